@@ -1,0 +1,1 @@
+"""Lorepath: a local-first memory for coding agents."""

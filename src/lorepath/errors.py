@@ -1,0 +1,29 @@
+"""Every failure that Lorepath expects. A message gives the failure, its cause and the remedy."""
+
+
+class LorepathError(Exception):
+    """The base of all Lorepath's errors."""
+
+
+class InputError(LorepathError, ValueError):
+    """An argument cannot be used as it was given."""
+
+
+class NotFoundError(LorepathError):
+    """An id, thread or project matches nothing, or more than one thing."""
+
+
+class ReadError(LorepathError):
+    """A whole source cannot be read. The message is the cause; the caller names the file."""
+
+
+class StoreError(LorepathError):
+    """The store cannot be opened, read or written."""
+
+
+class IntegrityError(LorepathError):
+    """A write would break a rule of the graph, so nothing was written."""
+
+    def __init__(self, rule: str, message: str) -> None:
+        super().__init__(f"Refused by rule '{rule}': {message}")
+        self.rule = rule

@@ -1,0 +1,1 @@
+"""Frozen values and the vocabulary. Nothing here does I/O."""

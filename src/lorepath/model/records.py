@@ -1,0 +1,225 @@
+"""What readers yield. A record says what a source holds, and knows nothing of projects or the store.
+
+Text in a record is not yet redacted. Lines count from 1, spans include both ends, and times are
+milliseconds (see `model.clock`), or None when the source gives none.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Origin = Literal["human", "agent", "tool", "document"]
+
+
+class Skip(Struct, frozen=True):
+    """Part of a source that could not be read. The reason never quotes the source's text."""
+
+    reason: str
+    line: int | None = None
+
+
+# Conversations
+
+
+class ThreadRecord(Struct, frozen=True, kw_only=True):
+    """A conversation. It comes before its events, and again whenever more of it becomes known.
+
+    A field left None keeps the value that it had.
+    """
+
+    key: str
+    """Unique across vendors and independent of the file's place: `claude:<session id>`."""
+    ref: str | None = None
+    """The vendor's own id for the conversation."""
+    title: str | None = None
+    cwd: str | None = None
+    """The folder that it started in. The first record of a thread decides its project."""
+    remote: str | None = None
+    parent: str | None = None
+    """For a subagent, the key of the thread that started it."""
+    head: str | None = None
+    """The key of the live path's last event, given after that event, where file order does not tell."""
+    general: bool = False
+    """From a general chat product, so it belongs to no project unless the user names one."""
+
+
+class EventRecord(Struct, frozen=True, kw_only=True):
+    """One step of a conversation. docs/conversation.md lists each kind with its `data`.
+
+    Events form a tree in which only a real divergence gives a parent two children. The last one read is
+    the end of the live path.
+    """
+
+    thread: str
+    key: str
+    """Unique across vendors, and the same in every file that repeats the record."""
+    parent: str | None
+    """The key of the event before it on its path, or None at a root."""
+    kind: str
+    origin: Origin
+    text: str = ""
+    ref: str | None = None
+    line: int | None = None
+    occurred_at: int | None = None
+    speaker: str | None = None
+    data: dict[str, Any] = {}
+    inherited: bool = False
+    """A copy of another thread's event, as in a fork. The original takes its place when it is read."""
+
+
+class Checkpoint(Struct, frozen=True):
+    """Everything before this point has been yielded, so a later read may start here.
+
+    `state` is stored as it is: it holds ids and counts, never the source's text.
+    """
+
+    offset: int
+    line: int
+    state: bytes = b""
+
+
+TranscriptRecord = ThreadRecord | EventRecord | Checkpoint | Skip
+
+
+# Documents
+
+
+class Section(Struct, frozen=True, kw_only=True):
+    """The text under one heading, up to the next heading of any level. A long one comes in parts."""
+
+    key: str
+    """Unique in its document and made from the headings, so that it outlives edits to the text."""
+    headings: tuple[str, ...]
+    text: str
+    start_line: int
+    end_line: int
+    links: tuple[str, ...] = ()
+    """Relative link targets, as written but unquoted, with any `#anchor`."""
+    wiki_links: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    """Code spans that look like a file's or a folder's path."""
+
+
+class Term(Struct, frozen=True, kw_only=True):
+    """An entry of a glossary."""
+
+    name: str
+    definition: str
+    aliases: tuple[str, ...] = ()
+    start_line: int
+    end_line: int
+
+
+class Document(Struct, frozen=True, kw_only=True):
+    title: str | None
+    front_matter: dict[str, Any]
+    """Plain JSON values, with lower-case keys at the top."""
+    sections: tuple[Section, ...]
+    terms: tuple[Term, ...] = ()
+
+
+class Rule(Struct, frozen=True, kw_only=True):
+    """One instruction of a rule file, verbatim."""
+
+    headings: tuple[str, ...]
+    lead: str | None = None
+    """The sentence, parent bullet or table header without which the rule cannot be understood."""
+    text: str
+    start_line: int
+    end_line: int
+
+
+class RuleFile(Struct, frozen=True, kw_only=True):
+    rules: tuple[Rule, ...]
+    folder: str = ""
+    """The folder that it governs, from the project's root; empty for the whole project."""
+    globs: tuple[str, ...] = ()
+    """The files that its front matter limits it to."""
+    imports: tuple[str, ...] = ()
+    """The targets of its `@path` imports, as written."""
+    labels: tuple[str, ...] = ()
+
+
+class Passage(Struct, frozen=True, kw_only=True):
+    """A part of a decision record: an option with its reason, a consequence, an assumption."""
+
+    text: str
+    reason: str | None = None
+    start_line: int
+    end_line: int
+
+
+class DecisionLink(Struct, frozen=True, kw_only=True):
+    """A link to another record, by the path as written or, failing that, by its number."""
+
+    relation: Literal["supersedes", "superseded_by", "amends", "amended_by", "depends_on"]
+    path: str | None = None
+    number: int | None = None
+
+
+class DecisionRecord(Struct, frozen=True, kw_only=True):
+    title: str
+    number: int | None = None
+    status: str = "unknown"
+    date: int | None = None
+    question: Passage | None = None
+    """The context or problem statement."""
+    choice: Passage | None = None
+    """What was decided, with the reason where one is given."""
+    alternatives: tuple[Passage, ...] = ()
+    consequences: tuple[Passage, ...] = ()
+    assumptions: tuple[Passage, ...] = ()
+    open_questions: tuple[Passage, ...] = ()
+    evidence: tuple[Passage, ...] = ()
+    """Each text is a citation: `path` or `path:A-B`."""
+    affects: tuple[str, ...] = ()
+    links: tuple[DecisionLink, ...] = ()
+    confidence: float | None = None
+    reversibility: str | None = None
+    recorded_id: str | None = None
+    """The id of the decision that Lorepath wrote this file from."""
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    """A package as its manifest describes it."""
+
+    ecosystem: str
+    name: str | None
+    description: str | None = None
+    dependencies: tuple["Dependency", ...] = ()
+
+
+class Dependency(Struct, frozen=True, kw_only=True):
+    name: str
+    constraint: str | None = None
+    group: str | None = None
+    """`dev`, an extra's name and the like; None for a dependency that is always needed."""
+    line: int | None = None
+
+
+class Ownership(Struct, frozen=True, kw_only=True):
+    """A line of a CODEOWNERS file."""
+
+    pattern: str
+    owners: tuple[str, ...]
+    line: int
+
+
+# Git
+
+
+class Commit(Struct, frozen=True, kw_only=True):
+    hash: str
+    author: str
+    email: str
+    """Author and email are as `.mailmap` resolves them."""
+    aliases: tuple[str, ...] = ()
+    """The name and email as they were committed, where those differ."""
+    occurred_at: int
+    message: str
+    merge: bool = False
+    paths: tuple[str, ...] = ()
+    renames: tuple[tuple[str, str], ...] = ()
+    """Old path and new path."""
+    lines_changed: int = 0
+    reverts: tuple[str, ...] = ()

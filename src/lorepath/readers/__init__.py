@@ -1,0 +1,1 @@
+"""One module for each format. Readers yield records and never write."""

@@ -1,0 +1,1 @@
+"""Analysis, redaction and token counts. Nothing here does I/O."""

@@ -1,0 +1,42 @@
+"""Every test runs in a temporary home and an empty working folder."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+_CORPUS = Path(os.environ["LOREPATH_CORPUS"]).resolve() if os.environ.get("LOREPATH_CORPUS") else None
+_FOREIGN = ("XDG_", "LOREPATH_", "CLAUDE_", "CODEX_", "GEMINI_", "OPENCODE_", "GIT_", "OPENAI_", "OPENROUTER_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path / "home"
+    folder.mkdir()
+    for name in list(os.environ):
+        if name.startswith(_FOREIGN) or name in ("APPDATA", "LOCALAPPDATA"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    (tmp_path / "shop").mkdir()
+    monkeypatch.chdir(tmp_path / "shop")
+    return folder
+
+
+@pytest.fixture
+def corpus():
+    if _CORPUS is None or not _CORPUS.is_dir():
+        pytest.skip("LOREPATH_CORPUS does not name the folder of real data")
+    return _CORPUS
