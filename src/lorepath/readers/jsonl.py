@@ -1,0 +1,210 @@
+"""JSON Lines as agents really write them: growing, torn, glued, compressed or in another encoding.
+
+Memory use is bounded by the longest line, and a damaged line costs only itself.
+"""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import msgspec
+
+from lorepath.errors import ReadError
+from lorepath.model.records import Checkpoint, Skip
+from lorepath.readers import limits
+from lorepath.readers.decoding import cause_of, decode_narrow, wide_encoding
+
+ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
+_BUFFER_BYTES = 1 << 20
+_RECORD_START = re.compile(r'\{\s*"')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Looking for the record glued to a torn one may parse this many times the line's length, and no more.
+_SALVAGE_EFFORT = 16
+
+_decode = msgspec.json.Decoder().decode
+
+
+class Line(NamedTuple):
+    number: int
+    start: int
+    """The offset at which the line starts. `Checkpoint(start, number)` reads it again."""
+    record: dict[str, Any]
+
+
+class _Recoded(io.RawIOBase):
+    """UTF-16 or UTF-32 as UTF-8. Half a character at the end is left for a later read."""
+
+    def __init__(self, stream: IO[bytes], codec: str) -> None:
+        self._stream = stream
+        self._decoder = codecs.getincrementaldecoder(codec)("replace")
+        self._pending = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._pending and (chunk := self._stream.read(_BUFFER_BYTES)):
+            self._pending = self._decoder.decode(chunk).encode()
+        size = min(len(buffer), len(self._pending))
+        buffer[:size], self._pending = self._pending[:size], self._pending[size:]
+        return size
+
+
+class _Unpacked(io.RawIOBase):
+    """A Zstandard stream that refuses to expand past the limit."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        import zstandard
+
+        self._stream = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+        self._error = zstandard.ZstdError
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            size = self._stream.readinto(buffer)
+        except self._error as error:
+            raise ReadError(f"its Zstandard data is damaged ({error})") from error
+        if self._stream.tell() > limits.MAX_EXPANDED_BYTES:
+            raise ReadError(f"it expands past the limit of {limits.MAX_EXPANDED_BYTES // limits.MEGABYTE} MB")
+        return int(size)
+
+
+def as_utf8(stream: IO[bytes]) -> IO[bytes]:
+    """A buffered stream with compression and any wide encoding taken off. A BOM may remain."""
+    buffered: Any = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+    if buffered.peek(4).startswith(ZSTANDARD_MAGIC):
+        buffered = io.BufferedReader(_Unpacked(buffered), _BUFFER_BYTES)
+    if codec := wide_encoding(buffered.peek(512)[:512]):
+        buffered = io.BufferedReader(_Recoded(buffered, codec), _BUFFER_BYTES)
+    result: IO[bytes] = buffered
+    return result
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """The file through `as_utf8`, with the system's errors turned into `ReadError`."""
+    try:
+        with path.open("rb", buffering=_BUFFER_BYTES) as stream:
+            yield as_utf8(stream)
+    except OSError as error:
+        raise ReadError(cause_of(error)) from error
+
+
+def read_lines(path: Path, since: Checkpoint | None = None) -> Iterator[Line | Skip]:
+    """Each JSON object of the file, from a checkpoint on."""
+    with opened(path) as stream:
+        offset, number = (since.offset, since.line - 1) if since else (0, 0)
+        _advance(stream, offset)
+        while raw := stream.readline(limits.MAX_LINE_BYTES + 1):
+            start, number = offset, number + 1
+            offset += len(raw)
+            if len(raw) > limits.MAX_LINE_BYTES:
+                while not raw.endswith(b"\n") and (raw := stream.readline(_BUFFER_BYTES)):
+                    offset += len(raw)
+                megabytes = limits.MAX_LINE_BYTES // limits.MEGABYTE
+                yield Skip(f"the line is longer than the limit of {megabytes} MB", number)
+                continue
+            try:
+                record = _decode(raw)
+            except (ValueError, RecursionError):
+                record = None
+            if type(record) is dict and not _too_deep(raw, record):
+                yield Line(number, start, record)
+                continue
+            records, problem = _salvage(raw)
+            if problem and not raw.endswith(b"\n") and not records:
+                yield Skip("the last line is incomplete; it will be read once it is finished", number)
+                return
+            if problem:
+                yield Skip(problem, number)
+            yield from (Line(number, start, record) for record in records)
+
+
+def parse(text: str) -> Any:
+    """One JSON value, allowing raw control characters and lone surrogates. Raises `ValueError`."""
+    try:
+        value = json.loads(text, strict=False)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    return _mended(value)
+
+
+_TOO_DEEP = f"the record is nested deeper than the limit of {limits.MAX_NESTING} levels"
+
+
+def _advance(stream: IO[bytes], offset: int) -> None:
+    if stream.seekable():
+        stream.seek(offset)
+        return
+    while offset and (chunk := stream.read(min(offset, _BUFFER_BYTES))):
+        offset -= len(chunk)
+
+
+def _too_deep(raw: bytes, record: Any) -> bool:
+    if raw.count(b"{") + raw.count(b"[") <= limits.MAX_NESTING:
+        return False
+    level = [record]
+    for _ in range(limits.MAX_NESTING):
+        values = (child for each in level for child in (each.values() if type(each) is dict else each))
+        level = [child for child in values if type(child) in (dict, list)]
+        if not level:
+            return False
+    return True
+
+
+def _mended(value: Any, depth: int = 0) -> Any:
+    """The value without lone surrogates, which a writer leaves when it cuts an emoji in half."""
+    if depth > limits.MAX_NESTING:
+        raise ValueError(_TOO_DEEP)
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {_mended(key): _mended(child, depth + 1) for key, child in value.items()}
+    if isinstance(value, list):
+        return [_mended(child, depth + 1) for child in value]
+    return value
+
+
+def _salvage(raw: bytes) -> tuple[list[dict[str, Any]], str | None]:
+    """The whole records of a line that did not parse, and what was lost from it, if anything."""
+    text = decode_narrow(raw).strip("\ufeff\0\x1a \t\r\n")
+    decoder = json.JSONDecoder(strict=False)
+    records: list[dict[str, Any]] = []
+    position, effort = 0, _SALVAGE_EFFORT * len(text)
+    try:
+        while text.startswith("{", position):
+            try:
+                record, position = decoder.raw_decode(text, position)
+            except json.JSONDecodeError:
+                break
+            records.append(_mended(record))
+            while text[position : position + 1] in ("\ufeff", "\0", " ", "\t", "\r"):
+                position += 1
+        if position == len(text):
+            return records, None
+        # In a line still being written, an inner object can end the text and pass for a record.
+        starts = _RECORD_START.finditer(text, position + 1) if raw.endswith(b"\n") else ()
+        for start in starts:
+            try:
+                record, end = decoder.raw_decode(text, start.start())
+            except json.JSONDecodeError as error:
+                effort -= error.pos  # Building the error counts the lines before it.
+            else:
+                if end == len(text):
+                    return [*records, _mended(record)], "a torn record was dropped; the one after it was read"
+                effort -= end - start.start()
+            if effort < 0:
+                break
+    except RecursionError:
+        return records, _TOO_DEEP
+    except ValueError as error:
+        return records, _TOO_DEEP if str(error) == _TOO_DEEP else "the line holds a number that is too long"
+    return records, "the line is not a whole JSON object"

@@ -1,0 +1,33 @@
+"""A look at the start of a file, so that formats are told apart by content and not by name."""
+
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from lorepath.errors import ReadError
+from lorepath.readers.decoding import cause_of, decode
+from lorepath.readers.jsonl import Line, opened, read_lines
+from lorepath.readers.reader import Probe
+
+_HEAD_BYTES = 512
+_TEXT_BYTES = 64 * 1024
+_LINES = 24
+
+
+def probe(path: Path) -> Probe:
+    """Raises `ReadError` when the file cannot be opened."""
+    try:
+        with path.open("rb") as raw:
+            head = raw.read(_HEAD_BYTES)
+    except OSError as error:
+        raise ReadError(cause_of(error)) from error
+    with opened(path) as stream:
+        start = stream.read(_TEXT_BYTES)
+    text = ""
+    with suppress(ReadError):
+        text = decode(start)
+    # A JSON array can be one line of gigabytes, and is never JSON Lines.
+    if not text or text.lstrip().startswith("["):
+        return Probe(path, head, text, ())
+    lines = islice(read_lines(path), _LINES)
+    return Probe(path, head, text, tuple(line.record for line in lines if isinstance(line, Line)))
