@@ -25,9 +25,18 @@ def probe(path: Path) -> Probe:
         start = stream.read(_TEXT_BYTES)
     text = ""
     with suppress(ReadError):
-        text = decode(start)
-    # A JSON array can be one line of gigabytes, and is never JSON Lines.
-    if not text or text.lstrip().startswith("["):
+        # A crash leaves runs of NUL bytes in a log, which do not make it a binary file.
+        text = decode(start.replace(b"\0", b"") if start.lstrip(b"\0").startswith(b'{"') else start)
+    if not _is_json_lines(text):
         return Probe(path, head, text, ())
     lines = islice(read_lines(path), _LINES)
     return Probe(path, head, text, tuple(line.record for line in lines if isinstance(line, Line)))
+
+
+def _is_json_lines(text: str) -> bool:
+    """Prose that quotes a record is not, and nor is an array, which can be one line of gigabytes."""
+    text = text.lstrip()
+    lines = [line.lstrip() for line in text.split("\n", _LINES)[:_LINES] if line.strip()]
+    if not lines or text.startswith("[") or lines[0].rstrip() == "{":
+        return False
+    return text.startswith("{") or 2 * sum(line.startswith("{") for line in lines) > len(lines)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from lorepath.text.frame import without_own_output
 from lorepath.text.redaction import redact
 
 COMMAND_CHARS = 600
@@ -21,7 +22,7 @@ _EDITORS = frozenset(
 )
 _SHELLS = frozenset(
     {"bash", "powershell", "shell", "shellcommand", "execcommand", "localshell", "runshellcommand"}
-    | {"runterminalcmd", "runterminalcommandv2"}
+    | {"runterminalcmd", "runterminalcommandv2", "exec"}
 )
 _TEST_RUN = re.compile(
     r"""(?:^|[;&|(\n])[ \t]*(?:\w+=\S*[ \t]+){0,8}
@@ -106,6 +107,7 @@ def outcome(call: Call, output: str, *, failed: bool) -> Outcome | None:
     """What is worth keeping of a result: an edit, a test run or a failure. The rest is bulk."""
     if call.is_own:
         return None
+    output = without_own_output(output) if failed else output
     if call.runs_tests:
         tail = _ESCAPE.sub("", output[-4000:])
         passed = not failed and _TESTS_FAILED.search(tail) is None
@@ -114,7 +116,7 @@ def outcome(call: Call, output: str, *, failed: bool) -> Outcome | None:
         text = f"Tests {'passed' if passed else 'failed'}: {clip(call.command, 160)}\n{detail}"
         return Outcome("validation", text.strip(), {"passed": passed})
     if failed:
-        text = clip(re.sub(r"</?tool_use_error>", "", output), FAILURE_CHARS)
+        text = clip(re.sub(r"</?tool_use_error>", "", output), FAILURE_CHARS) or call.command
         return Outcome("observation", f"{call.name} failed: {text}", {"tool": call.name, "failed": True})
     if call.edits:
         return Outcome("edit", "Edited " + ", ".join(call.paths), {"paths": list(call.paths)})
