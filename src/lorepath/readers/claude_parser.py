@@ -30,6 +30,7 @@ _HOST_AGENTS = ("acompact-", "aside_question-", "aprompt_suggestion-")
 # A fast tool's result can be written before its call: up to two lines before, in the files examined.
 _HELD_RECORDS = 32
 _SUMMARIES = 64
+_CALL_BLOCKS = ("tool_use", "server_tool_use")
 
 
 class _State(msgspec.Struct, array_like=True):
@@ -181,8 +182,9 @@ class ClaudeParser(Parser):
         content = at(line.record, "message", "content")
         steps = []
         for block in content if isinstance(content, list) else [content]:
-            if at(block, "type") not in ("tool_use", "server_tool_use"):
-                steps += claude_steps.reply_steps(line.record, "".join(texts(block)))
+            if not isinstance(block, dict) or block.get("type") not in _CALL_BLOCKS:
+                for text in texts(block):
+                    steps += claude_steps.reply_steps(line.record, text)
             elif (call_id := as_text(block, "id")) not in self._calls:
                 name, arguments = as_text(block, "name") or "tool", block.get("input")
                 call = describe(name, arguments, thread.cwd)
@@ -205,7 +207,8 @@ class ClaudeParser(Parser):
         if steps and not subagent and steps[-1].kind in ("turn", "command"):
             if steps[-1].kind == "turn":
                 self._calls.clear()
-                steps[-1].data.update({"mid_turn": True} if state.overtaken else {})
+                if state.overtaken:
+                    steps[-1].data["mid_turn"] = True
             state.queued = state.overtaken = False
         return steps
 

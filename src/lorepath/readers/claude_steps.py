@@ -38,6 +38,7 @@ _COMPACTED = "This session is being continued from a previous conversation"
 _AFTER_SUMMARY = re.compile(
     r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation from where)"
 )
+_PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
 _NO_REPLY = ("No response requested.", "(no content)")
 _UNFINISHED = ("Command running in background", "Command was manually backgrounded", _INTERRUPTED)
 
@@ -107,7 +108,7 @@ def reply_steps(record: dict[str, Any], text: str) -> list[Step]:
 
 def plan_steps(name: str, arguments: object) -> list[Step]:
     """The plan that a call states."""
-    if name == "ExitPlanMode" or name == "exit_plan_mode":
+    if name in _PLAN_TOOLS:
         return said("plan", "agent", as_text(arguments, "plan"), form="plan")
     if name == "TodoWrite" and isinstance(at(arguments, "todos"), list):
         todos = as_dicts(arguments, "todos")
@@ -131,9 +132,9 @@ def result_steps(
     if not failed and name in ("TaskCreate", "TaskUpdate"):
         return _task(pending.arguments, details, output)
     # A subagent's plan is accepted by its parent or by nobody.
-    if output.startswith("User has approved") and name in ("ExitPlanMode", "exit_plan_mode") and not subagent:
+    if output.startswith("User has approved") and name in _PLAN_TOOLS and not subagent:
         return _approval(pending.arguments, details)
-    if failed or pending.call.runs_tests:
+    if failed:
         output = without_element(output, "system-reminder")
     if failed and _is_hook_output(output):
         output = "a hook blocked the call"

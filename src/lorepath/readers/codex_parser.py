@@ -37,6 +37,7 @@ _SCAFFOLDING = frozenset(
     | {"tool_search_call", "tool_search_output", "image_generation_call", "other"}
     | {"turn_context", "world_state", "inter_agent_communication_metadata", "token_usage_record"}
 )
+_TURN_STARTS = ("task_started", "turn_started")
 _HOST_ABORTS = ("replaced", "review_ended", "budget_limited")
 _PLAN_APPROVED = "Implement the plan."
 # Some versions number their turns from 0 in every process, which identifies nothing.
@@ -91,8 +92,8 @@ class CodexParser(Parser):
         kind, payload = as_text(record, "type"), as_dict(record, "payload")
         if self._state.rollout is None:
             self._open(line, payload if kind == "session_meta" else record if is_header(record) else {})
-        if self._rollout.copying and not self._state.turn_open:
-            self._note_copy(line, None)
+        if self._rollout.ancestor:
+            self._note_copy(line, kind, payload)
         if kind == "event_msg":
             self._event(line, payload)
         elif kind == "response_item":
@@ -124,15 +125,21 @@ class CodexParser(Parser):
 
     def _open(self, line: Line, meta: dict[str, Any]) -> None:
         rollout = self._state.rollout = read_rollout(meta, line.record)
-        self._state.scope = rollout.author
+        self._state.scope = rollout.id
         if remote := as_text(meta, "git", "repository_url"):
             self._unsaved["remote"] = remote  # It can hold a password.
         if (base := as_dict(meta, "history_base")) and not rollout.subagent:
             self._state.position = self._base(base)
 
-    def _note_copy(self, line: Line, turn: str | None) -> None:
-        if self._rollout.leaves_copy(line.record, turn):
-            self._enter(self._rollout.author)
+    def _note_copy(self, line: Line, kind: str, payload: dict[str, Any]) -> None:
+        turn = None
+        if payload.get("type") in _TURN_STARTS:
+            self.finish()
+            turn = as_text(payload, "turn_id")
+        elif kind == "turn_context":
+            turn = as_text(payload, "turn_id") or None
+        if self._rollout.leaves_copy(line.record, turn, in_turn=self._state.turn_open):
+            self._enter(self._rollout.id)
 
     def _event(self, line: Line, event: dict[str, Any]) -> None:
         state, kind = self._state, event.get("type")
@@ -145,8 +152,8 @@ class CodexParser(Parser):
             self._confirm(line, codex_steps.typed_text(at(event, "item", "content")))
         elif kind == "item_completed" and at(event, "item", "type") == "Plan":
             self._emit(line, self._plan(as_text(event, "item", "text")))
-        elif kind in ("task_started", "turn_started"):
-            self._start_turn(line, as_text(event, "turn_id"))
+        elif kind in _TURN_STARTS:
+            self._start_turn(as_text(event, "turn_id"))
         elif kind in ("task_complete", "turn_complete", "turn_aborted"):
             self.finish()
             # A subagent is stopped by its parent, not by a person.
@@ -165,11 +172,9 @@ class CodexParser(Parser):
             if state.announced:
                 self._announce()
 
-    def _start_turn(self, line: Line, turn: str) -> None:
+    def _start_turn(self, turn: str) -> None:
         self.finish()
         state = self._state
-        if self._rollout.ancestor:
-            self._note_copy(line, turn)
         state.turn_open, state.turn_named, state.prompted = True, bool(_UNIQUE_ID.fullmatch(turn)), False
         if state.turn_named:
             self._enter(turn)

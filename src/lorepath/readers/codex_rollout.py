@@ -38,19 +38,20 @@ class Rollout(Struct, array_like=True, kw_only=True):
         """A copy starts with the headers of the threads that it came from, the oldest last."""
         if self.ancestor and as_text(meta, "id") not in ("", self.id):
             self.ancestor = meta["id"]
+            # A subagent's copy is left out, so it counts only where turn ids will tell its end.
+            self.copying |= self.subagent and _TIME_ORDERED_ID.fullmatch(self.id) is not None
 
-    def leaves_copy(self, record: dict[str, Any], turn: str | None) -> bool:
-        """Look at a line between two turns, or at one that starts `turn`, and say if the copy ended."""
+    def leaves_copy(self, record: dict[str, Any], turn: str | None, *, in_turn: bool) -> bool:
+        """Look at a line, which may name the turn that it starts, and say if the copy ended before it."""
         was_copying, ordinal = self.copying, record.get("ordinal")
         if self.own_ordinal is not None and isinstance(ordinal, int):
             self.copying = ordinal < self.own_ordinal
         elif turn and _TIME_ORDERED_ID.fullmatch(turn) and _TIME_ORDERED_ID.fullmatch(self.id):
             self.copying = turn < self.id
         elif self.subagent:
-            # A subagent starts at once, so no pause tells; its own work must not be taken for a copy.
-            self.copying = False
+            self.copying &= turn is None  # It starts at once, so no pause tells.
         elif self.copying and (written_at := to_millis(record.get("timestamp"))):
-            self.copying = written_at <= self.copied_at + _COPY_PAUSE_MILLIS
+            self.copying = in_turn or written_at <= self.copied_at + _COPY_PAUSE_MILLIS
             self.copied_at = max(self.copied_at, written_at)
         return was_copying and not self.copying
 
@@ -86,6 +87,6 @@ def read_rollout(meta: dict[str, Any], first: dict[str, Any]) -> Rollout:
         parent=parent or None,
         ancestor=ancestor,
         own_ordinal=own_ordinal if isinstance(own_ordinal, int) and 0 <= own_ordinal < 2**63 else None,
-        copying=ancestor is not None,
+        copying=ancestor is not None and not (subagent or parent),
         copied_at=started_at or 0,
     )

@@ -42,6 +42,7 @@ _RUNNING = re.compile(r"^(?:Process running with session|Script running with cel
 _FAILED = re.compile(
     r"(?:\w+ ){0,2}failed\b|execution error|error:|err:|unsupported call|approval policy is|patch rejected"
 )
+_ABORTED = re.compile(r"(?:Wall time: .*\n)?aborted(?: by user|$)")
 _REJECTED = re.compile(r"(?:[\w ]{0,40}rejected by user|user (?:rejected|cancelled) MCP tool call)")
 _WRAPPED_REJECTION = re.compile(r'(?:Rejected\(\\?"|Script error:\n[\w ]{0,40})rejected by user')
 
@@ -131,7 +132,7 @@ def read_output(output: object) -> Output:
 def result_steps(pending: Pending, output: Output) -> list[Step]:
     if _REJECTED.match(output.text) or (output.failed and _WRAPPED_REJECTION.search(output.text)):
         return [rejected(pending.call, "")]
-    if output.process or output.text.startswith("aborted") or "\naborted by user" in output.text[:80]:
+    if output.process or _ABORTED.match(output.text):
         return []
     if pending.call.name == "request_user_input" and not output.failed:
         answers = as_dict(_decoded(output.text), "answers")

@@ -63,20 +63,20 @@ def replay(
         parser = restore(since.state) if since and since.state else None
     except msgspec.DecodeError:
         parser = None
-    reached = 0
-    if since and parser:
-        try:
-            for number, records in _batches(path, since, parser):
-                yield from records
-                reached = number
-        except ForgottenError:
-            reached = max(reached, since.line - 1)
-        else:
-            return
-    # The lines up to `reached` have been yielded, and are read again only to rebuild the state.
-    for number, records in _batches(path, None, restore(b"")):
-        if number > reached:
+    if since is None or parser is None:
+        for _, records in _batches(path, None, restore(b"")):
             yield from records
+        return
+    reached = 0
+    try:
+        for number, records in _batches(path, since, parser):
+            yield from records
+            reached = number
+    except ForgottenError:
+        # The start only rebuilds the state. The tail is yielded again, as the parser may have held some back.
+        for number, records in _batches(path, None, restore(b"")):
+            if number >= since.line:
+                yield from (each for each in records if number > reached or not isinstance(each, Skip))
 
 
 def newest(entries: dict[str, _Value], count: int) -> dict[str, _Value]:

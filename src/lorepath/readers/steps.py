@@ -13,7 +13,7 @@ IMAGE_ONLY = "[Image]"
 
 # A result comes within a few lines of its call. One that was lost must not hold up checkpoints for good.
 _RESULT_LINES = 1000
-_TEXT_PARTS = ("", "text", "input_text", "output_text")
+_TEXT_PARTS = (None, "text", "input_text", "output_text")
 
 
 class Step(NamedTuple):
@@ -62,8 +62,7 @@ def texts(content: object) -> list[str]:
     if isinstance(content, str):
         return [content]
     parts = content if isinstance(content, list) else [content]
-    found = (part if isinstance(part, str) else _part_text(part) for part in parts)
-    return [text for text in found if text]
+    return [text for part in parts if (text := _part_text(part))]
 
 
 def has_image(content: object) -> bool:
@@ -127,4 +126,6 @@ def digest(*parts: object) -> str:
 
 
 def _part_text(part: object) -> str:
-    return as_text(part, "text") if as_text(part, "type") in _TEXT_PARTS else ""
+    if isinstance(part, dict):
+        part = part.get("text") if part.get("type") in _TEXT_PARTS else None
+    return part if isinstance(part, str) else ""

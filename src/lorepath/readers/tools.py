@@ -9,13 +9,18 @@ from lorepath.text.redaction import redact
 
 COMMAND_CHARS = 600
 FAILURE_CHARS = 400
+_TEST_COMMAND_CHARS = 160
+_TAIL_CHARS = 4000
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 _COMMAND_KEYS = ("command", "cmd", "pattern", "query", "url", "description")
-_PATH_KEYS = (
-    *("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "targetFile"),
-    *("relativeWorkspacePath", "path", "dir_path", "paths"),
+_PATH_KEYS = frozenset(
+    {"file_path", "filePath", "notebook_path", "absolute_path", "target_file", "targetFile"}
+    | {"relativeWorkspacePath", "path", "dir_path", "paths"}
 )
+_PATCH_KEYS = ("input", "patchText")
+# Claude Code keeps a worktree inside the project. A file edited there is the project's file.
+_WORKTREES = ".claude/worktrees/"
 _EDITORS = frozenset(
     {"edit", "multiedit", "write", "notebookedit", "applypatch", "patch", "writefile", "replace"}
     | {"editfile", "editfilev2", "searchreplace", "strreplace", "deletefile", "createfile"}
@@ -31,12 +36,19 @@ _TEST_RUN = re.compile(
     (?:[\w.~-]*/){0,12}
     (?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|playwright[ ]test|node[ ]--test
       |(?:go|cargo|swift|dotnet|deno|mix|zig[ ]build|mvnw?|gradlew?|rake|bazel)[ ](?:test|nextest)
-      |(?:npm|pnpm|yarn|bun)[ ](?:run[ ])?test|(?:make|just)[ ](?:test|check))\b""",
+      |(?:npm|pnpm|yarn|bun)[ ](?:run[ ])?test|(?:make|just)[ ](?:test|check))\b(?![./=])""",
     re.VERBOSE,
 )
+_TEST_WORDS = ("test", "tox", "nox", "jest", "mocha", "rspec", "phpunit", "check")
+_HERE_DOCUMENT = re.compile(r"""<<-? ?['"]?(\w+).*?(?:\n\1\b|\Z)""", re.DOTALL)
+_OWN_COMMAND = re.compile(r"\blorepath (?:[a-z]|--)")
+_ONLY_LISTS = re.compile(
+    r" --(?:collect-only|co|markers|fixtures|help|version|list|listTests|no-run)(?![\w-])"
+)
 # A test run piped into `tail` exits 0 whatever happened, so the output decides as well.
-_TESTS_FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|^(?:--- )?FAIL(?:ED)?\b", re.MULTILINE)
-_TESTS_COUNTED = re.compile(r"\b\d+ (?:passed|failed|passing|failing)\b|^(?:ok|OK|PASS|FAIL)\b")
+_TESTS_FAILED = re.compile(r"\b[1-9]\d{0,6} (?:failed|failing|errors?)\b")
+_TESTS_COUNTED = re.compile(r"\d (?:passed|failed|passing|failing)\b")
+_VERDICTS = {True: ("ok", "OK", "PASS"), False: ("--- FAIL", "FAIL\t", "FAIL ", "FAILED")}
 
 
 class Call(NamedTuple):
@@ -48,7 +60,8 @@ class Call(NamedTuple):
 
     @property
     def text(self) -> str:
-        return " ".join(part for part in (f"{self.name}:", self.command, *self.paths) if part).rstrip(":")
+        details = " ".join((self.command, *self.paths)).strip()
+        return f"{self.name}: {details}" if details else self.name
 
     @property
     def data(self) -> dict[str, Any]:
@@ -60,12 +73,17 @@ class Call(NamedTuple):
 
     @property
     def runs_tests(self) -> bool:
-        return _plain(self.name) in _SHELLS and _TEST_RUN.search(self.command) is not None
+        if _plain(self.name) not in _SHELLS or not any(word in self.command for word in _TEST_WORDS):
+            return False
+        command = _HERE_DOCUMENT.sub("", self.command)
+        return _TEST_RUN.search(command) is not None and _ONLY_LISTS.search(command) is None
 
     @property
     def is_own(self) -> bool:
         """Whether it calls Lorepath, whose answers must never be read back in."""
-        return "lorepath" in self.name.lower() or re.search(r"\blorepath [a-z]", self.command) is not None
+        return "lorepath" in self.name.lower() or (
+            "lorepath " in self.command and _OWN_COMMAND.search(self.command) is not None
+        )
 
 
 class Outcome(NamedTuple):
@@ -81,7 +99,7 @@ def clip(text: str, limit: int) -> str:
 
     It is redacted first, because a cut through a secret leaves a part that no rule recognises.
     """
-    text = _ESCAPE.sub("", text).strip()
+    text = _without_escapes(text).strip()
     if len(text) <= limit:
         return text
     text = redact(text)
@@ -93,29 +111,33 @@ def clip(text: str, limit: int) -> str:
 def describe(name: str, arguments: object, cwd: str | None = None) -> Call:
     """A call from its tool's name and arguments. Paths under `cwd` become relative to it."""
     fields = arguments if isinstance(arguments, Mapping) else {"command": arguments}
-    command = next((text for key in _COMMAND_KEYS if (text := _command_text(fields.get(key)))), "")
-    paths = [path for key in _PATH_KEYS for path in _strings(fields.get(key))]
-    for text in (command, *_strings(fields.get("input")), *_strings(fields.get("patchText"))):
+    command = ""
+    paths: list[str] = []
+    patches: list[str] = []
+    for key in _COMMAND_KEYS:
+        if key in fields and (command := _command_text(fields[key])):
+            break
+    for key, value in fields.items():
+        if key in _PATH_KEYS:
+            paths += _strings(value)
+        elif key in _PATCH_KEYS:
+            patches += _strings(value)
+    for text in (command, *patches):
         if "*** Begin Patch" in text:
             paths += _PATCHED.findall(text)
             command = "apply_patch" if _plain(name) not in _EDITORS else ""
-    relative = dict.fromkeys(relative_path(path.strip(), cwd) for path in paths)
-    return Call(name, clip(command, COMMAND_CHARS), tuple(relative))
+    relative = {relative_path(path.strip(), cwd): None for path in paths}
+    return Call(name, clip(without_own_output(command), COMMAND_CHARS), tuple(relative))
 
 
 def outcome(call: Call, output: str, *, failed: bool) -> Outcome | None:
     """What is worth keeping of a result: an edit, a test run or a failure. The rest is bulk."""
     if call.is_own:
         return None
-    output = without_own_output(output) if failed else output
     if call.runs_tests:
-        tail = _ESCAPE.sub("", output[-4000:])
-        passed = not failed and _TESTS_FAILED.search(tail) is None
-        counts = [line.strip("= \t") for line in tail.splitlines() if _TESTS_COUNTED.search(line)]
-        detail = clip(counts[-1] if counts else "" if passed else output, FAILURE_CHARS)
-        text = f"Tests {'passed' if passed else 'failed'}: {clip(call.command, 160)}\n{detail}"
-        return Outcome("validation", text.strip(), {"passed": passed})
+        return _validation(call, without_own_output(output), failed=failed)
     if failed:
+        output = without_own_output(output)
         text = clip(re.sub(r"</?tool_use_error>", "", output), FAILURE_CHARS) or call.command
         return Outcome("observation", f"{call.name} failed: {text}", {"tool": call.name, "failed": True})
     if call.edits:
@@ -137,8 +159,33 @@ def relative_path(path: str, cwd: str | None) -> str:
         root = cwd.replace("\\", "/").rstrip("/") + "/"
         windows = root[1:2] == ":"
         if path.lower().startswith(root.lower()) if windows else path.startswith(root):
-            return path[len(root) :] or "."
+            path = path[len(root) :]
+            return (
+                path.removeprefix(_WORKTREES).partition("/")[2] if path.startswith(_WORKTREES) else path
+            ) or "."
     return path.removeprefix("./")
+
+
+def _validation(call: Call, output: str, *, failed: bool) -> Outcome:
+    lines = [line.strip("= \t") for line in _without_escapes(output[-_TAIL_CHARS:]).splitlines()]
+    if len(output) > _TAIL_CHARS:
+        del lines[:1]  # The cut may have gone through a secret.
+    summary = next((line for line in reversed(lines) if _TESTS_COUNTED.search(line)), "")
+    passed = not failed and not any(_shows_failure(line) for line in lines)
+    summary = summary or next((line for line in reversed(lines) if line.startswith(_VERDICTS[passed])), "")
+    detail = clip(summary or ("" if passed else output), FAILURE_CHARS)
+    text = f"Tests {'passed' if passed else 'failed'}: {clip(call.command, _TEST_COMMAND_CHARS)}\n{detail}"
+    return Outcome("validation", text.strip(), {"passed": passed})
+
+
+def _shows_failure(line: str) -> bool:
+    if line == "FAIL" or line.startswith(_VERDICTS[False]):
+        return True
+    return (" fail" in line or " error" in line) and _TESTS_FAILED.search(line) is not None
+
+
+def _without_escapes(text: str) -> str:
+    return _ESCAPE.sub("", text) if "\x1b" in text else text
 
 
 def _plain(name: str) -> str:
