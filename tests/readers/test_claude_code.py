@@ -210,6 +210,14 @@ def test_a_child_before_its_parent_gives_the_same_tree():
     assert read(READER, shuffled).live_path == ["Go", "On it", "Write: a", "Edited a", "Done"]
 
 
+def test_a_parent_far_below_is_waited_for_and_a_missing_one_is_not():
+    records = chain(*long_talk(60))
+    expected = read(READER, records).live_path
+    assert read(READER, records[::-1]).live_path == expected
+    gapped = read(READER, records[:1] + records[2:])
+    assert (gapped.live_path, gapped.checkpoint.line) == (expected[:1] + expected[2:], 119)
+
+
 def test_a_circle_of_parents_is_read_as_a_chain():
     assert sorted(
         log_of(user("a", parentUuid="u2"), agent("b"), user("c", parentUuid="u3")).live_path

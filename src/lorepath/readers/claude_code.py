@@ -5,6 +5,7 @@ An event's key is its record's uuid, so a resumed or forked file repeats keys an
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from lorepath.model.records import Checkpoint, TranscriptRecord
@@ -36,7 +37,7 @@ def _recognises(probe: Probe) -> bool:
 
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
-    return iter(()) if _is_agent_note(path) else replay(path, since, ClaudeParser)
+    return iter(()) if _is_agent_note(path) else replay(path, since, partial(ClaudeParser, path))
 
 
 def _discover(home: Home) -> list[Path]:

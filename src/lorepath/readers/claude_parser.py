@@ -1,5 +1,6 @@
 """Turns the lines of a Claude Code transcript into threads and events."""
 
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -7,6 +8,7 @@ import msgspec
 from lorepath.model.clock import to_millis
 from lorepath.model.records import EventRecord, ThreadRecord
 from lorepath.readers import claude_steps
+from lorepath.readers.claude_order import ParentsFirst, parent_of
 from lorepath.readers.claude_tree import Thread, Tree
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dicts, as_text, at
@@ -27,8 +29,6 @@ KNOWN_TYPES = (
 )
 # The host's own helpers, whose files replay the parent's records or hold no work.
 _HOST_AGENTS = ("acompact-", "aside_question-", "aprompt_suggestion-")
-# A fast tool's result can be written before its call: up to two lines before, in the files examined.
-_HELD_RECORDS = 32
 _SUMMARIES = 64
 _CALL_BLOCKS = ("tool_use", "server_tool_use")
 
@@ -47,12 +47,12 @@ class _State(msgspec.Struct, array_like=True):
 
 
 class ClaudeParser(Parser):
-    def __init__(self, state: bytes) -> None:
+    def __init__(self, path: Path, state: bytes) -> None:
         super().__init__()
         self._state = msgspec.msgpack.decode(state, type=_State) if state else _State()
         self._tree = self._state.tree
         self._calls = PendingCalls()
-        self._held: list[Line] = []
+        self._order = ParentsFirst(path, self._tree.records)
         self._title = ""
         self._title_due = False
         self._number = 0
@@ -62,11 +62,9 @@ class ClaudeParser(Parser):
         record = line.record
         kind = as_text(record, "type")
         if kind in _CHAIN_TYPES or "parentUuid" in record:
-            if self._held or self._lacks_parent(line):
-                self._held.append(line)
-                self._release(wait=True)
-            else:
-                self._place(line)
+            in_order = self._order.idle and self._order.is_ready(line)
+            for due in (line,) if in_order else self._order.hold(line):
+                self._place(due)
         elif kind in _TITLES:
             self._read_title(record, kind)
         elif kind == "queue-operation":
@@ -75,37 +73,23 @@ class ClaudeParser(Parser):
             self.unknown(kind, line)
 
     def finish(self) -> None:
-        self._release(wait=False)
+        for line in self._order.release():
+            self._place(line)
 
     def save(self) -> bytes | None:
-        if self._held or self._title_due or not self._calls.idle(self._number):
+        if not self._order.idle or self._title_due or not self._calls.idle(self._number):
             return None
         summaries = dict.fromkeys(self._state.summaries, "")
         return msgspec.msgpack.encode(
             msgspec.structs.replace(self._state, tree=self._tree.recent(), summaries=summaries)
         )
 
-    def _lacks_parent(self, line: Line) -> bool:
-        parent = _parent_of(line.record)
-        return bool(parent) and parent not in self._tree.records
-
-    def _release(self, *, wait: bool) -> None:
-        """Place the held records in file order, except that each goes after its parent."""
-        while self._held:
-            positions = {as_text(line.record, "uuid"): index for index, line in enumerate(self._held)}
-            index = 0
-            while self._lacks_parent(line := self._held[index]) and _parent_of(line.record) in positions:
-                index = positions.pop(_parent_of(line.record))
-            if wait and self._lacks_parent(line) and len(self._held) <= _HELD_RECORDS:
-                return
-            self._place(self._held.pop(index))
-
     def _place(self, line: Line) -> None:
         record, tree = line.record, self._tree
         uuid = as_text(record, "uuid")
         if uuid in tree.records:
             return
-        after = tree.records.get(_parent_of(record))
+        after = tree.records.get(parent_of(record))
         if after is None and uuid and tree.partial:
             raise ForgottenError
         name = self._thread_name(record, after)
@@ -132,7 +116,7 @@ class ClaudeParser(Parser):
         """Whether it is a local command hung on an old caveat record, which the host writes only once."""
         if not steps or steps[-1].kind != "command" or record.get("type") != "user":
             return False
-        follows = _parent_of(record) == next(reversed(self._tree.records), None)
+        follows = parent_of(record) == next(reversed(self._tree.records), None)
         return not follows and not _opens_turn(record, steps[-1])
 
     def _starts_again(self, record: dict[str, Any], name: str) -> bool:
@@ -282,11 +266,6 @@ class ClaudeParser(Parser):
             self._state.queued |= bool(claude_steps.user_steps({}, record.get("content"), subagent=False))
         elif record.get("operation") != "dequeue":
             self._state.queued = self._state.overtaken = False
-
-
-def _parent_of(record: dict[str, Any]) -> str:
-    parent = record.get("parentUuid") or record.get("logicalParentUuid")
-    return parent if isinstance(parent, str) else ""
 
 
 def _session_of(record: dict[str, Any]) -> str:
