@@ -96,6 +96,10 @@ def test_missing_parents_cycles_and_long_chains_make_no_branch(export):
     assert (len(reading.live), reading.branch_points) == (3003, 0)
 
 
+def test_a_live_branch_with_nothing_to_read_does_not_hide_the_conversation(export):
+    assert export(chat(current="b", a=node(None, "user", "Go"), b=node(None, "user", ""))).live == ["Go"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_every_encoding_reads_the_same(tmp_path, encoding):
     text = json.dumps([chat(u=node(None, "user", "A “café”?"))], ensure_ascii=False)

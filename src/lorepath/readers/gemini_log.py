@@ -46,6 +46,7 @@ class Log:
         self._messages: dict[str, _Message] = {}
         self._copies: dict[str, _Message] = {}
         self._live: list[_Message] = []
+        self._prompts: list[int] = []
         self._positions: dict[tuple[str, str], list[int]] = {}
 
     @property
@@ -122,8 +123,9 @@ class Log:
                 self._copies.setdefault(entry.name, summary)
             return
         added = entries[last_known + 1 :]
-        dropped = self._live[reached + 1 :] if reached >= 0 and self._live[reached].steps else []
-        if not any(each.steps for each in added) and any(each.wording[0] == "human" for each in dropped):
+        # A history of the opening context alone comes before a resume's, and undoes nothing.
+        is_cut = reached >= 0 and self._live[reached].steps and not any(each.steps for each in added)
+        if is_cut and self._prompts and self._prompts[-1] > reached:
             self._roll_back(reached + 1, line)
         for entry in added:
             self._write(entry)
@@ -169,9 +171,13 @@ class Log:
         self._messages[message.name] = message
         self._live.append(message)
         self._positions.setdefault(message.wording, []).append(message.position)
+        if message.wording[0] == "human":
+            self._prompts.append(message.position)
 
     def _truncate(self, length: int) -> None:
         while len(self._live) > length:
             message = self._live.pop()
             self._positions[message.wording].pop()
+            if message.wording[0] == "human":
+                self._prompts.pop()
             message.position = -1

@@ -46,6 +46,7 @@ class Trail:
     def __init__(self, thread: str, tip: str | None = None) -> None:
         self.thread = thread
         self.tip = tip
+        self._latest = tip
         self.events: dict[str, EventRecord] = {}
 
     def add(
@@ -77,7 +78,7 @@ class Trail:
                 line=line,
                 occurred_at=at,
             )
-            self.tip = key
+            self.tip = self._latest = key
 
     def records(self, thread: ThreadRecord) -> Iterator[ThreadRecord | EventRecord]:
         """The thread, its events, and `tip` as its head. Nothing for a thread without events."""
@@ -96,7 +97,7 @@ class Trail:
             children.setdefault(parent, []).append(name)
         tips: dict[str | None, str | None] = {}
         for start in (None, *(parent for parent in children if parent not in parents), *children):
-            stack = [(name, self.tip) for name in reversed(children.get(start, []))]
+            stack = [(name, self._latest) for name in reversed(children.get(start, []))]
             while stack:
                 name, tip = stack.pop()
                 if name not in tips:
@@ -104,4 +105,4 @@ class Trail:
                     yield name
                     tips[name] = self.tip
                     stack += [(child, self.tip) for child in reversed(children.pop(name, []))]
-        self.tip = tips.get(live) or self.tip
+        self.tip = tips.get(live) or self._latest
