@@ -5,6 +5,7 @@ so it survives edits to the text, sections added elsewhere and a new title.
 """
 
 import re
+import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -89,7 +90,8 @@ def _chapters(blocks: list[Block]) -> list[_Chapter]:
 
 
 def _slug(heading: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", heading.casefold()))[:_MAX_SLUG] or "section"
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", heading).casefold())
+    return "-".join(words)[:_MAX_SLUG] or "section"
 
 
 def _parts(outline: Outline, body: list[Block], offsets: list[int]) -> list[_Span]:

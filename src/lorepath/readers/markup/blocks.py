@@ -37,10 +37,16 @@ _KINDS = {
 }
 _DATA_URI = re.compile(r"(?<=data:)([\w.+-]{1,30}/[\w.+;=-]{1,80},)[\w+/=%.-]{64,}", re.ASCII)
 _BASE64 = re.compile(
-    r"(?<![\w+/-])(?:[\w+/-]{256,}+|(?:[A-Za-z0-9+/]{60,}+\n[ \t]*+){5,}+[A-Za-z0-9+/]{60,}+)=*", re.ASCII
+    r"""(?<![\w+/-])(?:
+        [\w+/-]{256,}+=*                                                        # on one line
+        | [\w+/]{60,}+(?:\n[ \t]*+[\w+/]{60,}+){5,}+(?:\n[ \t]*+[\w+/]++=)?=*   # or wrapped
+    )""",
+    re.ASCII | re.VERBOSE,
 )
 _CODE_OR_COMMENT = re.compile(r"(?<![`\\])(`{1,3})(?!`)(?s:.{1,400}?)(?<!`)\1(?!`)|(?<!\\)<!--")
 _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]{1,200})\]:[ \t]*<?([^\s<>]+)", re.MULTILINE)
+# On many Mac keyboards `#` takes the Option key, and holding it too long turns the space into this one.
+_TYPED_NO_BREAK = re.compile(r"^(#{1,6})\xa0", re.MULTILINE)
 _HEADING_ID = re.compile(r" ?\{ ?[#:][^{}]*\}$")
 
 
@@ -126,7 +132,8 @@ def _outline(text: str, *, html: bool) -> Outline:
     root = Block("root", 1, len(lines))
     # One entry for each open token. A token that makes no block repeats its parent.
     opened = [root]
-    for token in _parser(html).parse(text.replace("\r", " ") + "\n", {"depth": 0}):
+    source = _TYPED_NO_BREAK.sub(r"\1 ", text.replace("\r", " "))
+    for token in _parser(html).parse(source + "\n", {"depth": 0}):
         block = opened[-1]
         if token.type in _KINDS and token.map:
             start, end = token.map[0] + 1, min(token.map[1], len(lines))

@@ -6,6 +6,7 @@ is read as the text that its author typed.
 
 import math
 import re
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from lorepath.errors import ReadError
@@ -49,6 +50,10 @@ def strings(value: object) -> list[str]:
 def _mapping(source: str) -> dict[str, Any] | None:
     from ruamel.yaml import YAML
 
+    # ruamel would take seconds to find this out.
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[\[\]{}]", source))
+    if max(depths, default=0) > MAX_NESTING:
+        raise ReadError(_TOO_DEEP)
     yaml = YAML(typ="safe", pure=True)
     yaml.composer.warn_double_anchors = False
     try:
