@@ -70,7 +70,7 @@ def read_rules(path: str, text: str) -> RuleFile:
         outline = parse("\n".join(kept), html=False)
     place = _RULE_FILE.fullmatch(path)
     return RuleFile(
-        rules=tuple(_rules(outline, imported=bool(import_lines))),
+        rules=tuple(_rules(outline, _topic(front_matter), import_lines)),
         folder=(place["folder"] or "") if place else path.rpartition("/")[0],
         globs=_globs(front_matter),
         imports=imports,
@@ -108,7 +108,12 @@ def _imports(outline: Outline) -> tuple[tuple[str, ...], set[int]]:
     return unique(targets), lines
 
 
-def _rules(outline: Outline, *, imported: bool) -> Iterator[Rule]:
+def _topic(front_matter: dict[str, Any]) -> tuple[str, ...]:
+    """Cursor's `description`, which stands in for the heading of rules that have none."""
+    return tuple(" ".join(text.split())[:_MAX_LEAD] for text in strings(front_matter.get("description"))[:1])
+
+
+def _rules(outline: Outline, topic: tuple[str, ...], import_lines: set[int]) -> Iterator[Rule]:
     blocks = outline.blocks
     starts = [index for index, block in enumerate(blocks) if block.kind == "heading"]
     above: list[Block] = []
@@ -117,14 +122,25 @@ def _rules(outline: Outline, *, imported: bool) -> Iterator[Rule]:
             above = [*(heading for heading in above if heading.level < blocks[at].level), blocks[at]]
         headings = tuple(heading.text for heading in above if heading.text)
         pieces = list(_split(outline, blocks[at + 1 : following], None))
-        has_subheading = at >= 0 and following < len(blocks) and blocks[following].level > blocks[at].level
-        if at >= 0 and blocks[at].text and not pieces and not has_subheading and not imported:
-            # With nothing under it, the heading is the instruction.
+        after = blocks[following] if following < len(blocks) else None
+        if above and not pieces and _heads_nothing(outline, above[-1], after, import_lines):
+            # Then the heading is the instruction.
             headings, pieces = headings[:-1], list(_cut(outline, blocks[at].start, blocks[at].end, None))
         for start, end, lead in pieces:
             yield Rule(
-                headings=headings, lead=lead, text=outline.text(start, end), start_line=start, end_line=end
+                headings=headings or topic,
+                lead=lead,
+                text=outline.text(start, end),
+                start_line=start,
+                end_line=end,
             )
+
+
+def _heads_nothing(outline: Outline, heading: Block, after: Block | None, import_lines: set[int]) -> bool:
+    below = range(heading.end, after.start if after else len(outline.lines) + 1)
+    return (
+        bool(heading.text) and not (after and after.level > heading.level) and import_lines.isdisjoint(below)
+    )
 
 
 def _split(outline: Outline, blocks: Sequence[Block], lead: str | None) -> Iterator[_Piece]:
@@ -192,7 +208,7 @@ def _alone(outline: Outline, block: Block, lead: str | None) -> Iterator[_Piece]
     if block.kind == "list":
         for item in block.children:
             yield from _item(outline, item, lead)
-    elif block.kind == "table" and len(block.children) > 1:
+    elif block.kind == "table" and any(map(str.isalnum, outline.text(block.start + 2, block.end))):
         header = outline.lines[block.start - 1].strip()
         if len(header) > _MAX_LEAD:
             yield from _cut(outline, block.start, block.start, lead)
