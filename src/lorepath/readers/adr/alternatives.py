@@ -19,8 +19,11 @@ MAX_REASON = 500
 _ENOUGH_SHARED = 0.5
 
 _MARKED_CHOSEN = re.compile(
-    r"[(\[](?:the )?(?:chosen|selected|accepted|preferred|recommended|proposed|adopted|winner|this (?:adr|decision|proposal))\b"
-    r"[^()\[\]]{0,20}[)\]]|^(?:chosen|selected|accepted)(?:[.:!,]|$)|[-–—:] (?:chosen|selected|accepted)$|^[✅✔]|[✅✔]\W?$",
+    r"[(\[](?:the )?(?:chosen|selected|accepted|preferred|recommended|proposed|adopted|winner"
+    r"|this (?:adr|decision|proposal))\b"
+    r"[^()\[\]]{0,20}[)\]]|^(?:chosen|selected|accepted)(?:[.:!,]|$)"
+    r"|[-–—:✅⭐] ?(?:chosen|selected|accepted)$"
+    r"|^[✅✔]|[✅✔]\W?$",
     re.IGNORECASE,
 )
 _MARKED_REJECTED = re.compile(
@@ -31,18 +34,21 @@ _TURNED_DOWN = re.compile(
     re.IGNORECASE,
 )
 _PICKS = re.compile(
-    r"\b(?:cho(?:se|sen|ose)|select(?:ed)?|go(?:ing)? (?:with|for)|went with|adopt|picked|decided (?:on|for|to))\b",
+    r"\b(?:cho(?:se|sen|ose)|select(?:ed)?|go(?:ing)? (?:with|for)|went with|adopt|picked"
+    r"|decided (?:on|for|to))\b",
     re.I,
 )
 _CONTRAST = re.compile(
     r"\b(?:instead of|rather than|over|because|since|not|from|replac\w+|in place of|avoid|but)\b", re.I
 )
-_AGAINST = re.compile(r"(?:bad|con)\b[,:]? (?:because:? )?|[❌👎➖✗]\W*|\(-\) |[-−] ", re.IGNORECASE)
+_AGAINST = re.compile(r"bad(?:[,:] (?:because:? )?| because )|[❌👎➖✗]\W*|\(-\) |[-−] ", re.IGNORECASE)
+_FOR = re.compile(r"good[,:] (?:because:? )?|[✅👍➕✓]\W*|\(?\+\)? ", re.IGNORECASE)
 _IN_FAVOUR = re.compile(r"(?:good|neutral|pro)[,:]|[✅👍➕✓+]|\(\+\)|<?https?://\S+$", re.IGNORECASE)
 _EXAMPLES = re.compile(r"(?:.* )?examples?")
 _OBJECTION = re.compile(r"\b(?:but|however|unfortunately|the (?:problem|downside|drawback))\b", re.IGNORECASE)
 _FAULT = re.compile(
-    r"\b(?:too|not|no|cannot|\w+n['’]t|lacks?|requires?|needs?|would|adds|expensive|costly|slow\w*|hard\w*|complex"
+    r"\b(?:too|not|no|cannot|\w+n['’]t|lacks?|requires?|needs?|would|adds|expensive|costly|slow\w*"
+    r"|hard\w*|complex"
     r"|overkill|poor\w*|heavy|however)\b|(?<=.{9})\bbut\b",
     re.IGNORECASE,
 )
@@ -99,6 +105,15 @@ def rejected_options(options: list[Option], chosen: list[Option], verdict: Verdi
         )
         for place, option in enumerate(lost)
     ]
+
+
+def merits(option: Option, options: list[Option], verdict: Verdict) -> str:
+    """What speaks for an option, as the record says it under the option or else in its decision."""
+    nodes = list(walk(option.details))
+    in_favour = _joined([text for node in nodes for text in _arguments(node, PROS, _FOR)])
+    if in_favour or any(_arguments(node, CONS, _AGAINST) for node in nodes):
+        return in_favour
+    return _remarks(option.details) or ("" if verdict.quotes_option else _discussed(option, options, verdict))
 
 
 def _is_called(option: Option, statement: str) -> bool:
@@ -180,7 +195,7 @@ def _reason(option: Option, options: list[Option], verdict: Verdict | None) -> s
     """The record's ruling, else its arguments against, else what the decision says of the option."""
     rulings = [_said(node) for node in _verdicts(option)]
     ruling = next((text for text in rulings if len(words(text)) > 1), "")
-    against = _joined([text for node in walk(option.details) for text in _arguments_against(node)])
+    against = _joined([text for node in walk(option.details) for text in _arguments(node, CONS, _AGAINST)])
     discussed = _discussed(option, options, verdict) if verdict else ""
     remark = "" if _describes(option) else _remark(option)
     return ruling or against or _from_objection(remark) or discussed or _remarks(option.details)
@@ -190,10 +205,11 @@ def _said(node: Node) -> str:
     return _joined([plain(node.value), *(plain(each.text) for each in prose(node.children))])
 
 
-def _arguments_against(node: Node) -> list[str]:
-    if node.label and CONS.fullmatch(node.name):
+def _arguments(node: Node, label: re.Pattern[str], opening: re.Pattern[str]) -> list[str]:
+    """One side's arguments, whether they stand under a label or each open with a mark."""
+    if node.label and label.fullmatch(node.name):
         return [_said(node)]
-    match = _AGAINST.match(text := plain(node.text)) if node.kind == "item" else None
+    match = opening.match(text := plain(node.text)) if node.kind == "item" else None
     return [text[match.end() :]] if match else []
 
 

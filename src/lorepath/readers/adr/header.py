@@ -13,12 +13,14 @@ from lorepath.readers.markup.inline import plain
 
 # In the order of a record's life, so that of several entries in a history the last stage wins.
 _STATUSES = {
-    "proposed": r"propos(?:ed|al)|draft(?:ed)?|pending|(?:(?:in|under|for) )?(?:review|discussion|consideration)"
+    "proposed": r"propos(?:ed|al)|draft(?:ed)?|pending"
+    r"|(?:(?:in|under|for) )?(?:review|discussion|consideration)"
     r"|open|on hold|deferred|postponed|wip|in[ -]progress|rfc|provisional|submitted|not yet \w+|vorgeschlagen"
     r"|propos[ée]e?|提议|草案|提案",
     "accepted": r"accepted|approved|adopted|agreed|decided|active|final|implemented|done|completed?(?=\W*$)"
     r"|ratified|amended|akzeptiert|angenommen|accept[ée]e?|aceptad[oa]|已?接受|已?采纳|承認済?み?",
-    "rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed|not (?:accepted|approved|adopted)|abgelehnt"
+    "rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed|not (?:accepted|approved|adopted)"
+    r"|abgelehnt"
     r"|已?拒绝|却下",
     "deprecated": r"deprecated|obsoleted?|retired|archived|outdated|reverted|veraltet|已?废弃|非推奨",
     "superseded": r"super[sc]ee?ded|replaced|obsoleted by|ersetzt|已?被?取代",
@@ -41,7 +43,7 @@ _TITLE_PREFIX = re.compile(
         (?:.{{1,30}}?\ [-–—]\ )?{IDENTIFIER}
         | (?:.{{1,30}}?\ [-–—]\ )?(?i:architectur(?:e|al)\ decision\ record|decision(?:\ record)?)
           (?:\ \#?(?P<named>\d{{1,5}})|(?=:|\ [-–—]\ ))
-        | ADR(?:\ [A-Z]+-\d+|(?=:|\ [-–—]\ ))
+        | ADR(?:\ [A-Z]+-\d+|(?=[:\]]|\ [-–—]\ ))
         | (?:19|20)\d\d-?\d\d-?\d\d
         | \#?(?P<bare>0\d{{1,4}}\b|\d{{1,5}}(?=[.:)\]]\ |\ [-–—]\ ))
     )[\]\s.:)|–—-]*""",
@@ -75,6 +77,11 @@ def name_of(path: str) -> str:
     """The file's name without its ending, or its folder's when a record has a folder to itself."""
     file = PurePosixPath(path)
     return file.parent.name if file.stem.lower() in ("readme", "index") else file.stem
+
+
+def number_in(name: str) -> int | None:
+    match = None if _DATED_NAME.match(name) else _NUMBERED_NAME.match(name)
+    return int(match["number"] or match["bare"]) if match else None
 
 
 def is_numbered(name: str) -> bool:

@@ -28,7 +28,8 @@ _VERBS: dict[Relation, str] = {
 _VERB = re.compile(rf"\b(?:{'|'.join(f'({verbs})' for verbs in _VERBS.values())})\b", re.IGNORECASE)
 _OWN_SUBJECT = re.compile(
     r"""\W*+(?:(?:note|update|status|warning|important|accepted|approved|proposed|deprecated)\b[\W\d]*+)*+
-    (?:(?:this|these|(?:parts?|some)\ of\ this)(?:\ (?!(?:will|may|might|could|would|should|not|never|be|if|when
+    (?:(?:this|these|(?:parts?|some)\ of\ this)
+        (?:\ (?!(?:will|may|might|could|would|should|not|never|be|if|when
         |which|that|because|after|adr.?\d+)\b)[\w-]+){0,7}\ |it\ (?:is\ |was\ |has\ been\ )?)?
     (?:(?:partly|partially|fully|also|now|in\ part)\ )?""",
     re.IGNORECASE | re.VERBOSE,
@@ -40,7 +41,8 @@ _GAP = re.compile(
 )
 _TARGET = re.compile(
     r"""\[\[(?P<wiki>[^\[\]|]+)(?:\|[^\[\]]*)?\]\]
-    | \[(?P<label>[^\[\]]+)\](?:\((?:<(?P<angled>[^<>]*)>|(?P<href>[^()\s]*))[^()]*\)|\[(?P<reference>[^\[\]]*)\])?
+    | \[(?P<label>[^\[\]]+)\]
+      (?:\((?:<(?P<angled>[^<>]*)>|(?P<href>[^()\s]*))[^()]*\)|\[(?P<reference>[^\[\]]*)\])?
     | <?(?P<file>[\w./:%-]+\.mdx?)\b""",
     re.VERBOSE,
 )
@@ -86,7 +88,9 @@ def _links(text: str, references: dict[str, str], *, stated: bool) -> Iterator[D
         if _OWN_SUBJECT.fullmatch(subject) or (stated and _IN_A_STATUS.fullmatch(subject)):
             relation = list(_VERBS)[(verb.lastindex or 1) - 1]
             for path, number in _targets(text[verb.end() : verb.end() + _REACH], references, stated):
-                yield DecisionLink(relation=relation, path=path, number=number)
+                # Prose also `requires` and `extends` documents that are not records.
+                if stated or "supersede" in relation or path is None or re.search(r"\d\d", path):
+                    yield DecisionLink(relation=relation, path=path, number=number)
 
 
 def _targets(text: str, references: dict[str, str], stated: bool) -> Iterator[tuple[str | None, int | None]]:

@@ -16,8 +16,9 @@ _MAX_PHRASE_WORDS = 14
 
 # A phrase runs to the end of its clause.
 _PHRASE = (
-    r"(?P<option>.{2,200}?)(?=[,;:]\s|\s[(–—-]|[.!?:]?$|\s(?:because|since|as|so|which|but|due to|in order to|when|where"
-    r"|anymore|any more|any longer|for now|and (?:instead|use|will|we|then)|in favou?r of|in (?:all|our)|we)\b)"
+    r"(?P<option>.{2,200}?)(?=[,;:]\s|\s[(–—-]|[.!?:]?$"
+    r"|\s(?:because|since|as|so|which|but|due to|in order to|when|where|anymore|any more|any longer|for now"
+    r"|and (?:instead|use|will|we|then)|in favou?r of|in (?:all|our)|we)\b)"
 )
 _WE = r"\bwe(?:'ve| have| had| also| initially| briefly| first| originally)* "
 _WE_WILL = r"(?:^|\bwe(?:'ll| will| shall| should| are going to|(?: have)? decided to) )"
@@ -42,24 +43,29 @@ _REJECTIONS = _patterns(
     rf"{_WE}(?:considered|evaluated|tried|looked (?:at|into)|explored) (?:the use of )?"
     r"(?P<option>.{2,200}?)[,;]? (?:but|however)\b",
     rf"{_WE}(?:rejected|ruled out|decided against|dismissed|decided not to) {_PHRASE}",
-    r"^(?P<option>[^,;:]{2,80}?) (?:was|were) (?:also )?(?:(?:considered|evaluated),? but|rejected|ruled out|dismissed)\b",
+    r"^(?P<option>[^,;:]{2,80}?) (?:was|were) (?:also )?"
+    r"(?:(?:considered|evaluated),? (?:but|and rejected)|ruled out|rejected in favou?r)\b",
+    r"^(?P<option>[^,;:]{2,80}?) was (?:rejected|dismissed) (?:because|as|since|due to)\b",
 )
 # Under a heading that says these are alternatives.
 _OFFERS = _patterns(
     r"\b(?:alternative|option|approach|possibility)(?: \w+)? "
     r"(?:(?:is|was) (?:to |(?=an? |\w+ing ))|would (?:be|have been) (?:to )?)"
     r"(?P<option>.{2,300}?)(?=,? (?:but|which|however)\b|\.?$)",
-    r"^(?:alternatively,? )?(?:we|one) could(?: also| have)? (?P<option>.{2,300}?)(?=,? (?:but|which|however)\b|\.?$)",
+    r"^(?:alternatively,? )?(?:we|one) could(?: also| have)? (?P<option>.{2,300}?)"
+    r"(?=,? (?:but|which|however)\b|\.?$)",
     rf"{_WE}(?:considered|evaluated|tried|looked (?:at|into)|explored) (?:the use of )?{_PHRASE}",
-    r"^(?P<option>.{2,120}?) could (?:also )?(?:be|have been) used\b",
+    r"^(?P<option>.{2,120}?) (?:could (?:also )?(?:be|have been) used"
+    r"|(?:was|were) (?:also )?(?:rejected|considered))\b",
 )
 _EITHER = re.compile(
     r"\bwhether (?:to |we (?:should )?)(?P<first>.{2,150}?),? or (?:to )?(?P<second>(?!not\b).{2,150}?)\.?$",
     re.I,
 )
 _VAGUE = re.compile(
-    r"(?:it|this|that|these|those|them|they|both|all|each|one|any|other|others|several|many|some|various|two|three|not|just"
-    r"|doing so|being|having|the (?:\w+ )?(?:option|alternative|approach|idea|proposal|former|latter|other|following|request)s?"
+    r"(?:it|this|that|these|those|them|they|both|all|each|one|any|other|others|several|many|some|various"
+    r"|two|three|not|just|doing so|being|having|the (?:\w+ )?"
+    r"(?:option|alternative|approach|idea|proposal|former|latter|other|following|request)s?"
     r"|(?:option|alternative) \w)\b",
     re.IGNORECASE,
 )

@@ -17,24 +17,34 @@ _SAME_OPTION = 0.75
 ORDINAL = r"(?i:option|alternative|alt\.?|approach|solution|proposal) #?(?P<ordinal>\d{1,2}[a-z]?|[A-Z])\b"
 _NUMBERING = re.compile(rf"(?:{ORDINAL}|\(?(?P<bare>\d{{1,2}}|[A-Z])[.):](?= ))[\s.:)–—-]*")
 CONS = re.compile(
-    r"cons?|disadvantages?|drawbacks?|downsides?|negatives?|bad|weakness(?:es)?|limitations?|problems?|risks?|against"
+    r"cons?|disadvantages?|drawbacks?|downsides?|negatives?|bad|weakness(?:es)?|limitations?|problems?"
+    r"|risks?|against"
 )
 VERDICT = re.compile(
-    r"why(?: not| (?:it was )?(?:rejected|discarded|not \w+))?|(?:rejected|discarded|dismissed|not chosen)(?: because)?"
-    r"|(?:rejection )?reasons?(?: for rejection| for rejecting| rejected| not chosen)?|rejection|verdict|conclusion"
+    r"why(?: not| (?:it was )?(?:rejected|discarded|not (?:chosen|selected|used)))?"
+    r"|(?:rejected|discarded|dismissed|not chosen)(?: because)?"
+    r"|(?:rejection )?reasons?(?: for rejection| for rejecting| rejected| not chosen)?|rejection|verdict"
+    r"|conclusion"
     r"|(?:decision|status|outcome|result)(?:: .*)?|rationale"
 )
 PROS = re.compile(r"pros?|advantages?|benefits?|positives?|good|strengths?|upsides?|neutral")
 DESCRIPTION = re.compile(r"description|approach|summary|overview|idea")
 _NOT_AN_OPTION = re.compile(
-    r"(?:.* )?(?:comparison|summary|matrix|criteria)(?: .*)?|evaluation|analysis|assessment|notes?|examples?|findings?"
-    r"|references|links|trade-?offs?|pros(?: and | & |/)cons|(?:selected|chosen)(?: \w+)?|recommendation|consequences"
+    r"(?:.* )?(?:comparison|summary|matrix|criteria)(?: .*)?|evaluation|analysis|assessment|notes?"
+    r"|examples?|findings?"
+    r"|references|links|trade-?offs?|pros(?: and | & |/)cons|(?:selected|chosen)(?: \w+)?|recommendation"
+    r"|consequences"
 )
 _OPTION_COLUMN = re.compile(
     r"(?:option|alternative|approach|solution|candidate|name|tool|library|choice)s?\b", re.I
 )
 _GIVES_REASONS = re.compile(
     r"\b(?:following|these) (?:\w+ )?(?:reasons|limitations|drawbacks|problems|issues|criteria)"
+)
+_ANNOUNCES = re.compile(
+    r"\b(?:considered|discussed|evaluated|identified|are|were|have) [\w ]{0,20}"
+    r"(?:options|alternatives)\b[\w ]{0,20}:$"
+    r"|\b(?:options|alternatives) (?:\w+ ){0,2}(?:considered|evaluated|are|were):$"
 )
 _CLOSES = re.compile("chosen|selected")
 _NAME_ENDS = re.compile(
@@ -61,25 +71,42 @@ def listed_options(parts: Parts) -> list[Option]:
     options: list[Option] = []
     for role in OPTION_ROLES:
         for part in parts.all(role):
-            # Without `of the options`, the pros and cons are the decision's own.
-            if role != "comparison" or options or re.search("option|alternative", part.name):
-                for listing in _listings(body(part), detailed=role == "comparison"):
-                    _merge(options, [replace(option, among_all=role != "alternatives") for option in listing])
+            for listing in _listings(body(part), detailed=role == "comparison"):
+                # Without `of the options`, pros and cons may be the decision's own, so they add no option.
+                if role == "comparison" and not re.search("option|alternative", part.name):
+                    listing = [option for option in listing if _most_alike(option, options[:MAX_COMPARED])]
+                placed = [replace(option, among_all=role != "alternatives") for option in listing]
+                _merge(options, placed, in_order=role == "comparison")
+    _merge(options, [option for part in parts.all("why_not") for option in _under_heading(part)])
     return options
 
 
-def options_in(introduction: Node) -> list[Option]:
-    """The bullets under a sentence that announces the options."""
-    return [replace(option, among_all=True) for option in _numbered(_bullets(introduction.children))]
+def options_in_passing(parts: Parts) -> list[Option]:
+    """Options without a part of their own: after `We discussed three options:`, or called `Option 1`."""
+    for node in walk(parts.all("context", "decision", "proposal") or [parts.root]):
+        numbered = [child for child in node.children if re.match(ORDINAL, child.label)]
+        if _ANNOUNCES.search(node.text[-100:]):
+            options = _bullets(node.children)
+        elif len(numbered) > 1:
+            headed = [
+                option for each in numbered if each.kind == "heading" for option in _under_heading(each)
+            ]
+            options = headed or _paragraphs(node.children) or _bullets(numbered)
+        else:
+            continue
+        return [replace(option, among_all=True) for option in _numbered(options)]
+    return []
 
 
-def _merge(options: list[Option], listing: list[Option]) -> None:
+def _merge(options: list[Option], listing: list[Option], *, in_order: bool = False) -> None:
+    """With `in_order`, a listing as long as the options is taken to repeat them, even in other words."""
     by_name = {option.name.casefold(): option for option in options[: MAX_COMPARED * 10]}
     earlier = options[:MAX_COMPARED]
-    parallel = len(earlier) == len(listing) and all(option.among_all for option in listing)
+    parallel = in_order and len(earlier) == len(listing)
+    listed = {option.name.casefold() for option in listing}
     for index, option in enumerate(listing):
         same = by_name.get(option.name.casefold()) or _most_alike(option, earlier)
-        if same is None and parallel and earlier[index].name.casefold() not in map(_folded, listing):
+        if same is None and parallel and earlier[index].name.casefold() not in listed:
             same = earlier[index]
         if same:
             same.details = same.details + option.details
@@ -87,10 +114,6 @@ def _merge(options: list[Option], listing: list[Option]) -> None:
             earlier = earlier if parallel else [other for other in earlier if other is not same]
         else:
             options.append(option)
-
-
-def _folded(option: Option) -> str:
-    return option.name.casefold()
 
 
 def _most_alike(option: Option, others: list[Option]) -> Option | None:
@@ -135,8 +158,8 @@ def _under_heading(heading: Node) -> list[Option]:
     inner = [node for node in heading.children if re.match(ORDINAL, node.label)]
     if inner and not re.match(ORDINAL, heading.text):
         return _paragraphs(heading.children)
-    name = re.sub(r"^why not (.*?)\??$", r"\1", heading.text, flags=re.IGNORECASE)
-    return [_option(heading, name, "", _before_the_choice(heading.children))]
+    name = re.sub(r"^why not (.*?)\??$", r"\1", heading.label, flags=re.IGNORECASE)
+    return [_option(heading, name, "", _before_the_choice(body(heading)))]
 
 
 def _before_the_choice(nodes: list[Node]) -> list[Node]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lorepath.readers.adr.tree import Node, build, walk
+from lorepath.readers.adr.tree import Node, build, labelled, walk
 from lorepath.readers.markup.blocks import Outline
 
 _CONSIDERED = r"(?:considered|evaluated|explored|discussed|examined)"
@@ -16,25 +16,31 @@ _REJECTED = r"(?:rejected|discarded|dismissed|not chosen|abandoned)"
 # The first role that matches the whole name wins. Alternatives are the options that were not chosen.
 _ROLES = {
     "status": r"(?:current |decision |adr )?status|state|statut|estado|状态|ステータス",
-    "date": r"(?:decision |creation )?date(?: decided| created| accepted)?|decided(?: on)?|created|datum|fecha|日期|日付",
+    "date": r"(?:decision |creation )?date(?: decided| created| accepted)?|decided(?: on)?|created|datum"
+    r"|fecha|日期|日付",
     "context": r"(?:(?:decision|technical|business) )?(?:context|background|problem|issue|motivation)"
-    r"(?: statement| description)?(?:(?: and | & | ?/ ?).{1,30})?|the problem|question|why|kontext.*|contexte?o?"
-    r"|背景.{0,6}|上下文|コンテキスト",
-    "decision": r"(?:the |our |final |proposed |architecture |architectural )?decisions?(?: outcomes?| made| taken"
-    r"| summary| statement| (?:and|&) (?:rationale|justification|status|consequences))?|outcome|resolution"
-    r"|(?:chosen|selected) (?:option|solution|approach|alternative)|chosen|entscheidung|d[eé]cisi[oó]n|决策|决定|決定",
-    "proposal": r"proposal|proposed (?:solution|design|approach|change)s?|(?:the )?solution|recommendation|conclusion",
+    r"(?: statement| description)?(?:(?: and | & | ?/ ?).{1,30})?|the problem|question|why|kontext.*"
+    r"|contexte?o?|背景.{0,6}|上下文|コンテキスト",
+    "decision": r"(?:the |our |final |proposed |architecture |architectural )?decisions?"
+    r"(?: outcomes?| made| taken| summary| statement| (?:and|&) (?:rationale|justification|consequences))?"
+    r"|outcome|resolution|(?:chosen|selected) (?:option|solution|approach|alternative)|chosen"
+    r"|entscheidung|d[eé]cisi[oó]n|决策|决定|決定",
+    "proposal": r"proposal|proposed (?:solution|design|approach|change)s?|(?:the )?solution"
+    r"|recommendation|conclusion",
     "summary": r"what|summary|abstract|overview|tl;?dr",
     "design": r"how|design|approach|implementation",
-    "rationale": r"(?:decision )?(?:rationale|justification|reason(?:s|ing)?|argument)(?: for .{1,30})?|理由",
-    "comparison": rf"pros (?:and|&) cons(?: of (?:the )?(?:{_OPTIONS}|alternatives))?|{_OPTIONS} (?:analysis|in detail)",
-    "options": rf"(?:(?:{_CONSIDERED}|possible|potential|available|proposed) )?{_OPTIONS}(?: (?:we )?{_CONSIDERED})?"
-    rf"|positions|{_CONSIDERED}",
+    "rationale": r"(?:decision )?(?:rationale|justification|reason(?:s|ing)?|argument)(?: for .{1,30})?|理由"
+    r"|why this (?:option|approach|decision|solution|choice)",
+    "comparison": rf"pros(?: and | & | ?/ ?)cons(?: .{{1,50}})?|{_OPTIONS} (?:analysis|in detail)",
+    "options": rf"(?:(?:{_CONSIDERED}|possible|potential|available|proposed) )?{_OPTIONS}"
+    rf"(?: (?:we )?{_CONSIDERED})?|positions|{_CONSIDERED}",
     "alternatives": rf"(?:(?:{_CONSIDERED}|{_REJECTED}|other|possible) )*{_ALTERNATIVES}"
     rf"(?: (?:we |and )?(?:{_CONSIDERED}|{_REJECTED}))*(?: (?:and |& |\().{{1,30}})?|{_REJECTED}"
-    rf"|(?:{_REJECTED}|other) (?:{_CONSIDERED} )?(?:{_OPTIONS}|ideas)(?: {_CONSIDERED})?|{_OPTIONS} {_REJECTED}"
-    r"|alternativen|alternativas|备选方案|替代方案|代替案",
-    "consequences": r"(?:(?:positive|negative|neutral|expected) )?(?:consequences?|implications|trade-?offs|risks)"
+    rf"|(?:{_REJECTED}|other) (?:{_CONSIDERED} )?(?:{_OPTIONS}|ideas)(?: {_CONSIDERED})?"
+    rf"|{_OPTIONS} {_REJECTED}|alternativen|alternativas|备选方案|替代方案|代替案",
+    "why_not": r"why not .+",
+    "consequences": r"(?:(?:positive|negative|neutral|expected) )?"
+    r"(?:consequences?|implications|trade-?offs|risks)"
     r"(?:(?: and | & | ?/ ?).{1,30})?|konsequenzen|conséquences|consecuencias|后果|影响|結果",
     "assumptions": r"(?:key )?assumptions?(?: (?:and|&) constraints)?",
     "open_questions": r"(?:open|unresolved|outstanding|remaining) (?:questions?|issues|points)|questions",
@@ -43,6 +49,7 @@ _ROLES = {
 }
 _ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()))
 _NAMED_DECISION = re.compile(r"(?:decision|chosen option|selected option)(?: \d+)?: (.+)", re.IGNORECASE)
+_NEXT_FIELD = re.compile(r"(?: [|·•] |<br ?/?>\n?)(?=\*\*|\w+: )")
 OPTION_ROLES = ("options", "alternatives", "comparison")
 _FIELD_ROLES = ("status", "date")
 _LABELS_ANYWHERE = ("options", "alternatives", "rationale", "assumptions", "consequences", "open_questions")
@@ -79,13 +86,17 @@ def body(part: Node) -> list[Node]:
 def find_parts(outline: Outline, front_matter: dict[str, Any]) -> Parts:
     root = build(outline)
     first = next((node for node in root.children if node.kind == "heading"), None)
-    title = first if first and not role_of(first) else None
+    level = next((block.level for block in outline.blocks if block.level), 0)
+    titled_above = level > 1 and "title" in front_matter
+    title = first if first and not role_of(first) and not titled_above else None
     top = [child for node in root.children for child in (node.children if node is title else [node])]
     preamble = [node for node in top if node.kind != "heading"]
     by_role: dict[str, list[Node]] = defaultdict(list)
     _collect([*_grouped(preamble), *(node for node in top if node.kind == "heading")], by_role, inside=None)
     described = [node for node in top if node.name in ("metadata", "meta", "header", "details")]
-    fields = _fields([*preamble, *described, *(node for node in top if role_of(node) in _FIELD_ROLES)])
+    one_liners = [replace(node, children=[]) for node in top if re.match("(?:status|date): ", node.name)]
+    status = [node for node in top if node.kind == "heading" and role_of(node) in _FIELD_ROLES]
+    fields = _fields([*preamble, *described, *one_liners, *status])
     return Parts(outline, front_matter, root, title, preamble, fields, by_role)
 
 
@@ -147,6 +158,8 @@ def _fields(nodes: list[Node]) -> list[Node]:
             if not any(role_of(row) in _FIELD_ROLES for row in node.children[1:]):
                 fields += [replace(values, label=name.strip("*_"), value=value) for name, value in pairs]
                 continue
-        if node.label and node.kind != "heading":
+        if node.kind == "row":
             fields.append(node)
-    return fields
+        elif node.label:
+            fields += [labelled(node.kind, text, node.start) for text in _NEXT_FIELD.split(node.text)]
+    return [field for field in fields if field.label]

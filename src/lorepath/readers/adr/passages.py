@@ -25,7 +25,8 @@ _QUOTED = re.compile(
 )
 _Y_STATEMENT = re.compile(
     r"(?P<question>in the context of .{1,800}?),? we (?:have )?(?:decided (?:for|on|to use|to)|chose) "
-    r"(?P<choice>.{1,500}?)(?:,? (?:and (?:neglected|against|not|rejected)|neglecting|over) (?P<neglected>.{1,500}?))?"
+    r"(?P<choice>.{1,500}?)(?:,? (?:and (?:neglected|against|not|rejected)|neglecting"
+    r"|over) (?P<neglected>.{1,500}?))?"
     r",? (?P<reason>(?:in order )?to achieve .{1,600}?)(?:,? (?:and )?(?P<accepting>accepting .{1,600}?))?"
     r"(?:,? (?P<because>because .{1,600}?))?(?:\.(?: |$)|$)",
     re.IGNORECASE,
@@ -169,8 +170,12 @@ def _option_and_reason(statement: str) -> tuple[str, str]:
 
 
 def _because(text: str) -> str:
+    """The reason in the opening paragraph. A later `because` explains a detail."""
     match = _BECAUSE.search(text)
-    return re.split(r"(?<=[.!?])\s+(?=[A-Z])|(?<=[.!?])\n\n", text[match.end() :])[0] if match else ""
+    if not match or "\n\n" in text[: match.start()]:
+        return ""
+    rest = text[match.end() :]
+    return rest if "\n" in match[0].lstrip() else re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n\n", rest)[0]
 
 
 def read_points(parts: Parts, role: str) -> tuple[Passage, ...]:

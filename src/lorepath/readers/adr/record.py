@@ -7,9 +7,15 @@ from msgspec.structs import replace
 
 from lorepath.model.records import DecisionRecord, Passage
 from lorepath.readers.adr import header, madr, mentions
-from lorepath.readers.adr.alternatives import MAX_ALTERNATIVE, Verdict, chosen_options, rejected_options
+from lorepath.readers.adr.alternatives import (
+    MAX_ALTERNATIVE,
+    Verdict,
+    chosen_options,
+    merits,
+    rejected_options,
+)
 from lorepath.readers.adr.links import read_links, stated_links
-from lorepath.readers.adr.options import MAX_COMPARED, ORDINAL, Option, listed_options, options_in
+from lorepath.readers.adr.options import MAX_COMPARED, ORDINAL, Option, listed_options, options_in_passing
 from lorepath.readers.adr.parts import OPTION_ROLES, Parts, body, find_parts
 from lorepath.readers.adr.passages import (
     MAX_PASSAGE,
@@ -45,9 +51,7 @@ _MENU_OF_STATUSES = re.compile(
     r"(?:proposed|draft)\W*(?:[|/,]|or)\W*\w+\W*(?:[|/,]|or)\W*(?:accepted|rejected|dep|sup)", re.I
 )
 _MAY_DECIDE = re.compile(r"d[eé]ci[ds]|status|chosen|adr|entscheid|[决決]", re.IGNORECASE)
-_LISTS_OPTIONS = re.compile(
-    r"\b(?:considered|discussed|evaluated|identified|are|were|have) [\w ]{0,20}(?:options|alternatives)\b[\w ]{0,20}:$"
-)
+_POINTS_ELSEWHERE = re.compile(r"(?:it )?comes out best|\(?see below", re.IGNORECASE)
 _CITATION = re.compile(r"`?([\w.@+/-]+\.\w+(?::\d+(?:-\d+)?)?)`?(?:\s|$)")
 # Further into a long decision, `instead of` is about its details.
 _OPENING_BLOCKS = 2
@@ -61,7 +65,8 @@ def read_decision(path: str, text: str) -> DecisionRecord | None:
     front_matter, source = split_front_matter(text)
     if madr.is_own(front_matter):
         parts = find_parts(parse(source), front_matter)
-        return madr.read_own(parts.outline, front_matter, _described(path, parts), stated_links(parts))
+        described = replace(_described(path, parts), number=header.number_in(header.name_of(path)))
+        return madr.read_own(parts.outline, front_matter, described, stated_links(parts))
     if not _MAY_DECIDE.search(path) and not _MAY_DECIDE.search(text):
         return None
     parts = find_parts(parse(without_blobs(source), html=False), front_matter)
@@ -136,7 +141,7 @@ def _with_reasoning(record: DecisionRecord, parts: Parts, y_statement: YStatemen
     choice = y_statement.choice if y_statement else read_choice(parts, nodes)
     rationale = [node for part in parts.all("rationale") for node in body(part)]
     quotes_option = bool(y_statement) or names_its_option(nodes)
-    options = listed_options(parts) or _options_in_prose(parts, nodes)
+    options = listed_options(parts) or options_in_passing(parts)
     listed = {option.start for option in options}
     discussion = [node for node in prose(nodes + rationale) if node.start not in listed]
     verdict = Verdict(record.title, choice.text if choice else "", quotes_option, discussion)
@@ -147,7 +152,7 @@ def _with_reasoning(record: DecisionRecord, parts: Parts, y_statement: YStatemen
     return replace(
         record,
         question=read_question(parts) or (y_statement.question if y_statement else None),
-        choice=_spelled_out(choice, chosen),
+        choice=_justified(_spelled_out(choice, chosen), chosen, options, verdict),
         alternatives=tuple(alternatives or _mentioned(parts, verdict, choice)),
         consequences=read_points(parts, "consequences") or (y_statement.consequences if y_statement else ()),
         assumptions=read_points(parts, "assumptions"),
@@ -161,12 +166,6 @@ def _with_reasoning(record: DecisionRecord, parts: Parts, y_statement: YStatemen
     )
 
 
-def _options_in_prose(parts: Parts, decision: list[Node]) -> list[Option]:
-    """A list introduced by `We discussed three options:`."""
-    nodes = [node for part in parts.all("context") for node in body(part)] + decision
-    return next((options_in(node) for node in nodes if _LISTS_OPTIONS.search(node.text[-100:])), [])
-
-
 def _spelled_out(choice: Passage | None, chosen: list[Option]) -> Passage | None:
     """The option's name takes the place of `Option 2`, or of a decision that opens with the whole list."""
     if not chosen:
@@ -177,6 +176,16 @@ def _spelled_out(choice: Passage | None, chosen: list[Option]) -> Passage | None
     if numbered := re.match(rf"{ORDINAL}(?:[.:)] |\ [-–—] |\.?$)", choice.text):
         return replace(choice, text=choice.text[numbered.end() :] or name)
     return choice
+
+
+def _justified(
+    choice: Passage | None, chosen: list[Option], options: list[Option], verdict: Verdict
+) -> Passage | None:
+    """Where the reason is missing or only points elsewhere, the chosen option's merits are the reason."""
+    if not choice or not chosen or (choice.reason and not _POINTS_ELSEWHERE.match(choice.reason)):
+        return choice
+    reason = clip(merits(chosen[0], options, verdict), MAX_PASSAGE)
+    return replace(choice, reason=reason) if reason and reason not in inline.plain(choice.text) else choice
 
 
 def _neglected(statement: YStatement) -> list[Passage]:

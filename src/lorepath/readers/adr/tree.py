@@ -104,7 +104,7 @@ def _nodes(blocks: list[Block]) -> list[Node]:
         elif block.text:
             line = block.start
             for text in _LABELLED_LINE.split(block.text):
-                nodes.append(_labelled("paragraph", text, line))
+                nodes.append(labelled("paragraph", text, line))
                 line = nodes[-1].end + 1
     return nodes
 
@@ -112,7 +112,7 @@ def _nodes(blocks: list[Block]) -> list[Node]:
 def _item(block: Block) -> Node:
     first = block.children[0] if block.children and block.children[0].kind == "paragraph" else None
     own, *later = _LABELLED_LINE.split(first.text if first else "")
-    item = _labelled("item", own, block.start)
+    item = labelled("item", own, block.start)
     rest = [Block("paragraph", item.end + 1, first.end, "\n".join(later))] if first and later else []
     item.children = _nodes(rest + block.children[1 if first else 0 :])
     return item
@@ -124,7 +124,7 @@ def _row(block: Block) -> Node:
     return Node("row", " | ".join(filled), block.start, block.end, label, value, block.cells)
 
 
-def _labelled(kind: str, text: str, start: int) -> Node:
+def labelled(kind: str, text: str, start: int) -> Node:
     text = "\n".join(line.strip() for line in text.split("\n"))
     match = _BOLD_LABEL.match(text) or _PLAIN_LABEL.match(text)
     label, value = (plain(match["label"]), text[match.end() :].strip()) if match else ("", text)
