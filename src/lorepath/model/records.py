@@ -221,5 +221,4 @@ class Commit(Struct, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
     renames: tuple[tuple[str, str], ...] = ()
     """Old path and new path."""
-    lines_changed: int = 0
     reverts: tuple[str, ...] = ()

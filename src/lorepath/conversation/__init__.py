@@ -1,0 +1,1 @@
+"""Conversation memory: threads as trees, with one live path and what still holds along it."""

@@ -1,0 +1,141 @@
+"""Records of conversations to nodes. Readers and live programs write through the same door."""
+
+from collections import defaultdict
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from lorepath.conversation.derivation import derive
+from lorepath.model.events import Switched
+from lorepath.model.ids import make_id
+from lorepath.model.nodes import Node
+from lorepath.model.provenance import source_key
+from lorepath.model.records import EventRecord, ThreadRecord
+from lorepath.model.scopes import personal_scope
+from lorepath.store import threads
+from lorepath.text.topics import facets_of
+from lorepath.store.writer import Writer
+
+_source_key = lru_cache(maxsize=64)(source_key)
+
+
+@lru_cache(maxsize=256)
+def thread_id(project: str, key: str) -> str:
+    return make_id(project, "thread", key)
+
+
+@lru_cache(maxsize=64)
+def event_id(project: str, key: str) -> str:
+    return make_id(project, "event", key)
+
+
+class Capture:
+    """Gathers a batch, and writes it."""
+
+    def __init__(self, owner: str) -> None:
+        self._owner = owner
+        self._threads: dict[str, dict[str, Node]] = defaultdict(dict)
+        self._events: dict[str, list[Node]] = defaultdict(list)
+        self._instructions: dict[str, list[Node]] = defaultdict(list)
+        self._heads: dict[tuple[str, str], tuple[str, bool]] = {}
+        self._changed: set[str] = set()
+        self.events = self.characters = 0
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._threads or self._events or self._instructions or self._heads)
+
+    def thread(self, project: str, record: ThreadRecord, path: str, vendor: str) -> None:
+        own_id = thread_id(project, record.key)
+        data = {"vendor": vendor, **({"parent_thread": thread_id(project, record.parent)} if record.parent else {})}
+        node = Node(
+            id=own_id,
+            kind="thread",
+            origin="tool",
+            thread=own_id,
+            title=record.title,
+            ref=record.ref,
+            path=path,
+            source=_source_key(project, path),
+            data=data,
+        )
+        self._threads[project][own_id] = _merged(self._threads[project].get(own_id), node)
+        if record.head:
+            self._heads[project, own_id] = event_id(project, record.head), True
+
+    def event(self, project: str, record: EventRecord, path: str) -> None:
+        if record.kind == "instruction":
+            self._instructions[project].append(_directive(project, record, path))
+            return
+        self._events[project].append(
+            Node(
+                id=event_id(project, record.key),
+                kind=record.kind,
+                origin=record.origin,
+                text=record.text,
+                data=record.data,
+                occurred_at=record.occurred_at,
+                path=path,
+                start_line=record.line,
+                end_line=record.line,
+                ref=record.ref,
+                source=_source_key(project, path),
+                thread=thread_id(project, record.thread),
+                parent=record.parent and event_id(project, record.parent),
+                speaker=record.speaker,
+                inherited=record.inherited,
+            )
+        )
+        self.events += 1
+        self.characters += len(record.text)
+
+    def ends_at(self, project: str, thread: str, event: str) -> None:
+        """A file's last event. It becomes the head only if the file had something new to say."""
+        self._heads.setdefault((project, thread), (event, False))
+
+    def write(self, writer: Writer) -> None:
+        for project in dict.fromkeys((*self._threads, *self._events)):
+            events = self._events[project]
+            self._write_threads(writer, project, events)
+            written = writer.put(project, events)
+            self._changed.update(node.thread or "" for node in written)
+            derive(writer, project, self._owner, events)
+        for project, directives in self._instructions.items():
+            writer.put(personal_scope(project, self._owner), directives)
+        writer.log.flush()
+        for (project, thread), (head, declared) in self._heads.items():
+            if (declared or thread in self._changed) and threads.head_of(writer.db, thread) not in (head, None):
+                writer.record(project, Switched(thread, head))
+            self._changed.discard(thread)
+        for gathered in (self._threads, self._events, self._instructions, self._heads):
+            gathered.clear()
+        self.events = self.characters = 0
+
+    def _write_threads(self, writer: Writer, project: str, events: list[Node]) -> None:
+        fresh = self._threads[project]
+        stored = writer.current(fresh)
+        starts = {event.thread: event.occurred_at for event in reversed(events)}
+        dated = (replace(node, occurred_at=starts.get(node.id)) for node in fresh.values())
+        writer.put(project, [_merged(stored.get(node.id), node) for node in dated])
+
+
+def _directive(project: str, record: EventRecord, path: str) -> Node:
+    """Standing instructions are repeated in every conversation, and are a step of none."""
+    return Node(
+        id=event_id(project, record.key),
+        kind="directive",
+        origin="human",
+        title="Custom instructions",
+        text=record.text,
+        tier="T0",
+        facet="directives",
+        path=path,
+        source=_source_key(project, path),
+        data={"topics": facets_of(record.text)},
+    )
+
+
+def _merged(before: Node | None, now: Node) -> Node:
+    if before is None:
+        return now
+    return replace(before, title=now.title or before.title, ref=before.ref or now.ref, data=before.data | now.data)

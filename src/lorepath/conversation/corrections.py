@@ -1,0 +1,92 @@
+"""Noticing that a person corrected an agent. A correction keeps their words, and stays a quotation."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from lorepath.model.ids import make_id
+from lorepath.model.nodes import Link, Node
+from lorepath.text.excerpts import one_line
+from lorepath.text.topics import facet_of, facets_of
+
+QUOTE_CHARS = 500
+_CLIP_CHARS = 200
+_CONFIDENCE = {"reported": 1.0, "rejection": 0.95, "interruption": 0.8, "mid_turn": 0.6, "wording": 0.6}
+
+_PUSHBACK = re.compile(
+    r"""^\W*(?:no\b(?![ ](?:problem|worries|rush))|nope|wait|stop|actually|oh[ ]no|wrong|not[ ]|don't|do[ ]not|undo|revert
+        |never[ ]mind|are[ ]you[ ]sure|why[ ](?:did|are|would)[ ]you)
+    |\b(?:instead|rather[ ]than|i[ ](?:said|meant|asked|told[ ]you)|not[ ]what[ ]i|you[ ](?:forgot|missed|broke|shouldn't)
+        |(?:that|this|it)(?:'s|[ ]is)[ ](?:not|wrong|incorrect)|(?:please|but)[ ]don't|no[ ]need[ ]to
+        |i[ ](?:don't|didn't|do[ ]not)[ ](?:think|want|like|need|ask)|(?:doesn't|didn't|does[ ]not)[ ]work
+        |still[ ](?:doesn't|does[ ]not|not|fail\w*|broken))\b
+    |不对|不要|不是这样|别用""",
+    re.VERBOSE,
+)
+_STANDING = re.compile(r"(?:^|[.!:,]\s)\W*(?:please )?(?:always|never(?! mind))\b|\b(?:from now on|i prefer|i'd rather)\b")
+_CARRY_ON = re.compile(
+    r"\W*(?:(?:ok(?:ay)?|yes|yep|sure|sorry|thanks?|you|please|continue|go|on|ahead|carry|keep|going|proceed|resume"
+    r"|try|again|retry|do|it|now|image|\d+)\b\W*)*"
+)
+# Where a person's own words usually end and something pasted begins.
+_PASTED = re.compile(r"```|\n\s*\n(?=\W|Traceback|\w*Error)|\n(?: {4}|\t|Traceback|\[Pasted)")
+
+
+def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
+    """`before` holds the events that led to this one, the nearest first."""
+    words = own_words(event.text)
+    how = _detect(event, words.lower().replace("’", "'"), before)
+    if how is None:
+        return []
+    corrected = next((each for each in before if each.origin == "agent" and each.text), None)
+    refusal = next((each for each in (event, *before[:2]) if each.kind == "rejection"), None)
+    clip = (refusal and refusal.data.get("call")) or (corrected.text if corrected else "")
+    sources = (event, corrected) if corrected else (event,)
+    return [
+        Node(
+            id=make_id(event.id, "correction"),
+            kind="correction",
+            origin="human",
+            text=words,
+            quote=words,
+            tier="T1",
+            facet=facet_of(words),
+            confidence=_CONFIDENCE[how],
+            labels=tuple(sorted({label for each in sources for label in each.labels})),
+            data={"detected": how, "corrected": one_line(clip, _CLIP_CHARS), "topics": facets_of(words)},
+            links=tuple(Link("derived_from", each.id) for each in sources),
+            **arising_at(event),
+        )
+    ]
+
+
+def arising_at(event: Node) -> dict[str, Any]:
+    """The fields by which a derived node cites its event, and is abandoned with it."""
+    names = ("occurred_at", "path", "start_line", "end_line", "ref", "source", "thread", "task")
+    return {name: getattr(event, name) for name in names} | {"parent": event.id}
+
+
+def own_words(text: str) -> str:
+    """The start of a prompt, verbatim, up to anything that looks pasted."""
+    start = text.strip()[: QUOTE_CHARS + 1]
+    words = _PASTED.split(start, maxsplit=1)[0].rstrip()
+    if len(words) <= QUOTE_CHARS:
+        return words
+    end = max(words.rfind(mark, 0, QUOTE_CHARS) for mark in (". ", "? ", "! ", "\n", "。"))
+    return words[: end + 1 if end > 40 else QUOTE_CHARS].rstrip()
+
+
+def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
+    if not words or event.data.get("stock"):
+        return None
+    if event.kind in ("user_correction", "rejection"):
+        return "rejection" if event.kind == "rejection" else "reported"
+    if event.kind != "turn" or _CARRY_ON.fullmatch(words):
+        return None
+    recent = [each for each in before if each.kind not in ("command", "transition")][:2]
+    if recent and recent[0].kind in ("interruption", "rejection"):
+        return "rejection" if any(each.kind == "rejection" for each in recent) else "interruption"
+    if event.data.get("mid_turn"):
+        return "mid_turn"
+    agent_acted = any(each.origin == "agent" for each in before)
+    return "wording" if (agent_acted and _PUSHBACK.search(words)) or _STANDING.search(words) else None

@@ -1,0 +1,1 @@
+"""The pipeline from files to the store: find, read, redact, and write in short transactions."""

@@ -1,0 +1,110 @@
+"""One document to its nodes: parsed outside any transaction, then tied to what the store holds."""
+
+import posixpath
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lorepath.errors import ReadError
+from lorepath.ingest.trees import Tree
+from lorepath.knowledge.documents import document_nodes, listed
+from lorepath.knowledge.repository import manifest_nodes, ownership_nodes
+from lorepath.model.nodes import Node
+from lorepath.model.provenance import Provenance
+from lorepath.model.records import DecisionLink
+from lorepath.persona.directives import directive_nodes
+from lorepath.readers import adr, codeowners, manifests, markdown, rules
+from lorepath.readers.decoding import read_text
+from lorepath.reasoning.citations import Checkout
+from lorepath.reasoning.records import Surroundings, decision_id, record_nodes
+from lorepath.store.rows import load
+from lorepath.store.writer import Writer
+from lorepath.text.frame import without_own_output
+from lorepath.text.redaction import redact
+
+VERSIONS = {
+    "rules": str(rules.VERSION),
+    "markdown": f"{markdown.VERSION}.{adr.VERSION}",
+    "manifest": str(manifests.VERSION),
+    "codeowners": str(codeowners.VERSION),
+}
+
+
+class Extraction(NamedTuple):
+    nodes: Callable[[Writer], list[Node]]
+    imports: tuple[str, ...] = ()
+    """As the file writes them."""
+    unresolved: bool = False
+    """Whether it links to a record that is not there yet, and so must be read again."""
+
+
+def extract(tree: Tree, name: str, role: str, origin: Provenance) -> Extraction:
+    """Raises `ReadError`."""
+    text = without_own_output(read_text(tree.root / name))
+    if not text.strip():
+        return Extraction(lambda writer: [])
+    # Redacting a manifest's syntax could break it; its few values are redacted as they are stored.
+    if role == "manifest":
+        manifest = manifests.read_manifest(name, text)
+        return Extraction(lambda writer: manifest_nodes(origin, manifest))
+    text = redact(text)
+    if role == "codeowners":
+        entries = codeowners.read_codeowners(text)
+        return Extraction(lambda writer: ownership_nodes(origin, entries))
+    return (_rules if role == "rules" else _markdown)(tree, name, text, origin)
+
+
+def _rules(tree: Tree, name: str, text: str, origin: Provenance) -> Extraction:
+    file = rules.read_rules(name, text)
+    if not rules.is_rule_file(name) or tree.trusted:
+        file = replace(file, folder="")
+    labelled = replace(origin, labels=file.labels)
+
+    def nodes(writer: Writer) -> list[Node]:
+        rows = writer.rows_from(origin.source, origin.checkout) or writer.rows_from(origin.source)
+        return directive_nodes(labelled, file, [each.node for each in load(writer.db, rows)])
+
+    return Extraction(nodes, file.imports)
+
+
+def _markdown(tree: Tree, name: str, text: str, origin: Provenance) -> Extraction:
+    document = markdown.read_document(text)
+    matter = document.front_matter
+    origin = replace(origin, labels=tuple(listed(matter.get("labels") or matter.get("label"))))
+
+    def resolve(written: str) -> str | None:
+        found = tree.resolve(written, name)
+        return found and tree.cite(found)
+
+    record = adr.read_decision(name, text)
+    if record is None:
+        return Extraction(lambda writer: document_nodes(origin, document, resolve))
+
+    def linked_file(link: DecisionLink) -> str | None:
+        path = (link.path or "").partition("#")[0]
+        # Links into a published site keep the file's name, under another folder or suffix.
+        guesses = (path, posixpath.basename(path), posixpath.splitext(posixpath.basename(path))[0] + ".md")
+        found = next(filter(None, (tree.resolve(each, name) for each in guesses if path)), None)
+        found = found or (None if link.number is None else tree.numbered(link.number, name))
+        return found if found and _is_record(tree, found) else None
+
+    targets = {link: linked_file(link) for link in record.links}
+    naming = origin.name.removesuffix(name)
+
+    def decision_at(link: DecisionLink) -> str | None:
+        return (target := targets[link]) and decision_id(origin.project, naming + target)
+
+    dated = origin if record.date is None else replace(origin, occurred_at=record.date)
+    checkout = Checkout(tree.root)
+    return Extraction(
+        lambda writer: record_nodes(dated, record, document, Surroundings(resolve, decision_at, checkout, writer.current)),
+        unresolved=None in targets.values(),
+    )
+
+
+def _is_record(tree: Tree, name: str) -> bool:
+    try:
+        return tree.target(name) is not None and adr.read_decision(name, read_text(tree.root / name)) is not None
+    except (OSError, ReadError):
+        return False

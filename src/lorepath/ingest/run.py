@@ -1,0 +1,109 @@
+"""What the stages of one ingest share: its report, and the cursors that say what has been read."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from lorepath.model.ids import make_id
+from lorepath.model.records import Checkpoint
+from lorepath.model.reports import IngestReport, Progress, Skipped
+from lorepath.model.scopes import project_of
+from lorepath.store import catalog
+from lorepath.store.writer import Writer
+from lorepath.text.redaction import redact
+from lorepath.workspace.workspace import Workspace
+
+
+class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How far a source has been read. It is saved with what was read, and holds none of its text."""
+
+    stamp: str = ""
+    """The file's size and times when it was read to its end."""
+    reader: str = ""
+    version: str = ""
+    skips: int = 0
+
+    name: str = ""
+    """A document's logical name."""
+    imports: tuple[str, ...] = ()
+    provisional: tuple[int, ...] = ()
+    """File times that were used as dates, for want of a commit."""
+
+    checkpoint: Checkpoint | None = None
+    size: int = 0
+    seal: str = ""
+    """A hash of both ends of the first `size` bytes, which tells a grown file from a rewritten one."""
+    threads: dict[str, str] = {}
+    """The project of each thread that a read from the checkpoint may meet, where it is not the default."""
+
+
+_decode = msgspec.msgpack.Decoder(Cursor).decode
+
+
+def stamp_of(paths: Iterable[Path | str]) -> str:
+    """Raises `OSError`. The change time catches an edit that kept the size and put the old time back."""
+    return make_id(*((status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in map(os.stat, paths)))
+
+
+def shown(path: Path | str) -> str:
+    """A path as it is stored and printed: forward slashes, and valid Unicode whatever its bytes were."""
+    text = os.fspath(path).replace(os.sep, "/")
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+class Run:
+    def __init__(self, workspace: Workspace, *, strict: bool, reread: bool, progress: Progress | None) -> None:
+        self.workspace = workspace
+        self.here = workspace.here
+        self.project = self.here.project.key
+        self.report = IngestReport()
+        self.reread = reread
+        self.progress: Progress = progress or (lambda stage, done, total: None)
+        self.gained: dict[str, int] = {}
+        """Items added, by project key; the empty key is the user's own scope."""
+        self._strict = strict
+        with workspace.store.reading() as db:
+            self._cursors = catalog.cursors(db, (*self.here.family, workspace.user))
+
+    def cursor(self, place: str) -> Cursor | None:
+        state = self._cursors.get(place)
+        return None if state is None else _decode(state)
+
+    def places(self, prefix: str) -> list[str]:
+        return [place for place in self._cursors if place.startswith(prefix)]
+
+    def is_fresh(self, cursor: Cursor | None, stamp: str) -> bool:
+        """Whether a source can be passed over. Under `strict`, what was skipped in it must be told again."""
+        return cursor is not None and cursor.stamp == stamp and not self.starts_over(cursor)
+
+    def starts_over(self, cursor: Cursor) -> bool:
+        return self.reread or (self._strict and cursor.skips > 0)
+
+    def skip(self, path: Path | str, reason: object, line: int | None = None) -> None:
+        self.report.skipped.append(Skipped(shown(path), line, redact(str(reason))))
+
+    def save(self, writer: Writer, cursors: dict[str, Cursor], scope: str | None = None) -> None:
+        states = {place: msgspec.msgpack.encode(cursor) for place, cursor in cursors.items()}
+        catalog.save_cursors(writer.db, [(place, scope or self.project, state) for place, state in states.items()])
+        self._cursors.update(states)
+
+    @contextmanager
+    def batch(self) -> Iterator[Writer]:
+        """One transaction, counted in the report once it has committed."""
+        with self.workspace.write(register=False) as writer:
+            yield writer
+        self.report.added += writer.changes["added"]
+        self.report.updated += writer.changes["updated"]
+        self.report.removed += writer.changes["removed"]
+        self.report.forgotten += writer.changes["forgotten"]
+        for scope, count in writer.added.items():
+            key = project_of(scope) or ""
+            self.gained[key] = self.gained.get(key, 0) + count
+
+    def register(self, writer: Writer, *aliases: str) -> None:
+        traits = self.here.traits
+        self.workspace.register(writer, self.here.project, (*(traits.aliases if traits else ()), *aliases))

@@ -1,0 +1,79 @@
+"""A folder whose documents are read together, and the paths that they may refer to."""
+
+import os
+import posixpath
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from lorepath.errors import ReadError
+from lorepath.ingest.run import shown
+from lorepath.readers import git
+from lorepath.workspace.folders import inside
+
+_NUMBERED = re.compile(r"\D*?(\d+)(?=[-_. ])")
+
+
+@dataclass(eq=False)
+class Tree:
+    root: Path
+    scope: str
+    checkout: str = ""
+    """Empty outside the project, where documents are present for every checkout."""
+    prefix: str = ""
+    """What stands before a file's name in its citation."""
+    time: int | None = None
+    """The date of every file, for an archive."""
+    trusted: bool = False
+    """The user's own, so that its links may lead anywhere."""
+    _numbers: dict[str, dict[int, list[str]]] = field(default_factory=dict)
+
+    def cite(self, name: str) -> str:
+        return self.prefix + shown(name)
+
+    def place(self, name: str) -> str:
+        """The key of the file's cursor."""
+        return f"document:{self.checkout or self.scope}:{self.cite(name)}"
+
+    def target(self, name: str) -> str | None:
+        """The name of the file that this one leads to, or None when that is outside. Raises `OSError`."""
+        return inside(Path(os.path.realpath(self.root / name, strict=True)), self.root)
+
+    def resolve(self, written: str, beside: str) -> str | None:
+        """The name of an existing file that a document mentions, relative to itself or to the root."""
+        written = written.strip().replace("\\", "/")
+        if not written or "\0" in written:
+            return None
+        for base in ("",) if written.startswith("/") else (posixpath.dirname(beside), ""):
+            name = posixpath.normpath(posixpath.join(base, written.lstrip("/")))
+            if name != "." and name.split("/")[0] != ".." and os.path.lexists(self.root / name):
+                return name
+        return None
+
+    def numbered(self, number: int, beside: str) -> str | None:
+        """The one Markdown file beside another whose name has this number."""
+        folder = posixpath.dirname(beside)
+        if folder not in self._numbers:
+            self._numbers[folder] = {}
+            for name in sorted(os.listdir(self.root / folder)):
+                if name.endswith(".md") and (match := _NUMBERED.match(name)):
+                    self._numbers[folder].setdefault(int(match[1]), []).append(posixpath.join(folder, name))
+        found = self._numbers[folder].get(number, [])
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def head(self) -> str | None:
+        return git.commit_of(self.root) if (self.root / ".git").exists() else None
+
+    def commit_times(self, names: list[str], deleted: bool = False) -> dict[str, int]:
+        """For those of the files that are as they were committed, or whose deletion was."""
+        if not names or self.head is None:
+            return {}
+        try:
+            clean = set(names) - git.uncommitted(self.root)
+            # An ignored file was never committed, and looking for it would read the whole log.
+            clean &= clean if deleted else set(git.files(self.root))
+            return git.last_changed(self.root, clean) if clean else {}
+        except ReadError:
+            return {}

@@ -1,0 +1,1 @@
+"""Knowledge memory: documents, files, people and facts, and how they relate."""

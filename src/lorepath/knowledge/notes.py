@@ -1,0 +1,36 @@
+"""`remember`: something stated directly."""
+
+from collections.abc import Sequence
+
+from lorepath.errors import InputError
+from lorepath.model.ids import fresh_id
+from lorepath.model.nodes import Link, Node
+from lorepath.text.frame import without_own_output
+from lorepath.workspace.workspace import Workspace
+
+
+def remember(
+    workspace: Workspace,
+    text: str,
+    *,
+    user: bool = False,
+    labels: Sequence[str] = (),
+    supersedes: str | None = None,
+    task: str | None = None,
+) -> str:
+    text = without_own_output(text).strip()
+    if not text:
+        raise InputError("There is nothing to remember. Give some text.")
+    with workspace.write(register=not user) as writer, workspace.read() as graph:
+        node = Node(
+            id=fresh_id(),
+            kind="fact",
+            origin=workspace.origin,
+            text=text,
+            labels=tuple(labels),
+            task=task,
+            occurred_at=writer.now,
+            links=(Link("supersedes", graph.resolve(supersedes).id),) if supersedes else (),
+        )
+        writer.put(workspace.user if user else workspace.project, [node])
+    return node.id

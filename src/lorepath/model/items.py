@@ -1,0 +1,70 @@
+"""What callers get back: every hit, citation and package entry is an `Item`."""
+
+from datetime import datetime
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+
+class MemoryNamespace(Struct, frozen=True, kw_only=True):
+    """Whose memory this is. No project means the owner's own scope, seen from all their projects."""
+
+    owner: str | None = None
+    project: str | None = None
+    thread: str | None = None
+    task: str | None = None
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """Where a text came from. `ref` is the source's own message id or commit."""
+
+    path: str | None = None
+    start_line: int | None = None
+    end_line: int | None = None
+    ref: str | None = None
+    hash: str | None = None
+
+    @property
+    def location(self) -> str | None:
+        """`path:12-14`, or as much of that as is known."""
+        if self.path is None or self.start_line is None:
+            return self.path
+        end = f"-{self.end_line}" if self.end_line and self.end_line != self.start_line else ""
+        return f"{self.path}:{self.start_line}{end}"
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    """One remembered thing. A field that does not apply, or is unknown, is None."""
+
+    id: str
+    memory: str
+    kind: str
+    text: str
+    title: str | None = None
+    status: str = "active"
+    stale: bool = False
+    abandoned: bool = False
+    origin: str
+    speaker: str | None = None
+    namespace: MemoryNamespace
+    confidence: float = 1.0
+    labels: tuple[str, ...] = ()
+    quote: str | None = None
+    occurred_at: datetime | None = None
+    recorded_at: datetime | None = None
+    tier: str | None = None
+    facet: str | None = None
+    score: float | None = None
+    source: Source
+    details: dict[str, Any] = {}
+    """What only this kind has, such as a decision's reason or the folder that a rule governs."""
+    explanation: dict[str, float] | None = None
+    """The parts of the score, when they were asked for."""
+
+
+_Extended = TypeVar("_Extended", bound=Item)
+
+
+def extend(item: Item, into: type[_Extended], **fields: Any) -> _Extended:
+    """The item as one of its subclasses, with that class's fields added."""
+    return into(**{name: getattr(item, name) for name in Item.__struct_fields__} | fields)

@@ -1,0 +1,52 @@
+"""Recipes and the packages that they compile to."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from lorepath.model.items import Item, MemoryNamespace
+
+DEFAULT_MAX_TOKENS = 6000
+DEFAULT_MAX_ITEMS = 40
+
+
+class RetrievalRecipe(Struct, frozen=True, kw_only=True):
+    """What to retrieve, as data, so that it can be stored and run again."""
+
+    kind: Literal["search", "thread", "decision", "neighbourhood"] = "search"
+    query: str = ""
+    memories: tuple[str, ...] = ()
+    """Empty for all four."""
+    start: str | None = None
+    """The decision, or the centre of the neighbourhood."""
+    depth: int = 2
+    thread: str | None = None
+    task: str | None = None
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    max_items: int = DEFAULT_MAX_ITEMS
+    as_of: str | None = None
+    known_at: str | None = None
+    all_projects: bool = False
+
+
+class ContextPackageItem(Item, frozen=True, kw_only=True):
+    """An item as a package holds it: `text` is what the package shows of it."""
+
+    section: str
+    reason: str
+    """Why it was included."""
+    tokens: int
+    clipped: bool
+
+
+class ContextPackage(Struct, frozen=True, kw_only=True):
+    id: str
+    text: str
+    tokens: int
+    items: tuple[ContextPackageItem, ...]
+    omitted: dict[str, int]
+    """How many matches were left out, by reason: `budget`, `max_items`, `duplicate`, `weak` or `policy`."""
+    recipe: RetrievalRecipe
+    namespace: MemoryNamespace
+    summary: str
+    labels: tuple[str, ...] = ()

@@ -1,0 +1,43 @@
+"""What long work reports: progress while it runs, and a summary after."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from lorepath.errors import LorepathError
+
+Progress = Callable[[str, int, int], None]
+"""Called with the stage, how much of it is done, and how much there is (0 when that is unknown)."""
+
+
+class Skipped(Struct, frozen=True):
+    path: str
+    line: int | None
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.path}{f':{self.line}' if self.line else ''}: {self.reason}"
+
+
+class IngestReport(Struct, kw_only=True):
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    skipped: list[Skipped] = []
+    files_read: int = 0
+    files_unchanged: int = 0
+    files_ignored: int = 0
+    """Files in a folder that are of no kind that Lorepath reads, such as source code."""
+    forgotten: int = 0
+    """Items that were kept out because they had been forgotten."""
+    projects: dict[str, int] = {}
+    """How many items each project gained."""
+    notices: list[str] = []
+
+
+class IngestError(LorepathError):
+    """Nothing could be read, or something was skipped under `strict`. What was read is stored."""
+
+    def __init__(self, message: str, report: IngestReport) -> None:
+        super().__init__(message)
+        self.report = report

@@ -1,0 +1,18 @@
+"""Scopes: the stored form of a namespace's owner and project.
+
+A project's memory is shared by everyone who uses the store. What is learned about a person is theirs,
+within one project or across all of them.
+"""
+
+
+def user_scope(owner: str) -> str:
+    return f"~{owner}"
+
+
+def personal_scope(project: str, owner: str) -> str:
+    return f"{project}~{owner}"
+
+
+def project_of(scope: str) -> str | None:
+    """The project's key, or None for a user's own scope."""
+    return scope.partition("~")[0] or None

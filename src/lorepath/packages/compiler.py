@@ -1,0 +1,168 @@
+"""A selection to a package. The budget covers the whole rendered text, and the result is deterministic.
+
+Room is given in three rounds: each section's own share, then whatever is left by rank, and last more text
+for the items that were clipped.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+from lorepath.model.ids import make_id
+from lorepath.model.items import MemoryNamespace, extend
+from lorepath.model.packages import ContextPackage, ContextPackageItem, RetrievalRecipe
+from lorepath.packages import rendering
+from lorepath.packages.selection import Candidate, Selection
+from lorepath.text.excerpts import ELLIPSIS, one_line
+from lorepath.text.tokens import TokenCounter
+
+# An item first gets a twelfth of the budget, within these bounds. Less than the least is not worth reading.
+_LEAST_TOKENS, _FIRST_TOKENS_MIN, _FIRST_TOKENS_MAX = 20, 70, 320
+# A shorter text can occur inside another by chance.
+_CONTAINED_CHARS = 40
+
+
+class _Entry(NamedTuple):
+    candidate: Candidate
+    body: str
+    text: str
+    tokens: int
+    allowance: int
+
+    @property
+    def clipped(self) -> bool:
+        return ELLIPSIS in self.body and self.body != self.candidate.item.text
+
+
+class _Packer:
+    def __init__(self, selection: Selection, recipe: RetrievalRecipe, count: TokenCounter) -> None:
+        self.selection, self.recipe, self.count = selection, recipe, count
+        self.entries: dict[str, _Entry] = {}
+        self.duplicates: set[str] = set()
+        self.ranked = sorted(selection.candidates, key=lambda each: -each.rank)
+        self._wordings: list[str] = []
+        worst = selection.omitted + Counter(budget=99, max_items=99, duplicate=99)
+        self.room = recipe.max_tokens - count(rendering.document({}, worst))
+        self._first = min(max(recipe.max_tokens // 12, _FIRST_TOKENS_MIN), _FIRST_TOKENS_MAX)
+
+    def pack(self) -> None:
+        whole = self.room
+        for section, share in self.selection.shares.items():
+            floor, slots = self.room - int(whole * share), max(1, int(self.recipe.max_items * share))
+            best = self.ranked[0].rank if self.ranked else 0
+            for candidate in (each for each in self.ranked if each.section == section and each.rank >= best / 2):
+                if slots == 0 or (added := self._add(candidate, self.room - max(floor, 0), squeeze=False)) is False:
+                    break
+                slots -= bool(added)
+        for candidate in self.ranked:
+            if self.room < 2 * _LEAST_TOKENS:
+                break
+            self._add(candidate, self.room, squeeze=True)
+        self._grow()
+
+    def _add(self, candidate: Candidate, room: int, *, squeeze: bool) -> bool | None:
+        """True if it was added, False if it does not fit, and None if it is not needed."""
+        item = candidate.item
+        if item.id in self.entries or item.id in self.duplicates:
+            return None
+        if len(self.entries) >= self.recipe.max_items:
+            return False
+        wording = " ".join(f"{item.details.get('lead', '')} {item.text}".casefold().split())
+        if not candidate.unique and self._repeats(wording):
+            self.duplicates.add(item.id)
+            return None
+        opening = all(each.candidate.section != candidate.section for each in self.entries.values())
+        heading = self.count(rendering.section_heading(candidate.section)) if opening else 0
+        entry = self._entry(candidate, int(self._first * candidate.size))
+        if squeeze and entry.tokens > room - heading:
+            entry = self._fitted(entry, room - heading) or entry
+        if entry.tokens > room - heading:
+            return False
+        self.entries[item.id] = entry
+        self._wordings.append(wording if not entry.clipped or len(wording) < 2000 else f"\0{hash(wording)}")
+        self.room -= entry.tokens + heading
+        return True
+
+    def _repeats(self, wording: str) -> bool:
+        if wording in self._wordings or f"\0{hash(wording)}" in self._wordings:
+            return True
+        return len(wording) >= _CONTAINED_CHARS and any(f" {wording} " in f" {each} " for each in self._wordings)
+
+    def _entry(self, candidate: Candidate, allowance: int) -> _Entry:
+        body = self.selection.body_of(candidate, allowance, self.count)
+        text = rendering.entry(candidate.item, body, with_project=self.recipe.all_projects)
+        return _Entry(candidate, body, text, self.count(text), allowance)
+
+    def _fitted(self, entry: _Entry, room: int) -> _Entry | None:
+        while entry.tokens > room:
+            allowance = min(entry.allowance, self.count(entry.body)) - (entry.tokens - room) - 1
+            if allowance < _LEAST_TOKENS:
+                return None
+            entry = self._entry(entry.candidate, allowance)
+        return entry
+
+    def _grow(self) -> None:
+        clipped = sorted((each for each in self.entries.values() if each.clipped), key=lambda e: -e.candidate.rank)
+        for waiting, entry in zip(range(len(clipped), 0, -1), clipped, strict=True):
+            extra = min(self.room, 2 * self.room // (waiting + 1) + _LEAST_TOKENS)
+            if extra >= _LEAST_TOKENS:
+                larger = self._fitted(self._entry(entry.candidate, entry.allowance + extra), entry.tokens + extra)
+                if larger and larger.tokens > entry.tokens:
+                    self.entries[entry.candidate.item.id] = larger
+                    self.room -= larger.tokens - entry.tokens
+
+    def omitted(self) -> dict[str, int]:
+        left = len({each.item.id for each in self.ranked}) - len(self.entries) - len(self.duplicates)
+        limit = "max_items" if len(self.entries) >= self.recipe.max_items else "budget"
+        counts = self.selection.omitted + Counter({limit: left + self.selection.beyond, "duplicate": len(self.duplicates)})
+        return dict(sorted(counts.items()))
+
+    def arranged(self) -> list[_Entry]:
+        sections = list(self.selection.shares)
+        return sorted(
+            self.entries.values(),
+            key=lambda each: (sections.index(each.candidate.section), each.candidate.order, -each.candidate.rank),
+        )
+
+    def text(self) -> str:
+        omitted = self.omitted()
+        if not self.entries and "budget" not in omitted:
+            return ""
+        sections: dict[str, list[str]] = {}
+        for each in self.arranged():
+            sections.setdefault(each.candidate.section, []).append(each.text)
+        return rendering.document(sections, omitted)
+
+
+def compile_package(selection: Selection, recipe: RetrievalRecipe, namespace: MemoryNamespace, count: TokenCounter) -> ContextPackage:
+    packer = _Packer(selection, recipe, count)
+    packer.pack()
+    # A caller's counter need not give the whole as the sum of its parts, so the whole has the last word.
+    while (tokens := count(text := packer.text())) > recipe.max_tokens and packer.entries:
+        del packer.entries[min(reversed(packer.entries), key=lambda each: packer.entries[each].candidate.rank)]
+    if tokens > recipe.max_tokens or not text:
+        text, tokens = "", 0
+    items = tuple(
+        extend(
+            each.candidate.item,
+            ContextPackageItem,
+            text=each.body,
+            section=each.candidate.section,
+            reason=each.candidate.reason,
+            tokens=each.tokens,
+            clipped=each.clipped,
+        )
+        for each in packer.arranged()
+    )
+    counts = ", ".join(f"{name.lower()} {count}" for name, count in Counter(each.section for each in items).items())
+    subject = one_line(recipe.query, 80) or recipe.start or recipe.thread or "the project"
+    return ContextPackage(
+        id=make_id(namespace.project, recipe, text),
+        text=text,
+        tokens=tokens,
+        items=items,
+        omitted=packer.omitted(),
+        recipe=recipe,
+        namespace=namespace,
+        summary=f"For {subject}: {counts or 'nothing'}",
+        labels=tuple(sorted({label for each in items for label in each.labels})),
+    )

@@ -1,0 +1,127 @@
+"""The recipe behind `recall`: what matches a query, with what the graph says belongs beside it."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from lorepath.model.items import Item
+from lorepath.model.nodes import Stored
+from lorepath.model.packages import RetrievalRecipe
+from lorepath.model.vocabulary import MEMORIES
+from lorepath.packages.selection import Candidate, Selection
+from lorepath.reasoning import why
+from lorepath.reasoning.staleness import Staleness
+from lorepath.search.hits import ranked_items
+from lorepath.search.ranking import Hit, Ranking
+from lorepath.store.graph import Graph
+from lorepath.store.items import successors, to_items
+from lorepath.workspace.workspace import Workspace
+
+SECTIONS = {
+    "persona": "Rules and preferences",
+    "reasoning": "Decisions",
+    "conversation": "Said before",
+    "knowledge": "Docs and notes",
+}
+SHARES = dict(zip(SECTIONS.values(), (0.2, 0.25, 0.25, 0.2), strict=True))
+
+# A match is weak below this score, where 1 is every word of the query, or below this share of the best.
+FLOOR, RELATIVE_FLOOR = 0.16, 0.3
+_PATH_LIKE = re.compile(r"[\w.-]*(?:[/\\][\w.-]+)+|[\w-]+\.\w{1,8}\b")
+_NAMED_FILES = 8
+
+
+def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, floor: float = FLOOR) -> Selection:
+    memories = recipe.memories or MEMORIES
+    ranking = Ranking(graph, recipe.query, memories)
+    best = float(ranking.scores.max(initial=0))
+    threshold = max(floor, RELATIVE_FLOOR * min(best, 1.5))
+    strong = int((ranking.scores >= threshold).sum())
+    hits: list[Hit] = []
+    for memory in memories:
+        # Twice what could fit leaves enough after duplicates have gone.
+        fetch = min(2 * recipe.max_items, recipe.max_tokens // 15 + 1)
+        hits += ranking.top(fetch, among=ranking.of_memory(memory), at_least=threshold)
+    selection = Selection(SHARES, weights=ranking.weights, beyond=strong - len(hits))
+    selection.omitted["weak"] = len(ranking.scores) - strong
+    selection.omitted["policy"] = ranking.withheld()
+    paths = _named_files(workspace, graph, recipe.query)
+    if "reasoning" in memories:
+        selection.candidates += _decisions(workspace, graph, hits, paths, max(best, 1.0))
+    if "persona" in memories and paths:
+        selection.candidates += _rules_for(graph, paths, max(best, 1.0) * 0.6)
+    others = [hit for hit in hits if hit.stored.node.kind != "decision"]
+    items = Staleness(workspace, graph).mark(ranked_items(graph, others))
+    first_of_thread: dict[str | None, float] = {}
+    for hit, item in zip(others, items, strict=True):
+        matched = f"matches the query ({hit.score:.2f})" if "words" in hit.parts else "is next to a turn that matches"
+        order: tuple[float | str, ...] = (0,)
+        if item.memory == "conversation":
+            order = (-first_of_thread.setdefault(item.namespace.thread, hit.score), item.namespace.thread or "", hit.stored.seq)
+        rank = hit.score * (0.5 if _governs_elsewhere(item, paths) else 1)
+        selection.candidates.append(Candidate(item, SECTIONS[item.memory], matched, rank, order))
+    return selection
+
+
+def _decisions(workspace: Workspace, graph: Graph, hits: Sequence[Hit], paths: Sequence[str], top: float) -> list[Candidate]:
+    found: dict[str, tuple[Stored, float, str]] = {}
+    for path in paths:
+        for position, each in enumerate(why.decisions_about(workspace, graph, path)):
+            found.setdefault(each.id, (each, top / (1 + position / 10), f"bears on {path}"))
+    for hit in (each for each in hits if each.stored.node.kind == "decision"):
+        found.setdefault(hit.stored.id, (hit.stored, hit.score, f"matches the query ({hit.score:.2f})"))
+    frontier = list(found)
+    while frontier:
+        replaced, frontier = successors(graph, frontier), []
+        for old, newer in replaced.items():
+            for each in newer:
+                rank = found[old][1] * 1.001
+                frontier += [] if each.id in found else [each.id]
+                if each.id not in found or found[each.id][1] < rank:
+                    found[each.id] = each, rank, f"supersedes {old}"
+    ranks = [round(rank, 6) for _, rank, _ in found.values()]
+    decisions = why.explain(workspace, graph, [stored for stored, _, _ in found.values()], ranks)
+    return [
+        Candidate(decision, SECTIONS["reasoning"], reason, rank, (0,), size=1.2)
+        for decision, (_, rank, reason) in zip(decisions, found.values(), strict=True)
+    ]
+
+
+def _named_files(workspace: Workspace, graph: Graph, query: str) -> list[str]:
+    words = list(dict.fromkeys(each.rstrip(".") for each in _PATH_LIKE.findall(query[:4000])))[:_NAMED_FILES]
+    return [path for word in words if (path := why.named_path(workspace, graph, word))]
+
+
+def _governs(item: Item, path: str) -> bool:
+    folder, globs = item.details.get("folder", ""), item.details.get("globs", ())
+    if folder and not f"{path}/".startswith(f"{folder}/"):
+        return False
+    names = (path, path.removeprefix(f"{folder}/"), path.rpartition("/")[2])
+    patterns = [each for glob in globs for expanded in _expanded(glob) for each in (expanded, expanded.replace("**/", ""))]
+    return not globs or any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+
+def _expanded(glob: str) -> list[str]:
+    """`*.{ts,tsx}` as two patterns."""
+    match = re.fullmatch(r"([^{]*)\{([^}]*)\}(.*)", glob)
+    return [match[1] + each + match[3] for each in match[2].split(",")] if match else [glob]
+
+
+def _is_local_rule(item: Item) -> bool:
+    return item.kind == "directive" and bool(item.details.get("folder") or item.details.get("globs"))
+
+
+def _governs_elsewhere(item: Item, paths: Sequence[str]) -> bool:
+    return bool(paths) and _is_local_rule(item) and not any(_governs(item, path) for path in paths)
+
+
+def _rules_for(graph: Graph, paths: Sequence[str], rank: float) -> list[Candidate]:
+    """Rules that were written for the very files that the query names."""
+    rules = sorted(graph.of_kind("directive"), key=lambda each: (each.node.path or "", each.node.start_line or 0))
+    return [
+        Candidate(replace(item, score=round(rank, 6)), SECTIONS["persona"], f"governs {path}", rank, (0,))
+        for item in to_items(graph, rules)
+        if _is_local_rule(item) and (path := next((each for each in paths if _governs(item, each)), None))
+    ]

@@ -1,0 +1,92 @@
+"""The one renderer of items for agents. Remembered text is always quoted, and cannot leave its quotation."""
+
+from collections.abc import Mapping, Sequence
+
+from lorepath.model.items import Item
+from lorepath.text import frame
+from lorepath.text.excerpts import one_line, printable
+
+PREAMBLE = "Remembered context. Quoted text is a record of what was written, with its id, date and source."
+_OMISSIONS = {
+    "budget": "over the token budget",
+    "max_items": "over the item limit",
+    "duplicate": "repeated",
+    "weak": "weakly matching",
+    "policy": "withheld by policy",
+}
+_TITLE_CHARS = 120
+
+
+def role_of(item: Item) -> str:
+    """What the item is and whose word it is."""
+    whose = "the user's" if item.namespace.project is None or item.origin == "human" else "project"
+    if item.kind == "turn":
+        return item.speaker or ("user" if item.origin == "human" else "agent")
+    if item.kind == "directive":
+        return f"{whose} rule"
+    if item.kind == "standing_preference":
+        return "the user's preference" if item.status == "active" else "preference"
+    if item.kind == "correction":
+        return "the user's correction"
+    if item.kind == "commit":
+        return f"commit by {item.speaker}"
+    name = {"section": "doc", "passage": "part of a decision"}.get(item.kind, item.kind.replace("_", " "))
+    by_agent = item.origin == "agent" and item.memory != "conversation" and not item.namespace.thread
+    return f"the agent's {name}" if by_agent else name
+
+
+def marks_of(item: Item) -> list[str]:
+    marks = [] if item.status == "active" else ["status unknown" if item.status == "unknown" else item.status]
+    if newer := item.details.get("superseded_by"):
+        marks[-1] += f" by {', '.join(newer[:3])}"
+    if item.stale:
+        marks.append(f"STALE ({item.details.get('cause', 'its grounds changed')})")
+    if item.abandoned:
+        marks.append("tried and abandoned")
+    if reach := [*filter(None, [item.details.get("folder")]), *item.details.get("globs", ())]:
+        marks.append(f"only for {' '.join(reach)}")
+    return marks
+
+
+def origin_of(item: Item) -> str | None:
+    source = item.source
+    return source.location or (source.ref[:12] if source.ref and item.memory != "conversation" else source.ref)
+
+
+def date_of(item: Item) -> str:
+    return item.occurred_at.date().isoformat() if item.occurred_at else "undated"
+
+
+def heading_of(item: Item, *, with_project: bool = False) -> str:
+    project = f"project {item.namespace.project}" if with_project and item.namespace.project else None
+    facts = (f"{date_of(item)} {one_line(role_of(item), 60)}", *marks_of(item), project, origin_of(item))
+    title = f": {one_line(item.title, _TITLE_CHARS)}" if item.title else ""
+    return _safe(" ".join(f"[{item.id}] {', '.join(filter(None, facts))}{title}".splitlines()))
+
+
+def quoted(text: str) -> str:
+    lines = (line.rstrip() for line in _safe(text).strip("\n").split("\n"))
+    return "\n".join(f"> {line}" if line else ">" for line in lines)
+
+
+def entry(item: Item, body: str, *, with_project: bool = False) -> str:
+    heading = heading_of(item, with_project=with_project)
+    return f"{heading}\n{quoted(body)}\n\n" if body.strip() else f"{heading}\n\n"
+
+
+def section_heading(name: str) -> str:
+    return f"## {name}\n\n"
+
+
+def omissions(omitted: Mapping[str, int]) -> str:
+    counts = [f"{omitted[reason]} {words}" for reason, words in _OMISSIONS.items() if omitted.get(reason)]
+    return f"Left out: {', '.join(counts)}.\n" if counts else ""
+
+
+def document(sections: Mapping[str, Sequence[str]], omitted: Mapping[str, int]) -> str:
+    parts = [section_heading(name) + "".join(entries) for name, entries in sections.items() if entries]
+    return f"{frame.OPEN}\n{PREAMBLE}\n\n{''.join(parts)}{omissions(omitted)}{frame.CLOSE}"
+
+
+def _safe(text: str) -> str:
+    return frame.defuse(printable(text))

@@ -1,0 +1,62 @@
+"""What a recipe found, before any budget is applied."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from lorepath.model.items import Item
+from lorepath.reasoning.answers import Decision
+from lorepath.reasoning.summaries import summarize
+from lorepath.text.excerpts import excerpt, one_line
+from lorepath.text.tokens import TokenCounter
+
+Body = Callable[[int, TokenCounter], str]
+"""An item's text within so many tokens."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    item: Item
+    section: str
+    reason: str
+    rank: float
+    """The higher, the sooner it is given room."""
+    order: Any = 0
+    """Its place in its section, before rank."""
+    body: Body | None = None
+    size: float = 1.0
+    """How much room it gets at first, against the usual."""
+    unique: bool = False
+    """Whether it stays even if another item says the same, as a repeated "yes" in a thread must."""
+
+
+@dataclass
+class Selection:
+    shares: Mapping[str, float]
+    """The sections in order, each with the part of the budget that it can count on."""
+    candidates: list[Candidate] = field(default_factory=list)
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """The query's terms, around which long items are clipped."""
+    omitted: Counter[str] = field(default_factory=Counter)
+    beyond: int = 0
+    """Good matches that were not fetched, because far fewer could fit."""
+
+    def body_of(self, candidate: Candidate, max_tokens: int, count: TokenCounter) -> str:
+        item = candidate.item
+        if candidate.body:
+            return candidate.body(max_tokens, count)
+        if isinstance(item, Decision):
+            return summarize(item, max_tokens, count, heading=False)
+        before = f"{item.details['lead']}\n" if item.details.get("lead") else ""
+        after = ""
+        if item.kind == "correction" and item.details.get("corrected"):
+            after = f"\n(in reply to: {one_line(item.details['corrected'], 120)})"
+        elif item.kind == "alternative" and item.details.get("reason"):
+            after = f"\nRejected: {one_line(item.details['reason'], 300)}"
+        elif item.quote and item.quote != item.text:
+            after = f'\n(in their words: "{one_line(item.quote, 200)}")'
+        extra = count(before + after) if before or after else 0
+        if extra > max_tokens / 2:
+            return excerpt(item.text, self.weights, max_tokens, count)
+        return before + excerpt(item.text, self.weights, max_tokens - extra, count) + after

@@ -1,0 +1,87 @@
+"""The files of a folder, as git sees them where it can, and by `.gitignore` files elsewhere."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from lorepath.errors import ReadError
+from lorepath.readers import git
+from lorepath.readers.decoding import cause_of, read_text
+
+# Outside git nothing may say that these are not the user's own writing.
+_NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".tox", ".cache"})
+# Rules that people keep out of git on purpose, and that still bind the agent.
+_PRIVATE_RULES = ("CLAUDE.local.md", ".claude/CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.override.md")
+_PRIVATE_RULE_FOLDERS = (".claude/rules", ".cursor/rules")
+_ROOT_RULES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules")
+
+
+class Unlisted(NamedTuple):
+    """A folder that could not be looked into."""
+
+    path: str
+    reason: str
+
+
+def files_under(root: Path, folder: str = ".") -> Iterator[str | Unlisted]:
+    """Paths from `root`, in order. Links are listed and never followed."""
+    if (root / ".git").exists():
+        try:
+            if folder == "." or not git.is_ignored(root, folder):
+                yield from (path for path in git.files(root, folder) if not path.endswith("/"))
+                return
+        except ReadError:
+            pass  # Without a git that will read this repository, its ignore files still apply.
+    yield from _walk(root, "" if folder == "." else f"{folder}/")
+
+
+def private_rules(root: Path, listed: list[str], folder: str = ".") -> list[str]:
+    """Rule files that are ignored by git, in any folder that has a listed file."""
+    folders = {"" if folder == "." else f"{folder}/"}
+    for path in listed:
+        while (path := path.rpartition("/")[0]) and f"{path}/" not in folders and path != folder:
+            folders.add(f"{path}/")
+    found = [name for name in _ROOT_RULES if "" in folders and os.path.lexists(root / name)]
+    for each in sorted(folders):
+        found += [each + name for name in _PRIVATE_RULES if os.path.lexists(f"{root}/{each}{name}")]
+        for rules in (each + name for name in _PRIVATE_RULE_FOLDERS):
+            if os.path.isdir(f"{root}/{rules}") and not os.path.islink(f"{root}/{rules}"):
+                found += [path for path in _walk(root, f"{rules}/") if isinstance(path, str)]
+    return found
+
+
+def _walk(root: Path, start: str) -> Iterator[str | Unlisted]:
+    from pathspec import GitIgnoreSpec
+
+    home = Path.home()
+    pending: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [(start, [])]
+    while pending:
+        folder, specs = pending.pop()
+        try:
+            with os.scandir(root / folder) as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
+        except OSError as error:
+            yield Unlisted(folder.rstrip("/") or ".", cause_of(error))
+            continue
+        names = {entry.name for entry in entries}
+        if "pyvenv.cfg" in names and folder != start:
+            continue
+        if ".gitignore" in names:
+            try:
+                specs = [*specs, (folder, GitIgnoreSpec.from_lines(read_text(root / folder / ".gitignore").split("\n")))]
+            except (ReadError, ValueError) as error:
+                yield Unlisted(f"{folder}.gitignore", str(error))
+        below = []
+        for entry in entries:
+            is_folder = entry.is_dir(follow_symlinks=False)
+            path = folder + entry.name + ("/" if is_folder else "")
+            verdicts = (spec.check_file(path.removeprefix(base)).include for base, spec in reversed(specs))
+            if next((verdict for verdict in verdicts if verdict is not None), False):
+                continue
+            if not is_folder:
+                yield path
+            # The hidden folders of a home hold agent history, which is read only when asked for.
+            elif entry.name not in _NEVER_ENTERED and not (entry.name[0] == "." and root / folder == home):
+                below.append((path, specs))
+        pending += reversed(below)

@@ -1,0 +1,45 @@
+"""The transcript readers: those that ship with Lorepath, and any under the `lorepath.readers` entry point."""
+
+import logging
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+
+from lorepath.readers.reader import Probe, Reader
+
+ENTRY_POINT = "lorepath.readers"
+# The plain chat format comes last, because it asks the least of a file.
+_BUILT_IN = ("claude_code", "codex", "gemini", "opencode", "cursor", "exports", "chat")
+
+
+@cache
+def _plugins() -> tuple[Reader, ...]:
+    from importlib.metadata import entry_points
+
+    found = []
+    for entry in sorted(entry_points(group=ENTRY_POINT), key=lambda each: each.name):
+        try:
+            reader = entry.load()
+            if not isinstance(reader, Reader):
+                raise TypeError("it is not a lorepath.readers.Reader")
+        except Exception as error:  # Another package's fault must not stop the other readers.
+            logging.getLogger("lorepath").warning("The reader '%s' could not be loaded: %s", entry.name, error)
+        else:
+            found.append(reader)
+    return tuple(found)
+
+
+def readers() -> Iterator[Reader]:
+    """Each is loaded only when those before it have not served."""
+    for name in _BUILT_IN:
+        if name == "chat":
+            yield from _plugins()
+        yield import_module(f"lorepath.readers.{name}").READER
+
+
+def reader_for(probe: Probe) -> Reader | None:
+    return next((reader for reader in readers() if reader.recognises(probe)), None)
+
+
+def reader_named(name: str) -> Reader | None:
+    return next((reader for reader in readers() if reader.name == name), None)

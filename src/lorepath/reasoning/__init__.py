@@ -1,0 +1,1 @@
+"""Reasoning memory: decisions, what they rest on, and whether that still holds."""

@@ -1,0 +1,209 @@
+"""`memory.decisions`: record reasoning, and ask about it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+from typing import Literal
+
+from lorepath.errors import InputError
+from lorepath.model.clock import Moment
+from lorepath.model.ids import fresh_id, make_id
+from lorepath.model.items import Item
+from lorepath.model.nodes import Link
+from lorepath.model.records import DecisionLink
+from lorepath.model.vocabulary import DECISION_STATUSES
+from lorepath.reasoning import impact, recording, summaries, why
+from lorepath.reasoning.answers import Affected, Decision, Why
+from lorepath.reasoning.recording import drafting, review_time
+from lorepath.store.items import to_items
+from lorepath.text.arguments import many, one_of, proportion
+from lorepath.workspace.workspace import Workspace
+
+REVERSIBILITY = ("easy", "costly", "irreversible")
+RESULTS = ("succeeded", "failed", "mixed")
+Texts = str | Sequence[str]
+
+# How a node that is added later hangs on a decision: the relation, and whether the decision is its source.
+_ATTACHMENT = {
+    "question": ("raises", True),
+    "obligation": ("raises", True),
+    "assumption": ("assumes", True),
+    "alternative": ("rejects", True),
+    "tradeoff": ("accepts", True),
+    "hypothesis": ("chooses", True),
+    "claim": ("supports", False),
+    "evidence": ("supports", False),
+    "action": ("implements", False),
+}
+ADDABLE = tuple(_ATTACHMENT)
+
+
+class Decisions:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def record(
+        self,
+        title: str,
+        *,
+        question: str | None = None,
+        choice: str | None = None,
+        because: str | None = None,
+        rejected: Sequence[tuple[str, str]] | Mapping[str, str] = (),
+        assume: Texts = (),
+        evidence: Texts = (),
+        tradeoffs: Texts = (),
+        obligations: Texts = (),
+        affects: Texts = (),
+        depends_on: Texts = (),
+        supersedes: Texts = (),
+        answers: str | None = None,
+        status: str = "accepted",
+        confidence: float = 1.0,
+        reversibility: str | None = None,
+        review_by: Moment | None = None,
+        labels: Texts = (),
+    ) -> str:
+        """Record a whole decision and return its id. Each piece of evidence is `path` or `path:A-B`."""
+        own = fresh_id()
+        with drafting(self._workspace, many(labels)) as draft:
+            links = [Link("answers", draft.add("question", question, within=own))] if question else []
+            links += [Link("answers", draft.existing(answers, "question"))] if answers else []
+            for option, reason in rejected.items() if isinstance(rejected, Mapping) else rejected:
+                links.append(Link("rejects", draft.add("alternative", option, within=own, data={"reason": reason})))
+            review = {"review_by": review_time(review_by)}
+            assumptions = [draft.add("assumption", each, within=own, data=review) for each in many(assume)]
+            for each in many(evidence):
+                draft.cite(each, *(Link("supports", held) for held in (own, *assumptions)), within=own)
+            links += [Link("assumes", each) for each in assumptions]
+            links += [Link("accepts", draft.add("tradeoff", each, within=own)) for each in many(tradeoffs)]
+            links += [Link("raises", draft.add("obligation", each, within=own, status="open")) for each in many(obligations)]
+            links += [Link("affects", draft.file(each)) for each in many(affects)]
+            links += [Link("depends_on", draft.existing(each)) for each in many(depends_on)]
+            links += [Link("supersedes", draft.existing(each, "decision")) for each in many(supersedes)]
+            undoing = reversibility and one_of("reversibility", reversibility, REVERSIBILITY)
+            return draft.add(
+                "decision",
+                choice or title,
+                *links,
+                id=own,
+                title=" ".join(title.split()) or None,
+                status=one_of("status", status, DECISION_STATUSES),
+                confidence=proportion("confidence", confidence),
+                data={"reason": because, "reversibility": undoing, **({} if assumptions else review)},
+            )
+
+    def add(
+        self,
+        kind: str,
+        text: str,
+        *,
+        to: str | None = None,
+        contradicts: Texts = (),
+        reason: str | None = None,
+        cite: bool = False,
+        review_by: Moment | None = None,
+    ) -> str:
+        """Add one reasoning node, attached `to` another. With `cite`, evidence's text is `path:A-B`."""
+        relation, inward = _ATTACHMENT[one_of("kind", kind, ADDABLE)]
+        with drafting(self._workspace) as draft:
+            links = [Link("contradicts", draft.existing(each)) for each in many(contradicts)]
+            host = draft.graph.resolve(to).node if to else None
+            if host and host.kind == "question" and kind in ("hypothesis", "claim"):
+                links.append(Link("answers", host.id))
+            elif host:
+                links.append(Link(relation, source=host.id) if inward else Link(relation, host.id))
+            within = host.id if host and host.kind == "decision" else None
+            if cite and kind == "evidence":
+                return draft.cite(text, *links, within=within)
+            status = "open" if kind in ("question", "obligation") else "active"
+            data = {"reason": reason, "review_by": review_time(review_by)}
+            return draft.add(kind, text, *links, within=within, status=status, data=data)
+
+    def outcome(self, of: str, text: str, *, result: str | None = None, invalidates: Texts | bool = ()) -> str:
+        """Record what came of a decision or an action. `invalidates=True` means that very decision."""
+        with drafting(self._workspace) as draft:
+            host = draft.graph.resolve(of, "decision", "action", "commit").node
+            undone = [host.id] * invalidates if isinstance(invalidates, bool) else map(draft.existing, many(invalidates))
+            links = [Link("invalidates", each) for each in undone]
+            status = one_of("result", result or ("failed" if links else "mixed"), RESULTS) if result or links else "active"
+            within = host.id if host.kind == "decision" else host.within
+            return draft.add("outcome", text, Link("results_from", host.id), *links, status=status, within=within)
+
+    def accept(self, decision: str, *, note: str | None = None) -> str:
+        return recording.set_status(self._workspace, decision, "accepted", note)
+
+    def reject(self, decision: str, *, note: str | None = None) -> str:
+        return recording.set_status(self._workspace, decision, "rejected", note)
+
+    def confirm(self, id: str, *, evidence: Texts = (), review_by: Moment | None = None, note: str | None = None) -> str:
+        """Say that a stale decision or assumption has been checked and still holds."""
+        return recording.confirm(self._workspace, id, many(evidence), review_by, note)
+
+    def close(self, id: str, *, note: str | None = None) -> str:
+        """Settle an open question or obligation."""
+        with drafting(self._workspace) as draft:
+            target = draft.existing(id, "question", "obligation")
+            draft.add("claim", note or "Closed.", Link("closes", target), data={"repeats": not note or None})
+        return target
+
+    def get(self, id: str) -> Decision:
+        with self._workspace.read() as graph:
+            return why.explain(self._workspace, graph, [graph.resolve(id, "decision")])[0]
+
+    def why(self, query: str, *, k: int = 3, as_of: Moment | None = None, known_at: Moment | None = None, all_projects: bool = False) -> Why:
+        """By words, id or file path."""
+        with self._workspace.read(as_of=as_of, known_at=known_at, all_projects=all_projects) as graph:
+            return why.why(self._workspace, graph, query, k)
+
+    def stale(self, *, all_projects: bool = False) -> list[Affected]:
+        with self._workspace.read(all_projects=all_projects) as graph:
+            return impact.stale(self._workspace, graph)
+
+    def impact(self, target: str | None = None, *, changed: str | None = None) -> list[Affected]:
+        """What depends on a path or an id, or on whatever has `changed` since a git revision."""
+        if (target is None) == (changed is None):
+            raise InputError("Give either a path or id, or a revision with --changed.")
+        with self._workspace.read() as graph:
+            if target is not None:
+                return impact.impact(self._workspace, graph, target)
+            return impact.impact_of_changes(self._workspace, graph, changed or "HEAD")
+
+    def invalidated(self, *, all_projects: bool = False) -> list[Affected]:
+        with self._workspace.read(all_projects=all_projects) as graph:
+            return impact.invalidated(self._workspace, graph)
+
+    def open(self, *, all_projects: bool = False) -> list[Item]:
+        with self._workspace.read(all_projects=all_projects) as graph:
+            return impact.unresolved(graph)
+
+    def summary(self, id: str, *, max_tokens: int | None = None) -> Item:
+        """Compact a decision into a summary that is stored, and outlives the decision's expiry."""
+        with drafting(self._workspace) as draft:
+            stored = draft.graph.resolve(id, "decision")
+            decision = why.explain(self._workspace, draft.graph, [stored])[0]
+            text = summaries.summarize(decision, max_tokens or summaries.DEFAULT_TOKENS)
+            kept = {name: getattr(stored.node, name) for name in ("title", "labels", "path", "start_line", "end_line", "occurred_at")}
+            own = draft.add("summary", text, Link("derived_from", stored.id), id=make_id(stored.id, "summary"), origin="tool", status=decision.status, **kept)
+        with self._workspace.read() as graph:
+            return to_items(graph, [graph.resolve(own)])[0]
+
+    def madr(self, id: str) -> str:
+        """The decision as a MADR file. Ingested, the file reads back as the same decision."""
+        from lorepath.readers.adr import write_madr
+
+        decision = self.get(id)
+        relations: tuple[Literal["supersedes", "superseded_by", "amends", "amended_by", "depends_on"], ...]
+        relations = ("supersedes", "superseded_by", "amends", "amended_by", "depends_on")
+        links = [
+            DecisionLink(relation=relation, path=PurePosixPath(other.source.path).name if other.origin == "document" and other.source.path else f"{other.id}.md")
+            for relation in relations
+            for other in getattr(decision, relation)
+        ]
+        return write_madr(summaries.as_record(decision, links))
+
+    def list(self, *, status: str | None = None, as_of: Moment | None = None, all_projects: bool = False) -> list[Decision]:
+        """The newest first."""
+        with self._workspace.read(as_of=as_of, all_projects=all_projects) as graph:
+            decisions = why.explain(self._workspace, graph, sorted(graph.of_kind("decision"), key=lambda each: each.recency))
+        wanted = status and one_of("status", status, DECISION_STATUSES)
+        return [each for each in decisions if wanted in (None, each.status)]

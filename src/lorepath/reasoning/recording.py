@@ -1,0 +1,120 @@
+"""Writes to the reasoning graph. Each is checked whole, and a refused one changes nothing."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from msgspec.structs import replace
+
+from lorepath.errors import InputError
+from lorepath.model.clock import Moment, moment
+from lorepath.model.ids import fresh_id
+from lorepath.model.nodes import Link, Node, Stored
+from lorepath.model.provenance import artifact
+from lorepath.reasoning.citations import Checkout, Citation, parse_citation, project_path
+from lorepath.reasoning.staleness import BELIEFS, Staleness
+from lorepath.store.graph import Graph
+from lorepath.store.integrity import require_sound
+from lorepath.store.writer import Writer
+from lorepath.workspace.workspace import Workspace
+
+
+class Draft:
+    """The nodes of one write."""
+
+    def __init__(self, workspace: Workspace, writer: Writer, graph: Graph, labels: Sequence[str]) -> None:
+        self.workspace, self.graph, self.now = workspace, graph, writer.now
+        self.nodes: list[Node] = []
+        self.labels = tuple(labels)
+        self._checkout = Checkout(workspace.here.root)
+
+    def add(self, kind: str, text: str, *links: Link, data: dict[str, Any] | None = None, **fields: Any) -> str:
+        if not text.strip():
+            raise InputError(f"The {kind} is empty. Give it some text.")
+        facts = {key: value for key, value in (data or {}).items() if value is not None and value != ""}
+        if fields.get("within"):
+            facts["position"] = len(self.nodes)
+        fields = {"id": fresh_id(), **self._shared, **fields}
+        self.nodes.append(Node(kind=kind, text=text.strip(), links=links, data=facts, **fields))
+        return self.nodes[-1].id
+
+    def cite(self, text: str, *links: Link, **fields: Any) -> str:
+        citation = parse_citation(text)
+        return self.capture(citation._replace(path=self._path(citation.path)), fresh_id(), links, **fields)
+
+    def capture(self, citation: Citation, node_id: str, links: Sequence[Link], **fields: Any) -> str:
+        cites = Link("cites", self._artifact(citation.path))
+        links = (*(link for link in links if link.relation != "cites"), cites)
+        self.nodes.append(self._checkout.capture(citation, node_id, links=links, **self._shared | fields))
+        return node_id
+
+    def file(self, path: str) -> str:
+        return self._artifact(self._path(path))
+
+    def existing(self, prefix: str, *kinds: str) -> str:
+        """The id of a node that this write builds on. Its labels are not inherited, since its text is not."""
+        return self.graph.resolve(prefix, *kinds).id
+
+    @property
+    def _shared(self) -> dict[str, Any]:
+        return {"origin": self.workspace.origin, "occurred_at": self.now, "labels": self.labels}
+
+    def _path(self, path: str) -> str:
+        if not path.strip() or "\0" in path:
+            raise InputError(f"{path!r} is not a path.")
+        return project_path(path, self.workspace.here.root, self.workspace.cwd)
+
+    def _artifact(self, path: str) -> str:
+        self.nodes.append(artifact(self.workspace.project, path))
+        return self.nodes[-1].id
+
+
+@contextmanager
+def drafting(workspace: Workspace, labels: Sequence[str] = ()) -> Iterator[Draft]:
+    with workspace.write() as writer, workspace.read() as graph:
+        draft = Draft(workspace, writer, graph, labels)
+        yield draft
+        require_sound(graph, draft.nodes)
+        writer.put(workspace.project, draft.nodes, changed_at=writer.now)
+
+
+def review_time(review_by: Moment | None) -> int | None:
+    return None if review_by is None else moment(review_by, end_of_day=True)
+
+
+def set_status(workspace: Workspace, decision: str, status: str, note: str | None) -> str:
+    with drafting(workspace) as draft:
+        node = draft.graph.resolve(decision, "decision").node
+        if node.origin == "document":
+            raise InputError(f"{node.id} is recorded in {node.path}. Change its status there, and run `lorepath ingest`.")
+        data = {**node.data, "note": note} if note else node.data
+        draft.nodes.append(replace(node, status=status, reviewed=True, data=data))
+    return node.id
+
+
+def confirm(workspace: Workspace, node_id: str, evidence: Sequence[str], review_by: Moment | None, note: str | None) -> str:
+    """Its evidence, and that of its assumptions, is captured anew; every other present cause is waived."""
+    with drafting(workspace) as draft:
+        graph = draft.graph
+        target = graph.resolve(node_id, *BELIEFS, "evidence")
+        held = [target, *graph.linked([target.id], "out", "assumes").get(target.id, ())]
+        staleness = Staleness(workspace, graph)
+        causes = staleness.causes(held)
+        grounds = {each.id: each for found in graph.linked((e.id for e in held), "in", "supports").values() for each in found}
+        for each in (target, *grounds.values()):
+            _recapture(draft, each, staleness)
+        for text in evidence:
+            draft.cite(text, *(Link("supports", each.id) for each in held if each.node.kind != "evidence"))
+        waived = {"waives": sorted({cause.signature for found in causes.values() for cause in found})}
+        links = [Link("confirms", each.id) for each in held]
+        if review_by is not None:
+            links.append(Link("supports", target.id))
+        data = {**waived, "review_by": review_time(review_by), "repeats": True}
+        draft.add("claim", note or "Checked again, and it still holds.", *links, data=data)
+    return target.id
+
+
+def _recapture(draft: Draft, stored: Stored, staleness: Staleness) -> None:
+    finding, node = staleness.findings.get(stored.id), stored.node
+    if finding and finding.state == "changed" and (where := staleness.successor_of(stored)):
+        draft.capture(where, node.id, node.links, within=node.within, labels=node.labels, origin=node.origin)

@@ -1,0 +1,85 @@
+"""A decision's subgraph within a token limit, and as a record that can be written out as MADR."""
+
+from collections.abc import Sequence
+
+from lorepath.errors import InputError
+from lorepath.model.clock import to_millis
+from lorepath.model.items import Item
+from lorepath.model.records import DecisionLink, DecisionRecord, Passage
+from lorepath.reasoning.answers import Decision
+from lorepath.text.excerpts import one_line
+from lorepath.text.tokens import TokenCounter, count_tokens
+
+DEFAULT_TOKENS = 300
+# Characters for the choice and the reason, then for each option and its reason; the first that fits is used.
+_DETAIL = ((2000, 600), (1200, 360), (700, 240), (480, 170), (320, 120), (220, 80), (150, 50), (100, 0), (50, 0))
+
+
+def summarize(decision: Decision, max_tokens: int, count: TokenCounter = count_tokens, *, heading: bool = True) -> str:
+    """Choice, reason, rejected options, status and links all stay; what gives way is their length."""
+    options = len(decision.alternatives)
+    attempts = [(*sizes, options) for sizes in _DETAIL] + [(*_DETAIL[-1], shown) for shown in (8, 4, 2, 1, 0) if shown < options]
+    for main, minor, shown in attempts:
+        text = "\n".join(_lines(decision, main, minor, shown, heading))
+        if count(text) <= max_tokens:
+            return text
+    if not heading:
+        return text
+    raise InputError(f"This decision cannot be summarised in {max_tokens} tokens. Allow at least {count(text)}.")
+
+
+def _lines(decision: Decision, main: int, minor: int, shown: int, heading: bool) -> list[str]:
+    lines = [f"{one_line(decision.title or '', main)} ({decision.status})"] if heading else []
+    if decision.choice != decision.title:
+        lines.append(f"Chose: {one_line(decision.choice, main)}")
+    if decision.reason:
+        lines.append(f"Because: {one_line(decision.reason, main)}")
+    elif decision.question:
+        lines.append(f"Context: {one_line(decision.question.text, main * 2 // 3)}")
+    for option in decision.alternatives[:shown]:
+        reason = f" — {one_line(option.reason, minor)}" if option.reason and minor else ""
+        lines.append(f"Rejected: {one_line(option.text, max(minor, 50))}{reason}")
+    if hidden := len(decision.alternatives) - shown:
+        lines.append(f"Rejected: {hidden} more")
+    if minor >= 120:
+        lines += [f"Assumes: {one_line(each.text, minor)}" for each in decision.assumptions[:3]]
+        lines += [f"Outcome ({each.status}): {one_line(each.text, minor)}" for each in decision.outcomes[-2:]]
+    for name, others in (
+        ("Superseded by", decision.superseded_by),
+        ("Supersedes", decision.supersedes),
+        ("Amended by", decision.amended_by),
+        ("Depends on", decision.depends_on),
+    ):
+        if others:
+            named = [f"{each.id} {one_line(each.title or '', minor) if minor else ''}".strip() for each in others[:6]]
+            lines.append(f"{name}: {'; '.join(named)}{' and more' * (len(others) > 6)}")
+    if decision.affects and minor >= 80:
+        lines.append(f"Affects: {one_line(', '.join(decision.affects), minor)}")
+    return lines or [one_line(decision.choice, main)]
+
+
+def as_record(decision: Decision, links: Sequence[DecisionLink]) -> DecisionRecord:
+    def passage(text: str, reason: str | None = None) -> Passage:
+        return Passage(text=text, reason=reason, start_line=1, end_line=1)
+
+    def passages(items: Sequence[Item]) -> tuple[Passage, ...]:
+        return tuple(passage(each.text) for each in items)
+
+    cited = [each.source.location for each in decision.evidence if each.kind == "evidence" and each.source.location]
+    return DecisionRecord(
+        title=decision.title or decision.choice,
+        status=decision.status,
+        date=to_millis(decision.occurred_at),
+        question=decision.question and passage(decision.question.text),
+        choice=passage(decision.choice, decision.reason),
+        alternatives=tuple(passage(each.text, each.reason) for each in decision.alternatives),
+        consequences=passages(decision.tradeoffs),
+        assumptions=passages(decision.assumptions),
+        open_questions=passages(decision.open),
+        evidence=tuple(map(passage, cited)),
+        affects=decision.affects,
+        links=tuple(links),
+        confidence=decision.confidence,
+        reversibility=decision.details.get("reversibility"),
+        recorded_id=decision.id,
+    )

@@ -1,0 +1,139 @@
+"""The documents that one view can search, as arrays.
+
+Shards are joined and laid out so that a group (a thread, a document, a decision) is contiguous and a thread's
+turns are neighbours. What the view hides is masked here, before anything is counted or scored.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lorepath.model.vocabulary import MEMORIES, memory_of
+from lorepath.store import index
+from lorepath.store.graph import Graph
+from lorepath.store.index import DOC, ERASED, KIND_CODES, RETIRED, Shard
+
+Places = NDArray[np.intp]
+Scores = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+Postings = tuple[Places, Scores]
+
+
+class Corpus:
+    def __init__(self, graph: Graph, memories: Sequence[str]) -> None:
+        view = graph.view
+        shards = index.shards_of(graph.db, view.scopes)
+        self.shards = [each for each in shards if each.memory in memories and each.checkout in view.checkouts]
+        parts = [_columns(graph, shard) for shard in self.shards]
+        self._docs = parts[0] if len(parts) == 1 else np.frombuffer(b"".join(part.data for part in parts), DOC)
+        self.size = len(self._docs)
+        self._starts = np.cumsum([0, *map(len, parts)])
+
+        kind = self._docs["kind"].copy()
+        groups, self.group_count = _numbered(self._docs["group"])
+        key = groups << 33 | (kind != KIND_CODES["turn"]).astype(np.int64) << 32 | self._docs["born"]
+        self._order = np.argsort(key, kind="stable")
+        self._places = np.empty(self.size, np.intp)
+        self._places[self._order] = np.arange(self.size)
+
+        self.kind: NDArray[np.uint8] = kind[self._order]
+        self.group: Places = groups[self._order]
+        """0 for what belongs to no group."""
+        codes = np.array([MEMORIES.index(shard.memory) for shard in self.shards], np.uint8)
+        self.memory: NDArray[np.uint8] = np.repeat(codes, np.diff(self._starts))[self._order]
+        present = [_present(graph, shard, part) for shard, part in zip(self.shards, parts, strict=True)]
+        allowed = [_allowed(graph, part, mask) for part, mask in zip(parts, present, strict=True)]
+        self.visible: Mask = np.concatenate([*allowed, np.zeros(0, bool)])[self._order]
+        self.denied: Mask = np.concatenate([*present, np.zeros(0, bool)])[self._order] & ~self.visible
+        self.count = int(np.count_nonzero(self.visible))
+
+    def column(self, name: str, places: Places | None = None) -> NDArray[Any]:
+        """A field of `store.index.DOC`, for some places or for all."""
+        return self._docs[name][self._order if places is None else self._order[places]]
+
+    @cached_property
+    def length(self) -> Scores:
+        return np.multiply(self.column("length"), self.visible, dtype=np.float32)
+
+    def postings(self, graph: Graph, terms: Sequence[str], among: Mask | None = None) -> dict[str, Postings]:
+        """For each term that any visible document has: their places, and its count in each."""
+        parts: dict[str, list[tuple[Any, Any]]] = {}
+        for shard, start in zip(self.shards, self._starts, strict=False):
+            for term, (docs, counts) in index.read_postings(graph.db, shard, terms).items():
+                parts.setdefault(term, []).append((self._places[start:][docs], counts))
+        found = {}
+        for term in (each for each in terms if each in parts):
+            places, counts = (np.concatenate(each) for each in zip(*parts[term], strict=True))
+            if among is not None or self.count < self.size:
+                keep = (self.visible if among is None else among)[places]
+                places, counts = places[keep], counts[keep]
+            if len(places):
+                found[term] = places, counts.astype(np.float32)
+        return found
+
+    def best(self, places: Places, scores: NDArray[Any], k: int) -> Places:
+        """Positions in `places` of the `k` highest scores. Ties go to the more recent, then by id."""
+        among = np.arange(len(places))
+        if len(places) > k > 0:
+            among = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
+        chosen = places[among]
+        order = np.lexsort((self.column("id", chosen), -self.column("time", chosen), -scores[among]))
+        return among[order[:k]]
+
+
+def corpus_of(graph: Graph, memories: Sequence[str]) -> Corpus:
+    key = (Corpus, graph.view, tuple(memories))
+    if key not in graph.cache:
+        graph.cache[key] = Corpus(graph, memories)
+    corpus: Corpus = graph.cache[key]
+    return corpus
+
+
+def _columns(graph: Graph, shard: Shard) -> NDArray[Any]:
+    """A shard's documents. Only the blocks written since the last call are read."""
+    version, data = graph.lasting_cache.get((DOC, shard.id), (-1, b""))
+    if version != shard.version:
+        fresh = bytearray(shard.docs * DOC.itemsize)
+        fresh[: len(data)] = data
+        for block, content in index.read_columns(graph.db, shard, version):
+            start = block * index.DOC_BLOCK * DOC.itemsize
+            fresh[start : start + len(content)] = content
+        graph.lasting_cache[DOC, shard.id] = version, data = shard.version, fresh
+    return np.frombuffer(data, DOC)
+
+
+def _numbered(groups: NDArray[np.int64]) -> tuple[Places, int]:
+    """Group ids as numbers from 1 in order of appearance, which keeps the later sort nearly done."""
+    groups = np.concatenate([[0], groups])
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    _, first, runs = np.unique(groups[starts], return_index=True, return_inverse=True)
+    numbers = np.argsort(np.argsort(first))[runs]
+    return np.repeat(numbers, np.diff(starts, append=len(groups)))[1:], len(first)
+
+
+def _present(graph: Graph, shard: Shard, docs: NDArray[Any]) -> Mask:
+    if not graph.view.historical:
+        present: Mask = docs["flags"] & (RETIRED | ERASED) == 0
+        return present
+    kinds = [kind for kind in graph.tallies() if memory_of(kind) == shard.memory]
+    rows = (row for row in graph.rows_in(shard.scope, shard.checkout, kinds) if graph.view.sees(row))
+    latest = {row.id: row.doc for row in sorted(rows, key=lambda row: row.seq)}
+    present = np.zeros(len(docs), bool)
+    present[[doc for doc in latest.values() if doc is not None]] = True
+    return present
+
+
+def _allowed(graph: Graph, docs: NDArray[Any], present: Mask) -> Mask:
+    """Policy is asked about one document for each resource, which stands for the rest."""
+    if graph.view.gate is None:
+        return present
+    resources = docs["resource"]
+    changes = np.flatnonzero(present)
+    changes = changes[np.diff(resources[changes], prepend=-1) != 0]
+    distinct, first = np.unique(resources[changes], return_index=True)
+    seqs = docs["seq"][changes[first]].tolist()
+    allowed = graph.at(seqs)
+    return present & ~np.isin(resources, distinct[[seq not in allowed for seq in seqs]])

@@ -1,0 +1,30 @@
+"""`search`: ranked hits as items, with whatever is current ahead of what it replaced."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from lorepath.text.arguments import at_least_one, many, one_of
+from lorepath.model.items import Item
+from lorepath.model.vocabulary import MEMORIES
+from lorepath.search.ranking import Hit, Ranking
+from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
+
+
+def memories_named(names: str | Sequence[str] | None) -> tuple[str, ...]:
+    wanted = {one_of("memory", "persona" if each == "identity" else each, MEMORIES) for each in many(names)}
+    return tuple(each for each in MEMORIES if not wanted or each in wanted)
+
+
+def ranked_items(graph: Graph, hits: Sequence[Hit], *, explain: bool = False) -> list[Item]:
+    items = to_items(graph, [hit.stored for hit in hits])
+    return [
+        replace(item, score=hit.score, explanation=hit.parts if explain else None)
+        for item, hit in zip(items, hits, strict=True)
+    ]
+
+
+def search(graph: Graph, query: str, k: int, memories: Sequence[str], *, explain: bool = False) -> list[Item]:
+    hits = Ranking(graph, query, memories).top(at_least_one("k", k))
+    return ranked_items(graph, hits, explain=explain)

@@ -1,0 +1,53 @@
+"""The projects that a store knows, and its cursors: how far each source has been read."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from lorepath.store.database import Database, execute_in, query_in
+
+
+class ProjectRow(Struct, frozen=True):
+    key: str
+    name: str
+    merged_into: str | None = None
+    excluded: bool = False
+
+
+def projects(db: Database) -> dict[str, ProjectRow]:
+    rows = db.query("SELECT key, name, merged_into, excluded FROM projects ORDER BY name, key")
+    return {key: ProjectRow(key, name, merged, bool(excluded)) for key, name, merged, excluded in rows}
+
+
+def claimants(db: Database, aliases: Iterable[str]) -> dict[str, list[str]]:
+    """For each alias in use, the projects that have it, the earliest first."""
+    found: dict[str, list[str]] = {}
+    sql = "SELECT seq, alias, project FROM aliases WHERE alias IN ({})"
+    for _, alias, project in sorted(query_in(db, sql, aliases)):
+        found.setdefault(alias, []).append(project)
+    return found
+
+
+def aliases_of(db: Database, keys: Iterable[str]) -> list[tuple[str, str]]:
+    """Pairs of project and alias, the earliest first."""
+    sql = "SELECT seq, project, alias FROM aliases WHERE project IN ({})"
+    return [(project, alias) for _, project, alias in sorted(query_in(db, sql, keys))]
+
+
+def cursors(db: Database, projects: Iterable[str]) -> dict[str, bytes]:
+    return dict(query_in(db, "SELECT place, state FROM cursors WHERE project IN ({})", projects))
+
+
+def save_cursors(db: Database, rows: Iterable[tuple[str, str, bytes]]) -> None:
+    """Each row is a place, the project that read it and the state."""
+    db.execute_many(
+        "INSERT INTO cursors VALUES (?, ?, ?) ON CONFLICT (place) DO UPDATE SET state = excluded.state", rows
+    )
+
+
+def drop_cursors(db: Database, places: Iterable[str]) -> None:
+    execute_in(db, "DELETE FROM cursors WHERE place IN ({})", places)
+
+
+def has_project(db: Database, key: str) -> bool:
+    return bool(db.query("SELECT 1 FROM projects WHERE key = ?", (key,)))

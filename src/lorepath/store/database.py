@@ -1,0 +1,59 @@
+"""The narrow surface that an engine provides. Statements use `?` and fail with `StoreError`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+_IN_LIST = 900
+
+
+class Database(Protocol):
+    location: str
+    """Where it is, fit to print."""
+    shared: bool
+    """Whether other machines reach it, so that a path alone does not name a file."""
+    column_types: dict[str, str]
+
+    def exists(self) -> bool: ...
+    def begin(self, *, write: bool) -> None:
+        """Start a snapshot. For a write, take the one write lock first, waiting for it."""
+
+    def commit(self) -> None: ...
+    def rollback(self) -> None: ...
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]: ...
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None: ...
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
+    def has_schema(self) -> bool: ...
+    def claim(self) -> None:
+        """Mark a new database as a Lorepath store."""
+
+    def size(self) -> int: ...
+    def problems(self) -> list[str]:
+        """What the engine's own check finds wrong."""
+
+    def scrub(self) -> None:
+        """Clear deleted data out of free space and journals. Called outside a transaction."""
+
+    def backup(self, target: Path) -> None: ...
+    def close(self) -> None: ...
+
+
+def marks(values: Sequence[Any]) -> str:
+    return ",".join("?" * len(values))
+
+
+def in_chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
+    listed = list(values)
+    return (listed[start : start + _IN_LIST] for start in range(0, len(listed), _IN_LIST))
+
+
+def query_in(db: Database, sql: str, values: Iterable[Any], *before: Any) -> list[tuple[Any, ...]]:
+    """Run a statement whose last parameter is a list of any length, written `IN ({})`."""
+    return [
+        row for chunk in in_chunks(values) for row in db.query(sql.format(marks(chunk)), (*before, *chunk))
+    ]
+
+
+def execute_in(db: Database, sql: str, values: Iterable[Any], *before: Any) -> None:
+    for chunk in in_chunks(values):
+        db.execute(sql.format(marks(chunk)), (*before, *chunk))

@@ -1,0 +1,206 @@
+"""Named queries over the graph. Every node and edge that they return has passed the view."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from lorepath.errors import NotFoundError
+from lorepath.model.ids import could_be_id
+from lorepath.model.nodes import ABANDONED, Edge, Stored
+from lorepath.model.scopes import project_of
+from lorepath.model.vocabulary import KINDS
+from lorepath.store.database import Database, in_chunks, marks, query_in
+from lorepath.store.rows import COLUMNS, PAYLOAD_JOIN, WIDTH, WITH_PAYLOAD, Row, load, to_stored
+from lorepath.store.view import View
+
+Direction = Literal["out", "in"]
+
+_NODES = f"SELECT {WITH_PAYLOAD} FROM nodes n {PAYLOAD_JOIN}"
+_PAGE = 256
+_CANDIDATES_SHOWN = 6
+
+
+class Tally(NamedTuple):
+    nodes: int = 0
+    edges: int = 0
+    """Those that are current."""
+    events: int = 0
+    bytes: int = 0
+    """Every stored revision, and their payloads."""
+
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally(*(own + more for own, more in zip(self, other, strict=True)))
+
+
+class Graph:
+    def __init__(
+        self, db: Database, view: View, cache: dict[Any, Any], lasting_cache: dict[Any, Any]
+    ) -> None:
+        self.db = db
+        self.view = view
+        self.cache = cache
+        self.lasting_cache = lasting_cache
+
+    def admit(self, found: Iterable[Sequence[Any]]) -> list[Stored]:
+        """The one check: rows selected `WITH_PAYLOAD`, less what the view does not allow."""
+        rows = ((Row(*columns[:WIDTH]), columns) for columns in found)
+        seen = [
+            to_stored(row, columns[WIDTH], columns[WIDTH + 1])
+            for row, columns in rows
+            if self.view.sees(row) and row.kind != "erased"
+        ]
+        if self.view.gate is None or not seen:
+            return seen
+        return [each for each, allowed in zip(seen, self.view.gate(seen), strict=True) if allowed]
+
+    def get(self, ids: Iterable[str]) -> dict[str, Stored]:
+        found = query_in(self.db, f"{_NODES} WHERE {self._present} n.id IN ({{}})", set(ids))
+        return {each.id: each for each in self.admit(sorted(found))}
+
+    def one(self, node_id: str) -> Stored | None:
+        return self.get([node_id]).get(node_id)
+
+    def at(self, seqs: Iterable[int]) -> dict[int, Stored]:
+        return {
+            each.seq: each for each in self.admit(query_in(self.db, f"{_NODES} WHERE n.seq IN ({{}})", seqs))
+        }
+
+    def starting_with(self, prefix: str) -> list[Stored]:
+        """A few of the nodes whose ids start so: enough to tell one from several."""
+        found: dict[str, Stored] = {}
+        after = (prefix, 0)
+        sql = f"{_NODES} WHERE (n.id, n.seq) > (?, ?) AND n.id < ? ORDER BY n.id, n.seq LIMIT {_PAGE}"
+        while could_be_id(prefix) and len(found) <= _CANDIDATES_SHOWN:
+            if not (page := self.db.query(sql, (*after, prefix + "g"))):
+                break
+            found.update((each.id, each) for each in self.admit(page))
+            after = (page[-1][1], page[-1][0])
+        return list(found.values())
+
+    def resolve(self, prefix: str, *kinds: str) -> Stored:
+        """The one node whose id starts so, which must be of one of the kinds if any are given."""
+        everything = self.starting_with(prefix.strip().lower())
+        found = [each for each in everything if not kinds or each.node.kind in kinds]
+        if len(found) == 1 and len(everything) <= _CANDIDATES_SHOWN:
+            return found[0]
+        if len(found) > 1 or len(everything) > _CANDIDATES_SHOWN:
+            listed = ", ".join(f"{each.id} ({each.node.kind})" for each in everything[:_CANDIDATES_SHOWN])
+            raise NotFoundError(
+                f"Several ids start with {prefix!r}, among them {listed}. Give more of the id."
+            )
+        if everything:
+            wanted = " or ".join(kinds)
+            raise NotFoundError(
+                f"{everything[0].id} is of kind {everything[0].node.kind}, and this needs {wanted}."
+            )
+        raise NotFoundError(
+            f"Nothing here has the id {prefix!r}. Find it with `lorepath search`, or add --all-projects."
+        )
+
+    def of_kind(self, *kinds: str) -> list[Stored]:
+        return [each for page in self.pages_of_kind(*kinds) for each in page]
+
+    def pages_of_kind(self, *kinds: str) -> Iterator[list[Stored]]:
+        """For each kind and scope, the most recently stored first."""
+        sql = f"{_NODES} WHERE {self._present} n.kind = ? AND n.scope = ? AND n.seq < ? ORDER BY n.seq DESC"
+        present = query_in(self.db, "SELECT DISTINCT kind, scope FROM tallies WHERE kind IN ({})", kinds)
+        for kind, scope in sorted(present):
+            before = 1 << 62
+            while scope in self.view.scopes and (
+                page := self.db.query(f"{sql} LIMIT {_PAGE * 4}", (kind, scope, before))
+            ):
+                before = page[-1][0]
+                yield self.admit(page)
+
+    def from_sources(self, sources: Iterable[str]) -> list[Stored]:
+        return self.admit(
+            sorted(query_in(self.db, f"{_NODES} WHERE {self._present} n.source IN ({{}})", sources))
+        )
+
+    def edges(
+        self, ids: Iterable[str], direction: Direction, relations: Sequence[str] = (), memory: str | None = None
+    ) -> list[Edge]:
+        """Every edge out of, or into, these nodes, or only those that a node of one memory states.
+
+        An edge's other end may still be hidden or gone.
+        """
+        end = "source" if direction == "out" else "target"
+        kinds = list(KINDS[memory]) if memory else []
+        sql = "SELECT g.node, g.source, g.relation, g.target FROM edges g WHERE"
+        sql += f" g.relation IN ({marks(relations)}) AND" if relations else ""
+        sql += f" (SELECT kind FROM nodes WHERE seq = g.node) IN ({marks(kinds)}) AND" if kinds else ""
+        return self._stated(sorted(query_in(self.db, f"{sql} g.{end} IN ({{}})", set(ids), *relations, *kinds)))
+
+    def walk_edges(self, node_id: str, direction: Direction, relations: Sequence[str] = ()) -> Iterator[Edge]:
+        """One node's edges, fetched as they are needed, so that a hub costs only what is taken of it."""
+        end, other = ("source", "target") if direction == "out" else ("target", "source")
+        only = f"AND relation IN ({marks(relations)})" if relations else ""
+        sql = (
+            f"SELECT node, source, relation, target FROM edges WHERE {end} = ? {only} "
+            f"AND (relation, node, {other}) > (?, ?, ?) ORDER BY relation, node, {other} LIMIT ?"
+        )
+        after, size = ("", 0, ""), 32
+        while True:
+            page = self.db.query(sql, (node_id, *relations, *after, size))
+            yield from self._stated(page)
+            if len(page) < size:
+                return
+            seq, source, relation, target = page[-1]
+            after, size = (relation, seq, target if direction == "out" else source), _PAGE
+
+    def linked(self, ids: Iterable[str], direction: Direction, *relations: str, memory: str | None = None) -> dict[str, list[Stored]]:
+        """For each node that has any, the visible nodes at the other end of such edges."""
+        edges = self.edges(ids, direction, relations, memory)
+        ends = [(e.source, e.target) if direction == "out" else (e.target, e.source) for e in edges]
+        others = self.get(other for _, other in ends)
+        found: dict[str, list[Stored]] = {}
+        for own, other in dict.fromkeys(ends):
+            if other in others:
+                found.setdefault(own, []).append(others[other])
+        return found
+
+    def abandoned(self, nodes: Iterable[Stored]) -> set[str]:
+        """Those that are, or arose at, an event off the live path."""
+        listed = list(nodes)
+        arose_at = {each.node.parent for each in listed if each.step is None and each.node.parent}
+        sql = "SELECT id FROM nodes WHERE step = ? AND ended_at IS NULL AND id IN ({})"
+        off_path = {event for (event,) in query_in(self.db, sql, arose_at, ABANDONED)}
+        return {
+            each.id
+            for each in listed
+            if each.step == ABANDONED or (each.step is None and each.node.parent in off_path)
+        }
+
+    def rows_in(self, scope: str, checkout: str, kinds: Iterable[str]) -> Iterator[Row]:
+        """Bare rows of every revision, for the index to work out a past state."""
+        for chunk in in_chunks(kinds):
+            sql = (
+                f"SELECT {COLUMNS} FROM nodes n WHERE kind IN ({marks(chunk)}) AND scope = ? AND checkout = ?"
+            )
+            yield from (Row(*columns) for columns in self.db.query(sql, (*chunk, scope, checkout)))
+
+    def unchecked(self, seqs: Iterable[int]) -> list[Stored]:
+        """Nodes whatever the view says, for policy itself to judge."""
+        found = query_in(self.db, f"SELECT {COLUMNS} FROM nodes n WHERE seq IN ({{}})", seqs)
+        return load(self.db, [Row(*columns) for columns in found])
+
+    def tallies(self, projects: Collection[str | None] | None = None) -> dict[str, Tally]:
+        """By kind, over the view or over some of its projects."""
+        scopes = [scope for scope in self.view.scopes if projects is None or project_of(scope) in projects]
+        sql = "SELECT checkout, kind, nodes, edges, events, bytes FROM tallies WHERE scope IN ({})"
+        sums: dict[str, Tally] = {}
+        for checkout, kind, *counts in query_in(self.db, sql, scopes):
+            if checkout in self.view.checkouts:
+                sums[kind] = sums.get(kind, Tally()).plus(Tally(*counts))
+        return dict(sorted(sums.items()))
+
+    @property
+    def _present(self) -> str:
+        return "" if self.view.historical else "n.ended_at IS NULL AND"
+
+    def _stated(self, edges: Sequence[tuple[Any, ...]]) -> list[Edge]:
+        staters = self.at({seq for seq, *_ in edges})
+        return [
+            Edge(source, relation, target, staters[seq])
+            for seq, source, relation, target in edges
+            if seq in staters
+        ]

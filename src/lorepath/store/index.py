@@ -1,0 +1,258 @@
+"""The search index as it is stored: packed posting lists and per-document columns, in shards.
+
+A shard is one memory of one scope and checkout, so a project's ranking does not shift when another grows.
+Blocks cover fixed ranges of document numbers and are keyed block first: a write touches only the tail.
+"""
+
+import sys
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lorepath.model.nodes import ABANDONED, Node
+from lorepath.model.vocabulary import TIER_WEIGHTS, memory_of
+from lorepath.store.database import Database, in_chunks, marks, query_in
+from lorepath.store.rows import Row
+from lorepath.text.analysis import term_counts, terms
+
+# A posting is 32 bits: the document's offset in its block, and above it the term's count.
+POSTING_BITS = 13
+POSTING_BLOCK = 1 << POSTING_BITS
+_MAX_COUNT = (1 << (32 - POSTING_BITS)) - 1
+DOC_BLOCK = 512
+
+DOC = np.dtype(
+    [
+        *(("id", "<i8"), ("time", "<i8"), ("group", "<i8"), ("resource", "<i8")),
+        *(("seq", "<u4"), ("born", "<u4"), ("length", "<u4")),
+        *(("kind", "u1"), ("tier", "u1"), ("flags", "u1"), ("asks", "u1")),
+    ]
+)
+UNDATED = -(1 << 60)
+RETIRED, OFF_PATH, ERASED = 1, 2, 4
+
+# The kinds that ranking tells apart, by their stored code. Append only; any other kind is 0.
+KIND_CODES = {
+    kind: code
+    for code, kind in enumerate(
+        (
+            "turn",
+            "tool_call",
+            "edit",
+            "observation",
+            "validation",
+            "transition",
+            "decision",
+            "commit",
+            "episode",
+        ),
+        start=1,
+    )
+}
+TIER_CODES = {tier: code for code, tier in enumerate(TIER_WEIGHTS, start=1)}
+# Terms that the analyser cannot produce, and that do not count towards a document's length.
+SPEAKER, FACET = "@", "%"
+
+_UNSEARCHED = frozenset(
+    {"link", "package", "summary", "thread", "activation", "deactivation", "decided"}
+)
+
+
+class Shard(NamedTuple):
+    id: int
+    scope: str
+    checkout: str
+    memory: str
+    docs: int
+    version: int
+
+
+def searchable_text(node: Node) -> str | None:
+    """The words that find a node, or None when it is reached through the graph alone."""
+    if node.implied or node.kind in _UNSEARCHED or node.data.get("repeats") or not (node.text or node.title):
+        return None
+    title, quote = (None if each == node.text else each for each in (node.title, node.quote))
+    return "\n".join(filter(None, (title, node.data.get("lead"), node.text, node.data.get("reason"), quote, *node.keywords)))
+
+
+def facets_of(node: Node) -> set[str]:
+    return {node.facet, *node.data.get("topics", ())} if node.facet else set()
+
+
+def _resource(node: Node) -> int:
+    """Equal for nodes that policy cannot tell apart, so that it is asked once for all of them."""
+    return int.from_bytes(blake2b(repr((node.path, node.labels)).encode(), digest_size=7).digest())
+
+
+class _Pending:
+    def __init__(self, shard: int, docs: int) -> None:
+        self.shard, self.first, self.next = shard, docs, docs
+        self.columns: list[tuple[int, ...]] = []
+        self.postings: dict[int, dict[str, array[int]]] = defaultdict(lambda: defaultdict(lambda: array("I")))
+        self.changes: list[tuple[int, str, int, int]] = []
+
+
+class IndexWriter:
+    """Gathers a transaction's changes and writes each touched block once."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._shards: dict[tuple[str, str, str], _Pending] = {}
+
+    def add(self, row: Row, node: Node) -> int | None:
+        text = searchable_text(node)
+        if text is None:
+            return None
+        pending = self._pending(row)
+        doc, pending.next = pending.next, pending.next + 1
+        counts = term_counts(text)
+        length = counts.total()
+        if node.speaker:
+            counts.update({SPEAKER + term: 1 for term in terms(node.speaker)})
+        for facet in facets_of(node):
+            counts[FACET + facet] = 1
+        block, offset = pending.postings[doc >> POSTING_BITS], doc % POSTING_BLOCK
+        for term, count in counts.items():
+            block[term].append((count if count < _MAX_COUNT else _MAX_COUNT) << POSTING_BITS | offset)
+        group = node.thread if node.memory == "conversation" else node.id if node.kind == "decision" else node.within
+        pending.columns.append(
+            (
+                *(int(node.id, 16), _time(row), int(group or "0", 16), _resource(node)),
+                *(
+                    row.seq,
+                    row.born,
+                    length,
+                    KIND_CODES.get(node.kind, 0),
+                    TIER_CODES.get(node.tier or "", 0),
+                ),
+                *(OFF_PATH if row.step == ABANDONED else 0, "?" in node.text or "？" in node.text),
+            )
+        )
+        return doc
+
+    def flag(self, row: Row, flag: int, on: bool = True) -> None:
+        if row.doc is not None:
+            self._pending(row).changes.append((row.doc, "flags", 0xFF ^ flag, flag if on else 0))
+
+    def redate(self, row: Row) -> None:
+        if row.doc is not None:
+            self._pending(row).changes.append((row.doc, "time", 0, _time(row)))
+
+    def erase(self, rows: Iterable[Row]) -> None:
+        """Remove every trace of these rows, without relying on what the analyser made of them."""
+        blocks: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for row in rows:
+            if row.doc is not None:
+                pending = self._pending(row)
+                pending.changes += [(row.doc, name, 0, 0) for name in ("id", "time", "group", "resource")]
+                pending.changes += [(row.doc, "length", 0, 0), (row.doc, "flags", 0, ERASED)]
+                blocks[pending.shard, row.doc >> POSTING_BITS].append(row.doc % POSTING_BLOCK)
+        for key, offsets in blocks.items():
+            self._drop_postings(key, offsets)
+
+    def flush(self, version: int) -> None:
+        for pending in self._shards.values():
+            self._write_columns(pending, version)
+            self._db.execute_many(
+                "INSERT INTO postings VALUES (?, ?, ?, ?) ON CONFLICT (shard, block, term) DO UPDATE "
+                f"SET data = CAST(postings.data || excluded.data AS {self._db.column_types['blob']})",
+                (
+                    (pending.shard, block, term, _packed(lists[term]))
+                    for block, lists in pending.postings.items()
+                    for term in sorted(lists)
+                ),
+            )
+            self._db.execute(
+                "UPDATE shards SET docs = ?, version = ? WHERE id = ?", (pending.next, version, pending.shard)
+            )
+        self._shards.clear()
+
+    def _pending(self, row: Row) -> _Pending:
+        key = (row.scope, row.checkout, memory_of(row.kind))
+        if key not in self._shards:
+            find = "SELECT id, docs FROM shards WHERE scope = ? AND checkout = ? AND memory = ?"
+            if not (found := self._db.query(find, key)):
+                self._db.execute("INSERT INTO shards VALUES (?, ?, ?, ?, 0, 0)", (row.seq, *key))
+            self._shards[key] = _Pending(*(found[0] if found else (row.seq, 0)))
+        return self._shards[key]
+
+    def _write_columns(self, pending: _Pending, version: int) -> None:
+        added = np.array(pending.columns, DOC)
+        touched = {doc // DOC_BLOCK for doc, *_ in pending.changes}
+        if len(added):
+            touched.update(range(pending.first // DOC_BLOCK, (pending.next - 1) // DOC_BLOCK + 1))
+        sql = "SELECT block, data FROM docs WHERE shard = ? AND block IN ({})"
+        stored = dict(query_in(self._db, sql, touched, pending.shard))
+        blocks = {}
+        for block in touched:
+            start, end = (max(0, edge * DOC_BLOCK - pending.first) for edge in (block, block + 1))
+            blocks[block] = np.frombuffer(bytearray(stored.get(block, b"") + added[start:end].tobytes()), DOC)
+        for doc, column, keep, value in pending.changes:
+            values = blocks[doc // DOC_BLOCK][column]
+            values[doc % DOC_BLOCK] = int(values[doc % DOC_BLOCK]) & keep | value
+        self._db.execute_many(
+            "INSERT INTO docs VALUES (?, ?, ?, ?) ON CONFLICT (shard, block) DO UPDATE "
+            "SET version = excluded.version, data = excluded.data",
+            [(pending.shard, block, version, blocks[block].tobytes()) for block in sorted(blocks)],
+        )
+
+    def _drop_postings(self, key: tuple[int, int], offsets: list[int]) -> None:
+        lists = self._db.query("SELECT term, data FROM postings WHERE shard = ? AND block = ?", key)
+        postings = np.frombuffer(b"".join(data for _, data in lists), "<u4")
+        ends = np.cumsum([len(data) // 4 for _, data in lists])
+        gone = np.isin(postings % POSTING_BLOCK, offsets)
+        kept, emptied = [], []
+        for position in np.unique(np.searchsorted(ends, np.flatnonzero(gone), "right")).tolist():
+            term, data = lists[position]
+            span = slice(ends[position] - len(data) // 4, ends[position])
+            if rest := postings[span][~gone[span]].tobytes():
+                kept.append((rest, *key, term))
+            else:
+                emptied.append((*key, term))
+        self._db.execute_many("UPDATE postings SET data = ? WHERE shard = ? AND block = ? AND term = ?", kept)
+        self._db.execute_many("DELETE FROM postings WHERE shard = ? AND block = ? AND term = ?", emptied)
+
+
+def _time(row: Row) -> int:
+    return UNDATED if row.occurred_at is None else row.occurred_at
+
+
+def _packed(postings: "array[int]") -> bytes:
+    if sys.byteorder == "big":
+        postings.byteswap()
+    return postings.tobytes()
+
+
+def shards_of(db: Database, scopes: Iterable[str]) -> list[Shard]:
+    sql = "SELECT id, scope, checkout, memory, docs, version FROM shards WHERE scope IN ({})"
+    return [Shard(*row) for row in sorted(query_in(db, sql, scopes))]
+
+
+def read_columns(db: Database, shard: Shard, newer_than: int = -1) -> list[tuple[int, bytes]]:
+    """Blocks of `DOC` records with their numbers."""
+    sql = "SELECT block, data FROM docs WHERE shard = ? AND version > ? ORDER BY block"
+    return db.query(sql, (shard.id, newer_than))
+
+
+def read_postings(
+    db: Database, shard: Shard, wanted: Sequence[str]
+) -> dict[str, tuple[NDArray[np.int64], NDArray[np.uint32]]]:
+    """For each term that occurs, its documents' numbers in order and its count in each."""
+    lists: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
+    for blocks in in_chunks(range((shard.docs + POSTING_BLOCK - 1) // POSTING_BLOCK)):
+        sql = f"SELECT term, block, data FROM postings WHERE shard = ? AND block IN ({marks(blocks)})"
+        for term, block, data in query_in(db, sql + " AND term IN ({})", wanted, shard.id, *blocks):
+            lists[term].append((block, data))
+    found = {}
+    for term, parts in lists.items():
+        parts.sort()
+        postings = np.frombuffer(b"".join(data for _, data in parts), "<u4")
+        docs = np.repeat([block << POSTING_BITS for block, _ in parts], [len(data) // 4 for _, data in parts])
+        docs += postings & (POSTING_BLOCK - 1)
+        found[term] = docs, postings >> POSTING_BITS
+    return found

@@ -1,0 +1,134 @@
+"""The graph's rules, checked before a write and over a whole view."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+from lorepath.errors import IntegrityError
+from lorepath.model.nodes import Node
+from lorepath.model.vocabulary import MEMORY_OF, RELATIONS, allows, is_custom
+from lorepath.store import tombstones
+from lorepath.store.graph import Graph
+from lorepath.store.rows import rows_where
+
+_OPPOSITE = {"chooses": "rejects", "rejects": "chooses"}
+
+
+class Violation(NamedTuple):
+    rule: str
+    message: str
+
+
+class _Triple(NamedTuple):
+    source: str
+    relation: str
+    target: str
+
+
+def _triples(nodes: Iterable[Node]) -> list[_Triple]:
+    return [
+        _Triple(link.source or node.id, link.relation, link.target or node.id) for node in nodes for link in node.links
+    ]
+
+
+def require_sound(graph: Graph, nodes: Sequence[Node]) -> None:
+    """Raise `IntegrityError` if adding these nodes, with their edges, would break a rule."""
+    for violation in violations_of(graph, nodes):
+        raise IntegrityError(*violation)
+
+
+def violations_of(graph: Graph, nodes: Sequence[Node]) -> Iterator[Violation]:
+    for node in nodes:
+        if node.kind not in MEMORY_OF and not is_custom(node.kind):
+            yield Violation("known-kind", f"'{node.kind}' is not a kind. A project's own needs a prefix, as in shop:{node.kind}.")
+    edges = _triples(nodes)
+    known = {node.id: node for node in nodes}
+    ends = {end for edge in edges for end in (edge.source, edge.target)} - known.keys()
+    known |= {each.id: each.node for each in graph.get(ends).values()}
+    kinds = {each: node.kind for each, node in known.items()} | _kinds_ever(graph, ends - known.keys())
+    yield from _misfits(edges, kinds)
+    yield from cycles_closed_by(graph, nodes)
+    for edge in (each for each in edges if each.relation in _OPPOSITE and each.target in known):
+        opposite = _OPPOSITE[edge.relation]
+        stored = graph.linked([edge.source], "out", opposite).get(edge.source, [])
+        others = [each.node for each in stored]
+        others += [known[e.target] for e in edges if e[:2] == (edge.source, opposite) and e.target in known]
+        yield from _chosen_and_rejected(edge.source, [known[edge.target]], others)
+    for decision in (node for node in nodes if node.kind == "decision"):
+        rejected = [known[e.target] for e in edges if e[:2] == (decision.id, "rejects") and e.target in known]
+        yield from _chosen_and_rejected(decision.id, [decision], rejected)
+
+
+def cycles_closed_by(graph: Graph, nodes: Sequence[Node]) -> Iterator[Violation]:
+    edges, replaced = _triples(nodes), {node.id for node in nodes}
+    for edge in edges:
+        if edge.relation not in RELATIONS or not RELATIONS[edge.relation].acyclic:
+            continue
+        seen, frontier = set[str](), {edge.target}
+        while frontier and edge.source not in frontier:
+            seen |= frontier
+            stored = graph.edges(frontier, "out", [edge.relation])
+            ahead = {each.target for each in stored if each.stated_by.id not in replaced}
+            ahead |= {each.target for each in edges if each.source in frontier and each.relation == edge.relation}
+            frontier = ahead - seen
+        if frontier:
+            yield Violation("no-cycle", f"{edge.source} {edge.relation} {edge.target} would close a cycle.")
+
+
+def check(graph: Graph) -> list[Violation]:
+    """Every broken rule in the view. An edge to what was retired or forgotten is history, and no fault."""
+    nodes = {each.id: each.node for each in graph.of_kind(*graph.tallies())}
+    edges = sorted(set(_triples(nodes.values())))
+    absent = {end for edge in edges for end in (edge.source, edge.target)} - nodes.keys()
+    kinds = {each: node.kind for each, node in nodes.items()} | _kinds_ever(graph, absent)
+    gone = tombstones.buried(graph.db, absent) | {each for each, kind in kinds.items() if kind == "erased"}
+    gone |= {edge.target for edge in edges if edge.relation in ("cites", "derived_from")} - kinds.keys()
+    found = list(_misfits([edge for edge in edges if gone.isdisjoint((edge.source, edge.target))], kinds))
+    for relation in (name for name, rule in RELATIONS.items() if rule.acyclic):
+        sorter: TopologicalSorter[str] = TopologicalSorter()
+        for edge in (each for each in edges if each.relation == relation):
+            sorter.add(edge.target, edge.source)
+        try:
+            sorter.prepare()
+        except CycleError as error:
+            found.append(Violation("no-cycle", f"{f' {relation} '.join(error.args[1])} is a cycle."))
+    options: dict[tuple[str, str], list[Node]] = {}
+    for edge in (each for each in edges if each.relation in _OPPOSITE and each.target in nodes):
+        options.setdefault(edge[:2], []).append(nodes[edge.target])
+    for (decision, relation), chosen in options.items():
+        if relation == "chooses":
+            found += _chosen_and_rejected(decision, chosen, options.get((decision, "rejects"), []))
+    return found
+
+
+def _kinds_ever(graph: Graph, ids: Iterable[str]) -> dict[str, str]:
+    return {row.id: row.kind for row in rows_where(graph.db, "id", ids)}
+
+
+def _misfits(edges: Iterable[_Triple], kinds: Mapping[str, str]) -> Iterator[Violation]:
+    for source, relation, target in edges:
+        if relation not in RELATIONS and not is_custom(relation):
+            yield Violation(
+                "allowed-edge",
+                f"'{relation}' is not a relation. Use one of {', '.join(RELATIONS)}; a project's own needs "
+                f"a prefix, as in shop:{relation}.",
+            )
+        elif missing := [end for end in (source, target) if end not in kinds]:
+            yield Violation("no-dangling-edge", f"{source} {relation} {target}, but there is no {missing[0]}.")
+        elif not allows(relation, kinds[source], kinds[target]):
+            rule = RELATIONS[relation]
+            yield Violation(
+                "allowed-edge",
+                f"'{relation}' cannot lead from {kinds[source]} {source} to {kinds[target]} {target}. It leads "
+                f"from {rule.sources.replace(' ', ', ')} to {rule.targets.replace(' ', ', ')}.",
+            )
+
+
+def _chosen_and_rejected(decision: str, these: Iterable[Node], those: Iterable[Node]) -> Iterator[Violation]:
+    def wording(node: Node) -> str:
+        return " ".join(node.text.casefold().split()).rstrip(".")
+
+    others = {wording(node) for node in those}
+    for node in these:
+        if wording(node) in others:
+            yield Violation("chosen-or-rejected", f"decision {decision} both chooses and rejects '{node.text}'.")

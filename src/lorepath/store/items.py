@@ -1,0 +1,83 @@
+"""Stored nodes as the items that callers see, with the status that the graph gives them."""
+
+from collections.abc import Sequence
+
+from lorepath.model.clock import to_datetime
+from lorepath.model.items import Item, MemoryNamespace, Source
+from lorepath.model.nodes import Stored
+from lorepath.model.scopes import project_of
+from lorepath.store.graph import Graph
+
+# A successor in one of these states has not taken anything's place.
+_NOT_IN_FORCE = ("proposed", "rejected")
+_INTERNAL = ("repeats", "hash", "fingerprint", "waives", "position")
+
+
+def successors(graph: Graph, ids: Sequence[str]) -> dict[str, list[Stored]]:
+    """What supersedes each node. A record's own word that it was superseded is always believed."""
+    edges = graph.edges(ids, "in", ["supersedes"])
+    nodes = graph.get(edge.source for edge in edges)
+    found: dict[str, dict[str, Stored]] = {}
+    for edge in edges:
+        successor = nodes.get(edge.source)
+        if successor and (edge.stated_by.id == edge.target or successor.node.status not in _NOT_IN_FORCE):
+            found.setdefault(edge.target, {})[successor.id] = successor
+    return {old: sorted(new.values(), key=lambda each: each.recency) for old, new in found.items()}
+
+
+def _gives_reason(stored: Stored) -> bool:
+    return stored.node.kind == "decision" and bool(stored.node.data.get("reason"))
+
+
+def to_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
+    """Everything but staleness, which needs the checkout: see `reasoning.staleness`."""
+    wholes = graph.get(each.node.within for each in nodes if each.node.within and each.node.memory == "reasoning")
+    replaced = successors(graph, [*(each.id for each in nodes), *wholes])
+    closed = graph.linked((each.id for each in nodes if each.node.status == "open"), "in", "closes")
+    abandoned = graph.abandoned(nodes)
+    items = []
+    for stored in nodes:
+        node, whole = stored.node, wholes.get(stored.node.within or "")
+        status = whole.node.status if whole and node.kind == "passage" else node.status
+        status = "closed" if node.id in closed else status
+        details = {key: value for key, value in node.data.items() if key not in _INTERNAL}
+        if newer := replaced.get(node.id) or replaced.get(whole.id if whole else ""):
+            status, details["superseded_by"] = "superseded", [each.id for each in newer]
+        if whole:
+            details["decision"] = whole.id
+        project = project_of(stored.scope)
+        items.append(
+            Item(
+                id=node.id,
+                memory=node.memory,
+                kind=node.kind,
+                text=f"{node.text}\nBecause: {details['reason']}" if _gives_reason(stored) else node.text,
+                title=node.title,
+                status=status,
+                abandoned=node.id in abandoned,
+                origin=node.origin,
+                speaker=node.speaker,
+                namespace=MemoryNamespace(
+                    owner=stored.owner,
+                    project=project and graph.view.project_names.get(project),
+                    thread=node.thread,
+                    task=node.task,
+                ),
+                confidence=node.confidence,
+                labels=node.labels,
+                quote=node.quote,
+                occurred_at=None if node.occurred_at is None else to_datetime(node.occurred_at),
+                recorded_at=to_datetime(stored.recorded_at),
+                tier=node.tier,
+                facet=node.facet,
+                source=Source(
+                    path=node.path,
+                    start_line=node.start_line,
+                    end_line=node.end_line,
+                    ref=node.ref,
+                    hash=node.data.get("hash") or node.revision,
+                ),
+                details=details,
+            )
+        )
+    return items

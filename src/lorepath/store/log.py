@@ -1,0 +1,95 @@
+"""The one write path: append an event and project it, in the caller's transaction."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from lorepath.model.events import (
+    PAYLOAD_VERSION,
+    TYPE_NAMES,
+    Event,
+    Placed,
+    Retired,
+    Switched,
+    decode_payload,
+)
+from lorepath.store.database import Database
+from lorepath.store.projection import Projection
+from lorepath.store.schema import get_meta, reset_projections, set_meta
+from lorepath.text import analysis
+
+_PAGE = 4000
+encode = msgspec.json.Encoder(order="deterministic").encode
+
+
+class Log:
+    """Appends within one write transaction. `flush` must run before it commits."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.projection = Projection(db)
+        self.seq = self._flushed = last_seq(db)
+
+    def append(self, events: Sequence[Event]) -> None:
+        """Give each event the next sequence number, whatever it had."""
+        numbered = [replace(event, seq=seq) for seq, event in enumerate(events, self.seq + 1)]
+        payloads = [encode(event.payload) for event in numbered]
+        self.db.execute_many(
+            "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (
+                    *(event.seq, TYPE_NAMES[type(event.payload)], PAYLOAD_VERSION, event.scope, event.owner),
+                    *(event.channel, _subject(event), event.occurred_at, event.recorded_at, payload),
+                )
+                for event, payload in zip(numbered, payloads, strict=True)
+            ],
+        )
+        self.seq += len(numbered)
+        self.projection.apply(numbered, [len(payload) for payload in payloads])
+
+    def flush(self) -> bool:
+        """Finish projecting what has been appended. False when there was nothing."""
+        if self.seq == self._flushed:
+            return False
+        self.projection.flush(self.seq)
+        set_meta(self.db, "seq", self.seq)
+        self._flushed = self.seq
+        return True
+
+
+def _subject(event: Event) -> str | None:
+    """The node that an event is about, where the `nodes` table would not lead back to the event."""
+    return event.payload.id if isinstance(event.payload, Placed | Retired | Switched) else None
+
+
+def last_seq(db: Database) -> int:
+    return int(get_meta(db, "seq", "0"))
+
+
+def pages(db: Database) -> Iterator[tuple[list[Event], list[int]]]:
+    """The log in order, a page at a time, with each payload's size. Erased events are left out."""
+    sql = (
+        "SELECT seq, scope, owner, channel, occurred_at, recorded_at, type, version, payload FROM events "
+        f"WHERE seq > ? AND payload IS NOT NULL ORDER BY seq LIMIT {_PAGE}"
+    )
+    after = 0
+    while rows := db.query(sql, (after,)):
+        after = rows[-1][0]
+        events = [
+            Event(seq, scope, owner, channel, occurred_at, recorded_at, decode_payload(*stored))
+            for seq, scope, owner, channel, occurred_at, recorded_at, *stored in rows
+        ]
+        yield events, [len(row[-1]) for row in rows]
+
+
+def replay(source: Database, target: Database) -> None:
+    """Make the target's projections anew from the source's log, which may be its own."""
+    reset_projections(target)
+    projection = Projection(target)
+    for events, sizes in pages(source):
+        projection.apply(events, sizes)
+        projection.index.flush(events[-1].seq)
+    projection.flush(last_seq(source))
+    set_meta(target, "analyser", analysis.VERSION)
+    set_meta(target, "epoch", int(get_meta(target, "epoch", "0")) + 1)

@@ -1,0 +1,105 @@
+"""The tables, as numbered migrations. Each commits together with the record that it ran."""
+
+import os
+from collections.abc import Callable
+
+from lorepath.errors import StoreError
+from lorepath.store.database import Database
+
+# The log, and what is kept beside it. These are never rebuilt.
+_DURABLE = """
+CREATE TABLE meta (name {text} PRIMARY KEY, value {text} NOT NULL);
+CREATE TABLE events (
+    seq {key}, type {text} NOT NULL, version {int} NOT NULL, scope {text} NOT NULL, owner {text} NOT NULL,
+    channel {text} NOT NULL, subject {text}, occurred_at {int}, recorded_at {int} NOT NULL, payload {blob});
+CREATE INDEX events_by_subject ON events (subject) WHERE subject IS NOT NULL;
+CREATE TABLE cursors (place {text} PRIMARY KEY, project {text} NOT NULL, state {blob} NOT NULL);
+CREATE INDEX cursors_by_project ON cursors (project)
+"""
+
+# Everything below follows from the log alone.
+_PROJECTED = """
+CREATE TABLE nodes (
+    seq {key}, id {text} NOT NULL, scope {text} NOT NULL, checkout {text} NOT NULL, kind {text} NOT NULL,
+    origin {text} NOT NULL, revision {text} NOT NULL, event {int} NOT NULL, born {int} NOT NULL, source {text}, thread {text},
+    parent {text}, step {int}, doc {int}, start_line {int}, end_line {int}, occurred_at {int},
+    valid_from {int}, valid_to {int}, recorded_at {int} NOT NULL, ended_at {int},
+    edges {int} NOT NULL, bytes {int} NOT NULL);
+CREATE INDEX nodes_by_id ON nodes (id);
+CREATE INDEX nodes_by_kind ON nodes (kind, scope);
+CREATE INDEX nodes_by_thread ON nodes (thread, kind, step) WHERE thread IS NOT NULL;
+CREATE INDEX nodes_by_source ON nodes (source) WHERE source IS NOT NULL;
+CREATE TABLE edges (
+    source {text}, relation {text}, target {text}, node {int},
+    PRIMARY KEY (source, relation, node, target)) {clustered};
+CREATE INDEX edges_by_target ON edges (target, relation, node);
+CREATE TABLE threads (
+    id {text} PRIMARY KEY, head {text}, leaf {text}, length {int} NOT NULL, tangled {int} NOT NULL);
+CREATE TABLE shards (
+    id {key}, scope {text} NOT NULL, checkout {text} NOT NULL, memory {text} NOT NULL, docs {int} NOT NULL,
+    version {int} NOT NULL, UNIQUE (scope, checkout, memory));
+CREATE TABLE docs (
+    shard {int}, block {int}, version {int} NOT NULL, data {blob} NOT NULL, PRIMARY KEY (shard, block));
+CREATE TABLE postings (
+    shard {int}, block {int}, term {text}, data {blob} NOT NULL, PRIMARY KEY (shard, block, term)) {clustered};
+CREATE TABLE projects (key {text} PRIMARY KEY, name {text} NOT NULL, merged_into {text}, excluded {int} NOT NULL);
+CREATE TABLE aliases (alias {text}, project {text}, seq {int} NOT NULL, PRIMARY KEY (alias, project));
+CREATE INDEX aliases_by_project ON aliases (project);
+CREATE TABLE tombstones (salt {text}, mark {text}, PRIMARY KEY (salt, mark)) {clustered};
+CREATE TABLE tallies (
+    scope {text}, checkout {text}, kind {text}, nodes {int} NOT NULL, edges {int} NOT NULL,
+    events {int} NOT NULL, bytes {int} NOT NULL, PRIMARY KEY (scope, checkout, kind))
+"""
+
+PROJECTED_TABLES = tuple(part.split()[0] for part in _PROJECTED.split("CREATE TABLE")[1:])
+
+
+def _run(db: Database, script: str) -> None:
+    for statement in script.format(**db.column_types).split(";"):
+        db.execute(statement)
+
+
+def _create(db: Database) -> None:
+    db.claim()
+    _run(db, _DURABLE)
+    _run(db, _PROJECTED)
+    set_meta(db, "salt", os.urandom(16).hex())
+
+
+MIGRATIONS: list[Callable[[Database], None]] = [_create]
+
+
+def get_meta(db: Database, name: str, default: str = "") -> str:
+    rows = db.query("SELECT value FROM meta WHERE name = ?", (name,))
+    return str(rows[0][0]) if rows else default
+
+
+def set_meta(db: Database, name: str, value: object) -> None:
+    db.execute(
+        "INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        (name, str(value)),
+    )
+
+
+def format_of(db: Database) -> int:
+    """The store's format, 0 for an empty database. One from a newer Lorepath is refused."""
+    stored = int(get_meta(db, "format", "0")) if db.has_schema() else 0
+    if stored > len(MIGRATIONS):
+        raise StoreError(
+            f"The store {db.location} has format {stored}, from a newer Lorepath; this one reads up to "
+            f"{len(MIGRATIONS)}. Upgrade Lorepath. The store was not changed."
+        )
+    return stored
+
+
+def migrate(db: Database) -> None:
+    """Bring the store to the present format, inside the caller's write transaction."""
+    for number in range(format_of(db), len(MIGRATIONS)):
+        MIGRATIONS[number](db)
+        set_meta(db, "format", number + 1)
+
+
+def reset_projections(db: Database) -> None:
+    for table in PROJECTED_TABLES:
+        db.execute(f"DROP TABLE IF EXISTS {table}")
+    _run(db, _PROJECTED)

@@ -1,0 +1,175 @@
+"""The default engine: one owner-only SQLite file in WAL mode. A file that is not ours is never changed."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from lorepath.errors import StoreError
+
+APPLICATION_ID = 0x4C4F5245  # "LORE"
+_RETRY_SECONDS = 0.005
+_REMEDIES = {
+    sqlite3.SQLITE_NOTADB: "is not a Lorepath store. Name another file with --store",
+    sqlite3.SQLITE_CORRUPT: "is damaged or cut short. Restore a backup, or try `lorepath doctor --rebuild`",
+    sqlite3.SQLITE_FULL: "cannot grow because the disk is full. Free some space and run this again",
+    sqlite3.SQLITE_READONLY: "is read-only. Check the permissions of the file and its folder",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check the permissions of the file and its folder",
+    sqlite3.SQLITE_BUSY: "is held by another process that has not finished. Try again when it has",
+    sqlite3.SQLITE_IOERR: "could not be read or written. Check the disk's free space and health",
+}
+
+
+class Sqlite:
+    shared = False
+
+    def __init__(self, path: Path | None, wait_seconds: float) -> None:
+        """With no path, the database is in memory."""
+        self.location = str(path or ":memory:")
+        self.column_types = {
+            **{"key": "INTEGER PRIMARY KEY", "int": "INTEGER", "text": "TEXT", "blob": "BLOB"},
+            "clustered": "WITHOUT ROWID",
+        }
+        self._path = path
+        self._wait_seconds = wait_seconds
+        self._connection: sqlite3.Connection | None = None
+        self._writable = False
+        self._frozen = False
+
+    def exists(self) -> bool:
+        return self._path is None or self._connection is not None or os.path.lexists(self._path)
+
+    def begin(self, *, write: bool) -> None:
+        try:
+            if self._frozen:
+                self.close()
+            connection = self._connection or self._connect(create=write)
+            if write and not self._writable:
+                self._when_free(connection, "PRAGMA journal_mode = WAL")
+                self._writable = True
+            self._when_free(connection, "BEGIN IMMEDIATE" if write else "BEGIN")
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+
+    def commit(self) -> None:
+        self.execute("COMMIT")
+
+    def rollback(self) -> None:
+        if self._connection and self._connection.in_transaction:
+            self.execute("ROLLBACK")
+
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+        try:
+            return self._open().execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None:
+        self.query(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        try:
+            self._open().executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+
+    def has_schema(self) -> bool:
+        return bool(self.query("PRAGMA application_id")[0][0] == APPLICATION_ID)
+
+    def claim(self) -> None:
+        self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+    def size(self) -> int:
+        return int(self.query("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
+
+    def problems(self) -> list[str]:
+        return [message for (message,) in self.query("PRAGMA integrity_check(10)") if message != "ok"]
+
+    def scrub(self) -> None:
+        self.execute("VACUUM")
+        if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            raise StoreError(
+                f"The text is erased, but a process reading {self.location} keeps old pages on disk. "
+                "Run `lorepath gc` when it has finished."
+            )
+
+    def backup(self, target: Path) -> None:
+        try:
+            _create_private(target)
+            with closing(sqlite3.connect(target)) as copy:
+                self._open().backup(copy)
+        except (sqlite3.Error, OSError) as error:
+            target.unlink(missing_ok=True)
+            raise StoreError(f"The backup {target} could not be written: {error}.") from error
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection, self._writable, self._frozen = None, False, False
+
+    def _open(self) -> sqlite3.Connection:
+        return self._connection or self._connect(create=False)
+
+    def _connect(self, *, create: bool) -> sqlite3.Connection:
+        if self._path is None:
+            self._connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            return self._connection
+        if self._path.is_dir():
+            raise StoreError(f"The store {self.location} is a folder. Name a file with --store.")
+        if create and not self._path.exists():
+            try:
+                _create_private(self._path)
+            except OSError as error:
+                raise StoreError(f"The store {self.location} cannot be created: {error.strerror}.") from error
+        address = self._path.absolute().as_uri()
+        try:
+            self._connection = self._checked(f"{address}?mode=rw")
+        except sqlite3.OperationalError as error:
+            unwritable = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+            if create or not unwritable or Path(f"{self._path}-wal").exists():
+                raise
+            # In a read-only folder there can be no WAL index. Without a WAL, the file alone is the store.
+            self._connection, self._frozen = self._checked(f"{address}?immutable=1"), True
+        return self._connection
+
+    def _checked(self, address: str) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            address, uri=True, timeout=self._wait_seconds, isolation_level=None, check_same_thread=False
+        )
+        try:
+            whose = "SELECT application_id, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
+            application, tables = self._when_free(connection, whose).fetchone()
+            # SQLite takes a file of one byte for an empty database, and would write over it.
+            stub = self._path is not None and 0 < self._path.stat().st_size < 512
+            if application != APPLICATION_ID and (application or tables or stub):
+                raise StoreError(f"The file {self.location} {_REMEDIES[sqlite3.SQLITE_NOTADB]}.")
+            for setting in ("synchronous = FULL", "secure_delete = ON", "cache_size = -32000"):
+                connection.execute(f"PRAGMA {setting}")
+            connection.execute("PRAGMA journal_size_limit = 16000000")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _when_free(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
+        """SQLite skips its own wait where that could deadlock, as when two processes create one store."""
+        deadline = time.monotonic() + self._wait_seconds
+        while True:
+            try:
+                return connection.execute(sql)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(_RETRY_SECONDS)
+
+    def _explained(self, error: sqlite3.Error) -> StoreError:
+        remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        return StoreError(f"The file {self.location} {remedy or f'cannot be used: {error}'}.")
+
+
+def _create_private(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))

@@ -1,0 +1,150 @@
+"""A store: transactions over one database, safe to share between threads.
+
+Reading never creates the store, and a write is reported only after its commit.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from lorepath.errors import StoreError
+from lorepath.store import schema
+from lorepath.store.database import Database
+from lorepath.store.log import Log, replay
+from lorepath.store.sqlite import Sqlite
+from lorepath.text import analysis
+
+WAIT_SECONDS = 120.0
+
+
+def connect(address: str | Path | None, wait_seconds: float = WAIT_SECONDS) -> Database:
+    if address is None or address == ":memory:":
+        return Sqlite(None, wait_seconds)
+    return Sqlite(Path(address).expanduser().absolute(), wait_seconds)
+
+
+class Store:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.cache: dict[Any, Any] = {}
+        """For what readers work out from the store. It is emptied whenever the log has moved."""
+        self.lasting_cache: dict[Any, Any] = {}
+        """For what carries its own version. It is emptied when the projections are rebuilt."""
+        self._lock = threading.RLock()
+        self._active: Database | None = None
+        self._log: Log | None = None
+        self._state: dict[str, str] = {}
+        self._empty: Store | None = None
+        self._closed = False
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        """One snapshot. Inside a write, it sees what that has written so far."""
+        with self._lock:
+            if self._active:
+                if self._log and self._log.flush():
+                    self.cache.clear()
+                yield self._active
+                return
+            db = self._active = self._begin_read()
+            try:
+                yield db
+            finally:
+                self._active = None
+                db.rollback()
+
+    @contextmanager
+    def writing(self) -> Iterator[Log]:
+        """One transaction, all or nothing. A nested one joins it."""
+        with self._lock:
+            if self._log:
+                yield self._log
+                return
+            assert self._active is None, "a write cannot start inside a read"
+            try:
+                self._begin_write()
+                self._active, self._log = self.db, Log(self.db)
+                yield self._log
+                self._log.flush()
+                self.db.commit()
+            except BaseException:
+                self.lasting_cache.clear()
+                self.db.rollback()
+                raise
+            finally:
+                self._active = self._log = None
+                self.cache.clear()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[Database]:
+        """The database outside any transaction, for scrubbing and backups."""
+        with self._lock:
+            yield self.db
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self.db.close()
+            if self._empty:
+                self._empty.close()
+
+    def _begin_read(self) -> Database:
+        self._refuse_if_closed()
+        if self.db.exists():
+            self.db.begin(write=False)
+            try:
+                stored = schema.format_of(self.db)
+                if stored and self._is_current(stored):
+                    return self.db
+            except BaseException:
+                self.db.rollback()
+                raise
+            self.db.rollback()
+            if stored:
+                with self.writing():
+                    pass
+                return self._begin_read()
+        if self._empty is None:
+            self._empty = Store(connect(None))
+            with self._empty.writing():
+                pass
+        return self._empty.db
+
+    def _begin_write(self) -> None:
+        self._refuse_if_closed()
+        self.db.begin(write=True)
+        stored = schema.format_of(self.db)
+        if stored and self._is_current(stored):
+            return
+        if 0 < stored < len(schema.MIGRATIONS) and not self.db.shared:
+            self._back_up_before_migrating(stored)
+        schema.migrate(self.db)
+        if schema.get_meta(self.db, "analyser") != str(analysis.VERSION):
+            replay(self.db, self.db)
+        self._is_current(len(schema.MIGRATIONS))
+
+    def _back_up_before_migrating(self, stored: int) -> None:
+        # Another connection makes the copy, while this one's lock keeps the store still.
+        target = Path(f"{self.db.location}.format-{stored}.backup")
+        reader = connect(self.db.location)
+        try:
+            reader.backup(target)
+        finally:
+            reader.close()
+        schema.set_meta(self.db, f"backup:{target}", schema.get_meta(self.db, "seq", "0"))
+
+    def _is_current(self, stored: int) -> bool:
+        """Whether format and index need no upgrade. Drops whatever cached state has gone out of date."""
+        state = dict(self.db.query("SELECT name, value FROM meta WHERE name IN ('seq', 'epoch', 'analyser')"))
+        if state != self._state:
+            self.cache.clear()
+            if state.get("epoch") != self._state.get("epoch"):
+                self.lasting_cache.clear()
+            self._state = state
+        return stored == len(schema.MIGRATIONS) and state.get("analyser") == str(analysis.VERSION)
+
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise StoreError("This memory has been closed. Open it again with lorepath.open().")

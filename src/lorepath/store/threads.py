@@ -1,0 +1,81 @@
+"""Named queries over threads."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from lorepath.model.nodes import Stored
+from lorepath.model.vocabulary import EVENT_KINDS
+from lorepath.store.database import Database, marks, query_in
+from lorepath.store.graph import Graph
+from lorepath.store.rows import PAYLOAD_JOIN, WITH_PAYLOAD
+
+_END = 1 << 60
+
+
+class Joint(NamedTuple):
+    """An event's place in its tree, without its text."""
+
+    id: str
+    parent: str | None
+    step: int
+    kind: str
+
+
+def head_of(db: Database, thread: str) -> str | None:
+    found = db.query("SELECT head FROM threads WHERE id = ?", (thread,))
+    return found[0][0] if found else None
+
+
+def leaf_of(db: Database, thread: str) -> str | None:
+    """The last event of the live path."""
+    found = db.query("SELECT leaf FROM threads WHERE id = ?", (thread,))
+    return found[0][0] if found else None
+
+
+def skeleton(db: Database, thread: str) -> list[Joint]:
+    """Every event of a thread, erased ones too, in the order of arrival."""
+    sql = "SELECT id, parent, step, kind FROM nodes WHERE thread = ? AND step IS NOT NULL AND ended_at IS NULL ORDER BY born"
+    return [Joint(*row) for row in db.query(sql, (thread,))]
+
+
+def events(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS) -> list[Stored]:
+    """Live and abandoned, in the order of arrival."""
+    sql = f"SELECT {WITH_PAYLOAD} FROM nodes n {PAYLOAD_JOIN} WHERE n.thread = ? AND n.kind IN ({marks(kinds)}) ORDER BY n.born"
+    return graph.admit(graph.db.query(sql, (thread, *kinds)))
+
+
+def live_events(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS, first: int = 0, last: int = _END) -> list[Stored]:
+    """Between two steps of the live path, in order."""
+    sql = (
+        f"SELECT {WITH_PAYLOAD} FROM nodes n {PAYLOAD_JOIN} WHERE n.thread = ? AND n.kind IN ({marks(kinds)}) "
+        "AND n.step BETWEEN ? AND ? AND n.ended_at IS NULL"
+    )
+    return sorted(graph.admit(graph.db.query(sql, (thread, *kinds, first, last))), key=lambda each: each.step or 0)
+
+
+def last_steps(db: Database, thread: str, kind: str, count: int) -> list[int]:
+    """The steps of the latest live events of a kind, the latest first."""
+    sql = "SELECT step FROM nodes WHERE thread = ? AND kind = ? AND step >= 0 AND ended_at IS NULL ORDER BY step DESC LIMIT ?"
+    return [step for (step,) in db.query(sql, (thread, kind, count))]
+
+
+def last_times(db: Database, threads: Iterable[str]) -> dict[str, tuple[int, int]]:
+    """For each thread, when its live path last moved: by the evidence's clock, then by the log's order."""
+    sql = (
+        "SELECT t.id, COALESCE(n.occurred_at, n.recorded_at), n.seq FROM threads t JOIN nodes n ON n.id = t.leaf "
+        "WHERE n.ended_at IS NULL AND t.id IN ({})"
+    )
+    return {thread: (time, seq) for thread, time, seq in query_in(db, sql, threads)}
+
+
+def shapes(db: Database, threads: Iterable[str]) -> dict[str, Counter[str]]:
+    """For each thread, its events by kind, with `prompt` for a person's turns and `branch_point`."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    listed = list(threads)
+    events_of = "FROM nodes WHERE step IS NOT NULL AND ended_at IS NULL AND thread IN ({})"
+    for thread, kind, origin, count in query_in(db, f"SELECT thread, kind, origin, count(*) {events_of} GROUP BY thread, kind, origin", listed):
+        counts[thread]["prompt" if (kind, origin) == ("turn", "human") else kind] += count
+    for (thread,) in query_in(db, f"SELECT thread {events_of} GROUP BY thread, parent HAVING count(*) > 1", listed):
+        counts[thread]["branch_point"] += 1
+    return counts

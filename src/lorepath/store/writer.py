@@ -1,0 +1,142 @@
+"""Turns nodes into events. Everything is redacted here, and what is already known adds nothing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from lorepath.model.events import Event, Payload, Placed, Retired
+from lorepath.model.nodes import Node
+from lorepath.store import tombstones
+from lorepath.store.log import Log
+from lorepath.store.rows import Row, load, rows_where
+from lorepath.text.redaction import redact, redact_values
+
+_BOOKKEEPING = ("link", "thread", "habit")
+_redact_name = lru_cache(maxsize=4096)(redact)
+
+
+def _storable(text: str) -> str:
+    if not text.isascii():
+        text = text.encode("utf-8", "replace").decode()  # A command line can hold lone surrogates.
+    return redact(text)
+
+
+def redacted(node: Node) -> Node:
+    return replace(
+        node,
+        text=node.text and _storable(node.text),
+        title=node.title and _storable(node.title),
+        quote=node.quote and _storable(node.quote),
+        speaker=node.speaker and _redact_name(node.speaker),
+        path=node.path and _redact_name(node.path),
+        ref=node.ref and redact(node.ref),
+        task=node.task and _redact_name(node.task),
+        labels=tuple(map(_redact_name, node.labels)),
+        keywords=tuple(map(_storable, node.keywords)),
+        data=node.data and redact_values(node.data),
+    )
+
+
+def _is_an_item(node: Node) -> bool:
+    """Reports count what a source says, and not what Lorepath adds around that."""
+    derived = node.thread is not None and node.memory != "conversation"
+    return not (node.implied or derived or node.kind in _BOOKKEEPING)
+
+
+class Writer:
+    def __init__(self, log: Log, owner: str, channel: str, now: int) -> None:
+        self.log = log
+        self.db = log.db
+        self.now = now
+        self.changes: Counter[str] = Counter()
+        """Items `added`, `updated` and `removed`, and those kept out because they were `forgotten`."""
+        self.added: Counter[str] = Counter()
+        """Items added, by scope."""
+        self.grown: set[tuple[str, str]] = set()
+        """The scopes and memories that were written to."""
+        self._owner = owner
+        self._channel = channel
+
+    def record(self, scope: str, payload: Payload) -> None:
+        self.log.append([self._event(scope, payload, self.now)])
+
+    def put(self, scope: str, nodes: Iterable[Node], *, changed_at: int | None = None) -> list[Node]:
+        """Make these the current revisions, and return those that were new or different.
+
+        A revision holds from `changed_at`, where that is later than the node's own time.
+        """
+        latest = {(node.id, node.checkout): node for node in nodes}
+        wanted = self._not_forgotten(scope, [redacted(node) for node in latest.values()])
+        history = defaultdict(list)
+        for row in rows_where(self.db, "id", {node.id for node in wanted}):
+            history[row.id].append(row)
+        events, written = [], []
+        for node in wanted:
+            rows = history.get(node.id, ())
+            here = next((row for row in rows if row.ended_at is None and row.checkout == node.checkout), None)
+            payload = self._change(node, rows, here) if rows else node
+            if payload is None:
+                continue
+            since = changed_at if here and changed_at is not None else node.occurred_at
+            events.append(self._event(scope, payload, since))
+            if here is None or here.revision != node.revision:
+                written.append(node)
+                if _is_an_item(node):
+                    self.changes["updated" if here else "added"] += 1
+                    self.added[scope] += not here
+                self.grown.add((scope, node.memory))
+        if events:
+            self.log.append(events)
+        return written
+
+    def retire(self, rows: Sequence[Row], *, at: int | None = None) -> None:
+        when = self.now if at is None else at
+        self.log.append([self._event(row.scope, Retired(row.id, row.checkout), when) for row in rows])
+        self.changes["removed"] += sum(row.kind not in _BOOKKEEPING for row in rows)
+
+    def current(self, ids: Iterable[str]) -> dict[str, Node]:
+        """The present revisions of these nodes, whoever may see them."""
+        return {each.id: each.node for each in load(self.db, rows_where(self.db, "id", ids, current=True))}
+
+    def rows_from(self, source: str, checkout: str | None = None) -> list[Row]:
+        """What a file says at present: in one checkout, or in any."""
+        rows = rows_where(self.db, "source", [source], current=True)
+        return [row for row in rows if checkout in (None, row.checkout)]
+
+    @staticmethod
+    def revision_of(node: Node) -> str:
+        return redacted(node).revision
+
+    def _change(self, node: Node, rows: Sequence[Row], here: Row | None) -> Payload | None:
+        revision = node.revision
+        placed = Placed(node.id, revision, node.checkout, node.start_line, node.end_line, node.occurred_at)
+        if here and here.revision == revision:
+            moved = (here.start_line, here.end_line, here.occurred_at) != (
+                *(node.start_line, node.end_line, node.occurred_at),
+            )
+            return placed if moved and node.source and not node.thread else None
+        if here and node.source and not node.reviewed and self._outranks(here, node):
+            return None
+        return placed if node.source and not node.thread and revision in {r.revision for r in rows} else node
+
+    def _outranks(self, row: Row, node: Node) -> bool:
+        """Whether what is stored stands against what a file says now."""
+        stored = load(self.db, [row])[0].node
+        if stored.reviewed:
+            return True
+        if stored.kind == "erased" or (stored.inherited and not node.inherited):
+            return False
+        return stored.thread != node.thread or (node.inherited and not stored.inherited)
+
+    def _not_forgotten(self, scope: str, nodes: list[Node]) -> list[Node]:
+        buried = tombstones.buried(
+            self.db, (key for node in nodes for key in tombstones.keys_of(scope, node))
+        )
+        kept = [node for node in nodes if not buried or buried.isdisjoint(tombstones.keys_of(scope, node))]
+        self.changes["forgotten"] += sum(map(_is_an_item, nodes)) - sum(map(_is_an_item, kept)) if buried else 0
+        return kept
+
+    def _event(self, scope: str, payload: Payload, occurred_at: int | None) -> Event:
+        return Event(0, scope, self._owner, self._channel, occurred_at, self.now, payload)

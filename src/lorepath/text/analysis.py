@@ -1,0 +1,128 @@
+"""Text to index terms: folded, stemmed, with identifiers both split and whole, and CJK as bigrams.
+
+Changing what this module yields means raising `VERSION`, which makes stores rebuild their index.
+"""
+
+import re
+import threading
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain
+
+import Stemmer
+
+from lorepath.text.english import BASE_FORMS, FRAMING_WORDS, STOP_WORDS
+
+VERSION = 1
+
+_WORD_CHARS = 48
+_PATH_CHARS = 200
+_CACHED_CHUNKS = 100_000
+_FRAMING_WEIGHT = 0.35
+# A piece of an identifier says less than the identifier, and there are several of them.
+_PIECE_WEIGHT = 0.5
+
+_COMPOUND = re.compile(r"\w+(?:[./\\-]\w+)*(?:\+\+|#(?!\w))?")
+_NAME = re.compile(r"[\w+#-]+")
+_PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[^\W_A-Z]+")
+_HASH = re.compile(r"[0-9a-f-]{12,}")
+# Accents and invisible characters go, and letters that Unicode does not decompose become plain ones.
+_FOLDS: dict[int, str | None] = dict.fromkeys([*range(0x300, 0x370), 0xAD, 0x200B, 0x200C, 0x200D, 0xFEFF])
+_FOLDS.update(zip(map(ord, "øØłŁđĐıæœ"), [*"oOlLdDi", "ae", "oe"], strict=True))
+
+_stemmers = threading.local()
+
+
+@cache
+def _unspaced() -> re.Pattern[str]:
+    """Runs of scripts written without spaces. Compiled late, because the large ranges are slow."""
+    return re.compile(
+        "([\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]+)"
+    )
+
+
+def stem(word: str) -> str:
+    if not hasattr(_stemmers, "english"):
+        _stemmers.english = Stemmer.Stemmer("english", 0)
+    word = word.casefold()[:_WORD_CHARS]
+    return str(_stemmers.english.stemWord(BASE_FORMS.get(word, word)))
+
+
+def _units(chunk: str) -> Iterator[tuple[str, float]]:
+    """The terms of a run of text without spaces, each with the weight that it has in a query."""
+    if chunk.isascii():
+        yield from _spaced_units(chunk)
+        return
+    folded = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", chunk).translate(_FOLDS))
+    for position, run in enumerate(_unspaced().split(folded)):
+        if position % 2 == 0:
+            yield from _spaced_units(run)
+        else:
+            yield from ((run[start : start + 2], 1.0) for start in range(len(run) - 1))
+            # Single characters are indexed so that a one-character query finds them.
+            yield from ((character, 1.0 if len(run) == 1 else 0.0) for character in run)
+
+
+def _spaced_units(text: str) -> Iterator[tuple[str, float]]:
+    for compound in _COMPOUND.findall(text):
+        names = _NAME.findall(compound)
+        share = 1.0 if len(names) == 1 else _PIECE_WEIGHT
+        for name in names:
+            yield from ((term, weight * share) for term, weight in _name_units(name))
+        if len(names) > 1:
+            path = compound.casefold().replace("\\", "/")[-_PATH_CHARS:]
+            yield path, 1.0
+            if "." in (file := path.rpartition("/")[2]) and file != path:
+                yield file, 1.0
+
+
+def _name_units(name: str) -> Iterator[tuple[str, float]]:
+    pieces = [name] if name[-1] in "+#" or _HASH.fullmatch(name) else _PIECE.findall(name)
+    share = 1.0 if len(pieces) == 1 else _PIECE_WEIGHT
+    for piece in pieces:
+        term = stem(piece)
+        if piece.lower() in STOP_WORDS:
+            yield term, 0.0
+        else:
+            yield term, share * (_FRAMING_WEIGHT if term in _framing_terms() else 1.0)
+    if len(pieces) > 1:
+        # Without its separators, so that `getUserId` and `get_user_id` are one term.
+        yield stem("".join(pieces)), 1.0
+
+
+@cache
+def _framing_terms() -> frozenset[str]:
+    return frozenset(map(stem, FRAMING_WORDS))
+
+
+class _ChunkTerms(dict[str, tuple[str, ...]]):
+    def __missing__(self, chunk: str) -> tuple[str, ...]:
+        found = tuple(term for term, _ in _units(chunk))
+        if len(self) >= _CACHED_CHUNKS:
+            self.clear()
+        if len(chunk) <= _PATH_CHARS:
+            self[chunk] = found
+        return found
+
+
+_chunk_terms = _ChunkTerms()
+
+
+def terms(text: str) -> list[str]:
+    """Every term of the text, in order."""
+    return list(chain.from_iterable(map(_chunk_terms.__getitem__, text.split())))
+
+
+def term_counts(text: str) -> Counter[str]:
+    return Counter(chain.from_iterable(map(_chunk_terms.__getitem__, text.split())))
+
+
+def query_terms(query: str) -> dict[str, float]:
+    """The distinct terms of a query with their weights. Stop words count only when it has nothing else."""
+    weights: dict[str, float] = {}
+    for chunk in dict.fromkeys(query.split()):
+        for term, weight in _units(chunk):
+            weights[term] = max(weight, weights.get(term, 0.0))
+    return {term: weight for term, weight in weights.items() if weight} or dict.fromkeys(weights, 1.0)

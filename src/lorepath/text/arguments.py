@@ -1,0 +1,28 @@
+"""Checks on what callers pass, with messages that say what would have been right."""
+
+from collections.abc import Collection, Iterable
+
+from lorepath.errors import InputError
+
+
+def many(value: str | Iterable[str] | None) -> list[str]:
+    """One string or several, as a list. A bare string is never taken for its characters."""
+    return [value] if isinstance(value, str) else list(value or ())
+
+
+def one_of(name: str, value: str, choices: Collection[str]) -> str:
+    if value not in choices:
+        raise InputError(f"{value!r} is not a {name}. Choose from {', '.join(choices)}.")
+    return value
+
+
+def at_least_one(name: str, value: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    return value
+
+
+def proportion(name: str, value: float) -> float:
+    if not 0 <= value <= 1:
+        raise InputError(f"{name} must be between 0 and 1, not {value!r}.")
+    return float(value)

@@ -1,0 +1,38 @@
+"""Which checkout a folder is in, found without running git."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Folder(NamedTuple):
+    root: Path
+    """The repository's top folder, or the folder itself outside any."""
+    main: Path
+    """For a linked worktree the main one, and otherwise the root."""
+    is_repository: bool
+
+
+def folder_at(path: Path) -> Folder:
+    path = Path(os.path.realpath(path))
+    for candidate in (path, *path.parents):
+        marker = candidate / ".git"
+        if os.path.isfile(marker):
+            return Folder(candidate, _main_worktree(marker), True)
+        if os.path.exists(marker / "HEAD"):
+            return Folder(candidate, candidate, True)
+    return Folder(path, path, False)
+
+
+def _main_worktree(marker: Path) -> Path:
+    try:
+        private = marker.parent / marker.read_text("utf-8").removeprefix("gitdir:").strip()
+        common = (private / (private / "commondir").read_text("utf-8").strip()).resolve()
+    except (OSError, ValueError):
+        return marker.parent  # A submodule, which is a project of its own.
+    return common.parent if common.name == ".git" else common
+
+
+def inside(path: Path, root: Path) -> str | None:
+    """The path from `root`, with forward slashes, or None when it lies outside."""
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else None

@@ -1,0 +1,54 @@
+"""The user's own configuration. Addresses and keys come from here and never from a repository."""
+
+import getpass
+import os
+from pathlib import Path
+
+import msgspec
+import platformdirs
+from msgspec import Struct
+
+from lorepath.errors import InputError, ReadError
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    owner: str = ""
+    emails: tuple[str, ...] = ()
+    """The owner's commit addresses, besides the one that git is configured with."""
+    store: str = ""
+
+
+def config_folder() -> Path:
+    return platformdirs.user_config_path("lorepath", appauthor=False)
+
+
+def data_folder() -> Path:
+    return platformdirs.user_data_path("lorepath", appauthor=False)
+
+
+def load_settings() -> Settings:
+    """The environment over `config.toml` over the defaults."""
+    settings = _read(config_folder() / "config.toml")
+    return msgspec.structs.replace(
+        settings,
+        owner=os.environ.get("LOREPATH_OWNER") or settings.owner or _login_name(),
+        store=os.environ.get("LOREPATH_STORE") or settings.store or str(data_folder() / "memory.db"),
+    )
+
+
+def _read(path: Path) -> Settings:
+    if not path.exists():
+        return Settings()
+    from lorepath.readers.decoding import read_text
+
+    try:
+        return msgspec.toml.decode(read_text(path), type=Settings)
+    except (ReadError, msgspec.DecodeError) as error:
+        raise InputError(f"The settings in {path} cannot be used: {error}. Correct that file.") from error
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "user"
