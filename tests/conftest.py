@@ -17,7 +17,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _CORPUS = Path(os.environ["LOREPATH_CORPUS"]).resolve() if os.environ.get("LOREPATH_CORPUS") else None
-_FOREIGN = ("XDG_", "LOREPATH_", "CLAUDE_", "CODEX_", "GEMINI_", "OPENCODE_", "GIT_", "OPENAI_", "OPENROUTER_")
+_FOREIGN = (
+    "XDG_",
+    "LOREPATH_",
+    "CLAUDE_",
+    "CODEX_",
+    "GEMINI_",
+    "OPENCODE_",
+    "GIT_",
+    "OPENAI_",
+    "OPENROUTER_",
+)
 
 
 @pytest.fixture(autouse=True)

@@ -13,8 +13,8 @@ from lorepath.model.provenance import source_key
 from lorepath.model.records import EventRecord, ThreadRecord
 from lorepath.model.scopes import personal_scope
 from lorepath.store import threads
-from lorepath.text.topics import facets_of
 from lorepath.store.writer import Writer
+from lorepath.text.topics import facets_of
 
 _source_key = lru_cache(maxsize=64)(source_key)
 
@@ -47,7 +47,10 @@ class Capture:
 
     def thread(self, project: str, record: ThreadRecord, path: str, vendor: str) -> None:
         own_id = thread_id(project, record.key)
-        data = {"vendor": vendor, **({"parent_thread": thread_id(project, record.parent)} if record.parent else {})}
+        data = {
+            "vendor": vendor,
+            **({"parent_thread": thread_id(project, record.parent)} if record.parent else {}),
+        }
         node = Node(
             id=own_id,
             kind="thread",
@@ -104,7 +107,10 @@ class Capture:
             writer.put(personal_scope(project, self._owner), directives)
         writer.log.flush()
         for (project, thread), (head, declared) in self._heads.items():
-            if (declared or thread in self._changed) and threads.head_of(writer.db, thread) not in (head, None):
+            if (declared or thread in self._changed) and threads.head_of(writer.db, thread) not in (
+                head,
+                None,
+            ):
                 writer.record(project, Switched(thread, head))
             self._changed.discard(thread)
         for gathered in (self._threads, self._events, self._instructions, self._heads):
@@ -138,4 +144,6 @@ def _directive(project: str, record: EventRecord, path: str) -> Node:
 def _merged(before: Node | None, now: Node) -> Node:
     if before is None:
         return now
-    return replace(before, title=now.title or before.title, ref=before.ref or now.ref, data=before.data | now.data)
+    return replace(
+        before, title=now.title or before.title, ref=before.ref or now.ref, data=before.data | now.data
+    )

@@ -23,7 +23,9 @@ _PUSHBACK = re.compile(
     |不对|不要|不是这样|别用""",
     re.VERBOSE,
 )
-_STANDING = re.compile(r"(?:^|[.!:,]\s)\W*(?:please )?(?:always|never(?! mind))\b|\b(?:from now on|i prefer|i'd rather)\b")
+_STANDING = re.compile(
+    r"(?:^|[.!:,]\s)\W*(?:please )?(?:always|never(?! mind))\b|\b(?:from now on|i prefer|i'd rather)\b"
+)
 _CARRY_ON = re.compile(
     r"\W*(?:(?:ok(?:ay)?|yes|yep|sure|sorry|thanks?|you|please|continue|go|on|ahead|carry|keep|going|proceed|resume"
     r"|try|again|retry|do|it|now|image|\d+)\b\W*)*"

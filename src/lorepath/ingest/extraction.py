@@ -98,13 +98,17 @@ def _markdown(tree: Tree, name: str, text: str, origin: Provenance) -> Extractio
     dated = origin if record.date is None else replace(origin, occurred_at=record.date)
     checkout = Checkout(tree.root)
     return Extraction(
-        lambda writer: record_nodes(dated, record, document, Surroundings(resolve, decision_at, checkout, writer.current)),
+        lambda writer: record_nodes(
+            dated, record, document, Surroundings(resolve, decision_at, checkout, writer.current)
+        ),
         unresolved=None in targets.values(),
     )
 
 
 def _is_record(tree: Tree, name: str) -> bool:
     try:
-        return tree.target(name) is not None and adr.read_decision(name, read_text(tree.root / name)) is not None
+        return (
+            tree.target(name) is not None and adr.read_decision(name, read_text(tree.root / name)) is not None
+        )
     except (OSError, ReadError):
         return False

@@ -58,7 +58,9 @@ def ingest(
     if report.skipped and not (report.files_read or report.files_unchanged or report.removed):
         raise IngestError(f"Nothing could be read. {report.skipped[0]}.", report)
     if report.skipped and strict:
-        raise IngestError(f"{len(report.skipped)} skipped under --strict, the first being {report.skipped[0]}.", report)
+        raise IngestError(
+            f"{len(report.skipped)} skipped under --strict, the first being {report.skipped[0]}.", report
+        )
     return report
 
 
@@ -101,7 +103,12 @@ class Pipeline:
             project = self._run.here.project
             with self._run.batch() as writer:
                 dropped = tuple(SOURCE + each for each in gone)
-                writer.record(project.key, ProjectChanged(project.key, project.name, project.merged_into, project.excluded, (), dropped))
+                writer.record(
+                    project.key,
+                    ProjectChanged(
+                        project.key, project.name, project.merged_into, project.excluded, (), dropped
+                    ),
+                )
 
     def read_agent_history(self, everything: bool) -> None:
         home = Home(Path.home(), os.environ, sys.platform)
@@ -129,7 +136,9 @@ class Pipeline:
             name = identity.head_of(projects, projects[key]).name if key else "(user)"
             report.projects[name] = report.projects.get(name, 0) + count
         if self._run.here.project.excluded:
-            report.notices.append("This project is excluded. `lorepath project exclude --undo` captures it again.")
+            report.notices.append(
+                "This project is excluded. `lorepath project exclude --undo` captures it again."
+            )
         return report
 
     def _read_transcripts(self) -> None:
@@ -176,7 +185,10 @@ class Pipeline:
         if not path.is_file():
             raise ReadError("it is not a regular file")
         home = Home(Path.home(), os.environ, sys.platform)
-        own = next((t for t, roles in _own_rule_files(home, self._workspace.user) if inside(path, t.root) in roles), None)
+        own = next(
+            (t for t, roles in _own_rule_files(home, self._workspace.user) if inside(path, t.root) in roles),
+            None,
+        )
         tree = own or self._tree_around(path.parent)
         name = inside(path, tree.root) or path.name
         role = "rules" if own else role_of(name) or role_of(path.as_posix())
@@ -207,7 +219,9 @@ class Pipeline:
             else:
                 self._run.skip(tree.cite(entry.path), entry.reason)
                 self._documents.keep(tree.place("" if entry.path == "." else entry.path))
-        private = (each for each in listing.private_rules(tree.root, names, folder) if role_of(each) == "rules")
+        private = (
+            each for each in listing.private_rules(tree.root, names, folder) if role_of(each) == "rules"
+        )
         roles = {name: role_of(name) for name in (*names, *private)}
         self._documents.read(tree, {name: role for name, role in roles.items() if role})
         self._scanned.append((tree, folder))
@@ -272,7 +286,9 @@ class Pipeline:
             return adopted
         if path.is_relative_to(root) and not (elsewhere and is_folder):
             return self._tree(root)
-        return self._trees.setdefault(folder.root, Tree(folder.root, self._run.project, prefix=f"{shown(folder.root).rstrip('/')}/"))
+        return self._trees.setdefault(
+            folder.root, Tree(folder.root, self._run.project, prefix=f"{shown(folder.root).rstrip('/')}/")
+        )
 
     def _is_checkout(self, root: Path) -> bool:
         """Whether a folder is a known checkout of this project, or a clone or worktree of one."""
@@ -301,5 +317,7 @@ def _own_rule_files(home: Home, scope: str) -> Iterator[tuple[Tree, dict[str, st
         ("CODEX_HOME", ".codex", ("AGENTS.md", "AGENTS.override.md")),
     ):
         root = Path(os.path.realpath(Path(home.environ.get(variable) or home.folder / default).expanduser()))
-        found = (path.relative_to(root).as_posix() for pattern in names for path in sorted(root.glob(pattern)))
+        found = (
+            path.relative_to(root).as_posix() for pattern in names for path in sorted(root.glob(pattern))
+        )
         yield Tree(root, scope, prefix=f"{shown(root)}/", trusted=True), dict.fromkeys(found, "rules")

@@ -72,7 +72,12 @@ class Transcripts:
             return
         _refuse_if_huge(size)
         stamp = stamp_of(reader.files(file.path))
-        fresh = Cursor(reader=reader.name, version=f"{reader.version} {self._router.signature}", size=size, seal=_seal(file.path, size))
+        fresh = Cursor(
+            reader=reader.name,
+            version=f"{reader.version} {self._router.signature}",
+            size=size,
+            seal=_seal(file.path, size),
+        )
         if cursor and self._can_resume(cursor, fresh, file.path):
             fresh = replace(fresh, checkpoint=cursor.checkpoint, threads=cursor.threads, skips=cursor.skips)
         outdated = bool(cursor and run.reread and cursor.version.split()[0] != str(reader.version))
@@ -114,9 +119,13 @@ class Transcripts:
                     elif not heads and file.path.name.endswith(_LINE_FILES) and record.cwd:
                         return replace(cursor, checkpoint=None)  # Another project's, so the rest is too.
                 elif isinstance(record, Checkpoint):
-                    cursor = replace(cursor, checkpoint=record, threads=dict(projects), skips=max(cursor.skips, skips))
+                    cursor = replace(
+                        cursor, checkpoint=record, threads=dict(projects), skips=max(cursor.skips, skips)
+                    )
                     self._cursors[place] = cursor
-                    self._run.progress("Transcripts", self._position + min(record.offset, cursor.size), self._total)
+                    self._run.progress(
+                        "Transcripts", self._position + min(record.offset, cursor.size), self._total
+                    )
                 elif (skips := skips + 1) <= _SKIPS_TOLD:
                     self._run.skip(file.cited, record.reason, record.line)
                 if capture.events >= self._limit or capture.characters >= _BATCH_CHARS:
@@ -135,7 +144,14 @@ class Transcripts:
             self._flush()
             with self._run.batch() as writer:
                 rows = writer.rows_from(source_key(project, file.cited), "")
-                writer.retire([row for row in rows if row.kind != "thread" and (row.id if row.step is not None else row.parent) not in ids])
+                writer.retire(
+                    [
+                        row
+                        for row in rows
+                        if row.kind != "thread"
+                        and (row.id if row.step is not None else row.parent) not in ids
+                    ]
+                )
 
     def _flush(self) -> None:
         if not (self._cursors or self._capture.pending):
@@ -170,7 +186,9 @@ def _size(path: Path) -> int:
 
 def _refuse_if_huge(size: int) -> None:
     if size > limits.MAX_TRANSCRIPT_BYTES:
-        raise ReadError(f"it is larger than the limit of {limits.MAX_TRANSCRIPT_BYTES // limits.MEGABYTE:,} MB")
+        raise ReadError(
+            f"it is larger than the limit of {limits.MAX_TRANSCRIPT_BYTES // limits.MEGABYTE:,} MB"
+        )
 
 
 def _seal(path: Path, size: int) -> str:

@@ -47,7 +47,11 @@ class _Extraction:
     def mentions(self, section: Section) -> list[Link]:
         paths = (self.resolve(each.partition("#")[0]) for each in (*section.links, *section.paths))
         targets = [self.keep(artifact(self.origin.project, path)) for path in paths if path]
-        targets += [self.name(each.partition("#")[0].rpartition("/")[2]) for each in section.wiki_links if each[:1] != "#"]
+        targets += [
+            self.name(each.partition("#")[0].rpartition("/")[2])
+            for each in section.wiki_links
+            if each[:1] != "#"
+        ]
         return [Link("references", each) for each in dict.fromkeys(targets) if each != self.file]
 
 
@@ -102,7 +106,10 @@ def _subject(found: _Extraction, document: Document, stem: str) -> Node:
     ]
     # A glossary's terms have a better claim to a name than the file that happens to share it.
     terms = {term.name.casefold() for term in document.terms}
-    names = found.aliases((each for each in (stem, document.title, *aliases) if each and each.casefold() not in terms), found.file)
+    names = found.aliases(
+        (each for each in (stem, document.title, *aliases) if each and each.casefold() not in terms),
+        found.file,
+    )
     if not (declared or aliases or links):
         return origin.node(origin.id_of("names"), "link", links=tuple(names), confidence=0.8)
     description = matter.get("description") or matter.get("summary")
@@ -127,7 +134,11 @@ def _relations(matter: dict[str, Any]) -> Iterable[tuple[str, str]]:
     mappings += [each for each in (given if isinstance(given, list) else [given]) if isinstance(each, dict)]
     for mapping in mappings:
         relation = mapping.get("type") or mapping.get("relation")
-        pairs = {relation: mapping.get("target") or mapping.get("to")} if isinstance(relation, str) else mapping
+        pairs = (
+            {relation: mapping.get("target") or mapping.get("to")} if isinstance(relation, str) else mapping
+        )
         for key, targets in pairs.items():
-            name = str(key).lower() if ":" in str(key) else str(key).lower().replace("-", "_").replace(" ", "_")
+            name = (
+                str(key).lower() if ":" in str(key) else str(key).lower().replace("-", "_").replace(" ", "_")
+            )
             yield from ((name, target) for target in listed(targets))

@@ -59,7 +59,9 @@ def manifest_nodes(origin: Provenance, manifest: Manifest) -> list[Node]:
 
     def package(name: str) -> str:
         alias = name_node(project, name)
-        module = implied(project, "module", f"{name} ({manifest.ecosystem})", links=(Link("alias_of", source=alias.id),))
+        module = implied(
+            project, "module", f"{name} ({manifest.ecosystem})", links=(Link("alias_of", source=alias.id),)
+        )
         named.extend((alias, module))
         return module.id
 
@@ -67,11 +69,15 @@ def manifest_nodes(origin: Provenance, manifest: Manifest) -> list[Node]:
         links.append(Link("alias_of", source=package(manifest.name)))
     groups: dict[str | None, list[str]] = {}
     for dependency in manifest.dependencies:
-        groups.setdefault(dependency.group, []).append(f"{dependency.name} {dependency.constraint or ''}".strip())
+        groups.setdefault(dependency.group, []).append(
+            f"{dependency.name} {dependency.constraint or ''}".strip()
+        )
         if dependency.name != manifest.name:
             links.append(Link("uses" if dependency.group else "depends_on", package(dependency.name)))
     lines = [manifest.description] if manifest.description else []
-    lines += [f"Dependencies{f' ({group})' if group else ''}: {', '.join(names)}" for group, names in groups.items()]
+    lines += [
+        f"Dependencies{f' ({group})' if group else ''}: {', '.join(names)}" for group, names in groups.items()
+    ]
     numbers = [dependency.line for dependency in manifest.dependencies if dependency.line] or [1]
     module = origin.node(
         module_id,
@@ -88,7 +94,9 @@ def manifest_nodes(origin: Provenance, manifest: Manifest) -> list[Node]:
 def ownership_nodes(origin: Provenance, entries: Sequence[Ownership]) -> list[Node]:
     nodes = []
     for entry in entries:
-        owned = artifact(origin.project, entry.pattern.removesuffix("/**").removesuffix("/*").strip("/") or "*")
+        owned = artifact(
+            origin.project, entry.pattern.removesuffix("/**").removesuffix("/*").strip("/") or "*"
+        )
         links = [Link("governs", owned.id)]
         for owner in entry.owners:
             alias = name_node(origin.project, owner)
@@ -98,5 +106,8 @@ def ownership_nodes(origin: Provenance, entries: Sequence[Ownership]) -> list[No
             links.append(Link("owns", source=who.id, target=owned.id))
         text = f"{entry.pattern} is owned by {', '.join(entry.owners) or 'no one'}."
         place = {"start_line": entry.line, "end_line": entry.line}
-        nodes += [owned, origin.node(origin.id_of(entry.pattern), "policy", text=text, links=tuple(links), **place)]
+        nodes += [
+            owned,
+            origin.node(origin.id_of(entry.pattern), "policy", text=text, links=tuple(links), **place),
+        ]
     return nodes

@@ -13,12 +13,12 @@ DEFAULT_MAX_ITEMS = 40
 class RetrievalRecipe(Struct, frozen=True, kw_only=True):
     """What to retrieve, as data, so that it can be stored and run again."""
 
-    kind: Literal["search", "thread", "decision", "neighbourhood"] = "search"
+    kind: Literal["search", "thread", "decision", "neighbourhood", "item"] = "search"
     query: str = ""
     memories: tuple[str, ...] = ()
     """Empty for all four."""
     start: str | None = None
-    """The decision, or the centre of the neighbourhood."""
+    """The decision, the centre of the neighbourhood, or the one item."""
     depth: int = 2
     thread: str | None = None
     task: str | None = None

@@ -26,7 +26,14 @@ class Provenance(Struct, frozen=True, kw_only=True):
 
     def node(self, node_id: str, kind: str, **fields: Any) -> Node:
         shared = {"path": self.path, "checkout": self.checkout, "occurred_at": self.occurred_at}
-        return Node(id=node_id, kind=kind, origin="document", source=self.source, labels=self.labels, **shared | fields)
+        return Node(
+            id=node_id,
+            kind=kind,
+            origin="document",
+            source=self.source,
+            labels=self.labels,
+            **shared | fields,
+        )
 
 
 def source_key(project: str, name: str) -> str:

@@ -33,7 +33,9 @@ _PATH_LIKE = re.compile(r"[\w.-]*(?:[/\\][\w.-]+)+|[\w-]+\.\w{1,8}\b")
 _NAMED_FILES = 8
 
 
-def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, floor: float = FLOOR) -> Selection:
+def select_matches(
+    workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, floor: float = FLOOR
+) -> Selection:
     memories = recipe.memories or MEMORIES
     ranking = Ranking(graph, recipe.query, memories)
     best = float(ranking.scores.max(initial=0))
@@ -56,16 +58,26 @@ def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, 
     items = Staleness(workspace, graph).mark(ranked_items(graph, others))
     first_of_thread: dict[str | None, float] = {}
     for hit, item in zip(others, items, strict=True):
-        matched = f"matches the query ({hit.score:.2f})" if "words" in hit.parts else "is next to a turn that matches"
+        matched = (
+            f"matches the query ({hit.score:.2f})"
+            if "words" in hit.parts
+            else "is next to a turn that matches"
+        )
         order: tuple[float | str, ...] = (0,)
         if item.memory == "conversation":
-            order = (-first_of_thread.setdefault(item.namespace.thread, hit.score), item.namespace.thread or "", hit.stored.seq)
+            order = (
+                -first_of_thread.setdefault(item.namespace.thread, hit.score),
+                item.namespace.thread or "",
+                hit.stored.seq,
+            )
         rank = hit.score * (0.5 if _governs_elsewhere(item, paths) else 1)
         selection.candidates.append(Candidate(item, SECTIONS[item.memory], matched, rank, order))
     return selection
 
 
-def _decisions(workspace: Workspace, graph: Graph, hits: Sequence[Hit], paths: Sequence[str], top: float) -> list[Candidate]:
+def _decisions(
+    workspace: Workspace, graph: Graph, hits: Sequence[Hit], paths: Sequence[str], top: float
+) -> list[Candidate]:
     found: dict[str, tuple[Stored, float, str]] = {}
     for path in paths:
         for position, each in enumerate(why.decisions_about(workspace, graph, path)):
@@ -99,7 +111,12 @@ def _governs(item: Item, path: str) -> bool:
     if folder and not f"{path}/".startswith(f"{folder}/"):
         return False
     names = (path, path.removeprefix(f"{folder}/"), path.rpartition("/")[2])
-    patterns = [each for glob in globs for expanded in _expanded(glob) for each in (expanded, expanded.replace("**/", ""))]
+    patterns = [
+        each
+        for glob in globs
+        for expanded in _expanded(glob)
+        for each in (expanded, expanded.replace("**/", ""))
+    ]
     return not globs or any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
 
@@ -119,7 +136,9 @@ def _governs_elsewhere(item: Item, paths: Sequence[str]) -> bool:
 
 def _rules_for(graph: Graph, paths: Sequence[str], rank: float) -> list[Candidate]:
     """Rules that were written for the very files that the query names."""
-    rules = sorted(graph.of_kind("directive"), key=lambda each: (each.node.path or "", each.node.start_line or 0))
+    rules = sorted(
+        graph.of_kind("directive"), key=lambda each: (each.node.path or "", each.node.start_line or 0)
+    )
     return [
         Candidate(replace(item, score=round(rank, 6)), SECTIONS["persona"], f"governs {path}", rank, (0,))
         for item in to_items(graph, rules)

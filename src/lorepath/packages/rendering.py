@@ -50,16 +50,23 @@ def marks_of(item: Item) -> list[str]:
 
 def origin_of(item: Item) -> str | None:
     source = item.source
-    return source.location or (source.ref[:12] if source.ref and item.memory != "conversation" else source.ref)
+    return source.location or (
+        source.ref[:12] if source.ref and item.memory != "conversation" else source.ref
+    )
 
 
 def date_of(item: Item) -> str:
     return item.occurred_at.date().isoformat() if item.occurred_at else "undated"
 
 
-def heading_of(item: Item, *, with_project: bool = False) -> str:
+def heading_of(item: Item, *, with_project: bool = False, known_path: str | None = None) -> str:
+    place = (
+        f"line {item.source.start_line}"
+        if known_path and item.source.path == known_path and item.source.start_line
+        else origin_of(item)
+    )
     project = f"project {item.namespace.project}" if with_project and item.namespace.project else None
-    facts = (f"{date_of(item)} {one_line(role_of(item), 60)}", *marks_of(item), project, origin_of(item))
+    facts = (f"{date_of(item)} {one_line(role_of(item), 60)}", *marks_of(item), project, place)
     title = f": {one_line(item.title, _TITLE_CHARS)}" if item.title else ""
     return _safe(" ".join(f"[{item.id}] {', '.join(filter(None, facts))}{title}".splitlines()))
 
@@ -69,8 +76,8 @@ def quoted(text: str) -> str:
     return "\n".join(f"> {line}" if line else ">" for line in lines)
 
 
-def entry(item: Item, body: str, *, with_project: bool = False) -> str:
-    heading = heading_of(item, with_project=with_project)
+def entry(item: Item, body: str, *, with_project: bool = False, known_path: str | None = None) -> str:
+    heading = heading_of(item, with_project=with_project, known_path=known_path)
     return f"{heading}\n{quoted(body)}\n\n" if body.strip() else f"{heading}\n\n"
 
 

@@ -1,8 +1,8 @@
 """What a recipe found, before any budget is applied."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lorepath.model.items import Item
@@ -41,6 +41,23 @@ class Selection:
     omitted: Counter[str] = field(default_factory=Counter)
     beyond: int = 0
     """Good matches that were not fetched, because far fewer could fit."""
+
+    common_path: str | None = None
+    first: str | None = None
+    """A file that most items come from, and the id of the one item that spells it out."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Selection"]) -> "Selection":
+        whole = replace(
+            parts[0],
+            shares={name: share / len(parts) for part in parts for name, share in part.shares.items()},
+        )
+        for part in parts[1:]:
+            whole.candidates += part.candidates
+            whole.omitted += part.omitted
+            whole.beyond += part.beyond
+            whole.weights = part.weights or whole.weights
+        return whole
 
     def body_of(self, candidate: Candidate, max_tokens: int, count: TokenCounter) -> str:
         item = candidate.item

@@ -29,7 +29,12 @@ _NAMED_PATHS = 100
 def _fields(root: Path, *arguments: str) -> Generator[str, None, None]:
     """The command's output, cut at NUL bytes, as it arrives. Raises `ReadError` if the command fails."""
     environ = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    environ |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
+    environ |= {
+        "GIT_OPTIONAL_LOCKS": "0",
+        "GIT_LITERAL_PATHSPECS": "1",
+        "GIT_NO_LAZY_FETCH": "1",
+        "LC_ALL": "C",
+    }
     command = ["git", "-C", str(root), *(part for each in _SETTINGS for part in ("-c", each)), *arguments]
     with tempfile.TemporaryFile() as errors:
         try:
@@ -91,7 +96,9 @@ def is_ignored(root: Path, path: str) -> bool:
 
 def files(root: Path, folder: str = ".") -> list[str]:
     """Tracked and untracked files that are not ignored."""
-    return sorted(set(_fields(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder)))
+    return sorted(
+        set(_fields(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder))
+    )
 
 
 def uncommitted(root: Path) -> set[str]:
@@ -118,7 +125,9 @@ def last_changed(root: Path, paths: Collection[str]) -> dict[str, int]:
 
 def changes_since(root: Path, commit: str) -> list[tuple[str, str]]:
     """Old and new path of each file that differs in the working tree. They are equal unless it was renamed."""
-    fields = _fields(root, "diff", "-z", "--name-status", "-M", "--no-ext-diff", "--no-textconv", commit, "--")
+    fields = _fields(
+        root, "diff", "-z", "--name-status", "-M", "--no-ext-diff", "--no-textconv", commit, "--"
+    )
     return [_change(status, fields) for status in fields]
 
 

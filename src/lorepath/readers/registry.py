@@ -23,7 +23,9 @@ def _plugins() -> tuple[Reader, ...]:
             if not isinstance(reader, Reader):
                 raise TypeError("it is not a lorepath.readers.Reader")
         except Exception as error:  # Another package's fault must not stop the other readers.
-            logging.getLogger("lorepath").warning("The reader '%s' could not be loaded: %s", entry.name, error)
+            logging.getLogger("lorepath").warning(
+                "The reader '%s' could not be loaded: %s", entry.name, error
+            )
         else:
             found.append(reader)
     return tuple(found)

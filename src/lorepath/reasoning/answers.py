@@ -1,13 +1,15 @@
 """The values that reasoning's questions return."""
 
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
 from msgspec import Struct
 
+from lorepath.model.diagrams import mermaid
 from lorepath.model.items import Item
 
 
-class Alternative(Struct, frozen=True, kw_only=True):
-    id: str
-    text: str
+class Alternative(Item, frozen=True, kw_only=True):
     reason: str | None
 
 
@@ -39,11 +41,29 @@ class Decision(Item, frozen=True, kw_only=True):
     affects: tuple[str, ...] = ()
     path: tuple[Step, ...] = ()
 
+    def parts(self) -> Iterator[Item]:
+        """Every node of its path."""
+        for name in self.__struct_fields__:
+            value = getattr(self, name)
+            yield from (
+                each for each in (value if isinstance(value, tuple) else (value,)) if isinstance(each, Item)
+            )
+
 
 class Why(Struct, frozen=True, kw_only=True):
     decisions: tuple[Decision, ...]
     leads: tuple[Item, ...] = ()
     """With no decision to show: the turns and commit messages that come closest."""
+
+    def to_mermaid(self) -> str:
+        nodes = {each.id: each for decision in self.decisions for each in (decision, *decision.parts())}
+        steps = (step for decision in self.decisions for step in decision.path)
+        edges = [
+            (step.source, step.relation, step.target)
+            for step in steps
+            if step.source in nodes and step.target in nodes
+        ]
+        return mermaid([*nodes.values(), *self.leads], edges)
 
 
 class Affected(Item, frozen=True, kw_only=True):
@@ -52,3 +72,9 @@ class Affected(Item, frozen=True, kw_only=True):
     cause: str
     through: tuple[Item, ...] = ()
     """The nodes that explain it, from the nearest to where it began."""
+
+
+def affected_mermaid(items: Sequence[Affected]) -> str:
+    chains = [(each, *each.through) for each in items]
+    edges = [(cause.id, "bears on", effect.id) for chain in chains for effect, cause in pairwise(chain)]
+    return mermaid((each for chain in chains for each in chain), edges)

@@ -46,15 +46,6 @@ def parse_citation(text: str) -> Citation:
     return Citation(match[1], start, int(match[3]) if match[3] else start)
 
 
-def project_path(path: str, root: Path, cwd: Path) -> str:
-    """A path that the user gave, from the project's root. It need not exist."""
-    given = Path(path.replace("\\", "/")).expanduser()
-    bases = [base for base in (Path(os.path.realpath(cwd)), root) if base.is_relative_to(root)]
-    place = next((base / given for base in bases if os.path.lexists(base / given)), root / given)
-    resolved = Path(os.path.realpath(place.parent), place.name) if place.name != ".." else place.resolve()
-    return inside(resolved, root) or resolved.as_posix()
-
-
 class Checkout:
     """The files as they are at this moment. Each is read once."""
 
@@ -70,7 +61,9 @@ class Checkout:
         except ReadError as error:
             raise InputError(f"The evidence {citation.path} cannot be cited: {error}.") from error
         start, end = citation.start_line or 1, citation.end_line or len(lines)
-        if citation.start_line is not None and not 1 <= citation.start_line <= (citation.end_line or 0) <= len(lines):
+        if citation.start_line is not None and not 1 <= citation.start_line <= (
+            citation.end_line or 0
+        ) <= len(lines):
             raise InputError(f"The evidence {citation} is not a span of that file's {len(lines)} lines.")
         cited = lines[start - 1 : end]
         digest, first = _digest(cited), _digest(cited[:1])
@@ -102,7 +95,11 @@ class Checkout:
         for path in dict.fromkeys((was.path, renamed or was.path)):
             if (lines := self._read_if_possible(path)) is not None:
                 where = _locate(evidence, path, lines)
-                return Finding("intact", where) if where else Finding("changed", was._replace(path=path), _digest(lines))
+                return (
+                    Finding("intact", where)
+                    if where
+                    else Finding("changed", was._replace(path=path), _digest(lines))
+                )
         for path in self._possible_new_homes(was.path, evidence.ref):
             if where := _locate(evidence, path, self._read_if_possible(path) or []):
                 return Finding("intact", where)
@@ -121,7 +118,9 @@ class Checkout:
             around = _around(lines, start, start + length - 1)
             present = set(re.findall(r"\w+", "\n".join(lines[start - 1 : start + min(length, 50) - 1])))
             shared = len(words & present) / (len(words | present) or 1)
-            return shared + 0.3 * ((around[0] == before) + (around[1] == after)), -abs(start - (where.start_line or 1))
+            return shared + 0.3 * ((around[0] == before) + (around[1] == after)), -abs(
+                start - (where.start_line or 1)
+            )
 
         start = max(starts, key=likeness)
         return Citation(where.path, start, min(len(lines), start + length - 1))
@@ -134,7 +133,10 @@ class Checkout:
 
     def _read(self, path: str) -> list[str]:
         if path not in self._lines:
-            if not Path(path).is_absolute() and inside(Path(os.path.realpath(self.root / path)), self.root) is None:
+            if (
+                not Path(path).is_absolute()
+                and inside(Path(os.path.realpath(self.root / path)), self.root) is None
+            ):
                 raise ReadError("it is a link that leads out of the project")
             text = redact(read_text(self.root / path)).rstrip()
             self._lines[path] = [line.rstrip() for line in text.split("\n")]
@@ -167,8 +169,14 @@ class Checkout:
         else:
             changed = {each for each in listing.files_under(self.root) if isinstance(each, str)}
         old = PurePosixPath(path)
-        alike = [each for each in changed if PurePosixPath(each).suffix == old.suffix or PurePosixPath(each).stem == old.stem]
-        return sorted(alike, key=lambda each: (PurePosixPath(each).name != old.name, each))[:_RENAME_CANDIDATES]
+        alike = [
+            each
+            for each in changed
+            if PurePosixPath(each).suffix == old.suffix or PurePosixPath(each).stem == old.stem
+        ]
+        return sorted(alike, key=lambda each: (PurePosixPath(each).name != old.name, each))[
+            :_RENAME_CANDIDATES
+        ]
 
 
 def _digest(lines: list[str]) -> str:

@@ -69,14 +69,19 @@ class Decisions:
             links = [Link("answers", draft.add("question", question, within=own))] if question else []
             links += [Link("answers", draft.existing(answers, "question"))] if answers else []
             for option, reason in rejected.items() if isinstance(rejected, Mapping) else rejected:
-                links.append(Link("rejects", draft.add("alternative", option, within=own, data={"reason": reason})))
+                links.append(
+                    Link("rejects", draft.add("alternative", option, within=own, data={"reason": reason}))
+                )
             review = {"review_by": review_time(review_by)}
             assumptions = [draft.add("assumption", each, within=own, data=review) for each in many(assume)]
             for each in many(evidence):
                 draft.cite(each, *(Link("supports", held) for held in (own, *assumptions)), within=own)
             links += [Link("assumes", each) for each in assumptions]
             links += [Link("accepts", draft.add("tradeoff", each, within=own)) for each in many(tradeoffs)]
-            links += [Link("raises", draft.add("obligation", each, within=own, status="open")) for each in many(obligations)]
+            links += [
+                Link("raises", draft.add("obligation", each, within=own, status="open"))
+                for each in many(obligations)
+            ]
             links += [Link("affects", draft.file(each)) for each in many(affects)]
             links += [Link("depends_on", draft.existing(each)) for each in many(depends_on)]
             links += [Link("supersedes", draft.existing(each, "decision")) for each in many(supersedes)]
@@ -119,15 +124,27 @@ class Decisions:
             data = {"reason": reason, "review_by": review_time(review_by)}
             return draft.add(kind, text, *links, within=within, status=status, data=data)
 
-    def outcome(self, of: str, text: str, *, result: str | None = None, invalidates: Texts | bool = ()) -> str:
+    def outcome(
+        self, of: str, text: str, *, result: str | None = None, invalidates: Texts | bool = ()
+    ) -> str:
         """Record what came of a decision or an action. `invalidates=True` means that very decision."""
         with drafting(self._workspace) as draft:
             host = draft.graph.resolve(of, "decision", "action", "commit").node
-            undone = [host.id] * invalidates if isinstance(invalidates, bool) else map(draft.existing, many(invalidates))
+            undone = (
+                [host.id] * invalidates
+                if isinstance(invalidates, bool)
+                else map(draft.existing, many(invalidates))
+            )
             links = [Link("invalidates", each) for each in undone]
-            status = one_of("result", result or ("failed" if links else "mixed"), RESULTS) if result or links else "active"
+            status = (
+                one_of("result", result or ("failed" if links else "mixed"), RESULTS)
+                if result or links
+                else "active"
+            )
             within = host.id if host.kind == "decision" else host.within
-            return draft.add("outcome", text, Link("results_from", host.id), *links, status=status, within=within)
+            return draft.add(
+                "outcome", text, Link("results_from", host.id), *links, status=status, within=within
+            )
 
     def accept(self, decision: str, *, note: str | None = None) -> str:
         return recording.set_status(self._workspace, decision, "accepted", note)
@@ -135,7 +152,9 @@ class Decisions:
     def reject(self, decision: str, *, note: str | None = None) -> str:
         return recording.set_status(self._workspace, decision, "rejected", note)
 
-    def confirm(self, id: str, *, evidence: Texts = (), review_by: Moment | None = None, note: str | None = None) -> str:
+    def confirm(
+        self, id: str, *, evidence: Texts = (), review_by: Moment | None = None, note: str | None = None
+    ) -> str:
         """Say that a stale decision or assumption has been checked and still holds."""
         return recording.confirm(self._workspace, id, many(evidence), review_by, note)
 
@@ -150,8 +169,16 @@ class Decisions:
         with self._workspace.read() as graph:
             return why.explain(self._workspace, graph, [graph.resolve(id, "decision")])[0]
 
-    def why(self, query: str, *, k: int = 3, as_of: Moment | None = None, known_at: Moment | None = None, all_projects: bool = False) -> Why:
-        """By words, id or file path."""
+    def why(
+        self,
+        query: str,
+        *,
+        k: int | None = None,
+        as_of: Moment | None = None,
+        known_at: Moment | None = None,
+        all_projects: bool = False,
+    ) -> Why:
+        """By words, id or file path. Unless `k` is given: three by words, and all that bear on a path."""
         with self._workspace.read(as_of=as_of, known_at=known_at, all_projects=all_projects) as graph:
             return why.why(self._workspace, graph, query, k)
 
@@ -182,8 +209,19 @@ class Decisions:
             stored = draft.graph.resolve(id, "decision")
             decision = why.explain(self._workspace, draft.graph, [stored])[0]
             text = summaries.summarize(decision, max_tokens or summaries.DEFAULT_TOKENS)
-            kept = {name: getattr(stored.node, name) for name in ("title", "labels", "path", "start_line", "end_line", "occurred_at")}
-            own = draft.add("summary", text, Link("derived_from", stored.id), id=make_id(stored.id, "summary"), origin="tool", status=decision.status, **kept)
+            kept = {
+                name: getattr(stored.node, name)
+                for name in ("title", "labels", "path", "start_line", "end_line", "occurred_at")
+            }
+            own = draft.add(
+                "summary",
+                text,
+                Link("derived_from", stored.id),
+                id=make_id(stored.id, "summary"),
+                origin="tool",
+                status=decision.status,
+                **kept,
+            )
         with self._workspace.read() as graph:
             return to_items(graph, [graph.resolve(own)])[0]
 
@@ -195,15 +233,24 @@ class Decisions:
         relations: tuple[Literal["supersedes", "superseded_by", "amends", "amended_by", "depends_on"], ...]
         relations = ("supersedes", "superseded_by", "amends", "amended_by", "depends_on")
         links = [
-            DecisionLink(relation=relation, path=PurePosixPath(other.source.path).name if other.origin == "document" and other.source.path else f"{other.id}.md")
+            DecisionLink(
+                relation=relation,
+                path=PurePosixPath(other.source.path).name
+                if other.origin == "document" and other.source.path
+                else f"{other.id}.md",
+            )
             for relation in relations
             for other in getattr(decision, relation)
         ]
         return write_madr(summaries.as_record(decision, links))
 
-    def list(self, *, status: str | None = None, as_of: Moment | None = None, all_projects: bool = False) -> list[Decision]:
+    def list(
+        self, *, status: str | None = None, as_of: Moment | None = None, all_projects: bool = False
+    ) -> list[Decision]:
         """The newest first."""
         with self._workspace.read(as_of=as_of, all_projects=all_projects) as graph:
-            decisions = why.explain(self._workspace, graph, sorted(graph.of_kind("decision"), key=lambda each: each.recency))
+            decisions = why.explain(
+                self._workspace, graph, sorted(graph.of_kind("decision"), key=lambda each: each.recency)
+            )
         wanted = status and one_of("status", status, DECISION_STATUSES)
         return [each for each in decisions if wanted in (None, each.status)]

@@ -7,12 +7,13 @@ from lorepath.model.ids import could_be_id
 from lorepath.model.items import Item, extend
 from lorepath.model.nodes import Stored
 from lorepath.reasoning.answers import Affected
-from lorepath.reasoning.citations import parse_citation, project_path
+from lorepath.reasoning.citations import parse_citation
 from lorepath.reasoning.staleness import BELIEFS, Staleness, label
 from lorepath.reasoning.why import named_path
 from lorepath.store import identities
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
+from lorepath.workspace.folders import project_path
 from lorepath.workspace.workspace import Workspace
 
 _NO_LONGER_HELD = ("superseded", "rejected", "deprecated")
@@ -55,12 +56,17 @@ def impact(workspace: Workspace, graph: Graph, target: str) -> list[Affected]:
     findings = _touching(workspace, graph, path, below=True)
     if citation.start_line:
         staleness = Staleness(workspace, graph)
-        now = {each.id: each.source for each in staleness.mark(to_items(graph, [each[0] for each in findings]))}
+        now = {
+            each.id: each.source for each in staleness.mark(to_items(graph, [each[0] for each in findings]))
+        }
         findings = [
             each
             for each in findings
             if each[0].node.kind != "evidence"
-            or ((now[each[0].id].start_line or 0) <= (citation.end_line or 0) and citation.start_line <= (now[each[0].id].end_line or 0))
+            or (
+                (now[each[0].id].start_line or 0) <= (citation.end_line or 0)
+                and citation.start_line <= (now[each[0].id].end_line or 0)
+            )
         ]
     return _spread(workspace, graph, findings, [])
 
@@ -74,13 +80,20 @@ def impact_of_changes(workspace: Workspace, graph: Graph, revision: str) -> list
     if commit is None:
         raise InputError(f"git knows no revision {revision!r} in {root}. Give a branch, a tag or a commit.")
     try:
-        paths = {path for change in git.changes_since(root, commit) for path in change} | git.uncommitted(root)
+        paths = {path for change in git.changes_since(root, commit) for path in change} | git.uncommitted(
+            root
+        )
     except ReadError as error:
         raise InputError(f"The changes since {revision} cannot be listed: {error}.") from error
     findings = [each for path in sorted(paths) for each in _touching(workspace, graph, path, below=False)]
     staleness = Staleness(workspace, graph)
     changed = staleness.causes(each[0] for each in findings if each[0].node.kind == "evidence")
-    return _spread(workspace, graph, [each for each in findings if each[0].node.kind != "evidence" or each[0].id in changed], [])
+    return _spread(
+        workspace,
+        graph,
+        [each for each in findings if each[0].node.kind != "evidence" or each[0].id in changed],
+        [],
+    )
 
 
 def _touching(workspace: Workspace, graph: Graph, path: str, *, below: bool) -> list[_Finding]:
@@ -96,15 +109,23 @@ def _touching(workspace: Workspace, graph: Graph, path: str, *, below: bool) -> 
         for each in graph.from_sources(identities.source_keys(family, path))
         if each.node.kind == "decision"
     ]
-    for ids, relations, verb in ((own, ("cites",), "cites"), (list(files), ("affects", "governs"), "affects")):
+    for ids, relations, verb in (
+        (own, ("cites",), "cites"),
+        (list(files), ("affects", "governs"), "affects"),
+    ):
         for file, pointing in graph.linked(ids, "in", *relations, memory="reasoning").items():
-            findings += [(each, f"it {verb} {each.node.path if verb == 'cites' else names[file].node.text}", ()) for each in pointing]
+            findings += [
+                (each, f"it {verb} {each.node.path if verb == 'cites' else names[file].node.text}", ())
+                for each in pointing
+            ]
     for file, pointing in graph.linked(own, "in", "depends_on", "implements").items():
         findings += [(each, f"it depends on {names[file].node.text}", ()) for each in pointing]
     return findings
 
 
-def _spread(workspace: Workspace, graph: Graph, first: Iterable[_Finding], starts: Sequence[Stored]) -> list[Affected]:
+def _spread(
+    workspace: Workspace, graph: Graph, first: Iterable[_Finding], starts: Sequence[Stored]
+) -> list[Affected]:
     """Everything that rests on what was found first, or on the starting nodes, however far away."""
     found = {each[0].id: each for each in sorted(first, key=lambda each: each[0].recency)}
     chains = {each.id: (each,) for each in starts} | {each: (found[each][0],) for each in found}
@@ -119,7 +140,11 @@ def _spread(workspace: Workspace, graph: Graph, first: Iterable[_Finding], start
                     chain = chains[ground]
                     chains[each.id] = (each, *chain[:20])
                     direct = chain[0].node.kind == "evidence" and ground in found
-                    found[each.id] = (each, found[ground][1] if direct else f"it rests on {label(chain[0])}", chain)
+                    found[each.id] = (
+                        each,
+                        found[ground][1] if direct else f"it rests on {label(chain[0])}",
+                        chain,
+                    )
                     reached.append(each.id)
         frontier = reached
     listed = [each for each in found.values() if each[0].node.kind not in ("evidence", "summary")]
@@ -144,5 +169,7 @@ def unresolved(graph: Graph) -> list[Item]:
     answers = graph.linked(ids, "in", "answers")
     settled = {each for each, found in answers.items() if any(one.node.kind == "decision" for one in found)}
     settled |= graph.linked(ids, "in", "closes").keys()
-    waiting = sorted((each for each in waiting if each.id not in settled), key=lambda each: (each.node.kind, each.recency))
+    waiting = sorted(
+        (each for each in waiting if each.id not in settled), key=lambda each: (each.node.kind, each.recency)
+    )
     return to_items(graph, waiting)

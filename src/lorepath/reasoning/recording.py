@@ -11,11 +11,12 @@ from lorepath.model.clock import Moment, moment
 from lorepath.model.ids import fresh_id
 from lorepath.model.nodes import Link, Node, Stored
 from lorepath.model.provenance import artifact
-from lorepath.reasoning.citations import Checkout, Citation, parse_citation, project_path
+from lorepath.reasoning.citations import Checkout, Citation, parse_citation
 from lorepath.reasoning.staleness import BELIEFS, Staleness
 from lorepath.store.graph import Graph
 from lorepath.store.integrity import require_sound
 from lorepath.store.writer import Writer
+from lorepath.workspace.folders import project_path
 from lorepath.workspace.workspace import Workspace
 
 
@@ -28,7 +29,9 @@ class Draft:
         self.labels = tuple(labels)
         self._checkout = Checkout(workspace.here.root)
 
-    def add(self, kind: str, text: str, *links: Link, data: dict[str, Any] | None = None, **fields: Any) -> str:
+    def add(
+        self, kind: str, text: str, *links: Link, data: dict[str, Any] | None = None, **fields: Any
+    ) -> str:
         if not text.strip():
             raise InputError(f"The {kind} is empty. Give it some text.")
         facts = {key: value for key, value in (data or {}).items() if value is not None and value != ""}
@@ -86,13 +89,17 @@ def set_status(workspace: Workspace, decision: str, status: str, note: str | Non
     with drafting(workspace) as draft:
         node = draft.graph.resolve(decision, "decision").node
         if node.origin == "document":
-            raise InputError(f"{node.id} is recorded in {node.path}. Change its status there, and run `lorepath ingest`.")
+            raise InputError(
+                f"{node.id} is recorded in {node.path}. Change its status there, and run `lorepath ingest`."
+            )
         data = {**node.data, "note": note} if note else node.data
         draft.nodes.append(replace(node, status=status, reviewed=True, data=data))
     return node.id
 
 
-def confirm(workspace: Workspace, node_id: str, evidence: Sequence[str], review_by: Moment | None, note: str | None) -> str:
+def confirm(
+    workspace: Workspace, node_id: str, evidence: Sequence[str], review_by: Moment | None, note: str | None
+) -> str:
     """Its evidence, and that of its assumptions, is captured anew; every other present cause is waived."""
     with drafting(workspace) as draft:
         graph = draft.graph
@@ -100,7 +107,11 @@ def confirm(workspace: Workspace, node_id: str, evidence: Sequence[str], review_
         held = [target, *graph.linked([target.id], "out", "assumes").get(target.id, ())]
         staleness = Staleness(workspace, graph)
         causes = staleness.causes(held)
-        grounds = {each.id: each for found in graph.linked((e.id for e in held), "in", "supports").values() for each in found}
+        grounds = {
+            each.id: each
+            for found in graph.linked((e.id for e in held), "in", "supports").values()
+            for each in found
+        }
         for each in (target, *grounds.values()):
             _recapture(draft, each, staleness)
         for text in evidence:

@@ -31,7 +31,9 @@ def decision_id(project: str, name: str) -> str:
     return make_id(project, name, "decision")
 
 
-def record_nodes(origin: Provenance, record: DecisionRecord, document: Document, around: Surroundings) -> list[Node]:
+def record_nodes(
+    origin: Provenance, record: DecisionRecord, document: Document, around: Surroundings
+) -> list[Node]:
     """The decision last. Its sections are searched; the parts picked out of them give it structure."""
     own_id = decision_id(origin.project, origin.name)
     nodes: list[Node] = []
@@ -62,7 +64,9 @@ def record_nodes(origin: Provenance, record: DecisionRecord, document: Document,
     paths = record.affects or list(dict.fromkeys(filter(None, mentioned)))[:_GUESSED_PATHS]
     affected = [artifact(origin.project, path) for path in paths]
     evidence, cited = _evidence(origin, own_id, record, around)
-    links += [Link("affects", each.id) for each in affected] + [Link("supports", source=each) for each in cited]
+    links += [Link("affects", each.id) for each in affected] + [
+        Link("supports", source=each) for each in cited
+    ]
     for link in record.links:
         if (other := around.decision_at(link)) and other != own_id:
             inverse = _INVERSE.get(link.relation)
@@ -72,9 +76,15 @@ def record_nodes(origin: Provenance, record: DecisionRecord, document: Document,
     return [*affected, *evidence, *nodes, _decision(origin, own_id, record, document, links)]
 
 
-def _decision(origin: Provenance, own_id: str, record: DecisionRecord, document: Document, links: list[Link]) -> Node:
+def _decision(
+    origin: Provenance, own_id: str, record: DecisionRecord, document: Document, links: list[Link]
+) -> Node:
     choice = record.choice
-    facts = {"reason": choice and choice.reason, "number": record.number, "reversibility": record.reversibility}
+    facts = {
+        "reason": choice and choice.reason,
+        "number": record.number,
+        "reversibility": record.reversibility,
+    }
     return origin.node(
         own_id,
         "decision",
@@ -90,7 +100,9 @@ def _decision(origin: Provenance, own_id: str, record: DecisionRecord, document:
     )
 
 
-def _parts(origin: Provenance, within: str, kind: str, relation: str, passages: Sequence[Passage]) -> Iterator[Node]:
+def _parts(
+    origin: Provenance, within: str, kind: str, relation: str, passages: Sequence[Passage]
+) -> Iterator[Node]:
     seen: set[str] = set()
     for passage in passages:
         key = "" if relation == "answers" else " ".join(passage.text.lower().split()[:4])
@@ -109,7 +121,9 @@ def _parts(origin: Provenance, within: str, kind: str, relation: str, passages: 
         )
 
 
-def _evidence(origin: Provenance, within: str, record: DecisionRecord, around: Surroundings) -> tuple[list[Node], list[str]]:
+def _evidence(
+    origin: Provenance, within: str, record: DecisionRecord, around: Surroundings
+) -> tuple[list[Node], list[str]]:
     """New evidence, and the ids of all of it. What was captured before stays, or editing a record would hide that it is stale."""
     wanted = {origin.id_of("evidence", passage.text): passage.text for passage in record.evidence}
     known, fresh = around.known(list(wanted)), []
@@ -117,10 +131,18 @@ def _evidence(origin: Provenance, within: str, record: DecisionRecord, around: S
         with suppress(InputError):
             citation = parse_citation(text)
             if node_id not in known and (path := around.resolve(citation.path)):
-                fields = {"origin": "document", "within": within, "occurred_at": origin.occurred_at, "labels": origin.labels}
+                fields = {
+                    "origin": "document",
+                    "within": within,
+                    "occurred_at": origin.occurred_at,
+                    "labels": origin.labels,
+                }
                 file = artifact(origin.project, path)
                 cites = (Link("cites", file.id),)
-                fresh += [around.checkout.capture(citation._replace(path=path), node_id, links=cites, **fields), file]
+                fresh += [
+                    around.checkout.capture(citation._replace(path=path), node_id, links=cites, **fields),
+                    file,
+                ]
     captured = {*known, *(each.id for each in fresh)}
     return fresh, [node_id for node_id in wanted if node_id in captured]
 

@@ -58,7 +58,9 @@ class Staleness:
             needed = self._graph.linked(frontier, "out", "assumes", "depends_on")
             grounds |= {each: [*supporters.get(each, ()), *needed.get(each, ())] for each in frontier}
             reached = (ground for each in frontier for ground in grounds[each])
-            frontier = {each.id: each for each in reached if each.id not in fresh and each.id not in self._causes}
+            frontier = {
+                each.id: each for each in reached if each.id not in fresh and each.id not in self._causes
+            }
         if fresh:
             self.nodes |= fresh
             self._spread(fresh, grounds)
@@ -90,7 +92,9 @@ class Staleness:
             item = replace(item, source=replace(item.source, path=path, **lines))
         if not causes:
             return item
-        return replace(item, stale=True, details={**item.details, "cause": "; ".join(map(self.explain, causes[:3]))})
+        return replace(
+            item, stale=True, details={**item.details, "cause": "; ".join(map(self.explain, causes[:3]))}
+        )
 
     def _spread(self, fresh: dict[str, Stored], grounds: dict[str, list[Stored]]) -> None:
         graph = self._graph
@@ -107,8 +111,14 @@ class Staleness:
             pending += [(node_id, each) for each in self._own(stored, opposed.get(node_id, ()))]
             for ground in grounds[node_id]:
                 dependants[ground.id].append(node_id)
-                if state := "superseded" if ground.id in replaced else ground.node.status * (ground.node.status in _WITHDRAWN):
-                    pending.append((node_id, Cause(f"{ground.id}:{state}", f"that was {state}", (ground.id,))))
+                if (
+                    state := "superseded"
+                    if ground.id in replaced
+                    else ground.node.status * (ground.node.status in _WITHDRAWN)
+                ):
+                    pending.append(
+                        (node_id, Cause(f"{ground.id}:{state}", f"that was {state}", (ground.id,)))
+                    )
                 if ground.id not in fresh:
                     pending += [(node_id, _passed_on(each, ground.id)) for each in self._causes[ground.id]]
         reached = set()
@@ -124,7 +134,9 @@ class Staleness:
             finding = self.findings[node.id] = checkout.find(node)
             if finding.state != "intact":
                 what = "has changed" if finding.state == "changed" else "has vanished"
-                yield Cause(f"{node.id}:{finding.state}:{finding.signature}", f"the cited {finding.where} {what}", ())
+                yield Cause(
+                    f"{node.id}:{finding.state}:{finding.signature}", f"the cited {finding.where} {what}", ()
+                )
         if (review := node.data.get("review_by")) is not None and review < self._now:
             yield Cause(f"{node.id}:review:{review}", f"its review date, {day_of(review)}, has passed", ())
         for other in opposed:

@@ -12,20 +12,36 @@ from lorepath.text.tokens import TokenCounter, count_tokens
 
 DEFAULT_TOKENS = 300
 # Characters for the choice and the reason, then for each option and its reason; the first that fits is used.
-_DETAIL = ((2000, 600), (1200, 360), (700, 240), (480, 170), (320, 120), (220, 80), (150, 50), (100, 0), (50, 0))
+_DETAIL = (
+    (2000, 600),
+    (1200, 360),
+    (700, 240),
+    (480, 170),
+    (320, 120),
+    (220, 80),
+    (150, 50),
+    (100, 0),
+    (50, 0),
+)
 
 
-def summarize(decision: Decision, max_tokens: int, count: TokenCounter = count_tokens, *, heading: bool = True) -> str:
+def summarize(
+    decision: Decision, max_tokens: int, count: TokenCounter = count_tokens, *, heading: bool = True
+) -> str:
     """Choice, reason, rejected options, status and links all stay; what gives way is their length."""
     options = len(decision.alternatives)
-    attempts = [(*sizes, options) for sizes in _DETAIL] + [(*_DETAIL[-1], shown) for shown in (8, 4, 2, 1, 0) if shown < options]
+    attempts = [(*sizes, options) for sizes in _DETAIL] + [
+        (*_DETAIL[-1], shown) for shown in (8, 4, 2, 1, 0) if shown < options
+    ]
     for main, minor, shown in attempts:
         text = "\n".join(_lines(decision, main, minor, shown, heading))
         if count(text) <= max_tokens:
             return text
     if not heading:
         return text
-    raise InputError(f"This decision cannot be summarised in {max_tokens} tokens. Allow at least {count(text)}.")
+    raise InputError(
+        f"This decision cannot be summarised in {max_tokens} tokens. Allow at least {count(text)}."
+    )
 
 
 def _lines(decision: Decision, main: int, minor: int, shown: int, heading: bool) -> list[str]:
@@ -51,7 +67,10 @@ def _lines(decision: Decision, main: int, minor: int, shown: int, heading: bool)
         ("Depends on", decision.depends_on),
     ):
         if others:
-            named = [f"{each.id} {one_line(each.title or '', minor) if minor else ''}".strip() for each in others[:6]]
+            named = [
+                f"{each.id} {one_line(each.title or '', minor) if minor else ''}".strip()
+                for each in others[:6]
+            ]
             lines.append(f"{name}: {'; '.join(named)}{' and more' * (len(others) > 6)}")
     if decision.affects and minor >= 80:
         lines.append(f"Affects: {one_line(', '.join(decision.affects), minor)}")
@@ -65,7 +84,9 @@ def as_record(decision: Decision, links: Sequence[DecisionLink]) -> DecisionReco
     def passages(items: Sequence[Item]) -> tuple[Passage, ...]:
         return tuple(passage(each.text) for each in items)
 
-    cited = [each.source.location for each in decision.evidence if each.kind == "evidence" and each.source.location]
+    cited = [
+        each.source.location for each in decision.evidence if each.kind == "evidence" and each.source.location
+    ]
     return DecisionRecord(
         title=decision.title or decision.choice,
         status=decision.status,

@@ -28,7 +28,9 @@ class Corpus:
         shards = index.shards_of(graph.db, view.scopes)
         self.shards = [each for each in shards if each.memory in memories and each.checkout in view.checkouts]
         parts = [_columns(graph, shard) for shard in self.shards]
-        self._docs = parts[0] if len(parts) == 1 else np.frombuffer(b"".join(part.data for part in parts), DOC)
+        self._docs = (
+            parts[0] if len(parts) == 1 else np.frombuffer(b"".join(part.data for part in parts), DOC)
+        )
         self.size = len(self._docs)
         self._starts = np.cumsum([0, *map(len, parts)])
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lorepath.text.arguments import at_least_one, many, one_of
 from lorepath.model.items import Item
 from lorepath.model.vocabulary import MEMORIES
 from lorepath.search.ranking import Hit, Ranking
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
+from lorepath.text.arguments import at_least_one, many, one_of
 
 
 def memories_named(names: str | Sequence[str] | None) -> tuple[str, ...]:

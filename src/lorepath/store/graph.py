@@ -117,7 +117,11 @@ class Graph:
         )
 
     def edges(
-        self, ids: Iterable[str], direction: Direction, relations: Sequence[str] = (), memory: str | None = None
+        self,
+        ids: Iterable[str],
+        direction: Direction,
+        relations: Sequence[str] = (),
+        memory: str | None = None,
     ) -> list[Edge]:
         """Every edge out of, or into, these nodes, or only those that a node of one memory states.
 
@@ -128,7 +132,9 @@ class Graph:
         sql = "SELECT g.node, g.source, g.relation, g.target FROM edges g WHERE"
         sql += f" g.relation IN ({marks(relations)}) AND" if relations else ""
         sql += f" (SELECT kind FROM nodes WHERE seq = g.node) IN ({marks(kinds)}) AND" if kinds else ""
-        return self._stated(sorted(query_in(self.db, f"{sql} g.{end} IN ({{}})", set(ids), *relations, *kinds)))
+        return self._stated(
+            sorted(query_in(self.db, f"{sql} g.{end} IN ({{}})", set(ids), *relations, *kinds))
+        )
 
     def walk_edges(self, node_id: str, direction: Direction, relations: Sequence[str] = ()) -> Iterator[Edge]:
         """One node's edges, fetched as they are needed, so that a hub costs only what is taken of it."""
@@ -147,7 +153,9 @@ class Graph:
             seq, source, relation, target = page[-1]
             after, size = (relation, seq, target if direction == "out" else source), _PAGE
 
-    def linked(self, ids: Iterable[str], direction: Direction, *relations: str, memory: str | None = None) -> dict[str, list[Stored]]:
+    def linked(
+        self, ids: Iterable[str], direction: Direction, *relations: str, memory: str | None = None
+    ) -> dict[str, list[Stored]]:
         """For each node that has any, the visible nodes at the other end of such edges."""
         edges = self.edges(ids, direction, relations, memory)
         ends = [(e.source, e.target) if direction == "out" else (e.target, e.source) for e in edges]

@@ -18,12 +18,16 @@ def same_as(graph: Graph, ids: Iterable[str]) -> dict[str, set[str]]:
         inward = graph.edges(frontier, "in", SAME)
         outward = graph.edges(frontier | {edge.source for edge in inward}, "out", SAME)
         meanings: dict[str, set[str]] = {}
-        for edge in (each for each in outward if each.relation == "alias_of" and each.stated_by.id != each.source):
+        for edge in (
+            each for each in outward if each.relation == "alias_of" and each.stated_by.id != each.source
+        ):
             meanings.setdefault(edge.source, set()).add(edge.target)
         reached = set()
         for edge in outward:
             borrowed = edge.relation == "alias_of" and edge.stated_by.id != edge.source
-            if (borrowed and not _agree(graph, meanings[edge.source])) or frontier.isdisjoint((edge.source, edge.target)):
+            if (borrowed and not _agree(graph, meanings[edge.source])) or frontier.isdisjoint(
+                (edge.source, edge.target)
+            ):
                 continue
             reached |= {edge.source, edge.target} - sets.keys()
             one, other = (sets.setdefault(each, {each}) for each in (edge.source, edge.target))
@@ -54,11 +58,18 @@ def representative(graph: Graph, members: Sequence[Stored]) -> Stored:
     given_up |= {
         edge.source
         for edge in edges
-        if edge.target in by_id and by_id[edge.source].node.kind == by_id[edge.target].node.kind and by_id[edge.source].node.implied
+        if edge.target in by_id
+        and by_id[edge.source].node.kind == by_id[edge.target].node.kind
+        and by_id[edge.source].node.implied
     }
 
     def rank(each: Stored) -> tuple[bool, bool, bool, str]:
-        return each.node.implied and each.node.kind == "concept", each.id in given_up, each.node.implied, each.id
+        return (
+            each.node.implied and each.node.kind == "concept",
+            each.id in given_up,
+            each.node.implied,
+            each.id,
+        )
 
     return min(members, key=rank)
 

@@ -56,11 +56,9 @@ KIND_CODES = {
 }
 TIER_CODES = {tier: code for code, tier in enumerate(TIER_WEIGHTS, start=1)}
 # Terms that the analyser cannot produce, and that do not count towards a document's length.
-SPEAKER, FACET = "@", "%"
+SPEAKER, FACET, TASK = "@", "%", "!"
 
-_UNSEARCHED = frozenset(
-    {"link", "package", "summary", "thread", "activation", "deactivation", "decided"}
-)
+_UNSEARCHED = frozenset({"link", "package", "summary", "thread", "activation", "deactivation", "decided"})
 
 
 class Shard(NamedTuple):
@@ -77,7 +75,11 @@ def searchable_text(node: Node) -> str | None:
     if node.implied or node.kind in _UNSEARCHED or node.data.get("repeats") or not (node.text or node.title):
         return None
     title, quote = (None if each == node.text else each for each in (node.title, node.quote))
-    return "\n".join(filter(None, (title, node.data.get("lead"), node.text, node.data.get("reason"), quote, *node.keywords)))
+    return "\n".join(
+        filter(
+            None, (title, node.data.get("lead"), node.text, node.data.get("reason"), quote, *node.keywords)
+        )
+    )
 
 
 def facets_of(node: Node) -> set[str]:
@@ -114,12 +116,20 @@ class IndexWriter:
         length = counts.total()
         if node.speaker:
             counts.update({SPEAKER + term: 1 for term in terms(node.speaker)})
+        if node.task:
+            counts[TASK + node.task] = 1
         for facet in facets_of(node):
             counts[FACET + facet] = 1
         block, offset = pending.postings[doc >> POSTING_BITS], doc % POSTING_BLOCK
         for term, count in counts.items():
             block[term].append((count if count < _MAX_COUNT else _MAX_COUNT) << POSTING_BITS | offset)
-        group = node.thread if node.memory == "conversation" else node.id if node.kind == "decision" else node.within
+        group = (
+            node.thread
+            if node.memory == "conversation"
+            else node.id
+            if node.kind == "decision"
+            else node.within
+        )
         pending.columns.append(
             (
                 *(int(node.id, 16), _time(row), int(group or "0", 16), _resource(node)),

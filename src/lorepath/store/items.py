@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lorepath.model.clock import to_datetime
 from lorepath.model.items import Item, MemoryNamespace, Source
-from lorepath.model.nodes import Stored
+from lorepath.model.nodes import ABANDONED, Stored
 from lorepath.model.scopes import project_of
 from lorepath.store.graph import Graph
 
@@ -20,7 +20,9 @@ def successors(graph: Graph, ids: Sequence[str]) -> dict[str, list[Stored]]:
     found: dict[str, dict[str, Stored]] = {}
     for edge in edges:
         successor = nodes.get(edge.source)
-        if successor and (edge.stated_by.id == edge.target or successor.node.status not in _NOT_IN_FORCE):
+        if successor is None or successor.step == ABANDONED:
+            continue
+        if edge.stated_by.id == edge.target or successor.node.status not in _NOT_IN_FORCE:
             found.setdefault(edge.target, {})[successor.id] = successor
     return {old: sorted(new.values(), key=lambda each: each.recency) for old, new in found.items()}
 
@@ -31,15 +33,19 @@ def _gives_reason(stored: Stored) -> bool:
 
 def to_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
     """Everything but staleness, which needs the checkout: see `reasoning.staleness`."""
-    wholes = graph.get(each.node.within for each in nodes if each.node.within and each.node.memory == "reasoning")
+    wholes = graph.get(
+        each.node.within for each in nodes if each.node.within and each.node.memory == "reasoning"
+    )
     replaced = successors(graph, [*(each.id for each in nodes), *wholes])
     closed = graph.linked((each.id for each in nodes if each.node.status == "open"), "in", "closes")
+    facts = [each.id for each in nodes if "attribute" in each.node.data]
+    disputed = {*graph.linked(facts, "in", "contradicts"), *graph.linked(facts, "out", "contradicts")}
     abandoned = graph.abandoned(nodes)
     items = []
     for stored in nodes:
         node, whole = stored.node, wholes.get(stored.node.within or "")
         status = whole.node.status if whole and node.kind == "passage" else node.status
-        status = "closed" if node.id in closed else status
+        status = "closed" if node.id in closed else "disputed" if node.id in disputed else status
         details = {key: value for key, value in node.data.items() if key not in _INTERNAL}
         if newer := replaced.get(node.id) or replaced.get(whole.id if whole else ""):
             status, details["superseded_by"] = "superseded", [each.id for each in newer]

@@ -39,6 +39,11 @@ class Store:
         self._empty: Store | None = None
         self._closed = False
 
+    def verify(self) -> None:
+        """Raise `StoreError` now if what is there is not a store that this version can read."""
+        with self.reading():
+            pass
+
     @contextmanager
     def reading(self) -> Iterator[Database]:
         """One snapshot. Inside a write, it sees what that has written so far."""

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lorepath.model.nodes import Stored
+from lorepath.model.nodes import ABANDONED, Stored
 from lorepath.model.vocabulary import EVENT_KINDS
 from lorepath.store.database import Database, marks, query_in
 from lorepath.store.graph import Graph
@@ -20,6 +20,23 @@ class Joint(NamedTuple):
     parent: str | None
     step: int
     kind: str
+
+
+def place_of(db: Database, event: str) -> tuple[str, int] | None:
+    """The thread and step of an event."""
+    found = db.query(
+        "SELECT thread, step FROM nodes WHERE id = ? AND ended_at IS NULL AND step IS NOT NULL", (event,)
+    )
+    return (found[0][0], found[0][1]) if found else None
+
+
+def fork_point(db: Database, thread: str) -> str | None:
+    """The event of another thread from which this one carries on."""
+    sql = f"SELECT parent FROM nodes WHERE thread = ? AND kind IN ({marks(EVENT_KINDS)}) AND step = 0 AND ended_at IS NULL"
+    found = db.query(sql, (thread, *EVENT_KINDS))
+    start = found[0][0] if found else None
+    place = place_of(db, start) if start else None
+    return start if place and place[0] != thread else None
 
 
 def head_of(db: Database, thread: str) -> str | None:
@@ -45,13 +62,28 @@ def events(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS) -> lis
     return graph.admit(graph.db.query(sql, (thread, *kinds)))
 
 
-def live_events(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS, first: int = 0, last: int = _END) -> list[Stored]:
+def live_events(
+    graph: Graph,
+    thread: str,
+    kinds: Sequence[str] = EVENT_KINDS,
+    *,
+    first: int = 0,
+    last: int | None = None,
+    origin: str | None = None,
+) -> list[Stored]:
     """Between two steps of the live path, in order."""
     sql = (
         f"SELECT {WITH_PAYLOAD} FROM nodes n {PAYLOAD_JOIN} WHERE n.thread = ? AND n.kind IN ({marks(kinds)}) "
-        "AND n.step BETWEEN ? AND ? AND n.ended_at IS NULL"
+        f"AND n.step BETWEEN ? AND ? AND n.ended_at IS NULL{' AND n.origin = ?' if origin else ''}"
     )
-    return sorted(graph.admit(graph.db.query(sql, (thread, *kinds, first, last))), key=lambda each: each.step or 0)
+    found = graph.db.query(
+        sql, (thread, *kinds, first, _END if last is None else last, *filter(None, [origin]))
+    )
+    return sorted(graph.admit(found), key=lambda each: (each.step or 0, each.seq))
+
+
+def abandoned_events(graph: Graph, thread: str) -> list[Stored]:
+    return live_events(graph, thread, first=ABANDONED, last=ABANDONED)
 
 
 def last_steps(db: Database, thread: str, kind: str, count: int) -> list[int]:
@@ -74,8 +106,20 @@ def shapes(db: Database, threads: Iterable[str]) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     listed = list(threads)
     events_of = "FROM nodes WHERE step IS NOT NULL AND ended_at IS NULL AND thread IN ({})"
-    for thread, kind, origin, count in query_in(db, f"SELECT thread, kind, origin, count(*) {events_of} GROUP BY thread, kind, origin", listed):
+    for thread, kind, origin, count in query_in(
+        db, f"SELECT thread, kind, origin, count(*) {events_of} GROUP BY thread, kind, origin", listed
+    ):
         counts[thread]["prompt" if (kind, origin) == ("turn", "human") else kind] += count
-    for (thread,) in query_in(db, f"SELECT thread {events_of} GROUP BY thread, parent HAVING count(*) > 1", listed):
+    for (thread,) in query_in(
+        db, f"SELECT thread {events_of} GROUP BY thread, parent HAVING count(*) > 1", listed
+    ):
         counts[thread]["branch_point"] += 1
     return counts
+
+
+def first_turn(graph: Graph, thread: str) -> Stored | None:
+    sql = (
+        f"SELECT {WITH_PAYLOAD} FROM nodes n {PAYLOAD_JOIN} WHERE n.thread = ? AND n.kind = 'turn' "
+        "AND n.step >= 0 AND n.ended_at IS NULL ORDER BY n.step LIMIT 1"
+    )
+    return next(iter(graph.admit(graph.db.query(sql, (thread,)))), None)

@@ -11,16 +11,15 @@ from lorepath.model.nodes import Node
 from lorepath.store import tombstones
 from lorepath.store.log import Log
 from lorepath.store.rows import Row, load, rows_where
+from lorepath.text.arguments import storable
 from lorepath.text.redaction import redact, redact_values
 
 _BOOKKEEPING = ("link", "thread", "habit")
-_redact_name = lru_cache(maxsize=4096)(redact)
+_redact_name = lru_cache(maxsize=4096)(lambda text: redact(storable(text)))
 
 
 def _storable(text: str) -> str:
-    if not text.isascii():
-        text = text.encode("utf-8", "replace").decode()  # A command line can hold lone surrogates.
-    return redact(text)
+    return redact(storable(text))
 
 
 def redacted(node: Node) -> Node:
@@ -135,7 +134,9 @@ class Writer:
             self.db, (key for node in nodes for key in tombstones.keys_of(scope, node))
         )
         kept = [node for node in nodes if not buried or buried.isdisjoint(tombstones.keys_of(scope, node))]
-        self.changes["forgotten"] += sum(map(_is_an_item, nodes)) - sum(map(_is_an_item, kept)) if buried else 0
+        self.changes["forgotten"] += (
+            sum(map(_is_an_item, nodes)) - sum(map(_is_an_item, kept)) if buried else 0
+        )
         return kept
 
     def _event(self, scope: str, payload: Payload, occurred_at: int | None) -> Event:

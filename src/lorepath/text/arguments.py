@@ -1,6 +1,9 @@
 """Checks on what callers pass, with messages that say what would have been right."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import msgspec
 
 from lorepath.errors import InputError
 
@@ -26,3 +29,15 @@ def proportion(name: str, value: float) -> float:
     if not 0 <= value <= 1:
         raise InputError(f"{name} must be between 0 and 1, not {value!r}.")
     return float(value)
+
+
+def json_object(name: str, value: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(msgspec.json.encode(dict(value)), type=dict[str, Any])
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{name} must be plain JSON: {error}.") from error
+
+
+def storable(text: str) -> str:
+    """Without lone surrogates, which a command line can hold and UTF-8 cannot."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()

@@ -36,3 +36,12 @@ def _main_worktree(marker: Path) -> Path:
 def inside(path: Path, root: Path) -> str | None:
     """The path from `root`, with forward slashes, or None when it lies outside."""
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else None
+
+
+def project_path(path: str, root: Path, cwd: Path) -> str:
+    """A path that the user gave, from the project's root. It need not exist."""
+    given = Path(path.replace("\\", "/")).expanduser()
+    bases = [base for base in (Path(os.path.realpath(cwd)), root) if base.is_relative_to(root)]
+    place = next((base / given for base in bases if os.path.lexists(base / given)), root / given)
+    resolved = Path(os.path.realpath(place.parent), place.name) if place.name != ".." else place.resolve()
+    return inside(resolved, root) or resolved.as_posix()

@@ -17,7 +17,9 @@ FOLDER, REMOTE, ROOT = "folder:", "remote:", "root:"
 CHECKOUT, SOURCE, HISTORY = "checkout:", "source:", "history:"
 
 _KEY_LENGTH = 10
-_REMOTE = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+([^?#]+?)(?:\.git)?/*", re.IGNORECASE)
+_REMOTE = re.compile(
+    r"(?:[a-z+]+://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+([^?#]+?)(?:\.git)?/*", re.IGNORECASE
+)
 
 
 class Traits(NamedTuple):
@@ -62,7 +64,9 @@ def plain_remote(address: str | None) -> str | None:
 
 
 def find(db: Database, projects: Mapping[str, ProjectRow], traits: Traits) -> ProjectRow | None:
-    ancestors = [] if traits.exists else [FOLDER + str(each) for each in PurePosixPath(traits.folders[0]).parents]
+    ancestors = (
+        [] if traits.exists else [FOLDER + str(each) for each in PurePosixPath(traits.folders[0]).parents]
+    )
     claimants = catalog.claimants(db, [*traits.aliases, *ancestors])
     for alias in (*traits.aliases, *ancestors):
         for key in reversed(claimants.get(alias, ())):
@@ -109,8 +113,12 @@ def propose(projects: Mapping[str, ProjectRow], traits: Traits) -> ProjectRow:
     return propose_named(projects, name, traits.root_commit)
 
 
-def propose_named(projects: Mapping[str, ProjectRow], name: str, root_commit: str | None = None) -> ProjectRow:
-    keys = (make_id("project", root_commit or name, attempt)[:_KEY_LENGTH] for attempt in range(len(projects) + 1))
+def propose_named(
+    projects: Mapping[str, ProjectRow], name: str, root_commit: str | None = None
+) -> ProjectRow:
+    keys = (
+        make_id("project", root_commit or name, attempt)[:_KEY_LENGTH] for attempt in range(len(projects) + 1)
+    )
     return ProjectRow(next(key for key in keys if key not in projects), name)
 
 

@@ -45,7 +45,9 @@ class Projects:
     def _head(self, projects: dict[str, ProjectRow], name: str | None) -> ProjectRow:
         project = identity.named(projects, name or self._workspace.project)
         if project is None:
-            raise NotFoundError(f"There is no project '{name}'. `lorepath project list` shows those there are.")
+            raise NotFoundError(
+                f"There is no project '{name}'. `lorepath project list` shows those there are."
+            )
         return identity.head_of(projects, project)
 
     def list(self) -> list[Project]:
@@ -55,7 +57,10 @@ class Projects:
             for project in (each for each in projects.values() if not each.merged_into):
                 family = identity.family_of(projects, project)
                 aliases = [alias for _, alias in catalog.aliases_of(graph.db, family)]
-                folders = (*identity.values(aliases, identity.FOLDER), *identity.values(aliases, identity.CHECKOUT))
+                folders = (
+                    *identity.values(aliases, identity.FOLDER),
+                    *identity.values(aliases, identity.CHECKOUT),
+                )
                 listed.append(
                     Project(
                         name=project.name,

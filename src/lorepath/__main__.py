@@ -1,0 +1,3 @@
+from lorepath.cli import main
+
+main()

@@ -1,0 +1,192 @@
+"""`ingest`, `recall`, `search`, `remember`, `show` and `status`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lorepath.cli import command, display
+from lorepath.cli.command import COUNT, Reply, TextCommand, created, with_memory
+
+if TYPE_CHECKING:
+    from lorepath.memory import Memory
+    from lorepath.model.reports import IngestReport
+    from lorepath.upkeep.status import Status
+
+_MEMORY = click.option(
+    "--memory",
+    "memories",
+    multiple=True,
+    type=click.Choice(["reasoning", "conversation", "knowledge", "persona"]),
+    help="Only this memory. Repeatable.",
+)
+_WARNINGS_SHOWN = 50
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(readable=False))
+@click.option(
+    "--history", is_flag=True, help="Also read this project's agent history and your own rule files."
+)
+@click.option("--all-projects", is_flag=True, help="With --history, read every project's threads.")
+@click.option("--strict", is_flag=True, help="Fail if anything is skipped.")
+@click.option(
+    "--reread", is_flag=True, help="Read unchanged sources again, to correct what an older reader stored."
+)
+@with_memory
+def ingest(memory: Memory, paths: tuple[str, ...], **options: bool) -> Reply:
+    """Read docs, rules, ADRs, git and transcripts.
+
+    With no path it reads the current project and every source given before. A path may be a file, a folder or
+    an archive.
+    """
+    report, failure = _ingest(memory, paths, **options)
+    return Reply(report, lambda: _summary(report), failure=failure)
+
+
+def _ingest(memory: Memory, paths: tuple[str, ...] = (), **options: Any) -> tuple[IngestReport, str]:
+    from lorepath.model.reports import IngestError
+
+    failure = ""
+    try:
+        with display.progress_bar() as progress:
+            report = memory.ingest(paths, progress=progress, **options)
+    except IngestError as error:
+        report, failure = error.report, str(error)
+    except KeyboardInterrupt:
+        display.warn("Interrupted. What was read is stored, and the next run carries on from there.")
+        raise SystemExit(130) from None
+    for skipped in report.skipped[:_WARNINGS_SHOWN]:
+        display.warn(f"Skipped {skipped}")
+    if len(report.skipped) > _WARNINGS_SHOWN:
+        display.warn(f"Skipped {len(report.skipped) - _WARNINGS_SHOWN} more; --json lists them all.")
+    for notice in report.notices:
+        display.warn(notice)
+    return report, failure
+
+
+def _summary(report: IngestReport) -> Iterator[str]:
+    yield f"Added {report.added:,}, updated {report.updated:,}, removed {report.removed:,}."
+    counts = {
+        "read": report.files_read,
+        "unchanged": report.files_unchanged,
+        "of other kinds": report.files_ignored,
+        "warnings": len(report.skipped),
+    }
+    yield (
+        "Sources: "
+        + (", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "none found")
+        + "."
+    )
+    if report.forgotten:
+        yield f"Kept out {report.forgotten:,} that had been forgotten."
+    yield from (
+        f"  {line}" for line in display.table([(name, f"+{n:,}") for name, n in report.projects.items() if n])
+    )
+
+
+@click.command(cls=TextCommand)
+@click.argument("query", default="")
+@click.option("--max-tokens", type=COUNT, help="The budget for the whole text. [default: 6000]")
+@click.option("--max-items", type=COUNT, help="[default: 40]")
+@click.option("--thread", metavar="ID", help="Resume this thread, or `latest`.")
+@click.option("--task", metavar="ID", help="Include what was remembered for this task.")
+@click.option("--decision", metavar="ID_OR_WORDS", help="Give this decision's path.")
+@click.option("--around", metavar="NODE", help="Give the neighbourhood of an id, a path or a name.")
+@click.option("--sync", is_flag=True, help="Ingest first.")
+@click.option("--explain", is_flag=True, help="Say on stderr why each item is there.")
+@_MEMORY
+@command.view
+@with_memory
+def recall(
+    memory: Memory, query: str, memories: tuple[str, ...], sync: bool, explain: bool, **options: Any
+) -> Reply:
+    """Compile a cited context package within a token budget."""
+    if sync:
+        _ingest(memory)
+    package = memory.recall(query, memory=memories, **options)
+    for item in package.items if explain else ():
+        display.warn(f"{item.id}  {item.tokens:4} tokens  {item.reason}")
+    return Reply(package, lambda: filter(None, [package.text]), _nothing(memory, bool(package.items)))
+
+
+@click.command(cls=TextCommand)
+@click.argument("query")
+@click.option("-k", type=COUNT, default=10, show_default=True, help="How many hits.")
+@click.option("--explain", is_flag=True, help="Show the parts of each score.")
+@_MEMORY
+@command.view
+@with_memory
+def search(memory: Memory, query: str, memories: tuple[str, ...], **options: Any) -> Reply:
+    """Find the best matches in all four memories."""
+    hits = memory.search(query, memory=memories, **options)
+    return Reply({"hits": hits}, lambda: display.items_lines(hits, query), _nothing(memory, bool(hits)))
+
+
+def _nothing(memory: Memory, found: bool) -> str:
+    if found:
+        return ""
+    status = memory.status()
+    if any(status.memories.values()):
+        return "Nothing matches well enough. Try other words, or --all-projects."
+    return display.plain(
+        f"Nothing is remembered for '{status.project}' yet. Run `lorepath ingest --history`."
+    )
+
+
+@click.command(cls=TextCommand)
+@click.argument("text")
+@click.option("--user", is_flag=True, help="For all your projects, not only this one.")
+@click.option("--supersedes", metavar="ID", help="What this corrects.")
+@click.option("--task", metavar="ID", help="The task that it belongs to.")
+@command.labels
+@with_memory
+def remember(memory: Memory, text: str, **options: Any) -> Reply:
+    """Store a fact. With `-` as the text, it is read from stdin."""
+    return created(memory.remember(click.get_text_stream("stdin").read() if text == "-" else text, **options))
+
+
+@click.command()
+@click.argument("id")
+@command.view
+@with_memory
+def show(memory: Memory, id: str, **options: Any) -> Reply:
+    """Show one item whole. Any unique start of its id will do."""
+    from lorepath.cli.reasoning import decision_tree
+    from lorepath.reasoning.answers import Decision
+
+    item = memory.show(id, **options)
+    if isinstance(item, Decision):
+        tree = decision_tree(item, whole=True)
+        return Reply(item, lambda: display.tree_lines(tree))
+    return Reply(item, lambda: display.item_lines(item, whole=True))
+
+
+@click.command()
+@command.all_projects
+@with_memory
+def status(memory: Memory, all_projects: bool) -> Reply:
+    """Say what is remembered for this project, and where."""
+    found = memory.status(all_projects=all_projects)
+    return Reply(found, lambda: display.table(list(_status_rows(found))))
+
+
+def _status_rows(found: Status) -> Iterator[tuple[str, str]]:
+    from lorepath.model.vocabulary import memory_of
+
+    yield "Store", f"{found.store} ({display.size(found.bytes) if found.bytes else 'not created yet'})"
+    yield "Project", f"{found.project}, at {found.root}{' (excluded)' * found.excluded}"
+    yield "Owner", found.owner
+    yield (
+        "History",
+        "read at each ingest" if found.history else "not read; add it with `lorepath ingest --history`",
+    )
+    for name, count in found.memories.items():
+        kinds = sorted(
+            ((n, kind) for kind, n in found.kinds.items() if memory_of(kind) == name), reverse=True
+        )
+        detail = ", ".join(f"{kind} {n:,}" for n, kind in kinds[:3])
+        yield name.title(), f"{count:,}" + (f" ({detail})" if detail else "")
+    yield from (("Source", each) for each in found.sources)

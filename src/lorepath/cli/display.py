@@ -1,0 +1,151 @@
+"""Items and trees for a terminal. Remembered text is always made printable before it is styled."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+if TYPE_CHECKING:
+    from lorepath.model.items import Item
+    from lorepath.model.reports import Progress
+
+_WIDEST = 110
+
+
+class Branch(NamedTuple):
+    text: str
+    children: Sequence[Branch] = ()
+    note: str = ""
+    """A dim line under the text, such as its source."""
+    colour: str | None = None
+
+
+def width() -> int:
+    return max(40, min(shutil.get_terminal_size((80, 24)).columns, _WIDEST))
+
+
+def plain(text: object) -> str:
+    from lorepath.text.excerpts import printable
+
+    return printable(str(text))
+
+
+def brief(text: str, limit: int = 240) -> str:
+    from lorepath.text.excerpts import one_line
+
+    return plain(one_line(text, limit))
+
+
+def dim(text: str) -> str:
+    return click.style(plain(text), dim=True)
+
+
+def warn(text: str) -> None:
+    click.echo(plain(text), err=True)
+
+
+def wrapped(text: str, indent: str = "", first: str | None = None) -> list[str]:
+    starts = {"initial_indent": indent if first is None else first, "subsequent_indent": indent}
+    columns = max(width(), len(indent) + 30)
+    return textwrap.wrap(plain(text), columns, break_long_words=False, break_on_hyphens=False, **starts)  # type: ignore[arg-type]
+
+
+def facts_of(item: Item) -> str:
+    from lorepath.packages import rendering
+
+    return plain(
+        " · ".join(
+            filter(
+                None, (rendering.role_of(item), item.tier, rendering.date_of(item), *rendering.marks_of(item))
+            )
+        )
+    )
+
+
+def place_of(item: Item) -> str:
+    from lorepath.packages import rendering
+
+    return brief(rendering.origin_of(item) or "", 1000)
+
+
+def colour_of(item: Item) -> str | None:
+    return "red" if item.stale else "yellow" if item.abandoned or item.status == "superseded" else None
+
+
+def item_lines(item: Item, query: str = "", *, whole: bool = False) -> Iterator[str]:
+    from lorepath.text.analysis import query_terms
+    from lorepath.text.excerpts import excerpt
+    from lorepath.text.tokens import count_tokens
+
+    score = "" if item.score is None else f" · {item.score:.2f}"
+    for number, line in enumerate(wrapped(f"{item.id}  {facts_of(item)}{score}", "  ", first="")):
+        yield click.style(line, fg=colour_of(item), bold=number == 0)
+    if place := place_of(item):
+        yield f"  {dim(place)}"
+    if item.title and item.title != item.text:
+        yield from wrapped(brief(item.title), "  ")
+    if whole:
+        yield from ("", plain("\n".join(filter(None, (item.details.get("lead"), item.text)))))
+    else:
+        yield from wrapped(brief(excerpt(item.text, query_terms(query), 60, count_tokens), 400), "  │ ")
+    if item.explanation:
+        yield "  " + dim(", ".join(f"{name} {value:g}" for name, value in item.explanation.items()))
+    yield ""
+
+
+def items_lines(items: Iterable[Item], query: str = "") -> Iterator[str]:
+    return (line for item in items for line in item_lines(item, query))
+
+
+def tree_lines(root: Branch) -> Iterator[str]:
+    pending = [(root, "", "")]
+    while pending:
+        branch, first, rest = pending.pop()
+        for number, line in enumerate(wrapped(branch.text, rest, first) or [first]):
+            yield click.style(line, fg=branch.colour, bold=branch is root and number == 0)
+        if branch.note:
+            yield rest + dim(branch.note)
+        for position, child in enumerate(reversed(branch.children)):
+            pending.append(
+                (child, rest + ("├─ " if position else "└─ "), rest + ("│  " if position else "   "))
+            )
+
+
+def table(rows: Sequence[Sequence[object]], heading: Sequence[str] = ()) -> Iterator[str]:
+    cells = [
+        [brief(str(cell), 1000) for cell in row] for row in ([heading, *rows] if heading and rows else rows)
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        line = "  ".join(cell.ljust(size) for cell, size in zip(row, widths, strict=True)).rstrip()
+        yield dim(line) if heading and number == 0 else line
+
+
+def size(count: float) -> str:
+    for unit in ("bytes", "KB", "MB"):
+        if count < 1000:
+            return f"{count:,.0f} {unit}"
+        count /= 1000
+    return f"{count:,.1f} GB"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    """On stderr, and only when a terminal is attached."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Looking", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total or 2 * done + 1
+        )

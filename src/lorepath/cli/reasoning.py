@@ -1,0 +1,344 @@
+"""`why`, `stale`, `impact` and `decision`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lorepath.cli import command, display
+from lorepath.cli.command import COUNT, Reply, TextCommand, created, with_memory
+from lorepath.cli.display import Branch, brief
+
+if TYPE_CHECKING:
+    from lorepath.memory import Memory
+    from lorepath.model.items import Item
+    from lorepath.reasoning.answers import Affected, Decision, Why
+
+_FORMAT = click.option(
+    "--format", "form", type=click.Choice(["tree", "mermaid"]), default="tree", help="How to draw it."
+)
+_NOTE = click.option("--note", help="Why.")
+_REVIEW = click.option("--review-by", metavar="DATE", help="After this date it counts as stale.")
+_PARTS_SHOWN = 6
+
+
+def _part(name: str, item: Item, limit: int) -> Branch:
+    marks = ([item.status] if item.status not in ("active", "open") else []) + ["STALE"] * item.stale
+    text = item.title if item.kind == "decision" and item.title else item.text
+    # What comes from the decision's own file needs no citation of its own.
+    cited = item.origin != "document" or item.kind in ("decision", "evidence")
+    note = f"{item.id} {display.place_of(item)}".strip() if cited else ""
+    name += f" ({', '.join(marks)})" if marks else ""
+    return Branch(f"{name}: {brief(text, limit)}", note=note, colour=display.colour_of(item))
+
+
+def decision_tree(decision: Decision, *, whole: bool = False) -> Branch:
+    limit, most = (4000, 1000) if whole else (400, _PARTS_SHOWN)
+    parts = [_part("Superseded by", each, limit) for each in decision.superseded_by]
+    parts += [_part("Question", decision.question, limit)] if decision.question else []
+    parts += (
+        [Branch(f"Chose: {brief(decision.choice, 2 * limit)}")] if decision.choice != decision.title else []
+    )
+    parts += [Branch(f"Because: {brief(decision.reason, 2 * limit)}")] if decision.reason else []
+    parts += [
+        Branch(
+            f"Rejected: {brief(each.text, limit)}", [Branch(brief(each.reason, limit))] if each.reason else []
+        )
+        for each in decision.alternatives
+    ]
+    for name, items in (
+        *(
+            ("Hypothesis", decision.hypotheses),
+            ("Assumes", decision.assumptions),
+            ("Evidence", decision.evidence),
+        ),
+        *(
+            ("Depends on", decision.depends_on),
+            ("Supersedes", decision.supersedes),
+            ("Amends", decision.amends),
+        ),
+        *(
+            ("Amended by", decision.amended_by),
+            ("Tradeoff", decision.tradeoffs),
+            ("Action", decision.actions),
+        ),
+        *(("Outcome", decision.outcomes), ("Open", decision.open)),
+    ):
+        parts += [_part(name, each, limit // 2) for each in items[:most]]
+        parts += [Branch(f"{name}: {len(items) - most} more in `lorepath show {decision.id}`")] * (
+            len(items) > most
+        )
+    parts += [Branch(f"Affects: {brief(', '.join(decision.affects), limit)}")] if decision.affects else []
+    note = f"{decision.id} {display.place_of(decision)}".strip()
+    return Branch(
+        f"{decision.title} ({display.facts_of(decision)})", parts, note, display.colour_of(decision)
+    )
+
+
+def _why_lines(answer: Why, query: str, form: str) -> Iterator[str]:
+    if form == "mermaid":
+        yield answer.to_mermaid()
+        return
+    for each in answer.decisions:
+        yield from (*display.tree_lines(decision_tree(each)), "")
+    if answer.leads:
+        yield f"No decision {'clearly answers' if answer.decisions else 'is recorded for'} this. The closest turns and commit messages:\n"
+        yield from display.items_lines(answer.leads, query)
+
+
+@click.command(cls=TextCommand)
+@click.argument("query", metavar="WORDS_OR_ID_OR_PATH")
+@click.option("-k", type=COUNT, help="How many decisions. [default: 3 by words, all for a path]")
+@_FORMAT
+@command.view
+@with_memory
+def why(memory: Memory, query: str, form: str, **options: Any) -> Reply:
+    """Say why something was chosen, and what was rejected."""
+    answer = memory.decisions.why(query, **options)
+    empty = "Nothing remembered explains this. Try other words, or add it with `lorepath decision record`."
+    return Reply(answer, lambda: _why_lines(answer, query, form), empty)
+
+
+def _affected(items: Sequence[Affected], form: str, empty: str, failure: str = "") -> Reply:
+    def lines() -> Iterator[str]:
+        from lorepath.reasoning.answers import affected_mermaid
+
+        if form == "mermaid":
+            yield affected_mermaid(items)
+        for item in items if form == "tree" else ():
+            chain: list[Branch] = []
+            for each in reversed(item.through[:8]):
+                chain = [_part(each.kind.title(), each, 160)._replace(children=chain)]
+            top = _part(item.kind.title(), item, 200)
+            note = f"{item.id} {display.place_of(item)}".strip()
+            yield from (
+                *display.tree_lines(
+                    top._replace(children=[Branch(f"Cause: {item.cause}", chain)], note=note)
+                ),
+                "",
+            )
+
+    return Reply({"items": items}, lines, empty, failure if items else "")
+
+
+@click.command()
+@click.option("--fail", is_flag=True, help="Exit 1 if anything is stale.")
+@_FORMAT
+@command.all_projects
+@with_memory
+def stale(memory: Memory, fail: bool, form: str, all_projects: bool) -> Reply:
+    """List assumptions and decisions whose grounds have changed."""
+    items = memory.decisions.stale(all_projects=all_projects)
+    failure = f"{len(items)} stale. Check each, then supersede it or run `lorepath decision confirm ID`."
+    return _affected(items, form, "Nothing is stale.", failure * fail)
+
+
+@click.command()
+@click.argument("target", metavar="[PATH_OR_ID]", required=False)
+@click.option(
+    "--changed",
+    metavar="[REV]",
+    is_flag=False,
+    flag_value="HEAD",
+    help="Take the git diff since REV, by default HEAD.",
+)
+@click.option("--fail", is_flag=True, help="Exit 1 if anything is affected, as for a CI job.")
+@_FORMAT
+@with_memory
+def impact(memory: Memory, target: str | None, changed: str | None, fail: bool, form: str) -> Reply:
+    """List what depends on a file, an item or the present changes."""
+    if (target is None) == (changed is None):
+        raise click.UsageError("Give either a path or id, or --changed.")
+    items = memory.decisions.impact(target, changed=changed)
+    return _affected(
+        items, form, "Nothing recorded depends on this.", f"{len(items)} affected; review them." * fail
+    )
+
+
+@click.group()
+def decision() -> None:
+    """Record decisions, and follow them up."""
+
+
+@decision.command(cls=TextCommand)
+@click.argument("title")
+@click.option("--question", help="What needed deciding.")
+@click.option("--choice", help="What was chosen, if the title does not say it.")
+@click.option("--because", help="The reason.")
+@click.option(
+    "--rejected", nargs=2, multiple=True, metavar="OPTION REASON", help="A dropped option. Repeatable."
+)
+@click.option("--assume", multiple=True, help="An assumption. Repeatable.")
+@click.option("--evidence", multiple=True, metavar="PATH[:A-B]", help="Lines that it rests on. Repeatable.")
+@click.option("--tradeoff", "tradeoffs", multiple=True, help="A consequence accepted. Repeatable.")
+@click.option("--obligation", "obligations", multiple=True, help="Something left to do. Repeatable.")
+@click.option(
+    "--affects", multiple=True, metavar="PATH", help="A file or folder that it governs. Repeatable."
+)
+@click.option("--depends-on", multiple=True, metavar="ID", help="Reasoning that it needs. Repeatable.")
+@click.option("--supersedes", multiple=True, metavar="ID", help="A decision that it replaces. Repeatable.")
+@click.option("--answers", metavar="ID", help="An open question that it settles.")
+@click.option(
+    "--status", type=click.Choice(["accepted", "proposed"]), default="accepted", help="[default: accepted]"
+)
+@click.option(
+    "--reversibility", type=click.Choice(["easy", "costly", "irreversible"]), help="How hard it is to undo."
+)
+@_REVIEW
+@command.confidence
+@command.labels
+@with_memory
+def record(memory: Memory, title: str, **options: Any) -> Reply:
+    """Record a whole decision."""
+    return created(memory.decisions.record(title, **options))
+
+
+@decision.command("list")
+@click.option("--status", help="Only those with this status.")
+@command.as_of
+@command.all_projects
+@with_memory
+def list_decisions(memory: Memory, **options: Any) -> Reply:
+    """List decisions, the newest first."""
+    from lorepath.packages.rendering import date_of
+
+    found = memory.decisions.list(**options)
+    rows = [
+        (
+            each.id,
+            date_of(each),
+            each.status + " STALE" * each.stale,
+            brief(each.title or "", display.width() - 41),
+        )
+        for each in found
+    ]
+    return Reply(
+        {"decisions": found},
+        lambda: display.table(rows),
+        "There are no decisions. Add one with `lorepath decision record`.",
+    )
+
+
+@decision.command()
+@click.argument("kind")
+@click.argument("text")
+@click.option("--to", metavar="ID", help="The decision, question or belief that it belongs to.")
+@click.option("--contradicts", multiple=True, metavar="ID", help="What it speaks against. Repeatable.")
+@click.option("--reason", help="For an alternative: why it was dropped.")
+@click.option("--cite", is_flag=True, help="For evidence: the text is PATH[:A-B].")
+@_REVIEW
+@with_memory
+def add(memory: Memory, kind: str, text: str, **options: Any) -> Reply:
+    """Add one piece of reasoning.
+
+    KIND is question, hypothesis, claim, assumption, evidence, alternative, tradeoff, action or obligation.
+    """
+    return created(memory.decisions.add(kind, text, **options))
+
+
+@decision.command()
+@click.argument("id")
+@_NOTE
+@with_memory
+def accept(memory: Memory, id: str, note: str | None) -> Reply:
+    """Accept a proposed decision."""
+    return created(memory.decisions.accept(id, note=note))
+
+
+@decision.command()
+@click.argument("id")
+@_NOTE
+@with_memory
+def reject(memory: Memory, id: str, note: str | None) -> Reply:
+    """Reject a decision."""
+    return created(memory.decisions.reject(id, note=note))
+
+
+@decision.command()
+@click.argument("id")
+@click.option(
+    "--evidence", multiple=True, metavar="PATH[:A-B]", help="New lines that it rests on. Repeatable."
+)
+@_REVIEW
+@_NOTE
+@with_memory
+def confirm(memory: Memory, id: str, **options: Any) -> Reply:
+    """Say that a stale decision or assumption still holds."""
+    return created(memory.decisions.confirm(id, **options))
+
+
+@decision.command()
+@click.argument("id")
+@click.argument("text")
+@click.option("--result", type=click.Choice(["succeeded", "failed", "mixed"]), help="How it went.")
+@click.option(
+    "--invalidates",
+    metavar="[ID]",
+    multiple=True,
+    is_flag=False,
+    flag_value="",
+    help="What it shows to be wrong; by default this decision.",
+)
+@with_memory
+def outcome(memory: Memory, id: str, text: str, result: str | None, invalidates: tuple[str, ...]) -> Reply:
+    """Record what came of a decision or an action."""
+    return created(
+        memory.decisions.outcome(id, text, result=result, invalidates=[each or id for each in invalidates])
+    )
+
+
+@decision.command()
+@click.argument("id")
+@click.option("--max-tokens", type=COUNT, help="[default: 300]")
+@with_memory
+def summary(memory: Memory, id: str, max_tokens: int | None) -> Reply:
+    """Compact a decision into a stored summary."""
+    item = memory.decisions.summary(id, max_tokens=max_tokens)
+    return Reply(item, lambda: [display.plain(item.text)])
+
+
+@decision.command()
+@click.argument("id")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@with_memory
+def export(memory: Memory, id: str, file: Path | None) -> Reply:
+    """Write a decision out as a MADR file."""
+    text = memory.decisions.madr(id)
+    if file is None:
+        return Reply({"text": text}, lambda: [display.plain(text)])
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("x", encoding="utf-8") as stream:
+        stream.write(text)
+    return Reply({"text": text, "path": str(file)}, lambda: [display.plain(f"Wrote {file}.")])
+
+
+@decision.command()
+@_FORMAT
+@command.all_projects
+@with_memory
+def invalidated(memory: Memory, form: str, all_projects: bool) -> Reply:
+    """List the reasoning that an outcome or a revert proved wrong."""
+    return _affected(
+        memory.decisions.invalidated(all_projects=all_projects), form, "No outcome has invalidated anything."
+    )
+
+
+@decision.command("open")
+@command.all_projects
+@with_memory
+def list_open(memory: Memory, all_projects: bool) -> Reply:
+    """List unresolved questions and obligations."""
+    items = memory.decisions.open(all_projects=all_projects)
+    return Reply({"items": items}, lambda: display.items_lines(items), "Nothing is open.")
+
+
+@decision.command()
+@click.argument("id")
+@_NOTE
+@with_memory
+def close(memory: Memory, id: str, note: str | None) -> Reply:
+    """Settle an open question or obligation."""
+    return created(memory.decisions.close(id, note=note))

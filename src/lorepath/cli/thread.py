@@ -1,0 +1,243 @@
+"""`thread`."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lorepath.cli import command, display
+from lorepath.cli.command import COUNT, Reply, created, with_memory
+from lorepath.cli.display import brief
+
+if TYPE_CHECKING:
+    from lorepath.conversation.threads import Thread, ThreadEvent, ThreadTree
+    from lorepath.memory import Memory
+
+_THREAD = click.argument("name", metavar="THREAD")
+_NOISE = ("tool_call", "observation", "edit")
+_DEEPEST = 12
+
+
+@click.group()
+def thread() -> None:
+    """Read and write conversations as trees.
+
+    A THREAD is its id, the vendor's session id, the name it was given, or `latest`.
+    """
+
+
+def _row(each: Thread, indent: str = "") -> tuple[object, ...]:
+    day = each.updated_at.date() if each.updated_at else ""
+    return (
+        each.id,
+        day,
+        each.prompts,
+        each.tool_calls,
+        each.branch_points,
+        indent + brief(each.title or "", display.width() - 54),
+    )
+
+
+@thread.command("list")
+@command.all_projects
+@with_memory
+def list_threads(memory: Memory, all_projects: bool) -> Reply:
+    """List threads, the most recent first, each with its subagents."""
+    threads = memory.threads.list(all_projects=all_projects)
+    below: dict[str | None, list[Thread]] = {}
+    known = {each.id for each in threads}
+    for each in threads:
+        below.setdefault(each.parent_thread if each.parent_thread in known else None, []).append(each)
+
+    def rows(parent: str | None) -> Iterator[tuple[object, ...]]:
+        for each in below.get(parent, ()):
+            yield from (_row(each, "└ " * bool(parent)), *rows(each.id))
+
+    heading = ("thread", "last active", "prompts", "tools", "forks", "title")
+    return Reply(
+        {"threads": threads},
+        lambda: display.table(list(rows(None)), heading),
+        "There are no threads. Run `lorepath ingest --history`.",
+    )
+
+
+@thread.command()
+@_THREAD
+@click.option("--tools", is_flag=True, help="Show each tool call instead of folding them.")
+@command.all_projects
+@with_memory
+def show(memory: Memory, name: str, tools: bool, all_projects: bool) -> Reply:
+    """Draw a thread, with its abandoned branches."""
+    tree = memory.threads.show(name, all_projects=all_projects)
+    return Reply(tree, lambda: _tree_lines(tree, tools))
+
+
+def _tree_lines(tree: ThreadTree, tools: bool) -> Iterator[str]:
+    yield click.style(brief(tree.thread.title or "Untitled", display.width()), bold=True)
+    yield display.dim(f"{tree.thread.id} {tree.thread.source.path or ''}")
+    children: dict[str | None, list[ThreadEvent]] = {}
+    for event in tree.events:
+        children.setdefault(event.parent, []).append(event)
+    # Each entry is a run of events to start, and how deep it hangs. A side branch is drawn before the path goes on.
+    pending = _forks(children.get(None, []), 0)
+    while pending:
+        event, depth, is_branch = pending.pop()
+        run = [event]
+        while (
+            len(following := children.get(run[-1].id, [])) == 1 and following[0].abandoned == event.abandoned
+        ):
+            run += following
+        margin = "│ " * min(depth, _DEEPEST)
+        if is_branch:
+            yield click.style(f"{margin[:-2]}├─╮ tried and abandoned", fg="yellow")
+        yield from _run_lines(run, margin, tools)
+        pending += _forks(following, depth)
+    for each in tree.subagents:
+        yield f"↳ subagent {each.id}  {brief(each.title or '', display.width() - 28)}"
+
+
+def _forks(events: Sequence[ThreadEvent], depth: int) -> list[tuple[ThreadEvent, int, bool]]:
+    ordered = sorted(reversed(events), key=lambda each: each.abandoned)
+    aside = [position > 0 or (depth == 0 and each.abandoned) for position, each in enumerate(ordered)]
+    return [(each, depth + side, side) for each, side in zip(ordered, aside, strict=True)]
+
+
+def _run_lines(run: Sequence[ThreadEvent], margin: str, tools: bool) -> Iterator[str]:
+    from lorepath.packages.rendering import role_of
+
+    room = display.width() - len(margin)
+    for folded, group in groupby(run, lambda each: each.kind in _NOISE and not tools):
+        events = list(group)
+        if folded:
+            calls = Counter(each.details.get("tool", "tool") for each in events if each.kind == "tool_call")
+            edited = dict.fromkeys(
+                str(path) for each in events if each.kind == "edit" for path in each.details.get("paths", ())
+            )
+            parts = [", ".join(f"{tool}{f' ×{n}' * (n > 1)}" for tool, n in calls.items())]
+            parts += [f"edited {', '.join(edited)}"] * bool(edited) + ["some failed"] * any(
+                each.kind == "observation" for each in events
+            )
+            yield margin + display.dim(f"┊ {brief('; '.join(filter(None, parts)) or 'tools', room - 2)}")
+        for each in () if folded else events:
+            who = brief(each.details.get("change") or role_of(each), 20)
+            line = f"{who}: {brief(each.text, max(20, room - len(who) - 14))}".removesuffix(": ")
+            yield f"{margin}{'●' if each.origin == 'human' else '○'} {display.dim(each.id[:8])} {click.style(line, bold=each.origin == 'human')}"
+
+
+@thread.command()
+@_THREAD
+@click.argument("text", default="")
+@click.option(
+    "--role", type=click.Choice(["user", "assistant", "tool"]), help="Whose it is. [default: by its kind]"
+)
+@click.option("--kind", default="turn", show_default=True, help="The kind of event.")
+@click.option("--data", metavar="JSON", default="{}", help="The kind's own fields, as a JSON object.")
+@click.option("--ref", help="Your own id for it. Appending the same one again adds nothing.")
+@click.option("--at", metavar="TIME", help="When it happened. [default: now]")
+@command.labels
+@with_memory
+def append(memory: Memory, name: str, text: str, data: str, **options: Any) -> Reply:
+    """Add an event to the live path. A new name starts a thread."""
+    try:
+        fields = dict(json.loads(data))
+    except (ValueError, TypeError) as error:
+        raise click.BadParameter("it is not a JSON object", param_hint="--data") from error
+    return created(memory.threads.append(name, text, data=fields, **options))
+
+
+@thread.command()
+@_THREAD
+@click.option(
+    "--assert",
+    "asserted",
+    nargs=2,
+    multiple=True,
+    metavar="KEY VALUE",
+    help="Assert a fact first. Repeatable.",
+)
+@click.option("--retract", multiple=True, metavar="KEY", help="Retract a fact first. Repeatable.")
+@with_memory
+def facts(memory: Memory, name: str, asserted: Sequence[tuple[str, str]], retract: Sequence[str]) -> Reply:
+    """Show what holds on the live path."""
+    for key, value in asserted:
+        memory.threads.assert_fact(name, key, value)
+    for key in retract:
+        memory.threads.retract_fact(name, key)
+    held = memory.threads.facts(name)
+
+    def lines() -> Iterator[str]:
+        for fact in held:
+            yield f"{click.style(brief(fact.key), bold=True)}  {display.dim(fact.id)}"
+            yield from (each for line in fact.value.splitlines()[:40] for each in display.wrapped(line, "  "))
+
+    return Reply({"facts": held}, lines, "Nothing holds on this path yet.")
+
+
+@thread.command()
+@_THREAD
+@click.argument("at", metavar="[EVENT]", required=False)
+@click.option("--note", help="What the branch is for.")
+@with_memory
+def branch(memory: Memory, name: str, at: str | None, note: str | None) -> Reply:
+    """Carry on from an event. What followed it is abandoned."""
+    return created(memory.threads.branch(name, at, note=note))
+
+
+@thread.command()
+@_THREAD
+@click.argument("event")
+@with_memory
+def switch(memory: Memory, name: str, event: str) -> Reply:
+    """Make the branch that holds an event the live one."""
+    return created(memory.threads.switch(name, event))
+
+
+@thread.command()
+@_THREAD
+@click.argument("start", metavar="[EVENT]", required=False)
+@click.option("--reason", help="Why it was given up.")
+@with_memory
+def abandon(memory: Memory, name: str, start: str | None, reason: str | None) -> Reply:
+    """Give up the live path from an event, or from its last branch point."""
+    return created(memory.threads.abandon(name, start, reason=reason))
+
+
+@thread.command()
+@_THREAD
+@click.argument("other", metavar="EVENT_OR_THREAD")
+@click.option(
+    "--ours", multiple=True, metavar="KEY", help="Keep the live path's value of a fact. Repeatable."
+)
+@click.option("--theirs", multiple=True, metavar="KEY", help="Take the other path's value. Repeatable.")
+@with_memory
+def merge(memory: Memory, name: str, other: str, ours: Sequence[str], theirs: Sequence[str]) -> Reply:
+    """Adopt another path's facts. A conflict stops it until you choose."""
+    result = memory.threads.merge(
+        name, other, resolve=dict.fromkeys(ours, "ours") | dict.fromkeys(theirs, "theirs")
+    )
+    if result.merged:
+        return Reply(
+            result, lambda: [display.plain(f"Merged. Facts adopted: {', '.join(result.adopted) or 'none'}.")]
+        )
+    rows = [(each.key, each.ours or "(retracted)", each.theirs or "(retracted)") for each in result.conflicts]
+    failure = "These facts conflict, so nothing was merged. Choose each with --ours KEY or --theirs KEY."
+    return Reply(result, lambda: display.table(rows, ("fact", "ours", "theirs")), failure=failure)
+
+
+@thread.command()
+@_THREAD
+@click.option("--start", metavar="EVENT", help="The first event. [default: after the last episode]")
+@click.option("--end", metavar="EVENT", help="The last event. [default: the end of the path]")
+@click.option("--max-tokens", type=COUNT, default=600, show_default=True, help="The episode's size.")
+@with_memory
+def compact(memory: Memory, name: str, **options: Any) -> Reply:
+    """Turn a stretch of the live path into an episode, and give it as a package."""
+    from lorepath.model.packages import RetrievalRecipe
+
+    package = memory.compile(RetrievalRecipe(kind="item", start=memory.threads.compact(name, **options).id))
+    return Reply(package, lambda: [package.text])

@@ -1,0 +1,99 @@
+"""What holds at the end of a path: asserted facts, the plan, open to-dos, edited files and the last test run."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lorepath.model.nodes import Stored
+
+KINDS = ("assertion", "retraction", "plan", "approval", "rejection", "edit", "validation")
+_DONE = ("[x]", "[-]")
+
+
+class Held(NamedTuple):
+    key: str
+    value: str
+    event: Stored
+    """The last event that it rests on."""
+    derived: bool
+
+
+def asserted(events: Iterable[Stored]) -> dict[str, Stored]:
+    """The assertion in force for each key."""
+    held = {}
+    for event in events:
+        if event.node.kind == "assertion":
+            held[str(event.node.data.get("key", event.id))] = event
+        elif event.node.kind == "retraction":
+            held.pop(str(event.node.data.get("key")), None)
+    return held
+
+
+def value_of(assertion: Stored) -> str:
+    node = assertion.node
+    return node.text.removeprefix(f"{node.data.get('key')}: ")
+
+
+def active(events: list[Stored]) -> list[Held]:
+    stated = [Held(key, value_of(event), event, derived=False) for key, event in asserted(events).items()]
+    return [*filter(None, (_plan(events), _todos(events), _files(events), _tests(events))), *stated]
+
+
+def _plan(events: list[Stored]) -> Held | None:
+    """The latest plan that the person did not refuse."""
+    plans: list[Stored] = []
+    undecided = False
+    for event in events:
+        node = event.node
+        if node.kind == "plan" and node.data.get("form", "plan") == "plan":
+            plans, undecided = [*plans[-8:], event], True
+        elif node.kind == "rejection" and undecided and "plan" in str(node.data.get("tool")).lower():
+            plans, undecided = plans[:-1], False
+        elif node.kind == "approval":
+            undecided = False
+    return Held("plan", plans[-1].node.text, plans[-1], derived=True) if plans else None
+
+
+def _todos(events: list[Stored]) -> Held | None:
+    todos: dict[object, str] = {}
+    last = None
+    for event in (each for each in events if each.node.kind == "plan"):
+        node = event.node
+        if node.data.get("form") == "todos":
+            todos, last = dict(enumerate(node.text.splitlines())), event
+        elif node.data.get("form") == "task":
+            task, last = node.data.get("task", event.id), event
+            todos[task] = (
+                node.text
+                if node.text[3:].strip()
+                else node.text[:3] + todos.get(task, f"    task {task}")[3:]
+            )
+    waiting = [line for line in todos.values() if not line.startswith(_DONE)]
+    return Held("todos", "\n".join(waiting), last, derived=True) if waiting and last else None
+
+
+def edited_paths(events: Iterable[Stored]) -> dict[str, Stored]:
+    """Each file with its last edit, the most recent first."""
+    edits = [
+        (path, event)
+        for event in events
+        if event.node.kind == "edit"
+        for path in event.node.data.get("paths", ())
+    ]
+    latest: dict[str, Stored] = {}
+    for path, event in reversed(edits):
+        latest.setdefault(str(path), event)
+    return latest
+
+
+def _files(events: list[Stored]) -> Held | None:
+    paths = edited_paths(events)
+    return Held("files", "\n".join(paths), next(iter(paths.values())), derived=True) if paths else None
+
+
+def _tests(events: list[Stored]) -> Held | None:
+    runs = [position for position, each in enumerate(events) if each.node.kind == "validation"]
+    if not runs:
+        return None
+    since = len(edited_paths(events[runs[-1] :]))
+    note = f"\n({since} file{'s' * (since > 1)} edited since)" if since else ""
+    return Held("tests", events[runs[-1]].node.text + note, events[runs[-1]], derived=True)

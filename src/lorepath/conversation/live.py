@@ -1,0 +1,176 @@
+"""Writing to a thread as it happens: events, facts, and moves of the live path."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from msgspec import Struct
+
+from lorepath.conversation import facts, paths
+from lorepath.conversation.capture import event_id, thread_id
+from lorepath.conversation.derivation import derive
+from lorepath.errors import InputError
+from lorepath.model.events import Switched
+from lorepath.model.ids import fresh_id
+from lorepath.model.nodes import ABANDONED, Link, Node, Stored
+from lorepath.model.vocabulary import EVENT_KINDS
+from lorepath.store import threads
+from lorepath.store.graph import Graph
+from lorepath.store.writer import Writer
+from lorepath.text.arguments import one_of
+from lorepath.workspace.workspace import Workspace
+
+
+class Conflict(Struct, frozen=True):
+    """A fact that two branches changed differently. None means that it was retracted."""
+
+    key: str
+    ours: str | None
+    theirs: str | None
+
+
+class MergeResult(Struct, frozen=True, kw_only=True):
+    merged: bool
+    """False when there are conflicts without a resolution. Nothing was written then."""
+    id: str | None = None
+    adopted: tuple[str, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
+
+
+class LiveThread:
+    def __init__(self, workspace: Workspace, writer: Writer, graph: Graph, thread: Stored) -> None:
+        self._workspace, self._writer = workspace, writer
+        self.graph, self.thread = graph, thread
+
+    @property
+    def leaf(self) -> str | None:
+        self._writer.log.flush()
+        return threads.leaf_of(self.graph.db, self.thread.id)
+
+    def event(self, prefix: str) -> Stored:
+        found = self.graph.resolve(prefix, *EVENT_KINDS)
+        if found.node.thread != self.thread.id:
+            raise InputError(f"Event {found.id} is in thread {found.node.thread}, not in {self.thread.id}.")
+        return found
+
+    def append(self, kind: str, origin: str, text: str = "", **fields: Any) -> str:
+        """At the end of the live path, unless a `parent` is given. A repeated `ref` adds nothing."""
+        scope, ref = self.thread.scope, fields.get("ref")
+        own_id = event_id(scope, f"{self.thread.id}:{ref}") if ref else fresh_id()
+        if not (ref and self._writer.current([own_id])):
+            fields = {"parent": self.leaf, "occurred_at": self._writer.now, **fields}
+            node = Node(id=own_id, kind=kind, origin=origin, text=text, thread=self.thread.id, **fields)
+            self._writer.put(scope, [node])
+            derive(self._writer, scope, self._workspace.owner, [node])
+        return own_id
+
+    def turn_to(self, parent: str | None, change: str, note: str | None, *links: Link) -> str:
+        return self.append(
+            "transition",
+            self._workspace.origin,
+            note or "",
+            parent=parent,
+            data={"change": change},
+            links=links,
+        )
+
+    def switch(self, event: Stored) -> str:
+        self._writer.record(self.thread.scope, Switched(self.thread.id, event.id))
+        return self.turn_to(self.leaf, "switch", None)
+
+    def abandon(self, start: Stored | None, reason: str | None) -> str:
+        """From an event on, or else from the last point at which the path branched."""
+        if start is not None:
+            if start.step == ABANDONED:
+                raise InputError(f"Event {start.id} is abandoned already.")
+            return self.turn_to(start.node.parent, "abandon", reason)
+        joints = threads.skeleton(self.graph.db, self.thread.id)
+        forks = {each.parent for each in joints if each.step == ABANDONED}
+        begun = {
+            each.id
+            for each in threads.live_events(self.graph, self.thread.id, ["transition"])
+            if each.node.data.get("change") == "branch"
+        }
+        starts = [
+            each for each in joints if each.step != ABANDONED and (each.parent in forks or each.id in begun)
+        ]
+        if not starts:
+            raise InputError("This thread has never branched. Name the first event to abandon.")
+        return self.turn_to(max(starts, key=lambda each: each.step).parent, "abandon", reason)
+
+    def set_fact(self, key: str, value: str | None, labels: Sequence[str] = ()) -> str:
+        """Assert a value, in place of any earlier one, or retract it with None."""
+        key = " ".join(key.split())
+        self._writer.log.flush()
+        before = facts.asserted(paths.live(self.graph, self.thread.id, ("assertion", "retraction"))).get(key)
+        if not key or (value is None and before is None):
+            raise InputError(f"There is no active fact {key!r}. `lorepath thread facts` lists them.")
+        links = (Link("supersedes", before.id),) if before else ()
+        kind, text = (
+            ("retraction", f"{key} no longer holds") if value is None else ("assertion", f"{key}: {value}")
+        )
+        return self.append(
+            kind, self._workspace.origin, text, data={"key": key}, links=links, labels=tuple(labels)
+        )
+
+    def merge(self, other: str, resolve: Mapping[str, str]) -> MergeResult:
+        """Take over what another path established since the two parted."""
+        ours, theirs = (paths.ancestry(self.graph, each) if each else [] for each in (self.leaf, other))
+        shared = set(ours).intersection(theirs)
+        if other in shared:
+            raise InputError(f"{other} is on the live path already, so there is nothing to merge.")
+        events = [
+            paths.along(self.graph, ids, facts.KINDS)
+            for ids in ([e for e in ours if e in shared], ours, theirs)
+        ]
+        stated = [facts.asserted(each) for each in events]
+        base, mine, yours = ({key: facts.value_of(each) for key, each in held.items()} for held in stated)
+        changed = sorted(
+            key for key in {*base, *yours} if yours.get(key) not in (base.get(key), mine.get(key))
+        )
+        conflicts = [
+            Conflict(key, mine.get(key), yours.get(key)) for key in changed if mine.get(key) != base.get(key)
+        ]
+        sides = {key: one_of("side", side, ("ours", "theirs")) for key, side in resolve.items()}
+        if any(each.key not in sides for each in conflicts):
+            return MergeResult(merged=False, conflicts=tuple(conflicts))
+        kept = {each.key for each in conflicts if sides[each.key] == "ours"}
+        merge_id = self.turn_to(self.leaf, "merge", None, Link("references", other))
+        adopted = tuple(key for key in changed if key not in kept)
+        for key in adopted:
+            self.set_fact(key, yours.get(key), stated[2][key].node.labels if key in yours else ())
+        if files := list(facts.edited_paths(each for each in events[2] if each.id not in shared)):
+            self.append("edit", "tool", "Edited " + ", ".join(files), data={"paths": files})
+        return MergeResult(merged=True, id=merge_id, adopted=adopted, conflicts=tuple(conflicts))
+
+
+def start_thread(
+    workspace: Workspace, writer: Writer, name: str | None, title: str | None, parent: str | None
+) -> str:
+    own_id = thread_id(workspace.project, f"{paths.LIVE}:{name or fresh_id()}")
+    data = {"vendor": paths.LIVE, **({"parent_thread": parent} if parent else {})}
+    node = Node(
+        id=own_id,
+        kind="thread",
+        origin="tool",
+        thread=own_id,
+        title=title,
+        ref=name,
+        occurred_at=writer.now,
+        data=data,
+    )
+    if not writer.current([own_id]) and not writer.put(workspace.project, [node]):
+        raise InputError(f"The thread {name!r} has been forgotten. Give the new one another name.")
+    return own_id
+
+
+@contextmanager
+def writing_to(workspace: Workspace, reference: str, *, create: bool = False) -> Iterator[LiveThread]:
+    with workspace.write() as writer, workspace.read() as graph:
+        if (
+            create
+            and reference != "latest"
+            and paths.lookup(workspace, graph, reference, exact=len(reference) < 6) is None
+        ):
+            reference = start_thread(workspace, writer, reference, None, None)
+        yield LiveThread(workspace, writer, graph, paths.find(workspace, graph, reference))

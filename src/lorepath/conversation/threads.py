@@ -1,0 +1,251 @@
+"""`memory.threads`: write a conversation as it happens, and read its shape and what still holds."""
+
+import builtins
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from lorepath.conversation import episodes, facts, paths
+from lorepath.conversation.live import MergeResult, start_thread, writing_to
+from lorepath.errors import InputError
+from lorepath.model.clock import Moment, moment, to_datetime
+from lorepath.model.items import Item, Source, extend
+from lorepath.model.nodes import Stored
+from lorepath.model.paths import effective_parents
+from lorepath.model.vocabulary import EVENT_KINDS
+from lorepath.store import threads
+from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
+from lorepath.text.arguments import at_least_one, json_object, many, one_of
+from lorepath.text.excerpts import one_line
+from lorepath.text.frame import without_own_output
+from lorepath.workspace.workspace import Workspace
+
+ROLES = {"user": "human", "human": "human", "assistant": "agent", "agent": "agent", "tool": "tool"}
+APPENDABLE = tuple(
+    kind
+    for kind in EVENT_KINDS
+    if kind not in ("erased", "assertion", "retraction", "activation", "deactivation")
+)
+_USUAL_ROLE = {
+    **dict.fromkeys(("tool_call", "plan", "decided"), "agent"),
+    **dict.fromkeys(("edit", "validation", "observation", "transition"), "tool"),
+}
+
+
+class Thread(Struct, frozen=True, kw_only=True):
+    """The counts cover every branch, and the path that a fork inherited."""
+
+    id: str
+    parent_thread: str | None
+    forked_from: str | None
+    project: str | None
+    title: str | None
+    vendor: str | None
+    source: Source
+    started_at: datetime | None
+    updated_at: datetime | None
+    events: int
+    prompts: int
+    interruptions: int
+    tool_calls: int
+    branch_points: int
+
+
+class ThreadEvent(Item, frozen=True, kw_only=True):
+    parent: str | None
+
+
+class ThreadTree(Struct, frozen=True, kw_only=True):
+    thread: Thread
+    events: tuple[ThreadEvent, ...]
+    """In the order of arrival. An event's `parent` is the nearest one before it that is visible."""
+    subagents: tuple[Thread, ...]
+
+
+class Fact(Item, frozen=True, kw_only=True):
+    """Something that holds on the live path, as the event that last established it."""
+
+    key: str
+    value: str
+    derived: bool
+
+
+class Threads:
+    """A thread is named by its id, by the vendor's session id, by the name it was started with, or `latest`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def start(self, name: str | None = None, *, title: str | None = None, parent: str | None = None) -> str:
+        """Begin a thread, as a subagent's if it has a `parent`. Starting a name again gives the same one."""
+        with self._workspace.write() as writer, self._workspace.read() as graph:
+            above = parent and paths.find(self._workspace, graph, parent).id
+            return start_thread(self._workspace, writer, name, title, above)
+
+    def append(
+        self,
+        thread: str,
+        text: str = "",
+        *,
+        role: str | None = None,
+        kind: str = "turn",
+        data: Mapping[str, Any] | None = None,
+        ref: str | None = None,
+        at: Moment | None = None,
+        labels: str | Sequence[str] = (),
+    ) -> str:
+        """Add an event to the live path. A new name starts a thread, and a repeated `ref` adds nothing."""
+        origin = ROLES[one_of("role", role or _USUAL_ROLE.get(kind, "user"), ROLES)]
+        fields = {"data": json_object("data", data or {}), "ref": ref, "labels": tuple(many(labels))}
+        with writing_to(self._workspace, thread, create=True) as live:
+            when = {} if at is None else {"occurred_at": moment(at)}
+            return live.append(
+                one_of("kind", kind, APPENDABLE), origin, without_own_output(text).strip(), **fields, **when
+            )
+
+    def assert_fact(self, thread: str, key: str, value: str, *, labels: str | Sequence[str] = ()) -> str:
+        """It holds from here along this path, and supersedes any earlier value of the key."""
+        with writing_to(self._workspace, thread, create=True) as live:
+            return live.set_fact(key, value, many(labels))
+
+    def retract_fact(self, thread: str, key: str) -> str:
+        with writing_to(self._workspace, thread) as live:
+            return live.set_fact(key, None)
+
+    def branch(self, thread: str, at: str | None = None, *, note: str | None = None) -> str:
+        """Carry on from an event, by default the last. Whatever followed it is abandoned."""
+        with writing_to(self._workspace, thread) as live:
+            return live.turn_to(live.event(at).id if at else live.leaf, "branch", note)
+
+    def switch(self, thread: str, to: str) -> str:
+        """Make the branch that holds an event the live one."""
+        with writing_to(self._workspace, thread) as live:
+            return live.switch(live.event(to))
+
+    def abandon(self, thread: str, start: str | None = None, *, reason: str | None = None) -> str:
+        """Give up the live path from an event on, by default from where it last branched."""
+        with writing_to(self._workspace, thread) as live:
+            return live.abandon(live.event(start) if start else None, reason)
+
+    def merge(self, thread: str, other: str, *, resolve: Mapping[str, str] | None = None) -> MergeResult:
+        """Adopt the facts of another thread, or of the path to an event. `resolve` maps keys to `ours` or `theirs`."""
+        with writing_to(self._workspace, thread) as live:
+            found = paths.lookup(self._workspace, live.graph, other)
+            end = (
+                threads.leaf_of(live.graph.db, found.id)
+                if found
+                else live.graph.resolve(other, *EVENT_KINDS).id
+            )
+            if end is None:
+                raise InputError(f"Thread {other} is empty, so there is nothing to merge.")
+            return live.merge(end, resolve or {})
+
+    def compact(
+        self,
+        thread: str,
+        *,
+        start: str | None = None,
+        end: str | None = None,
+        max_tokens: int = episodes.DEFAULT_TOKENS,
+    ) -> Item:
+        """Store an episode for a stretch of the live path: by default, all that no episode covers yet."""
+        with writing_to(self._workspace, thread) as live:
+            graph, own = live.graph, live.thread.id
+            first, last = (live.event(each).step if each else None for each in (start, end))
+            if min(first or 0, last or 0) < 0:
+                raise InputError("Only the live path can be compacted. Switch to that branch first.")
+            begin = episodes.covered_until(graph, own) + 1 if first is None else first
+            stretch = threads.live_events(graph, own, first=begin, last=last)
+            if not stretch and (earlier := threads.events(graph, own, ["episode"])) and not (start or end):
+                return to_items(graph, earlier[-1:])[0]
+            if not stretch:
+                raise InputError("That stretch of the thread is empty, so there is nothing to compact.")
+            episode = episodes.episode_of(graph, live.thread, stretch, at_least_one("max_tokens", max_tokens))
+            with self._workspace.write() as writer:
+                writer.put(live.thread.scope, [episode])
+            return to_items(graph, [graph.resolve(episode.id)])[0]
+
+    def window(self, thread: str, *, turns: int | None = None) -> builtins.list[Item]:
+        """The hot window: the live path from its last turns on, with the events between them."""
+        with self._workspace.read() as graph:
+            own = paths.find(self._workspace, graph, thread).id
+            return to_items(
+                graph, paths.window(graph, own, at_least_one("turns", turns or paths.DEFAULT_WINDOW_TURNS))
+            )
+
+    def facts(self, thread: str) -> builtins.list[Fact]:
+        with self._workspace.read() as graph:
+            held = facts.active(paths.live(graph, paths.find(self._workspace, graph, thread).id, facts.KINDS))
+            items = to_items(graph, [each.event for each in held])
+        return [
+            extend(item, Fact, key=each.key, value=each.value, derived=each.derived)
+            for item, each in zip(items, held, strict=True)
+        ]
+
+    def show(self, thread: str, *, all_projects: bool = False) -> ThreadTree:
+        with self._workspace.read(all_projects=all_projects) as graph:
+            found = paths.find(self._workspace, graph, thread)
+            events = threads.events(graph, found.id)
+            parents = effective_parents(
+                [(each.id, each.parent) for each in threads.skeleton(graph.db, found.id)]
+            )
+            visible = {each.id for each in events}
+
+            def shown_parent(event: str) -> str | None:
+                parent = parents.get(event)
+                while parent is not None and parent not in visible:
+                    parent = parents[parent]
+                return parent
+
+            below = [
+                each for each in graph.of_kind("thread") if each.node.data.get("parent_thread") == found.id
+            ]
+            return ThreadTree(
+                thread=_described(graph, [found])[0],
+                events=tuple(
+                    extend(item, ThreadEvent, parent=shown_parent(item.id))
+                    for item in to_items(graph, events)
+                ),
+                subagents=tuple(_described(graph, below)),
+            )
+
+    def list(self, *, all_projects: bool = False) -> builtins.list[Thread]:
+        """The most recently active first."""
+        with self._workspace.read(all_projects=all_projects) as graph:
+            return _described(graph, graph.of_kind("thread"))
+
+
+def _described(graph: Graph, found: Sequence[Stored]) -> list[Thread]:
+    shapes = threads.shapes(graph.db, (each.id for each in found))
+    times = threads.last_times(graph.db, (each.id for each in found))
+    ordered = sorted(found, key=lambda each: (-times.get(each.id, (0, 0))[0], each.id))
+    described = []
+    for stored, item in zip(ordered, to_items(graph, ordered), strict=True):
+        before = paths.inherited(graph, stored.id)
+        counts = shapes[stored.id] + Counter(
+            "prompt" if (e.node.kind, e.node.origin) == ("turn", "human") else e.node.kind for e in before
+        )
+        opening = threads.first_turn(graph, stored.id)
+        described.append(
+            Thread(
+                id=stored.id,
+                parent_thread=stored.node.data.get("parent_thread"),
+                forked_from=before[-1].node.thread if before else None,
+                project=item.namespace.project,
+                title=item.title or (opening and one_line(opening.node.text, 80)),
+                vendor=stored.node.data.get("vendor"),
+                source=item.source,
+                started_at=item.occurred_at,
+                updated_at=to_datetime(times[stored.id][0]) if stored.id in times else None,
+                events=counts.total() - counts["branch_point"] - counts["erased"],
+                prompts=counts["prompt"],
+                interruptions=counts["interruption"],
+                tool_calls=counts["tool_call"],
+                branch_points=counts["branch_point"],
+            )
+        )
+    return described

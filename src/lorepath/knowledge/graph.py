@@ -1,0 +1,234 @@
+"""`memory.graph`: state things, and walk and export the graph."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from lorepath.errors import InputError, LorepathError, ReadError
+from lorepath.knowledge import walks
+from lorepath.knowledge.statements import Statement, parse_rows, stating
+from lorepath.knowledge.subgraph import GraphDiff, Subgraph, difference
+from lorepath.model.clock import Moment, moment, to_datetime
+from lorepath.model.vocabulary import MEMORY_OF, RELATIONS, is_custom
+from lorepath.store import integrity
+from lorepath.store.identities import same_as
+from lorepath.store.rows import rows_where
+from lorepath.text.arguments import at_least_one, many, one_of
+from lorepath.workspace.workspace import Workspace
+
+DEFAULT_LIMIT = 100
+Texts = str | Sequence[str]
+
+
+def _known(name: str, given: Texts, vocabulary: Mapping[str, object]) -> list[str]:
+    return [each if is_custom(each) else one_of(name, each.lower(), vocabulary) for each in many(given)]
+
+
+def _time(at: Moment | None) -> str | None:
+    return None if at is None else to_datetime(moment(at)).isoformat()
+
+
+class KnowledgeGraph:
+    """Wherever a node is asked for, give its id, its path, or one of its names."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def add(
+        self,
+        kind: str,
+        name: str,
+        *,
+        text: str | None = None,
+        aliases: Texts = (),
+        confidence: float = 1.0,
+        labels: Texts = (),
+    ) -> str:
+        """State that something exists. Adding the same kind and name again revises it."""
+        row = Statement(
+            name=name,
+            kind=kind,
+            text=text,
+            aliases=tuple(many(aliases)),
+            confidence=confidence,
+            labels=tuple(many(labels)),
+        )
+        with stating(self._workspace) as writing:
+            return writing.state(row)
+
+    def link(
+        self, source: str, relation: str, target: str, *, confidence: float = 1.0, labels: Texts = ()
+    ) -> str:
+        """State an edge, and return the id of the statement."""
+        row = Statement(
+            source=source, relation=relation, target=target, confidence=confidence, labels=tuple(many(labels))
+        )
+        with stating(self._workspace) as writing:
+            return writing.state(row)
+
+    def fact(
+        self,
+        subject: str,
+        attribute: str,
+        value: str,
+        *,
+        confidence: float = 1.0,
+        at: Moment | None = None,
+        on_conflict: str | None = None,
+        labels: Texts = (),
+    ) -> str:
+        """State one attribute. `on_conflict` is `newer_wins`, `higher_confidence_wins` or `keep_both`."""
+        row = Statement(
+            subject=subject,
+            attribute=attribute,
+            value=value,
+            confidence=confidence,
+            occurred_at=_time(at),
+            labels=tuple(many(labels)),
+        )
+        with stating(self._workspace, on_conflict) as writing:
+            return writing.state(row)
+
+    def import_rows(
+        self, rows: str | os.PathLike[str] | Iterable[Mapping[str, Any]], *, on_conflict: str | None = None
+    ) -> int:
+        """State another tool's rows, all or none: a JSON or JSON Lines file, or mappings. Returns their number."""
+        path = os.fspath(rows) if isinstance(rows, str | os.PathLike) else None
+        given = _read_rows(self._workspace.cwd / path) if path else rows
+        parsed = parse_rows(given, path or "the input")  # type: ignore[arg-type]
+        with stating(self._workspace, on_conflict, origin="tool") as writing:
+            for row in parsed:
+                try:
+                    writing.state(row if row.path else replace(row, path=path), create=True)
+                except LorepathError as error:
+                    raise InputError(
+                        f"The row for {row.name or row.source or row.subject!r} was refused, so nothing was imported. {error}"
+                    ) from error
+        return len(parsed)
+
+    def merge(self, source: str, into: str) -> str:
+        """Declare that two nodes are one thing. `split` undoes it."""
+        return self.link(source, "merged_into", into)
+
+    def split(self, node: str) -> int:
+        """Undo the merges of a node into others, or failing that of others into it. Returns their number."""
+        with self._workspace.write() as writer, self._workspace.read() as graph:
+            own = walks.find(self._workspace, graph, node).id
+            names = [own, *(each.id for each in graph.linked([own], "out", "alias_of").get(own, ()))]
+            merges = graph.edges(names, "out", ["merged_into"]) or graph.edges(
+                same_as(graph, [own])[own], "in", ["merged_into"]
+            )
+            stated = {edge.stated_by.id for edge in merges if edge.stated_by.node.kind == "link"}
+            if not stated:
+                raise InputError(f"{node!r} has not been merged with anything, so there is nothing to split.")
+            writer.retire(rows_where(writer.db, "id", stated, current=True))
+            return len(stated)
+
+    def neighbors(
+        self,
+        node: str,
+        *,
+        depth: int = 1,
+        direction: str = "both",
+        relations: Texts = (),
+        kinds: Texts = (),
+        limit: int = DEFAULT_LIMIT,
+        as_of: Moment | None = None,
+        known_at: Moment | None = None,
+        all_projects: bool = False,
+    ) -> Subgraph:
+        with self._workspace.read(as_of=as_of, known_at=known_at, all_projects=all_projects) as graph:
+            return walks.neighbourhood(
+                graph,
+                walks.find(self._workspace, graph, node),
+                depth=at_least_one("depth", depth),
+                direction=one_of("direction", direction, walks.DIRECTIONS),
+                relations=_known("relation", relations, RELATIONS),
+                kinds=_known("kind", kinds, MEMORY_OF),
+                limit=at_least_one("limit", limit),
+            )
+
+    def query(
+        self,
+        *,
+        kinds: Texts = (),
+        relations: Texts = (),
+        since: Moment | None = None,
+        limit: int = DEFAULT_LIMIT,
+        as_of: Moment | None = None,
+        known_at: Moment | None = None,
+        all_projects: bool = False,
+    ) -> Subgraph:
+        with self._workspace.read(as_of=as_of, known_at=known_at, all_projects=all_projects) as graph:
+            return walks.select(
+                graph,
+                kinds=_known("kind", kinds, MEMORY_OF),
+                relations=_known("relation", relations, RELATIONS),
+                since=None if since is None else moment(since),
+                limit=at_least_one("limit", limit),
+            )
+
+    def path(
+        self,
+        start: str,
+        end: str,
+        *,
+        direction: str = "both",
+        relations: Texts = (),
+        max_depth: int = 8,
+        as_of: Moment | None = None,
+    ) -> Subgraph:
+        """A shortest path, its nodes in order. It is empty when there is none."""
+        with self._workspace.read(as_of=as_of) as graph:
+            return walks.shortest_path(
+                graph,
+                walks.find(self._workspace, graph, start),
+                walks.find(self._workspace, graph, end),
+                direction=one_of("direction", direction, walks.DIRECTIONS),
+                relations=_known("relation", relations, RELATIONS),
+                max_depth=at_least_one("max_depth", max_depth),
+            )
+
+    def snapshot(self, *, as_of: Moment | None = None, known_at: Moment | None = None) -> Subgraph:
+        """The project's whole knowledge and reasoning graph."""
+        with self._workspace.read(as_of=as_of, known_at=known_at) as graph:
+            whole = walks.select(graph, kinds=(), relations=(), since=None, limit=None)
+        return Subgraph(
+            nodes=tuple(sorted(whole.nodes, key=lambda each: each.id)),
+            edges=tuple(sorted(whole.edges, key=lambda each: (each.source, each.relation, each.target))),
+        )
+
+    def diff(self, old: Subgraph, new: Subgraph | None = None) -> GraphDiff:
+        """From one snapshot to another, by default to the present."""
+        return difference(old, new or self.snapshot())
+
+    def check(self, *, all_projects: bool = False) -> list[str]:
+        """Each broken rule of the graph, by name."""
+        with self._workspace.read(all_projects=all_projects) as graph:
+            return [f"{each.rule}: {each.message}" for each in integrity.check(graph)]
+
+
+def _read_rows(path: Path) -> list[Any]:
+    from lorepath.readers import jsonl
+    from lorepath.readers.decoding import read_text
+    from lorepath.readers.limits import MEGABYTE
+
+    try:
+        text = read_text(path, 1024 * MEGABYTE)
+    except ReadError as error:
+        raise InputError(f"{path} cannot be read: {error}.") from error
+    pieces = [(1, text)] if text.lstrip().startswith("[") else enumerate(text.split("\n"), 1)
+    rows = []
+    for number, piece in (each for each in pieces if each[1].strip()):
+        try:
+            value = jsonl.parse(piece)
+        except ValueError as error:
+            line = number + getattr(error, "lineno", 1) - 1
+            raise InputError(
+                f"{path}:{line} is not JSON: {getattr(error, 'msg', error)}. Nothing was imported."
+            ) from error
+        rows += value if isinstance(value, list) else [value]
+    return rows

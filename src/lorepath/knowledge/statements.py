@@ -1,0 +1,192 @@
+"""Writes to the knowledge graph: entities, edges and facts, from a call or from another tool's rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from lorepath.errors import InputError
+from lorepath.knowledge import walks
+from lorepath.model.clock import moment
+from lorepath.model.ids import make_id
+from lorepath.model.nodes import Link, Node, Stored
+from lorepath.model.provenance import artifact, name_node
+from lorepath.model.vocabulary import KINDS, is_custom
+from lorepath.store.graph import Graph
+from lorepath.store.identities import same_as
+from lorepath.store.integrity import require_sound
+from lorepath.store.rows import rows_where
+from lorepath.store.writer import Writer
+from lorepath.text.arguments import one_of, proportion
+from lorepath.workspace.folders import project_path
+from lorepath.workspace.workspace import Workspace
+
+CONFLICT_RULES = ("newer_wins", "higher_confidence_wins", "keep_both")
+ADDABLE = tuple(kind for kind in KINDS["knowledge"] if kind not in ("section", "commit", "link"))
+# A fact that lost on confidence never held, so it is hidden from the present and from no past.
+_END_OF_TIME = 1 << 60
+
+
+class Statement(Struct, kw_only=True, forbid_unknown_fields=True):
+    """One row: an entity (`name`), an edge (`relation`) or a fact (`attribute`)."""
+
+    name: str | None = None
+    kind: str = "entity"
+    text: str | None = None
+    aliases: tuple[str, ...] = ()
+
+    source: str | None = None
+    relation: str | None = None
+    target: str | None = None
+
+    subject: str | None = None
+    attribute: str | None = None
+    value: str | float | bool | None = None
+
+    confidence: float = 1.0
+    labels: tuple[str, ...] = ()
+    occurred_at: str | None = None
+    path: str | None = None
+    line: int | None = None
+
+
+class Stating:
+    def __init__(
+        self, workspace: Workspace, writer: Writer, graph: Graph, on_conflict: str, origin: str
+    ) -> None:
+        self._workspace, self._writer, self._graph = workspace, writer, graph
+        self._project = workspace.project
+        self._on_conflict = one_of("conflict rule", on_conflict, CONFLICT_RULES)
+        self._origin = origin
+
+    def state(self, row: Statement, *, create: bool = False) -> str:
+        """With `create`, a name that is not known yet becomes a concept instead of an error."""
+        if row.relation and row.source and row.target:
+            return self._link(row, *(self._end(each, create) for each in (row.source, row.target)))
+        if row.subject and row.attribute and row.value is not None:
+            return self._fact(row, self._end(row.subject, create=True))
+        if row.name and row.name.strip():
+            return self._entity(row, row.name.strip())
+        raise InputError("Give a name; or a source, relation and target; or a subject, attribute and value.")
+
+    def _node(self, row: Statement, node_id: str, kind: str, **fields: Any) -> Node:
+        return Node(
+            id=node_id,
+            kind=kind,
+            origin=self._origin,
+            confidence=proportion("confidence", row.confidence),
+            labels=row.labels,
+            occurred_at=moment(row.occurred_at) if row.occurred_at else self._writer.now,
+            path=row.path,
+            start_line=row.line,
+            end_line=row.line,
+            **fields,
+        )
+
+    def _put(self, *nodes: Node) -> str:
+        require_sound(self._graph, nodes)
+        self._writer.put(self._project, nodes)
+        return nodes[-1].id
+
+    def _end(self, reference: str, create: bool) -> Stored:
+        workspace = self._workspace
+        found = walks.lookup(workspace, self._graph, reference)
+        if found is None or found.node.implied:
+            path = project_path(reference, workspace.here.root, workspace.cwd)
+            is_file = (workspace.here.root / path).exists() and any(mark in reference for mark in "/.")
+            if is_file or (create and found is None):
+                node = artifact(self._project, path) if is_file else name_node(self._project, reference)
+                self._writer.put(self._project, [node])
+                return self._graph.resolve(node.id)
+        found = found if create and found else walks.find(workspace, self._graph, reference)
+        # An edge is tied to the thing and not to its name, which something else may come to share.
+        meanings = self._graph.linked([found.id], "out", "alias_of").get(found.id, [])
+        return (
+            meanings[0]
+            if found.node.implied and found.node.kind == "concept" and len(meanings) == 1
+            else found
+        )
+
+    def _entity(self, row: Statement, name: str) -> str:
+        kind = row.kind if is_custom(row.kind) else one_of("kind", row.kind.lower(), ADDABLE)
+        names = [name_node(self._project, each) for each in (name, *row.aliases)]
+        links = [Link("alias_of", source=each.id) for each in names]
+        if kind == "artifact":
+            names.append(
+                artifact(self._project, project_path(name, self._workspace.here.root, self._workspace.cwd))
+            )
+            links.append(Link("alias_of", target=names[-1].id))
+        node_id = make_id(self._project, "stated", kind, names[0].text)
+        fields = {
+            "title": name,
+            "text": row.text or name,
+            "keywords": row.aliases,
+            "links": tuple(dict.fromkeys(links)),
+        }
+        return self._put(*names, self._node(row, node_id, kind, **fields))
+
+    def _link(self, row: Statement, source: Stored, target: Stored) -> str:
+        link = Link(row.relation or "", source=source.id, target=target.id)
+        node_id = make_id(self._project, "link", source.id, row.relation, target.id)
+        return self._put(self._node(row, node_id, "link", links=(link,)))
+
+    def _fact(self, row: Statement, subject: Stored) -> str:
+        attribute = " ".join((row.attribute or "").casefold().split())
+        value = (
+            row.value
+            if isinstance(row.value, str)
+            else msgspec.json.encode(row.value).decode().removesuffix(".0")
+        )
+        described = self._graph.linked(same_as(self._graph, [subject.id])[subject.id], "in", "describes")
+        rivals = [
+            each.node
+            for found in described.values()
+            for each in found
+            if each.node.data.get("attribute") == attribute
+        ]
+        if same := next((each for each in rivals if each.data["value"] == value), None):
+            return same.id
+        fact = self._node(
+            row,
+            make_id(self._project, "fact", subject.id, attribute, value, row.occurred_at),
+            "fact",
+            text=f"{subject.node.title or row.subject} {row.attribute}: {value}",
+            data={"attribute": attribute, "value": value},
+        )
+        links = [Link("describes", subject.id)]
+        if self._on_conflict == "keep_both":
+            links += [Link("contradicts", each.id) for each in rivals]
+            return self._put(msgspec.structs.replace(fact, links=tuple(links)))
+        by_confidence = self._on_conflict == "higher_confidence_wins"
+        winner = max(
+            (fact, *rivals), key=lambda each: (each.confidence * by_confidence, each.occurred_at or 0)
+        )
+        self._put(msgspec.structs.replace(fact, links=tuple(links)))
+        for loser in (each for each in (fact, *rivals) if each is not winner):
+            held = (winner.occurred_at or 0) > (loser.occurred_at or 0)
+            rows = rows_where(self._writer.db, "id", [loser.id], current=True)
+            self._writer.retire(rows, at=winner.occurred_at if held else _END_OF_TIME)
+        return fact.id
+
+
+@contextmanager
+def stating(
+    workspace: Workspace, on_conflict: str | None = None, origin: str | None = None
+) -> Iterator[Stating]:
+    with workspace.write() as writer, workspace.read() as graph:
+        yield Stating(workspace, writer, graph, on_conflict or CONFLICT_RULES[0], origin or workspace.origin)
+
+
+def parse_rows(rows: Iterable[Any], where: str) -> Sequence[Statement]:
+    """Entities first, so that an edge may come before the things that it joins."""
+    parsed = []
+    for number, row in enumerate(rows, 1):
+        try:
+            parsed.append(msgspec.convert(row, Statement))
+        except msgspec.ValidationError as error:
+            raise InputError(
+                f"Row {number} of {where} cannot be used: {error}. Nothing was imported."
+            ) from error
+    return sorted(parsed, key=lambda row: row.name is None)

@@ -1,0 +1,180 @@
+"""Runs a recipe: gathers what each kind asks for, and hands it to the compiler."""
+
+from msgspec.structs import replace
+
+from lorepath.errors import InputError
+from lorepath.model.diagrams import name_of
+from lorepath.model.items import Item, MemoryNamespace
+from lorepath.model.nodes import Stored
+from lorepath.model.packages import ContextPackage, RetrievalRecipe
+from lorepath.model.vocabulary import MEMORIES
+from lorepath.packages.compiler import compile_package
+from lorepath.packages.matching import SECTIONS, SHARES, select_matches
+from lorepath.packages.selection import Candidate, Selection
+from lorepath.reasoning import why
+from lorepath.reasoning.staleness import Staleness
+from lorepath.search.corpus import corpus_of
+from lorepath.search.hits import memories_named
+from lorepath.store.graph import Graph
+from lorepath.store.index import TASK
+from lorepath.store.items import to_items
+from lorepath.text.arguments import at_least_one, storable
+from lorepath.text.redaction import redact
+from lorepath.text.tokens import TokenCounter, count_tokens
+from lorepath.workspace.workspace import Workspace
+
+
+def build(workspace: Workspace, recipe: RetrievalRecipe, count: TokenCounter | None = None) -> ContextPackage:
+    recipe = replace(
+        recipe,
+        query=redact(storable(recipe.query)),
+        memories=memories_named(recipe.memories) if recipe.memories else (),
+        max_tokens=at_least_one("max_tokens", recipe.max_tokens),
+        max_items=at_least_one("max_items", recipe.max_items),
+    )
+    with workspace.read(
+        all_projects=recipe.all_projects, as_of=recipe.as_of, known_at=recipe.known_at
+    ) as graph:
+        selection, thread = _select(workspace, graph, recipe)
+        project = graph.view.project_names.get(workspace.project, workspace.here.project.name)
+    namespace = MemoryNamespace(owner=workspace.owner, project=project, thread=thread, task=recipe.task)
+    return compile_package(selection, recipe, namespace, count or count_tokens)
+
+
+def _select(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> tuple[Selection, str | None]:
+    parts, thread = [], None
+    if recipe.thread:
+        from lorepath.conversation import paths
+        from lorepath.packages.resuming import select_thread
+
+        found = paths.find(workspace, graph, recipe.thread)
+        parts.append(select_thread(graph, found, paths.DEFAULT_WINDOW_TURNS))
+        thread = found.id
+    if select := {"decision": _decision_path, "neighbourhood": _neighbourhood, "item": _item}.get(
+        recipe.kind
+    ):
+        if not recipe.start:
+            raise InputError(f"A {recipe.kind} recipe needs a `start`.")
+        parts.append(select(workspace, graph, recipe))
+    if recipe.task and (own := _of_task(workspace, graph, recipe.task)).candidates:
+        parts.append(own)
+    if recipe.query.strip():
+        parts.append(select_matches(workspace, graph, recipe))
+    return Selection.joined(parts or [_standing(workspace, graph, recipe)]), thread
+
+
+def with_reasoning(workspace: Workspace, graph: Graph, nodes: list[Stored]) -> list[Item]:
+    """Items in which each decision has its reason and options, and whatever is stale says so."""
+    decisions = why.explain(workspace, graph, [each for each in nodes if each.node.kind == "decision"])
+    others = Staleness(workspace, graph).mark(
+        to_items(graph, [each for each in nodes if each.node.kind != "decision"])
+    )
+    by_id = {each.id: each for each in (*decisions, *others)}
+    return [by_id[each.id] for each in nodes]
+
+
+def _in_order(items: list[Item], reason: str, rank: float = 1.0) -> list[Candidate]:
+    return [
+        Candidate(
+            item, SECTIONS.get(item.memory, SECTIONS["knowledge"]), reason, rank / (1 + position / 100), (0,)
+        )
+        for position, item in enumerate(items)
+    ]
+
+
+def _standing(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
+    """With nothing asked: the rules for the whole project, the decisions in force, and the notes."""
+    selection = Selection(SHARES)
+    for memory, kinds in (
+        ("persona", ("standing_preference", "directive")),
+        ("reasoning", ("decision", "obligation")),
+        ("knowledge", ("fact",)),
+    ):
+        if recipe.memories and memory not in recipe.memories:
+            continue
+        nodes = [
+            each
+            for each in graph.of_kind(*kinds)
+            if each.node.status in ("active", "accepted", "open", "unknown")
+        ]
+        nodes = [each for each in nodes if not (each.node.data.get("folder") or each.node.data.get("globs"))]
+        nodes.sort(
+            key=lambda each: (
+                (each.node.path or "", each.node.start_line or 0, each.recency)
+                if memory == "persona"
+                else ("", 0, each.recency)
+            )
+        )
+        items = with_reasoning(workspace, graph, nodes[: 2 * recipe.max_items])
+        selection.candidates += _in_order(
+            [each for each in items if each.status not in ("superseded", "closed")], "always applies"
+        )
+        selection.beyond += len(nodes) - len(items)
+    return selection
+
+
+def _item(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
+    return Selection(
+        SHARES,
+        _in_order(with_reasoning(workspace, graph, [graph.resolve(recipe.start or "")]), "was asked for"),
+    )
+
+
+def _of_task(workspace: Workspace, graph: Graph, task: str) -> Selection:
+    corpus = corpus_of(graph, MEMORIES)
+    found = corpus.postings(graph, [TASK + task])
+    seqs = [seq for places, _ in found.values() for seq in corpus.column("seq", places).tolist()]
+    nodes = sorted(graph.at(seqs).values(), key=lambda each: each.recency)
+    return Selection(SHARES, _in_order(with_reasoning(workspace, graph, nodes), "belongs to the task", 1.5))
+
+
+def _decision_path(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
+    """A decision, the decisions around it to some depth, and the grounds and results of each."""
+    level = list(why.why(workspace, graph, recipe.start or "", 1).decisions[:1])
+    selection = Selection({"Decisions": 0.5, "Grounds": 0.3, "What came of it": 0.2})
+    seen = {each.id for each in level}
+    for distance in range(recipe.depth + 1):
+        rank = 0.8**distance
+        for decision in level:
+            reason = "is the decision asked for" if distance == 0 else "is on the decision's path"
+            selection.candidates.append(Candidate(decision, "Decisions", reason, rank, size=1.5))
+            grounds = (decision.question, *decision.hypotheses, *decision.assumptions, *decision.evidence)
+            results = (*decision.tradeoffs, *decision.actions, *decision.outcomes, *decision.open)
+            for section, items in (("Grounds", grounds), ("What came of it", results)):
+                selection.candidates += [
+                    Candidate(each, section, f"belongs to {decision.id}", rank * 0.7)
+                    for each in items
+                    if each
+                ]
+        related = {
+            each.id
+            for one in level
+            for each in (*one.superseded_by, *one.amended_by, *one.depends_on, *one.supersedes)
+        }
+        nodes = [
+            each for _, each in sorted(graph.get(related - seen).items()) if each.node.kind == "decision"
+        ]
+        seen |= related
+        level = why.explain(workspace, graph, nodes)
+    return selection
+
+
+def _neighbourhood(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
+    from lorepath.knowledge import walks
+
+    start = walks.find(workspace, graph, recipe.start or "")
+    around = walks.neighbourhood(
+        graph, start, depth=recipe.depth, direction="both", relations=(), kinds=(), limit=3 * recipe.max_items
+    )
+    names = {each.id: name_of(each, 50) for each in around.nodes}
+    stored = graph.get(names)
+    items = []
+    for item in with_reasoning(workspace, graph, [stored[each] for each in names]):
+        edges = [
+            f"{names[e.source]} {e.relation} {names[e.target]}"
+            for e in around.edges
+            if item.id in (e.source, e.target)
+        ]
+        named_only = stored[item.id].node.implied or item.text == item.title
+        items.append(replace(item, title=names[item.id], text="\n".join(edges)) if named_only else item)
+    return Selection(SHARES, _in_order(items, f"is near {start.id}"), beyond=int(around.truncated))

@@ -1,0 +1,1 @@
+"""Looking after the store: status, retention, erasure, export and repair."""

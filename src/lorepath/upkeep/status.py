@@ -1,0 +1,51 @@
+"""`status`: what the store holds for this project."""
+
+from msgspec import Struct
+
+from lorepath.model.vocabulary import MEMORIES, memory_of
+from lorepath.store import catalog, schema
+from lorepath.store.log import last_seq
+from lorepath.workspace import identity
+from lorepath.workspace.workspace import Workspace
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    store: str
+    format: int
+    bytes: int
+    events: int
+    """In the whole store. What follows is about the project, and the owner's own scope."""
+    owner: str
+    project: str
+    root: str
+    excluded: bool
+    history: bool
+    """Whether `ingest` reads agent history for this project."""
+    sources: tuple[str, ...]
+    memories: dict[str, int]
+    kinds: dict[str, int]
+
+
+def status(workspace: Workspace, all_projects: bool) -> Status:
+    with workspace.read(all_projects=all_projects) as graph:
+        here, exists = workspace.here, graph.db is workspace.store.db
+        aliases = [alias for _, alias in catalog.aliases_of(graph.db, here.family)]
+        kinds = {
+            kind: tally.nodes for kind, tally in graph.tallies().items() if tally.nodes and kind != "erased"
+        }
+        return Status(
+            store=workspace.store.db.location,
+            format=len(schema.MIGRATIONS),
+            bytes=graph.db.size() if exists else 0,
+            events=last_seq(graph.db),
+            owner=workspace.owner,
+            project=graph.view.project_names.get(here.project.key, here.project.name),
+            root=here.root.as_posix(),
+            excluded=here.project.excluded,
+            history=bool(identity.values(aliases, identity.HISTORY)),
+            sources=tuple(identity.values(aliases, identity.SOURCE)),
+            memories={
+                each: sum(n for kind, n in kinds.items() if memory_of(kind) == each) for each in MEMORIES
+            },
+            kinds=kinds,
+        )
