@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import lorepath
+from tests.surroundings import Cli, Clock, Repository
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -50,3 +53,31 @@ def corpus():
     if _CORPUS is None or not _CORPUS.is_dir():
         pytest.skip("LOREPATH_CORPUS does not name the folder of real data")
     return _CORPUS
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "memory.db"
+
+
+@pytest.fixture
+def memory(store, clock):
+    """A real store, for the project in the working folder, on a clock that ticks one second a reading."""
+    with lorepath.open(store, clock=clock) as opened:
+        yield opened
+
+
+@pytest.fixture
+def repo():
+    """The working folder, as a git repository."""
+    return Repository(Path.cwd())
+
+
+@pytest.fixture
+def cli(store):
+    return Cli(store)

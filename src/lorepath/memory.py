@@ -199,9 +199,7 @@ class Memory:
         """Store a fact and return its id. With `user`, it is seen from all of the owner's projects."""
         from lorepath.knowledge.notes import remember
 
-        return remember(
-            self._workspace, text, user=user, labels=many(labels), supersedes=supersedes, task=task
-        )
+        return remember(self._workspace, text, user=user, labels=many(labels), supersedes=supersedes, task=task)
 
     def show(
         self,

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lorepath.model.clock import day_of
-from lorepath.readers.adr import read_decision
 from lorepath.readers.decoding import read_text
+from lorepath.readers.documents.adr import read_decision
 
 PATH = "docs/adr/0007-queue.md"
 
@@ -267,12 +267,10 @@ def test_no_link_is_invented(sentence):
     "section",
     [
         "## Alternatives\n- **Kafka** — too heavy.\n- **Postgres** — what we know.",
-        "## Alternatives considered\n### Alternative 1: Kafka\nA log.\n\n**Why not:** too heavy.\n"
-        "### Comparison\nx",
+        "## Alternatives considered\n### Alternative 1: Kafka\nA log.\n\n**Why not:** too heavy.\n### Comparison\nx",
         "## Rejected alternatives\n1. Kafka\n   - too heavy.",
         "## Alternatives\n**Option A: Kafka**\n\n**Pros**: fast\n**Cons**: too heavy.",
-        "## Options\n| Option | Pros | Cons |\n|-|-|-|\n| Kafka | fast | too heavy. |\n"
-        "| Postgres | known | slow |",
+        "## Options\n| Option | Pros | Cons |\n|-|-|-|\n| Kafka | fast | too heavy. |\n| Postgres | known | slow |",
         "## Options considered\n### Kafka\n- ✅ fast\n- ❌ too heavy.\n### A table (chosen)\n- ❌ slow",
         "## Context\n### Option 1: Kafka\nCons:\n- too heavy.\n### Option 2: Postgres\nKnown.",
         "### Why not Kafka?\ntoo heavy.",
@@ -285,10 +283,7 @@ def test_alternatives_are_found_in_any_layout(section):
 
 
 def test_an_option_without_a_name_is_described():
-    assert (
-        lost(read(more="## Alternatives\n### Option 2\nPoll a folder. It races."))[0][0]
-        == "Option 2: Poll a folder"
-    )
+    assert lost(read(more="## Alternatives\n### Option 2\nPoll a folder. It races."))[0][0] == "Option 2: Poll a folder"
 
 
 @pytest.mark.parametrize(
@@ -343,9 +338,7 @@ def test_a_damaged_record_is_read_within_its_lines_or_not_at_all(text, edits):
     text = "\n".join(lines)
     if record := read_decision(PATH, text):
         assert record.title
-        for passage in filter(
-            None, (record.question, record.choice, *record.alternatives, *record.consequences)
-        ):
+        for passage in filter(None, (record.question, record.choice, *record.alternatives, *record.consequences)):
             assert 1 <= passage.start_line <= passage.end_line <= text.count("\n") + 1
 
 

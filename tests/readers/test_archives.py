@@ -36,9 +36,7 @@ def pack(path, form, files):
 
 
 def unpack(path):
-    return [
-        each.reason if isinstance(each, Skip) else (each[0], each[1].read_bytes()) for each in members(path)
-    ]
+    return [each.reason if isinstance(each, Skip) else (each[0], each[1].read_bytes()) for each in members(path)]
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 
-from lorepath.readers.chat import READER
 from lorepath.readers.probe import probe
+from lorepath.readers.transcripts.chat import READER
 from tests.readers.jsonl_logs import CUTS, Log, as_bytes, assert_instalments_agree, damaged, read, write
 
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lorepath.model.records import EventRecord
-from lorepath.readers.claude_code import READER
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Home
+from lorepath.readers.transcripts.claude_code import READER
 from lorepath.text import frame
 from tests.readers.jsonl_logs import CUTS, Log, as_bytes, assert_instalments_agree, damaged, read, write
 
@@ -27,15 +27,11 @@ def agent(text, **fields):
 
 
 def call(call_id, name, arguments, **fields):
-    return record(
-        "assistant", [{"type": "tool_use", "id": call_id, "name": name, "input": arguments}], **fields
-    )
+    return record("assistant", [{"type": "tool_use", "id": call_id, "name": name, "input": arguments}], **fields)
 
 
 def result(call_id, text="", *, failed=False, **fields):
-    return user(
-        [{"type": "tool_result", "tool_use_id": call_id, "content": text, "is_error": failed}], **fields
-    )
+    return user([{"type": "tool_result", "tool_use_id": call_id, "content": text, "is_error": failed}], **fields)
 
 
 def chain(*records, session="s1"):
@@ -105,9 +101,7 @@ def test_work_becomes_calls_edits_tests_plans_and_decisions():
     assert log.of_kind("plan")[-1].data == {"form": "task", "task": "7"}
     assert log.of_kind("rejection")[0].data == {"tool": "Bash", "call": "Bash: rm -r tmp"}
     assert log.events[-1].data == {"mid_turn": True}
-    assert log.threads == {
-        "claude:s1": {"key": "claude:s1", "ref": "s1", "cwd": "/srv/shop", "title": "Cart repair"}
-    }
+    assert log.threads == {"claude:s1": {"key": "claude:s1", "ref": "s1", "cwd": "/srv/shop", "title": "Cart repair"}}
 
 
 @pytest.mark.parametrize(
@@ -134,12 +128,8 @@ def test_scaffolding_gives_no_event_thread_or_skip(scaffolding):
 
 def test_typed_words_are_taken_out_of_their_wrappers():
     log = log_of(
-        user(
-            [{"type": "text", "text": "<ide_selection>x</ide_selection>"}, {"type": "text", "text": "Why?"}]
-        ),
-        user(
-            "<command-message>fix</command-message><command-name>/fix</command-name><command-args>it</command-args>"
-        ),
+        user([{"type": "text", "text": "<ide_selection>x</ide_selection>"}, {"type": "text", "text": "Why?"}]),
+        user("<command-message>fix</command-message><command-name>/fix</command-name><command-args>it</command-args>"),
         user("<bash-input>ls</bash-input>"),
         user([{"type": "image"}]),
         user("Go", entrypoint="sdk-cli"),
@@ -202,9 +192,7 @@ def test_compaction_is_bridged():
 
 
 def test_a_child_before_its_parent_gives_the_same_tree():
-    records = chain(
-        user("Go"), agent("On it"), call("a", "Write", {"file_path": "a"}), result("a"), agent("Done")
-    )
+    records = chain(user("Go"), agent("On it"), call("a", "Write", {"file_path": "a"}), result("a"), agent("Done"))
     shuffled = [records[index] for index in (0, 3, 1, 2, 4)]
     assert read(READER, shuffled).live_path == read(READER, records[::-1]).live_path
     assert read(READER, shuffled).live_path == ["Go", "On it", "Write: a", "Edited a", "Done"]
@@ -219,9 +207,7 @@ def test_a_parent_far_below_is_waited_for_and_a_missing_one_is_not():
 
 
 def test_a_circle_of_parents_is_read_as_a_chain():
-    assert sorted(
-        log_of(user("a", parentUuid="u2"), agent("b"), user("c", parentUuid="u3")).live_path
-    ) == list("abc")
+    assert sorted(log_of(user("a", parentUuid="u2"), agent("b"), user("c", parentUuid="u3")).live_path) == list("abc")
 
 
 def test_repeated_records_and_a_second_session_id_make_one_thread():

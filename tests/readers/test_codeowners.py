@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorepath.readers.codeowners import is_codeowners, read_codeowners
+from lorepath.readers.documents.codeowners import is_codeowners, read_codeowners
 
 
 def entries(text):

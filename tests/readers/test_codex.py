@@ -6,9 +6,9 @@ import zstandard
 from hypothesis import given
 
 from lorepath.model.records import EventRecord
-from lorepath.readers.codex import READER
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Home
+from lorepath.readers.transcripts.codex import READER
 from tests.readers.jsonl_logs import CUTS, Log, as_bytes, assert_instalments_agree, damaged, read, write
 
 PATCH = "*** Begin Patch\n*** Update File: /srv/shop/cart.py\n+x\n*** End Patch"
@@ -31,9 +31,7 @@ def event(kind, **fields):
 
 
 def message(role, *parts):
-    return line(
-        "response_item", type="message", role=role, content=[{"type": "input_text", "text": p} for p in parts]
-    )
+    return line("response_item", type="message", role=role, content=[{"type": "input_text", "text": p} for p in parts])
 
 
 def prompt(text):
@@ -70,9 +68,7 @@ WORK = [
             {"cmd": "cargo test"},
             "Wall time: 1\nProcess running with session ID 9\nOutput:\n",
         ),
-        *tool(
-            "write_stdin", {"session_id": 9}, "Wall time: 1\nProcess exited with code 0\nOutput:\n4 passed"
-        ),
+        *tool("write_stdin", {"session_id": 9}, "Wall time: 1\nProcess exited with code 0\nOutput:\n4 passed"),
         *tool("shell", {"command": ["bash", "-lc", "rm x"]}, "exec command rejected by user"),
         *tool("request_user_input", {"questions": [{"id": "q"}]}, '{"answers":{"q":{"answers":["Red"]}}}'),
         *prompt("größer"),
@@ -81,9 +77,7 @@ WORK = [
     ),
     *turn(3, "Implement the plan.", message("user", "<turn_aborted>x</turn_aborted>"), event("turn_aborted")),
     line("compacted", message="Mended"),
-    message(
-        "user", "<user_shell_command>\n<command>\nls\n</command>\n<result>x</result></user_shell_command>"
-    ),
+    message("user", "<user_shell_command>\n<command>\nls\n</command>\n<result>x</result></user_shell_command>"),
     event("thread_name_updated", thread_name="Cart"),
 ]
 
@@ -173,9 +167,7 @@ def test_a_fork_repeats_its_parents_keys_and_then_has_its_own(shape):
     own = [{**each, "timestamp": "2026-03-02T10:15:09Z"} for each in turn(6, "b")]
     parent = read(READER, shape([*shared, *turn(3, "b")]))
     fork = read(READER, shape([meta(5, forked_from_id=id_at(1)), *shared, *own]))
-    assert [(e.inherited, e.key in parent.by_key) for e in fork.events] == [(True, True)] * 2 + [
-        (False, False)
-    ] * 2
+    assert [(e.inherited, e.key in parent.by_key) for e in fork.events] == [(True, True)] * 2 + [(False, False)] * 2
     assert {event.thread for event in fork.events} == {f"codex:{id_at(5)}"}
     assert fork.live_path == ["a", "re a", "b", "re b"]
 
@@ -192,18 +184,14 @@ def test_a_reverted_threads_second_file_branches_from_the_first():
     kept = [meta(), *turn(2, "a")]
     log = read(READER, [*kept, *turn(3, "b")], f"sessions/01/rollout-t1-{id_at(1)}.jsonl")
     base = {"thread_id": id_at(1), "end_byte_offset": len(as_bytes(kept))}
-    second = write(
-        [meta(history_base=base), *turn(5, "c")], f"sessions/02/rollout-t2-{id_at(1)}_{id_at(4)}.jsonl"
-    )
+    second = write([meta(history_base=base), *turn(5, "c")], f"sessions/02/rollout-t2-{id_at(1)}_{id_at(4)}.jsonl")
     log.checkpoint = None
     log.read(READER, second)
     assert (len(log.threads), log.branch_points, log.live_path) == (1, 1, ["a", "re a", "c", "re c"])
 
 
 def test_an_unknown_type_is_reported_once():
-    log = read(
-        READER, [meta(), line("hologram"), line("hologram"), line("world_state"), event("token_count")]
-    )
+    log = read(READER, [meta(), line("hologram"), line("hologram"), line("world_state"), event("token_count")])
     assert ([skip.line for skip in log.skips], log.threads) == ([2], {})
 
 

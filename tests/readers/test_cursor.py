@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 
 from lorepath.errors import ReadError
-from lorepath.readers.cursor import READER
 from lorepath.readers.reader import Home
+from lorepath.readers.transcripts.cursor import READER
 from tests.readers.trails import assert_instalments_agree, mutated, read, read_damaged, write, write_lines
 
 ID = "0a1b2c3d-0000-4000-8000-00000000abcd"
@@ -62,9 +62,7 @@ def store(path, rows, table="cursorDiskKV"):
     path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("PRAGMA synchronous = OFF")
-        connection.execute(
-            f"CREATE TABLE IF NOT EXISTS {table} (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB)"
-        )
+        connection.execute(f"CREATE TABLE IF NOT EXISTS {table} (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB)")
         values = [(key, json.dumps(value).encode()) for key, value in rows.items()]
         connection.executemany(f"INSERT INTO {table} VALUES (?, ?)", values)
     return path

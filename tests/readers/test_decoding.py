@@ -8,9 +8,7 @@ from lorepath.readers.decoding import decode, read_text
 TEXT = "“Café” costs 3 €\nand more\n"
 
 
-@pytest.mark.parametrize(
-    "codec", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-)
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_text_reads_the_same_however_it_was_saved(codec, line_end):
     assert decode(TEXT.replace("\n", line_end).encode(codec)) == TEXT
@@ -22,9 +20,7 @@ def test_binary_data_is_refused(data):
         decode(data)
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [("missing", "no such file"), (".", "regular"), ("big", "larger")]
-)
+@pytest.mark.parametrize(("name", "cause"), [("missing", "no such file"), (".", "regular"), ("big", "larger")])
 def test_an_unreadable_file_names_the_cause(name, cause):
     Path("big").write_text("x" * 11)
     with pytest.raises(ReadError, match=cause):

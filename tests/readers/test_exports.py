@@ -6,8 +6,8 @@ from hypothesis import given
 
 from lorepath.errors import ReadError
 from lorepath.readers import archives, json_stream, limits
-from lorepath.readers.exports import READER
 from lorepath.readers.probe import probe
+from lorepath.readers.transcripts.exports import READER
 from tests.readers.trails import assert_instalments_agree, mutated, read, read_damaged, write
 
 

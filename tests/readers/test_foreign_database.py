@@ -7,13 +7,11 @@ from contextlib import closing
 import pytest
 
 from lorepath.errors import ReadError
-from lorepath.readers.foreign_database import opened
+from lorepath.readers.transcripts.foreign_database import opened
 
 SETUP = """PRAGMA journal_mode = WAL; CREATE TABLE note (text); CREATE TABLE credential (value);
 PRAGMA wal_checkpoint(TRUNCATE); INSERT INTO note VALUES ('recent')"""
-OWNER = (
-    "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.executescript(sys.argv[2]); print(); input()"
-)
+OWNER = "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.executescript(sys.argv[2]); print(); input()"
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorepath.readers.gemini import READER
 from lorepath.readers.reader import Home
+from lorepath.readers.transcripts.gemini import READER
 from lorepath.text import frame
 from tests.readers.trails import (
     Reading,
@@ -146,12 +146,8 @@ def test_the_old_form_gives_the_same_keys_and_finds_its_project_by_hash(home, lo
 
 
 def test_a_sessions_second_file_continues_its_first(tmp_path):
-    first = write(
-        tmp_path / "session-2026-03-02T10-00-abcd1234.json", HEADER | {"messages": [user("a", "One")]}
-    )
-    second = write(
-        first.with_name("session-2026-03-02T11-00-abcd1234.json"), HEADER | {"messages": [user("b", "Two")]}
-    )
+    first = write(tmp_path / "session-2026-03-02T10-00-abcd1234.json", HEADER | {"messages": [user("a", "One")]})
+    second = write(first.with_name("session-2026-03-02T11-00-abcd1234.json"), HEADER | {"messages": [user("b", "Two")]})
     assert Reading([*READER.read(first, None), *READER.read(second, None)]).live == ["One", "Two"]
 
 
@@ -160,9 +156,7 @@ def test_discovery_finds_subagents_and_prefers_the_resumed_copy(home, tmp_path):
     write(chats.parent / ".project_root", "C:\\shop\r\n")
     write(chats / "session-1.json", "{}")
     main = write_lines(chats / "session-1.jsonl", [HEADER])
-    child = write_lines(
-        chats / "s1/s2.jsonl", [HEADER | {"sessionId": "s2", "kind": "subagent"}, user("u", "Look")]
-    )
+    child = write_lines(chats / "s1/s2.jsonl", [HEADER | {"sessionId": "s2", "kind": "subagent"}, user("u", "Look")])
     assert set(READER.discover(Home(home, {"GEMINI_CLI_HOME": str(tmp_path / "other")}, "win32"))) == {
         main,
         child,
@@ -172,9 +166,7 @@ def test_discovery_finds_subagents_and_prefers_the_resumed_copy(home, tmp_path):
     assert reading.said == [("turn", "agent", "Look")]
 
 
-@given(
-    records=mutated(SESSION) | st.lists(st.sampled_from(SESSION), max_size=20), noise=st.binary(max_size=9)
-)
+@given(records=mutated(SESSION) | st.lists(st.sampled_from(SESSION), max_size=20), noise=st.binary(max_size=9))
 def test_damage_never_breaks_the_tree(tmp_path, records, noise):
     path = write_lines(tmp_path / "log.jsonl", records)
     path.write_bytes(path.read_bytes() + noise)

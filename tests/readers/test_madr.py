@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from lorepath.model.clock import to_millis
 from lorepath.model.records import DecisionLink, DecisionRecord, Passage
-from lorepath.readers.adr import read_decision, write_madr
 from lorepath.readers.decoding import decode
+from lorepath.readers.documents.adr import read_decision, write_madr
 
 
 def passage(text, reason=None):
@@ -77,9 +77,7 @@ Chosen option: "A `jobs` table", because it is durable
 
 def test_a_decision_is_written_as_ordinary_madr():
     assert write_madr(QUEUE) == QUEUE_MADR
-    assert_same(
-        QUEUE_MADR.replace("generator: lorepath\n", ""), msgspec.structs.replace(QUEUE, recorded_id=None)
-    )
+    assert_same(QUEUE_MADR.replace("generator: lorepath\n", ""), msgspec.structs.replace(QUEUE, recorded_id=None))
 
 
 def test_edits_by_hand_are_read():

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lorepath.errors import ReadError
-from lorepath.readers.manifests import is_manifest, read_manifest
+from lorepath.readers.documents.manifests import is_manifest, read_manifest
 
 SAMPLES = {
     "pyproject.toml": (

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lorepath.errors import ReadError
+from lorepath.readers.documents.markdown import MAX_SECTION_CHARACTERS, read_document
 from lorepath.readers.limits import MAX_NESTING
-from lorepath.readers.markdown import MAX_SECTION_CHARACTERS, read_document
 
 GUIDE = """\
 ---
@@ -51,9 +51,7 @@ def test_each_heading_with_text_is_a_section_with_its_exact_lines():
 
 
 def test_keys_survive_a_new_title_and_a_new_section():
-    edited = GUIDE.replace("# Shop\n", "[badge](b.svg)\n\n# Store\n").replace(
-        "## Deploy", "## New\nx\n## Deploy"
-    )
+    edited = GUIDE.replace("# Shop\n", "[badge](b.svg)\n\n# Store\n").replace("## Deploy", "## New\nx\n## Deploy")
     assert set(keys(GUIDE)) < set(keys(edited))
 
 
@@ -73,9 +71,7 @@ def test_links_wiki_links_and_paths_are_found():
 
 
 def test_only_relative_links_outside_code_count():
-    text = (
-        "[a][ref] [b](https://x.test) ![c](c.png) `[d](d.md) [[e]]`\n\n```\n[f](f.md)\n```\n\n[Ref]: ../a.md"
-    )
+    text = "[a][ref] [b](https://x.test) ![c](c.png) `[d](d.md) [[e]]`\n\n```\n[f](f.md)\n```\n\n[Ref]: ../a.md"
     (section,) = read_document(text).sections
     assert (section.links, section.wiki_links) == (("../a.md",), ())
 
@@ -114,10 +110,7 @@ def test_blobs_become_a_marker_and_no_line_moves():
 
 
 def test_comments_are_dropped_except_in_code():
-    text = (
-        "# A <!-- x -->\n<!--\n# hidden\n-->\nKeep <!-- y -->`<!-- z -->`\n\n    <!-- w -->\n## B\n"
-        "<!-- only -->"
-    )
+    text = "# A <!-- x -->\n<!--\n# hidden\n-->\nKeep <!-- y -->`<!-- z -->`\n\n    <!-- w -->\n## B\n<!-- only -->"
     (section,) = read_document(text).sections
     assert (section.headings, section.text, section.end_line) == (
         ("A",),
@@ -157,9 +150,7 @@ def test_an_alias_bomb_is_refused(entry):
         read_document("---\n" + "\n".join(lines) + "\n---\n")
 
 
-@pytest.mark.parametrize(
-    "text", ["> " * 5000 + "x", "- " * (MAX_NESTING + 1) + "x", f"---\na: {'[' * 5000}\n---"]
-)
+@pytest.mark.parametrize("text", ["> " * 5000 + "x", "- " * (MAX_NESTING + 1) + "x", f"---\na: {'[' * 5000}\n---"])
 def test_nesting_past_the_limit_is_refused(text):
     with pytest.raises(ReadError, match="nested deeper"):
         read_document(text)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 
 from lorepath.errors import ReadError
-from lorepath.readers.opencode import READER
 from lorepath.readers.reader import Home
+from lorepath.readers.transcripts.opencode import READER
 from tests.readers.trails import mutated, read, read_damaged, write
 
 
@@ -25,9 +25,7 @@ def tool(name, arguments, status="completed", **state):
     return {"type": "tool", "tool": name, "state": {"status": status, "input": arguments, **state}}
 
 
-REFUSAL = (
-    "Error: The user rejected permission to use this specific tool call with the following feedback: Keep it"
-)
+REFUSAL = "Error: The user rejected permission to use this specific tool call with the following feedback: Keep it"
 INFO = {"id": "ses_1", "projectID": "p", "directory": "/srv/shop", "title": "Carts", "time": {}}
 EXPORT = {
     "info": INFO,
@@ -63,9 +61,7 @@ def database(path, export=EXPORT):
             INSERT INTO session VALUES ('ses_1', NULL, '/srv/shop', 'Carts', 1);""")
         for each in export["messages"]:
             name = each["info"]["id"]
-            connection.execute(
-                "INSERT INTO message VALUES (?, 'ses_1', 1, 1, ?)", (name, json.dumps(each["info"]))
-            )
+            connection.execute("INSERT INTO message VALUES (?, 'ses_1', 1, 1, ?)", (name, json.dumps(each["info"])))
             rows = [(part["id"], name, json.dumps(part)) for part in each["parts"]]
             connection.executemany("INSERT INTO part VALUES (?, ?, 'ses_1', 1, ?)", rows)
     return path

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lorepath.readers.decoding import decode
+from lorepath.readers.documents.rules import MAX_RULE_LINES, is_rule_file, read_rules
 from lorepath.readers.limits import MAX_NESTING
-from lorepath.readers.rules import MAX_RULE_LINES, is_rule_file, read_rules
 
 
 def rules(text):
@@ -167,25 +167,17 @@ SHAPES = [
 @given(st.lists(st.tuples(st.sampled_from(SHAPES), st.integers(1, 12)), max_size=25))
 def test_no_shape_of_file_loses_text(runs):
     shapes = [shape for shape, count in runs for _ in range(count if count > 9 else 1)]
-    assert_nothing_is_lost(
-        "Top.\n\n" + "\n".join(shape.format(f"word{n}x") for n, shape in enumerate(shapes))
-    )
+    assert_nothing_is_lost("Top.\n\n" + "\n".join(shape.format(f"word{n}x") for n, shape in enumerate(shapes)))
 
 
 @given(st.text())
 def test_garbage_gives_rules_within_the_file(text):
-    assert all(
-        1 <= rule.start_line <= rule.end_line <= text.count("\n") + 1 for rule in read_rules("", text).rules
-    )
+    assert all(1 <= rule.start_line <= rule.end_line <= text.count("\n") + 1 for rule in read_rules("", text).rules)
 
 
 def test_every_labelled_answer_is_in_one_real_rule(corpus):
     with tarfile.open(corpus / "rules/repositories.tar.gz") as archive:
-        files = {
-            each.name.removeprefix("./"): archive.extractfile(each).read()
-            for each in archive
-            if each.isfile()
-        }
+        files = {each.name.removeprefix("./"): archive.extractfile(each).read() for each in archive if each.isfile()}
     assert all(is_rule_file(name.partition("/")[2]) for name in files)
     for label in json.loads((corpus / "rules/labels.json").read_text(encoding="utf-8")):
         if label["answer"]:

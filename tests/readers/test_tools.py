@@ -1,6 +1,6 @@
 import pytest
 
-from lorepath.readers.tools import clip, describe, outcome, relative_path, todo_list
+from lorepath.readers.transcripts.tools import clip, describe, outcome, relative_path, todo_list
 from lorepath.text import frame
 
 

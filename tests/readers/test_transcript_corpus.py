@@ -3,8 +3,8 @@
 import json
 from random import Random
 
-from lorepath.readers import chat, claude_code, codex
 from lorepath.readers.probe import probe
+from lorepath.readers.transcripts import chat, claude_code, codex
 from tests.readers.jsonl_logs import Log, assert_instalments_agree
 
 READERS = {reader.name: reader for reader in (claude_code.READER, codex.READER, chat.READER)}

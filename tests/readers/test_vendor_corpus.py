@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from lorepath.readers import claude_code, codex, cursor, exports, gemini, opencode
 from lorepath.readers.probe import probe
+from lorepath.readers.transcripts import claude_code, codex, cursor, exports, gemini, opencode
 from tests.readers.trails import read
 
 READERS = {

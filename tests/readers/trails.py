@@ -95,9 +95,7 @@ def mutated(draw, value):
             if isinstance(holder[key], dict | list):
                 pending.append(holder[key])
     junk = st.sampled_from([None, True, -1, 1e300, "", "x", "\ud83d", [], [[]], [None], {}, {"a": {}}, ...])
-    for (holder, key), other in draw(
-        st.lists(st.tuples(st.sampled_from(places), junk), min_size=1, max_size=8)
-    ):
+    for (holder, key), other in draw(st.lists(st.tuples(st.sampled_from(places), junk), min_size=1, max_size=8)):
         if other is not ...:
             holder[key] = other
         elif isinstance(holder, dict):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -27,14 +28,10 @@ _WARNINGS_SHOWN = 50
 
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(readable=False))
-@click.option(
-    "--history", is_flag=True, help="Also read this project's agent history and your own rule files."
-)
+@click.option("--history", is_flag=True, help="Also read this project's agent history and your own rule files.")
 @click.option("--all-projects", is_flag=True, help="With --history, read every project's threads.")
 @click.option("--strict", is_flag=True, help="Fail if anything is skipped.")
-@click.option(
-    "--reread", is_flag=True, help="Read unchanged sources again, to correct what an older reader stored."
-)
+@click.option("--reread", is_flag=True, help="Read unchanged sources again, to correct what an older reader stored.")
 @with_memory
 def ingest(memory: Memory, paths: tuple[str, ...], **options: bool) -> Reply:
     """Read docs, rules, ADRs, git and transcripts.
@@ -76,15 +73,11 @@ def _summary(report: IngestReport) -> Iterator[str]:
         "warnings": len(report.skipped),
     }
     yield (
-        "Sources: "
-        + (", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "none found")
-        + "."
+        "Sources: " + (", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "none found") + "."
     )
     if report.forgotten:
         yield f"Kept out {report.forgotten:,} that had been forgotten."
-    yield from (
-        f"  {line}" for line in display.table([(name, f"+{n:,}") for name, n in report.projects.items() if n])
-    )
+    yield from (f"  {line}" for line in display.table([(name, f"+{n:,}") for name, n in report.projects.items() if n]))
 
 
 @click.command(cls=TextCommand)
@@ -100,16 +93,14 @@ def _summary(report: IngestReport) -> Iterator[str]:
 @_MEMORY
 @command.view
 @with_memory
-def recall(
-    memory: Memory, query: str, memories: tuple[str, ...], sync: bool, explain: bool, **options: Any
-) -> Reply:
+def recall(memory: Memory, query: str, memories: tuple[str, ...], sync: bool, explain: bool, **options: Any) -> Reply:
     """Compile a cited context package within a token budget."""
     if sync:
         _ingest(memory)
     package = memory.recall(query, memory=memories, **options)
     for item in package.items if explain else ():
         display.warn(f"{item.id}  {item.tokens:4} tokens  {item.reason}")
-    return Reply(package, lambda: filter(None, [package.text]), _nothing(memory, bool(package.items)))
+    return Reply(package, lambda: [package.text] if package.text else [], _nothing(memory, bool(package.items)))
 
 
 @click.command(cls=TextCommand)
@@ -131,9 +122,7 @@ def _nothing(memory: Memory, found: bool) -> str:
     status = memory.status()
     if any(status.memories.values()):
         return "Nothing matches well enough. Try other words, or --all-projects."
-    return display.plain(
-        f"Nothing is remembered for '{status.project}' yet. Run `lorepath ingest --history`."
-    )
+    return display.plain(f"Nothing is remembered for '{status.project}' yet. Run `lorepath ingest --history`.")
 
 
 @click.command(cls=TextCommand)
@@ -145,7 +134,7 @@ def _nothing(memory: Memory, found: bool) -> str:
 @with_memory
 def remember(memory: Memory, text: str, **options: Any) -> Reply:
     """Store a fact. With `-` as the text, it is read from stdin."""
-    return created(memory.remember(click.get_text_stream("stdin").read() if text == "-" else text, **options))
+    return created(memory.remember(sys.stdin.read() if text == "-" else text, **options))
 
 
 @click.command()
@@ -184,9 +173,7 @@ def _status_rows(found: Status) -> Iterator[tuple[str, str]]:
         "read at each ingest" if found.history else "not read; add it with `lorepath ingest --history`",
     )
     for name, count in found.memories.items():
-        kinds = sorted(
-            ((n, kind) for kind, n in found.kinds.items() if memory_of(kind) == name), reverse=True
-        )
+        kinds = sorted(((n, kind) for kind, n in found.kinds.items() if memory_of(kind) == name), reverse=True)
         detail = ", ".join(f"{kind} {n:,}" for n, kind in kinds[:3])
         yield name.title(), f"{count:,}" + (f" ({detail})" if detail else "")
     yield from (("Source", each) for each in found.sources)

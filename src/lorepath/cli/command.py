@@ -38,15 +38,8 @@ class TextCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = {name for each in self.get_params(ctx) for name in (*each.opts, *each.secondary_opts)}
         first = args[0] if args else ""
-        meant_as_option = first.partition("=")[0] in options or re.fullmatch(
-            r"-k\d+|--[a-z][a-z-]*(=.*)?", first
-        )
-        if (
-            first.startswith("-")
-            and not meant_as_option
-            and (first != "--" or len(args) == 1)
-            and "--" not in args[1:]
-        ):
+        meant_as_option = first.partition("=")[0] in options or re.fullmatch(r"-k\d+|--[a-z][a-z-]*(=.*)?", first)
+        if first.startswith("-") and not meant_as_option and (first != "--" or len(args) == 1) and "--" not in args[1:]:
             args = [*args[1:], "--", first]
         return super().parse_args(ctx, args)
 
@@ -65,9 +58,7 @@ all_projects = click.option("--all-projects", is_flag=True, help="Look in every 
 as_of = click.option("--as-of", metavar="TIME", help="As things stood then, by the evidence's own dates.")
 known_at = click.option("--known-at", metavar="TIME", help="With only what had been stored by then.")
 view = options(as_of, known_at, all_projects)
-labels = click.option(
-    "--label", "labels", metavar="LABEL", multiple=True, help="A label for policy. Repeatable."
-)
+labels = click.option("--label", "labels", metavar="LABEL", multiple=True, help="A label for policy. Repeatable.")
 confidence = click.option("--confidence", type=click.FloatRange(0, 1), default=1.0, help="From 0 to 1.")
 
 _COMMON = options(

@@ -61,9 +61,7 @@ def facts_of(item: Item) -> str:
 
     return plain(
         " · ".join(
-            filter(
-                None, (rendering.role_of(item), item.tier, rendering.date_of(item), *rendering.marks_of(item))
-            )
+            filter(None, (rendering.role_of(item), item.tier, rendering.date_of(item), *rendering.marks_of(item)))
         )
     )
 
@@ -112,15 +110,11 @@ def tree_lines(root: Branch) -> Iterator[str]:
         if branch.note:
             yield rest + dim(branch.note)
         for position, child in enumerate(reversed(branch.children)):
-            pending.append(
-                (child, rest + ("├─ " if position else "└─ "), rest + ("│  " if position else "   "))
-            )
+            pending.append((child, rest + ("├─ " if position else "└─ "), rest + ("│  " if position else "   ")))
 
 
 def table(rows: Sequence[Sequence[object]], heading: Sequence[str] = ()) -> Iterator[str]:
-    cells = [
-        [brief(str(cell), 1000) for cell in row] for row in ([heading, *rows] if heading and rows else rows)
-    ]
+    cells = [[brief(str(cell), 1000) for cell in row] for row in ([heading, *rows] if heading and rows else rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
         line = "  ".join(cell.ljust(size) for cell, size in zip(row, widths, strict=True)).rstrip()

@@ -19,12 +19,8 @@ if TYPE_CHECKING:
     from lorepath.model.items import Item
 
 _FORMATS = ["text", "json", "graphml", "mermaid"]
-_FORMAT = click.option(
-    "--format", "form", type=click.Choice(_FORMATS), default="text", help="How to print it."
-)
-_RELATIONS = click.option(
-    "--relation", "--edge", "relations", multiple=True, help="Only these edges. Repeatable."
-)
+_FORMAT = click.option("--format", "form", type=click.Choice(_FORMATS), default="text", help="How to print it.")
+_RELATIONS = click.option("--relation", "--edge", "relations", multiple=True, help="Only these edges. Repeatable.")
 _KINDS = click.option("--kind", "kinds", multiple=True, help="Only nodes of this kind. Repeatable.")
 _DIRECTION = click.option(
     "--direction", type=click.Choice(["both", "out", "in"]), default="both", help="Which edges to follow."
@@ -195,7 +191,7 @@ def snapshot(memory: Memory, file: Path | None, form: str, **options: Any) -> Re
 @with_memory
 def diff(memory: Memory, old: Path, new: Path | None) -> Reply:
     """Compare a snapshot with another, or with the present."""
-    found = memory.graph.diff(_load(old), new and _load(new))
+    found = memory.graph.diff(_load(old), _load(new) if new else None)
     return Reply(found, lambda: _diff_lines(found), "They are the same.")
 
 
@@ -208,9 +204,7 @@ def _load(file: Path) -> Subgraph:
     try:
         return msgspec.json.decode(read_text(file, 1 << 32), type=Subgraph)
     except (ReadError, msgspec.DecodeError) as error:
-        raise InputError(
-            f"{file} is not a JSON snapshot: {error}. Make one with `lorepath graph snapshot`."
-        ) from error
+        raise InputError(f"{file} is not a JSON snapshot: {error}. Make one with `lorepath graph snapshot`.") from error
 
 
 def _diff_lines(found: GraphDiff) -> Iterator[str]:

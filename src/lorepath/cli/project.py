@@ -33,9 +33,7 @@ def list_projects(memory: Memory) -> Reply:
         for each in projects
     ]
     empty = "There are no projects yet. Run `lorepath ingest` in one."
-    return Reply(
-        {"projects": projects}, lambda: display.table(rows, ("", "project", "items", "folder")), empty
-    )
+    return Reply({"projects": projects}, lambda: display.table(rows, ("", "project", "items", "folder")), empty)
 
 
 @project.command()

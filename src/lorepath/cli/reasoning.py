@@ -39,14 +39,10 @@ def decision_tree(decision: Decision, *, whole: bool = False) -> Branch:
     limit, most = (4000, 1000) if whole else (400, _PARTS_SHOWN)
     parts = [_part("Superseded by", each, limit) for each in decision.superseded_by]
     parts += [_part("Question", decision.question, limit)] if decision.question else []
-    parts += (
-        [Branch(f"Chose: {brief(decision.choice, 2 * limit)}")] if decision.choice != decision.title else []
-    )
+    parts += [Branch(f"Chose: {brief(decision.choice, 2 * limit)}")] if decision.choice != decision.title else []
     parts += [Branch(f"Because: {brief(decision.reason, 2 * limit)}")] if decision.reason else []
     parts += [
-        Branch(
-            f"Rejected: {brief(each.text, limit)}", [Branch(brief(each.reason, limit))] if each.reason else []
-        )
+        Branch(f"Rejected: {brief(each.text, limit)}", [Branch(brief(each.reason, limit))] if each.reason else [])
         for each in decision.alternatives
     ]
     for name, items in (
@@ -68,14 +64,10 @@ def decision_tree(decision: Decision, *, whole: bool = False) -> Branch:
         *(("Outcome", decision.outcomes), ("Open", decision.open)),
     ):
         parts += [_part(name, each, limit // 2) for each in items[:most]]
-        parts += [Branch(f"{name}: {len(items) - most} more in `lorepath show {decision.id}`")] * (
-            len(items) > most
-        )
+        parts += [Branch(f"{name}: {len(items) - most} more in `lorepath show {decision.id}`")] * (len(items) > most)
     parts += [Branch(f"Affects: {brief(', '.join(decision.affects), limit)}")] if decision.affects else []
     note = f"{decision.id} {display.place_of(decision)}".strip()
-    return Branch(
-        f"{decision.title} ({display.facts_of(decision)})", parts, note, display.colour_of(decision)
-    )
+    return Branch(f"{decision.title} ({display.facts_of(decision)})", parts, note, display.colour_of(decision))
 
 
 def _why_lines(answer: Why, query: str, form: str) -> Iterator[str]:
@@ -85,7 +77,8 @@ def _why_lines(answer: Why, query: str, form: str) -> Iterator[str]:
     for each in answer.decisions:
         yield from (*display.tree_lines(decision_tree(each)), "")
     if answer.leads:
-        yield f"No decision {'clearly answers' if answer.decisions else 'is recorded for'} this. The closest turns and commit messages:\n"
+        verdict = "clearly answers" if answer.decisions else "is recorded for"
+        yield f"No decision {verdict} this. The closest turns and commit messages:\n"
         yield from display.items_lines(answer.leads, query)
 
 
@@ -115,9 +108,7 @@ def _affected(items: Sequence[Affected], form: str, empty: str, failure: str = "
             top = _part(item.kind.title(), item, 200)
             note = f"{item.id} {display.place_of(item)}".strip()
             yield from (
-                *display.tree_lines(
-                    top._replace(children=[Branch(f"Cause: {item.cause}", chain)], note=note)
-                ),
+                *display.tree_lines(top._replace(children=[Branch(f"Cause: {item.cause}", chain)], note=note)),
                 "",
             )
 
@@ -153,9 +144,7 @@ def impact(memory: Memory, target: str | None, changed: str | None, fail: bool, 
     if (target is None) == (changed is None):
         raise click.UsageError("Give either a path or id, or --changed.")
     items = memory.decisions.impact(target, changed=changed)
-    return _affected(
-        items, form, "Nothing recorded depends on this.", f"{len(items)} affected; review them." * fail
-    )
+    return _affected(items, form, "Nothing recorded depends on this.", f"{len(items)} affected; review them." * fail)
 
 
 @click.group()
@@ -168,25 +157,17 @@ def decision() -> None:
 @click.option("--question", help="What needed deciding.")
 @click.option("--choice", help="What was chosen, if the title does not say it.")
 @click.option("--because", help="The reason.")
-@click.option(
-    "--rejected", nargs=2, multiple=True, metavar="OPTION REASON", help="A dropped option. Repeatable."
-)
+@click.option("--rejected", nargs=2, multiple=True, metavar="OPTION REASON", help="A dropped option. Repeatable.")
 @click.option("--assume", multiple=True, help="An assumption. Repeatable.")
 @click.option("--evidence", multiple=True, metavar="PATH[:A-B]", help="Lines that it rests on. Repeatable.")
 @click.option("--tradeoff", "tradeoffs", multiple=True, help="A consequence accepted. Repeatable.")
 @click.option("--obligation", "obligations", multiple=True, help="Something left to do. Repeatable.")
-@click.option(
-    "--affects", multiple=True, metavar="PATH", help="A file or folder that it governs. Repeatable."
-)
+@click.option("--affects", multiple=True, metavar="PATH", help="A file or folder that it governs. Repeatable.")
 @click.option("--depends-on", multiple=True, metavar="ID", help="Reasoning that it needs. Repeatable.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="A decision that it replaces. Repeatable.")
 @click.option("--answers", metavar="ID", help="An open question that it settles.")
-@click.option(
-    "--status", type=click.Choice(["accepted", "proposed"]), default="accepted", help="[default: accepted]"
-)
-@click.option(
-    "--reversibility", type=click.Choice(["easy", "costly", "irreversible"]), help="How hard it is to undo."
-)
+@click.option("--status", type=click.Choice(["accepted", "proposed"]), default="accepted", help="[default: accepted]")
+@click.option("--reversibility", type=click.Choice(["easy", "costly", "irreversible"]), help="How hard it is to undo.")
 @_REVIEW
 @command.confidence
 @command.labels
@@ -259,9 +240,7 @@ def reject(memory: Memory, id: str, note: str | None) -> Reply:
 
 @decision.command()
 @click.argument("id")
-@click.option(
-    "--evidence", multiple=True, metavar="PATH[:A-B]", help="New lines that it rests on. Repeatable."
-)
+@click.option("--evidence", multiple=True, metavar="PATH[:A-B]", help="New lines that it rests on. Repeatable.")
 @_REVIEW
 @_NOTE
 @with_memory
@@ -285,9 +264,7 @@ def confirm(memory: Memory, id: str, **options: Any) -> Reply:
 @with_memory
 def outcome(memory: Memory, id: str, text: str, result: str | None, invalidates: tuple[str, ...]) -> Reply:
     """Record what came of a decision or an action."""
-    return created(
-        memory.decisions.outcome(id, text, result=result, invalidates=[each or id for each in invalidates])
-    )
+    return created(memory.decisions.outcome(id, text, result=result, invalidates=[each or id for each in invalidates]))
 
 
 @decision.command()

@@ -13,9 +13,7 @@ _COMMANDS = {
     "The other memories": {"thread": "thread", "graph": "graph"},
     "Upkeep": {"project": "project"},
 }
-_MODULE_OF = {
-    name: module for group in _COMMANDS.values() for module, names in group.items() for name in names.split()
-}
+_MODULE_OF = {name: module for group in _COMMANDS.values() for module, names in group.items() for name in names.split()}
 
 
 class _Root(click.Group):
@@ -27,18 +25,14 @@ class _Root(click.Group):
             return None
         found = vars(import_module(f"lorepath.cli.{_MODULE_OF[cmd_name]}")).values()
         commands = [each for each in found if isinstance(each, click.Command)]
-        nested = [
-            child for each in commands if isinstance(each, click.Group) for child in each.commands.values()
-        ]
+        nested = [child for each in commands if isinstance(each, click.Group) for child in each.commands.values()]
         return next(each for each in commands if each.name == cmd_name and each not in nested)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, group in _COMMANDS.items():
             commands = (self.get_command(ctx, name) for names in group.values() for name in names.split())
             with formatter.section(heading):
-                formatter.write_dl(
-                    [(each.name or "", each.get_short_help_str(66)) for each in commands if each]
-                )
+                formatter.write_dl([(each.name or "", each.get_short_help_str(66)) for each in commands if each])
 
 
 @click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"]})

@@ -88,9 +88,7 @@ def _tree_lines(tree: ThreadTree, tools: bool) -> Iterator[str]:
     while pending:
         event, depth, is_branch = pending.pop()
         run = [event]
-        while (
-            len(following := children.get(run[-1].id, [])) == 1 and following[0].abandoned == event.abandoned
-        ):
+        while len(following := children.get(run[-1].id, [])) == 1 and following[0].abandoned == event.abandoned:
             run += following
         margin = "│ " * min(depth, _DEEPEST)
         if is_branch:
@@ -102,7 +100,7 @@ def _tree_lines(tree: ThreadTree, tools: bool) -> Iterator[str]:
 
 
 def _forks(events: Sequence[ThreadEvent], depth: int) -> list[tuple[ThreadEvent, int, bool]]:
-    ordered = sorted(reversed(events), key=lambda each: each.abandoned)
+    ordered = sorted(events, key=lambda each: not each.abandoned)[::-1]
     aside = [position > 0 or (depth == 0 and each.abandoned) for position, each in enumerate(ordered)]
     return [(each, depth + side, side) for each, side in zip(ordered, aside, strict=True)]
 
@@ -126,15 +124,14 @@ def _run_lines(run: Sequence[ThreadEvent], margin: str, tools: bool) -> Iterator
         for each in () if folded else events:
             who = brief(each.details.get("change") or role_of(each), 20)
             line = f"{who}: {brief(each.text, max(20, room - len(who) - 14))}".removesuffix(": ")
-            yield f"{margin}{'●' if each.origin == 'human' else '○'} {display.dim(each.id[:8])} {click.style(line, bold=each.origin == 'human')}"
+            human = each.origin == "human"
+            yield f"{margin}{'●' if human else '○'} {display.dim(each.id[:8])} {click.style(line, bold=human)}"
 
 
 @thread.command()
 @_THREAD
 @click.argument("text", default="")
-@click.option(
-    "--role", type=click.Choice(["user", "assistant", "tool"]), help="Whose it is. [default: by its kind]"
-)
+@click.option("--role", type=click.Choice(["user", "assistant", "tool"]), help="Whose it is. [default: by its kind]")
 @click.option("--kind", default="turn", show_default=True, help="The kind of event.")
 @click.option("--data", metavar="JSON", default="{}", help="The kind's own fields, as a JSON object.")
 @click.option("--ref", help="Your own id for it. Appending the same one again adds nothing.")
@@ -210,20 +207,14 @@ def abandon(memory: Memory, name: str, start: str | None, reason: str | None) ->
 @thread.command()
 @_THREAD
 @click.argument("other", metavar="EVENT_OR_THREAD")
-@click.option(
-    "--ours", multiple=True, metavar="KEY", help="Keep the live path's value of a fact. Repeatable."
-)
+@click.option("--ours", multiple=True, metavar="KEY", help="Keep the live path's value of a fact. Repeatable.")
 @click.option("--theirs", multiple=True, metavar="KEY", help="Take the other path's value. Repeatable.")
 @with_memory
 def merge(memory: Memory, name: str, other: str, ours: Sequence[str], theirs: Sequence[str]) -> Reply:
     """Adopt another path's facts. A conflict stops it until you choose."""
-    result = memory.threads.merge(
-        name, other, resolve=dict.fromkeys(ours, "ours") | dict.fromkeys(theirs, "theirs")
-    )
+    result = memory.threads.merge(name, other, resolve=dict.fromkeys(ours, "ours") | dict.fromkeys(theirs, "theirs"))
     if result.merged:
-        return Reply(
-            result, lambda: [display.plain(f"Merged. Facts adopted: {', '.join(result.adopted) or 'none'}.")]
-        )
+        return Reply(result, lambda: [display.plain(f"Merged. Facts adopted: {', '.join(result.adopted) or 'none'}.")])
     rows = [(each.key, each.ours or "(retracted)", each.theirs or "(retracted)") for each in result.conflicts]
     failure = "These facts conflict, so nothing was merged. Choose each with --ours KEY or --theirs KEY."
     return Reply(result, lambda: display.table(rows, ("fact", "ours", "theirs")), failure=failure)

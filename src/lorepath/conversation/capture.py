@@ -144,6 +144,4 @@ def _directive(project: str, record: EventRecord, path: str) -> Node:
 def _merged(before: Node | None, now: Node) -> Node:
     if before is None:
         return now
-    return replace(
-        before, title=now.title or before.title, ref=before.ref or now.ref, data=before.data | now.data
-    )
+    return replace(before, title=now.title or before.title, ref=before.ref or now.ref, data=before.data | now.data)

@@ -14,12 +14,12 @@ _CLIP_CHARS = 200
 _CONFIDENCE = {"reported": 1.0, "rejection": 0.95, "interruption": 0.8, "mid_turn": 0.6, "wording": 0.6}
 
 _PUSHBACK = re.compile(
-    r"""^\W*(?:no\b(?![ ](?:problem|worries|rush))|nope|wait|stop|actually|oh[ ]no|wrong|not[ ]|don't|do[ ]not|undo|revert
-        |never[ ]mind|are[ ]you[ ]sure|why[ ](?:did|are|would)[ ]you)
-    |\b(?:instead|rather[ ]than|i[ ](?:said|meant|asked|told[ ]you)|not[ ]what[ ]i|you[ ](?:forgot|missed|broke|shouldn't)
-        |(?:that|this|it)(?:'s|[ ]is)[ ](?:not|wrong|incorrect)|(?:please|but)[ ]don't|no[ ]need[ ]to
-        |i[ ](?:don't|didn't|do[ ]not)[ ](?:think|want|like|need|ask)|(?:doesn't|didn't|does[ ]not)[ ]work
-        |still[ ](?:doesn't|does[ ]not|not|fail\w*|broken))\b
+    r"""^\W*(?:no\b(?![ ](?:problem|worries|rush))|(?:nope|wait|stop|actually|oh[ ]no|wrong|not|don't|do[ ]not
+        |undo|revert|never[ ]mind|are[ ]you[ ]sure|why[ ](?:did|are|would)[ ]you)\b)
+    |\b(?:instead|rather[ ]than|i[ ](?:said|meant|asked|told[ ]you)|not[ ]what[ ]i
+        |you[ ](?:forgot|missed|broke|shouldn't)|(?:that|this|it)(?:'s|[ ]is)[ ](?:not|wrong|incorrect)
+        |(?:please|but)[ ]don't|no[ ]need[ ]to|i[ ](?:don't|didn't|do[ ]not)[ ](?:think|want|like|need|ask)
+        |(?:doesn't|didn't|does[ ]not)[ ]work|still[ ](?:doesn't|does[ ]not|not|fail\w*|broken))\b
     |不对|不要|不是这样|别用""",
     re.VERBOSE,
 )

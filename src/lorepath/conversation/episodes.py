@@ -1,7 +1,7 @@
 """A stretch of a thread's path, compacted without a model. Every line cites the event that it comes from."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import zip_longest
 
 from lorepath.conversation import facts, paths
 from lorepath.conversation.corrections import arising_at
@@ -34,27 +34,23 @@ def corrections_at(graph: Graph, events: Sequence[Stored]) -> list[Stored]:
 
 def covered_until(graph: Graph, thread: str) -> int:
     """The last live step that an episode covers, or -1."""
-    places = (
-        threads.place_of(graph.db, each.node.parent or "")
-        for each in threads.events(graph, thread, ["episode"])
-    )
+    places = (threads.place_of(graph.db, each.node.parent or "") for each in threads.events(graph, thread, ["episode"]))
     return max((place[1] for place in places if place), default=-1)
 
 
-def episode_of(
-    graph: Graph, thread: Stored, stretch: Sequence[Stored], max_tokens: int = DEFAULT_TOKENS
-) -> Node:
+def episode_of(graph: Graph, thread: Stored, stretch: Sequence[Stored], max_tokens: int = DEFAULT_TOKENS) -> Node:
     parts = _parts(graph, thread, stretch)
     for most, width in _DETAIL:
-        shown = {
-            name: _ends(lines, most * (3 if name == "Files" else 1)) for name, lines in parts.items() if lines
-        }
+        shown = {name: _ends(lines, most * (3 if name == "Files" else 1)) for name, lines in parts.items() if lines}
         text = "\n".join(_rendered(name, lines, len(parts[name]), width) for name, lines in shown.items())
         if count_tokens(text) <= max_tokens:
             break
     cited = {event.id: event for lines in shown.values() for _, event in lines}
     first, last = stretch[0], stretch[-1]
-    same_file = first.node.path == last.node.path
+    place = arising_at(last.node)
+    place.update(source="", thread=thread.id)
+    if first.node.path == last.node.path:
+        place["start_line"] = first.node.start_line
     return Node(
         id=make_id(thread.id, "episode", first.id),
         kind="episode",
@@ -67,8 +63,7 @@ def episode_of(
             "events": len(stretch),
             "cites": {name.lower(): [each.id for _, each in lines] for name, lines in shown.items()},
         },
-        **arising_at(last.node)
-        | {"source": "", "thread": thread.id, "start_line": first.node.start_line if same_file else None},
+        **place,
     )
 
 
@@ -80,7 +75,7 @@ def _parts(graph: Graph, thread: Stored, stretch: Sequence[Stored]) -> dict[str,
     # An agent's last words before the next request say what came of the one before.
     results = [
         each
-        for each, after in pairwise([*said, None])
+        for each, after in zip_longest(said, said[1:])
         if each.node.origin == "agent" and (after is None or after.node.origin == "human")
     ]
     chosen = {each.id for each in (*requests[1:], *results)} - corrected
@@ -89,19 +84,13 @@ def _parts(graph: Graph, thread: Stored, stretch: Sequence[Stored]) -> dict[str,
     by_id = {each.id: each for each in (*left, *stretch)}
 
     def left_here(event: Stored) -> bool:
-        while (
-            (parent := by_id.get(event.node.parent or ""))
-            and parent.id not in on_stretch
-            and (parent.step or 0) < 0
-        ):
+        while (parent := by_id.get(event.node.parent or "")) and parent.id not in on_stretch and (parent.step or 0) < 0:
             del by_id[parent.id]
             event = parent
         return event.node.parent in on_stretch or (event.node.parent is None and stretch[0].step == 0)
 
     held = {each.key: each for each in facts.active(list(stretch))}
-    waiting = (
-        [(line, held["todos"].event) for line in held["todos"].value.splitlines()] if "todos" in held else []
-    )
+    waiting = [(line, held["todos"].event) for line in held["todos"].value.splitlines()] if "todos" in held else []
     if "tests" in held and not held["tests"].event.node.data.get("passed", True):
         waiting.append((held["tests"].value, held["tests"].event))
     if said and said[-1].node.origin == "human":
@@ -129,8 +118,4 @@ def _ends(lines: list[_Line], most: int) -> list[_Line]:
 def _rendered(name: str, lines: list[_Line], total: int, width: int) -> str:
     heading = name if total == len(lines) else f"{name} ({len(lines)} of {total})"
     cited = [f"{one_line(text, width * (2 if name == 'Goal' else 1))} [{event.id}]" for text, event in lines]
-    return (
-        f"{heading}: {', '.join(cited)}"
-        if name in ("Goal", "Files")
-        else "\n- ".join([f"{heading}:", *cited])
-    )
+    return f"{heading}: {', '.join(cited)}" if name in ("Goal", "Files") else "\n- ".join([f"{heading}:", *cited])

@@ -63,9 +63,7 @@ def _todos(events: list[Stored]) -> Held | None:
         elif node.data.get("form") == "task":
             task, last = node.data.get("task", event.id), event
             todos[task] = (
-                node.text
-                if node.text[3:].strip()
-                else node.text[:3] + todos.get(task, f"    task {task}")[3:]
+                node.text if node.text[3:].strip() else node.text[:3] + todos.get(task, f"    task {task}")[3:]
             )
     waiting = [line for line in todos.values() if not line.startswith(_DONE)]
     return Held("todos", "\n".join(waiting), last, derived=True) if waiting and last else None
@@ -74,10 +72,7 @@ def _todos(events: list[Stored]) -> Held | None:
 def edited_paths(events: Iterable[Stored]) -> dict[str, Stored]:
     """Each file with its last edit, the most recent first."""
     edits = [
-        (path, event)
-        for event in events
-        if event.node.kind == "edit"
-        for path in event.node.data.get("paths", ())
+        (path, event) for event in events if event.node.kind == "edit" for path in event.node.data.get("paths", ())
     ]
     latest: dict[str, Stored] = {}
     for path, event in reversed(edits):

@@ -91,9 +91,7 @@ class LiveThread:
             for each in threads.live_events(self.graph, self.thread.id, ["transition"])
             if each.node.data.get("change") == "branch"
         }
-        starts = [
-            each for each in joints if each.step != ABANDONED and (each.parent in forks or each.id in begun)
-        ]
+        starts = [each for each in joints if each.step != ABANDONED and (each.parent in forks or each.id in begun)]
         if not starts:
             raise InputError("This thread has never branched. Name the first event to abandon.")
         return self.turn_to(max(starts, key=lambda each: each.step).parent, "abandon", reason)
@@ -106,12 +104,8 @@ class LiveThread:
         if not key or (value is None and before is None):
             raise InputError(f"There is no active fact {key!r}. `lorepath thread facts` lists them.")
         links = (Link("supersedes", before.id),) if before else ()
-        kind, text = (
-            ("retraction", f"{key} no longer holds") if value is None else ("assertion", f"{key}: {value}")
-        )
-        return self.append(
-            kind, self._workspace.origin, text, data={"key": key}, links=links, labels=tuple(labels)
-        )
+        kind, text = ("retraction", f"{key} no longer holds") if value is None else ("assertion", f"{key}: {value}")
+        return self.append(kind, self._workspace.origin, text, data={"key": key}, links=links, labels=tuple(labels))
 
     def merge(self, other: str, resolve: Mapping[str, str]) -> MergeResult:
         """Take over what another path established since the two parted."""
@@ -119,18 +113,11 @@ class LiveThread:
         shared = set(ours).intersection(theirs)
         if other in shared:
             raise InputError(f"{other} is on the live path already, so there is nothing to merge.")
-        events = [
-            paths.along(self.graph, ids, facts.KINDS)
-            for ids in ([e for e in ours if e in shared], ours, theirs)
-        ]
+        events = [paths.along(self.graph, ids, facts.KINDS) for ids in ([e for e in ours if e in shared], ours, theirs)]
         stated = [facts.asserted(each) for each in events]
         base, mine, yours = ({key: facts.value_of(each) for key, each in held.items()} for held in stated)
-        changed = sorted(
-            key for key in {*base, *yours} if yours.get(key) not in (base.get(key), mine.get(key))
-        )
-        conflicts = [
-            Conflict(key, mine.get(key), yours.get(key)) for key in changed if mine.get(key) != base.get(key)
-        ]
+        changed = sorted(key for key in {*base, *yours} if yours.get(key) not in (base.get(key), mine.get(key)))
+        conflicts = [Conflict(key, mine.get(key), yours.get(key)) for key in changed if mine.get(key) != base.get(key)]
         sides = {key: one_of("side", side, ("ours", "theirs")) for key, side in resolve.items()}
         if any(each.key not in sides for each in conflicts):
             return MergeResult(merged=False, conflicts=tuple(conflicts))
@@ -144,9 +131,7 @@ class LiveThread:
         return MergeResult(merged=True, id=merge_id, adopted=adopted, conflicts=tuple(conflicts))
 
 
-def start_thread(
-    workspace: Workspace, writer: Writer, name: str | None, title: str | None, parent: str | None
-) -> str:
+def start_thread(workspace: Workspace, writer: Writer, name: str | None, title: str | None, parent: str | None) -> str:
     own_id = thread_id(workspace.project, f"{paths.LIVE}:{name or fresh_id()}")
     data = {"vendor": paths.LIVE, **({"parent_thread": parent} if parent else {})}
     node = Node(

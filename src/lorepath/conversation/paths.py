@@ -23,17 +23,11 @@ _FORK_DEPTH = 50
 def lookup(workspace: Workspace, graph: Graph, reference: str, *, exact: bool = False) -> Stored | None:
     """By Lorepath's id or the vendor's. Unless `exact`, the start of either will do."""
     guesses = [
-        thread_id(project, f"{prefix}:{reference}")
-        for project in workspace.here.family
-        for prefix in _KEY_PREFIXES
+        thread_id(project, f"{prefix}:{reference}") for project in workspace.here.family for prefix in _KEY_PREFIXES
     ]
     known = graph.get([reference, *guesses])
     if found := next(
-        (
-            known[each]
-            for each in (reference, *guesses)
-            if each in known and known[each].node.kind == "thread"
-        ),
+        (known[each] for each in (reference, *guesses) if each in known and known[each].node.kind == "thread"),
         None,
     ):
         return found
@@ -56,9 +50,7 @@ def find(workspace: Workspace, graph: Graph, reference: str) -> Stored:
     found = latest(workspace, graph) if reference == "latest" else lookup(workspace, graph, reference)
     if found is None:
         what = "no other thread here" if reference == "latest" else f"no thread {reference!r} here"
-        raise NotFoundError(
-            f"There is {what}. See `lorepath thread list`, or run `lorepath ingest --history`."
-        )
+        raise NotFoundError(f"There is {what}. See `lorepath thread list`, or run `lorepath ingest --history`.")
     return found
 
 
@@ -99,16 +91,10 @@ def along(graph: Graph, ids: Sequence[str], kinds: Sequence[str] = EVENT_KINDS) 
 
 def inherited(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS) -> list[Stored]:
     start = threads.fork_point(graph.db, thread)
-    return (
-        [each for each in along(graph, ancestry(graph, start), kinds) if each.node.thread != thread]
-        if start
-        else []
-    )
+    return [each for each in along(graph, ancestry(graph, start), kinds) if each.node.thread != thread] if start else []
 
 
-def live(
-    graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS, origin: str | None = None
-) -> list[Stored]:
+def live(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS, origin: str | None = None) -> list[Stored]:
     before = [each for each in inherited(graph, thread, kinds) if origin in (None, each.node.origin)]
     return [*before, *threads.live_events(graph, thread, kinds, origin=origin)]
 

@@ -19,16 +19,12 @@ _PLAN_CHARS = 1500
 def decision_of(event: Node, before: Sequence[Node]) -> list[Node]:
     """The decision and its parts. `before` holds the events that led to this one, the nearest first."""
     if event.kind == "approval":
-        plan = next(
-            (each for each in before if each.kind == "plan" and each.data.get("form") == "plan"), None
-        )
+        plan = next((each for each in before if each.kind == "plan" and each.data.get("form") == "plan"), None)
         if plan and plan.text.strip():
             return _nodes(event, _plan_title(plan.text), plan.text[:_PLAN_CHARS], "approved plan", also=plan)
     elif event.kind == "answer" and event.text.strip():
         question, chosen = str(event.data.get("question") or ""), event.text.strip()
-        options = [
-            (str(each.get("text") or ""), each.get("description")) for each in event.data.get("options", ())
-        ]
+        options = [(str(each.get("text") or ""), each.get("description")) for each in event.data.get("options", ())]
         picked = [each for each in options if each[0] == chosen or f", {each[0]}, " in f", {chosen}, "]
         return _nodes(
             event,
@@ -38,9 +34,7 @@ def decision_of(event: Node, before: Sequence[Node]) -> list[Node]:
             reason=next((description for _, description in picked), None),
             question=question,
             rejected=[
-                (text, about and f"Offered as: {about}")
-                for text, about in options
-                if (text, about) not in picked
+                (text, about and f"Offered as: {about}") for text, about in options if (text, about) not in picked
             ],
         )
     elif event.kind == "rejection" and event.text.strip():
@@ -72,7 +66,7 @@ def _nodes(
         **arising_at(event),
         "labels": tuple(sorted({label for each in sources for label in each.labels})),
     }
-    parts = [("question", "answers", question, None)]
+    parts: list[tuple[str, str, str, str | None]] = [("question", "answers", question, None)]
     parts += [("alternative", "rejects", one_line(text, _OPTION_CHARS), why) for text, why in rejected]
     nodes, links = [], [Link("derived_from", each.id) for each in sources]
     for kind, relation, text, why in (each for each in parts if each[2]):

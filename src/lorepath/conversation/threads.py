@@ -26,9 +26,7 @@ from lorepath.workspace.workspace import Workspace
 
 ROLES = {"user": "human", "human": "human", "assistant": "agent", "agent": "agent", "tool": "tool"}
 APPENDABLE = tuple(
-    kind
-    for kind in EVENT_KINDS
-    if kind not in ("erased", "assertion", "retraction", "activation", "deactivation")
+    kind for kind in EVENT_KINDS if kind not in ("erased", "assertion", "retraction", "activation", "deactivation")
 )
 _USUAL_ROLE = {
     **dict.fromkeys(("tool_call", "plan", "decided"), "agent"),
@@ -135,11 +133,7 @@ class Threads:
         """Adopt the facts of another thread, or of the path to an event. `resolve` maps keys to `ours` or `theirs`."""
         with writing_to(self._workspace, thread) as live:
             found = paths.lookup(self._workspace, live.graph, other)
-            end = (
-                threads.leaf_of(live.graph.db, found.id)
-                if found
-                else live.graph.resolve(other, *EVENT_KINDS).id
-            )
+            end = threads.leaf_of(live.graph.db, found.id) if found else live.graph.resolve(other, *EVENT_KINDS).id
             if end is None:
                 raise InputError(f"Thread {other} is empty, so there is nothing to merge.")
             return live.merge(end, resolve or {})
@@ -173,9 +167,7 @@ class Threads:
         """The hot window: the live path from its last turns on, with the events between them."""
         with self._workspace.read() as graph:
             own = paths.find(self._workspace, graph, thread).id
-            return to_items(
-                graph, paths.window(graph, own, at_least_one("turns", turns or paths.DEFAULT_WINDOW_TURNS))
-            )
+            return to_items(graph, paths.window(graph, own, at_least_one("turns", turns or paths.DEFAULT_WINDOW_TURNS)))
 
     def facts(self, thread: str) -> builtins.list[Fact]:
         with self._workspace.read() as graph:
@@ -190,9 +182,7 @@ class Threads:
         with self._workspace.read(all_projects=all_projects) as graph:
             found = paths.find(self._workspace, graph, thread)
             events = threads.events(graph, found.id)
-            parents = effective_parents(
-                [(each.id, each.parent) for each in threads.skeleton(graph.db, found.id)]
-            )
+            parents = effective_parents([(each.id, each.parent) for each in threads.skeleton(graph.db, found.id)])
             visible = {each.id for each in events}
 
             def shown_parent(event: str) -> str | None:
@@ -201,14 +191,11 @@ class Threads:
                     parent = parents[parent]
                 return parent
 
-            below = [
-                each for each in graph.of_kind("thread") if each.node.data.get("parent_thread") == found.id
-            ]
+            below = [each for each in graph.of_kind("thread") if each.node.data.get("parent_thread") == found.id]
             return ThreadTree(
                 thread=_described(graph, [found])[0],
                 events=tuple(
-                    extend(item, ThreadEvent, parent=shown_parent(item.id))
-                    for item in to_items(graph, events)
+                    extend(item, ThreadEvent, parent=shown_parent(item.id)) for item in to_items(graph, events)
                 ),
                 subagents=tuple(_described(graph, below)),
             )
@@ -236,7 +223,7 @@ def _described(graph: Graph, found: Sequence[Stored]) -> list[Thread]:
                 parent_thread=stored.node.data.get("parent_thread"),
                 forked_from=before[-1].node.thread if before else None,
                 project=item.namespace.project,
-                title=item.title or (opening and one_line(opening.node.text, 80)),
+                title=item.title or (one_line(opening.node.text, 80) if opening else None),
                 vendor=stored.node.data.get("vendor"),
                 source=item.source,
                 started_at=item.occurred_at,

@@ -57,7 +57,5 @@ def _store(run: Run, writer: Writer, project: str, commits: list[Commit]) -> Non
     for node, ids in reverts:
         with run.workspace.read() as graph:
             undone = list(graph.get(ids))
-            decisions = [
-                each.id for found in graph.linked(undone, "out", "implements").values() for each in found
-            ]
+            decisions = [each.id for found in graph.linked(undone, "out", "implements").values() for each in found]
         writer.put(project, [revert_outcome(node, [*undone, *decisions])])

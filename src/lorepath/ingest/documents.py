@@ -12,10 +12,10 @@ from lorepath.ingest.run import Cursor, Run, shown, stamp_of
 from lorepath.ingest.trees import Tree
 from lorepath.model.nodes import Node
 from lorepath.model.provenance import Provenance, source_key
-from lorepath.readers.codeowners import is_codeowners
 from lorepath.readers.decoding import cause_of
-from lorepath.readers.manifests import is_manifest
-from lorepath.readers.rules import is_rule_file
+from lorepath.readers.documents.codeowners import is_codeowners
+from lorepath.readers.documents.manifests import is_manifest
+from lorepath.readers.documents.rules import is_rule_file
 from lorepath.store import catalog
 from lorepath.store.integrity import cycles_closed_by
 from lorepath.store.writer import Writer
@@ -69,16 +69,10 @@ class Documents:
         whole = tree.place("" if folder == "." else folder)
         under = whole if folder == "." else f"{whole}/"
         places = [each for each in self._run.places(whole) if each == whole or each.startswith(under)]
-        gone = {
-            place: cursor
-            for place in places
-            if place not in self._seen and (cursor := self._run.cursor(place))
-        }
+        gone = {place: cursor for place in places if place not in self._seen and (cursor := self._run.cursor(place))}
         if not gone:
             return 0
-        alive = {
-            cursor.name for place in self._seen if (cursor := self._run.cursor(place)) and not tree.checkout
-        }
+        alive = {cursor.name for place in self._seen if (cursor := self._run.cursor(place)) and not tree.checkout}
         times = tree.commit_times([cursor.name for cursor in gone.values()], deleted=True)
         with self._run.batch() as writer:
             for cursor in (each for each in gone.values() if each.name not in alive):
@@ -97,12 +91,8 @@ class Documents:
 
     def _read_all(self, tree: Tree, roles: dict[str, str], listed: dict[str, str]) -> None:
         run = self._run
-        stamps = {
-            name: stamp for name, role in roles.items() if (stamp := self._due(tree, name, role, listed))
-        }
-        awaiting = [
-            n for n in roles if n not in stamps and (c := run.cursor(tree.place(n))) and c.provisional
-        ]
+        stamps = {name: stamp for name, role in roles.items() if (stamp := self._due(tree, name, role, listed))}
+        awaiting = [n for n in roles if n not in stamps and (c := run.cursor(tree.place(n))) and c.provisional]
         times = tree.commit_times([*stamps, *awaiting])
         for name in (each for each in awaiting if each in times and tree.place(each) in self._seen):
             stamps[name] = stamp_of([tree.root / name])
@@ -129,9 +119,7 @@ class Documents:
         try:
             target = tree.target(name)
             if target is None and not tree.trusted:
-                self._run.skip(
-                    tree.cite(name), "it is a link that leads out of the project, and is not followed"
-                )
+                self._run.skip(tree.cite(name), "it is a link that leads out of the project, and is not followed")
                 return None
             if target != name and listed.get(target or "") == role:
                 return None
@@ -166,12 +154,8 @@ class Documents:
             self._run.skip(tree.cite(name), cause_of(error) if isinstance(error, OSError) else error)
             return None
         imports = {written: tree.resolve(written, name) for written in extraction.imports}
-        for written in (
-            each for each, found in imports.items() if found is None and each.startswith(("..", "~", "/"))
-        ):
-            self._run.skip(
-                tree.cite(name), f"its import of {written} leads out of the project, and is not followed"
-            )
+        for written in (each for each, found in imports.items() if found is None and each.startswith(("..", "~", "/"))):
+            self._run.skip(tree.cite(name), f"its import of {written} leads out of the project, and is not followed")
         cursor = Cursor(
             stamp="" if extraction.unresolved else stamp,
             reader=role,
@@ -204,12 +188,7 @@ class Documents:
             row = rows.pop(node.id, None)
             # A section is as old as its last change, however often the rest of the file has changed since.
             dated_by_file = row is not None and node.occurred_at == origin.occurred_at
-            if (
-                row
-                and dated_by_file
-                and row.occurred_at not in settled
-                and row.revision == writer.revision_of(node)
-            ):
+            if row and dated_by_file and row.occurred_at not in settled and row.revision == writer.revision_of(node):
                 node = replace(node, occurred_at=row.occurred_at)
             nodes.append(node)
         writer.retire(list(rows.values()), at=origin.occurred_at)
@@ -219,11 +198,7 @@ class Documents:
         if node.kind != "decision":
             return node
         with self._run.workspace.read() as graph:
-            looping = [
-                link for link in node.links if any(cycles_closed_by(graph, [replace(node, links=(link,))]))
-            ]
+            looping = [link for link in node.links if any(cycles_closed_by(graph, [replace(node, links=(link,))]))]
         for link in looping:
-            self._run.skip(
-                node.path or "", f"its '{link.relation}' link would close a cycle, and was left out"
-            )
+            self._run.skip(node.path or "", f"its '{link.relation}' link would close a cycle, and was left out")
         return replace(node, links=tuple(link for link in node.links if link not in looping))

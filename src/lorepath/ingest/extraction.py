@@ -14,8 +14,8 @@ from lorepath.model.nodes import Node
 from lorepath.model.provenance import Provenance
 from lorepath.model.records import DecisionLink
 from lorepath.persona.directives import directive_nodes
-from lorepath.readers import adr, codeowners, manifests, markdown, rules
 from lorepath.readers.decoding import read_text
+from lorepath.readers.documents import adr, codeowners, manifests, markdown, rules
 from lorepath.reasoning.citations import Checkout
 from lorepath.reasoning.records import Surroundings, decision_id, record_nodes
 from lorepath.store.rows import load
@@ -107,8 +107,6 @@ def _markdown(tree: Tree, name: str, text: str, origin: Provenance) -> Extractio
 
 def _is_record(tree: Tree, name: str) -> bool:
     try:
-        return (
-            tree.target(name) is not None and adr.read_decision(name, read_text(tree.root / name)) is not None
-        )
+        return tree.target(name) is not None and adr.read_decision(name, read_text(tree.root / name)) is not None
     except (OSError, ReadError):
         return False

@@ -58,9 +58,7 @@ def ingest(
     if report.skipped and not (report.files_read or report.files_unchanged or report.removed):
         raise IngestError(f"Nothing could be read. {report.skipped[0]}.", report)
     if report.skipped and strict:
-        raise IngestError(
-            f"{len(report.skipped)} skipped under --strict, the first being {report.skipped[0]}.", report
-        )
+        raise IngestError(f"{len(report.skipped)} skipped under --strict, the first being {report.skipped[0]}.", report)
     return report
 
 
@@ -105,9 +103,7 @@ class Pipeline:
                 dropped = tuple(SOURCE + each for each in gone)
                 writer.record(
                     project.key,
-                    ProjectChanged(
-                        project.key, project.name, project.merged_into, project.excluded, (), dropped
-                    ),
+                    ProjectChanged(project.key, project.name, project.merged_into, project.excluded, (), dropped),
                 )
 
     def read_agent_history(self, everything: bool) -> None:
@@ -122,12 +118,12 @@ class Pipeline:
 
     def finish(self) -> IngestReport:
         for tree, folder in self._scanned:
-            for source in self.remembered(SOURCE):
-                # A file that was named stays, even where its folder's listing leaves it out.
+            for source in filter(os.path.lexists, self.remembered(SOURCE)):
+                # What was named stays, even where its folder's listing leaves it out.
                 name = inside(Path(source), tree.root)
-                if name and name != "." and os.path.lexists(source) and (tree, name) not in self._scanned:
-                    if not os.path.isdir(source) or git.is_ignored(tree.root, name):
-                        self._documents.keep(tree.place(name))
+                unread = name is not None and name != "." and (tree, name) not in self._scanned
+                if name and unread and (not os.path.isdir(source) or git.is_ignored(tree.root, name)):
+                    self._documents.keep(tree.place(name))
             self._documents.retire_missing(tree, folder)
         report = self._run.report
         with self._workspace.store.reading() as db:
@@ -136,9 +132,7 @@ class Pipeline:
             name = identity.head_of(projects, projects[key]).name if key else "(user)"
             report.projects[name] = report.projects.get(name, 0) + count
         if self._run.here.project.excluded:
-            report.notices.append(
-                "This project is excluded. `lorepath project exclude --undo` captures it again."
-            )
+            report.notices.append("This project is excluded. `lorepath project exclude --undo` captures it again.")
         return report
 
     def _read_transcripts(self) -> None:
@@ -219,9 +213,7 @@ class Pipeline:
             else:
                 self._run.skip(tree.cite(entry.path), entry.reason)
                 self._documents.keep(tree.place("" if entry.path == "." else entry.path))
-        private = (
-            each for each in listing.private_rules(tree.root, names, folder) if role_of(each) == "rules"
-        )
+        private = (each for each in listing.private_rules(tree.root, names, folder) if role_of(each) == "rules")
         roles = {name: role_of(name) for name in (*names, *private)}
         self._documents.read(tree, {name: role for name, role in roles.items() if role})
         self._scanned.append((tree, folder))
@@ -317,7 +309,5 @@ def _own_rule_files(home: Home, scope: str) -> Iterator[tuple[Tree, dict[str, st
         ("CODEX_HOME", ".codex", ("AGENTS.md", "AGENTS.override.md")),
     ):
         root = Path(os.path.realpath(Path(home.environ.get(variable) or home.folder / default).expanduser()))
-        found = (
-            path.relative_to(root).as_posix() for pattern in names for path in sorted(root.glob(pattern))
-        )
+        found = (path.relative_to(root).as_posix() for pattern in names for path in sorted(root.glob(pattern)))
         yield Tree(root, scope, prefix=f"{shown(root)}/", trusted=True), dict.fromkeys(found, "rules")

@@ -27,9 +27,7 @@ class Router:
             excluded = [each.key for each in catalog.projects(db).values() if each.excluded]
         # Whatever could send a thread elsewhere is part of this, so that a file is then read again.
         self.signature = " ".join((*excluded, *(() if self._everything else (*run.here.family, "only"))))
-        self.mode = (
-            f"{run.project}:{'named' if self._forced else 'found'}:{'history' if discovered else 'path'}"
-        )
+        self.mode = f"{run.project}:{'named' if self._forced else 'found'}:{'history' if discovered else 'path'}"
 
     def project_of(self, thread: ThreadRecord) -> str:
         key = (thread.cwd, thread.remote, thread.general)
@@ -46,20 +44,14 @@ class Router:
             projects = catalog.projects(db)
             found = identity.find(db, projects, traits) if traits else identity.named(projects, UNASSIGNED)
         if cwd and ((found and found.key in here.family) or self._is_here(cwd, found)):
-            return (
-                NOWHERE if here.project.excluded else found.key if found and not self._forced else run.project
-            )
+            return NOWHERE if here.project.excluded else found.key if found and not self._forced else run.project
         if not self._everything or (found and identity.head_of(projects, found).excluded):
             return NOWHERE
         with run.batch() as writer:
             run.register(writer)
             projects = catalog.projects(writer.db)
-            found = (
-                identity.find(writer.db, projects, traits) if traits else identity.named(projects, UNASSIGNED)
-            )
-            fresh = (
-                identity.propose(projects, traits) if traits else identity.propose_named(projects, UNASSIGNED)
-            )
+            found = identity.find(writer.db, projects, traits) if traits else identity.named(projects, UNASSIGNED)
+            fresh = identity.propose(projects, traits) if traits else identity.propose_named(projects, UNASSIGNED)
             run.workspace.register(writer, found or fresh, traits.aliases if traits else ())
         return (found or fresh).key
 

@@ -46,9 +46,7 @@ _decode = msgspec.msgpack.Decoder(Cursor).decode
 
 def stamp_of(paths: Iterable[Path | str]) -> str:
     """Raises `OSError`. The change time catches an edit that kept the size and put the old time back."""
-    return make_id(
-        *((status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in map(os.stat, paths))
-    )
+    return make_id(*((status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in map(os.stat, paths)))
 
 
 def shown(path: Path | str) -> str:
@@ -58,9 +56,7 @@ def shown(path: Path | str) -> str:
 
 
 class Run:
-    def __init__(
-        self, workspace: Workspace, *, strict: bool, reread: bool, progress: Progress | None
-    ) -> None:
+    def __init__(self, workspace: Workspace, *, strict: bool, reread: bool, progress: Progress | None) -> None:
         self.workspace = workspace
         self.here = workspace.here
         self.project = self.here.project.key
@@ -92,9 +88,7 @@ class Run:
 
     def save(self, writer: Writer, cursors: dict[str, Cursor], scope: str | None = None) -> None:
         states = {place: msgspec.msgpack.encode(cursor) for place, cursor in cursors.items()}
-        catalog.save_cursors(
-            writer.db, [(place, scope or self.project, state) for place, state in states.items()]
-        )
+        catalog.save_cursors(writer.db, [(place, scope or self.project, state) for place, state in states.items()])
         self._cursors.update(states)
 
     @contextmanager

@@ -60,10 +60,10 @@ class Transcripts:
         run, place = self._run, f"transcript:{self._router.mode}:{file.cited}"
         cursor = run.cursor(place)
         reader = reader_named(cursor.reader) if cursor else None
-        if cursor and reader and cursor.version.partition(" ")[2] == self._router.signature:
-            if run.is_fresh(cursor, stamp_of(reader.files(file.path))):
-                run.report.files_unchanged += 1
-                return
+        same_routing = cursor is not None and cursor.version.partition(" ")[2] == self._router.signature
+        if reader and same_routing and run.is_fresh(cursor, stamp_of(reader.files(file.path))):
+            run.report.files_unchanged += 1
+            return
         reader = reader_for(probe(file.path)) if size else None
         if reader is None:
             if size and file.required:
@@ -119,13 +119,9 @@ class Transcripts:
                     elif not heads and file.path.name.endswith(_LINE_FILES) and record.cwd:
                         return replace(cursor, checkpoint=None)  # Another project's, so the rest is too.
                 elif isinstance(record, Checkpoint):
-                    cursor = replace(
-                        cursor, checkpoint=record, threads=dict(projects), skips=max(cursor.skips, skips)
-                    )
+                    cursor = replace(cursor, checkpoint=record, threads=dict(projects), skips=max(cursor.skips, skips))
                     self._cursors[place] = cursor
-                    self._run.progress(
-                        "Transcripts", self._position + min(record.offset, cursor.size), self._total
-                    )
+                    self._run.progress("Transcripts", self._position + min(record.offset, cursor.size), self._total)
                 elif (skips := skips + 1) <= _SKIPS_TOLD:
                     self._run.skip(file.cited, record.reason, record.line)
                 if capture.events >= self._limit or capture.characters >= _BATCH_CHARS:
@@ -148,8 +144,7 @@ class Transcripts:
                     [
                         row
                         for row in rows
-                        if row.kind != "thread"
-                        and (row.id if row.step is not None else row.parent) not in ids
+                        if row.kind != "thread" and (row.id if row.step is not None else row.parent) not in ids
                     ]
                 )
 
@@ -186,9 +181,7 @@ def _size(path: Path) -> int:
 
 def _refuse_if_huge(size: int) -> None:
     if size > limits.MAX_TRANSCRIPT_BYTES:
-        raise ReadError(
-            f"it is larger than the limit of {limits.MAX_TRANSCRIPT_BYTES // limits.MEGABYTE:,} MB"
-        )
+        raise ReadError(f"it is larger than the limit of {limits.MAX_TRANSCRIPT_BYTES // limits.MEGABYTE:,} MB")
 
 
 def _seal(path: Path, size: int) -> str:

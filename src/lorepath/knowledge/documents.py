@@ -48,9 +48,7 @@ class _Extraction:
         paths = (self.resolve(each.partition("#")[0]) for each in (*section.links, *section.paths))
         targets = [self.keep(artifact(self.origin.project, path)) for path in paths if path]
         targets += [
-            self.name(each.partition("#")[0].rpartition("/")[2])
-            for each in section.wiki_links
-            if each[:1] != "#"
+            self.name(each.partition("#")[0].rpartition("/")[2]) for each in section.wiki_links if each[:1] != "#"
         ]
         return [Link("references", each) for each in dict.fromkeys(targets) if each != self.file]
 
@@ -134,11 +132,7 @@ def _relations(matter: dict[str, Any]) -> Iterable[tuple[str, str]]:
     mappings += [each for each in (given if isinstance(given, list) else [given]) if isinstance(each, dict)]
     for mapping in mappings:
         relation = mapping.get("type") or mapping.get("relation")
-        pairs = (
-            {relation: mapping.get("target") or mapping.get("to")} if isinstance(relation, str) else mapping
-        )
+        pairs = {relation: mapping.get("target") or mapping.get("to")} if isinstance(relation, str) else mapping
         for key, targets in pairs.items():
-            name = (
-                str(key).lower() if ":" in str(key) else str(key).lower().replace("-", "_").replace(" ", "_")
-            )
+            name = str(key).lower() if ":" in str(key) else str(key).lower().replace("-", "_").replace(" ", "_")
             yield from ((name, target) for target in listed(targets))

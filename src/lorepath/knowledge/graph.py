@@ -59,9 +59,7 @@ class KnowledgeGraph:
         with stating(self._workspace) as writing:
             return writing.state(row)
 
-    def link(
-        self, source: str, relation: str, target: str, *, confidence: float = 1.0, labels: Texts = ()
-    ) -> str:
+    def link(self, source: str, relation: str, target: str, *, confidence: float = 1.0, labels: Texts = ()) -> str:
         """State an edge, and return the id of the statement."""
         row = Statement(
             source=source, relation=relation, target=target, confidence=confidence, labels=tuple(many(labels))
@@ -104,9 +102,8 @@ class KnowledgeGraph:
                 try:
                     writing.state(row if row.path else replace(row, path=path), create=True)
                 except LorepathError as error:
-                    raise InputError(
-                        f"The row for {row.name or row.source or row.subject!r} was refused, so nothing was imported. {error}"
-                    ) from error
+                    about = row.name or row.source or row.subject
+                    raise InputError(f"The row for {about!r} was refused, so nothing was imported. {error}") from error
         return len(parsed)
 
     def merge(self, source: str, into: str) -> str:

@@ -69,15 +69,11 @@ def manifest_nodes(origin: Provenance, manifest: Manifest) -> list[Node]:
         links.append(Link("alias_of", source=package(manifest.name)))
     groups: dict[str | None, list[str]] = {}
     for dependency in manifest.dependencies:
-        groups.setdefault(dependency.group, []).append(
-            f"{dependency.name} {dependency.constraint or ''}".strip()
-        )
+        groups.setdefault(dependency.group, []).append(f"{dependency.name} {dependency.constraint or ''}".strip())
         if dependency.name != manifest.name:
             links.append(Link("uses" if dependency.group else "depends_on", package(dependency.name)))
     lines = [manifest.description] if manifest.description else []
-    lines += [
-        f"Dependencies{f' ({group})' if group else ''}: {', '.join(names)}" for group, names in groups.items()
-    ]
+    lines += [f"Dependencies{f' ({group})' if group else ''}: {', '.join(names)}" for group, names in groups.items()]
     numbers = [dependency.line for dependency in manifest.dependencies if dependency.line] or [1]
     module = origin.node(
         module_id,
@@ -94,9 +90,7 @@ def manifest_nodes(origin: Provenance, manifest: Manifest) -> list[Node]:
 def ownership_nodes(origin: Provenance, entries: Sequence[Ownership]) -> list[Node]:
     nodes = []
     for entry in entries:
-        owned = artifact(
-            origin.project, entry.pattern.removesuffix("/**").removesuffix("/*").strip("/") or "*"
-        )
+        owned = artifact(origin.project, entry.pattern.removesuffix("/**").removesuffix("/*").strip("/") or "*")
         links = [Link("governs", owned.id)]
         for owner in entry.owners:
             alias = name_node(origin.project, owner)

@@ -53,9 +53,7 @@ class Statement(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class Stating:
-    def __init__(
-        self, workspace: Workspace, writer: Writer, graph: Graph, on_conflict: str, origin: str
-    ) -> None:
+    def __init__(self, workspace: Workspace, writer: Writer, graph: Graph, on_conflict: str, origin: str) -> None:
         self._workspace, self._writer, self._graph = workspace, writer, graph
         self._project = workspace.project
         self._on_conflict = one_of("conflict rule", on_conflict, CONFLICT_RULES)
@@ -103,20 +101,14 @@ class Stating:
         found = found if create and found else walks.find(workspace, self._graph, reference)
         # An edge is tied to the thing and not to its name, which something else may come to share.
         meanings = self._graph.linked([found.id], "out", "alias_of").get(found.id, [])
-        return (
-            meanings[0]
-            if found.node.implied and found.node.kind == "concept" and len(meanings) == 1
-            else found
-        )
+        return meanings[0] if found.node.implied and found.node.kind == "concept" and len(meanings) == 1 else found
 
     def _entity(self, row: Statement, name: str) -> str:
         kind = row.kind if is_custom(row.kind) else one_of("kind", row.kind.lower(), ADDABLE)
         names = [name_node(self._project, each) for each in (name, *row.aliases)]
         links = [Link("alias_of", source=each.id) for each in names]
         if kind == "artifact":
-            names.append(
-                artifact(self._project, project_path(name, self._workspace.here.root, self._workspace.cwd))
-            )
+            names.append(artifact(self._project, project_path(name, self._workspace.here.root, self._workspace.cwd)))
             links.append(Link("alias_of", target=names[-1].id))
         node_id = make_id(self._project, "stated", kind, names[0].text)
         fields = {
@@ -134,17 +126,10 @@ class Stating:
 
     def _fact(self, row: Statement, subject: Stored) -> str:
         attribute = " ".join((row.attribute or "").casefold().split())
-        value = (
-            row.value
-            if isinstance(row.value, str)
-            else msgspec.json.encode(row.value).decode().removesuffix(".0")
-        )
+        value = row.value if isinstance(row.value, str) else msgspec.json.encode(row.value).decode().removesuffix(".0")
         described = self._graph.linked(same_as(self._graph, [subject.id])[subject.id], "in", "describes")
         rivals = [
-            each.node
-            for found in described.values()
-            for each in found
-            if each.node.data.get("attribute") == attribute
+            each.node for found in described.values() for each in found if each.node.data.get("attribute") == attribute
         ]
         if same := next((each for each in rivals if each.data["value"] == value), None):
             return same.id
@@ -160,9 +145,7 @@ class Stating:
             links += [Link("contradicts", each.id) for each in rivals]
             return self._put(msgspec.structs.replace(fact, links=tuple(links)))
         by_confidence = self._on_conflict == "higher_confidence_wins"
-        winner = max(
-            (fact, *rivals), key=lambda each: (each.confidence * by_confidence, each.occurred_at or 0)
-        )
+        winner = max((fact, *rivals), key=lambda each: (each.confidence * by_confidence, each.occurred_at or 0))
         self._put(msgspec.structs.replace(fact, links=tuple(links)))
         for loser in (each for each in (fact, *rivals) if each is not winner):
             held = (winner.occurred_at or 0) > (loser.occurred_at or 0)
@@ -172,9 +155,7 @@ class Stating:
 
 
 @contextmanager
-def stating(
-    workspace: Workspace, on_conflict: str | None = None, origin: str | None = None
-) -> Iterator[Stating]:
+def stating(workspace: Workspace, on_conflict: str | None = None, origin: str | None = None) -> Iterator[Stating]:
     with workspace.write() as writer, workspace.read() as graph:
         yield Stating(workspace, writer, graph, on_conflict or CONFLICT_RULES[0], origin or workspace.origin)
 
@@ -186,7 +167,5 @@ def parse_rows(rows: Iterable[Any], where: str) -> Sequence[Statement]:
         try:
             parsed.append(msgspec.convert(row, Statement))
         except msgspec.ValidationError as error:
-            raise InputError(
-                f"Row {number} of {where} cannot be used: {error}. Nothing was imported."
-            ) from error
+            raise InputError(f"Row {number} of {where} cannot be used: {error}. Nothing was imported.") from error
     return sorted(parsed, key=lambda row: row.name is None)

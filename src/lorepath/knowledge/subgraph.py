@@ -42,7 +42,7 @@ class Subgraph(Struct, frozen=True, kw_only=True):
 
         def describe(element: Element, of: Item | GraphEdge, **values: str | None) -> None:
             values |= {"confidence": str(of.confidence), "labels": " ".join(of.labels)}
-            values["occurred_at"] = of.occurred_at and of.occurred_at.isoformat()
+            values["occurred_at"] = of.occurred_at.isoformat() if of.occurred_at else None
             for key, value in values.items():
                 if value:
                     SubElement(element, "data", key=key).text = re.sub("[\ufffe\uffff]", "", printable(value))
@@ -75,9 +75,7 @@ class GraphDiff(Struct, frozen=True, kw_only=True):
 
 def difference(old: Subgraph, new: Subgraph) -> GraphDiff:
     before, after = ({each.id: each for each in graph.nodes} for graph in (old, new))
-    was, now = (
-        {(each.source, each.relation, each.target): each for each in graph.edges} for graph in (old, new)
-    )
+    was, now = ({(each.source, each.relation, each.target): each for each in graph.edges} for graph in (old, new))
 
     def content(item: Item) -> tuple[object, ...]:
         return item.source.hash, item.text, item.status
@@ -85,9 +83,7 @@ def difference(old: Subgraph, new: Subgraph) -> GraphDiff:
     return GraphDiff(
         added=tuple(each for key, each in after.items() if key not in before),
         removed=tuple(each for key, each in before.items() if key not in after),
-        changed=tuple(
-            each for key, each in after.items() if key in before and content(each) != content(before[key])
-        ),
+        changed=tuple(each for key, each in after.items() if key in before and content(each) != content(before[key])),
         added_edges=tuple(each for key, each in now.items() if key not in was),
         removed_edges=tuple(each for key, each in was.items() if key not in now),
     )

@@ -55,9 +55,7 @@ class Things:
         )
         return (edge for edge in chain.from_iterable(walks) if edge.relation not in SAME or relations)
 
-    def subgraph(
-        self, nodes: Iterable[Stored], edges: Iterable[Edge], *, truncated: bool = False
-    ) -> Subgraph:
+    def subgraph(self, nodes: Iterable[Stored], edges: Iterable[Edge], *, truncated: bool = False) -> Subgraph:
         listed = {each.id: each for each in nodes}
         stated = {}
         for edge in edges:
@@ -66,11 +64,7 @@ class Things:
                 stated[source.id, edge.relation, target.id] = _graph_edge(source.id, edge, target.id)
         items = []
         for item in to_items(self._graph, list(listed.values())):
-            names = {
-                each.node.title or each.node.text
-                for each in self.members.get(item.id, ())
-                if each.id != item.id
-            }
+            names = {each.node.title or each.node.text for each in self.members.get(item.id, ()) if each.id != item.id}
             items.append(replace(item, details={**item.details, "aliases": sorted(names)}) if names else item)
         return Subgraph(nodes=tuple(items), edges=tuple(stated.values()), truncated=truncated)
 
@@ -156,9 +150,7 @@ def neighbourhood(
             for thing in (things[end] for edge in page for end in (edge.source, edge.target)):
                 if thing and thing.id not in nodes:
                     if len(nodes) == limit:
-                        return things.subgraph(
-                            _of_kinds(nodes.values(), kinds, centre), edges, truncated=True
-                        )
+                        return things.subgraph(_of_kinds(nodes.values(), kinds, centre), edges, truncated=True)
                     nodes[thing.id] = thing
                     frontier.append(thing)
     return things.subgraph(_of_kinds(nodes.values(), kinds, centre), edges, truncated=truncated)
@@ -184,16 +176,10 @@ def shortest_path(
     for turn in range(max_depth):
         if meeting or not all(frontiers) or budget <= 0:
             break
-        side = (
-            turn % 2 if len(frontiers[0]) == len(frontiers[1]) else int(len(frontiers[1]) < len(frontiers[0]))
-        )
+        side = turn % 2 if len(frontiers[0]) == len(frontiers[1]) else int(len(frontiers[1]) < len(frontiers[0]))
         met = list(
             islice(
-                (
-                    (each, edge)
-                    for each in frontiers[side]
-                    for edge in things.edges_of(each, ways[side], relations)
-                ),
+                ((each, edge) for each in frontiers[side] for edge in things.edges_of(each, ways[side], relations)),
                 budget,
             )
         )

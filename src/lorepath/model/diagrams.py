@@ -20,11 +20,8 @@ def mermaid(nodes: Iterable[Item], edges: Iterable[tuple[str, str, str]]) -> str
     lines = ["flowchart LR"]
     for node in {each.id: each for each in nodes}.values():
         marks = [mark for mark in (node.status != "active" and node.status, node.stale and "stale") if mark]
-        lines.append(
-            f'    n{node.id}["{literal(", ".join([node.kind, *marks]))}: {literal(name_of(node, 60))}"]'
-        )
+        lines.append(f'    n{node.id}["{literal(", ".join([node.kind, *marks]))}: {literal(name_of(node, 60))}"]')
     lines += [
-        f'    n{source} -->|"{literal(relation)}"| n{target}'
-        for source, relation, target in dict.fromkeys(edges)
+        f'    n{source} -->|"{literal(relation)}"| n{target}' for source, relation, target in dict.fromkeys(edges)
     ]
     return "\n".join(lines)

@@ -25,7 +25,7 @@ class Provenance(Struct, frozen=True, kw_only=True):
         return make_id(self.project, self.name, *key)
 
     def node(self, node_id: str, kind: str, **fields: Any) -> Node:
-        shared = {"path": self.path, "checkout": self.checkout, "occurred_at": self.occurred_at}
+        shared: dict[str, Any] = {"path": self.path, "checkout": self.checkout, "occurred_at": self.occurred_at}
         return Node(
             id=node_id,
             kind=kind,

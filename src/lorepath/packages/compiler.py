@@ -49,13 +49,8 @@ class _Packer:
         for section, share in self.selection.shares.items():
             floor, slots = self.room - int(whole * share), max(1, int(self.recipe.max_items * share))
             best = self.ranked[0].rank if self.ranked else 0
-            for candidate in (
-                each for each in self.ranked if each.section == section and each.rank >= best / 2
-            ):
-                if (
-                    slots == 0
-                    or (added := self._add(candidate, self.room - max(floor, 0), squeeze=False)) is False
-                ):
+            for candidate in (each for each in self.ranked if each.section == section and each.rank >= best / 2):
+                if slots == 0 or (added := self._add(candidate, self.room - max(floor, 0), squeeze=False)) is False:
                     break
                 slots -= bool(added)
         for candidate in self.ranked:
@@ -90,17 +85,13 @@ class _Packer:
     def _repeats(self, wording: str) -> bool:
         if wording in self._wordings or f"\0{hash(wording)}" in self._wordings:
             return True
-        return len(wording) >= _CONTAINED_CHARS and any(
-            f" {wording} " in f" {each} " for each in self._wordings
-        )
+        return len(wording) >= _CONTAINED_CHARS and any(f" {wording} " in f" {each} " for each in self._wordings)
 
     def _entry(self, candidate: Candidate, allowance: int) -> _Entry:
         body = self.selection.body_of(candidate, allowance, self.count)
         spelt_out = self.selection.first in self.entries and candidate.item.id != self.selection.first
         known_path = self.selection.common_path if spelt_out else None
-        text = rendering.entry(
-            candidate.item, body, with_project=self.recipe.all_projects, known_path=known_path
-        )
+        text = rendering.entry(candidate.item, body, with_project=self.recipe.all_projects, known_path=known_path)
         return _Entry(candidate, body, text, self.count(text), allowance)
 
     def _fitted(self, entry: _Entry, room: int) -> _Entry | None:
@@ -112,15 +103,11 @@ class _Packer:
         return entry
 
     def _grow(self) -> None:
-        clipped = sorted(
-            (each for each in self.entries.values() if each.clipped), key=lambda e: -e.candidate.rank
-        )
+        clipped = sorted((each for each in self.entries.values() if each.clipped), key=lambda e: -e.candidate.rank)
         for waiting, entry in zip(range(len(clipped), 0, -1), clipped, strict=True):
             extra = min(self.room, 2 * self.room // (waiting + 1) + _LEAST_TOKENS)
             if extra >= _LEAST_TOKENS:
-                larger = self._fitted(
-                    self._entry(entry.candidate, entry.allowance + extra), entry.tokens + extra
-                )
+                larger = self._fitted(self._entry(entry.candidate, entry.allowance + extra), entry.tokens + extra)
                 if larger and larger.tokens > entry.tokens:
                     self.entries[entry.candidate.item.id] = larger
                     self.room -= larger.tokens - entry.tokens
@@ -161,9 +148,7 @@ def compile_package(
     packer.pack()
     # A caller's counter need not give the whole as the sum of its parts, so the whole has the last word.
     while (tokens := count(text := packer.text())) > recipe.max_tokens and packer.entries:
-        del packer.entries[
-            min(reversed(packer.entries), key=lambda each: packer.entries[each].candidate.rank)
-        ]
+        del packer.entries[min(reversed(packer.entries), key=lambda each: packer.entries[each].candidate.rank)]
     if tokens > recipe.max_tokens or not text:
         text, tokens = "", 0
     items = tuple(
@@ -178,9 +163,7 @@ def compile_package(
         )
         for each in packer.arranged()
     )
-    counts = ", ".join(
-        f"{name.lower()} {count}" for name, count in Counter(each.section for each in items).items()
-    )
+    counts = ", ".join(f"{name.lower()} {count}" for name, count in Counter(each.section for each in items).items())
     subject = one_line(recipe.query, 80) or recipe.start or recipe.thread or "the project"
     return ContextPackage(
         id=make_id(namespace.project, recipe, text),

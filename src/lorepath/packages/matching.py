@@ -33,9 +33,7 @@ _PATH_LIKE = re.compile(r"[\w.-]*(?:[/\\][\w.-]+)+|[\w-]+\.\w{1,8}\b")
 _NAMED_FILES = 8
 
 
-def select_matches(
-    workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, floor: float = FLOOR
-) -> Selection:
+def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, floor: float = FLOOR) -> Selection:
     memories = recipe.memories or MEMORIES
     ranking = Ranking(graph, recipe.query, memories)
     best = float(ranking.scores.max(initial=0))
@@ -58,11 +56,7 @@ def select_matches(
     items = Staleness(workspace, graph).mark(ranked_items(graph, others))
     first_of_thread: dict[str | None, float] = {}
     for hit, item in zip(others, items, strict=True):
-        matched = (
-            f"matches the query ({hit.score:.2f})"
-            if "words" in hit.parts
-            else "is next to a turn that matches"
-        )
+        matched = f"matches the query ({hit.score:.2f})" if "words" in hit.parts else "is next to a turn that matches"
         order: tuple[float | str, ...] = (0,)
         if item.memory == "conversation":
             order = (
@@ -112,10 +106,7 @@ def _governs(item: Item, path: str) -> bool:
         return False
     names = (path, path.removeprefix(f"{folder}/"), path.rpartition("/")[2])
     patterns = [
-        each
-        for glob in globs
-        for expanded in _expanded(glob)
-        for each in (expanded, expanded.replace("**/", ""))
+        each for glob in globs for expanded in _expanded(glob) for each in (expanded, expanded.replace("**/", ""))
     ]
     return not globs or any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
@@ -136,9 +127,7 @@ def _governs_elsewhere(item: Item, paths: Sequence[str]) -> bool:
 
 def _rules_for(graph: Graph, paths: Sequence[str], rank: float) -> list[Candidate]:
     """Rules that were written for the very files that the query names."""
-    rules = sorted(
-        graph.of_kind("directive"), key=lambda each: (each.node.path or "", each.node.start_line or 0)
-    )
+    rules = sorted(graph.of_kind("directive"), key=lambda each: (each.node.path or "", each.node.start_line or 0))
     return [
         Candidate(replace(item, score=round(rank, 6)), SECTIONS["persona"], f"governs {path}", rank, (0,))
         for item in to_items(graph, rules)

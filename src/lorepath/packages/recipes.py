@@ -32,9 +32,7 @@ def build(workspace: Workspace, recipe: RetrievalRecipe, count: TokenCounter | N
         max_tokens=at_least_one("max_tokens", recipe.max_tokens),
         max_items=at_least_one("max_items", recipe.max_items),
     )
-    with workspace.read(
-        all_projects=recipe.all_projects, as_of=recipe.as_of, known_at=recipe.known_at
-    ) as graph:
+    with workspace.read(all_projects=recipe.all_projects, as_of=recipe.as_of, known_at=recipe.known_at) as graph:
         selection, thread = _select(workspace, graph, recipe)
         project = graph.view.project_names.get(workspace.project, workspace.here.project.name)
     namespace = MemoryNamespace(owner=workspace.owner, project=project, thread=thread, task=recipe.task)
@@ -50,9 +48,7 @@ def _select(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> tupl
         found = paths.find(workspace, graph, recipe.thread)
         parts.append(select_thread(graph, found, paths.DEFAULT_WINDOW_TURNS))
         thread = found.id
-    if select := {"decision": _decision_path, "neighbourhood": _neighbourhood, "item": _item}.get(
-        recipe.kind
-    ):
+    if select := {"decision": _decision_path, "neighbourhood": _neighbourhood, "item": _item}.get(recipe.kind):
         if not recipe.start:
             raise InputError(f"A {recipe.kind} recipe needs a `start`.")
         parts.append(select(workspace, graph, recipe))
@@ -66,18 +62,14 @@ def _select(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> tupl
 def with_reasoning(workspace: Workspace, graph: Graph, nodes: list[Stored]) -> list[Item]:
     """Items in which each decision has its reason and options, and whatever is stale says so."""
     decisions = why.explain(workspace, graph, [each for each in nodes if each.node.kind == "decision"])
-    others = Staleness(workspace, graph).mark(
-        to_items(graph, [each for each in nodes if each.node.kind != "decision"])
-    )
+    others = Staleness(workspace, graph).mark(to_items(graph, [each for each in nodes if each.node.kind != "decision"]))
     by_id = {each.id: each for each in (*decisions, *others)}
     return [by_id[each.id] for each in nodes]
 
 
 def _in_order(items: list[Item], reason: str, rank: float = 1.0) -> list[Candidate]:
     return [
-        Candidate(
-            item, SECTIONS.get(item.memory, SECTIONS["knowledge"]), reason, rank / (1 + position / 100), (0,)
-        )
+        Candidate(item, SECTIONS.get(item.memory, SECTIONS["knowledge"]), reason, rank / (1 + position / 100), (0,))
         for position, item in enumerate(items)
     ]
 
@@ -93,9 +85,7 @@ def _standing(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Se
         if recipe.memories and memory not in recipe.memories:
             continue
         nodes = [
-            each
-            for each in graph.of_kind(*kinds)
-            if each.node.status in ("active", "accepted", "open", "unknown")
+            each for each in graph.of_kind(*kinds) if each.node.status in ("active", "accepted", "open", "unknown")
         ]
         nodes = [each for each in nodes if not (each.node.data.get("folder") or each.node.data.get("globs"))]
         nodes.sort(
@@ -142,18 +132,12 @@ def _decision_path(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) 
             results = (*decision.tradeoffs, *decision.actions, *decision.outcomes, *decision.open)
             for section, items in (("Grounds", grounds), ("What came of it", results)):
                 selection.candidates += [
-                    Candidate(each, section, f"belongs to {decision.id}", rank * 0.7)
-                    for each in items
-                    if each
+                    Candidate(each, section, f"belongs to {decision.id}", rank * 0.7) for each in items if each
                 ]
         related = {
-            each.id
-            for one in level
-            for each in (*one.superseded_by, *one.amended_by, *one.depends_on, *one.supersedes)
+            each.id for one in level for each in (*one.superseded_by, *one.amended_by, *one.depends_on, *one.supersedes)
         }
-        nodes = [
-            each for _, each in sorted(graph.get(related - seen).items()) if each.node.kind == "decision"
-        ]
+        nodes = [each for _, each in sorted(graph.get(related - seen).items()) if each.node.kind == "decision"]
         seen |= related
         level = why.explain(workspace, graph, nodes)
     return selection
@@ -171,9 +155,7 @@ def _neighbourhood(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) 
     items = []
     for item in with_reasoning(workspace, graph, [stored[each] for each in names]):
         edges = [
-            f"{names[e.source]} {e.relation} {names[e.target]}"
-            for e in around.edges
-            if item.id in (e.source, e.target)
+            f"{names[e.source]} {e.relation} {names[e.target]}" for e in around.edges if item.id in (e.source, e.target)
         ]
         named_only = stored[item.id].node.implied or item.text == item.title
         items.append(replace(item, title=names[item.id], text="\n".join(edges)) if named_only else item)

@@ -50,9 +50,7 @@ def marks_of(item: Item) -> list[str]:
 
 def origin_of(item: Item) -> str | None:
     source = item.source
-    return source.location or (
-        source.ref[:12] if source.ref and item.memory != "conversation" else source.ref
-    )
+    return source.location or (source.ref[:12] if source.ref and item.memory != "conversation" else source.ref)
 
 
 def date_of(item: Item) -> str:

@@ -33,9 +33,7 @@ def select_thread(graph: Graph, thread: Stored, window_turns: int) -> Selection:
     goal = requests[:1] or list(filter(None, [threads.first_turn(graph, thread.id)]))
     corrections = episodes.corrections_at(graph, spoken)
 
-    def offer(
-        events: Sequence[Stored], section: str, reason: str, rank: float, fading: float, size: float = 1
-    ) -> None:
+    def offer(events: Sequence[Stored], section: str, reason: str, rank: float, fading: float, size: float = 1) -> None:
         """The last of the events gets the rank, and each one before it a little less."""
         for position, item in enumerate(to_items(graph, events)):
             age = len(events) - 1 - position
@@ -46,15 +44,11 @@ def select_thread(graph: Graph, thread: Stored, window_turns: int) -> Selection:
     offer(goal, GOAL, "began the thread", 1.0, 1, size=1.4)
     selection.first = goal[0].id if goal else None
     held = facts.active(paths.live(graph, thread.id, facts.KINDS))
-    for position, (fact, item) in enumerate(
-        zip(held, to_items(graph, [each.event for each in held]), strict=True)
-    ):
+    for position, (fact, item) in enumerate(zip(held, to_items(graph, [each.event for each in held]), strict=True)):
         text = fact.value.replace("\n", ", ") if fact.key == "files" and fact.derived else fact.value
         shown = replace(item, title=_FACT_TITLES[fact.key] if fact.derived else fact.key, text=text)
         rank = 0.8 if fact.key == "plan" else 0.9
-        selection.candidates.append(
-            Candidate(shown, STATE, "holds on the live path", rank, position, unique=True)
-        )
+        selection.candidates.append(Candidate(shown, STATE, "holds on the live path", rank, position, unique=True))
     taken = {each.id for each in goal}
     offer(
         [each for each in corrections if each.node.parent not in in_window | taken],
@@ -94,9 +88,7 @@ def _latest(graph: Graph, window: Sequence[Stored], corrections: Sequence[Stored
     said = [
         each
         for each in window
-        if each.node.kind in _SPOKEN
-        and each.node.text
-        and (each.node.kind != "command" or episodes.is_request(each))
+        if each.node.kind in _SPOKEN and each.node.text and (each.node.kind != "command" or episodes.is_request(each))
     ]
     last_said = window.index(said[-1]) if said else -1
     unfinished = [
@@ -113,8 +105,6 @@ def _latest(graph: Graph, window: Sequence[Stored], corrections: Sequence[Stored
         rank = max(rank, 0.72) if event.id in corrected else rank * (1 if human or exchanges == 0 else 0.7)
         item = replace(item, title="a correction") if event.id in corrected else item
         size = 2.0 if position == len(said) - 1 else 1.0 if exchanges == 0 else 0.7
-        candidates.append(
-            Candidate(item, LATEST, "is in the hot window", rank, position, size=size, unique=True)
-        )
+        candidates.append(Candidate(item, LATEST, "is in the hot window", rank, position, size=size, unique=True))
         exchanges += human and event.node.kind == "turn"
     return candidates

@@ -53,9 +53,7 @@ def _ids(origin: Provenance, rules: Sequence[Rule], before: Sequence[Node]) -> l
     spare = [node for node in before if node.id not in taken][:_COMPARED_AT_MOST]
     repeats: Counter[tuple[str, ...]] = Counter()
     for position, rule in enumerate(rules):
-        if not ids[position] and (
-            earlier := _most_alike(rule, [each for each in spare if each.id not in taken])
-        ):
+        if not ids[position] and (earlier := _most_alike(rule, [each for each in spare if each.id not in taken])):
             ids[position] = earlier.id
             taken.add(earlier.id)
     for position, rule in enumerate(rules):

@@ -40,9 +40,7 @@ _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _LARGEST_READ = 16 * limits.MEGABYTE
-_PORTABLE_NAME = re.compile(
-    r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)[\w .+@-]{1,120}", re.IGNORECASE | re.ASCII
-)
+_PORTABLE_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)[\w .+@-]{1,120}", re.IGNORECASE | re.ASCII)
 _CONVERSATIONS = re.compile(r"conversations(?:-\d+)?\.json")
 _EXPORT_COMPANIONS = frozenset({"chat.html", "user.json", "users.json", "export_manifest.json"})
 # Office documents, e-books and Java libraries are ZIP files, but not collections of sources.
@@ -96,9 +94,7 @@ def export_parts(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     """The conversation files of a chat product's download. Empty for any other ZIP file."""
     files = [each for each in archive.infolist() if _is_file(each) and not _is_finder_litter(each.filename)]
     paths = [PurePosixPath(each.filename.replace("\\", "/")) for each in files]
-    parts = {
-        path: each for path, each in zip(paths, files, strict=True) if _CONVERSATIONS.fullmatch(path.name)
-    }
+    parts = {path: each for path, each in zip(paths, files, strict=True) if _CONVERSATIONS.fullmatch(path.name)}
     folder = next(iter(parts), PurePosixPath()).parent
     accompanied = any(path.name in _EXPORT_COMPANIONS and path.parent == folder for path in paths)
     if len(parts) == len(files) or (accompanied and all(path.is_relative_to(folder) for path in paths)):

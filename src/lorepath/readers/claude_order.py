@@ -61,7 +61,5 @@ class ParentsFirst:
     def _comes_after(self, uuid: str, latest: Line) -> bool:
         if self._last_lines is None:
             rest = read_lines(self._path, Checkpoint(latest.start, latest.number))
-            self._last_lines = {
-                as_text(line.record, "uuid"): line.number for line in rest if isinstance(line, Line)
-            }
+            self._last_lines = {as_text(line.record, "uuid"): line.number for line in rest if isinstance(line, Line)}
         return self._last_lines.get(uuid, 0) > latest.number

@@ -96,9 +96,7 @@ def is_ignored(root: Path, path: str) -> bool:
 
 def files(root: Path, folder: str = ".") -> list[str]:
     """Tracked and untracked files that are not ignored."""
-    return sorted(
-        set(_fields(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder))
-    )
+    return sorted(set(_fields(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder)))
 
 
 def uncommitted(root: Path) -> set[str]:
@@ -125,9 +123,7 @@ def last_changed(root: Path, paths: Collection[str]) -> dict[str, int]:
 
 def changes_since(root: Path, commit: str) -> list[tuple[str, str]]:
     """Old and new path of each file that differs in the working tree. They are equal unless it was renamed."""
-    fields = _fields(
-        root, "diff", "-z", "--name-status", "-M", "--no-ext-diff", "--no-textconv", commit, "--"
-    )
+    fields = _fields(root, "diff", "-z", "--name-status", "-M", "--no-ext-diff", "--no-textconv", commit, "--")
     return [_change(status, fields) for status in fields]
 
 

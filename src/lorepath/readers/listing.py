@@ -10,9 +10,7 @@ from lorepath.readers import git
 from lorepath.readers.decoding import cause_of, read_text
 
 # Outside git nothing may say that these are not the user's own writing.
-_NEVER_ENTERED = frozenset(
-    {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".tox", ".cache"}
-)
+_NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".tox", ".cache"})
 # Rules that people keep out of git on purpose, and that still bind the agent.
 _PRIVATE_RULES = ("CLAUDE.local.md", ".claude/CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.override.md")
 _PRIVATE_RULE_FOLDERS = (".claude/rules", ".cursor/rules")

@@ -23,9 +23,7 @@ def _plugins() -> tuple[Reader, ...]:
             if not isinstance(reader, Reader):
                 raise TypeError("it is not a lorepath.readers.Reader")
         except Exception as error:  # Another package's fault must not stop the other readers.
-            logging.getLogger("lorepath").warning(
-                "The reader '%s' could not be loaded: %s", entry.name, error
-            )
+            logging.getLogger("lorepath").warning("The reader '%s' could not be loaded: %s", entry.name, error)
         else:
             found.append(reader)
     return tuple(found)
@@ -36,7 +34,7 @@ def readers() -> Iterator[Reader]:
     for name in _BUILT_IN:
         if name == "chat":
             yield from _plugins()
-        yield import_module(f"lorepath.readers.{name}").READER
+        yield import_module(f"lorepath.readers.transcripts.{name}").READER
 
 
 def reader_for(probe: Probe) -> Reader | None:

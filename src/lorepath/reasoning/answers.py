@@ -45,9 +45,7 @@ class Decision(Item, frozen=True, kw_only=True):
         """Every node of its path."""
         for name in self.__struct_fields__:
             value = getattr(self, name)
-            yield from (
-                each for each in (value if isinstance(value, tuple) else (value,)) if isinstance(each, Item)
-            )
+            yield from (each for each in (value if isinstance(value, tuple) else (value,)) if isinstance(each, Item))
 
 
 class Why(Struct, frozen=True, kw_only=True):
@@ -59,9 +57,7 @@ class Why(Struct, frozen=True, kw_only=True):
         nodes = {each.id: each for decision in self.decisions for each in (decision, *decision.parts())}
         steps = (step for decision in self.decisions for step in decision.path)
         edges = [
-            (step.source, step.relation, step.target)
-            for step in steps
-            if step.source in nodes and step.target in nodes
+            (step.source, step.relation, step.target) for step in steps if step.source in nodes and step.target in nodes
         ]
         return mermaid([*nodes.values(), *self.leads], edges)
 

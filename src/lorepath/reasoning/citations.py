@@ -61,9 +61,7 @@ class Checkout:
         except ReadError as error:
             raise InputError(f"The evidence {citation.path} cannot be cited: {error}.") from error
         start, end = citation.start_line or 1, citation.end_line or len(lines)
-        if citation.start_line is not None and not 1 <= citation.start_line <= (
-            citation.end_line or 0
-        ) <= len(lines):
+        if citation.start_line is not None and not 1 <= citation.start_line <= (citation.end_line or 0) <= len(lines):
             raise InputError(f"The evidence {citation} is not a span of that file's {len(lines)} lines.")
         cited = lines[start - 1 : end]
         digest, first = _digest(cited), _digest(cited[:1])
@@ -96,9 +94,7 @@ class Checkout:
             if (lines := self._read_if_possible(path)) is not None:
                 where = _locate(evidence, path, lines)
                 return (
-                    Finding("intact", where)
-                    if where
-                    else Finding("changed", was._replace(path=path), _digest(lines))
+                    Finding("intact", where) if where else Finding("changed", was._replace(path=path), _digest(lines))
                 )
         for path in self._possible_new_homes(was.path, evidence.ref):
             if where := _locate(evidence, path, self._read_if_possible(path) or []):
@@ -118,9 +114,7 @@ class Checkout:
             around = _around(lines, start, start + length - 1)
             present = set(re.findall(r"\w+", "\n".join(lines[start - 1 : start + min(length, 50) - 1])))
             shared = len(words & present) / (len(words | present) or 1)
-            return shared + 0.3 * ((around[0] == before) + (around[1] == after)), -abs(
-                start - (where.start_line or 1)
-            )
+            return shared + 0.3 * ((around[0] == before) + (around[1] == after)), -abs(start - (where.start_line or 1))
 
         start = max(starts, key=likeness)
         return Citation(where.path, start, min(len(lines), start + length - 1))
@@ -133,10 +127,7 @@ class Checkout:
 
     def _read(self, path: str) -> list[str]:
         if path not in self._lines:
-            if (
-                not Path(path).is_absolute()
-                and inside(Path(os.path.realpath(self.root / path)), self.root) is None
-            ):
+            if not Path(path).is_absolute() and inside(Path(os.path.realpath(self.root / path)), self.root) is None:
                 raise ReadError("it is a link that leads out of the project")
             text = redact(read_text(self.root / path)).rstrip()
             self._lines[path] = [line.rstrip() for line in text.split("\n")]
@@ -170,13 +161,9 @@ class Checkout:
             changed = {each for each in listing.files_under(self.root) if isinstance(each, str)}
         old = PurePosixPath(path)
         alike = [
-            each
-            for each in changed
-            if PurePosixPath(each).suffix == old.suffix or PurePosixPath(each).stem == old.stem
+            each for each in changed if PurePosixPath(each).suffix == old.suffix or PurePosixPath(each).stem == old.stem
         ]
-        return sorted(alike, key=lambda each: (PurePosixPath(each).name != old.name, each))[
-            :_RENAME_CANDIDATES
-        ]
+        return sorted(alike, key=lambda each: (PurePosixPath(each).name != old.name, each))[:_RENAME_CANDIDATES]
 
 
 def _digest(lines: list[str]) -> str:

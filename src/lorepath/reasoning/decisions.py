@@ -69,9 +69,7 @@ class Decisions:
             links = [Link("answers", draft.add("question", question, within=own))] if question else []
             links += [Link("answers", draft.existing(answers, "question"))] if answers else []
             for option, reason in rejected.items() if isinstance(rejected, Mapping) else rejected:
-                links.append(
-                    Link("rejects", draft.add("alternative", option, within=own, data={"reason": reason}))
-                )
+                links.append(Link("rejects", draft.add("alternative", option, within=own, data={"reason": reason})))
             review = {"review_by": review_time(review_by)}
             assumptions = [draft.add("assumption", each, within=own, data=review) for each in many(assume)]
             for each in many(evidence):
@@ -79,8 +77,7 @@ class Decisions:
             links += [Link("assumes", each) for each in assumptions]
             links += [Link("accepts", draft.add("tradeoff", each, within=own)) for each in many(tradeoffs)]
             links += [
-                Link("raises", draft.add("obligation", each, within=own, status="open"))
-                for each in many(obligations)
+                Link("raises", draft.add("obligation", each, within=own, status="open")) for each in many(obligations)
             ]
             links += [Link("affects", draft.file(each)) for each in many(affects)]
             links += [Link("depends_on", draft.existing(each)) for each in many(depends_on)]
@@ -124,27 +121,19 @@ class Decisions:
             data = {"reason": reason, "review_by": review_time(review_by)}
             return draft.add(kind, text, *links, within=within, status=status, data=data)
 
-    def outcome(
-        self, of: str, text: str, *, result: str | None = None, invalidates: Texts | bool = ()
-    ) -> str:
+    def outcome(self, of: str, text: str, *, result: str | None = None, invalidates: Texts | bool = ()) -> str:
         """Record what came of a decision or an action. `invalidates=True` means that very decision."""
         with drafting(self._workspace) as draft:
             host = draft.graph.resolve(of, "decision", "action", "commit").node
             undone = (
-                [host.id] * invalidates
-                if isinstance(invalidates, bool)
-                else map(draft.existing, many(invalidates))
+                [host.id] * invalidates if isinstance(invalidates, bool) else map(draft.existing, many(invalidates))
             )
             links = [Link("invalidates", each) for each in undone]
             status = (
-                one_of("result", result or ("failed" if links else "mixed"), RESULTS)
-                if result or links
-                else "active"
+                one_of("result", result or ("failed" if links else "mixed"), RESULTS) if result or links else "active"
             )
             within = host.id if host.kind == "decision" else host.within
-            return draft.add(
-                "outcome", text, Link("results_from", host.id), *links, status=status, within=within
-            )
+            return draft.add("outcome", text, Link("results_from", host.id), *links, status=status, within=within)
 
     def accept(self, decision: str, *, note: str | None = None) -> str:
         return recording.set_status(self._workspace, decision, "accepted", note)
@@ -227,7 +216,7 @@ class Decisions:
 
     def madr(self, id: str) -> str:
         """The decision as a MADR file. Ingested, the file reads back as the same decision."""
-        from lorepath.readers.adr import write_madr
+        from lorepath.readers.documents.adr import write_madr
 
         decision = self.get(id)
         relations: tuple[Literal["supersedes", "superseded_by", "amends", "amended_by", "depends_on"], ...]

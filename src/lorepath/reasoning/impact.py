@@ -56,9 +56,7 @@ def impact(workspace: Workspace, graph: Graph, target: str) -> list[Affected]:
     findings = _touching(workspace, graph, path, below=True)
     if citation.start_line:
         staleness = Staleness(workspace, graph)
-        now = {
-            each.id: each.source for each in staleness.mark(to_items(graph, [each[0] for each in findings]))
-        }
+        now = {each.id: each.source for each in staleness.mark(to_items(graph, [each[0] for each in findings]))}
         findings = [
             each
             for each in findings
@@ -80,9 +78,7 @@ def impact_of_changes(workspace: Workspace, graph: Graph, revision: str) -> list
     if commit is None:
         raise InputError(f"git knows no revision {revision!r} in {root}. Give a branch, a tag or a commit.")
     try:
-        paths = {path for change in git.changes_since(root, commit) for path in change} | git.uncommitted(
-            root
-        )
+        paths = {path for change in git.changes_since(root, commit) for path in change} | git.uncommitted(root)
     except ReadError as error:
         raise InputError(f"The changes since {revision} cannot be listed: {error}.") from error
     findings = [each for path in sorted(paths) for each in _touching(workspace, graph, path, below=False)]
@@ -123,12 +119,10 @@ def _touching(workspace: Workspace, graph: Graph, path: str, *, below: bool) -> 
     return findings
 
 
-def _spread(
-    workspace: Workspace, graph: Graph, first: Iterable[_Finding], starts: Sequence[Stored]
-) -> list[Affected]:
+def _spread(workspace: Workspace, graph: Graph, first: Iterable[_Finding], starts: Sequence[Stored]) -> list[Affected]:
     """Everything that rests on what was found first, or on the starting nodes, however far away."""
     found = {each[0].id: each for each in sorted(first, key=lambda each: each[0].recency)}
-    chains = {each.id: (each,) for each in starts} | {each: (found[each][0],) for each in found}
+    chains: dict[str, tuple[Stored, ...]] = {each.id: (each,) for each in (*starts, *(f[0] for f in found.values()))}
     frontier = list(chains)
     while frontier:
         supported = graph.linked(frontier, "out", "supports")

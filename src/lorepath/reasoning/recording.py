@@ -29,9 +29,7 @@ class Draft:
         self.labels = tuple(labels)
         self._checkout = Checkout(workspace.here.root)
 
-    def add(
-        self, kind: str, text: str, *links: Link, data: dict[str, Any] | None = None, **fields: Any
-    ) -> str:
+    def add(self, kind: str, text: str, *links: Link, data: dict[str, Any] | None = None, **fields: Any) -> str:
         if not text.strip():
             raise InputError(f"The {kind} is empty. Give it some text.")
         facts = {key: value for key, value in (data or {}).items() if value is not None and value != ""}
@@ -108,9 +106,7 @@ def confirm(
         staleness = Staleness(workspace, graph)
         causes = staleness.causes(held)
         grounds = {
-            each.id: each
-            for found in graph.linked((e.id for e in held), "in", "supports").values()
-            for each in found
+            each.id: each for found in graph.linked((e.id for e in held), "in", "supports").values() for each in found
         }
         for each in (target, *grounds.values()):
             _recapture(draft, each, staleness)

@@ -31,9 +31,7 @@ def decision_id(project: str, name: str) -> str:
     return make_id(project, name, "decision")
 
 
-def record_nodes(
-    origin: Provenance, record: DecisionRecord, document: Document, around: Surroundings
-) -> list[Node]:
+def record_nodes(origin: Provenance, record: DecisionRecord, document: Document, around: Surroundings) -> list[Node]:
     """The decision last. Its sections are searched; the parts picked out of them give it structure."""
     own_id = decision_id(origin.project, origin.name)
     nodes: list[Node] = []
@@ -64,9 +62,7 @@ def record_nodes(
     paths = record.affects or list(dict.fromkeys(filter(None, mentioned)))[:_GUESSED_PATHS]
     affected = [artifact(origin.project, path) for path in paths]
     evidence, cited = _evidence(origin, own_id, record, around)
-    links += [Link("affects", each.id) for each in affected] + [
-        Link("supports", source=each) for each in cited
-    ]
+    links += [Link("affects", each.id) for each in affected] + [Link("supports", source=each) for each in cited]
     for link in record.links:
         if (other := around.decision_at(link)) and other != own_id:
             inverse = _INVERSE.get(link.relation)
@@ -76,9 +72,7 @@ def record_nodes(
     return [*affected, *evidence, *nodes, _decision(origin, own_id, record, document, links)]
 
 
-def _decision(
-    origin: Provenance, own_id: str, record: DecisionRecord, document: Document, links: list[Link]
-) -> Node:
+def _decision(origin: Provenance, own_id: str, record: DecisionRecord, document: Document, links: list[Link]) -> Node:
     choice = record.choice
     facts = {
         "reason": choice and choice.reason,
@@ -100,9 +94,7 @@ def _decision(
     )
 
 
-def _parts(
-    origin: Provenance, within: str, kind: str, relation: str, passages: Sequence[Passage]
-) -> Iterator[Node]:
+def _parts(origin: Provenance, within: str, kind: str, relation: str, passages: Sequence[Passage]) -> Iterator[Node]:
     seen: set[str] = set()
     for passage in passages:
         key = "" if relation == "answers" else " ".join(passage.text.lower().split()[:4])
@@ -124,7 +116,7 @@ def _parts(
 def _evidence(
     origin: Provenance, within: str, record: DecisionRecord, around: Surroundings
 ) -> tuple[list[Node], list[str]]:
-    """New evidence, and the ids of all of it. What was captured before stays, or editing a record would hide that it is stale."""
+    """New evidence, and the ids of all of it. What was captured stays, so editing a record hides no staleness."""
     wanted = {origin.id_of("evidence", passage.text): passage.text for passage in record.evidence}
     known, fresh = around.known(list(wanted)), []
     for node_id, text in wanted.items():

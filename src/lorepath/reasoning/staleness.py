@@ -58,9 +58,7 @@ class Staleness:
             needed = self._graph.linked(frontier, "out", "assumes", "depends_on")
             grounds |= {each: [*supporters.get(each, ()), *needed.get(each, ())] for each in frontier}
             reached = (ground for each in frontier for ground in grounds[each])
-            frontier = {
-                each.id: each for each in reached if each.id not in fresh and each.id not in self._causes
-            }
+            frontier = {each.id: each for each in reached if each.id not in fresh and each.id not in self._causes}
         if fresh:
             self.nodes |= fresh
             self._spread(fresh, grounds)
@@ -69,7 +67,7 @@ class Staleness:
     def successor_of(self, evidence: Stored) -> Citation | None:
         """The lines that now stand where changed evidence stood."""
         checkout = self._checkout(evidence)
-        return checkout and checkout.in_place_of(evidence.node, self.findings[evidence.id].where)
+        return checkout.in_place_of(evidence.node, self.findings[evidence.id].where) if checkout else None
 
     def explain(self, cause: Cause) -> str:
         through = [self.nodes[each] for each in cause.path if self.nodes[each].node.kind != "evidence"]
@@ -92,9 +90,7 @@ class Staleness:
             item = replace(item, source=replace(item.source, path=path, **lines))
         if not causes:
             return item
-        return replace(
-            item, stale=True, details={**item.details, "cause": "; ".join(map(self.explain, causes[:3]))}
-        )
+        return replace(item, stale=True, details={**item.details, "cause": "; ".join(map(self.explain, causes[:3]))})
 
     def _spread(self, fresh: dict[str, Stored], grounds: dict[str, list[Stored]]) -> None:
         graph = self._graph
@@ -116,9 +112,7 @@ class Staleness:
                     if ground.id in replaced
                     else ground.node.status * (ground.node.status in _WITHDRAWN)
                 ):
-                    pending.append(
-                        (node_id, Cause(f"{ground.id}:{state}", f"that was {state}", (ground.id,)))
-                    )
+                    pending.append((node_id, Cause(f"{ground.id}:{state}", f"that was {state}", (ground.id,))))
                 if ground.id not in fresh:
                     pending += [(node_id, _passed_on(each, ground.id)) for each in self._causes[ground.id]]
         reached = set()
@@ -134,9 +128,7 @@ class Staleness:
             finding = self.findings[node.id] = checkout.find(node)
             if finding.state != "intact":
                 what = "has changed" if finding.state == "changed" else "has vanished"
-                yield Cause(
-                    f"{node.id}:{finding.state}:{finding.signature}", f"the cited {finding.where} {what}", ()
-                )
+                yield Cause(f"{node.id}:{finding.state}:{finding.signature}", f"the cited {finding.where} {what}", ())
         if (review := node.data.get("review_by")) is not None and review < self._now:
             yield Cause(f"{node.id}:review:{review}", f"its review date, {day_of(review)}, has passed", ())
         for other in opposed:
@@ -148,7 +140,7 @@ class Staleness:
         """None where the project has no folder on this machine, so that nothing can be said."""
         if stored.scope not in self._checkouts:
             root = self._workspace.root_of(stored.scope)
-            self._checkouts[stored.scope] = root and Checkout(root)
+            self._checkouts[stored.scope] = Checkout(root) if root else None
         return self._checkouts[stored.scope]
 
 

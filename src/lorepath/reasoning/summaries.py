@@ -25,9 +25,7 @@ _DETAIL = (
 )
 
 
-def summarize(
-    decision: Decision, max_tokens: int, count: TokenCounter = count_tokens, *, heading: bool = True
-) -> str:
+def summarize(decision: Decision, max_tokens: int, count: TokenCounter = count_tokens, *, heading: bool = True) -> str:
     """Choice, reason, rejected options, status and links all stay; what gives way is their length."""
     options = len(decision.alternatives)
     attempts = [(*sizes, options) for sizes in _DETAIL] + [
@@ -39,9 +37,7 @@ def summarize(
             return text
     if not heading:
         return text
-    raise InputError(
-        f"This decision cannot be summarised in {max_tokens} tokens. Allow at least {count(text)}."
-    )
+    raise InputError(f"This decision cannot be summarised in {max_tokens} tokens. Allow at least {count(text)}.")
 
 
 def _lines(decision: Decision, main: int, minor: int, shown: int, heading: bool) -> list[str]:
@@ -67,10 +63,7 @@ def _lines(decision: Decision, main: int, minor: int, shown: int, heading: bool)
         ("Depends on", decision.depends_on),
     ):
         if others:
-            named = [
-                f"{each.id} {one_line(each.title or '', minor) if minor else ''}".strip()
-                for each in others[:6]
-            ]
+            named = [f"{each.id} {one_line(each.title or '', minor) if minor else ''}".strip() for each in others[:6]]
             lines.append(f"{name}: {'; '.join(named)}{' and more' * (len(others) > 6)}")
     if decision.affects and minor >= 80:
         lines.append(f"Affects: {one_line(', '.join(decision.affects), minor)}")
@@ -84,14 +77,12 @@ def as_record(decision: Decision, links: Sequence[DecisionLink]) -> DecisionReco
     def passages(items: Sequence[Item]) -> tuple[Passage, ...]:
         return tuple(passage(each.text) for each in items)
 
-    cited = [
-        each.source.location for each in decision.evidence if each.kind == "evidence" and each.source.location
-    ]
+    cited = [each.source.location for each in decision.evidence if each.kind == "evidence" and each.source.location]
     return DecisionRecord(
         title=decision.title or decision.choice,
         status=decision.status,
         date=to_millis(decision.occurred_at),
-        question=decision.question and passage(decision.question.text),
+        question=passage(decision.question.text) if decision.question else None,
         choice=passage(decision.choice, decision.reason),
         alternatives=tuple(passage(each.text, each.reason) for each in decision.alternatives),
         consequences=passages(decision.tradeoffs),

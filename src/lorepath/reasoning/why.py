@@ -68,13 +68,10 @@ def explain(
             own, other = (edge.source, edge.target) if direction == "out" else (edge.target, edge.source)
             note(own, _FIELDS[edge.relation, direction], other, Step(edge.source, edge.relation, edge.target))
     for old, newer in successors(graph, ids).items():
-        for each in newer:
-            note(old, "superseded_by", each.id, Step(each.id, "supersedes", old))
+        for successor in newer:
+            note(old, "superseded_by", successor.id, Step(successor.id, "supersedes", old))
     via = [
-        (own, each, relation)
-        for own in ids
-        for field, relation in _SECOND_HOP.items()
-        for each in found[own][field]
+        (own, each, relation) for own in ids for field, relation in _SECOND_HOP.items() for each in found[own][field]
     ]
     further = defaultdict(list)
     for edge in graph.edges({each for _, each, _ in via}, "in", list(set(_SECOND_HOP.values()))):
@@ -99,9 +96,7 @@ def explain(
                 field: [items[each] for each in sorted(items.keys() & set(others), key=order.__getitem__)]
                 for field, others in found[stored.id].items()
             },
-            sorted(
-                {step for step in steps[stored.id] if step.source in items and step.target in items}, key=repr
-            ),
+            sorted({step for step in steps[stored.id] if step.source in items and step.target in items}, key=repr),
         )
         for position, stored in enumerate(decisions)
     ]
@@ -145,9 +140,7 @@ def why(workspace: Workspace, graph: Graph, query: str, limit: int | None) -> Wh
     hits = [hit for hit in hits if hit.score >= _RELATIVE_FLOOR * hits[0].score]
     decisions = explain(workspace, graph, [hit.stored for hit in hits], [hit.score for hit in hits])
     convinced = bool(hits) and hits[0].score >= _CONVINCING
-    return Why(
-        decisions=tuple(decisions), leads=() if convinced else _leads(workspace, graph, query, path, k)
-    )
+    return Why(decisions=tuple(decisions), leads=() if convinced else _leads(workspace, graph, query, path, k))
 
 
 def decisions_around(graph: Graph, stored: Stored) -> list[Stored]:
@@ -155,12 +148,8 @@ def decisions_around(graph: Graph, stored: Stored) -> list[Stored]:
     if stored.node.kind == "decision":
         return [stored]
     edges = [*graph.edges([stored.id], "in"), *graph.edges([stored.id], "out")]
-    near = graph.get(
-        {stored.node.within or "", *(end for edge in edges for end in (edge.source, edge.target))}
-    )
-    return sorted(
-        (each for each in near.values() if each.node.kind == "decision"), key=lambda each: each.recency
-    )
+    near = graph.get({stored.node.within or "", *(end for edge in edges for end in (edge.source, edge.target))})
+    return sorted((each for each in near.values() if each.node.kind == "decision"), key=lambda each: each.recency)
 
 
 def named_path(workspace: Workspace, graph: Graph, text: str) -> str | None:
@@ -170,9 +159,7 @@ def named_path(workspace: Workspace, graph: Graph, text: str) -> str | None:
     root = workspace.here.root
     path = project_path(parse_citation(text).path, root, workspace.cwd)
     looks_like_one = any(mark in text for mark in "/\\.") or os.path.isfile(root / path)
-    known = os.path.lexists(root / path) or identities.artifacts(
-        graph, workspace.here.family, path, parents=False
-    )
+    known = os.path.lexists(root / path) or identities.artifacts(graph, workspace.here.family, path, parents=False)
     return path if looks_like_one and known else None
 
 
@@ -196,22 +183,15 @@ def decisions_about(workspace: Workspace, graph: Graph, path: str) -> list[Store
                     key=lambda pair: pair[0],
                 )
     old = successors(graph, list(found))
-    return [
-        each
-        for _, each in sorted(found.values(), key=lambda pair: (pair[1].id in old, pair[0], pair[1].recency))
-    ]
+    return [each for _, each in sorted(found.values(), key=lambda pair: (pair[1].id in old, pair[0], pair[1].recency))]
 
 
 def _leads(workspace: Workspace, graph: Graph, query: str, path: str | None, k: int) -> tuple[Item, ...]:
     ranking = Ranking(graph, path or query, ["conversation", "knowledge"])
-    leads = ranked_items(
-        graph, ranking.top(max(k, 5), among=ranking.of_kind("turn", "commit"), at_least=0.25)
-    )
+    leads = ranked_items(graph, ranking.top(max(k, 5), among=ranking.of_kind("turn", "commit"), at_least=0.25))
     if path:
         files = identities.artifacts(graph, workspace.here.family, path, parents=False)
         touching = (each for found in graph.linked(files, "in", "affects").values() for each in found)
-        commits = sorted(
-            (each for each in touching if each.node.kind == "commit"), key=lambda each: each.recency
-        )
+        commits = sorted((each for each in touching if each.node.kind == "commit"), key=lambda each: each.recency)
         leads = [*to_items(graph, commits[: max(k, 5)]), *leads]
     return tuple({each.id: each for each in leads}.values())

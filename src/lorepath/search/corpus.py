@@ -28,9 +28,7 @@ class Corpus:
         shards = index.shards_of(graph.db, view.scopes)
         self.shards = [each for each in shards if each.memory in memories and each.checkout in view.checkouts]
         parts = [_columns(graph, shard) for shard in self.shards]
-        self._docs = (
-            parts[0] if len(parts) == 1 else np.frombuffer(b"".join(part.data for part in parts), DOC)
-        )
+        self._docs = parts[0] if len(parts) == 1 else np.frombuffer(b"".join(part.data for part in parts), DOC)
         self.size = len(self._docs)
         self._starts = np.cumsum([0, *map(len, parts)])
 
@@ -58,7 +56,7 @@ class Corpus:
 
     @cached_property
     def length(self) -> Scores:
-        return np.multiply(self.column("length"), self.visible, dtype=np.float32)
+        return np.asarray(self.column("length") * self.visible, np.float32)
 
     def postings(self, graph: Graph, terms: Sequence[str], among: Mask | None = None) -> dict[str, Postings]:
         """For each term that any visible document has: their places, and its count in each."""

@@ -53,9 +53,7 @@ class _Layout:
     def follows(self) -> Mask:
         """Whether each place after the first holds the turn that follows the one before it."""
         group, turn = self.corpus.group, self.is_turn
-        follows: Mask = (
-            turn[1:] & turn[:-1] & (group[1:] == group[:-1]) & (self.off_path[1:] == self.off_path[:-1])
-        )
+        follows: Mask = turn[1:] & turn[:-1] & (group[1:] == group[:-1]) & (self.off_path[1:] == self.off_path[:-1])
         return follows
 
     @cached_property
@@ -71,15 +69,11 @@ class _Layout:
     def asks(self) -> Scores:
         """What each turn lends to the next: more when it asked something."""
         asked = self.corpus.column("asks")[:-1] != 0
-        return (
-            np.where(asked, np.float32(self.tuning.to_answer), np.float32(self.tuning.to_next)) * self.follows
-        )
+        return np.where(asked, np.float32(self.tuning.to_answer), np.float32(self.tuning.to_next)) * self.follows
 
 
 class Ranking:
-    def __init__(
-        self, graph: Graph, query: str, memories: Sequence[str] = MEMORIES, tuning: Tuning = DEFAULT
-    ) -> None:
+    def __init__(self, graph: Graph, query: str, memories: Sequence[str] = MEMORIES, tuning: Tuning = DEFAULT) -> None:
         self._graph, self._tuning = graph, tuning
         self.corpus = corpus = corpus_of(graph, memories)
         if (corpus, tuning) not in graph.cache:
@@ -87,9 +81,7 @@ class Ranking:
         self._layout: _Layout = graph.cache[corpus, tuning]
         asked = dict(list(query_terms(query).items())[:_MAX_TERMS])
         self._postings = corpus.postings(graph, [*asked, *(SPEAKER + term for term in asked)])
-        self.weights = {
-            term: weight * idf(corpus.count, self._frequency(term)) for term, weight in asked.items()
-        }
+        self.weights = {term: weight * idf(corpus.count, self._frequency(term)) for term, weight in asked.items()}
         ordered = sorted(self.weights.values(), reverse=True)
         self._ideal = sum(ordered[:_CORE_TERMS]) + _BEYOND_CORE * sum(ordered[_CORE_TERMS:]) or 1.0
         self._own, self._by_group = self._match(asked)
@@ -138,22 +130,12 @@ class Ranking:
             if term in self._postings:
                 places, counts = self._postings[term]
                 own[places] += (
-                    self.weights[term]
-                    / self._ideal
-                    * (k1 + 1)
-                    * counts
-                    / (counts + layout.saturation[places])
+                    self.weights[term] / self._ideal * (k1 + 1) * counts / (counts + layout.saturation[places])
                 )
                 totals = np.bincount(corpus.group[places], counts, corpus.group_count)
                 totals[0] = 0
                 having = int(np.count_nonzero(totals))
-                by_group += (
-                    weight
-                    * idf(layout.groups, having)
-                    * (k1 + 1)
-                    * totals
-                    / (totals + layout.group_saturation)
-                )
+                by_group += weight * idf(layout.groups, having) * (k1 + 1) * totals / (totals + layout.group_saturation)
             group_ideal += weight * idf(layout.groups, min(having, layout.groups))
         scale = sum(self.weights.values()) / self._ideal / (group_ideal or 1)
         return own, (by_group * scale).astype(np.float32)
@@ -171,9 +153,7 @@ class Ranking:
             near[:-2] += own[2:] * two * np.float32(tuning.two_back)
         decisions = np.flatnonzero((corpus.kind == _DECISION) & corpus.visible)
         if len(decisions):
-            parts = np.flatnonzero(
-                (own > 0) & (corpus.memory == 0) & (corpus.group > 0) & (corpus.kind != _DECISION)
-            )
+            parts = np.flatnonzero((own > 0) & (corpus.memory == 0) & (corpus.group > 0) & (corpus.kind != _DECISION))
             best = np.zeros(corpus.group_count, np.float32)
             np.maximum.at(best, corpus.group[parts], own[parts])
             lent, held = best[corpus.group[decisions]], own[decisions]

@@ -49,9 +49,7 @@ def in_chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
 
 def query_in(db: Database, sql: str, values: Iterable[Any], *before: Any) -> list[tuple[Any, ...]]:
     """Run a statement whose last parameter is a list of any length, written `IN ({})`."""
-    return [
-        row for chunk in in_chunks(values) for row in db.query(sql.format(marks(chunk)), (*before, *chunk))
-    ]
+    return [row for chunk in in_chunks(values) for row in db.query(sql.format(marks(chunk)), (*before, *chunk))]
 
 
 def execute_in(db: Database, sql: str, values: Iterable[Any], *before: Any) -> None:

@@ -32,9 +32,7 @@ class Tally(NamedTuple):
 
 
 class Graph:
-    def __init__(
-        self, db: Database, view: View, cache: dict[Any, Any], lasting_cache: dict[Any, Any]
-    ) -> None:
+    def __init__(self, db: Database, view: View, cache: dict[Any, Any], lasting_cache: dict[Any, Any]) -> None:
         self.db = db
         self.view = view
         self.cache = cache
@@ -60,9 +58,7 @@ class Graph:
         return self.get([node_id]).get(node_id)
 
     def at(self, seqs: Iterable[int]) -> dict[int, Stored]:
-        return {
-            each.seq: each for each in self.admit(query_in(self.db, f"{_NODES} WHERE n.seq IN ({{}})", seqs))
-        }
+        return {each.seq: each for each in self.admit(query_in(self.db, f"{_NODES} WHERE n.seq IN ({{}})", seqs))}
 
     def starting_with(self, prefix: str) -> list[Stored]:
         """A few of the nodes whose ids start so: enough to tell one from several."""
@@ -84,14 +80,10 @@ class Graph:
             return found[0]
         if len(found) > 1 or len(everything) > _CANDIDATES_SHOWN:
             listed = ", ".join(f"{each.id} ({each.node.kind})" for each in everything[:_CANDIDATES_SHOWN])
-            raise NotFoundError(
-                f"Several ids start with {prefix!r}, among them {listed}. Give more of the id."
-            )
+            raise NotFoundError(f"Several ids start with {prefix!r}, among them {listed}. Give more of the id.")
         if everything:
             wanted = " or ".join(kinds)
-            raise NotFoundError(
-                f"{everything[0].id} is of kind {everything[0].node.kind}, and this needs {wanted}."
-            )
+            raise NotFoundError(f"{everything[0].id} is of kind {everything[0].node.kind}, and this needs {wanted}.")
         raise NotFoundError(
             f"Nothing here has the id {prefix!r}. Find it with `lorepath search`, or add --all-projects."
         )
@@ -112,9 +104,7 @@ class Graph:
                 yield self.admit(page)
 
     def from_sources(self, sources: Iterable[str]) -> list[Stored]:
-        return self.admit(
-            sorted(query_in(self.db, f"{_NODES} WHERE {self._present} n.source IN ({{}})", sources))
-        )
+        return self.admit(sorted(query_in(self.db, f"{_NODES} WHERE {self._present} n.source IN ({{}})", sources)))
 
     def edges(
         self,
@@ -132,9 +122,7 @@ class Graph:
         sql = "SELECT g.node, g.source, g.relation, g.target FROM edges g WHERE"
         sql += f" g.relation IN ({marks(relations)}) AND" if relations else ""
         sql += f" (SELECT kind FROM nodes WHERE seq = g.node) IN ({marks(kinds)}) AND" if kinds else ""
-        return self._stated(
-            sorted(query_in(self.db, f"{sql} g.{end} IN ({{}})", set(ids), *relations, *kinds))
-        )
+        return self._stated(sorted(query_in(self.db, f"{sql} g.{end} IN ({{}})", set(ids), *relations, *kinds)))
 
     def walk_edges(self, node_id: str, direction: Direction, relations: Sequence[str] = ()) -> Iterator[Edge]:
         """One node's edges, fetched as they are needed, so that a hub costs only what is taken of it."""
@@ -173,17 +161,13 @@ class Graph:
         sql = "SELECT id FROM nodes WHERE step = ? AND ended_at IS NULL AND id IN ({})"
         off_path = {event for (event,) in query_in(self.db, sql, arose_at, ABANDONED)}
         return {
-            each.id
-            for each in listed
-            if each.step == ABANDONED or (each.step is None and each.node.parent in off_path)
+            each.id for each in listed if each.step == ABANDONED or (each.step is None and each.node.parent in off_path)
         }
 
     def rows_in(self, scope: str, checkout: str, kinds: Iterable[str]) -> Iterator[Row]:
         """Bare rows of every revision, for the index to work out a past state."""
         for chunk in in_chunks(kinds):
-            sql = (
-                f"SELECT {COLUMNS} FROM nodes n WHERE kind IN ({marks(chunk)}) AND scope = ? AND checkout = ?"
-            )
+            sql = f"SELECT {COLUMNS} FROM nodes n WHERE kind IN ({marks(chunk)}) AND scope = ? AND checkout = ?"
             yield from (Row(*columns) for columns in self.db.query(sql, (*chunk, scope, checkout)))
 
     def unchecked(self, seqs: Iterable[int]) -> list[Stored]:
@@ -208,7 +192,5 @@ class Graph:
     def _stated(self, edges: Sequence[tuple[Any, ...]]) -> list[Edge]:
         staters = self.at({seq for seq, *_ in edges})
         return [
-            Edge(source, relation, target, staters[seq])
-            for seq, source, relation, target in edges
-            if seq in staters
+            Edge(source, relation, target, staters[seq]) for seq, source, relation, target in edges if seq in staters
         ]

@@ -18,9 +18,7 @@ def same_as(graph: Graph, ids: Iterable[str]) -> dict[str, set[str]]:
         inward = graph.edges(frontier, "in", SAME)
         outward = graph.edges(frontier | {edge.source for edge in inward}, "out", SAME)
         meanings: dict[str, set[str]] = {}
-        for edge in (
-            each for each in outward if each.relation == "alias_of" and each.stated_by.id != each.source
-        ):
+        for edge in (each for each in outward if each.relation == "alias_of" and each.stated_by.id != each.source):
             meanings.setdefault(edge.source, set()).add(edge.target)
         reached = set()
         for edge in outward:

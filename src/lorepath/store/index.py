@@ -76,9 +76,7 @@ def searchable_text(node: Node) -> str | None:
         return None
     title, quote = (None if each == node.text else each for each in (node.title, node.quote))
     return "\n".join(
-        filter(
-            None, (title, node.data.get("lead"), node.text, node.data.get("reason"), quote, *node.keywords)
-        )
+        filter(None, (title, node.data.get("lead"), node.text, node.data.get("reason"), quote, *node.keywords))
     )
 
 
@@ -123,13 +121,7 @@ class IndexWriter:
         block, offset = pending.postings[doc >> POSTING_BITS], doc % POSTING_BLOCK
         for term, count in counts.items():
             block[term].append((count if count < _MAX_COUNT else _MAX_COUNT) << POSTING_BITS | offset)
-        group = (
-            node.thread
-            if node.memory == "conversation"
-            else node.id
-            if node.kind == "decision"
-            else node.within
-        )
+        group = node.thread if node.memory == "conversation" else node.id if node.kind == "decision" else node.within
         pending.columns.append(
             (
                 *(int(node.id, 16), _time(row), int(group or "0", 16), _resource(node)),

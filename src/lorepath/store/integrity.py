@@ -27,9 +27,7 @@ class _Triple(NamedTuple):
 
 def _triples(nodes: Iterable[Node]) -> list[_Triple]:
     return [
-        _Triple(link.source or node.id, link.relation, link.target or node.id)
-        for node in nodes
-        for link in node.links
+        _Triple(link.source or node.id, link.relation, link.target or node.id) for node in nodes for link in node.links
     ]
 
 
@@ -74,9 +72,7 @@ def cycles_closed_by(graph: Graph, nodes: Sequence[Node]) -> Iterator[Violation]
             seen |= frontier
             stored = graph.edges(frontier, "out", [edge.relation])
             ahead = {each.target for each in stored if each.stated_by.id not in replaced}
-            ahead |= {
-                each.target for each in edges if each.source in frontier and each.relation == edge.relation
-            }
+            ahead |= {each.target for each in edges if each.source in frontier and each.relation == edge.relation}
             frontier = ahead - seen
         if frontier:
             yield Violation("no-cycle", f"{edge.source} {edge.relation} {edge.target} would close a cycle.")
@@ -121,9 +117,7 @@ def _misfits(edges: Iterable[_Triple], kinds: Mapping[str, str]) -> Iterator[Vio
                 f"a prefix, as in shop:{relation}.",
             )
         elif missing := [end for end in (source, target) if end not in kinds]:
-            yield Violation(
-                "no-dangling-edge", f"{source} {relation} {target}, but there is no {missing[0]}."
-            )
+            yield Violation("no-dangling-edge", f"{source} {relation} {target}, but there is no {missing[0]}.")
         elif not allows(relation, kinds[source], kinds[target]):
             rule = RELATIONS[relation]
             yield Violation(
@@ -140,6 +134,4 @@ def _chosen_and_rejected(decision: str, these: Iterable[Node], those: Iterable[N
     others = {wording(node) for node in those}
     for node in these:
         if wording(node) in others:
-            yield Violation(
-                "chosen-or-rejected", f"decision {decision} both chooses and rejects '{node.text}'."
-            )
+            yield Violation("chosen-or-rejected", f"decision {decision} both chooses and rejects '{node.text}'.")

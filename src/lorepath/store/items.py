@@ -33,9 +33,7 @@ def _gives_reason(stored: Stored) -> bool:
 
 def to_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
     """Everything but staleness, which needs the checkout: see `reasoning.staleness`."""
-    wholes = graph.get(
-        each.node.within for each in nodes if each.node.within and each.node.memory == "reasoning"
-    )
+    wholes = graph.get(each.node.within for each in nodes if each.node.within and each.node.memory == "reasoning")
     replaced = successors(graph, [*(each.id for each in nodes), *wholes])
     closed = graph.linked((each.id for each in nodes if each.node.status == "open"), "in", "closes")
     facts = [each.id for each in nodes if "attribute" in each.node.data]

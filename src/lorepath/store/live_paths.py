@@ -67,9 +67,7 @@ class LivePaths:
 
     def _thread(self, thread_id: str) -> _Thread:
         if thread_id not in self._threads:
-            found = self._db.query(
-                "SELECT head, leaf, length, tangled FROM threads WHERE id = ?", (thread_id,)
-            )
+            found = self._db.query("SELECT head, leaf, length, tangled FROM threads WHERE id = ?", (thread_id,))
             self._threads[thread_id] = _Thread(*found[0]) if found else _Thread()
         return self._threads[thread_id]
 

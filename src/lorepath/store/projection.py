@@ -51,11 +51,10 @@ class Projection:
     def flush(self, version: int) -> None:
         self.paths.flush()
         self.index.flush(version)
-        sums = ", ".join(
-            f"{name} = tallies.{name} + excluded.{name}" for name in ("nodes", "edges", "events", "bytes")
-        )
+        sums = ", ".join(f"{each} = tallies.{each} + excluded.{each}" for each in ("nodes", "edges", "events", "bytes"))
         self._db.execute_many(
-            f"INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (scope, checkout, kind) DO UPDATE SET {sums}",
+            "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?) "
+            f"ON CONFLICT (scope, checkout, kind) DO UPDATE SET {sums}",
             [(*key, *counts) for key, counts in self._tallies.items()],
         )
         if any(counts[2] < 0 for counts in self._tallies.values()):

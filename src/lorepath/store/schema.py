@@ -21,8 +21,8 @@ CREATE INDEX cursors_by_project ON cursors (project)
 _PROJECTED = """
 CREATE TABLE nodes (
     seq {key}, id {text} NOT NULL, scope {text} NOT NULL, checkout {text} NOT NULL, kind {text} NOT NULL,
-    origin {text} NOT NULL, revision {text} NOT NULL, event {int} NOT NULL, born {int} NOT NULL, source {text}, thread {text},
-    parent {text}, step {int}, doc {int}, start_line {int}, end_line {int}, occurred_at {int},
+    origin {text} NOT NULL, revision {text} NOT NULL, event {int} NOT NULL, born {int} NOT NULL, source {text},
+    thread {text}, parent {text}, step {int}, doc {int}, start_line {int}, end_line {int}, occurred_at {int},
     valid_from {int}, valid_to {int}, recorded_at {int} NOT NULL, ended_at {int},
     edges {int} NOT NULL, bytes {int} NOT NULL);
 CREATE INDEX nodes_by_id ON nodes (id);

@@ -30,7 +30,10 @@ class Sqlite:
         """With no path, the database is in memory."""
         self.location = str(path or ":memory:")
         self.column_types = {
-            "key": "INTEGER PRIMARY KEY", "int": "INTEGER", "text": "TEXT", "blob": "BLOB",
+            "key": "INTEGER PRIMARY KEY",
+            "int": "INTEGER",
+            "text": "TEXT",
+            "blob": "BLOB",
             "clustered": "WITHOUT ROWID",
         }
         self._path = path

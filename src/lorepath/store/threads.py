@@ -11,6 +11,8 @@ from lorepath.store.graph import Graph
 from lorepath.store.rows import PAYLOAD_JOIN, WITH_PAYLOAD
 
 _END = 1 << 60
+_IN_THREAD = f"SELECT {WITH_PAYLOAD} FROM nodes n {PAYLOAD_JOIN} WHERE n.thread = ?"
+_EVENTS = "FROM nodes WHERE ended_at IS NULL AND step IS NOT NULL AND"
 
 
 class Joint(NamedTuple):
@@ -24,15 +26,13 @@ class Joint(NamedTuple):
 
 def place_of(db: Database, event: str) -> tuple[str, int] | None:
     """The thread and step of an event."""
-    found = db.query(
-        "SELECT thread, step FROM nodes WHERE id = ? AND ended_at IS NULL AND step IS NOT NULL", (event,)
-    )
+    found = db.query(f"SELECT thread, step {_EVENTS} id = ?", (event,))
     return (found[0][0], found[0][1]) if found else None
 
 
 def fork_point(db: Database, thread: str) -> str | None:
     """The event of another thread from which this one carries on."""
-    sql = f"SELECT parent FROM nodes WHERE thread = ? AND kind IN ({marks(EVENT_KINDS)}) AND step = 0 AND ended_at IS NULL"
+    sql = f"SELECT parent {_EVENTS} thread = ? AND kind IN ({marks(EVENT_KINDS)}) AND step = 0"
     found = db.query(sql, (thread, *EVENT_KINDS))
     start = found[0][0] if found else None
     place = place_of(db, start) if start else None
@@ -52,13 +52,13 @@ def leaf_of(db: Database, thread: str) -> str | None:
 
 def skeleton(db: Database, thread: str) -> list[Joint]:
     """Every event of a thread, erased ones too, in the order of arrival."""
-    sql = "SELECT id, parent, step, kind FROM nodes WHERE thread = ? AND step IS NOT NULL AND ended_at IS NULL ORDER BY born"
+    sql = f"SELECT id, parent, step, kind {_EVENTS} thread = ? ORDER BY born"
     return [Joint(*row) for row in db.query(sql, (thread,))]
 
 
 def events(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS) -> list[Stored]:
     """Live and abandoned, in the order of arrival."""
-    sql = f"SELECT {WITH_PAYLOAD} FROM nodes n {PAYLOAD_JOIN} WHERE n.thread = ? AND n.kind IN ({marks(kinds)}) ORDER BY n.born"
+    sql = f"{_IN_THREAD} AND n.kind IN ({marks(kinds)}) ORDER BY n.born"
     return graph.admit(graph.db.query(sql, (thread, *kinds)))
 
 
@@ -73,12 +73,10 @@ def live_events(
 ) -> list[Stored]:
     """Between two steps of the live path, in order."""
     sql = (
-        f"SELECT {WITH_PAYLOAD} FROM nodes n {PAYLOAD_JOIN} WHERE n.thread = ? AND n.kind IN ({marks(kinds)}) "
+        f"{_IN_THREAD} AND n.kind IN ({marks(kinds)}) "
         f"AND n.step BETWEEN ? AND ? AND n.ended_at IS NULL{' AND n.origin = ?' if origin else ''}"
     )
-    found = graph.db.query(
-        sql, (thread, *kinds, first, _END if last is None else last, *filter(None, [origin]))
-    )
+    found = graph.db.query(sql, (thread, *kinds, first, _END if last is None else last, *filter(None, [origin])))
     return sorted(graph.admit(found), key=lambda each: (each.step or 0, each.seq))
 
 
@@ -88,7 +86,7 @@ def abandoned_events(graph: Graph, thread: str) -> list[Stored]:
 
 def last_steps(db: Database, thread: str, kind: str, count: int) -> list[int]:
     """The steps of the latest live events of a kind, the latest first."""
-    sql = "SELECT step FROM nodes WHERE thread = ? AND kind = ? AND step >= 0 AND ended_at IS NULL ORDER BY step DESC LIMIT ?"
+    sql = f"SELECT step {_EVENTS} thread = ? AND kind = ? AND step >= 0 ORDER BY step DESC LIMIT ?"
     return [step for (step,) in db.query(sql, (thread, kind, count))]
 
 
@@ -105,21 +103,16 @@ def shapes(db: Database, threads: Iterable[str]) -> dict[str, Counter[str]]:
     """For each thread, its events by kind, with `prompt` for a person's turns and `branch_point`."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     listed = list(threads)
-    events_of = "FROM nodes WHERE step IS NOT NULL AND ended_at IS NULL AND thread IN ({})"
+    events_of = _EVENTS + " thread IN ({})"
     for thread, kind, origin, count in query_in(
         db, f"SELECT thread, kind, origin, count(*) {events_of} GROUP BY thread, kind, origin", listed
     ):
         counts[thread]["prompt" if (kind, origin) == ("turn", "human") else kind] += count
-    for (thread,) in query_in(
-        db, f"SELECT thread {events_of} GROUP BY thread, parent HAVING count(*) > 1", listed
-    ):
+    for (thread,) in query_in(db, f"SELECT thread {events_of} GROUP BY thread, parent HAVING count(*) > 1", listed):
         counts[thread]["branch_point"] += 1
     return counts
 
 
 def first_turn(graph: Graph, thread: str) -> Stored | None:
-    sql = (
-        f"SELECT {WITH_PAYLOAD} FROM nodes n {PAYLOAD_JOIN} WHERE n.thread = ? AND n.kind = 'turn' "
-        "AND n.step >= 0 AND n.ended_at IS NULL ORDER BY n.step LIMIT 1"
-    )
+    sql = f"{_IN_THREAD} AND n.kind = 'turn' AND n.step >= 0 AND n.ended_at IS NULL ORDER BY n.step LIMIT 1"
     return next(iter(graph.admit(graph.db.query(sql, (thread,)))), None)

@@ -130,13 +130,9 @@ class Writer:
         return stored.thread != node.thread or (node.inherited and not stored.inherited)
 
     def _not_forgotten(self, scope: str, nodes: list[Node]) -> list[Node]:
-        buried = tombstones.buried(
-            self.db, (key for node in nodes for key in tombstones.keys_of(scope, node))
-        )
+        buried = tombstones.buried(self.db, (key for node in nodes for key in tombstones.keys_of(scope, node)))
         kept = [node for node in nodes if not buried or buried.isdisjoint(tombstones.keys_of(scope, node))]
-        self.changes["forgotten"] += (
-            sum(map(_is_an_item, nodes)) - sum(map(_is_an_item, kept)) if buried else 0
-        )
+        self.changes["forgotten"] += sum(map(_is_an_item, nodes)) - sum(map(_is_an_item, kept)) if buried else 0
         return kept
 
     def _event(self, scope: str, payload: Payload, occurred_at: int | None) -> Event:

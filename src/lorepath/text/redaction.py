@@ -166,9 +166,7 @@ _RULES = (
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)",
     ),
     _Rule("token", ("bearer ",), r"bearer +([\w.~+/-]{8,}+=*)", any_case=True),
-    _Rule(
-        "token", ("authorization",), r"authorization\W{1,6}(?:basic|token) +([\w.~+/-]{8,}+=*)", any_case=True
-    ),
+    _Rule("token", ("authorization",), r"authorization\W{1,6}(?:basic|token) +([\w.~+/-]{8,}+=*)", any_case=True),
     _Rule(
         "password",
         ("://",),

@@ -30,9 +30,7 @@ def status(workspace: Workspace, all_projects: bool) -> Status:
     with workspace.read(all_projects=all_projects) as graph:
         here, exists = workspace.here, graph.db is workspace.store.db
         aliases = [alias for _, alias in catalog.aliases_of(graph.db, here.family)]
-        kinds = {
-            kind: tally.nodes for kind, tally in graph.tallies().items() if tally.nodes and kind != "erased"
-        }
+        kinds = {kind: tally.nodes for kind, tally in graph.tallies().items() if tally.nodes and kind != "erased"}
         return Status(
             store=workspace.store.db.location,
             format=len(schema.MIGRATIONS),
@@ -44,8 +42,6 @@ def status(workspace: Workspace, all_projects: bool) -> Status:
             excluded=here.project.excluded,
             history=bool(identity.values(aliases, identity.HISTORY)),
             sources=tuple(identity.values(aliases, identity.SOURCE)),
-            memories={
-                each: sum(n for kind, n in kinds.items() if memory_of(kind) == each) for each in MEMORIES
-            },
+            memories={each: sum(n for kind, n in kinds.items() if memory_of(kind) == each) for each in MEMORIES},
             kinds=kinds,
         )

@@ -17,9 +17,7 @@ FOLDER, REMOTE, ROOT = "folder:", "remote:", "root:"
 CHECKOUT, SOURCE, HISTORY = "checkout:", "source:", "history:"
 
 _KEY_LENGTH = 10
-_REMOTE = re.compile(
-    r"(?:[a-z+]+://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+([^?#]+?)(?:\.git)?/*", re.IGNORECASE
-)
+_REMOTE = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+([^?#]+?)(?:\.git)?/*", re.IGNORECASE)
 
 
 class Traits(NamedTuple):
@@ -52,7 +50,9 @@ def traits_of_working_folder(cwd: str, remote: str | None) -> Traits:
         folder = folder_at(Path(cwd))
         if folder.is_repository or os.path.isdir(folder.root):
             return traits_of(folder, ask_git=True)
-    return Traits((cwd.replace("\\", "/").replace("\0", "").rstrip("/") or "/",), False, plain_remote(remote))
+    # Claude Code makes its worktrees inside the repository, which is all that is known of one that is gone.
+    place = cwd.replace("\\", "/").replace("\0", "").partition("/.claude/worktrees/")[0].rstrip("/") or "/"
+    return Traits((place,), False, plain_remote(remote))
 
 
 def plain_remote(address: str | None) -> str | None:
@@ -64,9 +64,7 @@ def plain_remote(address: str | None) -> str | None:
 
 
 def find(db: Database, projects: Mapping[str, ProjectRow], traits: Traits) -> ProjectRow | None:
-    ancestors = (
-        [] if traits.exists else [FOLDER + str(each) for each in PurePosixPath(traits.folders[0]).parents]
-    )
+    ancestors = [] if traits.exists else [FOLDER + str(each) for each in PurePosixPath(traits.folders[0]).parents]
     claimants = catalog.claimants(db, [*traits.aliases, *ancestors])
     for alias in (*traits.aliases, *ancestors):
         for key in reversed(claimants.get(alias, ())):
@@ -113,12 +111,8 @@ def propose(projects: Mapping[str, ProjectRow], traits: Traits) -> ProjectRow:
     return propose_named(projects, name, traits.root_commit)
 
 
-def propose_named(
-    projects: Mapping[str, ProjectRow], name: str, root_commit: str | None = None
-) -> ProjectRow:
-    keys = (
-        make_id("project", root_commit or name, attempt)[:_KEY_LENGTH] for attempt in range(len(projects) + 1)
-    )
+def propose_named(projects: Mapping[str, ProjectRow], name: str, root_commit: str | None = None) -> ProjectRow:
+    keys = (make_id("project", root_commit or name, attempt)[:_KEY_LENGTH] for attempt in range(len(projects) + 1))
     return ProjectRow(next(key for key in keys if key not in projects), name)
 
 

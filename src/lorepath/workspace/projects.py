@@ -45,9 +45,7 @@ class Projects:
     def _head(self, projects: dict[str, ProjectRow], name: str | None) -> ProjectRow:
         project = identity.named(projects, name or self._workspace.project)
         if project is None:
-            raise NotFoundError(
-                f"There is no project '{name}'. `lorepath project list` shows those there are."
-            )
+            raise NotFoundError(f"There is no project '{name}'. `lorepath project list` shows those there are.")
         return identity.head_of(projects, project)
 
     def list(self) -> list[Project]:

@@ -152,11 +152,7 @@ class Workspace:
             project = identity.find(db, projects, traits) or identity.propose(projects, traits)
             return Here(project, identity.family_of(projects, project), folder.root, traits)
         found = identity.named(projects, self.named_project)
-        project = (
-            identity.head_of(projects, found)
-            if found
-            else identity.propose_named(projects, self.named_project)
-        )
+        project = identity.head_of(projects, found) if found else identity.propose_named(projects, self.named_project)
         family = identity.family_of(projects, project)
         aliases = [alias for _, alias in catalog.aliases_of(db, family)]
         checkouts = identity.values(aliases, CHECKOUT)
@@ -170,9 +166,7 @@ class Workspace:
         projects, here = catalog.projects(db), self.here
         families = [here.family]
         if all_projects:
-            heads = [
-                each for each in projects.values() if not each.merged_into and each.key != here.family[0]
-            ]
+            heads = [each for each in projects.values() if not each.merged_into and each.key != here.family[0]]
             families += [identity.family_of(projects, each) for each in heads]
         keys = [key for family in families for key in family]
         return View(

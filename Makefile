@@ -1,0 +1,32 @@
+# Every target makes the environment that it needs, and runs Lorepath in a throwaway home.
+PYTHON ?= python3
+DEV := .venv/bin
+DEMO := .venv-demo/bin
+ISOLATED := scripts/isolated
+
+.PHONY: test lint demo docs bench soak
+
+test: .venv/ready
+	$(ISOLATED) $(DEV)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/ready
+	$(DEV)/ruff check .
+	$(DEV)/ruff format --check .
+	$(DEV)/mypy
+	$(DEV)/lint-imports
+
+demo: .venv-demo/ready
+	@$(ISOLATED) sh -ec '\
+		$(DEMO)/lorepath ingest --history; echo; \
+		$(DEMO)/lorepath recall "change how the search index is stored" --max-tokens 1200; echo; \
+		$(DEMO)/lorepath why "one SQLite file" -k 1'
+
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(DEV)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@
+
+.venv-demo/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	$(DEMO)/pip install -q -e .
+	touch $@

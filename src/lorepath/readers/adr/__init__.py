@@ -1,8 +1,0 @@
-"""Architecture decision records: any common style in, MADR 4 out."""
-
-from lorepath.readers.adr.madr import write_madr
-from lorepath.readers.adr.record import read_decision
-
-__all__ = ["VERSION", "read_decision", "write_madr"]
-
-VERSION = 1

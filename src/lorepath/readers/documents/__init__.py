@@ -1,0 +1,1 @@
+"""Readers of documents: pure functions from decoded text to records."""

@@ -1,0 +1,1 @@
+"""Readers of conversations, one for each vendor, and the parts that they share."""

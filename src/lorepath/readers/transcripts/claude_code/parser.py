@@ -1,0 +1,285 @@
+"""Turns the lines of a Claude Code transcript into threads and events."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lorepath.model.clock import to_millis
+from lorepath.model.records import EventRecord, ThreadRecord
+from lorepath.readers.claude_order import ParentsFirst, parent_of
+from lorepath.readers.jsonl import Line
+from lorepath.readers.loose import as_dicts, as_text, at
+from lorepath.readers.transcripts.claude_code import steps as claude_steps
+from lorepath.readers.transcripts.claude_code.tree import Thread, Tree
+from lorepath.readers.transcripts.replay import ForgottenError, Parser, newest
+from lorepath.readers.transcripts.steps import Pending, PendingCalls, Step, called, digest, texts
+from lorepath.readers.transcripts.tools import describe
+
+_CHAIN_TYPES = frozenset({"user", "assistant", "system", "attachment", "progress"})
+# Each record that names the thread, with its field and its rank: the person's own title wins.
+_TITLES = {"summary": ("summary", 1), "ai-title": ("aiTitle", 2), "custom-title": ("customTitle", 3)}
+KNOWN_TYPES = (
+    _CHAIN_TYPES
+    | _TITLES.keys()
+    | {"queue-operation", "file-history-snapshot", "file-history-delta", "attribution-snapshot"}
+    | {"last-prompt", "agent-name", "agent-color", "agent-setting", "permission-mode", "mode", "tag"}
+    | {"worktree-state", "relocated", "pr-link", "frame-link", "bridge-session", "atis-latch"}
+    | {"content-replacement", "task-summary", "speculation-accept", "started", "result"}
+)
+# The host's own helpers, whose files replay the parent's records or hold no work.
+_HOST_AGENTS = ("acompact-", "aside_question-", "aprompt_suggestion-")
+_SUMMARIES = 64
+_CALL_BLOCKS = ("tool_use", "server_tool_use")
+
+
+class _State(msgspec.Struct, array_like=True):
+    tree: Tree = msgspec.field(default_factory=Tree)
+    session: str = ""
+    """That of the latest record in the main thread."""
+    title_rank: int = 0
+    summaries: dict[str, str] = {}
+    """Titles by the uuid of a record that has not come. The titles themselves are not saved."""
+    queued: bool = False
+    """Whether a typed message is waiting."""
+    overtaken: bool = False
+    """Whether the agent went on working while it waited."""
+
+
+class ClaudeParser(Parser):
+    def __init__(self, path: Path, state: bytes) -> None:
+        super().__init__()
+        self._state = msgspec.msgpack.decode(state, type=_State) if state else _State()
+        self._tree = self._state.tree
+        self._calls = PendingCalls()
+        self._order = ParentsFirst(path, self._tree.records)
+        self._title = ""
+        self._title_due = False
+        self._number = 0
+
+    def feed(self, line: Line) -> None:
+        self._number = line.number
+        record = line.record
+        kind = as_text(record, "type")
+        if kind in _CHAIN_TYPES or "parentUuid" in record:
+            in_order = self._order.idle and self._order.is_ready(line)
+            for due in (line,) if in_order else self._order.hold(line):
+                self._place(due)
+        elif kind in _TITLES:
+            self._read_title(record, kind)
+        elif kind == "queue-operation":
+            self._read_queue(record)
+        if kind not in KNOWN_TYPES:
+            self.unknown(kind, line)
+
+    def finish(self) -> None:
+        for line in self._order.release():
+            self._place(line)
+
+    def save(self) -> bytes | None:
+        if not self._order.idle or self._title_due or not self._calls.idle(self._number):
+            return None
+        summaries = dict.fromkeys(self._state.summaries, "")
+        return msgspec.msgpack.encode(
+            msgspec.structs.replace(self._state, tree=self._tree.recent(), summaries=summaries)
+        )
+
+    def _place(self, line: Line) -> None:
+        record, tree = line.record, self._tree
+        uuid = as_text(record, "uuid")
+        if uuid in tree.records:
+            return
+        after = tree.records.get(parent_of(record))
+        if after is None and uuid and tree.partial:
+            raise ForgottenError
+        name = self._thread_name(record, after)
+        thread = tree.threads.get(name) or self._add_thread(name, record)
+        steps = [] if thread.ignored else self._steps(line, thread)
+        opens = bool(steps) and _opens_turn(record, steps[-1])
+        if after is None or tree.turns[after].thread != name or self._is_stub(record, steps):
+            after = thread.root if opens and self._starts_again(record, name) else thread.turn
+        if opens:
+            after = tree.open_turn(thread, after)
+        if steps:
+            turn = tree.join_turn(thread, after)
+            self._emit(line, thread, turn, steps)
+            # A local command does not settle a rewind: the prompt after it does.
+            after = after if steps[-1].kind == "command" else turn
+        if not name:
+            self._state.session = as_text(record, "sessionId")
+        if uuid:
+            tree.records[uuid] = after
+            if uuid in self._state.summaries:
+                self._take_summary(uuid)
+
+    def _is_stub(self, record: dict[str, Any], steps: list[Step]) -> bool:
+        """Whether it is a local command hung on an old caveat record, which the host writes only once."""
+        if not steps or steps[-1].kind != "command" or record.get("type") != "user":
+            return False
+        follows = parent_of(record) == next(reversed(self._tree.records), None)
+        return not follows and not _opens_turn(record, steps[-1])
+
+    def _starts_again(self, record: dict[str, Any], name: str) -> bool:
+        """Whether a prompt replaces the first one, as against opening a session pasted onto the file."""
+        rootless = record.get("parentUuid", "") is None
+        return rootless and not name and as_text(record, "sessionId") == self._state.session
+
+    def _thread_name(self, record: dict[str, Any], after: int | None) -> str:
+        if record.get("isSidechain") is not True:
+            return ""
+        if agent := as_text(record, "agentId"):
+            return agent
+        # In 1.0 a subagent has no id, and is known by its first record.
+        tree = self._tree
+        if after is None and record.get("parentUuid"):
+            after = next(reversed(tree.records.values()), None)
+        return (after and tree.turns[after].thread) or as_text(record, "uuid") or "subagent"
+
+    def _add_thread(self, name: str, record: dict[str, Any]) -> Thread:
+        if self._tree.partial:
+            raise ForgottenError
+        if not name:
+            return self._tree.add_thread(name, "", "", None)
+        main = self._tree.threads.get("")
+        parent = main.key if main and main.announced else f"claude:{_session_of(record)}"
+        thread = self._tree.add_thread(name, f"{parent}:{name}", name, parent)
+        thread.ignored = name.startswith(_HOST_AGENTS) or _is_warmup(record)
+        return thread
+
+    def _steps(self, line: Line, thread: Thread) -> list[Step]:
+        record, subagent = line.record, thread.parent is not None
+        if not thread.announced:
+            thread.cwd = as_text(record, "cwd") or thread.cwd
+        kind = record.get("type")
+        if kind == "assistant":
+            self._state.overtaken |= self._state.queued and not subagent
+            return self._reply(line, thread)
+        if kind == "user":
+            return self._user(line, subagent=subagent)
+        if kind == "attachment":
+            return claude_steps.queued_steps(record, subagent=subagent)
+        if kind == "system" and record.get("subtype") == "local_command" and not subagent:
+            return claude_steps.command_steps(as_text(record, "content"))
+        return []
+
+    def _reply(self, line: Line, thread: Thread) -> list[Step]:
+        content = at(line.record, "message", "content")
+        steps = []
+        for block in content if isinstance(content, list) else [content]:
+            if not isinstance(block, dict) or block.get("type") not in _CALL_BLOCKS:
+                for text in texts(block):
+                    steps += claude_steps.reply_steps(line.record, text)
+            elif (call_id := as_text(block, "id")) not in self._calls:
+                name, arguments = as_text(block, "name") or "tool", block.get("input")
+                call = describe(name, arguments, thread.cwd)
+                self._calls.add(call_id, Pending(call, arguments, line.number))
+                steps += [called(call), *claude_steps.plan_steps(name, arguments)]
+        return steps
+
+    def _user(self, line: Line, *, subagent: bool) -> list[Step]:
+        record, state = line.record, self._state
+        content = at(record, "message", "content")
+        if results := [block for block in as_dicts(content) if block.get("type") == "tool_result"]:
+            steps = []
+            for block in results:
+                pending = self._calls.take(as_text(block, "tool_use_id"), line.number)
+                steps += claude_steps.result_steps(block, record.get("toolUseResult"), pending, subagent=subagent)
+            return steps + claude_steps.interruptions(texts(content)) if len(content) > 1 else steps
+        steps = claude_steps.user_steps(record, content, subagent=subagent)
+        if steps and not subagent and steps[-1].kind in ("turn", "command"):
+            if steps[-1].kind == "turn":
+                self._calls.clear()
+                if state.overtaken:
+                    steps[-1].data["mid_turn"] = True
+            state.queued = state.overtaken = False
+        return steps
+
+    def _emit(self, line: Line, thread: Thread, number: int, steps: list[Step]) -> None:
+        record, turn = line.record, self._tree.turns[number]
+        if not thread.announced:
+            self._announce(thread, record)
+        ref = as_text(record, "uuid") or None
+        occurred_at = to_millis(record.get("timestamp"))
+        first = f"claude:{ref or digest(thread.key, turn.tip, occurred_at)}"
+        for index, (kind, origin, text, data) in enumerate(steps):
+            key = f"{first}:{index}" if index else first
+            self.out.append(
+                EventRecord(
+                    thread=thread.key,
+                    key=key,
+                    parent=turn.tip,
+                    kind=kind,
+                    origin=origin,
+                    text=text,
+                    ref=ref,
+                    line=line.number,
+                    occurred_at=occurred_at,
+                    data=data,
+                    inherited=bool(record.get("forkedFrom")),
+                )
+            )
+            turn.tip = key
+
+    def _announce(self, thread: Thread, record: dict[str, Any]) -> None:
+        thread.announced, title = True, None
+        if thread.parent is None:
+            # The first event names the session: a record before it can be shared between sessions.
+            thread.ref = _session_of(record)
+            thread.key = f"claude:{thread.ref}"
+            title, self._title_due = self._title or None, False
+        self.out.append(ThreadRecord(key=thread.key, ref=thread.ref, title=title, cwd=thread.cwd, parent=thread.parent))
+
+    def _read_title(self, record: dict[str, Any], kind: str) -> None:
+        field, rank = _TITLES[kind]
+        title, leaf = as_text(record, field).strip(), as_text(record, "leafUuid")
+        if not title:
+            return
+        if kind != "summary" or leaf in self._tree.records:
+            self._name_thread(title, rank)
+        elif self._tree.partial:
+            raise ForgottenError
+        else:
+            # Most summaries are about another session, so one counts only once its record turns up.
+            self._state.summaries = newest({**self._state.summaries, leaf: title}, _SUMMARIES)
+
+    def _take_summary(self, uuid: str) -> None:
+        if not (title := self._state.summaries.pop(uuid)):
+            raise ForgottenError
+        self._name_thread(title, _TITLES["summary"][1])
+
+    def _name_thread(self, title: str, rank: int) -> None:
+        if rank < self._state.title_rank:
+            return
+        main, changed = self._tree.threads.get(""), title != self._title
+        self._state.title_rank, self._title = rank, title
+        if not (main and main.announced):
+            self._title_due = True
+        elif changed:
+            self.out.append(ThreadRecord(key=main.key, title=title))
+
+    def _read_queue(self, record: dict[str, Any]) -> None:
+        if record.get("operation") == "enqueue":
+            self._state.queued |= bool(claude_steps.user_steps({}, record.get("content"), subagent=False))
+        elif record.get("operation") != "dequeue":
+            self._state.queued = self._state.overtaken = False
+
+
+def _session_of(record: dict[str, Any]) -> str:
+    session = as_text(record, "sessionId") or as_text(record, "session_id") or as_text(record, "uuid")
+    return session or digest(record.get("timestamp"), texts(at(record, "message", "content")))
+
+
+def _opens_turn(record: dict[str, Any], step: Step) -> bool:
+    if record.get("type") != "user" or step.origin != "human":
+        return False
+    if step.kind == "command":
+        return claude_steps.starts_work(at(record, "message", "content"))
+    return step.kind == "turn"
+
+
+def _is_warmup(first: dict[str, Any]) -> bool:
+    """Early 2.0 wrote only the reply to its `Warmup` prompt."""
+    content = at(first, "message", "content")
+    if first.get("type") != "assistant":
+        return texts(content) == ["Warmup"]
+    return not first.get("parentUuid") and all(part.get("type") != "tool_use" for part in as_dicts(content))

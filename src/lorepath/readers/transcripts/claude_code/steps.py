@@ -1,0 +1,189 @@
+"""What the records of a Claude Code transcript say. Only what a person typed or did is the human's."""
+
+import re
+from typing import Any
+
+from lorepath.readers.loose import as_dict, as_dicts, as_text, at
+from lorepath.readers.transcripts.steps import (
+    IMAGE_ONLY,
+    Pending,
+    Step,
+    answered,
+    element,
+    has_image,
+    prose,
+    rejected,
+    resulted,
+    said,
+    texts,
+    without_element,
+)
+from lorepath.readers.transcripts.tools import outcome, todo_list
+
+_INTERRUPTED = "[Request interrupted by user"
+_REJECTED = (
+    "The user doesn't want to proceed with this tool use",
+    "The user doesn't want to take this action right now",
+    "Permission prompt was aborted",
+)
+_REASON = re.compile(r"The user provided the following reason for the rejection:|the user said:")
+_HOST_NOTES = ("Note: The user's next message may contain", "The user wants to clarify these questions")
+_ASIDES = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
+_HOST_TEXT = re.compile(
+    r"<(?:local-command-\w+|bash-std\w+|[a-z-]+-(?:notification|hook)|teammate-message|tick)[ >]"
+    r"|Caveat: The messages below were generated|Stop hook feedback:|Base directory for this skill:"
+)
+_COMMAND = ("<command-name>", "<command-message>")
+_COMPACTED = "This session is being continued from a previous conversation"
+_AFTER_SUMMARY = re.compile(
+    r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation from where)"
+)
+_PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
+_NO_REPLY = ("No response requested.", "(no content)")
+_UNFINISHED = ("Command running in background", "Command was manually backgrounded", _INTERRUPTED)
+
+
+def user_steps(record: dict[str, Any], content: object, *, subagent: bool) -> list[Step]:
+    """The steps of a user record that holds no tool result, or of a queued message."""
+    if record.get("isMeta") is True:
+        return []
+    parts = [text for part in texts(content) if (text := _without_asides(part))]
+    if record.get("isCompactSummary") is True or (parts and parts[0].startswith(_COMPACTED)):
+        return [_compaction("\n".join(parts))]
+    steps = interruptions(parts)
+    text = "\n".join(part for part in parts if not part.startswith(_INTERRUPTED) and not _HOST_TEXT.match(part))
+    if subagent:
+        return steps + said("turn", "agent", text)
+    if as_text(record, "origin", "kind") not in ("", "human") or record.get("promptSource") == "system":
+        return steps
+    if text.startswith((*_COMMAND, "<bash-input>")):
+        return steps + command_steps(text)
+    if text.startswith("<user-memory-input>"):
+        text = element(text, "user-memory-input")
+    if not parts and has_image(content):
+        text = IMAGE_ONLY
+    marks = {
+        "scripted": as_text(record, "entrypoint").startswith("sdk") or record.get("promptSource") == "sdk",
+        "mid_turn": record.get("promptSource") == "queued",
+        # Approving a plan with a fresh context opens a session with the agent's plan as its prompt.
+        "stock": "planContent" in record,
+    }
+    return steps + said("turn", "human", text, **{name: True for name, holds in marks.items() if holds})
+
+
+def queued_steps(record: dict[str, Any], *, subagent: bool) -> list[Step]:
+    """A message that reached the agent between two of its steps, and so has no user record."""
+    attachment = as_dict(record, "attachment")
+    if attachment.get("type") != "queued_command" or attachment.get("commandMode") not in (None, "prompt"):
+        return []
+    fields = {**record, **attachment, "promptSource": "queued"}
+    return user_steps(fields, attachment.get("prompt"), subagent=subagent)
+
+
+def command_steps(text: str) -> list[Step]:
+    if text.startswith("<bash-input>"):
+        return said("command", "human", "!" + element(text, "bash-input"))
+    if text.startswith(_COMMAND) and (name := element(text, "command-name")):
+        return said("command", "human", f"/{name.removeprefix('/')} {element(text, 'command-args')}")
+    return []
+
+
+def starts_work(content: object) -> bool:
+    """Whether a slash command is a prompt for the model. Those that run locally lead with their name."""
+    return any(text.startswith("<command-message>") for text in texts(content))
+
+
+def interruptions(parts: list[str]) -> list[Step]:
+    marked = any(part.startswith(_INTERRUPTED) for part in parts)
+    return [Step("interruption", "human", "", {})] if marked else []
+
+
+def reply_steps(record: dict[str, Any], text: str) -> list[Step]:
+    if record.get("isApiErrorMessage") is True or text in _NO_REPLY:
+        return []
+    return said("turn", "agent", text)
+
+
+def plan_steps(name: str, arguments: object) -> list[Step]:
+    """The plan that a call states."""
+    if name in _PLAN_TOOLS:
+        return said("plan", "agent", as_text(arguments, "plan"), form="plan")
+    if name == "TodoWrite" and isinstance(at(arguments, "todos"), list):
+        todos = as_dicts(arguments, "todos")
+        return resulted(todo_list((as_text(todo, "content"), as_text(todo, "status")) for todo in todos))
+    return []
+
+
+def result_steps(block: dict[str, Any], details: object, pending: Pending | None, *, subagent: bool) -> list[Step]:
+    """The steps of a tool result. `details` is the record's `toolUseResult`."""
+    output = "\n".join(texts(block.get("content")))
+    failed = block.get("is_error") is True
+    if failed and output.startswith(_REJECTED):
+        return [rejected(pending.call if pending else None, _reason(output))]
+    if pending is None or output.startswith(_UNFINISHED):
+        return []
+    name = pending.call.name
+    if not failed and name == "AskUserQuestion":
+        return _answers(pending.arguments, details)
+    if not failed and name in ("TaskCreate", "TaskUpdate"):
+        return _task(pending.arguments, details, output)
+    # A subagent's plan is accepted by its parent or by nobody.
+    if output.startswith("User has approved") and name in _PLAN_TOOLS and not subagent:
+        return _approval(pending.arguments, details)
+    if failed:
+        output = without_element(output, "system-reminder")
+    if failed and _is_hook_output(output):
+        output = "a hook blocked the call"
+    return resulted(outcome(pending.call, output, failed=failed))
+
+
+def _without_asides(text: str) -> str:
+    if "</" in text:
+        for tag in _ASIDES:
+            text = without_element(text, tag)
+    return text.strip()
+
+
+def _compaction(text: str) -> Step:
+    if text.startswith(_COMPACTED):
+        _, marked, summary = text.partition("\nSummary:")
+        text = summary if marked else text.partition("\n")[2]
+    summary = _AFTER_SUMMARY.split(text, maxsplit=1)[0]
+    return Step("transition", "tool", prose(summary), {"change": "compaction"})
+
+
+def _reason(output: str) -> str:
+    reason = "".join(_REASON.split(output, maxsplit=1)[1:])
+    for note in _HOST_NOTES:
+        reason = reason.partition(note)[0]
+    return _without_asides(reason)
+
+
+def _is_hook_output(output: str) -> bool:
+    return re.match(r"(?:Error: )?(?:PreToolUse:\S+ hook|\w+ operation blocked by hook)", output) is not None
+
+
+def _approval(arguments: object, details: object) -> list[Step]:
+    """The approval, after the plan itself where the person edited it or the call did not carry it."""
+    plan = as_text(details, "plan")
+    changed = plan.strip() != as_text(arguments, "plan").strip()
+    return [*said("plan", "agent", plan if changed else "", form="plan"), Step("approval", "human", "", {})]
+
+
+def _answers(arguments: object, details: object) -> list[Step]:
+    questions = {as_text(each, "question"): each for each in as_dicts(arguments, "questions")}
+    return [
+        step
+        for question, answer in as_dict(details, "answers").items()
+        for step in answered(questions.get(question, {"question": question}), ", ".join(texts(answer)))
+    ]
+
+
+def _task(arguments: object, details: object, output: str) -> list[Step]:
+    """One to-do. It is read from the result, because only that gives a new one's id."""
+    created = re.match(r"Task #(\w+)", output)
+    task = at(arguments, "taskId") or at(details, "task", "id") or (created and created[1])
+    subject, status = as_text(arguments, "subject"), as_text(arguments, "status")
+    if not isinstance(task, str | int) or not (subject or status) or at(details, "success") is False:
+        return []
+    return said("plan", "agent", todo_list([(subject, status)]).text, form="task", task=str(task))

@@ -1,0 +1,75 @@
+"""Codex rollouts, plain or compressed, from the shape without envelopes to paginated history."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lorepath.errors import ReadError
+from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.readers.jsonl import Line, read_lines
+from lorepath.readers.loose import as_text
+from lorepath.readers.reader import Home, Probe, Reader
+from lorepath.readers.transcripts.codex.parser import CodexParser, Position
+from lorepath.readers.transcripts.codex.rollout import is_header
+from lorepath.readers.transcripts.replay import replay
+from lorepath.readers.transcripts.vendor_folders import files_under, vendor_folder
+
+_FOLDERS = ("sessions", "archived_sessions")
+_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
+# A base may have a base. The limit also ends a circle of files that name each other.
+_BASE_DEPTH = 16
+
+
+def _recognises(probe: Probe) -> bool:
+    if probe.records and is_header(probe.records[0]):
+        return len(probe.records[0]) > 2 or any("record_type" in record for record in probe.records)
+    return any(record.get("type") in _ENVELOPES and "payload" in record for record in probe.records)
+
+
+def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
+    return replay(path, since, partial(CodexParser, base=partial(_base_position, path, _BASE_DEPTH)))
+
+
+def _discover(home: Home) -> list[Path]:
+    root = vendor_folder(home, "CODEX_HOME", ".codex")
+    files = [path for name in _FOLDERS for path in files_under(root / name, ".jsonl", ".jsonl.zst")]
+    plain = set(files)
+    # By name is by time, so a fork or a reverted thread's second file comes after its original.
+    return sorted(
+        (path for path in files if path.suffix != ".zst" or path.with_suffix("") not in plain),
+        key=lambda path: path.name,
+    )
+
+
+def _base_position(path: Path, depth: int, base: dict[str, Any]) -> Position:
+    """Where the rollout that a `history_base` names had got to. Without that file, a new root."""
+    source, end = _find_rollout(path, as_text(base, "thread_id")), base.get("end_byte_offset")
+    if source is None or not isinstance(end, int) or not depth:
+        return Position()
+    parser = CodexParser(b"", partial(_base_position, source, depth - 1))
+    with suppress(ReadError):
+        for line in read_lines(source):
+            if isinstance(line, Line):
+                if line.start >= end:
+                    break
+                parser.feed(line)
+                parser.out.clear()
+    parser.finish()
+    return parser.position
+
+
+def _find_rollout(near: Path, rollout_id: str) -> Path | None:
+    if not re.fullmatch(r"[\w-]{1,64}", rollout_id):
+        return None
+    root = next((folder.parent for folder in near.absolute().parents if folder.name in _FOLDERS), None)
+    pattern = f"rollout-*{rollout_id}.jsonl*"
+    found = list(near.parent.glob(pattern))
+    if root and not found:
+        found = [path for name in _FOLDERS for path in (root / name).rglob(pattern)]
+    return min((path for path in found if path.is_file() and path.name != near.name), default=None)
+
+
+READER = Reader(name="codex", version=1, recognises=_recognises, read=_read, discover=_discover)

@@ -1,0 +1,313 @@
+"""Turns the lines of a Codex rollout into a thread and its events.
+
+Rollouts have no dependable message ids. A key is the turn's id and a count inside the turn, which a
+fork's copy repeats. Files from before turn ids get one for each prompt, made from its place and its text.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from lorepath.model.clock import to_millis
+from lorepath.model.records import EventRecord, ThreadRecord
+from lorepath.readers.jsonl import Line
+from lorepath.readers.loose import as_dict, as_text, at
+from lorepath.readers.transcripts.codex import steps as codex_steps
+from lorepath.readers.transcripts.codex.rollout import Rollout, is_header, read_rollout
+from lorepath.readers.transcripts.replay import ForgottenError, Parser, newest
+from lorepath.readers.transcripts.steps import (
+    IMAGE_ONLY,
+    Pending,
+    PendingCalls,
+    Step,
+    called,
+    digest,
+    element,
+    said,
+    texts,
+    without_element,
+)
+
+_CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "web_search_call"})
+_OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output", "local_shell_call_output"})
+_SCAFFOLDING = frozenset(
+    {"reasoning", "ghost_snapshot", "compaction", "compaction_summary", "context_compaction"}
+    | {"tool_search_call", "tool_search_output", "image_generation_call", "other"}
+    | {"turn_context", "world_state", "inter_agent_communication_metadata", "token_usage_record"}
+)
+_TURN_STARTS = ("task_started", "turn_started")
+_HOST_ABORTS = ("replaced", "review_ended", "budget_limited")
+_PLAN_APPROVED = "Implement the plan."
+# Some versions number their turns from 0 in every process, which identifies nothing.
+_UNIQUE_ID = re.compile(r"[0-9a-f-]{32,36}")
+_SAVED_TURNS = 32
+
+
+class Position(msgspec.Struct, array_like=True):
+    """The end of the live path."""
+
+    head: str | None = None
+    starts: list[str | None] = []
+    """The key of the event before each prompt on it, which is where a rollback goes."""
+    partial: bool = False
+    """Whether earlier starts have been forgotten."""
+
+
+class _State(msgspec.Struct, array_like=True):
+    rollout: Rollout | None = None
+    position: Position = msgspec.field(default_factory=Position)
+    announced: bool = False
+    scope: str = ""
+    """The id that keys are counted under."""
+    counts: dict[str, int] = {}
+    turn_open: bool = False
+    turn_named: bool = False
+    prompted: bool = False
+    """Whether the open turn has had its prompt."""
+    echoes: bool = False
+    """Whether the file repeats prompts as events, which tells them from the host's own user items."""
+    plan: str = ""
+    """A digest of the plan since the last prompt, since a plan too is written twice."""
+
+
+class CodexParser(Parser):
+    def __init__(self, state: bytes, base: Callable[[dict[str, Any]], Position]) -> None:
+        """`base` finds where the earlier file that a `history_base` points to left off."""
+        super().__init__()
+        self._state = msgspec.msgpack.decode(state, type=_State) if state else _State()
+        self._base = base
+        self._calls = PendingCalls()
+        self._unconfirmed: list[tuple[Line, str]] = []
+        self._unsaved: dict[str, str] = {}
+        self._number = 0
+
+    @property
+    def position(self) -> Position:
+        return self._state.position
+
+    def feed(self, line: Line) -> None:
+        record, self._number = line.record, line.number
+        kind, payload = as_text(record, "type"), as_dict(record, "payload")
+        if self._state.rollout is None:
+            self._open(line, payload if kind == "session_meta" else record if is_header(record) else {})
+        if self._rollout.ancestor:
+            self._note_copy(line, kind, payload)
+        if kind == "event_msg":
+            self._event(line, payload)
+        elif kind == "response_item":
+            self._item(line, payload)
+        elif kind == "compacted":
+            self._emit(line, [codex_steps.compaction(as_text(payload, "message"))])
+        elif kind == "session_meta":
+            self._rollout.note_ancestor(payload)
+        elif "record_type" not in record and not is_header(record):
+            self._item(line, record)
+
+    def finish(self) -> None:
+        """Take the user items that no event confirmed for prompts."""
+        held, self._unconfirmed = self._unconfirmed, []
+        for line, text in held:
+            self._prompt(line, text)
+
+    def save(self) -> bytes | None:
+        if self._unconfirmed or self._unsaved or not self._calls.idle(self._number):
+            return None
+        head, starts, partial = msgspec.structs.astuple(self.position)
+        position = Position(head, starts[-_SAVED_TURNS:], partial or len(starts) > _SAVED_TURNS)
+        return msgspec.msgpack.encode(msgspec.structs.replace(self._state, position=position))
+
+    @property
+    def _rollout(self) -> Rollout:
+        assert self._state.rollout is not None
+        return self._state.rollout
+
+    def _open(self, line: Line, meta: dict[str, Any]) -> None:
+        rollout = self._state.rollout = read_rollout(meta, line.record)
+        self._state.scope = rollout.id
+        if remote := as_text(meta, "git", "repository_url"):
+            self._unsaved["remote"] = remote  # It can hold a password.
+        if (base := as_dict(meta, "history_base")) and not rollout.subagent:
+            self._state.position = self._base(base)
+
+    def _note_copy(self, line: Line, kind: str, payload: dict[str, Any]) -> None:
+        turn = None
+        if payload.get("type") in _TURN_STARTS:
+            self.finish()
+            turn = as_text(payload, "turn_id")
+        elif kind == "turn_context":
+            turn = as_text(payload, "turn_id") or None
+        if self._rollout.leaves_copy(line.record, turn, in_turn=self._state.turn_open):
+            self._enter(self._rollout.id)
+
+    def _event(self, line: Line, event: dict[str, Any]) -> None:
+        state, kind = self._state, event.get("type")
+        if kind == "user_message":
+            text = codex_steps.typed_text(event.get("message"))
+            self._confirm(line, text or (IMAGE_ONLY if event.get("images") or event.get("local_images") else ""))
+        elif kind == "item_completed" and at(event, "item", "type") == "UserMessage":
+            self._confirm(line, codex_steps.typed_text(at(event, "item", "content")))
+        elif kind == "item_completed" and at(event, "item", "type") == "Plan":
+            self._emit(line, self._plan(as_text(event, "item", "text")))
+        elif kind in _TURN_STARTS:
+            self._start_turn(as_text(event, "turn_id"))
+        elif kind in ("task_complete", "turn_complete", "turn_aborted"):
+            self.finish()
+            # A subagent is stopped by its parent, not by a person.
+            if kind == "turn_aborted" and event.get("reason") not in _HOST_ABORTS and not self._rollout.subagent:
+                self._emit(line, [Step("interruption", "human", "", {})])
+            state.turn_open = state.turn_named = state.prompted = False
+            self._calls.clear()
+        elif kind == "thread_rolled_back":
+            self._roll_back(line, event.get("num_turns"))
+        elif kind == "thread_name_updated" and (title := as_text(event, "thread_name").strip()):
+            self._unsaved["title"] = title
+            if state.announced:
+                self._announce()
+
+    def _start_turn(self, turn: str) -> None:
+        self.finish()
+        state = self._state
+        state.turn_open, state.turn_named, state.prompted = True, bool(_UNIQUE_ID.fullmatch(turn)), False
+        if state.turn_named:
+            self._enter(turn)
+
+    def _enter(self, scope: str) -> None:
+        state = self._state
+        state.scope = scope
+        if len(state.counts) > _SAVED_TURNS:
+            state.counts = newest(state.counts, _SAVED_TURNS)
+
+    def _item(self, line: Line, item: dict[str, Any]) -> None:
+        kind = as_text(item, "type")
+        if kind in _CALLS:
+            call, arguments = codex_steps.read_call(item, self._rollout.cwd)
+            self._emit(line, [called(call), *codex_steps.plan_steps(call, arguments)])
+            self._await(line, as_text(item, "call_id"), Pending(call, arguments, line.number))
+        elif kind in _OUTPUTS:
+            self._result(line, item)
+        elif kind == "message":
+            self._message(line, item)
+        elif kind == "agent_message":
+            if self._rollout.subagent:
+                self._emit(line, said("turn", "agent", "\n".join(texts(item.get("content")))))
+        elif kind not in _SCAFFOLDING:
+            self.unknown(kind, line)
+
+    def _await(self, line: Line, call_id: str, pending: Pending) -> None:
+        """Wait for a call's result. That of a poll belongs to the command that it polls."""
+        process = at(pending.arguments, "session_id") or at(pending.arguments, "cell_id")
+        if isinstance(process, str | int) and (polled := self._calls.take(f"process {process}", line.number)):
+            pending = polled._replace(line=line.number)
+        self._calls.add(call_id, pending)
+
+    def _result(self, line: Line, item: dict[str, Any]) -> None:
+        if pending := self._calls.take(as_text(item, "call_id"), line.number):
+            output = codex_steps.read_output(item.get("output"))
+            if output.process and pending.call.runs_tests:
+                self._calls.add(f"process {output.process}", pending._replace(line=line.number))
+            self._emit(line, codex_steps.result_steps(pending, output))
+
+    def _message(self, line: Line, item: dict[str, Any]) -> None:
+        content = item.get("content")
+        if item.get("role") == "assistant":
+            text = "\n".join(texts(content))
+            plan = element(text, "proposed_plan") if "</proposed_plan>" in text else ""
+            self._emit(line, said("turn", "agent", without_element(text, "proposed_plan")))
+            self._emit(line, self._plan(plan))
+        elif item.get("role") == "user":
+            for text in texts(content):
+                self._rollout.cwd = self._rollout.cwd or codex_steps.stated_folder(text)
+                self._emit(line, said("command", "human", codex_steps.shell_escape(text)))
+            if not self._state.echoes and (text := codex_steps.unconfirmed_text(content)):
+                self._unconfirmed.append((line, text))
+
+    def _plan(self, text: str) -> list[Step]:
+        steps = said("plan", "agent", text, form="plan")
+        if steps:
+            self.finish()
+            if (mark := digest(steps[0].text)) == self._state.plan:
+                return []
+            self._state.plan = mark
+        return steps
+
+    def _confirm(self, line: Line, text: str) -> None:
+        self._state.echoes = True
+        self._unconfirmed.clear()
+        if text:
+            self._prompt(line, text)
+
+    def _prompt(self, line: Line, text: str) -> None:
+        state, rollout = self._state, self._rollout
+        if not state.turn_named:
+            self._enter(digest(rollout.author, self.position.head, text))
+        approves = text == _PLAN_APPROVED and bool(state.plan)
+        marks = {"scripted": rollout.scripted, "mid_turn": state.prompted, "stock": text == _PLAN_APPROVED}
+        steps = [Step("turn", "human", text, {name: True for name, holds in marks.items() if holds})]
+        if rollout.subagent:
+            steps = [Step("turn", "agent", text, {})]
+        elif approves:
+            steps.append(Step("approval", "human", "", {}))
+        self.position.starts.append(self.position.head)
+        state.prompted, state.plan = state.turn_open, ""
+        self._emit(line, steps)
+
+    def _roll_back(self, line: Line, turns: object) -> None:
+        self.finish()
+        position = self.position
+        if not isinstance(turns, int) or turns < 1:
+            return
+        if turns > len(position.starts) and position.partial:
+            raise ForgottenError
+        if position.starts:
+            kept = max(len(position.starts) - turns, 0)
+            position.head = position.starts[kept]
+            del position.starts[kept:]
+            self._emit(line, [Step("transition", "tool", "", {"change": "rollback"})])
+
+    def _emit(self, line: Line, steps: list[Step]) -> None:
+        if steps and self._unconfirmed:
+            self.finish()
+        state, rollout = self._state, self._rollout
+        # What a subagent was handed as context is its parent's work, and a filtered copy at that.
+        if not steps or (rollout.subagent and rollout.copying):
+            return
+        if not state.announced:
+            self._announce()
+        item = as_dict(line.record, "payload") or line.record
+        ref = as_text(item, "id") or as_text(item, "call_id") or as_text(item, "item", "id") or None
+        occurred_at = to_millis(line.record.get("timestamp")) or rollout.started_at
+        for kind, origin, text, data in steps:
+            count = state.counts[state.scope] = state.counts.pop(state.scope, 0) + 1
+            key = f"codex:{state.scope}:{count}"
+            self.out.append(
+                EventRecord(
+                    thread=f"codex:{rollout.id}",
+                    key=key,
+                    parent=state.position.head,
+                    kind=kind,
+                    origin=origin,
+                    text=text,
+                    ref=ref,
+                    line=line.number,
+                    occurred_at=occurred_at,
+                    data=data,
+                    inherited=rollout.copying,
+                )
+            )
+            state.position.head = key
+
+    def _announce(self) -> None:
+        rollout, known = self._rollout, self._unsaved
+        self.out.append(
+            ThreadRecord(
+                key=f"codex:{rollout.id}",
+                ref=rollout.id,
+                title=known.pop("title", None),
+                cwd=rollout.cwd,
+                remote=known.pop("remote", None),
+                parent=rollout.parent and f"codex:{rollout.parent}",
+            )
+        )
+        self._state.announced = True

@@ -1,0 +1,55 @@
+"""Cursor's history: the editor's state.vscdb, and the agent transcripts under `~/.cursor`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.readers.reader import Home, Probe, Reader
+from lorepath.readers.transcripts import foreign_database
+from lorepath.readers.transcripts.cursor import database as cursor_database
+from lorepath.readers.transcripts.cursor import transcript as cursor_transcript
+from lorepath.readers.transcripts.vendor_folders import vendor_folder
+
+
+def _recognises(probe: Probe) -> bool:
+    if probe.head.startswith(foreign_database.MAGIC):
+        found = foreign_database.has_tables(probe.path, {cursor_database.TABLE})
+        return probe.path.suffix == ".vscdb" if found is None else found
+    return any(map(cursor_transcript.is_record, probe.records))
+
+
+def _discover(home: Home) -> Iterator[Path]:
+    database = _settings_folder(home) / "Cursor" / "User" / "globalStorage" / "state.vscdb"
+    projects = home.folder / ".cursor" / "projects"
+    transcripts = sorted(projects.glob(f"*/{cursor_transcript.FOLDER}/**/*.jsonl"))
+    in_both: set[str] = set()
+    if database.is_file():
+        yield database
+        # The editor writes a conversation to both places, and the database has more of it.
+        in_both = cursor_database.holding_messages(database, {path.stem for path in transcripts})
+    yield from (path for path in transcripts if path.stem not in in_both)
+
+
+def _settings_folder(home: Home) -> Path:
+    if home.platform == "darwin":
+        return home.folder / "Library" / "Application Support"
+    if home.platform == "win32":
+        return vendor_folder(home, "APPDATA", "AppData/Roaming")
+    return vendor_folder(home, "XDG_CONFIG_HOME", ".config")
+
+
+def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
+    if foreign_database.is_database(path):
+        yield from cursor_database.read(path, since)
+    else:
+        yield from cursor_transcript.read(path)
+
+
+READER = Reader(
+    name="cursor",
+    version=1,
+    recognises=_recognises,
+    read=_read,
+    discover=_discover,
+    files=foreign_database.with_wal,
+)

@@ -1,0 +1,124 @@
+"""Cursor's agent transcripts: JSON Lines without ids, times or tool results.
+
+Events are keyed by their content, so a file that Cursor rewrites keeps the keys of what stayed the same.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lorepath.errors import ReadError
+from lorepath.model.records import Origin, Skip, ThreadRecord, TranscriptRecord
+from lorepath.readers import jsonl
+from lorepath.readers.decoding import read_text
+from lorepath.readers.json_stream import parse_or_none
+from lorepath.readers.loose import as_dict, as_dicts, as_text
+from lorepath.readers.transcripts import steps, tools
+from lorepath.readers.transcripts.cursor import calls as cursor_tools
+from lorepath.readers.transcripts.steps import Step
+from lorepath.readers.transcripts.trail import Problems, Trail
+
+FOLDER = "agent-transcripts"
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_CONTEXT_TAG = re.compile(r"<(?:[a-z]+(?:_[a-z]+)+|timestamp|rules)[ >]")
+_HIDDEN_THINKING = "[REDACTED]"
+_UNSPOKEN = ("thinking", "image", "tool_result")
+
+
+def is_record(record: dict[str, Any]) -> bool:
+    if record.get("type") == "turn_ended":
+        return record.keys() <= {"type", "status", "error"}
+    is_message = record.get("role") in ("user", "assistant") and "content" in as_dict(record, "message")
+    return is_message and not record.keys() & {"content", "uuid", "sessionId"}
+
+
+def read(path: Path) -> Iterator[TranscriptRecord]:
+    path = path.absolute()
+    ref = path.stem if _UUID.fullmatch(path.stem) else None
+    parent = f"cursor:{path.parent.parent.name}" if path.parent.name == "subagents" else None
+    cwd, problems, todos = _project_root(path), Problems(), cursor_tools.Todos()
+    trail: Trail | None = None
+    seen: Counter[str] = Counter()
+    for line in jsonl.read_lines(path):
+        if isinstance(line, Skip):
+            yield line
+            continue
+        for content, found in _steps(line, "agent" if parent else "human", cwd, todos, problems):
+            name = steps.digest(content)
+            seen[name] += 1
+            trail = trail or Trail(f"cursor:{ref or name}")
+            trail.add(f"{name}.{seen[name]}", found, line=line.number)
+    yield from problems.take()
+    if trail:
+        yield from trail.records(ThreadRecord(key=trail.thread, ref=ref, cwd=cwd, parent=parent))
+
+
+def _steps(
+    line: jsonl.Line, prompter: Origin, cwd: str | None, todos: cursor_tools.Todos, problems: Problems
+) -> Iterator[tuple[object, list[Step]]]:
+    """Groups of steps, each with the content that names it."""
+    record, role = line.record, line.record.get("role")
+    blocks = as_dicts(record, "message", "content") or [{"type": "text", "text": as_text(record, "message", "content")}]
+    if record.get("type") == "turn_ended":
+        if record.get("status") == "aborted":
+            yield "aborted", [Step("interruption", "human", "", {})]
+    elif role == "user":
+        if text := _typed("\n".join(as_text(block, "text") for block in blocks)):
+            yield (role, text), steps.said("turn", prompter, text)
+    elif role != "assistant":
+        problems.unknown("Cursor record", role or record.get("type"), line.number)
+    else:
+        for block in blocks:
+            if block.get("type") == "text":
+                text = as_text(block, "text").strip().removesuffix(_HIDDEN_THINKING)
+                yield (role, text), steps.said("turn", "agent", text)
+            elif block.get("type") == "tool_use":
+                yield _call(block, cwd, todos)
+            elif block.get("type") not in _UNSPOKEN:
+                problems.unknown("Cursor content", block.get("type"), line.number)
+
+
+def _typed(text: str) -> str:
+    if "<user_query>" in text:
+        return steps.element(text, "user_query")
+    return "" if _CONTEXT_TAG.match(text.lstrip()) else text.strip()
+
+
+def _call(block: dict[str, Any], cwd: str | None, todos: cursor_tools.Todos) -> tuple[object, list[Step]]:
+    arguments = as_dict(block, "input") or {"input": as_text(block, "input")}
+    call = cursor_tools.describe(as_text(block, "name"), arguments, cwd)
+    # With no result to go by, an edit is taken to have been made. A test run is not taken to have passed.
+    edit = steps.resulted(tools.outcome(call, "", failed=False)) if call.edits else []
+    found = [steps.called(call), *todos.update(call, arguments), *edit]
+    return (call.name, sorted(arguments.items())), found
+
+
+def _project_root(path: Path) -> str | None:
+    project = next((folder.parent for folder in path.parents if folder.name == FOLDER), None)
+    if project is None:
+        return None
+    with suppress(ReadError):
+        if root := as_text(parse_or_none(read_text(project / ".workspace-trusted")), "workspacePath"):
+            return root
+    return _folder_named(_slug(project.name), Path(path.anchor))
+
+
+def _folder_named(slug: str, top: Path) -> str | None:
+    """The existing folder with this slug. A dash may have been any mark, so the disk has to decide."""
+    pending = [top]
+    while pending:
+        folder = pending.pop()
+        if _slug(str(folder)) == slug:
+            return str(folder)
+        with suppress(OSError):
+            children = (child for child in folder.iterdir() if _slug(child.name))
+            matching = (child for child in children if f"{slug}-".startswith(f"{_slug(str(child))}-"))
+            pending += sorted(child for child in matching if child.is_dir())
+    return None
+
+
+def _slug(text: str) -> str:
+    return re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")

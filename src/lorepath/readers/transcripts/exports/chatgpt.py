@@ -1,0 +1,105 @@
+"""One conversation of a ChatGPT export, with every edited prompt and regenerated answer as a branch."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lorepath.model.clock import to_millis
+from lorepath.model.records import EventRecord, ThreadRecord
+from lorepath.readers.json_stream import parse_or_none
+from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
+from lorepath.readers.transcripts import steps, tools
+from lorepath.readers.transcripts.steps import Step
+from lorepath.readers.transcripts.trail import Problems, Trail
+
+_SPOKEN = ("text", "multimodal_text", "code")
+_UNSPOKEN = ("thoughts", "reasoning_recap", "model_editable_context", "user_editable_context", "system_error")
+# Citations and widgets are written between private-use characters, or in older exports as 【4†source】.
+_WIDGET = re.compile("\ue200([^\ue200\ue201]*+)\ue201|【\\d[\\d:]*+†[^【】]*+】|[\ue200-\ue206]")
+
+
+def is_conversation(value: object) -> bool:
+    nodes = as_dict(value, "mapping").values()
+    if any(isinstance(node, dict) and "message" in node and node.keys() & {"parent", "children"} for node in nodes):
+        return True
+    return isinstance(at(value, "mapping"), dict) and "create_time" in as_dict(value)
+
+
+def records(conversation: dict[str, Any], problems: Problems) -> Iterator[ThreadRecord | EventRecord]:
+    nodes = as_dict(conversation, "mapping")
+    ref = as_text(conversation, "conversation_id") or as_text(conversation, "id") or None
+    trail = Trail(f"chatgpt:{ref or steps.digest(conversation.get('create_time'), list(nodes)[:3])}")
+    started = to_millis(conversation.get("create_time"))
+    calls: dict[str, tools.Call] = {}
+    parents = {name: as_text(node, "parent") or None for name, node in nodes.items()}
+    for name in trail.walk(parents, live=as_text(conversation, "current_node")):
+        message = as_dict(nodes[name], "message")
+        if at(message, "author", "role") == "tool":
+            found = _result(message, calls.get(parents[name] or ""))
+        elif as_text(message, "recipient") not in ("", "all") and at(message, "author", "role") == "assistant":
+            calls[name] = _call(message)
+            found = [steps.called(calls[name])]
+        else:
+            found = _turn(message, problems)
+        if at(message, "metadata", "finish_details", "type") == "interrupted":
+            found.append(Step("interruption", "human", "", {}))
+        trail.add(name, found, ref=name, at=to_millis(message.get("create_time")) or started)
+        for instruction in _instructions(message, trail.thread):
+            trail.events[instruction.key] = instruction
+    title = as_text(conversation, "title") or None
+    if trail.tip:
+        yield from trail.records(ThreadRecord(key=trail.thread, ref=ref, title=title, general=True))
+
+
+def _turn(message: dict[str, Any], problems: Problems) -> list[Step]:
+    role, form = at(message, "author", "role"), at(message, "content", "content_type") or "text"
+    hidden = at(message, "metadata", "is_visually_hidden_from_conversation") is True
+    if not message or role == "system" or hidden or form in _UNSPOKEN:
+        return []
+    if role not in ("user", "assistant"):
+        problems.unknown("ChatGPT author", role)
+    elif form not in _SPOKEN:
+        problems.unknown("ChatGPT content", form)
+    elif role == "user":
+        pictured = any("asset_pointer" in part for part in as_dicts(message, "content", "parts"))
+        return steps.said("turn", "human", _text(message) or (steps.IMAGE_ONLY if pictured else ""))
+    else:
+        return steps.said("turn", "agent", _WIDGET.sub(_shown, _text(message)))
+    return []
+
+
+def _shown(widget: re.Match[str]) -> str:
+    """An entity stands for its name in the sentence. Other widgets have no words of their own."""
+    kind, _, details = (widget[1] or "").partition("\ue202")
+    names = as_list(parse_or_none(details))[1:2] if kind.endswith("entity") else []
+    return "".join(map(as_text, names))
+
+
+def _call(message: dict[str, Any]) -> tools.Call:
+    name, text = as_text(message, "recipient"), _text(message)
+    call = tools.describe(name, as_dict(parse_or_none(text)))
+    return call if call.command or call.paths else tools.describe(name, text)
+
+
+def _result(message: dict[str, Any], call: tools.Call | None) -> list[Step]:
+    status = as_text(message, "metadata", "aggregate_result", "status")
+    failed = status.startswith("failed") or at(message, "content", "content_type") == "system_error"
+    return steps.resulted(tools.outcome(call, _text(message), failed=failed)) if call else []
+
+
+def _text(message: dict[str, Any]) -> str:
+    """A part that is an object is an image, a recording or, if it has text, a transcription."""
+    parts = [as_text(part) or as_text(part, "text") for part in as_list(message, "content", "parts")]
+    return "\n".join(filter(None, parts)) or as_text(message, "content", "text")
+
+
+def _instructions(message: dict[str, Any], thread: str) -> Iterator[EventRecord]:
+    """Custom instructions. They are keyed by their text, and are neither a parent nor a child."""
+    typed = as_dict(message, "metadata", "user_context_message_data")
+    texts = [as_text(typed, field) for field in ("about_user_message", "about_model_message")]
+    if not any(texts):
+        wrapped = (as_text(message, "content", field) for field in ("user_profile", "user_instructions"))
+        texts = [text.partition("```")[2].rpartition("```")[0] if "```" in text else text for text in wrapped]
+    if text := steps.prose("\n\n".join(each.strip() for each in texts)):
+        key = f"chatgpt:instruction:{steps.digest(text)}"
+        yield EventRecord(thread=thread, key=key, parent=None, kind="instruction", origin="human", text=text)

@@ -1,0 +1,108 @@
+"""Gemini CLI sessions: the older single JSON object, and the JSON Lines log that replaced it.
+
+A file is always read whole, because any line can rewrite an earlier one.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from lorepath.errors import ReadError
+from lorepath.model.records import Checkpoint, Skip, ThreadRecord, TranscriptRecord
+from lorepath.readers import json_stream, jsonl
+from lorepath.readers.decoding import read_text
+from lorepath.readers.loose import as_dict, as_dicts, as_text
+from lorepath.readers.reader import Home, Probe, Reader
+from lorepath.readers.transcripts.gemini.log import Log
+from lorepath.readers.transcripts.trail import Trail
+from lorepath.readers.transcripts.vendor_folders import vendor_folder
+
+_INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{[ \t]*+[\r\n]")
+_SESSION_NAME = re.compile(r"session-[\dT-]+-(\w{8})")
+
+
+def _recognises(probe: Probe) -> bool:
+    first = json_stream.first_object(probe.text)
+    if {"sessionId", "projectHash"} <= first.keys() or {"sessionId", "startTime", "kind"} <= first.keys():
+        return True
+    messages = (*as_dicts(first, "messages"), *probe.records)
+    return any(
+        (each.get("type") == "gemini" and "content" in each) or "lastUpdated" in as_dict(each, "$set")
+        for each in messages
+    )
+
+
+def _discover(home: Home) -> Iterator[Path]:
+    projects = vendor_folder(home, "GEMINI_CLI_HOME", "") / ".gemini" / "tmp"
+    for path in sorted(projects.glob("*/chats/**/*.json*")):
+        # Resuming an old session copies it into a log of the same name.
+        if path.suffix == ".jsonl" or (path.suffix == ".json" and not path.with_suffix(".jsonl").exists()):
+            yield path
+
+
+def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
+    path = path.absolute()
+    log = _replay(path)
+    yield from log.problems.take()
+    key, parent, tip = f"gemini:{log.session}", None, None
+    if log.header.get("kind") != "subagent":
+        tip = _earlier_tip(path, log.session)
+    elif path.parent.parent.name == "chats":
+        parent = f"gemini:{path.parent.name}"
+    elif _earlier_tip(path, log.session):
+        # Before subagents had a folder, they were filed beside their parent and under its id.
+        key, parent = f"{key}:{log.header.get('startTime', 'subagent')}", key
+    trail = Trail(key, tip)
+    log.link(trail)
+    yield from trail.records(ThreadRecord(key=key, ref=log.session, title=log.title, cwd=log.cwd, parent=parent))
+
+
+def _replay(path: Path) -> Log:
+    log = Log(_project_root(path))
+    with jsonl.opened(path) as stream:
+        is_document = _INDENTED.match(stream.read(256)) is not None
+    if is_document:
+        with jsonl.opened(path) as stream:
+            for document in json_stream.elements(stream):
+                log.apply(as_dict(document), None)
+        return log
+    for line in jsonl.read_lines(path):
+        if isinstance(line, Skip):
+            log.problems.add(line.reason, line.line)
+        else:
+            log.apply(line.record, line.number)
+    return log
+
+
+def _earlier_tip(path: Path, session: str) -> str | None:
+    """Where the session's previous file ends. Older versions start a new one at each compaction."""
+    name = _SESSION_NAME.fullmatch(path.stem)
+    siblings = path.parent.glob(f"session-*-{name[1]}.json*") if name else ()
+    for earlier in sorted((each for each in siblings if each.stem < path.stem), reverse=True):
+        with suppress(ReadError):
+            log, trail = _replay(earlier), Trail(f"gemini:{session}")
+            log.link(trail)
+            if trail.tip and log.session == session and log.header.get("kind") != "subagent":
+                return trail.tip
+    return None
+
+
+def _project_root(path: Path) -> str | None:
+    """The project of `.gemini/tmp/<project>/chats/`, where the folder's name is a slug or a hash."""
+    folder = next((each.parent for each in path.parents[:2] if each.name == "chats"), None)
+    if folder is None:
+        return None
+    with suppress(ReadError):
+        if root := read_text(folder / ".project_root").strip():
+            return root
+    with suppress(ReadError):
+        registry = json_stream.parse_or_none(read_text(folder.parent.parent / "projects.json"))
+        for root, slug in as_dict(registry, "projects").items():
+            if folder.name in (as_text(slug), hashlib.sha256(root.encode()).hexdigest()):
+                return root
+    return None
+
+
+READER = Reader(name="gemini", version=1, recognises=_recognises, read=_read, discover=_discover)

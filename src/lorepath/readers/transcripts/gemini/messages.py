@@ -1,0 +1,115 @@
+"""What one Gemini CLI message says, without the scaffolding that the CLI writes in the user's name."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+from lorepath.model.records import Origin
+from lorepath.readers.json_stream import parse_or_none
+from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
+from lorepath.readers.transcripts import steps, tools
+from lorepath.readers.transcripts.steps import Step
+
+TYPES = ("user", "gemini", "info", "error", "warning")
+INTERRUPTION = Step("interruption", "human", "", {})
+
+_CONTEXT = ("<session_context>", "This is the Gemini CLI. We are setting up the context")
+_SCAFFOLDING = (
+    *_CONTEXT,
+    *("Here is the user's editor context", "Here is a summary of changes in the user's editor context"),
+    *("System: Please continue.", "System: Potential loop detected"),
+)
+_STOCK_PROMPT = "Please continue."
+_SUMMARY_REPLY = "Got it. Thanks for the additional context!"
+_STOCK_REPLIES = (_SUMMARY_REPLY, "Got it. Thanks for the context!")
+_REFERENCED_FILES = "--- Content from referenced files ---"
+_HOOK_CONTEXT = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
+_SHELL_ESCAPE = "I ran the following shell command:\n```sh\n"
+_SLASH_COMMAND = re.compile(r"/[a-z][\w:-]*(?:\s|$)")
+_WORKSPACE = re.compile(r"(?:Workspace Directories:\*\*\n +- |currently working in the directory: )(.+)")
+_CANCELLED = ("Request cancelled.", "User cancelled the request.")
+_DENIALS = ("User denied execution", "User did not allow tool call")
+_EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+_PLAN_REFUSED = "Plan rejected."
+
+
+def text_of(content: object) -> str:
+    """Content is a string, a part or a list of either. Thoughts and function parts are left out."""
+    parts = content if isinstance(content, list) else [content]
+    return "\n".join(
+        text for part in parts if (text := as_text(part) or as_text(part, "text")) and not at(part, "thought")
+    )
+
+
+def workspace_in(message: dict[str, Any]) -> str | None:
+    """The working folder, if this is the context that opens a session."""
+    text = text_of(message.get("content"))
+    found = _WORKSPACE.search(text) if text.startswith(_CONTEXT) else None
+    return found[1].strip() if found else None
+
+
+def steps_of(message: dict[str, Any], prompter: Origin, cwd: str | None) -> list[Step]:
+    text = text_of(message.get("content")).strip()
+    match message.get("type"):
+        case "user":
+            return _prompt(text_of(message.get("displayContent")).strip() or text, prompter)
+        case "gemini":
+            found = [] if text in _STOCK_REPLIES else steps.said("turn", "agent", text)
+            for call in as_dicts(message, "toolCalls"):
+                found += _call(call, cwd)
+            return found
+        case "info" if text in _CANCELLED:
+            return [INTERRUPTION]
+    return []
+
+
+def with_summaries_tagged(history: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """The model does not always tag its summary, but the stock reply always follows it."""
+    for message, following in zip_longest(history, history[1:]):
+        if text_of(at(following, "content")).strip() == _SUMMARY_REPLY:
+            yield message | {"content": f"<state_snapshot>{text_of(message.get('content'))}</state_snapshot>"}
+        else:
+            yield message
+
+
+def _prompt(text: str, origin: Origin) -> list[Step]:
+    text = _HOOK_CONTEXT.sub("", text.partition(_REFERENCED_FILES)[0]).strip()
+    if text.startswith(_SCAFFOLDING) or text == _STOCK_PROMPT:
+        return []
+    if text.startswith(("<state_snapshot>", "<scratchpad>")) and "</state_snapshot>" in text:
+        snapshot = text.rpartition("<state_snapshot>")[2].partition("</state_snapshot>")[0]
+        return [Step("transition", "tool", steps.prose(snapshot), {"change": "compaction"})]
+    if text.startswith(_SHELL_ESCAPE):
+        return steps.said("command", origin, "!" + text.removeprefix(_SHELL_ESCAPE).partition("\n```")[0])
+    return steps.said("command" if origin == "human" and _SLASH_COMMAND.match(text) else "turn", origin, text)
+
+
+def _call(record: dict[str, Any], cwd: str | None) -> Iterator[Step]:
+    arguments, status = as_dict(record, "args"), record.get("status")
+    call = tools.describe(as_text(record, "name") or "tool", arguments, cwd)
+    results = as_list(record, "result") or [record.get("result")]
+    response = as_dict(results[0], "functionResponse", "response")
+    error = as_text(response, "error")
+    output = error or as_text(response, "output") or as_text(record, "resultDisplay")
+    yield steps.called(call)
+    if status == "cancelled":
+        if any(denial in output for denial in _DENIALS):
+            yield steps.rejected(call, "")
+    elif status == "error" or error:
+        yield from steps.resulted(tools.outcome(call, output, failed=True))
+    elif status != "success":
+        return
+    elif call.name == "write_todos":
+        todos = [(as_text(each, "description"), as_text(each, "status")) for each in as_dicts(arguments, "todos")]
+        yield from steps.resulted(tools.todo_list(todos))
+    elif call.name == "ask_user":
+        answers = at(parse_or_none(output), "answers")
+        for number, question in enumerate(as_dicts(arguments, "questions")):
+            yield from steps.answered(question, as_text(answers, str(number)))
+    elif call.name == "exit_plan_mode" and output.startswith(_PLAN_REFUSED):
+        yield steps.rejected(call, output.partition("User feedback:")[2].partition("\n\nThe plan is")[0])
+    else:
+        # A command that exits with an error still has the status `success`.
+        failed = call.name == "run_shell_command" and _EXIT_CODE.search(output) is not None
+        yield from steps.resulted(tools.outcome(call, output, failed=failed))

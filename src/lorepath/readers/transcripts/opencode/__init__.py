@@ -1,0 +1,136 @@
+"""opencode's history: its database, the output of `opencode export`, and the old storage tree.
+
+Only the session tables of the database can be read. It also holds the user's credentials.
+"""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lorepath.errors import ReadError
+from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.readers import json_stream, jsonl
+from lorepath.readers.loose import as_dict, as_dicts, as_text
+from lorepath.readers.reader import Home, Probe, Reader
+from lorepath.readers.transcripts import foreign_database
+from lorepath.readers.transcripts.opencode import session as opencode_session
+from lorepath.readers.transcripts.opencode import storage as opencode_storage
+from lorepath.readers.transcripts.opencode.session import Message
+from lorepath.readers.transcripts.steps import digest
+from lorepath.readers.transcripts.trail import Problems
+from lorepath.readers.transcripts.vendor_folders import vendor_folder
+
+_TABLES = {"session", "message", "part"}
+_NEWER_TABLE = "session_message"
+_SESSION_FIELDS = {"id": "id", "parent_id": "parentID", "directory": "directory", "title": "title"}
+
+
+def _recognises(probe: Probe) -> bool:
+    if probe.head.startswith(foreign_database.MAGIC):
+        found = foreign_database.has_tables(probe.path, _TABLES)
+        return probe.path.match("opencode*.db") if found is None else found
+    first = json_stream.first_object(probe.text)
+    return _is_export(first) or opencode_storage.is_record(first) or bool(opencode_storage.root_of(probe.path))
+
+
+def _is_export(document: object) -> bool:
+    return "projectID" in as_dict(document, "info") or any(
+        "sessionID" in as_dict(each, "info") for each in as_dicts(document, "messages")
+    )
+
+
+def _discover(home: Home) -> Iterator[Path]:
+    # opencode uses the XDG folders on macOS and Windows too.
+    folder = vendor_folder(home, "XDG_DATA_HOME", ".local/share") / "opencode"
+    named = [folder / name] if (name := home.environ.get("OPENCODE_DB")) else []
+    databases = [path for path in dict.fromkeys([*named, *sorted(folder.glob("opencode*.db"))]) if path.is_file()]
+    yield from databases
+    # Moving to the database leaves the tree behind, with copies of sessions that may have gone on since.
+    sources = opencode_storage.sources(folder / "storage")
+    for path in databases if sources else ():
+        with suppress(ReadError), foreign_database.opened(path, _TABLES) as connection:
+            for (session,) in connection.execute("SELECT id FROM session"):
+                sources.pop(session, None)
+    yield from sources.values()
+
+
+def _files(path: Path) -> Iterable[Path]:
+    return opencode_storage.files(path) if opencode_storage.root_of(path) else foreign_database.with_wal(path)
+
+
+def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
+    if foreign_database.is_database(path):
+        yield from _read_database(path, since)
+    elif root := opencode_storage.root_of(path):
+        yield from opencode_storage.read(path, root)
+    else:
+        yield from _read_export(path)
+
+
+def _read_export(path: Path) -> Iterator[TranscriptRecord]:
+    problems = Problems()
+    with jsonl.opened(path) as stream:
+        for document in json_stream.elements(stream):
+            if not _is_export(document):
+                raise ReadError("it is not a whole session; ingest opencode's storage folder, unpacked")
+            messages = [
+                Message(as_dict(each, "info"), as_dicts(each, "parts")) for each in as_dicts(document, "messages")
+            ]
+            session, first = as_dict(document, "info"), messages[0].info if messages else {}
+            ref = as_text(session, "id") or as_text(first, "sessionID") or digest(first)
+            yield from opencode_session.records(session | {"id": ref}, messages, problems)
+            yield from problems.take()
+
+
+def _read_database(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
+    problems, fingerprints = Problems(), foreign_database.Fingerprints(since)
+    with foreign_database.opened(path, {*_TABLES, _NEWER_TABLE}) as connection:
+        message_changes, part_changes = _changes(connection, "message"), _changes(connection, "part")
+        for session in _sessions(connection):
+            ref = session["id"]
+            if fingerprints.changed(session, message_changes.get(ref), part_changes.get(ref)):
+                yield from opencode_session.records(session, _messages(connection, ref, problems), problems)
+                yield from problems.take()
+        if _NEWER_TABLE in foreign_database.table_names(connection):
+            newer = {ref for (ref,) in connection.execute(f"SELECT DISTINCT session_id FROM {_NEWER_TABLE}")}
+            if count := len(newer - message_changes.keys()):
+                problems.add(f"sessions kept only in the newer table '{_NEWER_TABLE}' were left out: {count}")
+    yield from problems.take()
+    yield fingerprints.checkpoint()
+
+
+def _changes(connection: sqlite3.Connection, table: str) -> dict[str, list[float]]:
+    query = f"SELECT session_id, count(*), total(time_updated) FROM {table} GROUP BY session_id"
+    return {ref: figures for ref, *figures in connection.execute(query)}
+
+
+def _sessions(connection: sqlite3.Connection) -> Iterator[dict[str, Any]]:
+    """Every session in the shape of an export. The table's columns differ between versions."""
+    cursor = connection.execute("SELECT * FROM session ORDER BY time_created, id")
+    columns = [column[0] for column in cursor.description]
+    for values in cursor.fetchall():
+        row = dict(zip(columns, values, strict=True))
+        session = {field: as_text(row, column) for column, field in _SESSION_FIELDS.items()}
+        yield {**session, "revert": json_stream.parse_or_none(row.get("revert"))}
+
+
+def _messages(connection: sqlite3.Connection, session: str, problems: Problems) -> Iterator[Message]:
+    def rows(table: str, owner: str, order: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        query = f"SELECT {owner}, id, CAST(data AS TEXT) FROM {table} WHERE session_id = ? ORDER BY {order}"
+        for message, name, data in connection.execute(query, (session,)):
+            if isinstance(fields := json_stream.parse_or_none(data), dict):
+                yield message, fields | {"id": name}
+            else:
+                problems.add(f"a {table} of session {session} is not a JSON object")
+
+    parts = defaultdict(list)
+    for message, part in rows("part", "message_id", "id"):
+        parts[message].append(part)
+    for message, info in rows("message", "id", "time_created, id"):
+        yield Message(info, parts[message])
+
+
+READER = Reader(name="opencode", version=1, recognises=_recognises, read=_read, discover=_discover, files=_files)

@@ -1,0 +1,132 @@
+"""One opencode session as events. The database, an export and the old storage tree give the same keys."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from lorepath.model.clock import to_millis
+from lorepath.model.records import EventRecord, Origin, ThreadRecord
+from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
+from lorepath.readers.transcripts import steps, tools
+from lorepath.readers.transcripts.steps import Step
+from lorepath.readers.transcripts.trail import Problems, Trail
+
+_PART_TYPES = (
+    *("text", "tool", "subtask", "reasoning", "file", "agent", "patch", "snapshot"),
+    *("step-start", "step-finish", "retry", "compaction"),
+)
+_DEFAULT_TITLE = re.compile(r"(?:New|Child) session - \d{4}-")
+_SHELL_ESCAPE = "The following tool was executed by the user"
+_REJECTIONS = ("The user rejected permission", "The user dismissed this question")
+_FEEDBACK = "with the following feedback:"
+_ABORTED = "Tool execution aborted"
+
+_Named = tuple[str, Iterable[Step]]
+
+
+class Message(NamedTuple):
+    info: dict[str, Any]
+    parts: list[dict[str, Any]]
+
+
+def records(
+    session: dict[str, Any], messages: Iterable[Message], problems: Problems
+) -> Iterator[ThreadRecord | EventRecord]:
+    ref, parent, title = (as_text(session, field) for field in ("id", "parentID", "title"))
+    cwd = as_text(session, "directory") or None
+    trail, before_undo = Trail(f"opencode:{ref}"), None
+    previous = reply = Message({}, [])
+    for message in messages:
+        info = message.info
+        name, created = as_text(info, "id") or steps.digest(info), to_millis(at(info, "time", "created"))
+        cwd = cwd or as_text(info, "path", "cwd") or None
+        if name == at(session, "revert", "messageID"):
+            before_undo = trail.tip
+        found: Iterable[_Named] = ()
+        if info.get("role") == "user":
+            mid_turn = 0 < (created or 0) < (to_millis(at(reply.info, "time", "completed")) or 0)
+            found = [(name, _prompt(message.parts, "agent" if parent else "human", mid_turn=mid_turn))]
+        elif info.get("role") == "assistant":
+            escaped = any(at(part, "synthetic") and at(part, "text") == _SHELL_ESCAPE for part in previous.parts)
+            found = [(name, _shell_escape(message.parts))] if escaped else _reply(name, message, cwd)
+            reply = message
+        for each in found:
+            trail.add(*each, ref=as_text(info, "id") or None, at=created)
+        _report_unknown(message, problems)
+        previous = message
+    # Undone messages stay until the next prompt, which deletes them, or until a redo.
+    trail.tip = before_undo or trail.tip
+    yield from trail.records(
+        ThreadRecord(
+            key=trail.thread,
+            ref=ref,
+            title=title if title and not _DEFAULT_TITLE.match(title) else None,
+            cwd=cwd,
+            parent=f"opencode:{parent}" if parent else None,
+        )
+    )
+
+
+def _report_unknown(message: Message, problems: Problems) -> None:
+    if message.info.get("role") not in ("user", "assistant"):
+        problems.unknown("opencode message", message.info.get("role"))
+    for part in message.parts:
+        if part.get("type") not in _PART_TYPES:
+            problems.unknown("opencode part", part.get("type"))
+
+
+def _words(parts: list[dict[str, Any]]) -> str:
+    texts = (part for part in parts if part.get("type") == "text")
+    return "\n\n".join(as_text(part, "text") for part in texts if not (part.get("synthetic") or part.get("ignored")))
+
+
+def _prompt(parts: list[dict[str, Any]], origin: Origin, *, mid_turn: bool) -> Iterator[Step]:
+    pictured = any(as_text(part, "mime").startswith("image/") for part in parts)
+    text = _words(parts) or (steps.IMAGE_ONLY if pictured else "")
+    yield from steps.said("turn", origin, text, **({"mid_turn": True} if mid_turn else {}))
+    for part in parts:
+        if part.get("type") == "subtask" and (command := as_text(part, "command")):
+            yield Step("command", origin, "/" + command.removeprefix("/"), {})
+
+
+def _shell_escape(parts: list[dict[str, Any]]) -> Iterator[Step]:
+    for part in parts:
+        if command := as_text(part, "state", "input", "command"):
+            yield Step("command", "human", f"!{command}", {})
+
+
+def _reply(name: str, message: Message, cwd: str | None) -> Iterator[_Named]:
+    """Parts are named apart, because the calls of one message finish in any order."""
+    if message.info.get("summary") is True:
+        yield name, steps.said("transition", "tool", _words(message.parts), change="compaction")
+    else:
+        for number, part in enumerate(message.parts):
+            found = _call(part, cwd) if part.get("type") == "tool" else steps.said("turn", "agent", _words([part]))
+            yield f"{name}:{as_text(part, 'id') or number}", found
+    if at(message.info, "error", "name") == "MessageAbortedError":
+        yield name, [Step("interruption", "human", "", {})]
+
+
+def _call(part: dict[str, Any], cwd: str | None) -> Iterator[Step]:
+    state = as_dict(part, "state")
+    arguments, error = as_dict(state, "input"), as_text(state, "error")
+    call = tools.describe(as_text(part, "tool") or "tool", arguments, cwd)
+    yield steps.called(call)
+    if state.get("status") == "error":
+        if error.removeprefix("Error: ").startswith(_REJECTIONS):
+            yield steps.rejected(call, error.partition(_FEEDBACK)[2])
+        elif error != _ABORTED:
+            yield from steps.resulted(tools.outcome(call, error, failed=True))
+    elif state.get("status") != "completed":
+        return
+    elif call.name == "todowrite":
+        todos = [(as_text(each, "content"), as_text(each, "status")) for each in as_dicts(arguments, "todos")]
+        yield from steps.resulted(tools.todo_list(todos))
+    elif call.name == "question":
+        answers = as_list(state, "metadata", "answers")
+        for question, chosen in zip(as_dicts(arguments, "questions"), answers, strict=False):
+            yield from steps.answered(question, ", ".join(steps.texts(chosen)))
+    else:
+        # The exit code is null for a command that was killed, and absent for other tools.
+        failed = as_dict(state, "metadata").get("exit", 0) != 0
+        yield from steps.resulted(tools.outcome(call, as_text(state, "output"), failed=failed))

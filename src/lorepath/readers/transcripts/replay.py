@@ -1,0 +1,108 @@
+"""Reads a growing JSON Lines transcript through a parser that can be put down and taken up again.
+
+A read from a checkpoint yields the events that a whole read would yield from that point on.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from lorepath.model.records import Checkpoint, Skip, TranscriptRecord
+from lorepath.readers.jsonl import Line, read_lines
+
+# There is also a checkpoint before the last line, so this only bounds what a busy moment costs.
+_CHECKPOINT_BYTES = 256 * 1024
+_TYPE_NAME = re.compile(r"[A-Za-z][A-Za-z_-]{0,39}")
+
+_Value = TypeVar("_Value")
+
+
+class ForgottenError(Exception):
+    """A record refers to something older than the saved state, so the file must be read from the top."""
+
+
+class Parser(ABC):
+    """Turns lines into records, which it appends to `out`."""
+
+    def __init__(self) -> None:
+        self.out: list[TranscriptRecord] = []
+        self._warned: set[str] = set()
+
+    @abstractmethod
+    def feed(self, line: Line) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Give up waiting for lines that have not come."""
+
+    @abstractmethod
+    def save(self) -> bytes | None:
+        """The state, or None while it depends on text that a checkpoint may not hold."""
+
+    def warn(self, reason: str, line: Line) -> None:
+        """Report a cause once, however many lines share it."""
+        if reason not in self._warned:
+            self._warned.add(reason)
+            self.out.append(Skip(reason, line.number))
+
+    def unknown(self, kind: str, line: Line) -> None:
+        name = f"the unknown type '{kind}'" if _TYPE_NAME.fullmatch(kind) else "no known type"
+        self.warn(f"records of {name} were left out", line)
+
+
+def replay(path: Path, since: Checkpoint | None, restore: Callable[[bytes], Parser]) -> Iterator[TranscriptRecord]:
+    """The file's records. `restore` makes a parser from a saved state, or a new one from no bytes."""
+    try:
+        parser = restore(since.state) if since and since.state else None
+    except msgspec.DecodeError:
+        parser = None
+    if since is None or parser is None:
+        for _, records in _batches(path, None, restore(b"")):
+            yield from records
+        return
+    reached = 0
+    try:
+        for number, records in _batches(path, since, parser):
+            yield from records
+            reached = number
+    except ForgottenError:
+        # The start only rebuilds the state. The tail is yielded again, as the parser may have held some back.
+        for number, records in _batches(path, None, restore(b"")):
+            if number >= since.line:
+                yield from (each for each in records if number > reached or not isinstance(each, Skip))
+
+
+def newest(entries: dict[str, _Value], count: int) -> dict[str, _Value]:
+    """The entries that were added last, in their order."""
+    return {key: entries[key] for key in reversed(list(islice(reversed(entries), count)))}
+
+
+def _batches(path: Path, since: Checkpoint | None, parser: Parser) -> Iterator[tuple[int, list[TranscriptRecord]]]:
+    """What each line gave, with the line's number. What the end of the file gave comes last."""
+    saved_at = since.offset if since else 0
+    out, number = parser.out, 0
+    lines = read_lines(path, since)
+    following = next(lines, None)
+    while (line := following) is not None:
+        following = next(lines, None)
+        # Glued records share a line, which is one batch and has no checkpoint inside it.
+        fresh = (at := line.number if isinstance(line, Line) else line.line or number) != number
+        if fresh and out:
+            yield number, out
+            out.clear()
+        number = at
+        if isinstance(line, Skip):
+            out.append(line)
+            continue
+        due = line.start - saved_at > (_CHECKPOINT_BYTES if isinstance(following, Line) else 0)
+        if due and fresh and (state := parser.save()) is not None:
+            saved_at = line.start
+            out.append(Checkpoint(line.start, number, state))
+        parser.feed(line)
+    parser.finish()
+    yield number, out
