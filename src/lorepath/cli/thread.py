@@ -1,11 +1,9 @@
-"""`thread`."""
+"""The `thread` commands."""
 
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,14 +11,15 @@ import click
 from lorepath.cli import command, display
 from lorepath.cli.command import COUNT, Reply, created, with_memory
 from lorepath.cli.display import brief
+from lorepath.cli.thread_tree import tree_lines
 
 if TYPE_CHECKING:
-    from lorepath.conversation.threads import Thread, ThreadEvent, ThreadTree
+    from lorepath.conversation.threads import Thread
     from lorepath.memory import Memory
 
 _THREAD = click.argument("name", metavar="THREAD")
-_NOISE = ("tool_call", "observation", "edit")
-_DEEPEST = 12
+# What the frame and the heading of a package take, around its one episode.
+_FRAME_TOKENS = 400
 
 
 @click.group()
@@ -56,7 +55,8 @@ def list_threads(memory: Memory, all_projects: bool) -> Reply:
 
     def rows(parent: str | None) -> Iterator[tuple[object, ...]]:
         for each in below.get(parent, ()):
-            yield from (_row(each, "└ " * bool(parent)), *rows(each.id))
+            yield _row(each, "└ " if parent else "")
+            yield from rows(each.id)
 
     heading = ("thread", "last active", "prompts", "tools", "forks", "title")
     return Reply(
@@ -74,58 +74,7 @@ def list_threads(memory: Memory, all_projects: bool) -> Reply:
 def show(memory: Memory, name: str, tools: bool, all_projects: bool) -> Reply:
     """Draw a thread, with its abandoned branches."""
     tree = memory.threads.show(name, all_projects=all_projects)
-    return Reply(tree, lambda: _tree_lines(tree, tools))
-
-
-def _tree_lines(tree: ThreadTree, tools: bool) -> Iterator[str]:
-    yield click.style(brief(tree.thread.title or "Untitled", display.width()), bold=True)
-    yield display.dim(f"{tree.thread.id} {tree.thread.source.path or ''}")
-    children: dict[str | None, list[ThreadEvent]] = {}
-    for event in tree.events:
-        children.setdefault(event.parent, []).append(event)
-    # Each entry is a run of events to start, and how deep it hangs. A side branch is drawn before the path goes on.
-    pending = _forks(children.get(None, []), 0)
-    while pending:
-        event, depth, is_branch = pending.pop()
-        run = [event]
-        while len(following := children.get(run[-1].id, [])) == 1 and following[0].abandoned == event.abandoned:
-            run += following
-        margin = "│ " * min(depth, _DEEPEST)
-        if is_branch:
-            yield click.style(f"{margin[:-2]}├─╮ tried and abandoned", fg="yellow")
-        yield from _run_lines(run, margin, tools)
-        pending += _forks(following, depth)
-    for each in tree.subagents:
-        yield f"↳ subagent {each.id}  {brief(each.title or '', display.width() - 28)}"
-
-
-def _forks(events: Sequence[ThreadEvent], depth: int) -> list[tuple[ThreadEvent, int, bool]]:
-    ordered = sorted(events, key=lambda each: not each.abandoned)[::-1]
-    aside = [position > 0 or (depth == 0 and each.abandoned) for position, each in enumerate(ordered)]
-    return [(each, depth + side, side) for each, side in zip(ordered, aside, strict=True)]
-
-
-def _run_lines(run: Sequence[ThreadEvent], margin: str, tools: bool) -> Iterator[str]:
-    from lorepath.packages.rendering import role_of
-
-    room = display.width() - len(margin)
-    for folded, group in groupby(run, lambda each: each.kind in _NOISE and not tools):
-        events = list(group)
-        if folded:
-            calls = Counter(each.details.get("tool", "tool") for each in events if each.kind == "tool_call")
-            edited = dict.fromkeys(
-                str(path) for each in events if each.kind == "edit" for path in each.details.get("paths", ())
-            )
-            parts = [", ".join(f"{tool}{f' ×{n}' * (n > 1)}" for tool, n in calls.items())]
-            parts += [f"edited {', '.join(edited)}"] * bool(edited) + ["some failed"] * any(
-                each.kind == "observation" for each in events
-            )
-            yield margin + display.dim(f"┊ {brief('; '.join(filter(None, parts)) or 'tools', room - 2)}")
-        for each in () if folded else events:
-            who = brief(each.details.get("change") or role_of(each), 20)
-            line = f"{who}: {brief(each.text, max(20, room - len(who) - 14))}".removesuffix(": ")
-            human = each.origin == "human"
-            yield f"{margin}{'●' if human else '○'} {display.dim(each.id[:8])} {click.style(line, bold=human)}"
+    return Reply(tree, lambda: tree_lines(tree, tools))
 
 
 @thread.command()
@@ -141,9 +90,11 @@ def _run_lines(run: Sequence[ThreadEvent], margin: str, tools: bool) -> Iterator
 def append(memory: Memory, name: str, text: str, data: str, **options: Any) -> Reply:
     """Add an event to the live path. A new name starts a thread."""
     try:
-        fields = dict(json.loads(data))
-    except (ValueError, TypeError) as error:
-        raise click.BadParameter("it is not a JSON object", param_hint="--data") from error
+        fields = json.loads(data)
+    except ValueError:
+        fields = None
+    if not isinstance(fields, dict):
+        raise click.BadParameter("it is not a JSON object", param_hint="--data")
     return created(memory.threads.append(name, text, data=fields, **options))
 
 
@@ -170,7 +121,7 @@ def facts(memory: Memory, name: str, asserted: Sequence[tuple[str, str]], retrac
     def lines() -> Iterator[str]:
         for fact in held:
             yield f"{click.style(brief(fact.key), bold=True)}  {display.dim(fact.id)}"
-            yield from (each for line in fact.value.splitlines()[:40] for each in display.wrapped(line, "  "))
+            yield from (each for line in fact.value.splitlines() for each in display.wrapped(line, "  "))
 
     return Reply({"facts": held}, lines, "Nothing holds on this path yet.")
 
@@ -230,5 +181,8 @@ def compact(memory: Memory, name: str, **options: Any) -> Reply:
     """Turn a stretch of the live path into an episode, and give it as a package."""
     from lorepath.model.packages import RetrievalRecipe
 
-    package = memory.compile(RetrievalRecipe(kind="item", start=memory.threads.compact(name, **options).id))
+    episode = memory.threads.compact(name, **options)
+    # An episode stored earlier may be larger than this call allows, and quoting adds a little to each line.
+    room = len(episode.text.encode()) + _FRAME_TOKENS
+    package = memory.compile(RetrievalRecipe(kind="item", start=episode.id, max_tokens=room))
     return Reply(package, lambda: [package.text])

@@ -19,17 +19,27 @@ _PUSHBACK = re.compile(
     |\b(?:instead|rather[ ]than|i[ ](?:said|meant|asked|told[ ]you)|not[ ]what[ ]i
         |you[ ](?:forgot|missed|broke|shouldn't)|(?:that|this|it)(?:'s|[ ]is)[ ](?:not|wrong|incorrect)
         |(?:please|but)[ ]don't|no[ ]need[ ]to|i[ ](?:don't|didn't|do[ ]not)[ ](?:think|want|like|need|ask)
-        |(?:doesn't|didn't|does[ ]not)[ ]work|still[ ](?:doesn't|does[ ]not|not|fail\w*|broken))\b
+        |you[ ](?:didn't|did[ ]not|removed|deleted|were[ ]supposed)|should(?:n't|[ ]not)?[ ]have[ ](?:been|\w+ed)
+        |i[ ](?:didn't|did[ ]not)[ ](?:find|mean|say|expect)|(?:we|you)(?:'ve)?[ ](?:lost|broken)
+        |(?:doesn't|didn't|does[ ]not|did[ ]not)[ ](?:work|help|fix|seem|look[ ]right)
+        |(?:isn't|aren't|(?:is|are)[ ]not)[ ](?:\w+ing|\w+ed|right|correct|there)|no[ ]longer[ ]works?
+        |still[ ](?:doesn't|does[ ]not|isn't|not|no|fail\w*|broken|wrong|get\w*|see\w*|the[ ]same)
+        |same[ ](?:error|problem|issue)|too[ ](?:complex|complicated|verbose)|overkill|over-?engineer\w*
+        |(?:cleaner|simpler|better)[ ]way|annoying|frustrating|ugh|wtf|ffs)\b
     |不对|不要|不是这样|别用""",
     re.VERBOSE,
 )
 _STANDING = re.compile(
     r"(?:^|[.!:,]\s)\W*(?:please )?(?:always|never(?! mind))\b|\b(?:from now on|i prefer|i'd rather)\b"
 )
+# Words in code or quotation marks are mentioned, not said.
+_QUOTED = re.compile(r'`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|^>.*', re.MULTILINE)
 _CARRY_ON = re.compile(
     r"\W*(?:(?:ok(?:ay)?|yes|yep|sure|sorry|thanks?|you|please|continue|go|on|ahead|carry|keep|going|proceed|resume"
     r"|try|again|retry|do|it|now|image|\d+)\b\W*)*"
 )
+# Asking for information is no correction, even when it stops the agent.
+_ENQUIRY = re.compile(r"(?:how(?! about)|what(?! about| if| are you)|where|which|when|who)\b[^.!?\n]*\??")
 # Where a person's own words usually end and something pasted begins.
 _PASTED = re.compile(r"```|\n\s*\n(?=\W|Traceback|\w*Error)|\n(?: {4}|\t|Traceback|\[Pasted)")
 
@@ -37,8 +47,8 @@ _PASTED = re.compile(r"```|\n\s*\n(?=\W|Traceback|\w*Error)|\n(?: {4}|\t|Traceba
 def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
     """`before` holds the events that led to this one, the nearest first."""
     words = own_words(event.text)
-    how = _detect(event, words.lower().replace("’", "'"), before)
-    if how is None:
+    how = _detect(event, _QUOTED.sub(" ", words.lower().replace("’", "'")).strip(), before)
+    if how is None or not words:
         return []
     corrected = next((each for each in before if each.origin == "agent" and each.text), None)
     refusal = next((each for each in (event, *before[:2]) if each.kind == "rejection"), None)
@@ -79,11 +89,14 @@ def own_words(text: str) -> str:
 
 
 def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
-    if not words or event.data.get("stock"):
+    if not event.text.strip() or event.data.get("stock"):
         return None
     if event.kind in ("user_correction", "rejection"):
         return "rejection" if event.kind == "rejection" else "reported"
     if event.kind != "turn" or _CARRY_ON.fullmatch(words):
+        return None
+    pushes_back = _PUSHBACK.search(words) is not None
+    if _ENQUIRY.fullmatch(words) and not pushes_back:
         return None
     recent = [each for each in before if each.kind not in ("command", "transition")][:2]
     if recent and recent[0].kind in ("interruption", "rejection"):
@@ -91,4 +104,4 @@ def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
     if event.data.get("mid_turn"):
         return "mid_turn"
     agent_acted = any(each.origin == "agent" for each in before)
-    return "wording" if (agent_acted and _PUSHBACK.search(words)) or _STANDING.search(words) else None
+    return "wording" if (agent_acted and pushes_back) or _STANDING.search(words) else None

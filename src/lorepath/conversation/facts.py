@@ -7,6 +7,10 @@ from lorepath.model.nodes import Stored
 
 KINDS = ("assertion", "retraction", "plan", "approval", "rejection", "edit", "validation")
 _DONE = ("[x]", "[-]")
+_MARK_CHARS = len("[x]")
+_GENERIC_HEADINGS = ("", "plan", "context", "implementation plan", "summary", "overview")
+# Where Claude Code drafts a plan. That is not a change to the project.
+_PLAN_DRAFTS = "/.claude/plans/"
 
 
 class Held(NamedTuple):
@@ -38,6 +42,11 @@ def active(events: list[Stored]) -> list[Held]:
     return [*filter(None, (_plan(events), _todos(events), _files(events), _tests(events))), *stated]
 
 
+def title_of_plan(plan: str) -> str:
+    lines = (line.strip("#*: \t") for line in plan.splitlines())
+    return next((line for line in lines if line.lower() not in _GENERIC_HEADINGS), "Plan").removeprefix("Plan: ")
+
+
 def _plan(events: list[Stored]) -> Held | None:
     """The latest plan that the person did not refuse."""
     plans: list[Stored] = []
@@ -45,9 +54,11 @@ def _plan(events: list[Stored]) -> Held | None:
     for event in events:
         node = event.node
         if node.kind == "plan" and node.data.get("form", "plan") == "plan":
-            plans, undecided = [*plans[-8:], event], True
+            plans.append(event)
+            undecided = True
         elif node.kind == "rejection" and undecided and "plan" in str(node.data.get("tool")).lower():
-            plans, undecided = plans[:-1], False
+            plans.pop()
+            undecided = False
         elif node.kind == "approval":
             undecided = False
     return Held("plan", plans[-1].node.text, plans[-1], derived=True) if plans else None
@@ -61,10 +72,11 @@ def _todos(events: list[Stored]) -> Held | None:
         if node.data.get("form") == "todos":
             todos, last = dict(enumerate(node.text.splitlines())), event
         elif node.data.get("form") == "task":
-            task, last = node.data.get("task", event.id), event
-            todos[task] = (
-                node.text if node.text[3:].strip() else node.text[:3] + todos.get(task, f"    task {task}")[3:]
-            )
+            task, last = str(node.data.get("task", event.id)), event
+            mark, words = node.text[:_MARK_CHARS], node.text[_MARK_CHARS:]
+            if not words.strip():
+                words = todos[task][_MARK_CHARS:] if task in todos else f" task {task}"
+            todos[task] = mark + words
     waiting = [line for line in todos.values() if not line.startswith(_DONE)]
     return Held("todos", "\n".join(waiting), last, derived=True) if waiting and last else None
 
@@ -76,7 +88,8 @@ def edited_paths(events: Iterable[Stored]) -> dict[str, Stored]:
     ]
     latest: dict[str, Stored] = {}
     for path, event in reversed(edits):
-        latest.setdefault(str(path), event)
+        if _PLAN_DRAFTS not in str(path):
+            latest.setdefault(str(path), event)
     return latest
 
 
@@ -90,5 +103,5 @@ def _tests(events: list[Stored]) -> Held | None:
     if not runs:
         return None
     since = len(edited_paths(events[runs[-1] :]))
-    note = f"\n({since} file{'s' * (since > 1)} edited since)" if since else ""
+    note = f"\n({since} {'file' if since == 1 else 'files'} edited since)" if since else ""
     return Held("tests", events[runs[-1]].node.text + note, events[runs[-1]], derived=True)

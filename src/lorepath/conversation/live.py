@@ -13,6 +13,7 @@ from lorepath.errors import InputError
 from lorepath.model.events import Switched
 from lorepath.model.ids import fresh_id
 from lorepath.model.nodes import ABANDONED, Link, Node, Stored
+from lorepath.model.paths import MERGED
 from lorepath.model.vocabulary import EVENT_KINDS
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -75,25 +76,31 @@ class LiveThread:
         )
 
     def switch(self, event: Stored) -> str:
+        if (event.step or 0) >= 0:
+            raise InputError(f"Event {event.id} is on the live path already. To go back to it, branch from it.")
         self._writer.record(self.thread.scope, Switched(self.thread.id, event.id))
         return self.turn_to(self.leaf, "switch", None)
 
     def abandon(self, start: Stored | None, reason: str | None) -> str:
         """From an event on, or else from the last point at which the path branched."""
         if start is not None:
-            if start.step == ABANDONED:
-                raise InputError(f"Event {start.id} is abandoned already.")
+            if (start.step or 0) < 0:
+                raise InputError(f"Event {start.id} is off the live path already.")
             return self.turn_to(start.node.parent, "abandon", reason)
         joints = threads.skeleton(self.graph.db, self.thread.id)
         forks = {each.parent for each in joints if each.step == ABANDONED}
-        begun = {
-            each.id
-            for each in threads.live_events(self.graph, self.thread.id, ["transition"])
-            if each.node.data.get("change") == "branch"
-        }
-        starts = [each for each in joints if each.step != ABANDONED and (each.parent in forks or each.id in begun)]
+        transitions = threads.live_events(self.graph, self.thread.id, ["transition"])
+        changes = {each.id: each.node.data.get("change") for each in transitions}
+        # The mark of an earlier abandonment is no new attempt. Giving up again means the branch around it.
+        starts = [
+            each
+            for each in joints
+            if each.step >= 0
+            and changes.get(each.id) != "abandon"
+            and (each.parent in forks or changes.get(each.id) == "branch")
+        ]
         if not starts:
-            raise InputError("This thread has never branched. Name the first event to abandon.")
+            raise InputError("The live path is not on a branch. Name the first event to abandon.")
         return self.turn_to(max(starts, key=lambda each: each.step).parent, "abandon", reason)
 
     def set_fact(self, key: str, value: str | None, labels: Sequence[str] = ()) -> str:
@@ -101,37 +108,57 @@ class LiveThread:
         key = " ".join(key.split())
         self._writer.log.flush()
         before = facts.asserted(paths.live(self.graph, self.thread.id, ("assertion", "retraction"))).get(key)
-        if not key or (value is None and before is None):
-            raise InputError(f"There is no active fact {key!r}. `lorepath thread facts` lists them.")
+        if not key:
+            raise InputError("A fact needs a key.")
+        if value is None and before is None:
+            raise InputError(f"There is no asserted fact {key!r}. `lorepath thread facts` lists them.")
         links = (Link("supersedes", before.id),) if before else ()
         kind, text = ("retraction", f"{key} no longer holds") if value is None else ("assertion", f"{key}: {value}")
         return self.append(kind, self._workspace.origin, text, data={"key": key}, links=links, labels=tuple(labels))
 
     def merge(self, other: str, resolve: Mapping[str, str]) -> MergeResult:
         """Take over what another path established since the two parted."""
-        ours, theirs = (paths.ancestry(self.graph, each) if each else [] for each in (self.leaf, other))
+        ours = paths.ancestry(self.graph, self.leaf) if self.leaf else []
+        theirs = paths.ancestry(self.graph, other)
         shared = set(ours).intersection(theirs)
-        if other in shared:
-            raise InputError(f"{other} is on the live path already, so there is nothing to merge.")
-        events = [paths.along(self.graph, ids, facts.KINDS) for ids in ([e for e in ours if e in shared], ours, theirs)]
-        stated = [facts.asserted(each) for each in events]
-        base, mine, yours = ({key: facts.value_of(each) for key, each in held.items()} for held in stated)
+        if other in shared or threads.place_of(self.graph.db, other) == (self.thread.id, MERGED):
+            raise InputError(f"{other} is part of the live path already, so there is nothing to merge.")
+        our_events, their_events = (paths.along(self.graph, ids, facts.KINDS) for ids in (ours, theirs))
+        base = _values([each for each in our_events if each.id in shared])
+        mine, yours = _values(our_events), _values(their_events)
         changed = sorted(key for key in {*base, *yours} if yours.get(key) not in (base.get(key), mine.get(key)))
         conflicts = [Conflict(key, mine.get(key), yours.get(key)) for key in changed if mine.get(key) != base.get(key)]
         sides = {key: one_of("side", side, ("ours", "theirs")) for key, side in resolve.items()}
         if any(each.key not in sides for each in conflicts):
             return MergeResult(merged=False, conflicts=tuple(conflicts))
         kept = {each.key for each in conflicts if sides[each.key] == "ours"}
-        merge_id = self.turn_to(self.leaf, "merge", None, Link("references", other))
         adopted = tuple(key for key in changed if key not in kept)
-        for key in adopted:
-            self.set_fact(key, yours.get(key), stated[2][key].node.labels if key in yours else ())
-        if files := list(facts.edited_paths(each for each in events[2] if each.id not in shared)):
-            self.append("edit", "tool", "Edited " + ", ".join(files), data={"paths": files})
+        merge_id = self._take_in(other, [each for each in their_events if each.id not in shared], adopted)
         return MergeResult(merged=True, id=merge_id, adopted=adopted, conflicts=tuple(conflicts))
+
+    def _take_in(self, end: str, events: Sequence[Stored], adopted: Sequence[str]) -> str:
+        """A merged branch's own assertions are settled by the merge, whichever side won."""
+        stated = facts.asserted(events)
+        settled = [Link("supersedes", each.id) for each in stated.values() if each.node.thread == self.thread.id]
+        merge_id = self.turn_to(self.leaf, "merge", None, Link("references", end), *settled)
+        for key in adopted:
+            if key in stated:
+                self.set_fact(key, facts.value_of(stated[key]), stated[key].node.labels)
+            else:
+                self.set_fact(key, None)
+        if edits := facts.edited_paths(events):
+            labels = tuple(sorted({label for each in edits.values() for label in each.node.labels}))
+            self.append("edit", "tool", "Edited " + ", ".join(edits), data={"paths": list(edits)}, labels=labels)
+        return merge_id
+
+
+def _values(events: Sequence[Stored]) -> dict[str, str]:
+    return {key: facts.value_of(each) for key, each in facts.asserted(events).items()}
 
 
 def start_thread(workspace: Workspace, writer: Writer, name: str | None, title: str | None, parent: str | None) -> str:
+    if name is not None and name.strip() in ("", "latest"):
+        raise InputError(f"A thread cannot be named {name!r}. Give it another name.")
     own_id = thread_id(workspace.project, f"{paths.LIVE}:{name or fresh_id()}")
     data = {"vendor": paths.LIVE, **({"parent_thread": parent} if parent else {})}
     node = Node(
@@ -152,10 +179,7 @@ def start_thread(workspace: Workspace, writer: Writer, name: str | None, title: 
 @contextmanager
 def writing_to(workspace: Workspace, reference: str, *, create: bool = False) -> Iterator[LiveThread]:
     with workspace.write() as writer, workspace.read() as graph:
-        if (
-            create
-            and reference != "latest"
-            and paths.lookup(workspace, graph, reference, exact=len(reference) < 6) is None
-        ):
-            reference = start_thread(workspace, writer, reference, None, None)
+        if create and reference != "latest":
+            found = paths.lookup_for_writing(workspace, graph, reference)
+            reference = found.id if found else start_thread(workspace, writer, reference, None, None)
         yield LiveThread(workspace, writer, graph, paths.find(workspace, graph, reference))

@@ -3,13 +3,16 @@
 import os
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from lorepath.conversation.capture import thread_id
 from lorepath.errors import NotFoundError
-from lorepath.model.nodes import ABANDONED, Stored
-from lorepath.model.paths import effective_parents
+from lorepath.model.items import Item
+from lorepath.model.nodes import Stored
 from lorepath.model.vocabulary import EVENT_KINDS
 from lorepath.store import threads
 from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
 from lorepath.workspace.workspace import Workspace
 
 DEFAULT_WINDOW_TURNS = 40
@@ -17,7 +20,8 @@ LIVE = "live"
 _KEY_PREFIXES = (LIVE, "claude", "codex", "chat", "gemini", "opencode", "cursor")
 # How a host tells the programs that it starts which conversation they serve.
 _OWN_THREAD_VARIABLES = ("LOREPATH_THREAD", "CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID", "CODEX_THREAD_ID")
-_FORK_DEPTH = 50
+# Shorter than this, a new name is too likely to be the start of some id by chance.
+_ID_PREFIX_CHARS = 6
 
 
 def lookup(workspace: Workspace, graph: Graph, reference: str, *, exact: bool = False) -> Stored | None:
@@ -26,23 +30,39 @@ def lookup(workspace: Workspace, graph: Graph, reference: str, *, exact: bool = 
         thread_id(project, f"{prefix}:{reference}") for project in workspace.here.family for prefix in _KEY_PREFIXES
     ]
     known = graph.get([reference, *guesses])
-    if found := next(
-        (known[each] for each in (reference, *guesses) if each in known and known[each].node.kind == "thread"),
-        None,
-    ):
-        return found
+    for guess in (reference, *guesses):
+        if guess in known and known[guess].node.kind == "thread":
+            return known[guess]
     if exact or not reference:
         return None
-    matches = [
-        each
-        for each in graph.of_kind("thread")
-        if each.id.startswith(reference) or (each.node.ref or "").startswith(reference)
+    everything = graph.of_kind("thread")
+    named = [each for each in everything if each.node.ref == reference]
+    begun = [
+        each for each in everything if each.id.startswith(reference) or (each.node.ref or "").startswith(reference)
     ]
+    return _only(named or begun, reference)
+
+
+def lookup_for_writing(workspace: Workspace, graph: Graph, reference: str) -> Stored | None:
+    """As `lookup`, but the start of a name is a new name: `deploy` is not `deploy-2`."""
+    if found := lookup(workspace, graph, reference, exact=True):
+        return found
+
+    def is_meant(thread: Stored) -> bool:
+        own_name = thread.node.data.get("vendor") in (LIVE, "chat")
+        ids = (thread.id,) if own_name else (thread.id, thread.node.ref or "")
+        abbreviated = len(reference) >= _ID_PREFIX_CHARS and any(each.startswith(reference) for each in ids)
+        return abbreviated or thread.node.ref == reference
+
+    return _only([each for each in graph.of_kind("thread") if is_meant(each)], reference)
+
+
+def _only(matches: Sequence[Stored], reference: str) -> Stored | None:
+    """A subagent can share its parent's session id, which then means the parent."""
     matches = [each for each in matches if not each.node.data.get("parent_thread")] or matches
     if len(matches) > 1:
-        raise NotFoundError(
-            f"Several threads match {reference!r}: {', '.join(each.id for each in matches[:6])}. Give more of the id."
-        )
+        listed = ", ".join(each.id for each in matches[:6])
+        raise NotFoundError(f"Several threads match {reference!r}: {listed}. Give more of the id.")
     return matches[0] if matches else None
 
 
@@ -69,19 +89,16 @@ def latest(workspace: Workspace, graph: Graph) -> Stored | None:
 
 def ancestry(graph: Graph, event: str) -> list[str]:
     """The ids from a root to an event, across forks, whether or not that path is live."""
-    path: list[str] = []
+    path: dict[str, None] = {}
     at: str | None = event
-    for _ in range(_FORK_DEPTH):
-        if at is None or (place := threads.place_of(graph.db, at)) is None:
-            break
-        joints = threads.skeleton(graph.db, place[0])
-        parents = effective_parents([(each.id, each.parent) for each in joints])
+    while at is not None and at not in path and (place := threads.place_of(graph.db, at)):
+        parents = threads.parents(graph.db, place[0])
         while at is not None:
-            path.append(at)
-            at = parents[at]
-        at = next(each.parent for each in joints if each.id == path[-1])
+            path[at] = None
+            root, at = at, parents[at]
+        at = threads.stated_parent(graph.db, root)
         at = None if at in parents else at
-    return list(dict.fromkeys(reversed(path)))
+    return list(reversed(path))
 
 
 def along(graph: Graph, ids: Sequence[str], kinds: Sequence[str] = EVENT_KINDS) -> list[Stored]:
@@ -101,21 +118,27 @@ def live(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS, origin: 
 
 def window(graph: Graph, thread: str, turns: int) -> list[Stored]:
     """The live path from its last so many turns on. The cost does not grow with the thread."""
-    steps = threads.last_steps(graph.db, thread, "turn", turns)
-    if len(steps) == turns:
-        return threads.live_events(graph, thread, first=steps[-1])
+    events: list[Stored] = []
+    wanted, last = turns, None
+    met = set()
+    at = thread
+    # Steps describe the present, so a view of the past has to read the whole path.
+    while at not in met and not graph.view.historical:
+        met.add(at)
+        steps = threads.last_steps(graph.db, at, "turn", wanted, last)
+        wanted -= len(steps)
+        events[:0] = threads.live_events(graph, at, first=0 if wanted else steps[-1], last=last)
+        start = threads.fork_point(graph.db, at) if wanted else None
+        if start is None or (place := threads.place_of(graph.db, start)) is None:
+            return events
+        at, last = place
+        if last < 0:  # The parent has left the path that the fork carries on from.
+            break
     events = live(graph, thread)
     starts = [position for position, each in enumerate(events) if each.node.kind == "turn"]
-    return events[starts[-turns] :] if len(starts) > turns else events
+    return events[starts[-turns] :] if len(starts) >= turns else events
 
 
-def abandoned_starts(events: Sequence[Stored]) -> list[Stored]:
-    """For each abandoned branch among these events, the first thing said on it."""
-    off_path = {each.id: each for each in events if each.step == ABANDONED}
-    branch_of: dict[str, str] = {}
-    first: dict[str, Stored] = {}
-    for event in off_path.values():
-        branch = branch_of[event.id] = branch_of.get(event.node.parent or "", event.id)
-        if event.node.text and event.node.kind != "transition":
-            first.setdefault(branch, event)
-    return list(first.values())
+def live_items(graph: Graph, events: Sequence[Stored]) -> list[Item]:
+    """Events of a live path. What a fork inherited is live for it, even if its parent has left that path."""
+    return [replace(item, abandoned=False) if item.abandoned else item for item in to_items(graph, events)]

@@ -6,9 +6,10 @@ Nobody wrote them down as decisions, so they are only proposed, and cite the eve
 from collections.abc import Sequence
 
 from lorepath.conversation.corrections import arising_at
+from lorepath.conversation.facts import title_of_plan
 from lorepath.model.ids import make_id
 from lorepath.model.nodes import Link, Node
-from lorepath.text.excerpts import one_line
+from lorepath.text.excerpts import ELLIPSIS, one_line
 
 _CONFIDENCE = 0.6
 _TITLE_CHARS = 100
@@ -19,34 +20,38 @@ _PLAN_CHARS = 1500
 def decision_of(event: Node, before: Sequence[Node]) -> list[Node]:
     """The decision and its parts. `before` holds the events that led to this one, the nearest first."""
     if event.kind == "approval":
-        plan = next((each for each in before if each.kind == "plan" and each.data.get("form") == "plan"), None)
-        if plan and plan.text.strip():
-            return _nodes(event, _plan_title(plan.text), plan.text[:_PLAN_CHARS], "approved plan", also=plan)
-    elif event.kind == "answer" and event.text.strip():
-        question, chosen = str(event.data.get("question") or ""), event.text.strip()
-        options = [(str(each.get("text") or ""), each.get("description")) for each in event.data.get("options", ())]
-        picked = [each for each in options if each[0] == chosen or f", {each[0]}, " in f", {chosen}, "]
-        return _nodes(
-            event,
-            f"{one_line(question, _TITLE_CHARS)} {chosen}".strip(),
-            chosen,
-            "answered question",
-            reason=next((description for _, description in picked), None),
-            question=question,
-            rejected=[
-                (text, about and f"Offered as: {about}") for text, about in options if (text, about) not in picked
-            ],
-        )
-    elif event.kind == "rejection" and event.text.strip():
+        return _approved(event, before)
+    if event.kind == "answer" and event.text.strip():
+        return _answered(event)
+    if event.kind == "rejection" and event.text.strip():
         call = str(event.data.get("call") or event.data.get("tool") or "")
         return _nodes(event, event.text, event.text, "rejected call", rejected=[(call, event.text)])
     return []
 
 
-def _plan_title(plan: str) -> str:
-    lines = [line.strip("#*: \t") for line in plan.splitlines()]
-    generic = ("", "plan", "context", "implementation plan", "summary", "overview")
-    return next((line for line in lines if line.lower() not in generic), "Plan").removeprefix("Plan: ")
+def _approved(event: Node, before: Sequence[Node]) -> list[Node]:
+    plan = next((each for each in before if each.kind == "plan" and each.data.get("form", "plan") == "plan"), None)
+    if plan is None or not plan.text.strip():
+        return []
+    text = (
+        plan.text
+        if len(plan.text) <= _PLAN_CHARS
+        else f"{plan.text.lstrip()[:_PLAN_CHARS].rsplit(maxsplit=1)[0]} {ELLIPSIS}"
+    )
+    return _nodes(event, title_of_plan(plan.text), text, "approved plan", also=plan)
+
+
+def _answered(event: Node) -> list[Node]:
+    question, chosen = str(event.data.get("question") or ""), event.text.strip()
+    reason, rejected = None, []
+    for option in event.data.get("options", ()):
+        text, description = str(option.get("text") or ""), option.get("description")
+        if f", {text}, " in f", {chosen}, ":  # Several choices are joined by commas.
+            reason = reason or description
+        else:
+            rejected.append((text, f"Offered as: {description}" if description else None))
+    title = f"{one_line(question, _TITLE_CHARS)} {chosen}".strip()
+    return _nodes(event, title, chosen, "answered question", reason=reason, question=question, rejected=rejected)
 
 
 def _nodes(

@@ -1,7 +1,7 @@
 """`memory.threads`: write a conversation as it happens, and read its shape and what still holds."""
 
 import builtins
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -14,7 +14,7 @@ from lorepath.errors import InputError
 from lorepath.model.clock import Moment, moment, to_datetime
 from lorepath.model.items import Item, Source, extend
 from lorepath.model.nodes import Stored
-from lorepath.model.paths import effective_parents
+from lorepath.model.paths import MERGED
 from lorepath.model.vocabulary import EVENT_KINDS
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -55,6 +55,8 @@ class Thread(Struct, frozen=True, kw_only=True):
 
 class ThreadEvent(Item, frozen=True, kw_only=True):
     parent: str | None
+    merged: bool = False
+    """Whether it is on a side branch that was merged into the live path."""
 
 
 class ThreadTree(Struct, frozen=True, kw_only=True):
@@ -97,13 +99,18 @@ class Threads:
         labels: str | Sequence[str] = (),
     ) -> str:
         """Add an event to the live path. A new name starts a thread, and a repeated `ref` adds nothing."""
+        kind = one_of("kind", kind, APPENDABLE)
         origin = ROLES[one_of("role", role or _USUAL_ROLE.get(kind, "user"), ROLES)]
-        fields = {"data": json_object("data", data or {}), "ref": ref, "labels": tuple(many(labels))}
+        fields: dict[str, Any] = {"data": _checked(data or {}), "ref": ref, "labels": tuple(many(labels))}
+        if at is not None:
+            fields["occurred_at"] = moment(at)
+        text = without_own_output(text).strip()
+        if not text and (edited := fields["data"].get("paths")) and kind == "edit":
+            text = "Edited " + ", ".join(edited)
         with writing_to(self._workspace, thread, create=True) as live:
-            when = {} if at is None else {"occurred_at": moment(at)}
-            return live.append(
-                one_of("kind", kind, APPENDABLE), origin, without_own_output(text).strip(), **fields, **when
-            )
+            if (kind, origin) == ("turn", "human") and live.thread.node.data.get("parent_thread"):
+                origin = "agent"  # A subagent's prompts are written by the agent above it.
+            return live.append(kind, origin, text, **fields)
 
     def assert_fact(self, thread: str, key: str, value: str, *, labels: str | Sequence[str] = ()) -> str:
         """It holds from here along this path, and supersedes any earlier value of the key."""
@@ -154,7 +161,7 @@ class Threads:
                 raise InputError("Only the live path can be compacted. Switch to that branch first.")
             begin = episodes.covered_until(graph, own) + 1 if first is None else first
             stretch = threads.live_events(graph, own, first=begin, last=last)
-            if not stretch and (earlier := threads.events(graph, own, ["episode"])) and not (start or end):
+            if not stretch and (earlier := episodes.on_live_path(graph, own)) and not (start or end):
                 return to_items(graph, earlier[-1:])[0]
             if not stretch:
                 raise InputError("That stretch of the thread is empty, so there is nothing to compact.")
@@ -167,12 +174,13 @@ class Threads:
         """The hot window: the live path from its last turns on, with the events between them."""
         with self._workspace.read() as graph:
             own = paths.find(self._workspace, graph, thread).id
-            return to_items(graph, paths.window(graph, own, at_least_one("turns", turns or paths.DEFAULT_WINDOW_TURNS)))
+            count = paths.DEFAULT_WINDOW_TURNS if turns is None else at_least_one("turns", turns)
+            return paths.live_items(graph, paths.window(graph, own, count))
 
     def facts(self, thread: str) -> builtins.list[Fact]:
         with self._workspace.read() as graph:
             held = facts.active(paths.live(graph, paths.find(self._workspace, graph, thread).id, facts.KINDS))
-            items = to_items(graph, [each.event for each in held])
+            items = paths.live_items(graph, [each.event for each in held])
         return [
             extend(item, Fact, key=each.key, value=each.value, derived=each.derived)
             for item, each in zip(items, held, strict=True)
@@ -182,20 +190,13 @@ class Threads:
         with self._workspace.read(all_projects=all_projects) as graph:
             found = paths.find(self._workspace, graph, thread)
             events = threads.events(graph, found.id)
-            parents = effective_parents([(each.id, each.parent) for each in threads.skeleton(graph.db, found.id)])
-            visible = {each.id for each in events}
-
-            def shown_parent(event: str) -> str | None:
-                parent = parents.get(event)
-                while parent is not None and parent not in visible:
-                    parent = parents[parent]
-                return parent
-
+            parents = _visible_parents(threads.parents(graph.db, found.id), {each.id for each in events})
             below = [each for each in graph.of_kind("thread") if each.node.data.get("parent_thread") == found.id]
             return ThreadTree(
                 thread=_described(graph, [found])[0],
                 events=tuple(
-                    extend(item, ThreadEvent, parent=shown_parent(item.id)) for item in to_items(graph, events)
+                    extend(item, ThreadEvent, parent=parents.get(item.id), merged=each.step == MERGED)
+                    for each, item in zip(events, to_items(graph, events), strict=True)
                 ),
                 subagents=tuple(_described(graph, below)),
             )
@@ -204,6 +205,35 @@ class Threads:
         """The most recently active first."""
         with self._workspace.read(all_projects=all_projects) as graph:
             return _described(graph, graph.of_kind("thread"))
+
+
+def _checked(data: Mapping[str, Any]) -> dict[str, Any]:
+    """A program's `data`, with the fields that Lorepath reads in the shape that readers give them."""
+    fields = dict(json_object("data", data))
+    for name in ("paths", "options"):
+        if isinstance(fields.get(name), str):
+            fields[name] = [fields[name]]
+        if not isinstance(fields.get(name, []), list | tuple):
+            raise InputError(f"`{name}` in an event's data must be a list.")
+    if "paths" in fields:
+        fields["paths"] = [str(each) for each in fields["paths"]]
+    if "options" in fields:
+        fields["options"] = [each if isinstance(each, dict) else {"text": str(each)} for each in fields["options"]]
+    return fields
+
+
+def _visible_parents(parents: Mapping[str, str | None], visible: set[str]) -> dict[str, str | None]:
+    """For each visible event, the nearest visible one before it."""
+    children = defaultdict(list)
+    for event, parent in parents.items():
+        children[parent].append(event)
+    nearest: dict[str, str | None] = {}
+    waiting: list[tuple[str, str | None]] = [(root, None) for root in children[None]]
+    while waiting:
+        event, above = waiting.pop()
+        nearest[event] = above
+        waiting += [(child, event if event in visible else above) for child in children[event]]
+    return nearest
 
 
 def _described(graph: Graph, found: Sequence[Stored]) -> list[Thread]:
@@ -216,7 +246,7 @@ def _described(graph: Graph, found: Sequence[Stored]) -> list[Thread]:
         counts = shapes[stored.id] + Counter(
             "prompt" if (e.node.kind, e.node.origin) == ("turn", "human") else e.node.kind for e in before
         )
-        opening = threads.first_turn(graph, stored.id)
+        opening = None if item.title else threads.first_turn(graph, stored.id)
         described.append(
             Thread(
                 id=stored.id,

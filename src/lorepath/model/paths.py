@@ -1,6 +1,9 @@
 """Which events of a thread are on its live path. Linear in their number, whatever their parents say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+MERGED = -2
+"""The `step` of an event that is off the live path, but whose branch was merged into it."""
 
 
 def effective_parents(events: Sequence[tuple[str, str | None]]) -> dict[str, str | None]:
@@ -33,16 +36,28 @@ def effective_parents(events: Sequence[tuple[str, str | None]]) -> dict[str, str
     return parents
 
 
-def live_path(events: Sequence[tuple[str, str | None]], head: str | None) -> list[str]:
+def live_path(parents: Mapping[str, str | None], head: str | None) -> list[str]:
     """The path from a root through `head` to its latest leaf. Without a head, the last event is one."""
-    if not events:
+    if not parents:
         return []
-    parents = effective_parents(events)
     latest_child = {parent: child for child, parent in parents.items()}
-    leaf = head if head is not None and head in parents else events[-1][0]
+    leaf = head if head is not None and head in parents else list(parents)[-1]
     while leaf in latest_child:
         leaf = latest_child[leaf]
     path = [leaf]
     while (parent := parents[path[-1]]) is not None:
         path.append(parent)
     return path[::-1]
+
+
+def merged_into(path: Iterable[str], parents: Mapping[str, str | None], merges: Mapping[str, str]) -> set[str]:
+    """The events off a path that it took in. `merges` maps each merge to the end of the branch that it took."""
+    on_path = set(path)
+    merged: set[str] = set()
+    waiting: list[str | None] = [end for merge, end in merges.items() if merge in on_path]
+    while waiting:
+        event = waiting.pop()
+        if event is not None and event in parents and event not in on_path and event not in merged:
+            merged.add(event)
+            waiting += [parents[event], merges.get(event)]
+    return merged

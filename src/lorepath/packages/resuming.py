@@ -1,110 +1,182 @@
 """The recipe behind `recall --thread`: what an agent needs in order to carry on someone's work."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lorepath.conversation import episodes, facts, paths
+from lorepath.conversation import branches, condensing, episodes, exchanges, facts, paths
 from lorepath.model.nodes import Stored
-from lorepath.packages.selection import Candidate, Selection
+from lorepath.packages.selection import Body, Candidate, Selection
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
+from lorepath.text.excerpts import one_line
 
 GOAL, STATE, CORRECTIONS, ABANDONED = "Goal", "What holds now", "Corrections", "Tried and abandoned"
 EARLIER, LATEST = "Earlier in the thread", "Latest turns"
-SHARES = {GOAL: 0.12, STATE: 0.3, CORRECTIONS: 0.12, ABANDONED: 0.08, EARLIER: 0.0, LATEST: 0.38}
-
-_FACT_TITLES = {
-    "plan": "Plan",
-    "todos": "Open to-dos",
-    "files": "Files edited, latest first",
-    "tests": "Last test run",
+# The goal is one item. Its share is large so that it is always placed first, and spells out the file for the rest.
+SHARES = {GOAL: 0.5, STATE: 0.3, CORRECTIONS: 0.12, ABANDONED: 0.1, EARLIER: 0.0, LATEST: 0.38}
+_REASONS = {
+    GOAL: "began the work",
+    STATE: "holds on the live path",
+    CORRECTIONS: "corrected the agent",
+    ABANDONED: "began a branch that was left",
+    EARLIER: "came before the hot window",
+    LATEST: "is in the hot window",
 }
-_SPOKEN = ("turn", "command", "answer", "rejection", "user_correction", "transition")
+_FACT_TITLES = {"todos": "Open to-dos", "files": "Files edited, latest first", "tests": "Last test run"}
+_CALLS_SHOWN = 5
+_ANNOUNCEMENT_CHARS = 120
+# Of each section. Older ones are counted as left out: no budget reaches them.
+_MOST_OFFERED = 400
+
+
+class _Offer(NamedTuple):
+    """Ranks and sizes were set by reading the 1,500-token packages of long Claude Code and Codex sessions."""
+
+    event: Stored
+    rank: float
+    size: float = 1.0
+    title: str | None = None
+    text: str | None = None
+    """In place of the event's own."""
+    also: Sequence[Stored] = ()
+    """Other events that the text draws on."""
 
 
 def select_thread(graph: Graph, thread: Stored, window_turns: int) -> Selection:
-    selection = Selection(SHARES, common_path=thread.node.path)
     window = paths.window(graph, thread.id, window_turns)
-    in_window = {each.id for each in window}
     spoken = paths.live(graph, thread.id, ("command", "rejection", "user_correction", "turn"), origin="human")
-    requests = [each for each in spoken if episodes.is_request(each)]
-    goal = requests[:1] or list(filter(None, [threads.first_turn(graph, thread.id)]))
+    requests = [each for each in spoken if exchanges.is_request(each)]
+    goal = exchanges.goal_of(requests) or threads.first_turn(graph, thread.id)
     corrections = episodes.corrections_at(graph, spoken)
-
-    def offer(events: Sequence[Stored], section: str, reason: str, rank: float, fading: float, size: float = 1) -> None:
-        """The last of the events gets the rank, and each one before it a little less."""
-        for position, item in enumerate(to_items(graph, events)):
-            age = len(events) - 1 - position
-            selection.candidates.append(
-                Candidate(item, section, reason, rank * fading**age, position, size=size, unique=True)
-            )
-
-    offer(goal, GOAL, "began the thread", 1.0, 1, size=1.4)
-    selection.first = goal[0].id if goal else None
-    held = facts.active(paths.live(graph, thread.id, facts.KINDS))
-    for position, (fact, item) in enumerate(zip(held, to_items(graph, [each.event for each in held]), strict=True)):
-        text = fact.value.replace("\n", ", ") if fact.key == "files" and fact.derived else fact.value
-        shown = replace(item, title=_FACT_TITLES[fact.key] if fact.derived else fact.key, text=text)
-        rank = 0.8 if fact.key == "plan" else 0.9
-        selection.candidates.append(Candidate(shown, STATE, "holds on the live path", rank, position, unique=True))
-    taken = {each.id for each in goal}
-    offer(
-        [each for each in corrections if each.node.parent not in in_window | taken],
-        CORRECTIONS,
-        "corrected the agent",
-        0.7,
-        0.95,
-        size=0.7,
-    )
-    offer(
-        paths.abandoned_starts(threads.abandoned_events(graph, thread.id)),
-        ABANDONED,
-        "began a branch that was left",
-        0.7,
-        0.9,
-        size=0.6,
-    )
-    stored = [each for each in threads.events(graph, thread.id, ["episode"]) if not graph.abandoned([each])]
-    offer(stored, EARLIER, "compacts an earlier stretch", 0.62, 0.9, size=2.5)
-    covered = episodes.covered_until(graph, thread.id)
-    taken |= in_window | {each.node.parent or "" for each in corrections}
-    offer(
-        [e for e in requests if e.id not in taken and (e.step or 0) > covered],
-        EARLIER,
-        "was asked earlier",
-        0.55,
-        0.95,
-        size=0.6,
-    )
-    selection.candidates += _latest(graph, [each for each in window if each not in goal], corrections)
+    corrected = {each.node.parent or "" for each in corrections}
+    shown = {each.id for each in (*window, goal) if each}
+    sections = {
+        GOAL: [_Offer(goal, 1.0, size=1.4)] if goal else [],
+        STATE: _state(paths.live(graph, thread.id, facts.KINDS)),
+        CORRECTIONS: _fading([_Offer(each, 0.75, 0.7) for each in corrections if each.node.parent not in shown]),
+        ABANDONED: _fading(
+            [
+                _Offer(each.opening, 0.75, 0.8, text=each.describe(160), also=each.sources)
+                for each in branches.abandoned(graph, thread.id)
+            ]
+        ),
+        EARLIER: _earlier(graph, thread, [each for each in requests if each.id not in shown], corrected),
+        LATEST: _latest(window, goal, corrected),
+    }
+    selection = Selection(SHARES, common_path=thread.node.path, first=goal.id if goal else None)
+    for section, offers in sections.items():
+        selection.candidates += _candidates(graph, section, offers[-_MOST_OFFERED:])
+        selection.beyond += max(0, len(offers) - _MOST_OFFERED)
     return selection
 
 
-def _latest(graph: Graph, window: Sequence[Stored], corrections: Sequence[Stored]) -> list[Candidate]:
+def _state(path: list[Stored]) -> list[_Offer]:
+    offers = []
+    for fact in facts.active(path):
+        if not fact.derived:
+            offers.append(_Offer(fact.event, 0.9, title=fact.key, text=fact.value))
+        elif fact.key == "plan":
+            approved = any(each.node.kind == "approval" for each in path[path.index(fact.event) :])
+            offers.append(_Offer(fact.event, 0.8, size=1.6, title="Approved plan" if approved else "Plan"))
+        else:
+            text = fact.value.replace("\n", ", ") if fact.key == "files" else fact.value
+            offers.append(_Offer(fact.event, 0.9, title=_FACT_TITLES[fact.key], text=text))
+    return offers
+
+
+def _earlier(graph: Graph, thread: Stored, requests: Sequence[Stored], corrected: set[str]) -> list[_Offer]:
+    """Episodes, the host's own latest summary, and the requests that no episode covers."""
+    covered = episodes.covered_until(graph, thread.id)
+    transitions = paths.live(graph, thread.id, ["transition"])
+    summaries = [each for each in transitions if each.node.data.get("change") == "compaction" and each.node.text]
+    asked = [each for each in requests if each.id not in corrected and (each.step or 0) > covered]
+    return [
+        *_fading([_Offer(each, 0.62, size=2.5) for each in episodes.on_live_path(graph, thread.id)]),
+        *_fading([_Offer(each, 0.6, size=0.5) for each in asked]),
+        *(_Offer(each, 0.7, size=2.0, title="Summary at the last compaction") for each in summaries[-1:]),
+    ]
+
+
+def _latest(window: Sequence[Stored], goal: Stored | None, corrected: set[str]) -> list[_Offer]:
     """The person's words come first, then what the agent concluded, and last what it said along the way."""
-    corrected = {each.node.parent for each in corrections}
-    said = [
-        each
-        for each in window
-        if each.node.kind in _SPOKEN and each.node.text and (each.node.kind != "command" or episodes.is_request(each))
-    ]
-    last_said = window.index(said[-1]) if said else -1
-    unfinished = [
-        each
-        for each in window[last_said + 1 :]
-        if each.node.kind in ("tool_call", "observation", "interruption", "rejection")
-    ]
-    shown = [*said, *unfinished[-2:]]
-    candidates, exchanges = [], 0
-    for position, (event, item) in reversed(list(enumerate(zip(shown, to_items(graph, shown), strict=True)))):
-        human = event.node.origin == "human"
-        concluding = position + 1 >= len(said) or shown[position + 1].node.origin == "human"
-        rank = 0.92**exchanges * (1.0 if human else 0.9 if concluding else 0.3 + 0.1 * position / len(shown))
-        rank = max(rank, 0.72) if event.id in corrected else rank * (1 if human or exchanges == 0 else 0.7)
-        item = replace(item, title="a correction") if event.id in corrected else item
-        size = 2.0 if position == len(said) - 1 else 1.0 if exchanges == 0 else 0.7
-        candidates.append(Candidate(item, LATEST, "is in the hot window", rank, position, size=size, unique=True))
-        exchanges += human and event.node.kind == "turn"
+    results = [each.id for each in exchanges.conclusions(window)]
+    offers = []
+    age = 0  # In requests, from the end.
+    for event in reversed([each for each in window if _is_said(each)]):
+        fade = 0.93**age
+        age += exchanges.is_request(event)
+        if goal and event.id == goal.id:
+            continue
+        if event.id in corrected:
+            offers.append(_Offer(event, max(fade, 0.75), 0.5, "a correction", exchanges.gist(event)))
+        elif event.node.origin == "human":
+            offers.append(_Offer(event, fade, 2.0 if fade == 1 else 0.7, text=exchanges.gist(event)))
+        elif event.id in results[-1:]:
+            offers.append(_Offer(event, 0.95 * fade, size=3.5 if fade == 1 else 2.2))
+        elif event.id in results or event.node.kind != "turn":
+            offers.append(_Offer(event, 0.6 * fade, size=1.2))
+        else:
+            # The last few remarks of work under way are all there is to say how far it got.
+            under_way = fade == 1 and len(offers) < 3 and not any(each.event.id in results for each in offers)
+            rank = 0.85 if under_way else _remark_rank(event) * fade * 0.999 ** len(offers)
+            offers.append(_Offer(event, rank, size=0.7))
+    return [*reversed(offers), *_under_way(window)]
+
+
+def _remark_rank(remark: Stored) -> float:
+    """A single sentence such as "Now the tests:" announces a call. A longer remark usually reports a finding."""
+    return 0.25 if len(remark.node.text) > _ANNOUNCEMENT_CHARS else 0.1
+
+
+def _is_said(event: Stored) -> bool:
+    node = event.node
+    if node.kind == "transition":
+        return bool(node.text) and node.data.get("change") == "branch"
+    spoken = node.kind in ("turn", "answer", "rejection", "user_correction", "decided")
+    return bool(node.text) and (spoken or exchanges.is_request(event))
+
+
+def _under_way(window: Sequence[Stored]) -> list[_Offer]:
+    """The calls since the last message, as one item. A refusal with a reason is an item of its own."""
+    steps = [each for each in exchanges.unfinished(window) if not _is_said(each)]
+    if not steps:
+        return []
+    last = steps[-_CALLS_SHOWN:]
+    title = "Since the last message" + (f" (the last {len(last)} of {len(steps)} steps)" if last != steps else "")
+    text = "\n".join(one_line(exchanges.gist(each), 100) for each in last)
+    return [_Offer(last[-1], 0.92, size=1.6, title=title, text=text, also=last)]
+
+
+def _fading(offers: Sequence[_Offer]) -> list[_Offer]:
+    """The last keeps its rank, and each one before it gets a little less."""
+    return [each._replace(rank=each.rank * 0.95 ** (len(offers) - at)) for at, each in enumerate(offers, 1)]
+
+
+def _candidates(graph: Graph, section: str, offers: Sequence[_Offer]) -> list[Candidate]:
+    candidates = []
+    items = to_items(graph, [each.event for each in offers])
+    for position, (offer, item) in enumerate(zip(offers, items, strict=True)):
+        shown = replace(
+            item,
+            title=offer.title or item.title,
+            text=item.text if offer.text is None else offer.text,
+            labels=tuple(sorted({*item.labels, *(label for each in offer.also for label in each.node.labels)})),
+            # A fork may carry on from a path that its parent has since left.
+            abandoned=section == ABANDONED,
+        )
+        body = _body(offer.event, shown.text)
+        candidates.append(Candidate(shown, section, _REASONS[section], offer.rank, position, body, offer.size, True))
     return candidates
+
+
+def _body(event: Stored, text: str) -> Body | None:
+    node = event.node
+    if node.kind == "plan" and node.data.get("form", "plan") == "plan":
+        return partial(condensing.outline, text)
+    if node.kind == "turn":
+        return partial(condensing.opening if node.origin == "human" else condensing.report, text)
+    return None

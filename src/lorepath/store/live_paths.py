@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from lorepath.model.nodes import ABANDONED
-from lorepath.model.paths import live_path
+from lorepath.model.paths import MERGED, effective_parents, live_path, merged_into
+from lorepath.store import threads
 from lorepath.store.database import Database
 from lorepath.store.index import OFF_PATH, IndexWriter
 from lorepath.store.rows import COLUMNS, Row
@@ -38,9 +39,11 @@ class LivePaths:
             return previous.step
         if previous and previous.thread:
             self.unsettle([previous.thread, row.thread])
+        may_be_merge = row.kind == "transition" and row.edges > 0
+        may_be_missing_parent = thread.tangled and row.source  # What a program writes live has a new id.
         if thread.length == 0:
             thread.tangled = int(row.parent is not None)
-        elif thread.tangled or row.parent != thread.leaf:
+        elif may_be_missing_parent or may_be_merge or row.parent != thread.leaf:
             thread.unsettled = True
         thread.head = thread.leaf = row.id
         thread.length += 1
@@ -74,17 +77,17 @@ class LivePaths:
     def _rework(self, thread_id: str, thread: _Thread) -> None:
         sql = f"SELECT {COLUMNS} FROM nodes n WHERE thread = ? AND step IS NOT NULL AND ended_at IS NULL"
         rows = sorted((Row(*each) for each in self._db.query(sql, (thread_id,))), key=lambda row: row.born)
-        path = live_path([(row.id, row.parent) for row in rows], thread.head)
-        steps = {event: step for step, event in enumerate(path)}
-        moved = [row for row in rows if row.step != steps.get(row.id, ABANDONED)]
-        self._db.execute_many(
-            "UPDATE nodes SET step = ? WHERE seq = ?",
-            [(steps.get(row.id, ABANDONED), row.seq) for row in moved],
-        )
-        for row in moved:
-            if (row.step == ABANDONED) == (row.id in steps):
-                self._index.flag(row, OFF_PATH, row.id not in steps)
-        known = {row.id for row in rows}
-        thread.tangled = int(any(row.parent and row.parent not in known for row in rows))
+        links = threads.own_links(self._db, [(row.id, row.parent) for row in rows])
+        parents = effective_parents(links)
+        path = live_path(parents, thread.head)
+        merges = threads.merges(self._db, (row.id for row in rows if row.kind == "transition" and row.edges))
+        steps = dict.fromkeys(merged_into(path, parents, merges), MERGED)
+        steps.update((event, step) for step, event in enumerate(path))
+        moved = [(row, step) for row in rows if (step := steps.get(row.id, ABANDONED)) != row.step]
+        self._db.execute_many("UPDATE nodes SET step = ? WHERE seq = ?", [(step, row.seq) for row, step in moved])
+        for row, step in moved:
+            if ABANDONED in (row.step, step):
+                self._index.flag(row, OFF_PATH, step == ABANDONED)
+        thread.tangled = int(any(parent and parent not in parents for _, parent in links))
         thread.leaf, thread.length = path[-1] if path else None, len(path)
         self.reworked += len(rows)

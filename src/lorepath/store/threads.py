@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lorepath.model.nodes import ABANDONED, Stored
+from lorepath.model.paths import effective_parents
 from lorepath.model.vocabulary import EVENT_KINDS
 from lorepath.store.database import Database, marks, query_in
 from lorepath.store.graph import Graph
@@ -56,6 +57,29 @@ def skeleton(db: Database, thread: str) -> list[Joint]:
     return [Joint(*row) for row in db.query(sql, (thread,))]
 
 
+def own_links(db: Database, stated: Sequence[tuple[str, str | None]]) -> list[tuple[str, str | None]]:
+    """A thread's events with their stated parents. One that carries on from another thread is a root here."""
+    outside = {parent for _, parent in stated if parent} - {event for event, _ in stated}
+    elsewhere = {event for (event,) in query_in(db, f"SELECT id {_EVENTS} id IN ({{}})", outside)}
+    return [(event, None if parent in elsewhere else parent) for event, parent in stated]
+
+
+def parents(db: Database, thread: str) -> dict[str, str | None]:
+    """The thread as a forest, in the order of arrival, with missing parents and cycles mended."""
+    return effective_parents(own_links(db, [(each.id, each.parent) for each in skeleton(db, thread)]))
+
+
+def stated_parent(db: Database, event: str) -> str | None:
+    found = db.query(f"SELECT parent {_EVENTS} id = ?", (event,))
+    return found[0][0] if found else None
+
+
+def merges(db: Database, transitions: Iterable[str]) -> dict[str, str]:
+    """For those that are merges, the last event of the path that each took in."""
+    sql = "SELECT source, target FROM edges WHERE relation = 'references' AND source IN ({})"
+    return dict(query_in(db, sql, transitions))
+
+
 def events(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS) -> list[Stored]:
     """Live and abandoned, in the order of arrival."""
     sql = f"{_IN_THREAD} AND n.kind IN ({marks(kinds)}) ORDER BY n.born"
@@ -72,11 +96,12 @@ def live_events(
     origin: str | None = None,
 ) -> list[Stored]:
     """Between two steps of the live path, in order."""
-    sql = (
-        f"{_IN_THREAD} AND n.kind IN ({marks(kinds)}) "
-        f"AND n.step BETWEEN ? AND ? AND n.ended_at IS NULL{' AND n.origin = ?' if origin else ''}"
-    )
-    found = graph.db.query(sql, (thread, *kinds, first, _END if last is None else last, *filter(None, [origin])))
+    sql = f"{_IN_THREAD} AND n.kind IN ({marks(kinds)}) AND n.step BETWEEN ? AND ? AND n.ended_at IS NULL"
+    values = [thread, *kinds, first, _END if last is None else last]
+    if origin:
+        sql += " AND n.origin = ?"
+        values.append(origin)
+    found = graph.db.query(sql, values)
     return sorted(graph.admit(found), key=lambda each: (each.step or 0, each.seq))
 
 
@@ -84,10 +109,10 @@ def abandoned_events(graph: Graph, thread: str) -> list[Stored]:
     return live_events(graph, thread, first=ABANDONED, last=ABANDONED)
 
 
-def last_steps(db: Database, thread: str, kind: str, count: int) -> list[int]:
-    """The steps of the latest live events of a kind, the latest first."""
-    sql = f"SELECT step {_EVENTS} thread = ? AND kind = ? AND step >= 0 ORDER BY step DESC LIMIT ?"
-    return [step for (step,) in db.query(sql, (thread, kind, count))]
+def last_steps(db: Database, thread: str, kind: str, count: int, last: int | None = None) -> list[int]:
+    """The steps of the latest live events of a kind, up to step `last`, the latest first."""
+    sql = f"SELECT step {_EVENTS} thread = ? AND kind = ? AND step BETWEEN 0 AND ? ORDER BY step DESC LIMIT ?"
+    return [step for (step,) in db.query(sql, (thread, kind, _END if last is None else last, count))]
 
 
 def last_times(db: Database, threads: Iterable[str]) -> dict[str, tuple[int, int]]:

@@ -44,6 +44,10 @@ class Parser(ABC):
     def save(self) -> bytes | None:
         """The state, or None while it depends on text that a checkpoint may not hold."""
 
+    def end_of_file(self) -> None:
+        """There are no more lines for now, though the file may grow."""
+        self.finish()
+
     def warn(self, reason: str, line: Line) -> None:
         """Report a cause once, however many lines share it."""
         if reason not in self._warned:
@@ -104,5 +108,5 @@ def _batches(path: Path, since: Checkpoint | None, parser: Parser) -> Iterator[t
             saved_at = line.start
             out.append(Checkpoint(line.start, number, state))
         parser.feed(line)
-    parser.finish()
+    parser.end_of_file()
     yield number, out

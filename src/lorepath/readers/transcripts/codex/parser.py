@@ -111,6 +111,11 @@ class CodexParser(Parser):
         for line, text in held:
             self._prompt(line, text)
 
+    def end_of_file(self) -> None:
+        """The event that repeats a turn's prompt is written next, and is the line that the prompt will cite."""
+        if not (self._state.turn_open and self._unconfirmed and self._unconfirmed[-1][0].number == self._number):
+            self.finish()
+
     def save(self) -> bytes | None:
         if self._unconfirmed or self._unsaved or not self._calls.idle(self._number):
             return None

@@ -1,0 +1,59 @@
+"""The parts that events play in a conversation: requests, the goal, conclusions and unfinished work."""
+
+from collections.abc import Sequence
+
+from lorepath.model.nodes import Stored
+
+# "ls", "hi" and "ok" open many threads, and are the goal of none.
+_GOAL_BYTES = 12
+_COMMAND_WORDS = 4
+_WORK = ("tool_call", "observation", "interruption", "rejection")
+
+
+def is_request(event: Stored) -> bool:
+    """What a person asked for: a prompt, or a slash command with a task in its arguments."""
+    node = event.node
+    if node.kind == "command":
+        return node.text.startswith("/") and len(node.text.split()) > _COMMAND_WORDS
+    return node.kind == "turn" and node.origin == "human" and not node.data.get("stock")
+
+
+def goal_of(requests: Sequence[Stored]) -> Stored | None:
+    """The first request with any substance, or else the first."""
+    substantial = (each for each in requests if len(each.node.text.encode()) >= _GOAL_BYTES)
+    return next(substantial, requests[0] if requests else None)
+
+
+def conclusions(path: Sequence[Stored]) -> list[Stored]:
+    """The turns with which an agent handed back. What it said before another call only announced that call."""
+    found = []
+    candidate = None
+    for event in path:
+        node = event.node
+        if node.kind == "turn" and node.origin != "human":
+            candidate = event
+        elif node.kind == "tool_call":
+            candidate = None
+        elif node.kind in ("turn", "command"):
+            found += [candidate] if candidate else []
+            candidate = None
+    return [*found, candidate] if candidate else found
+
+
+def unfinished(path: Sequence[Stored]) -> list[Stored]:
+    """The calls, failures and stops since anything was last said."""
+    last_said = max((at for at, each in enumerate(path) if each.node.kind == "turn" or is_request(each)), default=-1)
+    return [each for each in path[last_said + 1 :] if each.node.kind in _WORK]
+
+
+def gist(event: Stored) -> str:
+    """An event's text, with what it needs in order to be understood alone."""
+    node = event.node
+    if node.kind == "interruption":
+        return "The user interrupted."
+    if node.kind == "rejection":
+        refused = f"(refused: {node.data.get('call') or node.data.get('tool') or 'a call'})"
+        return f"{node.text}\n{refused}".strip()
+    if node.kind == "answer" and node.data.get("question"):
+        return f"{node.text}\n(asked: {node.data['question']})"
+    return node.text
