@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,18 +46,20 @@ def _named(item: Item) -> str:
     return f"{item.kind} {brief(item.title or item.text, display.width() - 34)}{status}"
 
 
-def _formatted(found: Subgraph, form: str) -> Iterator[str]:
+def _formatted(found: Subgraph, form: str) -> Iterable[str]:
     import msgspec
 
-    if form != "text":
-        yield (
-            found.to_graphml()
-            if form == "graphml"
-            else found.to_mermaid()
-            if form == "mermaid"
-            else msgspec.json.encode(found).decode()
-        )
-        return
+    match form:
+        case "graphml":
+            return [found.to_graphml()]
+        case "mermaid":
+            return [found.to_mermaid()]
+        case "json":
+            return [msgspec.json.encode(found).decode()]
+    return _listing(found)
+
+
+def _listing(found: Subgraph) -> Iterator[str]:
     nodes = {each.id: each for each in found.nodes}
     leaving: dict[str, list[str]] = {}
     for edge in found.edges:
@@ -101,7 +103,10 @@ def query(memory: Memory, form: str, **options: Any) -> Reply:
 @with_memory
 def path(memory: Memory, start: str, end: str, form: str, **options: Any) -> Reply:
     """Find a shortest path between two nodes."""
-    return _subgraph(memory.graph.path(start, end, **options), form, "No path was found.")
+    found = memory.graph.path(start, end, **options)
+    if found.truncated:
+        display.warn("The search was cut short. Narrow it with --relation or --direction, or raise --max-depth.")
+    return Reply(found, lambda: _formatted(found, form), "No path was found.")
 
 
 @graph.command()
@@ -220,7 +225,7 @@ def _diff_lines(found: GraphDiff) -> Iterator[str]:
 def check(memory: Memory, all_projects: bool) -> Reply:
     """Check the graph's rules, and exit 1 if one is broken."""
     problems = memory.graph.check(all_projects=all_projects)
-    failure = f"Broken rules: {len(problems)}. Correct or forget the nodes named." * bool(problems)
+    failure = f"Broken rules: {len(problems)}. Correct or forget the nodes named." if problems else ""
     return Reply(
         {"ok": not problems, "problems": problems},
         lambda: map(display.plain, problems or ["The graph is sound."]),

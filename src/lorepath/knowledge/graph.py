@@ -11,12 +11,14 @@ from lorepath.errors import InputError, LorepathError, ReadError
 from lorepath.knowledge import walks
 from lorepath.knowledge.statements import Statement, parse_rows, stating
 from lorepath.knowledge.subgraph import GraphDiff, Subgraph, difference
+from lorepath.knowledge.things import DIRECTIONS
 from lorepath.model.clock import Moment, moment, to_datetime
 from lorepath.model.vocabulary import MEMORY_OF, RELATIONS, is_custom
 from lorepath.store import integrity
 from lorepath.store.identities import same_as
 from lorepath.store.rows import rows_where
 from lorepath.text.arguments import at_least_one, many, one_of
+from lorepath.workspace.folders import project_path
 from lorepath.workspace.workspace import Workspace
 
 DEFAULT_LIMIT = 100
@@ -94,13 +96,16 @@ class KnowledgeGraph:
         self, rows: str | os.PathLike[str] | Iterable[Mapping[str, Any]], *, on_conflict: str | None = None
     ) -> int:
         """State another tool's rows, all or none: a JSON or JSON Lines file, or mappings. Returns their number."""
-        path = os.fspath(rows) if isinstance(rows, str | os.PathLike) else None
-        given = _read_rows(self._workspace.cwd / path) if path else rows
-        parsed = parse_rows(given, path or "the input")  # type: ignore[arg-type]
+        if isinstance(rows, str | os.PathLike):
+            path = project_path(os.fspath(rows), self._workspace.here.root, self._workspace.cwd)
+            parsed = parse_rows(_read_rows(self._workspace.cwd / rows), path)
+            parsed = [row if row.path else replace(row, path=path) for row in parsed]
+        else:
+            parsed = parse_rows(rows, "the input")
         with stating(self._workspace, on_conflict, origin="tool") as writing:
             for row in parsed:
                 try:
-                    writing.state(row if row.path else replace(row, path=path), create=True)
+                    writing.state(row, create=True)
                 except LorepathError as error:
                     about = row.name or row.source or row.subject
                     raise InputError(f"The row for {about!r} was refused, so nothing was imported. {error}") from error
@@ -114,10 +119,8 @@ class KnowledgeGraph:
         """Undo the merges of a node into others, or failing that of others into it. Returns their number."""
         with self._workspace.write() as writer, self._workspace.read() as graph:
             own = walks.find(self._workspace, graph, node).id
-            names = [own, *(each.id for each in graph.linked([own], "out", "alias_of").get(own, ()))]
-            merges = graph.edges(names, "out", ["merged_into"]) or graph.edges(
-                same_as(graph, [own])[own], "in", ["merged_into"]
-            )
+            merges = graph.edges([own], "out", ["merged_into"])
+            merges = merges or graph.edges(same_as(graph, [own])[own], "in", ["merged_into"])
             stated = {edge.stated_by.id for edge in merges if edge.stated_by.node.kind == "link"}
             if not stated:
                 raise InputError(f"{node!r} has not been merged with anything, so there is nothing to split.")
@@ -142,7 +145,7 @@ class KnowledgeGraph:
                 graph,
                 walks.find(self._workspace, graph, node),
                 depth=at_least_one("depth", depth),
-                direction=one_of("direction", direction, walks.DIRECTIONS),
+                direction=one_of("direction", direction, DIRECTIONS),
                 relations=_known("relation", relations, RELATIONS),
                 kinds=_known("kind", kinds, MEMORY_OF),
                 limit=at_least_one("limit", limit),
@@ -184,7 +187,7 @@ class KnowledgeGraph:
                 graph,
                 walks.find(self._workspace, graph, start),
                 walks.find(self._workspace, graph, end),
-                direction=one_of("direction", direction, walks.DIRECTIONS),
+                direction=one_of("direction", direction, DIRECTIONS),
                 relations=_known("relation", relations, RELATIONS),
                 max_depth=at_least_one("max_depth", max_depth),
             )

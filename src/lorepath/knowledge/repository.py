@@ -30,7 +30,7 @@ def commit_nodes(project: str, commit: Commit) -> list[Node]:
     links = [Link("authored", source=named[-1].id)]
     if commit.aliases:
         named += _person(project, commit.aliases[0], commit.aliases[1], named[-1].id)
-    touched = [artifact(project, path) for path in commit.paths if len(commit.paths) <= MAX_LINKED_PATHS]
+    touched = [artifact(project, path) for path in commit.paths] if len(commit.paths) <= MAX_LINKED_PATHS else []
     links += [Link("affects", each.id) for each in touched]
     for old_path, new_path in commit.renames:
         old, new = artifact(project, old_path), artifact(project, new_path)
@@ -73,7 +73,9 @@ def manifest_nodes(origin: Provenance, manifest: Manifest) -> list[Node]:
         if dependency.name != manifest.name:
             links.append(Link("uses" if dependency.group else "depends_on", package(dependency.name)))
     lines = [manifest.description] if manifest.description else []
-    lines += [f"Dependencies{f' ({group})' if group else ''}: {', '.join(names)}" for group, names in groups.items()]
+    for group, names in groups.items():
+        heading = f"Dependencies ({group})" if group else "Dependencies"
+        lines.append(f"{heading}: {', '.join(names)}")
     numbers = [dependency.line for dependency in manifest.dependencies if dependency.line] or [1]
     module = origin.node(
         module_id,

@@ -6,9 +6,10 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from lorepath.errors import InputError
-from lorepath.knowledge import walks
+from lorepath.errors import InputError, NotFoundError
+from lorepath.knowledge.names import Names
 from lorepath.model.clock import moment
 from lorepath.model.ids import make_id
 from lorepath.model.nodes import Link, Node, Stored
@@ -20,7 +21,6 @@ from lorepath.store.integrity import require_sound
 from lorepath.store.rows import rows_where
 from lorepath.store.writer import Writer
 from lorepath.text.arguments import one_of, proportion
-from lorepath.workspace.folders import project_path
 from lorepath.workspace.workspace import Workspace
 
 CONFLICT_RULES = ("newer_wins", "higher_confidence_wins", "keep_both")
@@ -54,7 +54,9 @@ class Statement(Struct, kw_only=True, forbid_unknown_fields=True):
 
 class Stating:
     def __init__(self, workspace: Workspace, writer: Writer, graph: Graph, on_conflict: str, origin: str) -> None:
-        self._workspace, self._writer, self._graph = workspace, writer, graph
+        self._writer, self._graph = writer, graph
+        self._names = Names(workspace, graph)
+        self._ends: dict[str, Stored] = {}
         self._project = workspace.project
         self._on_conflict = one_of("conflict rule", on_conflict, CONFLICT_RULES)
         self._origin = origin
@@ -89,26 +91,31 @@ class Stating:
         return nodes[-1].id
 
     def _end(self, reference: str, create: bool) -> Stored:
-        workspace = self._workspace
-        found = walks.lookup(workspace, self._graph, reference)
-        if found is None or found.node.implied:
-            path = project_path(reference, workspace.here.root, workspace.cwd)
-            is_file = (workspace.here.root / path).exists() and any(mark in reference for mark in "/.")
-            if is_file or (create and found is None):
-                node = artifact(self._project, path) if is_file else name_node(self._project, reference)
-                self._writer.put(self._project, [node])
-                return self._graph.resolve(node.id)
-        found = found if create and found else walks.find(workspace, self._graph, reference)
-        # An edge is tied to the thing and not to its name, which something else may come to share.
-        meanings = self._graph.linked([found.id], "out", "alias_of").get(found.id, [])
-        return meanings[0] if found.node.implied and found.node.kind == "concept" and len(meanings) == 1 else found
+        """An edge is tied to the thing and not to its name, which something else may come to share."""
+        if reference not in self._ends:
+            self._ends[reference] = self._find_or_make(reference, create)
+        return self._ends[reference]
+
+    def _find_or_make(self, reference: str, create: bool) -> Stored:
+        found = self._names.lookup(reference)
+        if (found is None or found.node.implied) and self._names.is_file(reference):
+            node = artifact(self._project, self._names.path(reference))
+        elif found:
+            return self._names.meaning(found)
+        elif create and reference.strip():
+            node = name_node(self._project, reference)
+        else:
+            raise NotFoundError(f"Nothing here has the id, path or name {reference!r}. Use `lorepath graph add` first.")
+        self._writer.put(self._project, [node])
+        return self._graph.resolve(node.id)
 
     def _entity(self, row: Statement, name: str) -> str:
+        self._ends.clear()
         kind = row.kind if is_custom(row.kind) else one_of("kind", row.kind.lower(), ADDABLE)
         names = [name_node(self._project, each) for each in (name, *row.aliases)]
         links = [Link("alias_of", source=each.id) for each in names]
         if kind == "artifact":
-            names.append(artifact(self._project, project_path(name, self._workspace.here.root, self._workspace.cwd)))
+            names.append(artifact(self._project, self._names.path(name)))
             links.append(Link("alias_of", target=names[-1].id))
         node_id = make_id(self._project, "stated", kind, names[0].text)
         fields = {
@@ -127,31 +134,54 @@ class Stating:
     def _fact(self, row: Statement, subject: Stored) -> str:
         attribute = " ".join((row.attribute or "").casefold().split())
         value = row.value if isinstance(row.value, str) else msgspec.json.encode(row.value).decode().removesuffix(".0")
-        described = self._graph.linked(same_as(self._graph, [subject.id])[subject.id], "in", "describes")
-        rivals = [
-            each.node for found in described.values() for each in found if each.node.data.get("attribute") == attribute
-        ]
-        if same := next((each for each in rivals if each.data["value"] == value), None):
-            return same.id
         fact = self._node(
             row,
             make_id(self._project, "fact", subject.id, attribute, value, row.occurred_at),
             "fact",
             text=f"{subject.node.title or row.subject} {row.attribute}: {value}",
             data={"attribute": attribute, "value": value},
+            links=(Link("describes", subject.id),),
         )
-        links = [Link("describes", subject.id)]
+        held = self._facts_about(subject, attribute)
+        rivals = [each for each in held if each.data["value"] != value]
+        if same := next((each for each in held if each.data["value"] == value), None):
+            if not rivals and not row.occurred_at and fact.confidence <= same.confidence:
+                return same.id
+            fact = _restated(same, fact)
         if self._on_conflict == "keep_both":
-            links += [Link("contradicts", each.id) for each in rivals]
-            return self._put(msgspec.structs.replace(fact, links=tuple(links)))
-        by_confidence = self._on_conflict == "higher_confidence_wins"
-        winner = max((fact, *rivals), key=lambda each: (each.confidence * by_confidence, each.occurred_at or 0))
-        self._put(msgspec.structs.replace(fact, links=tuple(links)))
-        for loser in (each for each in (fact, *rivals) if each is not winner):
-            held = (winner.occurred_at or 0) > (loser.occurred_at or 0)
-            rows = rows_where(self._writer.db, "id", [loser.id], current=True)
-            self._writer.retire(rows, at=winner.occurred_at if held else _END_OF_TIME)
+            disputes = (Link("contradicts", each.id) for each in rivals)
+            return self._put(replace(fact, links=tuple(dict.fromkeys((*fact.links, *disputes)))))
+        self._settle(fact, rivals)
         return fact.id
+
+    def _facts_about(self, subject: Stored, attribute: str) -> list[Node]:
+        described = self._graph.linked(same_as(self._graph, [subject.id])[subject.id], "in", "describes")
+        facts = (each.node for found in described.values() for each in found)
+        return [each for each in facts if each.data.get("attribute") == attribute]
+
+    def _settle(self, fact: Node, rivals: Sequence[Node]) -> None:
+        """Store the fact, and retire all but the winner at the time that the winner took over."""
+
+        def strength(each: Node) -> tuple[float, int]:
+            return each.confidence if self._on_conflict == "higher_confidence_wins" else 0, _last_stated(each)
+
+        winner = max((fact, *rivals), key=strength)
+        never_held = winner is not fact and _last_stated(winner) <= _last_stated(fact)
+        self._put(replace(fact, status="outranked") if never_held else fact)
+        for loser in (each for each in (fact, *rivals) if each is not winner):
+            times = (winner.occurred_at or 0, _last_stated(winner))
+            ended = next((each for each in times if each > _last_stated(loser)), _END_OF_TIME)
+            self._writer.retire(rows_where(self._writer.db, "id", [loser.id], current=True), at=ended)
+
+
+def _last_stated(fact: Node) -> int:
+    return int(fact.data.get("restated_at", fact.occurred_at or 0))
+
+
+def _restated(fact: Node, again: Node) -> Node:
+    """Said again, a fact keeps its id and its start, and competes with its latest date and best confidence."""
+    later = {"restated_at": _last_stated(again)} if _last_stated(again) > _last_stated(fact) else {}
+    return replace(fact, confidence=max(fact.confidence, again.confidence), data=fact.data | later)
 
 
 @contextmanager

@@ -29,7 +29,8 @@ class Subgraph(Struct, frozen=True, kw_only=True):
     """Whether there was more than the limit allowed."""
 
     def to_mermaid(self) -> str:
-        return mermaid(self.nodes, ((edge.source, edge.relation, edge.target) for edge in self.edges))
+        edges = ((edge.source, edge.relation, edge.target) for edge in self.edges)
+        return mermaid(self.nodes, edges, truncated=self.truncated)
 
     def to_graphml(self) -> str:
         from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -39,6 +40,8 @@ class Subgraph(Struct, frozen=True, kw_only=True):
             kind = "double" if name == "confidence" else "string"
             SubElement(root, "key", {"id": name, "for": "all", "attr.name": name, "attr.type": kind})
         graph = SubElement(root, "graph", edgedefault="directed")
+        if self.truncated:
+            SubElement(graph, "desc").text = "The answer was cut at its limit."
 
         def describe(element: Element, of: Item | GraphEdge, **values: str | None) -> None:
             values |= {"confidence": str(of.confidence), "labels": " ".join(of.labels)}

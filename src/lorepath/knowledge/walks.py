@@ -1,122 +1,25 @@
-"""Bounded walks over the graph. All the names of one thing count as one node."""
+"""Bounded walks over the graph. One that stops short says so."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
-from lorepath.errors import NotFoundError
-from lorepath.knowledge.subgraph import GraphEdge, Subgraph
-from lorepath.model.clock import to_datetime
-from lorepath.model.ids import could_be_id
-from lorepath.model.items import Source
+from lorepath.knowledge.names import Names, is_mentioned
+from lorepath.knowledge.subgraph import Subgraph
+from lorepath.knowledge.things import DIRECTIONS, Things
 from lorepath.model.nodes import Edge, Stored
-from lorepath.model.provenance import artifact, name_node
 from lorepath.model.vocabulary import memory_of
-from lorepath.store.graph import Direction, Graph
-from lorepath.store.identities import SAME, representative, same_as
-from lorepath.store.items import to_items
-from lorepath.workspace.folders import project_path
+from lorepath.store import hubs
+from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
-DIRECTIONS: dict[str, tuple[Direction, ...]] = {"out": ("out",), "in": ("in",), "both": ("out", "in")}
-_EDGES_PER_NODE = 4
-_PATH_SEARCH_EDGES = 100_000
-
-
-class Things:
-    """Maps any id to the node that stands for its thing, or to None when that is not visible."""
-
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._standing: dict[str, Stored | None] = {}
-        self.members: dict[str, list[Stored]] = {}
-
-    def load(self, ids: Iterable[str]) -> None:
-        sets = same_as(self._graph, {each for each in ids if each not in self._standing})
-        nodes = self._graph.get(sets)
-        for node_id, members in sets.items():
-            if node_id not in self._standing:
-                visible = [nodes[each] for each in sorted(members) if each in nodes]
-                chosen = representative(self._graph, visible) if visible else None
-                self._standing |= dict.fromkeys(members, chosen)
-                self.members |= {chosen.id: visible} if chosen else {}
-
-    def __getitem__(self, node_id: str) -> Stored | None:
-        if node_id not in self._standing:
-            self.load([node_id])
-        return self._standing[node_id]
-
-    def edges_of(self, thing: Stored, direction: str, relations: Sequence[str]) -> Iterator[Edge]:
-        walks = (
-            self._graph.walk_edges(each.id, way, relations)
-            for each in self.members[thing.id]
-            for way in DIRECTIONS[direction]
-        )
-        return (edge for edge in chain.from_iterable(walks) if edge.relation not in SAME or relations)
-
-    def subgraph(self, nodes: Iterable[Stored], edges: Iterable[Edge], *, truncated: bool = False) -> Subgraph:
-        listed = {each.id: each for each in nodes}
-        stated = {}
-        for edge in edges:
-            source, target = self[edge.source], self[edge.target]
-            if source and target and source.id in listed and target.id in listed and source.id != target.id:
-                stated[source.id, edge.relation, target.id] = _graph_edge(source.id, edge, target.id)
-        items = []
-        for item in to_items(self._graph, list(listed.values())):
-            names = {each.node.title or each.node.text for each in self.members.get(item.id, ()) if each.id != item.id}
-            items.append(replace(item, details={**item.details, "aliases": sorted(names)}) if names else item)
-        return Subgraph(nodes=tuple(items), edges=tuple(stated.values()), truncated=truncated)
-
-
-def _graph_edge(source: str, edge: Edge, target: str) -> GraphEdge:
-    by = edge.stated_by.node
-    return GraphEdge(
-        source=source,
-        relation=edge.relation,
-        target=target,
-        stated_by=by.id,
-        provenance=Source(path=by.path, start_line=by.start_line, end_line=by.end_line, ref=by.ref),
-        confidence=by.confidence,
-        labels=by.labels,
-        occurred_at=None if by.occurred_at is None else to_datetime(by.occurred_at),
-    )
-
-
-def lookup(workspace: Workspace, graph: Graph, reference: str) -> Stored | None:
-    """The node that an id, a path or a name means, before identities are resolved."""
-    family = workspace.here.family
-    paths = [project_path(reference, workspace.here.root, workspace.cwd)] if "\0" not in reference else []
-    files = [artifact(project, path).id for path in paths for project in family]
-    names = [name_node(project, reference).id for project in family]
-    found = graph.get([*files, *names, reference])
-    named = next((found[each] for each in (reference, *files, *names) if each in found), None)
-    if named is None and could_be_id(reference) and graph.starting_with(reference):
-        return graph.resolve(reference)
-    return named
+# How many edges a walk may look at: for each node that it may return, and in one search for a path.
+_EDGES_PER_NODE = 20
+_PATH_SEARCH_EDGES = 10_000
+_BACKWARDS = {"out": "in", "in": "out", "both": "both"}
 
 
 def find(workspace: Workspace, graph: Graph, reference: str) -> Stored:
-    found = lookup(workspace, graph, reference)
-    if found is None or (found.node.implied and not is_mentioned(graph, found.id)):
-        raise NotFoundError(f"Nothing here has the id, path or name {reference!r}. Try `lorepath search`.")
-    meanings = graph.linked([found.id], "out", "alias_of").get(found.id, [])
-    if len(meanings) > 1 and len(same_as(graph, [found.id])[found.id]) == 1:
-        listed = ", ".join(f"{each.id} ({each.node.title or each.node.text})" for each in meanings[:8])
-        raise NotFoundError(f"Several things are called {reference!r}: {listed}. Give one's id.")
-    return found
-
-
-def is_mentioned(graph: Graph, node_id: str) -> bool:
-    """Whether anything visible still names an implied node, directly or by one of its other names."""
-    pending, seen = [node_id], {node_id}
-    for each in pending:
-        for edge in chain(graph.walk_edges(each, "in"), graph.walk_edges(each, "out")):
-            if not edge.stated_by.node.implied:
-                return True
-            pending += {edge.source, edge.target} - seen
-            seen.update(pending)
-    return False
+    """The node that an id, a path or a name means."""
+    return Names(workspace, graph).find(reference)
 
 
 def neighbourhood(
@@ -132,74 +35,72 @@ def neighbourhood(
     """Nearest first. `kinds` filters what is returned, not what is walked through."""
     things = Things(graph)
     centre = things[start.id] or start
-    nodes, edges, frontier, truncated = {centre.id: centre}, list[Edge](), [centre], False
-    for _ in range(depth):
-        room = limit * _EDGES_PER_NODE - len(edges) if len(nodes) < limit else 0
-        met = list(
-            islice(
-                chain.from_iterable(things.edges_of(each, direction, relations) for each in frontier),
-                room + 1,
-            )
-        )
-        truncated |= len(met) > room
-        frontier = []
-        for position in range(0, min(room, len(met)), limit):
-            page = met[position : min(room, position + limit)]
-            things.load(end for edge in page for end in (edge.source, edge.target))
-            edges += page
-            for thing in (things[end] for edge in page for end in (edge.source, edge.target)):
-                if thing and thing.id not in nodes:
-                    if len(nodes) == limit:
-                        return things.subgraph(_of_kinds(nodes.values(), kinds, centre), edges, truncated=True)
-                    nodes[thing.id] = thing
-                    frontier.append(thing)
-    return things.subgraph(_of_kinds(nodes.values(), kinds, centre), edges, truncated=truncated)
+    nodes, seen, frontier = [centre], {centre.id}, [centre]
+    edges: list[Edge] = []
+    for distance in range(1, depth + 1):
+        reached = []
+        for _, edge, thing in things.steps(frontier, direction, relations, kinds if distance == depth else ()):
+            is_new = thing.id not in seen
+            wanted = is_new and (not kinds or thing.node.kind in kinds)
+            if (wanted and len(nodes) == limit) or len(edges) == limit * _EDGES_PER_NODE:
+                return things.subgraph(nodes, edges, truncated=True)
+            edges.append(edge)
+            if is_new:
+                seen.add(thing.id)
+                reached.append(thing)
+            if wanted:
+                nodes.append(thing)
+        if not reached:
+            break
+        frontier = reached
+    return things.subgraph(nodes, edges)
 
 
-def _of_kinds(nodes: Iterable[Stored], kinds: Sequence[str], centre: Stored) -> list[Stored]:
-    return [each for each in nodes if not kinds or each.node.kind in kinds or each is centre]
+class _Side:
+    """One end of a search for a path."""
+
+    def __init__(self, start: Stored, direction: str) -> None:
+        self.direction = direction
+        self.frontier = [start]
+        self.came_from: dict[str, tuple[Stored, Edge] | None] = {start.id: None}
+
+    def cost(self, graph: Graph, things: Things) -> int:
+        ids = things.ids_of(self.frontier)
+        return sum(hubs.degree(graph, ids, way, _PATH_SEARCH_EDGES) for way in DIRECTIONS[self.direction])
+
+    def back_from(self, thing: Stored) -> Iterator[tuple[Stored, Edge]]:
+        while step := self.came_from[thing.id]:
+            yield step
+            thing = step[0]
 
 
 def shortest_path(
     graph: Graph, start: Stored, end: Stored, *, direction: str, relations: Sequence[str], max_depth: int
 ) -> Subgraph:
-    """Searched from both ends, always from the one with less around it. Empty when there is none."""
+    """Searched from both ends, always from the one with fewer edges, so that a hub is met and not crossed."""
     things = Things(graph)
-    ends = [things[start.id] or start, things[end.id] or end]
-    ways = (direction, {"out": "in", "in": "out"}.get(direction, direction))
-    trails: list[dict[str, tuple[Stored, Edge] | None]] = [{each.id: None} for each in ends]
-    frontiers, budget, meeting = (
-        [[each] for each in ends],
-        _PATH_SEARCH_EDGES,
-        ends[0] if ends[0].id == ends[1].id else None,
-    )
-    for turn in range(max_depth):
-        if meeting or not all(frontiers) or budget <= 0:
-            break
-        side = turn % 2 if len(frontiers[0]) == len(frontiers[1]) else int(len(frontiers[1]) < len(frontiers[0]))
-        met = list(
-            islice(
-                ((each, edge) for each in frontiers[side] for edge in things.edges_of(each, ways[side], relations)),
-                budget,
-            )
-        )
-        budget -= len(met)
-        things.load(end for _, edge in met for end in (edge.source, edge.target))
-        frontiers[side] = []
-        for origin, edge in met:
-            for thing in (things[edge.source], things[edge.target]):
-                if thing and thing.id not in trails[side]:
-                    trails[side][thing.id] = origin, edge
-                    frontiers[side].append(thing)
-                    meeting = meeting or (thing if thing.id in trails[1 - side] else None)
-    if meeting is None:
-        return Subgraph(nodes=(), edges=(), truncated=budget <= 0 or all(frontiers))
-    halves: list[list[tuple[Stored, Edge]]] = [[], []]
-    for trail, half in zip(trails, halves, strict=True):
-        while step := trail[half[-1][0].id if half else meeting.id]:
-            half.append(step)
-    nodes = [*(each for each, _ in reversed(halves[0])), meeting, *(each for each, _ in halves[1])]
-    return things.subgraph(nodes, [edge for _, edge in (*reversed(halves[0]), *halves[1])])
+    first, last = things[start.id] or start, things[end.id] or end
+    if first.id == last.id:
+        return things.subgraph([first], [])
+    ahead, behind = _Side(first, direction), _Side(last, _BACKWARDS[direction])
+    budget = _PATH_SEARCH_EDGES
+    for _ in range(max_depth):
+        side, other = sorted((ahead, behind), key=lambda each: each.cost(graph, things))
+        frontier, side.frontier = side.frontier, []
+        for origin, edge, thing in things.steps(frontier, side.direction, relations):
+            if thing.id not in side.came_from:
+                side.came_from[thing.id] = origin, edge
+                side.frontier.append(thing)
+            if thing.id in other.came_from:
+                before, after = list(ahead.back_from(thing))[::-1], list(behind.back_from(thing))
+                nodes = [*(each for each, _ in before), thing, *(each for each, _ in after)]
+                return things.subgraph(nodes, [step for _, step in (*before, *after)])
+            budget -= 1
+            if not budget:
+                return Subgraph(nodes=(), edges=(), truncated=True)
+        if not side.frontier:
+            return Subgraph(nodes=(), edges=())
+    return Subgraph(nodes=(), edges=(), truncated=True)
 
 
 def select(
@@ -207,30 +108,51 @@ def select(
 ) -> Subgraph:
     """Nodes of some kinds with the edges among them, or, given relations, with the edges that leave them."""
     things = Things(graph)
-    wanted = kinds or [
-        kind for kind in graph.tallies() if memory_of(kind) in ("knowledge", "reasoning") and kind != "link"
-    ]
+    if relations:
+        return _by_edge(graph, things, kinds, relations, since, limit)
+    nodes: dict[str, Stored] = {}
+    truncated = False
+    for thing in (each for page in _pages(graph, things, kinds, since) for each in page):
+        if thing.id in nodes or (thing.node.implied and not is_mentioned(graph, thing.id)):
+            continue
+        if truncated := len(nodes) == limit:
+            break
+        nodes[thing.id] = thing
+    edges = hubs.edges_among(graph, set(things.ids_of(nodes.values())))
+    return things.subgraph(nodes.values(), edges, truncated=truncated)
+
+
+def _by_edge(
+    graph: Graph, things: Things, kinds: Sequence[str], relations: Sequence[str], since: int | None, limit: int | None
+) -> Subgraph:
     nodes: dict[str, Stored] = {}
     edges: list[Edge] = []
-    for page in graph.pages_of_kind(*wanted):
-        page = [each for each in page if since is None or (each.node.occurred_at or 0) >= since]
-        things.load(each.id for each in page)
-        leaving: dict[str, list[Edge]] = {}
-        for edge in graph.edges((each.id for each in page), "out", relations):
-            leaving.setdefault(edge.source, []).append(edge)
-        for stored in page:
-            thing, own = things[stored.id], leaving.get(stored.id, [])
-            if (
-                thing is None
-                or (relations and not own)
-                or (kinds and thing.node.kind not in kinds and stored.node.kind == "concept")
-            ):
+    for page in _pages(graph, things, kinds, None):
+        for source, edge, target in things.steps(page, "out", relations):
+            if not _is_since(edge.stated_by, since):
                 continue
-            if thing.id not in nodes and thing.node.implied and not is_mentioned(graph, thing.id):
-                continue
-            edges += own
-            for each in filter(None, (thing, *(things[edge.target] for edge in own if relations))):
-                if each.id not in nodes and len(nodes) == limit:
-                    return things.subgraph(nodes.values(), edges, truncated=True)
-                nodes[each.id] = each
+            new = {each.id: each for each in (source, target) if each.id not in nodes}
+            if limit is not None and len(nodes) + len(new) > limit:
+                return things.subgraph(nodes.values(), edges, truncated=True)
+            nodes |= new
+            edges.append(edge)
     return things.subgraph(nodes.values(), edges)
+
+
+def _pages(graph: Graph, things: Things, kinds: Sequence[str], since: int | None) -> Iterator[list[Stored]]:
+    """The things of these kinds, or by default those of knowledge and reasoning."""
+    usual = [kind for kind in graph.tallies() if memory_of(kind) in ("knowledge", "reasoning") and kind != "link"]
+    for page in graph.pages_of_kind(*(kinds or usual)):
+        recent = [each for each in page if _is_since(each, since)]
+        things.load(each.id for each in recent)
+        found = []
+        for stored in recent:
+            thing = things[stored.id]
+            only_a_name = stored.node.implied and stored.node.kind == "concept"
+            if thing and not (only_a_name and thing.id != stored.id):
+                found.append(thing)
+        yield found
+
+
+def _is_since(stored: Stored, since: int | None) -> bool:
+    return since is None or (stored.node.occurred_at or 0) >= since

@@ -11,17 +11,27 @@ def name_of(item: Item, limit: int = 80) -> str:
     return one_line(item.title or item.text, limit)
 
 
-def mermaid(nodes: Iterable[Item], edges: Iterable[tuple[str, str, str]]) -> str:
+def mermaid(nodes: Iterable[Item], edges: Iterable[tuple[str, str, str]], *, truncated: bool = False) -> str:
     """Every character that Mermaid or HTML could act on is written as an entity."""
-
-    def literal(text: str) -> str:
-        return re.sub(r"[^\w ,./'?!-]", lambda match: f"#{ord(match[0])};", printable(text))
-
     lines = ["flowchart LR"]
     for node in {each.id: each for each in nodes}.values():
-        marks = [mark for mark in (node.status != "active" and node.status, node.stale and "stale") if mark]
-        lines.append(f'    n{node.id}["{literal(", ".join([node.kind, *marks]))}: {literal(name_of(node, 60))}"]')
-    lines += [
-        f'    n{source} -->|"{literal(relation)}"| n{target}' for source, relation, target in dict.fromkeys(edges)
-    ]
+        lines.append(f'    n{node.id}["{_literal(_caption(node))}: {_literal(name_of(node, 60))}"]')
+    for source, relation, target in dict.fromkeys(edges):
+        lines.append(f'    n{source} -->|"{_literal(relation)}"| n{target}')
+    if truncated:
+        lines.append('    cut["The answer was cut at its limit"]')
     return "\n".join(lines)
+
+
+def _caption(node: Item) -> str:
+    words = [node.kind]
+    if node.status != "active":
+        words.append(node.status)
+    if node.stale:
+        words.append("stale")
+    return ", ".join(words)
+
+
+def _literal(text: str) -> str:
+    # Mermaid looks for `direction LR` anywhere in a line, even between quotes.
+    return re.sub(r"[^\w ,./'?!-]|(?<=direction) ", lambda match: f"#{ord(match[0])};", printable(text))

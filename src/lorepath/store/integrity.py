@@ -11,7 +11,7 @@ from lorepath.store import tombstones
 from lorepath.store.graph import Graph
 from lorepath.store.rows import rows_where
 
-_OPPOSITE = {"chooses": "rejects", "rejects": "chooses"}
+_OPTIONS = ("chooses", "rejects")
 
 
 class Violation(NamedTuple):
@@ -51,15 +51,11 @@ def violations_of(graph: Graph, nodes: Sequence[Node]) -> Iterator[Violation]:
     kinds = {each: node.kind for each, node in known.items()} | _kinds_ever(graph, ends - known.keys())
     yield from _misfits(edges, kinds)
     yield from cycles_closed_by(graph, nodes)
-    for edge in (each for each in edges if each.relation in _OPPOSITE and each.target in known):
-        opposite = _OPPOSITE[edge.relation]
-        stored = graph.linked([edge.source], "out", opposite).get(edge.source, [])
-        others = [each.node for each in stored]
-        others += [known[e.target] for e in edges if e[:2] == (edge.source, opposite) and e.target in known]
-        yield from _chosen_and_rejected(edge.source, [known[edge.target]], others)
-    for decision in (node for node in nodes if node.kind == "decision"):
-        rejected = [known[e.target] for e in edges if e[:2] == (decision.id, "rejects") and e.target in known]
-        yield from _chosen_and_rejected(decision.id, [decision], rejected)
+    deciding = {edge.source for edge in edges if edge.relation in _OPTIONS} & known.keys()
+    replaced = {node.id for node in nodes}
+    stored = [each for each in graph.edges(deciding, "out", _OPTIONS) if each.stated_by.id not in replaced]
+    known = {each.id: each.node for each in graph.get(edge.target for edge in stored).values()} | known
+    yield from _chosen_and_rejected([*edges, *(_Triple(e.source, e.relation, e.target) for e in stored)], known)
 
 
 def cycles_closed_by(graph: Graph, nodes: Sequence[Node]) -> Iterator[Violation]:
@@ -87,6 +83,10 @@ def check(graph: Graph) -> list[Violation]:
     gone = tombstones.buried(graph.db, absent) | {each for each, kind in kinds.items() if kind == "erased"}
     gone |= {edge.target for edge in edges if edge.relation in ("cites", "derived_from")} - kinds.keys()
     found = list(_misfits([edge for edge in edges if gone.isdisjoint((edge.source, edge.target))], kinds))
+    return [*found, *_cycles(edges), *_chosen_and_rejected(edges, nodes)]
+
+
+def _cycles(edges: Sequence[_Triple]) -> Iterator[Violation]:
     for relation in (name for name, rule in RELATIONS.items() if rule.acyclic):
         sorter: TopologicalSorter[str] = TopologicalSorter()
         for edge in (each for each in edges if each.relation == relation):
@@ -94,14 +94,8 @@ def check(graph: Graph) -> list[Violation]:
         try:
             sorter.prepare()
         except CycleError as error:
-            found.append(Violation("no-cycle", f"{f' {relation} '.join(error.args[1])} is a cycle."))
-    options: dict[tuple[str, str], list[Node]] = {}
-    for edge in (each for each in edges if each.relation in _OPPOSITE and each.target in nodes):
-        options.setdefault(edge[:2], []).append(nodes[edge.target])
-    for (decision, relation), chosen in options.items():
-        if relation == "chooses":
-            found += _chosen_and_rejected(decision, chosen, options.get((decision, "rejects"), []))
-    return found
+            cycle = f" {relation} ".join(error.args[1])
+            yield Violation("no-cycle", f"{cycle} is a cycle.")
 
 
 def _kinds_ever(graph: Graph, ids: Iterable[str]) -> dict[str, str]:
@@ -127,11 +121,16 @@ def _misfits(edges: Iterable[_Triple], kinds: Mapping[str, str]) -> Iterator[Vio
             )
 
 
-def _chosen_and_rejected(decision: str, these: Iterable[Node], those: Iterable[Node]) -> Iterator[Violation]:
-    def wording(node: Node) -> str:
-        return " ".join(node.text.casefold().split()).rstrip(".")
+def _chosen_and_rejected(edges: Iterable[_Triple], nodes: Mapping[str, Node]) -> Iterator[Violation]:
+    """Options are compared by their wording. A decision's own text is its choice."""
 
-    others = {wording(node) for node in those}
-    for node in these:
-        if wording(node) in others:
-            yield Violation("chosen-or-rejected", f"decision {decision} both chooses and rejects '{node.text}'.")
+    def wording(node_id: str) -> str:
+        return " ".join(nodes[node_id].text.casefold().split()).rstrip(".")
+
+    options = [each for each in edges if each.relation in _OPTIONS and each.source in nodes and each.target in nodes]
+    chosen = {(each.source, wording(each.target)) for each in options if each.relation == "chooses"}
+    chosen |= {(each.source, wording(each.source)) for each in options}
+    for decision, relation, option in options:
+        if relation == "rejects" and (decision, wording(option)) in chosen:
+            message = f"decision {decision} both chooses and rejects '{nodes[option].text}'."
+            yield Violation("chosen-or-rejected", message)
