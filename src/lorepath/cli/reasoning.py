@@ -10,64 +10,18 @@ import click
 
 from lorepath.cli import command, display
 from lorepath.cli.command import COUNT, Reply, TextCommand, created, with_memory
-from lorepath.cli.display import Branch, brief
+from lorepath.cli.display import brief
+from lorepath.cli.trees import affected_tree, decision_tree
 
 if TYPE_CHECKING:
     from lorepath.memory import Memory
-    from lorepath.model.items import Item
-    from lorepath.reasoning.answers import Affected, Decision, Why
+    from lorepath.reasoning.answers import Affected, Why
 
 _FORMAT = click.option(
     "--format", "form", type=click.Choice(["tree", "mermaid"]), default="tree", help="How to draw it."
 )
 _NOTE = click.option("--note", help="Why.")
 _REVIEW = click.option("--review-by", metavar="DATE", help="After this date it counts as stale.")
-_PARTS_SHOWN = 6
-
-
-def _part(name: str, item: Item, limit: int) -> Branch:
-    marks = ([item.status] if item.status not in ("active", "open") else []) + ["STALE"] * item.stale
-    text = item.title if item.kind == "decision" and item.title else item.text
-    # What comes from the decision's own file needs no citation of its own.
-    cited = item.origin != "document" or item.kind in ("decision", "evidence")
-    note = f"{item.id} {display.place_of(item)}".strip() if cited else ""
-    name += f" ({', '.join(marks)})" if marks else ""
-    return Branch(f"{name}: {brief(text, limit)}", note=note, colour=display.colour_of(item))
-
-
-def decision_tree(decision: Decision, *, whole: bool = False) -> Branch:
-    limit, most = (4000, 1000) if whole else (400, _PARTS_SHOWN)
-    parts = [_part("Superseded by", each, limit) for each in decision.superseded_by]
-    parts += [_part("Question", decision.question, limit)] if decision.question else []
-    parts += [Branch(f"Chose: {brief(decision.choice, 2 * limit)}")] if decision.choice != decision.title else []
-    parts += [Branch(f"Because: {brief(decision.reason, 2 * limit)}")] if decision.reason else []
-    parts += [
-        Branch(f"Rejected: {brief(each.text, limit)}", [Branch(brief(each.reason, limit))] if each.reason else [])
-        for each in decision.alternatives
-    ]
-    for name, items in (
-        *(
-            ("Hypothesis", decision.hypotheses),
-            ("Assumes", decision.assumptions),
-            ("Evidence", decision.evidence),
-        ),
-        *(
-            ("Depends on", decision.depends_on),
-            ("Supersedes", decision.supersedes),
-            ("Amends", decision.amends),
-        ),
-        *(
-            ("Amended by", decision.amended_by),
-            ("Tradeoff", decision.tradeoffs),
-            ("Action", decision.actions),
-        ),
-        *(("Outcome", decision.outcomes), ("Open", decision.open)),
-    ):
-        parts += [_part(name, each, limit // 2) for each in items[:most]]
-        parts += [Branch(f"{name}: {len(items) - most} more in `lorepath show {decision.id}`")] * (len(items) > most)
-    parts += [Branch(f"Affects: {brief(', '.join(decision.affects), limit)}")] if decision.affects else []
-    note = f"{decision.id} {display.place_of(decision)}".strip()
-    return Branch(f"{decision.title} ({display.facts_of(decision)})", parts, note, display.colour_of(decision))
 
 
 def _why_lines(answer: Why, query: str, form: str) -> Iterator[str]:
@@ -84,35 +38,32 @@ def _why_lines(answer: Why, query: str, form: str) -> Iterator[str]:
 
 @click.command(cls=TextCommand)
 @click.argument("query", metavar="WORDS_OR_ID_OR_PATH")
-@click.option("-k", type=COUNT, help="How many decisions. [default: 3 by words, all for a path]")
+@click.option("-k", type=COUNT, help="How many decisions. [default: 3 by words, 100 for a path]")
 @_FORMAT
 @command.view
 @with_memory
 def why(memory: Memory, query: str, form: str, **options: Any) -> Reply:
     """Say why something was chosen, and what was rejected."""
     answer = memory.decisions.why(query, **options)
+    if answer.truncated:
+        display.warn(f"The answer was cut at {len(answer.decisions)} decisions. Raise -k for more.")
     empty = "Nothing remembered explains this. Try other words, or add it with `lorepath decision record`."
     return Reply(answer, lambda: _why_lines(answer, query, form), empty)
 
 
-def _affected(items: Sequence[Affected], form: str, empty: str, failure: str = "") -> Reply:
+def _affected(items: Sequence[Affected], form: str, empty: str, failure: str = "", truncated: bool = False) -> Reply:
     def lines() -> Iterator[str]:
         from lorepath.reasoning.answers import affected_mermaid
 
         if form == "mermaid":
-            yield affected_mermaid(items)
-        for item in items if form == "tree" else ():
-            chain: list[Branch] = []
-            for each in reversed(item.through[:8]):
-                chain = [_part(each.kind.title(), each, 160)._replace(children=chain)]
-            top = _part(item.kind.title(), item, 200)
-            note = f"{item.id} {display.place_of(item)}".strip()
-            yield from (
-                *display.tree_lines(top._replace(children=[Branch(f"Cause: {item.cause}", chain)], note=note)),
-                "",
-            )
+            yield affected_mermaid(items, truncated=truncated)
+            return
+        for item in items:
+            yield from (*display.tree_lines(affected_tree(item)), "")
 
-    return Reply({"items": items}, lines, empty, failure if items else "")
+    if truncated:
+        display.warn("The answer was cut at its limit. Narrow the question, or raise --limit.")
+    return Reply({"items": list(items), "truncated": truncated}, lines, empty, failure if items or truncated else "")
 
 
 @click.command()
@@ -124,7 +75,7 @@ def stale(memory: Memory, fail: bool, form: str, all_projects: bool) -> Reply:
     """List assumptions and decisions whose grounds have changed."""
     items = memory.decisions.stale(all_projects=all_projects)
     failure = f"{len(items)} stale. Check each, then supersede it or run `lorepath decision confirm ID`."
-    return _affected(items, form, "Nothing is stale.", failure * fail)
+    return _affected(items, form, "Nothing is stale.", failure if fail else "")
 
 
 @click.command()
@@ -137,14 +88,16 @@ def stale(memory: Memory, fail: bool, form: str, all_projects: bool) -> Reply:
     help="Take the git diff since REV, by default HEAD.",
 )
 @click.option("--fail", is_flag=True, help="Exit 1 if anything is affected, as for a CI job.")
+@click.option("--limit", type=COUNT, default=200, show_default=True, help="The most items to give.")
 @_FORMAT
 @with_memory
-def impact(memory: Memory, target: str | None, changed: str | None, fail: bool, form: str) -> Reply:
+def impact(memory: Memory, target: str | None, changed: str | None, fail: bool, limit: int, form: str) -> Reply:
     """List what depends on a file, an item or the present changes."""
     if (target is None) == (changed is None):
         raise click.UsageError("Give either a path or id, or --changed.")
-    items = memory.decisions.impact(target, changed=changed)
-    return _affected(items, form, "Nothing recorded depends on this.", f"{len(items)} affected; review them." * fail)
+    items = memory.decisions.impact(target, changed=changed, limit=limit)
+    failure = f"{len(items)} affected; review them." if fail else ""
+    return _affected(items, form, "Nothing recorded depends on this.", failure, items.truncated)
 
 
 @click.group()
@@ -191,7 +144,7 @@ def list_decisions(memory: Memory, **options: Any) -> Reply:
         (
             each.id,
             date_of(each),
-            each.status + " STALE" * each.stale,
+            f"{each.status} STALE" if each.stale else each.status,
             brief(each.title or "", display.width() - 41),
         )
         for each in found

@@ -43,15 +43,19 @@ class Decision(Item, frozen=True, kw_only=True):
 
     def parts(self) -> Iterator[Item]:
         """Every node of its path."""
+        if self.question:
+            yield self.question
         for name in self.__struct_fields__:
-            value = getattr(self, name)
-            yield from (each for each in (value if isinstance(value, tuple) else (value,)) if isinstance(each, Item))
+            if isinstance(value := getattr(self, name), tuple):
+                yield from (each for each in value if isinstance(each, Item))
 
 
 class Why(Struct, frozen=True, kw_only=True):
     decisions: tuple[Decision, ...]
     leads: tuple[Item, ...] = ()
     """With no decision to show: the turns and commit messages that come closest."""
+    truncated: bool = False
+    """Whether more decisions bear on the path or the node than the limit allowed."""
 
     def to_mermaid(self) -> str:
         nodes = {each.id: each for decision in self.decisions for each in (decision, *decision.parts())}
@@ -59,7 +63,7 @@ class Why(Struct, frozen=True, kw_only=True):
         edges = [
             (step.source, step.relation, step.target) for step in steps if step.source in nodes and step.target in nodes
         ]
-        return mermaid([*nodes.values(), *self.leads], edges)
+        return mermaid([*nodes.values(), *self.leads], edges, truncated=self.truncated)
 
 
 class Affected(Item, frozen=True, kw_only=True):
@@ -70,7 +74,14 @@ class Affected(Item, frozen=True, kw_only=True):
     """The nodes that explain it, from the nearest to where it began."""
 
 
-def affected_mermaid(items: Sequence[Affected]) -> str:
+class Impact(list[Affected]):
+    """What depends on something, the nearest first."""
+
+    truncated = False
+    """Whether there was more than the limit allowed."""
+
+
+def affected_mermaid(items: Sequence[Affected], *, truncated: bool = False) -> str:
     chains = [(each, *each.through) for each in items]
     edges = [(cause.id, "bears on", effect.id) for chain in chains for effect, cause in pairwise(chain)]
-    return mermaid((each for chain in chains for each in chain), edges)
+    return mermaid((each for chain in chains for each in chain), edges, truncated=truncated)

@@ -2,22 +2,28 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 from lorepath.errors import InputError, ReadError
-from lorepath.model.ids import make_id
 from lorepath.model.nodes import Node
 from lorepath.readers.decoding import read_text
+from lorepath.reasoning import fingerprints
+from lorepath.reasoning.fingerprints import Fingerprint, Span
 from lorepath.text.redaction import redact
 from lorepath.workspace.folders import folder_at, inside
 
 # The hash covers every cited line; only the copy that is kept for reading is cut.
 EXCERPT_CHARS = 4000
-_CITATION = re.compile(r"(.+?)(?:(?::|#L)(\d+)(?:[-–]L?(\d+))?)?", re.DOTALL)
+_CITATION = re.compile(r"(.+?)(?:(?::|#L)(\d{1,12})(?:[-–]L?(\d{1,12}))?)?", re.DOTALL)
 _RENAME_CANDIDATES = 5000
+# Fewer lines than this can turn up in another file by chance.
+_DISTINCTIVE_LINES = 3
+_VERSIONS_KEPT = 8
 
 
 class Citation(NamedTuple):
@@ -35,7 +41,7 @@ class Finding(NamedTuple):
     where: Citation
     """Where the lines are now, or else where they were."""
     signature: str = ""
-    """Differs whenever the file changes again."""
+    """Differs whenever the lines change again."""
 
 
 def parse_citation(text: str) -> Citation:
@@ -46,6 +52,16 @@ def parse_citation(text: str) -> Citation:
     return Citation(match[1], start, int(match[3]) if match[3] else start)
 
 
+def lines_of(text: str) -> list[str]:
+    """As they are compared: without secrets, line endings or trailing space."""
+    return [line.rstrip() for line in re.split(r"\r\n?|\n", redact(text).rstrip())]
+
+
+def versions_of(evidence: Node) -> list[Fingerprint]:
+    """The latest first, then those that a confirmation replaced. Another branch may still have one of them."""
+    return msgspec.convert(evidence.data["fingerprint"], list[Fingerprint])
+
+
 class Checkout:
     """The files as they are at this moment. Each is read once."""
 
@@ -54,70 +70,71 @@ class Checkout:
         self._lines: dict[str, list[str]] = {}
         self._renames: dict[str, list[tuple[str, str]]] = {}
 
-    def capture(self, citation: Citation, node_id: str, **fields: Any) -> Node:
+    def capture(self, citation: Citation, node_id: str, earlier: Iterable[Fingerprint] = (), **fields: Any) -> Node:
         """An evidence node that keeps the excerpt and what is needed to find it again."""
         try:
             lines = self._read(citation.path)
         except ReadError as error:
             raise InputError(f"The evidence {citation.path} cannot be cited: {error}.") from error
-        start, end = citation.start_line or 1, citation.end_line or len(lines)
-        if citation.start_line is not None and not 1 <= citation.start_line <= (citation.end_line or 0) <= len(lines):
+        whole = citation.start_line is None
+        span = Span(1, len(lines)) if whole else Span(citation.start_line or 0, citation.end_line or 0)
+        if not 1 <= span.start <= span.end <= len(lines):
             raise InputError(f"The evidence {citation} is not a span of that file's {len(lines)} lines.")
-        cited = lines[start - 1 : end]
-        digest, first = _digest(cited), _digest(cited[:1])
-        fingerprint: dict[str, Any] = {"whole": True}
-        if citation.start_line:
-            copies = len(list(_occurrences(lines, digest, first, len(cited))))
-            fingerprint = {"first": first, "copies": copies, "around": _around(lines, start, end)}
+        versions = [fingerprints.take(lines, None if whole else span), *earlier][:_VERSIONS_KEPT]
+        data = {"hash": versions[0].hash, "fingerprint": [each.as_data() for each in versions]}
         return Node(
             id=node_id,
             kind="evidence",
-            text="\n".join(cited)[:EXCERPT_CHARS],
+            text="\n".join(span.of(lines))[:EXCERPT_CHARS],
             path=citation.path,
-            start_line=start,
-            end_line=max(start, end),
+            start_line=span.start,
+            end_line=span.end,
             ref=self._head,
-            data={"hash": digest, "fingerprint": fingerprint},
+            data=data | {"whole_file": True} if whole else data,
             **fields,
         )
 
     def find(self, evidence: Node) -> Finding:
-        """Lines that only moved, within the file or with it, are intact."""
+        """Lines that only moved, within the file, with it or to another, are intact."""
         assert evidence.path is not None
         was = Citation(evidence.path)
-        if not evidence.data["fingerprint"].get("whole"):
+        if not evidence.data.get("whole_file"):
             was = Citation(evidence.path, evidence.start_line, evidence.end_line)
-        renamed = None
-        if not os.path.lexists(self.root / was.path):
-            renamed = dict(self._changes_since(evidence.ref)).get(was.path)
-        for path in dict.fromkeys((was.path, renamed or was.path)):
-            if (lines := self._read_if_possible(path)) is not None:
-                where = _locate(evidence, path, lines)
-                return (
-                    Finding("intact", where) if where else Finding("changed", was._replace(path=path), _digest(lines))
-                )
-        for path in self._possible_new_homes(was.path, evidence.ref):
-            if where := _locate(evidence, path, self._read_if_possible(path) or []):
-                return Finding("intact", where)
-        return Finding("vanished", was)
+        path = was.path
+        if not os.path.lexists(self.root / path):
+            path = dict(self._changes_since(evidence.ref)).get(path, path)
+        lines = self._read_if_possible(path)
+        where = self._locate(evidence, path)
+        if where is None and (lines is None or _was_cut_out(evidence, lines)):
+            where = self._locate_elsewhere(evidence, was.path)
+        if where:
+            return Finding("intact", where)
+        if lines is None:
+            return Finding("vanished", was)
+        span = fingerprints.between_neighbours(versions_of(evidence)[0], lines)
+        return Finding("changed", was._replace(path=path), fingerprints.digest(span.of(lines) if span else lines))
 
     def in_place_of(self, evidence: Node, where: Citation) -> Citation | None:
-        """The edited lines: between the same neighbours if those remain, or else the span most like them."""
-        if where.start_line is None or where.end_line is None:
+        """The edited lines: between the same neighbours, or else the span most like them. None if removed."""
+        if where.start_line is None:
             return where
-        lines, length = self._read(where.path), where.end_line - where.start_line + 1
-        before, after = evidence.data["fingerprint"]["around"]
-        starts = range(1, max(1, len(lines) - length + 1) + 1)
-        words = set(re.findall(r"\w+", evidence.text))
+        lines, known = self._read(where.path), versions_of(evidence)[0]
+        span = fingerprints.between_neighbours(known, lines) or fingerprints.most_alike(known, evidence.text, lines)
+        return Citation(where.path, *span) if span and span.of(lines) else None
 
-        def likeness(start: int) -> tuple[float, int]:
-            around = _around(lines, start, start + length - 1)
-            present = set(re.findall(r"\w+", "\n".join(lines[start - 1 : start + min(length, 50) - 1])))
-            shared = len(words & present) / (len(words | present) or 1)
-            return shared + 0.3 * ((around[0] == before) + (around[1] == after)), -abs(start - (where.start_line or 1))
+    def _locate(self, evidence: Node, path: str, *, in_context: bool = False) -> Citation | None:
+        lines = self._read_if_possible(path)
+        for known in versions_of(evidence):
+            if lines and (span := fingerprints.locate(known, lines, in_context=in_context)):
+                return Citation(path, *span) if known.length else Citation(path)
+        return None
 
-        start = max(starts, key=likeness)
-        return Citation(where.path, start, min(len(lines), start + length - 1))
+    def _locate_elsewhere(self, evidence: Node, old_path: str) -> Citation | None:
+        distinctive = len(_cited_lines(evidence)) >= _DISTINCTIVE_LINES
+        for path in self._possible_new_homes(old_path, evidence.ref):
+            if where := self._locate(evidence, path, in_context=not distinctive):
+                return where
+        return None
 
     @cached_property
     def _head(self) -> str | None:
@@ -125,12 +142,23 @@ class Checkout:
 
         return git.commit_of(self.root) if folder_at(self.root).is_repository else None
 
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        from lorepath.readers import git
+
+        return git.uncommitted(self.root)
+
+    @cached_property
+    def _all_files(self) -> set[str]:
+        from lorepath.readers import listing
+
+        return {each for each in listing.files_under(self.root) if isinstance(each, str)}
+
     def _read(self, path: str) -> list[str]:
         if path not in self._lines:
             if not Path(path).is_absolute() and inside(Path(os.path.realpath(self.root / path)), self.root) is None:
                 raise ReadError("it is a link that leads out of the project")
-            text = redact(read_text(self.root / path)).rstrip()
-            self._lines[path] = [line.rstrip() for line in text.split("\n")]
+            self._lines[path] = lines_of(read_text(self.root / path))
         return self._lines[path]
 
     def _read_if_possible(self, path: str) -> list[str] | None:
@@ -143,22 +171,20 @@ class Checkout:
         from lorepath.readers import git
 
         if commit and commit not in self._renames:
-            known = git.commit_of(self.root, commit)
+            known = self._head and git.commit_of(self.root, commit)
             self._renames[commit] = git.changes_since(self.root, known) if known else []
         return self._renames.get(commit or "", [])
 
     def _possible_new_homes(self, path: str, commit: str | None) -> list[str]:
-        """Files that a vanished one may have become without git being told."""
-        from lorepath.readers import git, listing
-
+        """Files that the lines may have gone to without git being told."""
         if Path(path).is_absolute() or not self.root.is_dir():
             return []
-        if commit and self._changes_since(commit):
-            changed = {new for _, new in self._changes_since(commit)} | git.uncommitted(self.root)
+        if commit and (changes := self._changes_since(commit)):
+            changed = {new for _, new in changes} | self._uncommitted
         elif commit and self._head == commit:
-            changed = git.uncommitted(self.root)
+            changed = self._uncommitted
         else:
-            changed = {each for each in listing.files_under(self.root) if isinstance(each, str)}
+            changed = self._all_files
         old = PurePosixPath(path)
         alike = [
             each for each in changed if PurePosixPath(each).suffix == old.suffix or PurePosixPath(each).stem == old.stem
@@ -166,29 +192,14 @@ class Checkout:
         return sorted(alike, key=lambda each: (PurePosixPath(each).name != old.name, each))[:_RENAME_CANDIDATES]
 
 
-def _digest(lines: list[str]) -> str:
-    return make_id(*lines)
+def _cited_lines(evidence: Node) -> set[str]:
+    return {line for line in evidence.text.split("\n") if re.search(r"\w", line)}
 
 
-def _around(lines: list[str], start: int, end: int) -> list[str]:
-    return [_digest(lines[max(0, start - 2) : start - 1]), _digest(lines[end : end + 1])]
-
-
-def _occurrences(lines: list[str], digest: str, first: str, length: int) -> Iterator[int]:
-    firsts = {line for line in set(lines) if _digest([line]) == first}
-    for position, line in enumerate(lines):
-        if line in firsts and _digest(lines[position : position + length]) == digest:
-            yield position + 1
-
-
-def _locate(evidence: Node, path: str, lines: list[str]) -> Citation | None:
-    digest, fingerprint = evidence.data["hash"], evidence.data["fingerprint"]
-    if fingerprint.get("whole"):
-        return Citation(path) if _digest(lines) == digest else None
-    was, length = evidence.start_line or 1, (evidence.end_line or 1) - (evidence.start_line or 1) + 1
-    starts = list(_occurrences(lines, digest, fingerprint["first"], length))
-    in_context = [each for each in starts if _around(lines, each, each + length - 1) == fingerprint["around"]]
-    # With a copy fewer than there were, the one that was cited may be the one that changed.
-    starts = in_context or (starts if len(starts) >= fingerprint["copies"] else [])
-    start = min(starts, key=lambda each: abs(each - was), default=None)
-    return None if start is None else Citation(path, start, start + length - 1)
+def _was_cut_out(evidence: Node, lines: list[str]) -> bool:
+    """Whether a block has left the file. One that was edited is stale even if a copy of it lies elsewhere."""
+    cited = _cited_lines(evidence)
+    if len(cited) < _DISTINCTIVE_LINES or 2 * len(cited.intersection(lines)) >= len(cited):
+        return False
+    span = fingerprints.between_neighbours(versions_of(evidence)[0], lines)
+    return span is None or len(span.of(lines)) < _DISTINCTIVE_LINES

@@ -1,26 +1,25 @@
 """`memory.decisions`: record reasoning, and ask about it."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
-from typing import Literal
 
 from lorepath.errors import InputError
 from lorepath.model.clock import Moment
 from lorepath.model.ids import fresh_id, make_id
 from lorepath.model.items import Item
 from lorepath.model.nodes import Link
-from lorepath.model.records import DecisionLink
 from lorepath.model.vocabulary import DECISION_STATUSES
-from lorepath.reasoning import impact, recording, summaries, why
-from lorepath.reasoning.answers import Affected, Decision, Why
+from lorepath.reasoning import exports, followups, impact, recording, summaries, why
+from lorepath.reasoning.answers import Affected, Decision, Impact, Why
 from lorepath.reasoning.recording import drafting, review_time
+from lorepath.reasoning.staleness import Staleness
 from lorepath.store.items import to_items
-from lorepath.text.arguments import many, one_of, proportion
+from lorepath.text.arguments import at_least_one, many, one_of, proportion
 from lorepath.workspace.workspace import Workspace
 
 REVERSIBILITY = ("easy", "costly", "irreversible")
 RESULTS = ("succeeded", "failed", "mixed")
 Texts = str | Sequence[str]
+Options = str | Sequence[str | tuple[str, str | None]] | Mapping[str, str]
 
 # How a node that is added later hangs on a decision: the relation, and whether the decision is its source.
 _ATTACHMENT = {
@@ -37,6 +36,17 @@ _ATTACHMENT = {
 ADDABLE = tuple(_ATTACHMENT)
 
 
+def _with_reasons(options: Options) -> list[tuple[str, str | None]]:
+    if isinstance(options, Mapping):
+        return list(options.items())
+    pairs = [
+        (each, None) if isinstance(each, str) else each for each in ([options] if isinstance(options, str) else options)
+    ]
+    if any(len(each) != 2 for each in pairs):
+        raise InputError("Give each rejected option as its text, or as a pair of its text and the reason.")
+    return pairs
+
+
 class Decisions:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -48,7 +58,7 @@ class Decisions:
         question: str | None = None,
         choice: str | None = None,
         because: str | None = None,
-        rejected: Sequence[tuple[str, str]] | Mapping[str, str] = (),
+        rejected: Options = (),
         assume: Texts = (),
         evidence: Texts = (),
         tradeoffs: Texts = (),
@@ -64,11 +74,13 @@ class Decisions:
         labels: Texts = (),
     ) -> str:
         """Record a whole decision and return its id. Each piece of evidence is `path` or `path:A-B`."""
+        if not title.strip():
+            raise InputError("The decision has no title. Give it one.")
         own = fresh_id()
         with drafting(self._workspace, many(labels)) as draft:
             links = [Link("answers", draft.add("question", question, within=own))] if question else []
             links += [Link("answers", draft.existing(answers, "question"))] if answers else []
-            for option, reason in rejected.items() if isinstance(rejected, Mapping) else rejected:
+            for option, reason in _with_reasons(rejected):
                 links.append(Link("rejects", draft.add("alternative", option, within=own, data={"reason": reason})))
             review = {"review_by": review_time(review_by)}
             assumptions = [draft.add("assumption", each, within=own, data=review) for each in many(assume)]
@@ -88,7 +100,7 @@ class Decisions:
                 choice or title,
                 *links,
                 id=own,
-                title=" ".join(title.split()) or None,
+                title=" ".join(title.split()),
                 status=one_of("status", status, DECISION_STATUSES),
                 confidence=proportion("confidence", confidence),
                 data={"reason": because, "reversibility": undoing, **({} if assumptions else review)},
@@ -107,6 +119,8 @@ class Decisions:
     ) -> str:
         """Add one reasoning node, attached `to` another. With `cite`, evidence's text is `path:A-B`."""
         relation, inward = _ATTACHMENT[one_of("kind", kind, ADDABLE)]
+        if cite and kind != "evidence":
+            raise InputError(f"Only evidence can cite a file. Add the {kind}, and then evidence to it.")
         with drafting(self._workspace) as draft:
             links = [Link("contradicts", draft.existing(each)) for each in many(contradicts)]
             host = draft.graph.resolve(to).node if to else None
@@ -115,7 +129,7 @@ class Decisions:
             elif host:
                 links.append(Link(relation, source=host.id) if inward else Link(relation, host.id))
             within = host.id if host and host.kind == "decision" else None
-            if cite and kind == "evidence":
+            if cite:
                 return draft.cite(text, *links, within=within)
             status = "open" if kind in ("question", "obligation") else "active"
             data = {"reason": reason, "review_by": review_time(review_by)}
@@ -125,13 +139,12 @@ class Decisions:
         """Record what came of a decision or an action. `invalidates=True` means that very decision."""
         with drafting(self._workspace) as draft:
             host = draft.graph.resolve(of, "decision", "action", "commit").node
-            undone = (
-                [host.id] * invalidates if isinstance(invalidates, bool) else map(draft.existing, many(invalidates))
-            )
-            links = [Link("invalidates", each) for each in undone]
-            status = (
-                one_of("result", result or ("failed" if links else "mixed"), RESULTS) if result or links else "active"
-            )
+            if isinstance(invalidates, bool):
+                invalidates = [host.id] if invalidates else []
+            links = [Link("invalidates", draft.existing(each)) for each in many(invalidates)]
+            status = "failed" if links else "active"
+            if result:
+                status = one_of("result", result, RESULTS)
             within = host.id if host.kind == "decision" else host.within
             return draft.add("outcome", text, Link("results_from", host.id), *links, status=status, within=within)
 
@@ -167,37 +180,40 @@ class Decisions:
         known_at: Moment | None = None,
         all_projects: bool = False,
     ) -> Why:
-        """By words, id or file path. Unless `k` is given: three by words, and all that bear on a path."""
+        """By words, id or file path. Unless `k` is given: three by words, and up to 100 that bear on a path."""
         with self._workspace.read(as_of=as_of, known_at=known_at, all_projects=all_projects) as graph:
             return why.why(self._workspace, graph, query, k)
 
     def stale(self, *, all_projects: bool = False) -> list[Affected]:
         with self._workspace.read(all_projects=all_projects) as graph:
-            return impact.stale(self._workspace, graph)
+            return followups.stale(self._workspace, graph)
 
-    def impact(self, target: str | None = None, *, changed: str | None = None) -> list[Affected]:
+    def impact(
+        self, target: str | None = None, *, changed: str | None = None, limit: int = impact.DEFAULT_LIMIT
+    ) -> Impact:
         """What depends on a path or an id, or on whatever has `changed` since a git revision."""
         if (target is None) == (changed is None):
             raise InputError("Give either a path or id, or a revision with --changed.")
+        at_least_one("limit", limit)
         with self._workspace.read() as graph:
             if target is not None:
-                return impact.impact(self._workspace, graph, target)
-            return impact.impact_of_changes(self._workspace, graph, changed or "HEAD")
+                return impact.impact(self._workspace, graph, target, limit)
+            return impact.impact_of_changes(self._workspace, graph, changed or "HEAD", limit)
 
     def invalidated(self, *, all_projects: bool = False) -> list[Affected]:
         with self._workspace.read(all_projects=all_projects) as graph:
-            return impact.invalidated(self._workspace, graph)
+            return followups.invalidated(self._workspace, graph)
 
     def open(self, *, all_projects: bool = False) -> list[Item]:
         with self._workspace.read(all_projects=all_projects) as graph:
-            return impact.unresolved(graph)
+            return followups.unresolved(graph)
 
     def summary(self, id: str, *, max_tokens: int | None = None) -> Item:
         """Compact a decision into a summary that is stored, and outlives the decision's expiry."""
         with drafting(self._workspace) as draft:
             stored = draft.graph.resolve(id, "decision")
             decision = why.explain(self._workspace, draft.graph, [stored])[0]
-            text = summaries.summarize(decision, max_tokens or summaries.DEFAULT_TOKENS)
+            text = summaries.summarize(decision, summaries.DEFAULT_TOKENS if max_tokens is None else max_tokens)
             kept = {
                 name: getattr(stored.node, name)
                 for name in ("title", "labels", "path", "start_line", "end_line", "occurred_at")
@@ -212,34 +228,22 @@ class Decisions:
                 **kept,
             )
         with self._workspace.read() as graph:
-            return to_items(graph, [graph.resolve(own)])[0]
+            return Staleness(self._workspace, graph).mark(to_items(graph, [graph.resolve(own)]))[0]
 
     def madr(self, id: str) -> str:
         """The decision as a MADR file. Ingested, the file reads back as the same decision."""
         from lorepath.readers.documents.adr import write_madr
 
-        decision = self.get(id)
-        relations: tuple[Literal["supersedes", "superseded_by", "amends", "amended_by", "depends_on"], ...]
-        relations = ("supersedes", "superseded_by", "amends", "amended_by", "depends_on")
-        links = [
-            DecisionLink(
-                relation=relation,
-                path=PurePosixPath(other.source.path).name
-                if other.origin == "document" and other.source.path
-                else f"{other.id}.md",
-            )
-            for relation in relations
-            for other in getattr(decision, relation)
-        ]
-        return write_madr(summaries.as_record(decision, links))
+        with self._workspace.read() as graph:
+            stored = graph.resolve(id, "decision")
+            decision = why.explain(self._workspace, graph, [stored])[0]
+        return write_madr(exports.as_record(decision, stored.scope))
 
     def list(
         self, *, status: str | None = None, as_of: Moment | None = None, all_projects: bool = False
     ) -> list[Decision]:
         """The newest first."""
+        wanted = [one_of("status", status, DECISION_STATUSES)] if status else DECISION_STATUSES
         with self._workspace.read(as_of=as_of, all_projects=all_projects) as graph:
-            decisions = why.explain(
-                self._workspace, graph, sorted(graph.of_kind("decision"), key=lambda each: each.recency)
-            )
-        wanted = status and one_of("status", status, DECISION_STATUSES)
-        return [each for each in decisions if wanted in (None, each.status)]
+            newest_first = sorted(graph.of_kind("decision"), key=lambda each: each.recency)
+            return [each for each in why.explain(self._workspace, graph, newest_first) if each.status in wanted]

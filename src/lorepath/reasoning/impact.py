@@ -1,169 +1,154 @@
-"""What is stale, what depends on a source, and what has been invalidated or left open."""
+"""What depends on a file, a node or a set of changes, however far away."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
-from lorepath.errors import InputError, ReadError
+from lorepath.errors import InputError
 from lorepath.model.ids import could_be_id
-from lorepath.model.items import Item, extend
-from lorepath.model.nodes import Stored
-from lorepath.reasoning.answers import Affected
-from lorepath.reasoning.citations import parse_citation
-from lorepath.reasoning.staleness import BELIEFS, Staleness, label
-from lorepath.reasoning.why import named_path
-from lorepath.store import identities
+from lorepath.model.nodes import Node, Stored
+from lorepath.model.vocabulary import KINDS
+from lorepath.reasoning import fingerprints
+from lorepath.reasoning.answers import Impact
+from lorepath.reasoning.citations import Checkout, Citation, lines_of, parse_citation, versions_of
+from lorepath.reasoning.files import GOVERNING, named_path, written_in
+from lorepath.reasoning.followups import STEPS_KEPT, Reached, as_affected, withdrawn
+from lorepath.reasoning.revisions import Changes, changes_since
+from lorepath.reasoning.staleness import Staleness, label
+from lorepath.store import hubs, identities
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 from lorepath.workspace.folders import project_path
 from lorepath.workspace.workspace import Workspace
 
-_NO_LONGER_HELD = ("superseded", "rejected", "deprecated")
-_Finding = tuple[Stored, str, Sequence[Stored]]
+DEFAULT_LIMIT = 200
+_REASONING = tuple(KINDS["reasoning"])
+_NEEDING = ("assumes", "depends_on", "derived_from", "implements")
+# These carry an impact on, and are shown as its path and not as its victims.
+_UNLISTED = ("evidence", "summary")
 
 
-def _affected(staleness: Staleness, graph: Graph, findings: Sequence[_Finding]) -> list[Affected]:
-    nodes = {each.id: each for stored, _, through in findings for each in (stored, *through)}
-    items = {each.id: each for each in staleness.mark(to_items(graph, list(nodes.values())))}
-    return [
-        extend(items[stored.id], Affected, cause=cause, through=tuple(items[each.id] for each in through))
-        for stored, cause, through in findings
-    ]
-
-
-def stale(workspace: Workspace, graph: Graph) -> list[Affected]:
-    """The nearest to their cause come first."""
-    staleness = Staleness(workspace, graph)
-    causes = staleness.causes(graph.of_kind(*BELIEFS))
-    ordered = sorted(causes, key=lambda each: (len(causes[each][0].path), staleness.nodes[each].recency))
-    findings = [
-        (
-            staleness.nodes[each],
-            "; ".join(map(staleness.explain, causes[each][:3])),
-            [staleness.nodes[step] for step in causes[each][0].path],
-        )
-        for each in ordered
-    ]
-    return [each for each in _affected(staleness, graph, findings) if each.status not in _NO_LONGER_HELD]
-
-
-def impact(workspace: Workspace, graph: Graph, target: str) -> list[Affected]:
+def impact(workspace: Workspace, graph: Graph, target: str, limit: int) -> Impact:
+    if "\0" in target:
+        raise InputError(f"{target!r} is neither a path nor an id.")
     if could_be_id(target) and named_path(workspace, graph, target) is None:
         start = graph.resolve(target)
         if start.node.kind != "artifact":
-            return _spread(workspace, graph, [], [start])
+            return _spread(workspace, graph, [], [start], limit)
         target = start.node.text
     citation = parse_citation(target)
     path = project_path(citation.path, workspace.here.root, workspace.cwd)
-    findings = _touching(workspace, graph, path, below=True)
+    written = [Reached(each, f"it is written in {path}") for each in written_in(workspace, graph, path)]
+    found = _touching(graph, _files_at(workspace, graph, path))
     if citation.start_line:
-        staleness = Staleness(workspace, graph)
-        now = {each.id: each.source for each in staleness.mark(to_items(graph, [each[0] for each in findings]))}
-        findings = [
-            each
-            for each in findings
-            if each[0].node.kind != "evidence"
-            or (
-                (now[each[0].id].start_line or 0) <= (citation.end_line or 0)
-                and citation.start_line <= (now[each[0].id].end_line or 0)
-            )
-        ]
-    return _spread(workspace, graph, findings, [])
+        checkout = Checkout(workspace.here.root)
+        found = (each for each in found if not _is_cited(each) or _overlaps(checkout, each.stored.node, citation))
+    return _spread(workspace, graph, chain(written, found), [], limit)
 
 
-def impact_of_changes(workspace: Workspace, graph: Graph, revision: str) -> list[Affected]:
+def impact_of_changes(workspace: Workspace, graph: Graph, revision: str, limit: int) -> Impact:
     """Evidence counts only if its own lines changed; a file that a decision affects counts for any change."""
-    from lorepath.readers import git
-
-    root = workspace.here.root
-    commit = git.commit_of(root, revision)
-    if commit is None:
-        raise InputError(f"git knows no revision {revision!r} in {root}. Give a branch, a tag or a commit.")
-    try:
-        paths = {path for change in git.changes_since(root, commit) for path in change} | git.uncommitted(root)
-    except ReadError as error:
-        raise InputError(f"The changes since {revision} cannot be listed: {error}.") from error
-    findings = [each for path in sorted(paths) for each in _touching(workspace, graph, path, below=False)]
-    staleness = Staleness(workspace, graph)
-    changed = staleness.causes(each[0] for each in findings if each[0].node.kind == "evidence")
-    return _spread(
-        workspace,
-        graph,
-        [each for each in findings if each[0].node.kind != "evidence" or each[0].id in changed],
-        [],
+    changes, checkout = changes_since(workspace.here.root, revision), Checkout(workspace.here.root)
+    files: dict[str, int] = {}
+    records = []
+    for path in sorted(changes.old_names):
+        for file, distance in identities.artifacts(graph, workspace.here.family, path).items():
+            files[file] = min(distance, files.get(file, distance))
+        records += written_in(workspace, graph, path)
+    found = (
+        each for each in _touching(graph, files) if not _is_cited(each) or _changed(checkout, changes, each.stored.node)
     )
+    answer = _spread(workspace, graph, found, records, limit)
+    gone = withdrawn(graph, answer)
+    answer[:] = [each for each in answer if each.id not in gone]
+    return answer
 
 
-def _touching(workspace: Workspace, graph: Graph, path: str, *, below: bool) -> list[_Finding]:
-    family = workspace.here.family
-    files = identities.artifacts(graph, family, path)
-    if below and (workspace.here.root / path).is_dir():
+def _is_cited(found: Reached) -> bool:
+    return "fingerprint" in found.stored.node.data
+
+
+def _overlaps(checkout: Checkout, evidence: Node, asked: Citation) -> bool:
+    _, start, end = checkout.find(evidence).where
+    return start is None or (start <= (asked.end_line or 0) and (asked.start_line or 0) <= (end or 0))
+
+
+def _changed(checkout: Checkout, changes: Changes, evidence: Node) -> bool:
+    finding, versions = checkout.find(evidence), versions_of(evidence)
+    if finding.state != "intact":
+        return True
+    if evidence.origin != "document" or len(versions) > 1:
+        return False
+    # A CI job that starts with an empty store captures a record's evidence after the change.
+    before = changes.text_before(finding.where.path)
+    return before is not None and fingerprints.locate(versions[0], lines_of(before)) is None
+
+
+def _files_at(workspace: Workspace, graph: Graph, path: str) -> dict[str, int]:
+    """The file, or everything in the folder, at distance 0, and the folders above."""
+    files = identities.artifacts(graph, workspace.here.family, path)
+    if not (workspace.here.root / path).is_file():
         prefix = "" if path == "." else f"{path}/"
-        files |= {each.id: 0 for each in graph.of_kind("artifact") if each.node.text.startswith(prefix)}
-    names = graph.get(files)
-    own = [each for each in files if files[each] == 0]
-    findings: list[_Finding] = [
-        (each, f"it is written in {path}", ())
-        for each in graph.from_sources(identities.source_keys(family, path))
-        if each.node.kind == "decision"
-    ]
-    for ids, relations, verb in (
-        (own, ("cites",), "cites"),
-        (list(files), ("affects", "governs"), "affects"),
+        below = (each.id for each in graph.of_kind("artifact") if each.node.text.startswith(prefix))
+        files |= dict.fromkeys(identities.same_as(graph, below), 0)
+    return files
+
+
+def _touching(graph: Graph, files: dict[str, int]) -> Iterator[Reached]:
+    own = [each for each, distance in files.items() if distance == 0]
+    names = {each.id: each.node.title or each.node.text for each in graph.get(files).values()}
+    for ids, verb, only in (
+        (own, "cites", hubs.Only(["cites"], _REASONING)),
+        (list(files), "affects", hubs.Only(GOVERNING, _REASONING)),
+        (own, "depends on", hubs.Only(["depends_on", "implements"])),
     ):
-        for file, pointing in graph.linked(ids, "in", *relations, memory="reasoning").items():
-            findings += [
-                (each, f"it {verb} {each.node.path if verb == 'cites' else names[file].node.text}", ())
-                for each in pointing
-            ]
-    for file, pointing in graph.linked(own, "in", "depends_on", "implements").items():
-        findings += [(each, f"it depends on {names[file].node.text}", ()) for each in pointing]
-    return findings
+        for file, each in hubs.neighbours(graph, ids, "in", only):
+            yield Reached(each, f"it {verb} {names.get(file, file)}")
 
 
-def _spread(workspace: Workspace, graph: Graph, first: Iterable[_Finding], starts: Sequence[Stored]) -> list[Affected]:
-    """Everything that rests on what was found first, or on the starting nodes, however far away."""
-    found = {each[0].id: each for each in sorted(first, key=lambda each: each[0].recency)}
-    chains: dict[str, tuple[Stored, ...]] = {each.id: (each,) for each in (*starts, *(f[0] for f in found.values()))}
-    frontier = list(chains)
-    while frontier:
-        supported = graph.linked(frontier, "out", "supports")
-        needing = graph.linked(frontier, "in", "assumes", "depends_on", "derived_from", "implements")
-        reached = []
-        for ground in frontier:
-            for each in (*supported.get(ground, ()), *needing.get(ground, ())):
-                if each.id not in chains:
-                    chain = chains[ground]
-                    chains[each.id] = (each, *chain[:20])
-                    direct = chain[0].node.kind == "evidence" and ground in found
-                    found[each.id] = (
-                        each,
-                        found[ground][1] if direct else f"it rests on {label(chain[0])}",
-                        chain,
-                    )
-                    reached.append(each.id)
-        frontier = reached
-    listed = [each for each in found.values() if each[0].node.kind not in ("evidence", "summary")]
-    return _affected(Staleness(workspace, graph), graph, listed)
+def _spread(
+    workspace: Workspace, graph: Graph, first: Iterable[Reached], starts: Sequence[Stored], limit: int
+) -> Impact:
+    """What was found first, and everything that rests on that or on the starting nodes."""
+    listed: list[Reached] = []
+    truncated = False
+    for each in _closure(graph, first, starts):
+        if each.stored.node.kind in _UNLISTED:
+            continue
+        if truncated := len(listed) == limit:
+            break
+        listed.append(each)
+    listed.sort(key=lambda each: (len(each.through), each.stored.recency))
+    answer = Impact(as_affected(Staleness(workspace, graph), graph, listed))
+    answer.truncated = truncated
+    return answer
 
 
-def invalidated(workspace: Workspace, graph: Graph) -> list[Affected]:
-    outcomes = {each.id: each for each in sorted(graph.of_kind("outcome"), key=lambda each: each.recency)}
-    targets = graph.linked(outcomes, "out", "invalidates")
-    findings = [
-        (target, f"it was invalidated by {label(outcome)}", [outcome])
-        for outcome in outcomes.values()
-        for target in targets.get(outcome.id, ())
-    ]
-    return _affected(Staleness(workspace, graph), graph, findings)
+def _closure(graph: Graph, first: Iterable[Reached], starts: Sequence[Stored]) -> Iterator[Reached]:
+    """Breadth first, and only as far as it is read."""
+    known = {each.id: Reached(each, "") for each in starts}
+    level, frontier, yielded = first, list(known), set[str]()
+    while True:
+        for each in level:
+            is_new = each.stored.id not in known
+            # A starting node is listed only if it was also found in its own right.
+            if is_new or (not each.through and each.stored.id not in yielded):
+                known[each.stored.id] = each
+                yielded.add(each.stored.id)
+                frontier.append(each.stored.id)
+                yield each
+        if not frontier:
+            return
+        level, frontier = _resting_on(graph, [known[each] for each in frontier]), []
 
 
-def unresolved(graph: Graph) -> list[Item]:
-    """Open obligations, then questions that nothing answers, the newest first."""
-    waiting = [each for each in graph.of_kind("obligation", "question") if each.node.status == "open"]
-    ids = [each.id for each in waiting]
-    answers = graph.linked(ids, "in", "answers")
-    settled = {each for each, found in answers.items() if any(one.node.kind == "decision" for one in found)}
-    settled |= graph.linked(ids, "in", "closes").keys()
-    waiting = sorted(
-        (each for each in waiting if each.id not in settled), key=lambda each: (each.node.kind, each.recency)
-    )
-    return to_items(graph, waiting)
+def _resting_on(graph: Graph, grounds: Sequence[Reached]) -> Iterator[Reached]:
+    by_id = {each.stored.id: each for each in grounds}
+    # An edge may have been stated to any name of a thing.
+    sets = identities.same_as(graph, (each for each in by_id if by_id[each].stored.node.memory == "knowledge"))
+    by_id = {name: by_id[each] for each in by_id for name in sets.get(each, ())} | by_id
+    supported = hubs.neighbours(graph, by_id, "out", hubs.Only(["supports"]))
+    needing = hubs.neighbours(graph, by_id, "in", hubs.Only(_NEEDING))
+    for ground_id, each in chain(supported, needing):
+        ground = by_id[ground_id]
+        inherits_cause = ground.stored.node.kind == "evidence" and ground.cause
+        cause = ground.cause if inherits_cause else f"it rests on {label(ground.stored)}"
+        yield Reached(each, cause, (ground.stored, *ground.through)[:STEPS_KEPT])

@@ -11,7 +11,7 @@ from lorepath.model.clock import Moment, moment
 from lorepath.model.ids import fresh_id
 from lorepath.model.nodes import Link, Node, Stored
 from lorepath.model.provenance import artifact
-from lorepath.reasoning.citations import Checkout, Citation, parse_citation
+from lorepath.reasoning.citations import Checkout, Citation, parse_citation, versions_of
 from lorepath.reasoning.staleness import BELIEFS, Staleness
 from lorepath.store.graph import Graph
 from lorepath.store.integrity import require_sound
@@ -105,18 +105,18 @@ def confirm(
         held = [target, *graph.linked([target.id], "out", "assumes").get(target.id, ())]
         staleness = Staleness(workspace, graph)
         causes = staleness.causes(held)
-        grounds = {
-            each.id: each for found in graph.linked((e.id for e in held), "in", "supports").values() for each in found
-        }
+        supporters = graph.linked((each.id for each in held), "in", "supports")
+        grounds = {each.id: each for found in supporters.values() for each in found}
         for each in (target, *grounds.values()):
             _recapture(draft, each, staleness)
         for text in evidence:
             draft.cite(text, *(Link("supports", each.id) for each in held if each.node.kind != "evidence"))
-        waived = {"waives": sorted({cause.signature for found in causes.values() for cause in found})}
-        links = [Link("confirms", each.id) for each in held]
-        if review_by is not None:
-            links.append(Link("supports", target.id))
-        data = {**waived, "review_by": review_time(review_by), "repeats": True}
+        data = {
+            "waives": sorted({cause.signature for found in causes.values() for cause in found}),
+            "next_review": review_time(review_by),
+            "repeats": True,
+        }
+        links = (Link("confirms", each.id) for each in held)
         draft.add("claim", note or "Checked again, and it still holds.", *links, data=data)
     return target.id
 
@@ -124,4 +124,5 @@ def confirm(
 def _recapture(draft: Draft, stored: Stored, staleness: Staleness) -> None:
     finding, node = staleness.findings.get(stored.id), stored.node
     if finding and finding.state == "changed" and (where := staleness.successor_of(stored)):
-        draft.capture(where, node.id, node.links, within=node.within, labels=node.labels, origin=node.origin)
+        kept = {"within": node.within, "labels": node.labels, "origin": node.origin}
+        draft.capture(where, node.id, node.links, earlier=versions_of(node), **kept)

@@ -1,15 +1,22 @@
 """Decision records and git reverts as reasoning nodes."""
 
+import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from functools import cached_property
+from pathlib import PureWindowsPath
+from typing import Any, NamedTuple
 
-from lorepath.errors import InputError
-from lorepath.model.ids import make_id
+from lorepath.errors import InputError, ReadError
+from lorepath.model.ids import LENGTH, could_be_id, make_id
 from lorepath.model.nodes import Link, Node
 from lorepath.model.provenance import Provenance, artifact
 from lorepath.model.records import DecisionLink, DecisionRecord, Document, Passage
-from lorepath.reasoning.citations import Checkout, parse_citation
+from lorepath.readers.decoding import read_text
+from lorepath.reasoning.citations import Checkout, Citation, parse_citation
+from lorepath.reasoning.exports import stamp_for, stamp_on
+from lorepath.reasoning.fingerprints import Fingerprint
+from lorepath.workspace.folders import inside
 
 _INVERSE = {"superseded_by": "supersedes", "amended_by": "amends"}
 # A path in a code span may only be an example, so the guess is kept small.
@@ -34,8 +41,12 @@ def decision_id(project: str, name: str) -> str:
 def record_nodes(origin: Provenance, record: DecisionRecord, document: Document, around: Surroundings) -> list[Node]:
     """The decision last. Its sections are searched; the parts picked out of them give it structure."""
     own_id = decision_id(origin.project, origin.name)
+    original, unedited = _exported_from(origin, record, around, own_id)
+    if original and unedited:
+        # The file adds nothing to the decision, so all that is kept is where it is.
+        return [origin.node(own_id, "link", data={"export_of": original})]
     nodes: list[Node] = []
-    links: list[Link] = []
+    links = [Link("supersedes", original)] if original else []
     for kind, relation, passages in (
         ("question", "answers", [record.question] if record.question else []),
         ("alternative", "rejects", record.alternatives),
@@ -46,30 +57,85 @@ def record_nodes(origin: Provenance, record: DecisionRecord, document: Document,
         parts = list(_parts(origin, own_id, kind, relation, passages))
         nodes += parts
         links += [Link(relation, part.id) for part in parts]
-    nodes += [
-        origin.node(
+    nodes += _passages(origin, own_id, record, document)
+    affected = [artifact(origin.project, path) for path in _affected_paths(record, document, around)]
+    evidence, cited = _evidence(origin, own_id, record, around)
+    links += [Link("affects", each.id) for each in affected]
+    links += [Link("supports", source=each) for each in cited]
+    targets = _Targets(origin, around)
+    for link in record.links:
+        if (other := targets.decision_at(link)) and other not in (own_id, original):
+            inverse = _INVERSE.get(link.relation)
+            links.append(Link(inverse, source=other) if inverse else Link(link.relation, other))
+    return [*affected, *evidence, *nodes, _decision(origin, own_id, record, document, links)]
+
+
+def _exported_from(
+    origin: Provenance, record: DecisionRecord, around: Surroundings, own_id: str
+) -> tuple[str | None, bool]:
+    """The decision of this project that the record was written from, and whether it still reads as written."""
+    stamp = stamp_on(record)
+    if stamp is None or stamp.decision == own_id:
+        return None, False
+    expected = stamp_for(record, stamp.decision, origin.project)
+    original = around.known([stamp.decision]).get(stamp.decision)
+    if original is None or original.kind != "decision" or stamp.project != expected.project:
+        return None, False
+    return original.id, stamp == expected
+
+
+class _Targets:
+    """What a record's links mean, when some of the files beside it were exported from recorded decisions."""
+
+    def __init__(self, origin: Provenance, around: Surroundings) -> None:
+        self._origin, self._around = origin, around
+
+    def decision_at(self, link: DecisionLink) -> str | None:
+        found = self._around.decision_at(link)
+        name = (link.path or "").removesuffix(".md")
+        if found is None and not (len(name) == LENGTH and could_be_id(name)):
+            return None
+        for file_id, record in self._exports.items():
+            stamp = stamp_on(record)
+            if file_id == found or (found is None and stamp and stamp.decision == name):
+                original, unedited = _exported_from(self._origin, record, self._around, file_id)
+                return original if unedited else file_id
+        return found
+
+    @cached_property
+    def _exports(self) -> dict[str, DecisionRecord]:
+        """By the id that each would have as a decision of its own."""
+        from lorepath.readers.documents.adr import read_decision
+
+        folder = (self._around.checkout.root / self._origin.path).parent.resolve()
+        found = {}
+        for file in sorted(each for each in folder.glob("*.md") if inside(each.resolve(), folder)):
+            with suppress(ReadError):
+                text = read_text(file)
+                if "lorepath-id" in text[:1000] and (record := read_decision(file.name, text)):
+                    name = posixpath.join(posixpath.dirname(self._origin.name), file.name)
+                    found[decision_id(self._origin.project, name)] = record
+        return found
+
+
+def _passages(origin: Provenance, within: str, record: DecisionRecord, document: Document) -> Iterator[Node]:
+    for section in document.sections:
+        yield origin.node(
             origin.id_of("passage", section.key),
             "passage",
             text=section.text,
             title=" › ".join(dict.fromkeys((record.title, *section.headings[-1:]))),
-            within=own_id,
+            within=within,
             start_line=section.start_line,
             end_line=section.end_line,
         )
-        for section in document.sections
-    ]
+
+
+def _affected_paths(record: DecisionRecord, document: Document, around: Surroundings) -> Sequence[str]:
+    if record.affects or record.recorded_id:
+        return record.affects
     mentioned = (around.resolve(path) for section in document.sections for path in section.paths)
-    paths = record.affects or list(dict.fromkeys(filter(None, mentioned)))[:_GUESSED_PATHS]
-    affected = [artifact(origin.project, path) for path in paths]
-    evidence, cited = _evidence(origin, own_id, record, around)
-    links += [Link("affects", each.id) for each in affected] + [Link("supports", source=each) for each in cited]
-    for link in record.links:
-        if (other := around.decision_at(link)) and other != own_id:
-            inverse = _INVERSE.get(link.relation)
-            links.append(Link(inverse, source=other) if inverse else Link(link.relation, other))
-    if record.recorded_id and around.known([record.recorded_id]):
-        links.append(Link("supersedes", record.recorded_id))
-    return [*affected, *evidence, *nodes, _decision(origin, own_id, record, document, links)]
+    return list(dict.fromkeys(filter(None, mentioned)))[:_GUESSED_PATHS]
 
 
 def _decision(origin: Provenance, own_id: str, record: DecisionRecord, document: Document, links: list[Link]) -> Node:
@@ -120,23 +186,42 @@ def _evidence(
     wanted = {origin.id_of("evidence", passage.text): passage.text for passage in record.evidence}
     known, fresh = around.known(list(wanted)), []
     for node_id, text in wanted.items():
+        if node_id in known or not text.strip():
+            continue
+        citation = parse_citation(text)
+        path = around.resolve(citation.path)
+        file = artifact(origin.project, path or citation.path)
+        fields: dict[str, Any] = {
+            "origin": "document",
+            "within": within,
+            "occurred_at": origin.occurred_at,
+            "labels": origin.labels,
+            "links": (Link("cites", file.id),),
+        }
+        node = None
         with suppress(InputError):
-            citation = parse_citation(text)
-            if node_id not in known and (path := around.resolve(citation.path)):
-                fields = {
-                    "origin": "document",
-                    "within": within,
-                    "occurred_at": origin.occurred_at,
-                    "labels": origin.labels,
-                }
-                file = artifact(origin.project, path)
-                cites = (Link("cites", file.id),)
-                fresh += [
-                    around.checkout.capture(citation._replace(path=path), node_id, links=cites, **fields),
-                    file,
-                ]
+            node = around.checkout.capture(citation._replace(path=path), node_id, **fields) if path else None
+        # What Lorepath cited was there once. In another record, a missing path may never have been one.
+        if node is None and record.recorded_id and _stays_inside(citation.path):
+            node = _lost_evidence(node_id, citation, fields)
+        if node:
+            fresh += [node, file]
     captured = {*known, *(each.id for each in fresh)}
     return fresh, [node_id for node_id in wanted if node_id in captured]
+
+
+def _stays_inside(path: str) -> bool:
+    written = PureWindowsPath(path)  # It knows both kinds of separator and of root.
+    return not written.anchor and ".." not in written.parts and "\0" not in path
+
+
+def _lost_evidence(node_id: str, citation: Citation, fields: dict[str, Any]) -> Node:
+    """Lines that were gone before they could be captured. No text matches them."""
+    path, start, end = citation
+    data = {"hash": "", "fingerprint": [Fingerprint(hash="").as_data()]}
+    return Node(
+        id=node_id, kind="evidence", text=str(citation), path=path, start_line=start, end_line=end, data=data, **fields
+    )
 
 
 def revert_outcome(commit: Node, reverted: Sequence[str]) -> Node:

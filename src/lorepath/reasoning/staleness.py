@@ -5,7 +5,7 @@ confirmation has waived.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,13 +15,15 @@ from lorepath.model.items import Item
 from lorepath.model.nodes import Stored
 from lorepath.reasoning.citations import Checkout, Citation, Finding
 from lorepath.store.graph import Graph
-from lorepath.store.items import successors
+from lorepath.store.items import successors, to_items
+from lorepath.store.rows import rows_where
 from lorepath.text.excerpts import one_line
 from lorepath.workspace.workspace import Workspace
 
 BELIEFS = ("decision", "assumption", "claim", "hypothesis")
 _CAN_GO_STALE = frozenset((*BELIEFS, "evidence"))
-_WITHDRAWN = ("superseded", "rejected", "deprecated")
+WITHDRAWN = ("superseded", "rejected", "deprecated")
+_CAUSES_SHOWN = 3
 
 
 class Cause(NamedTuple):
@@ -36,12 +38,22 @@ def label(stored: Stored) -> str:
     return f'{stored.node.kind} {stored.id} "{one_line(stored.node.title or stored.node.text, 80)}"'
 
 
+def _review_due(stored: Stored, confirmations: Iterable[Stored], now: int) -> Iterator[Cause]:
+    """The date that counts is the one given last."""
+    renewed = [each for each in confirmations if "next_review" in each.node.data]
+    latest = max(renewed, key=lambda each: each.seq, default=None)
+    date = latest.node.data["next_review"] if latest else stored.node.data.get("review_by")
+    if date is not None and date < now:
+        yield Cause(f"{stored.id}:review:{date}", f"its review date, {day_of(date)}, has passed", ())
+
+
 class Staleness:
     def __init__(self, workspace: Workspace, graph: Graph) -> None:
         self._workspace, self._graph = workspace, graph
         self._now = workspace.now() if graph.view.as_of is None else graph.view.as_of
         self._checkouts: dict[str, Checkout | None] = {}
         self._causes: dict[str, list[Cause]] = {}
+        self._lost: dict[str, list[str]] = defaultdict(list)
         self.nodes: dict[str, Stored] = {}
         self.findings: dict[str, Finding] = {}
         """Where each piece of cited evidence is now."""
@@ -54,9 +66,7 @@ class Staleness:
         fresh: dict[str, Stored] = {}
         while frontier:
             fresh |= frontier
-            supporters = self._graph.linked(frontier, "in", "supports")
-            needed = self._graph.linked(frontier, "out", "assumes", "depends_on")
-            grounds |= {each: [*supporters.get(each, ()), *needed.get(each, ())] for each in frontier}
+            grounds |= self._grounds_of(frontier)
             reached = (ground for each in frontier for ground in grounds[each])
             frontier = {each.id: each for each in reached if each.id not in fresh and each.id not in self._causes}
         if fresh:
@@ -69,12 +79,18 @@ class Staleness:
         checkout = self._checkout(evidence)
         return checkout.in_place_of(evidence.node, self.findings[evidence.id].where) if checkout else None
 
-    def explain(self, cause: Cause) -> str:
-        through = [self.nodes[each] for each in cause.path if self.nodes[each].node.kind != "evidence"]
-        return f"it rests on {label(through[0])}: {cause.text}" if through else cause.text
+    def explain(self, causes: Sequence[Cause]) -> str:
+        sentences = []
+        for cause in causes[:_CAUSES_SHOWN]:
+            through = [self.nodes[each] for each in cause.path if self.nodes[each].node.kind != "evidence"]
+            sentences.append(f"it rests on {label(through[0])}: {cause.text}" if through else cause.text)
+        if len(causes) > _CAUSES_SHOWN:
+            sentences.append(f"and {len(causes) - _CAUSES_SHOWN} more")
+        return "; ".join(sentences)
 
     def mark(self, items: Sequence[Item]) -> list[Item]:
-        """The items with `stale` set. A part of a decision is as stale as the decision."""
+        """The items with `stale` set. A part or a summary of a decision is as stale as the decision."""
+        items = self._with_present_status(items)
         judged = {
             item.id: item.id if item.kind in _CAN_GO_STALE else item.details.get("decision")
             for item in items
@@ -83,6 +99,18 @@ class Staleness:
         causes = self.causes(self._graph.get(filter(None, judged.values())).values())
         return [self._marked(item, causes.get(judged.get(item.id) or "", [])) for item in items]
 
+    def _with_present_status(self, items: Sequence[Item]) -> list[Item]:
+        """A summary's text is fixed, so it takes its marks from its decision for as long as that is there."""
+        origins = self._graph.linked((each.id for each in items if each.kind == "summary"), "out", "derived_from")
+        marked = []
+        for item in items:
+            if item.id in origins:
+                decision = to_items(self._graph, origins[item.id])[0]
+                newer = {key: value for key, value in decision.details.items() if key == "superseded_by"}
+                item = replace(item, status=decision.status, details={**item.details, **newer, "decision": decision.id})
+            marked.append(item)
+        return marked
+
     def _marked(self, item: Item, causes: list[Cause]) -> Item:
         if (finding := self.findings.get(item.id)) and finding.state == "intact":
             path, start, end = finding.where
@@ -90,51 +118,82 @@ class Staleness:
             item = replace(item, source=replace(item.source, path=path, **lines))
         if not causes:
             return item
-        return replace(item, stale=True, details={**item.details, "cause": "; ".join(map(self.explain, causes[:3]))})
+        return replace(item, stale=True, details={**item.details, "cause": self.explain(causes)})
+
+    def _grounds_of(self, nodes: Mapping[str, Stored]) -> dict[str, list[Stored]]:
+        """Knowledge can be a ground, but what it depends on in turn is not reasoning."""
+        graph = self._graph
+        ids = [each.id for each in nodes.values() if each.node.memory == "reasoning"]
+        pairs = [(edge.target, edge.source) for edge in graph.edges(ids, "in", ["supports"])]
+        needs = [(edge.source, edge.target) for edge in graph.edges(ids, "out", ["assumes", "depends_on"])]
+        found = graph.get(ground for _, ground in (*pairs, *needs))
+        grounds: dict[str, list[Stored]] = {each: [] for each in nodes}
+        for own, ground in dict.fromkeys((*pairs, *needs)):
+            if ground in found:
+                grounds[own].append(found[ground])
+        for own, ground in needs:
+            if ground not in found and self._was_retired(ground):
+                self._lost[own].append(ground)
+        return grounds
+
+    def _was_retired(self, node_id: str) -> bool:
+        """As opposed to forgotten, expired, hidden by policy, or only absent from this checkout."""
+        rows = [] if self._graph.view.historical else rows_where(self._graph.db, "id", [node_id])
+        return bool(rows) and all(row.ended_at is not None and row.kind != "erased" for row in rows)
 
     def _spread(self, fresh: dict[str, Stored], grounds: dict[str, list[Stored]]) -> None:
-        graph = self._graph
+        confirmations = self._graph.linked(fresh, "in", "confirms")
         waived = {
-            each: {signature for claim in claims for signature in claim.node.data.get("waives", ())}
-            for each, claims in graph.linked(fresh, "in", "confirms").items()
+            (each, signature)
+            for each, claims in confirmations.items()
+            for claim in claims
+            for signature in claim.node.data.get("waives", ())
         }
-        opposed = graph.linked(fresh, "in", "contradicts", "invalidates")
-        replaced = successors(graph, list({each.id for found in grounds.values() for each in found}))
         dependants = defaultdict(list)
-        pending: list[tuple[str, Cause]] = []
-        for node_id, stored in fresh.items():
+        for node_id in fresh:
             self._causes[node_id] = []
-            pending += [(node_id, each) for each in self._own(stored, opposed.get(node_id, ()))]
             for ground in grounds[node_id]:
                 dependants[ground.id].append(node_id)
-                if (
-                    state := "superseded"
-                    if ground.id in replaced
-                    else ground.node.status * (ground.node.status in _WITHDRAWN)
-                ):
-                    pending.append((node_id, Cause(f"{ground.id}:{state}", f"that was {state}", (ground.id,))))
-                if ground.id not in fresh:
-                    pending += [(node_id, _passed_on(each, ground.id)) for each in self._causes[ground.id]]
+        pending = [*self._own_causes(fresh, confirmations), *self._causes_in_grounds(grounds)]
         reached = set()
         for node_id, cause in pending:  # Grows as it goes, so the shortest path to each cause comes first.
-            if (node_id, cause.signature) not in reached and cause.signature not in waived.get(node_id, ()):
-                reached.add((node_id, cause.signature))
+            key = node_id, cause.signature
+            if key not in reached and key not in waived:
+                reached.add(key)
                 self._causes[node_id].append(cause)
                 pending += [(each, _passed_on(cause, node_id)) for each in dependants[node_id]]
 
-    def _own(self, stored: Stored, opposed: Iterable[Stored]) -> Iterator[Cause]:
+    def _own_causes(
+        self, nodes: Mapping[str, Stored], confirmations: Mapping[str, list[Stored]]
+    ) -> Iterator[tuple[str, Cause]]:
+        opposed = self._graph.linked(nodes, "in", "contradicts", "invalidates")
+        for own, stored in nodes.items():
+            causes = [
+                *self._citation_broken(stored),
+                *_review_due(stored, confirmations.get(own, ()), self._now),
+                *_opposition(stored, opposed.get(own, ())),
+                *(Cause(f"{each}:lost", f"it rests on {each}, which no longer holds", ()) for each in self._lost[own]),
+            ]
+            yield from ((own, cause) for cause in causes)
+
+    def _causes_in_grounds(self, grounds: Mapping[str, list[Stored]]) -> Iterator[tuple[str, Cause]]:
+        """Grounds that have been withdrawn, and those that an earlier call found stale."""
+        replaced = successors(self._graph, list({each.id for found in grounds.values() for each in found}))
+        for own, found in grounds.items():
+            for ground in found:
+                status = "superseded" if ground.id in replaced else ground.node.status
+                builds_on_it = any(each.id == own for each in replaced.get(ground.id, ()))
+                if status in WITHDRAWN and not builds_on_it:
+                    yield own, Cause(f"{ground.id}:{status}", f"that was {status}", (ground.id,))
+                yield from ((own, _passed_on(cause, ground.id)) for cause in self._causes[ground.id])
+
+    def _citation_broken(self, stored: Stored) -> Iterator[Cause]:
         node = stored.node
         if "fingerprint" in node.data and (checkout := self._checkout(stored)):
             finding = self.findings[node.id] = checkout.find(node)
             if finding.state != "intact":
-                what = "has changed" if finding.state == "changed" else "has vanished"
-                yield Cause(f"{node.id}:{finding.state}:{finding.signature}", f"the cited {finding.where} {what}", ())
-        if (review := node.data.get("review_by")) is not None and review < self._now:
-            yield Cause(f"{node.id}:review:{review}", f"its review date, {day_of(review)}, has passed", ())
-        for other in opposed:
-            if other.node.kind == "outcome" or (other.node.occurred_at or 0) >= (node.occurred_at or 0):
-                verb = "invalidated" if other.node.kind == "outcome" else "contradicted"
-                yield Cause(f"{node.id}:{other.id}", f"it is {verb} by {label(other)}", ())
+                signature = f"{node.id}:{node.data['hash']}:{finding.state}:{finding.signature}"
+                yield Cause(signature, f"the cited {finding.where} has {finding.state}", ())
 
     def _checkout(self, stored: Stored) -> Checkout | None:
         """None where the project has no folder on this machine, so that nothing can be said."""
@@ -142,6 +201,14 @@ class Staleness:
             root = self._workspace.root_of(stored.scope)
             self._checkouts[stored.scope] = Checkout(root) if root else None
         return self._checkouts[stored.scope]
+
+
+def _opposition(stored: Stored, opponents: Iterable[Stored]) -> Iterator[Cause]:
+    for other in opponents:
+        if other.node.kind == "outcome":
+            yield Cause(f"{stored.id}:{other.id}", f"it is invalidated by {label(other)}", ())
+        elif (other.node.occurred_at or 0) >= (stored.node.occurred_at or 0):
+            yield Cause(f"{stored.id}:{other.id}", f"it is contradicted by {label(other)}", ())
 
 
 def _passed_on(cause: Cause, ground: str) -> Cause:

@@ -1,11 +1,6 @@
-"""A decision's subgraph within a token limit, and as a record that can be written out as MADR."""
-
-from collections.abc import Sequence
+"""A decision's subgraph within a token limit."""
 
 from lorepath.errors import InputError
-from lorepath.model.clock import to_millis
-from lorepath.model.items import Item
-from lorepath.model.records import DecisionLink, DecisionRecord, Passage
 from lorepath.reasoning.answers import Decision
 from lorepath.text.excerpts import one_line
 from lorepath.text.tokens import TokenCounter, count_tokens
@@ -28,9 +23,8 @@ _DETAIL = (
 def summarize(decision: Decision, max_tokens: int, count: TokenCounter = count_tokens, *, heading: bool = True) -> str:
     """Choice, reason, rejected options, status and links all stay; what gives way is their length."""
     options = len(decision.alternatives)
-    attempts = [(*sizes, options) for sizes in _DETAIL] + [
-        (*_DETAIL[-1], shown) for shown in (8, 4, 2, 1, 0) if shown < options
-    ]
+    attempts = [(*sizes, options) for sizes in _DETAIL]
+    attempts += [(*_DETAIL[-1], shown) for shown in (8, 4, 2, 1, 0) if shown < options]
     for main, minor, shown in attempts:
         text = "\n".join(_lines(decision, main, minor, shown, heading))
         if count(text) <= max_tokens:
@@ -64,34 +58,9 @@ def _lines(decision: Decision, main: int, minor: int, shown: int, heading: bool)
     ):
         if others:
             named = [f"{each.id} {one_line(each.title or '', minor) if minor else ''}".strip() for each in others[:6]]
-            lines.append(f"{name}: {'; '.join(named)}{' and more' * (len(others) > 6)}")
+            if len(others) > len(named):
+                named.append(f"{len(others) - len(named)} more")
+            lines.append(f"{name}: {'; '.join(named)}")
     if decision.affects and minor >= 80:
         lines.append(f"Affects: {one_line(', '.join(decision.affects), minor)}")
     return lines or [one_line(decision.choice, main)]
-
-
-def as_record(decision: Decision, links: Sequence[DecisionLink]) -> DecisionRecord:
-    def passage(text: str, reason: str | None = None) -> Passage:
-        return Passage(text=text, reason=reason, start_line=1, end_line=1)
-
-    def passages(items: Sequence[Item]) -> tuple[Passage, ...]:
-        return tuple(passage(each.text) for each in items)
-
-    cited = [each.source.location for each in decision.evidence if each.kind == "evidence" and each.source.location]
-    return DecisionRecord(
-        title=decision.title or decision.choice,
-        status=decision.status,
-        date=to_millis(decision.occurred_at),
-        question=passage(decision.question.text) if decision.question else None,
-        choice=passage(decision.choice, decision.reason),
-        alternatives=tuple(passage(each.text, each.reason) for each in decision.alternatives),
-        consequences=passages(decision.tradeoffs),
-        assumptions=passages(decision.assumptions),
-        open_questions=passages(decision.open),
-        evidence=tuple(map(passage, cited)),
-        affects=decision.affects,
-        links=tuple(links),
-        confidence=decision.confidence,
-        reversibility=decision.details.get("reversibility"),
-        recorded_id=decision.id,
-    )

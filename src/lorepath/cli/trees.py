@@ -1,0 +1,73 @@
+"""Decisions, and what is stale or affected, as trees for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from lorepath.cli import display
+from lorepath.cli.display import Branch, brief
+
+if TYPE_CHECKING:
+    from lorepath.model.items import Item
+    from lorepath.reasoning.answers import Affected, Decision
+
+_PARTS_SHOWN = 6
+_STEPS_SHOWN = 8
+
+
+def _part(name: str, item: Item, limit: int) -> Branch:
+    marks = [] if item.status in ("active", "open") else [item.status]
+    if item.stale:
+        marks.append("STALE")
+    text = item.title if item.kind == "decision" and item.title else item.text
+    # What comes from the decision's own file needs no citation of its own.
+    cited = item.origin != "document" or item.kind in ("decision", "evidence")
+    note = f"{item.id} {display.place_of(item)}".strip() if cited else ""
+    name += f" ({', '.join(marks)})" if marks else ""
+    return Branch(f"{name}: {brief(text, limit)}", note=note, colour=display.colour_of(item))
+
+
+def _lists_of(decision: Decision) -> dict[str, Sequence[Item]]:
+    against = {step.source for step in decision.path if step.relation == "contradicts"}
+    return {
+        "Hypothesis": decision.hypotheses,
+        "Assumes": decision.assumptions,
+        "Evidence": [each for each in decision.evidence if each.id not in against],
+        "Evidence against": [each for each in decision.evidence if each.id in against],
+        "Depends on": decision.depends_on,
+        "Supersedes": decision.supersedes,
+        "Amends": decision.amends,
+        "Amended by": decision.amended_by,
+        "Tradeoff": decision.tradeoffs,
+        "Action": decision.actions,
+        "Outcome": decision.outcomes,
+        "Open": decision.open,
+    }
+
+
+def decision_tree(decision: Decision, *, whole: bool = False) -> Branch:
+    limit, most = (4000, 1000) if whole else (400, _PARTS_SHOWN)
+    parts = [_part("Superseded by", each, limit) for each in decision.superseded_by]
+    parts += [_part("Question", decision.question, limit)] if decision.question else []
+    parts += [Branch(f"Chose: {brief(decision.choice, 2 * limit)}")] if decision.choice != decision.title else []
+    parts += [Branch(f"Because: {brief(decision.reason, 2 * limit)}")] if decision.reason else []
+    parts += [
+        Branch(f"Rejected: {brief(each.text, limit)}", [Branch(brief(each.reason, limit))] if each.reason else [])
+        for each in decision.alternatives
+    ]
+    for name, items in _lists_of(decision).items():
+        parts += [_part(name, each, limit // 2) for each in items[:most]]
+        if len(items) > most:
+            parts.append(Branch(f"{name}: {len(items) - most} more in `lorepath show {decision.id}`"))
+    parts += [Branch(f"Affects: {brief(', '.join(decision.affects), limit)}")] if decision.affects else []
+    note = f"{decision.id} {display.place_of(decision)}".strip()
+    return Branch(f"{decision.title} ({display.facts_of(decision)})", parts, note, display.colour_of(decision))
+
+
+def affected_tree(item: Affected) -> Branch:
+    chain: list[Branch] = []
+    for each in reversed(item.through[:_STEPS_SHOWN]):
+        chain = [_part(each.kind.title(), each, 160)._replace(children=chain)]
+    note = f"{item.id} {display.place_of(item)}".strip()
+    return _part(item.kind.title(), item, 200)._replace(children=[Branch(f"Cause: {item.cause}", chain)], note=note)

@@ -1,0 +1,75 @@
+"""What needs another look: the stale, the invalidated and the unresolved."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from lorepath.model.items import Item, extend
+from lorepath.model.nodes import Stored
+from lorepath.reasoning.answers import Affected
+from lorepath.reasoning.staleness import BELIEFS, WITHDRAWN, Staleness, label
+from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
+from lorepath.workspace.workspace import Workspace
+
+STEPS_KEPT = 20
+"""The longest path that is given with a cause."""
+
+
+class Reached(NamedTuple):
+    stored: Stored
+    cause: str
+    through: Sequence[Stored] = ()
+
+
+def as_affected(staleness: Staleness, graph: Graph, found: Sequence[Reached]) -> list[Affected]:
+    nodes = {each.id: each for one in found for each in (one.stored, *one.through)}
+    items = {each.id: each for each in staleness.mark(to_items(graph, list(nodes.values())))}
+    return [
+        extend(items[stored.id], Affected, cause=cause, through=tuple(items[each.id] for each in through))
+        for stored, cause, through in found
+    ]
+
+
+def withdrawn(graph: Graph, items: Sequence[Item]) -> set[str]:
+    """Those that no longer stand, or belong to a decision that does not."""
+    wholes = graph.get(each.details["decision"] for each in items if "decision" in each.details)
+    fallen = {each.id for each in wholes.values() if each.node.status in WITHDRAWN}
+    return {each.id for each in items if each.status in WITHDRAWN or each.details.get("decision") in fallen}
+
+
+def stale(workspace: Workspace, graph: Graph) -> list[Affected]:
+    """The nearest to their cause come first."""
+    staleness = Staleness(workspace, graph)
+    found = []
+    for node_id, causes in staleness.causes(graph.of_kind(*BELIEFS)).items():
+        through = [staleness.nodes[step] for step in causes[0].path[:STEPS_KEPT]]
+        found.append(Reached(staleness.nodes[node_id], staleness.explain(causes), through))
+    items = as_affected(staleness, graph, sorted(found, key=lambda each: (len(each.through), each.stored.recency)))
+    gone = withdrawn(graph, items)
+    return [each for each in items if each.id not in gone]
+
+
+def invalidated(workspace: Workspace, graph: Graph) -> list[Affected]:
+    """By the newest outcome first."""
+    outcomes = sorted(graph.of_kind("outcome"), key=lambda each: each.recency)
+    targets = graph.linked((each.id for each in outcomes), "out", "invalidates")
+    found = [
+        Reached(target, f"it was invalidated by {label(outcome)}", [outcome])
+        for outcome in outcomes
+        for target in targets.get(outcome.id, ())
+    ]
+    return as_affected(Staleness(workspace, graph), graph, found)
+
+
+def unresolved(graph: Graph) -> list[Item]:
+    """Open obligations, then questions that no decision has settled, the newest first."""
+    waiting = [each for each in graph.of_kind("obligation", "question") if each.node.status == "open"]
+    answers = graph.linked((each.id for each in waiting), "in", "answers")
+    waiting = [each for each in waiting if not _settle(answers.get(each.id, ()))]
+    items = to_items(graph, sorted(waiting, key=lambda each: (each.node.kind, each.recency)))
+    gone = withdrawn(graph, items)
+    return [each for each in items if each.status == "open" and each.id not in gone]
+
+
+def _settle(answers: Iterable[Stored]) -> bool:
+    return any(each.node.kind == "decision" and each.node.status not in ("proposed", "rejected") for each in answers)

@@ -1,0 +1,34 @@
+"""What `impact --changed` asks of git."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from lorepath.errors import InputError, ReadError
+from lorepath.readers import git
+
+
+class Changes(NamedTuple):
+    root: Path
+    base: str
+    old_names: dict[str, str]
+    """Every path that differs from the base, under either name, with the name that it had there."""
+
+    def text_before(self, path: str) -> str | None:
+        try:
+            return "".join(git._fields(self.root, "cat-file", "blob", f"{self.base}:{self.old_names.get(path, path)}"))
+        except ReadError:
+            return None
+
+
+def changes_since(root: Path, revision: str) -> Changes:
+    """Counted from where the two histories part, so that what a base branch has gained since is left out."""
+    commit = git.commit_of(root, revision)
+    if commit is None:
+        raise InputError(f"git knows no revision {revision!r} in {root}. Give a branch, a tag or a commit.")
+    base = git._answer(root, "merge-base", commit, "HEAD") or commit
+    try:
+        names = {path: path for path in git.uncommitted(root)}
+        names |= {path: old for old, new in git.changes_since(root, base) for path in (old, new)}
+    except ReadError as error:
+        raise InputError(f"The changes since {revision} cannot be listed: {error}.") from error
+    return Changes(root, base, names)
