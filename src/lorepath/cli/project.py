@@ -1,4 +1,4 @@
-"""`project`."""
+"""`project list`, `merge` and `exclude`."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ def list_projects(memory: Memory) -> Reply:
     projects = memory.projects.list()
     rows = [
         (
-            "*" * each.current,
-            each.name + " (excluded)" * each.excluded,
+            "*" if each.current else "",
+            f"{each.name} (excluded)" if each.excluded else each.name,
             f"{each.items:,}",
             next(iter(each.folders), ""),
         )

@@ -6,8 +6,10 @@ from lorepath.ingest.run import Run
 from lorepath.model.records import ThreadRecord
 from lorepath.store import catalog
 from lorepath.store.catalog import ProjectRow
+from lorepath.store.database import Database
 from lorepath.workspace import identity
 from lorepath.workspace.folders import folder_at
+from lorepath.workspace.identity import Traits
 
 UNASSIGNED = "unassigned"
 NOWHERE = ""
@@ -22,12 +24,15 @@ class Router:
         self._everything = everything or not discovered
         self._forced = run.workspace.named_project is not None
         self._known: dict[tuple[str | None, str | None, bool], str] = {}
-        self.default = self._route(None, None, general=False) if not discovered else NOWHERE
+        self.default = NOWHERE if discovered else self._route(None, None, general=False)
+        """The project of a thread that says nothing of where it belongs."""
+        self.mode = f"{run.project}:{'named' if self._forced else 'found'}:{'history' if discovered else 'path'}"
+        """Each mode has its own cursor for a file, because each may send its threads elsewhere."""
         with run.workspace.store.reading() as db:
             excluded = [each.key for each in catalog.projects(db).values() if each.excluded]
-        # Whatever could send a thread elsewhere is part of this, so that a file is then read again.
-        self.signature = " ".join((*excluded, *(() if self._everything else (*run.here.family, "only"))))
-        self.mode = f"{run.project}:{'named' if self._forced else 'found'}:{'history' if discovered else 'path'}"
+        limited_to = [] if self._everything else [*run.here.family, "only"]
+        self.signature = " ".join(excluded + limited_to)
+        """Whatever else decides where threads go. A file is read again when this has changed."""
 
     def project_of(self, thread: ThreadRecord) -> str:
         key = (thread.cwd, thread.remote, thread.general)
@@ -36,24 +41,33 @@ class Router:
         return self._known[key]
 
     def _route(self, cwd: str | None, remote: str | None, general: bool) -> str:
-        run, here = self._run, self._run.here
-        if self._everything and (self._forced or not (cwd or general or self._discovered)):
-            return NOWHERE if here.project.excluded else run.project
+        run = self._run
+        current = NOWHERE if run.excluded else run.project
+        named_without_place = not (cwd or general or self._discovered)
+        if named_without_place or (self._forced and self._everything):
+            return current
         traits = identity.traits_of_working_folder(cwd, remote) if cwd else None
         with run.workspace.store.reading() as db:
             projects = catalog.projects(db)
-            found = identity.find(db, projects, traits) if traits else identity.named(projects, UNASSIGNED)
-        if cwd and ((found and found.key in here.family) or self._is_here(cwd, found)):
-            return NOWHERE if here.project.excluded else found.key if found and not self._forced else run.project
+            found = _find(db, projects, traits)
+        if cwd and found and found.key in run.here.family:
+            return current if self._forced or run.excluded else found.key
+        if cwd and self._is_here(cwd, found):
+            return current
         if not self._everything or (found and identity.head_of(projects, found).excluded):
             return NOWHERE
-        with run.batch() as writer:
-            run.register(writer)
+        return self._register(traits)
+
+    def _register(self, traits: Traits | None) -> str:
+        """The key of the project for a place, or for no place, which is made if there is none."""
+        with self._run.batch() as writer:
+            self._run.register(writer)
             projects = catalog.projects(writer.db)
-            found = identity.find(writer.db, projects, traits) if traits else identity.named(projects, UNASSIGNED)
-            fresh = identity.propose(projects, traits) if traits else identity.propose_named(projects, UNASSIGNED)
-            run.workspace.register(writer, found or fresh, traits.aliases if traits else ())
-        return (found or fresh).key
+            project = _find(writer.db, projects, traits)
+            if project is None:
+                project = identity.propose(projects, traits) if traits else identity.propose_named(projects, UNASSIGNED)
+            self._run.workspace.register(writer, project, traits.aliases if traits else ())
+        return project.key
 
     def _is_here(self, cwd: str, found: ProjectRow | None) -> bool:
         """Outside git a subfolder is no project of its own, unless it has been made one."""
@@ -64,3 +78,7 @@ class Router:
             return True
         below = folder.root.is_relative_to(root) and not Path.home().is_relative_to(root)
         return below and found is None and not folder.is_repository
+
+
+def _find(db: Database, projects: dict[str, ProjectRow], traits: Traits | None) -> ProjectRow | None:
+    return identity.find(db, projects, traits) if traits else identity.named(projects, UNASSIGNED)

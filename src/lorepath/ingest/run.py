@@ -1,5 +1,6 @@
 """What the stages of one ingest share: its report, and the cursors that say what has been read."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,10 +13,15 @@ from lorepath.model.ids import make_id
 from lorepath.model.records import Checkpoint
 from lorepath.model.reports import IngestReport, Progress, Skipped
 from lorepath.model.scopes import project_of
+from lorepath.readers.decoding import cause_of
 from lorepath.store import catalog
 from lorepath.store.writer import Writer
 from lorepath.text.redaction import redact
+from lorepath.workspace import identity
+from lorepath.workspace.folders import inside
 from lorepath.workspace.workspace import Workspace
+
+LOOP = "it is a symbolic link loop"
 
 
 class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -32,6 +38,8 @@ class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
     imports: tuple[str, ...] = ()
     provisional: tuple[int, ...] = ()
     """File times that were used as dates, for want of a commit."""
+    unresolved_among: str = ""
+    """For a record with a link that led nowhere, a hash of the names of the documents that there were."""
 
     checkpoint: Checkpoint | None = None
     size: int = 0
@@ -56,16 +64,20 @@ def shown(path: Path | str) -> str:
 
 
 class Run:
-    def __init__(self, workspace: Workspace, *, strict: bool, reread: bool, progress: Progress | None) -> None:
+    def __init__(
+        self, workspace: Workspace, *, strict: bool = False, reread: bool = False, progress: Progress | None = None
+    ) -> None:
         self.workspace = workspace
         self.here = workspace.here
         self.project = self.here.project.key
+        self.excluded = self.here.project.excluded
         self.report = IngestReport()
         self.reread = reread
         self.progress: Progress = progress or (lambda stage, done, total: None)
-        self.gained: dict[str, int] = {}
+        self._gained: dict[str, int] = {}
         """Items added, by project key; the empty key is the user's own scope."""
         self._strict = strict
+        self._told: set[Skipped] = set()
         with workspace.store.reading() as db:
             self._cursors = catalog.cursors(db, (*self.here.family, workspace.user))
 
@@ -76,6 +88,14 @@ class Run:
     def places(self, prefix: str) -> list[str]:
         return [place for place in self._cursors if place.startswith(prefix)]
 
+    def places_within(self, place: str) -> list[str]:
+        """The place of a file, or those of the files under a folder."""
+        folder = place if place.endswith((":", "/")) else f"{place}/"
+        return [each for each in self._cursors if each == place or each.startswith(folder)]
+
+    def cite(self, path: Path) -> str:
+        return shown(inside(path, self.here.root) or path)
+
     def is_fresh(self, cursor: Cursor | None, stamp: str) -> bool:
         """Whether a source can be passed over. Under `strict`, what was skipped in it must be told again."""
         return cursor is not None and cursor.stamp == stamp and not self.starts_over(cursor)
@@ -84,12 +104,23 @@ class Run:
         return self.reread or (self._strict and cursor.skips > 0)
 
     def skip(self, path: Path | str, reason: object, line: int | None = None) -> None:
-        self.report.skipped.append(Skipped(shown(path), line, redact(str(reason))))
+        if isinstance(reason, OSError):
+            reason = LOOP if reason.errno == errno.ELOOP else cause_of(reason)
+        skipped = Skipped(shown(path), line, redact(str(reason)))
+        if skipped not in self._told:  # A file can be met both in its folder and by name.
+            self._told.add(skipped)
+            self.report.skipped.append(skipped)
 
     def save(self, writer: Writer, cursors: dict[str, Cursor], scope: str | None = None) -> None:
         states = {place: msgspec.msgpack.encode(cursor) for place, cursor in cursors.items()}
+        states = {place: state for place, state in states.items() if self._cursors.get(place) != state}
         catalog.save_cursors(writer.db, [(place, scope or self.project, state) for place, state in states.items()])
         self._cursors.update(states)
+
+    def drop(self, writer: Writer, places: list[str]) -> None:
+        catalog.drop_cursors(writer.db, places)
+        for place in places:
+            del self._cursors[place]
 
     @contextmanager
     def batch(self) -> Iterator[Writer]:
@@ -102,8 +133,21 @@ class Run:
         self.report.forgotten += writer.changes["forgotten"]
         for scope, count in writer.added.items():
             key = project_of(scope) or ""
-            self.gained[key] = self.gained.get(key, 0) + count
+            self._gained[key] = self._gained.get(key, 0) + count
 
     def register(self, writer: Writer, *aliases: str) -> None:
         traits = self.here.traits
         self.workspace.register(writer, self.here.project, (*(traits.aliases if traits else ()), *aliases))
+
+    def finish(self) -> IngestReport:
+        """The report, with what went where."""
+        report = self.report
+        with self.workspace.store.reading() as db:
+            projects = catalog.projects(db)
+        for key, count in sorted(self._gained.items()):
+            name = identity.head_of(projects, projects[key]).name if key else "(user)"
+            if count:
+                report.projects[name] = report.projects.get(name, 0) + count
+        if self.excluded:
+            report.notices.append("This project is excluded. `lorepath project exclude --undo` captures it again.")
+        return report

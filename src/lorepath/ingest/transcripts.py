@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
@@ -11,12 +12,12 @@ from msgspec.structs import replace
 
 from lorepath.conversation.capture import Capture, event_id, thread_id
 from lorepath.errors import ReadError
-from lorepath.ingest.routing import NOWHERE, Router
+from lorepath.ingest.routing import Router
 from lorepath.ingest.run import Cursor, Run, stamp_of
 from lorepath.model.provenance import source_key
-from lorepath.model.records import Checkpoint, EventRecord, ThreadRecord, TranscriptRecord
+from lorepath.model.records import Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
+from lorepath.model.vocabulary import EVENT_KINDS
 from lorepath.readers import limits
-from lorepath.readers.decoding import cause_of
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Reader
 from lorepath.readers.registry import reader_for, reader_named
@@ -27,6 +28,12 @@ _BATCH_CHARS = 4_000_000
 _SEAL_BYTES = 4096
 _LINE_FILES = (".jsonl", ".ndjson", ".zst")
 _SKIPS_TOLD = 100
+_KINDS = frozenset((*EVENT_KINDS, "instruction"))
+
+UNKNOWN_FORMAT = (
+    "it is not a document, or a transcript in any format that Lorepath knows; "
+    "the plain chat format is one JSON object a line, with `role` and `content`"
+)
 
 
 class Transcript(NamedTuple):
@@ -34,6 +41,25 @@ class Transcript(NamedTuple):
     cited: str
     required: bool = False
     """Whether it is a fault, worth a warning, that no reader knows it."""
+
+
+@dataclass
+class _Reading:
+    """One pass over one file."""
+
+    file: Transcript
+    reader: Reader
+    place: str
+    cursor: Cursor
+    corrects: bool
+    """Whether it replaces what an older reader made of the same bytes."""
+    projects: dict[str, str]
+    """The project of each thread that has been met."""
+    heads: dict[str, str] = field(default_factory=dict)
+    """Each thread's last event; empty where that does not decide its head."""
+    found: dict[str, set[str]] = field(default_factory=dict)
+    """When it `corrects`, the ids of the events, by project."""
+    skips: int = 0
 
 
 class Transcripts:
@@ -52,7 +78,7 @@ class Transcripts:
             try:
                 self._read(file, size)
             except (ReadError, OSError) as error:
-                self._run.skip(file.cited, cause_of(error) if isinstance(error, OSError) else error)
+                self._run.skip(file.cited, error)
             self._position += size
         self._flush()
 
@@ -67,7 +93,7 @@ class Transcripts:
         reader = reader_for(probe(file.path)) if size else None
         if reader is None:
             if size and file.required:
-                raise ReadError("it is not a transcript in any format that Lorepath knows")
+                raise ReadError(UNKNOWN_FORMAT)
             run.report.files_ignored += 1
             return
         _refuse_if_huge(size)
@@ -80,9 +106,14 @@ class Transcripts:
         )
         if cursor and self._can_resume(cursor, fresh, file.path):
             fresh = replace(fresh, checkpoint=cursor.checkpoint, threads=cursor.threads, skips=cursor.skips)
-        outdated = bool(cursor and run.reread and cursor.version.split()[0] != str(reader.version))
-        self._cursors[place] = replace(self._stream(file, reader, place, fresh, outdated), stamp=stamp)
-        run.report.files_read += 1
+        corrects = cursor is not None and _is_outdated(cursor, reader, file.path)
+        reading = _Reading(file, reader, place, fresh, corrects, dict(fresh.threads))
+        if self._stream(reading):
+            self._conclude(reading)
+            run.report.files_read += 1
+        else:
+            run.report.files_ignored += 1
+        self._cursors[place] = replace(reading.cursor, stamp=stamp, skips=fresh.skips + reading.skips)
 
     def _can_resume(self, cursor: Cursor, fresh: Cursor, path: Path) -> bool:
         if cursor.checkpoint is None or self._run.starts_over(cursor):
@@ -94,59 +125,72 @@ class Transcripts:
         grown_or_interrupted = fresh.size > cursor.size or (fresh.size == cursor.size and not cursor.stamp)
         return grown_or_interrupted and _seal(path, cursor.size) == cursor.seal
 
-    def _stream(self, file: Transcript, reader: Reader, place: str, cursor: Cursor, outdated: bool) -> Cursor:
-        capture, router = self._capture, self._router
-        projects, default = dict(cursor.threads), router.default
-        met: set[str] = set(projects)
-        heads: dict[str, str] = {}
-        kept: dict[str, set[str]] = {}
-        skips = 0
-        with closing(_guarded(reader, file.path, cursor.checkpoint)) as records:
+    def _stream(self, reading: _Reading) -> bool:
+        """Capture the file's records. False if it turns out to be one that is not to be read."""
+        with closing(_guarded(reading.reader, reading.file.path, reading.cursor.checkpoint)) as records:
             for record in records:
                 if isinstance(record, EventRecord):
-                    if project := projects.get(record.thread, default):
-                        capture.event(project, record, file.cited)
-                        heads[record.thread] = record.key if record.kind != "instruction" else ""
-                        if outdated:
-                            kept.setdefault(project, set()).add(event_id(project, record.key))
-                elif isinstance(record, ThreadRecord):
-                    if record.key not in met and (project := router.project_of(record)) != default:
-                        projects[record.key] = project
-                    met.add(record.key)
-                    if project := projects.get(record.key, default):
-                        capture.thread(project, record, file.cited, reader.name)
-                        heads |= {record.key: ""} if record.head else {}
-                    elif not heads and file.path.name.endswith(_LINE_FILES) and record.cwd:
-                        return replace(cursor, checkpoint=None)  # Another project's, so the rest is too.
+                    self._take_event(reading, record)
                 elif isinstance(record, Checkpoint):
-                    cursor = replace(cursor, checkpoint=record, threads=dict(projects), skips=max(cursor.skips, skips))
-                    self._cursors[place] = cursor
-                    self._run.progress("Transcripts", self._position + min(record.offset, cursor.size), self._total)
-                elif (skips := skips + 1) <= _SKIPS_TOLD:
-                    self._run.skip(file.cited, record.reason, record.line)
-                if capture.events >= self._limit or capture.characters >= _BATCH_CHARS:
+                    self._take_checkpoint(reading, record)
+                elif isinstance(record, Skip):
+                    self._take_skip(reading, record)
+                elif not self._take_thread(reading, record):
+                    reading.cursor = replace(reading.cursor, checkpoint=None)
+                    return False
+                if self._capture.events >= self._limit or self._capture.characters >= _BATCH_CHARS:
                     self._flush()
-        if skips > _SKIPS_TOLD:
-            self._run.skip(file.cited, f"{skips - _SKIPS_TOLD:,} more parts of it could not be read")
-        for key, head in heads.items():
-            if head and (project := projects.get(key, default)) != NOWHERE:
-                capture.ends_at(project, thread_id(project, key), event_id(project, head))
-        self._retire_unread(file, kept)
-        return replace(cursor, skips=max(cursor.skips, skips))
+        return True
 
-    def _retire_unread(self, file: Transcript, kept: dict[str, set[str]]) -> None:
-        """What an older reader stored and the present one does not find was a mistake."""
-        for project, ids in kept.items():
-            self._flush()
-            with self._run.batch() as writer:
-                rows = writer.rows_from(source_key(project, file.cited), "")
-                writer.retire(
-                    [
-                        row
-                        for row in rows
-                        if row.kind != "thread" and (row.id if row.step is not None else row.parent) not in ids
-                    ]
-                )
+    def _take_event(self, reading: _Reading, record: EventRecord) -> None:
+        if record.kind not in _KINDS:
+            self._take_skip(reading, Skip(f"its reader gave an event of the unknown kind {record.kind!r}", record.line))
+        elif project := reading.projects.get(record.thread, self._router.default):
+            self._capture.event(project, record, reading.file.cited)
+            reading.heads[record.thread] = "" if record.kind == "instruction" else record.key
+            if reading.corrects:
+                reading.found.setdefault(project, set()).add(event_id(project, record.key))
+
+    def _take_thread(self, reading: _Reading, record: ThreadRecord) -> bool:
+        """False if the file starts with a thread of a project that is not read, and so has no others."""
+        if record.key not in reading.projects:
+            reading.projects[record.key] = self._router.project_of(record)
+        project = reading.projects[record.key]
+        if not project:
+            return not (record.cwd and not reading.heads and reading.file.path.name.endswith(_LINE_FILES))
+        self._capture.thread(project, record, reading.file.cited, reading.reader.name)
+        if record.head:
+            reading.heads[record.key] = ""
+        return True
+
+    def _take_checkpoint(self, reading: _Reading, checkpoint: Checkpoint) -> None:
+        elsewhere = {key: project for key, project in reading.projects.items() if project != self._router.default}
+        cursor = reading.cursor = replace(reading.cursor, checkpoint=checkpoint, threads=elsewhere)
+        if not reading.corrects:  # A correction has to see the whole file in one pass.
+            self._cursors[reading.place] = replace(cursor, skips=cursor.skips + reading.skips)
+        self._run.progress("Transcripts", self._position + min(checkpoint.offset, cursor.size), self._total)
+
+    def _take_skip(self, reading: _Reading, skip: Skip) -> None:
+        reading.skips += 1
+        if reading.skips <= _SKIPS_TOLD:
+            self._run.skip(reading.file.cited, skip.reason, skip.line)
+
+    def _conclude(self, reading: _Reading) -> None:
+        if reading.skips > _SKIPS_TOLD:
+            self._run.skip(reading.file.cited, f"{reading.skips - _SKIPS_TOLD:,} more parts of it could not be read")
+        for key, head in reading.heads.items():
+            if head:
+                project = reading.projects.get(key, self._router.default)
+                self._capture.ends_at(project, thread_id(project, key), event_id(project, head))
+        for project, ids in reading.found.items():
+            self._retire_others(source_key(project, reading.file.cited), ids)
+
+    def _retire_others(self, source: str, found: set[str]) -> None:
+        """What an older reader stored and the present one does not find was a mistake, as is what came of it."""
+        self._flush()
+        with self._run.batch() as writer:
+            rows = [row for row in writer.rows_from(source, "") if row.kind != "thread" and row.id not in found]
+            writer.retire([row for row in rows if row.step is not None or row.parent not in found])
 
     def _flush(self) -> None:
         if not (self._cursors or self._capture.pending):
@@ -162,10 +206,19 @@ class Transcripts:
         self._limit = max(_BATCH_EVENTS, reworked // 2)
 
 
+def _is_outdated(cursor: Cursor, reader: Reader, path: Path) -> bool:
+    """Whether another reader read bytes that are still there. What a vendor has cleaned away stays remembered."""
+    same_reader = (cursor.reader, cursor.version.partition(" ")[0]) == (reader.name, str(reader.version))
+    return not same_reader and _seal(path, cursor.size) == cursor.seal
+
+
 def _guarded(reader: Reader, path: Path, since: Checkpoint | None) -> Generator[TranscriptRecord, None, None]:
     """A reader may be a third party's, and its fault costs only the rest of one file."""
     try:
-        yield from reader.read(path, since)
+        for record in reader.read(path, since):
+            if not isinstance(record, TranscriptRecord):
+                raise TypeError("not a record")
+            yield record
     except (ReadError, OSError):
         raise
     except Exception as error:

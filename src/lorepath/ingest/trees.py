@@ -29,22 +29,31 @@ class Tree:
     """The user's own, so that its links may lead anywhere."""
     _numbers: dict[str, dict[int, list[str]]] = field(default_factory=dict)
 
+    @property
+    def is_archive(self) -> bool:
+        return self.time is not None
+
     def cite(self, name: str) -> str:
         return self.prefix + shown(name)
 
     def place(self, name: str) -> str:
-        """The key of the file's cursor."""
-        return f"document:{self.checkout or self.scope}:{self.cite(name)}"
+        """The key of the file's cursor. For a folder, the keys of its files start so."""
+        return f"document:{self.checkout or self.scope}:{self.cite('' if name == '.' else name)}"
 
     def target(self, name: str) -> str | None:
         """The name of the file that this one leads to, or None when that is outside. Raises `OSError`."""
-        return inside(Path(os.path.realpath(self.root / name, strict=True)), self.root)
+        target = inside(Path(os.path.realpath(self.root / name, strict=True)), self.root)
+        # Git's own folder holds the user's settings, and is no part of what the repository says.
+        return None if target is None or ".git" in target.lower().split("/") else target
 
     def resolve(self, written: str, beside: str) -> str | None:
         """The name of an existing file that a document mentions, relative to itself or to the root."""
         written = written.strip().replace("\\", "/")
         if not written or "\0" in written:
             return None
+        if self.trusted and written.startswith(("~", "/")):
+            path = Path(os.path.expanduser(written))
+            return inside(Path(os.path.realpath(path.parent), path.name), self.root)
         for base in ("",) if written.startswith("/") else (posixpath.dirname(beside), ""):
             name = posixpath.normpath(posixpath.join(base, written.lstrip("/")))
             if name != "." and name.split("/")[0] != ".." and os.path.lexists(self.root / name):
@@ -73,7 +82,8 @@ class Tree:
         try:
             clean = set(names) - git.uncommitted(self.root)
             # An ignored file was never committed, and looking for it would read the whole log.
-            clean &= clean if deleted else set(git.files(self.root))
+            if clean and not deleted:
+                clean &= set(git.files(self.root))
             return git.last_changed(self.root, clean) if clean else {}
         except ReadError:
             return {}

@@ -1,1 +1,40 @@
-"""One module for each format. Readers yield records and never write."""
+"""One module for each format. Readers yield records and never write.
+
+The names below are what a third party's reader needs; docs/sources.md shows one. They load on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lorepath.errors import ReadError
+    from lorepath.model.clock import to_millis
+    from lorepath.model.records import Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
+    from lorepath.readers.decoding import read_text
+    from lorepath.readers.jsonl import Line, read_lines
+    from lorepath.readers.reader import Home, Probe, Reader
+
+__all__ = [
+    "Checkpoint",
+    "EventRecord",
+    "Home",
+    "Line",
+    "Probe",
+    "ReadError",
+    "Reader",
+    "Skip",
+    "ThreadRecord",
+    "TranscriptRecord",
+    "read_lines",
+    "read_text",
+    "to_millis",
+]
+
+_HOMES = ("errors", "model.clock", "model.records", "readers.reader", "readers.decoding", "readers.jsonl")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'lorepath.readers' has no attribute {name!r}")
+    modules = (import_module(f"lorepath.{home}") for home in _HOMES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -16,13 +16,20 @@ VERSION = 1
 
 # A repository's own settings must not start programs or reshape what is parsed here.
 _SETTINGS = (
-    *("core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false", "log.follow=false"),
-    *("log.showRoot=true", "color.ui=false", "diff.relative=false", "i18n.logOutputEncoding=UTF-8"),
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "log.showSignature=false",
+    "log.follow=false",
+    "log.showRoot=true",
+    "color.ui=false",
+    "diff.relative=false",
+    "i18n.logOutputEncoding=UTF-8",
 )
 # Set while a git hook runs; they would point every command at that repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _COMMIT_FORMAT = "--format=%x00%x01%H%x00%P%x00%aN%x00%aE%x00%an%x00%ae%x00%at%x00%B"
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
+_TIME_FIELD = re.compile(r"\x01\d*")
 _NAMED_PATHS = 100
 
 
@@ -112,7 +119,7 @@ def last_changed(root: Path, paths: Collection[str]) -> dict[str, int]:
     options = ("-z", "--name-only", "--no-renames", "--format=%x00%x01%at")
     with closing(_fields(root, "log", *options, "HEAD", "--", *named)) as fields:
         for field in fields:
-            if field.startswith("\1"):
+            if _TIME_FIELD.fullmatch(field):
                 time = int(field[1:] or 0) * 1000
             elif (path := field.removeprefix("\n")) in paths:
                 times.setdefault(path, time)
@@ -132,9 +139,9 @@ def _change(status: str, fields: Iterator[str]) -> tuple[str, str]:
     return path, next(fields) if status[0] in "RC" else path
 
 
-def commits(root: Path, head: str, known: str | None = None) -> Iterator[Commit]:
-    """The history of `head` that `known` does not have, parents first."""
-    span = [head, f"^{known}"] if known and commit_of(root, known) else [head]
+def commits(root: Path, head: str, known: Collection[str] = ()) -> Iterator[Commit]:
+    """The history of `head` that none of the `known` commits has, parents first. Those may be gone."""
+    span = ["--ignore-missing", head, *(f"^{each}" for each in known)]
     options = ("-z", "--reverse", "--topo-order", "--name-status", "-M", "--no-ext-diff", _COMMIT_FORMAT)
     fields = _fields(root, "log", *options, *span, "--")
     header: list[str] = []

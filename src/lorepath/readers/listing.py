@@ -3,11 +3,17 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.errors import ReadError
 from lorepath.readers import git
 from lorepath.readers.decoding import cause_of, read_text
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
+"""Each `.gitignore` that applies, with its folder, the nearest first."""
 
 # Outside git nothing may say that these are not the user's own writing.
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".tox", ".cache"})
@@ -52,12 +58,10 @@ def private_rules(root: Path, listed: list[str], folder: str = ".") -> list[str]
 
 
 def _walk(root: Path, start: str) -> Iterator[str | Unlisted]:
-    from pathspec import GitIgnoreSpec
-
     home = Path.home()
-    pending: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [(start, [])]
+    pending: list[tuple[str, _Ignores]] = [(start, ())]
     while pending:
-        folder, specs = pending.pop()
+        folder, ignores = pending.pop()
         try:
             with os.scandir(root / folder) as scan:
                 entries = sorted(scan, key=lambda entry: entry.name)
@@ -69,22 +73,32 @@ def _walk(root: Path, start: str) -> Iterator[str | Unlisted]:
             continue
         if ".gitignore" in names:
             try:
-                specs = [
-                    *specs,
-                    (folder, GitIgnoreSpec.from_lines(read_text(root / folder / ".gitignore").split("\n"))),
-                ]
+                ignores = ((folder, _read_ignores(root / folder / ".gitignore")), *ignores)
             except (ReadError, ValueError) as error:
                 yield Unlisted(f"{folder}.gitignore", str(error))
         below = []
         for entry in entries:
-            is_folder = entry.is_dir(follow_symlinks=False)
-            path = folder + entry.name + ("/" if is_folder else "")
-            verdicts = (spec.check_file(path.removeprefix(base)).include for base, spec in reversed(specs))
-            if next((verdict for verdict in verdicts if verdict is not None), False):
+            path = folder + entry.name
+            if not entry.is_dir(follow_symlinks=False):
+                if not _is_ignored(path, ignores):
+                    yield path
                 continue
-            if not is_folder:
-                yield path
             # The hidden folders of a home hold agent history, which is read only when asked for.
-            elif entry.name not in _NEVER_ENTERED and not (entry.name[0] == "." and root / folder == home):
-                below.append((path, specs))
+            private = entry.name.startswith(".") and root / folder == home
+            if not (private or entry.name in _NEVER_ENTERED or _is_ignored(f"{path}/", ignores)):
+                below.append((f"{path}/", ignores))
         pending += reversed(below)
+
+
+def _read_ignores(path: Path) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(read_text(path).split("\n"))
+
+
+def _is_ignored(path: str, ignores: _Ignores) -> bool:
+    for folder, patterns in ignores:
+        verdict = patterns.check_file(path.removeprefix(folder)).include
+        if verdict is not None:
+            return verdict
+    return False

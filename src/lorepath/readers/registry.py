@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
+from lorepath.errors import ReadError
 from lorepath.readers.reader import Probe, Reader
 
 ENTRY_POINT = "lorepath.readers"
 # The plain chat format comes last, because it asks the least of a file.
 _BUILT_IN = ("claude_code", "codex", "gemini", "opencode", "cursor", "exports", "chat")
+_log = logging.getLogger("lorepath")
 
 
 @cache
@@ -23,10 +25,14 @@ def _plugins() -> tuple[Reader, ...]:
             if not isinstance(reader, Reader):
                 raise TypeError("it is not a lorepath.readers.Reader")
         except Exception as error:  # Another package's fault must not stop the other readers.
-            logging.getLogger("lorepath").warning("The reader '%s' could not be loaded: %s", entry.name, error)
+            _log.warning("The reader '%s' could not be loaded: %s", entry.name, error)
         else:
             found.append(reader)
     return tuple(found)
+
+
+def has_plugins() -> bool:
+    return bool(_plugins())
 
 
 def readers() -> Iterator[Reader]:
@@ -38,7 +44,17 @@ def readers() -> Iterator[Reader]:
 
 
 def reader_for(probe: Probe) -> Reader | None:
-    return next((reader for reader in readers() if reader.recognises(probe)), None)
+    return next((reader for reader in readers() if _recognises(reader, probe)), None)
+
+
+def _recognises(reader: Reader, probe: Probe) -> bool:
+    try:
+        return reader.recognises(probe)
+    except (ReadError, OSError):
+        raise
+    except Exception as error:  # Another reader may still know the file.
+        _log.warning("The reader '%s' failed on %s (%s).", reader.name, probe.path, type(error).__name__)
+        return False
 
 
 def reader_named(name: str) -> Reader | None:

@@ -41,7 +41,13 @@ def traits_of(folder: Folder, *, ask_git: bool) -> Traits:
         return Traits(folders, folder.root.is_dir())
     from lorepath.readers import git
 
-    return Traits(folders, True, plain_remote(git.remote(folder.root)), git.root_commit(folder.root))
+    address, first = git.remote(folder.root), git.root_commit(folder.root)
+    remote = plain_remote(address)
+    if address and remote is None and first is None:
+        # A shallow clone lacks the first commit, but a repository on this machine that it came from has it.
+        original = folder.root / address.removeprefix("file://")
+        first = git.root_commit(original) if os.path.isdir(original) else None
+    return Traits(folders, True, remote, first)
 
 
 def traits_of_working_folder(cwd: str, remote: str | None) -> Traits:
@@ -57,26 +63,31 @@ def traits_of_working_folder(cwd: str, remote: str | None) -> Traits:
 
 def plain_remote(address: str | None) -> str | None:
     """Host and path, the same for SSH and HTTPS and without credentials. None for a local path."""
-    match = _REMOTE.fullmatch(address or "")
-    if not match or (address or "").startswith(("file:", ".")) or ":" not in (address or ""):
+    if not address or ":" not in address or address.startswith(("file:", ".", "/")):
         return None
-    return f"{match[1]}/{match[2]}".lower()
+    match = _REMOTE.fullmatch(address)
+    return f"{match[1]}/{match[2]}".lower() if match else None
 
 
 def find(db: Database, projects: Mapping[str, ProjectRow], traits: Traits) -> ProjectRow | None:
+    # A folder that is gone may have been anywhere inside a repository.
     ancestors = [] if traits.exists else [FOLDER + str(each) for each in PurePosixPath(traits.folders[0]).parents]
     claimants = catalog.claimants(db, [*traits.aliases, *ancestors])
     for alias in (*traits.aliases, *ancestors):
         for key in reversed(claimants.get(alias, ())):
             known = _marks(db, key)
-            other_remote = bool(traits.remote and known[REMOTE]) and traits.remote not in known[REMOTE]
-            other_root = bool(traits.root_commit and known[ROOT]) and traits.root_commit not in known[ROOT]
-            # A folder can be reused for another repository, and a template gives many one first commit.
-            reused = alias.startswith(FOLDER) and other_remote and other_root
-            templated = alias.startswith(ROOT) and other_remote
-            if not (reused or templated or (alias in ancestors and not known[ROOT])):
+            if not _is_coincidence(alias, traits, known) and (alias not in ancestors or known[ROOT]):
                 return projects[key]
     return _namesake(db, projects, traits) if traits.exists else None
+
+
+def _is_coincidence(alias: str, traits: Traits, known: dict[str, list[str]]) -> bool:
+    """A folder can be reused for another repository, and a template gives many the same first commit."""
+    other_remote = bool(traits.remote and known[REMOTE]) and traits.remote not in known[REMOTE]
+    other_root = bool(traits.root_commit and known[ROOT]) and traits.root_commit not in known[ROOT]
+    if alias.startswith(FOLDER):
+        return other_remote and other_root
+    return alias.startswith(ROOT) and other_remote
 
 
 def _namesake(db: Database, projects: Mapping[str, ProjectRow], traits: Traits) -> ProjectRow | None:

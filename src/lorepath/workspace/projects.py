@@ -1,11 +1,14 @@
 """`memory.projects`: list projects, merge two that are one, and keep one from being captured."""
 
+import os
+
 from msgspec import Struct
 
 from lorepath.errors import InputError, NotFoundError
 from lorepath.model.events import ProjectChanged
 from lorepath.store import catalog
 from lorepath.store.catalog import ProjectRow
+from lorepath.store.graph import Graph
 from lorepath.workspace import identity
 from lorepath.workspace.workspace import Workspace
 
@@ -17,6 +20,7 @@ class Project(Struct, frozen=True, kw_only=True):
     excluded: bool
     items: int
     folders: tuple[str, ...]
+    """Those that still exist come first."""
     remotes: tuple[str, ...]
     sources: tuple[str, ...]
     """The paths that `ingest` reads again when it is given none."""
@@ -34,13 +38,14 @@ class Projects:
             if merged == target:
                 raise InputError(f"'{source}' and '{target.name}' are one project already.")
             for key in identity.family_of(projects, merged):
-                writer.record(key, ProjectChanged(key, projects[key].name, target.key))
+                writer.record(key, ProjectChanged(key, projects[key].name, target.key, target.excluded))
 
     def exclude(self, name: str | None = None, *, excluded: bool = True) -> None:
         """Stop capturing a project, by default the current one. What is stored stays."""
         with self._workspace.write(register=name is None) as writer:
-            project = self._head(catalog.projects(writer.db), name)
-            writer.record(project.key, ProjectChanged(project.key, project.name, None, excluded))
+            projects = catalog.projects(writer.db)
+            for key in identity.family_of(projects, self._head(projects, name)):
+                writer.record(key, ProjectChanged(key, projects[key].name, projects[key].merged_into, excluded))
 
     def _head(self, projects: dict[str, ProjectRow], name: str | None) -> ProjectRow:
         project = identity.named(projects, name or self._workspace.project)
@@ -48,27 +53,22 @@ class Projects:
             raise NotFoundError(f"There is no project '{name}'. `lorepath project list` shows those there are.")
         return identity.head_of(projects, project)
 
+    def _describe(self, graph: Graph, project: ProjectRow, family: list[str]) -> Project:
+        aliases = [alias for _, alias in catalog.aliases_of(graph.db, family)]
+        folders = identity.values(aliases, identity.FOLDER) + identity.values(aliases, identity.CHECKOUT)
+        return Project(
+            name=project.name,
+            key=project.key,
+            current=project.key in self._workspace.here.family,
+            excluded=project.excluded,
+            items=sum(tally.nodes for tally in graph.tallies(family).values()),
+            folders=tuple(sorted(dict.fromkeys(folders), key=lambda folder: not os.path.isdir(folder))),
+            remotes=tuple(identity.values(aliases, identity.REMOTE)),
+            sources=tuple(identity.values(aliases, identity.SOURCE)),
+        )
+
     def list(self) -> list[Project]:
         with self._workspace.read(all_projects=True) as graph:
             projects = catalog.projects(graph.db)
-            listed = []
-            for project in (each for each in projects.values() if not each.merged_into):
-                family = identity.family_of(projects, project)
-                aliases = [alias for _, alias in catalog.aliases_of(graph.db, family)]
-                folders = (
-                    *identity.values(aliases, identity.FOLDER),
-                    *identity.values(aliases, identity.CHECKOUT),
-                )
-                listed.append(
-                    Project(
-                        name=project.name,
-                        key=project.key,
-                        current=project.key in self._workspace.here.family,
-                        excluded=project.excluded,
-                        items=sum(tally.nodes for tally in graph.tallies(family).values()),
-                        folders=tuple(dict.fromkeys(folders)),
-                        remotes=tuple(identity.values(aliases, identity.REMOTE)),
-                        sources=tuple(identity.values(aliases, identity.SOURCE)),
-                    )
-                )
-            return listed
+            heads = (each for each in projects.values() if not each.merged_into)
+            return [self._describe(graph, each, identity.family_of(projects, each)) for each in heads]

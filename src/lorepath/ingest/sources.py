@@ -1,0 +1,68 @@
+"""What a project has been told to read, so that `ingest` with no path reads it again."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from lorepath.ingest.run import Run, shown
+from lorepath.model.events import ProjectChanged
+from lorepath.store import catalog
+from lorepath.workspace import identity
+from lorepath.workspace.identity import CHECKOUT, HISTORY, SOURCE
+
+_OWN_HISTORY, _ALL_HISTORY = HISTORY + "own", HISTORY + "all"
+
+
+class Sources:
+    """The attributes say how things stood when the run began."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        with run.workspace.store.reading() as db:
+            self._aliases = [alias for _, alias in catalog.aliases_of(db, run.here.family)]
+        self.checkouts = [Path(each) for each in identity.values(self._aliases, CHECKOUT)]
+        self._given = [Path(each) for each in identity.values(self._aliases, SOURCE)]
+        self.paths = list(dict.fromkeys(map(self._after_moving, self._given)))
+        self.has_all_history = _ALL_HISTORY in self._aliases
+        self.has_history = self.has_all_history or _OWN_HISTORY in self._aliases
+
+    def add(self, paths: Iterable[Path]) -> None:
+        self._add([SOURCE + shown(path) for path in paths])
+
+    def add_history(self, *, everything: bool) -> None:
+        self._add([_ALL_HISTORY if everything else _OWN_HISTORY])
+
+    def drop(self, paths: Iterable[Path]) -> None:
+        dropped = tuple(SOURCE + shown(path) for path in paths)
+        if not dropped:
+            return
+        with self._run.batch() as writer:
+            projects = catalog.projects(writer.db)
+            claimants = catalog.claimants(writer.db, dropped)
+            for key in self._run.here.family:
+                if held := tuple(alias for alias in dropped if key in claimants.get(alias, ())):
+                    row = projects[key]
+                    writer.record(key, ProjectChanged(key, row.name, row.merged_into, row.excluded, dropped=held))
+
+    def drop_deleted(self) -> None:
+        """One in a checkout may be on another branch, and one whose folder is gone on a disk that will return."""
+        missing = (path for path in self._given if not os.path.lexists(path) and os.path.isdir(path.parent))
+        self.drop([path for path in missing if not self.checkout_holding(path)])
+
+    def checkout_holding(self, path: Path) -> Path | None:
+        roots = (root for root in (self._run.here.root, *self.checkouts) if path.is_relative_to(root))
+        return max(roots, key=lambda root: len(root.parts), default=None)
+
+    def _after_moving(self, path: Path) -> Path:
+        """A source inside a folder of the project that is gone is looked for in the present one."""
+        if not os.path.lexists(path):
+            for folder in map(Path, identity.values(self._aliases, identity.FOLDER)):
+                if path.is_relative_to(folder) and not os.path.isdir(folder):
+                    return self._run.here.root / path.relative_to(folder)
+        return path
+
+    def _add(self, aliases: list[str]) -> None:
+        new = [alias for alias in aliases if alias not in self._aliases]
+        if new and not self._run.excluded:
+            with self._run.batch() as writer:
+                self._run.register(writer, *new)
