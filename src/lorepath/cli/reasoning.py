@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from lorepath.memory import Memory
     from lorepath.reasoning.answers import Affected, Why
 
+__all__ = ["decision", "decision_tree", "impact", "stale", "why"]
+
 _FORMAT = click.option(
     "--format", "form", type=click.Choice(["tree", "mermaid"]), default="tree", help="How to draw it."
 )
