@@ -14,29 +14,81 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lorepath.agent.deciding import Answer
+    from lorepath.blueprint.values import Blueprint
+    from lorepath.errors import (
+        BlueprintError,
+        InputError,
+        IntegrityError,
+        LimitError,
+        LorepathError,
+        ModelError,
+        NotFoundError,
+        PolicyError,
+        StoreError,
+    )
+    from lorepath.knowledge.subgraph import Subgraph
     from lorepath.memory import Memory
+    from lorepath.model.items import Item, MemoryNamespace, Source
+    from lorepath.model.packages import ContextActivation, ContextPackage, ContextPackageItem, RetrievalRecipe
+    from lorepath.model.reports import IngestError, IngestReport
+    from lorepath.reasoning.answers import Affected, Decision, Impact, Why
 
 __version__ = "0.1.0"
 
-_HOMES = {
-    "errors": "InputError IntegrityError LorepathError NotFoundError StoreError",
-    "memory": "Memory",
-    "model.items": "Item MemoryNamespace Source",
-    "model.packages": "ContextPackage ContextPackageItem RetrievalRecipe",
-    "model.reports": "IngestError IngestReport",
-}
-_HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
-__all__ = ["open", *_HOME_OF]
+_MODULES = (
+    "errors",
+    "model.items",
+    "model.packages",
+    "model.reports",
+    "memory",
+    "blueprint.values",
+    "reasoning.answers",
+    "knowledge.subgraph",
+    "agent.deciding",
+)
+__all__ = [
+    "Affected",
+    "Answer",
+    "Blueprint",
+    "BlueprintError",
+    "ContextActivation",
+    "ContextPackage",
+    "ContextPackageItem",
+    "Decision",
+    "Impact",
+    "IngestError",
+    "IngestReport",
+    "InputError",
+    "IntegrityError",
+    "Item",
+    "LimitError",
+    "LorepathError",
+    "Memory",
+    "MemoryNamespace",
+    "ModelError",
+    "NotFoundError",
+    "PolicyError",
+    "RetrievalRecipe",
+    "Source",
+    "StoreError",
+    "Subgraph",
+    "Why",
+    "open",
+]
 
 
 def open(store: str | os.PathLike[str] | None = None, project: str | None = None, **options: Any) -> Memory:
     """Open a memory: by default the user's own store, for the project around the working folder."""
     from lorepath.memory import Memory
 
-    return Memory(store, project=project, **options)
+    memory = Memory(store, project=project, **options)
+    memory._store.verify()
+    return memory
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOME_OF:
+    if name not in __all__:
         raise AttributeError(f"module 'lorepath' has no attribute {name!r}")
-    return getattr(import_module(f"lorepath.{_HOME_OF[name]}"), name)
+    modules = (import_module(f"lorepath.{each}") for each in _MODULES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -27,3 +27,19 @@ class IntegrityError(LorepathError):
     def __init__(self, rule: str, message: str) -> None:
         super().__init__(f"Refused by rule '{rule}': {message}")
         self.rule = rule
+
+
+class BlueprintError(LorepathError):
+    """A blueprint cannot be read, or asks for what cannot be."""
+
+
+class LimitError(LorepathError):
+    """A write would pass a limit of the blueprint, so nothing was written."""
+
+
+class PolicyError(LorepathError):
+    """Policy or the blueprint does not allow this."""
+
+
+class ModelError(LorepathError):
+    """A language model or an embedding model cannot be used."""

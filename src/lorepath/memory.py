@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from lorepath.model.clock import Moment, moment, to_datetime
 from lorepath.store.store import WAIT_SECONDS, Store, connect
@@ -19,13 +19,23 @@ from lorepath.workspace.settings import load_settings
 from lorepath.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from lorepath.agent.deciding import Answer
     from lorepath.conversation.threads import Threads
+    from lorepath.ingest.preview import HistoryPreview
     from lorepath.knowledge.graph import KnowledgeGraph
     from lorepath.model.items import Item
-    from lorepath.model.packages import ContextPackage, RetrievalRecipe
-    from lorepath.model.reports import IngestReport, Progress
+    from lorepath.model.packages import ContextPackage, RetrievalRecipe, Withheld
+    from lorepath.model.reports import DistillReport, IngestReport, Progress
+    from lorepath.packages.lifecycle import Packages
+    from lorepath.packages.sessions import Sessions
+    from lorepath.persona.persona import Persona
     from lorepath.reasoning.decisions import Decisions
     from lorepath.text.tokens import TokenCounter
+    from lorepath.upkeep.blueprints import Blueprints
+    from lorepath.upkeep.collection import GcReport
+    from lorepath.upkeep.doctor import DoctorReport
+    from lorepath.upkeep.export_format import TransferReport
+    from lorepath.upkeep.forgetting import ForgetReport
     from lorepath.upkeep.status import Status
     from lorepath.workspace.projects import Projects
 
@@ -40,6 +50,7 @@ class Memory:
         store: StrPath | None = None,
         *,
         project: str | None = None,
+        blueprint: StrPath | None = None,
         cwd: StrPath | None = None,
         channel: str = "api",
         clock: Callable[[], float] = time.time,
@@ -47,6 +58,7 @@ class Memory:
     ) -> None:
         """`cwd` is the folder that decides the project and anchors paths; `clock` gives epoch seconds."""
         settings = load_settings()
+        blueprint = blueprint or os.environ.get("LOREPATH_BLUEPRINT")
         self._store = Store(connect(os.fspath(store) if store else settings.store, wait_seconds))
         self._workspace = Workspace(
             self._store,
@@ -55,8 +67,9 @@ class Memory:
             cwd=Path(cwd or ".").absolute(),
             channel=channel,
             clock=lambda: int(clock() * 1000),
+            blueprint=Path(blueprint).expanduser().absolute() if blueprint else None,
         )
-        self._store.verify()
+        self._workspace.make_room = lambda: self._collect(dry_run=False, consent=False, all_projects=True, by_age=False)
 
     def __enter__(self) -> Self:
         return self
@@ -91,6 +104,50 @@ class Memory:
 
         return Projects(self._workspace)
 
+    @cached_property
+    def persona(self) -> Persona:
+        from lorepath.persona.persona import Persona
+
+        def distill(**options: Any) -> DistillReport:
+            from lorepath.agent.distilling import distill
+
+            return distill(self._workspace, **options)
+
+        return Persona(self._workspace, distill)
+
+    @cached_property
+    def packages(self) -> Packages:
+        from lorepath.packages.lifecycle import Packages
+
+        return Packages(self._workspace, self.ingest)
+
+    @cached_property
+    def blueprints(self) -> Blueprints:
+        from lorepath.upkeep.blueprints import Blueprints
+
+        def open_scratch(store: Path, blueprint: Path) -> tuple[Memory, Workspace]:
+            scratch = Memory(store, project=self._workspace.named_project, cwd=self._workspace.cwd, blueprint=blueprint)
+            return scratch, scratch._workspace
+
+        return Blueprints(self._workspace, open_scratch)
+
+    @cached_property
+    def sessions(self) -> Sessions:
+        from lorepath.packages.sessions import Sessions
+
+        def catch_up(transcripts: Sequence[str], documents: bool) -> IngestReport:
+            from lorepath.ingest.pipeline import catch_up
+
+            return catch_up(self._workspace, transcripts, documents=documents)
+
+        return Sessions(self._workspace, catch_up)
+
+    def preview_history(self) -> HistoryPreview:
+        """What `ingest(history=True)` would read of this project. Nothing is stored."""
+        from lorepath.ingest.preview import preview
+
+        return preview(self._workspace)
+
     def ingest(
         self,
         paths: StrPath | Sequence[StrPath] = (),
@@ -106,17 +163,13 @@ class Memory:
         Raises `IngestError`, after storing the rest, if nothing could be read or `strict` met a skip.
         """
         from lorepath.ingest.pipeline import ingest
+        from lorepath.upkeep.embeddings import build_vectors
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        return ingest(
-            self._workspace,
-            listed,
-            history=history,
-            all_projects=all_projects,
-            strict=strict,
-            reread=reread,
-            progress=progress,
-        )
+        options = {"history": history, "all_projects": all_projects, "strict": strict, "reread": reread}
+        report = ingest(self._workspace, listed, progress=progress, **options)
+        build_vectors(self._workspace, progress)
+        return report
 
     def search(
         self,
@@ -152,13 +205,15 @@ class Memory:
         known_at: Moment | None = None,
         all_projects: bool = False,
         sync: bool = False,
+        save: bool = False,
+        explain: bool = False,
         count_tokens: TokenCounter | None = None,
     ) -> ContextPackage:
         """A cited package for a query, a thread, a decision's path or what is `around` a node.
 
         With none of those, it holds what always applies.
         """
-        from lorepath.model.packages import DEFAULT_MAX_ITEMS, DEFAULT_MAX_TOKENS, RetrievalRecipe
+        from lorepath.packages.recipes import recipe_within
 
         if sync:
             self.ingest()
@@ -166,26 +221,60 @@ class Memory:
             None if each is None else to_datetime(moment(each, end_of_day=True)).isoformat()
             for each in (as_of, known_at)
         ]
-        recipe = RetrievalRecipe(
+        recipe = recipe_within(
+            self._workspace,
+            max_tokens,
+            max_items,
             kind="decision" if decision else "neighbourhood" if around else "thread" if thread else "search",
             start=decision or around,
             query=query or "",
             memories=tuple(many(memory)),
             thread=thread,
             task=task,
-            max_tokens=DEFAULT_MAX_TOKENS if max_tokens is None else max_tokens,
-            max_items=DEFAULT_MAX_ITEMS if max_items is None else max_items,
             as_of=times[0],
             known_at=times[1],
             all_projects=all_projects,
         )
-        return self.compile(recipe, count_tokens=count_tokens)
+        return self.compile(recipe, save=save, explain=explain, count_tokens=count_tokens)
 
-    def compile(self, recipe: RetrievalRecipe, *, count_tokens: TokenCounter | None = None) -> ContextPackage:
-        """Run any recipe, such as one for a decision's path or a node's neighbourhood."""
+    def compile(
+        self,
+        recipe: RetrievalRecipe,
+        *,
+        save: bool = False,
+        explain: bool = False,
+        count_tokens: TokenCounter | None = None,
+    ) -> ContextPackage:
+        """Run any recipe. With `explain`, the package also names the matches that policy withheld."""
         from lorepath.packages.recipes import build
 
-        return build(self._workspace, recipe, count_tokens)
+        compiled = build(self._workspace, recipe, count_tokens, explain=explain)
+        if save:
+            from lorepath.packages import saved
+
+            saved.save(self._workspace, compiled)
+        return compiled.package
+
+    def withheld(self, query: str, k: int = 10, *, all_projects: bool = False) -> list[Withheld]:
+        """The matches that policy keeps from this caller, each with the reason and none of its text."""
+        from lorepath.search.hits import memories_named, withheld_from
+
+        with self._workspace.read(all_projects=all_projects) as graph:
+            return withheld_from(graph, query, memories_named(None), k)
+
+    def decide(
+        self,
+        question: str,
+        *,
+        model: str | None = None,
+        base_url: str | None = None,
+        use_model: bool = True,
+        record: bool = False,
+    ) -> Answer:
+        """Answer as the person would. Without a model, or when it fails, the answer is the ranked evidence."""
+        from lorepath.agent.deciding import decide
+
+        return decide(self._workspace, question, model=model, base_url=base_url, use_model=use_model, record=record)
 
     def remember(
         self,
@@ -219,3 +308,50 @@ class Memory:
         from lorepath.upkeep.status import status
 
         return status(self._workspace, all_projects)
+
+    def forget(
+        self,
+        ids: str | Sequence[str] = (),
+        *,
+        source: str | Sequence[str] = (),
+        thread: str | Sequence[str] = (),
+        project: str | Sequence[str] = (),
+        all_projects: bool = False,
+    ) -> ForgetReport:
+        """Erase these, and all that was derived from them, for good."""
+        from lorepath.upkeep.forgetting import forget
+
+        return forget(self._workspace, many(ids), many(source), many(thread), many(project), all_projects)
+
+    def gc(self, *, dry_run: bool = False, consent: bool = False, all_projects: bool = False) -> GcReport:
+        """Apply retention and limits. What only a repository's blueprint would delete needs `consent`."""
+        return self._collect(dry_run=dry_run, consent=consent, all_projects=all_projects)
+
+    def export(self, path: StrPath, *, all_projects: bool | None = None) -> TransferReport:
+        """Write the log as JSON Lines: all of it, unless a project was named when this memory was opened."""
+        from lorepath.upkeep.transfer import export
+
+        whole = self._workspace.named_project is None if all_projects is None else all_projects
+        return export(self._workspace, self._workspace.cwd / path, whole_store=whole)
+
+    def import_log(self, path: StrPath) -> TransferReport:
+        """Add an export to this store, all of it or none. Importing it again adds nothing."""
+        from lorepath.upkeep.importing import import_log
+
+        return import_log(self._workspace, self._workspace.cwd / path)
+
+    def backup(self, path: StrPath) -> None:
+        """Copy the whole store to a new SQLite file. Others may go on writing."""
+        from lorepath.upkeep.transfer import backup
+
+        backup(self._workspace, self._workspace.cwd / path)
+
+    def doctor(self, *, rebuild: bool = False, redact: bool = False, clear_hook_log: bool = False) -> DoctorReport:
+        from lorepath.upkeep.doctor import doctor
+
+        return doctor(self._workspace, rebuild=rebuild, redact=redact, clear_hook_log=clear_hook_log)
+
+    def _collect(self, **options: bool) -> GcReport:
+        from lorepath.upkeep.collection import collect
+
+        return collect(self._workspace, **options)

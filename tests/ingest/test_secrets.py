@@ -88,3 +88,11 @@ def test_no_secret_in_a_commit_a_remote_or_a_note_reaches_the_store(memory, stor
 def test_lines_after_a_private_key_keep_their_numbers(memory):
     memory.ingest(write("notes.md", f"# Keys\n\n{SECRETS['private key']}\n\n# Walrus\n\nTusks.\n"))
     assert memory.search("tusks")[0].source.end_line == 10
+
+
+def test_no_part_of_a_secret_is_left_where_a_text_is_clipped(memory, store, tmp_path):
+    for length in range(0, 640, 8):
+        said = f"{'so ' * (length // 3)}{SECRETS['url']} {'so ' * (length // 3)}"
+        chat(tmp_path / f"chats/{length}.jsonl", "Log in.", said, f"No, never do that {said}", thread=f"t{length}")
+    assert memory.ingest(tmp_path / "chats").added == 240
+    assert TRACE[:5].lower().encode() not in stored_bytes(store).lower()

@@ -39,11 +39,11 @@ def ingest(memory: Memory, paths: tuple[str, ...], **options: bool) -> Reply:
     With no path it reads the current project and every source given before. A path may be a file, a folder or
     an archive.
     """
-    report, failure = _ingest(memory, paths, **options)
-    return Reply(report, lambda: _summary(report), failure=failure)
+    report, failure = ingest_with_progress(memory, paths, **options)
+    return Reply(report, lambda: summary_of(report), failure=failure)
 
 
-def _ingest(memory: Memory, paths: tuple[str, ...] = (), **options: Any) -> tuple[IngestReport, str]:
+def ingest_with_progress(memory: Memory, paths: tuple[str, ...] = (), **options: Any) -> tuple[IngestReport, str]:
     from lorepath.model.reports import IngestError
 
     failure = ""
@@ -64,7 +64,7 @@ def _ingest(memory: Memory, paths: tuple[str, ...] = (), **options: Any) -> tupl
     return report, failure
 
 
-def _summary(report: IngestReport) -> Iterator[str]:
+def summary_of(report: IngestReport) -> Iterator[str]:
     yield f"Added {report.added:,}, updated {report.updated:,}, removed {report.removed:,}."
     counts = {
         "read": report.files_read,
@@ -88,18 +88,23 @@ def _summary(report: IngestReport) -> Iterator[str]:
 @click.option("--task", metavar="ID", help="Include what was remembered for this task.")
 @click.option("--decision", metavar="ID_OR_WORDS", help="Give this decision's path.")
 @click.option("--around", metavar="NODE", help="Give the neighbourhood of an id, a path or a name.")
+@click.option("--save", is_flag=True, help="Keep the package, to activate or refresh it later.")
 @click.option("--sync", is_flag=True, help="Ingest first.")
-@click.option("--explain", is_flag=True, help="Say on stderr why each item is there.")
+@click.option("--explain", is_flag=True, help="Say on stderr why each item is there, or was withheld.")
 @_MEMORY
 @command.view
 @with_memory
 def recall(memory: Memory, query: str, memories: tuple[str, ...], sync: bool, explain: bool, **options: Any) -> Reply:
     """Compile a cited context package within a token budget."""
     if sync:
-        _ingest(memory)
-    package = memory.recall(query, memory=memories, **options)
+        ingest_with_progress(memory)
+    package = memory.recall(query, memory=memories, explain=explain, **options)
     for item in package.items if explain else ():
         display.warn(f"{item.id}  {item.tokens:4} tokens  {item.reason}")
+    for each in package.withheld:
+        display.warn(f"{each.id}  withheld: {each.reason}")
+    if options["save"]:
+        display.warn(f"Saved as package {package.id}.")
     return Reply(package, lambda: [package.text] if package.text else [], _nothing(memory, bool(package.items)))
 
 
@@ -113,7 +118,14 @@ def recall(memory: Memory, query: str, memories: tuple[str, ...], sync: bool, ex
 def search(memory: Memory, query: str, memories: tuple[str, ...], **options: Any) -> Reply:
     """Find the best matches in all four memories."""
     hits = memory.search(query, memory=memories, **options)
-    return Reply({"hits": hits}, lambda: display.items_lines(hits, query), _nothing(memory, bool(hits)))
+    withheld = memory.withheld(query, options["k"], all_projects=options["all_projects"]) if options["explain"] else []
+    for each in withheld:
+        display.warn(f"{each.id}  withheld: {each.reason}")
+    return Reply(
+        {"hits": hits, **({"withheld": withheld} if options["explain"] else {})},
+        lambda: display.items_lines(hits, query),
+        _nothing(memory, bool(hits)),
+    )
 
 
 def _nothing(memory: Memory, found: bool) -> str:
@@ -143,7 +155,7 @@ def remember(memory: Memory, text: str, **options: Any) -> Reply:
 @with_memory
 def show(memory: Memory, id: str, **options: Any) -> Reply:
     """Show one item whole. Any unique start of its id will do."""
-    from lorepath.cli.reasoning import decision_tree
+    from lorepath.cli.trees import decision_tree
     from lorepath.reasoning.answers import Decision
 
     item = memory.show(id, **options)
@@ -172,6 +184,11 @@ def _status_rows(found: Status) -> Iterator[tuple[str, str]]:
         "History",
         "read at each ingest" if found.history else "not read; add it with `lorepath ingest --history`",
     )
+    yield "Blueprint", f"{found.blueprint} ({', '.join(found.blueprint_files) or 'no file'})"
+    yield "Capture", "paused; `lorepath resume` turns it on" if found.paused else "on"
+    if last := found.last_injected:
+        yield "Last injected", f"{last.at:%Y-%m-%d %H:%M} UTC, at {last.event}, {last.tokens} tokens"
+        yield from (("", " ".join(last.items[start : start + 4])) for start in range(0, len(last.items), 4))
     for name, count in found.memories.items():
         kinds = sorted(((n, kind) for kind, n in found.kinds.items() if memory_of(kind) == name), reverse=True)
         detail = ", ".join(f"{kind} {n:,}" for n, kind in kinds[:3])

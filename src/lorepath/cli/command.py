@@ -61,9 +61,10 @@ view = options(as_of, known_at, all_projects)
 labels = click.option("--label", "labels", metavar="LABEL", multiple=True, help="A label for policy. Repeatable.")
 confidence = click.option("--confidence", type=click.FloatRange(0, 1), default=1.0, help="From 0 to 1.")
 
-_COMMON = options(
+common = options(
     click.option("--store", metavar="PATH_OR_URL", help="The store. [env: LOREPATH_STORE]"),
     click.option("--project", metavar="NAME", help="The project. [env: LOREPATH_PROJECT]"),
+    click.option("--blueprint", metavar="FILE", help="The blueprint. [env: LOREPATH_BLUEPRINT]"),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 )
 
@@ -71,29 +72,29 @@ _COMMON = options(
 def with_memory(function: Callable[..., Reply]) -> Callable[..., None]:
     """Call the function with an open `Memory`, and print its reply. Goes below the command's own options."""
 
-    @_COMMON
+    @common
     @functools.wraps(function)
-    def run(store: str | None, project: str | None, as_json: bool, **arguments: Any) -> None:
+    def run(store: str | None, project: str | None, blueprint: str | None, as_json: bool, **arguments: Any) -> None:
         try:
-            with _open(store, project) as memory:
+            with _open(store, project, blueprint) as memory:
                 reply = function(memory, **arguments)
         except LorepathError as error:
             reply = Reply({"error": str(error)}, tuple, failure=str(error))
         except OSError as error:
             message = f"{error.filename or 'A file'} cannot be used: {error.strerror}."
             reply = Reply({"error": message}, tuple, failure=message)
-        _print(reply, as_json)
+        print_reply(reply, as_json)
 
     return run
 
 
-def _open(store: str | None, project: str | None) -> Memory:
+def _open(store: str | None, project: str | None, blueprint: str | None) -> Memory:
     from lorepath.memory import Memory
 
-    return Memory(store, project=project, channel="cli")
+    return Memory(store, project=project, blueprint=blueprint, channel="cli")
 
 
-def _print(reply: Reply, as_json: bool) -> None:
+def print_reply(reply: Reply, as_json: bool) -> None:
     import msgspec
 
     from lorepath.text.excerpts import printable

@@ -10,8 +10,10 @@ from lorepath import __version__
 _COMMANDS = {
     "Remember and recall": {"basics": "ingest recall search remember show status"},
     "Reasoning": {"reasoning": "why stale impact decision"},
-    "The other memories": {"thread": "thread", "graph": "graph"},
-    "Upkeep": {"project": "project"},
+    "The other memories": {"thread": "thread", "graph": "graph", "persona": "persona decide"},
+    "In your agent": {"agents": "install uninstall pause resume mcp hook ui"},
+    "Governance": {"blueprint": "blueprint", "package": "package", "project": "project"},
+    "Upkeep": {"upkeep": "forget gc doctor backup export import"},
 }
 _MODULE_OF = {name: module for group in _COMMANDS.values() for module, names in group.items() for name in names.split()}
 

@@ -175,7 +175,7 @@ def merge(memory: Memory, name: str, other: str, ours: Sequence[str], theirs: Se
 @_THREAD
 @click.option("--start", metavar="EVENT", help="The first event. [default: after the last episode]")
 @click.option("--end", metavar="EVENT", help="The last event. [default: the end of the path]")
-@click.option("--max-tokens", type=COUNT, default=600, show_default=True, help="The episode's size.")
+@click.option("--max-tokens", type=COUNT, help="The episode's size. [default: 600]")
 @with_memory
 def compact(memory: Memory, name: str, **options: Any) -> Reply:
     """Turn a stretch of the live path into an episode, and give it as a package."""

@@ -13,7 +13,7 @@ from lorepath.model.provenance import source_key
 from lorepath.model.records import EventRecord, ThreadRecord
 from lorepath.model.scopes import personal_scope
 from lorepath.store import threads
-from lorepath.store.writer import Writer
+from lorepath.store.writer import Writer, redacted
 from lorepath.text.topics import facets_of
 
 _source_key = lru_cache(maxsize=64)(source_key)
@@ -98,9 +98,9 @@ class Capture:
 
     def write(self, writer: Writer) -> None:
         for project in dict.fromkeys((*self._threads, *self._events)):
-            events = self._events[project]
+            events = [redacted(each) for each in self._events[project]]
             self._write_threads(writer, project, events)
-            written = writer.put(project, events)
+            written = writer.put(project, events, clean=True)
             self._changed.update(node.thread or "" for node in written)
             derive(writer, project, self._owner, events)
         for project, directives in self._instructions.items():

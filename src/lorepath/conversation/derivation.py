@@ -9,7 +9,7 @@ from itertools import islice
 from lorepath.conversation.corrections import correction_of
 from lorepath.conversation.proposals import decision_of
 from lorepath.model.nodes import Node
-from lorepath.model.scopes import personal_scope
+from lorepath.model.scopes import is_owner, personal_scope
 from lorepath.store.writer import Writer
 from lorepath.text.frame import without_own_output
 
@@ -17,6 +17,7 @@ _LOOK_BACK = 30
 
 
 def derive(writer: Writer, project: str, owner: str, events: Sequence[Node]) -> None:
+    """The events must have been redacted: once it is clipped, half a secret is no longer recognised."""
     batch = {event.id: event for event in events}
 
     def ancestors(event: Node | None) -> Iterator[Node]:
@@ -31,12 +32,7 @@ def derive(writer: Writer, project: str, owner: str, events: Sequence[Node]) -> 
             continue
         before = list(islice(ancestors(event), _LOOK_BACK))
         decisions += decision_of(event, before)
-        if is_owners(event, owner) and without_own_output(event.text).strip():
+        if is_owner(event.speaker, owner) and without_own_output(event.text).strip():
             personal += correction_of(event, before)
     writer.put(personal_scope(project, owner), personal)
     writer.put(project, decisions)
-
-
-def is_owners(event: Node, owner: str) -> bool:
-    """An unnamed person in the user's own transcripts is the user."""
-    return event.origin == "human" and (event.speaker or owner).casefold() in (owner.casefold(), "user", "me")

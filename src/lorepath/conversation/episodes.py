@@ -14,7 +14,6 @@ from lorepath.store.graph import Graph
 from lorepath.text.excerpts import one_line
 from lorepath.text.tokens import count_tokens
 
-DEFAULT_TOKENS = 600
 # Lines for each part, and characters for each line. The first pair that fits the limit is used.
 _DETAIL = (
     *((60, 400), (40, 300), (24, 260), (18, 200), (14, 170), (12, 140), (10, 125), (8, 115)),
@@ -62,7 +61,7 @@ def _last_step(graph: Graph, episode: Stored) -> int:
     return place[1] if place else -1
 
 
-def episode_of(graph: Graph, thread: Stored, stretch: Sequence[Stored], max_tokens: int = DEFAULT_TOKENS) -> Node:
+def episode_of(graph: Graph, thread: Stored, stretch: Sequence[Stored], max_tokens: int) -> Node:
     shown, text = _fitted(_parts(graph, thread, stretch), max_tokens)
     cited = {each.id: each for lines in shown.values() for line in lines for each in (line.event, *line.also)}
     first, last = stretch[0], stretch[-1]

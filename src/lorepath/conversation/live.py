@@ -17,7 +17,7 @@ from lorepath.model.paths import MERGED
 from lorepath.model.vocabulary import EVENT_KINDS
 from lorepath.store import threads
 from lorepath.store.graph import Graph
-from lorepath.store.writer import Writer
+from lorepath.store.writer import Writer, redacted
 from lorepath.text.arguments import one_of
 from lorepath.workspace.workspace import Workspace
 
@@ -62,7 +62,7 @@ class LiveThread:
             fields = {"parent": self.leaf, "occurred_at": self._writer.now, **fields}
             node = Node(id=own_id, kind=kind, origin=origin, text=text, thread=self.thread.id, **fields)
             self._writer.put(scope, [node])
-            derive(self._writer, scope, self._workspace.owner, [node])
+            derive(self._writer, scope, self._workspace.owner, [redacted(node)])
         return own_id
 
     def turn_to(self, parent: str | None, change: str, note: str | None, *links: Link) -> str:
@@ -129,6 +129,8 @@ class LiveThread:
         changed = sorted(key for key in {*base, *yours} if yours.get(key) not in (base.get(key), mine.get(key)))
         conflicts = [Conflict(key, mine.get(key), yours.get(key)) for key in changed if mine.get(key) != base.get(key)]
         sides = {key: one_of("side", side, ("ours", "theirs")) for key, side in resolve.items()}
+        if (usual := self._workspace.blueprint.profile("conversation").merge_policy) != "report":
+            sides = {each.key: usual for each in conflicts} | sides
         if any(each.key not in sides for each in conflicts):
             return MergeResult(merged=False, conflicts=tuple(conflicts))
         kept = {each.key for each in conflicts if sides[each.key] == "ours"}

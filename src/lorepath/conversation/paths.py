@@ -15,7 +15,6 @@ from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
 from lorepath.workspace.workspace import Workspace
 
-DEFAULT_WINDOW_TURNS = 40
 LIVE = "live"
 _KEY_PREFIXES = (LIVE, "claude", "codex", "chat", "gemini", "opencode", "cursor")
 # How a host tells the programs that it starts which conversation they serve.

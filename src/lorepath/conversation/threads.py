@@ -151,9 +151,10 @@ class Threads:
         *,
         start: str | None = None,
         end: str | None = None,
-        max_tokens: int = episodes.DEFAULT_TOKENS,
+        max_tokens: int | None = None,
     ) -> Item:
         """Store an episode for a stretch of the live path: by default, all that no episode covers yet."""
+        usual = self._workspace.blueprint.profile("conversation").compaction.max_tokens_per_episode
         with writing_to(self._workspace, thread) as live:
             graph, own = live.graph, live.thread.id
             first, last = (live.event(each).step if each else None for each in (start, end))
@@ -165,7 +166,9 @@ class Threads:
                 return to_items(graph, earlier[-1:])[0]
             if not stretch:
                 raise InputError("That stretch of the thread is empty, so there is nothing to compact.")
-            episode = episodes.episode_of(graph, live.thread, stretch, at_least_one("max_tokens", max_tokens))
+            episode = episodes.episode_of(
+                graph, live.thread, stretch, at_least_one("max_tokens", usual if max_tokens is None else max_tokens)
+            )
             with self._workspace.write() as writer:
                 writer.put(live.thread.scope, [episode])
             return to_items(graph, [graph.resolve(episode.id)])[0]
@@ -174,7 +177,8 @@ class Threads:
         """The hot window: the live path from its last turns on, with the events between them."""
         with self._workspace.read() as graph:
             own = paths.find(self._workspace, graph, thread).id
-            count = paths.DEFAULT_WINDOW_TURNS if turns is None else at_least_one("turns", turns)
+            usual = self._workspace.blueprint.profile("conversation").hot_window_turns
+            count = usual if turns is None else at_least_one("turns", turns)
             return paths.live_items(graph, paths.window(graph, own, count))
 
     def facts(self, thread: str) -> builtins.list[Fact]:
@@ -191,6 +195,7 @@ class Threads:
             found = paths.find(self._workspace, graph, thread)
             events = threads.events(graph, found.id)
             parents = _visible_parents(threads.parents(graph.db, found.id), {each.id for each in events})
+            events = _with_asides_in_line(events, parents)
             below = [each for each in graph.of_kind("thread") if each.node.data.get("parent_thread") == found.id]
             return ThreadTree(
                 thread=_described(graph, [found])[0],
@@ -201,10 +206,27 @@ class Threads:
                 subagents=tuple(_described(graph, below)),
             )
 
-    def list(self, *, all_projects: bool = False) -> builtins.list[Thread]:
+    def list(self, *, all_projects: bool = False, limit: int | None = None, offset: int = 0) -> builtins.list[Thread]:
         """The most recently active first."""
         with self._workspace.read(all_projects=all_projects) as graph:
-            return _described(graph, graph.of_kind("thread"))
+            return _described(graph, graph.of_kind("thread"), slice(offset, limit and offset + limit))
+
+
+def _with_asides_in_line(events: Sequence[Stored], parents: dict[str, str | None]) -> list[Stored]:
+    """Draws each activation that lies beside the path into it, after the event at which it was made."""
+    asides: dict[str | None, list[Stored]] = {}
+    for each in (one for one in events if one.step is None):
+        asides.setdefault(each.node.parent, []).append(each)
+    ordered: list[Stored] = []
+    ends: dict[str | None, str] = {}
+    for event in (one for one in events if one.step is not None):
+        ordered.append(event)
+        for aside in asides.get(event.id, ()):
+            parents[aside.id], ends[event.id] = ends.get(event.id, event.id), aside.id
+            ordered.append(aside)
+    for event in (one for one in events if one.step is not None and parents.get(one.id) in ends):
+        parents[event.id] = ends[parents[event.id]]
+    return ordered
 
 
 def _checked(data: Mapping[str, Any]) -> dict[str, Any]:
@@ -236,10 +258,10 @@ def _visible_parents(parents: Mapping[str, str | None], visible: set[str]) -> di
     return nearest
 
 
-def _described(graph: Graph, found: Sequence[Stored]) -> list[Thread]:
-    shapes = threads.shapes(graph.db, (each.id for each in found))
+def _described(graph: Graph, found: Sequence[Stored], page: slice = slice(None)) -> list[Thread]:
     times = threads.last_times(graph.db, (each.id for each in found))
-    ordered = sorted(found, key=lambda each: (-times.get(each.id, (0, 0))[0], each.id))
+    ordered = sorted(found, key=lambda each: (-times.get(each.id, (0, 0))[0], each.id))[page]
+    shapes = threads.shapes(graph.db, (each.id for each in ordered))
     described = []
     for stored, item in zip(ordered, to_items(graph, ordered), strict=True):
         before = paths.inherited(graph, stored.id)

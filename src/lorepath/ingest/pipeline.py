@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from lorepath.ingest import aftermath
 from lorepath.ingest.history import read_agent_history
 from lorepath.ingest.intake import Intake
 from lorepath.ingest.run import Run
@@ -31,7 +32,8 @@ def ingest(
     after storing the rest, if nothing could be read or `strict` met a skip.
     """
     workspace.identify_afresh()
-    run = Run(workspace, strict=strict, reread=reread, progress=progress)
+    lengthened = aftermath.lengthened_retentions(workspace)
+    run = Run(workspace, strict=strict, reread=reread or bool(lengthened), progress=progress)
     sources = Sources(run)
     intake = Intake(run, sources)
     if paths:
@@ -48,6 +50,7 @@ def ingest(
     elif all_projects:
         run.report.notices.append("--all-projects has no effect without --history.")
     intake.retire_missing()
+    aftermath.conclude(run, () if paths else lengthened)
     return _checked(run.finish(), strict)
 
 
@@ -64,6 +67,7 @@ def catch_up(workspace: Workspace, transcripts: Paths = (), *, documents: bool =
     if documents:
         intake.read_project()
     intake.retire_missing()
+    aftermath.conclude(run)
     return run.finish()
 
 

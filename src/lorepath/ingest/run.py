@@ -74,7 +74,7 @@ class Run:
         self.report = IngestReport()
         self.reread = reread
         self.progress: Progress = progress or (lambda stage, done, total: None)
-        self._gained: dict[str, int] = {}
+        self.gained: dict[str, int] = {}
         """Items added, by project key; the empty key is the user's own scope."""
         self._strict = strict
         self._told: set[Skipped] = set()
@@ -130,10 +130,11 @@ class Run:
         self.report.added += writer.changes["added"]
         self.report.updated += writer.changes["updated"]
         self.report.removed += writer.changes["removed"]
+        self.report.expired += writer.changes["expired"]
         self.report.forgotten += writer.changes["forgotten"]
         for scope, count in writer.added.items():
             key = project_of(scope) or ""
-            self._gained[key] = self._gained.get(key, 0) + count
+            self.gained[key] = self.gained.get(key, 0) + count
 
     def register(self, writer: Writer, *aliases: str) -> None:
         traits = self.here.traits
@@ -144,7 +145,7 @@ class Run:
         report = self.report
         with self.workspace.store.reading() as db:
             projects = catalog.projects(db)
-        for key, count in sorted(self._gained.items()):
+        for key, count in sorted(self.gained.items()):
             name = identity.head_of(projects, projects[key]).name if key else "(user)"
             if count:
                 report.projects[name] = report.projects.get(name, 0) + count

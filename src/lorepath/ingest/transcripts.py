@@ -21,6 +21,7 @@ from lorepath.readers import limits
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Reader
 from lorepath.readers.registry import reader_for, reader_named
+from lorepath.workspace import journal
 
 # A batch holds the write lock for a few tenths of a second, which other writers can wait out.
 _BATCH_EVENTS = 4000
@@ -67,6 +68,7 @@ class Transcripts:
         self._run, self._router = run, router
         self._capture = Capture(run.workspace.owner)
         self._cursors: dict[str, Cursor] = {}
+        self._pauses = journal.pauses()
         self._limit = _BATCH_EVENTS
         self._position = self._total = 0
 
@@ -143,6 +145,11 @@ class Transcripts:
         return True
 
     def _take_event(self, reading: _Reading, record: EventRecord) -> None:
+        if self._pauses and any(start <= (record.occurred_at or 0) < end for start, end in self._pauses):
+            # Said while capture was paused. Only its place in the tree is kept.
+            record = EventRecord(
+                thread=record.thread, key=record.key, parent=record.parent, kind="erased", origin="tool"
+            )
         if record.kind not in _KINDS:
             self._take_skip(reading, Skip(f"its reader gave an event of the unknown kind {record.kind!r}", record.line))
         elif project := reading.projects.get(record.thread, self._router.default):

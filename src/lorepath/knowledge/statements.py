@@ -187,7 +187,8 @@ def _restated(fact: Node, again: Node) -> Node:
 @contextmanager
 def stating(workspace: Workspace, on_conflict: str | None = None, origin: str | None = None) -> Iterator[Stating]:
     with workspace.write() as writer, workspace.read() as graph:
-        yield Stating(workspace, writer, graph, on_conflict or CONFLICT_RULES[0], origin or workspace.origin)
+        rule = on_conflict or workspace.blueprint.profile("knowledge").conflict_policy
+        yield Stating(workspace, writer, graph, rule, origin or workspace.origin)
 
 
 def parse_rows(rows: Iterable[Any], where: str) -> Sequence[Statement]:

@@ -1,5 +1,6 @@
 """Recipes and the packages that they compile to."""
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -50,3 +51,48 @@ class ContextPackage(Struct, frozen=True, kw_only=True):
     namespace: MemoryNamespace
     summary: str
     labels: tuple[str, ...] = ()
+    withheld: tuple["Withheld", ...] = ()
+    """Filled when an explanation is asked for, and by activation."""
+
+
+class Withheld(Struct, frozen=True):
+    """An item that was kept out, without any of its text."""
+
+    id: str
+    memory: str
+    reason: str
+
+
+class SavedEntry(Struct, frozen=True, kw_only=True):
+    item: ContextPackageItem
+    rendered: str
+    sources: dict[str, str]
+    """The nodes whose text it shows, each with the revision that it showed."""
+
+
+class SavedPackage(Struct, frozen=True, kw_only=True):
+    """A package as it is stored: entry by entry, so that one can be withheld or erased alone."""
+
+    recipe: RetrievalRecipe
+    namespace: MemoryNamespace
+    entries: tuple[SavedEntry, ...]
+    omitted: dict[str, int]
+    snapshot: str
+    """The state of the repository when it was compiled."""
+    erased: tuple[Withheld, ...] = ()
+
+
+class ContextActivation(Struct, frozen=True, kw_only=True):
+    """A package was given to an agent."""
+
+    id: str
+    """The event on the thread's path."""
+    package_id: str
+    thread: str
+    task: str | None
+    active: bool
+    """False once it has been deactivated, has lapsed, or lies on an abandoned branch."""
+    activated_at: datetime
+    item_ids: tuple[str, ...]
+    package: ContextPackage | None
+    """What the agent was told, less anything since denied or forgotten. None if the package itself is gone."""

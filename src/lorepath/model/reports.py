@@ -30,6 +30,8 @@ class IngestReport(Struct, kw_only=True):
     """Files in a folder that are of no kind that Lorepath reads, such as source code."""
     forgotten: int = 0
     """Items that were kept out because they had been forgotten."""
+    expired: int = 0
+    """Items that were past their retention when they were read."""
     projects: dict[str, int] = {}
     """How many items each project gained."""
     notices: list[str] = []
@@ -41,3 +43,25 @@ class IngestError(LorepathError):
     def __init__(self, message: str, report: IngestReport) -> None:
         super().__init__(message)
         self.report = report
+
+
+class DistillReport(Struct, kw_only=True):
+    dry_run: bool
+    units: int = 0
+    """Stretches of a thread's prompts, and batches of commits."""
+    cached: int = 0
+    done: int = 0
+    failed: int = 0
+    remaining: int = 0
+    proposed: int = 0
+    folded: int = 0
+    """Observations that repeated a known one."""
+    dropped: int = 0
+    """Observations whose quote was not in their source."""
+    calls: int = 0
+    tokens: int = 0
+    cost: float = 0.0
+    estimated_tokens: int = 0
+    """For the units that were due."""
+    stopped: str | None = None
+    errors: list[str] = []

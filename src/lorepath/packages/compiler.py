@@ -8,10 +8,11 @@ from collections import Counter
 from typing import NamedTuple
 
 from lorepath.model.ids import make_id
-from lorepath.model.items import MemoryNamespace, extend
+from lorepath.model.items import Item, MemoryNamespace, extend
 from lorepath.model.packages import ContextPackage, ContextPackageItem, RetrievalRecipe
 from lorepath.packages import rendering
 from lorepath.packages.selection import Candidate, Selection
+from lorepath.reasoning.answers import Decision
 from lorepath.text.excerpts import ELLIPSIS, one_line
 from lorepath.text.tokens import TokenCounter
 
@@ -46,6 +47,8 @@ class _Packer:
 
     def pack(self) -> None:
         whole = self.room
+        for first in (each for each in self.ranked if each.item.id == self.selection.first):
+            self._add(first, self.room // 4, squeeze=True)
         for section, share in self.selection.shares.items():
             floor, slots = self.room - int(whole * share), max(1, int(self.recipe.max_items * share))
             best = self.ranked[0].rank if self.ranked else 0
@@ -70,6 +73,10 @@ class _Packer:
         if not candidate.unique and self._repeats(wording):
             self.duplicates.add(item.id)
             return None
+        if (cap := self.selection.caps.get(item.memory)) is not None:
+            room = min(
+                room, cap - sum(e.tokens for e in self.entries.values() if e.candidate.item.memory == item.memory)
+            )
         opening = all(each.candidate.section != candidate.section for each in self.entries.values())
         heading = self.count(rendering.section_heading(candidate.section)) if opening else 0
         entry = self._entry(candidate, int(self._first * candidate.size))
@@ -106,7 +113,7 @@ class _Packer:
         clipped = sorted((each for each in self.entries.values() if each.clipped), key=lambda e: -e.candidate.rank)
         for waiting, entry in zip(range(len(clipped), 0, -1), clipped, strict=True):
             extra = min(self.room, 2 * self.room // (waiting + 1) + _LEAST_TOKENS)
-            if extra >= _LEAST_TOKENS:
+            if extra >= _LEAST_TOKENS and entry.candidate.item.memory not in self.selection.caps:
                 larger = self._fitted(self._entry(entry.candidate, entry.allowance + extra), entry.tokens + extra)
                 if larger and larger.tokens > entry.tokens:
                     self.entries[entry.candidate.item.id] = larger
@@ -141,9 +148,16 @@ class _Packer:
         return rendering.document(sections, omitted)
 
 
+class Compiled(NamedTuple):
+    package: ContextPackage
+    rendered: list[str]
+    sources: list[list[str]]
+    """For each item: its part of the text, and the ids of the nodes that this shows."""
+
+
 def compile_package(
     selection: Selection, recipe: RetrievalRecipe, namespace: MemoryNamespace, count: TokenCounter
-) -> ContextPackage:
+) -> Compiled:
     packer = _Packer(selection, recipe, count)
     packer.pack()
     # A caller's counter need not give the whole as the sum of its parts, so the whole has the last word.
@@ -163,16 +177,38 @@ def compile_package(
         )
         for each in packer.arranged()
     )
+    package = assemble(
+        make_id(namespace.project, recipe, text), text, tokens, items, packer.omitted(), recipe, namespace
+    )
+    entries = packer.arranged()
+    return Compiled(package, [each.text for each in entries], [_shown_by(each.candidate.item) for each in entries])
+
+
+def assemble(
+    package_id: str,
+    text: str,
+    tokens: int,
+    items: tuple[ContextPackageItem, ...],
+    omitted: dict[str, int],
+    recipe: RetrievalRecipe,
+    namespace: MemoryNamespace,
+) -> ContextPackage:
     counts = ", ".join(f"{name.lower()} {count}" for name, count in Counter(each.section for each in items).items())
     subject = one_line(recipe.query, 80) or recipe.start or recipe.thread or "the project"
     return ContextPackage(
-        id=make_id(namespace.project, recipe, text),
+        id=package_id,
         text=text,
         tokens=tokens,
         items=items,
-        omitted=packer.omitted(),
+        omitted=omitted,
         recipe=recipe,
         namespace=namespace,
         summary=f"For {subject}: {counts or 'nothing'}",
         labels=tuple(sorted({label for each in items for label in each.labels})),
     )
+
+
+def _shown_by(item: Item) -> list[str]:
+    if not isinstance(item, Decision):
+        return [item.id]
+    return [item.id, *(each.id for each in item.parts() if each.kind != "evidence" and each.memory == "reasoning")]

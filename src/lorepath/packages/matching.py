@@ -31,6 +31,7 @@ SHARES = dict(zip(SECTIONS.values(), (0.2, 0.25, 0.25, 0.2), strict=True))
 FLOOR, RELATIVE_FLOOR = 0.16, 0.3
 _PATH_LIKE = re.compile(r"[\w.-]*(?:[/\\][\w.-]+)+|[\w-]+\.\w{1,8}\b")
 _NAMED_FILES = 8
+_DECISIONS_PER_FILE = 500
 
 
 def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, floor: float = FLOOR) -> Selection:
@@ -46,12 +47,19 @@ def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, 
         hits += ranking.top(fetch, among=ranking.of_memory(memory), at_least=threshold)
     selection = Selection(SHARES, weights=ranking.weights, beyond=strong - len(hits))
     selection.omitted["weak"] = len(ranking.scores) - strong
-    selection.omitted["policy"] = ranking.withheld()
-    paths = _named_files(workspace, graph, recipe.query)
-    if "reasoning" in memories:
-        selection.candidates += _decisions(workspace, graph, hits, paths, max(best, 1.0))
+    selection.omitted["policy"] = len(ranking.withheld())
+    selection.candidates = candidates_of(workspace, graph, hits, named_files(workspace, graph, recipe.query), memories)
+    return selection
+
+
+def candidates_of(
+    workspace: Workspace, graph: Graph, hits: Sequence[Hit], paths: Sequence[str], memories: Sequence[str]
+) -> list[Candidate]:
+    """The hits, the successors of any that are superseded, and what these memories hold on the named files."""
+    top = max([1.0, *(hit.score for hit in hits)])
+    candidates = _decisions(workspace, graph, hits, paths, top) if "reasoning" in memories else []
     if "persona" in memories and paths:
-        selection.candidates += _rules_for(graph, paths, max(best, 1.0) * 0.6)
+        candidates += _rules_for(graph, paths, top * 0.6)
     others = [hit for hit in hits if hit.stored.node.kind != "decision"]
     items = Staleness(workspace, graph).mark(ranked_items(graph, others))
     first_of_thread: dict[str | None, float] = {}
@@ -65,8 +73,8 @@ def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, 
                 hit.stored.seq,
             )
         rank = hit.score * (0.5 if _governs_elsewhere(item, paths) else 1)
-        selection.candidates.append(Candidate(item, SECTIONS[item.memory], matched, rank, order))
-    return selection
+        candidates.append(Candidate(item, SECTIONS[item.memory], matched, rank, order))
+    return candidates
 
 
 def _decisions(
@@ -74,7 +82,7 @@ def _decisions(
 ) -> list[Candidate]:
     found: dict[str, tuple[Stored, float, str]] = {}
     for path in paths:
-        for position, each in enumerate(why.decisions_about(workspace, graph, path)):
+        for position, each in enumerate(why.decisions_about(workspace, graph, path, _DECISIONS_PER_FILE)):
             found.setdefault(each.id, (each, top / (1 + position / 10), f"bears on {path}"))
     for hit in (each for each in hits if each.stored.node.kind == "decision"):
         found.setdefault(hit.stored.id, (hit.stored, hit.score, f"matches the query ({hit.score:.2f})"))
@@ -95,7 +103,7 @@ def _decisions(
     ]
 
 
-def _named_files(workspace: Workspace, graph: Graph, query: str) -> list[str]:
+def named_files(workspace: Workspace, graph: Graph, query: str) -> list[str]:
     words = list(dict.fromkeys(each.rstrip(".") for each in _PATH_LIKE.findall(query[:4000])))[:_NAMED_FILES]
     return [path for word in words if (path := why.named_path(workspace, graph, word))]
 

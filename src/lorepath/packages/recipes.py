@@ -1,20 +1,22 @@
 """Runs a recipe: gathers what each kind asks for, and hands it to the compiler."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from lorepath.errors import InputError
 from lorepath.model.diagrams import name_of
 from lorepath.model.items import Item, MemoryNamespace
 from lorepath.model.nodes import Stored
-from lorepath.model.packages import ContextPackage, RetrievalRecipe
+from lorepath.model.packages import RetrievalRecipe
 from lorepath.model.vocabulary import MEMORIES
-from lorepath.packages.compiler import compile_package
+from lorepath.packages.compiler import Compiled, compile_package
 from lorepath.packages.matching import SECTIONS, SHARES, select_matches
 from lorepath.packages.selection import Candidate, Selection
 from lorepath.reasoning import why
 from lorepath.reasoning.staleness import Staleness
 from lorepath.search.corpus import corpus_of
-from lorepath.search.hits import memories_named
+from lorepath.search.hits import memories_named, withheld_from
 from lorepath.store.graph import Graph
 from lorepath.store.index import TASK
 from lorepath.store.items import to_items
@@ -24,17 +26,51 @@ from lorepath.text.tokens import TokenCounter, count_tokens
 from lorepath.workspace.workspace import Workspace
 
 
-def build(workspace: Workspace, recipe: RetrievalRecipe, count: TokenCounter | None = None) -> ContextPackage:
+def recipe_within(
+    workspace: Workspace, max_tokens: int | None, max_items: int | None, **fields: Any
+) -> RetrievalRecipe:
+    """A recipe whose budget, where none is given, is the blueprint's."""
+    usual = workspace.blueprint.outputs.context_packages
+    return RetrievalRecipe(
+        max_tokens=usual.max_tokens if max_tokens is None else max_tokens,
+        max_items=usual.max_items if max_items is None else max_items,
+        **fields,
+    )
+
+
+def build(
+    workspace: Workspace, recipe: RetrievalRecipe, count: TokenCounter | None = None, *, explain: bool = False
+) -> Compiled:
+    ceilings = workspace.layers.stated.get("outputs", {}).get("context_packages", {})
     recipe = replace(
         recipe,
         query=redact(storable(recipe.query)),
         memories=memories_named(recipe.memories) if recipe.memories else (),
-        max_tokens=at_least_one("max_tokens", recipe.max_tokens),
-        max_items=at_least_one("max_items", recipe.max_items),
+        **{
+            name: min(at_least_one(name, getattr(recipe, name)), ceilings.get(name, 1 << 62))
+            for name in ("max_tokens", "max_items")
+        },
     )
     with workspace.read(all_projects=recipe.all_projects, as_of=recipe.as_of, known_at=recipe.known_at) as graph:
         selection, thread = _select(workspace, graph, recipe)
-        project = graph.view.project_names.get(workspace.project, workspace.here.project.name)
+        compiled = finish(workspace, graph, selection, recipe, thread, count)
+        if explain and graph.view.gate and recipe.query:
+            refused = withheld_from(graph, recipe.query, recipe.memories or MEMORIES, recipe.max_items)
+            compiled = compiled._replace(package=replace(compiled.package, withheld=tuple(refused)))
+    return compiled
+
+
+def finish(
+    workspace: Workspace,
+    graph: Graph,
+    selection: Selection,
+    recipe: RetrievalRecipe,
+    thread: str | None = None,
+    count: TokenCounter | None = None,
+) -> Compiled:
+    profiles = workspace.blueprint.profiles
+    selection.caps = {name: each.activation_max_tokens for name, each in profiles.items() if each.activation_max_tokens}
+    project = graph.view.project_names.get(workspace.project, workspace.here.project.name)
     namespace = MemoryNamespace(owner=workspace.owner, project=project, thread=thread, task=recipe.task)
     return compile_package(selection, recipe, namespace, count or count_tokens)
 
@@ -46,7 +82,7 @@ def _select(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> tupl
         from lorepath.packages.resuming import select_thread
 
         found = paths.find(workspace, graph, recipe.thread)
-        parts.append(select_thread(graph, found, paths.DEFAULT_WINDOW_TURNS))
+        parts.append(select_thread(graph, found, workspace.blueprint.profile("conversation").hot_window_turns))
         thread = found.id
     if select := {"decision": _decision_path, "neighbourhood": _neighbourhood, "item": _item}.get(recipe.kind):
         if not recipe.start:

@@ -13,6 +13,7 @@ _OMISSIONS = {
     "duplicate": "repeated",
     "weak": "weakly matching",
     "policy": "withheld by policy",
+    "withheld": "withheld since this was saved",
 }
 _TITLE_CHARS = 120
 

@@ -42,6 +42,8 @@ class Selection:
     beyond: int = 0
     """Good matches that were not fetched, because far fewer could fit."""
 
+    caps: Mapping[str, int] = field(default_factory=dict)
+    """The most tokens that a memory may take."""
     common_path: str | None = None
     first: str | None = None
     """A file that most items come from, and the id of the one item that spells it out."""

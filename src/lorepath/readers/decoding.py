@@ -48,7 +48,7 @@ def decode(data: bytes) -> str:
     codec = wide_encoding(data)
     text = data.decode(codec, "replace") if codec else decode_narrow(data)
     sample = text[:_SAMPLE_BYTES].rstrip("\0").encode()
-    if len(sample) - len(sample.translate(None, _CONTROLS)) > len(sample) / 50 or (text and not sample):
+    if len(sample) - len(sample.translate(None, _CONTROLS)) > 2 + len(sample) / 50 or (text and not sample):
         raise ReadError("it is a binary file, not text")
     text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\0", "")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -92,6 +92,15 @@ def remote(root: Path) -> str | None:
     return addresses.get("remote.origin.url") or next(iter(addresses.values()), None)
 
 
+def merge_base(root: Path, commit: str) -> str | None:
+    return _answer(root, "merge-base", commit, "HEAD")
+
+
+def text_at(root: Path, commit: str, path: str) -> str:
+    """A file as it was committed. Raises `ReadError` if it was not there."""
+    return "".join(_fields(root, "cat-file", "blob", f"{commit}:{path}"))
+
+
 def user_email(root: Path) -> str | None:
     return _answer(root, "config", "user.email")
 

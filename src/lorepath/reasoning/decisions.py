@@ -213,7 +213,8 @@ class Decisions:
         with drafting(self._workspace) as draft:
             stored = draft.graph.resolve(id, "decision")
             decision = why.explain(self._workspace, draft.graph, [stored])[0]
-            text = summaries.summarize(decision, summaries.DEFAULT_TOKENS if max_tokens is None else max_tokens)
+            usual = self._workspace.blueprint.profile("reasoning").compaction.max_tokens_per_decision
+            text = summaries.summarize(decision, usual if max_tokens is None else max_tokens)
             kept = {
                 name: getattr(stored.node, name)
                 for name in ("title", "labels", "path", "start_line", "end_line", "occurred_at")
@@ -240,10 +241,18 @@ class Decisions:
         return write_madr(exports.as_record(decision, stored.scope))
 
     def list(
-        self, *, status: str | None = None, as_of: Moment | None = None, all_projects: bool = False
+        self,
+        *,
+        status: str | None = None,
+        as_of: Moment | None = None,
+        all_projects: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> list[Decision]:
         """The newest first."""
         wanted = [one_of("status", status, DECISION_STATUSES)] if status else DECISION_STATUSES
         with self._workspace.read(as_of=as_of, all_projects=all_projects) as graph:
             newest_first = sorted(graph.of_kind("decision"), key=lambda each: each.recency)
-            return [each for each in why.explain(self._workspace, graph, newest_first) if each.status in wanted]
+            items = to_items(graph, newest_first) if status else []
+            matching = [each for each, item in zip(newest_first, items, strict=False) if item.status in wanted]
+            return why.explain(self._workspace, graph, (matching if status else newest_first)[offset:][:limit])

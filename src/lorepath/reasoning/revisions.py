@@ -15,7 +15,7 @@ class Changes(NamedTuple):
 
     def text_before(self, path: str) -> str | None:
         try:
-            return "".join(git._fields(self.root, "cat-file", "blob", f"{self.base}:{self.old_names.get(path, path)}"))
+            return git.text_at(self.root, self.base, self.old_names.get(path, path))
         except ReadError:
             return None
 
@@ -25,7 +25,7 @@ def changes_since(root: Path, revision: str) -> Changes:
     commit = git.commit_of(root, revision)
     if commit is None:
         raise InputError(f"git knows no revision {revision!r} in {root}. Give a branch, a tag or a commit.")
-    base = git._answer(root, "merge-base", commit, "HEAD") or commit
+    base = git.merge_base(root, commit) or commit
     try:
         names = {path: path for path in git.uncommitted(root)}
         names |= {path: old for old, new in git.changes_since(root, base) for path in (old, new)}

@@ -5,7 +5,6 @@ from lorepath.reasoning.answers import Decision
 from lorepath.text.excerpts import one_line
 from lorepath.text.tokens import TokenCounter, count_tokens
 
-DEFAULT_TOKENS = 300
 # Characters for the choice and the reason, then for each option and its reason; the first that fits is used.
 _DETAIL = (
     (2000, 600),

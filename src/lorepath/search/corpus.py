@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from lorepath.model.vocabulary import MEMORIES, memory_of
 from lorepath.store import index
 from lorepath.store.graph import Graph
-from lorepath.store.index import DOC, ERASED, KIND_CODES, RETIRED, Shard
+from lorepath.store.index import DOC, ERASED, KIND_CODES, LASTING, RETIRED, UNDATED, Shard
+from lorepath.store.view import Expiry
 
 Places = NDArray[np.intp]
 Scores = NDArray[np.float32]
@@ -117,13 +118,23 @@ def _numbered(groups: NDArray[np.int64]) -> tuple[Places, int]:
 def _present(graph: Graph, shard: Shard, docs: NDArray[Any]) -> Mask:
     if not graph.view.historical:
         present: Mask = docs["flags"] & (RETIRED | ERASED) == 0
-        return present
+        return present & ~_expired(graph.view.expiry, shard, docs) if graph.view.expiry else present
     kinds = [kind for kind in graph.tallies() if memory_of(kind) == shard.memory]
     rows = (row for row in graph.rows_in(shard.scope, shard.checkout, kinds) if graph.view.sees(row))
     latest = {row.id: row.doc for row in sorted(rows, key=lambda row: row.seq)}
     present = np.zeros(len(docs), bool)
     present[[doc for doc in latest.values() if doc is not None]] = True
     return present
+
+
+def _expired(expiry: Expiry, shard: Shard, docs: NDArray[Any]) -> Mask:
+    cutoff = expiry.cutoffs.get((shard.scope, shard.memory))
+    if cutoff is None:
+        return np.zeros(len(docs), bool)
+    times = np.where(docs["time"] < UNDATED // 2, docs["time"] - UNDATED, docs["time"])
+    kept = [int(each, 16) for each in expiry.kept]
+    expired: Mask = (times < cutoff) & (docs["flags"] & LASTING == 0)
+    return expired & ~np.isin(docs["id"], kept) & ~np.isin(docs["group"], kept)
 
 
 def _allowed(graph: Graph, docs: NDArray[Any], present: Mask) -> Mask:

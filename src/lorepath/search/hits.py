@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lorepath.model.items import Item
+from lorepath.model.packages import Withheld
 from lorepath.model.vocabulary import MEMORIES
 from lorepath.search.ranking import Hit, Ranking
 from lorepath.store.graph import Graph
@@ -28,3 +29,15 @@ def ranked_items(graph: Graph, hits: Sequence[Hit], *, explain: bool = False) ->
 def search(graph: Graph, query: str, k: int, memories: Sequence[str], *, explain: bool = False) -> list[Item]:
     hits = Ranking(graph, query, memories).top(at_least_one("k", k))
     return ranked_items(graph, hits, explain=explain)
+
+
+def withheld_from(graph: Graph, query: str, memories: Sequence[str], k: int) -> list[Withheld]:
+    """Matches that policy keeps back, each with the reason and nothing of its text."""
+    if graph.view.gate is None:
+        return []
+    ranking = Ranking(graph, query, memories)
+    nodes = sorted(
+        graph.unchecked(ranking.corpus.column("seq", ranking.withheld()[-k:]).tolist()), key=lambda each: each.id
+    )
+    reasons = graph.view.gate.refusals(nodes)
+    return [Withheld(each.id, each.node.memory, reason) for each, reason in zip(nodes, reasons, strict=True) if reason]

@@ -10,7 +10,7 @@ import numpy as np
 from lorepath.model.nodes import Stored
 from lorepath.model.vocabulary import MEMORIES, TIER_WEIGHTS
 from lorepath.search.corpus import Corpus, Mask, Places, Scores, corpus_of
-from lorepath.search.tuning import DEFAULT, KIND_WEIGHTS, Tuning
+from lorepath.search.tuning import BEARS_ON, DEFAULT, KIND_WEIGHTS, Tuning
 from lorepath.store.graph import Graph
 from lorepath.store.index import KIND_CODES, OFF_PATH, SPEAKER
 from lorepath.text.analysis import query_terms
@@ -103,12 +103,14 @@ class Ranking:
             if seq in nodes
         ]
 
-    def withheld(self) -> int:
-        """How many documents that policy denies would have matched."""
-        if not self.corpus.denied.any():
-            return 0
-        found = self.corpus.postings(self._graph, list(self.weights), self.corpus.denied)
-        return len({place for places, _ in found.values() for place in places.tolist()})
+    def withheld(self) -> Places:
+        """The documents that would have matched if policy did not deny them."""
+        denied = self.corpus.denied
+        found = self.corpus.postings(self._graph, list(self.weights), denied) if denied.any() else {}
+        return np.unique(np.concatenate([places for places, _ in found.values()])) if found else np.zeros(0, np.intp)
+
+    def clearly_bearing(self) -> Mask:
+        return self.scores >= BEARS_ON
 
     def of_memory(self, memory: str) -> Mask:
         mask: Mask = self.corpus.memory[self.places] == MEMORIES.index(memory)

@@ -26,3 +26,7 @@ DEFAULT = Tuning()
 
 # Tool traffic repeats the words of the work around it, and says little by itself.
 KIND_WEIGHTS = {"tool_call": 0.45, "observation": 0.55, "validation": 0.5, "edit": 0.7, "transition": 0.7}
+
+# The score from which an item clearly bears on a question, for `decide` and the prompt hook.
+BEARS_ON = 0.42
+SAID_BEFORE = 0.8

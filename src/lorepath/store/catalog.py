@@ -51,3 +51,7 @@ def drop_cursors(db: Database, places: Iterable[str]) -> None:
 
 def has_project(db: Database, key: str) -> bool:
     return bool(db.query("SELECT 1 FROM projects WHERE key = ?", (key,)))
+
+
+def all_cursors(db: Database) -> list[tuple[str, str, bytes]]:
+    return db.query("SELECT place, project, state FROM cursors ORDER BY place")

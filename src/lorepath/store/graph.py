@@ -7,7 +7,7 @@ from lorepath.errors import NotFoundError
 from lorepath.model.ids import could_be_id
 from lorepath.model.nodes import ABANDONED, Edge, Stored
 from lorepath.model.scopes import project_of
-from lorepath.model.vocabulary import KINDS
+from lorepath.model.vocabulary import memory_of
 from lorepath.store.database import Database, in_chunks, marks, query_in
 from lorepath.store.rows import COLUMNS, PAYLOAD_JOIN, WIDTH, WITH_PAYLOAD, Row, load, to_stored
 from lorepath.store.view import View
@@ -37,6 +37,11 @@ class Graph:
         self.view = view
         self.cache = cache
         self.lasting_cache = lasting_cache
+        self._kinds_read: set[str] = set()
+
+    @property
+    def memories_read(self) -> set[str]:
+        return set(map(memory_of, self._kinds_read))
 
     def admit(self, found: Iterable[Sequence[Any]]) -> list[Stored]:
         """The one check: rows selected `WITH_PAYLOAD`, less what the view does not allow."""
@@ -46,6 +51,7 @@ class Graph:
             for row, columns in rows
             if self.view.sees(row) and row.kind != "erased"
         ]
+        self._kinds_read.update(each.node.kind for each in seen)
         if self.view.gate is None or not seen:
             return seen
         return [each for each, allowed in zip(seen, self.view.gate(seen), strict=True) if allowed]
@@ -91,38 +97,26 @@ class Graph:
     def of_kind(self, *kinds: str) -> list[Stored]:
         return [each for page in self.pages_of_kind(*kinds) for each in page]
 
-    def pages_of_kind(self, *kinds: str) -> Iterator[list[Stored]]:
+    def pages_of_kind(self, *kinds: str, origin: str | None = None, scope: str | None = None) -> Iterator[list[Stored]]:
         """For each kind and scope, the most recently stored first."""
-        sql = f"{_NODES} WHERE {self._present} n.kind = ? AND n.scope = ? AND n.seq < ? ORDER BY n.seq DESC"
+        only = "n.origin = ? AND" if origin else ""
+        sql = f"{_NODES} WHERE {self._present} {only} n.kind = ? AND n.scope = ? AND n.seq < ? ORDER BY n.seq DESC"
         present = query_in(self.db, "SELECT DISTINCT kind, scope FROM tallies WHERE kind IN ({})", kinds)
-        for kind, scope in sorted(present):
+        for pair in sorted(each for each in present if each[1] in self.view.scopes and scope in (None, each[1])):
             before = 1 << 62
-            while scope in self.view.scopes and (
-                page := self.db.query(f"{sql} LIMIT {_PAGE * 4}", (kind, scope, before))
-            ):
+            while page := self.db.query(f"{sql} LIMIT {_PAGE * 4}", (*filter(None, [origin]), *pair, before)):
                 before = page[-1][0]
                 yield self.admit(page)
 
     def from_sources(self, sources: Iterable[str]) -> list[Stored]:
         return self.admit(sorted(query_in(self.db, f"{_NODES} WHERE {self._present} n.source IN ({{}})", sources)))
 
-    def edges(
-        self,
-        ids: Iterable[str],
-        direction: Direction,
-        relations: Sequence[str] = (),
-        memory: str | None = None,
-    ) -> list[Edge]:
-        """Every edge out of, or into, these nodes, or only those that a node of one memory states.
-
-        An edge's other end may still be hidden or gone.
-        """
+    def edges(self, ids: Iterable[str], direction: Direction, relations: Sequence[str] = ()) -> list[Edge]:
+        """Every edge out of, or into, these nodes. Its other end may still be hidden or gone."""
         end = "source" if direction == "out" else "target"
-        kinds = list(KINDS[memory]) if memory else []
-        sql = "SELECT g.node, g.source, g.relation, g.target FROM edges g WHERE"
-        sql += f" g.relation IN ({marks(relations)}) AND" if relations else ""
-        sql += f" (SELECT kind FROM nodes WHERE seq = g.node) IN ({marks(kinds)}) AND" if kinds else ""
-        return self._stated(sorted(query_in(self.db, f"{sql} g.{end} IN ({{}})", set(ids), *relations, *kinds)))
+        only = f"relation IN ({marks(relations)}) AND" if relations else ""
+        sql = f"SELECT node, source, relation, target FROM edges WHERE {only} {end} IN ({{}})"
+        return self.stated(sorted(query_in(self.db, sql, set(ids), *relations)))
 
     def walk_edges(self, node_id: str, direction: Direction, relations: Sequence[str] = ()) -> Iterator[Edge]:
         """One node's edges, fetched as they are needed, so that a hub costs only what is taken of it."""
@@ -135,17 +129,15 @@ class Graph:
         after, size = ("", 0, ""), 32
         while True:
             page = self.db.query(sql, (node_id, *relations, *after, size))
-            yield from self._stated(page)
+            yield from self.stated(page)
             if len(page) < size:
                 return
             seq, source, relation, target = page[-1]
             after, size = (relation, seq, target if direction == "out" else source), _PAGE
 
-    def linked(
-        self, ids: Iterable[str], direction: Direction, *relations: str, memory: str | None = None
-    ) -> dict[str, list[Stored]]:
+    def linked(self, ids: Iterable[str], direction: Direction, *relations: str) -> dict[str, list[Stored]]:
         """For each node that has any, the visible nodes at the other end of such edges."""
-        edges = self.edges(ids, direction, relations, memory)
+        edges = self.edges(ids, direction, relations)
         ends = [(e.source, e.target) if direction == "out" else (e.target, e.source) for e in edges]
         others = self.get(other for _, other in ends)
         found: dict[str, list[Stored]] = {}
@@ -189,7 +181,7 @@ class Graph:
     def _present(self) -> str:
         return "" if self.view.historical else "n.ended_at IS NULL AND"
 
-    def _stated(self, edges: Sequence[tuple[Any, ...]]) -> list[Edge]:
+    def stated(self, edges: Sequence[tuple[Any, ...]]) -> list[Edge]:
         staters = self.at({seq for seq, *_ in edges})
         return [
             Edge(source, relation, target, staters[seq]) for seq, source, relation, target in edges if seq in staters

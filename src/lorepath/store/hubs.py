@@ -1,7 +1,7 @@
 """Edge queries that are read as they are needed, so that a hub costs only what is taken of it."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lorepath.model.nodes import Edge, Stored
 from lorepath.store.database import in_chunks, marks
@@ -48,7 +48,7 @@ def edge_pages(graph: Graph, ids: Iterable[str], direction: Direction, only: Onl
         )
         size, taken = _FIRST_PAGE, 0
         while page := graph.db.query(sql, (*chunk, *only.values, size, taken)):
-            yield _visible(graph, page)
+            yield graph.stated(page)
             if len(page) < size:
                 break
             size, taken = min(2 * size, _LARGEST_PAGE), taken + size
@@ -68,7 +68,7 @@ def edges_among(graph: Graph, ids: Collection[str]) -> list[Edge]:
     for chunk in in_chunks(sorted(ids)):
         sql = f"SELECT node, source, relation, target FROM edges WHERE source IN ({marks(chunk)})"
         found += [row for row in graph.db.query(sql, chunk) if row[3] in ids]
-    return _visible(graph, sorted(found))
+    return graph.stated(sorted(found))
 
 
 def degree(graph: Graph, ids: Iterable[str], direction: Direction, at_most: int) -> int:
@@ -78,8 +78,3 @@ def degree(graph: Graph, ids: Iterable[str], direction: Direction, at_most: int)
         some = f"SELECT 1 FROM edges WHERE {_ENDS[direction][0]} IN ({marks(chunk)}) LIMIT ?"
         total += graph.db.query(f"SELECT count(*) FROM ({some}) AS counted", (*chunk, at_most - total))[0][0]
     return total
-
-
-def _visible(graph: Graph, rows: Sequence[tuple[Any, ...]]) -> list[Edge]:
-    staters = graph.at({seq for seq, *_ in rows})
-    return [Edge(source, relation, target, staters[seq]) for seq, source, relation, target in rows if seq in staters]

@@ -8,13 +8,15 @@ import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from hashlib import blake2b
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lorepath.model.ids import make_id
 from lorepath.model.nodes import ABANDONED, Node
+from lorepath.model.retention import is_lasting
 from lorepath.model.vocabulary import TIER_WEIGHTS, memory_of
 from lorepath.store.database import Database, in_chunks, marks, query_in
 from lorepath.store.rows import Row
@@ -34,7 +36,8 @@ DOC = np.dtype(
     ]
 )
 UNDATED = -(1 << 60)
-RETIRED, OFF_PATH, ERASED = 1, 2, 4
+"""Added to the time at which an undated node was stored, so that it sorts as the oldest and can still expire."""
+RETIRED, OFF_PATH, ERASED, LASTING = 1, 2, 4, 8
 
 # The kinds that ranking tells apart, by their stored code. Append only; any other kind is 0.
 KIND_CODES = {
@@ -58,7 +61,7 @@ TIER_CODES = {tier: code for code, tier in enumerate(TIER_WEIGHTS, start=1)}
 # Terms that the analyser cannot produce, and that do not count towards a document's length.
 SPEAKER, FACET, TASK = "@", "%", "!"
 
-_UNSEARCHED = frozenset({"link", "package", "summary", "thread", "activation", "deactivation", "decided"})
+_UNSEARCHED = frozenset({"link", "package", "thread", "activation", "deactivation", "decided"})
 
 
 class Shard(NamedTuple):
@@ -74,6 +77,8 @@ def searchable_text(node: Node) -> str | None:
     """The words that find a node, or None when it is reached through the graph alone."""
     if node.implied or node.kind in _UNSEARCHED or node.data.get("repeats") or not (node.text or node.title):
         return None
+    if node.tier and node.reviewed:  # An observation that was turned down, or approved as something else.
+        return None
     title, quote = (None if each == node.text else each for each in (node.title, node.quote))
     return "\n".join(
         filter(None, (title, node.data.get("lead"), node.text, node.data.get("reason"), quote, *node.keywords))
@@ -84,9 +89,14 @@ def facets_of(node: Node) -> set[str]:
     return {node.facet, *node.data.get("topics", ())} if node.facet else set()
 
 
-def _resource(node: Node) -> int:
+@lru_cache(maxsize=256)
+def _resource(path: str | None, labels: tuple[str, ...]) -> int:
     """Equal for nodes that policy cannot tell apart, so that it is asked once for all of them."""
-    return int.from_bytes(blake2b(repr((node.path, node.labels)).encode(), digest_size=7).digest())
+    return int(make_id(path, *labels), 16)
+
+
+def _asks(text: str) -> bool:
+    return "?" in text or "？" in text
 
 
 class _Pending:
@@ -122,19 +132,10 @@ class IndexWriter:
         for term, count in counts.items():
             block[term].append((count if count < _MAX_COUNT else _MAX_COUNT) << POSTING_BITS | offset)
         group = node.thread if node.memory == "conversation" else node.id if node.kind == "decision" else node.within
-        pending.columns.append(
-            (
-                *(int(node.id, 16), _time(row), int(group or "0", 16), _resource(node)),
-                *(
-                    row.seq,
-                    row.born,
-                    length,
-                    KIND_CODES.get(node.kind, 0),
-                    TIER_CODES.get(node.tier or "", 0),
-                ),
-                *(OFF_PATH if row.step == ABANDONED else 0, "?" in node.text or "？" in node.text),
-            )
-        )
+        flags = (OFF_PATH if row.step == ABANDONED else 0) | (LASTING if is_lasting(row.kind, row.origin) else 0)
+        keys = (int(node.id, 16), _time(row), int(group or "0", 16), _resource(node.path, node.labels))
+        codes = (KIND_CODES.get(node.kind, 0), TIER_CODES.get(node.tier or "", 0), flags, _asks(node.text))
+        pending.columns.append((*keys, row.seq, row.born, length, *codes))
         return doc
 
     def flag(self, row: Row, flag: int, on: bool = True) -> None:
@@ -221,7 +222,7 @@ class IndexWriter:
 
 
 def _time(row: Row) -> int:
-    return UNDATED if row.occurred_at is None else row.occurred_at
+    return UNDATED + row.recorded_at if row.occurred_at is None else row.occurred_at
 
 
 def _packed(postings: "array[int]") -> bytes:

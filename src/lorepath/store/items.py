@@ -10,7 +10,7 @@ from lorepath.store.graph import Graph
 
 # A successor in one of these states has not taken anything's place.
 _NOT_IN_FORCE = ("proposed", "rejected")
-_INTERNAL = ("repeats", "hash", "fingerprint", "waives", "position")
+_INTERNAL = ("repeats", "hash", "fingerprint", "waives", "position", "content")
 
 
 def successors(graph: Graph, ids: Sequence[str]) -> dict[str, list[Stored]]:
@@ -27,6 +27,12 @@ def successors(graph: Graph, ids: Sequence[str]) -> dict[str, list[Stored]]:
     return {old: sorted(new.values(), key=lambda each: each.recency) for old, new in found.items()}
 
 
+def _settles(stored: Stored) -> bool:
+    node = stored.node
+    decided = node.kind == "decision" and node.status not in _NOT_IN_FORCE
+    return decided or any(link.relation == "closes" for link in node.links)
+
+
 def _gives_reason(stored: Stored) -> bool:
     return stored.node.kind == "decision" and bool(stored.node.data.get("reason"))
 
@@ -35,7 +41,8 @@ def to_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
     """Everything but staleness, which needs the checkout: see `reasoning.staleness`."""
     wholes = graph.get(each.node.within for each in nodes if each.node.within and each.node.memory == "reasoning")
     replaced = successors(graph, [*(each.id for each in nodes), *wholes])
-    closed = graph.linked((each.id for each in nodes if each.node.status == "open"), "in", "closes")
+    settling = graph.linked((each.id for each in nodes if each.node.status == "open"), "in", "closes", "answers")
+    closed = {each for each, found in settling.items() if any(map(_settles, found))}
     facts = [each.id for each in nodes if "attribute" in each.node.data]
     disputed = {*graph.linked(facts, "in", "contradicts"), *graph.linked(facts, "out", "contradicts")}
     abandoned = graph.abandoned(nodes)
@@ -49,6 +56,9 @@ def to_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
             status, details["superseded_by"] = "superseded", [each.id for each in newer]
         if whole:
             details["decision"] = whole.id
+        aged = node.occurred_at is not None and node.occurred_at < graph.view.stale_before.get(node.memory, -(1 << 62))
+        if aged:
+            details["cause"] = "it is older than the blueprint's stale_after"
         project = project_of(stored.scope)
         items.append(
             Item(
@@ -58,6 +68,7 @@ def to_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
                 text=f"{node.text}\nBecause: {details['reason']}" if _gives_reason(stored) else node.text,
                 title=node.title,
                 status=status,
+                stale=aged,
                 abandoned=node.id in abandoned,
                 origin=node.origin,
                 speaker=node.speaker,
@@ -68,7 +79,7 @@ def to_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
                     task=node.task,
                 ),
                 confidence=node.confidence,
-                labels=node.labels,
+                labels=graph.view.gate.labels_of(stored) if graph.view.gate else node.labels,
                 quote=node.quote,
                 occurred_at=None if node.occurred_at is None else to_datetime(node.occurred_at),
                 recorded_at=to_datetime(stored.recorded_at),

@@ -8,12 +8,13 @@ from msgspec.structs import astuple, replace
 from lorepath.model.events import Erased, Event, Placed, ProjectChanged, Retired, Switched
 from lorepath.model.nodes import Node
 from lorepath.model.vocabulary import EVENT_KINDS
-from lorepath.store.database import Database
+from lorepath.store.database import Database, query_in
 from lorepath.store.index import RETIRED, IndexWriter
 from lorepath.store.live_paths import LivePaths
 from lorepath.store.rows import WIDTH, Row, load, new_row, rows_where
 
 _ON_A_PATH = frozenset(EVENT_KINDS)
+_INSERT_ROW = f"INSERT INTO nodes VALUES ({','.join('?' * WIDTH)})"
 
 
 class Projection:
@@ -67,6 +68,19 @@ class Projection:
         for position, amount in enumerate((current, row.edges * current, 1, row.bytes)):
             counts[position] += sign * amount
 
+    def restore_stubs(self, stubs: Sequence[tuple[int, Node, int | None, int]]) -> None:
+        """Project events whose payloads have just been replaced: each with its `seq`, node, step and size."""
+        sql = "SELECT seq, scope, owner, channel, occurred_at, recorded_at FROM events WHERE seq IN ({})"
+        envelopes = {found[0]: found for found in query_in(self._db, sql, (seq for seq, *_ in stubs))}
+        rows = []
+        for seq, node, step, size in stubs:
+            _, scope, owner, channel, occurred_at, recorded_at = envelopes[seq]
+            row = new_row(Event(seq, scope, owner, channel, occurred_at, recorded_at, node), node, size, None, None)
+            row.step = step
+            self.count(row, +1)
+            rows.append(astuple(row))
+        self._db.execute_many(_INSERT_ROW, rows)
+
     def _write(self, run: Sequence[tuple[Event, Node, int]], payload_event: int | None = None) -> None:
         current = {
             (row.id, row.checkout): row
@@ -78,14 +92,14 @@ class Projection:
             if previous:
                 self._end([previous], event)
             row = new_row(event, node, size, previous, payload_event)
-            if node.thread and node.kind in _ON_A_PATH:
+            if node.thread and node.kind in _ON_A_PATH and not node.data.get("aside"):
                 row.step = self.paths.place(row, previous)
             row.doc = self.index.add(row, node)
             self.count(row, +1)
             rows.append(astuple(row))
             for link in node.links:
                 edges.add((link.source or node.id, link.relation, link.target or node.id, row.seq))
-        self._db.execute_many(f"INSERT INTO nodes VALUES ({','.join('?' * WIDTH)})", rows)
+        self._db.execute_many(_INSERT_ROW, rows)
         self._db.execute_many("INSERT INTO edges VALUES (?, ?, ?, ?)", sorted(edges))
 
     def _end(self, rows: Iterable[Row], event: Event) -> None:

@@ -26,6 +26,8 @@ class Row(Struct, gc=False):
     source: str | None
     thread: str | None
     parent: str | None
+    whole: str | None
+    """The node's `within`."""
     step: int | None
     doc: int | None
     """Its number in its shard of the index."""
@@ -62,6 +64,7 @@ def new_row(event: Event, node: Node, size: int, previous: Row | None, payload_e
         source=node.source or None,
         thread=node.thread,
         parent=node.parent,
+        whole=node.within,
         step=None,
         doc=None,
         start_line=node.start_line,

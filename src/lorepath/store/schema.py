@@ -14,7 +14,8 @@ CREATE TABLE events (
     channel {text} NOT NULL, subject {text}, occurred_at {int}, recorded_at {int} NOT NULL, payload {blob});
 CREATE INDEX events_by_subject ON events (subject) WHERE subject IS NOT NULL;
 CREATE TABLE cursors (place {text} PRIMARY KEY, project {text} NOT NULL, state {blob} NOT NULL);
-CREATE INDEX cursors_by_project ON cursors (project)
+CREATE INDEX cursors_by_project ON cursors (project);
+CREATE TABLE vectors (event {int}, model {text}, vector {blob} NOT NULL, PRIMARY KEY (event, model))
 """
 
 # Everything below follows from the log alone.
@@ -22,13 +23,15 @@ _PROJECTED = """
 CREATE TABLE nodes (
     seq {key}, id {text} NOT NULL, scope {text} NOT NULL, checkout {text} NOT NULL, kind {text} NOT NULL,
     origin {text} NOT NULL, revision {text} NOT NULL, event {int} NOT NULL, born {int} NOT NULL, source {text},
-    thread {text}, parent {text}, step {int}, doc {int}, start_line {int}, end_line {int}, occurred_at {int},
+    thread {text}, parent {text}, whole {text},
+    step {int}, doc {int}, start_line {int}, end_line {int}, occurred_at {int},
     valid_from {int}, valid_to {int}, recorded_at {int} NOT NULL, ended_at {int},
     edges {int} NOT NULL, bytes {int} NOT NULL);
 CREATE INDEX nodes_by_id ON nodes (id);
 CREATE INDEX nodes_by_kind ON nodes (kind, scope);
 CREATE INDEX nodes_by_thread ON nodes (thread, kind, step) WHERE thread IS NOT NULL;
 CREATE INDEX nodes_by_source ON nodes (source) WHERE source IS NOT NULL;
+CREATE INDEX nodes_by_whole ON nodes (whole) WHERE whole IS NOT NULL;
 CREATE TABLE edges (
     source {text}, relation {text}, target {text}, node {int},
     PRIMARY KEY (source, relation, node, target)) {clustered};
@@ -103,3 +106,13 @@ def reset_projections(db: Database) -> None:
     for table in PROJECTED_TABLES:
         db.execute(f"DROP TABLE IF EXISTS {table}")
     _run(db, _PROJECTED)
+
+
+def meta_under(db: Database, prefix: str) -> dict[str, str]:
+    """The entries whose names start so, by the rest of their names."""
+    rows = db.query("SELECT name, value FROM meta ORDER BY name")
+    return {name.removeprefix(prefix): value for name, value in rows if name.startswith(prefix)}
+
+
+def drop_meta(db: Database, name: str) -> None:
+    db.execute("DELETE FROM meta WHERE name = ?", (name,))

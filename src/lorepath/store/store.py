@@ -142,7 +142,9 @@ class Store:
 
     def _is_current(self, stored: int) -> bool:
         """Whether format and index need no upgrade. Drops whatever cached state has gone out of date."""
-        state = dict(self.db.query("SELECT name, value FROM meta WHERE name IN ('seq', 'epoch', 'analyser')"))
+        state = dict(
+            self.db.query("SELECT name, value FROM meta WHERE name IN ('seq', 'epoch', 'analyser', 'vectors')")
+        )
         if state != self._state:
             self.cache.clear()
             if state.get("epoch") != self._state.get("epoch"):

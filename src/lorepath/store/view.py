@@ -2,11 +2,39 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
+from lorepath.errors import ModelError
 from lorepath.model.nodes import Stored
+from lorepath.model.retention import is_lasting
+from lorepath.model.vocabulary import memory_of
 from lorepath.store.rows import Row
 
-Gate = Callable[[Sequence[Stored]], list[bool]]
+
+class Gate(Protocol):
+    def __call__(self, nodes: Sequence[Stored]) -> list[bool]: ...
+    def refusals(self, nodes: Sequence[Stored]) -> list[str | None]: ...
+    def labels_of(self, stored: Stored) -> tuple[str, ...]: ...
+
+
+class Embeddings(NamedTuple):
+    memories: frozenset[str]
+    on_failure: Callable[[ModelError], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Expiry:
+    cutoffs: Mapping[tuple[str, str], int]
+    """By scope and memory, the time before which raw items have expired."""
+    kept: frozenset[str]
+    """Events that a decision cites, and whole threads or decisions that are kept for another's sake."""
+
+    def covers(self, row: Row) -> bool:
+        cutoff = self.cutoffs.get((row.scope, memory_of(row.kind)))
+        if cutoff is None or is_lasting(row.kind, row.origin):
+            return False
+        time = row.recorded_at if row.occurred_at is None else row.occurred_at
+        return time < cutoff and self.kept.isdisjoint((row.id, row.thread if row.step is not None else row.whole))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -18,7 +46,10 @@ class View:
     as_of: int | None = None
     known_at: int | None = None
     gate: Gate | None = None
-    """Policy, when there is any."""
+    expiry: Expiry | None = None
+    embeddings: Embeddings | None = None
+    stale_before: Mapping[str, int] = field(default_factory=dict)
+    """By memory."""
 
     @property
     def historical(self) -> bool:
@@ -27,6 +58,8 @@ class View:
     def sees(self, row: Row) -> bool:
         """Everything but policy, which needs the node itself."""
         if row.scope not in self.scopes or row.checkout not in self.checkouts:
+            return False
+        if self.expiry and self.expiry.covers(row):
             return False
         if self.known_at is not None and row.recorded_at > self.known_at:
             return False

@@ -1,20 +1,21 @@
 """Turns nodes into events. Everything is redacted here, and what is already known adds nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
 
 from lorepath.model.events import Event, Payload, Placed, Retired
 from lorepath.model.nodes import Node
+from lorepath.model.retention import is_lasting
 from lorepath.store import tombstones
 from lorepath.store.log import Log
 from lorepath.store.rows import Row, load, rows_where
 from lorepath.text.arguments import storable
 from lorepath.text.redaction import redact, redact_values
 
-_BOOKKEEPING = ("link", "thread", "habit")
+_BOOKKEEPING = ("link", "thread")
 _redact_name = lru_cache(maxsize=4096)(lambda text: redact(storable(text)))
 
 
@@ -41,11 +42,19 @@ def redacted(node: Node) -> Node:
 def _is_an_item(node: Node) -> bool:
     """Reports count what a source says, and not what Lorepath adds around that."""
     derived = node.thread is not None and node.memory != "conversation"
-    return not (node.implied or derived or node.kind in _BOOKKEEPING)
+    return not (node.implied or derived or node.kind in _BOOKKEEPING or node.data.get("counted"))
 
 
 class Writer:
-    def __init__(self, log: Log, owner: str, channel: str, now: int) -> None:
+    def __init__(
+        self,
+        log: Log,
+        owner: str,
+        channel: str,
+        now: int,
+        retentions_of: Callable[[str], dict[str, int]] = lambda scope: {},
+    ) -> None:
+        """`retentions_of` gives a scope's retention by memory, so that what arrives expired can be counted."""
         self.log = log
         self.db = log.db
         self.now = now
@@ -57,17 +66,22 @@ class Writer:
         """The scopes and memories that were written to."""
         self._owner = owner
         self._channel = channel
+        self._retentions_of = retentions_of
+        self._retentions: dict[str, dict[str, int]] = {}
 
     def record(self, scope: str, payload: Payload) -> None:
         self.log.append([self._event(scope, payload, self.now)])
 
-    def put(self, scope: str, nodes: Iterable[Node], *, changed_at: int | None = None) -> list[Node]:
+    def put(
+        self, scope: str, nodes: Iterable[Node], *, changed_at: int | None = None, clean: bool = False
+    ) -> list[Node]:
         """Make these the current revisions, and return those that were new or different.
 
-        A revision holds from `changed_at`, where that is later than the node's own time.
+        A revision holds from `changed_at`, where that is later than the node's own time. `clean` says that
+        the caller has passed each node through `redacted` already.
         """
         latest = {(node.id, node.checkout): node for node in nodes}
-        wanted = self._not_forgotten(scope, [redacted(node) for node in latest.values()])
+        wanted = self._not_forgotten(scope, [node if clean else redacted(node) for node in latest.values()])
         history = defaultdict(list)
         for row in rows_where(self.db, "id", {node.id for node in wanted}):
             history[row.id].append(row)
@@ -85,6 +99,7 @@ class Writer:
                 if _is_an_item(node):
                     self.changes["updated" if here else "added"] += 1
                     self.added[scope] += not here
+                    self.changes["expired"] += self._has_expired(scope, node)
                 self.grown.add((scope, node.memory))
         if events:
             self.log.append(events)
@@ -134,6 +149,14 @@ class Writer:
         kept = [node for node in nodes if not buried or buried.isdisjoint(tombstones.keys_of(scope, node))]
         self.changes["forgotten"] += sum(map(_is_an_item, nodes)) - sum(map(_is_an_item, kept)) if buried else 0
         return kept
+
+    def _has_expired(self, scope: str, node: Node) -> bool:
+        if scope not in self._retentions:
+            self._retentions[scope] = self._retentions_of(scope)
+        kept_for = self._retentions[scope].get(node.memory) if self._retentions[scope] else None
+        if kept_for is None or node.occurred_at is None:
+            return False
+        return node.occurred_at < self.now - kept_for and not is_lasting(node.kind, node.origin)
 
     def _event(self, scope: str, payload: Payload, occurred_at: int | None) -> Event:
         return Event(0, scope, self._owner, self._channel, occurred_at, self.now, payload)

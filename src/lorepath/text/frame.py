@@ -27,3 +27,11 @@ def without_own_output(text: str) -> str:
             position = end
         text = "".join(kept) + text[position:]
     return text
+
+
+def with_generated(text: str, block: str) -> str:
+    """A file's text with a generated block in place of its old one, or else after what it has."""
+    start, end = text.find(GENERATED_OPEN), text.find(GENERATED_CLOSE)
+    if 0 <= start < end:
+        return text[:start] + block.rstrip("\n") + text[end + len(GENERATED_CLOSE) :]
+    return f"{text.rstrip()}\n\n{block}" if text.strip() else block

@@ -1,12 +1,25 @@
 """`status`: what the store holds for this project."""
 
+from datetime import datetime
+
 from msgspec import Struct
 
+from lorepath.model.clock import to_datetime
 from lorepath.model.vocabulary import MEMORIES, memory_of
 from lorepath.store import catalog, schema
 from lorepath.store.log import last_seq
-from lorepath.workspace import identity
+from lorepath.workspace import identity, journal
 from lorepath.workspace.workspace import Workspace
+
+
+class Injection(Struct, frozen=True, kw_only=True):
+    """What a hook put before an agent."""
+
+    at: datetime
+    event: str
+    session: str
+    items: tuple[str, ...]
+    tokens: int
 
 
 class Status(Struct, frozen=True, kw_only=True):
@@ -24,6 +37,10 @@ class Status(Struct, frozen=True, kw_only=True):
     sources: tuple[str, ...]
     memories: dict[str, int]
     kinds: dict[str, int]
+    blueprint: str
+    blueprint_files: tuple[str, ...]
+    paused: bool
+    last_injected: Injection | None
 
 
 def status(workspace: Workspace, all_projects: bool) -> Status:
@@ -44,4 +61,22 @@ def status(workspace: Workspace, all_projects: bool) -> Status:
             sources=tuple(identity.values(aliases, identity.SOURCE)),
             memories={each: sum(n for kind, n in kinds.items() if memory_of(kind) == each) for each in MEMORIES},
             kinds=kinds,
+            blueprint=workspace.blueprint.id,
+            blueprint_files=tuple(map(str, workspace.layers.files)),
+            paused=journal.is_paused(),
+            last_injected=_last_injection(workspace),
         )
+
+
+def _last_injection(workspace: Workspace) -> Injection | None:
+    given = [each for each in journal.injections(workspace.store.db.location, workspace.project) if each["items"]]
+    if not given:
+        return None
+    last = given[-1]
+    return Injection(
+        at=to_datetime(last["time"]),
+        event=last["event"],
+        session=last["session"],
+        items=tuple(last["items"]),
+        tokens=last["tokens"],
+    )

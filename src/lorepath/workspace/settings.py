@@ -11,11 +11,25 @@ from msgspec import Struct
 from lorepath.errors import InputError, ReadError
 
 
+class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """An OpenAI-compatible endpoint. No model is used until both `name` and `base_url` are given."""
+
+    name: str = ""
+    base_url: str = ""
+    api_key_env: str = ""
+    """The environment variable that holds the key. The key itself is never in a file of Lorepath's."""
+    timeout_seconds: float = 60.0
+    input_price: float = 0.0
+    output_price: float = 0.0
+    """For a million tokens, where the endpoint does not report what a call cost."""
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     owner: str = ""
     emails: tuple[str, ...] = ()
     """The owner's commit addresses, besides the one that git is configured with."""
     store: str = ""
+    model: ModelSettings = ModelSettings()
 
 
 def config_folder() -> Path:
@@ -29,8 +43,14 @@ def data_folder() -> Path:
 def load_settings() -> Settings:
     """The environment over `config.toml` over the defaults."""
     settings = _read(config_folder() / "config.toml")
+    model = msgspec.structs.replace(
+        settings.model,
+        name=os.environ.get("LOREPATH_MODEL") or settings.model.name,
+        base_url=os.environ.get("LOREPATH_MODEL_URL") or settings.model.base_url,
+    )
     return msgspec.structs.replace(
         settings,
+        model=model,
         owner=os.environ.get("LOREPATH_OWNER") or settings.owner or _login_name(),
         store=os.environ.get("LOREPATH_STORE") or settings.store or str(data_folder() / "memory.db"),
     )

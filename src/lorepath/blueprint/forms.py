@@ -1,0 +1,135 @@
+"""The forms that a field's value can take: how each is read, written back, and described to editors."""
+
+import difflib
+import math
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+_TIME_UNITS = {"y": 31_536_000_000, "w": 604_800_000, "d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
+_TIME_WORDS = {"year": "y", "week": "w", "day": "d", "hour": "h", "minute": "m", "min": "m", "second": "s", "sec": "s"}
+_SIZE_UNITS = {"GiB": 1 << 30, "GB": 10**9, "MiB": 1 << 20, "MB": 10**6, "KiB": 1 << 10, "KB": 1000, "B": 1}
+_QUANTITY = re.compile(r"(\d{1,3}(?:[,_]\d{3})+|\d{1,15}(?:\.\d{1,6})?)\s*([A-Za-z]*)")
+_NO_LIMIT = ("none", "null", "~", "unlimited")
+_NO_END = (*_NO_LIMIT, "forever", "project", "never")
+
+
+class Form(NamedTuple):
+    read: Callable[[str], Any]
+    """From a scalar's text. Raises `ValueError` with what would have been right."""
+    schema: dict[str, Any]
+    described: str
+    write: Callable[[Any], Any] = lambda value: value
+    several: bool = False
+    """Whether it is a list, of which one value may be written bare."""
+
+
+def suggestion(given: str, known: Iterable[str]) -> str:
+    choices = list(known)
+    close = difflib.get_close_matches(given.lower(), choices, 1, 0.6)
+    return f"Did you mean '{close[0]}'?" if close else f"Use one of: {', '.join(choices)}."
+
+
+def choice(*names: str, **synonyms: str) -> Form:
+    def plain(text: str) -> str:
+        return text.lower().replace("-", "_")
+
+    spellings = {plain(name): name for name in names} | synonyms
+
+    def read(text: str) -> str:
+        if plain(text) not in spellings:
+            raise ValueError(suggestion(text, names))
+        return spellings[plain(text)]
+
+    return Form(read, {"enum": [*names, *synonyms]}, ", ".join(f"`{name}`" for name in names))
+
+
+def several(form: Form) -> Form:
+    schema = {"anyOf": [form.schema, {"type": "array", "items": form.schema}]}
+    return Form(form.read, schema, f"a list of {form.described}", list, several=True)
+
+
+def _quantity(text: str, units: dict[str, int], example: str) -> float:
+    match = _QUANTITY.fullmatch(text.strip())
+    unit = match[2].lower() if match else "?"
+    unit = _TIME_WORDS.get(unit.removesuffix("s"), unit)
+    factor = {name.lower(): size for name, size in units.items()}.get(unit)
+    if match is None or factor is None or not 0 < (value := float(re.sub("[,_]", "", match[1])) * factor) < 1 << 59:
+        raise ValueError(f"Write {example}.")
+    return value
+
+
+def _whole(text: str) -> int:
+    value = _quantity(text, {"": 1, "k": 1000}, "a whole number above zero, such as 50000")
+    if value != math.floor(value):
+        raise ValueError("Write a whole number, without a decimal point.")
+    return int(value)
+
+
+def _in_largest(value: int, units: dict[str, int]) -> str:
+    return next(f"{value // size}{name}" for name, size in units.items() if value % size == 0)
+
+
+def _span(text: str) -> int:
+    return math.ceil(_quantity(text, _TIME_UNITS, "a number with its unit, such as 14d, 12h or 500ms"))
+
+
+def _written_span(value: int) -> str:
+    return _in_largest(value, {name: size for name, size in _TIME_UNITS.items() if name != "w"})
+
+
+def _optional(form: Form, words: tuple[str, ...], written: str) -> Form:
+    return Form(
+        lambda text: None if text.lower() in words else form.read(text),
+        {"anyOf": [form.schema, {"enum": [*words, None]}]},
+        f"{form.described}, or `{written}`",
+        lambda value: written if value is None else form.write(value),
+    )
+
+
+def _truth(text: str) -> bool:
+    if text.lower() not in ("true", "false", "yes", "no", "on", "off"):
+        raise ValueError("Write true or false.")
+    return text.lower() in ("true", "yes", "on")
+
+
+def _address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@]+(?:/\S*)?", text):
+        raise ValueError("Write an http:// or https:// address, without credentials.")
+    return text
+
+
+def _latency(text: str) -> float:
+    return _quantity(text, {"": 1, "ms": 1, "s": 1000}, "milliseconds above zero, such as 50")
+
+
+_WITH_UNIT = {"type": "string", "pattern": "^[0-9][0-9.,_]* ?[A-Za-z]*$"}
+
+TEXT = Form(str, {"type": "string"}, "text")
+TRUTH = Form(_truth, {"type": "boolean"}, "`true` or `false`")
+COUNT = Form(_whole, {"anyOf": [{"type": "integer", "minimum": 1}, _WITH_UNIT]}, "a whole number")
+SPAN = Form(_span, _WITH_UNIT, "a duration such as `14d`", _written_span)
+LIMIT = _optional(COUNT, _NO_LIMIT, "none")
+LIFETIME = _optional(SPAN, _NO_END, "forever")
+DELAY = _optional(SPAN, _NO_END, "never")
+ADDRESS = _optional(Form(_address, {"type": "string", "pattern": "^https?://"}, "a URL"), _NO_LIMIT, "none")
+LATENCY = _optional(
+    Form(
+        _latency,
+        {"anyOf": [{"type": "number", "exclusiveMinimum": 0}, _WITH_UNIT]},
+        "milliseconds",
+        lambda value: int(value) if value == int(value) else float(f"{value:.6f}"),
+    ),
+    _NO_LIMIT,
+    "none",
+)
+SIZE = _optional(
+    Form(
+        lambda text: math.ceil(_quantity(text, {"": 1, **_SIZE_UNITS}, "a size such as 500MB or 2GiB")),
+        COUNT.schema,
+        "a size such as `500MB`",
+        lambda value: _in_largest(value, _SIZE_UNITS),
+    ),
+    _NO_LIMIT,
+    "none",
+)

@@ -1,0 +1,230 @@
+"""`persona` and `decide`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lorepath.cli import command, display
+from lorepath.cli.command import COUNT, Reply, TextCommand, created, with_memory
+from lorepath.model.vocabulary import FACETS
+
+if TYPE_CHECKING:
+    from lorepath.agent.deciding import Answer
+    from lorepath.memory import Memory
+    from lorepath.model.reports import DistillReport
+    from lorepath.persona.review import Proposal
+
+_FACET = click.option("--facet", type=click.Choice(FACETS), help="The facet.")
+_MODEL = command.options(
+    click.option("--model", help="The model's name. [env: LOREPATH_MODEL]"),
+    click.option("--base-url", help="An OpenAI-compatible endpoint. [env: LOREPATH_MODEL_URL]"),
+)
+_EMPTY = "Nothing was found. Rules come from files such as AGENTS.md, and corrections from `lorepath ingest --history`."
+
+
+@click.group()
+def persona() -> None:
+    """See and shape what is known of how you want things done."""
+
+
+@persona.command(cls=TextCommand)
+@click.argument("query")
+@click.option("-k", type=COUNT, default=10, show_default=True, help="How many hits.")
+@command.options(_FACET, command.all_projects)
+@with_memory
+def search(memory: Memory, query: str, **options: Any) -> Reply:
+    """Search rules, corrections and habits."""
+    hits = memory.persona.search(query, **options)
+    return Reply({"hits": hits}, lambda: display.items_lines(hits, query), _EMPTY)
+
+
+@persona.command()
+@command.all_projects
+@with_memory
+def directives(memory: Memory, all_projects: bool) -> Reply:
+    """List the written rules and approved preferences."""
+    hits = memory.persona.directives(all_projects=all_projects)
+    return Reply({"hits": hits}, lambda: display.items_lines(hits), _EMPTY)
+
+
+@persona.command()
+@command.all_projects
+@with_memory
+def overview(memory: Memory, all_projects: bool) -> Reply:
+    """Count the observations by facet, tier and source."""
+    found = memory.persona.overview(all_projects=all_projects)
+
+    def lines() -> Iterator[str]:
+        yield f"{found.observations:,} observations, {found.awaiting_review:,} awaiting `lorepath persona review`."
+        for name, counts in (("facet", found.facets), ("tier", found.tiers), ("source", found.sources)):
+            yield from ("", *display.table([(f"{count:,}", key) for key, count in counts.items()], ("count", name)))
+
+    return Reply(found, lines)
+
+
+@persona.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--max-tokens", type=COUNT, default=2000, show_default=True, help="The budget.")
+@click.option(
+    "--format", "form", type=click.Choice(["persona", "agents"]), help="[default: by the file's name, else persona]"
+)
+@with_memory
+def pack(memory: Memory, file: Path | None, max_tokens: int, form: str | None) -> Reply:
+    """Write a PERSONA.md or AGENTS.md. In an existing file, only Lorepath's own block is replaced."""
+    from lorepath.readers.decoding import read_text
+    from lorepath.text.frame import with_generated
+
+    packed = memory.persona.pack(
+        max_tokens=max_tokens, form=form or ("agents" if file and file.name == "AGENTS.md" else "persona")
+    )
+    if file is None or not packed.text:
+        return Reply(
+            packed,
+            lambda: [packed.text] if packed.text else [],
+            "Nothing fits the budget." if packed.omitted else _EMPTY,
+        )
+    file.write_text(with_generated(read_text(file) if file.exists() else "", packed.text), "utf-8")
+    return Reply(
+        packed, lambda: [display.plain(f"Wrote {len(packed.items)} lines, {packed.tokens:,} tokens, to {file}.")]
+    )
+
+
+@persona.command()
+@click.option("--approve", metavar="ID", help="Approve this one, without being asked.")
+@click.option("--reject", metavar="ID", help="Reject this one, for good.")
+@click.option("--text", help="With --approve: your own wording.")
+@click.option("--everywhere", is_flag=True, help="With --approve: for all your projects, not only this one.")
+@with_memory
+def review(memory: Memory, approve: str | None, reject: str | None, text: str | None, everywhere: bool) -> Reply:
+    """Turn corrections and proposals into standing preferences, or reject them."""
+    if (approve and reject) or ((text or everywhere) and not approve):
+        raise click.UsageError("Give --approve, with any --text and --everywhere, or --reject.")
+    if approve or reject:
+        return created(
+            memory.persona.approve(approve, text=text, everywhere=everywhere)
+            if approve
+            else memory.persona.reject(reject or "")
+        )
+    waiting = memory.persona.review()
+    if waiting and sys.stdin.isatty() and not click.get_current_context().params["as_json"]:
+        settled = _ask_about(memory, waiting)
+        return Reply({}, lambda: [f"Settled {settled} of {len(waiting)}."])
+    hint = ["Settle one with --approve ID or --reject ID."] if waiting else []
+    return Reply(
+        {"items": waiting},
+        lambda: [*(line for each in waiting for line in _proposal_lines(each)), *hint],
+        "Nothing awaits review.",
+    )
+
+
+def _proposal_lines(proposal: Proposal) -> Iterator[str]:
+    yield from list(display.item_lines(proposal))[:-1]
+    if corrected := proposal.details.get("corrected"):
+        yield "  " + display.dim(f"in reply to: {display.brief(corrected, display.width() - 16)}")
+    yield f"  Said {proposal.occurrences} times.\n" if proposal.occurrences > 1 else ""
+
+
+def _ask_about(memory: Memory, waiting: list[Proposal]) -> int:
+    settled = 0
+    for proposal in waiting:
+        click.echo("\n".join(_proposal_lines(proposal)))
+        answer = click.prompt(
+            "[a]pprove, [r]eject, [s]kip or [q]uit", default="s", type=click.Choice("arsq"), show_choices=False
+        )
+        if answer == "q":
+            break
+        if answer == "a":
+            wording = click.prompt("Your wording (Enter keeps it)", default="", show_default=False)
+            reach = click.prompt(
+                "For this [p]roject or [e]verywhere", default="p", type=click.Choice("pe"), show_choices=False
+            )
+            memory.persona.approve(proposal.id, text=wording, everywhere=reach == "e")
+        elif answer == "r":
+            memory.persona.reject(proposal.id)
+        settled += answer != "s"
+    return settled
+
+
+@persona.command("import")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--user", is_flag=True, help="For all your projects, not only this one.")
+@_FACET
+@with_memory
+def import_lists(memory: Memory, files: tuple[str, ...], **options: Any) -> Reply:
+    """Read lists whose lines are `- observation ("quote") [t1]`."""
+    reports = [memory.persona.import_list(each, **options) for each in files]
+    skipped = [each for report in reports for each in report.skipped]
+    for each in skipped[:50]:
+        display.warn(f"Skipped {each}")
+    added, updated = sum(each.added for each in reports), sum(each.updated for each in reports)
+    return Reply(
+        {"added": added, "updated": updated, "skipped": skipped},
+        lambda: [f"Added {added:,}, updated {updated:,}, skipped {len(skipped):,}."],
+    )
+
+
+@persona.command()
+@_MODEL
+@click.option("--max-calls", type=click.IntRange(min=0), help="Stop before making more calls than this.")
+@click.option("--max-tokens", type=click.IntRange(min=0), help="Stop before using more tokens than this.")
+@click.option("--max-cost", type=click.FloatRange(min=0), help="Stop before spending more than this.")
+@click.option("--concurrency", type=COUNT, default=4, show_default=True, help="Calls at a time.")
+@click.option("--dry-run", is_flag=True, help="Say what would be sent, and send nothing.")
+@with_memory
+def distill(memory: Memory, **options: Any) -> Reply:
+    """Have a model propose preferences from your prompts and commits."""
+    report = memory.persona.distill(**options)
+    failure = (
+        f"{report.failed} failed, and will be tried again next time. {' '.join(report.errors[:3])}"
+        if report.failed
+        else ""
+    )
+    return Reply(report, lambda: _distilled(report), failure=failure)
+
+
+def _distilled(report: DistillReport) -> Iterator[str]:
+    yield f"{report.units} units: {report.cached} done before, {report.done} now, {report.remaining} left."
+    if report.dry_run:
+        yield f"It would make {report.remaining} calls, and send about {report.estimated_tokens:,} tokens."
+        return
+    yield f"Proposed {report.proposed}, folded {report.folded} repeats."
+    yield f"Dropped {report.dropped} whose quote was not in the source."
+    yield f"Spent {report.calls} calls, {report.tokens:,} tokens and {report.cost:.4f} in cost."
+    if report.stopped:
+        yield f"Stopped at {report.stopped}. Run it again to carry on."
+    if report.proposed:
+        yield "Review them with `lorepath persona review`."
+
+
+@click.command(cls=TextCommand)
+@click.argument("question")
+@_MODEL
+@click.option("--no-model", is_flag=True, help="Give only the evidence, even if a model is configured.")
+@click.option("--record", is_flag=True, help="Save the answer as a proposed decision.")
+@with_memory
+def decide(memory: Memory, question: str, no_model: bool, **options: Any) -> Reply:
+    """Answer a question as you would, with the evidence."""
+    answer = memory.decide(question, use_model=not no_model, **options)
+    if answer.notice:
+        display.warn(answer.notice)
+    if options["record"] and not answer.recorded:
+        display.warn("There was no answer to record.")
+    return Reply(answer, lambda: _answer_lines(answer, question))
+
+
+def _answer_lines(answer: Answer, question: str) -> Iterator[str]:
+    said = answer.answer.split("\n")
+    for paragraph in said if answer.mode == "model" else said[:1]:
+        yield from display.wrapped(paragraph) or [""]
+    yield from ("", *display.items_lines(answer.citations, question))
+    if answer.invented:
+        yield display.plain(f"The model cited what it was never shown: {', '.join(answer.invented)}.")
+    if answer.extrapolated:
+        yield "This goes beyond the evidence."
+    if answer.recorded:
+        yield f"Recorded as proposed decision {answer.recorded}."

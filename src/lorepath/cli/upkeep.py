@@ -1,0 +1,101 @@
+"""`forget`, `gc`, `doctor`, `backup`, `export` and `import`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lorepath.cli import command, display
+from lorepath.cli.command import Reply, with_memory
+
+if TYPE_CHECKING:
+    from lorepath.memory import Memory
+    from lorepath.upkeep.collection import GcReport
+
+
+@click.command()
+@click.argument("ids", nargs=-1)
+@click.option("--source", multiple=True, metavar="PATH", help="All that was read from a file or folder. Repeatable.")
+@click.option("--thread", multiple=True, metavar="ID", help="A thread, with its subagents. Repeatable.")
+@click.option("--whole-project", multiple=True, metavar="NAME", help="Everything in a project. Repeatable.")
+@command.all_projects
+@with_memory
+def forget(memory: Memory, ids: tuple[str, ...], whole_project: tuple[str, ...], **options: Any) -> Reply:
+    """Erase something for good, with all that was derived from it."""
+    if not (ids or whole_project or options["source"] or options["thread"]):
+        raise click.UsageError("Say what to forget: an id, or --source, --thread or --whole-project.")
+    report = memory.forget(ids, project=whole_project, **options)
+    copies = [display.plain(f"This copy still holds the text: {each}") for each in report.backups]
+    return Reply(report, lambda: [f"Erased {report.erased:,} items.", *copies])
+
+
+def removal_lines(report: GcReport) -> Iterator[str]:
+    for why, counts in (("past their retention", report.expired), ("over a limit", report.evicted)):
+        for memory, count in counts.items():
+            yield f"{'Would erase' if report.dry_run else 'Erased'} {count:,} {memory} items {why}."
+    if report.episodes or report.summaries:
+        verb = "Would first keep" if report.dry_run else "First kept"
+        yield f"{verb} {report.episodes} episodes and {report.summaries} summaries."
+    if not (report.expired or report.evicted):
+        yield "Nothing is to be erased."
+    if report.needs_consent:
+        yield f"The repository's blueprint would erase {report.needs_consent:,} more. Agree to that with --yes."
+    yield from (f"Still over {each}: what remains is in documents, or made to last." for each in report.over_limit)
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@click.option("--yes", "-y", "consent", is_flag=True, help="Agree to what the repository's own blueprint would erase.")
+@command.all_projects
+@with_memory
+def gc(memory: Memory, **options: bool) -> Reply:
+    """Apply retention and limits, compacting first."""
+    report = memory.gc(**options)
+    return Reply(report, lambda: removal_lines(report))
+
+
+@click.command()
+@click.option("--rebuild", is_flag=True, help="Make the graph and the index anew from the log.")
+@click.option("--redact", is_flag=True, help="Apply the present redaction rules to all stored text.")
+@click.option("--clear-hook-log", is_flag=True, help="Dismiss the hook failures shown so far.")
+@with_memory
+def doctor(memory: Memory, **options: bool) -> Reply:
+    """Check the file, the index and the graph against the log."""
+    report = memory.doctor(**options)
+    lines = [*report.repaired, *(report.problems or ["The store is healthy."])]
+    return Reply(
+        report,
+        lambda: map(display.plain, lines),
+        failure="" if report.ok else f"Problems found: {len(report.problems)}.",
+    )
+
+
+@click.command()
+@click.argument("file")
+@with_memory
+def backup(memory: Memory, file: str) -> Reply:
+    """Copy the whole store to a new file, while others go on writing."""
+    memory.backup(file)
+    return Reply({"path": file}, lambda: [display.plain(f"Wrote {file}. Use it with --store.")])
+
+
+@click.command()
+@click.argument("file")
+@click.option("--all-projects", is_flag=True, default=None, help="The whole store, even though a project is named.")
+@with_memory
+def export(memory: Memory, file: str, all_projects: bool | None) -> Reply:
+    """Write the log as JSON Lines: all of it, or with --project that project and your own scope."""
+    report = memory.export(file, all_projects=all_projects or None)
+    withheld = f" Policy or retention kept back {report.skipped:,}." if report.skipped else ""
+    return Reply(report, lambda: [display.plain(f"Wrote {report.events:,} events to {file}.{withheld}")])
+
+
+@click.command("import")
+@click.argument("file")
+@with_memory
+def import_log(memory: Memory, file: str) -> Reply:
+    """Add an export to the store, all of it or none."""
+    report = memory.import_log(file)
+    return Reply(report, lambda: [f"Added {report.events:,} events; {report.skipped:,} were known or forgotten."])

@@ -1,0 +1,1 @@
+"""The entry that a host runs on each of its hook events."""

@@ -1,0 +1,1 @@
+"""Putting Lorepath into an agent's settings, and taking it out again."""

@@ -1,0 +1,1 @@
+"""Lorepath as an MCP server over stdio."""

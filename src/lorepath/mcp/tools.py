@@ -1,0 +1,221 @@
+"""The tools. Each takes checked arguments, calls `Memory`, and gives what the CLI's `--json` gives."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from lorepath.memory import Memory
+from lorepath.model.items import Item
+from lorepath.packages import rendering
+from lorepath.packages.selection import Candidate, Selection
+from lorepath.text.tokens import count_tokens
+
+MAX_HITS, MAX_TOKENS, DIRECTIVES_PAGE = 25, 8000, 50
+_ENTRY_TOKENS = 250
+
+Count = Annotated[int, Meta(ge=1)]
+Facet = Literal["directives", "communication", "coding_style", "stack", "workflow", "environment", "anti_preferences"]
+
+
+class Result(NamedTuple):
+    value: object
+    text: str | None = None
+    """What the agent reads, where that is better than the JSON."""
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    arguments: type[Struct]
+    call: Callable[[Memory, Any], Result]
+    returns: tuple[str, ...]
+    writes: bool
+
+
+TOOLS: dict[str, Tool] = {}
+_Call = Callable[[Memory, Any], Result]
+
+
+def _tool(arguments: type[Struct], *returns: str, writes: bool = False) -> Callable[[_Call], _Call]:
+    def register(call: _Call) -> _Call:
+        description = " ".join((call.__doc__ or "").split())
+        TOOLS[call.__name__] = Tool(call.__name__, description, arguments, call, returns, writes)
+        return call
+
+    return register
+
+
+def _quoted(items: Iterable[Item], query: str = "", title: str = "Found", tokens: int = _ENTRY_TOKENS) -> str:
+    from lorepath.text.analysis import query_terms
+
+    selection, entries, room = Selection({}, weights=query_terms(query)), list[str](), MAX_TOKENS
+    listed = list(items)
+    for item in listed:
+        entry = rendering.entry(item, selection.body_of(Candidate(item, title, "", 0), tokens, count_tokens))
+        if (room := room - count_tokens(entry)) < 0:
+            break
+        entries.append(entry)
+    return (
+        rendering.document({title: entries}, {"budget": len(listed) - len(entries)}) if listed else "Nothing was found."
+    )
+
+
+class _Nothing(Struct, forbid_unknown_fields=True):
+    pass
+
+
+class _Recall(_Nothing):
+    query: str = ""
+    thread: Annotated[str, Meta(description="A thread id, or 'latest' for the last other session in any agent")] = ""
+    max_tokens: Count | None = None
+
+
+@_tool(_Recall, "id", "text", "tokens", "items")
+def recall(memory: Memory, given: _Recall) -> Result:
+    """Get the rules, decisions, past discussion and docs that bear on a task, cited and dated. Call it before
+    starting work. With `thread` alone, get what is needed to carry on that conversation."""
+    package = memory.recall(
+        given.query, thread=given.thread or None, max_tokens=given.max_tokens and min(given.max_tokens, MAX_TOKENS)
+    )
+    return Result(package, package.text or "Nothing remembered bears on this.")
+
+
+class _Search(_Nothing):
+    query: str
+    k: Count = 10
+    memory: Literal["reasoning", "conversation", "knowledge", "persona"] | None = None
+
+
+@_tool(_Search, "hits")
+def search(memory: Memory, given: _Search) -> Result:
+    """Search past conversations, decisions, docs, commits and rules by words, identifiers or file path."""
+    hits = memory.search(given.query, min(given.k, MAX_HITS), memory=given.memory)
+    return Result({"hits": hits}, _quoted(hits, given.query))
+
+
+class _Show(_Nothing):
+    id: str
+
+
+@_tool(_Show, "id", "text")
+def show(memory: Memory, given: _Show) -> Result:
+    """Get one remembered item in full."""
+    item = memory.show(given.id)
+    return Result(item, _quoted([item], tokens=MAX_TOKENS // 2))
+
+
+class _Why(_Nothing):
+    query: Annotated[str, Meta(description="Words, an id or a file path")]
+
+
+@_tool(_Why, "decisions")
+def why(memory: Memory, given: _Why) -> Result:
+    """Learn why something was chosen, what was rejected, and whether that still holds. Ask before undoing a design."""
+    answer = memory.decisions.why(given.query)
+    title = "Decisions" if answer.decisions else "No decision is recorded; the closest turns and commits"
+    return Result(answer, _quoted((*answer.decisions, *answer.leads), given.query, title, 500))
+
+
+@_tool(_Nothing, "items")
+def stale(memory: Memory, given: _Nothing) -> Result:
+    """List the decisions and assumptions whose evidence has changed."""
+    items = memory.decisions.stale()
+    return Result({"items": items, "truncated": False}, _quoted(items, title="Stale"))
+
+
+class _Impact(_Nothing):
+    query: Annotated[str, Meta(description="A file path or an id")]
+
+
+@_tool(_Impact, "items")
+def impact(memory: Memory, given: _Impact) -> Result:
+    """List the decisions that depend on a file or an item, directly or not."""
+    found = memory.decisions.impact(given.query)
+    return Result({"items": list(found), "truncated": found.truncated}, _quoted(found, title="Depends on it"))
+
+
+class _Remember(_Nothing):
+    text: str
+    supersedes: Annotated[str, Meta(description="The id of a fact that this corrects")] = ""
+
+
+@_tool(_Remember, "id", writes=True)
+def remember(memory: Memory, given: _Remember) -> Result:
+    """Store a lasting fact about this project. It is marked as the agent's, and is never a rule."""
+    return Result({"id": memory.remember(given.text, supersedes=given.supersedes or None)})
+
+
+class _Rejected(_Nothing):
+    option: str
+    reason: str
+
+
+class _RecordDecision(_Nothing):
+    title: str
+    because: str = ""
+    question: str = ""
+    rejected: tuple[_Rejected, ...] = ()
+    assume: tuple[str, ...] = ()
+    evidence: Annotated[tuple[str, ...], Meta(description="path:first-last; a change there marks it stale")] = ()
+    affects: Annotated[tuple[str, ...], Meta(description="File paths")] = ()
+    depends_on: tuple[str, ...] = ()
+    supersedes: tuple[str, ...] = ()
+
+
+@_tool(_RecordDecision, "id", writes=True)
+def record_decision(memory: Memory, given: _RecordDecision) -> Result:
+    """Record a design decision with its reason, the options rejected, and what it rests on."""
+    fields = {name: getattr(given, name) for name in given.__struct_fields__}
+    fields["rejected"] = [(each.option, each.reason) for each in given.rejected]
+    return Result({"id": memory.decisions.record(**fields)})
+
+
+class _RecordOutcome(_Nothing):
+    id: Annotated[str, Meta(description="The decision's id")]
+    text: str
+    result: Literal["succeeded", "failed", "mixed"] | None = None
+    invalidates: Annotated[bool, Meta(description="It shows the decision to be wrong")] = False
+
+
+@_tool(_RecordOutcome, "id", writes=True)
+def record_outcome(memory: Memory, given: _RecordOutcome) -> Result:
+    """Record what came of a decision."""
+    return Result(
+        {"id": memory.decisions.outcome(given.id, given.text, result=given.result, invalidates=given.invalidates)}
+    )
+
+
+class _SearchPersona(_Nothing):
+    query: str
+    k: Count = 10
+    facet: Facet | None = None
+
+
+@_tool(_SearchPersona, "hits")
+def search_persona(memory: Memory, given: _SearchPersona) -> Result:
+    """Search how the user wants things done: rules (T0), corrections (T1) and habits (T2). The lower tier wins."""
+    hits = memory.persona.search(given.query, min(given.k, MAX_HITS), facet=given.facet)
+    return Result({"hits": hits}, _quoted(hits, given.query))
+
+
+class _Page(_Nothing):
+    page: Count = 1
+
+
+@_tool(_Page, "hits")
+def list_directives(memory: Memory, given: _Page) -> Result:
+    """List the written rules and approved preferences, a page at a time."""
+    rules = memory.persona.directives()
+    hits, pages = (
+        rules[(given.page - 1) * DIRECTIVES_PAGE : given.page * DIRECTIVES_PAGE],
+        -(-len(rules) // DIRECTIVES_PAGE),
+    )
+    paging = {"page": given.page, "pages": pages} if pages > 1 else {}
+    return Result({"hits": hits, **paging}, _quoted(hits, title=f"Rules, page {given.page} of {pages}", tokens=120))
+
+
+@_tool(_Nothing, "facets", "tiers", "sources")
+def persona_overview(memory: Memory, given: _Nothing) -> Result:
+    """Count what is known about the user, by facet, tier and source."""
+    return Result(memory.persona.overview())

@@ -1,0 +1,210 @@
+"""`memory.packages`: the life of a saved package, from activation to refresh."""
+
+import builtins
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from lorepath.conversation import paths
+from lorepath.conversation.live import LiveThread, writing_to
+from lorepath.errors import InputError, PolicyError
+from lorepath.model.clock import to_datetime
+from lorepath.model.items import MemoryNamespace
+from lorepath.model.nodes import Stored
+from lorepath.model.packages import ContextActivation, ContextPackage
+from lorepath.packages import saved
+from lorepath.packages.recipes import build
+from lorepath.packages.saved import Change
+from lorepath.store import threads
+from lorepath.store.graph import Graph
+from lorepath.store.items import successors
+from lorepath.workspace.snapshot import snapshot_of
+from lorepath.workspace.workspace import Workspace
+
+
+class PackageSummary(Struct, frozen=True, kw_only=True):
+    id: str
+    summary: str
+    namespace: MemoryNamespace
+    saved_at: datetime
+    tokens: int
+    items: int
+    labels: tuple[str, ...]
+    stale: bool
+    changes: tuple[Change, ...]
+    """How its sources have changed since it was saved."""
+    superseded_by: str | None
+
+
+class PackageDiff(Struct, frozen=True, kw_only=True):
+    package: ContextPackage
+    previous: str
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+    changed: tuple[str, ...]
+    diff: str
+    """A unified diff of the two texts."""
+
+
+class Packages:
+    def __init__(self, workspace: Workspace, ingest: Callable[[], object]) -> None:
+        self._workspace, self._ingest = workspace, ingest
+
+    def show(self, id: str) -> ContextPackage:
+        """As it was saved, less whatever has since been denied, forgotten or has expired."""
+        with self._workspace.read(all_projects=self._spans_projects(id)) as graph:
+            return saved.opened(self._workspace, graph, graph.resolve(id, "package"))
+
+    def changes(self, id: str) -> builtins.list[Change]:
+        with self._workspace.read(all_projects=self._spans_projects(id)) as graph:
+            return saved.changes(self._workspace, graph, saved.content_of(graph.resolve(id, "package")))
+
+    def refresh(self, id: str, *, sync: bool = True) -> PackageDiff:
+        """Read changed sources, run the recipe again, and save the result in the old package's place."""
+        import difflib
+
+        old = self.show(id)
+        if sync:
+            self._ingest()
+        compiled = build(self._workspace, old.recipe)
+        saved.save(self._workspace, compiled, supersedes=old.id)
+        new = compiled.package
+        before, after = ({each.id: (each.text, each.status, each.stale) for each in one.items} for one in (old, new))
+        lines = difflib.unified_diff(old.text.splitlines(), new.text.splitlines(), old.id, new.id, n=1, lineterm="")
+        return PackageDiff(
+            package=new,
+            previous=old.id,
+            added=tuple(each for each in after if each not in before),
+            removed=tuple(each for each in before if each not in after),
+            changed=tuple(each for each in after if each in before and before[each] != after[each]),
+            diff="\n".join(lines),
+        )
+
+    def activate(self, id: str, *, thread: str | None = None, task: str | None = None) -> ContextActivation:
+        """Give a package to a thread or a task. The result holds the text to put before the agent."""
+        workspace, target = self._workspace, _target(thread, task)
+        id = self._refreshed_if_due(id)
+        recheck = workspace.blueprint.policy.activation_requires_recheck
+        with workspace.read(action="activate", all_projects=self._spans_projects(id)) as graph:
+            package = saved.opened(workspace, graph, graph.resolve(id, "package"), policy=recheck, freshness=recheck)
+        if (most := workspace.blueprint.profile("package").activation_max_tokens) and package.tokens > most:
+            raise PolicyError(
+                f"The package has {package.tokens:,} tokens and the blueprint's activation_max_tokens is {most:,}. "
+                "Save a smaller one."
+            )
+        with writing_to(workspace, target, create=True) as live:
+            data = {"package": package.id, "items": [each.id for each in package.items]}
+            event = live.graph.resolve(
+                live.append(
+                    "activation", "tool", f"Activated package {package.id}", data=data | _place(live), task=task
+                )
+            )
+        return _activation(event, package, active=True)
+
+    def deactivate(self, id: str, *, thread: str | None = None, task: str | None = None) -> str:
+        """Returns the id of the event."""
+        target = _target(thread, task)
+        given = [each.package_id for each in self.activations(thread=thread, task=task) if each.active]
+        with writing_to(self._workspace, target) as live:
+            # An activation may have refreshed the package, and then it is the successor that is active.
+            wanted = [each.id for each in live.graph.starting_with(id)] or [id]
+            for each in wanted:
+                wanted += [newer.id for newer in successors(live.graph, [each]).get(each, ()) if newer.id not in wanted]
+            active = next((each for each in wanted if each in given), None)
+            if active is None:
+                raise InputError(
+                    f"Package {id} is not active there. `lorepath package list --thread {target}` shows what is."
+                )
+            return live.append(
+                "deactivation",
+                "tool",
+                f"Deactivated package {active}",
+                data={"package": active, **_place(live)},
+                task=task,
+            )
+
+    def activations(self, *, thread: str | None = None, task: str | None = None) -> builtins.list[ContextActivation]:
+        """What a thread or task has been told, in order."""
+        workspace = self._workspace
+        lapse = workspace.blueprint.profile("package").reauthorize_after
+        with workspace.read() as graph:
+            own = paths.find(workspace, graph, _target(thread, task)).id
+            events = threads.events(graph, own, ["activation", "deactivation"])
+            left = graph.abandoned(events)
+            latest = {each.node.data["package"]: each.id for each in events if each.id not in left}
+            return [
+                _activation(
+                    each,
+                    self._told(graph, each),
+                    active=latest.get(each.node.data["package"]) == each.id
+                    and (lapse is None or workspace.now() - each.recorded_at <= lapse),
+                )
+                for each in events
+                if each.node.kind == "activation"
+            ]
+
+    def list(self) -> builtins.list[PackageSummary]:
+        """The newest first."""
+        with self._workspace.read() as graph:
+            nodes = sorted(graph.of_kind("package"), key=lambda each: each.recency)
+            newer = successors(graph, [each.id for each in nodes])
+        return [self._summary(each, newer[each.id][0].id if each.id in newer else None) for each in nodes]
+
+    def _summary(self, stored: Stored, superseded_by: str | None) -> PackageSummary:
+        package, changes = self.show(stored.id), self.changes(stored.id)
+        return PackageSummary(
+            id=stored.id,
+            summary=package.summary,
+            namespace=package.namespace,
+            saved_at=to_datetime(stored.recorded_at),
+            tokens=package.tokens,
+            items=len(package.items),
+            labels=package.labels,
+            stale=bool(changes),
+            changes=tuple(changes),
+            superseded_by=superseded_by,
+        )
+
+    def _told(self, graph: Graph, event: Stored) -> ContextPackage | None:
+        stored = graph.one(event.node.data["package"])
+        return saved.opened(self._workspace, graph, stored, only=event.node.data["items"]) if stored else None
+
+    def _spans_projects(self, id: str) -> bool:
+        with self._workspace.read() as graph:
+            return saved.content_of(graph.resolve(id, "package")).recipe.all_projects
+
+    def _refreshed_if_due(self, id: str) -> str:
+        workspace = self._workspace
+        if all(each.refresh == "manual" for each in workspace.blueprint.profiles.values()):
+            return id
+        with workspace.read() as graph:
+            then = saved.content_of(graph.resolve(id, "package")).snapshot
+        return id if then == snapshot_of(workspace.here.root) else self.refresh(id).package.id
+
+
+def _place(live: LiveThread) -> dict[str, Any]:
+    """A transcript's next event will follow its last, so one put between them would become a false branch."""
+    return {"aside": True} if live.thread.node.source else {}
+
+
+def _target(thread: str | None, task: str | None) -> str:
+    """A task without a thread has a thread of its own, so that its activations lie on a path too."""
+    if not (thread or task):
+        raise InputError("Say for which thread or task, with --thread or --task.")
+    return thread or f"task:{task}"
+
+
+def _activation(event: Stored, package: ContextPackage | None, *, active: bool) -> ContextActivation:
+    node = event.node
+    return ContextActivation(
+        id=node.id,
+        package_id=node.data["package"],
+        thread=node.thread or "",
+        task=node.task,
+        active=active,
+        activated_at=to_datetime(event.recorded_at),
+        item_ids=tuple(node.data["items"]),
+        package=package,
+    )

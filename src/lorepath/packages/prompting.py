@@ -1,0 +1,68 @@
+"""What to put beside a prompt. Unasked context costs attention, so the bar is far higher than for `recall`."""
+
+import os
+import posixpath
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from lorepath.model.items import Item
+from lorepath.packages.matching import SHARES, candidates_of, named_files
+from lorepath.packages.selection import Selection
+from lorepath.search.ranking import Ranking
+from lorepath.search.tuning import SAID_BEFORE
+from lorepath.store.graph import Graph
+from lorepath.workspace.workspace import Workspace
+
+_PROMPT_CHARS = 2000
+_CANDIDATES = 20
+_HOST_FILES = {
+    "claude": re.compile(r"(?:.*/)?(?:CLAUDE(?:\.local)?\.md|\.claude/rules/.*)"),
+    "codex": re.compile(r"(?:.*/)?AGENTS(?:\.override)?\.md"),
+}
+
+
+def select_for_prompt(
+    workspace: Workspace, graph: Graph, prompt: str, session: str, host: str, given: Collection[str]
+) -> Selection:
+    prompt = prompt[:_PROMPT_CHARS]
+    # Talk is ranked apart: it would make the very words that a correction is about look common.
+    settled, talk = (
+        Ranking(graph, prompt, ["reasoning", "knowledge", "persona"]),
+        Ranking(graph, prompt, ["conversation"]),
+    )
+    hits = settled.top(_CANDIDATES, among=settled.clearly_bearing())
+    hits += talk.top(
+        _CANDIDATES // 4, among=talk.clearly_bearing() & talk.of_kind("turn", "episode"), at_least=SAID_BEFORE
+    )
+    candidates = candidates_of(workspace, graph, hits, named_files(workspace, graph, prompt), ["reasoning"])
+    threads = graph.get(filter(None, (each.item.namespace.thread for each in candidates)))
+    own = {each.id for each in threads.values() if each.node.ref == session}
+    rules = {each.item.id for each in candidates if _host_loads(each.item, host, workspace.here.root)}
+    in_context = {each.item.text.strip() for each in candidates if each.item.id in rules or each.item.id in given}
+    in_context.add(prompt.strip())
+
+    def is_news(item: Item) -> bool:
+        known = item.id in given or item.namespace.thread in own or item.text.strip() in in_context
+        return not known and not (item.tier and item.status == "proposed")
+
+    return Selection(SHARES, [each for each in candidates if is_news(each.item)], settled.weights)
+
+
+def _host_loads(item: Item, host: str, root: Path) -> bool:
+    path = item.source.path
+    if item.kind != "directive" or path is None or host not in _HOST_FILES:
+        return False
+    if _HOST_FILES[host].fullmatch(path):
+        return True
+    # The host's own file may be a link to this one, or import it.
+    own_name = "CLAUDE.md" if host == "claude" else "AGENTS.md"
+    for folder in {posixpath.dirname(path), "", ".claude"}:
+        with suppress(OSError):
+            own = root / folder / own_name
+            imports = re.findall(r"@(\S+)", own.read_text("utf-8", "replace")) if host == "claude" else []
+            targets = {os.path.realpath(each) for each in (own, *(own.parent / name for name in imports))}
+            if os.path.realpath(root / path) in targets:
+                return True
+    return False

@@ -1,0 +1,173 @@
+"""Packages in the store: saving one, and reading it back as the present reader may see it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lorepath.model.items import Item
+from lorepath.model.nodes import Link, Node, Stored
+from lorepath.model.packages import ContextPackage, SavedEntry, SavedPackage, Withheld
+from lorepath.packages import rendering
+from lorepath.packages.compiler import Compiled, assemble
+from lorepath.reasoning.staleness import Staleness
+from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
+from lorepath.store.rows import load, rows_where
+from lorepath.text.tokens import count_tokens
+from lorepath.workspace.snapshot import snapshot_of
+from lorepath.workspace.workspace import Workspace
+
+
+class Change(Struct, frozen=True):
+    """Something that a package shows and that is no longer so."""
+
+    id: str
+    what: str
+
+
+def save(workspace: Workspace, compiled: Compiled, supersedes: str | None = None) -> None:
+    package, snapshot = compiled.package, snapshot_of(workspace.here.root)
+    with workspace.write() as writer:
+        shown = writer.current(each for ids in compiled.sources for each in ids)
+        with workspace.read(all_projects=package.recipe.all_projects, as_of=package.recipe.as_of) as graph:
+            shown |= {
+                each.id: each.node for each in graph.get(each for ids in compiled.sources for each in ids).values()
+            }
+        # Whatever was forgotten between compiling and now must not be stored again.
+        entries = [
+            SavedEntry(
+                item=replace(item, quote=None, details=_marks(item)),
+                rendered=text,
+                sources={each: shown[each].revision for each in ids},
+            )
+            for item, text, ids in zip(package.items, compiled.rendered, compiled.sources, strict=True)
+            if all(each in shown and shown[each].kind != "erased" for each in ids)
+        ]
+        content = SavedPackage(
+            recipe=package.recipe,
+            namespace=package.namespace,
+            entries=tuple(entries),
+            omitted=package.omitted,
+            snapshot=snapshot,
+        )
+        links = [Link("cites", each) for each in dict.fromkeys(each for entry in entries for each in entry.sources)]
+        links += [Link("supersedes", supersedes)] if supersedes and supersedes != package.id else []
+        node = Node(
+            id=package.id,
+            kind="package",
+            origin="tool",
+            occurred_at=writer.now,
+            task=package.recipe.task,
+            links=tuple(links),
+            data={"content": msgspec.to_builtins(content)},
+        )
+        writer.put(workspace.project, [node], changed_at=writer.now)
+
+
+def _marks(item: Item) -> dict[str, object]:
+    """Of an item's details, those that its heading shows. The rest would be text kept twice."""
+    return {key: item.details[key] for key in ("superseded_by", "folder", "globs") if key in item.details}
+
+
+def content_of(stored: Stored) -> SavedPackage:
+    return msgspec.convert(stored.node.data["content"], SavedPackage)
+
+
+def changes(workspace: Workspace, graph: Graph, content: SavedPackage) -> list[Change]:
+    now = _as_they_are(workspace, graph, content.entries)
+    current = graph.get(each for entry in content.entries for each in entry.sources)
+    found = [Change(each.id, each.reason) for each in content.erased]
+    for entry in content.entries:
+        item = entry.item
+        if any(each not in current for each in entry.sources):
+            found.append(Change(item.id, "it is gone, or withheld"))
+        elif any(current[each].node.revision != revision for each, revision in entry.sources.items()):
+            found.append(Change(item.id, "it was edited"))
+        elif _standing(now[item.id]) != _standing(item):
+            found.append(Change(item.id, f"it is now {', '.join(rendering.marks_of(now[item.id])) or 'in force'}"))
+    return found
+
+
+def opened(
+    workspace: Workspace,
+    graph: Graph,
+    stored: Stored,
+    *,
+    policy: bool = True,
+    freshness: bool = False,
+    only: Sequence[str] | None = None,
+) -> ContextPackage:
+    """The package less what has expired, and with `policy`, less what is denied.
+
+    With `freshness`, what has been edited or retired goes too, and what has gone stale is marked.
+    """
+    content = content_of(stored)
+    entries = [each for each in content.entries if only is None or each.item.id in only]
+    refusals = _refusals(graph, entries, policy)
+    if freshness:
+        now = _as_they_are(workspace, graph, entries)
+        outdated = (each for each in changes(workspace, graph, content) if not each.what.startswith("it is now"))
+        refusals = {each.id: each.what for each in outdated} | refusals
+        entries = [_marked_anew(each, now[each.item.id]) if each.item.id in now else each for each in entries]
+    withheld = [
+        *content.erased,
+        *(Withheld(e.item.id, e.item.memory, refusals[e.item.id]) for e in entries if e.item.id in refusals),
+    ]
+    kept = [each for each in entries if each.item.id not in refusals]
+    omitted = Counter(content.omitted) + Counter(withheld=len(withheld))
+    # New marks and the note of what was withheld take room, and the budget still holds.
+    while (
+        count_tokens(text := _text(kept, omitted)) > content.recipe.max_tokens
+        and text != _text(content.entries, content.omitted)
+        and kept
+    ):
+        kept.pop()
+        omitted["budget"] += 1
+    items = tuple(each.item for each in kept)
+    package = assemble(
+        stored.id, text, count_tokens(text), items, dict(sorted(omitted.items())), content.recipe, content.namespace
+    )
+    return replace(package, withheld=tuple(withheld))
+
+
+def _text(entries: Sequence[SavedEntry], omitted: dict[str, int]) -> str:
+    sections: dict[str, list[str]] = {}
+    for each in entries:
+        sections.setdefault(each.item.section, []).append(each.rendered)
+    return rendering.document(sections, omitted) if entries else ""
+
+
+def _refusals(graph: Graph, entries: Sequence[SavedEntry], policy: bool) -> dict[str, str]:
+    """Judged on the revisions that the package shows as well as on the present ones."""
+    view = graph.view
+    shown = {pair for entry in entries for pair in entry.sources.items()}
+    rows = rows_where(graph.db, "id", {node_id for node_id, _ in shown})
+    rows = [row for row in rows if row.ended_at is None or (row.id, row.revision) in shown]
+    reasons = {row.id: "it has expired" for row in rows if view.expiry and view.expiry.covers(row)}
+    if policy and view.gate:
+        nodes = load(graph.db, [row for row in rows if row.scope in view.scopes])
+        reasons |= {each.id: why for each, why in zip(nodes, view.gate.refusals(nodes), strict=True) if why}
+    reasons |= {row.id: "it belongs to someone else" for row in rows if row.scope not in view.scopes}
+    return {entry.item.id: reasons[each] for entry in entries for each in entry.sources if each in reasons}
+
+
+def _as_they_are(workspace: Workspace, graph: Graph, entries: Sequence[SavedEntry]) -> dict[str, Item]:
+    nodes = list(graph.get(each.item.id for each in entries).values())
+    return {each.id: each for each in Staleness(workspace, graph).mark(to_items(graph, nodes))}
+
+
+def _standing(item: Item) -> tuple[object, ...]:
+    return item.status, item.stale, item.abandoned
+
+
+def _marked_anew(entry: SavedEntry, now: Item) -> SavedEntry:
+    if _standing(now) == _standing(entry.item):
+        return entry
+    marks = {key: now.details[key] for key in ("superseded_by", "cause") if key in now.details}
+    item = replace(
+        entry.item, status=now.status, stale=now.stale, abandoned=now.abandoned, details={**entry.item.details, **marks}
+    )
+    return replace(entry, item=item, rendered=rendering.entry(item, item.text))

@@ -1,0 +1,69 @@
+"""A client for the OpenID AuthZEN evaluations API. It sends paths and labels, and never any text."""
+
+import http.client
+import json
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import Any
+from urllib.parse import urlsplit
+
+BATCH = 200
+TOKEN_VARIABLE = "LOREPATH_PDP_TOKEN"
+_PATH = "/access/v1/evaluations"
+_MAX_REPLY_BYTES = 4 << 20
+
+
+class ServiceError(Exception):
+    """Its message completes "The policy service …"."""
+
+
+def evaluate(
+    endpoint: str, owner: str, channel: str, action: str, resources: Sequence[Mapping[str, Any]], timeout: float
+) -> list[bool]:
+    decisions: list[bool] = []
+    for start in range(0, len(resources), BATCH):
+        batch = resources[start : start + BATCH]
+        request = {
+            "subject": {"type": "user", "id": owner, "properties": {"channel": channel}},
+            "action": {"name": action},
+            "evaluations": [
+                {"resource": {"type": "memory", "id": each["path"] or each["memory"], "properties": each}}
+                for each in batch
+            ],
+        }
+        try:
+            answers = [each["decision"] for each in json.loads(_post(endpoint, request, timeout))["evaluations"]]
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise ServiceError("gave an answer that is not AuthZEN") from error
+        if len(answers) != len(batch) or not all(isinstance(each, bool) for each in answers):
+            raise ServiceError("did not decide on every resource")
+        decisions += answers
+    return decisions
+
+
+def _post(endpoint: str, request: Mapping[str, Any], timeout: float) -> bytes:
+    """Redirects are not followed, so the request goes only where the user said."""
+    address, deadline = urlsplit(endpoint), time.monotonic() + timeout
+    headers = {"Content-Type": "application/json"}
+    if token := os.environ.get(TOKEN_VARIABLE):
+        headers["Authorization"] = f"Bearer {token}"
+    connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+    try:
+        with closing(connect(address.netloc, timeout=timeout)) as connection:
+            connection.request(
+                "POST", address.path.rstrip("/").removesuffix(_PATH) + _PATH, json.dumps(request), headers
+            )
+            response, body = connection.getresponse(), b""
+            if response.status != 200:
+                raise ServiceError(f"answered with status {response.status}")
+            while len(body) < _MAX_REPLY_BYTES and (chunk := response.read1(65536)):
+                body += chunk
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+            return body
+    except TimeoutError as error:
+        raise ServiceError(f"did not answer within {timeout:g} s") from error
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise ServiceError(f"could not be reached ({type(error).__name__})") from error

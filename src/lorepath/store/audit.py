@@ -1,0 +1,99 @@
+"""Checks the projections against the log, by replaying it elsewhere and comparing. Also rewrites payloads."""
+
+from collections.abc import Callable, Iterator
+from hashlib import blake2b
+from zlib import crc32
+
+import numpy as np
+from msgspec.structs import replace
+
+from lorepath.model.events import Placed
+from lorepath.model.nodes import Node
+from lorepath.store import index, log, schema
+from lorepath.store.database import Database
+from lorepath.store.rows import Row
+from lorepath.store.sqlite import Sqlite
+
+_PAGE = 20_000
+# A document's number depends on what has been erased, and a past revision's step on when it was replaced.
+_NODE_COLUMNS = ", ".join(
+    {"doc": "CASE WHEN doc IS NULL THEN 0 ELSE 1 END", "step": "CASE WHEN ended_at IS NULL THEN step END"}.get(
+        name, name
+    )
+    for name in Row.__struct_fields__
+)
+_SMALL_TABLES = {
+    "threads": "SELECT id, leaf, length FROM threads",
+    "projects": "SELECT * FROM projects",
+    "aliases": "SELECT * FROM aliases",
+    "tombstones": "SELECT * FROM tombstones",
+    "tallies": "SELECT * FROM tallies WHERE events > 0",
+}
+
+
+def differences(db: Database) -> list[str]:
+    """The parts of the store that are not what the log says they should be."""
+    fresh = Sqlite(None, 0)
+    try:
+        fresh.begin(write=True)
+        schema.migrate(fresh)
+        log.replay(db, fresh)
+        found, expected = _digests(db), _digests(fresh)
+    finally:
+        fresh.close()
+    return [name for name in expected if found[name] != expected[name]]
+
+
+def _digests(db: Database) -> dict[str, object]:
+    digests: dict[str, object] = {name: _sum(iter(db.query(sql))) for name, sql in _SMALL_TABLES.items()}
+    digests["nodes"] = _sum(_paged(db, f"SELECT {_NODE_COLUMNS} FROM nodes WHERE seq > ? ORDER BY seq LIMIT {_PAGE}"))
+    digests["edges"] = _sum(iter(db.query("SELECT * FROM edges")))
+    try:
+        digests["index"] = _index_digest(db)
+    except (ValueError, IndexError):
+        digests["index"] = None  # Blocks of the wrong size, or postings of documents that are not there.
+    return digests
+
+
+def _paged(db: Database, sql: str) -> Iterator[tuple[object, ...]]:
+    after = 0
+    while page := db.query(sql, (after,)):
+        yield from page
+        after = page[-1][0]
+
+
+def _sum(rows: Iterator[tuple[object, ...]]) -> int:
+    """A hash of a set of rows, whatever their order."""
+    return sum(int.from_bytes(blake2b(repr(row).encode(), digest_size=12).digest()) for row in rows)
+
+
+def _index_digest(db: Database) -> int:
+    total = 0
+    for shard in index.shards_of(db, [scope for (scope,) in db.query("SELECT DISTINCT scope FROM shards")]):
+        docs = np.frombuffer(b"".join(data for _, data in index.read_columns(db, shard)), index.DOC).copy()
+        docs["flags"][docs["flags"] & index.RETIRED != 0] &= 0xFF ^ index.OFF_PATH
+        total += _sum((shard.scope, shard.checkout, *each) for each in docs[docs["flags"] & index.ERASED == 0].tolist())
+        for block in range((shard.docs + index.POSTING_BLOCK - 1) // index.POSTING_BLOCK):
+            lists = db.query("SELECT term, data FROM postings WHERE shard = ? AND block = ?", (shard.id, block))
+            postings = np.frombuffer(b"".join(data for _, data in lists), "<u4").astype(np.uint64)
+            terms = np.repeat([crc32(term.encode()) for term, _ in lists], [len(data) // 4 for _, data in lists])
+            seqs = docs["seq"][block * index.POSTING_BLOCK :][postings % index.POSTING_BLOCK].astype(np.uint64)
+            mixed = (seqs << 32 | terms.astype(np.uint64)) * 0x9E3779B97F4A7C15
+            total += int(((mixed ^ mixed >> 29) * (postings >> index.POSTING_BITS)).sum())
+    return total % (1 << 64)
+
+
+def rewrite(db: Database, change: Callable[[Node], Node]) -> int:
+    """Replace each stored node by what `change` makes of it, and return how many differed. Replay afterwards."""
+    revisions: dict[tuple[str, str], str] = {}
+    for page, _ in log.pages(db):
+        for event in page:
+            old = new = event.payload
+            if isinstance(old, Node) and (changed := change(old)) != old:
+                new, revisions[old.id, old.revision] = changed, changed.revision
+            elif isinstance(old, Placed) and (old.id, old.revision) in revisions:
+                new = replace(old, revision=revisions[old.id, old.revision])
+            if new is not old:
+                db.execute("UPDATE events SET payload = ? WHERE seq = ?", (log.encode(new), event.seq))
+                db.execute("DELETE FROM vectors WHERE event = ?", (event.seq,))
+    return len(revisions)

@@ -1,0 +1,151 @@
+"""`memory.blueprints`: write, check, explain and measure a blueprint. Without a file, the one in force is meant."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from lorepath.blueprint import layers, writing
+from lorepath.blueprint.layers import FILE_NAME, Layers
+from lorepath.blueprint.parsing import Problem, require_valid
+from lorepath.blueprint.values import PROFILES, Blueprint
+from lorepath.blueprint.writing import Explanation
+from lorepath.errors import BlueprintError, InputError
+from lorepath.store import log
+from lorepath.text.arguments import one_of
+from lorepath.upkeep import measuring, planning
+from lorepath.upkeep.collection import collect
+from lorepath.upkeep.measuring import MeasureReport
+from lorepath.upkeep.planning import Plan
+from lorepath.workspace import limits
+from lorepath.workspace.workspace import Workspace
+
+File = str | os.PathLike[str] | None
+# A limit taken from the store leaves this much room to grow.
+_HEADROOM, _SMALLEST_LIMIT = 4, 10_000
+
+
+class Validation(Struct, frozen=True, kw_only=True):
+    ok: bool
+    path: str
+    problems: tuple[Problem, ...]
+
+
+class Blueprints:
+    def __init__(self, workspace: Workspace, open_scratch: Callable[[Path, Path], tuple[Any, Workspace]]) -> None:
+        """`open_scratch` opens a `Memory` on another store, under a given blueprint file."""
+        self._workspace, self._open_scratch = workspace, open_scratch
+
+    def load(self, file: File = None) -> Blueprint:
+        return self._layers(file).project
+
+    def init(
+        self, file: File = None, *, preset: str = "personal", from_store: bool = False, force: bool = False
+    ) -> str:
+        """Write a new one, by default `lorepath.yaml` in the project, and return its path."""
+        workspace = self._workspace
+        path = workspace.cwd / file if file else workspace.here.root / FILE_NAME
+        if os.path.lexists(path) and not force:
+            raise InputError(f"{path} exists already. Edit it, or replace it with --force.")
+        document = {
+            "id": f"{workspace.here.project.name}-memory",
+            **writing.PRESETS[one_of("preset", preset, writing.PRESETS)],
+        }
+        if from_store:
+            profiles = {name: dict(each) for name, each in document["profiles"].items()}
+            for usage in (each for each in self._usage(Blueprint()) if each.limit == "max_nodes" and each.used):
+                profiles.setdefault(usage.memory, {})["max_nodes"] = max(
+                    _SMALLEST_LIMIT, int(float(f"{usage.used * _HEADROOM:.2g}"))
+                )
+            document["profiles"] = profiles
+        path.write_text(
+            "# `lorepath blueprint explain` says what each field does.\n" + writing.to_yaml(document), "utf-8"
+        )
+        return str(path)
+
+    def validate(self, file: File = None) -> Validation:
+        governance, own = self._workspace.governance, self._workspace.folder.root / FILE_NAME
+        candidates = (governance.given, own if os.path.lexists(own) else None, governance.user_file)
+        path = self._workspace.cwd / file if file else next(filter(None, candidates))
+        if not file and not os.path.lexists(path) and path != governance.given:
+            raise BlueprintError("There is no blueprint here. Name one, or write one with `lorepath blueprint init`.")
+        parsed = layers.read(path)
+        problems = list(parsed.problems)
+        if own.exists() and path.samefile(own):
+            advice = f"Move it to {governance.user_file}."
+            problems += [
+                Problem(parsed.lines[name], name, why, advice) for name, why in layers.overreach(parsed.stated)
+            ]
+        return Validation(ok=not problems, path=str(path), problems=tuple(sorted(problems, key=lambda each: each.line)))
+
+    def normalize(self, file: File = None) -> dict[str, Any]:
+        """Every field with its value and unit. A named file is taken alone, without the user's own beneath it."""
+        return writing.normalized(self._alone(file)[0])
+
+    def explain(self, file: File = None) -> list[Explanation]:
+        return writing.explanations(*self._alone(file))
+
+    def schema(self) -> dict[str, Any]:
+        return writing.json_schema()
+
+    def usage(self) -> list[limits.Usage]:
+        """How much of each limit the project uses."""
+        return self._usage(self._workspace.blueprint)
+
+    def plan(self, file: File = None) -> Plan:
+        workspace = self._workspace.under(self._workspace.cwd / file) if file else self._workspace
+        blueprint = self._alone(file)[0]
+        usage = self._usage(workspace.blueprint)
+        return Plan(
+            usage=tuple(usage),
+            estimated_bytes=planning.estimates(workspace.blueprint, usage),
+            would_remove=collect(workspace, dry_run=True, consent=True, all_projects=False),
+            contradictions=tuple(planning.contradictions(blueprint, usage, workspace.owner)),
+        )
+
+    def manifest(self, file: File = None, *, runtime: str | None = None) -> dict[str, Any]:
+        """What a runtime would have to provide. Nothing is started."""
+        blueprint = self._alone(file)[0]
+        shared = self._workspace.store.db.shared or any(
+            each.engine == "postgres" for each in blueprint.profiles.values()
+        )
+        chosen = one_of("runtime", runtime or ("external" if shared else "local"), ("local", "external"))
+        return planning.manifest(blueprint, writing.normalized(blueprint), chosen)
+
+    def measure(self, file: File = None, *, synthetic: bool = False) -> MeasureReport:
+        """On a copy of the store, or, when that is empty or `synthetic` is set, a made-up one at the stated maximum."""
+        blueprint = self._alone(file)[0]
+        if not any(measuring.targets(blueprint)):
+            raise BlueprintError("The blueprint states no latency target. Add one, such as p95_read_ms, to a profile.")
+        with self._workspace.store.reading() as db:
+            synthetic = synthetic or not log.last_seq(db)
+        with tempfile.TemporaryDirectory(prefix="lorepath-") as folder:
+            store, neutral = Path(folder, "memory.db"), Path(folder, FILE_NAME)
+            # The copy is measured whole, and a store at its limit must still take the writes that are timed.
+            unbounded = dict.fromkeys(("max_nodes", "max_edges", "max_events", "max_bytes", "retention"), "none")
+            profiles = {name: {**unbounded, "adapter": "auto", "store": "embedded"} for name in PROFILES}
+            neutral.write_text(writing.to_yaml({"profiles": profiles}), "utf-8")
+            if not synthetic:
+                with self._workspace.store.exclusive() as db:
+                    db.backup(store)
+            memory, workspace = self._open_scratch(store, neutral)
+            with memory:
+                if synthetic:
+                    measuring.populate(workspace, blueprint)
+                return measuring.measure(memory, workspace, blueprint, "synthetic" if synthetic else "copy")
+
+    def _layers(self, file: File) -> Layers:
+        return (self._workspace.under(self._workspace.cwd / file) if file else self._workspace).layers
+
+    def _alone(self, file: File) -> tuple[Blueprint, Any]:
+        if file:
+            parsed = require_valid(layers.read(self._workspace.cwd / file), os.fspath(file))
+            return parsed.blueprint, parsed.stated
+        return self._workspace.layers.described()
+
+    def _usage(self, blueprint: Blueprint) -> list[limits.Usage]:
+        with self._workspace.read(governed=False) as graph:
+            return list(limits.usage(blueprint, graph.tallies(self._workspace.here.family)))

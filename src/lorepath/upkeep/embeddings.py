@@ -1,0 +1,52 @@
+"""Builds the vectors that are missing. It runs after a write has committed, and never inside one."""
+
+import os
+
+from lorepath.errors import ModelError
+from lorepath.model.reports import Progress
+from lorepath.model.vocabulary import memory_of
+from lorepath.store import vectors
+from lorepath.store.index import searchable_text
+from lorepath.store.rows import load
+from lorepath.store.schema import set_meta
+from lorepath.workspace.workspace import Workspace
+
+_BATCH = 512
+# Commands and file lists are found by their exact words, and are most of a transcript.
+_NOT_PROSE = ("tool_call", "edit", "validation", "observation")
+
+
+def build_vectors(workspace: Workspace, progress: Progress | None) -> None:
+    wanted = workspace.embedding_memories("minilm")
+    if not wanted:
+        return
+    from lorepath.search.embedding import load as load_model
+    from lorepath.search.semantic import STORED
+
+    try:
+        embedder = load_model(download=True)
+    except ModelError as error:
+        workspace.embedding_failed(error)
+        return
+    with workspace.read(all_projects=bool(os.environ.get("LOREPATH_EMBEDDINGS")), governed=False) as graph:
+        tallies = {
+            kind: each for kind, each in graph.tallies().items() if memory_of(kind) in wanted and kind not in _NOT_PROSE
+        }
+        pairs = [(scope, kind) for scope in sorted(graph.view.scopes) for kind in tallies]
+    done, total = 0, sum(each.nodes for each in tallies.values())
+    for scope, kind in pairs:
+        after = 0
+        while True:
+            with workspace.store.reading() as db:
+                nodes = load(db, vectors.lacking(db, scope, kind, embedder.name, after, _BATCH))
+            if not nodes:
+                break
+            made = embedder.embed([searchable_text(each.node) or "" for each in nodes]).astype(STORED)
+            with workspace.store.writing() as log:
+                vectors.save(
+                    log.db, embedder.name, ((each.seq, row.tobytes()) for each, row in zip(nodes, made, strict=True))
+                )
+                set_meta(log.db, "vectors", f"{log.seq}:{nodes[-1].seq}")
+            after, done = nodes[-1].seq, done + len(nodes)
+            if progress:
+                progress("Vectors", done, total)

@@ -1,0 +1,130 @@
+"""`blueprint measure`: real reads and writes, on a copy of the store or a made-up one, against the targets."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from itertools import cycle, islice
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from lorepath.blueprint.values import PROFILES, Blueprint
+from lorepath.model.vocabulary import KINDS
+from lorepath.upkeep.synthetic import Synthetic
+from lorepath.workspace.workspace import Workspace
+
+SAMPLES = 100
+# The size of a made-up memory for which the blueprint states no maximum.
+USUAL_NODES = 20_000
+_TARGETS = ("p50_read_ms", "p95_read_ms", "p50_write_ms", "p95_write_ms", "p95_neighborhood_ms")
+_SAMPLED = {
+    "reasoning": ("decision",),
+    "conversation": ("thread",),
+    "knowledge": ("module", "artifact", "section", "fact"),
+}
+
+
+class Measurement(Struct, frozen=True, kw_only=True):
+    memory: str
+    field: str
+    operation: str
+    nodes: int
+    target_ms: float
+    measured_ms: float
+    met: bool
+
+
+class MeasureReport(Struct, frozen=True, kw_only=True):
+    ok: bool
+    store: str
+    """`copy` or `synthetic`."""
+    measurements: tuple[Measurement, ...]
+
+
+class Operation(NamedTuple):
+    name: str
+    run: Callable[[], object]
+
+
+def targets(blueprint: Blueprint) -> Iterator[tuple[str, str, float]]:
+    for memory in PROFILES:
+        stated = ((field, getattr(blueprint.profile(memory), field)) for field in _TARGETS)
+        yield from ((memory, field, value) for field, value in stated if value is not None)
+
+
+def populate(workspace: Workspace, blueprint: Blueprint) -> None:
+    """Each memory that has a target, at its stated maximum."""
+    for memory in {each for each, _, _ in targets(blueprint)} - {"package"}:
+        profile = blueprint.profile(memory)
+        Synthetic().fill(
+            workspace, memory, min(filter(None, (profile.max_nodes, profile.max_events)), default=USUAL_NODES)
+        )
+
+
+def measure(memory: Any, workspace: Workspace, blueprint: Blueprint, store: str) -> MeasureReport:
+    """`memory` is a `Memory` on a store that may be written to and thrown away."""
+    found = []
+    for name in dict.fromkeys(each for each, _, _ in targets(blueprint)):
+        with workspace.read() as graph:
+            nodes = sum(tally.nodes for kind, tally in graph.tallies().items() if kind in KINDS[name])
+        operations, timings = _operations(memory, workspace, name, blueprint), dict[str, list[float]]()
+        for _, field, target in (each for each in targets(blueprint) if each[0] == name):
+            percentile, kind, _ = field.split("_")
+            timings[kind] = timings.get(kind) or timed(operations[kind].run)
+            took = round(statistics.quantiles(timings[kind], n=100)[int(percentile[1:]) - 1], 3)
+            found.append(
+                Measurement(
+                    memory=name,
+                    field=field,
+                    operation=operations[kind].name,
+                    nodes=nodes,
+                    target_ms=target,
+                    measured_ms=took,
+                    met=took <= target,
+                )
+            )
+    return MeasureReport(ok=all(each.met for each in found), store=store, measurements=tuple(found))
+
+
+def timed(run: Callable[[], object], samples: int = SAMPLES) -> list[float]:
+    """Milliseconds for each call, after one that warms the caches."""
+    run()
+    times = []
+    for _ in range(samples):
+        started = time.perf_counter()
+        run()
+        times.append((time.perf_counter() - started) * 1000)
+    return times
+
+
+def _operations(memory: Any, workspace: Workspace, name: str, blueprint: Blueprint) -> dict[str, Operation]:
+    made_up = Synthetic(1)
+    writes = {
+        "reasoning": Operation(
+            "record a decision", lambda: memory.decisions.record(made_up.text(5), because=made_up.text(12))
+        ),
+        "conversation": Operation("append a turn", lambda: memory.threads.append("measurement", made_up.text(14))),
+        "knowledge": Operation("remember", lambda: memory.remember(made_up.text(14))),
+        "persona": Operation("propose a preference", lambda: memory.persona.propose(made_up.text(10))),
+        "package": Operation("compile and save", lambda: memory.recall(made_up.text(4), save=True)),
+    }
+    writes[name].run()  # So that there is something to read, even in an empty memory.
+    with workspace.read() as graph:
+        pages = islice(graph.pages_of_kind(*_SAMPLED.get(name, KINDS[name])), 300)
+        sample = [each.node for page in pages for each in made_up.random.sample(page, min(len(page), SAMPLES))]
+    made_up.random.shuffle(sample)
+    nodes = cycle(sample)
+
+    def words() -> str:
+        return " ".join(next(nodes).text.split()[:4])
+
+    turns = blueprint.profile("conversation").hot_window_turns
+    reads = {
+        "reasoning": Operation("why, by id", lambda: memory.decisions.why(next(nodes).id)),
+        "conversation": Operation("hot window", lambda: memory.threads.window(next(nodes).id, turns=turns)),
+        "knowledge": Operation("search", lambda: memory.search(words(), memory="knowledge")),
+        "persona": Operation("persona search", lambda: memory.persona.search(words())),
+        "package": Operation("show a package", lambda: memory.packages.show(next(nodes).id)),
+    }
+    around = Operation("two-hop neighbourhood", lambda: memory.graph.neighbors(next(nodes).id, depth=2))
+    return {"read": reads[name], "write": writes[name], "neighborhood": around}

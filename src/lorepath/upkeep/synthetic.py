@@ -1,0 +1,92 @@
+"""A made-up store of any size, with natural word frequencies, for measuring. The same seed gives the same store."""
+
+import random
+from collections.abc import Iterator
+from itertools import accumulate, count, islice, product
+from typing import Any
+
+from msgspec.structs import replace
+
+from lorepath.model.ids import make_id
+from lorepath.model.nodes import Link, Node
+from lorepath.workspace.workspace import Workspace
+
+_VOCABULARY = 40_000
+_BATCH = 10_000
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
+
+
+class Synthetic:
+    def __init__(self, seed: int = 0) -> None:
+        self.random = random.Random(seed)
+        self._words = ["".join(each) for each in islice(product(_SYLLABLES, repeat=3), _VOCABULARY)]
+        random.Random(0).shuffle(self._words)
+        # Zipf's law, less the hundred commonest words, which a query would drop.
+        self._weights = list(accumulate(1 / (rank + 100) for rank in range(_VOCABULARY)))
+
+    def text(self, words: int) -> str:
+        return " ".join(self.random.choices(self._words, cum_weights=self._weights, k=words))
+
+    def fill(self, workspace: Workspace, memory: str, size: int, *, thread_events: int = 100_000) -> None:
+        """Add so many nodes of one memory, whatever limits the blueprint sets."""
+        makers = {"reasoning": self._decisions, "knowledge": self._modules, "persona": self._rules}
+        nodes = islice(makers[memory]() if memory in makers else self._threads(thread_events), size)
+        now = workspace.now()
+        while batch := list(islice(nodes, _BATCH)):
+            with workspace.write() as writer:
+                writer.put(workspace.project, [replace(each, occurred_at=now) for each in batch])
+                writer.grown.clear()
+
+    def _decisions(self) -> Iterator[Node]:
+        """Five nodes each. One decision in three depends on an earlier one."""
+        for number in count():
+            own, links = make_id("decision", number), list[Link]()
+            for kind, relation in (
+                ("question", "answers"),
+                ("assumption", "assumes"),
+                *[("alternative", "rejects")] * 2,
+            ):
+                links.append(Link(relation, make_id(own, len(links))))
+                yield Node(id=links[-1].target, kind=kind, origin="human", text=self.text(10), within=own)
+            if number % 3 == 2:
+                links.append(Link("depends_on", make_id("decision", self.random.randrange(number))))
+            fields: dict[str, Any] = {"title": self.text(5), "text": self.text(20), "status": "accepted"}
+            yield Node(
+                id=own, kind="decision", origin="human", links=tuple(links), data={"reason": self.text(15)}, **fields
+            )
+
+    def _modules(self) -> Iterator[Node]:
+        """Each uses two earlier ones, favouring the oldest, so that a few become hubs."""
+        for number in count():
+            used = {int(number * self.random.random() ** 2) for _ in range(2)} if number else set()
+            links = tuple(Link("uses", make_id("module", each)) for each in sorted(used))
+            yield Node(id=make_id("module", number), kind="module", origin="tool", text=self.text(14), links=links)
+
+    def _rules(self) -> Iterator[Node]:
+        for number in count():
+            yield Node(
+                id=make_id("rule", number),
+                kind="directive",
+                origin="document",
+                text=self.text(14),
+                tier="T0",
+                facet="directives",
+            )
+
+    def _threads(self, longest: int) -> Iterator[Node]:
+        """One long thread, then ordinary ones. One event in four is a turn."""
+        for number in count():
+            thread, parent = make_id("thread", number), None
+            yield Node(id=thread, kind="thread", origin="tool", thread=thread)
+            for step in range(200 if number else longest):
+                kind, origin = ("turn", ("human", "agent")[step // 4 % 2]) if step % 4 == 0 else ("tool_call", "agent")
+                own = make_id(thread, step)
+                yield Node(
+                    id=own,
+                    kind=kind,
+                    origin=origin,
+                    text=self.text(14 if kind == "turn" else 4),
+                    thread=thread,
+                    parent=parent,
+                )
+                parent = own

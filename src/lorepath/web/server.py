@@ -1,0 +1,103 @@
+"""Serves the explorer on loopback only. Every request needs this run's token, and the right Host and Origin."""
+
+import hmac
+import json
+import secrets
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+import msgspec
+
+from lorepath.errors import LorepathError, NotFoundError
+from lorepath.memory import Memory
+from lorepath.web.routes import READS, WRITES
+
+_STATIC = Path(__file__).with_name("static")
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_MAX_BODY_BYTES = 64_000
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Explorer(ThreadingHTTPServer):
+    def __init__(self, memory: Memory, port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.memory = memory
+        self.token = secrets.token_urlsafe(24)
+        self.hosts = {f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")}
+        # Cookies are shared between ports, so each run's has its own name.
+        self.cookie = f"lorepath-{self.server_port}"
+        self.url = f"http://127.0.0.1:{self.server_port}/?token={self.token}"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Explorer
+    timeout = 30
+
+    def do_GET(self) -> None:
+        address = urlsplit(self.path)
+        query = dict(parse_qsl(address.query))
+        if not self._admitted(query.pop("token", None), needs_origin=False):
+            return
+        files = {f"/{each.name}": each for each in _STATIC.iterdir()} | {"/": _STATIC / "index.html"}
+        if file := files.get(address.path):
+            self._send(HTTPStatus.OK, file.read_bytes(), _TYPES[file.suffix])
+        else:
+            self._answer(READS.get(address.path), query)
+
+    def do_POST(self) -> None:
+        if not self._admitted(None, needs_origin=True):
+            return
+        try:
+            body = dict(json.loads(self.rfile.read(min(max(int(self.headers["Content-Length"]), 0), _MAX_BODY_BYTES))))
+        except (ValueError, TypeError, RecursionError):
+            self._fail(HTTPStatus.BAD_REQUEST, "The body is not a JSON object.")
+        else:
+            self._answer(WRITES.get(self.path), {key: str(value) for key, value in body.items()})
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Requests hold queries and the token, so none is logged."""
+
+    def _admitted(self, token: str | None, *, needs_origin: bool) -> bool:
+        server, origin = self.server, self.headers["Origin"]
+        cookies = dict(each.strip().partition("=")[::2] for each in self.headers.get("Cookie", "").split(";"))
+        given = token or cookies.get(server.cookie) or ""
+        if self.headers["Host"] not in server.hosts:
+            self._fail(HTTPStatus.FORBIDDEN, "This host name is not Lorepath's.")
+        elif (origin or needs_origin) and origin not in {f"http://{each}" for each in server.hosts}:
+            self._fail(HTTPStatus.FORBIDDEN, "This request came from another site.")
+        elif not hmac.compare_digest(given.encode("utf-8", "replace"), server.token.encode()):
+            self._fail(
+                HTTPStatus.UNAUTHORIZED, "Open the address that `lorepath ui` printed; it holds this run's token."
+            )
+        else:
+            return True
+        return False
+
+    def _answer(self, route: Any, arguments: dict[str, str]) -> None:
+        try:
+            if route is None:
+                raise NotFoundError("There is no such page.")
+            self._send(HTTPStatus.OK, msgspec.json.encode(route(self.server.memory, arguments)), "application/json")
+        except LorepathError as error:
+            self._fail(HTTPStatus.NOT_FOUND if isinstance(error, NotFoundError) else HTTPStatus.BAD_REQUEST, str(error))
+
+    def _fail(self, status: HTTPStatus, message: str) -> None:
+        self._send(status, json.dumps({"error": message}).encode(), "application/json")
+
+    def _send(self, status: HTTPStatus, body: bytes, kind: str) -> None:
+        self.send_response(status)
+        headers = {**_HEADERS, "Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
+        if status == HTTPStatus.OK:
+            headers["Set-Cookie"] = f"{self.server.cookie}={self.server.token}; HttpOnly; SameSite=Strict; Path=/"
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
