@@ -10,6 +10,8 @@ from lorepath.blueprint.forms import (
     LATENCY,
     LIFETIME,
     LIMIT,
+    NAME,
+    PATTERN,
     SIZE,
     SPAN,
     TEXT,
@@ -136,17 +138,17 @@ _POLICY: Shape = {
     "default_action": Field(choice("read", "deny", allow="read"), "What holds when no rule matches."),
     "labels": Entries(
         {
-            "paths": Field(several(TEXT), "Patterns, as in .gitignore.", required=True),
-            "label": Field(TEXT, "The label that text from there carries.", required=True),
+            "paths": Field(several(PATTERN), "Patterns, as in .gitignore.", required=True),
+            "label": Field(NAME, "The label that text from there carries.", required=True),
         },
         "Labels for text by the path that it came from.",
     ),
     "rules": Entries(
         {
             "effect": Field(_ALLOW_OR_DENY, "A matching `deny` wins over any `allow`.", required=True),
-            "subject": Field(several(TEXT), "A channel (cli, api, mcp, hook, model, ui), an owner, or owner/channel."),
+            "subject": Field(several(NAME), "A channel (cli, api, mcp, hook, model, ui), an owner, or owner/channel."),
             "action": Field(several(choice(*ACTIONS)), "`read` covers the other three."),
-            "label": Field(several(TEXT), "Any of these labels. `*` is everything, labelled or not."),
+            "label": Field(several(NAME), "Any of these labels. `*` is everything, labelled or not."),
         },
         "Who may do what with labelled text.",
     ),
@@ -158,15 +160,20 @@ _POLICY: Shape = {
         "Whether an AuthZEN service is asked too: if one is set, always (denying all without one), or never.",
     ),
     "pdp_endpoint": Field(ADDRESS, "The service's address. Only your own blueprint may set it."),
-    "pdp_timeout": Field(SPAN, "How long to wait for it."),
+    "pdp_timeout": Field(SPAN, "How long to wait for each batch of decisions. Likewise yours alone."),
 }
 
 
 def _narrowed(shape: Shape, profile: str) -> Shape:
-    parts = {
-        key: part if isinstance(part, Field | Entries) else _narrowed(part, profile) for key, part in shape.items()
-    }
-    return {key: part for key, part in parts.items() if part and (not isinstance(part, Field) or profile in part.only)}
+    """The fields that have an effect in one profile."""
+    kept: dict[str, Field | Entries | Shape] = {}
+    for key, part in shape.items():
+        if isinstance(part, Field):
+            if profile in part.only:
+                kept[key] = part
+        elif inner := (part if isinstance(part, Entries) else _narrowed(part, profile)):
+            kept[key] = inner
+    return kept
 
 
 BLUEPRINT: Shape = {

@@ -4,12 +4,21 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 _TIME_UNITS = {"y": 31_536_000_000, "w": 604_800_000, "d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
-_TIME_WORDS = {"year": "y", "week": "w", "day": "d", "hour": "h", "minute": "m", "min": "m", "second": "s", "sec": "s"}
+_TIME_WORDS = {
+    "year": "y", "month": "mo", "week": "w", "day": "d", "hour": "h", "hr": "h",
+    "minute": "m", "min": "m", "second": "s", "sec": "s", "millisecond": "ms",
+}
+_MONTH = 30 * _TIME_UNITS["d"]
 _SIZE_UNITS = {"GiB": 1 << 30, "GB": 10**9, "MiB": 1 << 20, "MB": 10**6, "KiB": 1 << 10, "KB": 1000, "B": 1}
-_QUANTITY = re.compile(r"(\d{1,3}(?:[,_]\d{3})+|\d{1,15}(?:\.\d{1,6})?)\s*([A-Za-z]*)")
+_QUANTITY = re.compile(r"([1-9]\d{0,2}(?:[,_]\d{3}){1,5}|\d{1,18}(?:\.\d{1,6})?)\s*([A-Za-z]*)", re.ASCII)
+_LARGEST = 1 << 59
+_LONGEST_TEXT = 2000
+# Matching a pattern can take a time that grows as a power of its wildcards.
+_MOST_WILDCARDS = 6
 _NO_LIMIT = ("none", "null", "~", "unlimited")
 _NO_END = (*_NO_LIMIT, "forever", "project", "never")
 
@@ -49,21 +58,53 @@ def several(form: Form) -> Form:
     return Form(form.read, schema, f"a list of {form.described}", list, several=True)
 
 
-def _quantity(text: str, units: dict[str, int], example: str) -> float:
-    match = _QUANTITY.fullmatch(text.strip())
-    unit = match[2].lower() if match else "?"
-    unit = _TIME_WORDS.get(unit.removesuffix("s"), unit)
-    factor = {name.lower(): size for name, size in units.items()}.get(unit)
-    if match is None or factor is None or not 0 < (value := float(re.sub("[,_]", "", match[1])) * factor) < 1 << 59:
-        raise ValueError(f"Write {example}.")
-    return value
+def _quantity(text: str, units: dict[str, int], example: str) -> Decimal:
+    if match := _QUANTITY.fullmatch(text):
+        unit = match[2].lower()
+        unit = _TIME_WORDS.get(unit.removesuffix("s"), unit)
+        factor = {name.lower(): size for name, size in units.items()}.get(unit, 0)
+        value = Decimal(re.sub("[,_]", "", match[1])) * factor
+        if 0 < value < _LARGEST:
+            return value
+    raise ValueError(f"Write {example}.")
 
 
 def _whole(text: str) -> int:
     value = _quantity(text, {"": 1, "k": 1000}, "a whole number above zero, such as 50000")
-    if value != math.floor(value):
+    # In much of the world, 50.000 is fifty thousand.
+    if value != math.floor(value) or re.fullmatch(r"\d{1,3}\.000", text):
         raise ValueError("Write a whole number, without a decimal point.")
     return int(value)
+
+
+def _text(text: str) -> str:
+    words = " ".join(text.split())
+    if len(words) > _LONGEST_TEXT or not words.isprintable():
+        raise ValueError(f"Write at most {_LONGEST_TEXT:,} characters, all of which can be printed.")
+    return words
+
+
+def _name(text: str) -> str:
+    if not text:
+        raise ValueError("Write a name, or '*' for all.")
+    return _text(text)
+
+
+def _pattern(text: str) -> str:
+    from pathspec import GitIgnoreSpec
+
+    if re.search(r"\\\w", text):
+        raise ValueError("Write paths with forward slashes.")
+    if len(re.findall(r"\*+", text)) > _MOST_WILDCARDS:
+        raise ValueError(f"Use at most {_MOST_WILDCARDS} wildcards in a pattern.")
+    pattern = re.sub(r"^\./", "/", text)
+    try:
+        usable = any(each.include is not None for each in GitIgnoreSpec.from_lines([pattern]).patterns)
+    except (ValueError, re.error):
+        usable = False
+    if not (usable and pattern.isprintable()):
+        raise ValueError("Write a pattern as in .gitignore, such as docs/private/ or '*.key'.")
+    return pattern
 
 
 def _in_largest(value: int, units: dict[str, int]) -> str:
@@ -71,7 +112,10 @@ def _in_largest(value: int, units: dict[str, int]) -> str:
 
 
 def _span(text: str) -> int:
-    return math.ceil(_quantity(text, _TIME_UNITS, "a number with its unit, such as 14d, 12h or 500ms"))
+    if re.search(r"\d\s*M$", text):
+        raise ValueError("Write 'mo' for months or 'm' for minutes.")
+    units = {**_TIME_UNITS, "mo": _MONTH}
+    return math.ceil(_quantity(text, units, "a number with its unit, such as 14d, 12h or 500ms"))
 
 
 def _written_span(value: int) -> str:
@@ -94,18 +138,21 @@ def _truth(text: str) -> bool:
 
 
 def _address(text: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/@]+(?:/\S*)?", text):
-        raise ValueError("Write an http:// or https:// address, without credentials.")
+    if not (re.fullmatch(r"https?://[^\s/@?#]+(?:/[^\s?#]*)?", text) and text.isprintable()):
+        raise ValueError("Write an http:// or https:// address, without credentials or a query.")
     return text
 
 
 def _latency(text: str) -> float:
-    return _quantity(text, {"": 1, "ms": 1, "s": 1000}, "milliseconds above zero, such as 50")
+    value = _quantity(text, {"": 1, "ms": 1, "s": 1000}, "milliseconds above zero, such as 50")
+    return math.ceil(value * 1000) / 1000
 
 
 _WITH_UNIT = {"type": "string", "pattern": "^[0-9][0-9.,_]* ?[A-Za-z]*$"}
 
-TEXT = Form(str, {"type": "string"}, "text")
+TEXT = Form(_text, {"type": "string"}, "text")
+NAME = Form(_name, {"type": "string", "minLength": 1}, "text")
+PATTERN = Form(_pattern, NAME.schema, "text")
 TRUTH = Form(_truth, {"type": "boolean"}, "`true` or `false`")
 COUNT = Form(_whole, {"anyOf": [{"type": "integer", "minimum": 1}, _WITH_UNIT]}, "a whole number")
 SPAN = Form(_span, _WITH_UNIT, "a duration such as `14d`", _written_span)
@@ -118,7 +165,7 @@ LATENCY = _optional(
         _latency,
         {"anyOf": [{"type": "number", "exclusiveMinimum": 0}, _WITH_UNIT]},
         "milliseconds",
-        lambda value: int(value) if value == int(value) else float(f"{value:.6f}"),
+        lambda value: int(value) if value == int(value) else value,
     ),
     _NO_LIMIT,
     "none",

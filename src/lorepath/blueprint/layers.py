@@ -5,7 +5,7 @@ replacing any of it, and can only tighten what the user has limited.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,26 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from lorepath.blueprint.values import LIMITS, Blueprint, Policy
+from lorepath.blueprint import trust
+from lorepath.blueprint.values import Blueprint, Policy
 from lorepath.errors import BlueprintError, ReadError
 
 if TYPE_CHECKING:
     from lorepath.blueprint.parsing import Parsed
 
 FILE_NAME = "lorepath.yaml"
-_RECHECK = "activation_requires_recheck"
-_LOWER_IS_TIGHTER = (
-    *LIMITS,
-    "retention",
-    "stale_after",
-    "reauthorize_after",
-    "activation_max_tokens",
-    "max_tokens",
-    "max_items",
-)
-_TIGHTEST = {"export": "deny", "import": "deny", "deletion": "scrub", "default_action": "deny", _RECHECK: True}
-# What the user's word stands on, whatever a repository says.
-_USERS_TO_KEEP = ("on_limit", "observability", "store", "adapter", "branch_policy", "mode")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +37,17 @@ class Layers:
     consented: bool = False
     """Whether the user named the repository's file, and so agrees to what it would delete."""
     repository_stated: Mapping[str, Any] = field(default_factory=dict)
+    """What the repository's file states under `policy`."""
 
     @property
     def deleting(self) -> Blueprint:
         """The blueprint on whose word text may be deleted."""
         return self.project if self.consented else self.own
+
+    @property
+    def policies(self) -> tuple[Policy, ...]:
+        """Each of them must allow a read."""
+        return (self.own.policy, self.repository_policy) if self.repository_policy else (self.own.policy,)
 
     @cached_property
     def users_alone(self) -> "Layers":
@@ -61,7 +55,7 @@ class Layers:
 
     def described(self) -> tuple[Blueprint, Mapping[str, Any]]:
         """All that is in force as one blueprint, for reading, with the part of it that was stated."""
-        stated = _over(self.stated, {"policy": self.repository_stated}, tighten=True)
+        stated = trust.tightened(self.stated, {"policy": self.repository_stated})
         return msgspec.convert(stated, Blueprint), stated
 
     def with_policy_of(self, current: "Layers") -> "Layers":
@@ -86,75 +80,42 @@ def load(user_file: Path, root: Path | None, given: Path | None = None) -> Layer
     trusted = [user_file] if user_file.exists() else []
     if given and not (theirs and given.exists() and theirs.exists() and given.samefile(theirs)):
         trusted, theirs = [*trusted, given], None
-    if not trusted and not theirs:
-        return Layers()
+    own = _users_own(trusted) if trusted else Layers()
+    return _with_repository(own, theirs, consented=given is not None) if theirs else own
+
+
+def _valid(path: Path) -> "Parsed":
     from lorepath.blueprint.parsing import require_valid
 
+    return require_valid(read(path), path)
+
+
+def _users_own(files: list[Path]) -> Layers:
     stated: dict[str, Any] = {}
-    for path in trusted:
-        stated = _over(stated, require_valid(read(path), path).stated)
+    for path in files:
+        stated = trust.overlaid(stated, _valid(path).stated)
     own = msgspec.convert(stated, Blueprint)
-    if theirs is None or root is None:
-        return Layers(own, own, None, stated, tuple(trusted))
-    if not theirs.resolve().is_relative_to(root):
-        raise BlueprintError(f"The blueprint {theirs} is a link out of the project. Name its target with --blueprint.")
-    parsed = require_valid(read(theirs), theirs)
-    refused = tuple(
-        f"{theirs}:{parsed.lines[name]}: {name}: {why}" for name, why in overreach(parsed.stated, remove=True)
-    )
-    policy = msgspec.convert(parsed.stated.get("policy", {}), Policy)
+    return Layers(own, own, stated=stated, files=tuple(files))
+
+
+def _with_repository(below: Layers, path: Path, *, consented: bool) -> Layers:
+    if not Path(os.path.realpath(path)).is_relative_to(path.parent.resolve()):
+        raise BlueprintError(f"The blueprint {path} is a link out of the project. Name its target with --blueprint.")
+    parsed = _valid(path)
+    wishes = trust.permitted(parsed.stated)
+    policy = wishes.get("policy", {})
     # Its policy is judged beside the user's, so only the wish for a recheck is merged.
-    recheck = {key: value for key, value in parsed.stated.get("policy", {}).items() if key == _RECHECK}
-    wishes = {**parsed.stated, "policy": recheck}
-    stated = _over(stated, wishes, tighten=True)
+    wishes["policy"] = {key: value for key, value in policy.items() if key == "activation_requires_recheck"}
+    stated = trust.tightened(below.stated, wishes)
     return Layers(
-        own,
-        msgspec.convert(stated, Blueprint),
-        policy,
-        stated,
-        (*trusted, theirs),
-        refused,
-        given is not None,
-        parsed.stated.get("policy", {}),
+        own=below.own,
+        project=msgspec.convert(stated, Blueprint),
+        repository_policy=msgspec.convert(policy, Policy),
+        stated=stated,
+        files=(*below.files, path),
+        refused=tuple(
+            f"{path}:{parsed.lines[name]}: {name}: {trust.REFUSAL}" for name in trust.overreach(parsed.stated)
+        ),
+        consented=consented,
+        repository_stated=policy,
     )
-
-
-def overreach(stated: dict[str, Any], *, remove: bool = False) -> list[tuple[str, str]]:
-    """The fields that only the user's own blueprint may set, with the reason."""
-
-    def candidates() -> Iterator[tuple[dict[str, Any], str, str, bool]]:
-        policy = stated.get("policy", {})
-        yield policy, "policy", "pdp_endpoint", policy.get("pdp_endpoint") is not None
-        yield policy, "policy", _RECHECK, policy.get(_RECHECK) is False
-        for name, profile in stated.get("profiles", {}).items():
-            yield from (
-                (profile, f"profiles.{name}", key, profile.get(key) == "postgres") for key in ("store", "adapter")
-            )
-            fallback = profile.get("fallback", {})
-            yield (
-                fallback,
-                f"profiles.{name}.fallback",
-                "on_policy_error",
-                fallback.get("on_policy_error") == "local_rules",
-            )
-
-    found = [(holder, path, key) for holder, path, key, too_far in candidates() if too_far]
-    for holder, _, key in found if remove else ():
-        del holder[key]
-    return [(f"{path}.{key}", "A repository's blueprint cannot set this, so it is refused.") for _, path, key in found]
-
-
-def _over(base: Mapping[str, Any], top: Mapping[str, Any], *, tighten: bool = False) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in top.items():
-        if isinstance(value, dict):
-            merged[key] = _over(base.get(key, {}), value, tighten=tighten)
-        elif key in ("rules", "labels"):
-            merged[key] = [*base.get(key, ()), *value]
-        elif not tighten or base.get(key) is None:
-            merged[key] = value
-        elif key in _LOWER_IS_TIGHTER:
-            merged[key] = base[key] if value is None else min(base[key], value)
-        elif key not in _USERS_TO_KEEP and base[key] != _TIGHTEST.get(key):
-            merged[key] = value
-    return merged

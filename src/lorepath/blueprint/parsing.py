@@ -1,5 +1,6 @@
 """YAML to checked values, with every error at its line. Nothing in the file is ever constructed or run."""
 
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,8 @@ from lorepath.errors import BlueprintError
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 20_000
 MAX_DEPTH = 20
+# A long text counts as several values, or aliases could repeat it without end.
+_CHARS_PER_VALUE = 50
 _COMPACTS_TO = {"reasoning": "decision-summary", "conversation": "episode"}
 
 
@@ -50,9 +53,9 @@ def parse(text: str) -> Parsed:
     try:
         if excess := _excess(text):
             parsed.problems.append(excess)
-        elif (root := YAML(typ="safe", pure=True).compose(text)) is not None:
+        elif (root := _composed(text)) is not None:
             parsed.stated.update(_Reading(parsed).mapping(root, BLUEPRINT, ""))
-    except (YAMLError, ValueError, AssertionError) as error:
+    except (YAMLError, ValueError, AssertionError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = str(getattr(error, "problem", None) or error).partition("\n")[0]
         advice = "Indent with spaces, and quote a value that holds ':' or starts with '*'."
@@ -70,6 +73,16 @@ def require_valid(parsed: Parsed, path: Path | str) -> Parsed:
     return parsed
 
 
+def _composed(text: str) -> Any:
+    # An anchor may be used twice, which the library would warn of.
+    with warnings.catch_warnings(action="ignore"):
+        return YAML(typ="safe", pure=True).compose(text)
+
+
+def _is_empty(node: Any) -> bool:
+    return isinstance(node, nodes.ScalarNode) and node.value.lower() in ("", "~", "null")
+
+
 def _excess(text: str) -> Problem | None:
     """Counts what the aliases would expand to, without expanding them."""
     sizes: dict[str, int] = {}
@@ -85,13 +98,14 @@ def _excess(text: str) -> Problem | None:
         elif isinstance(event, events.CollectionEndEvent):
             anchor, before = enclosing.pop()
             sizes[anchor or ""] = total - before
-        else:
-            total += 1
-        if total > MAX_VALUES or len(enclosing) > MAX_DEPTH:
-            fault = (
-                f"Its aliases expand past {MAX_VALUES:,} values." if total > MAX_VALUES else "It is nested too deeply."
-            )
-            return Problem(event.start_mark.line + 1, "", fault, "Write the values out.")
+        elif isinstance(event, events.ScalarEvent):
+            sizes[event.anchor or ""] = size = 1 + len(event.value) // _CHARS_PER_VALUE
+            total += size
+        line = event.start_mark.line + 1
+        if total > MAX_VALUES:
+            return Problem(line, "", f"Its aliases expand past {MAX_VALUES:,} values.", "Write the values out.")
+        if len(enclosing) > MAX_DEPTH:
+            return Problem(line, "", "It is nested too deeply.", "Check its brackets and indentation.")
     return None
 
 
@@ -101,7 +115,7 @@ class _Reading:
 
     def mapping(self, node: Any, shape: Shape, path: str) -> dict[str, Any]:
         if not isinstance(node, nodes.MappingNode):
-            if node.value != "":
+            if not _is_empty(node):
                 self._fault(node, path, "It must be a mapping.", f"Put keys under it, such as '{next(iter(shape))}'.")
             return {}
         merged: dict[str, Any] = {}
@@ -130,9 +144,12 @@ class _Reading:
         """The key with its value, or nothing if that is faulty."""
         listed = node.value if isinstance(node, nodes.SequenceNode) else [node]
         if isinstance(part, Entries):
-            return {key: [self.mapping(each, part.fields, path) for each in listed if each.value != ""]}
+            return {key: [self.mapping(each, part.fields, path) for each in listed if not _is_empty(each)]}
         if not isinstance(part, Field):
             return {key: self.mapping(node, part, path)}
+        if part.form.several and not listed and key != "observability":
+            self._fault(node, path, "An empty list would match nothing.", "Name at least one.")
+            return {}
         values = []
         for each in listed if part.form.several else [node]:
             if not isinstance(each, nodes.ScalarNode) or not (each.value or each.style):
@@ -151,14 +168,12 @@ class _Reading:
 
 def _unknown(key: str, shape: Shape, path: str) -> tuple[str, str]:
     for name, part in leaves(GENERIC):
-        if name.rpartition(".")[2] == key:
-            if (
-                path.startswith("profiles.")
-                and name.startswith("profiles.")
-                and isinstance(part, Field)
-                and path.split(".")[1] not in part.only
-            ):
-                return "It would have no effect in this profile.", f"It belongs to {' or '.join(part.only)}."
+        if key not in name.split(".")[-2:]:
+            continue
+        profile = path.split(".")[1] if path.startswith("profiles.") else None
+        if profile and isinstance(part, Field) and profile not in part.only and name.startswith("profiles."):
+            return "It would have no effect in this profile.", f"It belongs to {' or '.join(part.only)}."
+        if name.endswith(f".{key}") or name == key:
             return "It does not belong here.", f"Move it to {name}."
     return "It is not a known key.", suggestion(key, shape)
 

@@ -58,6 +58,10 @@ class Profile(Struct, frozen=True, kw_only=True, rename={"import_": "import"}):
     import_: str = "allow"
 
     @property
+    def is_limited(self) -> bool:
+        return any(getattr(self, limit) is not None for limit in LIMITS)
+
+    @property
     def engine(self) -> str | None:
         """The engine that it asks for. `embedded` is also what silence means, so it binds to none."""
         if self.adapter != "auto":
@@ -85,6 +89,11 @@ class Policy(Struct, frozen=True, kw_only=True):
     external_pdp: str = "optional"
     pdp_endpoint: str | None = None
     pdp_timeout: int = 2000
+
+    @property
+    def endpoint(self) -> str | None:
+        """The service that is asked, if any."""
+        return None if self.external_pdp == "none" else self.pdp_endpoint
 
     @property
     def restricts(self) -> bool:

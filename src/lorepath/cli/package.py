@@ -11,6 +11,7 @@ from lorepath.cli.command import Reply, created, with_memory
 
 if TYPE_CHECKING:
     from lorepath.memory import Memory
+    from lorepath.packages.lifecycle import PackageSummary
 
 _TARGET = command.options(
     click.option("--thread", metavar="ID", help="The thread."), click.option("--task", metavar="ID", help="The task.")
@@ -27,25 +28,38 @@ def package() -> None:
 @with_memory
 def list_packages(memory: Memory, thread: str | None, task: str | None) -> Reply:
     """List saved packages, or what a thread or task has been told."""
-    if thread or task:
-        given = memory.packages.activations(thread=thread, task=task)
-        told = [
-            (
-                each.package_id,
-                f"{each.activated_at:%Y-%m-%d %H:%M}",
-                "active" if each.active else "inactive",
-                each.package.summary if each.package else "(erased)",
-            )
-            for each in given
-        ]
-        return Reply({"activations": given}, lambda: display.table(told), "No package has been activated there.")
+    return _activations(memory, thread, task) if thread or task else _saved(memory)
+
+
+def _activations(memory: Memory, thread: str | None, task: str | None) -> Reply:
+    given = memory.packages.activations(thread=thread, task=task)
+    rows = [
+        (
+            each.package_id,
+            f"{each.activated_at:%Y-%m-%d %H:%M}",
+            "active" if each.active else "inactive",
+            display.brief(each.package.summary, display.width() - 46) if each.package else "(erased)",
+        )
+        for each in given
+    ]
+    heading = ("package", "activated", "state", "summary")
+    return Reply({"activations": given}, lambda: display.table(rows, heading), "No package has been activated there.")
+
+
+def _state(summary: PackageSummary) -> str:
+    if summary.superseded_by:
+        return "replaced"
+    return "changed" if summary.stale else "fresh"
+
+
+def _saved(memory: Memory) -> Reply:
     saved = memory.packages.list()
     rows = [
         (
             each.id,
             each.saved_at.date(),
             each.tokens,
-            "replaced" if each.superseded_by else "changed" if each.stale else "fresh",
+            _state(each),
             display.brief(each.summary, display.width() - 46),
         )
         for each in saved

@@ -18,7 +18,6 @@ from lorepath.packages import saved
 from lorepath.packages.recipes import build
 from lorepath.packages.saved import Change
 from lorepath.store import threads
-from lorepath.store.graph import Graph
 from lorepath.store.items import successors
 from lorepath.workspace.snapshot import snapshot_of
 from lorepath.workspace.workspace import Workspace
@@ -54,12 +53,13 @@ class Packages:
 
     def show(self, id: str) -> ContextPackage:
         """As it was saved, less whatever has since been denied, forgotten or has expired."""
-        with self._workspace.read(all_projects=self._spans_projects(id)) as graph:
-            return saved.opened(self._workspace, graph, graph.resolve(id, "package"))
+        return self._opened(self._stored(id))
 
     def changes(self, id: str) -> builtins.list[Change]:
-        with self._workspace.read(all_projects=self._spans_projects(id)) as graph:
-            return saved.changes(self._workspace, graph, saved.content_of(graph.resolve(id, "package")))
+        """How its sources have changed since it was saved."""
+        content = saved.content_of(self._stored(id))
+        with saved.reading(self._workspace, content.recipe) as graph:
+            return saved.changes(self._workspace, graph, content)
 
     def refresh(self, id: str, *, sync: bool = True) -> PackageDiff:
         """Read changed sources, run the recipe again, and save the result in the old package's place."""
@@ -71,7 +71,7 @@ class Packages:
         compiled = build(self._workspace, old.recipe)
         saved.save(self._workspace, compiled, supersedes=old.id)
         new = compiled.package
-        before, after = ({each.id: (each.text, each.status, each.stale) for each in one.items} for one in (old, new))
+        before, after = _shown(old), _shown(new)
         lines = difflib.unified_diff(old.text.splitlines(), new.text.splitlines(), old.id, new.id, n=1, lineterm="")
         return PackageDiff(
             package=new,
@@ -85,22 +85,18 @@ class Packages:
     def activate(self, id: str, *, thread: str | None = None, task: str | None = None) -> ContextActivation:
         """Give a package to a thread or a task. The result holds the text to put before the agent."""
         workspace, target = self._workspace, _target(thread, task)
-        id = self._refreshed_if_due(id)
+        stored = self._refreshed_if_due(self._stored(id))
         recheck = workspace.blueprint.policy.activation_requires_recheck
-        with workspace.read(action="activate", all_projects=self._spans_projects(id)) as graph:
-            package = saved.opened(workspace, graph, graph.resolve(id, "package"), policy=recheck, freshness=recheck)
+        package = self._opened(stored, "activate", policy=recheck, freshness=recheck)
         if (most := workspace.blueprint.profile("package").activation_max_tokens) and package.tokens > most:
             raise PolicyError(
                 f"The package has {package.tokens:,} tokens and the blueprint's activation_max_tokens is {most:,}. "
                 "Save a smaller one."
             )
         with writing_to(workspace, target, create=True) as live:
-            data = {"package": package.id, "items": [each.id for each in package.items]}
-            event = live.graph.resolve(
-                live.append(
-                    "activation", "tool", f"Activated package {package.id}", data=data | _place(live), task=task
-                )
-            )
+            data = {"package": package.id, "items": [each.id for each in package.items], **_place(live)}
+            event_id = live.append("activation", "tool", f"Activated package {package.id}", data=data, task=task)
+            event = live.graph.resolve(event_id)
         return _activation(event, package, active=True)
 
     def deactivate(self, id: str, *, thread: str | None = None, task: str | None = None) -> str:
@@ -109,7 +105,7 @@ class Packages:
         given = [each.package_id for each in self.activations(thread=thread, task=task) if each.active]
         with writing_to(self._workspace, target) as live:
             # An activation may have refreshed the package, and then it is the successor that is active.
-            wanted = [each.id for each in live.graph.starting_with(id)] or [id]
+            wanted = [each.id for each in live.graph.starting_with(id.strip().lower())] or [id]
             for each in wanted:
                 wanted += [newer.id for newer in successors(live.graph, [each]).get(each, ()) if newer.id not in wanted]
             active = next((each for each in wanted if each in given), None)
@@ -117,33 +113,25 @@ class Packages:
                 raise InputError(
                     f"Package {id} is not active there. `lorepath package list --thread {target}` shows what is."
                 )
-            return live.append(
-                "deactivation",
-                "tool",
-                f"Deactivated package {active}",
-                data={"package": active, **_place(live)},
-                task=task,
-            )
+            data = {"package": active, **_place(live)}
+            return live.append("deactivation", "tool", f"Deactivated package {active}", data=data, task=task)
 
     def activations(self, *, thread: str | None = None, task: str | None = None) -> builtins.list[ContextActivation]:
-        """What a thread or task has been told, in order."""
-        workspace = self._workspace
-        lapse = workspace.blueprint.profile("package").reauthorize_after
+        """What a thread or task has been told, in order. Given both, what the thread was told for that task."""
+        workspace, target = self._workspace, _target(thread, task)
         with workspace.read() as graph:
-            own = paths.find(workspace, graph, _target(thread, task)).id
-            events = threads.events(graph, own, ["activation", "deactivation"])
+            found = (
+                paths.find(workspace, graph, target) if thread else paths.lookup(workspace, graph, target, exact=True)
+            )
+            events = threads.events(graph, found.id, ["activation", "deactivation"]) if found else []
             left = graph.abandoned(events)
-            latest = {each.node.data["package"]: each.id for each in events if each.id not in left}
-            return [
-                _activation(
-                    each,
-                    self._told(graph, each),
-                    active=latest.get(each.node.data["package"]) == each.id
-                    and (lapse is None or workspace.now() - each.recorded_at <= lapse),
-                )
-                for each in events
-                if each.node.kind == "activation"
-            ]
+        last_words = {each.node.data["package"]: each for each in events if each.id not in left}
+        active = {each.id for each in last_words.values() if not self._has_lapsed(each)}
+        return [
+            _activation(each, self._told(each), active=each.id in active)
+            for each in events
+            if each.node.kind == "activation" and task in (None, each.node.task)
+        ]
 
     def list(self) -> builtins.list[PackageSummary]:
         """The newest first."""
@@ -158,7 +146,7 @@ class Packages:
             id=stored.id,
             summary=package.summary,
             namespace=package.namespace,
-            saved_at=to_datetime(stored.recorded_at),
+            saved_at=to_datetime(stored.node.occurred_at or stored.recorded_at),
             tokens=package.tokens,
             items=len(package.items),
             labels=package.labels,
@@ -167,21 +155,34 @@ class Packages:
             superseded_by=superseded_by,
         )
 
-    def _told(self, graph: Graph, event: Stored) -> ContextPackage | None:
-        stored = graph.one(event.node.data["package"])
-        return saved.opened(self._workspace, graph, stored, only=event.node.data["items"]) if stored else None
-
-    def _spans_projects(self, id: str) -> bool:
+    def _stored(self, id: str) -> Stored:
         with self._workspace.read() as graph:
-            return saved.content_of(graph.resolve(id, "package")).recipe.all_projects
+            return graph.resolve(id, "package")
 
-    def _refreshed_if_due(self, id: str) -> str:
+    def _opened(self, stored: Stored, action: str = "read", **checks: Any) -> ContextPackage:
+        with saved.reading(self._workspace, saved.content_of(stored).recipe, action) as graph:
+            return saved.opened(self._workspace, graph, stored, **checks)
+
+    def _told(self, event: Stored) -> ContextPackage | None:
+        with self._workspace.read() as graph:
+            stored = graph.one(event.node.data["package"])
+        return self._opened(stored, only=event.node.data["items"]) if stored else None
+
+    def _has_lapsed(self, event: Stored) -> bool:
+        lapse = self._workspace.blueprint.profile("package").reauthorize_after
+        return lapse is not None and self._workspace.now() - event.recorded_at > lapse
+
+    def _refreshed_if_due(self, stored: Stored) -> Stored:
         workspace = self._workspace
         if all(each.refresh == "manual" for each in workspace.blueprint.profiles.values()):
-            return id
-        with workspace.read() as graph:
-            then = saved.content_of(graph.resolve(id, "package")).snapshot
-        return id if then == snapshot_of(workspace.here.root) else self.refresh(id).package.id
+            return stored
+        if saved.content_of(stored).snapshot == snapshot_of(workspace.here.root):
+            return stored
+        return self._stored(self.refresh(stored.id).package.id)
+
+
+def _shown(package: ContextPackage) -> dict[str, tuple[object, ...]]:
+    return {each.id: (each.text, each.status, each.stale) for each in package.items}
 
 
 def _place(live: LiveThread) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import msgspec
 from msgspec import Struct
@@ -9,13 +10,14 @@ from msgspec.structs import replace
 
 from lorepath.model.items import Item
 from lorepath.model.nodes import Link, Node, Stored
-from lorepath.model.packages import ContextPackage, SavedEntry, SavedPackage, Withheld
+from lorepath.model.packages import ContextPackage, RetrievalRecipe, SavedEntry, SavedPackage, Withheld
 from lorepath.packages import rendering
 from lorepath.packages.compiler import Compiled, assemble
 from lorepath.reasoning.staleness import Staleness
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
 from lorepath.store.rows import load, rows_where
+from lorepath.store.writer import Writer
 from lorepath.text.tokens import count_tokens
 from lorepath.workspace.snapshot import snapshot_of
 from lorepath.workspace.workspace import Workspace
@@ -28,24 +30,18 @@ class Change(Struct, frozen=True):
     what: str
 
 
+_GONE, _EDITED = "it is gone, or withheld", "it was edited"
+
+
+def reading(workspace: Workspace, recipe: RetrievalRecipe, action: str = "read") -> AbstractContextManager[Graph]:
+    """The graph in which a package's sources are found: a package about the past is judged by the past."""
+    return workspace.read(all_projects=recipe.all_projects, as_of=recipe.as_of, known_at=recipe.known_at, action=action)
+
+
 def save(workspace: Workspace, compiled: Compiled, supersedes: str | None = None) -> None:
     package, snapshot = compiled.package, snapshot_of(workspace.here.root)
     with workspace.write() as writer:
-        shown = writer.current(each for ids in compiled.sources for each in ids)
-        with workspace.read(all_projects=package.recipe.all_projects, as_of=package.recipe.as_of) as graph:
-            shown |= {
-                each.id: each.node for each in graph.get(each for ids in compiled.sources for each in ids).values()
-            }
-        # Whatever was forgotten between compiling and now must not be stored again.
-        entries = [
-            SavedEntry(
-                item=replace(item, quote=None, details=_marks(item)),
-                rendered=text,
-                sources={each: shown[each].revision for each in ids},
-            )
-            for item, text, ids in zip(package.items, compiled.rendered, compiled.sources, strict=True)
-            if all(each in shown and shown[each].kind != "erased" for each in ids)
-        ]
+        entries = _entries(workspace, writer, compiled)
         content = SavedPackage(
             recipe=package.recipe,
             namespace=package.namespace,
@@ -53,18 +49,48 @@ def save(workspace: Workspace, compiled: Compiled, supersedes: str | None = None
             omitted=package.omitted,
             snapshot=snapshot,
         )
-        links = [Link("cites", each) for each in dict.fromkeys(each for entry in entries for each in entry.sources)]
-        links += [Link("supersedes", supersedes)] if supersedes and supersedes != package.id else []
+        links = [Link("cites", each) for entry in entries for each in entry.sources]
+        if earlier := writer.current([package.id]).get(package.id):
+            links += [link for link in earlier.links if link.relation == "supersedes"]
+            _reinstate(workspace, writer, package.id)
+        if supersedes and supersedes != package.id:
+            links.append(Link("supersedes", supersedes))
         node = Node(
             id=package.id,
             kind="package",
             origin="tool",
             occurred_at=writer.now,
             task=package.recipe.task,
-            links=tuple(links),
+            links=tuple(dict.fromkeys(links)),
             data={"content": msgspec.to_builtins(content)},
         )
         writer.put(workspace.project, [node], changed_at=writer.now)
+
+
+def _entries(workspace: Workspace, writer: Writer, compiled: Compiled) -> list[SavedEntry]:
+    """Less whatever was forgotten between compiling and now, which must not be stored again."""
+    cited = {each for ids in compiled.sources for each in ids}
+    shown = writer.current(cited)
+    with reading(workspace, compiled.package.recipe) as graph:
+        shown |= {each.id: each.node for each in graph.get(cited).values()}
+    return [
+        SavedEntry(
+            item=replace(item, quote=None, details=_marks(item)),
+            rendered=text,
+            sources={each: shown[each].revision for each in ids},
+        )
+        for item, text, ids in zip(compiled.package.items, compiled.rendered, compiled.sources, strict=True)
+        if all(each in shown and shown[each].kind != "erased" for each in ids)
+    ]
+
+
+def _reinstate(workspace: Workspace, writer: Writer, package_id: str) -> None:
+    """A package that comes out the same as an old one is that one again, and nothing stands in its place."""
+    with workspace.read(governed=False) as graph:
+        newer = graph.linked([package_id], "in", "supersedes").get(package_id, [])
+    for each in newer:
+        links = tuple(link for link in each.node.links if link != Link("supersedes", package_id))
+        writer.put(each.scope, [replace(each.node, links=links)], changed_at=writer.now)
 
 
 def _marks(item: Item) -> dict[str, object]:
@@ -83,10 +109,10 @@ def changes(workspace: Workspace, graph: Graph, content: SavedPackage) -> list[C
     for entry in content.entries:
         item = entry.item
         if any(each not in current for each in entry.sources):
-            found.append(Change(item.id, "it is gone, or withheld"))
+            found.append(Change(item.id, _GONE))
         elif any(current[each].node.revision != revision for each, revision in entry.sources.items()):
-            found.append(Change(item.id, "it was edited"))
-        elif _standing(now[item.id]) != _standing(item):
+            found.append(Change(item.id, _EDITED))
+        elif item.id in now and _standing(now[item.id]) != _standing(item):
             found.append(Change(item.id, f"it is now {', '.join(rendering.marks_of(now[item.id])) or 'in force'}"))
     return found
 
@@ -108,24 +134,21 @@ def opened(
     entries = [each for each in content.entries if only is None or each.item.id in only]
     refusals = _refusals(graph, entries, policy)
     if freshness:
+        outdated = {each.id: each.what for each in changes(workspace, graph, content) if each.what in (_GONE, _EDITED)}
+        refusals = outdated | refusals
         now = _as_they_are(workspace, graph, entries)
-        outdated = (each for each in changes(workspace, graph, content) if not each.what.startswith("it is now"))
-        refusals = {each.id: each.what for each in outdated} | refusals
-        entries = [_marked_anew(each, now[each.item.id]) if each.item.id in now else each for each in entries]
-    withheld = [
-        *content.erased,
-        *(Withheld(e.item.id, e.item.memory, refusals[e.item.id]) for e in entries if e.item.id in refusals),
-    ]
+        entries = [_marked_anew(each, now.get(each.item.id), content.recipe) for each in entries]
+    refused = [each.item for each in entries if each.item.id in refusals]
+    withheld = [*content.erased, *(Withheld(each.id, each.memory, refusals[each.id]) for each in refused)]
     kept = [each for each in entries if each.item.id not in refusals]
     omitted = Counter(content.omitted) + Counter(withheld=len(withheld))
+    text = _text(kept, omitted)
     # New marks and the note of what was withheld take room, and the budget still holds.
-    while (
-        count_tokens(text := _text(kept, omitted)) > content.recipe.max_tokens
-        and text != _text(content.entries, content.omitted)
-        and kept
-    ):
+    altered = text != _text(content.entries, content.omitted)
+    while altered and kept and count_tokens(text) > content.recipe.max_tokens:
         kept.pop()
         omitted["budget"] += 1
+        text = _text(kept, omitted)
     items = tuple(each.item for each in kept)
     package = assemble(
         stored.id, text, count_tokens(text), items, dict(sorted(omitted.items())), content.recipe, content.namespace
@@ -163,11 +186,10 @@ def _standing(item: Item) -> tuple[object, ...]:
     return item.status, item.stale, item.abandoned
 
 
-def _marked_anew(entry: SavedEntry, now: Item) -> SavedEntry:
-    if _standing(now) == _standing(entry.item):
+def _marked_anew(entry: SavedEntry, now: Item | None, recipe: RetrievalRecipe) -> SavedEntry:
+    if now is None or _standing(now) == _standing(entry.item):
         return entry
-    marks = {key: now.details[key] for key in ("superseded_by", "cause") if key in now.details}
-    item = replace(
-        entry.item, status=now.status, stale=now.stale, abandoned=now.abandoned, details={**entry.item.details, **marks}
-    )
-    return replace(entry, item=item, rendered=rendering.entry(item, item.text))
+    details = {key: value for key, value in entry.item.details.items() if key != "superseded_by"}
+    details |= {key: now.details[key] for key in ("superseded_by", "cause") if key in now.details}
+    item = replace(entry.item, status=now.status, stale=now.stale, abandoned=now.abandoned, details=details)
+    return replace(entry, item=item, rendered=rendering.entry(item, item.text, with_project=recipe.all_projects))

@@ -9,10 +9,12 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
 
-BATCH = 200
+# Some services refuse a larger batch unless they are set up for it.
+BATCH = 50
 TOKEN_VARIABLE = "LOREPATH_PDP_TOKEN"
 _PATH = "/access/v1/evaluations"
 _MAX_REPLY_BYTES = 4 << 20
+_LONGEST_WAIT_SECONDS = 3600
 
 
 class ServiceError(Exception):
@@ -22,6 +24,8 @@ class ServiceError(Exception):
 def evaluate(
     endpoint: str, owner: str, channel: str, action: str, resources: Sequence[Mapping[str, Any]], timeout: float
 ) -> list[bool]:
+    """One decision for each resource. Each batch has `timeout` seconds."""
+    timeout = min(timeout, _LONGEST_WAIT_SECONDS)
     decisions: list[bool] = []
     for start in range(0, len(resources), BATCH):
         batch = resources[start : start + BATCH]
@@ -46,15 +50,14 @@ def evaluate(
 def _post(endpoint: str, request: Mapping[str, Any], timeout: float) -> bytes:
     """Redirects are not followed, so the request goes only where the user said."""
     address, deadline = urlsplit(endpoint), time.monotonic() + timeout
+    path = address.path.rstrip("/").removesuffix(_PATH) + _PATH
     headers = {"Content-Type": "application/json"}
     if token := os.environ.get(TOKEN_VARIABLE):
         headers["Authorization"] = f"Bearer {token}"
     connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
     try:
         with closing(connect(address.netloc, timeout=timeout)) as connection:
-            connection.request(
-                "POST", address.path.rstrip("/").removesuffix(_PATH) + _PATH, json.dumps(request), headers
-            )
+            connection.request("POST", path, json.dumps(request), headers)
             response, body = connection.getresponse(), b""
             if response.status != 200:
                 raise ServiceError(f"answered with status {response.status}")

@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from lorepath.blueprint import layers, writing
-from lorepath.blueprint.layers import FILE_NAME, Layers
+from lorepath.blueprint import layers, trust, writing
+from lorepath.blueprint.layers import FILE_NAME
 from lorepath.blueprint.parsing import Problem, require_valid
 from lorepath.blueprint.values import PROFILES, Blueprint
 from lorepath.blueprint.writing import Explanation
@@ -26,6 +26,13 @@ from lorepath.workspace.workspace import Workspace
 File = str | os.PathLike[str] | None
 # A limit taken from the store leaves this much room to grow.
 _HEADROOM, _SMALLEST_LIMIT = 4, 10_000
+# The copy is measured whole, and a store at its limit must still take the writes that are timed.
+_NO_BOUNDS = dict.fromkeys(("max_nodes", "max_edges", "max_events", "max_bytes", "retention"), "none")
+_UNBOUNDED: dict[str, Any] = {
+    "profiles": {name: {**_NO_BOUNDS, "adapter": "auto", "store": "embedded"} for name in PROFILES},
+    "policy": {"default_action": "read", "external_pdp": "none"},
+}
+_UNBOUNDED["profiles"]["package"]["max_packages"] = "none"
 
 
 class Validation(Struct, frozen=True, kw_only=True):
@@ -40,7 +47,7 @@ class Blueprints:
         self._workspace, self._open_scratch = workspace, open_scratch
 
     def load(self, file: File = None) -> Blueprint:
-        return self._layers(file).project
+        return self._under(file).blueprint
 
     def init(
         self, file: File = None, *, preset: str = "personal", from_store: bool = False, force: bool = False
@@ -55,12 +62,8 @@ class Blueprints:
             **writing.PRESETS[one_of("preset", preset, writing.PRESETS)],
         }
         if from_store:
-            profiles = {name: dict(each) for name, each in document["profiles"].items()}
-            for usage in (each for each in self._usage(Blueprint()) if each.limit == "max_nodes" and each.used):
-                profiles.setdefault(usage.memory, {})["max_nodes"] = max(
-                    _SMALLEST_LIMIT, int(float(f"{usage.used * _HEADROOM:.2g}"))
-                )
-            document["profiles"] = profiles
+            document["profiles"] = self._sized(document["profiles"])
+        path.unlink(missing_ok=True)  # A repository may have put a link there, which must not be written through.
         path.write_text(
             "# `lorepath blueprint explain` says what each field does.\n" + writing.to_yaml(document), "utf-8"
         )
@@ -76,9 +79,8 @@ class Blueprints:
         problems = list(parsed.problems)
         if own.exists() and path.samefile(own):
             advice = f"Move it to {governance.user_file}."
-            problems += [
-                Problem(parsed.lines[name], name, why, advice) for name, why in layers.overreach(parsed.stated)
-            ]
+            for name in trust.overreach(parsed.stated):
+                problems.append(Problem(parsed.lines[name], name, trust.REFUSAL, advice))
         return Validation(ok=not problems, path=str(path), problems=tuple(sorted(problems, key=lambda each: each.line)))
 
     def normalize(self, file: File = None) -> dict[str, Any]:
@@ -96,7 +98,7 @@ class Blueprints:
         return self._usage(self._workspace.blueprint)
 
     def plan(self, file: File = None) -> Plan:
-        workspace = self._workspace.under(self._workspace.cwd / file) if file else self._workspace
+        workspace = self._under(file)
         blueprint = self._alone(file)[0]
         usage = self._usage(workspace.blueprint)
         return Plan(
@@ -124,10 +126,7 @@ class Blueprints:
             synthetic = synthetic or not log.last_seq(db)
         with tempfile.TemporaryDirectory(prefix="lorepath-") as folder:
             store, neutral = Path(folder, "memory.db"), Path(folder, FILE_NAME)
-            # The copy is measured whole, and a store at its limit must still take the writes that are timed.
-            unbounded = dict.fromkeys(("max_nodes", "max_edges", "max_events", "max_bytes", "retention"), "none")
-            profiles = {name: {**unbounded, "adapter": "auto", "store": "embedded"} for name in PROFILES}
-            neutral.write_text(writing.to_yaml({"profiles": profiles}), "utf-8")
+            neutral.write_text(writing.to_yaml(_UNBOUNDED), "utf-8")
             if not synthetic:
                 with self._workspace.store.exclusive() as db:
                     db.backup(store)
@@ -137,8 +136,18 @@ class Blueprints:
                     measuring.populate(workspace, blueprint)
                 return measuring.measure(memory, workspace, blueprint, "synthetic" if synthetic else "copy")
 
-    def _layers(self, file: File) -> Layers:
-        return (self._workspace.under(self._workspace.cwd / file) if file else self._workspace).layers
+    def _under(self, file: File) -> Workspace:
+        return self._workspace.under(self._workspace.cwd / file) if file else self._workspace
+
+    def _sized(self, profiles: dict[str, Any]) -> dict[str, Any]:
+        """With a round limit on the nodes of each memory that holds any."""
+        sized = {name: dict(each) for name, each in profiles.items()}
+        for usage in self._usage(Blueprint()):
+            if usage.limit == "max_nodes" and usage.used:
+                roomy = usage.used * _HEADROOM
+                two_figures = round(roomy, 2 - len(str(roomy)))
+                sized.setdefault(usage.memory, {})["max_nodes"] = max(_SMALLEST_LIMIT, two_figures)
+        return sized
 
     def _alone(self, file: File) -> tuple[Blueprint, Any]:
         if file:

@@ -1,5 +1,6 @@
 """`blueprint measure`: real reads and writes, on a copy of the store or a made-up one, against the targets."""
 
+import random
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -9,11 +10,14 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from lorepath.blueprint.values import PROFILES, Blueprint
+from lorepath.errors import PolicyError
+from lorepath.model.nodes import Node
 from lorepath.model.vocabulary import KINDS
 from lorepath.upkeep.synthetic import Synthetic
 from lorepath.workspace.workspace import Workspace
 
 SAMPLES = 100
+_PAGES_SAMPLED = 300
 # The size of a made-up memory for which the blueprint states no maximum.
 USUAL_NODES = 20_000
 _TARGETS = ("p50_read_ms", "p95_read_ms", "p50_write_ms", "p95_write_ms", "p95_neighborhood_ms")
@@ -48,42 +52,50 @@ class Operation(NamedTuple):
 
 def targets(blueprint: Blueprint) -> Iterator[tuple[str, str, float]]:
     for memory in PROFILES:
-        stated = ((field, getattr(blueprint.profile(memory), field)) for field in _TARGETS)
-        yield from ((memory, field, value) for field, value in stated if value is not None)
+        for field, value in _targets_of(blueprint, memory).items():
+            yield memory, field, value
+
+
+def _targets_of(blueprint: Blueprint, memory: str) -> dict[str, float]:
+    stated = {field: getattr(blueprint.profile(memory), field) for field in _TARGETS}
+    return {field: value for field, value in stated.items() if value is not None}
 
 
 def populate(workspace: Workspace, blueprint: Blueprint) -> None:
-    """Each memory that has a target, at its stated maximum."""
-    for memory in {each for each, _, _ in targets(blueprint)} - {"package"}:
+    """Each memory that has a target, at its stated maximum. Packages are made of knowledge."""
+    wanted = {"knowledge" if memory == "package" else memory for memory, _, _ in targets(blueprint)}
+    for memory in sorted(wanted):
         profile = blueprint.profile(memory)
-        Synthetic().fill(
-            workspace, memory, min(filter(None, (profile.max_nodes, profile.max_events)), default=USUAL_NODES)
-        )
+        maximums = [each for each in (profile.max_nodes, profile.max_events) if each]
+        Synthetic().fill(workspace, memory, min(maximums, default=USUAL_NODES))
 
 
 def measure(memory: Any, workspace: Workspace, blueprint: Blueprint, store: str) -> MeasureReport:
     """`memory` is a `Memory` on a store that may be written to and thrown away."""
-    found = []
-    for name in dict.fromkeys(each for each, _, _ in targets(blueprint)):
-        with workspace.read() as graph:
-            nodes = sum(tally.nodes for kind, tally in graph.tallies().items() if kind in KINDS[name])
-        operations, timings = _operations(memory, workspace, name, blueprint), dict[str, list[float]]()
-        for _, field, target in (each for each in targets(blueprint) if each[0] == name):
-            percentile, kind, _ = field.split("_")
-            timings[kind] = timings.get(kind) or timed(operations[kind].run)
-            took = round(statistics.quantiles(timings[kind], n=100)[int(percentile[1:]) - 1], 3)
-            found.append(
-                Measurement(
-                    memory=name,
-                    field=field,
-                    operation=operations[kind].name,
-                    nodes=nodes,
-                    target_ms=target,
-                    measured_ms=took,
-                    met=took <= target,
-                )
-            )
+    names = [name for name in PROFILES if _targets_of(blueprint, name)]
+    found = [each for name in names for each in _measurements(memory, workspace, blueprint, name)]
     return MeasureReport(ok=all(each.met for each in found), store=store, measurements=tuple(found))
+
+
+def _measurements(memory: Any, workspace: Workspace, blueprint: Blueprint, name: str) -> Iterator[Measurement]:
+    with workspace.read() as graph:
+        nodes = sum(tally.nodes for kind, tally in graph.tallies().items() if kind in KINDS[name])
+    operations = _operations(memory, workspace, name, blueprint)
+    timings: dict[str, list[float]] = {}
+    for field, target in _targets_of(blueprint, name).items():
+        percentile, kind, _ = field.removeprefix("p").split("_")
+        if kind not in timings:
+            timings[kind] = timed(operations[kind].run, SAMPLES)
+        took = round(statistics.quantiles(timings[kind], n=100, method="inclusive")[int(percentile) - 1], 3)
+        yield Measurement(
+            memory=name,
+            field=field,
+            operation=operations[kind].name,
+            nodes=nodes,
+            target_ms=target,
+            measured_ms=took,
+            met=took <= target,
+        )
 
 
 def timed(run: Callable[[], object], samples: int = SAMPLES) -> list[float]:
@@ -109,11 +121,7 @@ def _operations(memory: Any, workspace: Workspace, name: str, blueprint: Bluepri
         "package": Operation("compile and save", lambda: memory.recall(made_up.text(4), save=True)),
     }
     writes[name].run()  # So that there is something to read, even in an empty memory.
-    with workspace.read() as graph:
-        pages = islice(graph.pages_of_kind(*_SAMPLED.get(name, KINDS[name])), 300)
-        sample = [each.node for page in pages for each in made_up.random.sample(page, min(len(page), SAMPLES))]
-    made_up.random.shuffle(sample)
-    nodes = cycle(sample)
+    nodes = cycle(_sample(workspace, name, made_up.random))
 
     def words() -> str:
         return " ".join(next(nodes).text.split()[:4])
@@ -128,3 +136,14 @@ def _operations(memory: Any, workspace: Workspace, name: str, blueprint: Bluepri
     }
     around = Operation("two-hop neighbourhood", lambda: memory.graph.neighbors(next(nodes).id, depth=2))
     return {"read": reads[name], "write": writes[name], "neighborhood": around}
+
+
+def _sample(workspace: Workspace, name: str, chance: random.Random) -> list[Node]:
+    """Nodes to read, from all over one memory, in no order."""
+    with workspace.read() as graph:
+        pages = islice(graph.pages_of_kind(*_SAMPLED.get(name, KINDS[name])), _PAGES_SAMPLED)
+        sample = [each.node for page in pages for each in chance.sample(page, min(len(page), SAMPLES))]
+    if not sample:
+        raise PolicyError(f"Your policy lets the `api` channel read no {name}, so its reads cannot be timed.")
+    chance.shuffle(sample)
+    return sample

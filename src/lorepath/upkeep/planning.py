@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from lorepath.blueprint.values import LIMITS, PROFILES, Blueprint, Profile
+from lorepath.blueprint.values import LIMITS, PROFILES, Blueprint, Policy
 from lorepath.model.vocabulary import MEMORIES
 from lorepath.upkeep.collection import GcReport
 from lorepath.workspace.limits import Usage
@@ -16,6 +16,12 @@ _USUAL_PAYLOAD_BYTES = 700
 # The tables and the index take about this much again for each byte of payload.
 _FILE_BYTES_PER_PAYLOAD_BYTE = 2.2
 _CHANNELS = ("*", "cli", "api", "mcp", "hook", "model", "ui")
+_AT_MOST = {
+    "p50_read_ms": "p95_read_ms",
+    "p50_write_ms": "p95_write_ms",
+    "max_nodes": "max_events",
+    "stale_after": "retention",
+}
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -32,21 +38,24 @@ def estimates(blueprint: Blueprint, usage: list[Usage]) -> dict[str, int | None]
     for memory in PROFILES:
         profile, events = blueprint.profile(memory), used[memory, "max_events"]
         each = used[memory, "max_bytes"] / events if events else _USUAL_PAYLOAD_BYTES
-        counts = (count * each for count in (profile.max_nodes, profile.max_events, profile.max_packages) if count)
-        payload = min([*counts, *filter(None, [profile.max_bytes])], default=None)
+        bounds = [count * each for count in (profile.max_nodes, profile.max_events, profile.max_packages) if count]
+        if profile.max_bytes:
+            bounds.append(profile.max_bytes)
+        payload = min(bounds, default=None)
         found[memory] = None if payload is None else int(payload * _FILE_BYTES_PER_PAYLOAD_BYTE)
     return found
 
 
 def contradictions(blueprint: Blueprint, usage: list[Usage], owner: str) -> Iterator[str]:
-    for memory, profile in blueprint.profiles.items():
-        yield from (f"{memory}: {each}" for each in _within(profile, blueprint))
-    yield from (
-        f"{each.memory}: {each.limit} is {each.maximum:,}, and {each.used:,} are stored already."
-        for each in usage
-        if each.excess
-    )
-    policy = blueprint.policy
+    for memory in blueprint.profiles:
+        yield from (f"{memory}: {each}" for each in _in_profile(blueprint, memory))
+    for each in usage:
+        if each.excess:
+            yield f"{each.memory}: {each.limit} is {each.maximum:,}, and {each.used:,} are stored already."
+    yield from _in_policy(blueprint.policy, owner)
+
+
+def _in_policy(policy: Policy, owner: str) -> Iterator[str]:
     if policy.default_action == "deny" and not any(rule.effect == "allow" for rule in policy.rules):
         yield "policy: the default is to deny and no rule allows, so nothing can be read."
     if policy.external_pdp == "required" and not policy.pdp_endpoint:
@@ -57,68 +66,67 @@ def contradictions(blueprint: Blueprint, usage: list[Usage], owner: str) -> Iter
     for number, rule in enumerate(policy.rules, 1):
         if rule.effect == "allow" and (rule.subject, rule.action, rule.label) in denials:
             yield f"policy: rule {number} allows what another denies, and the denial wins."
-        for subject in (each for each in rule.subject if each.rpartition("/")[2] not in (*_CHANNELS, owner)):
-            yield f"policy: rule {number} names '{subject}', which is neither a channel nor this owner."
+        for subject in rule.subject:
+            if subject.rpartition("/")[2].casefold() not in (*_CHANNELS, owner.casefold()):
+                yield f"policy: rule {number} names '{subject}', which is neither a channel nor this owner."
 
 
-def _within(profile: Profile, blueprint: Blueprint) -> Iterator[str]:
-    budget = blueprint.outputs.context_packages.max_tokens
-    for smaller, larger in (
-        *(("p50_read_ms", "p95_read_ms"), ("p50_write_ms", "p95_write_ms")),
-        *(("max_nodes", "max_events"), ("stale_after", "retention")),
-    ):
+def _in_profile(blueprint: Blueprint, memory: str) -> Iterator[str]:
+    profile, budget = blueprint.profile(memory), blueprint.outputs.context_packages.max_tokens
+    for smaller, larger in _AT_MOST.items():
         low, high = getattr(profile, smaller), getattr(profile, larger)
         if low and high and low > high:
             yield f"{smaller} is more than {larger}, so it can never be reached."
-    if profile.hot_window_turns > min(
-        filter(None, (profile.max_events, profile.max_nodes)), default=1 << 62
-    ) and profile is blueprint.profile("conversation"):
+    room = [each for each in (profile.max_events, profile.max_nodes) if each]
+    if memory == "conversation" and room and profile.hot_window_turns > min(room):
         yield "the hot window is longer than the memory may be."
     if (profile.activation_max_tokens or 0) > budget:
         yield f"activation_max_tokens is more than a whole package's {budget:,}."
-    if profile is blueprint.profile("reasoning") and profile.compaction.max_tokens_per_decision > budget:
+    if memory == "reasoning" and profile.compaction.max_tokens_per_decision > budget:
         yield f"a decision's summary may be larger than a whole package's {budget:,} tokens."
-    if profile.on_limit != "refuse" and not any(getattr(profile, limit) for limit in LIMITS):
+    if profile.on_limit != "refuse" and not profile.is_limited:
         yield f"on_limit is {profile.on_limit}, but there is no limit."
 
 
 def manifest(blueprint: Blueprint, written: dict[str, Any], runtime: str) -> dict[str, Any]:
     """`written` is the blueprint in its normalised form."""
     external = runtime == "external"
-    profiles, policy = written["profiles"], blueprint.policy
-    store = (
-        {"name": "store", "kind": "postgres", "address_from": "LOREPATH_STORE"}
-        if external
-        else {"name": "store", "kind": "sqlite"}
-    )
-    services: list[dict[str, Any]] = [store, {"name": "mcp", "kind": "stdio", "command": ["lorepath", "mcp"]}]
-    if policy.pdp_endpoint and policy.external_pdp != "none":
-        services.append({"name": "policy", "kind": "authzen", "endpoint": policy.pdp_endpoint})
-    jobs = [{"name": "doctor", "command": ["lorepath", "doctor"], "when": "weekly"}]
-    if any(each.retention or any(getattr(each, limit) for limit in LIMITS) for each in blueprint.profiles.values()):
-        jobs.append({"name": "gc", "command": ["lorepath", "gc"], "when": "daily"})
-    if any(each.refresh != "manual" for each in blueprint.profiles.values()):
-        jobs.append({"name": "refresh", "command": ["lorepath", "ingest"], "when": "on_snapshot_change"})
-    kept = (*LIMITS, "on_limit", "retention", "activation_max_tokens")
+    engine = "postgres" if external else "sqlite"
     return {
         "manifest_version": MANIFEST_VERSION,
         "id": blueprint.id,
         "intent": blueprint.intent,
         "runtime": runtime,
-        "services": services,
+        "services": list(_services(blueprint.policy, engine)),
         "adapters": {
-            name: {"store": store["kind"], "embedding": blueprint.profile(name).embedding_adapter} for name in MEMORIES
+            name: {"store": engine, "embedding": blueprint.profile(name).embedding_adapter} for name in MEMORIES
         },
-        "limits": {
-            **{
-                name: {key: value for key, value in profile.items() if key in kept or key.endswith("_ms")}
-                for name, profile in profiles.items()
-            },
-            **written["outputs"],
-        },
-        "jobs": jobs,
+        "limits": {name: _limits(profile) for name, profile in written["profiles"].items()} | written["outputs"],
+        "jobs": list(_jobs(blueprint)),
         "compose": _COMPOSE if external else None,
     }
+
+
+def _services(policy: Policy, engine: str) -> Iterator[dict[str, Any]]:
+    address = {"address_from": "LOREPATH_STORE"} if engine == "postgres" else {}
+    yield {"name": "store", "kind": engine, **address}
+    yield {"name": "mcp", "kind": "stdio", "command": ["lorepath", "mcp"]}
+    if policy.endpoint:
+        yield {"name": "policy", "kind": "authzen", "endpoint": policy.endpoint}
+
+
+def _limits(profile: dict[str, Any]) -> dict[str, Any]:
+    kept = (*LIMITS, "on_limit", "retention", "activation_max_tokens")
+    return {key: value for key, value in profile.items() if key in kept or key.endswith("_ms")}
+
+
+def _jobs(blueprint: Blueprint) -> Iterator[dict[str, Any]]:
+    profiles = blueprint.profiles.values()
+    yield {"name": "doctor", "command": ["lorepath", "doctor"], "when": "weekly"}
+    if any(each.retention or each.is_limited for each in profiles):
+        yield {"name": "gc", "command": ["lorepath", "gc"], "when": "daily"}
+    if any(each.refresh != "manual" for each in profiles):
+        yield {"name": "refresh", "command": ["lorepath", "ingest"], "when": "on_snapshot_change"}
 
 
 _COMPOSE = {

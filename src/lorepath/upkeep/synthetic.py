@@ -3,7 +3,6 @@
 import random
 from collections.abc import Iterator
 from itertools import accumulate, count, islice, product
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,6 +12,9 @@ from lorepath.workspace.workspace import Workspace
 
 _VOCABULARY = 40_000
 _BATCH = 10_000
+_PARTS = (("question", "answers"), ("assumption", "assumes"), ("alternative", "rejects"), ("alternative", "rejects"))
+_EVENTS_PER_THREAD = 200
+_EXCHANGE = (("turn", "human"), *[("tool_call", "agent")] * 3, ("turn", "agent"), *[("tool_call", "agent")] * 3)
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
 
 
@@ -41,18 +43,20 @@ class Synthetic:
         """Five nodes each. One decision in three depends on an earlier one."""
         for number in count():
             own, links = make_id("decision", number), list[Link]()
-            for kind, relation in (
-                ("question", "answers"),
-                ("assumption", "assumes"),
-                *[("alternative", "rejects")] * 2,
-            ):
+            for kind, relation in _PARTS:
                 links.append(Link(relation, make_id(own, len(links))))
                 yield Node(id=links[-1].target, kind=kind, origin="human", text=self.text(10), within=own)
             if number % 3 == 2:
                 links.append(Link("depends_on", make_id("decision", self.random.randrange(number))))
-            fields: dict[str, Any] = {"title": self.text(5), "text": self.text(20), "status": "accepted"}
             yield Node(
-                id=own, kind="decision", origin="human", links=tuple(links), data={"reason": self.text(15)}, **fields
+                id=own,
+                kind="decision",
+                origin="human",
+                title=self.text(5),
+                text=self.text(20),
+                status="accepted",
+                links=tuple(links),
+                data={"reason": self.text(15)},
             )
 
     def _modules(self) -> Iterator[Node]:
@@ -78,8 +82,8 @@ class Synthetic:
         for number in count():
             thread, parent = make_id("thread", number), None
             yield Node(id=thread, kind="thread", origin="tool", thread=thread)
-            for step in range(200 if number else longest):
-                kind, origin = ("turn", ("human", "agent")[step // 4 % 2]) if step % 4 == 0 else ("tool_call", "agent")
+            for step in range(_EVENTS_PER_THREAD if number else longest):
+                kind, origin = _EXCHANGE[step % len(_EXCHANGE)]
                 own = make_id(thread, step)
                 yield Node(
                     id=own,

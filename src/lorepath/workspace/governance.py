@@ -6,7 +6,13 @@ from pathlib import Path
 
 from lorepath.blueprint import layers
 from lorepath.blueprint.layers import FILE_NAME, Layers
+from lorepath.errors import BlueprintError
 from lorepath.workspace.settings import config_folder
+
+_REMEDIES = {
+    "sqlite": "Give its address with --store, LOREPATH_STORE or config.toml.",
+    "postgres": "Write `store: embedded`, which fits any.",
+}
 
 
 class Governance:
@@ -26,6 +32,16 @@ class Governance:
             for refusal in known[1].refused:
                 self._warn(refusal)
         return known[1]
+
+    def require_engine(self, in_force: Layers, actual: str) -> None:
+        """The user's word on the engine binds. Where the store is kept is not a repository's to say."""
+        for name, profile in in_force.project.profiles.items():
+            if (wanted := in_force.own.profile(name).engine) not in (None, actual):
+                raise BlueprintError(
+                    f"The blueprint's {name} profile names {wanted}, but the store is {actual}. {_REMEDIES[actual]}"
+                )
+            if profile.engine not in (None, actual):
+                self._warn(f"The repository's blueprint names {profile.engine}, which is refused: you chose {actual}.")
 
 
 def _stamp(path: Path | None) -> tuple[int, ...] | None:

@@ -1,12 +1,21 @@
-"""How much of each limit a project uses."""
+"""How much of each limit a project uses, and what becomes of a write that passes one."""
 
-from collections.abc import Iterator, Mapping
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from lorepath.blueprint.values import LIMITS, PROFILES, Blueprint
+from lorepath.blueprint.layers import Layers
+from lorepath.blueprint.values import PROFILES, Blueprint
+from lorepath.errors import LimitError
+from lorepath.model.scopes import project_of
 from lorepath.model.vocabulary import memory_of
 from lorepath.store.graph import Tally
+
+if TYPE_CHECKING:
+    from lorepath.workspace.workspace import Workspace
 
 
 class Usage(Struct, frozen=True, kw_only=True):
@@ -31,12 +40,48 @@ def usage(blueprint: Blueprint, tallies: Mapping[str, Tally]) -> Iterator[Usage]
             totals[memory_of(kind)] = totals[memory_of(kind)].plus(tally)
     for memory, total in totals.items():
         profile = blueprint.profile(memory)
-        for limit in (each for each in LIMITS if each != "max_packages" or memory == "package"):
-            used = total.nodes if limit == "max_packages" else getattr(total, limit.removeprefix("max_"))
+        counts = {f"max_{name}": count for name, count in total._asdict().items()}
+        if memory == "package":
+            counts["max_packages"] = total.nodes
+        for limit, used in counts.items():
             yield Usage(
                 memory=memory, limit=limit, used=used, maximum=getattr(profile, limit), on_limit=profile.on_limit
             )
 
 
 def has_limits(blueprint: Blueprint) -> bool:
-    return any(getattr(profile, limit) is not None for profile in blueprint.profiles.values() for limit in LIMITS)
+    return any(profile.is_limited for profile in blueprint.profiles.values())
+
+
+def enforce(workspace: Workspace, grown: Collection[tuple[str, str]]) -> bool:
+    """Refuse a write to these scopes and memories, or warn of it. True means that room must be made after it."""
+    crowded = False
+    for project in {project_of(scope) for scope, _ in grown}:
+        layers = workspace.layers_of(project)
+        if not has_limits(layers.project):
+            continue
+        memories = {memory for scope, memory in grown if project_of(scope) == project}
+        for each in usage(layers.project, _tallies(workspace, project)):
+            if each.excess and each.memory in memories:
+                crowded |= _answer(workspace, layers, each)
+    return crowded
+
+
+def _tallies(workspace: Workspace, project: str | None) -> dict[str, Tally]:
+    is_current = project in workspace.here.family
+    with workspace.read(all_projects=project is not None and not is_current, governed=False) as graph:
+        return graph.tallies(workspace.here.family if is_current else [project])
+
+
+def _answer(workspace: Workspace, layers: Layers, passed: Usage) -> bool:
+    workspace.observe("limit", [passed.memory], limit=passed.limit, used=passed.used, maximum=passed.maximum)
+    if passed.on_limit == "warn":
+        workspace.warn(f"The blueprint's {passed.memory} {passed.limit} of {passed.maximum:,} has been passed.")
+        return False
+    deleting = layers.deleting.profile(passed.memory)
+    if deleting.on_limit == "evict_oldest" and getattr(deleting, passed.limit) == passed.maximum:
+        return True
+    remedy = "Raise the limit, or make room with `lorepath forget` or `lorepath gc`."
+    if passed.on_limit == "evict_oldest":
+        remedy = "Nothing is evicted on a repository's word alone. To agree to it, name its file with --blueprint."
+    raise LimitError(f"The blueprint's {passed}, so it was not written. {remedy}")

@@ -1,20 +1,17 @@
 """A store as seen by one owner, from one project, through one channel. Every feature works through it."""
 
 import copy
-import dataclasses
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from lorepath.blueprint.layers import Layers
 from lorepath.blueprint.values import Blueprint
-from lorepath.errors import BlueprintError, InputError, LimitError, ModelError
+from lorepath.errors import InputError, ModelError
 from lorepath.model.clock import Moment, moment
 from lorepath.model.events import ProjectChanged
-from lorepath.model.ids import make_id
 from lorepath.model.scopes import personal_scope, project_of, user_scope
 from lorepath.model.vocabulary import MEMORIES
 from lorepath.store import catalog
@@ -22,30 +19,18 @@ from lorepath.store.catalog import ProjectRow
 from lorepath.store.database import Database
 from lorepath.store.graph import Graph
 from lorepath.store.store import Store
-from lorepath.store.view import Embeddings, View
 from lorepath.store.writer import Writer
 from lorepath.text.arguments import one_of
 from lorepath.text.redaction import redact
-from lorepath.workspace import identity, limits, telemetry
+from lorepath.workspace import identity, limits, locating, telemetry, views
 from lorepath.workspace.folders import Folder, folder_at
 from lorepath.workspace.governance import Governance
-from lorepath.workspace.identity import CHECKOUT, Traits
+from lorepath.workspace.locating import Here
 from lorepath.workspace.settings import Settings
 
-_MINUTE = 60_000
-_CACHED_VIEWS = 12
+__all__ = ["AGENT_CHANNELS", "Here", "Workspace"]
+
 AGENT_CHANNELS = ("mcp", "hook", "model")
-
-
-class Here(NamedTuple):
-    """The current project. Its row is only a proposal until something is written."""
-
-    project: ProjectRow
-    family: list[str]
-    root: Path
-    """The checkout against which paths are resolved and staleness is worked out."""
-    traits: Traits | None
-    """None when the project was named rather than found."""
 
 
 class Workspace:
@@ -86,6 +71,15 @@ class Workspace:
         return folder_at(self.cwd)
 
     @property
+    def machine(self) -> str:
+        """The host's name where the store is shared, since one path can then exist on many hosts."""
+        if not self.store.db.shared:
+            return ""
+        import platform
+
+        return platform.node()
+
+    @property
     def here(self) -> Here:
         with self.store.reading() as db:
             if (self, "here") not in self.store.cache:
@@ -109,19 +103,6 @@ class Workspace:
     def layers(self) -> Layers:
         return self.governance.layers(self.here.root, current=True)
 
-    def _require_engine(self, blueprint: Blueprint) -> None:
-        actual = "postgres" if self.store.db.shared else "sqlite"
-        for name, profile in blueprint.profiles.items():
-            if profile.engine not in (None, actual):
-                remedy = (
-                    "Give its address with --store, LOREPATH_STORE or config.toml"
-                    if actual == "sqlite"
-                    else "Write `store: embedded`, which fits any"
-                )
-                raise BlueprintError(
-                    f"The blueprint's {name} profile names {profile.engine}, but the store is {actual}. {remedy}."
-                )
-
     @property
     def blueprint(self) -> Blueprint:
         return self.layers.project
@@ -139,6 +120,9 @@ class Workspace:
         if project in self.here.family:
             return self.layers
         return self.governance.layers(self.root_of(project), current=False).with_policy_of(self.layers)
+
+    def require_engine(self) -> None:
+        self.governance.require_engine(self.layers, "postgres" if self.store.db.shared else "sqlite")
 
     def embedding_memories(self, *adapters: str) -> frozenset[str]:
         """The memories whose embedding adapter is one of these. The environment speaks for all of them."""
@@ -165,7 +149,8 @@ class Workspace:
     def observe(self, event: str, memories: Iterable[str], *, warning: str | None = None, **fields: object) -> None:
         if warning:
             self.warn(warning)
-        blueprint = self.blueprint
+        # A repository cannot silence the record of what the user's policy did.
+        blueprint = self.layers.own if event == "policy" else self.blueprint
         if wanted := sorted(each for each in memories if event in blueprint.profile(each).observability):
             telemetry.emit(event, {"memories": wanted, "channel": self.channel, **fields})
 
@@ -175,12 +160,10 @@ class Workspace:
         if project is None or project in self.here.family:
             return self.here.root
         with self.store.reading() as db:
-            aliases = [alias for _, alias in catalog.aliases_of(db, [project])]
-        roots = (*identity.values(aliases, identity.FOLDER), *identity.values(aliases, CHECKOUT))
-        return next((Path(each) for each in reversed(roots) if os.path.isdir(each)), None)
+            return locating.root_of(db, project)
 
     def checkout_id(self, project: str, root: Path | str) -> str:
-        return make_id(project, Path(root).as_posix())[:10]
+        return locating.checkout_id(project, root, self.machine)
 
     @contextmanager
     def read(
@@ -193,20 +176,10 @@ class Workspace:
         governed: bool = True,
     ) -> Iterator[Graph]:
         """One snapshot. Only upkeep, which shows no text, reads it ungoverned by policy and retention."""
-        times = [None if each is None else moment(each, end_of_day=True) for each in (as_of, known_at)]
+        then, known = (None if each is None else moment(each, end_of_day=True) for each in (as_of, known_at))
         started = time.perf_counter()
         with self.store.reading() as db:
-            layers, cache = self.layers, self.store.cache
-            key = (self, layers, all_projects, *times, action, governed, self._minute(layers, all_projects))
-            view, derived = cache.get(key) or (self._view(db, all_projects, *times), {})
-            if key not in cache and governed:
-                view = self._governed(db, view, action)
-            # An outside service may change its mind at any moment, so its answers serve one read only.
-            if not layers.own.policy.pdp_endpoint:
-                if key not in cache and len(cache) > _CACHED_VIEWS:
-                    cache.clear()
-                cache[key] = view, derived
-            graph = Graph(db, view, derived, self.store.lasting_cache)
+            graph = views.graph_for(self, db, views.Outlook(all_projects, then, known, action, governed))
             yield graph
             self.observe("read", graph.memories_read, action=action, ms=_since(started))
 
@@ -215,80 +188,18 @@ class Workspace:
         """One transaction. The current project is registered in it, unless the write is not about it."""
         started = time.perf_counter()
         with self.store.writing() as log:
-            self._require_engine(self.layers.own)
+            self.require_engine()
             writer = Writer(log, self.owner, self.channel, self.now(), self._retentions)
             if register:
                 here = self.here
                 self.register(writer, here.project, here.traits.aliases if here.traits else ())
             yield writer
-            crowded = self._check_limits(writer)
+            crowded = limits.enforce(self, writer.grown)
         if writer.grown:
-            self.observe(
-                "write", {memory for _, memory in writer.grown}, changes=dict(+writer.changes), ms=_since(started)
-            )
+            memories = {memory for _, memory in writer.grown}
+            self.observe("write", memories, changes=dict(+writer.changes), ms=_since(started))
         if crowded:
             self.make_room()
-
-    def _check_limits(self, writer: Writer) -> bool:
-        """Refuse the write, warn of it, or say that room must be made."""
-        crowded = False
-        for project in {project_of(scope) for scope, _ in writer.grown}:
-            layers = self.layers_of(project)
-            if not limits.has_limits(layers.project):
-                continue
-            own = project is None or project in self.here.family
-            with self.read(all_projects=not own, governed=False) as graph:
-                tallies = graph.tallies(self.here.family if project and own else [project])
-            grown = {memory for scope, memory in writer.grown if project_of(scope) == project}
-            for usage in (
-                each for each in limits.usage(layers.project, tallies) if each.excess and each.memory in grown
-            ):
-                self.observe("limit", [usage.memory], limit=usage.limit, used=usage.used, maximum=usage.maximum)
-                deleting = layers.deleting.profile(usage.memory)
-                if usage.on_limit == "warn":
-                    self.warn(f"The blueprint's {usage.memory} {usage.limit} of {usage.maximum:,} has been passed.")
-                elif deleting.on_limit == "evict_oldest" and getattr(deleting, usage.limit) == usage.maximum:
-                    crowded = True
-                else:
-                    raise LimitError(
-                        f"The blueprint's {usage}, so it was not written. "
-                        "Raise the limit, or make room with `lorepath forget` or `lorepath gc`."
-                    )
-        return crowded
-
-    def _retentions(self, scope: str) -> dict[str, int]:
-        profiles = self.layers_of(project_of(scope)).project.profiles
-        return {name: each.retention for name, each in profiles.items() if each.retention}
-
-    def _minute(self, layers: Layers, all_projects: bool) -> int | None:
-        """Where a view depends on the time, it is worked out again each minute."""
-        ageing = any(each.retention or each.stale_after for each in layers.project.profiles.values())
-        return self.now() // _MINUTE if ageing or all_projects else None
-
-    def _governed(self, db: Database, view: View, action: str) -> View:
-        layers = {project: self.layers_of(project) for project in {None, *map(project_of, view.scopes)}}
-        if not any(each.files for each in layers.values()):
-            return view
-        self._require_engine(self.layers.own)
-        from lorepath.policy.gate import Gate, Request, is_needed
-        from lorepath.workspace.expiry import expiry_of
-
-        now = self.now()
-        request = Request(self.owner, "model" if action == "send" else self.channel, action)
-        gate = Gate(
-            request,
-            lambda key: layers.get(key) or self.layers_of(key),
-            lambda key: view.project_names.get(key or ""),
-            self.observe,
-        )
-        return dataclasses.replace(
-            view,
-            gate=gate if any(map(is_needed, layers.values())) else None,
-            expiry=expiry_of(db, {scope: layers[project_of(scope)].project for scope in view.scopes}, now),
-            stale_before={
-                name: now - each.stale_after for name, each in self.blueprint.profiles.items() if each.stale_after
-            },
-        )
 
     def identify_afresh(self) -> None:
         """Ask git which project this is, and note any new remote or first commit. Reads go by folder alone."""
@@ -305,6 +216,7 @@ class Workspace:
     def register(self, writer: Writer, project: ProjectRow, aliases: Iterable[str] = ()) -> None:
         """Store the project if it is new, with those of the aliases that it lacks."""
         wanted = [redact(alias) for alias in aliases]
+        wanted += locating.machine_aliases(writer.db, project.key, wanted, self.machine)
         claimants = catalog.claimants(writer.db, wanted)
         new = tuple(alias for alias in wanted if project.key not in claimants.get(alias, ()))
         if new or not catalog.has_project(writer.db, project.key):
@@ -312,57 +224,13 @@ class Workspace:
             writer.record(project.key, change)
 
     def _locate(self, db: Database, *, ask_git: bool) -> Here:
-        projects, folder = catalog.projects(db), self.folder
         if self.named_project is None:
-            traits = identity.traits_of(folder, ask_git=ask_git)
-            if not ask_git and not catalog.claimants(db, traits.aliases):
-                traits = identity.traits_of(folder, ask_git=True)
-            project = identity.find(db, projects, traits) or identity.propose(projects, traits)
-            return Here(project, identity.family_of(projects, project), folder.root, traits)
-        found = identity.named(projects, self.named_project)
-        project = identity.head_of(projects, found) if found else identity.propose_named(projects, self.named_project)
-        family = identity.family_of(projects, project)
-        aliases = [alias for _, alias in catalog.aliases_of(db, family)]
-        checkouts = identity.values(aliases, CHECKOUT)
-        own = {folder.root.as_posix(), folder.main.as_posix()}
-        if own.intersection((*checkouts, *identity.values(aliases, identity.FOLDER))):
-            return Here(project, family, folder.root, None)
-        elsewhere = next((Path(each) for each in reversed(checkouts) if os.path.isdir(each)), folder.root)
-        return Here(project, family, elsewhere, None)
+            return locating.by_folder(db, self.folder, ask_git=ask_git)
+        return locating.by_name(db, self.folder, self.named_project)
 
-    def _view(self, db: Database, all_projects: bool, as_of: int | None, known_at: int | None) -> View:
-        projects, here = catalog.projects(db), self.here
-        families = [here.family]
-        if all_projects:
-            heads = [each for each in projects.values() if not each.merged_into and each.key != here.family[0]]
-            families += [identity.family_of(projects, each) for each in heads]
-        keys = [key for family in families for key in family]
-        semantic = self.embedding_memories("minilm", "optional")
-        return View(
-            scopes=frozenset((self.user, *keys, *(personal_scope(key, self.owner) for key in keys))),
-            checkouts=frozenset(("", *(self._checkout_seen(db, family) for family in families))),
-            project_names=_names(projects),
-            embeddings=Embeddings(semantic, self.embedding_failed) if semantic else None,
-            as_of=as_of,
-            known_at=known_at,
-        )
-
-    def _checkout_seen(self, db: Database, family: list[str]) -> str:
-        """The caller's own checkout if it has been read, else its main worktree, else the newest."""
-        read = {
-            alias.removeprefix(CHECKOUT): key
-            for key, alias in catalog.aliases_of(db, family)
-            if alias.startswith(CHECKOUT)
-        }
-        preferred = (self.here.root.as_posix(), self.folder.main.as_posix())
-        existing = (root for root in reversed(read) if os.path.isdir(root))
-        root = next((each for each in preferred if each in read), None) or next(existing, None)
-        root = root or next(reversed(read), None)
-        return self.checkout_id(read[root], root) if root else ""
-
-
-def _names(projects: Mapping[str, ProjectRow]) -> dict[str, str]:
-    return {key: identity.head_of(projects, project).name for key, project in projects.items()}
+    def _retentions(self, scope: str) -> dict[str, int]:
+        profiles = self.layers_of(project_of(scope)).project.profiles
+        return {name: each.retention for name, each in profiles.items() if each.retention}
 
 
 def _since(started: float) -> float:

@@ -1,0 +1,105 @@
+"""Where a caller stands: in which project, in which of its checkouts, and on which machine."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from lorepath.model.ids import make_id
+from lorepath.store import catalog
+from lorepath.store.catalog import ProjectRow
+from lorepath.store.database import Database
+from lorepath.workspace import identity
+from lorepath.workspace.folders import Folder
+from lorepath.workspace.identity import CHECKOUT, FOLDER, Traits
+
+# In a shared store one path can exist on many machines. Beside `checkout:PATH` stands `machine:NAME:PATH`.
+MACHINE = "machine:"
+
+
+class Here(NamedTuple):
+    """The current project. Its row is only a proposal until something is written."""
+
+    project: ProjectRow
+    family: list[str]
+    root: Path
+    """The checkout against which paths are resolved and staleness is worked out."""
+    traits: Traits | None
+    """None when the project was named rather than found."""
+
+
+class _Checkout(NamedTuple):
+    project: str
+    root: str
+    machine: str
+
+
+def by_folder(db: Database, folder: Folder, *, ask_git: bool) -> Here:
+    """Git is asked anyway about a folder that no project claims."""
+    projects = catalog.projects(db)
+    traits = identity.traits_of(folder, ask_git=ask_git)
+    if not ask_git and not catalog.claimants(db, traits.aliases):
+        traits = identity.traits_of(folder, ask_git=True)
+    project = identity.find(db, projects, traits) or identity.propose(projects, traits)
+    return Here(project, identity.family_of(projects, project), folder.root, traits)
+
+
+def by_name(db: Database, folder: Folder, name: str) -> Here:
+    """Its root is the caller's folder, unless the project is known to be somewhere else."""
+    projects = catalog.projects(db)
+    found = identity.named(projects, name)
+    project = identity.head_of(projects, found) if found else identity.propose_named(projects, name)
+    family = identity.family_of(projects, project)
+    aliases = _aliases(db, family)
+    checkouts = identity.values(aliases, CHECKOUT)
+    own = {folder.root.as_posix(), folder.main.as_posix()}
+    if own.intersection((*checkouts, *identity.values(aliases, FOLDER))):
+        return Here(project, family, folder.root, None)
+    return Here(project, family, _last_existing(checkouts) or folder.root, None)
+
+
+def root_of(db: Database, project: str) -> Path | None:
+    aliases = _aliases(db, [project])
+    return _last_existing([*identity.values(aliases, FOLDER), *identity.values(aliases, CHECKOUT)])
+
+
+def checkout_id(project: str, root: Path | str, machine: str) -> str:
+    place = [Path(root).as_posix(), machine] if machine else [Path(root).as_posix()]
+    return make_id(project, *place)[:10]
+
+
+def machine_aliases(db: Database, project: str, aliases: Iterable[str], machine: str) -> list[str]:
+    """What must be registered beside these. A store that has never been shared needs nothing."""
+    roots = identity.values(list(aliases), CHECKOUT)
+    if roots and (machine or identity.values(_aliases(db, [project]), MACHINE)):
+        return [f"{MACHINE}{machine}:{root}" for root in roots]
+    return []
+
+
+def checkout_seen(db: Database, family: Sequence[str], preferred: Sequence[Path], machine: str) -> str:
+    """The id of the first preferred checkout that has been read, else of the newest. This machine's come first."""
+    newest_first = _checkouts(db, family)[::-1]
+    candidates = [each for each in newest_first if each.machine == machine] or newest_first
+    wanted = [each for root in preferred for each in candidates if each.root == root.as_posix()]
+    choices = wanted or [each for each in candidates if os.path.isdir(each.root)] or candidates
+    return checkout_id(*choices[0]) if choices else ""
+
+
+def _checkouts(db: Database, family: Sequence[str]) -> list[_Checkout]:
+    plain, placed = [], []
+    for project, alias in catalog.aliases_of(db, family):
+        if alias.startswith(CHECKOUT):
+            plain.append(_Checkout(project, alias.removeprefix(CHECKOUT), ""))
+        elif alias.startswith(MACHINE):
+            machine, _, root = alias.removeprefix(MACHINE).partition(":")
+            placed.append(_Checkout(project, root, machine))
+    claimed = {(each.project, each.root) for each in placed}
+    return [each for each in plain if (each.project, each.root) not in claimed] + placed
+
+
+def _aliases(db: Database, projects: Sequence[str]) -> list[str]:
+    return [alias for _, alias in catalog.aliases_of(db, projects)]
+
+
+def _last_existing(roots: Sequence[str]) -> Path | None:
+    return next((Path(each) for each in reversed(roots) if os.path.isdir(each)), None)
