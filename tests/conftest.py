@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import lorepath
+from tests.cluster import Cluster, server_folder
 from tests.surroundings import Cli, Clock, Repository
 
 settings.register_profile(
@@ -60,9 +61,34 @@ def clock():
     return Clock()
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_engines") and "engine" in metafunc.fixturenames:
+        metafunc.parametrize("engine", ["sqlite", "postgres"])
+
+
+def lacking(what):
+    """Skip for want of a program, except in CI, which installs them all."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} was not found")
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    if server_folder() is None:
+        lacking("The PostgreSQL server")
+    running = Cluster()
+    yield running
+    running.remove()
+
+
 @pytest.fixture
-def store(tmp_path):
-    return tmp_path / "memory.db"
+def engine():
+    return os.environ.get("TEST_ENGINE", "sqlite")
+
+
+@pytest.fixture
+def store(tmp_path, engine, request):
+    """A path, or on PostgreSQL an address."""
+    return tmp_path / "memory.db" if engine == "sqlite" else request.getfixturevalue("cluster").new_database()
 
 
 @pytest.fixture

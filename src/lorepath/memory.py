@@ -187,7 +187,7 @@ class Memory:
         from lorepath.search.hits import memories_named, search
 
         with self._workspace.read(all_projects=all_projects, as_of=as_of, known_at=known_at) as graph:
-            hits = search(graph, query, k, memories_named(memory), explain=explain)
+            hits = search(graph, query, k, memories_named(memory), self._workspace.now(), explain=explain)
             return Staleness(self._workspace, graph).mark(hits)
 
     def recall(

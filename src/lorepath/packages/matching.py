@@ -28,7 +28,7 @@ SECTIONS = {
 SHARES = dict(zip(SECTIONS.values(), (0.2, 0.25, 0.25, 0.2), strict=True))
 
 # A match is weak below this score, where 1 is every word of the query, or below this share of the best.
-FLOOR, RELATIVE_FLOOR = 0.16, 0.3
+FLOOR, RELATIVE_FLOOR = 0.11, 0.22
 _PATH_LIKE = re.compile(r"[\w.-]*(?:[/\\][\w.-]+)+|[\w-]+\.\w{1,8}\b")
 _NAMED_FILES = 8
 _DECISIONS_PER_FILE = 500
@@ -36,7 +36,7 @@ _DECISIONS_PER_FILE = 500
 
 def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, floor: float = FLOOR) -> Selection:
     memories = recipe.memories or MEMORIES
-    ranking = Ranking(graph, recipe.query, memories)
+    ranking = Ranking(graph, recipe.query, memories, now=workspace.now())
     best = float(ranking.scores.max(initial=0))
     threshold = max(floor, RELATIVE_FLOOR * min(best, 1.5))
     strong = int((ranking.scores >= threshold).sum())

@@ -51,12 +51,12 @@ _LEADING_FURTHER = ("assumptions", "hypotheses", "actions")
 _SURELY_AN_ID = 6
 _RELATIVE_FLOOR = 0.5
 # Below this, a decision shares a word or two with the question and does not answer it.
-_FLOOR = 0.1
-_CONVINCING = 0.45
-# A question is answered by a record as a whole more than by its best section. On 40 questions about real
-# records, the first hit is right for 34 at the usual weight, and for 36 at any from 1 to 100.
-_BY_RECORD = Tuning(group=2.0)
-_LEADS, _LEAD_FLOOR = 5, 0.25
+_FLOOR = 0.08
+_CONVINCING = 0.4
+# A question is answered by a record as a whole more than by its best section. It may well be about a
+# superseded one, which is shown with its successor anyway, so that goes first only if it fits nearly as well.
+_BY_RECORD = Tuning(group=4.0, overtaking=0.85)
+_LEADS, _LEAD_FLOOR = 5, 0.18
 
 
 class _Part(NamedTuple):

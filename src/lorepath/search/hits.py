@@ -26,8 +26,8 @@ def ranked_items(graph: Graph, hits: Sequence[Hit], *, explain: bool = False) ->
     ]
 
 
-def search(graph: Graph, query: str, k: int, memories: Sequence[str], *, explain: bool = False) -> list[Item]:
-    hits = Ranking(graph, query, memories).top(at_least_one("k", k))
+def search(graph: Graph, query: str, k: int, memories: Sequence[str], now: int, *, explain: bool = False) -> list[Item]:
+    hits = Ranking(graph, query, memories, now=now).top(at_least_one("k", k))
     return ranked_items(graph, hits, explain=explain)
 
 

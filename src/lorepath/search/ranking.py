@@ -1,107 +1,78 @@
-"""Scores for every match of a query, on one scale for all memories: about 1 when every word matches."""
+"""Scores for every match of a query, on one scale for all memories: about 1 when every word matches.
 
-import math
+A document's BM25 score is joined by what its neighbours lend it, by its group's score, and by how much of the
+query is found close together. That is then weighed by speaker, date and kind.
+"""
+
 from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lorepath.model.nodes import Stored
-from lorepath.model.vocabulary import MEMORIES, TIER_WEIGHTS
-from lorepath.search.corpus import Corpus, Mask, Places, Scores, corpus_of
-from lorepath.search.tuning import BEARS_ON, DEFAULT, KIND_WEIGHTS, Tuning
+from lorepath.model.vocabulary import MEMORIES
+from lorepath.search import ordering
+from lorepath.search.corpus import Mask, Places, Scores, corpus_of
+from lorepath.search.layout import Layout
+from lorepath.search.ordering import Hit
+from lorepath.search.query import Query, idf
+from lorepath.search.semantic import similarities
+from lorepath.search.tuning import BEARS_ON, CORRECTED_BEFORE, DEFAULT, RELATED, Tuning
 from lorepath.store.graph import Graph
-from lorepath.store.index import KIND_CODES, OFF_PATH, SPEAKER
-from lorepath.text.analysis import query_terms
+from lorepath.store.index import KIND_CODES, TIER_CODES
 
-_TURN, _DECISION = KIND_CODES["turn"], KIND_CODES["decision"]
-# A pasted log is not a better query for having a thousand words.
-_MAX_TERMS = 256
-# A long request is fully matched by its few rarest words; the rest add only this share to the ideal.
-_CORE_TERMS, _BEYOND_CORE = 4, 0.3
+__all__ = ["Hit", "Ranking", "idf"]
 
-
-class Hit(NamedTuple):
-    stored: Stored
-    score: float
-    parts: dict[str, float]
-
-
-def idf(documents: int, having: int) -> float:
-    return math.log(1 + (documents - having + 0.5) / (having + 0.5))
-
-
-class _Layout:
-    """What scoring needs of a corpus, whatever the query."""
-
-    def __init__(self, corpus: Corpus, tuning: Tuning) -> None:
-        self.corpus, self.tuning = corpus, tuning
-        self.is_turn = corpus.kind == _TURN
-        self.off_path = corpus.column("flags") & OFF_PATH != 0
-        family = corpus.memory * 2 + self.is_turn
-        totals = np.bincount(family, corpus.length, 8) / np.maximum(np.bincount(family, corpus.visible, 8), 1)
-        b = np.array([tuning.b, tuning.turn_b] * 4)
-        slope, base = (tuning.k1 * b / np.maximum(totals, 1)).astype("f4"), (tuning.k1 * (1 - b)).astype("f4")
-        self.saturation: Scores = base[family] + slope[family] * corpus.length
-        lengths = np.bincount(corpus.group, corpus.length, corpus.group_count)
-        lengths[0] = 0
-        self.groups = int(np.count_nonzero(lengths))
-        self.group_saturation = tuning.k1 * (0.25 + 0.75 * lengths * self.groups / max(lengths.sum(), 1))
-
-    @cached_property
-    def follows(self) -> Mask:
-        """Whether each place after the first holds the turn that follows the one before it."""
-        group, turn = self.corpus.group, self.is_turn
-        follows: Mask = turn[1:] & turn[:-1] & (group[1:] == group[:-1]) & (self.off_path[1:] == self.off_path[:-1])
-        return follows
-
-    @cached_property
-    def prior(self) -> Scores:
-        by_kind = np.ones(256, np.float32)
-        by_kind[[KIND_CODES[kind] for kind in KIND_WEIGHTS]] = list(KIND_WEIGHTS.values())
-        by_tier = np.array([1.0, *TIER_WEIGHTS.values()], np.float32)
-        prior: Scores = by_kind[self.corpus.kind] * by_tier[self.corpus.column("tier")] * self.corpus.visible
-        prior[self.off_path] *= self.tuning.abandoned
-        return prior
-
-    @cached_property
-    def asks(self) -> Scores:
-        """What each turn lends to the next: more when it asked something."""
-        asked = self.corpus.column("asks")[:-1] != 0
-        return np.where(asked, np.float32(self.tuning.to_answer), np.float32(self.tuning.to_next)) * self.follows
+# Which of the rarest terms a document has is kept as one bit each.
+_TRACKED_TERMS = 12
+_TURNS_BEFORE, _TURNS_AFTER = 4, 3
+# How many more than were asked for are read, since their wording can still move them up.
+_RESERVE = 8
 
 
 class Ranking:
-    def __init__(self, graph: Graph, query: str, memories: Sequence[str] = MEMORIES, tuning: Tuning = DEFAULT) -> None:
-        self._graph, self._tuning = graph, tuning
+    def __init__(
+        self,
+        graph: Graph,
+        text: str,
+        memories: Sequence[str] = MEMORIES,
+        tuning: Tuning = DEFAULT,
+        now: int | None = None,
+    ) -> None:
+        """With `now`, words such as "yesterday" name a date."""
+        self._graph, self._text, self._tuning = graph, text, tuning
         self.corpus = corpus = corpus_of(graph, memories)
         if (corpus, tuning) not in graph.cache:
-            graph.cache[corpus, tuning] = _Layout(corpus, tuning)
-        self._layout: _Layout = graph.cache[corpus, tuning]
-        asked = dict(list(query_terms(query).items())[:_MAX_TERMS])
-        self._postings = corpus.postings(graph, [*asked, *(SPEAKER + term for term in asked)])
-        self.weights = {term: weight * idf(corpus.count, self._frequency(term)) for term, weight in asked.items()}
-        ordered = sorted(self.weights.values(), reverse=True)
-        self._ideal = sum(ordered[:_CORE_TERMS]) + _BEYOND_CORE * sum(ordered[_CORE_TERMS:]) or 1.0
-        self._own, self._by_group = self._match(asked)
-        self._near = self._flow()
-        self.places, self.scores = self._combine(asked)
+            graph.cache[corpus, tuning] = Layout(corpus, tuning)
+        self._layout: Layout = graph.cache[corpus, tuning]
+        self._query = Query(graph, corpus, self._layout, text, tuning, now)
+        self.weights = self._query.weights
+        self._own = np.zeros(corpus.size, np.float32)
+        self._has = np.zeros(corpus.size, np.uint16)
+        self._match()
+        self._meaning = self._add_meaning()
+        self._parts: dict[str, NDArray[Any]] = {}
+        self.places, self.scores = self._combine(self._with_lent())
 
     def top(self, k: int, *, among: Mask | None = None, at_least: float = 0.0) -> list[Hit]:
         """`among` is a mask over the matches, as `of_kind` and `of_memory` give."""
-        places, scores = self.places, self.scores
-        if among is not None or at_least:
-            keep = (scores >= at_least) & (True if among is None else among)
-            places, scores = places[keep], scores[keep]
-        best = self.corpus.best(places, scores, k)
-        seqs = self.corpus.column("seq", places[best]).tolist()
-        nodes = self._graph.at(seqs)
-        return [
-            Hit(nodes[seq], round(float(scores[at]), 6), self._parts(int(places[at])))
-            for seq, at in zip(seqs, best.tolist(), strict=True)
-            if seq in nodes
-        ]
+        chosen = (
+            np.flatnonzero((self.scores >= at_least) & (True if among is None else among))
+            if at_least or among is not None
+            else None
+        )
+        best = (
+            self.corpus.best(self.places, self.scores, k + _RESERVE)
+            if chosen is None
+            else chosen[self.corpus.best(self.places[chosen], self.scores[chosen], k + _RESERVE)]
+        )
+        hits = ordering.with_phrases(self._hits(best), self._text, self._query.asked, self._tuning.phrase)
+
+        def matches(ids: Sequence[str]) -> list[Hit]:
+            wanted = np.isin(self.corpus.column("id", self.places), [int(each, 16) for each in ids])
+            return self._hits(np.flatnonzero(wanted if among is None else wanted & among))
+
+        return ordering.current_first(self._graph, hits, self._query.asked, matches, self._tuning.overtaking)[:k]
 
     def withheld(self) -> Places:
         """The documents that would have matched if policy did not deny them."""
@@ -110,7 +81,8 @@ class Ranking:
         return np.unique(np.concatenate([places for places, _ in found.values()])) if found else np.zeros(0, np.intp)
 
     def clearly_bearing(self) -> Mask:
-        return self.scores >= BEARS_ON
+        corrections = self.corpus.column("tier", self.places) == TIER_CODES["T1"]
+        return self.scores >= np.where(corrections, CORRECTED_BEFORE, BEARS_ON)
 
     def of_memory(self, memory: str) -> Mask:
         mask: Mask = self.corpus.memory[self.places] == MEMORIES.index(memory)
@@ -119,78 +91,140 @@ class Ranking:
     def of_kind(self, *kinds: str) -> Mask:
         return np.isin(self.corpus.kind[self.places], [KIND_CODES[kind] for kind in kinds])
 
-    def _frequency(self, term: str) -> int:
-        """A word that is nowhere counts as a rare one: the query is about something that is missing."""
-        return len(self._postings[term][0]) if term in self._postings else min(1, self.corpus.count)
+    def _hits(self, positions: Places) -> list[Hit]:
+        seqs = self.corpus.column("seq", self.places[positions]).tolist()
+        nodes = self._graph.at(seqs)
+        parts = {
+            "words": self._own[self.places[positions]],
+            **{name: each[positions] for name, each in self._parts.items()},
+        }
+        if self._meaning is not None:
+            parts["meaning"] = self._meaning[self.places[positions]]
+            parts["words"] = parts["words"] - parts["meaning"]
+        rounded = {name: each.astype(np.float64).round(4).tolist() for name, each in parts.items()}
+        return [
+            Hit(nodes[seq], round(score, 6), {name: values[row] for name, values in rounded.items() if values[row]})
+            for row, (seq, score) in enumerate(zip(seqs, self.scores[positions].tolist(), strict=True))
+            if seq in nodes
+        ]
 
-    def _match(self, asked: dict[str, float]) -> tuple[Scores, Scores]:
-        corpus, layout, k1 = self.corpus, self._layout, self._tuning.k1
-        own, by_group = np.zeros(corpus.size, np.float32), np.zeros(corpus.group_count)
-        group_ideal = 0.0
-        for term, weight in asked.items():
-            having = 1
-            if term in self._postings:
-                places, counts = self._postings[term]
-                own[places] += (
-                    self.weights[term] / self._ideal * (k1 + 1) * counts / (counts + layout.saturation[places])
-                )
+    def _match(self) -> None:
+        query, k1 = self._query, self._tuning.k1
+        for bit, term in enumerate(query.found):
+            places, counts = query.postings[term]
+            self._own[places] += (
+                query.weights[term] / query.ideal * (k1 + 1) * counts / (counts + self._layout.saturation(places))
+            )
+            if bit < _TRACKED_TERMS:
+                self._has[places] |= 1 << bit
+
+    def _add_meaning(self) -> Scores | None:
+        cosines = similarities(self._graph, self.corpus, self._text) if self._tuning.meaning else None
+        if cosines is None:
+            return None
+        meaning: Scores = np.maximum(cosines - np.float32(RELATED), 0) * np.float32(self._tuning.meaning)
+        self._own += meaning
+        return meaning
+
+    def _with_lent(self) -> Scores:
+        """Each document's own score, with what the turns around it or the parts of its decision lend it."""
+        total, layout, tuning = self._own.copy(), self._layout, self._tuning
+        matched = np.flatnonzero(self._own > 0)
+        turns = matched[layout.is_turn[matched]]
+        if len(turns):
+            lent = self._own[turns]
+            self._lend(total, turns, +1, lent * layout.lent_forward(turns), lent * np.float32(tuning.two_forward))
+            self._lend(total, turns, -1, lent * np.float32(tuning.to_previous), lent * np.float32(tuning.two_back))
+        if len(layout.decisions):
+            self._lend_to_decisions(total, matched)
+        return total
+
+    def _lend(self, total: Scores, turns: Places, step: int, to_first: Scores, to_second: Scores) -> None:
+        """To the next two turns in one direction, as far as the path goes."""
+        continues = self._layout.has_next if step > 0 else self._layout.has_previous
+        first = np.flatnonzero(continues[turns])
+        neighbours = turns[first] + step
+        total[neighbours] += to_first[first]
+        second = continues[neighbours]
+        total[neighbours[second] + step] += to_second[first[second]]
+
+    def _lend_to_decisions(self, total: Scores, matched: Places) -> None:
+        corpus, own, decisions = self.corpus, self._own, self._layout.decisions
+        held = np.zeros(corpus.group_count, np.float32)
+        held[corpus.group[decisions]] = own[decisions]
+        decided = np.zeros(corpus.group_count, bool)
+        decided[corpus.group[decisions]] = True
+        parts = matched[decided[corpus.group[matched]] & (corpus.kind[matched] != KIND_CODES["decision"])]
+        best = np.zeros(corpus.group_count, np.float32)
+        np.maximum.at(best, corpus.group[parts], own[parts])
+        lent, had = best[corpus.group[decisions]], own[decisions]
+        total[decisions] = np.maximum(lent, had) + 0.25 * np.minimum(lent, had) + 1e-4 * (lent > 0)
+        tops = parts[own[parts] == best[corpus.group[parts]]]
+        has = np.zeros(corpus.group_count, np.uint16)
+        np.bitwise_or.at(has, corpus.group[tops], self._has[tops])
+        self._has[decisions] |= has[corpus.group[decisions]]
+        # A decision is found through its parts, so only the best is listed too, and only if it says more.
+        total[parts[(own[parts] < best[corpus.group[parts]]) | (own[parts] <= held[corpus.group[parts]])]] = 0
+
+    def _by_group(self) -> Scores:
+        """BM25 of each whole thread, document and decision, brought to the scale of a single text."""
+        corpus, layout, query, k1 = self.corpus, self._layout, self._query, self._tuning.k1
+        scores, ideal = np.zeros(corpus.group_count), 0.0
+        for term, weight in query.asked.items():
+            having = min(1, layout.groups)
+            if term in query.postings and layout.groups:
+                places, counts = query.postings[term]
                 totals = np.bincount(corpus.group[places], counts, corpus.group_count)
                 totals[0] = 0
                 having = int(np.count_nonzero(totals))
-                by_group += weight * idf(layout.groups, having) * (k1 + 1) * totals / (totals + layout.group_saturation)
-            group_ideal += weight * idf(layout.groups, min(having, layout.groups))
-        scale = sum(self.weights.values()) / self._ideal / (group_ideal or 1)
-        return own, (by_group * scale).astype(np.float32)
+                scores += weight * idf(layout.groups, having) * (k1 + 1) * totals / (totals + layout.group_saturation)
+            ideal += weight * idf(layout.groups, max(having, min(1, layout.groups)))
+        return (scores * (sum(query.weights.values()) / query.ideal / (ideal or 1))).astype(np.float32)
 
-    def _flow(self) -> Scores:
-        """What each document is lent: by the turns around it, or by the best part of its decision."""
-        own, layout, tuning, corpus = self._own, self._layout, self._tuning, self.corpus
-        near = np.zeros(corpus.size, np.float32)
-        if layout.is_turn.any():
-            one = layout.follows
-            two = one[1:] & one[:-1]
-            near[1:] += own[:-1] * layout.asks
-            near[:-1] += own[1:] * one * np.float32(tuning.to_previous)
-            near[2:] += own[:-2] * two * np.float32(tuning.two_forward)
-            near[:-2] += own[2:] * two * np.float32(tuning.two_back)
-        decisions = np.flatnonzero((corpus.kind == _DECISION) & corpus.visible)
-        if len(decisions):
-            parts = np.flatnonzero((own > 0) & (corpus.memory == 0) & (corpus.group > 0) & (corpus.kind != _DECISION))
-            best = np.zeros(corpus.group_count, np.float32)
-            np.maximum.at(best, corpus.group[parts], own[parts])
-            lent, held = best[corpus.group[decisions]], own[decisions]
-            near[decisions] = np.maximum(lent - held, 0) + 0.25 * np.minimum(lent, held) + 1e-4 * (lent > 0)
-            # A decision is found through its parts, so only one that says more than it does is listed too.
-            spare = (own[parts] < best[corpus.group[parts]]) | (
-                own[parts] <= self._own_of(decisions)[corpus.group[parts]]
-            )
-            near[parts[spare]] = -own[parts[spare]]
-        return near
+    def _coverage(self, places: Places) -> tuple[Scores, Scores]:
+        """The share of the query within a few turns of each place, and within it and the turn before."""
+        shares = np.zeros(1, np.float32)
+        for term in self._query.found[:_TRACKED_TERMS]:
+            shares = np.concatenate([shares, shares + np.float32(self.weights[term] / self._query.ideal)])
+        shares = np.minimum(shares, 1)
+        pair = wide = self._has
+        if self._layout.has_turns:
+            joined, pair = self._layout.joined, self._has.copy()
+            pair[1:] |= self._has[:-1] & joined
+            wide, ahead = pair.copy(), self._has.copy()
+            for _ in range(_TURNS_BEFORE - 1):
+                wide[1:] |= wide[:-1] & joined
+            for _ in range(_TURNS_AFTER):
+                ahead[:-1] |= ahead[1:] & joined
+            wide |= ahead
+        return shares.take(wide[places]), shares.take(pair[places])
 
-    def _own_of(self, decisions: Places) -> Scores:
-        by_group = np.zeros(self.corpus.group_count, np.float32)
-        by_group[self.corpus.group[decisions]] = self._own[decisions]
-        return by_group
-
-    def _combine(self, asked: dict[str, float]) -> tuple[Places, Scores]:
-        corpus, tuning = self.corpus, self._tuning
-        total = (self._own + self._near) * self.corpus.visible
-        places = np.flatnonzero(total > 0)
+    def _combine(self, total: Scores) -> tuple[Places, Scores]:
+        corpus, layout, query, tuning = self.corpus, self._layout, self._query, self._tuning
+        timely = query.timeliness()
+        # A turn from the very day that was asked about is worth seeing even if it shares no word.
+        matching = total > 0 if timely is None else (total > 0) | ((timely > 0) & layout.is_turn)
+        places = np.flatnonzero(matching & corpus.visible)
         scores, groups = total[places], corpus.group[places]
-        blended = (scores + tuning.group * self._by_group[groups]) / (1 + tuning.group)
-        scores = np.where(groups > 0, blended, scores) * self._layout.prior[places]
-        speakers = [self._postings[SPEAKER + term][0] for term in asked if SPEAKER + term in self._postings]
-        if speakers:
-            spoke = np.zeros(corpus.size, bool)
-            spoke[np.concatenate(speakers)] = True
-            scores[spoke[places]] *= tuning.speaker
-        return places, scores
-
-    def _parts(self, place: int) -> dict[str, float]:
-        parts = {
-            "words": self._own[place],
-            "neighbours": self._near[place],
-            "group": self._by_group[self.corpus.group[place]],
-            "prior": self._layout.prior[place],
+        nearby, together = self._coverage(places)
+        by_group = np.where(groups > 0, self._by_group()[groups], scores)
+        timed = tuning.timed + tuning.timed_when_asked * query.asks_when
+        prior = layout.prior(places, timed)
+        self._parts = {
+            "neighbours": scores - self._own[places],
+            "group": by_group,
+            "nearby": nearby,
+            "together": together,
+            "prior": prior,
         }
-        return {name: round(float(value), 4) for name, value in parts.items() if value}
+        scores = (scores + tuning.nearby * nearby) * (1 + tuning.together * together) + tuning.group * by_group
+        if timely is not None:
+            fit = self._parts["date"] = timely[places]
+            scores = (scores + tuning.period_alone * fit * layout.is_turn[places]) * (1 + tuning.period * fit)
+        if query.speakers:
+            spoke = np.ones(corpus.size, np.float32)
+            spoke[np.concatenate(query.speakers)] = tuning.speaker
+            self._parts["speaker"] = spoke[places]
+            scores *= self._parts["speaker"]
+        scores *= prior / ((1 + tuning.nearby) * (1 + tuning.together) + tuning.group)
+        return places, scores

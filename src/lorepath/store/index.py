@@ -7,8 +7,8 @@ Blocks cover fixed ranges of document numbers and are keyed block first: a write
 import sys
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,8 @@ from lorepath.model.retention import is_lasting
 from lorepath.model.vocabulary import TIER_WEIGHTS, memory_of
 from lorepath.store.database import Database, in_chunks, marks, query_in
 from lorepath.store.rows import Row
-from lorepath.text.analysis import term_counts, terms
+from lorepath.text.analysis import stem, term_counts, terms
+from lorepath.text.english import TIME_WORDS
 
 # A posting is 32 bits: the document's offset in its block, and above it the term's count.
 POSTING_BITS = 13
@@ -32,12 +33,12 @@ DOC = np.dtype(
     [
         *(("id", "<i8"), ("time", "<i8"), ("group", "<i8"), ("resource", "<i8")),
         *(("seq", "<u4"), ("born", "<u4"), ("length", "<u4")),
-        *(("kind", "u1"), ("tier", "u1"), ("flags", "u1"), ("asks", "u1")),
+        *(("kind", "u1"), ("tier", "u1"), ("flags", "u1"), ("spare", "u1")),
     ]
 )
 UNDATED = -(1 << 60)
 """Added to the time at which an undated node was stored, so that it sorts as the oldest and can still expire."""
-RETIRED, OFF_PATH, ERASED, LASTING = 1, 2, 4, 8
+RETIRED, OFF_PATH, ERASED, LASTING, ASKS, TELLS_TIME = 1, 2, 4, 8, 16, 32
 
 # The kinds that ranking tells apart, by their stored code. Append only; any other kind is 0.
 KIND_CODES = {
@@ -95,8 +96,14 @@ def _resource(path: str | None, labels: tuple[str, ...]) -> int:
     return int(make_id(path, *labels), 16)
 
 
-def _asks(text: str) -> bool:
-    return "?" in text or "？" in text
+def _traits(text: str, counts: Mapping[str, int]) -> int:
+    asks = "?" in text or "？" in text
+    return (ASKS if asks else 0) | (0 if counts.keys().isdisjoint(_time_terms()) else TELLS_TIME)
+
+
+@cache
+def _time_terms() -> frozenset[str]:
+    return frozenset(map(stem, TIME_WORDS))
 
 
 class _Pending:
@@ -133,8 +140,9 @@ class IndexWriter:
             block[term].append((count if count < _MAX_COUNT else _MAX_COUNT) << POSTING_BITS | offset)
         group = node.thread if node.memory == "conversation" else node.id if node.kind == "decision" else node.within
         flags = (OFF_PATH if row.step == ABANDONED else 0) | (LASTING if is_lasting(row.kind, row.origin) else 0)
+        flags |= _traits(node.text, counts) if node.kind == "turn" else 0
         keys = (int(node.id, 16), _time(row), int(group or "0", 16), _resource(node.path, node.labels))
-        codes = (KIND_CODES.get(node.kind, 0), TIER_CODES.get(node.tier or "", 0), flags, _asks(node.text))
+        codes = (KIND_CODES.get(node.kind, 0), TIER_CODES.get(node.tier or "", 0), flags, 0)
         pending.columns.append((*keys, row.seq, row.born, length, *codes))
         return doc
 
@@ -258,4 +266,15 @@ def read_postings(
         docs = np.repeat([block << POSTING_BITS for block, _ in parts], [len(data) // 4 for _, data in parts])
         docs += postings & (POSTING_BLOCK - 1)
         found[term] = docs, postings >> POSTING_BITS
+    return found
+
+
+def terms_like(db: Database, shard: Shard, start: str, length: int) -> dict[str, int]:
+    """The terms that start so and are within one of a length, each with the bytes of its postings."""
+    found: dict[str, int] = defaultdict(int)
+    for blocks in in_chunks(range((shard.docs + POSTING_BLOCK - 1) // POSTING_BLOCK)):
+        sql = f"SELECT term, length(data) FROM postings WHERE shard = ? AND block IN ({marks(blocks)}) "
+        sql += "AND term > ? AND term < ? AND length(term) BETWEEN ? AND ?"
+        for term, size in db.query(sql, (shard.id, *blocks, start, start + "{", length - 1, length + 1)):
+            found[term] += size
     return found

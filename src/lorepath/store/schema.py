@@ -54,7 +54,9 @@ CREATE TABLE tallies (
     events {int} NOT NULL, bytes {int} NOT NULL, PRIMARY KEY (scope, checkout, kind))
 """
 
-PROJECTED_TABLES = tuple(part.split()[0] for part in _PROJECTED.split("CREATE TABLE")[1:])
+DURABLE_TABLES, PROJECTED_TABLES = (
+    tuple(part.split()[0] for part in script.split("CREATE TABLE")[1:]) for script in (_DURABLE, _PROJECTED)
+)
 
 
 def _run(db: Database, script: str) -> None:

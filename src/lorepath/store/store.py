@@ -22,6 +22,12 @@ WAIT_SECONDS = 120.0
 def connect(address: str | Path | None, wait_seconds: float = WAIT_SECONDS) -> Database:
     if address is None or address == ":memory:":
         return Sqlite(None, wait_seconds)
+    if str(address).startswith(("postgresql://", "postgres://")):
+        from lorepath.store.postgres import Postgres
+
+        return Postgres(str(address), wait_seconds)
+    if "://" in str(address):
+        raise StoreError(f"A store is a file or a postgresql:// address, and not {str(address).partition('://')[0]}://.")
     return Sqlite(Path(address).expanduser().absolute(), wait_seconds)
 
 

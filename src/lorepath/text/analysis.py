@@ -115,6 +115,17 @@ def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_chunk_terms.__getitem__, text.split())))
 
 
+def content_terms(text: str) -> list[str]:
+    """The terms of the text in order, less its stop words."""
+    stop = _stop_terms()
+    return [term for term in terms(text) if term not in stop]
+
+
+@cache
+def _stop_terms() -> frozenset[str]:
+    return frozenset(map(stem, STOP_WORDS))
+
+
 def term_counts(text: str) -> Counter[str]:
     return Counter(chain.from_iterable(map(_chunk_terms.__getitem__, text.split())))
 

@@ -38,3 +38,12 @@ MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
+
+# A turn with one of these places something in time, which is what a "when" question is after.
+TIME_WORDS = (
+    *("yesterday", "today", "tomorrow", "tonight", "ago", "last", "next", "recently", "since", "morning", "night"),
+    *("week", "weekend", "month", "year", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
+    *(month for month in MONTHS if month != "may"),
+)
+# Words with which people replace something that they said before.
+CHANGE_WORDS = ("actually", "correction", "corrected", "instead", "longer", "now", "changed", "moved", "switched")

@@ -1,0 +1,104 @@
+"""The last word on the order of the best hits, which needs their text: phrases, and what is current."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from lorepath.model.nodes import Stored
+from lorepath.store.graph import Graph
+from lorepath.store.items import successors
+from lorepath.text.analysis import content_terms, stem
+from lorepath.text.english import CHANGE_WORDS
+
+_JUST_ABOVE = 1e-5
+_PHRASE_CHARS = 4000
+# A statement that repeats this much of an earlier one, and is about as short, says it anew.
+_RESTATES, _STATEMENT_TERMS = 0.5, 30
+_COMPARED = 40
+_LIFTS_AT_MOST = 20_000
+
+
+class Hit(NamedTuple):
+    stored: Stored
+    score: float
+    parts: dict[str, float]
+
+
+def _ranked(hits: Collection[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: (-hit.score, hit.stored.recency))
+
+
+def with_phrases(hits: list[Hit], query: str, asked: Collection[str], weight: float) -> list[Hit]:
+    pairs = set(pairwise(term for term in content_terms(query[:_PHRASE_CHARS]) if term in asked))
+    if not (pairs and weight):
+        return hits
+    scored = []
+    for hit in hits:
+        node = hit.stored.node
+        found = min(
+            2, len(pairs.intersection(pairwise(content_terms(f"{node.title or ''} {node.text[:_PHRASE_CHARS]}"))))
+        )
+        scored.append(
+            Hit(hit.stored, round(hit.score * (1 + weight * found), 6), {**hit.parts, "phrases": found})
+            if found
+            else hit
+        )
+    return _ranked(scored)
+
+
+def current_first(
+    graph: Graph, hits: list[Hit], asked: Collection[str], matches: Callable[[Sequence[str]], list[Hit]], overtaking: float) -> list[Hit]:
+    """Lift whatever matches too and has replaced a hit to just above it. `matches` finds those among all matches."""
+    by_id = {hit.stored.id: hit for hit in hits}
+    replaced_by = _restatements(hits[:_COMPARED], asked)
+    frontier, asked_about = list(by_id), set(by_id)
+    while frontier:
+        found = successors(graph, frontier)
+        for old, newer in found.items():
+            replaced_by.setdefault(old, []).extend(each.id for each in newer)
+        frontier = list({each.id for newer in found.values() for each in newer} - asked_about)
+        asked_about.update(frontier)
+        by_id |= {hit.stored.id: hit for hit in matches(frontier)} if frontier else {}
+    if not replaced_by:
+        return hits
+    floors = {each: hit.score for each, hit in by_id.items()}
+    pending = sorted(replaced_by.keys() & floors.keys())
+    for old in islice(pending, _LIFTS_AT_MOST):  # It grows as it goes, along each chain of successors.
+        for new in replaced_by.get(old, ()):
+            if overtaking * floors[old] <= floors.get(new, 0) <= floors[old]:
+                floors[new] = floors[old] + _JUST_ABOVE
+                pending.append(new)
+    return _ranked([hit._replace(score=round(floors[each], 6)) for each, hit in by_id.items()])
+
+
+def _restatements(hits: Sequence[Hit], asked: Collection[str]) -> dict[str, list[str]]:
+    """Corrections that nobody linked: a later fact or prompt that says an earlier one again, differently."""
+    said = [
+        (hit.stored, terms)
+        for hit in hits
+        if hit.stored.node.kind in ("fact", "correction")
+        or (hit.stored.node.kind, hit.stored.node.origin) == ("turn", "human")
+        if (hit.stored.step or 0) >= 0
+        and len(hit.stored.node.text) < 400
+        and len(terms := set(content_terms(hit.stored.node.text))) <= _STATEMENT_TERMS
+    ]
+    said.sort(key=lambda each: (each[0].node.occurred_at or 0, each[0].seq))
+    found: dict[str, list[str]] = {}
+    for position, (old, was) in enumerate(said):
+        for new, now in said[position + 1 :]:
+            shared = was & now
+            if len(shared) < max(2, _RESTATES * len(was)) or was == now or old.node.speaker != new.node.speaker:
+                continue
+            # Where the query asks for what only the older says, it takes a word of change to overrule that.
+            same_moment = old.node.occurred_at == new.node.occurred_at
+            if (now.issuperset(was.intersection(asked)) and not same_moment) or not _change_terms().isdisjoint(
+                now - was
+            ):
+                found.setdefault(old.id, []).append(new.id)
+    return found
+
+
+@cache
+def _change_terms() -> frozenset[str]:
+    return frozenset(map(stem, CHANGE_WORDS))

@@ -1,0 +1,111 @@
+"""A query as ranking sees it: weighted terms with their postings, the speakers and the periods that it names."""
+
+import math
+import re
+from collections import Counter
+from datetime import date
+
+import numpy as np
+
+from lorepath.model.clock import to_datetime
+from lorepath.search.corpus import Corpus, Places, Postings, Scores
+from lorepath.search.layout import Layout
+from lorepath.search.tuning import Tuning
+from lorepath.store import index
+from lorepath.store.graph import Graph
+from lorepath.text import dates
+from lorepath.text.analysis import query_terms
+
+# A pasted log is not a better query for having a thousand words.
+_MAX_TERMS = 256
+# A long request is fully matched by its few rarest words; the rest add only this share to the ideal.
+_CORE_TERMS, _BEYOND_CORE = 4, 0.3
+# A shorter word is one edit away from too many others.
+_RESPELT_FROM, _RESPELT_AT_MOST = 6, 2
+# Things are often told of after they happen, and seldom long before.
+_DAYS_AFTER, _DAYS_BEFORE = 12, 4
+_EPOCH = date(1970, 1, 1)
+_WHEN = re.compile(r"\W*(?:when|how long)\b|.*\b(?:what|which) (?:year|month|date|day)\b", re.IGNORECASE)
+
+
+def idf(documents: int, having: int) -> float:
+    return math.log(1 + (documents - having + 0.5) / (having + 0.5))
+
+
+class Query:
+    def __init__(
+        self, graph: Graph, corpus: Corpus, layout: Layout, text: str, tuning: Tuning, now: int | None
+    ) -> None:
+        self.asked = dict(list(query_terms(text).items())[:_MAX_TERMS])
+        """Each term with the weight that its wording gives it."""
+        self.postings: dict[str, Postings] = corpus.postings(
+            graph, [*self.asked, *(index.SPEAKER + each for each in self.asked)]
+        )
+        self.asks_when = _WHEN.match(text[:300]) is not None
+        self._layout = layout
+        self._periods: list[dates.Period] = []
+        if tuning.period and dates.might_name_a_date(text):
+            self._periods, words = dates.periods_in(
+                text[:2000], layout.years, None if now is None else to_datetime(now).date()
+            )
+            for term in query_terms(words).keys() - self.postings.keys():
+                self.asked.pop(term, None)
+        self.speakers: list[Places] = []
+        for term in [each for each in self.asked if index.SPEAKER + each in self.postings]:
+            self.speakers.append(self.postings[index.SPEAKER + term][0])
+            self.asked[term] *= tuning.speaker_as_word
+        if tuning.misspelt:
+            self._respell(graph, corpus, tuning.misspelt)
+        # A word that is nowhere counts as a rare one: the query is about something that is missing.
+        having = {
+            term: len(self.postings[term][0]) if term in self.postings else min(1, corpus.count) for term in self.asked
+        }
+        self.weights = {term: weight * idf(corpus.count, having[term]) for term, weight in self.asked.items()}
+        ordered = sorted(self.weights.values(), reverse=True)
+        self.ideal = sum(ordered[:_CORE_TERMS]) + _BEYOND_CORE * sum(ordered[_CORE_TERMS:]) or 1.0
+        """The score of a text of usual length that has every word once."""
+        self.found = sorted(
+            (term for term in self.asked if term in self.postings), key=lambda term: -self.weights[term]
+        )
+
+    def timeliness(self) -> Scores | None:
+        """For each document, how well its date fits: 1 within a named day or month, and less around it."""
+        if not self._periods:
+            return None
+        days, fit = self._layout.days, np.zeros(len(self._layout.days), np.float32)
+        for first, last in self._periods[:40]:
+            start, end = (first - _EPOCH).days, (last - _EPOCH).days
+            near = np.flatnonzero((days >= start - _DAYS_BEFORE) & (days <= end + _DAYS_AFTER))
+            late, early = days[near] - end, start - days[near]
+            closeness = np.where(
+                late > 0, 0.8 * (1 - late / _DAYS_AFTER), np.where(early > 0, 0.5 * (1 - early / _DAYS_BEFORE), 1)
+            )
+            fit[near] = np.maximum(fit[near], closeness * (1 if end - start < 100 else 0.4))
+        return fit
+
+    def _respell(self, graph: Graph, corpus: Corpus, weight: float) -> None:
+        """Put the commonest term one slip away in place of one that the index has never held."""
+        missing = [
+            each for each in self.asked if each not in self.postings and index.SPEAKER + each not in self.postings
+        ]
+        missing = [each for each in missing if len(each) >= _RESPELT_FROM and each.isascii() and each.isalpha()]
+        for term in missing if len(missing) <= _RESPELT_AT_MOST else ():
+            alike: Counter[str] = Counter()
+            for shard in corpus.shards:
+                alike.update(index.terms_like(graph.db, shard, term[:2], len(term)))
+            near = sorted(
+                (each for each in alike if _one_slip_apart(term, each)), key=lambda each: (-alike[each], each)
+            )
+            if near and term not in alike and near[0] not in self.asked and (found := corpus.postings(graph, near[:1])):
+                self.postings |= found
+                self.asked[near[0]] = self.asked.pop(term) * weight
+
+
+def _one_slip_apart(typed: str, known: str) -> bool:
+    """A letter dropped, doubled, swapped or mistyped. Words that differ only at their end are different words."""
+    same = next((at for at, pair in enumerate(zip(typed, known, strict=False)) if pair[0] != pair[1]), None)
+    if same is None or not known.isalpha():
+        return False
+    one, other = typed[same:], known[same:]
+    swapped = one[:2] == other[1::-1] and one[2:] == other[2:]
+    return swapped or one[1:] == other or one == other[1:] or (one[1:] == other[1:] and len(one) > 1)
