@@ -190,12 +190,22 @@ class Threads:
             for item, each in zip(items, held, strict=True)
         ]
 
-    def show(self, thread: str, *, all_projects: bool = False) -> ThreadTree:
+    def event_ids(self, thread: str) -> builtins.list[str]:
+        """In the order of arrival, without reading any text."""
+        with self._workspace.read() as graph:
+            return [each.id for each in threads.skeleton(graph.db, paths.find(self._workspace, graph, thread).id)]
+
+    def show(self, thread: str, *, all_projects: bool = False, only: Sequence[str] | None = None) -> ThreadTree:
+        """With `only`, just those of its `event_ids`, which is how a long thread is read a page at a time."""
         with self._workspace.read(all_projects=all_projects) as graph:
             found = paths.find(self._workspace, graph, thread)
-            events = threads.events(graph, found.id)
-            parents = _visible_parents(threads.parents(graph.db, found.id), {each.id for each in events})
-            events = _with_asides_in_line(events, parents)
+            if only is None:
+                events = threads.events(graph, found.id)
+                parents = _visible_parents(threads.parents(graph.db, found.id), {each.id for each in events})
+                events = _with_asides_in_line(events, parents)
+            else:
+                events = paths.along(graph, only)
+                parents = {each.id: each.node.parent for each in events}
             below = [each for each in graph.of_kind("thread") if each.node.data.get("parent_thread") == found.id]
             return ThreadTree(
                 thread=_described(graph, [found])[0],
