@@ -114,7 +114,9 @@ def decision() -> None:
 @click.option("--because", help="The reason.")
 @click.option("--rejected", nargs=2, multiple=True, metavar="OPTION REASON", help="A dropped option. Repeatable.")
 @click.option("--assume", multiple=True, help="An assumption. Repeatable.")
-@click.option("--evidence", multiple=True, metavar="PATH[:A-B]", help="Lines that it rests on. Repeatable.")
+@click.option(
+    "--evidence", multiple=True, metavar="PATH[:A-B]|ID", help="Lines or an item that it rests on. Repeatable."
+)
 @click.option("--tradeoff", "tradeoffs", multiple=True, help="A consequence accepted. Repeatable.")
 @click.option("--obligation", "obligations", multiple=True, help="Something left to do. Repeatable.")
 @click.option("--affects", multiple=True, metavar="PATH", help="A file or folder that it governs. Repeatable.")
@@ -195,7 +197,7 @@ def reject(memory: Memory, id: str, note: str | None) -> Reply:
 
 @decision.command()
 @click.argument("id")
-@click.option("--evidence", multiple=True, metavar="PATH[:A-B]", help="New lines that it rests on. Repeatable.")
+@click.option("--evidence", multiple=True, metavar="PATH[:A-B]|ID", help="New lines or an item to rest on. Repeatable.")
 @_REVIEW
 @_NOTE
 @with_memory

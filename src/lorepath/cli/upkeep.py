@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from lorepath.upkeep.collection import GcReport
 
 
+def _counted(number: int, one: str, several: str = "") -> str:
+    return f"1 {one}" if number == 1 else f"{number:,} {several or one + 's'}"
+
+
 @click.command()
 @click.argument("ids", nargs=-1)
 @click.option("--source", multiple=True, metavar="PATH", help="All that was read from a file or folder. Repeatable.")
@@ -28,16 +32,16 @@ def forget(memory: Memory, ids: tuple[str, ...], whole_project: tuple[str, ...],
         raise click.UsageError("Say what to forget: an id, or --source, --thread or --whole-project.")
     report = memory.forget(ids, project=whole_project, **options)
     copies = [display.plain(f"This copy still holds the text: {each}") for each in report.backups]
-    return Reply(report, lambda: [f"Erased {report.erased:,} items.", *copies])
+    return Reply(report, lambda: [f"Erased {_counted(report.erased, 'item')}.", *copies])
 
 
 def removal_lines(report: GcReport) -> Iterator[str]:
-    for why, counts in (("past their retention", report.expired), ("over a limit", report.evicted)):
+    for why, counts in (("past retention", report.expired), ("over a limit", report.evicted)):
         for memory, count in counts.items():
-            yield f"{'Would erase' if report.dry_run else 'Erased'} {count:,} {memory} items {why}."
+            yield f"{'Would erase' if report.dry_run else 'Erased'} {_counted(count, f'{memory} item')} {why}."
     if report.episodes or report.summaries:
         verb = "Would first keep" if report.dry_run else "First kept"
-        yield f"{verb} {report.episodes} episodes and {report.summaries} summaries."
+        yield f"{verb} {_counted(report.episodes, 'episode')} and {_counted(report.summaries, 'summary', 'summaries')}."
     if not (report.expired or report.evicted):
         yield "Nothing is to be erased."
     if report.needs_consent:
@@ -64,7 +68,8 @@ def gc(memory: Memory, **options: bool) -> Reply:
 def doctor(memory: Memory, **options: bool) -> Reply:
     """Check the file, the index and the graph against the log."""
     report = memory.doctor(**options)
-    lines = [*report.repaired, *(report.problems or ["The store is healthy."])]
+    verdict = "The store is healthy." if report.store_exists else "There is no store yet. The first write makes it."
+    lines = [*report.repaired, *(report.problems or [verdict])]
     return Reply(
         report,
         lambda: map(display.plain, lines),
@@ -89,7 +94,7 @@ def export(memory: Memory, file: str, all_projects: bool | None) -> Reply:
     """Write the log as JSON Lines: all of it, or with --project that project and your own scope."""
     report = memory.export(file, all_projects=all_projects or None)
     withheld = f" Policy or retention kept back {report.skipped:,}." if report.skipped else ""
-    return Reply(report, lambda: [display.plain(f"Wrote {report.events:,} events to {file}.{withheld}")])
+    return Reply(report, lambda: [display.plain(f"Wrote {_counted(report.events, 'event')} to {file}.{withheld}")])
 
 
 @click.command("import")
@@ -98,4 +103,5 @@ def export(memory: Memory, file: str, all_projects: bool | None) -> Reply:
 def import_log(memory: Memory, file: str) -> Reply:
     """Add an export to the store, all of it or none."""
     report = memory.import_log(file)
-    return Reply(report, lambda: [f"Added {report.events:,} events; {report.skipped:,} were known or forgotten."])
+    skipped = f" Left out {report.skipped:,} as known or forgotten." if report.skipped else ""
+    return Reply(report, lambda: [f"Added {_counted(report.events, 'event')}.{skipped}"])

@@ -73,7 +73,7 @@ class Decisions:
         review_by: Moment | None = None,
         labels: Texts = (),
     ) -> str:
-        """Record a whole decision and return its id. Each piece of evidence is `path` or `path:A-B`."""
+        """Record a whole decision and return its id. Each piece of evidence is `path`, `path:A-B` or an item's id."""
         if not title.strip():
             raise InputError("The decision has no title. Give it one.")
         own = fresh_id()
@@ -85,7 +85,10 @@ class Decisions:
             review = {"review_by": review_time(review_by)}
             assumptions = [draft.add("assumption", each, within=own, data=review) for each in many(assume)]
             for each in many(evidence):
-                draft.cite(each, *(Link("supports", held) for held in (own, *assumptions)), within=own)
+                if item := draft.item_named(each):
+                    links.append(Link("cites", item))
+                else:
+                    draft.cite(each, *(Link("supports", held) for held in (own, *assumptions)), within=own)
             links += [Link("assumes", each) for each in assumptions]
             links += [Link("accepts", draft.add("tradeoff", each, within=own)) for each in many(tradeoffs)]
             links += [

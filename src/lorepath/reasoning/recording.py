@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lorepath.errors import InputError
 from lorepath.model.clock import Moment, moment
-from lorepath.model.ids import fresh_id
+from lorepath.model.ids import could_be_id, fresh_id
 from lorepath.model.nodes import Link, Node, Stored
 from lorepath.model.provenance import artifact
 from lorepath.reasoning.citations import Checkout, Citation, parse_citation, versions_of
@@ -42,6 +42,13 @@ class Draft:
     def cite(self, text: str, *links: Link, **fields: Any) -> str:
         citation = parse_citation(text)
         return self.capture(citation._replace(path=self._path(citation.path)), fresh_id(), links, **fields)
+
+    def item_named(self, evidence: str) -> str | None:
+        """The id of the stored item that a piece of evidence names, or None if it is a path. A file comes first."""
+        text = evidence.strip()
+        if not could_be_id(text.lower()) or (self.workspace.cwd / text).exists():
+            return None
+        return self.existing(text)
 
     def capture(self, citation: Citation, node_id: str, links: Sequence[Link], **fields: Any) -> str:
         cites = Link("cites", self._artifact(citation.path))
@@ -109,14 +116,17 @@ def confirm(
         grounds = {each.id: each for found in supporters.values() for each in found}
         for each in (target, *grounds.values()):
             _recapture(draft, each, staleness)
+        links = [Link("confirms", each.id) for each in held]
         for text in evidence:
-            draft.cite(text, *(Link("supports", each.id) for each in held if each.node.kind != "evidence"))
+            if item := draft.item_named(text):
+                links.append(Link("cites", item, source=target.id))
+            else:
+                draft.cite(text, *(Link("supports", each.id) for each in held if each.node.kind != "evidence"))
         data = {
             "waives": sorted({cause.signature for found in causes.values() for cause in found}),
             "next_review": review_time(review_by),
             "repeats": True,
         }
-        links = (Link("confirms", each.id) for each in held)
         draft.add("claim", note or "Checked again, and it still holds.", *links, data=data)
     return target.id
 

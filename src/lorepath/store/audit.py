@@ -7,6 +7,7 @@ from zlib import crc32
 import numpy as np
 from msgspec.structs import replace
 
+from lorepath.errors import StoreError
 from lorepath.model.events import Placed
 from lorepath.model.nodes import Node
 from lorepath.store import index, log, schema
@@ -31,6 +32,12 @@ _SMALL_TABLES = {
 }
 
 
+def missing_events(db: Database) -> int:
+    """Erasure keeps every envelope, so the log has exactly one for each number given out."""
+    stored, highest = db.query("SELECT count(*), coalesce(max(seq), 0) FROM events")[0]
+    return int(max(highest, log.last_seq(db)) - stored)
+
+
 def differences(db: Database) -> list[str]:
     """The parts of the store that are not what the log says they should be."""
     fresh = Sqlite(None, 0)
@@ -38,9 +45,13 @@ def differences(db: Database) -> list[str]:
         fresh.begin(write=True)
         schema.migrate(fresh)
         log.replay(db, fresh)
-        found, expected = _digests(db), _digests(fresh)
+        expected = _digests(fresh)
     finally:
         fresh.close()
+    try:
+        found = _digests(db)
+    except StoreError:  # A table is missing, or has other columns.
+        return ["graph"]
     return [name for name in expected if found[name] != expected[name]]
 
 

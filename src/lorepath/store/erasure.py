@@ -3,7 +3,7 @@
 The tables end as a replay of what is left would make them. `Database.scrub` then clears the freed bytes.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from lorepath.model.events import Erased
 from lorepath.model.nodes import Node, Stored
@@ -29,6 +29,23 @@ def all_scopes(db: Database) -> list[str]:
     return [scope for (scope,) in db.query("SELECT DISTINCT scope FROM tallies ORDER BY scope")]
 
 
+def loaded(db: Database, rows: Sequence[Row]) -> Iterator[Stored]:
+    """A page at a time, since there may be a whole project's."""
+    for start in range(0, len(rows), _PAGE):
+        yield from load(db, rows[start : start + _PAGE])
+
+
+def unindexed(db: Database, terms: set[str]) -> set[str]:
+    """Those of the terms that no stored text has."""
+    return terms - {term for (term,) in query_in(db, "SELECT DISTINCT term FROM postings WHERE term IN ({})", terms)}
+
+
+def neighbours(db: Database, ids: Collection[str]) -> set[str]:
+    outward = query_in(db, "SELECT target FROM edges WHERE source IN ({})", ids)
+    inward = query_in(db, "SELECT source FROM edges WHERE target IN ({})", ids)
+    return {node_id for (node_id,) in (*outward, *inward)}
+
+
 def staters(db: Database, targets: Iterable[str], relation: str) -> set[str]:
     """The nodes of which any revision states such an edge to one of the targets."""
     sql = "SELECT n.id FROM edges g JOIN nodes n ON n.seq = g.node WHERE g.relation = ? AND g.target IN ({})"
@@ -45,21 +62,35 @@ def with_derived(db: Database, ids: Iterable[str]) -> set[str]:
     return found
 
 
-def erase(writer: Writer, ids: Collection[str], marks: Iterable[str] = ()) -> int:
-    """Erase every revision of these nodes, and whatever only they named. `marks` are keys to keep out for good."""
-    db, log = writer.db, writer.log
-    log.flush()
-    rows = rows_where(db, "id", ids)
-    count = len({row.id for row in rows if row.kind != "erased"})
-    while rows:
-        ends = _remove(writer, rows)
-        rows = _unnamed(db, ends)
-    salt = get_meta(db, "salt")
+def erase(writer: Writer, ids: Collection[str]) -> set[str]:
+    """Erase every revision of these nodes, and whatever only they named. Returns the ids of both."""
+    writer.log.flush()
+    return _erase_rows(writer, rows_where(writer.db, "id", ids))
+
+
+def erase_unnamed(writer: Writer, ids: set[str]) -> set[str]:
+    """Erase those of these nodes that are only implied, and that nothing names."""
+    writer.log.flush()
+    return _erase_rows(writer, _unnamed(writer.db, ids))
+
+
+def record(writer: Writer, count: int, marks: Iterable[str] = ()) -> None:
+    """Log an erasure. `marks` are the keys to keep out for good."""
+    salt = get_meta(writer.db, "salt")
     salted = tuple(sorted({tombstones.mark(salt, key) for key in marks}))
-    if count or salted:
-        writer.record("", Erased(count, salt if salted else "", salted))
-        log.flush()
-    return count
+    writer.record("", Erased(count, salt if salted else "", salted))
+    writer.log.flush()
+
+
+def _erase_rows(writer: Writer, rows: list[Row]) -> set[str]:
+    erased: set[str] = set()
+    while rows:
+        erased.update(row.id for row in rows)
+        rows = _unnamed(writer.db, _remove(writer, rows))
+    if erased:
+        # Readers cache by version, and these changes belong to the event that is about to record them.
+        writer.log.projection.flush(writer.log.seq + 1)
+    return erased
 
 
 def _remove(writer: Writer, rows: list[Row]) -> set[str]:
@@ -67,8 +98,7 @@ def _remove(writer: Writer, rows: list[Row]) -> set[str]:
     db, projection = writer.db, writer.log.projection
     edges = [
         (link.source or each.id, link.relation, link.target or each.id, each.seq)
-        for start in range(0, len(rows), _PAGE)
-        for each in load(db, [row for row in rows[start : start + _PAGE] if row.edges])
+        for each in loaded(db, [row for row in rows if row.edges])
         for link in each.node.links
     ]
     db.execute_many("DELETE FROM edges WHERE source = ? AND relation = ? AND target = ? AND node = ?", edges)
@@ -104,31 +134,37 @@ def _keep_places(writer: Writer, events: list[Row]) -> None:
 
 def _unnamed(db: Database, ids: set[str]) -> list[Row]:
     """The implied nodes, among and around these, that nothing but other implied nodes still names."""
-    implied: dict[str, Stored] = {}
-    links: dict[str, set[str]] = {}
+    joined: dict[str, set[str]] = {}
     anchored, frontier = set[str](), ids
     while frontier:
         candidates = [row for row in rows_where(db, "id", frontier) if row.origin == "tool" and not row.source]
-        fresh = {each.id: each for each in load(db, candidates) if each.node.implied}
-        implied |= fresh
+        fresh = {each.id for each in loaded(db, candidates) if each.node.implied}
         for node_id in fresh:
-            links[node_id] = _implied_neighbours(db, node_id, anchored)
-        frontier = {other for each in fresh for other in links[each]} - implied.keys()
-    reached = list(anchored)
-    for node_id in reached:
-        reached += links.get(node_id, set()) - anchored
-        anchored.update(links.get(node_id, ()))
-    return rows_where(db, "id", implied.keys() - anchored)
+            others = _implied_neighbours(db, node_id)
+            joined[node_id] = others or set()
+            if others is None:
+                anchored.add(node_id)
+        frontier = {other for each in fresh for other in joined[each]} - joined.keys()
+    while reached := {each for each, others in joined.items() if each not in anchored and others & anchored}:
+        anchored |= reached
+    return rows_where(db, "id", joined.keys() - anchored)
 
 
-def _implied_neighbours(db: Database, node_id: str, anchored: set[str]) -> set[str]:
-    """Those joined to a node by an implied node's word. One edge stated by any other node anchors it."""
-    neighbours = set()
+def _implied_neighbours(db: Database, node_id: str) -> set[str] | None:
+    """Those joined to a node by an implied node's word, or None if any other node states an edge of it.
+
+    A saved package does not count, because it loses what is erased.
+    """
+    found = set()
     for end, other in (("source", "target"), ("target", "source")):
-        sql = f"SELECT g.{other}, g.node FROM edges g WHERE g.{end} = ? LIMIT 50"
+        sql = (
+            f"SELECT g.{other}, g.node FROM edges g JOIN nodes n ON n.seq = g.node "
+            f"WHERE g.{end} = ? AND n.kind <> 'package'"
+        )
+        if db.query(f"{sql} AND n.origin <> 'tool' LIMIT 1", (node_id,)):  # The quick answer for a hub.
+            return None
         edges = db.query(sql, (node_id,))
-        implied = {each.seq for each in load(db, rows_where(db, "seq", {seq for _, seq in edges})) if each.node.implied}
-        if any(seq not in implied for _, seq in edges):
-            anchored.add(node_id)
-        neighbours |= {each for each, seq in edges if seq in implied}
-    return neighbours
+        if not all(each.node.implied for each in loaded(db, rows_where(db, "seq", {seq for _, seq in edges}))):
+            return None
+        found |= {each for each, _ in edges}
+    return found

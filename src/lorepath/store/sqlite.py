@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from lorepath.errors import StoreError
 
 APPLICATION_ID = 0x4C4F5245  # "LORE"
 _RETRY_SECONDS = 0.005
+_UNSCRUBBED = "What was erased cannot be recalled, but is still on disk until `lorepath gc` has run."
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "is not a Lorepath store. Name another file with --store",
     sqlite3.SQLITE_CORRUPT: "is damaged or cut short. Restore a backup, or try `lorepath doctor --rebuild`",
@@ -43,7 +44,14 @@ class Sqlite:
         self._frozen = False
 
     def exists(self) -> bool:
-        return self._path is None or self._connection is not None or os.path.lexists(self._path)
+        if self._path is None or self._connection is not None:
+            return True
+        try:
+            self._path.lstat()
+        except OSError as error:
+            # A store in a folder that cannot be entered must not pass for an empty one.
+            return isinstance(error, PermissionError)
+        return True
 
     def begin(self, *, write: bool) -> None:
         try:
@@ -92,21 +100,32 @@ class Sqlite:
         return [message for (message,) in self.query("PRAGMA integrity_check(10)") if message != "ok"]
 
     def scrub(self) -> None:
-        self.execute("VACUUM")
-        if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-            raise StoreError(
-                f"The text is erased, but a process reading {self.location} keeps old pages on disk. "
-                "Run `lorepath gc` when it has finished."
-            )
+        try:
+            self._when_free(self._open(), "VACUUM")
+        except sqlite3.Error as error:
+            raise StoreError(f"{self._explained(error)} {_UNSCRUBBED}") from error
+        # SQLite waits for readers here, but not for another process's checkpoint.
+        deadline = time.monotonic() + self._wait_seconds
+        while self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            if time.monotonic() > deadline:
+                raise StoreError(f"Another process is still reading {self.location}. {_UNSCRUBBED}")
+            time.sleep(_RETRY_SECONDS)
 
     def backup(self, target: Path) -> None:
+        """The copy appears under its name only when it is whole."""
+        partial = target.with_name(f"{target.name}.partial")
         try:
-            _create_private(target)
-            with closing(sqlite3.connect(target)) as copy:
+            partial.unlink(missing_ok=True)
+            _create_private(partial)
+            with closing(sqlite3.connect(partial)) as copy:
+                copy.execute("PRAGMA journal_mode = OFF")
                 self._open().backup(copy)
+            partial.replace(target)
         except (sqlite3.Error, OSError) as error:
-            target.unlink(missing_ok=True)
-            raise StoreError(f"The backup {target} could not be written: {error}.") from error
+            with suppress(OSError):
+                partial.unlink()
+            cause = getattr(error, "strerror", error)
+            raise StoreError(f"The backup {target} could not be written: {cause}.") from error
 
     def close(self) -> None:
         if self._connection:
@@ -120,9 +139,9 @@ class Sqlite:
         if self._path is None:
             self._connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
             return self._connection
-        if self._path.is_dir():
+        if os.path.isdir(self._path):
             raise StoreError(f"The store {self.location} is a folder. Name a file with --store.")
-        if create and not self._path.exists():
+        if create and not os.path.exists(self._path):
             try:
                 _create_private(self._path)
             except OSError as error:
@@ -132,7 +151,7 @@ class Sqlite:
             self._connection = self._checked(f"{address}?mode=rw")
         except sqlite3.OperationalError as error:
             unwritable = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
-            if create or not unwritable or Path(f"{self._path}-wal").exists():
+            if create or not unwritable or os.path.exists(f"{self._path}-wal"):
                 raise
             # In a read-only folder there can be no WAL index. Without a WAL, the file alone is the store.
             self._connection, self._frozen = self._checked(f"{address}?immutable=1"), True

@@ -1,7 +1,6 @@
 """`gc`: apply retention and limits. What is about to go is first compacted into episodes and summaries."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -9,19 +8,18 @@ from lorepath.blueprint.values import Blueprint
 from lorepath.conversation import episodes
 from lorepath.model.ids import make_id
 from lorepath.model.nodes import ABANDONED, Link, Node
-from lorepath.model.retention import is_lasting
 from lorepath.model.scopes import project_of
 from lorepath.model.vocabulary import memory_of
 from lorepath.reasoning import why
 from lorepath.reasoning.summaries import summarize
-from lorepath.store import erasure, threads
+from lorepath.store import threads
 from lorepath.store.graph import Graph
 from lorepath.store.rows import Row
-from lorepath.store.schema import set_meta
 from lorepath.store.writer import Writer
+from lorepath.upkeep.condemning import Doomed, condemn, is_kept, unit_of
 from lorepath.upkeep.removal import remove
-from lorepath.workspace import limits
-from lorepath.workspace.expiry import cited, expiry_of
+from lorepath.upkeep.scrubbing import ask_for_scrub, scrub_if_due
+from lorepath.workspace.expiry import cited, note_applied
 from lorepath.workspace.workspace import Workspace
 
 _NODES_PER_TRANSACTION = 20_000
@@ -40,169 +38,133 @@ class GcReport(Struct, kw_only=True):
     """Limits that are still passed, by what retention cannot reach."""
 
 
-class _Doomed:
-    """What one blueprint would remove from one project."""
-
-    def __init__(
-        self, workspace: Workspace, graph: Graph, keys: Sequence[str | None], blueprint: Blueprint, by_age: bool
-    ) -> None:
-        scopes = [scope for scope in graph.view.scopes if project_of(scope) in keys]
-        expiry = expiry_of(graph.db, dict.fromkeys(scopes, blueprint), workspace.now()) if by_age else None
-        excesses = [
-            each for each in limits.usage(blueprint, graph.tallies(keys)) if each.excess and each.on_limit != "warn"
-        ]
-        memories = {memory for _, memory in expiry.cutoffs} if expiry else set()
-        kinds = [
-            kind for kind in graph.tallies(keys) if memory_of(kind) in memories | {each.memory for each in excesses}
-        ]
-        revisions: dict[str, list[Row]] = {}
-        for row in erasure.rows_in_scopes(graph.db, scopes, kinds):
-            revisions.setdefault(row.id, []).append(row)
-        self.expired = {key: rows for key, rows in revisions.items() if expiry and all(map(expiry.covers, rows))}
-        self.evicted: dict[str, list[Row]] = {}
-        self.over_limit: list[str] = []
-        kept = {each for scope in scopes for each in cited(graph.db, scope, blueprint)} if excesses else set()
-        for usage in excesses:
-            self._evict(usage, revisions, kept, spare_newest=not by_age)
-
-    def _evict(self, usage: limits.Usage, revisions: dict[str, list[Row]], kept: set[str], spare_newest: bool) -> None:
-        own = {key: rows for key, rows in revisions.items() if memory_of(rows[0].kind) == usage.memory}
-        excess = usage.excess - sum(
-            _weight(own[key], usage.limit) for key in own.keys() & {*self.expired, *self.evicted}
-        )
-        # A decision goes with its parts, or not at all.
-        families: dict[str, list[str]] = {}
-        for key, rows in own.items():
-            row = rows[-1]
-            protected = not kept.isdisjoint((row.id, row.thread if row.step is not None else None))
-            if not (protected or is_lasting(row.kind, row.origin) or key in self.expired or key in self.evicted):
-                families.setdefault(row.whole or key, []).append(key)
-        oldest_first = sorted(families.values(), key=lambda keys: max(_age(own[key][-1]) for key in keys))
-        for keys in oldest_first[: -1 if spare_newest else None]:
-            if excess > 0:
-                self.evicted |= {key: own[key] for key in keys}
-                excess -= sum(_weight(own[key], usage.limit) for key in keys)
-        if excess > 0:
-            self.over_limit.append(f"{usage.memory} {usage.limit}")
-
-    @property
-    def rows(self) -> list[Row]:
-        return [rows[-1] for rows in (*self.expired.values(), *self.evicted.values())]
-
-
-def _age(row: Row) -> tuple[int, int]:
-    return row.recorded_at if row.occurred_at is None else row.occurred_at, row.born
-
-
-def _weight(rows: Iterable[Row], limit: str) -> int:
-    if limit in ("max_events", "max_bytes"):
-        return sum(row.bytes if limit == "max_bytes" else 1 for row in rows)
-    return sum(row.edges if limit == "max_edges" else 1 for row in rows if row.ended_at is None)
-
-
 def collect(workspace: Workspace, *, dry_run: bool, consent: bool, all_projects: bool, by_age: bool = True) -> GcReport:
-    """Without `by_age` it only makes room, as a write past an evicting limit asks for."""
-    report = GcReport(dry_run=dry_run)
-    with workspace.read(all_projects=all_projects, governed=False) as graph:
-        others = {project_of(scope) for scope in graph.view.scopes} - {None, *workspace.here.family}
-    groups: list[Sequence[str | None]] = [
-        workspace.here.family,
-        [None],
-        *([each] for each in sorted(filter(None, others))),
-    ]
-    scrub = by_age
-    for keys in groups:
-        layers = workspace.layers_of(keys[0])
+    """Without `by_age` it only makes room, as a write past an evicting limit asks for, and scrubs later."""
+    report, now = GcReport(dry_run=dry_run), workspace.now()
+    for projects in _families(workspace, all_projects):
+        layers = workspace.layers_of(projects[0])
         blueprint = layers.project if consent else layers.deleting
         with workspace.read(all_projects=all_projects, governed=False) as graph:
-            doomed = _Doomed(workspace, graph, keys, blueprint, by_age)
+            doomed = condemn(graph, projects, blueprint, now, by_age=by_age)
             if by_age and blueprint != layers.project:
-                report.needs_consent += len(_Doomed(workspace, graph, keys, layers.project, by_age).rows) - len(
-                    doomed.rows
-                )
-        for counts, found in ((report.expired, doomed.expired), (report.evicted, doomed.evicted)):
-            for memory, count in Counter(memory_of(rows[0].kind) for rows in found.values()).items():
-                counts[memory] = counts.get(memory, 0) + count
-        report.over_limit += doomed.over_limit
-        _apply(workspace, doomed.rows, blueprint, report, all_projects)
-        touched = {memory_of(row.kind) for row in doomed.rows}
-        scrub &= not touched or any(blueprint.profile(each).deletion == "scrub" for each in touched)
-        if touched and not dry_run:
+                wished = condemn(graph, projects, layers.project, now, by_age=True)
+                report.needs_consent += sum(row.id not in doomed for row in wished.rows)
+        _count(doomed, report)
+        sweep = _Sweep(workspace, blueprint, report, all_projects)
+        for rows in _batches(doomed.rows):
+            (sweep.rehearse if dry_run else sweep.erase)(rows)
+        if doomed.rows and not dry_run:
+            touched = {memory_of(row.kind) for row in doomed.rows}
             workspace.observe("retention", touched, expired=len(doomed.expired), evicted=len(doomed.evicted))
-    if scrub and not dry_run and workspace.store.db.exists():
-        with workspace.store.exclusive() as db:
-            db.scrub()
+    if by_age and not dry_run:
+        scrub_if_due(workspace.store)
     return report
 
 
-def _apply(workspace: Workspace, rows: list[Row], blueprint: Blueprint, report: GcReport, all_projects: bool) -> None:
-    """A thread or a decision is compacted and erased in one transaction, so an interruption loses nothing."""
+def _families(workspace: Workspace, all_projects: bool) -> list[Sequence[str | None]]:
+    """The keys of each project to collect, with None for the user's own scope."""
+    own = workspace.here.family
+    with workspace.read(all_projects=all_projects, governed=False) as graph:
+        others = {key for key in map(project_of, graph.view.scopes) if key and key not in own}
+    return [own, [None], *([each] for each in sorted(others))]
+
+
+def _count(doomed: Doomed, report: GcReport) -> None:
+    for counts, found in ((report.expired, doomed.expired), (report.evicted, doomed.evicted)):
+        for memory in (memory_of(rows[0].kind) for rows in found.values()):
+            counts[memory] = counts.get(memory, 0) + 1
+    report.over_limit += doomed.over_limit
+
+
+def _units(rows: Sequence[Row]) -> dict[str, list[Row]]:
     units: dict[str, list[Row]] = {}
     for row in rows:
-        units.setdefault((row.thread if row.step is not None else row.whole) or row.id, []).append(row)
-    pending = sorted(units.items())
-    if report.dry_run:
-        report.episodes += sum(
-            _compacts(blueprint, "conversation") and any((row.step or 0) >= 0 and row.step is not None for row in unit)
-            for _, unit in pending
+        units.setdefault(unit_of(row), []).append(row)
+    return dict(sorted(units.items()))
+
+
+def _batches(rows: Sequence[Row]) -> Iterator[list[Row]]:
+    """A thread or a decision is compacted and erased in one transaction, so an interruption loses nothing."""
+    batch: list[Row] = []
+    for unit in _units(rows).values():
+        batch += unit
+        if len(batch) >= _NODES_PER_TRANSACTION:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+class _Sweep:
+    """Compacts and erases under one blueprint."""
+
+    def __init__(self, workspace: Workspace, blueprint: Blueprint, report: GcReport, all_projects: bool) -> None:
+        self._workspace, self._blueprint = workspace, blueprint
+        self._report, self._all_projects = report, all_projects
+
+    def rehearse(self, rows: list[Row]) -> None:
+        with self._workspace.read(all_projects=self._all_projects, governed=False) as graph:
+            self._count([node for _, node in self._compacted(graph, rows)])
+
+    def erase(self, rows: list[Row]) -> None:
+        workspace, blueprint = self._workspace, self._blueprint
+        # Not `workspace.write`: making room must not itself be refused for lack of room.
+        with workspace.store.writing() as log, workspace.read(all_projects=self._all_projects, governed=False) as graph:
+            writer = Writer(log, workspace.owner, workspace.channel, workspace.now())
+            # Another process may have recorded a decision since these were chosen.
+            scopes = {row.scope for row in rows}
+            kept = {each for scope in scopes for each in cited(log.db, scope, blueprint, writer.now)}
+            rows = [row for row in rows if not is_kept(row, kept)]
+            for scope, node in self._compacted(graph, rows):
+                self._count(writer.put(scope, [node]))
+            for scope, memory in {(row.scope, memory_of(row.kind)) for row in rows if row.source}:
+                note_applied(log.db, scope, memory, blueprint.profile(memory).retention)
+            remove(writer, {row.id for row in rows}, "it has expired")
+            if any(blueprint.profile(each).deletion == "scrub" for each in {memory_of(row.kind) for row in rows}):
+                ask_for_scrub(log.db)
+
+    def _count(self, nodes: Sequence[Node]) -> None:
+        self._report.episodes += sum(each.kind == "episode" for each in nodes)
+        self._report.summaries += sum(each.kind == "summary" for each in nodes)
+
+    def _compacted(self, graph: Graph, rows: Sequence[Row]) -> list[tuple[str, Node]]:
+        """What is to be kept of these rows, each with its scope."""
+        found = []
+        for key, unit in _units(rows).items():
+            if node := self._episode(graph, key, unit) or self._summary(graph, key, unit):
+                found.append((unit[0].scope, node))
+        return found
+
+    def _episode(self, graph: Graph, thread: str, unit: list[Row]) -> Node | None:
+        compaction = self._blueprint.profile("conversation").compaction
+        steps = [row.step for row in unit if row.step is not None and row.step != ABANDONED]
+        stored = graph.one(thread) if steps and compaction.mode != "none" else None
+        if stored is None or max(steps) <= (covered := episodes.covered_until(graph, thread)):
+            return None
+        # Eviction takes a few events at a time. Compacting to the end gives one episode, not one for each write.
+        stretch = threads.live_events(graph, thread, first=covered + 1)
+        return episodes.episode_of(graph, stored, stretch, compaction.max_tokens_per_episode) if stretch else None
+
+    def _summary(self, graph: Graph, key: str, unit: list[Row]) -> Node | None:
+        compaction = self._blueprint.profile("reasoning").compaction
+        going = any(row.id == key and row.kind == "decision" for row in unit)
+        stored = graph.one(key) if going and compaction.mode != "none" else None
+        if stored is None:
+            return None
+        node, decision = stored.node, why.explain(self._workspace, graph, [stored])[0]
+        grounds = dict.fromkeys((node.id, *(each.id for each in decision.evidence)))
+        return Node(
+            id=make_id(node.id, "summary"),
+            kind="summary",
+            origin="tool",
+            title=node.title,
+            text=summarize(decision, compaction.max_tokens_per_decision, heading=False),
+            status=decision.status,
+            labels=tuple(sorted({*node.labels, *(label for part in decision.parts() for label in part.labels)})),
+            occurred_at=node.occurred_at,
+            path=node.path,
+            start_line=node.start_line,
+            end_line=node.end_line,
+            thread=node.thread,
+            links=tuple(Link("derived_from", each) for each in grounds),
         )
-        report.summaries += sum(_compacts(blueprint, "reasoning") and row.kind == "decision" for row in rows)
-        return
-    while pending:
-        with workspace.store.writing() as log, workspace.read(all_projects=all_projects, governed=False) as graph:
-            # Not `workspace.write`: making room must not itself be refused for lack of room.
-            writer, ids = Writer(log, workspace.owner, workspace.channel, workspace.now()), set[str]()
-            while pending and len(ids) < _NODES_PER_TRANSACTION:
-                key, unit = pending.pop()
-                ids.update(row.id for row in unit)
-                kept = _episode(graph, key, unit, blueprint) or _summary(workspace, graph, key, unit, blueprint)
-                for node in writer.put(unit[0].scope, [kept] if kept else []):
-                    report.episodes += node.kind == "episode"
-                    report.summaries += node.kind == "summary"
-                _note_retention(writer, unit[0], blueprint)
-            remove(writer, ids, "it has expired")
-
-
-def _compacts(blueprint: Blueprint, memory: str) -> bool:
-    return blueprint.profile(memory).compaction.mode != "none"
-
-
-def _episode(graph: Graph, thread: str, unit: list[Row], blueprint: Blueprint) -> Node | None:
-    steps = [row.step for row in unit if row.step is not None and row.step != ABANDONED]
-    stored = graph.one(thread) if steps and _compacts(blueprint, "conversation") else None
-    if stored is None:
-        return None
-    covered = episodes.covered_until(graph, thread)
-    # Eviction takes a few events at a time. Compacting to the end gives one episode, not one for each write.
-    stretch = threads.live_events(graph, thread, first=covered + 1) if max(steps) > covered else []
-    limit = blueprint.profile("conversation").compaction.max_tokens_per_episode
-    return episodes.episode_of(graph, stored, stretch, limit) if stretch else None
-
-
-def _summary(workspace: Workspace, graph: Graph, key: str, unit: list[Row], blueprint: Blueprint) -> Node | None:
-    going = any(row.id == key and row.kind == "decision" for row in unit)
-    stored = graph.one(key) if going and _compacts(blueprint, "reasoning") else None
-    if stored is None:
-        return None
-    node, decision = stored.node, why.explain(workspace, graph, [stored])[0]
-    return Node(
-        id=make_id(node.id, "summary"),
-        kind="summary",
-        origin="tool",
-        title=node.title,
-        text=summarize(decision, blueprint.profile("reasoning").compaction.max_tokens_per_decision, heading=False),
-        status=decision.status,
-        labels=tuple(sorted({*node.labels, *(label for part in decision.parts() for label in part.labels)})),
-        occurred_at=node.occurred_at,
-        path=node.path,
-        start_line=node.start_line,
-        end_line=node.end_line,
-        links=(Link("derived_from", node.id),),
-    )
-
-
-def _note_retention(writer: Writer, row: Row, blueprint: Blueprint) -> None:
-    """So that `ingest` can tell when retention has become longer, and read the sources again."""
-    memory = memory_of(row.kind)
-    if row.source and (retention := blueprint.profile(memory).retention):
-        set_meta(writer.db, f"expired:{project_of(row.scope)}:{memory}", retention)

@@ -2,10 +2,12 @@
 
 from msgspec import Struct
 
-from lorepath.errors import LorepathError
+from lorepath.errors import LorepathError, StoreError
 from lorepath.model.clock import DAY, to_datetime
 from lorepath.store import audit, log
+from lorepath.store.database import Database
 from lorepath.store.writer import redacted
+from lorepath.upkeep.scrubbing import ask_for_scrub, scrub_if_due
 from lorepath.workspace import journal
 from lorepath.workspace.workspace import Workspace
 
@@ -17,37 +19,56 @@ class DoctorReport(Struct, frozen=True, kw_only=True):
     ok: bool
     problems: tuple[str, ...]
     repaired: tuple[str, ...] = ()
+    store_exists: bool = True
 
 
 def doctor(workspace: Workspace, *, rebuild: bool, redact: bool, clear_hook_log: bool) -> DoctorReport:
     repaired, problems = [], []
+    store, exists = workspace.store, True
     if clear_hook_log:
         journal.clear_failures()
         repaired.append("Cleared the log of hook failures.")
     try:
-        if (rebuild or redact) and workspace.store.db.exists():
+        exists = store.db.exists()
+        if (rebuild or redact) and exists:
             repaired += _repair(workspace, redact)
-        with workspace.store.reading() as db:
-            problems += [f"The file is damaged: {each}. Restore a backup." for each in db.problems()]
-            problems += [
-                f"The {part} and the log disagree. Run `lorepath doctor --rebuild`." for part in audit.differences(db)
-            ]
+        with store.reading() as db:
+            problems += _damage(db)
+        if not problems and scrub_if_due(store):
+            repaired.append("Cleared erased text off the disk.")
         problems += workspace.layers.refused
     except LorepathError as error:
         problems.append(str(error))
-    recent = [each for each in journal.failures() if each["time"] > workspace.now() - _FAILURES_MATTER_FOR]
-    for each in recent[-_FAILURES_SHOWN:]:
-        when = to_datetime(each["time"]).strftime("%Y-%m-%d %H:%M")
-        problems.append(f"The {each.get('event')} hook failed at {when} UTC: {each.get('cause')}")
-    return DoctorReport(ok=not problems, problems=tuple(problems), repaired=tuple(repaired))
+    problems += _hook_failures(workspace.now())
+    return DoctorReport(ok=not problems, problems=tuple(problems), repaired=tuple(repaired), store_exists=exists)
+
+
+def _damage(db: Database) -> list[str]:
+    if broken := db.problems():
+        return [f"The file is damaged: {each}. Restore a backup." for each in broken]
+    if missing := audit.missing_events(db):
+        return [f"The log has lost {missing:,} of its events. Restore a backup."]
+    try:
+        parts = audit.differences(db)
+    except StoreError as error:
+        cause = str(error).removesuffix(" Run `lorepath doctor`.")
+        return [f"The log cannot be replayed. {cause} If it is damaged, restore a backup."]
+    return [f"The {part} and the log disagree. Run `lorepath doctor --rebuild`." for part in parts]
+
+
+def _hook_failures(now: int) -> list[str]:
+    recent = [each for each in journal.failures() if each["time"] > now - _FAILURES_MATTER_FOR]
+    return [
+        f"The {each.get('event')} hook failed at {to_datetime(each['time']):%Y-%m-%d %H:%M} UTC: {each.get('cause')}"
+        for each in recent[-_FAILURES_SHOWN:]
+    ]
 
 
 def _repair(workspace: Workspace, redact: bool) -> list[str]:
     with workspace.store.writing() as writing:
         changed = audit.rewrite(writing.db, redacted) if redact else 0
         log.replay(writing.db, writing.db)
-    if changed:
-        with workspace.store.exclusive() as db:
-            db.scrub()
+        if changed:
+            ask_for_scrub(writing.db)
     done = ["Rebuilt the graph and the index from the log."]
     return [f"Redacted {changed:,} stored items.", *done] if redact else done

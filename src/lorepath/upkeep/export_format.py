@@ -5,19 +5,23 @@ The first line is a header, each line after it an event or a cursor, and the las
 
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, Annotated, Any
 
 import msgspec
 from msgspec import Raw, Struct
 
 from lorepath.errors import ReadError, StoreError
 from lorepath.model import events
-from lorepath.model.events import Event
+from lorepath.model.events import Event, Payload
 from lorepath.model.nodes import Node
+from lorepath.model.vocabulary import EVENT_KINDS
+from lorepath.store.log import encode
 from lorepath.store.writer import redacted
 
 FORMAT, VERSION = "lorepath-export", 1
 _ID = re.compile(r"[0-9a-f]{14}")
+_NOT_AN_EXPORT = "it does not start with the header line that `lorepath export` writes"
+_Time = Annotated[int, msgspec.Meta(ge=-(1 << 48), le=1 << 48)]
 
 
 class TransferReport(Struct, kw_only=True):
@@ -35,40 +39,81 @@ class Line(Struct, kw_only=True, omit_defaults=True):
     scope: str = ""
     owner: str = ""
     channel: str = ""
-    occurred_at: int | None = None
-    recorded_at: int = 0
+    occurred_at: _Time | None = None
+    recorded_at: _Time = 0
     payload: Raw = Raw()
     place: str = ""
     state: bytes = b""
     count: int = 0
 
 
+_decode = msgspec.json.Decoder(Line).decode
+
+
+def line_of(event: Event, payload: Payload) -> Line:
+    return Line(
+        type=events.TYPE_NAMES[type(payload)],
+        version=events.PAYLOAD_VERSION,
+        scope=event.scope,
+        owner=event.owner,
+        channel=event.channel,
+        occurred_at=event.occurred_at,
+        recorded_at=event.recorded_at,
+        payload=Raw(encode(payload)),
+    )
+
+
+def place_of(payload: Payload) -> Node | None:
+    """For a thread's event that is left out, a textless stub in its place, so that no branch shifts."""
+    if not isinstance(payload, Node) or not payload.thread or payload.kind not in EVENT_KINDS:
+        return None
+    if payload.data.get("aside"):
+        return None
+    return Node(id=payload.id, kind="erased", origin="tool", thread=payload.thread, parent=payload.parent)
+
+
 def read_lines(stream: IO[bytes]) -> Iterator[Event | Line]:
+    """The header first, then events and cursors. Raises `ReadError`, at the end if the file is not whole."""
+    texts = _texts(stream)
+    yield _header(next(texts, (0, ""))[1])
+    for count, (number, text) in enumerate(texts, 1):
+        try:
+            line = _decode(text)
+            if line.type != "end":
+                yield line if line.type == "cursor" else _event(line)
+                continue
+        except (msgspec.DecodeError, StoreError, RecursionError) as error:
+            cause = error.__cause__ or error
+            raise ReadError(f"line {number} is damaged ({cause})") from error
+        if line.count != count:
+            raise ReadError(f"it should have {line.count} lines before its last, and has {count}")
+        if next(texts, None):
+            raise ReadError(f"it goes on after its last line, {number}")
+        return
+    raise ReadError("it is cut short, and lacks its last line")
+
+
+def _texts(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
     from lorepath.readers.decoding import decode_narrow
 
-    decode, count = msgspec.json.Decoder(Line).decode, 0
     for number, raw in enumerate(stream, 1):
-        if not (text := decode_narrow(raw).strip("\ufeff\x1a \t\r\n")):
-            continue
-        try:
-            line = decode(text)
-            if count == 0 and line.format != FORMAT:
-                raise ReadError("it is not a Lorepath export")
-            if count == 0 and line.version > VERSION:
-                raise ReadError(f"it has version {line.version}, from a newer Lorepath; upgrade to read it")
-            if line.type == "end" and line.count != count:
-                raise ReadError(f"it should have {line.count} lines before its last, and has {count}")
-            yield line if line.type in ("header", "cursor", "end") else _event(line)
-        except (msgspec.DecodeError, StoreError, RecursionError) as error:
-            raise ReadError(
-                f"line {number} is damaged ({error})" if count else "it is not a Lorepath export"
-            ) from error
-        if line.type == "end":
-            if stream.read().strip(b"\x1a \t\r\n"):
-                raise ReadError(f"it goes on after its last line, {number}")
-            return
-        count += 1
-    raise ReadError("it is cut short, and lacks its last line" if count else "it is empty")
+        if text := decode_narrow(raw).strip("\ufeff\x1a \t\r\n"):
+            yield number, text
+
+
+def _header(text: str) -> Line:
+    if not text:
+        raise ReadError("it is empty")
+    try:
+        header = _decode(text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ReadError(_NOT_AN_EXPORT) from error
+    if header.format != FORMAT:
+        raise ReadError(_NOT_AN_EXPORT)
+    if header.version > VERSION:
+        raise ReadError(f"it has version {header.version}, from a newer Lorepath; upgrade to read it")
+    return header
 
 
 def _event(line: Line) -> Event:

@@ -10,14 +10,15 @@ from msgspec.structs import replace
 
 from lorepath.errors import InputError, PolicyError, ReadError
 from lorepath.model import events
-from lorepath.model.events import Event, ProjectChanged
+from lorepath.model.events import Event, Placed, ProjectChanged, Retired, Switched
 from lorepath.model.nodes import Node
 from lorepath.model.scopes import project_of
-from lorepath.store import catalog, log, tombstones
+from lorepath.store import catalog, erasure, log, tombstones
 from lorepath.store.database import Database
 from lorepath.store.rows import rows_where
 from lorepath.store.writer import Writer
-from lorepath.upkeep.export_format import Line, TransferReport, read_lines
+from lorepath.upkeep.export_format import Line, TransferReport, place_of, read_lines
+from lorepath.upkeep.scrubbing import ask_for_scrub, scrub_if_due
 from lorepath.workspace import identity
 from lorepath.workspace.workspace import Workspace
 
@@ -34,8 +35,11 @@ def import_log(workspace: Workspace, path: Path) -> TransferReport:
             next(lines)  # Before the store is touched, so that a wrong file creates nothing.
             with workspace.write(register=False) as writer:
                 _Import(workspace, writer, report).run(lines)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Nothing was changed.") from error
     except ReadError as error:
         raise InputError(f"{path} cannot be imported: {error}. Nothing was changed.") from error
+    scrub_if_due(workspace.store)
     return report
 
 
@@ -57,6 +61,8 @@ class _Import:
         self._known = Counter(_fingerprint(each) for page, _ in log.pages(writer.db) for each in page)
         self._before = writer.log.seq
         self._buried_here = bool(tombstones.salts(writer.db))
+        self._forgotten: set[str] = set()
+        self._named_by_forgotten: set[str] = set()
         self._projects = catalog.projects(writer.db)
         self._renamed: dict[str, dict[str, Any]] = {}
 
@@ -71,38 +77,70 @@ class _Import:
                 self._append(batch)
                 batch = []
         self._append(batch)
+        if names := erasure.erase_unnamed(self._writer, self._named_by_forgotten):
+            self._report.events -= len(names)
+            self._report.skipped += len(names)
+            erasure.record(self._writer, 0)
+            ask_for_scrub(self._db)
 
     def _append(self, batch: list[Event]) -> None:
-        nodes = [(each.scope, each.payload) for each in batch if isinstance(each.payload, Node)]
-        keys = (key for scope, node in nodes for key in tombstones.keys_of(scope, node))
-        buried = tombstones.buried(self._db, keys) if self._buried_here else set()
-        rows = rows_where(self._db, "id", {node.id for _, node in nodes}) if self._before else []
-        held = {(row.id, row.checkout, row.revision) for row in rows if row.seq <= self._before}
-        present = {row.id for row in rows if row.seq <= self._before}
-        fresh = []
-        for event in batch:
-            node = event.payload if isinstance(event.payload, Node) else None
-            fingerprint = _fingerprint(event)
-            self._known[fingerprint] -= 1
-            known = self._known[fingerprint] >= 0
-            if not known:
-                del self._known[fingerprint]
-            if node:
-                self._require_allowed(event.scope, node)
-                known |= (node.id, node.checkout, node.revision) in held or (
-                    node.kind == "erased" and node.id in present
-                )
-                known |= not buried.isdisjoint(tombstones.keys_of(event.scope, node))
-            if not known:
-                fresh.append(replace(event, payload=self._fitted(event.payload)))
-                self._writer.grown.update([(event.scope, node.memory)] if node else [])
-        self._writer.log.append(fresh)
+        unseen = [each for each in batch if not self._is_in_log(each)]
+        fresh = self._not_held(self._not_forgotten(unseen))
+        for event in fresh:
+            if isinstance(event.payload, Node) and event.payload.kind != "erased":
+                self._require_allowed(event.scope, event.payload)
+                self._writer.grown.add((event.scope, event.payload.memory))
+        self._writer.log.append([replace(each, payload=self._fitted(each.payload)) for each in fresh])
         self._writer.log.flush()
         self._report.events += len(fresh)
         self._report.skipped += len(batch) - len(fresh)
 
+    def _is_in_log(self, event: Event) -> bool:
+        """Each stored event answers for one line, since a log can say the same thing twice."""
+        fingerprint = _fingerprint(event) if self._known else b""
+        if not self._known[fingerprint]:
+            return False
+        self._known[fingerprint] -= 1
+        return True
+
+    def _not_forgotten(self, batch: list[Event]) -> list[Event]:
+        """A forgotten event of a thread that remains keeps its place."""
+        if not self._buried_here:
+            return batch
+        nodes = [(each.scope, each.payload) for each in batch if isinstance(each.payload, Node)]
+        buried = tombstones.buried(self._db, (key for pair in nodes for key in tombstones.keys_of(*pair)))
+        kept = []
+        for event in batch:
+            payload = event.payload
+            if isinstance(payload, Node) and self._is_forgotten(event.scope, payload, buried):
+                self._forgotten.add(payload.id)
+                self._named_by_forgotten |= tombstones.ends_of([payload])
+                if payload.thread not in buried and (stub := place_of(payload)):
+                    kept.append(replace(event, payload=stub, occurred_at=None))
+            elif not (isinstance(payload, Placed | Retired | Switched) and payload.id in self._forgotten):
+                kept.append(event)
+        return kept
+
+    def _is_forgotten(self, scope: str, node: Node, buried: set[str]) -> bool:
+        marked = not buried.isdisjoint(tombstones.keys_of(scope, node))
+        return marked or not self._forgotten.isdisjoint(tombstones.grounds_of(node))
+
+    def _not_held(self, batch: list[Event]) -> list[Event]:
+        """Less the revisions that the store has already, as when it has read the same files itself."""
+        if not self._before:
+            return batch
+        ids = {each.payload.id for each in batch if isinstance(each.payload, Node)}
+        rows = [row for row in rows_where(self._db, "id", ids) if row.seq <= self._before]
+        revisions = {(row.id, row.checkout, row.revision) for row in rows}
+        present = {row.id for row in rows}
+
+        def is_held(node: Node) -> bool:
+            return node.id in present if node.kind == "erased" else (node.id, node.checkout, node.revision) in revisions
+
+        return [each for each in batch if not (isinstance(each.payload, Node) and is_held(each.payload))]
+
     def _require_allowed(self, scope: str, node: Node) -> None:
-        if (scope, node.memory) not in self._writer.grown and node.kind != "erased":
+        if (scope, node.memory) not in self._writer.grown:
             profile = self._workspace.layers_of(project_of(scope)).project.profile(node.memory)
             if profile.import_ == "deny":
                 raise PolicyError(
@@ -118,12 +156,8 @@ class _Import:
             own = self._projects[payload.key]
             return replace(payload, name=own.name, merged_into=own.merged_into or payload.merged_into)
         if namesake and payload.key not in self._renamed:
-            shared = namesake.key in {
-                key for keys in catalog.claimants(self._db, payload.aliases).values() for key in keys
-            }
-            joins = identity.head_of(self._projects, namesake).key if shared or not payload.aliases else None
-            self._renamed[payload.key] = {
-                "name": f"{payload.name}-{payload.key[:4]}",
-                **({"merged_into": joins} if joins else {}),
-            }
+            claimants = catalog.claimants(self._db, payload.aliases).values()
+            self._renamed[payload.key] = {"name": f"{payload.name}-{payload.key[:4]}"}
+            if not payload.aliases or any(namesake.key in keys for keys in claimants):
+                self._renamed[payload.key]["merged_into"] = identity.head_of(self._projects, namesake).key
         return replace(payload, **self._renamed.get(payload.key, {}))

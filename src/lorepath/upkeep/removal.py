@@ -1,66 +1,85 @@
 """The step that forgetting and expiry share: erase nodes, and take their text out of saved packages."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import msgspec
 from msgspec.structs import replace
 
-from lorepath.model.nodes import Node
+from lorepath.model.nodes import Node, Stored
 from lorepath.model.packages import SavedEntry, SavedPackage, Withheld
-from lorepath.store import erasure
-from lorepath.store.rows import Row, load, rows_where
+from lorepath.store import erasure, tombstones
+from lorepath.store.database import Database
+from lorepath.store.rows import load, rows_where
 from lorepath.store.writer import Writer
 from lorepath.text.analysis import terms
 
-_PAGE = 5000
+# A thread's list of files or to-dos is gathered from many events, and cites only the last.
+_GATHERED = ("edit", "plan")
 
 
-def remove(writer: Writer, ids: Collection[str], reason: str, marks: Iterable[str] = ()) -> int:
+def remove(writer: Writer, ids: Collection[str], reason: str, marks: Collection[str] | None = None) -> int:
     """Returns how many nodes were erased. With `marks` this is forgetting, and without, expiry."""
-    marks = list(marks)
-    rows = rows_where(writer.db, "id", ids)
-    package_rows = erasure.rows_in_scopes(writer.db, erasure.all_scopes(writer.db), ["package"])
-    packages = [each for each in load(writer.db, package_rows) if each.id not in ids]
-    words = _words_of(writer, rows) if packages and marks else set()
-    gone = {*ids, *(row.thread for row in rows if row.thread and row.kind in ("edit", "plan"))}
-    purged = {each.seq: _purged(each.node, gone, words, reason) for each in packages}
-    rewritten = {each.id for each in packages if purged[each.seq] != each.node}
-    count = erasure.erase(writer, {*ids, *rewritten}, marks) - len(rewritten)
-    for each in (one for one in packages if one.id in rewritten and not one.retired):
-        writer.put(each.scope, [purged[each.seq]])
+    db = writer.db
+    rows = rows_where(db, "id", ids)
+    package_rows = erasure.rows_in_scopes(db, erasure.all_scopes(db), ["package"])
+    packages = [each for each in load(db, package_rows) if each.id not in ids]
+    words = set() if marks is None or not packages else _words_of(db, ids)
+
+    gone = {*ids, *erasure.erase(writer, ids)}
+    gone |= {row.thread for row in rows if row.thread and row.kind in _GATHERED}
+    asked = {term for each in packages for term in terms(_content(each.node).recipe.query)}
+    vanished = erasure.unindexed(db, words & asked)
+    purged = [(each, _purged(each.node, gone, words, vanished, reason)) for each in packages]
+    outdated = _rewrite(writer, purged)
+
+    count = len({row.id for row in rows if row.kind != "erased"})
+    erasure.record(writer, count, () if marks is None else (*marks, *outdated))
     return count
 
 
-def _words_of(writer: Writer, rows: list[Row]) -> set[str]:
-    pages = (load(writer.db, rows[start : start + _PAGE]) for start in range(0, len(rows), _PAGE))
-    said = (
-        f"{each.node.title or ''} {each.node.text} {each.node.data.get('reason', '')}"
-        for page in pages
-        for each in page
-    )
-    return {term for text in said for term in terms(text)}
+def _words_of(db: Database, ids: Collection[str]) -> set[str]:
+    words: set[str] = set()
+    for each in erasure.loaded(db, rows_where(db, "id", ids)):
+        words.update(terms(f"{each.node.title or ''} {each.node.text} {each.node.data.get('reason', '')}"))
+    return words
 
 
-def _purged(node: Node, gone: Collection[str], words: set[str], reason: str) -> Node:
-    content = msgspec.convert(node.data["content"], SavedPackage)
+def _content(package: Node) -> SavedPackage:
+    return msgspec.convert(package.data["content"], SavedPackage)
 
-    def shows_any(entry: SavedEntry) -> bool:
-        # A thread's list of files or to-dos is gathered from many events, and cites only the last.
-        gathered = entry.item.kind in ("edit", "plan") and entry.item.namespace.thread in gone
-        return gathered or any(each in gone for each in entry.sources)
 
-    lost = [each for each in content.entries if shows_any(each)]
-    if not lost:
-        return node
-    kept = tuple(each for each in content.entries if not shows_any(each))
+def _rewrite(writer: Writer, purged: list[tuple[Stored, Node]]) -> list[str]:
+    """Put each changed package in the place of all its revisions. Returns the keys of those that held too much."""
+    changed = [old for old, new in purged if new != old.node]
+    ids = {each.id for each in changed}
+    erasure.erase(writer, ids)
+    for old, new in purged:
+        if old.id in ids and not old.retired:
+            writer.put(old.scope, [new])
+    return [tombstones.revision_key(each.node) for each in changed]
+
+
+def _purged(package: Node, gone: Collection[str], words: set[str], vanished: set[str], reason: str) -> Node:
+    """`words` are those of the forgotten texts, and `vanished` the ones among them that nothing else holds."""
+    content = _content(package)
+    lost = [each for each in content.entries if _shows_any(each, gone)]
+    kept = tuple(each for each in content.entries if not _shows_any(each, gone))
     # The query that found a text usually repeats its most telling words.
-    secret = words.difference(*(terms(each.rendered) for each in kept))
-    query = [word for word in content.recipe.query.split() if secret.isdisjoint(terms(word))]
+    telling = words.difference(*(terms(each.rendered) for each in kept)) if lost else vanished
+    asked = content.recipe.query.split()
+    query = [word for word in asked if telling.isdisjoint(terms(word))]
+    if not lost and query == asked:
+        return package
     purged = replace(
         content,
         entries=kept,
         recipe=replace(content.recipe, query=" ".join(query)),
         erased=(*content.erased, *(Withheld(each.item.id, each.item.memory, reason) for each in lost)),
     )
-    links = tuple(link for link in node.links if link.target not in gone)
-    return replace(node, links=links, data={"content": msgspec.to_builtins(purged)})
+    links = tuple(link for link in package.links if link.target not in gone)
+    return replace(package, links=links, data={**package.data, "content": msgspec.to_builtins(purged)})
+
+
+def _shows_any(entry: SavedEntry, gone: Collection[str]) -> bool:
+    gathered = entry.item.kind in _GATHERED and entry.item.namespace.thread in gone
+    return gathered or any(each in gone for each in entry.sources)

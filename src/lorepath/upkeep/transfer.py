@@ -3,45 +3,64 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-
-from msgspec import Raw
+from typing import IO
 
 from lorepath.errors import InputError, StoreError
-from lorepath.model import events
-from lorepath.model.events import Event, Placed, Retired
+from lorepath.model.events import Event, Payload, Placed, Retired
 from lorepath.model.nodes import Node, Stored
 from lorepath.model.scopes import project_of
-from lorepath.model.vocabulary import EVENT_KINDS
 from lorepath.store import catalog, log
 from lorepath.store.graph import Graph
 from lorepath.store.rows import rows_where
 from lorepath.store.schema import set_meta
-from lorepath.upkeep.export_format import FORMAT, VERSION, Line, TransferReport
+from lorepath.store.tombstones import grounds_of
+from lorepath.upkeep.export_format import FORMAT, VERSION, Line, TransferReport, line_of, place_of
+from lorepath.workspace.expiry import has_lost_to_expiry
 from lorepath.workspace.workspace import Workspace
 
 
 def export(workspace: Workspace, path: Path, *, whole_store: bool) -> TransferReport:
     report = TransferReport(path=str(path))
-    if path.exists() and os.path.realpath(path) == os.path.realpath(workspace.store.db.location):
-        raise InputError(f"{path} is the store itself. Name another file to export to.")
-    # The file is owner-only, and appears under its name only when it is whole.
-    with tempfile.NamedTemporaryFile("wb", dir=path.parent, prefix=f".{path.name}.", delete=False) as stream:
-        try:
-            with workspace.read(all_projects=whole_store, action="export") as graph:
-                count = 0
-                for count, line in enumerate(_lines(workspace, graph, whole_store, report), 1):  # noqa: B007
-                    stream.write(log.encode(line) + b"\n")
-                stream.write(log.encode(Line(type="end", count=count)) + b"\n")
-                seq = log.last_seq(graph.db)
-            stream.flush()
-            os.fsync(stream.fileno())
-        except BaseException:
-            os.unlink(stream.name)
-            raise
-    os.replace(stream.name, path)
+    _require_replaceable(workspace, path)
+    try:
+        with _whole_file(path) as stream, workspace.read(all_projects=whole_store, action="export") as graph:
+            count = 0
+            for line in _lines(workspace, graph, whole_store, report):
+                stream.write(log.encode(line) + b"\n")
+                count += 1
+            stream.write(log.encode(Line(type="end", count=count)) + b"\n")
+            seq = log.last_seq(graph.db)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}. Name another file, or make room.") from error
     note_copy(workspace, path, seq)
     return report
+
+
+def _require_replaceable(workspace: Workspace, path: Path) -> None:
+    store = os.path.realpath(workspace.store.db.location)
+    if os.path.realpath(path) in (store, f"{store}-wal", f"{store}-shm"):
+        raise InputError(f"{path} is the store itself. Name another file to export to.")
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise InputError(f"{path} is not a regular file. Name a file to export to.")
+
+
+@contextmanager
+def _whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """An owner-only file, which appears under its name only when it is whole."""
+    path = Path(os.path.realpath(path))
+    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.", suffix=".partial")
+    try:
+        with open(descriptor, "wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(descriptor)
+        os.replace(partial, path)
+    except BaseException:
+        os.unlink(partial)
+        raise
 
 
 def note_copy(workspace: Workspace, path: Path, seq: int) -> None:
@@ -55,57 +74,51 @@ def note_copy(workspace: Workspace, path: Path, seq: int) -> None:
 
 
 def _lines(workspace: Workspace, graph: Graph, whole_store: bool, report: TransferReport) -> Iterator[Line]:
+    def pages() -> Iterator[list[Event]]:
+        for page, _ in log.pages(graph.db):
+            yield [each for each in page if whole_store or each.scope in graph.view.scopes or not each.scope]
+
     yield Line(type="header", format=FORMAT, version=VERSION)
-    withheld: set[str] = set()
-    for page, _ in log.pages(graph.db):
-        wanted = [each for each in page if whole_store or each.scope in graph.view.scopes or not each.scope]
-        withheld |= _withheld(workspace, graph, wanted)
-        for event in wanted:
-            payload = event.payload
-            about = payload.id if isinstance(payload, Node | Placed | Retired) else None
-            cites = (
-                isinstance(payload, Node)
-                and payload.kind == "package"
-                and any(each.target in withheld for each in payload.links)
-            )
-            if about in withheld or cites:
-                report.skipped += 1
-                if not (isinstance(payload, Node) and payload.thread and payload.kind in EVENT_KINDS):
-                    continue
-                payload = Node(
-                    id=payload.id, kind="erased", origin="tool", thread=payload.thread, parent=payload.parent
-                )
+    # A pass of its own, because a node's later revision can withhold an earlier one.
+    withheld = {each for page in pages() for each in _withheld(workspace, graph, page)}
+    for event in chain.from_iterable(pages()):
+        payload: Payload | None = event.payload
+        if _reveals(event.payload, withheld):
+            report.skipped += 1
+            payload = place_of(event.payload)
+        if payload is not None:
             report.events += 1
-            fields = {
-                name: getattr(event, name) for name in ("scope", "owner", "channel", "occurred_at", "recorded_at")
-            }
-            yield Line(
-                type=events.TYPE_NAMES[type(payload)],
-                version=events.PAYLOAD_VERSION,
-                payload=Raw(log.encode(payload)),
-                **fields,
-            )
-    # A cursor says that its file has been read, which is untrue of a copy that lacks part of it.
-    for place, project, state in catalog.all_cursors(graph.db) if not withheld else ():
-        if whole_store or project in graph.view.scopes:
+            yield line_of(event, payload)
+    if withheld:
+        return  # A cursor says that its file has been read, which is untrue of a copy that lacks part of it.
+    cursors = catalog.all_cursors(graph.db)
+    complete = {key for key in {project for _, project, _ in cursors} if not has_lost_to_expiry(graph.db, key)}
+    for place, project, state in cursors:
+        if project in complete and (whole_store or project in graph.view.scopes):
             yield Line(type="cursor", scope=project, place=place, state=state)
 
 
+def _reveals(payload: Payload, withheld: set[str]) -> bool:
+    if isinstance(payload, Node) and payload.kind == "package" and not withheld.isdisjoint(grounds_of(payload)):
+        return True
+    return isinstance(payload, Node | Placed | Retired) and payload.id in withheld
+
+
 def _withheld(workspace: Workspace, graph: Graph, page: list[Event]) -> set[str]:
+    """The nodes that the blueprint, policy or retention keeps out of an export."""
     view = graph.view
     nodes = [
-        Stored(e.payload, e.seq, e.scope, e.owner, e.recorded_at, None, False)
-        for e in page
-        if isinstance(e.payload, Node)
+        Stored(each.payload, each.seq, each.scope, each.owner, each.recorded_at, None, False)
+        for each in page
+        if isinstance(each.payload, Node) and each.payload.kind != "erased"
     ]
-    layers = {scope: workspace.layers_of(project_of(scope)) for scope in {each.scope for each in nodes}}
-    found = {each.id for each in nodes if layers[each.scope].project.profile(each.node.memory).export == "deny"}
+    blueprints = {scope: workspace.layers_of(project_of(scope)).project for scope in {each.scope for each in nodes}}
+    found = {each.id for each in nodes if blueprints[each.scope].profile(each.node.memory).export == "deny"}
     if view.gate:
         found |= {each.id for each, allowed in zip(nodes, view.gate(nodes), strict=True) if not allowed}
     if view.expiry:
-        found |= {
-            row.id for row in rows_where(graph.db, "seq", (each.seq for each in nodes)) if view.expiry.covers(row)
-        }
+        ids = {each.id for each in nodes}
+        found |= ids - {row.id for row in rows_where(graph.db, "id", ids) if not view.expiry.covers(row)}
     return found
 
 

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from lorepath.blueprint.values import Blueprint
 from lorepath.model.nodes import ABANDONED
 from lorepath.model.paths import live_path
+from lorepath.model.scopes import project_of
 from lorepath.store import citations, threads
 from lorepath.store.database import Database
+from lorepath.store.schema import get_meta, meta_under, set_meta
 from lorepath.store.view import Expiry
 
 
@@ -18,26 +20,57 @@ def expiry_of(db: Database, blueprints: Mapping[str, Blueprint], now: int) -> Ex
         for memory, profile in blueprint.profiles.items()
         if profile.retention is not None
     }
-    kept = (
-        each for scope, memory in cutoffs if memory == "conversation" for each in cited(db, scope, blueprints[scope])
-    )
-    return Expiry(cutoffs, frozenset(kept)) if cutoffs else None
+    if not cutoffs:
+        return None
+    kept = (each for scope, blueprint in blueprints.items() for each in cited(db, scope, blueprint, now))
+    return Expiry(cutoffs, frozenset(kept))
 
 
-def cited(db: Database, scope: str, blueprint: Blueprint) -> set[str]:
-    """The events that outlive retention for a decision's sake. A thread's id stands for all of its events."""
-    found = citations.cited_events(db, scope)
-    kept = {event for event, _, _ in found}
-    if blueprint.profile("conversation").branch_policy != "preserve_decision_branches":
-        return kept
-    for thread in {thread for _, thread, _ in found}:
-        if not citations.has_abandoned(db, thread):
-            kept.add(thread)
-            continue
-        joints = threads.skeleton(db, thread)
-        for event, _, step in (each for each in found if each[1] == thread):
-            if step == ABANDONED:
-                kept.update(live_path(threads.parents(db, thread), event))
-            else:
-                kept.update(each.id for each in joints if each.step != ABANDONED)
+def cited(db: Database, scope: str, blueprint: Blueprint, now: int) -> set[str]:
+    """What outlives retention for a decision's sake. A thread's id stands for all of its events."""
+    retention = blueprint.profile("reasoning").retention
+    found = citations.cited_by_decisions(db, scope, None if retention is None else now - retention)
+    kept = {each.id for each in found}
+    if blueprint.profile("conversation").branch_policy == "preserve_decision_branches":
+        by_thread: dict[str, list[citations.Cited]] = {}
+        for each in found:
+            if each.thread and each.step is not None:
+                by_thread.setdefault(each.thread, []).append(each)
+        for thread, events in by_thread.items():
+            kept |= _branches(db, thread, events)
     return kept
+
+
+def _branches(db: Database, thread: str, events: list[citations.Cited]) -> set[str]:
+    """The paths through these events, each from the thread's start to its own end."""
+    if not citations.has_abandoned(db, thread):
+        return {thread}
+    kept: set[str] = set()
+    if any(each.step != ABANDONED for each in events):
+        kept.update(each.id for each in threads.skeleton(db, thread) if each.step != ABANDONED)
+    if abandoned := [each.id for each in events if each.step == ABANDONED]:
+        parents = threads.parents(db, thread)
+        for event in abandoned:
+            kept.update(live_path(parents, event))
+    return kept
+
+
+def note_applied(db: Database, scope: str, memory: str, retention: int | None) -> None:
+    """Keep the shortest retention that erased anything, so that `ingest` can tell when it has become longer."""
+    if retention is not None:
+        name = f"expired:{project_of(scope)}:{memory}"
+        set_meta(db, name, min(retention, int(get_meta(db, name, str(retention)))))
+
+
+def has_lost_to_expiry(db: Database, project: str) -> bool:
+    return bool(meta_under(db, f"expired:{project}:"))
+
+
+def outgrown_notes(db: Database, project: str, blueprint: Blueprint) -> list[str]:
+    """The names of the notes whose retention is longer now, so that the sources hold more than is stored."""
+    prefix = f"expired:{project}:"
+    return [
+        prefix + memory
+        for memory, applied in meta_under(db, prefix).items()
+        if (retention := blueprint.profile(memory).retention) is None or retention > int(applied)
+    ]

@@ -1,0 +1,89 @@
+"""What a request to forget names: the rows of an id, a thread, a source or a project."""
+
+from collections.abc import Sequence
+
+from lorepath.errors import NotFoundError
+from lorepath.model.nodes import Stored
+from lorepath.model.provenance import artifact
+from lorepath.model.scopes import project_of
+from lorepath.store import catalog, erasure, tombstones
+from lorepath.store.database import Database
+from lorepath.store.graph import Graph
+from lorepath.store.rows import Row, load, rows_where
+from lorepath.workspace import identity
+from lorepath.workspace.folders import project_path
+from lorepath.workspace.workspace import Workspace
+
+
+def of_id(graph: Graph, prefix: str) -> list[Row]:
+    """The node, in any revision, and whatever else holds a copy of the same lines."""
+    db, whole_id = graph.db, prefix.strip().lower()
+    rows = [row for row in _in_view(graph, [whole_id]) if row.kind != "erased"]
+    if not rows and (heirs := _in_view(graph, list(erasure.staters(db, [whole_id], "derived_from")))):
+        return heirs  # It has expired, and lives on in an episode or a summary.
+    rows = rows or rows_where(db, "id", [graph.resolve(prefix).id])
+    passages = [each for each in load(db, rows) if each.node.origin == "document" and each.node.source]
+    passages += _repeats(db, [each for each in passages if each.node.memory != "reasoning"])
+    return [*rows, *(row for each in passages for row in _copies(db, each))]
+
+
+def _in_view(graph: Graph, ids: Sequence[str]) -> list[Row]:
+    return [row for row in rows_where(graph.db, "id", ids) if row.scope in graph.view.scopes]
+
+
+def _repeats(db: Database, passages: Sequence[Stored]) -> list[Stored]:
+    """The same words elsewhere, as when one rule is in several files, or a file has been renamed."""
+    wordings = {tombstones.wording_key(each.scope, each.node) for each in passages} - {None}
+    rows = erasure.rows_in_scopes(db, {each.scope for each in passages}, {each.node.kind for each in passages})
+    return [each for each in erasure.loaded(db, rows) if tombstones.wording_key(each.scope, each.node) in wordings]
+
+
+def _copies(db: Database, passage: Stored) -> list[Row]:
+    """A document's passage, with the terms defined in it and the evidence that quotes its lines."""
+    node = passage.node
+    same_file = rows_where(db, "source", [node.source])
+    quoting = rows_where(db, "id", erasure.staters(db, [artifact(passage.scope, node.path or "").id], "cites"))
+    quotes = [row for row in quoting if row.kind == "evidence"]
+    if node.memory == "reasoning":  # A record's parts repeat its sections, so it goes as a whole.
+        return [*same_file, *quotes]
+    first, last = node.start_line or 0, node.end_line or 0
+    nearby = [*quotes, *(row for row in same_file if row.kind == "concept")]
+    overlapping = [row for row in nearby if (row.start_line or 0) <= last and first <= (row.end_line or -1)]
+    return [*(row for row in same_file if row.id == node.id), *overlapping]
+
+
+def of_threads(graph: Graph, ids: Sequence[str]) -> list[Row]:
+    """With their subagents' threads."""
+    wanted = list(ids)
+    everything = graph.of_kind("thread") if wanted else []
+    for thread in wanted:
+        children = [each.id for each in everything if each.node.data.get("parent_thread") == thread]
+        wanted += [each for each in children if each not in wanted]
+    return rows_where(graph.db, "thread", wanted)
+
+
+def of_source(workspace: Workspace, graph: Graph, given: str) -> list[Row]:
+    """All that was read from a file or from under a folder, and every excerpt, episode and summary of it."""
+    path = project_path(given, workspace.here.root, workspace.cwd)
+    spellings = (path, (workspace.here.root / path).as_posix())
+    folders = tuple(spelling + separator for spelling in spellings for separator in ("/", "!/"))
+    rows = erasure.rows_in_scopes(graph.db, graph.view.scopes)
+    one_for_each_file = {row.source or row.id: row for row in rows}
+    keys = {
+        each.node.source or each.id
+        for each in erasure.loaded(graph.db, list(one_for_each_file.values()))
+        if each.node.path and not each.node.implied
+        if each.node.path in spellings or each.node.path.startswith(folders)
+    }
+    if not keys:
+        raise NotFoundError(f"Nothing here was read from {path}. If it is another project's, add --all-projects.")
+    return [row for row in rows if (row.source or row.id) in keys]
+
+
+def of_project(db: Database, name: str) -> list[Row]:
+    known = catalog.projects(db)
+    project = identity.named(known, name)
+    if project is None:
+        raise NotFoundError(f"There is no project '{name}'. `lorepath project list` shows those there are.")
+    family = identity.family_of(known, project)
+    return erasure.rows_in_scopes(db, (scope for scope in erasure.all_scopes(db) if project_of(scope) in family))
