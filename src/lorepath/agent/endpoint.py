@@ -6,20 +6,29 @@ import re
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
 
 from lorepath.errors import ModelError
+from lorepath.text.arguments import storable
 from lorepath.text.excerpts import one_line, printable
 from lorepath.text.redaction import redact, redact_values
 from lorepath.text.tokens import count_tokens
 from lorepath.workspace.settings import ModelSettings
 
-MAX_REPLY_TOKENS = 1200
+# A reasoning model spends part of this before it writes anything.
+MAX_REPLY_TOKENS = 2048
 _ATTEMPTS = 3
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.5, 30.0
+_DETAIL_CHARS = 160
+_SHORTEST_SECRET = 6
+_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
+_BRACES_TRIED = 20
 _MEANINGS = {
     401: "refused the key",
     402: "wants payment",
@@ -46,12 +55,27 @@ class EndpointError(ModelError):
     @property
     def final(self) -> bool:
         """Whether other requests would fail in the same way."""
-        return self.status in (401, 402, 403, 404)
+        return self.status in (401, 402, 404)
+
+    @property
+    def refuses_form(self) -> bool:
+        """Whether it may be the tools or the schema that were refused. Servers differ in the status they give."""
+        return self.status in (400, 422) or re.search(r"\btools?\b|response_format", str(self)) is not None
+
+
+class UnreachableError(EndpointError):
+    @property
+    def final(self) -> bool:
+        return True
+
+
+class CallLimitError(ModelError):
+    """Another call would pass the caller's limit."""
 
 
 def chosen(settings: ModelSettings, name: str | None, base_url: str | None) -> ModelSettings | None:
     """None when no model is configured. A key in the environment configures nothing."""
-    if base_url and base_url != settings.base_url:
+    if base_url and base_url.rstrip("/") != settings.base_url.rstrip("/"):
         # The configured key is for the configured address.
         settings = ModelSettings(name=settings.name, timeout_seconds=settings.timeout_seconds)
     settings = msgspec.structs.replace(settings, name=name or settings.name, base_url=base_url or settings.base_url)
@@ -61,20 +85,21 @@ def chosen(settings: ModelSettings, name: str | None, base_url: str | None) -> M
 
 
 class Endpoint:
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, call_limit: int | None = None) -> None:
         try:
             import openai
         except ImportError as error:
             raise ModelError(
                 "Using a model needs the `llm` extra: pip install '.[llm]' in Lorepath's folder."
             ) from error
-        if not re.match(r"https?://[^/\s]", settings.base_url):
-            raise ModelError("The model's address must start with http:// or https://.")
         self._settings, self._openai = settings, openai
-        self.host = redact(settings.base_url).split("/")[2]
-        on_openrouter = urlsplit(settings.base_url).hostname == "openrouter.ai"
-        variable = settings.api_key_env or ("OPENROUTER_API_KEY" if on_openrouter else "LOREPATH_API_KEY")
-        self._key = os.environ.get(variable, "").strip()
+        self.host = _host_of(settings.base_url)
+        usual = "OPENROUTER_API_KEY" if self.host == "openrouter.ai" else "LOREPATH_API_KEY"
+        self._key_variable = settings.api_key_env or usual
+        self._key = os.environ.get(self._key_variable, "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ModelError(f"{self._key_variable} holds characters that no key has. Set it again.")
+        # Each of these is given, so that the client takes none from OpenAI's own variables.
         self._client = openai.OpenAI(
             base_url=settings.base_url,
             api_key=self._key or "none",
@@ -86,7 +111,7 @@ class Endpoint:
         self._lock = threading.Lock()
         self.calls = self.tokens = 0
         self.cost = 0.0
-        self.call_limit: int | None = None
+        self.call_limit = call_limit
 
     def close(self) -> None:
         self._client.close()
@@ -109,7 +134,7 @@ class Endpoint:
                 return self._once(request)
             except EndpointError as error:
                 wait = _FIRST_WAIT_SECONDS * 2**attempt if error.wait is None else error.wait
-                if error.status in (400, 422) and request.pop("response_format", None):
+                if error.refuses_form and request.pop("response_format", None):
                     continue  # Not every model takes a schema, and the prompt asks for the same shape.
                 if not error.passing or wait > _LONGEST_WAIT_SECONDS:
                     raise
@@ -119,28 +144,36 @@ class Endpoint:
     def _once(self, request: dict[str, Any]) -> Reply:
         with self._lock:
             if self.call_limit is not None and self.calls >= self.call_limit:
-                raise EndpointError("The limit on calls was reached.")
+                raise CallLimitError("The limit on calls was reached.")
             self.calls += 1
+        text, retry_after = self._post(request)
+        try:
+            body = json.loads(text)
+            if fault := body.get("error") or body["choices"][0].get("error"):
+                code = str(fault.get("code")) if isinstance(fault, dict) else ""
+                raise self._refusal(int(code) if code.isdecimal() else None, fault, retry_after)
+            message = body["choices"][0]["message"]
+            reply = Reply(
+                self._without_key(_text_of(message)), [dict(each) for each in message.get("tool_calls") or ()]
+            )
+            self._count(body.get("usage") or {}, request, reply)
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+            raise EndpointError(f"{self.host} gave a malformed answer.") from None
+        return reply
+
+    def _post(self, request: dict[str, Any]) -> tuple[str, str | None]:
+        """The body and any Retry-After. The client's own errors hold the request, so they are not chained."""
         openai = self._openai
         try:
-            raw = self._client.chat.completions.with_raw_response.create(**request).text
+            response = self._client.chat.completions.with_raw_response.create(**request)
         except openai.APITimeoutError:
-            raise EndpointError(f"{self.host} did not answer within {self._settings.timeout_seconds:g} s.") from None
+            limit = f"{self._settings.timeout_seconds:g} s"
+            raise EndpointError(f"{self.host} did not answer within {limit} (timeout_seconds under [model]).") from None
         except openai.APIStatusError as error:
             raise self._refusal(error.status_code, error.body, error.response.headers.get("retry-after")) from None
         except (openai.OpenAIError, ValueError):
-            raise EndpointError(f"{self.host} could not be reached.") from None
-        try:
-            body = json.loads(raw)
-            if fault := body.get("error") or body["choices"][0].get("error"):
-                code = fault.get("code") if isinstance(fault, dict) else None
-                raise self._refusal(code if isinstance(code, int) else None, fault, None)
-            message = body["choices"][0]["message"]
-            reply = Reply(str(message.get("content") or ""), [dict(each) for each in message.get("tool_calls") or ()])
-            self._count(body.get("usage") or {}, request, reply)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise EndpointError(f"{self.host} gave a malformed answer.") from None
-        return reply
+            raise UnreachableError(f"{self.host} could not be reached. Check the address, and that it is up.") from None
+        return response.text, response.headers.get("retry-after")
 
     def _count(self, usage: Mapping[str, Any], request: Mapping[str, Any], reply: Reply) -> None:
         read = int(usage.get("prompt_tokens") or count_tokens(json.dumps(request["messages"])))
@@ -153,16 +186,52 @@ class Endpoint:
         return (read * self._settings.input_price + written * self._settings.output_price) / 1e6
 
     def _refusal(self, status: int | None, body: object, retry_after: str | None) -> EndpointError:
-        detail = str((body.get("message") if isinstance(body, dict) else body) or "")
-        detail = one_line(printable(redact(detail.replace(self._key, "[key]") if self._key else detail)), 160)
         what = f"{_MEANINGS.get(status, 'failed')} (status {status})" if status else "reported an error"
-        wait = float(retry_after) if retry_after and re.fullmatch(r"\d+(\.\d+)?", retry_after) else None
-        return EndpointError(f"{self.host} {what}{f': {detail}' if detail else '.'}", status, wait)
+        said = str((body.get("message") if isinstance(body, dict) else body) or "")
+        detail = one_line(printable(redact(self._without_key(said))), _DETAIL_CHARS).rstrip(".")
+        message = f"{self.host} {what}: {detail}." if detail else f"{self.host} {what}."
+        if status == 401:
+            message += f" Check {self._key_variable}." if self._key else f" Set {self._key_variable}."
+        return EndpointError(message, status, _seconds(retry_after))
+
+    def _without_key(self, text: str) -> str:
+        """Local servers are given keys such as "x", which are no secret and are in every text."""
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
 
-def json_in(text: str) -> Any:
-    """The JSON object in a reply, which models like to wrap in a code fence or a sentence. None if there is none."""
+def _host_of(address: str) -> str:
+    """With its port, and without any user or password."""
     try:
-        return json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))[0]
-    except (ValueError, RecursionError):
+        parts = urlsplit(address)
+        if parts.scheme in ("http", "https") and parts.hostname and address.isprintable():
+            return f"{parts.hostname}:{parts.port}" if parts.port else parts.hostname
+    except ValueError:
+        pass
+    raise ModelError("The model's address is not a URL. Give one such as http://127.0.0.1:8080/v1.")
+
+
+def _text_of(message: Mapping[str, Any]) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    return storable(_THINKING.sub("", content))
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    """The header holds either seconds or a date."""
+    if retry_after is None:
         return None
+    if re.fullmatch(r"\d+(\.\d+)?", retry_after):
+        return float(retry_after)
+    try:
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    except ValueError:
+        return None
+
+
+def json_in(text: str) -> dict[str, Any]:
+    """The JSON object in a reply, which models like to wrap in a code fence or a sentence. Empty if there is none."""
+    for brace in islice(re.finditer(r"\{", text), _BRACES_TRIED):
+        with suppress(ValueError, RecursionError):
+            return dict(json.JSONDecoder(strict=False).raw_decode(text, brace.start())[0])
+    return {}

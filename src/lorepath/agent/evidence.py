@@ -2,70 +2,110 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from lorepath.model.items import Item
-from lorepath.persona import persona
-from lorepath.persona.stances import overridden
+from lorepath.model.nodes import Node
+from lorepath.persona import observations
 from lorepath.reasoning import why
 from lorepath.reasoning.answers import Decision
 from lorepath.reasoning.summaries import summarize
+from lorepath.search.corpus import Mask
 from lorepath.search.hits import ranked_items
-from lorepath.search.ranking import Ranking
-from lorepath.search.tuning import BEARS_ON
+from lorepath.search.ranking import Hit, Ranking
 from lorepath.store.graph import Graph
 from lorepath.text import frame
 from lorepath.text.excerpts import one_line
 from lorepath.workspace.workspace import Workspace
 
-_OBSERVATIONS, _DECISIONS = 6, 3
-_LINE_CHARS = 700
+MADE_BY = "decide"
+_OBSERVATIONS, _NEAR_MISSES, _DECISIONS = 6, 5, 3
+_LINE_CHARS, _DECISION_TOKENS = 700, 160
+_NO_LONGER_HELD = ("superseded", "deprecated")
 
 
 def gather(workspace: Workspace, graph: Graph, question: str, *, generous: bool) -> list[Item]:
     """What bears on the question. For a model, which can set weak evidence aside, `generous` adds near misses."""
     ranking = Ranking(graph, question, ["reasoning", "persona"])
-    floor = max(BEARS_ON, 0.5 * float(ranking.scores.max(initial=0))) * (0.4 if generous else 1)
-    observations = ranked_items(graph, ranking.top(_OBSERVATIONS, among=ranking.of_memory("persona"), at_least=floor))
-    if generous:
-        observations = list(
-            {each.id: each for each in (*observations, *persona.search(graph, question, 5, None))}.values()
-        )
-    hits = ranking.top(_DECISIONS, among=ranking.of_kind("decision"), at_least=floor)
+    personal, decided = ranking.of_memory("persona"), ranking.of_kind("decision")
+    if not generous:
+        bearing = ranking.clearly_bearing()
+        personal, decided = personal & bearing, decided & bearing
+    found = ranked_items(graph, ranking.top(_OBSERVATIONS, among=personal))
+    hits = _decision_hits(ranking, decided, found)
     decisions = why.explain(workspace, graph, [hit.stored for hit in hits], [hit.score for hit in hits])
-    # An earlier answer of this agent is no evidence for the next, until the person has accepted it.
-    decisions = [each for each in decisions if not (each.origin == "agent" and each.status == "proposed")]
-    losers = overridden([each for each in observations if each.status == "active"])
-    marked = [
-        replace(each, details={**each.details, "overridden_by": losers[each.id]}) if each.id in losers else each
-        for each in observations
-    ]
-    return sorted(
-        [*marked, *decisions],
-        key=lambda each: (each.id in losers or each.status == "superseded", -min(each.score or 0, 2)),
-    )
+    ranked = sorted([*found, *decisions], key=lambda each: -(each.score or 0))
+    # These follow the rest because their scores are on another scale.
+    near_misses = observations.search(graph, question, _NEAR_MISSES, None) if generous else []
+    return with_winners(graph, [*ranked, *near_misses])
 
 
-def line(item: Item) -> str:
-    """Always with id, facet, tier and date, so that a reader can tell the stronger and the newer."""
-    date = item.occurred_at.date().isoformat() if item.occurred_at else "undated"
-    standing = [item.facet or "", item.tier or ""] if item.tier else ["decision", item.status]
-    marks = [
-        "an unapproved proposal" if item.tier and item.status == "proposed" else "",
-        "the project's rule" if item.kind == "directive" and item.namespace.project else "",
-        "STALE" if item.stale else "",
-        "on an abandoned branch" if item.abandoned else "",
-        f"overridden by {item.details['overridden_by']}" if "overridden_by" in item.details else "",
-        f"only for {item.details['folder']}" if item.details.get("folder") else "",
-    ]
-    if isinstance(item, Decision):
-        said = summarize(item, 160)
-    else:
-        quote = f'(in their words: "{item.quote}")' if item.quote and item.quote != item.text else ""
-        said = " ".join(filter(None, (item.title and f"{item.title}:", item.details.get("lead"), item.text, quote)))
-    facts = ", ".join(filter(None, (*standing, date, *marks)))
-    return f"[{item.id}] ({facts}) {frame.defuse(one_line(said, _LINE_CHARS))}"
+def _decision_hits(ranking: Ranking, among: Mask, found: Sequence[Item]) -> list[Hit]:
+    quoted = {each.text for each in found}
+
+    def is_echo(node: Node) -> bool:
+        """An earlier answer of this agent, or a correction over again, is no evidence until it is accepted."""
+        own_answer = node.data.get("made_by", "").startswith(MADE_BY)
+        return node.status == "proposed" and (own_answer or node.text in quoted)
+
+    asked = _DECISIONS
+    while True:
+        hits = ranking.top(asked, among=among)
+        kept = [hit for hit in hits if not is_echo(hit.stored.node)]
+        if len(kept) >= _DECISIONS or len(hits) < asked:
+            return kept[:_DECISIONS]
+        asked *= 4
+
+
+def with_winners(graph: Graph, items: Sequence[Item]) -> list[Item]:
+    """Each item once, with whatever overrode or superseded it. What still holds comes first."""
+    distinct: dict[str, Item] = {}
+    successors = [later for each in items if isinstance(each, Decision) for later in each.superseded_by]
+    for item in (*items, *successors):
+        distinct.setdefault(item.id, item)
+    marked, winners = observations.with_conflicts(graph, list(distinct.values()))
+    return sorted([*winners, *marked], key=lambda each: (_has_lost(each), each.tier == "T3"))
+
+
+def stands_alone(item: Item) -> bool:
+    """Whether an answer can rest on it. An inference only corroborates."""
+    return item.tier != "T3" and item.status != "rejected" and not _has_lost(item)
+
+
+def _has_lost(item: Item) -> bool:
+    return "overridden_by" in item.details or item.status in _NO_LONGER_HELD
 
 
 def listing(items: Sequence[Item]) -> str:
-    return "\n".join(map(line, items)) or "Nothing was found."
+    return "\n".join(map(_line, items)) or "Nothing was found."
+
+
+def _line(item: Item) -> str:
+    """Always with id, facet, tier and date, so that a reader can tell the stronger and the newer."""
+    standing = (item.facet, item.tier) if item.tier else ("decision", item.status)
+    date = item.occurred_at.date().isoformat() if item.occurred_at else "undated"
+    facts = ", ".join(filter(None, (*standing, date, *_marks(item))))
+    return frame.defuse(f"[{item.id}] ({one_line(facts, _LINE_CHARS)}) {one_line(_said(item), _LINE_CHARS)}")
+
+
+def _marks(item: Item) -> list[str]:
+    reach = " ".join(filter(None, (item.details.get("folder"), *item.details.get("globs", ()))))
+    winner = item.details.get("overridden_by")
+    applies = {
+        "an unapproved proposal": item.tier and item.status == "proposed",
+        "the project's rule": item.kind == "directive" and item.origin == "document" and item.namespace.project,
+        "STALE": item.stale,
+        "on an abandoned branch": item.abandoned,
+        f"overridden by {winner}": winner,
+        f"only for {reach}": reach,
+    }
+    return [mark for mark, holds in applies.items() if holds]
+
+
+def _said(item: Item) -> str:
+    if isinstance(item, Decision):
+        return summarize(item, _DECISION_TOKENS)
+    parts = [item.title and f"{item.title}:", item.details.get("lead"), item.text]
+    if item.quote and item.quote != item.text:
+        parts.append(f'(in their words: "{item.quote}")')
+    if corrected := item.details.get("corrected"):
+        parts.append(f'(in reply to the agent\'s "{corrected}")')
+    return " ".join(filter(None, parts))

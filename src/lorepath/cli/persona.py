@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from lorepath.model.vocabulary import FACETS
 if TYPE_CHECKING:
     from lorepath.agent.deciding import Answer
     from lorepath.memory import Memory
+    from lorepath.model.items import Item
     from lorepath.model.reports import DistillReport
     from lorepath.persona.review import Proposal
 
@@ -24,6 +25,7 @@ _MODEL = command.options(
     click.option("--model", help="The model's name. [env: LOREPATH_MODEL]"),
     click.option("--base-url", help="An OpenAI-compatible endpoint. [env: LOREPATH_MODEL_URL]"),
 )
+_SKIPS_SHOWN = 50
 _EMPTY = "Nothing was found. Rules come from files such as AGENTS.md, and corrections from `lorepath ingest --history`."
 
 
@@ -40,7 +42,15 @@ def persona() -> None:
 def search(memory: Memory, query: str, **options: Any) -> Reply:
     """Search rules, corrections and habits."""
     hits = memory.persona.search(query, **options)
-    return Reply({"hits": hits}, lambda: display.items_lines(hits, query), _EMPTY)
+    return Reply({"hits": hits}, lambda: _hit_lines(hits, query), _EMPTY)
+
+
+def _hit_lines(hits: Sequence[Item], query: str) -> Iterator[str]:
+    for hit in hits:
+        yield from filter(None, display.item_lines(hit, query))
+        if winner := hit.details.get("overridden_by"):
+            yield click.style(f"  Overridden by {winner}, which is stronger or newer.", fg="yellow")
+        yield ""
 
 
 @persona.command()
@@ -76,22 +86,12 @@ def overview(memory: Memory, all_projects: bool) -> Reply:
 @with_memory
 def pack(memory: Memory, file: Path | None, max_tokens: int, form: str | None) -> Reply:
     """Write a PERSONA.md or AGENTS.md. In an existing file, only Lorepath's own block is replaced."""
-    from lorepath.readers.decoding import read_text
-    from lorepath.text.frame import with_generated
-
-    packed = memory.persona.pack(
-        max_tokens=max_tokens, form=form or ("agents" if file and file.name == "AGENTS.md" else "persona")
-    )
-    if file is None or not packed.text:
-        return Reply(
-            packed,
-            lambda: [packed.text] if packed.text else [],
-            "Nothing fits the budget." if packed.omitted else _EMPTY,
-        )
-    file.write_text(with_generated(read_text(file) if file.exists() else "", packed.text), "utf-8")
-    return Reply(
-        packed, lambda: [display.plain(f"Wrote {len(packed.items)} lines, {packed.tokens:,} tokens, to {file}.")]
-    )
+    packed = memory.persona.pack(file, max_tokens=max_tokens, form=form)
+    if not packed.text:
+        empty = "Nothing fits. Raise --max-tokens." if "budget" in packed.omitted else "There is nothing to add."
+        return Reply(packed, tuple, empty if packed.omitted else _EMPTY)
+    written = f"Wrote {len(packed.items):,} observations, {packed.tokens:,} tokens, to {file}."
+    return Reply(packed, lambda: [display.plain(written) if file else packed.text])
 
 
 @persona.command()
@@ -104,50 +104,60 @@ def review(memory: Memory, approve: str | None, reject: str | None, text: str | 
     """Turn corrections and proposals into standing preferences, or reject them."""
     if (approve and reject) or ((text or everywhere) and not approve):
         raise click.UsageError("Give --approve, with any --text and --everywhere, or --reject.")
-    if approve or reject:
-        return created(
-            memory.persona.approve(approve, text=text, everywhere=everywhere)
-            if approve
-            else memory.persona.reject(reject or "")
-        )
+    if approve is not None:
+        return created(memory.persona.approve(approve, text=text, everywhere=everywhere))
+    if reject is not None:
+        return created(memory.persona.reject(reject))
     waiting = memory.persona.review()
     if waiting and sys.stdin.isatty() and not click.get_current_context().params["as_json"]:
         settled = _ask_about(memory, waiting)
         return Reply({}, lambda: [f"Settled {settled} of {len(waiting)}."])
-    hint = ["Settle one with --approve ID or --reject ID."] if waiting else []
-    return Reply(
-        {"items": waiting},
-        lambda: [*(line for each in waiting for line in _proposal_lines(each)), *hint],
-        "Nothing awaits review.",
-    )
+    return Reply({"items": waiting}, lambda: _waiting_lines(waiting), "Nothing awaits review.")
+
+
+def _waiting_lines(waiting: list[Proposal]) -> Iterator[str]:
+    for proposal in waiting:
+        yield from (*_proposal_lines(proposal), "")
+    if waiting:
+        yield "Settle one with --approve ID or --reject ID."
 
 
 def _proposal_lines(proposal: Proposal) -> Iterator[str]:
-    yield from list(display.item_lines(proposal))[:-1]
+    """The whole text, because that is what an approval makes a rule."""
+    yield from display.wrapped(f"{proposal.id}  {display.facts_of(proposal)}", "  ", first="")
+    if place := display.place_of(proposal):
+        yield f"  {display.dim(place)}"
+    yield from display.wrapped(proposal.text, "  │ ")
+    if model := proposal.details.get("model"):
+        yield from display.wrapped(f'Derived by {model} from: "{proposal.quote}"', "  ")
     if corrected := proposal.details.get("corrected"):
         yield "  " + display.dim(f"in reply to: {display.brief(corrected, display.width() - 16)}")
-    yield f"  Said {proposal.occurrences} times.\n" if proposal.occurrences > 1 else ""
+    if proposal.occurrences > 1:
+        yield f"  Said {proposal.occurrences} times."
 
 
 def _ask_about(memory: Memory, waiting: list[Proposal]) -> int:
     settled = 0
     for proposal in waiting:
-        click.echo("\n".join(_proposal_lines(proposal)))
-        answer = click.prompt(
-            "[a]pprove, [r]eject, [s]kip or [q]uit", default="s", type=click.Choice("arsq"), show_choices=False
-        )
+        click.echo("\n".join(("", *_proposal_lines(proposal))))
+        answer = _choose("[a]pprove, [r]eject, [s]kip or [q]uit", "arsq", default="s")
         if answer == "q":
             break
+        if answer == "s":
+            continue
         if answer == "a":
             wording = click.prompt("Your wording (Enter keeps it)", default="", show_default=False)
-            reach = click.prompt(
-                "For this [p]roject or [e]verywhere", default="p", type=click.Choice("pe"), show_choices=False
-            )
+            reach = _choose("For this [p]roject or [e]verywhere", "pe", default="p")
             memory.persona.approve(proposal.id, text=wording, everywhere=reach == "e")
-        elif answer == "r":
+        else:
             memory.persona.reject(proposal.id)
-        settled += answer != "s"
+        settled += 1
     return settled
+
+
+def _choose(question: str, letters: str, default: str) -> str:
+    choice = click.Choice(letters, case_sensitive=False)
+    return str(click.prompt(question, default=default, type=choice, show_choices=False))
 
 
 @persona.command("import")
@@ -159,8 +169,10 @@ def import_lists(memory: Memory, files: tuple[str, ...], **options: Any) -> Repl
     """Read lists whose lines are `- observation ("quote") [t1]`."""
     reports = [memory.persona.import_list(each, **options) for each in files]
     skipped = [each for report in reports for each in report.skipped]
-    for each in skipped[:50]:
+    for each in skipped[:_SKIPS_SHOWN]:
         display.warn(f"Skipped {each}")
+    if len(skipped) > _SKIPS_SHOWN:
+        display.warn(f"Skipped {len(skipped) - _SKIPS_SHOWN:,} more, which --json lists.")
     added, updated = sum(each.added for each in reports), sum(each.updated for each in reports)
     return Reply(
         {"added": added, "updated": updated, "skipped": skipped},
@@ -179,11 +191,10 @@ def import_lists(memory: Memory, files: tuple[str, ...], **options: Any) -> Repl
 def distill(memory: Memory, **options: Any) -> Reply:
     """Have a model propose preferences from your prompts and commits."""
     report = memory.persona.distill(**options)
-    failure = (
-        f"{report.failed} failed, and will be tried again next time. {' '.join(report.errors[:3])}"
-        if report.failed
-        else ""
-    )
+    if options["max_cost"] is not None and report.done and not report.cost:
+        display.warn("No cost was reported, so --max-cost had no effect. Set the prices under [model] in config.toml.")
+    causes = " ".join(report.errors[:3])
+    failure = f"{report.failed} failed, and will be tried again next time. {causes}" if report.failed else ""
     return Reply(report, lambda: _distilled(report), failure=failure)
 
 
@@ -218,10 +229,11 @@ def decide(memory: Memory, question: str, no_model: bool, **options: Any) -> Rep
 
 
 def _answer_lines(answer: Answer, question: str) -> Iterator[str]:
-    said = answer.answer.split("\n")
-    for paragraph in said if answer.mode == "model" else said[:1]:
+    paragraphs = answer.answer.split("\n")
+    # After its first line, the evidence mode's text only lists the citations.
+    for paragraph in paragraphs if answer.mode == "model" else paragraphs[:1]:
         yield from display.wrapped(paragraph) or [""]
-    yield from ("", *display.items_lines(answer.citations, question))
+    yield from ("", *_hit_lines(answer.citations, question))
     if answer.invented:
         yield display.plain(f"The model cited what it was never shown: {', '.join(answer.invented)}.")
     if answer.extrapolated:

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from statistics import median
 from typing import NamedTuple
 
 from lorepath.model.ids import make_id
-from lorepath.model.nodes import Link, Node, Stored
-from lorepath.model.scopes import is_owner, personal_scope
-from lorepath.persona.stances import TOOLS, stance
+from lorepath.model.nodes import ABANDONED, Link, Node, Stored
+from lorepath.model.scopes import personal_scope
+from lorepath.persona.authorship import Author
+from lorepath.persona.stances import tools_named
 from lorepath.store.graph import Graph
 from lorepath.store.rows import rows_where
 from lorepath.text.excerpts import one_line
@@ -17,10 +19,29 @@ from lorepath.workspace.workspace import Workspace
 
 # Habits drift, and counting has to stay cheap enough for a hook.
 RECENT = 500
-_AT_LEAST, _SAMPLE_AT_LEAST, _USUALLY = 3, 5, 0.6
+_PAGES_READ, _CHARS_READ = 5, 1000
+_FEWEST_CASES, _FEWEST_COMMITS, _FEWEST_PROMPTS = 3, 5, 10
+_USUALLY = 0.6
 _QUOTE_CHARS = 160
-_CONVENTIONAL = re.compile(r"(?:feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(?:\([^)]*\))?!?: ")
-_TICKET = re.compile(r"#\d+|\b[A-Z]{2,10}-\d+\b")
+# These steer the agent's program, and say nothing of how the person works.
+_HOUSEKEEPING = re.compile("/(?:clear|config|context|cost|exit|help|login|logout|model|new|quit|resume|status|usage)")
+_TRAILER = re.compile(r"^(?:[\w-]+-by|change-id): .*$", re.IGNORECASE | re.MULTILINE)
+_PROGRAM = re.compile(r"(?:^\w+: |[;&|] *)(\w+)")
+
+
+def _has_body(message: str) -> bool:
+    return "\n" in _TRAILER.sub("", message).strip()
+
+
+_CONVENTIONS: dict[str, Callable[[str], object]] = {
+    "Writes Conventional Commits messages, such as `fix: …`": re.compile(
+        r"(?:feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(?:\([^)]*\))?!?: "
+    ).match,
+    "Starts commit messages with a capital letter": lambda message: message[:1].isupper(),
+    "Writes one-line commit messages": lambda message: not _has_body(message),
+    "Explains commits in a message body": _has_body,
+    "Names an issue or ticket in commit messages": re.compile(r"#\d+|\b(?!UTF|SHA|ISO)[A-Z]{2,10}-\d+\b").search,
+}
 
 
 class _Habit(NamedTuple):
@@ -30,28 +51,21 @@ class _Habit(NamedTuple):
     cases: Sequence[Stored]
     """The newest first."""
     total: int
+    shown_by: str = ""
+    """The word that its quotation should hold."""
     tier: str = "T2"
 
 
 def recount(workspace: Workspace, project: str) -> None:
     """Bring a project's counted observations up to date."""
-    from lorepath.readers import git
-
-    scope, root = personal_scope(project, workspace.owner), workspace.root_of(project)
-    emails = {each.lower() for each in (*workspace.settings.emails, root and git.user_email(root)) if each}
-
-    def said(each: Stored) -> bool:
-        own = each.owner == workspace.owner and is_owner(each.node.speaker, workspace.owner)
-        return own and not (each.node.data.get("scripted") or each.node.data.get("stock"))
-
-    def committed(each: Stored) -> bool:
-        return each.node.data["email"].lower() in emails and not each.node.data.get("merge")
-
+    scope, author = personal_scope(project, workspace.owner), Author(workspace, project)
     with workspace.read(all_projects=project not in workspace.here.family) as graph:
-        prompts, commands = (_recent(graph, project, kind, "human", said) for kind in ("turn", "command"))
-        habits = [*_of_prompts(prompts), *_of_commands(commands)]
-        habits += _of_commits(_recent(graph, project, "commit", "human", committed) if emails else [])
-        habits += _borne_out(graph, project, habits)
+        habits = [
+            *_of_prompts(_recent(graph, project, "turn", "human", author.wrote)),
+            *_of_commands(_recent(graph, project, "command", "human", author.wrote)),
+            *_of_commits(_recent(graph, project, "commit", "human", author.wrote) if author.emails else []),
+        ]
+        habits += _borne_out(graph, project, _tools_asked_for(graph, scope, habits))
         before = [each for page in graph.pages_of_kind("habit", "inference", scope=scope) for each in page]
     nodes = [_node(scope, each) for each in habits]
     lapsed = {each.id for each in before if each.node.data.get("counted")} - {each.id for each in nodes}
@@ -63,11 +77,82 @@ def recount(workspace: Workspace, project: str) -> None:
 
 def _recent(graph: Graph, project: str, kind: str, origin: str, wanted: Callable[[Stored], bool]) -> list[Stored]:
     found: list[Stored] = []
-    for number, page in enumerate(graph.pages_of_kind(kind, origin=origin, scope=project)):
+    for page in islice(graph.pages_of_kind(kind, origin=origin, scope=project), _PAGES_READ):
         found += filter(wanted, page)
-        if len(found) >= RECENT or number == 4:
+        if len(found) >= RECENT:
             break
     return sorted(found, key=lambda each: each.recency)[:RECENT]
+
+
+def _of_prompts(prompts: list[Stored]) -> Iterator[_Habit]:
+    total = len(prompts)
+    for tool, cases in _recurring(prompts, tools_named):
+        text = f"Works with {tool}: named in {len(cases)} of {total} prompts."
+        yield _Habit(f"tool:{tool}", "stack", text, cases, total, shown_by=tool)
+    if total >= _FEWEST_PROMPTS:
+        words = round(median(len(each.node.text.split()) for each in prompts))
+        length = "short" if words <= 15 else "detailed" if words >= 60 else "medium-length"
+        text = f"Writes {length} prompts: a median of {_counted(words, 'word')} over {total} prompts."
+        yield _Habit("length", "communication", text, prompts, total)
+
+
+def _of_commands(commands: list[Stored]) -> Iterator[_Habit]:
+    for name, cases in _recurring(commands, _command_name):
+        text = f"Runs `{one_line(name, 60)}` by hand: {len(cases)} of {len(commands)} commands."
+        yield _Habit(f"command:{name}", "workflow", text, cases, len(commands), shown_by=name)
+
+
+def _command_name(text: str) -> list[str]:
+    """A slash command's name, or the first two words of a shell command, which starts with `!`."""
+    name = " ".join(text[1:].split()[:2] if text.startswith("!") else text.split()[:1])
+    return [name] if name and not _HOUSEKEEPING.fullmatch(name) else []
+
+
+def _of_commits(commits: list[Stored]) -> Iterator[_Habit]:
+    total = len(commits)
+    if total < _FEWEST_COMMITS:
+        return
+    for wording, holds in _CONVENTIONS.items():
+        cases = [each for each in commits if holds(each.node.text)]
+        if len(cases) >= _USUALLY * total:
+            yield _Habit(wording, "workflow", f"{wording}: {len(cases)} of {total} commits.", cases, total)
+    files = round(median(each.node.data["files"] for each in commits))
+    size = "small" if files <= 3 else "large" if files >= 12 else "medium-sized"
+    text = f"Makes {size} commits: a median of {_counted(files, 'file')} over {total} commits."
+    yield _Habit("size", "workflow", text, commits, total)
+
+
+def _tools_asked_for(graph: Graph, scope: str, habits: Sequence[_Habit]) -> set[str]:
+    pages = graph.pages_of_kind("correction", "standing_preference", scope=scope)
+    stated = [each.node.text for page in pages for each in page if each.node.status == "active"]
+    return {tool for text in (*stated, *(each.text for each in habits)) for tool in tools_named(text)}
+
+
+def _borne_out(graph: Graph, project: str, tools: set[str]) -> Iterator[_Habit]:
+    """Work that the person let stand says little alone, so it is counted only for tools they have named."""
+    if not tools:
+        return
+    refused = {each.node.data.get("call") for each in _recent(graph, project, "rejection", "human", lambda each: True)}
+
+    def let_stand(call: Stored) -> bool:
+        return call.step != ABANDONED and call.node.text not in refused
+
+    calls = _recent(graph, project, "tool_call", "agent", let_stand)
+    for tool, cases in _recurring(calls, lambda text: tools.intersection(_PROGRAM.findall(text))):
+        text = f"Accepted work done with {tool}: {len(cases)} of {len(calls)} tool calls."
+        yield _Habit(f"accepted:{tool}", "stack", text, cases, len(calls), tier="T3")
+
+
+def _recurring(cases: Iterable[Stored], keys_of: Callable[[str], Iterable[str]]) -> list[tuple[str, list[Stored]]]:
+    groups = defaultdict(list)
+    for each in cases:
+        for key in keys_of(each.node.text[:_CHARS_READ]):
+            groups[key].append(each)
+    return [(key, groups[key]) for key in sorted(groups) if len(groups[key]) >= _FEWEST_CASES]
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def _node(scope: str, habit: _Habit) -> Node:
@@ -78,10 +163,10 @@ def _node(scope: str, habit: _Habit) -> Node:
         kind="habit" if habit.tier == "T2" else "inference",
         origin="human" if own_words else "tool",
         text=habit.text,
-        quote=_quotation(example.text, habit.key.partition(":")[2]) if own_words else None,
+        quote=_quotation(example.text, habit.shown_by) if own_words else None,
         tier=habit.tier,
         facet=habit.facet,
-        confidence=round(min(1.0, 0.5 + len(habit.cases) / habit.total / 2), 2),
+        confidence=round(0.5 + len(habit.cases) / habit.total / 2, 2),
         labels=tuple(sorted({label for each in habit.cases for label in each.node.labels})),
         occurred_at=example.occurred_at,
         path=example.path,
@@ -94,105 +179,8 @@ def _node(scope: str, habit: _Habit) -> Node:
 
 
 def _quotation(text: str, word: str) -> str:
-    """The line that shows the habit, verbatim."""
+    """The line that shows the habit, verbatim, cut to the part around the word."""
     lines = text.strip().splitlines() or [""]
-    line = next((each for each in lines if word and word in each.lower()), lines[0]).strip()
+    line = next((each for each in lines if word in each.lower()), lines[0]).strip()
     start = max(0, line.lower().find(word) - _QUOTE_CHARS // 2) if len(line) > _QUOTE_CHARS else 0
     return line[start : start + _QUOTE_CHARS]
-
-
-def _grouped(cases: Iterable[Stored], keys: Callable[[str], Iterable[str]]) -> list[tuple[str, list[Stored]]]:
-    groups = defaultdict(list)
-    for each in cases:
-        for key in set(keys(each.node.text[:1000])):
-            groups[key].append(each)
-    return sorted((key, found) for key, found in groups.items() if len(found) >= _AT_LEAST)
-
-
-def _favoured(text: str) -> list[str]:
-    return [name for name, liked in stance(text).items() if liked and name in TOOLS]
-
-
-def _of_prompts(prompts: list[Stored]) -> Iterator[_Habit]:
-    total = len(prompts)
-    for tool, found in _grouped(prompts, _favoured):
-        yield _Habit(
-            f"tool:{tool}", "stack", f"Works with {tool}: named in {len(found)} of {total} prompts.", found, total
-        )
-    if total >= 2 * _SAMPLE_AT_LEAST:
-        words = round(median(len(each.node.text.split()) for each in prompts))
-        length = "short" if words <= 15 else "detailed" if words >= 60 else "medium-length"
-        yield _Habit(
-            "length",
-            "communication",
-            f"Writes {length} prompts: a median of {words} words over {total}.",
-            prompts,
-            total,
-        )
-
-
-def _of_commands(commands: list[Stored]) -> Iterator[_Habit]:
-    def name(text: str) -> list[str]:
-        words = text.replace("!", "! ", text.startswith("!")).split()
-        return (
-            [" ".join(words[1:3]) if words[0] == "!" else words[0]]
-            if words and words[0] not in ("/exit", "/quit")
-            else []
-        )
-
-    for command, found in _grouped(commands, name):
-        text = f"Runs `{one_line(command, 60)}` by hand: {len(found)} of {len(commands)} commands."
-        yield _Habit(f"command:{command}", "workflow", text, found, len(commands))
-
-
-def _of_commits(commits: list[Stored]) -> Iterator[_Habit]:
-    total = len(commits)
-    if total < _SAMPLE_AT_LEAST:
-        return
-    conventions: dict[str, Callable[[str], object]] = {
-        "Writes Conventional Commits messages, such as `fix: …`": _CONVENTIONAL.match,
-        "Starts commit messages with a capital letter": lambda text: text[:1].isupper(),
-        "Writes one-line commit messages": lambda text: "\n" not in text,
-        "Explains commits in a message body": lambda text: "\n" in text,
-        "Names an issue or ticket in commit messages": _TICKET.search,
-    }
-    for wording, holds in conventions.items():
-        found = [each for each in commits if holds(each.node.text)]
-        if len(found) >= _USUALLY * total:
-            yield _Habit(
-                wording.replace(":", ""), "workflow", f"{wording}: {len(found)} of {total} commits.", found, total
-            )
-    files = round(median(each.node.data["files"] for each in commits))
-    size = "small" if files <= 3 else "large" if files >= 12 else "medium-sized"
-    yield _Habit(
-        "size", "workflow", f"Makes {size} commits: a median of {files} files over {total} commits.", commits, total
-    )
-
-
-def _borne_out(graph: Graph, project: str, habits: Sequence[_Habit]) -> list[_Habit]:
-    """Work that the person let stand says little alone, so it is counted only for tools they have named."""
-    stated = [
-        each.node.text for each in graph.of_kind("correction", "standing_preference") if each.node.status == "active"
-    ]
-    named = {tool for text in (*stated, *(each.text for each in habits)) for tool in _favoured(text)}
-    if not named:
-        return []
-    refused = {each.node.data.get("call") for each in _recent(graph, project, "rejection", "human", lambda each: True)}
-    calls = _recent(
-        graph, project, "tool_call", "agent", lambda each: (each.step or 0) >= 0 and each.node.text not in refused
-    )
-
-    def run(text: str) -> set[str]:
-        return named.intersection(re.findall(r"(?:^\w+: |[;&|] *)(\w+)", text))
-
-    return [
-        _Habit(
-            f"accepted:{tool}",
-            "stack",
-            f"Accepted work done with {tool}: {len(found)} of {len(calls)} tool calls.",
-            found,
-            len(calls),
-            "T3",
-        )
-        for tool, found in _grouped(calls, run)
-    ]

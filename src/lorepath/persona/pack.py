@@ -1,23 +1,30 @@
 """The persona as one Markdown file within a token budget. It is framed, so ingesting it adds nothing."""
 
 from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
 
 from msgspec import Struct
 
+from lorepath.errors import InputError
 from lorepath.model.items import Item
 from lorepath.model.vocabulary import FACETS
-from lorepath.persona.stances import overridden, precedence
+from lorepath.persona.conflicts import overridden, precedence
+from lorepath.persona.stances import sounds_lasting
 from lorepath.text import frame
 from lorepath.text.excerpts import one_line, printable
 from lorepath.text.tokens import count_tokens
 
 DEFAULT_TOKENS = 2000
-FORMS = ("persona", "agents")
-_STRENGTHS = {"T0": "rule", "T1": "correction", "T2": "habit", "T3": "inferred"}
 _OPENINGS = {
-    "persona": "# Persona\n\nHow this person works. A lower tier (T0 to T3) wins a conflict, then the newer line.",
+    "persona": "# Persona\n\nHow this person works. T0 outranks T1, and so on to T3; then the newer line wins.",
     "agents": "# Working agreements\n\nFollow the rules. The rest is evidence of what is preferred; T0 outranks T3.",
 }
+FORMS = tuple(_OPENINGS)
+_STRENGTHS = {"T0": "rule", "T1": "correction", "T2": "habit", "T3": "inferred"}
+_RULES, _IN_PASSING = "Rules", "Corrections made in passing"
+_FACET_SECTIONS = {facet: facet.replace("_", " ").capitalize() for facet in FACETS}
+_QUOTE_CHARS, _NOTE_CHARS = 300, 600
+_SHORTEST_LINE_TOKENS = 12
 
 
 class PersonaPack(Struct, frozen=True, kw_only=True):
@@ -28,74 +35,148 @@ class PersonaPack(Struct, frozen=True, kw_only=True):
     """By reason: `budget`, `duplicate`, or `overridden` by a stronger or newer observation."""
 
 
-def pack(observations: Sequence[Item], form: str, max_tokens: int) -> PersonaPack:
+def pack(observations: Sequence[Item], form: str, max_tokens: int, into: str | None = None) -> PersonaPack:
+    """`into` is the path of the file that will hold it, whose own rules need no repeating."""
     losers = overridden(observations)
-    ordered = sorted((each for each in observations if each.id not in losers), key=_order)
-    distinct = list(
-        {(_section(each), " ".join(_said(each).casefold().split())): each for each in reversed(ordered)}.values()
-    )
-    distinct.sort(key=_order)
-    omitted = {"duplicate": len(ordered) - len(distinct), "overridden": len(losers)}
-    chosen: list[Item] = []
-    room = max_tokens - count_tokens(_document(form, [], len(distinct)))
-    sections: set[str] = set()
-    for item in distinct:
-        cost = count_tokens(_line(item) + "\n") + (0 if _section(item) in sections else 8)
-        if cost <= room:
-            chosen.append(item)
-            sections.add(_section(item))
-            room -= cost
-        elif room < 12:
-            break
-    while (
-        tokens := count_tokens(text := _document(form, chosen, len(distinct) - len(chosen)))
-    ) > max_tokens and chosen:
+    standing = sorted((each for each in observations if each.id not in losers), key=_order)
+    distinct = _without_repeats(standing, into)
+    chosen = _fitting(distinct, max_tokens - count_tokens(_document(form, [], len(distinct))))
+    # Costs do not add up exactly, so the whole is checked too.
+    while chosen and count_tokens(_document(form, chosen, len(distinct) - len(chosen))) > max_tokens:
         chosen.pop()
-    if not chosen:
-        text, tokens = "", 0
-    omitted["budget"] = len(distinct) - len(chosen)
+    left_out = len(distinct) - len(chosen)
+    text = _document(form, chosen, left_out) if chosen else ""
+    omitted = {"duplicate": len(standing) - len(distinct), "overridden": len(losers), "budget": left_out}
     return PersonaPack(
-        text=text, tokens=tokens, items=tuple(chosen), omitted={why: n for why, n in omitted.items() if n}
+        text=text,
+        tokens=count_tokens(text),
+        items=tuple(chosen),
+        omitted={reason: count for reason, count in omitted.items() if count},
     )
+
+
+def write_into(file: Path, block: str) -> None:
+    """Replace Lorepath's block, or add one. The rest of the file keeps its bytes, and its line endings hold."""
+    before = file.read_bytes() if file.exists() else b""
+    if b"\0" in before:
+        raise InputError(f"{file.name} is not UTF-8 text. Save it as that, or name another file.")
+    text = before.decode("utf-8", "surrogateescape")
+    if text.count(frame.GENERATED_OPEN) != text.count(frame.GENERATED_CLOSE):
+        raise InputError(f"{file.name} has only one of the two marks around Lorepath's block. Remove it or mend it.")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    after = frame.with_generated(text.replace(newline, "\n"), block).replace("\n", newline)
+    file.write_bytes(after.encode("utf-8", "surrogateescape"))
 
 
 def _order(item: Item) -> tuple[object, ...]:
-    """The person's own rules, the project's, those for part of it, and then the evidence by strength."""
-    if item.kind != "directive":
-        return *precedence(item)[:1], 0, precedence(item)[1], item.id
-    local = bool(item.details.get("folder") or item.details.get("globs"))
-    return "T0", 1 + (item.namespace.project is not None) + local, item.source.path or "", item.source.start_line or 0
+    """Approved preferences; written rules, the person's, the project's, then a folder's; and then the evidence."""
+    if item.kind == "directive":
+        place = (item.source.path or "", item.source.start_line or 0)
+        return 1, _is_the_projects(item), bool(_reach(item)), place
+    rank = 0 if item.tier == "T0" else 3 if _is_in_passing(item) else 2
+    return rank, precedence(item), item.id
 
 
-def _section(item: Item) -> str:
-    return "Rules" if item.tier == "T0" else (item.facet or "workflow").replace("_", " ").capitalize()
+def _without_repeats(items: Sequence[Item], into: str | None) -> list[Item]:
+    def wording(item: Item) -> tuple[str, ...]:
+        return _reach(item), *_said(item).casefold().split()
+
+    seen = {wording(each) for each in items if each.kind == "directive" and into and each.source.path == into}
+    distinct = []
+    for item in items:
+        if (key := wording(item)) not in seen:
+            seen.add(key)
+            distinct.append(item)
+    return distinct
 
 
-def _said(item: Item) -> str:
-    if item.kind == "correction" and item.quote == item.text:
-        return f'Said: "{one_line(item.text, 300)}"'
-    return "\n".join(filter(None, (item.details.get("lead"), item.text.strip())))
-
-
-def _line(item: Item) -> str:
-    strength = f"{item.tier} {_STRENGTHS[item.tier or 'T3']}"
-    if item.kind == "directive" and item.namespace.project:
-        strength = "T0 project rule"
-    reach = " ".join([*filter(None, [item.details.get("folder")]), *item.details.get("globs", ())])
-    date = item.occurred_at.date().isoformat() if item.occurred_at else None
-    place = item.source.location or (item.source.ref or item.id)[:14]
-    note = one_line(", ".join(filter(None, (strength, reach and f"only for {reach}", date, place))), 600)
-    first, *rest = _said(item).removeprefix("- ").removeprefix("* ").split("\n")
-    # After a code fence the note needs a line of its own.
-    text = "\n  ".join([f"({note})", first, *rest]) if rest else f"{first} ({note})"
-    return frame.defuse(printable(f"- {text}"))
+def _fitting(items: Sequence[Item], room: int) -> list[Item]:
+    chosen, headings = [], set[str]()
+    for item in items:
+        new_headings = {_section(item), _subsection(item)} - headings
+        cost = count_tokens("\n\n### ".join((_line(item), *sorted(filter(None, new_headings)))) + "\n")
+        if cost <= room:
+            chosen.append(item)
+            headings |= new_headings
+            room -= cost
+        if room < _SHORTEST_LINE_TOKENS:
+            break
+    return chosen
 
 
 def _document(form: str, items: Sequence[Item], left_out: int) -> str:
-    names = ["Rules", *(facet.replace("_", " ").capitalize() for facet in FACETS)]
     parts = [_OPENINGS[form]]
-    for name in names:
-        if lines := [_line(each) for each in items if _section(each) == name]:
-            parts.append("\n".join([f"## {name}\n", *lines]))
-    parts += [f"{left_out} more did not fit."] if left_out else []
-    return f"{frame.GENERATED_OPEN}\n" + "\n\n".join(parts) + f"\n{frame.GENERATED_CLOSE}\n"
+    for section in (_RULES, *_FACET_SECTIONS.values(), _IN_PASSING):
+        by_heading: dict[str, list[str]] = {}
+        for item in (each for each in items if _section(each) == section):
+            by_heading.setdefault(_subsection(item), []).append(_line(item))
+        if by_heading:
+            parts.append(f"## {section}")
+        for heading in sorted(by_heading, key=bool):  # Lines without a heading come first.
+            lines = "\n".join(by_heading[heading])
+            parts.append(f"### {heading}\n\n{lines}" if heading else lines)
+    if left_out:
+        parts.append(f"{left_out} more did not fit.")
+    body = frame.defuse(printable("\n\n".join(parts)))
+    return f"{frame.GENERATED_OPEN}\n{body}\n{frame.GENERATED_CLOSE}\n"
+
+
+def _section(item: Item) -> str:
+    if item.tier == "T0":
+        return _RULES
+    return _IN_PASSING if _is_in_passing(item) else _FACET_SECTIONS[item.facet or "workflow"]
+
+
+def _subsection(item: Item) -> str:
+    """A written rule often means little without its heading."""
+    return one_line(item.title or "", _QUOTE_CHARS) if item.kind == "directive" else ""
+
+
+def _line(item: Item) -> str:
+    first, *rest = _said(item).removeprefix("- ").removeprefix("* ").split("\n")
+    if not rest:
+        return f"- {first} ({_note(item)})"
+    # The note cannot follow a code fence on its line, so it goes first.
+    return "\n".join([f"- ({_note(item)})", *(f"  {line}".rstrip() for line in (first, *rest))])
+
+
+def _said(item: Item) -> str:
+    if _is_quoted(item):
+        return f'Said: "{one_line(item.text, _QUOTE_CHARS)}"'
+    return "\n".join(filter(None, (item.details.get("lead"), item.text.strip())))
+
+
+def _note(item: Item) -> str:
+    strength = "project rule" if _is_the_projects(item) else _STRENGTHS[item.tier or "T3"]
+    facts = [f"{item.tier} {strength}"]
+    if reach := _reach(item):
+        facts.append(f"only for {reach}")
+    if item.occurred_at:
+        facts.append(item.occurred_at.date().isoformat())
+    return one_line(", ".join([*facts, _place(item)]), _NOTE_CHARS)
+
+
+def _place(item: Item) -> str:
+    """A pack may be committed, so a file outside the project is named without its folders."""
+    location = item.source.location
+    if location is None:
+        return (item.source.ref or item.id)[: len(item.id)]
+    path = PureWindowsPath(location)  # It knows both kinds of separator.
+    return path.name if path.anchor or location.startswith(("~", "..")) else location
+
+
+def _reach(item: Item) -> str:
+    return " ".join(filter(None, (item.details.get("folder"), *item.details.get("globs", ()))))
+
+
+def _is_the_projects(item: Item) -> bool:
+    return item.kind == "directive" and item.origin == "document" and item.namespace.project is not None
+
+
+def _is_quoted(item: Item) -> bool:
+    return item.kind == "correction" and item.quote == item.text
+
+
+def _is_in_passing(item: Item) -> bool:
+    """Most corrections concern the task at hand, and must not crowd the habits out."""
+    return _is_quoted(item) and not sounds_lasting(item.text)

@@ -1,12 +1,15 @@
 """How a correction or a proposal becomes a standing preference: only by the person's approval."""
 
+from collections import defaultdict
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
 from lorepath.errors import InputError, PolicyError
-from lorepath.model.ids import make_id
+from lorepath.model.ids import fresh_id, make_id
 from lorepath.model.items import Item, extend
 from lorepath.model.nodes import Link, Node, Stored
-from lorepath.persona.stances import gist, likeness, stance
+from lorepath.persona.stances import Stance, sounds_lasting, stance_of
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
 from lorepath.store.writer import Writer
@@ -14,8 +17,8 @@ from lorepath.text.topics import facet_of, facets_of
 from lorepath.workspace.workspace import Workspace
 
 _REVIEWABLE = ("correction", "inference")
-# Two wordings that share this much of their terms are one preference, said twice.
-_SAME = 0.6
+# Each is compared with this many of the latest groups for each of its terms, so the work stays linear.
+_COMPARED = 20
 
 
 class Proposal(Item, frozen=True, kw_only=True):
@@ -26,33 +29,46 @@ class Proposal(Item, frozen=True, kw_only=True):
     """The ids of its other occurrences, which are settled with it."""
 
 
-def _is_candidate(node: Node) -> bool:
-    return not node.reviewed and (node.kind == "correction" or node.status == "proposed")
+class _Group(NamedTuple):
+    stance: Stance
+    members: list[Stored]
 
 
 def clusters(graph: Graph) -> list[list[Stored]]:
     """What awaits review, grouped by wording. What resembles something already settled is left out."""
-    everything = sorted(graph.of_kind(*_REVIEWABLE), key=lambda each: (not each.node.reviewed, each.recency))
-    groups: list[tuple[set[str], list[Stored]]] = []
-    by_term: dict[str, list[int]] = {}
-    for each in (one for one in everything if one.node.reviewed or _is_candidate(one.node)):
-        words = gist(each.node.text)
-        near = sorted({number for term in words for number in by_term.get(term, ())[-50:]})
-        alike = (groups[number][1] for number in near if likeness(words, groups[number][0]) >= _SAME)
-        if group := next((one for one in alike if _agree(one[0].node.text, each.node.text)), None):
-            group.append(each)
-            continue
-        for term in words:
-            by_term.setdefault(term, []).append(len(groups))
-        groups.append((words, [each]))
-    waiting = [members for _, members in groups if not members[0].node.reviewed]
-    return sorted(waiting, key=lambda members: (-_occurrences(members), members[0].recency))
+    known = [each for each in graph.of_kind(*_REVIEWABLE) if each.node.reviewed or _awaits_review(each.node)]
+    # What is settled comes first, so that it heads any group that it is in.
+    groups = _grouped(sorted(known, key=lambda each: (not each.node.reviewed, each.recency)))
+    return sorted((members for members in groups if not members[0].node.reviewed), key=_priority)
 
 
-def _agree(one: str, other: str) -> bool:
-    """ "pnpm, not npm" and "npm, not pnpm" have all their words in common."""
-    views, others = stance(one), stance(other)
-    return all(others.get(name, liked) == liked for name, liked in views.items())
+def _awaits_review(node: Node) -> bool:
+    return node.kind == "correction" or node.status == "proposed"
+
+
+def _grouped(observations: list[Stored]) -> list[list[Stored]]:
+    groups: list[_Group] = []
+    by_term: dict[str, list[int]] = defaultdict(list)
+    by_wording: dict[str, _Group] = {}
+    for each in observations:
+        stance, wording = stance_of(each.node.text), each.node.text.casefold()
+        near = sorted({number for term in stance.words for number in by_term[term][-_COMPARED:]})
+        alike = (groups[number] for number in near if groups[number].stance.agrees_with(stance))
+        group = by_wording.get(wording) or next(alike, None)
+        if group is None:
+            for term in stance.words:
+                by_term[term].append(len(groups))
+            groups.append(group := _Group(stance, []))
+        group.members.append(each)
+        by_wording[wording] = group
+    return [each.members for each in groups]
+
+
+def _priority(members: list[Stored]) -> tuple[object, ...]:
+    """Those that recur, then those that are worded as a preference, then the newest."""
+    latest = members[0]
+    in_passing = latest.node.status != "proposed" and not sounds_lasting(latest.node.text)
+    return -_occurrences(members), in_passing, latest.recency
 
 
 def _occurrences(members: list[Stored]) -> int:
@@ -77,13 +93,12 @@ def settle(
         chosen = graph.resolve(prefix, *_REVIEWABLE)
         if chosen.node.reviewed and (chosen.node.status == "approved" or not approve):
             raise InputError(f"{chosen.id} has been {chosen.node.status} already.")
+        if chosen.node.data.get("counted"):
+            raise InputError(f"{chosen.id} is counted afresh at each ingest, and is not up for review.")
         members = next((each for each in clusters(graph) if chosen in each), [chosen])
+        status = "approved" if approve else "rejected"
         for each in members:
-            writer.put(
-                each.scope,
-                [replace(each.node, status="approved" if approve else "rejected", reviewed=True)],
-                changed_at=writer.now,
-            )
+            writer.put(each.scope, [replace(each.node, status=status, reviewed=True)], changed_at=writer.now)
         if not approve:
             return chosen.id
         return _approve(writer, workspace.user if everywhere else workspace.personal, chosen.node, text)
@@ -110,6 +125,24 @@ def _approve(writer: Writer, scope: str, node: Node, wording: str | None) -> str
     )
     writer.put(scope, [preference])
     return preference.id
+
+
+def propose(workspace: Workspace, text: str) -> str:
+    if not text.strip():
+        raise InputError("There is nothing to propose. Give some text.")
+    with workspace.write() as writer:
+        proposal = Node(
+            id=fresh_id(),
+            kind="inference",
+            origin=workspace.origin,
+            text=text.strip(),
+            status="proposed",
+            tier="T3",
+            facet=facet_of(text),
+            occurred_at=writer.now,
+        )
+        writer.put(workspace.personal, [proposal])
+    return proposal.id
 
 
 def require_person(workspace: Workspace, deed: str) -> None:

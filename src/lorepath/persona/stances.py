@@ -1,14 +1,13 @@
-"""When two observations conflict, and which of them wins: the higher tier, then the newer."""
+"""What a short statement stands for, and whether two of them say the same or the opposite. Judged by words alone."""
 
 import re
-from collections.abc import Sequence
+from typing import NamedTuple
 
-from lorepath.model.items import Item
 from lorepath.text.analysis import query_terms
 from lorepath.text.topics import is_aversion
 
 # Within each family, choosing one is choosing against the others.
-RIVALS = (
+_FAMILIES = (
     ("npm", "pnpm", "yarn", "bun"),
     ("pip", "uv", "poetry", "pipenv", "conda"),
     ("pytest", "unittest"),
@@ -18,70 +17,92 @@ RIVALS = (
     ("mypy", "pyright"),
     ("tabs", "spaces"),
 )
-TOOLS = frozenset(name for family in RIVALS[:-1] for name in family) - {"black"} | frozenset(
-    {"cargo", "docker", "eslint", "gh", "gradle", "kubectl", "mvn", "playwright", "prettier", "terraform", "tox"}
+RIVALS = {name: family for family in _FAMILIES for name in family}
+_UNRIVALLED = "cargo docker eslint gh gradle kubectl mvn playwright prettier terraform tox"
+_EVERYDAY_WORDS = {"black", "tabs", "spaces"}
+TOOLS = frozenset({*RIVALS, *_UNRIVALLED.split()} - _EVERYDAY_WORDS)
+
+_NAME = rf"(?:{'|'.join(sorted({*RIVALS, *TOOLS}))})(?![\w/-]|\.\w)"
+_NAMED = re.compile(rf"(?<![\w./-]){_NAME}")
+_CHOSEN = re.compile(rf"\b(?:use|prefer|switch to|stick (?:to|with)|(?:indent|works|done) with) (?:only )?({_NAME})")
+_REFUSED = re.compile(
+    rf"""(?:\b(?:instead[ ]of|rather[ ]than|not|never|avoid|over|no|stop)|n't)[ ]
+    (?:(?:use|using|run|running|indent[ ]with)[ ])?
+    (?P<names>{_NAME}(?:(?:,[ ]|,?[ ]n?or[ ]|/){_NAME})*)
+    (?P<outright>(?=[ ]*(?:$|[^\w\s]|\n|(?:here|directly|install|anymore|again|please|in[ ]this|for[ ]this)\b)))?""",
+    re.VERBOSE,
 )
-_FAMILY = {name: family for family in RIVALS for name in family}
-_CLAUSE = re.compile(r"[.;!?\n](?:\s|$)|,|\(|\bbut\b|(?=\b(?:instead of|rather than|not|never|avoid|over|no)\b)")
-_AGAINST = re.compile(r"\s*(?:instead of|rather than|not|never|avoid|over|no)\b|.*(?:n't|\bstop\b)")
-_CHOOSING = re.compile(r"\b(?:use|using|prefer|switch to|always|only|indent with)\b")
-_NEGATIONS = frozenset(query_terms("never avoid always stop dont don't"))
-_ALIKE = 0.75
-# Conflicts are sought among short statements; a long rule says too many things to lose as a whole.
-_SHORT_CHARS = 240
+_LASTING = re.compile(
+    r"""\b(?:always|never(?![ ]mind)|from[ ]now[ ]on|in[ ](?:the[ ])?future|every[ ]time|prefer\w*|rather|instead
+    |i[ ](?:don't|do[ ]not)[ ](?:want|like)|i(?:'d)?(?:[ ]\w+)?[ ](?:love|hate|dislike)
+    |(?:don't|do[ ]not|stop)[ ](?:use|using|add|adding|write|writing)|we[ ](?:use|should|need[ ]to))\b
+    |总是|以后|不要""",
+    re.VERBOSE,
+)
+_WEIGHING_WORDS = frozenset(query_terms("never avoid always stop dont don't must please instead prefer use"))
+# The shares of their terms that two statements have in common when they are one, or each other's denial.
+_SAME, _OPPOSITE = 0.6, 0.75
+# A statement with no more than this many terms besides the tools that it names is only about those.
+_BARE_CHOICE_TERMS = 2
 
 
-def stance(text: str) -> dict[str, bool]:
-    """The tools that a text is for, and those that it is against."""
-    found: dict[str, bool] = {}
-    for clause in _CLAUSE.split(text.lower().replace("’", "'")):
-        against = _AGAINST.match(clause) is not None
-        for word in re.findall(r"[a-z]+", clause):
-            if word in _FAMILY or word in TOOLS:
-                found.setdefault(word, not against)
-    return found
+class Stance(NamedTuple):
+    words: frozenset[str]
+    """Its terms, less those that only say how strongly, or which way."""
+    averse: bool
+    chosen: frozenset[str]
+    refused: frozenset[str]
+    """Tools refused outright. "Don't use pytest mocks" says nothing against pytest."""
+
+    def agrees_with(self, other: "Stance") -> bool:
+        """Whether the two are one preference, said twice."""
+        if self._disputes_a_tool(other):
+            return False
+        if self.chosen and self.chosen == other.chosen:
+            return (self._is_bare and other._is_bare) or self._likeness(other) >= _SAME
+        return self.averse == other.averse and self._likeness(other) >= _SAME
+
+    def contradicts(self, other: "Stance") -> bool:
+        if self._disputes_a_tool(other):
+            return True
+        same_choice = not self.chosen.isdisjoint(other.chosen)
+        return not same_choice and self.averse != other.averse and self._likeness(other) >= _OPPOSITE
+
+    @property
+    def _is_bare(self) -> bool:
+        return len(self.words) - len(self.chosen | self.refused) <= _BARE_CHOICE_TERMS
+
+    def _likeness(self, other: "Stance") -> float:
+        return len(self.words & other.words) / max(len(self.words | other.words), 1)
+
+    def _disputes_a_tool(self, other: "Stance") -> bool:
+        if self.chosen & other.refused or self.refused & other.chosen:
+            return True
+        rivals = {rival for name in self.chosen for rival in RIVALS.get(name, ())}
+        return self.chosen.isdisjoint(other.chosen) and not rivals.isdisjoint(other.chosen)
 
 
-def likeness(one: set[str], other: set[str]) -> float:
-    return len(one & other) / len(one | other) if one and other else 0.0
+def stance_of(text: str) -> Stance:
+    plain = _plain(text)
+    refusals = [each for each in _REFUSED.finditer(plain) if each["outright"] is not None]
+    return Stance(
+        words=frozenset(query_terms(text)) - _WEIGHING_WORDS,
+        averse=is_aversion(text),
+        chosen=frozenset(_CHOSEN.findall(_REFUSED.sub(" ", plain))),
+        refused=frozenset(name for each in refusals for name in re.findall(_NAME, each["names"])),
+    )
 
 
-def gist(text: str) -> set[str]:
-    return set(query_terms(text)) - _NEGATIONS
+def sounds_lasting(text: str) -> bool:
+    """Whether a correction is worded as a preference. It orders what is shown, and makes no rule."""
+    plain = _plain(text)
+    return any(pattern.search(plain) for pattern in (_LASTING, _CHOSEN, _REFUSED))
 
 
-def precedence(item: Item) -> tuple[str, float]:
-    """Lower wins."""
-    return item.tier or "T3", -item.occurred_at.timestamp() if item.occurred_at else 0.0
+def tools_named(text: str) -> set[str]:
+    """The tools that a text names, other than to speak against them."""
+    return set(_NAMED.findall(_REFUSED.sub(" ", _plain(text)))) & TOOLS
 
 
-def overridden(items: Sequence[Item]) -> dict[str, str]:
-    """For each observation that loses a conflict, the id of the winner."""
-    losers: dict[str, str] = {}
-    by_word: dict[str, list[tuple[Item, dict[str, bool], set[str]]]] = {}
-    for item in sorted((each for each in items if len(each.text) <= _SHORT_CHARS), key=precedence):
-        chooses = item.tier in ("T2", "T3") or is_aversion(item.text) or _CHOOSING.search(item.text.lower())
-        views, words = stance(item.text) if chooses else {}, gist(item.text)
-        keys = {*(_FAMILY.get(name, (name,))[0] for name in views), *sorted(words)[:2]}
-        earlier = (each for key in sorted(keys) for each in by_word.get(key, ())[:50])
-        winner = next((each[0] for each in earlier if _beats(*each, item, views, words)), None)
-        if winner:
-            losers[item.id] = winner.id
-        for key in () if winner else keys:
-            by_word.setdefault(key, []).append((item, views, words))
-    return losers
-
-
-def _beats(
-    winner: Item, its_views: dict[str, bool], its_words: set[str], item: Item, views: dict[str, bool], words: set[str]
-) -> bool:
-    reach = [(each.details.get("folder"), each.details.get("globs")) for each in (winner, item)]
-    same_file = winner.kind == item.kind == "directive" and winner.source.path == item.source.path
-    if precedence(winner) == precedence(item) or reach[0] != reach[1] or same_file:
-        return False
-    if any(views.get(name) is (not liked) for name, liked in its_views.items()):
-        return True
-    chosen, own = ({name for name, liked in each.items() if liked} for each in (its_views, views))
-    if chosen.isdisjoint(own) and any(own.intersection(_FAMILY.get(name, ())) for name in chosen):
-        return True
-    return is_aversion(winner.text) != is_aversion(item.text) and likeness(its_words, words) >= _ALIKE
+def _plain(text: str) -> str:
+    return re.sub(r"[`*]", "", text.lower().replace("’", "'"))

@@ -1,6 +1,7 @@
 """Which facet of a persona a sentence is about, judged by its words."""
 
 import re
+from collections import Counter
 from functools import cache
 
 from lorepath.text.analysis import terms
@@ -10,13 +11,13 @@ _WORDS = {
         reply respond response summary summarize tone verbose wording 回答 回复 中文 解释""",
     "coding_style": """abstraction annotation argument camelcase class comment const docstring error exception
         format function hint import indent interface lint method name naming parameter quote readable refactor
-        return semicolon snakecase struct style type variable 命名 注释 类型 风格 函数""",
+        return semicolon snakecase struct style tabs type variable 命名 注释 类型 风格 函数""",
     "stack": """bun cargo django docker dependency eslint fastapi framework golang java javascript jest library
         mypy mysql node npm package pip pnpm poetry postgres postgresql prettier pydantic pytest python react redis
         ruff rust sdk sqlite swift typescript uv vite vitest vue yarn zig 依赖 框架""",
     "workflow": """branch build changelog ci commit deploy issue merge plan pr push rebase release review run
         squash test verify 提交 测试 分支""",
-    "environment": """bash cross-platform directory editor env environment folder install linux machine macos os
+    "environment": """bash directory editor env environment folder install linux machine macos os
         platform port shell terminal venv vim vscode windows wsl zsh 环境 目录""",
 }
 _AVERSION = re.compile(
@@ -30,12 +31,12 @@ def _lexicon() -> dict[str, frozenset[str]]:
     return {facet: frozenset(terms(word)[0] for word in words.split()) for facet, words in _WORDS.items()}
 
 
-def topic_of(text: str) -> str | None:
-    """The facet whose words the text uses most, or None when it uses none."""
+def topics_of(text: str) -> list[str]:
+    """The facet whose words the text uses most, and then any whose words it uses at least half as much."""
     used = set(terms(text))
-    counts = {facet: len(words & used) for facet, words in _lexicon().items()}
-    best = max(counts, key=counts.__getitem__)
-    return best if counts[best] else None
+    counts = Counter({facet: len(words & used) for facet, words in _lexicon().items()})
+    most = max(counts.values())
+    return [facet for facet, count in counts.most_common() if count and 2 * count >= most]
 
 
 def is_aversion(text: str) -> bool:
@@ -44,9 +45,9 @@ def is_aversion(text: str) -> bool:
 
 def facet_of(text: str) -> str:
     """The one facet of an observation."""
-    return topic_of(text) or ("anti_preferences" if is_aversion(text) else "workflow")
+    return next(iter(facets_of(text)), "workflow")
 
 
 def facets_of(text: str) -> list[str]:
-    """Every facet under which it is found: its topic, and `anti_preferences` if it says what not to do."""
-    return [facet for facet in (topic_of(text), is_aversion(text) and "anti_preferences") if facet]
+    """Every facet under which it is found: its topics, and `anti_preferences` if it says what not to do."""
+    return [*topics_of(text), "anti_preferences"] if is_aversion(text) else topics_of(text)

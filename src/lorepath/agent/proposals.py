@@ -1,0 +1,88 @@
+"""What a model claims to have observed, checked against its source and folded into what is known."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from lorepath.model.ids import make_id
+from lorepath.model.nodes import Link, Node
+from lorepath.model.reports import DistillReport
+from lorepath.model.vocabulary import FACETS
+from lorepath.persona.stances import stance_of
+from lorepath.store.writer import Writer
+from lorepath.text.arguments import storable
+from lorepath.text.topics import facet_of
+from lorepath.workspace.workspace import Workspace
+
+TOPICS = [facet for facet in FACETS if facet != "directives"]
+_SHORTEST_QUOTE = 4
+
+
+class Proposals:
+    def __init__(self, workspace: Workspace, model: str, report: DistillReport) -> None:
+        self._workspace, self._model, self._report = workspace, model, report
+        with workspace.read(governed=False) as graph:
+            known = graph.of_kind("directive", "standing_preference", "habit", "inference")
+        self._stances = {each.id: stance_of(each.node.text) for each in known}
+
+    def add(self, writer: Writer, claims: Sequence[object], sources: Sequence[Node]) -> None:
+        for claim in claims:
+            if proposal := self._verified(claim, sources):
+                self._fold_in(writer, proposal)
+            else:
+                self._report.dropped += 1
+
+    def _verified(self, claim: object, sources: Sequence[Node]) -> Node | None:
+        match claim:
+            case {"observation": str(text), "quote": str(quote), **rest} if text.strip():
+                found = _quoted(quote, sources)
+            case _:
+                return None
+        if found is None:
+            return None
+        source, verbatim = found
+        text, facet = storable(text.strip()), rest.get("facet")
+        return Node(
+            id=make_id(source.id, "distilled", text),
+            kind="inference",
+            origin="agent",
+            text=text,
+            quote=verbatim,
+            status="proposed",
+            tier="T3",
+            facet=facet if facet in TOPICS else facet_of(text),
+            confidence=0.5,
+            labels=source.labels,
+            occurred_at=source.occurred_at,
+            path=source.path,
+            start_line=source.start_line,
+            end_line=source.end_line,
+            ref=source.ref,
+            links=(Link("derived_from", source.id),),
+            data={"model": self._model, "count": 1, "seen_in": [source.id]},
+        )
+
+    def _fold_in(self, writer: Writer, proposal: Node) -> None:
+        """Store it if it is new. If it repeats a proposal that still awaits review, count that once more."""
+        stance = stance_of(proposal.text)
+        alike = [each for each, known in self._stances.items() if each == proposal.id or known.agrees_with(stance)]
+        # Read afresh, because the person may have reviewed or forgotten them since the run began.
+        earlier = list(writer.current(alike).values())
+        if not earlier:
+            self._report.proposed += len(writer.put(self._workspace.personal, [proposal]))
+            self._stances[proposal.id] = stance
+            return
+        self._report.folded += 1
+        if waiting := next((each for each in earlier if each.status == "proposed" and "seen_in" in each.data), None):
+            seen_in = list(dict.fromkeys([*waiting.data["seen_in"], *proposal.data["seen_in"]]))
+            counted = replace(waiting, data={**waiting.data, "count": len(seen_in), "seen_in": seen_in})
+            writer.put(self._workspace.personal, [counted])
+
+
+def _quoted(quote: str, sources: Sequence[Node]) -> tuple[Node, str] | None:
+    """The source that holds the quote, and its own spelling of it: models run wrapped lines together."""
+    if len(quote.strip()) < _SHORTEST_QUOTE:
+        return None
+    pattern = re.compile(r"\s+".join(map(re.escape, quote.split())))
+    return next(((source, found[0]) for source in sources if (found := pattern.search(source.text))), None)
