@@ -7,6 +7,7 @@ from lorepath.blueprint.forms import (
     ADDRESS,
     COUNT,
     DELAY,
+    EPISODE_SIZE,
     LATENCY,
     LIFETIME,
     LIMIT,
@@ -60,7 +61,7 @@ _PROFILE: Shape = {
         choice("auto", "sqlite", "postgres", postgresql="postgres"),
         "The engine. A store on another one is refused. For `postgres`, the address comes from your settings.",
     ),
-    "max_nodes": Field(LIMIT, "The most current nodes that a project may hold."),
+    "max_nodes": Field(LIMIT, "The most current nodes that a project may hold, counting names and other bookkeeping."),
     "max_edges": Field(LIMIT, "The most current edges."),
     "max_events": Field(LIMIT, "The most stored revisions, current or past."),
     "max_packages": Field(LIMIT, "The most saved packages.", only=_PACKAGE),
@@ -89,7 +90,7 @@ _PROFILE: Shape = {
         "With `on_snapshot_change`, activation and hooks ingest first when the repository has moved.",
     ),
     "retention": Field(
-        LIFETIME, "Raw items older than this are never read, and `gc` erases them. `project` keeps them as it lasts."
+        LIFETIME, "Raw items older than this are never read, and `gc` erases them. `project` means `forever`."
     ),
     "deletion": Field(
         choice("scrub", "lazy"),
@@ -107,7 +108,7 @@ _PROFILE: Shape = {
             only=("reasoning", "conversation"),
         ),
         "max_tokens_per_decision": Field(COUNT, "The size of a decision's summary.", only=("reasoning",)),
-        "max_tokens_per_episode": Field(COUNT, "The size of an episode.", only=_CONVERSATION),
+        "max_tokens_per_episode": Field(EPISODE_SIZE, "The size of an episode.", only=_CONVERSATION),
     },
     "merge_policy": Field(
         choice("report", "ours", "theirs"),

@@ -3,20 +3,31 @@
 import difflib
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 _TIME_UNITS = {"y": 31_536_000_000, "w": 604_800_000, "d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 _TIME_WORDS = {
-    "year": "y", "month": "mo", "week": "w", "day": "d", "hour": "h", "hr": "h",
-    "minute": "m", "min": "m", "second": "s", "sec": "s", "millisecond": "ms",
+    "year": "y",
+    "month": "mo",
+    "week": "w",
+    "day": "d",
+    "hour": "h",
+    "hr": "h",
+    "minute": "m",
+    "min": "m",
+    "second": "s",
+    "sec": "s",
+    "millisecond": "ms",
 }
 _MONTH = 30 * _TIME_UNITS["d"]
 _SIZE_UNITS = {"GiB": 1 << 30, "GB": 10**9, "MiB": 1 << 20, "MB": 10**6, "KiB": 1 << 10, "KB": 1000, "B": 1}
 _QUANTITY = re.compile(r"([1-9]\d{0,2}(?:[,_]\d{3}){1,5}|\d{1,18}(?:\.\d{1,6})?)\s*([A-Za-z]*)", re.ASCII)
 _LARGEST = 1 << 59
 _LONGEST_TEXT = 2000
+_SMALLEST_EPISODE = 100
 # Matching a pattern can take a time that grows as a power of its wildcards.
 _MOST_WILDCARDS = 6
 _NO_LIMIT = ("none", "null", "~", "unlimited")
@@ -77,9 +88,15 @@ def _whole(text: str) -> int:
     return int(value)
 
 
+def _episode_size(text: str) -> int:
+    if (tokens := _whole(text)) < _SMALLEST_EPISODE:
+        raise ValueError(f"Allow at least {_SMALLEST_EPISODE} tokens, or an episode may not fit.")
+    return tokens
+
+
 def _text(text: str) -> str:
     words = " ".join(text.split())
-    if len(words) > _LONGEST_TEXT or not words.isprintable():
+    if len(words) > _LONGEST_TEXT or any(unicodedata.category(each) in ("Cc", "Cs") for each in words):
         raise ValueError(f"Write at most {_LONGEST_TEXT:,} characters, all of which can be printed.")
     return words
 
@@ -123,8 +140,14 @@ def _written_span(value: int) -> str:
 
 
 def _optional(form: Form, words: tuple[str, ...], written: str) -> Form:
+    def read(text: str) -> Any:
+        try:
+            return None if text.lower() in words else form.read(text)
+        except ValueError as advice:
+            raise ValueError(f"{advice} It can also be '{written}'.") from None
+
     return Form(
-        lambda text: None if text.lower() in words else form.read(text),
+        read,
         {"anyOf": [form.schema, {"enum": [*words, None]}]},
         f"{form.described}, or `{written}`",
         lambda value: written if value is None else form.write(value),
@@ -150,11 +173,12 @@ def _latency(text: str) -> float:
 
 _WITH_UNIT = {"type": "string", "pattern": "^[0-9][0-9.,_]* ?[A-Za-z]*$"}
 
-TEXT = Form(_text, {"type": "string"}, "text")
+TEXT = Form(_text, {"type": ["string", "null"]}, "text")
 NAME = Form(_name, {"type": "string", "minLength": 1}, "text")
 PATTERN = Form(_pattern, NAME.schema, "text")
 TRUTH = Form(_truth, {"type": "boolean"}, "`true` or `false`")
 COUNT = Form(_whole, {"anyOf": [{"type": "integer", "minimum": 1}, _WITH_UNIT]}, "a whole number")
+EPISODE_SIZE = Form(_episode_size, COUNT.schema, f"a whole number from {_SMALLEST_EPISODE}")
 SPAN = Form(_span, _WITH_UNIT, "a duration such as `14d`", _written_span)
 LIMIT = _optional(COUNT, _NO_LIMIT, "none")
 LIFETIME = _optional(SPAN, _NO_END, "forever")

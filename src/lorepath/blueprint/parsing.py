@@ -10,7 +10,7 @@ from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.error import YAMLError
 
 from lorepath.blueprint.fields import BLUEPRINT, GENERIC, Entries, Field, Shape, leaves
-from lorepath.blueprint.forms import suggestion
+from lorepath.blueprint.forms import TEXT, suggestion
 from lorepath.blueprint.values import Blueprint
 from lorepath.errors import BlueprintError
 
@@ -152,7 +152,7 @@ class _Reading:
             return {}
         values = []
         for each in listed if part.form.several else [node]:
-            if not isinstance(each, nodes.ScalarNode) or not (each.value or each.style):
+            if not isinstance(each, nodes.ScalarNode) or not (each.value or part.form is TEXT):
                 self._fault(each, path, "It needs one value.", f"Write {part.form.described.replace('`', '')}.")
                 return {}
             try:

@@ -190,9 +190,11 @@ def _neighbourhood(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) 
     stored = graph.get(names)
     items = []
     for item in with_reasoning(workspace, graph, [stored[each] for each in names]):
-        edges = [
-            f"{names[e.source]} {e.relation} {names[e.target]}" for e in around.edges if item.id in (e.source, e.target)
-        ]
-        named_only = stored[item.id].node.implied or item.text == item.title
-        items.append(replace(item, title=names[item.id], text="\n".join(edges)) if named_only else item)
+        if stored[item.id].node.implied or item.text == item.title:
+            edges = [each for each in around.edges if item.id in (each.source, each.target)]
+            text = "\n".join(f"{names[each.source]} {each.relation} {names[each.target]}" for each in edges)
+            quoted = sorted({node for each in edges for node in (each.source, each.target, each.stated_by)})
+            items.append(replace(item, title=names[item.id], text=text, details={**item.details, "quotes": quoted}))
+        else:
+            items.append(item)
     return Selection(SHARES, _in_order(items, f"is near {start.id}"), beyond=int(around.truncated))

@@ -1,5 +1,6 @@
 """Packages in the store: saving one, and reading it back as the present reader may see it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -31,6 +32,7 @@ class Change(Struct, frozen=True):
 
 
 _GONE, _EDITED = "it is gone, or withheld", "it was edited"
+_ID = re.compile(r"\b[0-9a-f]{12,}\b")
 
 
 def reading(workspace: Workspace, recipe: RetrievalRecipe, action: str = "read") -> AbstractContextManager[Graph]:
@@ -69,19 +71,25 @@ def save(workspace: Workspace, compiled: Compiled, supersedes: str | None = None
 
 def _entries(workspace: Workspace, writer: Writer, compiled: Compiled) -> list[SavedEntry]:
     """Less whatever was forgotten between compiling and now, which must not be stored again."""
-    cited = {each for ids in compiled.sources for each in ids}
+    items = compiled.package.items
+    quoted = [_quoted_by(item) for item in items]
+    cited = {each for ids in (*compiled.sources, *quoted) for each in ids}
     shown = writer.current(cited)
     with reading(workspace, compiled.package.recipe) as graph:
         shown |= {each.id: each.node for each in graph.get(cited).values()}
-    return [
-        SavedEntry(
-            item=replace(item, quote=None, details=_marks(item)),
-            rendered=text,
-            sources={each: shown[each].revision for each in ids},
-        )
-        for item, text, ids in zip(compiled.package.items, compiled.rendered, compiled.sources, strict=True)
-        if all(each in shown and shown[each].kind != "erased" for each in ids)
-    ]
+    entries = []
+    for item, text, own, named in zip(items, compiled.rendered, compiled.sources, quoted, strict=True):
+        ids = [*own, *(each for each in named if each in shown)]
+        if all(each in shown and shown[each].kind != "erased" for each in ids):
+            sources = {each: shown[each].revision for each in ids}
+            bare = replace(item, quote=None, details=_marks(item))
+            entries.append(SavedEntry(item=bare, rendered=text, sources=sources))
+    return entries
+
+
+def _quoted_by(item: Item) -> list[str]:
+    """Other nodes whose words an entry shows: its neighbours, and whatever made it stale."""
+    return [*item.details.get("quotes", ()), *_ID.findall(item.details.get("cause") or "")]
 
 
 def _reinstate(workspace: Workspace, writer: Writer, package_id: str) -> None:

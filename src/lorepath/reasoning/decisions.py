@@ -132,6 +132,7 @@ class Decisions:
             elif host:
                 links.append(Link(relation, source=host.id) if inward else Link(relation, host.id))
             within = host.id if host and host.kind == "decision" else None
+            draft.labels = host.labels if host else ()
             if cite:
                 return draft.cite(text, *links, within=within)
             status = "open" if kind in ("question", "obligation") else "active"
@@ -142,6 +143,7 @@ class Decisions:
         """Record what came of a decision or an action. `invalidates=True` means that very decision."""
         with drafting(self._workspace) as draft:
             host = draft.graph.resolve(of, "decision", "action", "commit").node
+            draft.labels = host.labels
             if isinstance(invalidates, bool):
                 invalidates = [host.id] if invalidates else []
             links = [Link("invalidates", draft.existing(each)) for each in many(invalidates)]
@@ -218,9 +220,9 @@ class Decisions:
             decision = why.explain(self._workspace, draft.graph, [stored])[0]
             usual = self._workspace.blueprint.profile("reasoning").compaction.max_tokens_per_decision
             text = summaries.summarize(decision, usual if max_tokens is None else max_tokens)
+            draft.labels = tuple(sorted({label for each in (decision, *decision.parts()) for label in each.labels}))
             kept = {
-                name: getattr(stored.node, name)
-                for name in ("title", "labels", "path", "start_line", "end_line", "occurred_at")
+                name: getattr(stored.node, name) for name in ("title", "path", "start_line", "end_line", "occurred_at")
             }
             own = draft.add(
                 "summary",
