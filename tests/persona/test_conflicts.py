@@ -28,10 +28,11 @@ def test_opposites_contradict_and_are_never_one_preference(one, other):
         ("Use spaces", "Do not leave trailing spaces"),
         ("Use pnpm", "Use pnpm, never npm"),
         ("Use pnpm", "Always publish to the npm registry"),
+        ("Log every failed upload", "Log every failed upload, avoid print"),
         ("Use docker", "Don't use docker-compose"),
     ],
 )
-def test_naming_a_tool_is_not_taking_a_side(one, other):
+def test_sharing_words_is_no_conflict(one, other):
     assert not stance_of(one).contradicts(stance_of(other))
 
 

@@ -15,6 +15,7 @@ def test_plain_questions_find_their_rule_and_decide_is_grounded(corpus, tmp_path
     monkeypatch.setenv("LOREPATH_CORPUS", str(corpus))
     found, answered = [], []
     for memory, questions in real.rule_sets(tmp_path):
+        assert "overridden" not in memory.persona.pack().omitted, "a repository's rules were taken to conflict"
         answered += [(each, memory.decide(each["question"])) for each in questions]
         plain = [each for each in questions if grounding.group_of(each) == "plain"]
         found += [real.answers(each, memory.persona.search(each["question"], k=5)) for each in plain]

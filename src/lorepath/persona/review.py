@@ -1,6 +1,7 @@
 """How a correction or a proposal becomes a standing preference: only by the person's approval."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -52,7 +53,10 @@ def _grouped(observations: list[Stored]) -> list[list[Stored]]:
     by_wording: dict[str, _Group] = {}
     for each in observations:
         stance, wording = stance_of(each.node.text), each.node.text.casefold()
-        near = sorted({number for term in stance.words for number in by_term[term][-_COMPARED:]})
+        shared = Counter(chain.from_iterable(by_term[term][-_COMPARED:] for term in stance.words))
+        # One term in common is enough only where it may be the tool that both choose.
+        fewest = 1 if stance.chosen else min(2, len(stance.words))
+        near = sorted(number for number, count in shared.items() if count >= fewest)
         alike = (groups[number] for number in near if groups[number].stance.agrees_with(stance))
         group = by_wording.get(wording) or next(alike, None)
         if group is None:

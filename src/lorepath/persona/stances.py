@@ -65,8 +65,11 @@ class Stance(NamedTuple):
     def contradicts(self, other: "Stance") -> bool:
         if self._disputes_a_tool(other):
             return True
-        same_choice = not self.chosen.isdisjoint(other.chosen)
-        return not same_choice and self.averse != other.averse and self._likeness(other) >= _OPPOSITE
+        if self.averse == other.averse or self.chosen & other.chosen:
+            return False
+        denial, claim = (self, other) if self.averse else (other, self)
+        # A denial with words of its own may be denying those: "Log errors, avoid print" agrees with "Log errors".
+        return denial.words <= claim.words and self._likeness(other) >= _OPPOSITE
 
     @property
     def _is_bare(self) -> bool:
