@@ -22,6 +22,9 @@ def remember(
     if not text:
         raise InputError("There is nothing to remember. Give some text.")
     with workspace.write(register=not user) as writer, workspace.read() as graph:
+        older = graph.resolve(supersedes) if supersedes else None
+        if older and older.node.tier and workspace.origin == "agent":
+            raise InputError(f"{older.id} is a rule or a preference, which only the user can replace.")
         node = Node(
             id=fresh_id(),
             kind="fact",
@@ -30,7 +33,7 @@ def remember(
             labels=tuple(labels),
             task=task,
             occurred_at=writer.now,
-            links=(Link("supersedes", graph.resolve(supersedes).id),) if supersedes else (),
+            links=(Link("supersedes", older.id),) if older else (),
         )
         writer.put(workspace.user if user else workspace.project, [node])
     return node.id
