@@ -5,69 +5,76 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
-from typing import Any
 
 from lorepath.errors import InputError, LorepathError
 
 # Seconds. Capture commits as it goes, so what a deadline cuts short is finished by the next event.
-DEADLINES = {"SessionStart": 5.0, "UserPromptSubmit": 3.0, "Stop": 8.0, "PreCompact": 8.0, "SessionEnd": 1.0}
+DEADLINES = {"SessionStart": 5.0, "UserPromptSubmit": 3.0, "Stop": 8.0, "PreCompact": 8.0, "SessionEnd": 1.3}
+_TAKE_CONTEXT = ("SessionStart", "UserPromptSubmit")
 _INPUT_DEADLINE = 3.0
 _LOCK_WAIT_SECONDS = 1.5
 _MAX_INPUT_BYTES = 16 << 20
-_OPTIONS = ("--host", "--store", "--project", "--blueprint")
+_MAX_SESSION_CHARS = 200
+_OPTIONS = ("host", "store", "project", "blueprint")
 
 
 class _Hook:
     """Says one thing, once: the result or, if the deadline comes first, nothing of consequence."""
 
-    def __init__(self) -> None:
-        self.event, self.host = "unknown", "claude"
+    def __init__(self, host: str) -> None:
+        self.event, self.host = "unknown", host
         self._said = threading.Lock()
         self._timer: threading.Timer | None = None
 
-    def allow(self, seconds: float) -> None:
+    def allow(self, seconds: float, advice: str) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = threading.Timer(seconds, self._give_up, [seconds])
+        self._timer = threading.Timer(seconds, self._give_up, [f"It passed its deadline of {seconds:g} s. {advice}"])
         self._timer.daemon = True
         self._timer.start()
 
     def finish(self, context: str = "", failure: str = "") -> bool:
+        """Returns whether this call was the one that spoke."""
         if not self._said.acquire(blocking=False):
             return False
         if self._timer:
             self._timer.cancel()
-        if failure:
-            from lorepath.text.redaction import redact
-            from lorepath.workspace.journal import note_failure
-
-            note_failure(self.event, redact(failure))
         try:
-            if context:
-                print(json.dumps({"hookSpecificOutput": {"hookEventName": self.event, "additionalContext": context}}))
-            elif self.host == "codex" and self.event not in ("SessionStart", "UserPromptSubmit"):
-                print("{}")  # Codex takes an empty answer to Stop for a fault.
-            sys.stdout.flush()
-        except OSError:
+            if failure:
+                self._note(failure)
+            self._say(context)
+        except Exception:
             os._exit(0)  # The host has gone, and Python would fail again flushing at exit.
         return True
 
-    def _give_up(self, seconds: float) -> None:
-        if self.finish(
-            failure=f"It passed its deadline of {seconds:g} s. Running `lorepath ingest --history` may help."
-        ):
+    def _note(self, failure: str) -> None:
+        from lorepath.text.redaction import redact
+        from lorepath.workspace.journal import note_failure
+
+        note_failure(self.event, redact(failure))
+
+    def _say(self, context: str) -> None:
+        if context:
+            print(json.dumps({"hookSpecificOutput": {"hookEventName": self.event, "additionalContext": context}}))
+        elif self.host == "codex" and self.event not in _TAKE_CONTEXT:
+            print("{}")  # Codex takes an empty answer to Stop for a fault.
+        sys.stdout.flush()
+
+    def _give_up(self, failure: str) -> None:
+        if self.finish(failure=failure):
             os._exit(0)
 
 
 def run(arguments: Sequence[str]) -> None:
-    hook = _Hook()
-    hook.allow(_INPUT_DEADLINE)
+    options = _options(arguments)
+    hook = _Hook(options.get("host", "claude"))
+    hook.allow(_INPUT_DEADLINE, "The host did not close its stdin.")
     try:
-        options = _options(arguments)
-        hook.host = options.pop("host", "claude")
+        # The event comes first, so that even a complaint about an option is answered as that event needs.
         event = _event()
         hook.event = event["hook_event_name"]
-        hook.allow(DEADLINES[hook.event])
+        hook.allow(DEADLINES[hook.event], "Running `lorepath ingest --history` may help.")
+        _check(options)
         hook.finish(_handle(event, hook.host, options))
     except LorepathError as error:
         hook.finish(failure=str(error))
@@ -76,33 +83,39 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def _options(arguments: Sequence[str]) -> dict[str, str]:
-    words = [
-        part for each in arguments if each != "--json" for part in (each.split("=", 1) if each[:2] == "--" else [each])
-    ]
-    if len(words) % 2 or any(each not in _OPTIONS for each in words[::2]):
-        raise InputError(
-            f"It was given an unknown option. It takes {', '.join(_OPTIONS)}; run `lorepath install` again."
-        )
-    options = {name[2:]: value for name, value in zip(words[::2], words[1::2], strict=True)}
-    if options.get("host", "claude") not in ("claude", "codex"):
-        raise InputError("Its --host is neither claude nor codex.")
+    """`--name value` and `--name=value`. Any other word becomes a name without a value."""
+    options = {}
+    words = (each for each in arguments if each != "--json")
+    for word in words:
+        name, equals, value = word.removeprefix("--").partition("=")
+        options[name] = next(words, "") if name in _OPTIONS and not equals else value
     return options
 
 
-def _event() -> dict[str, Any]:
+def _check(options: dict[str, str]) -> None:
+    if not all(name in _OPTIONS and value for name, value in options.items()):
+        known = ", ".join(f"--{name}" for name in _OPTIONS)
+        raise InputError(f"It was given an unknown option. It takes {known}; run `lorepath install` again.")
+    if options.get("host", "claude") not in ("claude", "codex"):
+        raise InputError("Its --host is neither claude nor codex.")
+
+
+def _event() -> dict[str, str]:
+    """The fields that are text. A lone surrogate, which JSON allows, becomes a question mark."""
     try:
         event = json.loads(sys.stdin.buffer.read(_MAX_INPUT_BYTES))
     except (ValueError, RecursionError):
         raise InputError("What it got on stdin was not JSON.") from None
     if not isinstance(event, dict) or str(event.get("hook_event_name")) not in DEADLINES:
         raise InputError(f"What it got on stdin was not one of the events {', '.join(DEADLINES)}.")
-    return {name: value for name, value in event.items() if isinstance(value, str)}
+    return {name: value.encode(errors="replace").decode() for name, value in event.items() if isinstance(value, str)}
 
 
 def _handle(event: dict[str, str], host: str, options: dict[str, str]) -> str:
+    """The context to give, if any."""
     from lorepath.memory import Memory
 
-    name, session = event["hook_event_name"], event.get("session_id", "")
+    name, session = event["hook_event_name"], event.get("session_id", "")[:_MAX_SESSION_CHARS]
     with Memory(
         options.get("store"),
         project=options.get("project"),
@@ -116,6 +129,11 @@ def _handle(event: dict[str, str], host: str, options: dict[str, str]) -> str:
         elif name == "UserPromptSubmit":
             package = memory.sessions.prompt(session, event.get("prompt", ""), host=host)
         else:
-            memory.sessions.capture(event.get("transcript_path"))
+            # The end of a session leaves time only for the last lines, which may have lagged behind Stop.
+            transcript = event.get("transcript_path", "")
+            report = memory.sessions.capture(transcript, documents=name != "SessionEnd")
+            for skip in report.skipped:
+                if skip.line is None and os.path.basename(skip.path) == os.path.basename(transcript):
+                    raise InputError(f"The transcript was skipped. {skip}.")
             return ""
     return package.text if package.items else ""

@@ -1,6 +1,7 @@
 """The brief at the start of a session. It holds no rule file: the host loads those itself."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from lorepath.conversation import paths
 from lorepath.model.items import Item
@@ -12,34 +13,50 @@ from lorepath.store.items import to_items
 from lorepath.workspace.workspace import Workspace
 
 PREFERENCES, STALE, OPEN, LAST = "Approved preferences", "Stale decisions", "Open obligations", "The last thread"
+_SHARES = {PREFERENCES: 0.3, STALE: 0.2, OPEN: 0.15}
+_LAST_SHARE = 0.35
+_LISTED = 24
 # Of another thread, enough to know that work is waiting and where; `recall --thread` has the rest.
 _LAST_THREAD_ITEMS = 7
-_LISTED = 12
+# What ranks lower in a resume package is a remark made along the way, or the answer to an earlier request.
+_LAST_THREAD_RANK = 0.65
 
 
 def select_brief(workspace: Workspace, graph: Graph, resumed: str | None) -> Selection:
-    brief = Selection({PREFERENCES: 0.3, STALE: 0.2, OPEN: 0.15, LAST: 0.35})
-
-    def offer(items: Sequence[Item], section: str, reason: str, rank: float) -> None:
-        brief.candidates += [
-            Candidate(item, section, reason, rank * 0.97**n, n, size=0.7) for n, item in enumerate(items[:_LISTED])
-        ]
-        brief.beyond += len(items[_LISTED:])
-
-    approved = sorted(graph.of_kind("standing_preference"), key=lambda each: each.recency)
-    offer(to_items(graph, approved), PREFERENCES, "is an approved preference", 1.0)
-    offer([each for each in followups.stale(workspace, graph) if each.kind == "decision"], STALE, "is stale", 0.9)
-    offer([each for each in followups.unresolved(graph) if each.kind == "obligation"], OPEN, "is still open", 0.8)
+    """What stands, with the state of the `resumed` session or else the end of the last thread."""
+    brief = _standing(workspace, graph)
     turns = workspace.blueprint.profile("conversation").hot_window_turns
     if resumed and (own := paths.lookup(workspace, graph, resumed, exact=True)):
         return Selection.joined([select_thread(graph, own, turns), brief])
     if last := paths.latest(workspace, graph):
-        whole = select_thread(graph, last, turns)
-        brief.common_path, brief.first = whole.common_path, whole.first
-        sections = list(whole.shares)
-        for each in sorted(whole.candidates, key=lambda one: -one.rank)[:_LAST_THREAD_ITEMS]:
-            order = (sections.index(each.section), each.order)
-            brief.candidates.append(
-                Candidate(each.item, LAST, each.reason, 0.7 * min(each.rank, 1), order, each.body, 0.6)
-            )
+        _add_last_thread(brief, last.id, select_thread(graph, last, turns))
     return brief
+
+
+def _standing(workspace: Workspace, graph: Graph) -> Selection:
+    preferences = to_items(graph, sorted(graph.of_kind("standing_preference"), key=lambda each: each.recency))
+    approved = [each for each in preferences if each.status == "active" and each.tier == "T0"]
+    stale = [each for each in followups.stale(workspace, graph) if each.kind == "decision"]
+    obligations = [each for each in followups.unresolved(graph) if each.kind == "obligation"]
+    brief = Selection(_SHARES)
+    _add_section(brief, PREFERENCES, approved, "is an approved preference", 1.0)
+    _add_section(brief, STALE, stale, "is stale", 0.9)
+    _add_section(brief, OPEN, obligations, "is still open", 0.8)
+    return brief
+
+
+def _add_section(brief: Selection, section: str, items: Sequence[Item], reason: str, rank: float) -> None:
+    for place, item in enumerate(items[:_LISTED]):
+        brief.candidates.append(Candidate(item, section, reason, rank * 0.97**place, order=place, size=0.7))
+    brief.beyond += len(items[_LISTED:])
+
+
+def _add_last_thread(brief: Selection, thread: str, whole: Selection) -> None:
+    """The heading has the thread's id, with which the agent can recall the rest."""
+    section, parts = f"{LAST}, {thread}", list(whole.shares)
+    brief.shares = {**brief.shares, section: _LAST_SHARE}
+    brief.common_path, brief.first = whole.common_path, whole.first
+    weighty = [each for each in whole.candidates if each.rank >= _LAST_THREAD_RANK]
+    for each in sorted(weighty, key=lambda one: -one.rank)[:_LAST_THREAD_ITEMS]:
+        order = (parts.index(each.section), each.order)
+        brief.candidates.append(replace(each, section=section, rank=0.7 * each.rank, order=order, size=0.6))

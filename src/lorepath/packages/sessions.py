@@ -5,6 +5,8 @@ Telling only reads the store. What a session has been given is noted beside it, 
 
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from lorepath.errors import StoreError
 from lorepath.model.packages import ContextPackage, RetrievalRecipe
@@ -18,52 +20,57 @@ from lorepath.workspace import identity, journal
 from lorepath.workspace.workspace import Workspace
 
 # Claude Code shows a preview in place of more than 10,000 characters, and Codex of more than about 2,500 tokens.
-MAX_CHARS = 9500
-START_TOKENS, PROMPT_TOKENS = 1500, 700
-_START_ITEMS, _PROMPT_ITEMS = 24, 6
+# Counting bytes of UTF-8 keeps under both in any script.
+MAX_BYTES = 9500
 _RECENT_SESSION_MS = 3_600_000
+_PERSONAL_FOLDERS = ("Desktop", "Documents", "Downloads")
+_SMALL_FOLDER_ENTRIES = 200
+
+
+class _Occasion(NamedTuple):
+    event: str
+    max_tokens: int
+    max_items: int
+
+
+_START = _Occasion("SessionStart", 1500, 24)
+_PROMPT = _Occasion("UserPromptSubmit", 700, 6)
 
 
 class Sessions:
     def __init__(self, workspace: Workspace, catch_up: Callable[[Sequence[str], bool], IngestReport]) -> None:
         self._workspace, self._catch_up = workspace, catch_up
+        self._store = workspace.store.db.location
 
     def start(self, session: str, *, source: str = "startup", host: str = "claude") -> ContextPackage:
         """A short brief. After `compact` or `resume` it has the session's own state instead of the last thread's."""
         from lorepath.packages.briefing import select_brief
 
-        workspace = self._workspace
-        workspace.own_thread = session
+        self._workspace.own_thread = session
+        journal.drop_old_sessions()
         if source in ("clear", "compact"):
-            journal.start_afresh(workspace.store.db.location, session)
+            journal.start_afresh(self._store, session)
         resumed = session if source in ("compact", "resume", "fork") else None
-        return self._tell(
-            session,
-            host,
-            "SessionStart",
-            lambda graph: select_brief(workspace, graph, resumed),
-            START_TOKENS,
-            _START_ITEMS,
-        )
+        return self._tell(session, host, _START, lambda graph: select_brief(self._workspace, graph, resumed))
 
     def prompt(self, session: str, text: str, *, host: str = "claude") -> ContextPackage:
         """Only what clearly bears on the prompt and has not been given in this session. Often that is nothing."""
         from lorepath.packages.prompting import select_for_prompt
 
-        workspace = self._workspace
-        given = journal.given_to(workspace.store.db.location, session)
-
         def select(graph: Graph) -> Selection:
-            return select_for_prompt(workspace, graph, without_own_output(text), session, host, given)
+            given = journal.given_to(self._store, session)
+            return select_for_prompt(self._workspace, graph, without_own_output(text), session, host, given)
 
-        return self._tell(session, host, "UserPromptSubmit", select, PROMPT_TOKENS, _PROMPT_ITEMS)
+        return self._tell(session, host, _PROMPT, select)
 
-    def capture(self, transcript: str | None) -> IngestReport:
+    def capture(self, transcript: str | None, *, documents: bool = True) -> IngestReport:
         """Read the transcript's new tail, with its subagents', and any documents that have changed."""
         if not self._capturing:
             return IngestReport()
-        files = [transcript, os.path.join(os.path.splitext(transcript)[0], "subagents")] if transcript else []
-        return self._catch_up(files, self._has_documents)
+        files = []
+        if transcript and os.path.isfile(path := self._workspace.cwd / os.path.expanduser(transcript)):
+            files = [str(path), str(path.with_suffix("") / "subagents")]
+        return self._catch_up(files, documents and self._may_read_folder)
 
     def pause(self) -> None:
         """Stop capture in every project. What is said until `resume` is not read later either."""
@@ -75,11 +82,9 @@ class Sessions:
     def serve(self, host: str | None) -> None:
         """Take the host's latest session here for the caller's own, so that `latest` means another thread."""
         workspace = self._workspace
-        noted = journal.injections(workspace.store.db.location, workspace.project)
-        recent = [
-            each for each in noted if each.get("host") == host and each["time"] > workspace.now() - _RECENT_SESSION_MS
-        ]
-        workspace.own_thread = recent[-1]["session"] if recent else None
+        if host:
+            since = workspace.now() - _RECENT_SESSION_MS
+            workspace.own_thread = journal.latest_session(self._store, workspace.project, host, since)
 
     def _set_paused(self, paused: bool) -> None:
         if not journal.set_paused(paused):
@@ -90,53 +95,56 @@ class Sessions:
         return not (journal.is_paused() or self._workspace.here.project.excluded)
 
     @property
-    def _has_documents(self) -> bool:
+    def _may_read_folder(self) -> bool:
         """An agent may be started anywhere, and a home or a downloads folder is not to be read unasked."""
         workspace = self._workspace
+        root, home = workspace.here.root, Path.home().resolve()
         with workspace.store.reading() as db:
             aliases = [alias for _, alias in catalog.aliases_of(db, workspace.here.family)]
-        small = len(os.listdir(workspace.here.root)) < 200 and not os.path.expanduser("~").startswith(
-            str(workspace.here.root)
-        )
-        return workspace.folder.is_repository or small or bool(identity.values(aliases, identity.CHECKOUT))
+        if root.as_posix() in identity.values(aliases, identity.CHECKOUT):
+            return True
+        if not root.is_dir() or home.is_relative_to(root) or (root.parent == home and root.name in _PERSONAL_FOLDERS):
+            return False
+        return workspace.folder.is_repository or len(os.listdir(root)) < _SMALL_FOLDER_ENTRIES
 
     def _tell(
-        self, session: str, host: str, event: str, select: Callable[[Graph], Selection], tokens: int, items: int
+        self, session: str, host: str, occasion: _Occasion, select: Callable[[Graph], Selection]
     ) -> ContextPackage:
         workspace = self._workspace
         if not workspace.store.db.exists():
-            raise StoreError(
-                f"There is no store at {workspace.store.db.location} yet. Run `lorepath ingest --history`."
-            )
-        if any(each.refresh != "manual" for each in workspace.blueprint.profiles.values()) and self._capturing:
+            raise StoreError(f"There is no store at {self._store} yet. Run `lorepath ingest --history`.")
+        journal.note_visit(self._store, workspace.project, session, host)
+        if any(each.refresh != "manual" for each in workspace.blueprint.profiles.values()):
             self._refresh()
-        limits = workspace.blueprint.outputs.context_packages
         with workspace.read(action="activate") as graph:
-            selection = select(graph)
-            while True:
-                recipe = RetrievalRecipe(
-                    max_tokens=min(tokens, limits.max_tokens), max_items=min(items, limits.max_items)
-                )
-                package = finish(workspace, graph, selection, recipe).package
-                if len(package.text.encode("utf-16-le")) // 2 <= MAX_CHARS:
-                    break
-                tokens = tokens * 3 // 4
-        ids = [each.id for each in package.items]
-        journal.note_injection(
-            workspace.store.db.location, workspace.project, session, host, event, ids, package.tokens
-        )
+            package = self._within_cap(graph, select(graph), occasion)
+        if ids := [each.id for each in package.items]:
+            journal.note_injection(self._store, workspace.project, session, host, occasion.event, ids, package.tokens)
         return package
+
+    def _within_cap(self, graph: Graph, selection: Selection, occasion: _Occasion) -> ContextPackage:
+        limits = self._workspace.blueprint.outputs.context_packages
+        tokens, items = min(occasion.max_tokens, limits.max_tokens), min(occasion.max_items, limits.max_items)
+        while True:
+            recipe = RetrievalRecipe(max_tokens=tokens, max_items=items)
+            package = finish(self._workspace, graph, selection, recipe).package
+            if len(package.text.encode()) <= MAX_BYTES:
+                return package
+            tokens = tokens * 3 // 4
 
     def _refresh(self) -> None:
         """Read the documents again if the repository has moved. A busy store only puts that off."""
         from lorepath.workspace.snapshot import snapshot_of
 
-        workspace = self._workspace
-        place, snapshot = f"{workspace.store.db.location} {workspace.here.root}", snapshot_of(workspace.here.root)
-        if journal.last_snapshot(place) != snapshot:
-            try:
-                self._catch_up((), True)
-            except StoreError as error:
-                journal.note_failure("refresh", str(error))
-            else:
-                journal.note_snapshot(place, snapshot)
+        if not (self._capturing and self._may_read_folder):
+            return
+        root = self._workspace.here.root
+        place, snapshot = f"{self._store} {root}", snapshot_of(root)
+        if journal.last_snapshot(place) == snapshot:
+            return
+        try:
+            self._catch_up((), True)
+        except StoreError as error:
+            journal.note_failure("refresh", str(error))
+        else:
+            journal.note_snapshot(place, snapshot)

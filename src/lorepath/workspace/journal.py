@@ -1,4 +1,4 @@
-"""A few small files beside the store, which work even when the store does not. They hold no remembered text."""
+"""A few small files in the data folder, which work even when the store does not. They hold no remembered text."""
 
 import json
 import os
@@ -9,9 +9,16 @@ from typing import Any
 
 from lorepath.model.ids import make_id
 
+Entry = dict[str, Any]
+
+_FAILURES, _INJECTIONS, _VISITS = "hook-failures.jsonl", "injections.jsonl", "visits.jsonl"
+_PAUSES, _SNAPSHOTS, _INSTALLS = "pauses.jsonl", "snapshots.jsonl", "installs.jsonl"
+_SESSIONS = "sessions"
+# In these only recent entries matter. Losing an old pause, by contrast, would let its turns be read.
+_TRIMMED = (_FAILURES, _INJECTIONS, _VISITS, _SNAPSHOTS)
+_TRIM_AT_BYTES = 128_000
+_SESSION_KEPT_SECONDS = 30 * 86400
 _NO_END = 1 << 62
-_KEPT_LINES = 200
-_TRIM_AT_BYTES = 64_000
 
 
 def _file(name: str) -> Path:
@@ -20,75 +27,98 @@ def _file(name: str) -> Path:
     return data_folder() / name
 
 
-def _append(name: str, entry: dict[str, Any]) -> None:
+def _append(name: str, entry: Entry) -> None:
     """Never fails: there is nowhere left to report that it did."""
     with suppress(OSError):
         path = _file(name)
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if name != "pauses.jsonl" and path.exists() and path.stat().st_size > _TRIM_AT_BYTES:
-            path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[-_KEPT_LINES:]))
-        with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w", encoding="utf-8") as stream:
-            stream.write(json.dumps({"time": int(time.time() * 1000), **entry}) + "\n")
+        for folder in (_file(""), path.parent):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "r+b") as stream:
+            size = stream.seek(0, os.SEEK_END)
+            stream.seek(max(0, size - 1))
+            if stream.read(1) not in (b"", b"\n"):
+                stream.write(b"\n")  # The last writer was cut short.
+            stream.write(json.dumps({"time": int(time.time() * 1000), **entry}).encode() + b"\n")
+        if name in _TRIMMED and size > _TRIM_AT_BYTES:
+            path.write_bytes(path.read_bytes()[size // 2 :].partition(b"\n")[2])
 
 
-def _entries(name: str) -> list[dict[str, Any]]:
+def _entries(name: str, where: str | None = None) -> list[Entry]:
     entries = []
     with suppress(OSError):
         for line in _file(name).read_bytes().splitlines():
             with suppress(ValueError):
                 entries.append(json.loads(line))
-    return [each for each in entries if isinstance(each, dict) and "time" in each]
+    whole = (each for each in entries if isinstance(each, dict) and isinstance(each.get("time"), int))
+    return [each for each in whole if where in (None, each.get("where"))]
+
+
+def _latest(name: str, where: str) -> Entry:
+    return next(reversed(_entries(name, where)), {})
+
+
+def _session_file(store: str, session: str) -> str:
+    return f"{_SESSIONS}/{make_id(store, session)}.jsonl"
 
 
 def note_failure(event: str, cause: str) -> None:
-    _append("hook-failures.jsonl", {"event": event, "cause": cause[:400]})
+    _append(_FAILURES, {"event": event, "cause": cause[:400]})
 
 
-def failures() -> list[dict[str, Any]]:
-    return _entries("hook-failures.jsonl")
+def failures() -> list[Entry]:
+    return _entries(_FAILURES)
 
 
 def clear_failures() -> None:
-    _file("hook-failures.jsonl").unlink(missing_ok=True)
+    _file(_FAILURES).unlink(missing_ok=True)
+
+
+def note_visit(store: str, project: str, session: str, host: str) -> None:
+    """A session has called a hook, whether or not it was told anything."""
+    _append(_VISITS, {"where": make_id(store, project, host), "session": session})
+
+
+def latest_session(store: str, project: str, host: str, since: int) -> str | None:
+    visit = _latest(_VISITS, make_id(store, project, host))
+    return visit.get("session") if visit and visit["time"] > since else None
 
 
 def note_injection(
     store: str, project: str, session: str, host: str, event: str, items: list[str], tokens: int
 ) -> None:
-    entry = {
-        "where": make_id(store, project),
-        "session": session,
-        "host": host,
-        "event": event,
-        "items": items,
-        "tokens": tokens,
-    }
-    _append("injections.jsonl", entry)
-    _append(f"sessions/{make_id(store, session)}.jsonl", {"event": event, "items": items})
+    where = make_id(store, project)
+    entry = {"where": where, "session": session, "host": host, "event": event, "items": items, "tokens": tokens}
+    _append(_INJECTIONS, entry)
+    if session:
+        _append(_session_file(store, session), {"items": items})
 
 
-def injections(store: str, project: str) -> list[dict[str, Any]]:
-    return [each for each in _entries("injections.jsonl") if each.get("where") == make_id(store, project)]
+def injections(store: str, project: str) -> list[Entry]:
+    return _entries(_INJECTIONS, make_id(store, project))
 
 
 def given_to(store: str, session: str) -> set[str]:
     """The ids that a session's context still holds."""
-    return {item for each in _entries(f"sessions/{make_id(store, session)}.jsonl") for item in each.get("items", ())}
+    return {item for each in _entries(_session_file(store, session)) for item in each.get("items", ())}
 
 
-def start_afresh(store: str, session: str, forget_after_seconds: float = 30 * 86400) -> None:
-    """The session's context was emptied. Sessions that ended long ago are cleared out too."""
+def start_afresh(store: str, session: str) -> None:
+    """The session's context was emptied."""
     with suppress(OSError):
-        _file(f"sessions/{make_id(store, session)}.jsonl").unlink(missing_ok=True)
-        for path in _file("sessions").iterdir():
-            if path.stat().st_mtime < time.time() - forget_after_seconds:
+        _file(_session_file(store, session)).unlink(missing_ok=True)
+
+
+def drop_old_sessions() -> None:
+    with suppress(OSError):
+        for path in _file(_SESSIONS).iterdir():
+            if path.stat().st_mtime < time.time() - _SESSION_KEPT_SECONDS:
                 path.unlink()
 
 
 def pauses() -> list[tuple[int, int]]:
     """Each span of time in which capture was paused. The last may have no end yet."""
     spans: list[tuple[int, int]] = []
-    for entry in _entries("pauses.jsonl"):
+    for entry in _entries(_PAUSES):
         if entry.get("paused"):
             spans.append((entry["time"], _NO_END))
         elif spans:
@@ -97,22 +127,29 @@ def pauses() -> list[tuple[int, int]]:
 
 
 def is_paused() -> bool:
-    return any(end == _NO_END for _, end in pauses()[-1:])
+    spans = pauses()
+    return bool(spans) and spans[-1][1] == _NO_END
 
 
 def set_paused(paused: bool) -> bool:
     """Returns whether it took effect."""
     if paused != is_paused():
-        _append("pauses.jsonl", {"paused": paused})
+        _append(_PAUSES, {"paused": paused})
     return paused == is_paused()
 
 
 def note_snapshot(place: str, snapshot: str) -> None:
-    _append("snapshots.jsonl", {"where": make_id(place), "snapshot": snapshot})
+    _append(_SNAPSHOTS, {"where": make_id(place), "snapshot": snapshot})
 
 
 def last_snapshot(place: str) -> str | None:
-    return next(
-        (each.get("snapshot") for each in reversed(_entries("snapshots.jsonl")) if each.get("where") == make_id(place)),
-        None,
-    )
+    return _latest(_SNAPSHOTS, make_id(place)).get("snapshot")
+
+
+def note_install(path: Path, found: list[str]) -> None:
+    """What `install` found in a settings file, by name only, so that `uninstall` can leave it so."""
+    _append(_INSTALLS, {"where": make_id(str(path)), "found": found})
+
+
+def found_at_install(path: Path) -> list[str]:
+    return list(_latest(_INSTALLS, make_id(str(path))).get("found", ()))
