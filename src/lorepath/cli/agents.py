@@ -14,12 +14,13 @@ from lorepath.cli.command import Reply, with_memory
 from lorepath.errors import LorepathError
 
 if TYPE_CHECKING:
+    from lorepath.ingest.preview import HistoryPreview
     from lorepath.memory import Memory
 
-_HOST = click.argument("host", type=click.Choice(["claude", "codex", "cursor", "gemini", "opencode"]))
+_NAMES = {"claude": "Claude Code", "codex": "Codex", "cursor": "Cursor", "gemini": "Gemini CLI", "opencode": "opencode"}
+_HOST = click.argument("host", type=click.Choice(list(_NAMES)))
 _YES = click.option("--yes", "-y", is_flag=True, help="Do not ask before changing the files.")
 _DRY_RUN = click.option("--dry-run", is_flag=True, help="Only show the change.")
-_AFTERWARDS = {"codex": "Codex runs a hook only once you trust it: open /hooks in Codex and approve Lorepath's."}
 
 
 def _interactive() -> bool:
@@ -28,41 +29,49 @@ def _interactive() -> bool:
 
 def _passed_on() -> list[str]:
     """The host must use the store and blueprint that this command was given."""
-    given = click.get_current_context().params
-    values = {name: given[name] or os.environ.get(f"LOREPATH_{name.upper()}") for name in ("store", "blueprint")}
-    if "://" in (values["store"] or ""):
-        display.warn("A database's address is not written into an agent's settings. Put it in Lorepath's config.toml.")
-        values["store"] = None
-    return [
-        word
-        for name, value in values.items()
-        if value
-        for word in (f"--{name}", os.path.abspath(os.path.expanduser(value)))
-    ]
+    given, words = click.get_current_context().params, []
+    for name in ("store", "blueprint"):
+        value = given[name] or os.environ.get(f"LOREPATH_{name.upper()}") or ""
+        if "://" in value:
+            display.warn("A database's address is not written into an agent's settings. Put it in config.toml.")
+        elif value:
+            words += [f"--{name}", os.path.abspath(os.path.expanduser(value))]
+    return words
 
 
 def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict[str, Any], list[str]]:
+    """Edit the host's settings. Gives what `--json` prints, and what a person reads."""
     from lorepath.hosts import installation
 
     changes = installation.plan(host, _passed_on() if install else (), install=install)
+    listed = [{"path": str(each.path), "diff": each.diff} for each in changes]
+    value, name = {"host": host, "applied": not dry_run, "changes": listed}, _NAMES[host]
     lines = [display.plain(each.diff) for each in changes]
-    if changes and not dry_run:
-        if _interactive() and not yes:
-            display.warn("\n".join(lines))
-            click.confirm("Make these changes?", default=True, abort=True, err=True)
-            lines = []
-        installation.apply(changes)
+    if not changes:
+        return value, [f"Nothing to change: Lorepath is {'already' if install else 'not'} installed in {name}."]
+    if dry_run:
+        return value, [*lines, "Nothing was written."]
+    if _interactive() and not yes:
+        display.warn("\n".join(lines))
+        click.confirm("Make these changes?", default=True, abort=True, err=True)
+        lines = []
+    installation.apply(changes)
     state = "installed in" if install else "removed from"
-    done = "Nothing was written." if dry_run else f"Lorepath is {state} {host}. Restart it for that to take effect."
-    value = {
-        "host": host,
-        "applied": not dry_run,
-        "changes": [{"path": str(each.path), "diff": each.diff} for each in changes],
-    }
-    return value, [
-        *lines,
-        done if changes else f"Nothing to change: Lorepath is {'already' if install else 'not'} installed in {host}.",
-    ]
+    lines.append(f"Lorepath is {state} {name}. Restart it for that to take effect.")
+    if install and host == "codex":
+        lines.append("Codex runs a hook only once you trust it: open /hooks and approve Lorepath's.")
+    return value, lines
+
+
+def _offer(preview: HistoryPreview) -> str:
+    found = ", ".join(f"{count:,} from {reader}" for reader, count in preview.files.items())
+    transcripts = f"{found} ({display.size(preview.bytes)})" if found else "none were found"
+    return display.plain(
+        "A backfill would read:\n"
+        f"  the docs, rules and git history of {preview.root}\n"
+        "  your own rule files\n"
+        f"  this project's transcripts: {transcripts}"
+    )
 
 
 @click.command()
@@ -72,22 +81,19 @@ def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict
 @with_memory
 def install(memory: Memory, host: str, backfill: bool | None, yes: bool, dry_run: bool) -> Reply:
     """Add Lorepath to an agent: MCP, and hooks where it has them."""
+    # The preview may fail, and must do so before any file has been changed.
+    preview = None if backfill is False else memory.preview_history()
     value, lines = _change(host, install=True, yes=yes, dry_run=dry_run)
-    lines += [_AFTERWARDS[host]] if host in _AFTERWARDS else []
-    if backfill is not False:
-        preview = value["preview"] = memory.preview_history()
-        found = ", ".join(f"{count} from {reader}" for reader, count in preview.files.items()) or "none"
-        offer = display.plain(
-            f"A backfill would read the docs, rules and git history of {preview.root}, your own rule files, and "
-            f"this project's transcripts ({found}; {display.size(preview.bytes)})."
-        )
-        if backfill is None and not dry_run and _interactive():
-            backfill = click.confirm(f"{offer}\nRead them now?", default=True, err=True)
-        elif not backfill or dry_run:
-            lines += [offer, "Run `lorepath ingest --history` to do so."]
+    if preview is None:
+        return Reply(value, lambda: lines)
+    value["preview"] = preview
+    if backfill is None and _interactive() and not (dry_run or yes):
+        backfill = click.confirm(f"{_offer(preview)}\nRead them now?", default=True, err=True)
     if backfill and not dry_run:
         value["backfill"], _ = ingest_with_progress(memory, history=True)
         lines += summary_of(value["backfill"])
+    else:
+        lines += [_offer(preview), "Run `lorepath ingest --history` to read them."]
     return Reply(value, lambda: lines)
 
 
@@ -132,12 +138,17 @@ def _open(channel: str, options: dict[str, Any], cwd: str | None = None) -> Memo
 @click.option(
     "--host", type=click.Choice(["claude", "codex"]), help="The agent served, so that `latest` skips its thread."
 )
+@click.option("--folder", metavar="PATH", help="The project's folder. [default: the working folder]")
 @command.common
-def mcp(read_only: bool, host: str | None, **options: Any) -> None:
+def mcp(read_only: bool, host: str | None, folder: str | None, **options: Any) -> None:
     """Serve the memory to an agent over stdio."""
     from lorepath.mcp.server import serve
 
-    with _open("mcp", options, os.environ.get("CLAUDE_PROJECT_DIR")) as memory:
+    folder = os.path.expanduser(folder or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    if not os.path.isdir(folder):  # An editor with no folder open leaves its variable unexpanded.
+        display.warn(display.plain(f"{folder} is not a folder, so the working folder is used."))
+        folder = "."
+    with _open("mcp", options, folder) as memory:
         serve(memory, read_only=read_only, host=host)
 
 

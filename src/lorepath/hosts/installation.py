@@ -1,69 +1,129 @@
 """Plans the changes to a host's files, shows them, and writes them. A malformed file stops all of them."""
 
-import codecs
 import difflib
 import os
 import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from lorepath.errors import InputError
-from lorepath.hosts.settings import Edit, edits_for
+from lorepath.hosts.edits import Edit
+from lorepath.hosts.settings import edits_for
 from lorepath.readers.decoding import wide_encoding
 from lorepath.text.redaction import redact
+from lorepath.workspace import journal
+
+_NO_FILE, _EMPTY_FILE = "no file", "an empty file"
+_DIFF_LINE_CHARS = 400
 
 
 class Change(NamedTuple):
     path: Path
     before: bytes | None
-    after: bytes
+    after: bytes | None
+    """None, like `before`, where there is no file."""
     diff: str
+    found: list[str] | None = None
+    """What a first install finds, for `uninstall` to go back to."""
+
+
+class _Content(NamedTuple):
+    """A file's text, with the encoding, byte order mark and line ends that it is to keep."""
+
+    text: str
+    codec: str
+    mark: str
+    line_end: str
+
+    @classmethod
+    def of(cls, raw: bytes) -> Self:
+        codec = wide_encoding(raw) or "utf-8"
+        text = raw.decode(codec, "surrogateescape")
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        line_end = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
+        return cls(text.removeprefix(mark).replace(line_end, "\n"), codec, mark, line_end)
+
+    def encode(self, text: str) -> bytes:
+        return (self.mark + text.replace("\n", self.line_end)).encode(self.codec, "surrogateescape")
 
 
 def plan(host: str, options: Sequence[str], *, install: bool) -> list[Change]:
-    return [change for edit in edits_for(host, options) if (change := _planned(edit, install))]
-
-
-def _planned(edit: Edit, install: bool) -> Change | None:
-    before = edit.path.read_bytes() if edit.path.exists() else None
-    if before is None and not install:
-        return None
-    # The file keeps its encoding, its byte order mark and its line ends.
-    codec = wide_encoding(before or b"") or "utf-8"
-    raw = (before or b"").decode(codec, "surrogateescape" if codec == "utf-8" else "replace")
-    mark, line_end = "\ufeff" if raw.startswith("\ufeff") else "", "\r\n" if "\r\n" in raw else "\n"
-    old = raw.removeprefix(mark).replace("\r\n", "\n")
-    start = old if old.strip() or edit.path.suffix == ".toml" else "{}\n"
-    try:
-        new = edit.apply(start, install)
-    except (ValueError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"{edit.path} is malformed ({error}), so nothing was changed. Mend it and try again."
-        ) from error
-    if new == start:
-        return None
-    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), str(edit.path), str(edit.path), n=1, lineterm="")
-    after = codecs.encode(mark + new.replace("\n", line_end), codec, "surrogateescape")
-    return Change(edit.path, before, after, redact("\n".join(lines).encode("utf-8", "replace").decode()))
+    changes = []
+    for path, edit in edits_for(host, options).items():
+        try:
+            change = _adding(path, edit) if install else _removing(path, edit)
+        except ValueError as error:
+            message = f"{path} is malformed ({error}), so nothing was changed. Mend it and try again."
+            raise InputError(message) from error
+        if change:
+            changes.append(change)
+    return changes
 
 
 def apply(changes: Sequence[Change]) -> None:
     for change in changes:
-        if (change.path.read_bytes() if change.path.exists() else None) != change.before:
+        if _read(change.path) != change.before:
             raise InputError(f"{change.path} has just been changed by something else. Run this again.")
+    for change in changes:
         # A settings file is often a link into a dotfiles repository, and must stay one.
         target = Path(os.path.realpath(change.path))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("wb", dir=target.parent, prefix=f".{target.name}.", delete=False) as stream:
-            try:
-                stream.write(change.after)
-                stream.flush()
-                os.fsync(stream.fileno())
-                if change.before is not None:
-                    shutil.copymode(target, stream.name)
-            except OSError:
-                os.unlink(stream.name)
-                raise
-        os.replace(stream.name, target)
+        if change.after is None:
+            target.unlink()
+        else:
+            _replace(target, change.after)
+        if change.found is not None:
+            journal.note_install(change.path, change.found)
+
+
+def _adding(path: Path, edit: Edit) -> Change | None:
+    before = _read(path)
+    content = _Content.of(before or b"")
+    old = content.text if content.text.strip() else edit.blank
+    new = edit.add(old)
+    if new == old:
+        return None
+    found = None
+    if edit.remove(old, ()) == old:
+        found = edit.holders(old) if content.text.strip() else [_NO_FILE if before is None else _EMPTY_FILE]
+    return Change(path, before, content.encode(new), _diff(path, content.text, new), found)
+
+
+def _removing(path: Path, edit: Edit) -> Change | None:
+    before = _read(path)
+    content, found = _Content.of(before or b""), journal.found_at_install(path)
+    if not content.text.strip() or (new := edit.remove(content.text, found)) == content.text:
+        return None
+    if new == edit.blank and _NO_FILE in found:
+        return Change(path, before, None, _diff(path, content.text, ""))
+    if new == edit.blank and _EMPTY_FILE in found:
+        new = ""
+    return Change(path, before, content.encode(new), _diff(path, content.text, new))
+
+
+def _read(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def _diff(path: Path, old: str, new: str) -> str:
+    """Redacted, since the lines around the change may hold another server's key."""
+    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), str(path), str(path), n=1, lineterm="")
+    shown = redact("\n".join(lines).encode(errors="replace").decode()).split("\n")
+    return "\n".join(line if len(line) <= _DIFF_LINE_CHARS else f"{line[:_DIFF_LINE_CHARS]}…" for line in shown)
+
+
+def _replace(target: Path, content: bytes) -> None:
+    """All of it or none, with the permissions that the file had."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+    try:
+        with open(descriptor, "wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(descriptor)
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    finally:
+        Path(draft).unlink(missing_ok=True)

@@ -8,14 +8,15 @@ from typing import Any
 
 Path = Sequence[str | int]
 _SKIPPED = re.compile(r"(?:\s++|//[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
-_SCALAR = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|-?\d[\d.eE+-]*+|true|false|null')
+_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
+_SCALAR = re.compile(_STRING.pattern + r"|-?\d[\d.eE+-]*+|true|false|null")
 _MAX_DEPTH = 200
 
 
 @dataclass
 class _Value:
     start: int
-    end: int = 0
+    end: int
     lead: int = 0
     """Where it starts, counting its key."""
     comma: int | None = None
@@ -29,33 +30,39 @@ def _skip(text: str, position: int) -> int:
 
 
 def _parse(text: str, position: int, depth: int = 0) -> _Value:
-    value = _Value(position)
-    closing = {"{": "}", "[": "]"}.get(text[position : position + 1])
-    if closing is None or depth > _MAX_DEPTH:
-        if (match := _SCALAR.match(text, position)) is None:
-            raise json.JSONDecodeError("Expecting a value", text, position)
-        value.end, value.data = match.end(), json.loads(match[0], strict=False)
-        return value
-    position = _skip(text, position + 1)
+    if depth > _MAX_DEPTH:
+        raise json.JSONDecodeError("Nested too deeply", text, position)
+    if text.startswith(("{", "["), position):
+        return _parse_holder(text, position, depth)
+    if (match := _SCALAR.match(text, position)) is None:
+        raise json.JSONDecodeError("Expecting a value", text, position)
+    return _Value(position, match.end(), data=json.loads(match[0], strict=False))
+
+
+def _parse_holder(text: str, start: int, depth: int) -> _Value:
+    closing = "}" if text[start] == "{" else "]"
+    children: dict[str | int, _Value] = {}
+    position = _skip(text, start + 1)
     while not text.startswith(closing, position):
-        lead = position
-        key: str | int = len(value.children)
-        if closing == "}":
-            name = _parse(text, position, depth + 1)
-            position = _skip(text, name.end)
-            if not isinstance(name.data, str) or not text.startswith(":", position):
-                raise json.JSONDecodeError("Expecting a key and a colon", text, lead)
-            key, position = name.data, _skip(text, position + 1)
-        value.children.pop(key, None)
-        child = value.children[key] = _parse(text, position, depth + 1)
-        child.lead, position = lead, _skip(text, child.end)
+        key, value_start = _parse_key(text, position) if closing == "}" else (len(children), position)
+        children.pop(key, None)  # Of a repeated key the last counts, and in its own place.
+        child = children[key] = _parse(text, value_start, depth + 1)
+        child.lead, position = position, _skip(text, child.end)
         if text.startswith(",", position):
             child.comma, position = position, _skip(text, position + 1)
         elif not text.startswith(closing, position):
             raise json.JSONDecodeError(f"Expecting ',' or '{closing}'", text, position)
-    parts = {key: child.data for key, child in value.children.items()}
-    value.end, value.data = position + 1, parts if closing == "}" else list(parts.values())
-    return value
+    data = {key: child.data for key, child in children.items()}
+    return _Value(start, position + 1, children=children, data=data if closing == "}" else list(data.values()))
+
+
+def _parse_key(text: str, position: int) -> tuple[str, int]:
+    """A key, and where its value starts."""
+    if text.startswith('"', position):
+        key = _parse(text, position)
+        if text.startswith(":", colon := _skip(text, key.end)):
+            return key.data, _skip(text, colon + 1)
+    raise json.JSONDecodeError("Expecting a key and a colon", text, position)
 
 
 def _at(text: str, path: Path) -> _Value:
@@ -72,40 +79,58 @@ def loads(text: str) -> Any:
     return _at(text, ()).data
 
 
-def _indent_at(text: str, position: int) -> str:
-    line = text[text.rfind("\n", 0, position) + 1 :]
-    return line[: len(line) - len(line.lstrip(" \t"))]
-
-
-def _written(text: str, data: Any, indent: str) -> str:
-    step = re.search(r'\n([ \t]+)"', text)
-    return json.dumps(data, indent=step[1] if step else 2, ensure_ascii=False).replace("\n", "\n" + indent)
+def is_empty(text: str, path: Path) -> bool:
+    """Whether an object or a list holds nothing, not even a comment."""
+    holder = _at(text, path)
+    return not text[holder.start + 1 : holder.end - 1].strip()
 
 
 def put(text: str, path: Path, data: Any) -> str:
     """Set a key of an existing object, or, with the index after its last, append to an existing list."""
-    holder = _at(text, path[:-1])
-    if old := holder.children.get(path[-1]):
+    holder, key = _at(text, path[:-1]), path[-1]
+    if old := holder.children.get(key):
         return text[: old.start] + _written(text, data, _indent_at(text, old.lead)) + text[old.end :]
     outer = _indent_at(text, holder.start)
-    indent = outer + _written(text, [0], "").split("\n")[1][:-1]
-    entry = (f"{json.dumps(path[-1])}: " if isinstance(path[-1], str) else "") + _written(text, data, indent)
-    # After any comment that ends the last line, so that the comment stays with its own entry.
-    end = len(text[: holder.end - 1].rstrip())
-    tail = text[end:] if holder.children or "\n" in text[end : holder.end] else f"\n{outer}{text[holder.end - 1 :]}"
-    last = next(reversed(holder.children.values()), None)
-    if last is None or last.comma is not None:
-        return f"{text[:end]}\n{indent}{entry}{',' if last else ''}{tail}"
-    return f"{text[: last.end]},{text[last.end : end]}\n{indent}{entry}{tail}"
+    indent = outer + _indent_step(text)
+    label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
+    entry = f"\n{indent}{label}{_written(text, data, indent)}"
+    # It goes after any comment that ends the last line, so that the comment stays with its own entry.
+    closing = holder.end - 1
+    end = len(text[:closing].rstrip())
+    if not holder.children:
+        gap = text[end:closing] if "\n" in text[end:closing] else f"\n{outer}"
+        return text[:end] + entry + gap + text[closing:]
+    last = list(holder.children.values())[-1]
+    if last.comma is not None:
+        return f"{text[:end]}{entry},{text[end:]}"
+    return f"{text[: last.end]},{text[last.end : end]}{entry}{text[end:]}"
 
 
 def remove(text: str, path: Path) -> str:
     holder = _at(text, path[:-1])
-    children, gone = list(holder.children.values()), holder.children[path[-1]]
-    start, end = len(text[: gone.lead].rstrip()), gone.end if gone.comma is None else gone.comma + 1
-    if "//" in text[text.rfind("\n", 0, start) : start] and not text[end:].lstrip(" \t").startswith("\n"):
+    gone = holder.children[path[-1]]
+    others = [each for each in holder.children.values() if each is not gone]
+    start = len(text[: gone.lead].rstrip())
+    end = gone.end if gone.comma is None else gone.comma + 1
+    line_before = text[text.rfind("\n", 0, start) + 1 : start]
+    if "//" in _STRING.sub("", line_before) and not text[end:].lstrip(" \t\r").startswith("\n"):
         start = gone.lead  # Or what follows would join a comment.
-    if len(children) == 1 and not (text[holder.start + 1 : start] + text[end : holder.end - 1]).strip():
+    if not (text[holder.start + 1 : start] + text[end : holder.end - 1]).strip():
         return text[: holder.start + 1] + text[holder.end - 1 :]
-    comma = children[-2].comma if gone.comma is None and len(children) > 1 else None
-    return (text[:start] if comma is None else text[:comma] + text[comma + 1 : start]) + text[end:]
+    if gone.comma is None and others and (comma := others[-1].comma) is not None:
+        return text[:comma] + text[comma + 1 : start] + text[end:]
+    return text[:start] + text[end:]
+
+
+def _indent_at(text: str, position: int) -> str:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _indent_step(text: str) -> str:
+    first = re.search(r'\n([ \t]+)"', text)
+    return first[1] if first else "  "
+
+
+def _written(text: str, data: Any, indent: str) -> str:
+    return json.dumps(data, indent=_indent_step(text), ensure_ascii=False).replace("\n", "\n" + indent)

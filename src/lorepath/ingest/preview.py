@@ -3,6 +3,7 @@
 import os
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -11,9 +12,9 @@ from msgspec import Struct
 
 from lorepath.errors import ReadError
 from lorepath.model.records import ThreadRecord
-from lorepath.readers.reader import Home
+from lorepath.readers.reader import Home, Reader
 from lorepath.readers.registry import readers
-from lorepath.workspace.folders import folder_at
+from lorepath.workspace.folders import Folder, folder_at
 from lorepath.workspace.workspace import Workspace
 
 # A database holds many threads; this many records are enough to say whether it is worth reading.
@@ -30,22 +31,30 @@ class HistoryPreview(Struct, frozen=True, kw_only=True):
 
 
 def preview(workspace: Workspace) -> HistoryPreview:
-    root, files, size, others = workspace.here.root, Counter[str](), 0, 0
-
-    def is_here(record: object) -> bool:
-        cwd = record.cwd if isinstance(record, ThreadRecord) else None
-        return (
-            bool(cwd) and "\0" not in str(cwd) and folder_at(Path(str(cwd))).main.is_relative_to(workspace.folder.main)
-        )
-
+    files, size, others = Counter[str](), 0, 0
+    home, here = Home(Path.home(), os.environ, sys.platform), workspace.folder
     for reader in readers():
-        for path in reader.discover(Home(Path.home(), os.environ, sys.platform)):
+        for path in reader.discover(home):
             with suppress(ReadError, OSError):
-                records = reader.read(path, None)
-                threads = (each for each in islice(records, _RECORDS_LOOKED_AT) if isinstance(each, ThreadRecord))
-                if any(map(is_here, islice(threads, 1) if ".jsonl" in path.name else threads)):
-                    files[reader.name] += 1
+                if any(_began_in(thread, here) for thread in _threads(reader, path)):
                     size += path.stat().st_size
+                    files[reader.name] += 1
                 else:
                     others += 1
-    return HistoryPreview(root=root.as_posix(), files=dict(files), bytes=size, other_files=others)
+    return HistoryPreview(root=workspace.here.root.as_posix(), files=dict(files), bytes=size, other_files=others)
+
+
+def _threads(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
+    """A file of lines is one session, so its first thread speaks for it."""
+    records = islice(reader.read(path, None), _RECORDS_LOOKED_AT)
+    threads = (each for each in records if isinstance(each, ThreadRecord))
+    return islice(threads, 1) if ".jsonl" in path.name else threads
+
+
+def _began_in(thread: ThreadRecord, here: Folder) -> bool:
+    """A repository inside this folder is a project of its own."""
+    if not thread.cwd or "\0" in thread.cwd or not os.path.isabs(thread.cwd):
+        return False
+    folder = folder_at(Path(thread.cwd))
+    below = folder.root.is_relative_to(here.root) and not Path.home().is_relative_to(here.root)
+    return folder.main == here.main or (below and not folder.is_repository)
