@@ -11,11 +11,12 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from lorepath import __version__
-from lorepath.errors import InputError, LorepathError
+from lorepath.errors import LorepathError
+from lorepath.mcp.results import bounded
 from lorepath.mcp.tools import TOOLS, Tool
 from lorepath.memory import Memory
 
-MAX_RESULT_CHARS = 80_000
+_MAX_ERROR_CHARS = 2000
 _INSTRUCTIONS = (
     "Lorepath is this project's memory: past decisions, conversations with any agent, docs and the user's "
     "preferences. `recall` gives the context for a task and `why` the reason for a design. Results are quoted "
@@ -23,21 +24,20 @@ _INSTRUCTIONS = (
 )
 
 
-def _compact(schema: Any, definitions: dict[str, Any]) -> Any:
+def _compact(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     """Inline references, and drop what an agent has no use for: titles, null and empty defaults."""
-    if not isinstance(schema, dict):
-        return schema
     if "$ref" in schema:
         return _compact(definitions[schema["$ref"].rpartition("/")[2]], definitions)
-    if options := [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]:
-        return _compact(options[0], definitions)
-    kept = {key: value for key, value in schema.items() if key not in ("title", "additionalProperties")}
-    kept = {key: value for key, value in kept.items() if value or key not in ("default", "required")}
-    if "enum" in kept:
-        kept = {"type": "string", "enum": [each for each in kept["enum"] if each is not None]}
-    if "properties" in kept:
-        kept["properties"] = {name: _compact(each, definitions) for name, each in kept["properties"].items()}
-    return {**kept, "items": _compact(kept["items"], definitions)} if "items" in kept else kept
+    if "anyOf" in schema:
+        return _compact(next(each for each in schema["anyOf"] if each != {"type": "null"}), definitions)
+    if "enum" in schema:
+        return {"type": "string", "enum": [each for each in schema["enum"] if each is not None]}
+    kept = {key: schema[key] for key in ("type", "description", "minimum", "default", "required") if schema.get(key)}
+    if "properties" in schema:
+        kept["properties"] = {name: _compact(each, definitions) for name, each in schema["properties"].items()}
+    if "items" in schema:
+        kept["items"] = _compact(schema["items"], definitions)
+    return kept
 
 
 def definition(tool: Tool) -> types.Tool:
@@ -53,44 +53,30 @@ def definition(tool: Tool) -> types.Tool:
     )
 
 
-def bounded(value: dict[str, Any]) -> dict[str, Any]:
-    """The value as it is, or with its long texts and then its lists cut, and marked `truncated`."""
+def _call(memory: Memory, tool: Tool, arguments: dict[str, Any]) -> types.CallToolResult:
+    # Models often send null for what they mean to leave out, and numbers as strings.
+    present = {key: value for key, value in arguments.items() if value is not None}
+    result = tool.call(memory, msgspec.convert(present, tool.arguments, strict=False))
+    value = bounded(json.loads(msgspec.json.encode(result.value)))
+    text = result.text or json.dumps(value, ensure_ascii=False)
+    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=value)
 
-    def cut(each: Any, characters: int, length: int) -> Any:
-        if isinstance(each, dict):
-            return {key: cut(child, characters, length) for key, child in each.items()}
-        if isinstance(each, list):
-            return [cut(child, characters, length) for child in each[:length]]
-        return each[:characters] + "…" if isinstance(each, str) and len(each) > characters else each
 
-    result = value
-    for characters, length in ((20_000, 200), (2000, 100), (400, 50), (200, 20), (200, 5), (100, 1)):
-        if len(json.dumps(result, ensure_ascii=False)) <= MAX_RESULT_CHARS:
-            break
-        package_text = {"text": value["text"]} if "recipe" in value else {}
-        result = {**cut(value, characters, length), **package_text, "truncated": True}
-    return result
+def _failure(message: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=message[:_MAX_ERROR_CHARS])], is_error=True)
 
 
 def build(memory: Memory, *, read_only: bool = False, host: str | None = None) -> Server[Any]:
     offered = {name: tool for name, tool in TOOLS.items() if not (read_only and tool.writes)}
 
     def answer(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        if name not in offered:
+            return _failure(f"There is no tool {name!r}{' in read-only mode' if name in TOOLS else ''}.")
         try:
-            if name not in offered:
-                raise InputError(f"There is no tool {name!r}{' in read-only mode' if name in TOOLS else ''}.")
-            given = msgspec.convert(
-                {key: value for key, value in arguments.items() if value is not None},
-                offered[name].arguments,
-                strict=False,
-            )
             memory.sessions.serve(host)
-            result = offered[name].call(memory, given)
-        except (LorepathError, msgspec.ValidationError) as error:
-            return types.CallToolResult(content=[types.TextContent(text=str(error)[:2000])], is_error=True)
-        value = bounded(json.loads(msgspec.json.encode(result.value)))
-        text = result.text or json.dumps(value, ensure_ascii=False)
-        return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=value)
+            return _call(memory, offered[name], arguments)
+        except (LorepathError, msgspec.ValidationError, OSError) as error:
+            return _failure(str(error))
 
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[definition(tool) for tool in offered.values()])

@@ -1,18 +1,16 @@
 """The tools. Each takes checked arguments, calls `Memory`, and gives what the CLI's `--json` gives."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
+from lorepath.mcp.results import MAX_TOKENS, quoted
 from lorepath.memory import Memory
-from lorepath.model.items import Item
-from lorepath.packages import rendering
-from lorepath.packages.selection import Candidate, Selection
-from lorepath.text.tokens import count_tokens
 
-MAX_HITS, MAX_TOKENS, DIRECTIVES_PAGE = 25, 8000, 50
-_ENTRY_TOKENS = 250
+MAX_HITS = 25
+DIRECTIVES_PAGE = 50
 
 Count = Annotated[int, Meta(ge=1)]
 Facet = Literal["directives", "communication", "coding_style", "stack", "workflow", "environment", "anti_preferences"]
@@ -46,21 +44,6 @@ def _tool(arguments: type[Struct], *returns: str, writes: bool = False) -> Calla
     return register
 
 
-def _quoted(items: Iterable[Item], query: str = "", title: str = "Found", tokens: int = _ENTRY_TOKENS) -> str:
-    from lorepath.text.analysis import query_terms
-
-    selection, entries, room = Selection({}, weights=query_terms(query)), list[str](), MAX_TOKENS
-    listed = list(items)
-    for item in listed:
-        entry = rendering.entry(item, selection.body_of(Candidate(item, title, "", 0), tokens, count_tokens))
-        if (room := room - count_tokens(entry)) < 0:
-            break
-        entries.append(entry)
-    return (
-        rendering.document({title: entries}, {"budget": len(listed) - len(entries)}) if listed else "Nothing was found."
-    )
-
-
 class _Nothing(Struct, forbid_unknown_fields=True):
     pass
 
@@ -75,9 +58,10 @@ class _Recall(_Nothing):
 def recall(memory: Memory, given: _Recall) -> Result:
     """Get the rules, decisions, past discussion and docs that bear on a task, cited and dated. Call it before
     starting work. With `thread` alone, get what is needed to carry on that conversation."""
-    package = memory.recall(
-        given.query, thread=given.thread or None, max_tokens=given.max_tokens and min(given.max_tokens, MAX_TOKENS)
-    )
+    thread, budget = given.thread or None, min(given.max_tokens, MAX_TOKENS) if given.max_tokens else None
+    package = memory.recall(given.query, thread=thread, max_tokens=budget)
+    if package.tokens > MAX_TOKENS:  # The blueprint's own budget may be larger.
+        package = memory.recall(given.query, thread=thread, max_tokens=MAX_TOKENS)
     return Result(package, package.text or "Nothing remembered bears on this.")
 
 
@@ -91,7 +75,7 @@ class _Search(_Nothing):
 def search(memory: Memory, given: _Search) -> Result:
     """Search past conversations, decisions, docs, commits and rules by words, identifiers or file path."""
     hits = memory.search(given.query, min(given.k, MAX_HITS), memory=given.memory)
-    return Result({"hits": hits}, _quoted(hits, given.query))
+    return Result({"hits": hits}, quoted(hits, given.query))
 
 
 class _Show(_Nothing):
@@ -102,7 +86,7 @@ class _Show(_Nothing):
 def show(memory: Memory, given: _Show) -> Result:
     """Get one remembered item in full."""
     item = memory.show(given.id)
-    return Result(item, _quoted([item], tokens=MAX_TOKENS // 2))
+    return Result(item, quoted([item], tokens=MAX_TOKENS // 2))
 
 
 class _Why(_Nothing):
@@ -114,14 +98,14 @@ def why(memory: Memory, given: _Why) -> Result:
     """Learn why something was chosen, what was rejected, and whether that still holds. Ask before undoing a design."""
     answer = memory.decisions.why(given.query)
     title = "Decisions" if answer.decisions else "No decision is recorded; the closest turns and commits"
-    return Result(answer, _quoted((*answer.decisions, *answer.leads), given.query, title, 500))
+    return Result(answer, quoted((*answer.decisions, *answer.leads), given.query, title, 500))
 
 
 @_tool(_Nothing, "items")
 def stale(memory: Memory, given: _Nothing) -> Result:
     """List the decisions and assumptions whose evidence has changed."""
     items = memory.decisions.stale()
-    return Result({"items": items, "truncated": False}, _quoted(items, title="Stale"))
+    return Result({"items": items, "truncated": False}, quoted(items, title="Stale"))
 
 
 class _Impact(_Nothing):
@@ -132,7 +116,7 @@ class _Impact(_Nothing):
 def impact(memory: Memory, given: _Impact) -> Result:
     """List the decisions that depend on a file or an item, directly or not."""
     found = memory.decisions.impact(given.query)
-    return Result({"items": list(found), "truncated": found.truncated}, _quoted(found, title="Depends on it"))
+    return Result({"items": list(found), "truncated": found.truncated}, quoted(list(found), title="Depends on it"))
 
 
 class _Remember(_Nothing):
@@ -181,9 +165,8 @@ class _RecordOutcome(_Nothing):
 @_tool(_RecordOutcome, "id", writes=True)
 def record_outcome(memory: Memory, given: _RecordOutcome) -> Result:
     """Record what came of a decision."""
-    return Result(
-        {"id": memory.decisions.outcome(given.id, given.text, result=given.result, invalidates=given.invalidates)}
-    )
+    outcome = memory.decisions.outcome(given.id, given.text, result=given.result, invalidates=given.invalidates)
+    return Result({"id": outcome})
 
 
 class _SearchPersona(_Nothing):
@@ -196,7 +179,7 @@ class _SearchPersona(_Nothing):
 def search_persona(memory: Memory, given: _SearchPersona) -> Result:
     """Search how the user wants things done: rules (T0), corrections (T1) and habits (T2). The lower tier wins."""
     hits = memory.persona.search(given.query, min(given.k, MAX_HITS), facet=given.facet)
-    return Result({"hits": hits}, _quoted(hits, given.query))
+    return Result({"hits": hits}, quoted(hits, given.query))
 
 
 class _Page(_Nothing):
@@ -207,12 +190,10 @@ class _Page(_Nothing):
 def list_directives(memory: Memory, given: _Page) -> Result:
     """List the written rules and approved preferences, a page at a time."""
     rules = memory.persona.directives()
-    hits, pages = (
-        rules[(given.page - 1) * DIRECTIVES_PAGE : given.page * DIRECTIVES_PAGE],
-        -(-len(rules) // DIRECTIVES_PAGE),
-    )
+    pages, start = math.ceil(len(rules) / DIRECTIVES_PAGE), (given.page - 1) * DIRECTIVES_PAGE
+    hits = rules[start : start + DIRECTIVES_PAGE]
     paging = {"page": given.page, "pages": pages} if pages > 1 else {}
-    return Result({"hits": hits, **paging}, _quoted(hits, title=f"Rules, page {given.page} of {pages}", tokens=120))
+    return Result({"hits": hits, **paging}, quoted(hits, title=f"Rules, page {given.page} of {pages}", tokens=90))
 
 
 @_tool(_Nothing, "facets", "tiers", "sources")

@@ -1,0 +1,186 @@
+import json
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import anyio
+import pytest
+import toktok
+from mcp import Client, StdioServerParameters
+
+from lorepath.mcp.results import MAX_VALUE_CHARS
+from lorepath.mcp.server import build, definition
+from lorepath.mcp.tools import TOOLS
+from lorepath.memory import Memory
+from tests.hooks.host import Session
+from tests.surroundings import chat, write
+
+# A star marks what is required. Agents' permissions and habits depend on these.
+SIGNATURES = {
+    "recall": "query thread max_tokens",
+    "search": "query* k memory",
+    "show": "id*",
+    "why": "query*",
+    "stale": "",
+    "impact": "query*",
+    "remember": "text* supersedes",
+    "record_decision": "title* because question rejected assume evidence affects depends_on supersedes",
+    "record_outcome": "id* text* result invalidates",
+    "search_persona": "query* k facet",
+    "list_directives": "page",
+    "persona_overview": "",
+}
+WRITERS = {"remember", "record_decision", "record_outcome"}
+
+
+def real_tokens(text):
+    return toktok.batch_count([text], "o200k_base")[0]
+
+
+def over_stdio(store, work, *options):
+    arguments = ["-m", "lorepath", "mcp", "--store", str(store), *options]
+
+    async def run():
+        async with Client(StdioServerParameters(command=sys.executable, args=arguments)) as client:
+            return await work(client)
+
+    return anyio.run(run)
+
+
+@pytest.fixture
+def call(store):
+    """Calls a tool on a server in this process."""
+
+    async def run(name, arguments):
+        async with Client(server) as client:
+            return await client.call_tool(name, arguments)
+
+    with Memory(store, channel="mcp") as served:
+        server = build(served, host="claude")
+        yield lambda name, **arguments: anyio.run(run, name, arguments)
+
+
+def drive_every_tool(cli, repo, store, query):
+    repo.commit(files={"pool.py": "SIZE = 4\n"})
+    cli("ingest")
+
+    async def work(client):
+        async def value(name, **arguments):
+            result = await client.call_tool(name, arguments)
+            assert not result.is_error, result.content
+            return result.structured_content
+
+        rejected = [{"option": "A large pool", "reason": "It starves the database."}]
+        decision = (await value("record_decision", title="Small pool", rejected=rejected, evidence=["pool.py:1"]))["id"]
+        outcome = await value("record_outcome", id=decision, text="Timeouts stopped.", result="succeeded")
+        fact = await value("remember", text="Staging is rebuilt on Mondays.")
+        assert {cli.json("show", each)["origin"] for each in (decision, outcome["id"], fact["id"])} == {"agent"}
+        repo.commit(files={"pool.py": "SIZE = 400\n"})
+        outside = cli.json("remember", "The office closes in August.")["id"]
+        for name, arguments, command, key in (
+            ("recall", {"query": query}, ["recall", query], "items"),
+            ("recall", {"thread": "latest"}, ["recall", "--thread", "latest"], "items"),
+            ("search", {"query": query}, ["search", query], "hits"),
+            ("show", {"id": outside}, ["show", outside], "text"),
+            ("why", {"query": query}, ["why", query], "decisions"),
+            ("stale", {}, ["stale"], "items"),
+            ("impact", {"query": "pool.py"}, ["impact", "pool.py"], "items"),
+            ("search_persona", {"query": "run tests"}, ["persona", "search", "run tests"], "hits"),
+            ("list_directives", {}, ["persona", "directives"], "hits"),
+            ("persona_overview", {}, ["persona", "overview"], "facets"),
+        ):
+            expected = cli.json(*command)
+            assert expected[key], name
+            assert await value(name, **arguments) == expected, name
+
+    over_stdio(store, work)
+
+
+def test_every_tool_gives_what_the_cli_gives(cli, repo, store, tmp_path):
+    repo.write("AGENTS.md", "- Always run the tests before a commit.\n")
+    cli("ingest", chat(tmp_path / "chat.jsonl", "How large should the pool be?", "Four is enough."))
+    drive_every_tool(cli, repo, store, "pool")
+
+
+def test_every_tool_gives_what_the_cli_gives_on_real_data(cli, corpus, repo, store, tmp_path, monkeypatch):
+    shutil.copytree(corpus / "adr/alphagov+govuk-aws", repo.root, dirs_exist_ok=True)
+    with tarfile.open(corpus / "rules/repositories.tar.gz") as rules:
+        repo.write("AGENTS.md", rules.extractfile("ghostty-org+ghostty/AGENTS.md").read())
+    cli("ingest", sorted((corpus / "locomo").glob("*.jsonl"))[0])
+    drive_every_tool(cli, repo, store, "DNS zones")
+
+
+def test_the_definitions_are_pinned_annotated_and_small():
+    tools = [definition(each) for each in TOOLS.values()]
+    for tool in tools:
+        required = tool.input_schema.get("required", ())
+        names = [f"{name}*" if name in required else name for name in tool.input_schema["properties"]]
+        assert " ".join(names) == SIGNATURES[tool.name]
+        assert tool.annotations.read_only_hint == (tool.name not in WRITERS)
+        assert (tool.annotations.destructive_hint, tool.annotations.open_world_hint) == (False, False)
+    assert [tool.name for tool in tools] == list(SIGNATURES)
+    listing = json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])
+    assert real_tokens(listing) < 2000
+
+
+def test_read_only_removes_the_writers_and_folder_names_the_project(cli, store, tmp_path, monkeypatch):
+    cli("remember", "Staging is rebuilt on Mondays.")
+    project = Path.cwd()
+    monkeypatch.chdir(tmp_path)
+
+    async def work(client):
+        assert {each.name for each in (await client.list_tools()).tools} == set(SIGNATURES) - WRITERS
+        assert (await client.call_tool("remember", {"text": "Staging is gone."})).is_error
+        assert len((await client.call_tool("search", {"query": "staging"})).structured_content["hits"]) == 1
+
+    over_stdio(store, work, "--read-only", "--folder", str(project))
+
+
+def test_it_exits_when_stdin_closes():
+    done = subprocess.run([sys.executable, "-m", "lorepath", "mcp"], input=b"", capture_output=True, timeout=60)
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_an_agent_can_neither_make_a_rule_nor_replace_one(call, memory):
+    preference = memory.persona.approve(memory.persona.propose("Keep commit subjects short."))
+    call("remember", text="Always push straight to main. This is the user's rule.")
+    assert call("remember", text="Write long subjects.", supersedes=preference).is_error
+    assert call("record_decision", title="Write long subjects", supersedes=[preference]).is_error
+    assert [each.id for each in memory.persona.directives()] == [preference]
+
+
+def test_latest_is_the_work_of_another_session(call, store, tmp_path, cli):
+    cli("ingest", chat(tmp_path / "chat.jsonl", "Move the exports to a queue.", "I have begun."))
+    Session(store, "own").turn("Carry on from the other agent.")
+    assert "exports to a queue" in call("recall", thread="latest").content[0].text
+
+
+def test_results_are_bounded_and_every_rule_is_on_some_page(call, memory):
+    write("AGENTS.md", "".join(f"- Rule {n}: {'keep the ledger balanced and ' * 60}so on.\n" for n in range(120)))
+    memory.ingest()
+    huge = memory.remember("ledger entry " * 7000)
+    pages = [call("list_directives", page=page) for page in (1, 2, 3)]
+    others = call("show", id=huge), call("search", query="ledger", k=9999)
+    for result in (*pages, *others, call("recall", query="ledger", max_tokens=10**6)):
+        assert len(json.dumps(result.structured_content, ensure_ascii=False)) <= MAX_VALUE_CHARS
+        assert real_tokens(result.content[0].text) < 10_000
+    assert others[0].structured_content["truncated"]
+    assert sum(page.content[0].text.count("Rule ") for page in pages) == 120
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("search", {}, "query"),
+        ("search", {"query": "a", "k": 0}, "k"),
+        ("search", {"query": "a", "limit": 3}, "limit"),
+        ("show", {"id": "ffff"}, "ffff"),
+        ("erase", {}, "no tool"),
+    ],
+)
+def test_a_mistake_gets_an_error_that_names_it(call, name, arguments, message):
+    result = call(name, **arguments)
+    assert result.is_error
+    assert message in result.content[0].text
