@@ -1,84 +1,150 @@
 """What the page may ask for. Every answer is bounded, whatever the size of the store."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 from lorepath.errors import InputError
 from lorepath.memory import Memory
 
 Arguments = Mapping[str, str]
-PAGE = 100
-_THREAD_EVENTS = 600
+Route = Callable[[Memory, Arguments], object]
+
+PAGE = 50
+THREAD_PAGE = 300
+_HITS = _NEIGHBOURS = 40
+_PACKAGE_TOKENS, _MAX_PACKAGE_TOKENS = 2000, 50_000
+
+READS: dict[str, Route] = {}
+WRITES: dict[str, Route] = {}
 
 
-def _number(arguments: Arguments, name: str, usual: int, most: int = 1 << 30) -> int:
-    text = arguments.get(name) or str(usual)
+def _route(table: dict[str, Route]) -> Callable[[Route], Route]:
+    """Serves a function at /api/ and its name."""
+
+    def register(function: Route) -> Route:
+        table[f"/api/{function.__name__}"] = function
+        return function
+
+    return register
+
+
+def _number(given: Arguments, name: str, usual: int) -> int:
+    text = given.get(name) or str(usual)
     if not (text.isascii() and text.isdecimal() and len(text) < 10):
         raise InputError(f"{name} must be a whole number.")
-    return min(int(text), most)
+    return int(text)
 
 
-def _page(items: list[Any], arguments: Arguments) -> dict[str, Any]:
-    start = _number(arguments, "offset", 0)
-    return {"items": items[start : start + PAGE], "total": len(items)}
+def _id(given: Arguments) -> str:
+    if not given.get("id"):
+        raise InputError("An id is needed.")
+    return given["id"]
 
 
-def _thread(memory: Memory, arguments: Arguments) -> object:
-    tree = memory.threads.show(arguments.get("id", ""))
-    ids = [each.id for each in tree.events]
-    around = ids.index(arguments["at"]) + _THREAD_EVENTS // 2 if arguments.get("at") in ids else len(ids)
-    end = min(_number(arguments, "end", max(around, _THREAD_EVENTS)), len(ids))
-    start = max(0, end - _THREAD_EVENTS)
-    shown = {"events": tree.events[start:end], "start": start, "later": len(ids) - end}
-    return {"thread": tree.thread, "subagents": tree.subagents, "facts": memory.threads.facts(tree.thread.id), **shown}
+def _page(items: Sequence[object], total: int) -> dict[str, object]:
+    return {"items": items, "total": total, "size": PAGE}
 
 
-def _package(memory: Memory, arguments: Arguments) -> object:
-    if saved := arguments.get("id"):
-        return memory.packages.show(saved)
-    budget = _number(arguments, "tokens", 2000, 50_000)
-    return memory.recall(arguments.get("q", ""), thread=arguments.get("thread"), max_tokens=budget, explain=True)
+def _page_of(everything: Sequence[object], given: Arguments) -> dict[str, object]:
+    start = _number(given, "offset", 0)
+    return _page(everything[start : start + PAGE], len(everything))
 
 
-def _persona(memory: Memory, arguments: Arguments) -> object:
-    facet = arguments.get("facet")
+@_route(READS)
+def status(memory: Memory, given: Arguments) -> object:
+    return memory.status()
+
+
+@_route(READS)
+def search(memory: Memory, given: Arguments) -> object:
+    return {"hits": memory.search(given.get("q", ""), _HITS, memory=given.get("memory"))}
+
+
+@_route(READS)
+def item(memory: Memory, given: Arguments) -> object:
+    return memory.show(_id(given))
+
+
+@_route(READS)
+def decisions(memory: Memory, given: Arguments) -> object:
+    if given.get("show") == "stale":
+        return _page_of(memory.decisions.stale(), given)
+    listed = memory.decisions.list(limit=PAGE, offset=_number(given, "offset", 0))
+    return _page(listed, memory.status().kinds.get("decision", 0))
+
+
+@_route(READS)
+def threads(memory: Memory, given: Arguments) -> object:
+    listed = memory.threads.list(limit=PAGE, offset=_number(given, "offset", 0))
+    return _page(listed, memory.status().kinds.get("thread", 0))
+
+
+@_route(READS)
+def thread(memory: Memory, given: Arguments) -> object:
+    """The page from `offset`, or around the event `at`, or else the last."""
+    ids = memory.threads.event_ids(_id(given))
+    usual = ids.index(given["at"]) - THREAD_PAGE // 2 if given.get("at") in ids else len(ids) - THREAD_PAGE
+    start = _number(given, "offset", max(usual, 0))
+    is_whole = start == 0 and len(ids) <= THREAD_PAGE
+    tree = memory.threads.show(_id(given), only=None if is_whole else ids[start : start + THREAD_PAGE])
+    return {
+        "thread": tree.thread,
+        "events": tree.events,
+        "subagents": tree.subagents[:PAGE],
+        "facts": memory.threads.facts(tree.thread.id)[:PAGE],
+        "start": start,
+        "later": max(0, len(ids) - start - THREAD_PAGE),
+        "size": THREAD_PAGE,
+    }
+
+
+@_route(READS)
+def graph(memory: Memory, given: Arguments) -> object:
+    if node := given.get("node"):
+        return memory.graph.neighbors(node, depth=1, limit=_NEIGHBOURS)
+    return memory.graph.query(kinds=given.get("kind") or "artifact", limit=2 * PAGE)
+
+
+@_route(READS)
+def persona(memory: Memory, given: Arguments) -> object:
+    facet = given.get("facet")
     items = memory.persona.observations(facet=facet) if facet else memory.persona.review()
-    return {"overview": memory.persona.overview(), **_page(list(items), arguments)}
+    return {"overview": memory.persona.overview(), **_page_of(items, given)}
 
 
-def _graph(memory: Memory, arguments: Arguments) -> object:
-    if node := arguments.get("node"):
-        return memory.graph.neighbors(node, depth=_number(arguments, "depth", 1, 3), limit=40)
-    return memory.graph.query(kinds=arguments.get("kind") or "artifact", limit=PAGE)
+@_route(READS)
+def package(memory: Memory, given: Arguments) -> object:
+    if saved := given.get("id"):
+        return memory.packages.show(saved)
+    budget = min(_number(given, "tokens", _PACKAGE_TOKENS), _MAX_PACKAGE_TOKENS)
+    return memory.recall(given.get("q", ""), thread=given.get("thread"), max_tokens=budget, explain=True)
 
 
-READS: dict[str, Callable[[Memory, Arguments], object]] = {
-    "/api/status": lambda memory, _: memory.status(),
-    "/api/search": lambda memory, given: {"hits": memory.search(given.get("q", ""), 40, memory=given.get("memory"))},
-    "/api/item": lambda memory, given: memory.show(given.get("id", "")),
-    "/api/decisions": lambda memory, given: {
-        "items": memory.decisions.list(limit=PAGE, offset=_number(given, "offset", 0)),
-        "total": memory.status().kinds.get("decision", 0),
-    },
-    "/api/threads": lambda memory, given: {
-        "items": memory.threads.list(limit=PAGE, offset=_number(given, "offset", 0)),
-        "total": memory.status().kinds.get("thread", 0),
-    },
-    "/api/thread": _thread,
-    "/api/graph": _graph,
-    "/api/persona": _persona,
-    "/api/package": _package,
-    "/api/packages": lambda memory, given: _page(memory.packages.list(), given),
-    "/api/usage": lambda memory, _: {"status": memory.status(), "usage": memory.blueprints.usage()},
-}
+@_route(READS)
+def packages(memory: Memory, given: Arguments) -> object:
+    return _page_of(memory.packages.list(), given)
 
-WRITES: dict[str, Callable[[Memory, Arguments], object]] = {
-    "/api/approve": lambda memory, given: {
-        "id": memory.persona.approve(
-            given.get("id", ""), text=given.get("text"), everywhere=given.get("reach") == "everywhere"
-        )
-    },
-    "/api/reject": lambda memory, given: {"id": memory.persona.reject(given.get("id", ""))},
-    "/api/confirm": lambda memory, given: {"id": memory.decisions.confirm(given.get("id", ""))},
-    "/api/forget": lambda memory, given: memory.forget(given.get("id") or ()),
-}
+
+@_route(READS)
+def usage(memory: Memory, given: Arguments) -> object:
+    return {"status": memory.status(), "usage": memory.blueprints.usage()}
+
+
+@_route(WRITES)
+def approve(memory: Memory, given: Arguments) -> object:
+    everywhere = given.get("reach") == "everywhere"
+    return {"id": memory.persona.approve(_id(given), text=given.get("text"), everywhere=everywhere)}
+
+
+@_route(WRITES)
+def reject(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.persona.reject(_id(given))}
+
+
+@_route(WRITES)
+def confirm(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.decisions.confirm(_id(given))}
+
+
+@_route(WRITES)
+def forget(memory: Memory, given: Arguments) -> object:
+    return memory.forget(_id(given))

@@ -3,9 +3,11 @@
 import hmac
 import json
 import secrets
+import sys
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from socketserver import TCPServer
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -13,10 +15,11 @@ import msgspec
 
 from lorepath.errors import LorepathError, NotFoundError
 from lorepath.memory import Memory
-from lorepath.web.routes import READS, WRITES
+from lorepath.web.routes import READS, WRITES, Route
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_FILES = {"/": _STATIC / "index.html"} | {f"/{each.name}": each for each in _STATIC.iterdir() if each.suffix in _TYPES}
 _MAX_BODY_BYTES = 64_000
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -36,6 +39,15 @@ class Explorer(ThreadingHTTPServer):
         self.cookie = f"lorepath-{self.server_port}"
         self.url = f"http://127.0.0.1:{self.server_port}/?token={self.token}"
 
+    def server_bind(self) -> None:
+        """Without the base class's look-up of its own name, which can take seconds."""
+        TCPServer.server_bind(self)
+        self.server_name, self.server_port = "127.0.0.1", self.socket.getsockname()[1]
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):  # A browser drops requests as it moves on.
+            super().handle_error(request, client_address)
+
 
 class _Handler(BaseHTTPRequestHandler):
     server: Explorer
@@ -46,8 +58,7 @@ class _Handler(BaseHTTPRequestHandler):
         query = dict(parse_qsl(address.query))
         if not self._admitted(query.pop("token", None), needs_origin=False):
             return
-        files = {f"/{each.name}": each for each in _STATIC.iterdir()} | {"/": _STATIC / "index.html"}
-        if file := files.get(address.path):
+        if file := _FILES.get(address.path):
             self._send(HTTPStatus.OK, file.read_bytes(), _TYPES[file.suffix])
         else:
             self._answer(READS.get(address.path), query)
@@ -56,11 +67,13 @@ class _Handler(BaseHTTPRequestHandler):
         if not self._admitted(None, needs_origin=True):
             return
         try:
-            body = dict(json.loads(self.rfile.read(min(max(int(self.headers["Content-Length"]), 0), _MAX_BODY_BYTES))))
-        except (ValueError, TypeError, RecursionError):
-            self._fail(HTTPStatus.BAD_REQUEST, "The body is not a JSON object.")
+            length = int(self.headers.get("Content-Length", ""))
+            body = self.rfile.read(length) if 0 <= length <= _MAX_BODY_BYTES else b""
+            arguments = msgspec.json.decode(body, type=dict[str, str])
+        except (ValueError, msgspec.DecodeError):
+            self._fail(HTTPStatus.BAD_REQUEST, "The body is not a short JSON object of strings.")
         else:
-            self._answer(WRITES.get(self.path), {key: str(value) for key, value in body.items()})
+            self._answer(WRITES.get(self.path), arguments)
 
     def log_message(self, format: str, *args: Any) -> None:
         """Requests hold queries and the token, so none is logged."""
@@ -81,16 +94,24 @@ class _Handler(BaseHTTPRequestHandler):
             return True
         return False
 
-    def _answer(self, route: Any, arguments: dict[str, str]) -> None:
+    def _answer(self, route: Route | None, arguments: dict[str, str]) -> None:
         try:
             if route is None:
                 raise NotFoundError("There is no such page.")
-            self._send(HTTPStatus.OK, msgspec.json.encode(route(self.server.memory, arguments)), "application/json")
+            body = msgspec.json.encode(route(self.server.memory, arguments))
         except LorepathError as error:
             self._fail(HTTPStatus.NOT_FOUND if isinstance(error, NotFoundError) else HTTPStatus.BAD_REQUEST, str(error))
+        except Exception:
+            self._fail(HTTPStatus.INTERNAL_SERVER_ERROR, "Lorepath failed. Its terminal shows why.")
+            raise
+        else:
+            self._send(HTTPStatus.OK, body, "application/json")
 
     def _fail(self, status: HTTPStatus, message: str) -> None:
-        self._send(status, json.dumps({"error": message}).encode(), "application/json")
+        if self.path.startswith("/api/"):
+            self._send(status, json.dumps({"error": message}).encode(), "application/json")
+        else:
+            self._send(status, message.encode(), "text/plain")
 
     def _send(self, status: HTTPStatus, body: bytes, kind: str) -> None:
         self.send_response(status)

@@ -24,12 +24,14 @@ async function show() {
   scrollTo(0, 0);
   const wanted = document.getElementById(`item-${given.at}`);
   wanted?.closest("details")?.setAttribute("open", "");
-  (wanted ?? (name === "search" && !given.q ? main.querySelector("input") : null) ?? main).focus({ preventScroll: !wanted });
+  const emptyBox = name === "search" && !given.q ? main.querySelector("input") : null;
+  (wanted ?? emptyBox ?? main).focus({ preventScroll: !wanted });
 }
 
 function move(step) {
   const stops = [...main.querySelectorAll("[data-stop]")].filter((each) => each.checkVisibility());
-  stops[Math.max(0, Math.min(stops.length - 1, stops.indexOf(document.activeElement) + step))]?.focus();
+  const next = stops.indexOf(document.activeElement) + step;
+  stops[Math.max(0, Math.min(stops.length - 1, next))]?.focus();
 }
 
 addEventListener("keydown", (event) => {

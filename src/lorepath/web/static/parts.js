@@ -1,11 +1,12 @@
 // Building blocks of the page. Remembered text only ever becomes text nodes, never markup.
 
-const SVG = new Set(["svg", "g", "path", "rect", "text", "title", "svg:a"]);
+import { count, day, place, prose, role, short } from "./wording.js";
+
+const SVG = new Set(["svg", "path", "foreignObject"]);
+const PREVIEW_CHARS = 320, PREVIEW_LINES = 5, SEARCHED_CHARS = 20_000;
 
 export function h(tag, attributes = {}, ...children) {
-  const element = SVG.has(tag)
-    ? document.createElementNS("http://www.w3.org/2000/svg", tag.replace("svg:", ""))
-    : document.createElement(tag);
+  const element = SVG.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "share") element.style.width = `${Math.min(100, value * 100)}%`;
@@ -18,63 +19,66 @@ export function h(tag, attributes = {}, ...children) {
 const search = (query) => new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
 export const link = (view, query = {}) => `#/${view}${search(query) && "?"}${search(query)}`;
 
-async function answer(response) {
+async function ask(address, options) {
+  const response = await fetch(address, options).catch(() => {
+    throw new Error("Lorepath has stopped. Run lorepath ui again.");
+  });
   const body = await response.json();
   if (!response.ok) throw new Error(body.error);
   return body;
 }
-export const read = (name, query = {}) => fetch(`/api/${name}?${search(query)}`).then(answer);
-export const write = (name, body) => fetch(`/api/${name}`, { method: "POST", body: JSON.stringify(body) }).then(answer);
+export const read = (name, query = {}) => ask(`/api/${name}?${search(query)}`);
+export const write = (name, body) => ask(`/api/${name}`, { method: "POST", body: JSON.stringify(body) });
 
-export const count = (number) => number.toLocaleString("en");
-export const day = (time) => (time ? time.slice(0, 10) : "undated");
-export const words = (name) => name.replaceAll("_", " ");
-export const short = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1).trimEnd()}…` : text);
 export const empty = (text) => h("p", { class: "empty" }, text);
 export const heading = (title, lead) => [h("h1", {}, title), h("p", { class: "lead" }, lead)];
 export const isPast = (item) => item.abandoned || ["superseded", "rejected", "deprecated"].includes(item.status);
-
-export function place({ path, start_line: start, end_line: end, ref }) {
-  if (!path) return ref ? ref.slice(0, 12) : "";
-  return start ? `${path}:${start}${end > start ? `-${end}` : ""}` : path;
-}
-
-function role(item) {
-  if (item.kind === "turn") return item.speaker || (item.origin === "human" ? "user" : "agent");
-  return { directive: "rule", section: "doc" }[item.kind] || words(item.kind);
-}
 
 export function meta(item, ...more) {
   const where = place(item.source);
   return h("div", { class: `meta ${item.memory}` },
     h("span", { class: "kind" }, role(item)),
     item.tier && h("span", { class: "badge" }, item.tier),
-    item.status !== "active" && h("span", { class: `badge ${isPast(item) ? "past" : ""}` }, item.status),
+    !["active", "unknown"].includes(item.status) && h("span", { class: `badge ${isPast(item) ? "past" : ""}` }, item.status),
     item.stale && h("span", { class: "badge stale" }, "stale"),
     item.abandoned && h("span", { class: "badge past" }, "tried and abandoned"),
     item.origin === "agent" && item.memory !== "conversation" && h("span", { class: "badge" }, "the agent’s"),
-    h("span", {}, day(item.occurred_at)),
-    h("span", { class: "mono" }, where.length > 70 ? `…${where.slice(-60)}` : where),
+    item.occurred_at && h("span", {}, day(item.occurred_at)),
+    where && h("span", { class: "mono", title: where }, short(where.split("/").slice(-2).join("/"), 80)),
     more.map((each) => each && h("span", {}, each)));
 }
 
 // The part of a text around the first of the query's words, with those words marked.
 function passage(text, query) {
   const terms = (query.toLowerCase().match(/[\p{L}\p{N}_]{3,}/gu) || []).map((term) => term.slice(0, 6));
-  if (!terms.length) return short(text, 320);
+  if (!terms.length) return short(text.split("\n").slice(0, PREVIEW_LINES).join("\n"), PREVIEW_CHARS);
+  const line = text.replace(/\s+/g, " ");
   const pattern = new RegExp(`((?:${terms.join("|")})[\\p{L}]*)`, "giu");
-  const start = Math.max(0, text.search(pattern) - 80);
-  const shown = (start ? "…" : "") + short(text.slice(start), 320);
+  const start = line.lastIndexOf(" ", line.search(pattern) - 80) + 1;
+  const shown = (start ? "…" : "") + short(line.slice(start), PREVIEW_CHARS);
   return shown.split(pattern).map((part, position) => (position % 2 ? h("mark", {}, part) : part));
 }
 
 export function card(item, { query = "", notes = [], href = link("item", { id: item.id }) } = {}) {
-  const text = item.text.replace(/\n{2,}/g, "\n").split("\n").slice(0, query ? 200 : 5).join("\n");
+  const text = prose(item.text.slice(0, SEARCHED_CHARS));
   return h("a", { class: `card ${item.memory} ${item.origin}`, href, id: `item-${item.id}`, "data-stop": "" },
     meta(item, ...notes),
     item.title && h("strong", {}, short(item.title, 160)),
-    item.text !== item.title && h("p", {}, passage(query ? text.replaceAll("\n", " ") : text, query)),
+    item.text !== item.title && h("p", {}, passage(text, query)),
     item.stale && h("p", { class: "cause" }, item.details.cause));
+}
+
+export const section = (title, children) => children.length > 0 && [h("h2", {}, title), children];
+export const button = (label, href) => h("a", { class: "button", href }, label);
+
+// Consecutive entries that agree in `keyOf`, as lists.
+export function runs(entries, keyOf) {
+  const found = [];
+  for (const entry of entries) {
+    if (found.length && keyOf(found.at(-1)[0]) === keyOf(entry)) found.at(-1).push(entry);
+    else found.push([entry]);
+  }
+  return found;
 }
 
 export const tabs = (entries, current) => h("div", { class: "row tabs" },
@@ -90,10 +94,10 @@ export function form(view, kept, ...fields) {
 
 export function pager(view, query, page) {
   const start = Number(query.offset || 0);
-  const to = (offset, label) => h("a", { class: "button", href: link(view, { ...query, offset }) }, label);
+  const to = (offset, label) => button(label, link(view, { ...query, offset }));
   return page.total > page.items.length && h("div", { class: "row" },
-    start > 0 && to(Math.max(0, start - 100), "Previous"),
-    start + page.items.length < page.total && to(start + 100, "Next"),
+    start > 0 && to(Math.max(0, start - page.size), "Previous"),
+    start + page.items.length < page.total && to(start + page.size, "Next"),
     h("span", { class: "soft" }, `${count(start + 1)}–${count(start + page.items.length)} of ${count(page.total)}`));
 }
 
