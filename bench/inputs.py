@@ -47,7 +47,9 @@ def write_chat(path: Path, prose: Prose, items: int) -> None:
 def write_transcripts(folder: Path, megabytes: int) -> int:
     """Copies of the real Claude Code sessions, each with its own ids. Returns the bytes written."""
     sources = sorted((corpus.folder() / "transcripts/claude-code").rglob("*.jsonl"))
-    originals = [data for each in sources if len(data := each.read_bytes()) > 20_000 and b'"agentId"' not in data[:2000]]
+    originals = [
+        data for each in sources if len(data := each.read_bytes()) > 20_000 and b'"agentId"' not in data[:2000]
+    ]
     written = 0
     for copy in count():
         (folder / str(copy)).mkdir(parents=True)

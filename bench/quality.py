@@ -18,7 +18,9 @@ from lorepath.search.tuning import DEFAULT
 from lorepath.text.analysis import query_terms
 
 WITHOUT = {
-    "Scores lent along the path": dict.fromkeys(("to_answer", "to_next", "to_previous", "two_forward", "two_back"), 1e-9),
+    "Scores lent along the path": dict.fromkeys(
+        ("to_answer", "to_next", "to_previous", "two_forward", "two_back"), 1e-9
+    ),
     "The thread's own score": {"group": 0},
     "Proximity": {"nearby": 0, "together": 0},
     "Phrases": {"phrase": 0},
@@ -45,11 +47,15 @@ def fts5(sets: list) -> tuple[float, float]:
     with closing(sqlite3.connect(":memory:")) as db:
         for number, (_, messages, _) in enumerate(sets):
             db.execute(f"CREATE VIRTUAL TABLE t{number} USING fts5(id UNINDEXED, text, tokenize=porter)")
-            db.executemany(f"INSERT INTO t{number} VALUES (?, ?)", [(m["id"], f"{m['name']} {m['content']}") for m in messages])
+            db.executemany(
+                f"INSERT INTO t{number} VALUES (?, ?)", [(m["id"], f"{m['name']} {m['content']}") for m in messages]
+            )
 
         def find(number: int, question: str) -> list[str]:
             words = [word for word in "".join(c if c.isalnum() else " " for c in question).split()]
-            match = " OR ".join(f'"{word}"' for word in words if query_terms(word).keys() & query_terms(question).keys())
+            match = " OR ".join(
+                f'"{word}"' for word in words if query_terms(word).keys() & query_terms(question).keys()
+            )
             sql = f"SELECT id FROM t{number} WHERE t{number} MATCH ? ORDER BY bm25(t{number}) LIMIT 10"
             return [row[0] for row in db.execute(sql, (match,))]
 
@@ -77,7 +83,9 @@ def in_packages(sets: list) -> float:
         for each in questions:
             package = memory.recall(each["question"], max_tokens=2000)
             assert toktok.batch_count([package.text], "o200k_base")[0] <= 2000
-            shares.append(len({item.source.ref for item in package.items} & set(each["evidence"])) / len(set(each["evidence"])))
+            shares.append(
+                len({item.source.ref for item in package.items} & set(each["evidence"])) / len(set(each["evidence"]))
+            )
     return mean(shares)
 
 
@@ -86,7 +94,10 @@ def rules(work: Path) -> list[str]:
     for memory, questions in corpus.rule_sets(work):
         for each in (one for one in questions if one["answer"]):
             hits[each["paraphrase"]].append(corpus.answers(each, memory.persona.search(each["question"], 5)))
-    return [f"{mean(found):.2f} ({sum(found)}/{len(found)})" for found in (hits[False], hits[True], hits[False] + hits[True])]
+    return [
+        f"{mean(found):.2f} ({sum(found)}/{len(found)})"
+        for found in (hits[False], hits[True], hits[False] + hits[True])
+    ]
 
 
 def prompt_hook(work: Path) -> list[tuple[str, str]]:
@@ -95,21 +106,35 @@ def prompt_hook(work: Path) -> list[tuple[str, str]]:
         for number, each in enumerate(one for one in questions if not (one["paraphrase"] and one["answer"])):
             # An unknown host loads no rule file itself, so all are left to the hook.
             items = memory.sessions.prompt(f"{work} {each['repo']} {number}", each["question"], host="other").items
-            (answered if each["answer"] else silent).append(corpus.answers(each, items) if each["answer"] else not items)
-    return [("Silent on unanswerable questions", f"{sum(silent)}/{len(silent)}"), ("Gives the answer to plain ones", f"{sum(answered)}/{len(answered)}")]
+            (answered if each["answer"] else silent).append(
+                corpus.answers(each, items) if each["answer"] else not items
+            )
+    return [
+        ("Silent on unanswerable questions", f"{sum(silent)}/{len(silent)}"),
+        ("Gives the answer to plain ones", f"{sum(answered)}/{len(answered)}"),
+    ]
 
 
 def decisions(work: Path) -> list[tuple[str, str]]:
-    marks: dict[str, list[bool]] = {"First hit": [], "Status": [], "Supersession": [], "Rejected alternatives found": []}
+    marks: dict[str, list[bool]] = {
+        "First hit": [],
+        "Status": [],
+        "Supersession": [],
+        "Rejected alternatives found": [],
+    }
     for memory, labels in corpus.decision_sets(work):
         by_file = {each.source.path: each for each in memory.decisions.list()}
         for label in labels:
             first, decision = memory.decisions.why(label["question"]).decisions[:1], by_file[label["file"]]
             marks["First hit"].append([each.source.path for each in first] == [label["file"]])
             marks["Status"].append(decision.status == (label["status"] or "unknown"))
-            marks["Supersession"].append([each.source.path for each in decision.superseded_by] == list(filter(None, [label["superseded_by"]])))
+            marks["Supersession"].append(
+                [each.source.path for each in decision.superseded_by] == list(filter(None, [label["superseded_by"]]))
+            )
             options = [each.text.lower() for each in decision.alternatives]
-            marks["Rejected alternatives found"] += [any(name.lower() in text for text in options) for name in label["rejected_alternatives"]]
+            marks["Rejected alternatives found"] += [
+                any(name.lower() in text for text in options) for name in label["rejected_alternatives"]
+            ]
     return [(name, f"{mean(found):.2f} ({sum(found)}/{len(found)})") for name, found in marks.items()]
 
 
@@ -125,7 +150,11 @@ def main() -> None:
         rows.append(("Lorepath, `semantic` on", *searched(sets), in_packages(sets)))
         table("LoCoMo", ("", "recall@10", "thread@1", "in 2,000 tokens"), rows)
         table("LoCoMo, without one signal", ("Without", "recall@10", "thread@1"), ablation)
-        table("Rules hit@5", ("", "Plain", "Paraphrased", "All"), [("By words", *by_words), ("`semantic` on", *rules(work))])
+        table(
+            "Rules hit@5",
+            ("", "Plain", "Paraphrased", "All"),
+            [("By words", *by_words), ("`semantic` on", *rules(work))],
+        )
         table("Prompt hook", ("", ""), hook)
         table("Decision records", ("", ""), records)
 

@@ -1,6 +1,7 @@
 """Speed, each figure beside its baseline from the same run. Name parts to run only those."""
 
 import argparse
+import compileall
 import json
 import os
 import sqlite3
@@ -36,7 +37,9 @@ def p95(run: Callable[[str], object], inputs: list[str]) -> float:
 def process(command: list[str], work: Path, stdin: str = "") -> tuple[float, float]:
     """Seconds and peak megabytes of a whole process."""
     started = time.perf_counter()
-    child = subprocess.Popen(command, cwd=work, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    child = subprocess.Popen(
+        command, cwd=work, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     child.stdin.write(stdin.encode())
     child.stdin.close()
     _, status, usage = os.wait4(child.pid, 0)
@@ -73,10 +76,15 @@ def other_engines(texts: list[str], queries: list[str]) -> dict[str, float]:
     writer.wait_merging_threads()
     index.reload()
     searcher = index.searcher()
-    times["Tantivy"] = p95(lambda query: [searcher.doc(at) for _, at in searcher.search(index.parse_query(query, ["text"]), 10).hits], queries)
+    times["Tantivy"] = p95(
+        lambda query: [searcher.doc(at) for _, at in searcher.search(index.parse_query(query, ["text"]), 10).hits],
+        queries,
+    )
     quiet, retriever = {"stemmer": Stemmer.Stemmer("english"), "show_progress": False}, bm25s.BM25()
     retriever.index(bm25s.tokenize(texts, **quiet), show_progress=False)
-    times["bm25s"] = p95(lambda query: retriever.retrieve(bm25s.tokenize(query, **quiet), k=10, show_progress=False), queries)
+    times["bm25s"] = p95(
+        lambda query: retriever.retrieve(bm25s.tokenize(query, **quiet), k=10, show_progress=False), queries
+    )
     return times
 
 
@@ -93,15 +101,26 @@ def cold(work: Path, items: int) -> None:
     store = str(work / f"search-{items}.db")
     memory, queries = filled(work, store, items)
     memory.close()
+    compileall.compile_dir(Path(lorepath.__file__).parent, quiet=1)  # As an installer would have.
     times: dict[str, list[float]] = {"Importing sqlite3, numpy and msgspec": [], "`recall`": [], "Prompt hook": []}
     for query in queries[:20]:
-        event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": query, "cwd": str(work), "prompt": query})
-        commands = ([sys.executable, "-c", "import sqlite3, numpy, msgspec"], [LOREPATH, "recall", query, "--store", store], [LOREPATH, "hook", "--store", store])
+        event = json.dumps(
+            {"hook_event_name": "UserPromptSubmit", "session_id": query, "cwd": str(work), "prompt": query}
+        )
+        commands = (
+            [sys.executable, "-c", "import sqlite3, numpy, msgspec"],
+            [LOREPATH, "recall", query, "--store", store],
+            [LOREPATH, "hook", "--store", store],
+        )
         for found, command in zip(times.values(), commands, strict=True):
             found.append(process(command, work, event)[0] * 1000)
     medians = {name: statistics.median(found) for name, found in times.items()}
     floor = next(iter(medians.values()))
-    table(f"A whole process, {items:,} items", ("", "Median, ms", "Ratio"), [(name, f"{ms:.0f}", f"{ms / floor:.2f}×") for name, ms in medians.items()])
+    table(
+        f"A whole process, {items:,} items",
+        ("", "Median, ms", "Ratio"),
+        [(name, f"{ms:.0f}", f"{ms / floor:.2f}×") for name, ms in medians.items()],
+    )
 
 
 def remember(work: Path, items: int) -> None:
@@ -111,8 +130,14 @@ def remember(work: Path, items: int) -> None:
         with lorepath.open(work / f"notes-{size}.db", cwd=work) as memory:
             made_up = Synthetic()
             made_up.fill(memory._workspace, "knowledge", size)
-            medians[size] = statistics.median(timed(lambda memory=memory, made_up=made_up: memory.remember(made_up.text(14)), 200))
-    table("One `remember`", ("Items", "Median, ms", "Ratio"), [(f"{size:,}", f"{ms:.2f}", f"{ms / medians[1000]:.2f}×") for size, ms in medians.items()])
+            medians[size] = statistics.median(
+                timed(lambda memory=memory, made_up=made_up: memory.remember(made_up.text(14)), 200)
+            )
+    table(
+        "One `remember`",
+        ("Items", "Median, ms", "Ratio"),
+        [(f"{size:,}", f"{ms:.2f}", f"{ms / medians[1000]:.2f}×") for size, ms in medians.items()],
+    )
 
 
 def ingest(work: Path, megabytes: int) -> None:
@@ -146,11 +171,27 @@ def graphs(work: Path, items: int) -> None:
             return [make_id(kind, made_up.random.randrange(size)) for _ in range(QUERIES)]
 
         rows = [
-            (f"`why` by id, {items // 5:,} reasoning nodes", p95(memory.decisions.why, sample("decision", items // 25)), 50),
-            (f"Two hops, {items:,} knowledge nodes", p95(lambda node: memory.graph.neighbors(node, depth=2), sample("module", items)), 150),
-            (f"Hot window of a 100,000-event thread, {items * 4:,} events", p95(memory.threads.window, sample("thread", 1)), 20),
+            (
+                f"`why` by id, {items // 5:,} reasoning nodes",
+                p95(memory.decisions.why, sample("decision", items // 25)),
+                50,
+            ),
+            (
+                f"Two hops, {items:,} knowledge nodes",
+                p95(lambda node: memory.graph.neighbors(node, depth=2), sample("module", items)),
+                150,
+            ),
+            (
+                f"Hot window of a 100,000-event thread, {items * 4:,} events",
+                p95(memory.threads.window, sample("thread", 1)),
+                20,
+            ),
         ]
-    table("Graph reads", ("", "p95, ms", "The reference blueprint allows"), [(name, f"{ms:.2f}", limit) for name, ms, limit in rows])
+    table(
+        "Graph reads",
+        ("", "p95, ms", "The reference blueprint allows"),
+        [(name, f"{ms:.2f}", limit) for name, ms, limit in rows],
+    )
 
 
 def _write_for(store: str, work: Path, seconds: float) -> int:

@@ -30,7 +30,19 @@ class Cluster:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
-        self._run("initdb", "--no-sync", "-U", "lorepath", "-A", "password", "--pwfile", "password", "-E", "UTF8", "--no-locale")
+        self._run(
+            "initdb",
+            "--no-sync",
+            "-U",
+            "lorepath",
+            "-A",
+            "password",
+            "--pwfile",
+            "password",
+            "-E",
+            "UTF8",
+            "--no-locale",
+        )
         self.start()
 
     def start(self):

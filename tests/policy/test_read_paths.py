@@ -133,6 +133,7 @@ def reads(memory, ids):
         "saved": lambda: [memory.packages.show(each) for each in ids.packages],
         "told": lambda: memory.packages.activations(task="before"),
         "activation": lambda: [memory.packages.activate(each, task="after") for each in ids.packages],
+        "export": lambda: exported(memory),
     }
 
 
@@ -174,13 +175,6 @@ def test_a_denied_text_is_in_no_read_path(memory, repo, labelled_first):
     own_blueprint(LABELS | DENY)
     assert showing_the_word(paths | quieter_reads(memory, ids)) == {}
     assert "The queue is public." in texts(memory.search("queue", k=500))
-
-
-def test_a_denied_note_is_not_exported(memory):
-    memory.remember(f"The queue is {WORD}.", labels="secret")
-    assert WORD in exported(memory)
-    own_blueprint(DENY)
-    assert WORD not in exported(memory)
 
 
 def test_a_denied_turn_lends_no_score_to_its_neighbours(memory):

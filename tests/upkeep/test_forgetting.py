@@ -176,3 +176,17 @@ def test_real_transcripts_leave_no_text_behind(memory, corpus, store, tmp_path):
     left = stored_bytes(store)
     assert len(texts) > 50
     assert [text for text in texts if text[20:60].encode() in left] == []
+
+
+def test_a_name_that_only_a_forgotten_section_mentions_is_not_read_again(memory, repo, store):
+    repo.commit(
+        files={
+            "docs/a.md": "# A\n\n## One\n\nQuokka days use [[Wombat Gate]] and [x](../src/capybara.py).\n\n## Two\n\nOther words here.\n",
+            "src/capybara.py": "x\n",
+        }
+    )
+    memory.ingest()
+    memory.forget(found(memory, "quokka", "section").id)
+    assert b"wombat" not in stored_bytes(store).lower()
+    memory.ingest(reread=True)
+    assert b"wombat" not in stored_bytes(store).lower()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,6 @@ from lorepath.model.vocabulary import FACETS
 if TYPE_CHECKING:
     from lorepath.agent.deciding import Answer
     from lorepath.memory import Memory
-    from lorepath.model.items import Item
     from lorepath.model.reports import DistillReport
     from lorepath.persona.review import Proposal
 
@@ -42,15 +41,7 @@ def persona() -> None:
 def search(memory: Memory, query: str, **options: Any) -> Reply:
     """Search rules, corrections and habits."""
     hits = memory.persona.search(query, **options)
-    return Reply({"hits": hits}, lambda: _hit_lines(hits, query), _EMPTY)
-
-
-def _hit_lines(hits: Sequence[Item], query: str) -> Iterator[str]:
-    for hit in hits:
-        yield from filter(None, display.item_lines(hit, query))
-        if winner := hit.details.get("overridden_by"):
-            yield click.style(f"  Overridden by {winner}, which is stronger or newer.", fg="yellow")
-        yield ""
+    return Reply({"hits": hits}, lambda: display.items_lines(hits, query), _EMPTY)
 
 
 @persona.command()
@@ -233,7 +224,7 @@ def _answer_lines(answer: Answer, question: str) -> Iterator[str]:
     # After its first line, the evidence mode's text only lists the citations.
     for paragraph in paragraphs if answer.mode == "model" else paragraphs[:1]:
         yield from display.wrapped(paragraph) or [""]
-    yield from ("", *_hit_lines(answer.citations, question))
+    yield from ("", *display.items_lines(answer.citations, question))
     if answer.invented:
         yield display.plain(f"The model cited what it was never shown: {', '.join(answer.invented)}.")
     if answer.extrapolated:

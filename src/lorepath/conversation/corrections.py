@@ -96,6 +96,8 @@ def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
     if event.kind != "turn" or _CARRY_ON.fullmatch(words):
         return None
     pushes_back = _PUSHBACK.search(words) is not None
+    if not pushes_back and words.isascii() and len(words.split()) == 1:
+        return None  # A bare command, such as "ls".
     if _ENQUIRY.fullmatch(words) and not pushes_back:
         return None
     recent = [each for each in before if each.kind not in ("command", "transition")][:2]

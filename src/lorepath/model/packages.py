@@ -46,7 +46,7 @@ class ContextPackage(Struct, frozen=True, kw_only=True):
     tokens: int
     items: tuple[ContextPackageItem, ...]
     omitted: dict[str, int]
-    """How many matches were left out, by reason: `budget`, `max_items`, `duplicate`, `weak` or `policy`."""
+    """How many matches were left out, by reason: `budget`, `max_items`, `duplicate`, `weaker` or `policy`."""
     recipe: RetrievalRecipe
     namespace: MemoryNamespace
     summary: str

@@ -37,16 +37,12 @@ _DECISIONS_PER_FILE = 500
 def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, floor: float = FLOOR) -> Selection:
     memories = recipe.memories or MEMORIES
     ranking = Ranking(graph, recipe.query, memories, now=workspace.now())
-    best = float(ranking.scores.max(initial=0))
-    threshold = max(floor, RELATIVE_FLOOR * min(best, 1.5))
-    strong = int((ranking.scores >= threshold).sum())
-    hits: list[Hit] = []
-    for memory in memories:
-        # Twice what could fit leaves enough after duplicates have gone.
-        fetch = min(2 * recipe.max_items, recipe.max_tokens // 15 + 1)
-        hits += ranking.top(fetch, among=ranking.of_memory(memory), at_least=threshold)
-    selection = Selection(SHARES, weights=ranking.weights, beyond=strong - len(hits))
-    selection.omitted["weak"] = len(ranking.scores) - strong
+    threshold = max(floor, RELATIVE_FLOOR * min(ranking.best_score(), 1.5))
+    # Half as many again as could fit leaves enough after duplicates have gone.
+    fetch = min(recipe.max_items, recipe.max_tokens // 25 + 1) * 3 // 2 + 2
+    hits = [hit for each in memories for hit in ranking.top(fetch, among=ranking.of_memory(each), at_least=threshold)]
+    selection = Selection(SHARES, weights=ranking.weights)
+    selection.omitted["weaker"] = ranking.matches - len(hits)
     selection.omitted["policy"] = len(ranking.withheld())
     selection.candidates = candidates_of(workspace, graph, hits, named_files(workspace, graph, recipe.query), memories)
     return selection
@@ -62,6 +58,11 @@ def candidates_of(
         candidates += _rules_for(graph, paths, top * 0.6)
     others = [hit for hit in hits if hit.stored.node.kind != "decision"]
     items = Staleness(workspace, graph).mark(ranked_items(graph, others))
+    if any(each.tier for each in items):
+        from lorepath.persona.observations import with_conflicts
+
+        marked = {each.id: each for each in with_conflicts(graph, [each for each in items if each.tier])[0]}
+        items = [marked.get(each.id, each) for each in items]
     first_of_thread: dict[str | None, float] = {}
     for hit, item in zip(others, items, strict=True):
         matched = f"matches the query ({hit.score:.2f})" if "words" in hit.parts else "is next to a turn that matches"

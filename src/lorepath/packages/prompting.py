@@ -33,9 +33,7 @@ def select_for_prompt(
         Ranking(graph, prompt, ["conversation"]),
     )
     hits = settled.top(_CANDIDATES, among=settled.clearly_bearing())
-    hits += talk.top(
-        _CANDIDATES // 4, among=talk.clearly_bearing() & talk.of_kind("turn", "episode"), at_least=SAID_BEFORE
-    )
+    hits += talk.top(_CANDIDATES // 4, among=talk.of_kind("turn", "episode"), at_least=SAID_BEFORE)
     candidates = candidates_of(workspace, graph, hits, named_files(workspace, graph, prompt), ["reasoning"])
     threads = graph.get(filter(None, (each.item.namespace.thread for each in candidates)))
     own = {each.id for each in threads.values() if each.node.ref == session}

@@ -11,7 +11,7 @@ _OMISSIONS = {
     "budget": "over the token budget",
     "max_items": "over the item limit",
     "duplicate": "repeated",
-    "weak": "weakly matching",
+    "weaker": "that match less well",
     "policy": "withheld by policy",
     "withheld": "withheld since this was saved",
 }
@@ -42,6 +42,8 @@ def marks_of(item: Item) -> list[str]:
         marks[-1] += f" by {', '.join(newer[:3])}"
     if item.stale:
         marks.append(f"STALE ({item.details.get('cause', 'its grounds changed')})")
+    if winner := item.details.get("overridden_by"):
+        marks.append(f"overridden by {winner}")
     if item.abandoned:
         marks.append("tried and abandoned")
     if reach := [*filter(None, [item.details.get("folder")]), *item.details.get("globs", ())]:

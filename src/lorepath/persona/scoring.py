@@ -12,7 +12,7 @@ from lorepath.text.analysis import query_terms
 
 K1, B = 1.5, 0.75
 # With embeddings, the cosine is added to this share of the lexical score as a fraction of its ideal.
-_LEXICAL_SHARE = 0.25
+_LEXICAL_SHARE = 0.3
 _RELATED_FROM = 0.1
 _WEIGHTS = np.array([1.0, *TIER_WEIGHTS.values()])
 
@@ -29,7 +29,7 @@ def search(graph: Graph, query: str, k: int, facet: str | None) -> list[Hit]:
     for places, counts in postings.values():
         tf = counts.astype(np.float64)
         bm25[places] += idf(corpus.count, len(places)) * tf * (K1 + 1) / (tf + saturation[places])
-    weight = _WEIGHTS[corpus.column("tier")]
+    weight = _WEIGHTS[corpus.tier]
     parts = {"lexical": bm25 * weight}
     scores, matching = parts["lexical"], bm25 > 0
     if (cosine := similarities(graph, corpus, query)) is not None:

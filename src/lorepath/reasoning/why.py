@@ -54,8 +54,8 @@ _RELATIVE_FLOOR = 0.5
 _FLOOR = 0.08
 _CONVINCING = 0.4
 # A question is answered by a record as a whole more than by its best section. It may well be about a
-# superseded one, which is shown with its successor anyway, so that goes first only if it fits nearly as well.
-_BY_RECORD = Tuning(group=4.0, overtaking=0.85)
+# superseded one, which is shown with its successor anyway, so that goes first only in a near tie.
+_BY_RECORD = Tuning(group=4.0, overtaking=0.97)
 _LEADS, _LEAD_FLOOR = 5, 0.18
 
 

@@ -48,12 +48,18 @@ class Corpus:
         present = [_present(graph, shard, part) for shard, part in zip(self.shards, parts, strict=True)]
         allowed = [_allowed(graph, part, mask) for part, mask in zip(parts, present, strict=True)]
         self.visible: Mask = np.concatenate([*allowed, np.zeros(0, bool)])[self._order]
-        self.denied: Mask = np.concatenate([*present, np.zeros(0, bool)])[self._order] & ~self.visible
+        self.denied: Mask | None = None
+        if view.gate:
+            self.denied = np.concatenate([*present, np.zeros(0, bool)])[self._order] & ~self.visible
         self.count = int(np.count_nonzero(self.visible))
 
     def column(self, name: str, places: Places | None = None) -> NDArray[Any]:
         """A field of `store.index.DOC`, for some places or for all."""
         return self._docs[name][self._order if places is None else self._order[places]]
+
+    @cached_property
+    def tier(self) -> NDArray[np.uint8]:
+        return self.column("tier")
 
     @cached_property
     def length(self) -> Scores:

@@ -20,6 +20,7 @@ _BATCH = 32
 class Embedder(Protocol):
     name: str
     """Stored with each vector, so that those of two models are never compared."""
+    size: int
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row of unit length for each text."""
@@ -27,6 +28,7 @@ class Embedder(Protocol):
 
 class MiniLM:
     name = "all-MiniLM-L6-v2"
+    size = 384
 
     def __init__(self, model: str, tokenizer: str) -> None:
         import onnxruntime
@@ -39,7 +41,7 @@ class MiniLM:
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         encoded = [[each for each in self._tokenizer.encode(text[:2000]).ids if each][:_MAX_TOKENS] for text in texts]
-        vectors = np.zeros((len(texts), 384), np.float32)
+        vectors = np.zeros((len(texts), self.size), np.float32)
         # Texts of like length go together, so that little of a batch is padding.
         order = sorted(range(len(texts)), key=lambda each: len(encoded[each]))
         for start in range(0, len(order), _BATCH):

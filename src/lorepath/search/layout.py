@@ -9,7 +9,7 @@ from lorepath.model.clock import DAY
 from lorepath.model.vocabulary import TIER_WEIGHTS
 from lorepath.search.corpus import Corpus, Mask, Places, Scores
 from lorepath.search.tuning import KIND_WEIGHTS, Tuning
-from lorepath.store.index import ASKS, KIND_CODES, OFF_PATH, TELLS_TIME
+from lorepath.store.index import ASKS, KIND_CODES, OFF_PATH, SPOKEN, TELLS_TIME
 
 _GROUP_B = 0.75
 
@@ -20,6 +20,7 @@ class Layout:
         self.is_turn: Mask = corpus.kind == KIND_CODES["turn"]
         self.has_turns = bool(self.is_turn.any())
         self._flags = corpus.column("flags")
+        self.has_speakers = bool((self._flags & SPOKEN).any())
         # Lengths are compared within a family: the turns of a memory, or the rest of it.
         self._family = corpus.memory * 2 + self.is_turn
         b = np.array([tuning.b, tuning.turn_b] * 4)
@@ -28,16 +29,26 @@ class Layout:
         lengths = np.bincount(corpus.group, corpus.length, corpus.group_count)
         lengths[0] = 0
         self.groups = int(np.count_nonzero(lengths))
-        self.group_saturation = tuning.k1 * (1 - _GROUP_B + _GROUP_B * lengths * self.groups / max(lengths.sum(), 1))
+        relative = lengths * self.groups / max(lengths.sum(), 1)
+        self.group_saturation = (tuning.k1 * (1 - _GROUP_B + _GROUP_B * relative)).astype(np.float32)
+        self.group_sizes = np.diff(np.searchsorted(corpus.group, np.arange(corpus.group_count + 1)))
+        self.scratch = np.empty(corpus.size, np.float32)
+        self._priors: dict[float, Scores] = {}
 
     def saturation(self, places: Places) -> Scores:
         """BM25's `k1 * (1 - b + b * length / mean)`."""
         family = self._family[places]
-        return self._base.take(family) + self._slope.take(family) * self._corpus.length[places]
+        return np.asarray(self._base.take(family) + self._slope.take(family) * self._corpus.length.take(places))
 
     def prior(self, places: Places, timed: float) -> Scores:
         """What an item counts for before any query: by its kind, tier and branch, and whether it tells a time."""
-        return self._priors(timed).take(self._prior_codes[places])
+        if timed not in self._priors:
+            kinds = [1.0, *(KIND_WEIGHTS.get(kind, 1.0) for kind in KIND_CODES)]
+            factors = (kinds, [1.0, *TIER_WEIGHTS.values()], [1, self._tuning.abandoned], [1, 1 + timed])
+            self._priors[timed] = np.einsum("a,b,c,d", *factors).astype(np.float32)
+        flags, corpus = self._flags[places], self._corpus
+        marks = ((flags & mark != 0).view(np.uint8) for mark in (OFF_PATH, TELLS_TIME))
+        return np.asarray(self._priors[timed][(corpus.kind[places], corpus.tier[places], *marks)])
 
     @cached_property
     def follows(self) -> Mask:
@@ -47,22 +58,19 @@ class Layout:
         return follows
 
     @cached_property
-    def has_next(self) -> Mask:
-        return np.append(self.follows, False)
+    def stretch(self) -> NDArray[np.int32]:
+        """A number that neighbouring turns share. The ends are padded, so a window may reach past them."""
+        return np.concatenate([[1], 1 + np.cumsum(~self.follows, dtype=np.int32), [0] * 4], dtype=np.int32)
 
     @cached_property
-    def has_previous(self) -> Mask:
-        return np.append(False, self.follows)
-
-    @cached_property
-    def joined(self) -> NDArray[np.uint16]:
-        """`follows` as a mask of bits."""
-        return self.follows * np.uint16(0xFFFF)
-
-    def lent_forward(self, places: Places) -> Scores:
-        """What each of these turns lends to the next: more when it asked something."""
-        asked = self._flags[places] & ASKS != 0
-        return np.where(asked, np.float32(self._tuning.to_answer), np.float32(self._tuning.to_next))
+    def lending(self) -> list[tuple[int, Scores]]:
+        """For each distance along a thread, the share that each turn lends that far."""
+        tuning, one = self._tuning, self.follows
+        two = one[1:] & one[:-1]
+        asked = self._flags[:-1] & ASKS != 0
+        forward = np.array([tuning.to_next, tuning.to_answer], np.float32).take(asked.view(np.uint8)) * one
+        shares = ((-1, one, tuning.to_previous), (2, two, tuning.two_forward), (-2, two, tuning.two_back))
+        return [(1, forward), *((step, mask * np.float32(share)) for step, mask, share in shares)]
 
     @cached_property
     def decisions(self) -> Places:
@@ -81,17 +89,6 @@ class Layout:
         )
 
     def _mean_length(self, family: int) -> float:
-        members = (self._family == family) & self._corpus.visible
-        count = np.count_nonzero(members)
-        return max(float(self._corpus.length.sum(where=members, dtype=np.float64)) / count, 1.0) if count else 1.0
-
-    @cached_property
-    def _prior_codes(self) -> NDArray[np.uint16]:
-        timed = (self._flags & TELLS_TIME != 0) & self.is_turn
-        marks = self._corpus.column("tier") * np.uint8(4) + (self._flags & OFF_PATH != 0) * np.uint8(2) + timed
-        return np.asarray(self._corpus.kind * np.uint16(20) + marks, np.uint16)
-
-    def _priors(self, timed: float) -> Scores:
-        kinds = [1.0, *(KIND_WEIGHTS.get(kind, 1.0) for kind in KIND_CODES)]
-        table = np.einsum("a,b,c,d", kinds, [1.0, *TIER_WEIGHTS.values()], [1, self._tuning.abandoned], [1, 1 + timed])
-        return np.asarray(table, np.float32).ravel()
+        members = self._family == family
+        count = np.count_nonzero(members & self._corpus.visible)
+        return max(float((self._corpus.length * members).sum(dtype=np.float64)) / count, 1.0) if count else 1.0

@@ -48,7 +48,12 @@ def with_phrases(hits: list[Hit], query: str, asked: Collection[str], weight: fl
 
 
 def current_first(
-    graph: Graph, hits: list[Hit], asked: Collection[str], matches: Callable[[Sequence[str]], list[Hit]], overtaking: float) -> list[Hit]:
+    graph: Graph,
+    hits: list[Hit],
+    asked: Collection[str],
+    matches: Callable[[Sequence[str]], list[Hit]],
+    overtaking: float,
+) -> list[Hit]:
     """Lift whatever matches too and has replaced a hit to just above it. `matches` finds those among all matches."""
     by_id = {hit.stored.id: hit for hit in hits}
     replaced_by = _restatements(hits[:_COMPARED], asked)

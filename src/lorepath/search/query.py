@@ -8,7 +8,8 @@ from datetime import date
 import numpy as np
 
 from lorepath.model.clock import to_datetime
-from lorepath.search.corpus import Corpus, Places, Postings, Scores
+from lorepath.search.corpus import Corpus, Places, Scores
+from lorepath.search.impacts import Impacts
 from lorepath.search.layout import Layout
 from lorepath.search.tuning import Tuning
 from lorepath.store import index
@@ -34,13 +35,12 @@ def idf(documents: int, having: int) -> float:
 
 class Query:
     def __init__(
-        self, graph: Graph, corpus: Corpus, layout: Layout, text: str, tuning: Tuning, now: int | None
+        self, graph: Graph, corpus: Corpus, layout: Layout, impacts: Impacts, text: str, tuning: Tuning, now: int | None
     ) -> None:
         self.asked = dict(list(query_terms(text).items())[:_MAX_TERMS])
         """Each term with the weight that its wording gives it."""
-        self.postings: dict[str, Postings] = corpus.postings(
-            graph, [*self.asked, *(index.SPEAKER + each for each in self.asked)]
-        )
+        speakers = [index.SPEAKER + each for each in self.asked if layout.has_speakers]
+        self.impacts = impacts.of(graph, [*self.asked, *speakers])
         self.asks_when = _WHEN.match(text[:300]) is not None
         self._layout = layout
         self._periods: list[dates.Period] = []
@@ -48,25 +48,24 @@ class Query:
             self._periods, words = dates.periods_in(
                 text[:2000], layout.years, None if now is None else to_datetime(now).date()
             )
-            for term in query_terms(words).keys() - self.postings.keys():
+            for term in query_terms(words).keys() - self.impacts.keys():
                 self.asked.pop(term, None)
         self.speakers: list[Places] = []
-        for term in [each for each in self.asked if index.SPEAKER + each in self.postings]:
-            self.speakers.append(self.postings[index.SPEAKER + term][0])
+        for term in [each for each in self.asked if index.SPEAKER + each in self.impacts]:
+            self.speakers.append(self.impacts[index.SPEAKER + term].places)
             self.asked[term] *= tuning.speaker_as_word
         if tuning.misspelt:
-            self._respell(graph, corpus, tuning.misspelt)
+            self._respell(graph, corpus, impacts, tuning.misspelt)
         # A word that is nowhere counts as a rare one: the query is about something that is missing.
         having = {
-            term: len(self.postings[term][0]) if term in self.postings else min(1, corpus.count) for term in self.asked
+            term: len(self.impacts[term].places) if term in self.impacts else min(1, corpus.count)
+            for term in self.asked
         }
         self.weights = {term: weight * idf(corpus.count, having[term]) for term, weight in self.asked.items()}
         ordered = sorted(self.weights.values(), reverse=True)
         self.ideal = sum(ordered[:_CORE_TERMS]) + _BEYOND_CORE * sum(ordered[_CORE_TERMS:]) or 1.0
         """The score of a text of usual length that has every word once."""
-        self.found = sorted(
-            (term for term in self.asked if term in self.postings), key=lambda term: -self.weights[term]
-        )
+        self.found = sorted((term for term in self.asked if term in self.impacts), key=lambda term: -self.weights[term])
 
     def timeliness(self) -> Scores | None:
         """For each document, how well its date fits: 1 within a named day or month, and less around it."""
@@ -83,11 +82,9 @@ class Query:
             fit[near] = np.maximum(fit[near], closeness * (1 if end - start < 100 else 0.4))
         return fit
 
-    def _respell(self, graph: Graph, corpus: Corpus, weight: float) -> None:
+    def _respell(self, graph: Graph, corpus: Corpus, impacts: Impacts, weight: float) -> None:
         """Put the commonest term one slip away in place of one that the index has never held."""
-        missing = [
-            each for each in self.asked if each not in self.postings and index.SPEAKER + each not in self.postings
-        ]
+        missing = [each for each in self.asked if each not in self.impacts and index.SPEAKER + each not in self.impacts]
         missing = [each for each in missing if len(each) >= _RESPELT_FROM and each.isascii() and each.isalpha()]
         for term in missing if len(missing) <= _RESPELT_AT_MOST else ():
             alike: Counter[str] = Counter()
@@ -96,8 +93,8 @@ class Query:
             near = sorted(
                 (each for each in alike if _one_slip_apart(term, each)), key=lambda each: (-alike[each], each)
             )
-            if near and term not in alike and near[0] not in self.asked and (found := corpus.postings(graph, near[:1])):
-                self.postings |= found
+            if near and term not in alike and near[0] not in self.asked and (found := impacts.of(graph, near[:1])):
+                self.impacts |= found
                 self.asked[near[0]] = self.asked.pop(term) * weight
 
 

@@ -1,16 +1,25 @@
 """Similarity by meaning, for the memories whose blueprint asks for it. Without vectors, ranking is by words."""
 
+import re
+from typing import TYPE_CHECKING
+
 import numpy as np
-from numpy.typing import NDArray
 
 from lorepath.errors import ModelError
+from lorepath.model.nodes import Node
 from lorepath.model.vocabulary import MEMORIES
 from lorepath.search.corpus import Corpus, Places, Scores
 from lorepath.store import vectors
 from lorepath.store.graph import Graph
+from lorepath.store.index import searchable_text
+
+if TYPE_CHECKING:
+    from lorepath.search.embedding import Embedder
 
 # Half precision halves the store, and changes a cosine in its fourth decimal.
 STORED = np.dtype("<f2")
+_SENTENCE_END = re.compile(r"\n\s*(?=[-*\d#])|(?<=[.!?。])\s+|\n\n")
+_SENTENCES = 12
 
 
 def similarities(graph: Graph, corpus: Corpus, query: str) -> Scores | None:
@@ -26,18 +35,31 @@ def similarities(graph: Graph, corpus: Corpus, query: str) -> Scores | None:
         wishes.on_failure(error)
         return None
     if (corpus, embedder.name) not in graph.cache:
-        graph.cache[corpus, embedder.name] = _matrix(graph, corpus, embedder.name, wishes.memories)
-    places, matrix = graph.cache[corpus, embedder.name]
+        graph.cache[corpus, embedder.name] = _matrix(graph, corpus, embedder, wishes.memories)
+    places, starts, matrix = graph.cache[corpus, embedder.name]
     if not len(places):
         return None
+    each = matrix @ embedder.embed([query])[0]
+    whole = each[starts]
+    each[starts[np.diff(starts, append=len(each)) > 1]] = -1
     cosines = np.zeros(corpus.size, np.float32)
-    cosines[places] = np.maximum(matrix @ embedder.embed([query])[0], 0).round(4)
+    cosines[places] = np.maximum((whole + np.maximum.reduceat(each, starts)) / 2, 0).round(4)
     return cosines
 
 
-def _matrix(graph: Graph, corpus: Corpus, model: str, memories: frozenset[str]) -> tuple[Places, NDArray[np.float32]]:
+def passages_of(node: Node) -> list[str]:
+    """What is embedded: the whole text and, for a rule, each sentence too, since one may hold the answer alone."""
+    sentences = [each for each in _SENTENCE_END.split(node.text) if len(each) > 15] if node.tier else []
+    return [searchable_text(node) or "", *(re.sub(r"[`*#>|]+|^\s*- ", " ", each) for each in sentences[:_SENTENCES])]
+
+
+def _matrix(
+    graph: Graph, corpus: Corpus, embedder: "Embedder", memories: frozenset[str]
+) -> tuple[Places, Places, Scores]:
+    """The places that have vectors, the row at which each one's begin, and the rows."""
     places = np.flatnonzero(corpus.visible & np.isin(corpus.memory, [MEMORIES.index(each) for each in memories]))
     place_of = dict(zip(corpus.column("seq", places).tolist(), places.tolist(), strict=True))
-    rows = vectors.of_rows(graph.db, model, list(place_of))
-    flat = np.frombuffer(b"".join(vector for _, vector in rows), STORED).astype(np.float32)
-    return np.array([place_of[seq] for seq, _ in rows], np.intp), flat.reshape(len(rows), -1 if rows else 0)
+    rows = vectors.of_rows(graph.db, embedder.name, list(place_of))
+    matrix = np.frombuffer(b"".join(data for _, data in rows), STORED).astype(np.float32).reshape(-1, embedder.size)
+    counts = np.array([len(data) // (STORED.itemsize * embedder.size) for _, data in rows], np.intp)
+    return np.array([place_of[seq] for seq, _ in rows], np.intp), np.cumsum(counts) - counts, matrix

@@ -24,7 +24,7 @@ from lorepath.text.analysis import stem, term_counts, terms
 from lorepath.text.english import TIME_WORDS
 
 # A posting is 32 bits: the document's offset in its block, and above it the term's count.
-POSTING_BITS = 13
+POSTING_BITS = 14
 POSTING_BLOCK = 1 << POSTING_BITS
 _MAX_COUNT = (1 << (32 - POSTING_BITS)) - 1
 DOC_BLOCK = 512
@@ -38,7 +38,7 @@ DOC = np.dtype(
 )
 UNDATED = -(1 << 60)
 """Added to the time at which an undated node was stored, so that it sorts as the oldest and can still expire."""
-RETIRED, OFF_PATH, ERASED, LASTING, ASKS, TELLS_TIME = 1, 2, 4, 8, 16, 32
+RETIRED, OFF_PATH, ERASED, LASTING, ASKS, TELLS_TIME, SPOKEN = 1, 2, 4, 8, 16, 32, 64
 
 # The kinds that ranking tells apart, by their stored code. Append only; any other kind is 0.
 KIND_CODES = {
@@ -141,6 +141,7 @@ class IndexWriter:
         group = node.thread if node.memory == "conversation" else node.id if node.kind == "decision" else node.within
         flags = (OFF_PATH if row.step == ABANDONED else 0) | (LASTING if is_lasting(row.kind, row.origin) else 0)
         flags |= _traits(node.text, counts) if node.kind == "turn" else 0
+        flags |= SPOKEN if node.speaker else 0
         keys = (int(node.id, 16), _time(row), int(group or "0", 16), _resource(node.path, node.labels))
         codes = (KIND_CODES.get(node.kind, 0), TIER_CODES.get(node.tier or "", 0), flags, 0)
         pending.columns.append((*keys, row.seq, row.born, length, *codes))

@@ -19,7 +19,9 @@ from lorepath.store.sqlite import APPLICATION_ID, Sqlite
 try:
     import psycopg
 except ImportError as error:
-    raise StoreError("PostgreSQL needs the `postgres` extra: pip install '.[postgres]' in Lorepath's folder.") from error
+    raise StoreError(
+        "PostgreSQL needs the `postgres` extra: pip install '.[postgres]' in Lorepath's folder."
+    ) from error
 
 _SCHEMA = "lorepath"
 _CONNECT_SECONDS = 5
@@ -47,10 +49,21 @@ class Postgres:
         user, _, password = credentials.partition(":")
         passwords = [password, *re.findall(r"password=([^&]+)", rest)]
         self.location = f"{scheme}://{user + '@' if user and '?' not in user else ''}{place.partition('?')[0]}"
-        self.column_types = {"key": "BIGINT PRIMARY KEY", "int": "BIGINT", "text": 'TEXT COLLATE "C"', "blob": "BYTEA", "clustered": ""}
+        self.column_types = {
+            "key": "BIGINT PRIMARY KEY",
+            "int": "BIGINT",
+            "text": 'TEXT COLLATE "C"',
+            "blob": "BYTEA",
+            "clustered": "",
+        }
         self._address, self._wait_seconds = address, wait_seconds
         # Its pieces too, because a password that is not escaped is cut up and quoted back as a host or a port.
-        pieces = {piece for each in passwords for form in (each, unquote(each)) for piece in (form, *re.split("[@/:?#%]", form))}
+        pieces = {
+            piece
+            for each in passwords
+            for form in (each, unquote(each))
+            for piece in (form, *re.split("[@/:?#%]", form))
+        }
         self._secrets = sorted(filter(None, pieces), key=len, reverse=True)
         self._connection: psycopg.Connection[Any] | None = None
         self._was_reached = False
@@ -59,7 +72,11 @@ class Postgres:
         return True
 
     def begin(self, *, write: bool) -> None:
-        start = f"BEGIN; SELECT pg_advisory_xact_lock({APPLICATION_ID})" if write else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        start = (
+            f"BEGIN; SELECT pg_advisory_xact_lock({APPLICATION_ID})"
+            if write
+            else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        )
         deadline = time.monotonic() + min(self._wait_seconds, _RECONNECT_SECONDS)
         while True:
             try:
@@ -145,7 +162,11 @@ class Postgres:
             for table in schema.DURABLE_TABLES:
                 copy.execute(f"DELETE FROM {table}")
                 self.execute(f"DECLARE copying NO SCROLL CURSOR FOR SELECT * FROM {table}")
-                while rows := self._current().execute(f"FETCH {_COPY_ROWS} FROM copying".encode(), prepare=False).fetchall():
+                while (
+                    rows := self._current()
+                    .execute(f"FETCH {_COPY_ROWS} FROM copying".encode(), prepare=False)
+                    .fetchall()
+                ):
                     copy.execute_many(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
                 self.execute("CLOSE copying")
             replay(copy, copy)
@@ -165,9 +186,16 @@ class Postgres:
 
     def _open(self) -> psycopg.Connection[Any]:
         if self._connection is None:
-            self._connection = psycopg.connect(self._address, autocommit=True, connect_timeout=_CONNECT_SECONDS, client_encoding="UTF8")
+            self._connection = psycopg.connect(
+                self._address, autocommit=True, connect_timeout=_CONNECT_SECONDS, client_encoding="UTF8"
+            )
             # Every statement is written for an index, and statistics lag behind a backfill.
-            settings = f"search_path = {_SCHEMA}", f"lock_timeout = {max(1, int(self._wait_seconds * 1000))}", "enable_seqscan = off", "jit = off"
+            settings = (
+                f"search_path = {_SCHEMA}",
+                f"lock_timeout = {max(1, int(self._wait_seconds * 1000))}",
+                "enable_seqscan = off",
+                "jit = off",
+            )
             self._connection.execute("; ".join(f"SET {each}" for each in settings).encode())
             self._was_reached = True
         return self._connection

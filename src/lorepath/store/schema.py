@@ -44,7 +44,7 @@ CREATE TABLE shards (
 CREATE TABLE docs (
     shard {int}, block {int}, version {int} NOT NULL, data {blob} NOT NULL, PRIMARY KEY (shard, block));
 CREATE TABLE postings (
-    shard {int}, block {int}, term {text}, data {blob} NOT NULL, PRIMARY KEY (shard, block, term)) {clustered};
+    shard {int}, block {int}, term {text}, data {blob} NOT NULL, PRIMARY KEY (shard, block, term));
 CREATE TABLE projects (key {text} PRIMARY KEY, name {text} NOT NULL, merged_into {text}, excluded {int} NOT NULL);
 CREATE TABLE aliases (alias {text}, project {text}, seq {int} NOT NULL, PRIMARY KEY (alias, project));
 CREATE INDEX aliases_by_project ON aliases (project);

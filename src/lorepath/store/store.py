@@ -27,7 +27,9 @@ def connect(address: str | Path | None, wait_seconds: float = WAIT_SECONDS) -> D
 
         return Postgres(str(address), wait_seconds)
     if "://" in str(address):
-        raise StoreError(f"A store is a file or a postgresql:// address, and not {str(address).partition('://')[0]}://.")
+        raise StoreError(
+            f"A store is a file or a postgresql:// address, and not {str(address).partition('://')[0]}://."
+        )
     return Sqlite(Path(address).expanduser().absolute(), wait_seconds)
 
 

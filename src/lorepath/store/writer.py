@@ -1,5 +1,6 @@
 """Turns nodes into events. Everything is redacted here, and what is already known adds nothing."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -16,6 +17,7 @@ from lorepath.text.arguments import storable
 from lorepath.text.redaction import redact, redact_values
 
 _BOOKKEEPING = ("link", "thread")
+_HASH_OR_UUID = re.compile(r"[0-9a-f-]*")
 _redact_name = lru_cache(maxsize=4096)(lambda text: redact(storable(text)))
 
 
@@ -31,7 +33,7 @@ def redacted(node: Node) -> Node:
         quote=node.quote and _storable(node.quote),
         speaker=node.speaker and _redact_name(node.speaker),
         path=node.path and _redact_name(node.path),
-        ref=node.ref and redact(node.ref),
+        ref=node.ref if node.ref is None or _HASH_OR_UUID.fullmatch(node.ref) else _storable(node.ref),
         task=node.task and _redact_name(node.task),
         labels=tuple(map(_redact_name, node.labels)),
         keywords=tuple(map(_storable, node.keywords)),
@@ -145,9 +147,9 @@ class Writer:
         return stored.thread != node.thread or (node.inherited and not stored.inherited)
 
     def _not_forgotten(self, scope: str, nodes: list[Node]) -> list[Node]:
-        buried = tombstones.buried(self.db, (key for node in nodes for key in tombstones.keys_of(scope, node)))
-        kept = [node for node in nodes if not buried or buried.isdisjoint(tombstones.keys_of(scope, node))]
-        self.changes["forgotten"] += sum(map(_is_an_item, nodes)) - sum(map(_is_an_item, kept)) if buried else 0
+        kept = tombstones.not_forgotten(self.db, scope, nodes)
+        if len(kept) < len(nodes):
+            self.changes["forgotten"] += sum(map(_is_an_item, nodes)) - sum(map(_is_an_item, kept))
         return kept
 
     def _has_expired(self, scope: str, node: Node) -> bool:

@@ -6,7 +6,7 @@ after a few substring searches.
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from lorepath.text.assigned_secrets import NAMES, assigned_secrets, is_placeholder
@@ -141,12 +141,16 @@ def redact(text: str) -> str:
     return text
 
 
+# Keys, tool names and paths come up again and again.
+_redact_short = lru_cache(maxsize=4096)(redact)
+
+
 def redact_values(value: Any) -> Any:
     """`redact` over every string of a JSON value, and over a value whose key names a secret."""
     if isinstance(value, str):
-        return redact(value)
+        return _redact_short(value) if len(value) < 100 else redact(value)
     if isinstance(value, dict):
-        return {redact(str(key)): _under_key(str(key), child) for key, child in value.items()}
+        return {_redact_short(str(key)): _under_key(str(key), child) for key, child in value.items()}
     if isinstance(value, list | tuple):
         return [redact_values(child) for child in value]
     return value

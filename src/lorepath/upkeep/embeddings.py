@@ -2,11 +2,12 @@
 
 import os
 
+import numpy as np
+
 from lorepath.errors import ModelError
 from lorepath.model.reports import Progress
 from lorepath.model.vocabulary import memory_of
 from lorepath.store import vectors
-from lorepath.store.index import searchable_text
 from lorepath.store.rows import load
 from lorepath.store.schema import set_meta
 from lorepath.workspace.workspace import Workspace
@@ -21,7 +22,7 @@ def build_vectors(workspace: Workspace, progress: Progress | None) -> None:
     if not wanted:
         return
     from lorepath.search.embedding import load as load_model
-    from lorepath.search.semantic import STORED
+    from lorepath.search.semantic import STORED, passages_of
 
     try:
         embedder = load_model(download=True)
@@ -41,7 +42,9 @@ def build_vectors(workspace: Workspace, progress: Progress | None) -> None:
                 nodes = load(db, vectors.lacking(db, scope, kind, embedder.name, after, _BATCH))
             if not nodes:
                 break
-            made = embedder.embed([searchable_text(each.node) or "" for each in nodes]).astype(STORED)
+            passages = [passages_of(each.node) for each in nodes]
+            rows = embedder.embed([text for texts in passages for text in texts]).astype(STORED)
+            made = np.split(rows, np.cumsum([len(texts) for texts in passages[:-1]], dtype=int))
             with workspace.store.writing() as log:
                 vectors.save(
                     log.db, embedder.name, ((each.seq, row.tobytes()) for each, row in zip(nodes, made, strict=True))

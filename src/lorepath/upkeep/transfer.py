@@ -81,6 +81,8 @@ def _lines(workspace: Workspace, graph: Graph, whole_store: bool, report: Transf
     yield Line(type="header", format=FORMAT, version=VERSION)
     # A pass of its own, because a node's later revision can withhold an earlier one.
     withheld = {each for page in pages() for each in _withheld(workspace, graph, page)}
+    if withheld:
+        withheld |= _named_only_by(withheld, chain.from_iterable(pages()))
     for event in chain.from_iterable(pages()):
         payload: Payload | None = event.payload
         if _reveals(event.payload, withheld):
@@ -96,6 +98,17 @@ def _lines(workspace: Workspace, graph: Graph, whole_store: bool, report: Transf
     for place, project, state in cursors:
         if project in complete and (whole_store or project in graph.view.scopes):
             yield Line(type="cursor", scope=project, place=place, state=state)
+
+
+def _named_only_by(withheld: set[str], events: Iterator[Event]) -> set[str]:
+    """An implied node has no labels, but its name is text from whatever named it."""
+    implied, hidden, shown = set[str](), set[str](), set[str]()
+    for node in (each.payload for each in events if isinstance(each.payload, Node)):
+        if node.implied:
+            implied.add(node.id)
+        named = hidden if node.id in withheld else shown
+        named.update(end for link in node.links for end in (link.source, link.target))
+    return (implied & hidden) - shown
 
 
 def _reveals(payload: Payload, withheld: set[str]) -> bool:

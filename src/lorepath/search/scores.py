@@ -1,0 +1,159 @@
+"""The score of any document for one query, on one scale for all memories: about 1 when every word matches.
+
+Its *base* is its BM25 score and what its neighbours lend it, which is cheap for all documents at once. The rest
+(proximity, its group, speaker, date and kind) is worked out only where the base is high enough to matter.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lorepath.search.corpus import Corpus, Mask, Places, Scores
+from lorepath.search.layout import Layout
+from lorepath.search.query import Query, idf
+from lorepath.search.tuning import Tuning
+from lorepath.store.index import KIND_CODES
+
+# Which of the rarest terms a document has is kept as one bit each.
+_TRACKED_TERMS = 12
+# The turns that count as near, by their distance. The first two are the text itself and the turn before.
+_WINDOW = np.array([0, -1, -2, -3, -4, 1, 2, 3])
+_TINY = np.finfo(np.float32).tiny
+_BARELY = np.float32(1e-6)
+
+
+class Scored(NamedTuple):
+    places: Places
+    scores: Scores
+    parts: dict[str, NDArray[Any]]
+
+
+class Scorer:
+    def __init__(self, corpus: Corpus, layout: Layout, query: Query, tuning: Tuning, meaning: Scores | None) -> None:
+        self._corpus, self._layout, self._query, self._tuning, self._meaning = corpus, layout, query, tuning, meaning
+        self._own = np.zeros(corpus.size, np.float32) if meaning is None else meaning.copy()
+        self._has = np.zeros(corpus.size, np.uint16)
+        self._group_has = np.zeros(corpus.group_count, np.uint16)
+        self._shares = np.zeros(1, np.float32)
+        """For each set of tracked terms, its share of the query."""
+        self._match()
+        self._group_has[0] = len(self._shares) - 1
+        self._by_group = self._match_groups()
+        self._timely = query.timeliness()
+        self._timed = tuning.timed + tuning.timed_when_asked * query.asks_when if layout.has_turns else 0.0
+        self._scale = (1 + tuning.nearby) * (1 + tuning.together) + tuning.group
+        self.base = self._with_lent()
+        """Above zero for every match, and for nothing else."""
+
+    def at(self, places: Places) -> Scored:
+        layout, tuning = self._layout, self._tuning
+        base, own, groups = self.base[places], self._own[places], self._corpus.group[places]
+        nearby, together = self._coverage(places)
+        by_group = np.where(groups > 0, self._by_group[groups], base)
+        parts = {"words": own, "neighbours": base - own, "group": by_group, "nearby": nearby, "together": together}
+        scores = (base + tuning.nearby * nearby) * (1 + tuning.together * together) + tuning.group * by_group
+        if self._meaning is not None:
+            parts |= {"words": own - self._meaning[places], "meaning": self._meaning[places]}
+        if self._timely is not None:
+            fit = parts["date"] = self._timely[places]
+            scores = (scores + tuning.period_alone * fit * layout.is_turn[places]) * (1 + tuning.period * fit)
+        if self._query.speakers:
+            spoke = np.isin(places, np.concatenate(self._query.speakers), kind="table")
+            parts["speaker"] = np.where(spoke, np.float32(tuning.speaker), np.float32(1))
+            scores *= parts["speaker"]
+        parts["prior"] = layout.prior(places, self._timed)
+        return Scored(places, scores * parts["prior"] / self._scale, parts)
+
+    def able_to_reach(self, score: float, among: Mask | None) -> Places:
+        """The matches that could have this score, were the parts not yet worked out at their best."""
+        tuning, total = self._tuning, self._before_priors(score)
+        # First by group: no window of turns covers more of the query than its whole thread does.
+        covered = self._shares.take(self._group_has)
+        gain = 1 + tuning.together * covered
+        rest = total - tuning.nearby * covered * gain
+        needed = (rest - tuning.group * self._by_group) / gain
+        needed[0] = rest[0] / (gain[0] + tuning.group)
+        reached = self.base >= np.repeat(np.maximum(needed, _TINY), self._layout.group_sizes)
+        places = np.flatnonzero(reached if among is None else reached & among)
+        # Then one by one, with what the text itself and the one before it cover.
+        base, groups = self.base.take(places), self._corpus.group.take(places)
+        together = self._shares.take(self._has.take(places) | self._has.take(places - 1))
+        by_group = np.where(groups > 0, self._by_group.take(groups), base)
+        most = (base + tuning.nearby * covered.take(groups)) * (
+            1 + tuning.together * together
+        ) + tuning.group * by_group
+        return places.compress(most >= total)
+
+    def _before_priors(self, score: float) -> float:
+        """The least that words must give for this score, less a margin for rounding."""
+        tuning = self._tuning
+        total = score * self._scale / (1 + self._timed) / (max(tuning.speaker, 1) if self._query.speakers else 1)
+        return (total if self._timely is None else total / (1 + tuning.period) - tuning.period_alone) - 1e-4
+
+    def _match(self) -> None:
+        query = self._query
+        for bit, term in enumerate(query.found):
+            impact, weight = query.impacts[term], np.float32(query.weights[term] / query.ideal)
+            np.add.at(self._own, impact.places, weight * impact.in_text)
+            if bit < _TRACKED_TERMS:
+                np.add.at(self._has, impact.places, np.uint16(1 << bit))
+                self._group_has |= (impact.in_group > 0) * np.uint16(1 << bit)
+                self._shares = np.minimum(np.concatenate([self._shares, self._shares + weight]), 1)
+
+    def _match_groups(self) -> Scores:
+        """BM25 of each whole thread, document and decision, brought to the scale of a single text."""
+        query, groups = self._query, self._layout.groups
+        scores, ideal = np.zeros(self._corpus.group_count, np.float32), 0.0
+        for term, weight in query.asked.items():
+            impact = query.impacts.get(term)
+            rarity = weight * idf(groups, max(impact.groups if impact else 0, min(1, groups)))
+            ideal += rarity
+            if impact:
+                scores += np.float32(rarity) * impact.in_group
+        return scores * np.float32(sum(query.weights.values()) / query.ideal / (ideal or 1))
+
+    def _with_lent(self) -> Scores:
+        layout, own = self._layout, self._own
+        base = own.copy()
+        for step, share in layout.lending if layout.has_turns else ():
+            giving, taking = (
+                (slice(None, -step), slice(step, None)) if step > 0 else (slice(-step, None), slice(None, step))
+            )
+            base[taking] += np.multiply(own[giving], share, out=layout.scratch[: len(share)])
+        if len(layout.decisions):
+            self._lend_to_decisions(base)
+        if self._timely is not None:
+            # A turn from the very day that was asked about is worth seeing even if it shares no word.
+            base += _BARELY * ((self._timely > 0) & layout.is_turn)
+        if self._corpus.count < self._corpus.size:
+            base *= self._corpus.visible
+        return base
+
+    def _lend_to_decisions(self, base: Scores) -> None:
+        """A decision is found through its parts, so only the best is listed too, and only if it says more."""
+        corpus, own, decisions = self._corpus, self._own, self._layout.decisions
+        groups = corpus.group[decisions]
+        held = np.full(corpus.group_count, -1, np.float32)
+        held[groups] = own[decisions]
+        parts = np.flatnonzero(own > 0)
+        parts = parts[(held[corpus.group[parts]] >= 0) & (corpus.kind[parts] != KIND_CODES["decision"])]
+        wholes = corpus.group[parts]
+        best, has = np.zeros(corpus.group_count, np.float32), np.zeros(corpus.group_count, np.uint16)
+        np.maximum.at(best, wholes, own[parts])
+        is_best = own[parts] == best[wholes]
+        np.bitwise_or.at(has, wholes[is_best], self._has[parts[is_best]])
+        lent, had = best[groups], own[decisions]
+        base[decisions] = np.maximum(lent, had) + 0.25 * np.minimum(lent, had) + 1e-4 * (lent > 0)
+        self._has[decisions] |= has[groups]
+        base[parts[~is_best | (own[parts] <= held[wholes])]] = 0
+
+    def _coverage(self, places: Places) -> tuple[Scores, Scores]:
+        """The share of the query within a few turns of each place, and within it and the turn before."""
+        if not self._layout.has_turns:
+            own = self._shares.take(self._has[places])
+            return own, own
+        around, stretch = places + _WINDOW[:, None], self._layout.stretch
+        same = stretch.take(around, mode="wrap") == stretch[places]
+        has = self._has.take(around, mode="clip") * same
+        return self._shares[np.bitwise_or.reduce(has)], self._shares[has[0] | has[1]]
