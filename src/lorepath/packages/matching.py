@@ -31,6 +31,8 @@ SHARES = dict(zip(SECTIONS.values(), (0.2, 0.25, 0.25, 0.2), strict=True))
 FLOOR, RELATIVE_FLOOR = 0.11, 0.22
 _PATH_LIKE = re.compile(r"[\w.-]*(?:[/\\][\w.-]+)+|[\w-]+\.\w{1,8}\b")
 _NAMED_FILES = 8
+# Looking for what overrides an observation takes a search of its own, so only the best are judged.
+_JUDGED = 8
 _DECISIONS_PER_FILE = 500
 
 
@@ -61,7 +63,7 @@ def candidates_of(
     if any(each.tier for each in items):
         from lorepath.persona.observations import with_conflicts
 
-        marked = {each.id: each for each in with_conflicts(graph, [each for each in items if each.tier])[0]}
+        marked = {each.id: each for each in with_conflicts(graph, [each for each in items if each.tier][:_JUDGED])[0]}
         items = [marked.get(each.id, each) for each in items]
     first_of_thread: dict[str | None, float] = {}
     for hit, item in zip(others, items, strict=True):
