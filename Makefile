@@ -3,6 +3,8 @@ PYTHON ?= python3
 DEV := .venv/bin
 DEMO := .venv-demo/bin
 ISOLATED := scripts/isolated
+# The embedding model is kept with the environment, since each run has a new home.
+export HF_HOME ?= $(CURDIR)/.venv/models
 
 .PHONY: test lint demo docs bench soak
 
@@ -20,6 +22,18 @@ demo: .venv-demo/ready
 		$(DEMO)/lorepath ingest --history; echo; \
 		$(DEMO)/lorepath recall "change how the search index is stored" --max-tokens 1200; echo; \
 		$(DEMO)/lorepath why "one SQLite file" -k 1'
+
+docs: .venv/ready
+	$(ISOLATED) $(DEV)/python scripts/reference.py
+
+soak: .venv/ready
+	LOREPATH_SOAK=1 $(ISOLATED) $(DEV)/pytest -q -s tests/faults tests/fuzz
+
+bench: .venv/ready
+	$(DEV)/pip install -q -c constraints.txt -e '.[bench]'
+	$(ISOLATED) $(DEV)/python -m bench.quality
+	$(ISOLATED) $(DEV)/python -m bench.grounding
+	$(ISOLATED) $(DEV)/python -m bench.speed
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -16,13 +16,13 @@ _UUID_START = re.compile(rb"[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-)")
 class Prose:
     """Words drawn with the frequencies that they have in the real decision records and conversations."""
 
-    def __init__(self) -> None:
+    def __init__(self, seed: int = 0) -> None:
         texts = [each.read_text("utf-8")[:60_000] for each in sorted((corpus.folder() / "adr").rglob("*.md"))]
         for source in sorted((corpus.folder() / "locomo").glob("*.jsonl")):
             texts += [json.loads(line)["content"] for line in source.read_text("utf-8").splitlines()]
         counts = Counter(word for text in texts for word in re.findall(r"\b[a-z]{1,20}\b", text.lower()))
         self._words, self._weights = list(counts), list(accumulate(counts.values()))
-        self.random = random.Random(0)
+        self.random = random.Random(seed)
 
     def words(self, number: int) -> list[str]:
         return self.random.choices(self._words, cum_weights=self._weights, k=number)
@@ -31,8 +31,13 @@ class Prose:
         return " ".join(self.words(self.random.randint(8, 32)))
 
     def query(self) -> str:
-        """Two to eight words. Every engine is spared the stop words."""
-        return " ".join([each for each in self.words(60) if each not in STOP_WORDS][: self.random.randint(2, 8)])
+        """Two to eight words, at least one of which is not a stop word."""
+        words = self.words(self.random.randint(2, 8))
+        return " ".join(words) if without_stop_words(" ".join(words)) else self.query()
+
+
+def without_stop_words(query: str) -> str:
+    return " ".join(each for each in query.split() if each not in STOP_WORDS)
 
 
 def write_chat(path: Path, prose: Prose, items: int) -> None:

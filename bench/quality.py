@@ -52,7 +52,7 @@ def fts5(sets: list) -> tuple[float, float]:
             )
 
         def find(number: int, question: str) -> list[str]:
-            words = [word for word in "".join(c if c.isalnum() else " " for c in question).split()]
+            words = "".join(c if c.isalnum() else " " for c in question).split()
             match = " OR ".join(
                 f'"{word}"' for word in words if query_terms(word).keys() & query_terms(question).keys()
             )

@@ -27,6 +27,7 @@ from lorepath.upkeep.synthetic import Synthetic
 
 LOREPATH = str(Path(sys.executable).with_name("lorepath"))
 QUERIES = 200
+SPARED = "SQLite FTS5, spared the stop words"
 
 
 def p95(run: Callable[[str], object], inputs: list[str]) -> float:
@@ -68,6 +69,8 @@ def other_engines(texts: list[str], queries: list[str]) -> dict[str, float]:
         db.executemany("INSERT INTO t VALUES (?)", ((each,) for each in texts))
         sql = "SELECT text FROM t WHERE t MATCH ? ORDER BY bm25(t) LIMIT 10"
         times = {"SQLite FTS5": p95(lambda query: db.execute(sql, (" OR ".join(query.split()),)).fetchall(), queries)}
+        spared = list(map(inputs.without_stop_words, queries))
+        times[SPARED] = p95(lambda query: db.execute(sql, (" OR ".join(query.split()),)).fetchall(), spared)
     index = tantivy.Index(tantivy.SchemaBuilder().add_text_field("text", stored=True, tokenizer_name="en_stem").build())
     writer = index.writer()
     for each in texts:
@@ -90,11 +93,19 @@ def other_engines(texts: list[str], queries: list[str]) -> dict[str, float]:
 
 def search(work: Path, items: int) -> None:
     memory, queries = filled(work, str(work / f"search-{items}.db"), items)
-    own = {"Lorepath `search`": p95(memory.search, queries), "Lorepath `recall`": p95(memory.recall, queries)}
+    # Warm means that the process has served other queries, not that it has seen these.
+    prose = inputs.Prose(seed=1)
+    warming, fresh = ([prose.query() for _ in range(count)] for count in (1000, QUERIES))
+    for query in warming:
+        memory.search(query)
+    own = {"Lorepath `search`": p95(memory.search, queries), "Lorepath `recall`": p95(memory.recall, fresh)}
     texts = [json.loads(line)["content"] for line in (work / f"chat-{items}.jsonl").read_text("utf-8").splitlines()]
     times = other_engines(texts, queries) | own
-    rows = [(name, f"{ms:.2f}", f"{times['SQLite FTS5'] / ms:.1f}×") for name, ms in times.items()]
-    table(f"Warm search, {items:,} items", ("", "p95, ms", "Faster than FTS5"), rows)
+    rows = [
+        (name, f"{ms:.2f}", f"{times['SQLite FTS5'] / ms:.1f}×", f"{times[SPARED] / ms:.1f}×")
+        for name, ms in times.items()
+    ]
+    table(f"Warm search, {items:,} items", ("", "p95, ms", "Against FTS5", "Against FTS5 spared"), rows)
 
 
 def cold(work: Path, items: int) -> None:

@@ -1,5 +1,7 @@
 """The `lorepath` command: parse, call `Memory`, print."""
 
+import gc
+import os
 import sys
 
 
@@ -7,12 +9,23 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # Nothing here needs parallel linear algebra, and starting its threads is a large part of loading numpy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading modules makes many objects and no garbage. Freezing them at the end spares the last collection.
+    gc.set_threshold(100_000)
+    try:
+        _run(sys.argv[1:])
+    finally:
+        gc.freeze()
+
+
+def _run(arguments: list[str]) -> None:
     # A hook must exit 0 whatever it is given, and runs before every prompt, so it does without click.
-    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
+    if arguments[:1] == ["hook"] and not {"-h", "--help"}.intersection(arguments):
         from lorepath.hooks.entry import run
 
-        run(sys.argv[2:])
-        return
-    from lorepath.cli.root import root
+        run(arguments[1:])
+    else:
+        from lorepath.cli.root import root
 
-    root(prog_name="lorepath")
+        root(prog_name="lorepath")

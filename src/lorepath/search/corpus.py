@@ -6,11 +6,13 @@ turns are neighbours. What the view hides is masked here, before anything is cou
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lorepath.errors import StoreError
 from lorepath.model.vocabulary import MEMORIES, memory_of
 from lorepath.store import index
 from lorepath.store.graph import Graph
@@ -28,10 +30,13 @@ class Corpus:
         view = graph.view
         shards = index.shards_of(graph.db, view.scopes)
         self.shards = [each for each in shards if each.memory in memories and each.checkout in view.checkouts]
-        parts = [_columns(graph, shard) for shard in self.shards]
-        self._docs = parts[0] if len(parts) == 1 else np.frombuffer(b"".join(part.data for part in parts), DOC)
+        blocks = [_blocks(graph, shard) for shard in self.shards]
+        self._docs = np.frombuffer(b"".join(chain.from_iterable(blocks)), DOC)
         self.size = len(self._docs)
-        self._starts = np.cumsum([0, *map(len, parts)])
+        self._starts = np.cumsum([0, *(shard.docs for shard in self.shards)])
+        if self.size != self._starts[-1]:
+            raise StoreError("The search index is damaged. Run `lorepath doctor --rebuild`.")
+        parts = np.split(self._docs, self._starts[1:-1]) if self.shards else []
 
         kind = self._docs["kind"].copy()
         groups, self.group_count = _numbered(self._docs["group"])
@@ -99,17 +104,13 @@ def corpus_of(graph: Graph, memories: Sequence[str]) -> Corpus:
     return corpus
 
 
-def _columns(graph: Graph, shard: Shard) -> NDArray[Any]:
+def _blocks(graph: Graph, shard: Shard) -> list[bytes]:
     """A shard's documents. Only the blocks written since the last call are read."""
-    version, data = graph.lasting_cache.get((DOC, shard.id), (-1, b""))
+    version, blocks = graph.lasting_cache.get((DOC, shard.id), (-1, {}))
     if version != shard.version:
-        fresh = bytearray(shard.docs * DOC.itemsize)
-        fresh[: len(data)] = data
-        for block, content in index.read_columns(graph.db, shard, version):
-            start = block * index.DOC_BLOCK * DOC.itemsize
-            fresh[start : start + len(content)] = content
-        graph.lasting_cache[DOC, shard.id] = version, data = shard.version, fresh
-    return np.frombuffer(data, DOC)
+        blocks.update(index.read_columns(graph.db, shard, version))
+        graph.lasting_cache[DOC, shard.id] = shard.version, blocks
+    return list(blocks.values())
 
 
 def _numbered(groups: NDArray[np.int64]) -> tuple[Places, int]:

@@ -39,7 +39,7 @@ class Tuning(Struct, frozen=True):
     """For a turn that says when something happened, and more when that is the question."""
 
     misspelt: float = 0.8
-    meaning: float = 0.7
+    meaning: float = 1.0
     """With embeddings: for the cosine above `RELATED`."""
     abandoned: float = 0.7
     overtaking: float = 0.0

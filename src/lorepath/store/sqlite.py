@@ -11,6 +11,8 @@ from typing import Any
 from lorepath.errors import StoreError
 
 APPLICATION_ID = 0x4C4F5245  # "LORE"
+# Filling a large cache costs a one-off read more than it saves; a backfill gains from one.
+_READ_CACHE_KB, _WRITE_CACHE_KB = 3000, 32_000
 _RETRY_SECONDS = 0.005
 _UNSCRUBBED = "What was erased cannot be recalled, but is still on disk until `lorepath gc` has run."
 _REMEDIES = {
@@ -60,6 +62,7 @@ class Sqlite:
             connection = self._connection or self._connect(create=write)
             if write and not self._writable:
                 self._when_free(connection, "PRAGMA journal_mode = WAL")
+                connection.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KB}")
                 self._writable = True
             self._when_free(connection, "BEGIN IMMEDIATE" if write else "BEGIN")
         except sqlite3.Error as error:
@@ -168,7 +171,7 @@ class Sqlite:
             stub = self._path is not None and 0 < self._path.stat().st_size < 512
             if application != APPLICATION_ID and (application or tables or stub):
                 raise StoreError(f"The file {self.location} {_REMEDIES[sqlite3.SQLITE_NOTADB]}.")
-            for setting in ("synchronous = FULL", "secure_delete = ON", "cache_size = -32000"):
+            for setting in ("synchronous = FULL", "secure_delete = ON", f"cache_size = -{_READ_CACHE_KB}"):
                 connection.execute(f"PRAGMA {setting}")
             connection.execute("PRAGMA journal_size_limit = 16000000")
         except BaseException:

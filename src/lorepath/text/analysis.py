@@ -8,8 +8,8 @@ import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from itertools import chain
+from functools import cache, lru_cache
+from itertools import chain, filterfalse
 
 import Stemmer
 
@@ -99,7 +99,9 @@ def _framing_terms() -> frozenset[str]:
 
 class _ChunkTerms(dict[str, tuple[str, ...]]):
     def __missing__(self, chunk: str) -> tuple[str, ...]:
-        found = tuple(term for term, _ in _units(chunk))
+        word = chunk.rstrip(".,:;!?")
+        plain = word.isascii() and word.isalpha() and (word.islower() or word.istitle())
+        found = (stem(word),) if plain else tuple(term for term, _ in _units(chunk))
         if len(self) >= _CACHED_CHUNKS:
             self.clear()
         if len(chunk) <= _PATH_CHARS:
@@ -118,7 +120,7 @@ def terms(text: str) -> list[str]:
 def content_terms(text: str) -> list[str]:
     """The terms of the text in order, less its stop words."""
     stop = _stop_terms()
-    return [term for term in terms(text) if term not in stop]
+    return list(filterfalse(stop.__contains__, terms(text)))
 
 
 @cache
@@ -130,10 +132,15 @@ def term_counts(text: str) -> Counter[str]:
     return Counter(chain.from_iterable(map(_chunk_terms.__getitem__, text.split())))
 
 
+@lru_cache(maxsize=20_000)
+def _query_units(chunk: str) -> tuple[tuple[str, float], ...]:
+    return tuple(_units(chunk))
+
+
 def query_terms(query: str) -> dict[str, float]:
     """The distinct terms of a query with their weights. Stop words count only when it has nothing else."""
     weights: dict[str, float] = {}
     for chunk in dict.fromkeys(query.split()):
-        for term, weight in _units(chunk):
+        for term, weight in _query_units(chunk[: 4 * _PATH_CHARS]):
             weights[term] = max(weight, weights.get(term, 0.0))
     return {term: weight for term, weight in weights.items() if weight} or dict.fromkeys(weights, 1.0)

@@ -19,7 +19,7 @@ class Period(NamedTuple):
 
 @cache
 def _mention() -> re.Pattern[str]:
-    month = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)
+    month = "|".join(("sept", *(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)))
     day = r"(?:st|nd|rd|th)?"
     return re.compile(
         rf"""\b(?:(?P<cue>in|on|of|during|since|after|before|until|between|from|and|to)\ (?:the\ )?)?(?:
