@@ -1,6 +1,10 @@
+from random import Random
+
 import pytest
 
 import lorepath
+from lorepath.reasoning import followups
+from lorepath.reasoning.staleness import BELIEFS
 
 LINES = [f"setting_{number} = {number}" for number in range(1, 31)]
 
@@ -174,3 +178,45 @@ def test_a_decision_on_a_fact_falls_with_it(memory):
     decision = memory.decisions.record("Cache nearby", depends_on=memory.graph.fact("staging", "region", "eu"))
     memory.graph.fact("staging", "region", "us")
     assert stale(memory) == {decision}
+
+
+def test_a_decision_follows_the_record_that_it_depends_on_through_a_rename(repo, memory):
+    record = "# 1. Use a queue\n\n## Status\n\nAccepted\n\n## Decision\n\nWe will queue orders.\n"
+    repo.commit(files={"docs/adr/0001-queue.md": record})
+    memory.ingest()
+    own = memory.decisions.record("Drain it nightly", depends_on=memory.decisions.list()[0].id)
+    repo.git("mv", "docs/adr/0001-queue.md", "docs/adr/0001-order-queue.md")
+    repo.commit()
+    memory.ingest()
+    assert stale(memory) == set()
+    repo.commit(files={"docs/adr/0001-order-queue.md": record.replace("Accepted", "Deprecated")})
+    memory.ingest()
+    assert [(each.id, each.cause.endswith("that was deprecated")) for each in memory.decisions.stale()] == [(own, True)]
+    repo.git("rm", "docs/adr/0001-order-queue.md")
+    repo.commit()
+    memory.ingest()
+    assert "no longer holds" in memory.decisions.stale()[0].cause
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_starting_from_the_causes_finds_what_judging_every_belief_finds(repo, memory, clock, monkeypatch, seed):
+    random, made = Random(seed), []
+    repo.commit(files={"src/http.py": text(LINES)})
+    for number in range(40):
+        earlier = random.choice(made) if made else ()
+        options = {
+            "evidence": f"src/http.py:{random.choice((2, 11))}",
+            "depends_on": earlier,
+            "supersedes": random.choice(made) if made else (),
+            "assume": f"Load stays under {number}",
+            "review_by": random.choice(("2026-07-01", "2030-01-01")),
+        }
+        made.append(memory.decisions.record(f"Choice {number}", **dict(random.sample(sorted(options.items()), 2))))
+        if number % 9 == 0:
+            memory.decisions.confirm(random.choice(made), review_by="2026-08-01")
+    repo.write("src/http.py", text(edited(11)))
+    clock.advance(100)
+    found = memory.decisions.stale()
+    monkeypatch.setattr(followups, "suspects", lambda graph, _: graph.of_kind(*BELIEFS))
+    assert found
+    assert found == memory.decisions.stale()

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from lorepath.model.items import Item, extend
 from lorepath.model.nodes import Stored
 from lorepath.reasoning.answers import Affected
-from lorepath.reasoning.staleness import BELIEFS, WITHDRAWN, Staleness, label
+from lorepath.reasoning.staleness import WITHDRAWN, Staleness, label
+from lorepath.reasoning.suspects import suspects
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
 from lorepath.workspace.workspace import Workspace
@@ -41,7 +42,7 @@ def stale(workspace: Workspace, graph: Graph) -> list[Affected]:
     """The nearest to their cause come first."""
     staleness = Staleness(workspace, graph)
     found = []
-    for node_id, causes in staleness.causes(graph.of_kind(*BELIEFS)).items():
+    for node_id, causes in staleness.causes(suspects(graph, staleness)).items():
         through = [staleness.nodes[step] for step in causes[0].path[:STEPS_KEPT]]
         found.append(Reached(staleness.nodes[node_id], staleness.explain(causes), through))
     items = as_affected(staleness, graph, sorted(found, key=lambda each: (len(each.through), each.stored.recency)))

@@ -6,6 +6,7 @@ confirmation has waived.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from lorepath.model.nodes import Stored
 from lorepath.reasoning.citations import Checkout, Citation, Finding
 from lorepath.store.graph import Graph
 from lorepath.store.items import successors, to_items
-from lorepath.store.rows import rows_where
+from lorepath.store.rows import Row, load, rows_where
 from lorepath.text.excerpts import one_line
 from lorepath.workspace.workspace import Workspace
 
@@ -73,6 +74,10 @@ class Staleness:
             self.nodes |= fresh
             self._spread(fresh, grounds)
         return {each.id: self._causes[each.id] for each in asked if self._causes[each.id]}
+
+    def is_intact(self, stored: Stored) -> bool:
+        """Whether the lines that it cites, if any, are still there."""
+        return not any(self._citation_broken(stored))
 
     def successor_of(self, evidence: Stored) -> Citation | None:
         """The lines that now stand where changed evidence stood."""
@@ -132,14 +137,28 @@ class Staleness:
             if ground in found:
                 grounds[own].append(found[ground])
         for own, ground in needs:
-            if ground not in found and self._was_retired(ground):
-                self._lost[own].append(ground)
+            if ground not in found and (row := self._retired(ground)):
+                if moved := self._moved(row):
+                    grounds[own].append(moved)
+                else:
+                    self._lost[own].append(ground)
         return grounds
 
-    def _was_retired(self, node_id: str) -> bool:
-        """As opposed to forgotten, expired, hidden by policy, or only absent from this checkout."""
+    def _retired(self, node_id: str) -> Row | None:
+        """Its last revision, unless it is forgotten, expired, hidden by policy, or only absent from this checkout."""
         rows = [] if self._graph.view.historical else rows_where(self._graph.db, "id", [node_id])
-        return bool(rows) and all(row.ended_at is not None and row.kind != "erased" for row in rows)
+        return rows[-1] if rows and all(row.ended_at is not None and row.kind != "erased" for row in rows) else None
+
+    def _moved(self, retired: Row) -> Stored | None:
+        """A decision record's id comes from its file's name, so a renamed one is known by what it says."""
+        if (retired.kind, retired.origin) != ("decision", "document"):
+            return None
+        return self._records.get(_wording(load(self._graph.db, [retired])[0]))
+
+    @cached_property
+    def _records(self) -> dict[tuple[str, str | None, str], Stored]:
+        pages = self._graph.pages_of_kind("decision", origin="document")
+        return {_wording(each): each for page in pages for each in page}
 
     def _spread(self, fresh: dict[str, Stored], grounds: dict[str, list[Stored]]) -> None:
         confirmations = self._graph.linked(fresh, "in", "confirms")
@@ -201,6 +220,10 @@ class Staleness:
             root = self._workspace.root_of(stored.scope)
             self._checkouts[stored.scope] = Checkout(root) if root else None
         return self._checkouts[stored.scope]
+
+
+def _wording(stored: Stored) -> tuple[str, str | None, str]:
+    return stored.scope, stored.node.title, stored.node.text
 
 
 def _opposition(stored: Stored, opponents: Iterable[Stored]) -> Iterator[Cause]:

@@ -1,9 +1,10 @@
-"""Named queries on what decisions cite, for retention to keep it."""
+"""Named queries on what decisions cite and rest on, for retention and staleness."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from lorepath.model.nodes import ABANDONED
-from lorepath.store.database import Database
+from lorepath.store.database import Database, marks, query_in
 
 # CROSS JOIN fixes the order for SQLite: from the few decisions to the many events.
 _CITED = """
@@ -31,3 +32,15 @@ def cited_by_decisions(db: Database, scope: str, since: int | None) -> list[Cite
 
 def has_abandoned(db: Database, thread: str) -> bool:
     return bool(db.query("SELECT 1 FROM nodes WHERE thread = ? AND step = ? LIMIT 1", (thread, ABANDONED)))
+
+
+def bare_edges(db: Database, scopes: Iterable[str], relations: Sequence[str]) -> list[tuple[Any, ...]]:
+    """The source, relation and target of such edges, past and present, whoever may see them."""
+    sql = "SELECT g.source, g.relation, g.target FROM edges g CROSS JOIN nodes n WHERE n.seq = g.node"
+    return query_in(db, f"{sql} AND g.relation IN ({marks(relations)}) AND n.scope IN ({{}})", scopes, *relations)
+
+
+def bare_payloads(db: Database, scopes: Iterable[str], kinds: Sequence[str]) -> list[tuple[Any, ...]]:
+    """The id and payload of each current node of these kinds, whoever may see it."""
+    sql = "SELECT n.id, e.payload FROM nodes n JOIN events e ON e.seq = n.event WHERE n.ended_at IS NULL"
+    return query_in(db, f"{sql} AND n.kind IN ({marks(kinds)}) AND n.scope IN ({{}})", scopes, *kinds)
