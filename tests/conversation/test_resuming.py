@@ -1,10 +1,13 @@
 """Episodes, and the package from which work is resumed."""
 
+import os
+from datetime import datetime
+
 import pytest
 
 from lorepath import LorepathError
 from lorepath.text.tokens import count_tokens
-from tests.surroundings import chat
+from tests.surroundings import chat, write_lines
 
 PLAN = "# Cents\n## Context\n" + "Totals drift a little. " * 120 + "\n## Steps\n1. Convert the\n   ledger\n2. Round"
 
@@ -99,3 +102,21 @@ def test_latest_is_never_the_callers_own_thread(memory, monkeypatch):
     memory.threads.append("mine", "Carry on from the last session")
     monkeypatch.setenv("LOREPATH_THREAD", "mine")
     assert [each.text for each in memory.recall(thread="latest").items] == ["Mend the cart"]
+
+
+def test_an_undated_thread_is_as_old_as_its_file(memory):
+    def undated(name, day):
+        path = write_lines(f"{name}.jsonl", [{"thread": name, "role": "user", "content": f"Mend the {name}"}])
+        time = datetime.fromisoformat(f"{day}T00:00:00Z").timestamp()
+        os.utime(path, (time, time))
+        return path
+
+    def latest():
+        return memory.recall(thread="latest").items[0].text
+
+    memory.ingest(chat("dated.jsonl", "Mend the cart", day="2026-05-20"))
+    memory.ingest(undated("till", "2025-01-01"))
+    assert latest() == "Mend the cart"
+    memory.ingest(undated("shelf", "2026-05-25"))
+    memory.ingest(undated("door", "2026-05-22"))
+    assert latest() == "Mend the shelf"

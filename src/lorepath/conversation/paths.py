@@ -82,8 +82,26 @@ def latest(workspace: Workspace, graph: Graph) -> Stored | None:
         if own.isdisjoint((each.id, each.node.ref)) and not each.node.data.get("parent_thread")
     }
     times = threads.last_times(graph.db, others)
-    newest = sorted(times, key=times.__getitem__, reverse=True)
-    return next((others[each] for each in newest if window(graph, each, 1)), None)
+    best, best_time = None, (0, 0)
+    for each in sorted(times, key=times.__getitem__, reverse=True):
+        if best and times[each] <= best_time:
+            break
+        if events := window(graph, each, 1):
+            time, seq = times[each]
+            if events[-1].node.occurred_at is None:
+                time = min(time, _file_time(workspace, events[-1]))
+            if best is None or (time, seq) > best_time:
+                best, best_time = others[each], (time, seq)
+    return best
+
+
+def _file_time(workspace: Workspace, event: Stored) -> int:
+    """When its transcript last changed, which is all that dates an undated event. 0 if the file is gone."""
+    root = workspace.root_of(event.scope) or workspace.here.root
+    try:
+        return int(os.stat(root / event.node.path).st_mtime * 1000) if event.node.path else 0
+    except (OSError, ValueError):
+        return 0
 
 
 def ancestry(graph: Graph, event: str) -> list[str]:
