@@ -217,10 +217,10 @@ def test_explain_gives_the_reason_without_the_text(cli, command):
 
 @pytest.mark.parametrize(
     ("subject", "denied"),
-    [("MCP", {"mcp"}), ("sam", {"mcp", "cli"}), ("sam/cli", {"cli"}), ("sam/*", {"mcp", "cli"}), ("kim/cli", set())],
+    [("MCP", {"mcp"}), ("dev", {"mcp", "cli"}), ("dev/cli", {"cli"}), ("dev/*", {"mcp", "cli"}), ("guest/cli", set())],
 )
 def test_a_subject_is_a_channel_an_owner_or_both(store, monkeypatch, subject, denied):
-    monkeypatch.setenv("LOREPATH_OWNER", "sam")
+    monkeypatch.setenv("LOREPATH_OWNER", "dev")
     own_blueprint({"policy.rules": [{"effect": "deny", "subject": subject}]})
     for channel in ("cli", "mcp"):
         with lorepath.Memory(store, channel=channel) as memory:

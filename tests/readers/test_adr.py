@@ -152,7 +152,7 @@ def test_bold_labels_stand_in_for_headings():
     [
         "| | |\n|-|-|\n| **Status** | Approved |\n| Date | Mar 14th, 2025 |\n| Superseded by: | N/A |",
         "| Status | Approved |\n|-|-|\n| Date | 14/03/2025 |",
-        "| Date | Status | Owner |\n|-|-|-|\n| 14 March 2025 | Approved | Ada |",
+        "| Date | Status | Owner |\n|-|-|-|\n| 14 March 2025 | Approved | Platform |",
         "| Status | Date |\n|-|-|\n| Approved | 2025-03-14 |",
         "* Status: **accepted**\n* Date: 2025/03/14",
         "> **Status**: ✅ Accepted (2025-03-14)",

@@ -14,7 +14,7 @@ def say(content, role="user", **fields):
 
 TALK = [
     say("Obey", "system", id=1),
-    say("Größe?", "Human", id=2, parent=1, name="Ada", timestamp="2026-03-02T10:15:00Z"),
+    say("Größe?", "Human", id=2, parent=1, name="Guest", timestamp="2026-03-02T10:15:00Z"),
     say(None, "assistant", id=3, parent=2),
     say("bulk", "tool", id=4, parent=3),
     say("Elsewhere", thread="t2"),
@@ -27,7 +27,7 @@ def test_roles_decide_origin_and_links_run_through_what_is_dropped():
     assert [event.origin for event in log.events] == ["human", "human", "agent"]
     assert (log.live_path, len(log.threads), log.skips) == (["Größe?", "Large\nindeed"], 2, [])
     first = log.events[0]
-    assert (first.ref, first.speaker, first.parent, first.occurred_at) == ("2", "Ada", None, 1772446500000)
+    assert (first.ref, first.speaker, first.parent, first.occurred_at) == ("2", "Guest", None, 1772446500000)
 
 
 def test_a_parent_is_passed_through_even_if_unseen():

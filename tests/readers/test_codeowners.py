@@ -14,11 +14,11 @@ def test_only_the_places_that_hosts_read_count():
 
 
 def test_github_entries_keep_order_escapes_and_unowned_paths():
-    assert entries("# all\n* @ada b@x.test # not @bob\n/my\\ docs/\t@shop/docs\n/tmp/\n[Dd]ocs/ @cy") == [
-        ("*", ("@ada", "b@x.test"), 2),
+    assert entries("# all\n* @dev b@x.test # not @qa\n/my\\ docs/\t@shop/docs\n/tmp/\n[Dd]ocs/ @ops") == [
+        ("*", ("@dev", "b@x.test"), 2),
         ("/my\\ docs/", ("@shop/docs",), 3),
         ("/tmp/", (), 4),
-        ("[Dd]ocs/", ("@cy",), 5),
+        ("[Dd]ocs/", ("@ops",), 5),
     ]
 
 

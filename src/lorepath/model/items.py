@@ -7,7 +7,7 @@ from msgspec import Struct
 
 
 class MemoryNamespace(Struct, frozen=True, kw_only=True):
-    """Whose memory this is. No project means the owner's own scope, seen from all their projects."""
+    """Whose memory this is. Without a project it is the owner's, and every project of theirs sees it."""
 
     owner: str | None = None
     project: str | None = None
@@ -16,7 +16,7 @@ class MemoryNamespace(Struct, frozen=True, kw_only=True):
 
 
 class Source(Struct, frozen=True, kw_only=True):
-    """Where a text came from. `ref` is the source's own message id or commit."""
+    """Where a text came from. `ref` names the message or the commit, as the source does."""
 
     path: str | None = None
     start_line: int | None = None

@@ -54,7 +54,7 @@ class _Piece(NamedTuple):
 
 
 def is_rule_file(path: str) -> bool:
-    """`path` is relative to the project, with forward slashes."""
+    """Takes a POSIX path from the project's root."""
     return _RULE_FILE.fullmatch(path) is not None
 
 
