@@ -16,6 +16,8 @@ TokenCounter = Callable[[str], int]
 
 FILTER_PATH = Path(__file__).with_name("o200k.bloom")
 FILTER_BITS = 1 << 22
+# One false match can swallow many real tokens, so they must be rare: this many probes give one in 10,000.
+_PROBES = 8
 
 # Byte-pair merging ends with more tokens than a greedy cut. These margins cover the worst kinds of text
 # measured (random letters, base64, rare CJK); tests/text/test_tokens.py holds them to that.
@@ -43,17 +45,22 @@ def _filter() -> bytes:
     return FILTER_PATH.read_bytes()
 
 
-def filter_positions(token: bytes) -> tuple[int, int, int]:
-    forward, backward = crc32(token), crc32(token[::-1] + b"\1")
-    return forward % FILTER_BITS, backward % FILTER_BITS, (forward * backward >> 20) % FILTER_BITS
+def filter_positions(token: bytes) -> list[int]:
+    first, step = crc32(token), crc32(token[::-1]) | 1
+    return [position % FILTER_BITS for position in range(first, first + _PROBES * step, step)]
 
 
 def _is_token(bits: bytes, token: bytes) -> bool:
-    first = crc32(token) % FILTER_BITS
-    if not bits[first >> 3] >> (first & 7) & 1:
+    """Tests `filter_positions` one by one, since most strings fail at the first."""
+    position = crc32(token) % FILTER_BITS
+    if not bits[position >> 3] >> (position & 7) & 1:
         return False
-    _, second, third = filter_positions(token)
-    return bool(bits[second >> 3] >> (second & 7) & bits[third >> 3] >> (third & 7) & 1)
+    step = crc32(token[::-1]) | 1
+    for _ in range(_PROBES - 1):
+        position = (position + step) % FILTER_BITS
+        if not bits[position >> 3] >> (position & 7) & 1:
+            return False
+    return True
 
 
 class _PieceCosts(dict[str, float]):
