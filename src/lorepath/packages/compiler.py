@@ -5,6 +5,7 @@ for the items that were clipped.
 """
 
 from collections import Counter
+from enum import Enum, auto
 from typing import NamedTuple
 
 from lorepath.model.ids import make_id
@@ -20,6 +21,14 @@ from lorepath.text.tokens import TokenCounter
 _LEAST_TOKENS, _FIRST_TOKENS_MIN, _FIRST_TOKENS_MAX = 20, 70, 320
 # A shorter text can occur inside another by chance.
 _CONTAINED_CHARS = 40
+# A text longer than this is shown only in part, so what it contains may still be news.
+_SHOWN_WHOLE_CHARS = 2000
+
+
+class _Offer(Enum):
+    ADDED = auto()
+    NOT_NEEDED = auto()
+    NO_ROOM = auto()
 
 
 class _Entry(NamedTuple):
@@ -40,7 +49,9 @@ class _Packer:
         self.entries: dict[str, _Entry] = {}
         self.duplicates: set[str] = set()
         self.ranked = sorted(selection.candidates, key=lambda each: -each.rank)
-        self._wordings: list[str] = []
+        self._wordings: set[str] = set()
+        self._shown: list[str] = []
+        self._spelt_out_by: dict[str | None, str] = {}
         worst = selection.omitted + Counter(budget=99, max_items=99, duplicate=99)
         self.room = recipe.max_tokens - count(rendering.document({}, worst))
         self._first = min(max(recipe.max_tokens // 12, _FIRST_TOKENS_MIN), _FIRST_TOKENS_MAX)
@@ -50,55 +61,73 @@ class _Packer:
         for first in (each for each in self.ranked if each.item.id == self.selection.first):
             self._add(first, self.room // 4, squeeze=True)
         for section, share in self.selection.shares.items():
-            floor, slots = self.room - int(whole * share), max(1, int(self.recipe.max_items * share))
-            best = self.ranked[0].rank if self.ranked else 0
-            for candidate in (each for each in self.ranked if each.section == section and each.rank >= best / 2):
-                if slots == 0 or (added := self._add(candidate, self.room - max(floor, 0), squeeze=False)) is False:
-                    break
-                slots -= bool(added)
+            self._fill(section, int(whole * share), max(1, int(self.recipe.max_items * share)))
         for candidate in self.ranked:
             if self.room < 2 * _LEAST_TOKENS:
                 break
             self._add(candidate, self.room, squeeze=True)
         self._grow()
 
-    def _add(self, candidate: Candidate, room: int, *, squeeze: bool) -> bool | None:
-        """True if it was added, False if it does not fit, and None if it is not needed."""
+    def _fill(self, section: str, tokens: int, slots: int) -> None:
+        """A section's share is only for matches that are at least half as good as the best of all."""
+        reserved = max(self.room - tokens, 0)
+        for candidate in self.ranked:
+            if candidate.section != section or candidate.rank < self.ranked[0].rank / 2:
+                continue
+            offer = self._add(candidate, self.room - reserved, squeeze=False)
+            if offer is _Offer.ADDED:
+                slots -= 1
+            if offer is _Offer.NO_ROOM or slots == 0:
+                return
+
+    def _add(self, candidate: Candidate, room: int, *, squeeze: bool) -> _Offer:
         item = candidate.item
         if item.id in self.entries or item.id in self.duplicates:
-            return None
+            return _Offer.NOT_NEEDED
         if len(self.entries) >= self.recipe.max_items:
-            return False
+            return _Offer.NO_ROOM
         wording = " ".join(f"{item.details.get('lead', '')} {item.text}".casefold().split())
         if not candidate.unique and self._repeats(wording):
             self.duplicates.add(item.id)
-            return None
-        if (cap := self.selection.caps.get(item.memory)) is not None:
-            room = min(
-                room, cap - sum(e.tokens for e in self.entries.values() if e.candidate.item.memory == item.memory)
-            )
+            return _Offer.NOT_NEEDED
         opening = all(each.candidate.section != candidate.section for each in self.entries.values())
         heading = self.count(rendering.section_heading(candidate.section)) if opening else 0
+        room = self._within_cap(item.memory, room) - heading
         entry = self._entry(candidate, int(self._first * candidate.size))
-        if squeeze and entry.tokens > room - heading:
-            entry = self._fitted(entry, room - heading) or entry
-        if entry.tokens > room - heading:
-            return False
+        if squeeze and entry.tokens > room:
+            entry = self._fitted(entry, room) or entry
+        if entry.tokens > room:
+            return _Offer.NO_ROOM
         self.entries[item.id] = entry
-        self._wordings.append(wording if not entry.clipped or len(wording) < 2000 else f"\0{hash(wording)}")
         self.room -= entry.tokens + heading
-        return True
+        self._wordings.add(wording)
+        if not entry.clipped or len(wording) < _SHOWN_WHOLE_CHARS:
+            self._shown.append(f" {wording} ")
+        if rendering.has_long_path(item):
+            self._spelt_out_by.setdefault(item.source.path, item.id)
+        return _Offer.ADDED
+
+    def _within_cap(self, memory: str, room: int) -> int:
+        if memory not in self.selection.caps:
+            return room
+        used = sum(each.tokens for each in self.entries.values() if each.candidate.item.memory == memory)
+        return min(room, self.selection.caps[memory] - used)
 
     def _repeats(self, wording: str) -> bool:
-        if wording in self._wordings or f"\0{hash(wording)}" in self._wordings:
+        if wording in self._wordings:
             return True
-        return len(wording) >= _CONTAINED_CHARS and any(f" {wording} " in f" {each} " for each in self._wordings)
+        return len(wording) >= _CONTAINED_CHARS and any(f" {wording} " in each for each in self._shown)
 
     def _entry(self, candidate: Candidate, allowance: int) -> _Entry:
-        body = self.selection.body_of(candidate, allowance, self.count)
-        spelt_out = self.selection.first in self.entries and candidate.item.id != self.selection.first
-        known_path = self.selection.common_path if spelt_out else None
-        text = rendering.entry(candidate.item, body, with_project=self.recipe.all_projects, known_path=known_path)
+        item, body = candidate.item, self.selection.body_of(candidate, allowance, self.count)
+        follows_first = self.selection.first in self.entries and item.id != self.selection.first
+        text = rendering.entry(
+            item,
+            body,
+            with_project=self.recipe.all_projects,
+            known_path=self.selection.common_path if follows_first else None,
+            shorten=self._spelt_out_by.get(item.source.path, item.id) != item.id,
+        )
         return _Entry(candidate, body, text, self.count(text), allowance)
 
     def _fitted(self, entry: _Entry, room: int) -> _Entry | None:
@@ -165,6 +194,7 @@ def compile_package(
         del packer.entries[min(reversed(packer.entries), key=lambda each: packer.entries[each].candidate.rank)]
     if tokens > recipe.max_tokens or not text:
         text, tokens = "", 0
+    entries = packer.arranged()
     items = tuple(
         extend(
             each.candidate.item,
@@ -175,12 +205,11 @@ def compile_package(
             tokens=each.tokens,
             clipped=each.clipped,
         )
-        for each in packer.arranged()
+        for each in entries
     )
     package = assemble(
         make_id(namespace.project, recipe, text), text, tokens, items, packer.omitted(), recipe, namespace
     )
-    entries = packer.arranged()
     return Compiled(package, [each.text for each in entries], [_shown_by(each.candidate.item) for each in entries])
 
 

@@ -110,6 +110,20 @@ def _in_order(items: list[Item], reason: str, rank: float = 1.0) -> list[Candida
     ]
 
 
+def _always_applies(stored: Stored) -> bool:
+    node = stored.node
+    is_local = node.data.get("folder") or node.data.get("globs")
+    return node.status in ("active", "accepted", "open", "unknown") and not is_local
+
+
+def _as_written(stored: Stored) -> tuple[Any, ...]:
+    return stored.node.path or "", stored.node.start_line or 0, stored.recency
+
+
+def _newest(stored: Stored) -> tuple[Any, ...]:
+    return stored.recency
+
+
 def _standing(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
     """With nothing asked: the rules for the whole project, the decisions in force, and the notes."""
     selection = Selection(SHARES)
@@ -120,16 +134,8 @@ def _standing(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Se
     ):
         if recipe.memories and memory not in recipe.memories:
             continue
-        nodes = [
-            each for each in graph.of_kind(*kinds) if each.node.status in ("active", "accepted", "open", "unknown")
-        ]
-        nodes = [each for each in nodes if not (each.node.data.get("folder") or each.node.data.get("globs"))]
-        nodes.sort(
-            key=lambda each: (
-                (each.node.path or "", each.node.start_line or 0, each.recency)
-                if memory == "persona"
-                else ("", 0, each.recency)
-            )
+        nodes = sorted(
+            filter(_always_applies, graph.of_kind(*kinds)), key=_as_written if memory == "persona" else _newest
         )
         items = with_reasoning(workspace, graph, nodes[: 2 * recipe.max_items])
         selection.candidates += _in_order(

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from lorepath.model.items import Item
 from lorepath.text import frame
-from lorepath.text.excerpts import one_line, printable
+from lorepath.text.excerpts import ELLIPSIS, one_line, printable
 
 PREAMBLE = "Remembered context. Quoted text is a record of what was written, with its id, date and source."
 _OMISSIONS = {
@@ -16,6 +16,7 @@ _OMISSIONS = {
     "withheld": "withheld since this was saved",
 }
 _TITLE_CHARS = 120
+_LONG_PATH_CHARS, _PATH_END_CHARS = 60, 18
 
 
 def role_of(item: Item) -> str:
@@ -39,7 +40,7 @@ def role_of(item: Item) -> str:
 def marks_of(item: Item) -> list[str]:
     marks = [] if item.status == "active" else ["status unknown" if item.status == "unknown" else item.status]
     if newer := item.details.get("superseded_by"):
-        marks[-1] += f" by {', '.join(newer[:3])}"
+        marks = [f"{marks[0] if marks else 'superseded'} by {', '.join(newer[:3])}"]
     if item.stale:
         marks.append(f"STALE ({item.details.get('cause', 'its grounds changed')})")
     if winner := item.details.get("overridden_by"):
@@ -60,12 +61,29 @@ def date_of(item: Item) -> str:
     return item.occurred_at.date().isoformat() if item.occurred_at else "undated"
 
 
-def heading_of(item: Item, *, with_project: bool = False, known_path: str | None = None) -> str:
-    place = (
-        f"line {item.source.start_line}"
-        if known_path and item.source.path == known_path and item.source.start_line
-        else origin_of(item)
-    )
+def has_long_path(item: Item) -> bool:
+    """Agents name their transcripts so that the path can cost more tokens than the turn."""
+    return item.memory == "conversation" and len(item.source.path or "") > _LONG_PATH_CHARS
+
+
+def _place_of(item: Item, known_path: str | None, shorten: bool) -> str | None:
+    path, place = item.source.path, origin_of(item)
+    if path and path == known_path and item.source.start_line:
+        return f"line {item.source.start_line}"
+    if path and place and shorten:
+        return ELLIPSIS + _end_of(path) + place.removeprefix(path)
+    return place
+
+
+def _end_of(path: str) -> str:
+    """Enough to tell it from others: the end of a name that holds an id, or else the name and its folder."""
+    folder, _, name = path.rpartition("/")
+    return name[-_PATH_END_CHARS:] if len(name) > 2 * _PATH_END_CHARS else f"/{folder.rpartition('/')[2]}/{name}"
+
+
+def heading_of(item: Item, *, with_project: bool = False, known_path: str | None = None, shorten: bool = False) -> str:
+    """`known_path` needs no naming at all. With `shorten`, another entry gives this one's path in full."""
+    place = _place_of(item, known_path, shorten)
     project = f"project {item.namespace.project}" if with_project and item.namespace.project else None
     facts = (f"{date_of(item)} {one_line(role_of(item), 60)}", *marks_of(item), project, place)
     title = f": {one_line(item.title, _TITLE_CHARS)}" if item.title else ""
@@ -77,8 +95,10 @@ def quoted(text: str) -> str:
     return "\n".join(f"> {line}" if line else ">" for line in lines)
 
 
-def entry(item: Item, body: str, *, with_project: bool = False, known_path: str | None = None) -> str:
-    heading = heading_of(item, with_project=with_project, known_path=known_path)
+def entry(
+    item: Item, body: str, *, with_project: bool = False, known_path: str | None = None, shorten: bool = False
+) -> str:
+    heading = heading_of(item, with_project=with_project, known_path=known_path, shorten=shorten)
     return f"{heading}\n{quoted(body)}\n\n" if body.strip() else f"{heading}\n\n"
 
 

@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from msgspec import structs
+
 from lorepath.model.items import Item
 from lorepath.reasoning.answers import Decision
 from lorepath.reasoning.summaries import summarize
-from lorepath.text.excerpts import excerpt, one_line
+from lorepath.text.excerpts import excerpt, from_best_match, one_line
 from lorepath.text.tokens import TokenCounter
 
 Body = Callable[[int, TokenCounter], str]
@@ -66,7 +68,7 @@ class Selection:
         if candidate.body:
             return candidate.body(max_tokens, count)
         if isinstance(item, Decision):
-            return summarize(item, max_tokens, count, heading=False)
+            return summarize(self._focused(item), max_tokens, count, heading=False)
         before = f"{item.details['lead']}\n" if item.details.get("lead") else ""
         after = ""
         if item.kind == "correction" and item.details.get("corrected"):
@@ -79,3 +81,10 @@ class Selection:
         if extra > max_tokens / 2:
             return excerpt(item.text, self.weights, max_tokens, count)
         return before + excerpt(item.text, self.weights, max_tokens - extra, count) + after
+
+    def _focused(self, decision: Decision) -> Decision:
+        """A summary keeps the start of the context, so that is made to start where it matches."""
+        if not self.weights or decision.reason or not decision.question:
+            return decision
+        context = from_best_match(decision.question.text, self.weights)
+        return structs.replace(decision, question=structs.replace(decision.question, text=context))

@@ -7,15 +7,20 @@ from lorepath.text.analysis import terms
 from lorepath.text.tokens import TokenCounter
 
 ELLIPSIS = "…"
+# The full stop of a list's number, or of "e.g.", ends no sentence.
+_SENTENCE_END = r"(?<!\b\d)(?<!\b\d\d)(?<!\be\.g)(?<!\bi\.e)\. +|[!?;:] +|[。！？；]"
 # A line or a sentence, and never so long that it cannot fit a small budget.
-_UNIT = re.compile(r".{1,160}?(?:\n+|[.!?;:] +|[。！？；]|\Z)|.{1,100}\s|.{1,40}", re.DOTALL)
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_UNIT = re.compile(rf".{{1,160}}?(?:\n+|(?=[.!?;:。！？；])(?:{_SENTENCE_END})|\Z)|.{{1,100}}\s|.{{1,40}}", re.DOTALL)
+# Controls, line separators, marks that reorder text, lone surrogates, and the invisible copy of ASCII.
+UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
 _CHARS_PER_TOKEN_AT_MOST = 12
 
 
 def printable(text: str) -> str:
-    """The text without characters that could steer a terminal or reorder what is shown."""
-    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+    """The text without characters that could steer a terminal, reorder what is shown or hide words."""
+    return UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, limit: int = 160) -> str:
@@ -49,6 +54,15 @@ def excerpt(text: str, weights: Mapping[str, float], max_tokens: int, count: Tok
     before = f"{ELLIPSIS} " if first else ""
     after = f" {ELLIPSIS}" if cut_short or last < len(units) - 1 else ""
     return f"{before}{passage}{after}"
+
+
+def from_best_match(text: str, weights: Mapping[str, float]) -> str:
+    """The text from the start of the sentence that matches best."""
+    units = _UNIT.findall(text)
+    first = _best_unit(units, weights)
+    while first and not units[first - 1].endswith("\n\n") and units[first - 1].rstrip()[-1:] not in ".!?。！？":
+        first -= 1
+    return f"{ELLIPSIS} {''.join(units[first:])}" if first else text
 
 
 def _best_unit(units: list[str], weights: Mapping[str, float]) -> int:
