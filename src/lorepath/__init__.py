@@ -83,8 +83,16 @@ def open(store: str | os.PathLike[str] | None = None, project: str | None = None
     from lorepath.memory import Memory
 
     memory = Memory(store, project=project, **options)
-    memory._store.verify()
+    try:
+        memory._store.verify()
+    except BaseException:
+        memory.close()
+        raise
     return memory
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

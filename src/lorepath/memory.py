@@ -42,6 +42,10 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 
 
+def _iso(when: Moment | None) -> str | None:
+    return None if when is None else to_datetime(moment(when, end_of_day=True)).isoformat()
+
+
 class Memory:
     """One store, seen from one project. It can be shared between threads."""
 
@@ -78,34 +82,40 @@ class Memory:
         self.close()
 
     def close(self) -> None:
+        """Release the store. Leaving a `with` block does so too."""
         self._store.close()
 
     @cached_property
     def decisions(self) -> Decisions:
+        """Why things are as they are, and whether that still holds."""
         from lorepath.reasoning.decisions import Decisions
 
         return Decisions(self._workspace)
 
     @cached_property
     def threads(self) -> Threads:
+        """Conversations, with their branches and facts."""
         from lorepath.conversation.threads import Threads
 
         return Threads(self._workspace)
 
     @cached_property
     def graph(self) -> KnowledgeGraph:
+        """Named things and the relations between them."""
         from lorepath.knowledge.graph import KnowledgeGraph
 
         return KnowledgeGraph(self._workspace)
 
     @cached_property
     def projects(self) -> Projects:
+        """The projects in this store."""
         from lorepath.workspace.projects import Projects
 
         return Projects(self._workspace)
 
     @cached_property
     def persona(self) -> Persona:
+        """The person's rules and preferences."""
         from lorepath.persona.persona import Persona
 
         def distill(**options: Any) -> DistillReport:
@@ -117,12 +127,14 @@ class Memory:
 
     @cached_property
     def packages(self) -> Packages:
+        """Saved packages and their activations."""
         from lorepath.packages.lifecycle import Packages
 
         return Packages(self._workspace, self.ingest)
 
     @cached_property
     def blueprints(self) -> Blueprints:
+        """Budgets, limits, retention and policy."""
         from lorepath.upkeep.blueprints import Blueprints
 
         def open_scratch(store: Path, blueprint: Path) -> tuple[Memory, Workspace]:
@@ -133,6 +145,7 @@ class Memory:
 
     @cached_property
     def sessions(self) -> Sessions:
+        """What an agent's hooks call."""
         from lorepath.packages.sessions import Sessions
 
         def catch_up(transcripts: Sequence[str], documents: bool) -> IngestReport:
@@ -217,22 +230,19 @@ class Memory:
 
         if sync:
             self.ingest()
-        times = [
-            None if each is None else to_datetime(moment(each, end_of_day=True)).isoformat()
-            for each in (as_of, known_at)
-        ]
+        starts = {"decision": decision, "neighbourhood": around, "thread": thread}
         recipe = recipe_within(
             self._workspace,
             max_tokens,
             max_items,
-            kind="decision" if decision else "neighbourhood" if around else "thread" if thread else "search",
+            kind=next((kind for kind, start in starts.items() if start), "search"),
             start=decision or around,
             query=query or "",
             memories=tuple(many(memory)),
             thread=thread,
             task=task,
-            as_of=times[0],
-            known_at=times[1],
+            as_of=_iso(as_of),
+            known_at=_iso(known_at),
             all_projects=all_projects,
         )
         return self.compile(recipe, save=save, explain=explain, count_tokens=count_tokens)
@@ -305,6 +315,7 @@ class Memory:
             return with_reasoning(self._workspace, graph, [graph.resolve(id)])[0]
 
     def status(self, *, all_projects: bool = False) -> Status:
+        """What is remembered for this project, and where."""
         from lorepath.upkeep.status import status
 
         return status(self._workspace, all_projects)
@@ -347,6 +358,7 @@ class Memory:
         backup(self._workspace, self._workspace.cwd / path)
 
     def doctor(self, *, rebuild: bool = False, redact: bool = False, clear_hook_log: bool = False) -> DoctorReport:
+        """Check the store against its log. `rebuild` makes the graph and the index anew."""
         from lorepath.upkeep.doctor import doctor
 
         return doctor(self._workspace, rebuild=rebuild, redact=redact, clear_hook_log=clear_hook_log)

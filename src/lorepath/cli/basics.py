@@ -72,9 +72,8 @@ def summary_of(report: IngestReport) -> Iterator[str]:
         "of other kinds": report.files_ignored,
         "warnings": len(report.skipped),
     }
-    yield (
-        "Sources: " + (", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "none found") + "."
-    )
+    sources = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    yield f"Sources: {sources or 'none found'}."
     if report.forgotten:
         yield f"Kept out {report.forgotten:,} that had been forgotten."
     yield from (f"  {line}" for line in display.table([(name, f"+{n:,}") for name, n in report.projects.items() if n]))
@@ -83,7 +82,7 @@ def summary_of(report: IngestReport) -> Iterator[str]:
 @click.command(cls=TextCommand)
 @click.argument("query", default="")
 @click.option("--max-tokens", type=COUNT, help="The budget for the whole text. [default: 6000]")
-@click.option("--max-items", type=COUNT, help="[default: 40]")
+@click.option("--max-items", type=COUNT, help="The most items. [default: 40]")
 @click.option("--thread", metavar="ID", help="Resume this thread, or `latest`.")
 @click.option("--task", metavar="ID", help="Include what was remembered for this task.")
 @click.option("--decision", metavar="ID_OR_WORDS", help="Give this decision's path.")
@@ -105,7 +104,10 @@ def recall(memory: Memory, query: str, memories: tuple[str, ...], sync: bool, ex
         display.warn(f"{each.id}  withheld: {each.reason}")
     if options["save"]:
         display.warn(f"Saved as package {package.id}.")
-    return Reply(package, lambda: [package.text] if package.text else [], _nothing(memory, bool(package.items)))
+    if package.text:
+        return Reply(package, lambda: [package.text])
+    too_small = "Nothing fits in so few tokens. Raise --max-tokens."
+    return Reply(package, list, too_small if package.omitted.get("budget") else _what_to_try(memory))
 
 
 @click.command(cls=TextCommand)
@@ -118,23 +120,19 @@ def recall(memory: Memory, query: str, memories: tuple[str, ...], sync: bool, ex
 def search(memory: Memory, query: str, memories: tuple[str, ...], **options: Any) -> Reply:
     """Find the best matches in all four memories."""
     hits = memory.search(query, memory=memories, **options)
-    withheld = memory.withheld(query, options["k"], all_projects=options["all_projects"]) if options["explain"] else []
-    for each in withheld:
-        display.warn(f"{each.id}  withheld: {each.reason}")
-    return Reply(
-        {"hits": hits, **({"withheld": withheld} if options["explain"] else {})},
-        lambda: display.items_lines(hits, query),
-        _nothing(memory, bool(hits)),
-    )
+    value: dict[str, object] = {"hits": hits}
+    if options["explain"]:
+        value["withheld"] = withheld = memory.withheld(query, options["k"], all_projects=options["all_projects"])
+        for each in withheld:
+            display.warn(f"{each.id}  withheld: {each.reason}")
+    return Reply(value, lambda: display.items_lines(hits, query), "" if hits else _what_to_try(memory))
 
 
-def _nothing(memory: Memory, found: bool) -> str:
-    if found:
-        return ""
+def _what_to_try(memory: Memory) -> str:
     status = memory.status()
     if any(status.memories.values()):
         return "Nothing matches well enough. Try other words, or --all-projects."
-    return display.plain(f"Nothing is remembered for '{status.project}' yet. Run `lorepath ingest --history`.")
+    return f"Nothing is remembered for '{status.project}' yet. Run `lorepath ingest --history`."
 
 
 @click.command(cls=TextCommand)
@@ -178,12 +176,9 @@ def _status_rows(found: Status) -> Iterator[tuple[str, str]]:
     from lorepath.model.vocabulary import memory_of
 
     yield "Store", f"{found.store} ({display.size(found.bytes) if found.bytes else 'not created yet'})"
-    yield "Project", f"{found.project}, at {found.root}{' (excluded)' * found.excluded}"
+    yield "Project", f"{found.project}, at {found.root}" + (" (excluded)" if found.excluded else "")
     yield "Owner", found.owner
-    yield (
-        "History",
-        "read at each ingest" if found.history else "not read; add it with `lorepath ingest --history`",
-    )
+    yield "History", "read at each ingest" if found.history else "not read; add it with `lorepath ingest --history`"
     yield "Blueprint", f"{found.blueprint} ({', '.join(found.blueprint_files) or 'no file'})"
     yield "Capture", "paused; `lorepath resume` turns it on" if found.paused else "on"
     if last := found.last_injected:

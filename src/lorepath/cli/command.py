@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -36,12 +37,28 @@ class TextCommand(click.Command):
     """A command whose first argument is free text, which may start with a dash."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {name for each in self.get_params(ctx) for name in (*each.opts, *each.secondary_opts)}
-        first = args[0] if args else ""
-        meant_as_option = first.partition("=")[0] in options or re.fullmatch(r"-k\d+|--[a-z][a-z-]*(=.*)?", first)
-        if first.startswith("-") and not meant_as_option and (first != "--" or len(args) == 1) and "--" not in args[1:]:
-            args = [*args[1:], "--", first]
+        if "--" not in args[:-1] and (position := self._dashed_text(ctx, args)) is not None:
+            args = [*args[:position], *args[position + 1 :], "--", args[position]]
         return super().parse_args(ctx, args)
+
+    def _dashed_text(self, ctx: click.Context, args: list[str]) -> int | None:
+        """The position of the text, if click would take it for an option. A misspelt option stays an error."""
+        values_of = {
+            name: 0 if option.is_flag else option.nargs
+            for option in self.get_params(ctx)
+            if isinstance(option, click.Option)
+            for name in (*option.opts, *option.secondary_opts)
+        }
+        position = 0
+        while position < len(args):
+            word = args[position]
+            if word in values_of:
+                position += 1 + values_of[word]
+            elif re.fullmatch(r"-k\d+|--[a-z][a-z-]*(=.*)?", word, re.DOTALL):
+                position += 1
+            else:
+                return position if word.startswith("-") else None
+        return None
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[_Function], _Function]:
@@ -79,13 +96,18 @@ def with_memory(function: Callable[..., Reply]) -> Callable[..., None]:
             with _open(store, project, blueprint) as memory:
                 reply = function(memory, **arguments)
         except LorepathError as error:
-            reply = Reply({"error": str(error)}, tuple, failure=str(error))
+            reply = _failed(str(error))
         except OSError as error:
-            message = f"{error.filename or 'A file'} cannot be used: {error.strerror}."
-            reply = Reply({"error": message}, tuple, failure=message)
+            reply = _failed(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
         print_reply(reply, as_json)
 
     return run
+
+
+def _failed(message: str) -> Reply:
+    from lorepath.text.excerpts import printable
+
+    return Reply({"error": printable(message)}, list, failure=message)
 
 
 def _open(store: str | None, project: str | None, blueprint: str | None) -> Memory:
@@ -94,16 +116,23 @@ def _open(store: str | None, project: str | None, blueprint: str | None) -> Memo
     return Memory(store, project=project, blueprint=blueprint, channel="cli")
 
 
-def print_reply(reply: Reply, as_json: bool) -> None:
+def _json_of(value: object) -> str:
+    """JSON allows some controls unescaped, and a terminal would obey them."""
     import msgspec
 
+    from lorepath.text.excerpts import UNPRINTABLE
+
+    return UNPRINTABLE.sub(lambda match: json.dumps(match[0])[1:-1], msgspec.json.encode(value).decode())
+
+
+def print_reply(reply: Reply, as_json: bool) -> None:
     from lorepath.text.excerpts import printable
 
     if as_json:
-        click.echo(msgspec.json.encode(reply.value).decode())
+        click.echo(_json_of(reply.value))
     elif lines := list(reply.lines()):
         click.echo("\n".join(lines).rstrip())
     elif reply.empty:
-        click.echo(reply.empty, err=True)
+        click.echo(printable(reply.empty), err=True)
     if reply.failure:
         raise click.ClickException(printable(reply.failure))

@@ -51,19 +51,21 @@ def warn(text: str) -> None:
 
 
 def wrapped(text: str, indent: str = "", first: str | None = None) -> list[str]:
-    starts = {"initial_indent": indent if first is None else first, "subsequent_indent": indent}
-    columns = max(width(), len(indent) + 30)
-    return textwrap.wrap(plain(text), columns, break_long_words=False, break_on_hyphens=False, **starts)  # type: ignore[arg-type]
+    return textwrap.wrap(
+        plain(text),
+        max(width(), len(indent) + 30),
+        initial_indent=indent if first is None else first,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def facts_of(item: Item) -> str:
     from lorepath.packages import rendering
 
-    return plain(
-        " · ".join(
-            filter(None, (rendering.role_of(item), item.tier, rendering.date_of(item), *rendering.marks_of(item)))
-        )
-    )
+    facts = (rendering.role_of(item), item.tier, rendering.date_of(item), *rendering.marks_of(item))
+    return plain(" · ".join(filter(None, facts)))
 
 
 def place_of(item: Item) -> str:
@@ -73,7 +75,9 @@ def place_of(item: Item) -> str:
 
 
 def colour_of(item: Item) -> str | None:
-    return "red" if item.stale else "yellow" if item.abandoned or item.status == "superseded" else None
+    if item.stale:
+        return "red"
+    return "yellow" if item.abandoned or item.status == "superseded" else None
 
 
 def item_lines(item: Item, query: str = "", *, whole: bool = False) -> Iterator[str]:
@@ -136,10 +140,14 @@ def progress_bar() -> Iterator[Progress | None]:
         yield None
         return
     from rich.console import Console
+    from rich.markup import escape
     from rich.progress import Progress as Bar
 
     with Bar(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Looking", total=None)
-        yield lambda stage, done, total: bar.update(
-            task, description=stage, completed=done, total=total or 2 * done + 1
-        )
+
+        def advance(stage: str, done: int, total: int | None) -> None:
+            # With no total the bar stays half full, and so keeps moving without ever claiming to be done.
+            bar.update(task, description=escape(plain(stage)), completed=done, total=total or 2 * done + 1)
+
+        yield advance

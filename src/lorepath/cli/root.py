@@ -30,6 +30,16 @@ class _Root(click.Group):
         nested = [child for each in commands if isinstance(each, click.Group) for child in each.commands.values()]
         return next(each for each in commands if each.name == cmd_name and each not in nested)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULE_OF and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            if close := get_close_matches(args[0], _MODULE_OF, 1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, group in _COMMANDS.items():
             commands = (self.get_command(ctx, name) for names in group.values() for name in names.split())
