@@ -1,6 +1,7 @@
 """Retrieval quality: LoCoMo, rule questions and decision records, with baselines and an ablation."""
 
 import os
+import re
 import sqlite3
 import tempfile
 from collections.abc import Callable
@@ -71,6 +72,20 @@ def with_tuning(sets: list, **changes: float) -> tuple[float, float]:
             return [hit.stored.node.ref for hit in Ranking(graph, question, tuning=tuning).top(10)]
 
     return locomo(sets, find)
+
+
+def mistyped(sets: list) -> list:
+    """The same questions, with two middle letters of the longest word swapped."""
+
+    def slip(question: str) -> str:
+        word = max(re.findall(r"[a-z]+", question), key=len)
+        at = len(word) // 2
+        return question.replace(word, word[: at - 1] + word[at] + word[at - 1] + word[at + 1 :])
+
+    return [
+        (memory, messages, [{**each, "question": slip(each["question"])} for each in questions])
+        for memory, messages, questions in sets
+    ]
 
 
 def searched(sets: list) -> tuple[float, float]:
@@ -144,6 +159,8 @@ def main() -> None:
         sets = corpus.conversations(work)
         rows = [("SQLite FTS5, stemmed", *fts5(sets), ""), ("Lorepath", *searched(sets), in_packages(sets))]
         ablation = [(name, *with_tuning(sets, **changes)) for name, changes in WITHOUT.items()]
+        ablation.append(("Nothing, with a typo in each question", *with_tuning(mistyped(sets))))
+        ablation.append(("Respelling, with those typos", *with_tuning(mistyped(sets), misspelt=0)))
         by_words, hook, records = rules(work), prompt_hook(work), decisions(work)
         os.environ["LOREPATH_EMBEDDINGS"] = "minilm"
         sets = corpus.conversations(work)

@@ -4,6 +4,7 @@ import argparse
 import compileall
 import json
 import os
+import shutil
 import sqlite3
 import statistics
 import subprocess
@@ -100,7 +101,8 @@ def search(work: Path, items: int) -> None:
         memory.search(query)
     own = {"Lorepath `search`": p95(memory.search, queries), "Lorepath `recall`": p95(memory.recall, fresh)}
     texts = [json.loads(line)["content"] for line in (work / f"chat-{items}.jsonl").read_text("utf-8").splitlines()]
-    times = other_engines(texts, queries) | own
+    # At ten times the size, FTS5 takes seconds for each query.
+    times = other_engines(texts, queries[: QUERIES if items <= 1_000_000 else 40]) | own
     rows = [
         (name, f"{ms:.2f}", f"{times['SQLite FTS5'] / ms:.1f}×", f"{times[SPARED] / ms:.1f}×")
         for name, ms in times.items()
@@ -153,6 +155,8 @@ def remember(work: Path, items: int) -> None:
 
 def ingest(work: Path, megabytes: int) -> None:
     folder, store = work / f"transcripts-{megabytes}", work / f"ingest-{megabytes}.db"
+    shutil.rmtree(folder, ignore_errors=True)
+    store.unlink(missing_ok=True)
     size = inputs.write_transcripts(folder, megabytes)
     decode, started = msgspec.json.Decoder().decode, time.perf_counter()
     for path in folder.rglob("*.jsonl"):

@@ -117,6 +117,7 @@ def test_a_correction_comes_before_what_it_replaced_even_when_that_matches_bette
     ("later", "query"),
     [
         ("Staging is rebuilt every Thursday, right after the weekly backup has finished.", "staging rebuilt"),
+        ("Staging, which used to be rebuilt by hand, has moved to a nightly job on the build farm.", "staging"),
         ("Correction: staging is now rebuilt every Thursday.", "staging rebuilt Monday"),
     ],
 )

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from lorepath.search.ranking import Ranking
-from lorepath.search.tuning import Tuning
+from lorepath.search.tuning import BACKGROUND, Tuning
 from tests.surroundings import write_lines
 
 TUNING = Tuning(phrase=0)
@@ -27,7 +27,7 @@ def plain_scores(threads, query):
     turns = [words for thread in threads for _, words, _ in thread]
     wholes = [[word for _, words, _ in thread for word in words] for thread in threads]
     mean, mean_whole = (sum(map(len, texts)) / len(texts) for texts in (turns, wholes))
-    weight = {word: idf(len(turns), sum(word in each for each in turns)) for word in query}
+    weight = {word: idf(len(turns) + BACKGROUND, sum(word in each for each in turns)) for word in query}
     rarity = {word: idf(len(wholes), sum(word in each for each in wholes)) for word in query}
     ordered = sorted(weight.values(), reverse=True)
     ideal = sum(ordered[:4]) + 0.3 * sum(ordered[4:])

@@ -12,7 +12,7 @@ from lorepath.text.analysis import query_terms
 
 K1, B = 1.5, 0.75
 # With embeddings, the cosine is added to this share of the lexical score as a fraction of its ideal.
-_LEXICAL_SHARE = 0.3
+_LEXICAL_SHARE = 0.55
 _RELATED_FROM = 0.1
 _WEIGHTS = np.array([1.0, *TIER_WEIGHTS.values()])
 

@@ -24,6 +24,8 @@ Scores = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Postings = tuple[Places, Scores]
 
+_DAMAGED = "The search index is damaged. Run `lorepath doctor --rebuild`."
+
 
 class Corpus:
     def __init__(self, graph: Graph, memories: Sequence[str]) -> None:
@@ -35,7 +37,7 @@ class Corpus:
         self.size = len(self._docs)
         self._starts = np.cumsum([0, *(shard.docs for shard in self.shards)])
         if self.size != self._starts[-1]:
-            raise StoreError("The search index is damaged. Run `lorepath doctor --rebuild`.")
+            raise StoreError(_DAMAGED)
         parts = np.split(self._docs, self._starts[1:-1]) if self.shards else []
 
         kind = self._docs["kind"].copy()
@@ -75,6 +77,8 @@ class Corpus:
         parts: dict[str, list[tuple[Any, Any]]] = {}
         for shard, start in zip(self.shards, self._starts, strict=False):
             for term, (docs, counts) in index.read_postings(graph.db, shard, terms).items():
+                if docs.max() >= shard.docs:
+                    raise StoreError(_DAMAGED)
                 parts.setdefault(term, []).append((self._places[start:][docs], counts))
         found = {}
         for term in (each for each in terms if each in parts):

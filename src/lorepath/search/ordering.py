@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
-from itertools import islice, pairwise
+from itertools import combinations, islice, pairwise
 from typing import NamedTuple
 
 from lorepath.model.nodes import Stored
@@ -13,8 +13,9 @@ from lorepath.text.english import CHANGE_WORDS
 
 _JUST_ABOVE = 1e-5
 _PHRASE_CHARS = 4000
-# A statement that repeats this much of an earlier one, and is about as short, says it anew.
-_RESTATES, _STATEMENT_TERMS = 0.5, 30
+# A short statement that repeats this much of an earlier one says it anew. With a word of change, such as "now",
+# it is enough that it does so or that it matches the query as fully.
+_RESTATES, _STATEMENT_CHARS = 0.5, 200
 _COMPARED = 40
 _LIFTS_AT_MOST = 20_000
 
@@ -79,29 +80,30 @@ def current_first(
 
 def _restatements(hits: Sequence[Hit], asked: Collection[str]) -> dict[str, list[str]]:
     """Corrections that nobody linked: a later fact or prompt that says an earlier one again, differently."""
-    said = [
-        (hit.stored, terms)
-        for hit in hits
-        if hit.stored.node.kind in ("fact", "correction")
-        or (hit.stored.node.kind, hit.stored.node.origin) == ("turn", "human")
-        if (hit.stored.step or 0) >= 0
-        and len(hit.stored.node.text) < 400
-        and len(terms := set(content_terms(hit.stored.node.text))) <= _STATEMENT_TERMS
-    ]
-    said.sort(key=lambda each: (each[0].node.occurred_at or 0, each[0].seq))
+    statements = sorted((hit.stored for hit in hits if _is_statement(hit.stored)), key=_when)
+    said = [(each, set(content_terms(each.node.text))) for each in statements]
     found: dict[str, list[str]] = {}
-    for position, (old, was) in enumerate(said):
-        for new, now in said[position + 1 :]:
-            shared = was & now
-            if len(shared) < max(2, _RESTATES * len(was)) or was == now or old.node.speaker != new.node.speaker:
-                continue
-            # Where the query asks for what only the older says, it takes a word of change to overrule that.
-            same_moment = old.node.occurred_at == new.node.occurred_at
-            if (now.issuperset(was.intersection(asked)) and not same_moment) or not _change_terms().isdisjoint(
-                now - was
-            ):
+    for (old, was), (new, now) in combinations(said, 2):
+        if len(was & now) >= 2 and was != now and old.node.speaker == new.node.speaker:
+            overlap = len(was & now) / len(was)
+            answers_too = now.issuperset(was.intersection(asked))
+            if _change_terms().isdisjoint(now - was):
+                restates = answers_too and overlap >= _RESTATES and old.node.occurred_at != new.node.occurred_at
+            else:
+                restates = answers_too or overlap > _RESTATES
+            if restates:
                 found.setdefault(old.id, []).append(new.id)
     return found
+
+
+def _is_statement(stored: Stored) -> bool:
+    node = stored.node
+    stated = node.kind in ("fact", "correction") or (node.kind == "turn" and node.origin == "human")
+    return stated and (stored.step or 0) >= 0 and len(node.text) <= _STATEMENT_CHARS
+
+
+def _when(stored: Stored) -> tuple[int, int]:
+    return stored.node.occurred_at or 0, stored.seq
 
 
 @cache

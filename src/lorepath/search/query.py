@@ -11,7 +11,7 @@ from lorepath.model.clock import to_datetime
 from lorepath.search.corpus import Corpus, Places, Scores
 from lorepath.search.impacts import Impacts
 from lorepath.search.layout import Layout
-from lorepath.search.tuning import Tuning
+from lorepath.search.tuning import BACKGROUND, Tuning
 from lorepath.store import index
 from lorepath.store.graph import Graph
 from lorepath.text import dates
@@ -61,7 +61,9 @@ class Query:
             term: len(self.impacts[term].places) if term in self.impacts else min(1, corpus.count)
             for term in self.asked
         }
-        self.weights = {term: weight * idf(corpus.count, having[term]) for term, weight in self.asked.items()}
+        self.weights = {
+            term: weight * idf(corpus.count + BACKGROUND, having[term]) for term, weight in self.asked.items()
+        }
         ordered = sorted(self.weights.values(), reverse=True)
         self.ideal = sum(ordered[:_CORE_TERMS]) + _BEYOND_CORE * sum(ordered[_CORE_TERMS:]) or 1.0
         """The score of a text of usual length that has every word once."""

@@ -51,6 +51,8 @@ DEFAULT = Tuning()
 # Tool traffic repeats the words of the work around it, and says little by itself.
 KIND_WEIGHTS = {"tool_call": 0.45, "observation": 0.55, "validation": 0.5, "edit": 0.7, "transition": 0.7}
 
+BACKGROUND = 30
+"""Documents imagined beside the real ones. In a young memory, a word that half the items have is still no stop word."""
 RELATED = 0.25
 """The cosine of texts that have nothing to do with each other stays under this."""
 BEARS_ON = 0.33
