@@ -6,6 +6,7 @@ import pytest
 
 import lorepath
 from lorepath.errors import NotFoundError, StoreError
+from tests.ingest.planted import claude_session
 from tests.surroundings import chat, stored_bytes
 from tests.upkeep.stocked import RULE, found, own_blueprint, stock
 
@@ -142,7 +143,8 @@ def test_copies_that_hold_the_text_are_named(cli, tmp_path):
         cli(command, tmp_path / name)
     (tmp_path / "deleted.jsonl").unlink()
     copies = [str(tmp_path / "after.db"), str(tmp_path / "after.jsonl")]
-    assert cli.json("forget", note[:8]) == {"erased": 1, "backups": copies}
+    report = cli.json("forget", note[:8])
+    assert (report["erased"], report["backups"]) == (1, copies)
 
 
 def test_one_wrong_id_erases_nothing(memory, cli):
@@ -179,14 +181,35 @@ def test_real_transcripts_leave_no_text_behind(memory, corpus, store, tmp_path):
 
 
 def test_a_name_that_only_a_forgotten_section_mentions_is_not_read_again(memory, repo, store):
-    repo.commit(
-        files={
-            "docs/a.md": "# A\n\n## One\n\nQuokka days use [[Wombat Gate]] and [x](../src/capybara.py).\n\n## Two\n\nOther words here.\n",
-            "src/capybara.py": "x\n",
-        }
-    )
+    page = "# A\n\n## One\n\nQuokka days use [[Wombat Gate]] and [x](../src/capybara.py).\n\n## Two\n\nOther words.\n"
+    repo.commit(files={"docs/a.md": page, "src/capybara.py": "x\n"})
     memory.ingest()
     memory.forget(found(memory, "quokka", "section").id)
     assert b"wombat" not in stored_bytes(store).lower()
     memory.ingest(reread=True)
     assert b"wombat" not in stored_bytes(store).lower()
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"content": "3 passed"},
+        {"content": "", "is_error": True},
+        {"content": "The user doesn't want to proceed with this tool use. ", "is_error": True},
+    ],
+)
+@pytest.mark.parametrize("command", ["pytest -k okapi", "pytest -k okapi " + "tests/cart.py " * 60, "rm okapi"])
+def test_a_tool_call_takes_the_result_that_quotes_it(memory, store, tmp_path, command, result):
+    calls = [
+        {"type": "tool_use", "id": name, "name": "Bash", "input": {"command": text}}
+        for name, text in (("a", command), ("b", "pytest -k bison"))
+    ]
+    results = [
+        {"type": "tool_result", "tool_use_id": "b", "content": "1 passed"},
+        {"type": "tool_result", "tool_use_id": "a", **result},
+    ]
+    memory.ingest(claude_session(tmp_path / "s.jsonl", None, "Check it", ("assistant", calls), ("user", results)))
+    memory.forget(found(memory, "okapi", "tool_call").id)
+    memory.ingest(reread=True)
+    assert not holds(store, "okapi")
+    assert found(memory, "bison", "validation")

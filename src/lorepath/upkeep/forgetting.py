@@ -10,8 +10,10 @@ from lorepath.errors import InputError
 from lorepath.model.nodes import Node
 from lorepath.store import erasure, tombstones
 from lorepath.store.database import Database
+from lorepath.store.graph import Graph
 from lorepath.store.rows import Row, load, rows_where
 from lorepath.store.schema import meta_under
+from lorepath.store.threads import events
 from lorepath.store.writer import Writer
 from lorepath.upkeep import targets
 from lorepath.upkeep.removal import remove
@@ -20,6 +22,9 @@ from lorepath.workspace.workspace import Workspace
 
 # A summary clips what it quotes, so a text is recognised in one by its first characters.
 _OPENING_CHARS = 16
+# Likewise a result clips its call's command.
+_COMMAND_CHARS = 60
+_RESULTS = ("validation", "observation", "rejection")
 
 
 class ForgetReport(Struct, frozen=True, kw_only=True):
@@ -49,7 +54,8 @@ def forget(
         rows = [*named, *in_sources, *targets.of_threads(graph, thread_ids)]
         rows += [row for each in projects for row in targets.of_project(db, each)]
 
-        doomed = erasure.with_derived(db, (row.id for row in rows))
+        results = [result for row in named if row.kind == "tool_call" for result in _result_quoting(graph, row)]
+        doomed = erasure.with_derived(db, (*(row.id for row in rows), *results))
         doomed |= erasure.with_derived(db, _summaries_quoting(db, doomed))
         doomed_rows = rows_where(db, "id", doomed)
         marks = _marks(db, doomed_rows, {row.id for row in named}) | {row.source for row in in_sources if row.source}
@@ -60,6 +66,28 @@ def forget(
         ask_for_scrub(db)
     scrub_if_due(workspace.store)
     return report
+
+
+def _result_quoting(graph: Graph, call: Row) -> list[str]:
+    """No edge joins a call to its result, which is the next event to repeat it before it is made again."""
+    nodes = [each.node for each in events(graph, call.thread or "", ("tool_call", *_RESULTS))]
+    place = next((place for place, node in enumerate(nodes) if node.id == call.id), None)
+    if place is None:
+        return []
+    text = nodes[place].text
+    command = _command_in(text)
+    for node in nodes[place + 1 :]:
+        if node.kind == "tool_call":
+            if node.text == text:
+                break
+        elif node.data.get("call") == text or (command and _command_in(node.text) == command):
+            return [node.id]
+    return []
+
+
+def _command_in(text: str) -> str:
+    """How the command starts in `Bash: pytest`, `Tests passed: pytest` or `Bash failed: pytest`."""
+    return text.partition(": ")[2].partition("\n")[0][:_COMMAND_CHARS]
 
 
 def _summaries_quoting(db: Database, ids: set[str]) -> set[str]:
