@@ -116,7 +116,7 @@ def _open(store: str | None, project: str | None, blueprint: str | None) -> Memo
     return Memory(store, project=project, blueprint=blueprint, channel="cli")
 
 
-def _json_of(value: object) -> str:
+def json_of(value: object) -> str:
     """JSON allows some controls unescaped, and a terminal would obey them."""
     import msgspec
 
@@ -129,7 +129,7 @@ def print_reply(reply: Reply, as_json: bool) -> None:
     from lorepath.text.excerpts import printable
 
     if as_json:
-        click.echo(_json_of(reply.value))
+        click.echo(json_of(reply.value))
     elif lines := list(reply.lines()):
         click.echo("\n".join(lines).rstrip())
     elif reply.empty:

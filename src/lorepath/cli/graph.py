@@ -47,7 +47,6 @@ def _named(item: Item) -> str:
 
 
 def _formatted(found: Subgraph, form: str) -> Iterable[str]:
-    import msgspec
 
     match form:
         case "graphml":
@@ -55,7 +54,7 @@ def _formatted(found: Subgraph, form: str) -> Iterable[str]:
         case "mermaid":
             return [found.to_mermaid()]
         case "json":
-            return [msgspec.json.encode(found).decode()]
+            return [command.json_of(found)]
     return _listing(found)
 
 
