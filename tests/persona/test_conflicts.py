@@ -42,7 +42,7 @@ def test_the_higher_tier_wins_and_the_loser_names_it(memory, repo, cli):
     correct(memory, "No, use yarn")
     [rule], [loser] = memory.persona.directives(), memory.persona.search("yarn")
     assert loser.details["overridden_by"] == rule.id
-    assert f"Overridden by {rule.id}" in cli("persona", "search", "yarn").stdout
+    assert f"overridden by {rule.id}" in " ".join(cli("persona", "search", "yarn").stdout.split())
 
 
 def test_within_a_tier_the_newer_wins(memory):
