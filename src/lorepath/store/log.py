@@ -86,7 +86,7 @@ def pages(db: Database) -> Iterator[tuple[list[Event], list[int]]]:
 def replay(source: Database, target: Database) -> None:
     """Make the target's projections anew from the source's log, which may be its own."""
     reset_projections(target)
-    projection = Projection(target)
+    projection = Projection(target, source)
     for events, sizes in pages(source):
         projection.apply(events, sizes)
         projection.index.flush(events[-1].seq)

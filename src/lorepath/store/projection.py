@@ -18,8 +18,10 @@ _INSERT_ROW = f"INSERT INTO nodes VALUES ({','.join('?' * WIDTH)})"
 
 
 class Projection:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, log: Database | None = None) -> None:
+        """`log` is where the events are, if that is not the database that they are projected into."""
         self._db = db
+        self._log = log or db
         self.index = IndexWriter(db)
         self.paths = LivePaths(db, self.index)
         self._tallies: dict[tuple[str, str, str], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
@@ -132,7 +134,7 @@ class Projection:
             self.index.redate(here)
         elif rows:
             node = replace(
-                load(self._db, rows[:1])[0].node,
+                load(self._log, rows[:1])[0].node,
                 checkout=placed.checkout,
                 start_line=placed.start_line,
                 end_line=placed.end_line,
