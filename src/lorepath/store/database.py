@@ -6,6 +6,12 @@ from typing import Any, Protocol
 
 _IN_LIST = 900
 
+WHO_CAN_READ = "Everyone with access to this database can read all of it, whatever its owner, project or policy."
+REACH_OF_ERASURE = (
+    "Erasure clears Lorepath's tables in the database. It does not reach the server's write-ahead log, "
+    "statistics, replicas or backups, or copies that others have made."
+)
+
 
 class Database(Protocol):
     location: str

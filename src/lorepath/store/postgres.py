@@ -6,27 +6,54 @@ lost between transactions is made again; one lost inside a transaction is an err
 
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from lorepath.errors import StoreError
 from lorepath.store import schema
+from lorepath.store.database import marks
+from lorepath.store.log import replay
 from lorepath.store.sqlite import APPLICATION_ID, Sqlite
 
 try:
     import psycopg
+
+    from lorepath.store import address
 except ImportError as error:
     raise StoreError(
         "PostgreSQL needs the `postgres` extra: pip install '.[postgres]' in Lorepath's folder."
     ) from error
 
 _SCHEMA = "lorepath"
-_CONNECT_SECONDS = 5
 _RECONNECT_SECONDS = 10.0
-_COPY_ROWS = 5000
+_RETRY_SECONDS = 0.1
+_FETCH_ROWS = 5000
+_WORTH_A_COPY = 20
+# The address can override these. With keepalives, a server that has vanished is noticed within a minute.
+_DEFAULTS = {
+    "application_name": "lorepath",
+    "connect_timeout": "5",
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+}
+_SESSION = f"""
+SET search_path = {_SCHEMA};
+-- Every statement is written for an index, and statistics lag behind a backfill.
+SET enable_seqscan = off; SET jit = off;
+-- A client that has vanished must not keep the write lock for hours.
+SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
+-- A write is acknowledged only once it is on the server's disk.
+SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
+"""
+# Under a stricter level, which a server may have as its default, the snapshot would be older than the lock.
+_BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({APPLICATION_ID})"
+_BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_TABLES = f"FROM pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace WHERE nspname = '{_SCHEMA}' AND relkind = 'r'"
+_UNSCRUBBED = "What was erased cannot be recalled, but is still on the server's disk until `lorepath gc` has run"
 _PLAIN_INSERT = re.compile(r"INSERT INTO (\w+) VALUES \([?, ]+\)")
 
 
@@ -43,12 +70,9 @@ def _storable(parameters: Sequence[Any]) -> list[Any]:
 class Postgres:
     shared = True
 
-    def __init__(self, address: str, wait_seconds: float) -> None:
-        scheme, _, rest = address.partition("://")
-        credentials, _, place = rest.rpartition("@")
-        user, _, password = credentials.partition(":")
-        passwords = [password, *re.findall(r"password=([^&]+)", rest)]
-        self.location = f"{scheme}://{user + '@' if user and '?' not in user else ''}{place.partition('?')[0]}"
+    def __init__(self, url: str, wait_seconds: float) -> None:
+        given = address.parse(url)
+        self.location = address.location(given)
         self.column_types = {
             "key": "BIGINT PRIMARY KEY",
             "int": "BIGINT",
@@ -56,15 +80,8 @@ class Postgres:
             "blob": "BYTEA",
             "clustered": "",
         }
-        self._address, self._wait_seconds = address, wait_seconds
-        # Its pieces too, because a password that is not escaped is cut up and quoted back as a host or a port.
-        pieces = {
-            piece
-            for each in passwords
-            for form in (each, unquote(each))
-            for piece in (form, *re.split("[@/:?#%]", form))
-        }
-        self._secrets = sorted(filter(None, pieces), key=len, reverse=True)
+        self._parameters: dict[str, Any] = _DEFAULTS | given | {"client_encoding": "UTF8"}
+        self._wait_seconds = wait_seconds
         self._connection: psycopg.Connection[Any] | None = None
         self._was_reached = False
 
@@ -72,11 +89,7 @@ class Postgres:
         return True
 
     def begin(self, *, write: bool) -> None:
-        start = (
-            f"BEGIN; SELECT pg_advisory_xact_lock({APPLICATION_ID})"
-            if write
-            else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-        )
+        start = _BEGIN_WRITE if write else _BEGIN_READ
         deadline = time.monotonic() + min(self._wait_seconds, _RECONNECT_SECONDS)
         while True:
             try:
@@ -88,13 +101,18 @@ class Postgres:
                 # Nothing has been done yet, so trying again is safe. A server that restarts is soon back.
                 if not (lost and self._was_reached and time.monotonic() < deadline):
                     raise self._explained(error) from None
-                time.sleep(0.1)
+                time.sleep(_RETRY_SECONDS)
 
     def commit(self) -> None:
         try:
-            self._current().execute("COMMIT")
+            outcome = self._current().execute("COMMIT").statusmessage
         except psycopg.Error as error:
-            raise StoreError(f"{self._explained(error)} It is not known whether the write was stored.") from None
+            raise StoreError(
+                f"The database {self.location} did not confirm the write: {_cause(error)}. "
+                "It may or may not be stored, so look before you repeat it."
+            ) from None
+        if outcome != "COMMIT":  # After a failed statement, the server answers COMMIT by rolling back.
+            raise StoreError(f"The database {self.location} refused part of the write, so none of it was stored.")
 
     def rollback(self) -> None:
         try:
@@ -117,7 +135,7 @@ class Postgres:
         listed = [_storable(row) for row in rows]
         try:
             with self._current().cursor() as cursor:
-                if len(listed) > 20 and (plain := _PLAIN_INSERT.fullmatch(sql)):
+                if len(listed) > _WORTH_A_COPY and (plain := _PLAIN_INSERT.fullmatch(sql)):
                     with cursor.copy(f"COPY {plain[1]} FROM STDIN".encode()) as copy:
                         for row in listed:
                             copy.write_row(row)
@@ -128,16 +146,14 @@ class Postgres:
 
     def has_schema(self) -> bool:
         # The catalogue is read as a table, since a cached name could miss what another writer just created.
-        sql = "SELECT 1 FROM pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace WHERE nspname = ? AND relname = 'meta'"
-        return bool(self.query(sql, (_SCHEMA,)))
+        return bool(self.query(f"SELECT 1 {_TABLES} AND relname = 'meta'"))
 
     def claim(self) -> None:
         if not self.query("SELECT 1 FROM pg_namespace WHERE nspname = ?", (_SCHEMA,)):
             self.execute(f"CREATE SCHEMA {_SCHEMA}")
 
     def size(self) -> int:
-        sql = "SELECT sum(pg_total_relation_size(c.oid)) FROM pg_class c WHERE relnamespace = ?::regnamespace AND relkind = 'r'"
-        return int(self.query(sql, (_SCHEMA,))[0][0] or 0)
+        return int(self.query(f"SELECT sum(pg_total_relation_size(c.oid)) {_TABLES}")[0][0] or 0)
 
     def problems(self) -> list[str]:
         return []
@@ -145,58 +161,64 @@ class Postgres:
     def scrub(self) -> None:
         """Rewrites the tables. The server's own WAL, replicas and backups are out of reach."""
         self.begin(write=False)
-        tables = self.query("SELECT tablename FROM pg_tables WHERE schemaname = ? ORDER BY 1", (_SCHEMA,))
-        self.rollback()
-        for (table,) in tables:
-            self.execute(f"VACUUM (FULL, ANALYZE) {_SCHEMA}.{table}")
+        try:
+            tables = dict(self.query(f"SELECT relname, pg_has_role(relowner, 'USAGE') {_TABLES}"))
+        finally:
+            self.rollback()
+        ours = [name for name in (*schema.DURABLE_TABLES, *schema.PROJECTED_TABLES) if name in tables]
+        if not all(tables[name] for name in ours):  # VACUUM would pass over them with a mere warning.
+            raise StoreError(f"{_UNSCRUBBED} as the role that owns the tables in {self.location}.")
+        try:
+            for name in ours:
+                self.execute(f"VACUUM (FULL, ANALYZE) {name}")
+        except StoreError as error:
+            raise StoreError(f"{error} {_UNSCRUBBED}.") from None
 
     def backup(self, target: Path) -> None:
-        """As an SQLite store, so that it opens anywhere."""
-        from lorepath.store.log import replay
-
-        copy = Sqlite(target, 0)
+        """As an SQLite store, so that it opens anywhere. It appears under its name only when it is whole."""
+        partial = target.with_name(f"{target.name}.partial")
         try:
+            partial.unlink(missing_ok=True)
             self.begin(write=False)
-            copy.begin(write=True)
-            schema.migrate(copy)
-            for table in schema.DURABLE_TABLES:
-                copy.execute(f"DELETE FROM {table}")
-                self.execute(f"DECLARE copying NO SCROLL CURSOR FOR SELECT * FROM {table}")
-                while (
-                    rows := self._current()
-                    .execute(f"FETCH {_COPY_ROWS} FROM copying".encode(), prepare=False)
-                    .fetchall()
-                ):
-                    copy.execute_many(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
-                self.execute("CLOSE copying")
-            replay(copy, copy)
-            copy.commit()
-        except BaseException as error:
-            copy.close()
-            target.unlink(missing_ok=True)
-            raise self._explained(error) if isinstance(error, psycopg.Error) else error from None
+            with closing(Sqlite(partial, 0)) as copy:
+                self._copy_into(copy)
+            partial.replace(target)
+        except OSError as error:
+            raise StoreError(f"The backup {target} could not be written: {error.strerror}.") from error
         finally:
-            copy.close()
             self.rollback()
+            with suppress(OSError):
+                partial.unlink()
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
         self._connection = None
 
+    def _copy_into(self, copy: Sqlite) -> None:
+        copy.begin(write=True)
+        schema.migrate(copy)
+        for table in schema.DURABLE_TABLES:
+            copy.execute(f"DELETE FROM {table}")
+            for rows in self._pages_of(table):
+                copy.execute_many(f"INSERT INTO {table} VALUES ({marks(rows[0])})", rows)
+        replay(copy, copy)
+        copy.commit()
+
+    def _pages_of(self, table: str) -> Iterator[list[tuple[Any, ...]]]:
+        try:
+            with self._current().cursor("copying", binary=True) as cursor:
+                cursor.execute(f"SELECT * FROM {table}".encode())
+                while rows := cursor.fetchmany(_FETCH_ROWS):
+                    yield rows
+        except psycopg.Error as error:
+            raise self._explained(error) from None
+
     def _open(self) -> psycopg.Connection[Any]:
         if self._connection is None:
-            self._connection = psycopg.connect(
-                self._address, autocommit=True, connect_timeout=_CONNECT_SECONDS, client_encoding="UTF8"
-            )
-            # Every statement is written for an index, and statistics lag behind a backfill.
-            settings = (
-                f"search_path = {_SCHEMA}",
-                f"lock_timeout = {max(1, int(self._wait_seconds * 1000))}",
-                "enable_seqscan = off",
-                "jit = off",
-            )
-            self._connection.execute("; ".join(f"SET {each}" for each in settings).encode())
+            self._connection = psycopg.connect(autocommit=True, **self._parameters)
+            patience = max(1, int(self._wait_seconds * 1000))
+            self._connection.execute(f"SET lock_timeout = {patience}; {_SESSION}".encode())
             self._was_reached = True
         return self._connection
 
@@ -207,8 +229,17 @@ class Postgres:
 
     def _explained(self, error: psycopg.Error) -> StoreError:
         if isinstance(error, psycopg.errors.LockNotAvailable):
-            return StoreError(f"The database {self.location} is held by a writer that has not finished. Try again.")
-        cause = " ".join(str(error).partition("\n")[0].split())
-        for secret in self._secrets:
-            cause = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", cause)
-        return StoreError(f"The database {self.location} cannot be used: {cause}.")
+            return StoreError(f"The database {self.location} is held by a client that has not finished. Try again.")
+        # To a role without rights on the schema, its tables seem not to exist.
+        if isinstance(error, psycopg.errors.InsufficientPrivilege | psycopg.errors.UndefinedTable):
+            remedy = "Use the role that made the store, or one with its rights. If this is one, run `lorepath doctor`."
+        elif self._was_reached:
+            remedy = "Check the server, and try again."
+        else:
+            remedy = "Check the address and the password, and that the server is running."
+        return StoreError(f"The database {self.location} cannot be used: {_cause(error)}. {remedy}")
+
+
+def _cause(error: psycopg.Error) -> str:
+    """Only the first line, since the details can quote stored text."""
+    return " ".join(str(error).partition("\n")[0].split()).rstrip(".")

@@ -1,6 +1,7 @@
 """The tables, as numbered migrations. Each commits together with the record that it ran."""
 
 import os
+import re
 from collections.abc import Callable
 
 from lorepath.errors import StoreError
@@ -105,6 +106,12 @@ def migrate(db: Database) -> None:
 
 
 def reset_projections(db: Database) -> None:
+    if db.shared:
+        # On a server, a reader whose snapshot is older than a table finds that table empty.
+        _run(db, re.sub(r"CREATE (TABLE|INDEX)", r"CREATE \1 IF NOT EXISTS", _PROJECTED))
+        for table in PROJECTED_TABLES:
+            db.execute(f"DELETE FROM {table}")
+        return
     for table in PROJECTED_TABLES:
         db.execute(f"DROP TABLE IF EXISTS {table}")
     _run(db, _PROJECTED)

@@ -3,13 +3,14 @@
 Reading never creates the store, and a write is reported only after its commit.
 """
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from lorepath.errors import StoreError
+from lorepath.errors import InputError, StoreError
 from lorepath.store import schema
 from lorepath.store.database import Database
 from lorepath.store.log import Log, replay
@@ -17,20 +18,29 @@ from lorepath.store.sqlite import Sqlite
 from lorepath.text import analysis
 
 WAIT_SECONDS = 120.0
+# Taken for a path, one of these would become a file named after its password.
+_MEANT_AS_AN_ADDRESS = re.compile(r"://|^postgres(ql)?:|\b(password|dbname) *=|^[^/\\:]+:[^/\\]*@", re.IGNORECASE)
 
 
 def connect(address: str | Path | None, wait_seconds: float = WAIT_SECONDS) -> Database:
     if address is None or address == ":memory:":
         return Sqlite(None, wait_seconds)
-    if str(address).startswith(("postgresql://", "postgres://")):
+    text = str(address)
+    if text.startswith(("postgresql://", "postgres://")):
         from lorepath.store.postgres import Postgres
 
-        return Postgres(str(address), wait_seconds)
-    if "://" in str(address):
-        raise StoreError(
-            f"A store is a file or a postgresql:// address, and not {str(address).partition('://')[0]}://."
-        )
+        return Postgres(text, wait_seconds)
+    if scheme := re.match(r"([\w+.-]+)://", text):
+        raise StoreError(f"A store is a file or a postgresql:// address, and not {scheme[1]}://.")
+    if _MEANT_AS_AN_ADDRESS.search(text):
+        raise StoreError("A store is a file or a postgresql:// address. This is neither, and may hold a password.")
     return Sqlite(Path(address).expanduser().absolute(), wait_seconds)
+
+
+def refuse_address(path: Path) -> None:
+    """For a file's name, which will be printed. An address that was given in its place is not."""
+    if re.search(r"postgres(ql)?:[/\\]", str(path)):
+        raise InputError("This needs a file, and was given a database's address. Name the database with --store.")
 
 
 class Store:

@@ -47,6 +47,10 @@ def _is_an_item(node: Node) -> bool:
     return not (node.implied or derived or node.kind in _BOOKKEEPING or node.data.get("counted"))
 
 
+def _position(of: Node | Row) -> tuple[int | None, ...]:
+    return of.start_line, of.end_line, of.occurred_at
+
+
 class Writer:
     def __init__(
         self,
@@ -129,9 +133,7 @@ class Writer:
         revision = node.revision
         placed = Placed(node.id, revision, node.checkout, node.start_line, node.end_line, node.occurred_at)
         if here and here.revision == revision:
-            moved = (here.start_line, here.end_line, here.occurred_at) != (
-                *(node.start_line, node.end_line, node.occurred_at),
-            )
+            moved = _position(here) != _position(node)
             return placed if moved and node.source and not node.thread else None
         if here and node.source and not node.reviewed and self._outranks(here, node):
             return None

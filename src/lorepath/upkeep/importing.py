@@ -16,6 +16,7 @@ from lorepath.model.scopes import project_of
 from lorepath.store import catalog, erasure, log, tombstones
 from lorepath.store.database import Database
 from lorepath.store.rows import rows_where
+from lorepath.store.store import refuse_address
 from lorepath.store.writer import Writer
 from lorepath.upkeep.export_format import Line, TransferReport, place_of, read_lines
 from lorepath.upkeep.scrubbing import ask_for_scrub, scrub_if_due
@@ -28,6 +29,7 @@ _BATCH = 4000
 def import_log(workspace: Workspace, path: Path) -> TransferReport:
     from lorepath.readers.jsonl import opened
 
+    refuse_address(path)
     report = TransferReport(path=str(path))
     try:
         with opened(path) as stream:

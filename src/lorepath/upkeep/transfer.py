@@ -16,6 +16,7 @@ from lorepath.store import catalog, log
 from lorepath.store.graph import Graph
 from lorepath.store.rows import rows_where
 from lorepath.store.schema import set_meta
+from lorepath.store.store import refuse_address
 from lorepath.store.tombstones import grounds_of
 from lorepath.upkeep.export_format import FORMAT, VERSION, Line, TransferReport, line_of, place_of
 from lorepath.workspace.expiry import has_lost_to_expiry
@@ -40,6 +41,7 @@ def export(workspace: Workspace, path: Path, *, whole_store: bool) -> TransferRe
 
 
 def _require_replaceable(workspace: Workspace, path: Path) -> None:
+    refuse_address(path)
     store = os.path.realpath(workspace.store.db.location)
     if os.path.realpath(path) in (store, f"{store}-wal", f"{store}-shm"):
         raise InputError(f"{path} is the store itself. Name another file to export to.")
@@ -137,6 +139,7 @@ def _withheld(workspace: Workspace, graph: Graph, page: list[Event]) -> set[str]
 
 def backup(workspace: Workspace, path: Path) -> None:
     """A consistent copy of the whole store, while others may be writing to it."""
+    refuse_address(path)
     if os.path.lexists(path):
         raise InputError(f"{path} exists already. Name a new file for the backup.")
     with workspace.store.reading() as db:
