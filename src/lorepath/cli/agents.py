@@ -70,7 +70,7 @@ def _offer(preview: HistoryPreview) -> str:
         "A backfill would read:\n"
         f"  the docs, rules and git history of {preview.root}\n"
         "  your own rule files\n"
-        f"  this project's transcripts: {transcripts}"
+        f"  this project's transcripts: {transcripts}" + "".join(f"\n{each}" for each in preview.notices)
     )
 
 

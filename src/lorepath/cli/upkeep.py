@@ -32,7 +32,7 @@ def forget(memory: Memory, ids: tuple[str, ...], whole_project: tuple[str, ...],
         raise click.UsageError("Say what to forget: an id, or --source, --thread or --whole-project.")
     report = memory.forget(ids, project=whole_project, **options)
     copies = [display.plain(f"This copy still holds the text: {each}") for each in report.backups]
-    return Reply(report, lambda: [f"Erased {_counted(report.erased, 'item')}.", *copies])
+    return Reply(report, lambda: [f"Erased {_counted(report.erased, 'item')}.", *copies, *report.notices])
 
 
 def removal_lines(report: GcReport) -> Iterator[str]:

@@ -23,7 +23,8 @@ class Checkouts:
 
     def is_additional(self, tree: Tree) -> bool:
         """Whether this is a checkout that has never been read, of a project that has others."""
-        return bool(tree.checkout and self._known) and tree.root not in self._known
+        known_only_elsewhere = self._run.seat.shared and not self._run.places(tree.place("."))
+        return bool(tree.checkout and self._known) and (tree.root not in self._known or known_only_elsewhere)
 
     def around(self, path: Path, *, named: bool = False) -> Tree:
         """The tree that holds a folder. `named` says that the folder itself was given, not a file in it."""

@@ -45,6 +45,7 @@ class Documents:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._seen: set[str] = set()
+        self._names_elsewhere: dict[str, set[str]] = {}
         self._names: dict[tuple[str, str], str] = {}
 
     def read(self, tree: Tree, roles: dict[str, str]) -> None:
@@ -199,4 +200,7 @@ class Documents:
                     self._names[tree.scope, cursor.name] = place
         short = f"outside/{shown(name)}"
         holder = self._names.setdefault((tree.scope, short), tree.place(name))
-        return short if holder == tree.place(name) else tree.cite(name)
+        chosen = short if holder == tree.place(name) else tree.cite(name)
+        if tree.scope not in self._names_elsewhere:
+            self._names_elsewhere[tree.scope] = self._run.names_elsewhere(f"document:{tree.scope}:")
+        return self._run.seat.prefix + chosen if chosen in self._names_elsewhere[tree.scope] else chosen

@@ -10,6 +10,7 @@ from lorepath.ingest.intake import Intake
 from lorepath.ingest.run import Run
 from lorepath.ingest.sources import Sources
 from lorepath.model.reports import IngestError, IngestReport, Progress
+from lorepath.store.database import REACH_OF_ERASURE, WHO_CAN_READ
 from lorepath.workspace.workspace import Workspace
 
 Paths = Sequence[str | os.PathLike[str]]
@@ -42,6 +43,8 @@ def ingest(
         intake.read_project()
         intake.read_remembered()
     if history:
+        if workspace.store.db.shared:
+            run.report.notices += [WHO_CAN_READ, REACH_OF_ERASURE]
         if remember:
             sources.add_history(everything=all_projects)
         read_agent_history(run, intake.documents, everything=all_projects)

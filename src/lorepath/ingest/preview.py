@@ -14,6 +14,7 @@ from lorepath.errors import ReadError
 from lorepath.model.records import ThreadRecord
 from lorepath.readers.reader import Home, Reader
 from lorepath.readers.registry import readers
+from lorepath.store.database import WHO_CAN_READ
 from lorepath.workspace.folders import Folder, folder_at
 from lorepath.workspace.workspace import Workspace
 
@@ -28,6 +29,7 @@ class HistoryPreview(Struct, frozen=True, kw_only=True):
     bytes: int
     other_files: int
     """Those of other projects, which would not be stored."""
+    notices: tuple[str, ...] = ()
 
 
 def preview(workspace: Workspace) -> HistoryPreview:
@@ -41,7 +43,8 @@ def preview(workspace: Workspace) -> HistoryPreview:
                     files[reader.name] += 1
                 else:
                     others += 1
-    return HistoryPreview(root=workspace.here.root.as_posix(), files=dict(files), bytes=size, other_files=others)
+    root, notices = workspace.here.root.as_posix(), (WHO_CAN_READ,) if workspace.store.db.shared else ()
+    return HistoryPreview(root=root, files=dict(files), bytes=size, other_files=others, notices=notices)
 
 
 def _threads(reader: Reader, path: Path) -> Iterator[ThreadRecord]:

@@ -79,7 +79,15 @@ class Run:
         self._strict = strict
         self._told: set[Skipped] = set()
         with workspace.store.reading() as db:
-            self._cursors = catalog.cursors(db, (*self.here.family, workspace.user))
+            self._stored = catalog.cursors(db, (*self.here.family, workspace.user))
+        self.seat = workspace.seat
+        self._keys = self.seat.own(self._stored)
+        self._cursors = {place: self._stored[key] for place, key in self._keys.items()}
+
+    def names_elsewhere(self, prefix: str) -> set[str]:
+        """The logical names of the documents that other seats have read from such places."""
+        others = self.seat.others(self._stored)
+        return {_decode(self._stored[key]).name for key, place in others.items() if place.startswith(prefix)}
 
     def cursor(self, place: str) -> Cursor | None:
         state = self._cursors.get(place)
@@ -114,11 +122,12 @@ class Run:
     def save(self, writer: Writer, cursors: dict[str, Cursor], scope: str | None = None) -> None:
         states = {place: msgspec.msgpack.encode(cursor) for place, cursor in cursors.items()}
         states = {place: state for place, state in states.items() if self._cursors.get(place) != state}
-        catalog.save_cursors(writer.db, [(place, scope or self.project, state) for place, state in states.items()])
+        keyed = {self._keys.setdefault(place, self.seat.key(place)): state for place, state in states.items()}
+        catalog.save_cursors(writer.db, [(key, scope or self.project, state) for key, state in keyed.items()])
         self._cursors.update(states)
 
     def drop(self, writer: Writer, places: list[str]) -> None:
-        catalog.drop_cursors(writer.db, places)
+        catalog.drop_cursors(writer.db, [self._keys.pop(place) for place in places])
         for place in places:
             del self._cursors[place]
 

@@ -21,10 +21,11 @@ class Sources:
         with run.workspace.store.reading() as db:
             self._aliases = [alias for _, alias in catalog.aliases_of(db, run.here.family)]
         self.checkouts = [Path(each) for each in identity.values(self._aliases, CHECKOUT)]
-        self._given = [Path(each) for each in identity.values(self._aliases, SOURCE)]
+        self._own = run.seat.own(self._aliases)
+        self._given = [Path(each) for each in identity.values(list(self._own), SOURCE)]
         self.paths = list(dict.fromkeys(map(self._after_moving, self._given)))
-        self.has_all_history = _ALL_HISTORY in self._aliases
-        self.has_history = self.has_all_history or _OWN_HISTORY in self._aliases
+        self.has_all_history = _ALL_HISTORY in self._own
+        self.has_history = self.has_all_history or _OWN_HISTORY in self._own
 
     def add(self, paths: Iterable[Path]) -> None:
         self._add([SOURCE + shown(path) for path in paths])
@@ -33,7 +34,8 @@ class Sources:
         self._add([_ALL_HISTORY if everything else _OWN_HISTORY])
 
     def drop(self, paths: Iterable[Path]) -> None:
-        dropped = tuple(SOURCE + shown(path) for path in paths)
+        names = [SOURCE + shown(path) for path in paths]
+        dropped = tuple(self._own.get(name) or self._run.seat.key(name) for name in names)
         if not dropped:
             return
         with self._run.batch() as writer:
@@ -62,7 +64,7 @@ class Sources:
         return path
 
     def _add(self, aliases: list[str]) -> None:
-        new = [alias for alias in aliases if alias not in self._aliases]
+        new = [self._run.seat.key(alias) for alias in aliases if alias not in self._own]
         if new and not self._run.excluded:
             with self._run.batch() as writer:
                 self._run.register(writer, *new)

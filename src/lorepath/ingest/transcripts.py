@@ -196,7 +196,11 @@ class Transcripts:
         """What an older reader stored and the present one does not find was a mistake, as is what came of it."""
         self._flush()
         with self._run.batch() as writer:
-            rows = [row for row in writer.rows_from(source, "") if row.kind != "thread" and row.id not in found]
+            rows = writer.rows_from(source, "")
+            if writer.db.shared:  # Another machine's file of this path holds other threads.
+                met = {row.thread for row in rows if row.id in found}
+                rows = [row for row in rows if row.thread in met]
+            rows = [row for row in rows if row.kind != "thread" and row.id not in found]
             writer.retire([row for row in rows if row.step is not None or row.parent not in found])
 
     def _flush(self) -> None:

@@ -9,7 +9,7 @@ from lorepath.conversation import paths
 from lorepath.errors import InputError
 from lorepath.model.nodes import Node
 from lorepath.store import erasure, tombstones
-from lorepath.store.database import Database
+from lorepath.store.database import REACH_OF_ERASURE, WHO_CAN_READ, Database
 from lorepath.store.graph import Graph
 from lorepath.store.rows import Row, load, rows_where
 from lorepath.store.schema import meta_under
@@ -31,6 +31,8 @@ class ForgetReport(Struct, frozen=True, kw_only=True):
     erased: int
     backups: tuple[str, ...]
     """Backups and exports that were made while the text was here, and still exist."""
+    notices: tuple[str, ...] = ()
+    """On a shared database, who could read the text and what erasure does not reach."""
 
 
 def forget(
@@ -61,7 +63,9 @@ def forget(
         marks = _marks(db, doomed_rows, {row.id for row in named}) | {row.source for row in in_sources if row.source}
         writer = Writer(log, workspace.owner, workspace.channel, workspace.now())
         report = ForgetReport(
-            erased=remove(writer, doomed, "it has been forgotten", marks), backups=_copies_holding(db, doomed_rows)
+            erased=remove(writer, doomed, "it has been forgotten", marks),
+            backups=_copies_holding(db, doomed_rows),
+            notices=(WHO_CAN_READ, REACH_OF_ERASURE) if db.shared else (),
         )
         ask_for_scrub(db)
     scrub_if_due(workspace.store)

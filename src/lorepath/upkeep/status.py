@@ -46,7 +46,7 @@ class Status(Struct, frozen=True, kw_only=True):
 def status(workspace: Workspace, all_projects: bool) -> Status:
     with workspace.read(all_projects=all_projects) as graph:
         here, exists = workspace.here, graph.db is workspace.store.db
-        aliases = [alias for _, alias in catalog.aliases_of(graph.db, here.family)]
+        aliases = list(workspace.seat.own(alias for _, alias in catalog.aliases_of(graph.db, here.family)))
         kinds = {kind: tally.nodes for kind, tally in graph.tallies().items() if tally.nodes and kind != "erased"}
         return Status(
             store=workspace.store.db.location,

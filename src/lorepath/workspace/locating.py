@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,10 +39,17 @@ def by_folder(db: Database, folder: Folder, *, ask_git: bool) -> Here:
     """Git is asked anyway about a folder that no project claims."""
     projects = catalog.projects(db)
     traits = identity.traits_of(folder, ask_git=ask_git)
+    if db.shared and folder.is_repository and not ask_git:  # Another machine may have another repository there.
+        traits = _traits_by_git(folder, os.stat(folder.root / ".git").st_ctime_ns)
     if not ask_git and not catalog.claimants(db, traits.aliases):
         traits = identity.traits_of(folder, ask_git=True)
     project = identity.find(db, projects, traits) or identity.propose(projects, traits)
     return Here(project, identity.family_of(projects, project), folder.root, traits)
+
+
+@lru_cache(maxsize=16)
+def _traits_by_git(folder: Folder, changed: int) -> Traits:
+    return identity.traits_of(folder, ask_git=True)
 
 
 def by_name(db: Database, folder: Folder, name: str) -> Here:

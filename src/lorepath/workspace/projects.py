@@ -64,7 +64,7 @@ class Projects:
             items=sum(tally.nodes for tally in graph.tallies(family).values()),
             folders=tuple(sorted(dict.fromkeys(folders), key=lambda folder: not os.path.isdir(folder))),
             remotes=tuple(identity.values(aliases, identity.REMOTE)),
-            sources=tuple(identity.values(aliases, identity.SOURCE)),
+            sources=tuple(identity.values(list(self._workspace.seat.own(aliases)), identity.SOURCE)),
         )
 
     def list(self) -> list[Project]:

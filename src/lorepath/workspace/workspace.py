@@ -18,6 +18,7 @@ from lorepath.store import catalog
 from lorepath.store.catalog import ProjectRow
 from lorepath.store.database import Database
 from lorepath.store.graph import Graph
+from lorepath.store.seats import Seat
 from lorepath.store.store import Store
 from lorepath.store.writer import Writer
 from lorepath.text.arguments import one_of
@@ -73,11 +74,13 @@ class Workspace:
     @property
     def machine(self) -> str:
         """The host's name where the store is shared, since one path can then exist on many hosts."""
-        if not self.store.db.shared:
-            return ""
+        return self.seat.machine if self.store.db.shared else ""
+
+    @property
+    def seat(self) -> Seat:
         import platform
 
-        return platform.node()
+        return Seat(self.owner, os.environ.get("LOREPATH_MACHINE") or platform.node(), self.store.db.shared)
 
     @property
     def here(self) -> Here:
