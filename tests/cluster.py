@@ -17,6 +17,28 @@ def server_folder():
     return next((Path(each).resolve().parent for each in found if each), None)
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def run_sql(address, sql):
+    import psycopg
+
+    with psycopg.connect(address, autocommit=True) as connection:
+        cursor = connection.execute(sql)
+        return cursor.fetchall() if cursor.description else []
+
+
+def table_bytes(address):
+    """The server's files for Lorepath's tables and indexes, and for the long values that it keeps apart."""
+    run_sql(address, "CHECKPOINT")
+    own = "SELECT unnest(ARRAY[oid, reltoastrelid]) AS id FROM pg_class WHERE relnamespace = 'lorepath'::regnamespace"
+    files = run_sql(address, f"SELECT pg_read_binary_file(pg_relation_filepath(id)) FROM ({own}) AS own WHERE id <> 0")
+    return b"".join(data for (data,) in files)
+
+
 class Cluster:
     def __init__(self, *, durable=False):
         # The server refuses to run as root.
@@ -24,25 +46,13 @@ class Cluster:
         self._folder = Path(tempfile.mkdtemp(prefix="lorepath-pg-"))
         self._durable = durable
         self._names = count()
+        self._spare = []
+        self.port = free_port()
         (self._folder / "password").write_text(PASSWORD)
         if self._user:
             shutil.chown(self._folder, self._user)
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
-        self._run(
-            "initdb",
-            "--no-sync",
-            "-U",
-            "lorepath",
-            "-A",
-            "password",
-            "--pwfile",
-            "password",
-            "-E",
-            "UTF8",
-            "--no-locale",
-        )
+        login = ("-U", "lorepath", "-A", "password", "--pwfile", "password")
+        self._run("initdb", "--no-sync", *login, "-E", "UTF8", "--no-locale")
         self.start()
 
     def start(self):
@@ -54,22 +64,29 @@ class Cluster:
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
 
     def remove(self):
-        self.stop()
+        if (self._folder / "data/postmaster.pid").exists():
+            self.stop()
         shutil.rmtree(self._folder)
 
     def address(self, database):
         return f"postgresql://lorepath:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
     def new_database(self):
+        if self._spare:
+            return self._spare.pop()
         name = f"memory{next(self._names)}"
         self.administer(f"CREATE DATABASE {name}")
         return self.address(name)
 
-    def administer(self, sql):
-        import psycopg
+    def recycle(self, address):
+        """Emptying a database is much quicker than making another, and deleting it afterwards."""
+        name = address.rpartition("/")[2]
+        self.administer(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'")
+        run_sql(address, f"DROP SCHEMA IF EXISTS lorepath CASCADE; ALTER DATABASE {name} RESET ALL")
+        self._spare.append(address)
 
-        with psycopg.connect(self.address("postgres"), autocommit=True) as connection:
-            connection.execute(sql)
+    def administer(self, sql):
+        return run_sql(self.address("postgres"), sql)
 
     def _run(self, program, *arguments):
         command = [server_folder() / program, "-D", "data", *arguments]

@@ -88,7 +88,13 @@ def engine():
 @pytest.fixture
 def store(tmp_path, engine, request):
     """A path, or on PostgreSQL an address."""
-    return tmp_path / "memory.db" if engine == "sqlite" else request.getfixturevalue("cluster").new_database()
+    if engine == "sqlite":
+        yield tmp_path / "memory.db"
+        return
+    cluster = request.getfixturevalue("cluster")
+    address = cluster.new_database()
+    yield address
+    cluster.recycle(address)
 
 
 @pytest.fixture

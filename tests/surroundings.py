@@ -9,6 +9,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from lorepath.cli.root import root
+from tests.cluster import table_bytes
 
 
 class Clock:
@@ -49,6 +50,8 @@ def chat(path, *messages, thread="t1", day="2026-05-30"):
 
 def stored_bytes(store):
     """Everything on disk that belongs to a store: the file, its WAL and any backup beside it."""
+    if isinstance(store, str):
+        return table_bytes(store)
     return b"".join(each.read_bytes() for each in sorted(store.parent.glob(store.name + "*")))
 
 

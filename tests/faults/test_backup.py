@@ -1,3 +1,5 @@
+import pytest
+
 import lorepath
 from tests.faults.processes import SOAK, exit_code, forking, start
 from tests.upkeep.stocked import graph_of
@@ -12,6 +14,7 @@ def count_up(store, acknowledged, stop):
             stop.wait(0.005)
 
 
+@pytest.mark.both_engines
 def test_a_backup_made_while_others_write_is_whole(store, tmp_path):
     acknowledged, stop = forking.Value("i", 0), forking.Event()
     children = [start(count_up, store, acknowledged, stop) for _ in range(2)]

@@ -9,6 +9,8 @@ import lorepath
 from tests.faults.processes import SOAK, backlog, exit_code, forking, start
 from tests.upkeep.stocked import graph_of
 
+pytestmark = pytest.mark.both_engines
+
 WRITERS = 8
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
@@ -88,9 +89,11 @@ class Machine(RuleBasedStateMachine):
             assert found == {key for key, said in (self.notes | self.turns).items() if said == word}
 
 
-def test_the_store_behaves_like_its_model(store, clock, home, tmp_path, tell):
+@pytest.mark.both_engines
+def test_the_store_behaves_like_its_model(store, engine, clock, home, tmp_path, tell):
     own_blueprint(home, conversation=f"retention: {RETENTION_DAYS}d")
     runs, steps = itertools.count(), itertools.count()
-    length = settings(max_examples=30 if SOAK else 6, stateful_step_count=50 if SOAK else 25, phases=["generate"])
+    quick = {"sqlite": 6, "postgres": 2}[engine]
+    length = settings(max_examples=30 if SOAK else quick, stateful_step_count=50 if SOAK else 25, phases=["generate"])
     run_state_machine_as_test(lambda: Machine(store, clock, tmp_path, f"run{next(runs)}", steps), settings=length)
     tell(f"{next(runs)} runs of random operations, {next(steps)} steps: 0 differences from the model")
