@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -41,6 +42,7 @@ def test_files_that_cannot_grow_lose_nothing(note, store, tmp_path):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         with lorepath.open(store, project="shop") as memory:
             memory.status()
+            sys.dont_write_bytecode = True  # The limit would leave a cut-off .pyc, which breaks every later import.
             resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
             return [
                 failure_of(lambda: memory.ingest([more])),
