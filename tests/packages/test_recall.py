@@ -58,6 +58,22 @@ def test_records_that_share_a_common_word_do_not_pad(memory):
     assert {each.source.path for each in package.items} == {"docs/adr/0001-record.md"}
 
 
+def test_a_close_match_does_not_push_out_a_rule_for_part_of_the_task(memory):
+    task = "add retries with jitter and backoff to the HTTP client"
+    write("AGENTS.md", "- Use httpx for HTTP calls.\n- Name branches after their ticket.\n")
+    record(1, task, "Calls fail.", f"We {task}.")
+    memory.ingest()
+    assert [each.text for each in memory.recall(task).items if each.memory == "persona"] == [
+        "- Use httpx for HTTP calls."
+    ]
+
+
+def test_a_link_is_no_match_for_http(memory):
+    memory.remember("The rota is at (https://wiki.example/rota).")
+    assert memory.recall("HTTP or HTTPS").items == ()
+    assert len(memory.recall("https://wiki.example/rota").items) == 1
+
+
 def test_a_records_context_is_given_once_from_where_it_matches(memory):
     record(1, "Use a queue", "Much went on that year. " * 30 + "The walrus lost jobs.", "We use a queue.")
     memory.ingest()

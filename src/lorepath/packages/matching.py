@@ -53,7 +53,9 @@ def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, 
     fetch = min(recipe.max_items, recipe.max_tokens // 25 + 1) * 3 // 2 + 2
     hits: list[Hit] = []
     for memory in memories:
-        hits += _worth_reading(memory, ranking.top(fetch, among=ranking.of_memory(memory), at_least=threshold))
+        # A rule covers a part of a task, so a text that covers all of it must not push the rule out.
+        at_least = floor if memory == "persona" else threshold
+        hits += _worth_reading(memory, ranking.top(fetch, among=ranking.of_memory(memory), at_least=at_least))
     paths = named_files(workspace, graph, recipe.query) or _planned_files(recipe.query)
     gathered = candidates_of(workspace, graph, hits, paths, memories)
     found = [each for each in gathered if each.rank >= BEARS_ON or not _governs_elsewhere(each.item, paths)]

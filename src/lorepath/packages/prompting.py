@@ -10,13 +10,15 @@ from pathlib import Path
 from lorepath.model.items import Item
 from lorepath.packages.matching import SHARES, candidates_of, named_files
 from lorepath.packages.selection import Selection
-from lorepath.search.ranking import Ranking
+from lorepath.persona.stances import RIVALS, stance_of, tools_named
+from lorepath.search.ranking import Hit, Ranking
 from lorepath.search.tuning import SAID_BEFORE
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
 _PROMPT_CHARS = 2000
 _CANDIDATES = 20
+_OBJECTIONS = 2
 _HOST_FILES = {
     "claude": re.compile(r"(?:.*/)?(?:CLAUDE(?:\.local)?\.md|\.claude/rules/.*)"),
     "codex": re.compile(r"(?:.*/)?AGENTS(?:\.override)?\.md"),
@@ -33,6 +35,7 @@ def select_for_prompt(
         Ranking(graph, prompt, ["conversation"]),
     )
     hits = settled.top(_CANDIDATES, among=settled.clearly_bearing())
+    hits += [each for each in _objections(graph, prompt) if each.stored.id not in {hit.stored.id for hit in hits}]
     hits += talk.top(_CANDIDATES // 4, among=talk.of_kind("turn", "episode"), at_least=SAID_BEFORE)
     candidates = candidates_of(workspace, graph, hits, named_files(workspace, graph, prompt), ["reasoning"])
     threads = graph.get(filter(None, (each.item.namespace.thread for each in candidates)))
@@ -46,6 +49,17 @@ def select_for_prompt(
         return not known and not (item.tier and item.status == "proposed")
 
     return Selection(SHARES, [each for each in candidates if is_news(each.item)], settled.weights)
+
+
+def _objections(graph: Graph, prompt: str) -> list[Hit]:
+    """What speaks against a tool that the prompt names, however little else the two have in common."""
+    tools = sorted(tools_named(prompt))
+    if not tools:
+        return []
+    words = " ".join(rival for tool in tools for rival in RIVALS.get(tool, (tool,)))
+    asked = [stance_of(f"use {tool}") for tool in tools]
+    hits = Ranking(graph, words, ["persona"]).top(_CANDIDATES)
+    return [hit for hit in hits if any(map(stance_of(hit.stored.node.text).contradicts, asked))][:_OBJECTIONS]
 
 
 def _host_loads(item: Item, host: str, root: Path) -> bool:

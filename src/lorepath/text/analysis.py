@@ -27,6 +27,7 @@ _PIECE_WEIGHT = 0.5
 _COMPOUND = re.compile(r"\w+(?:[./\\-]\w+)*(?:\+\+|#(?!\w))?")
 _NAME = re.compile(r"[\w+#-]+")
 _PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[^\W_A-Z]+")
+_WEB_SCHEME = re.compile(r"https?://(?=\w)")
 _HASH = re.compile(r"[0-9a-f-]{12,}")
 # Accents and invisible characters go, and letters that Unicode does not decompose become plain ones.
 _FOLDS: dict[int, str | None] = dict.fromkeys([*range(0x300, 0x370), 0xAD, 0x200B, 0x200C, 0x200D, 0xFEFF])
@@ -52,6 +53,9 @@ def stem(word: str) -> str:
 
 def _units(chunk: str) -> Iterator[tuple[str, float]]:
     """The terms of a run of text without spaces, each with the weight that it has in a query."""
+    if "://" in chunk:
+        # A link says nothing about HTTP.
+        chunk = _WEB_SCHEME.sub(" ", chunk)
     if chunk.isascii():
         yield from _spaced_units(chunk)
         return
