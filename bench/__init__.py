@@ -1,1 +1,1 @@
-"""Benchmarks. Each goes through the public API with default settings, and runs its baselines in the same run."""
+"""Benchmarks of Lorepath as installed, each measured beside what it is compared with."""

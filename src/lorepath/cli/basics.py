@@ -36,8 +36,8 @@ _WARNINGS_SHOWN = 50
 def ingest(memory: Memory, paths: tuple[str, ...], **options: bool) -> Reply:
     """Read docs, rules, ADRs, git and transcripts.
 
-    With no path it reads the current project and every source given before. A path may be a file, a folder or
-    an archive.
+    Give it files, folders or archives. Without any, it catches up on this project and on whatever you have
+    given it in the past.
     """
     report, failure = ingest_with_progress(memory, paths, **options)
     return Reply(report, lambda: summary_of(report), failure=failure)

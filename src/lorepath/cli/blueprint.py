@@ -67,7 +67,7 @@ def normalize(memory: Memory, file: str | None) -> Reply:
 @click.option("--all", "everything", is_flag=True, help="Also the fields that are left at their defaults.")
 @with_memory
 def explain(memory: Memory, file: str | None, everything: bool) -> Reply:
-    """Say what each field does, and whether it is enforced or measured."""
+    """Show each field's effect, marked as enforced or measured."""
     fields = [each for each in memory.blueprints.explain(file) if everything or each.stated]
 
     def lines() -> Iterator[str]:

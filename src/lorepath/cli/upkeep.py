@@ -66,7 +66,7 @@ def gc(memory: Memory, **options: bool) -> Reply:
 @click.option("--clear-hook-log", is_flag=True, help="Dismiss the hook failures shown so far.")
 @with_memory
 def doctor(memory: Memory, **options: bool) -> Reply:
-    """Check the file, the index and the graph against the log."""
+    """Check that the store is sound and agrees with its log."""
     report = memory.doctor(**options)
     verdict = "The store is healthy." if report.store_exists else "There is no store yet. The first write makes it."
     lines = [*report.repaired, *(report.problems or [verdict])]

@@ -34,7 +34,7 @@ class Source(Struct, frozen=True, kw_only=True):
 
 
 class Item(Struct, frozen=True, kw_only=True):
-    """One remembered thing. A field that does not apply, or is unknown, is None."""
+    """One remembered thing. Fields without a value for it are None."""
 
     id: str
     memory: str

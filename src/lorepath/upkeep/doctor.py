@@ -1,4 +1,4 @@
-"""`doctor`: check the file, the index and the graph against the log, and mend what can be mended."""
+"""`doctor`: find damage and drift from the log, and mend what can be mended."""
 
 from msgspec import Struct
 

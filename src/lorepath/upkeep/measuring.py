@@ -1,4 +1,4 @@
-"""`blueprint measure`: real reads and writes, on a copy of the store or a made-up one, against the targets."""
+"""`blueprint measure`: times a scratch store, copied or synthetic, against the blueprint's targets."""
 
 import random
 import statistics
