@@ -68,6 +68,17 @@ def test_a_close_match_does_not_push_out_a_rule_for_part_of_the_task(memory):
     ]
 
 
+def test_the_best_decision_keeps_its_reasons_in_a_full_package(memory):
+    because = "the old feeder jams on most cold mornings, " * 8 + "and nobody is there to clear it"
+    memory.decisions.record("Feed the walrus by hand", because=because, rejected={"A timer": "It drifts"})
+    for number in range(60):
+        memory.remember(f"Keeper {number} will feed the walrus in week {number}.")
+    package = memory.recall("feed the walrus", max_tokens=800)
+    assert package.omitted["budget"]
+    assert because in package.text
+    assert "It drifts" in package.text
+
+
 def test_a_link_is_no_match_for_http(memory):
     memory.remember("The rota is at (https://wiki.example/rota).")
     assert memory.recall("HTTP or HTTPS").items == ()

@@ -49,6 +49,8 @@ class _Packer:
         self.entries: dict[str, _Entry] = {}
         self.duplicates: set[str] = set()
         self.ranked = sorted(selection.candidates, key=lambda each: -each.rank)
+        # The reasons for the best decision are worth more than one further match, so it starts with twice the room.
+        self._leading = next((each for each in self.ranked if isinstance(each.item, Decision)), None)
         self._wordings: set[str] = set()
         self._shown: list[str] = []
         self._spelt_out_by: dict[str | None, str] = {}
@@ -94,6 +96,9 @@ class _Packer:
         heading = self.count(rendering.section_heading(candidate.section)) if opening else 0
         room = self._within_cap(item.memory, room) - heading
         entry = self._entry(candidate, int(self._first * candidate.size))
+        if candidate is self._leading and entry.clipped and self.selection.first is None:
+            fuller = self._fitted(self._entry(candidate, 2 * entry.allowance), room)
+            entry = fuller if fuller and fuller.tokens > entry.tokens else entry
         if squeeze and entry.tokens > room:
             entry = self._fitted(entry, room) or entry
         if entry.tokens > room:
