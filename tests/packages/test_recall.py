@@ -79,6 +79,11 @@ def test_the_best_decision_keeps_its_reasons_in_a_full_package(memory):
     assert "It drifts" in package.text
 
 
+def test_reasons_in_a_list_are_run_on(memory):
+    memory.decisions.record("Feed the walrus", because="* it is thin\n  - and it -- asks.\n* fish is cheap")
+    assert "Because: it is thin; and it -- asks. fish is cheap\n" in memory.recall("walrus").text
+
+
 def test_a_link_is_no_match_for_http(memory):
     memory.remember("The rota is at (https://wiki.example/rota).")
     assert memory.recall("HTTP or HTTPS").items == ()

@@ -2,7 +2,7 @@
 
 from lorepath.errors import InputError
 from lorepath.reasoning.answers import Decision
-from lorepath.text.excerpts import one_line
+from lorepath.text.excerpts import one_line, run_on
 from lorepath.text.tokens import TokenCounter, count_tokens
 
 # Characters for the choice and the reason, then for each option and its reason; the first that fits is used.
@@ -38,11 +38,11 @@ def _lines(decision: Decision, main: int, minor: int, shown: int, heading: bool)
     if decision.choice != decision.title:
         lines.append(f"Chose: {one_line(decision.choice, main)}")
     if decision.reason:
-        lines.append(f"Because: {one_line(decision.reason, main)}")
+        lines.append(f"Because: {one_line(run_on(decision.reason), main)}")
     elif decision.question:
         lines.append(f"Context: {one_line(decision.question.text, main * 2 // 3)}")
     for option in decision.alternatives[:shown]:
-        reason = f" — {one_line(option.reason, minor)}" if option.reason and minor else ""
+        reason = f" — {one_line(run_on(option.reason), minor)}" if option.reason and minor else ""
         lines.append(f"Rejected: {one_line(option.text, max(minor, 50))}{reason}")
     if hidden := len(decision.alternatives) - shown:
         lines.append(f"Rejected: {hidden} more")

@@ -23,6 +23,13 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
+def run_on(text: str) -> str:
+    """A list's items with semicolons in place of their bullets, for a place that has only one line."""
+    first, *rest = (each.strip() for each in re.split(r"(?m)^[ \t]*[-*+][ \t]+", text))
+    items = [each for each in (first, *rest) if each]
+    return " ".join([*(each if each[-1] in ".,:;?!" else f"{each};" for each in items[:-1]), *items[-1:]])
+
+
 def one_line(text: str, limit: int = 160) -> str:
     line = " ".join(text[: limit * 8].split())
     if len(line) <= limit and len(text) <= limit * 8:

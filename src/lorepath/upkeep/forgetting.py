@@ -15,6 +15,7 @@ from lorepath.store.rows import Row, load, rows_where
 from lorepath.store.schema import meta_under
 from lorepath.store.threads import events
 from lorepath.store.writer import Writer
+from lorepath.text.excerpts import run_on
 from lorepath.upkeep import targets
 from lorepath.upkeep.removal import remove
 from lorepath.upkeep.scrubbing import ask_for_scrub, scrub_if_due
@@ -107,7 +108,8 @@ def _summaries_quoting(db: Database, ids: set[str]) -> set[str]:
 
 def _openings(node: Node) -> list[str]:
     texts = (node.text, node.title, node.data.get("reason"))
-    return [" ".join(str(text).split())[:_OPENING_CHARS] for text in texts if text and str(text).strip()]
+    forms = {form for text in filter(None, texts) for form in (str(text), run_on(str(text)))}
+    return [" ".join(form.split())[:_OPENING_CHARS] for form in forms if form.strip()]
 
 
 def _marks(db: Database, rows: Sequence[Row], named: set[str]) -> set[str]:
