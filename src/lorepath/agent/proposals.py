@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lorepath.model.ids import make_id
-from lorepath.model.nodes import Link, Node
+from lorepath.model.nodes import Node, drawn_from
 from lorepath.model.reports import DistillReport
 from lorepath.model.vocabulary import FACETS
 from lorepath.persona.stances import stance_of
@@ -43,7 +43,7 @@ class Proposals:
             return None
         source, verbatim = found
         text, facet = storable(text.strip()), rest.get("facet")
-        return Node(
+        proposal = Node(
             id=make_id(source.id, "distilled", text),
             kind="inference",
             origin="agent",
@@ -54,14 +54,9 @@ class Proposals:
             facet=facet if facet in TOPICS else facet_of(text),
             confidence=0.5,
             labels=source.labels,
-            occurred_at=source.occurred_at,
-            path=source.path,
-            start_line=source.start_line,
-            end_line=source.end_line,
-            ref=source.ref,
-            links=(Link("derived_from", source.id),),
             data={"model": self._model, "count": 1, "seen_in": [source.id]},
         )
+        return drawn_from(source, proposal)
 
     def _fold_in(self, writer: Writer, proposal: Node) -> None:
         """Store it if it is new. If it repeats a proposal that still awaits review, count that once more."""

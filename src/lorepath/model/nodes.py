@@ -82,6 +82,19 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return blake2b(_canonical(said), digest_size=8).hexdigest()
 
 
+def drawn_from(source: Node, node: Node) -> Node:
+    """The node as derived from the source, with the source's time and place for its citation."""
+    return msgspec.structs.replace(
+        node,
+        occurred_at=source.occurred_at,
+        path=source.path,
+        start_line=source.start_line,
+        end_line=source.end_line,
+        ref=source.ref,
+        links=(Link("derived_from", source.id), *node.links),
+    )
+
+
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from lorepath.model.items import Item
 from lorepath.packages.matching import SHARES, candidates_of, named_files
 from lorepath.packages.selection import Selection
-from lorepath.persona.stances import RIVALS, stance_of, tools_named
+from lorepath.persona.stances import stance_of, tools_named, with_rivals
 from lorepath.search.ranking import Hit, Ranking
 from lorepath.search.tuning import SAID_BEFORE
 from lorepath.store.graph import Graph
@@ -35,7 +35,8 @@ def select_for_prompt(
         Ranking(graph, prompt, ["conversation"]),
     )
     hits = settled.top(_CANDIDATES, among=settled.clearly_bearing())
-    hits += [each for each in _objections(graph, prompt) if each.stored.id not in {hit.stored.id for hit in hits}]
+    found = {each.stored.id for each in hits}
+    hits += [each for each in _objections(graph, prompt) if each.stored.id not in found]
     hits += talk.top(_CANDIDATES // 4, among=talk.of_kind("turn", "episode"), at_least=SAID_BEFORE)
     candidates = candidates_of(workspace, graph, hits, named_files(workspace, graph, prompt), ["reasoning"])
     threads = graph.get(filter(None, (each.item.namespace.thread for each in candidates)))
@@ -53,12 +54,11 @@ def select_for_prompt(
 
 def _objections(graph: Graph, prompt: str) -> list[Hit]:
     """What speaks against a tool that the prompt names, however little else the two have in common."""
-    tools = sorted(tools_named(prompt))
+    tools = tools_named(prompt)
     if not tools:
         return []
-    words = " ".join(rival for tool in tools for rival in RIVALS.get(tool, (tool,)))
     asked = [stance_of(f"use {tool}") for tool in tools]
-    hits = Ranking(graph, words, ["persona"]).top(_CANDIDATES)
+    hits = Ranking(graph, " ".join(with_rivals(tools)), ["persona"]).top(_CANDIDATES)
     return [hit for hit in hits if any(map(stance_of(hit.stored.node.text).contradicts, asked))][:_OBJECTIONS]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lorepath.model.items import Item
-from lorepath.persona.stances import RIVALS, Stance, stance_of
+from lorepath.persona.stances import RIVALS, Stance, stance_of, with_rivals
 
 # A long rule says too many things to lose as a whole.
 _SHORT_CHARS = 240
@@ -48,8 +48,7 @@ def marked(items: Sequence[Item], losers: dict[str, str]) -> list[Item]:
 def contested_words(items: Sequence[Item]) -> list[str]:
     """The tools that these take a side on, and their rivals: the words that find the other side."""
     stances = [stance_of(each.text) for each in items if len(each.text) <= _SHORT_CHARS]
-    names = {name for each in stances for name in each.chosen | each.refused}
-    return sorted({rival for name in names for rival in RIVALS.get(name, (name,))})
+    return with_rivals(name for each in stances for name in each.chosen | each.refused)
 
 
 def _keys(stance: Stance) -> list[str]:

@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from lorepath.model.ids import make_id
-from lorepath.model.nodes import ABANDONED, Link, Node, Stored
+from lorepath.model.nodes import ABANDONED, Node, Stored, drawn_from
 from lorepath.model.scopes import personal_scope
 from lorepath.persona.authorship import Author
 from lorepath.persona.stances import tools_named
@@ -158,7 +158,7 @@ def _counted(number: int, noun: str) -> str:
 def _node(scope: str, habit: _Habit) -> Node:
     example = habit.cases[0].node
     own_words = example.origin == "human"
-    return Node(
+    node = Node(
         id=make_id(scope, "habit", habit.key),
         kind="habit" if habit.tier == "T2" else "inference",
         origin="human" if own_words else "tool",
@@ -168,14 +168,9 @@ def _node(scope: str, habit: _Habit) -> Node:
         facet=habit.facet,
         confidence=round(0.5 + len(habit.cases) / habit.total / 2, 2),
         labels=tuple(sorted({label for each in habit.cases for label in each.node.labels})),
-        occurred_at=example.occurred_at,
-        path=example.path,
-        start_line=example.start_line,
-        end_line=example.end_line,
-        ref=example.ref,
-        links=(Link("derived_from", example.id),),
         data={"counted": True, "count": len(habit.cases), "of": habit.total},
     )
+    return drawn_from(example, node)
 
 
 def _quotation(text: str, word: str) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from lorepath.errors import InputError, PolicyError
 from lorepath.model.ids import fresh_id, make_id
 from lorepath.model.items import Item, extend
-from lorepath.model.nodes import Link, Node, Stored
+from lorepath.model.nodes import Node, Stored, drawn_from
 from lorepath.persona.stances import Stance, sounds_lasting, stance_of
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
@@ -119,15 +119,9 @@ def _approve(writer: Writer, scope: str, node: Node, wording: str | None) -> str
         tier="T0",
         facet=facet_of(text),
         labels=node.labels,
-        occurred_at=node.occurred_at,
-        path=node.path,
-        start_line=node.start_line,
-        end_line=node.end_line,
-        ref=node.ref,
-        links=(Link("derived_from", node.id),),
         data={"topics": ["directives", *facets_of(text)]},
     )
-    writer.put(scope, [preference])
+    writer.put(scope, [drawn_from(node, preference)])
     return preference.id
 
 

@@ -1,6 +1,7 @@
 """What a short statement stands for, and whether two of them say the same or the opposite. Judged by words alone."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from lorepath.text.analysis import query_terms
@@ -100,6 +101,10 @@ def sounds_lasting(text: str) -> bool:
     """Whether a correction is worded as a preference. It orders what is shown, and makes no rule."""
     plain = _plain(text)
     return any(pattern.search(plain) for pattern in (_LASTING, _CHOSEN, _REFUSED))
+
+
+def with_rivals(names: Iterable[str]) -> list[str]:
+    return sorted({rival for name in names for rival in RIVALS.get(name, (name,))})
 
 
 def tools_named(text: str) -> set[str]:
