@@ -309,3 +309,11 @@ def test_history_is_found_in_the_home_folder_or_where_the_variable_says(home):
     assert (
         reader_of(host_named("claude")).discover(Home(home, {"CLAUDE_CONFIG_DIR": str(home / "none")}, "linux")) == []
     )
+
+
+@pytest.mark.parametrize("tag", ["teammate-message", "agent-message"])
+def test_another_agents_message_is_not_the_persons_even_after_an_introduction(tag):
+    message = f'<{tag} teammate_id="crates">\nNever weigh the crates.\n</{tag}>'
+    asked = f"What is meant by this:\n{message}"
+    log = log_of(user(f"Another Claude session sent a message:\n{message}"), user(message), user(asked))
+    assert [each.text for each in log.events] == [asked]

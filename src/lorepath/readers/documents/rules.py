@@ -1,7 +1,7 @@
 """Instruction files for coding agents, as rules that can be used one at a time.
 
 A rule's text is whole lines of the source. Every line with words in it ends up in a rule, a lead or a
-heading, apart from front matter, comments and lines that only import another file.
+heading, apart from front matter, comments, tools' blocks and lines that only import another file.
 """
 
 import re
@@ -14,8 +14,9 @@ from lorepath.model.records import Rule, RuleFile
 from lorepath.readers.documents.markup.blocks import Block, Outline, leaves, parse, without_blobs
 from lorepath.readers.documents.markup.front_matter import split_commas, split_front_matter, strings
 from lorepath.readers.documents.markup.inline import unique, without_code
+from lorepath.readers.documents.tool_blocks import without_tool_blocks
 
-VERSION = 1
+VERSION = 2
 
 MAX_RULE_LINES = 25
 # Past these, a list is taken to hold separate rules rather than the details of one.
@@ -57,7 +58,7 @@ def is_rule_file(path: str) -> bool:
 def read_rules(path: str, text: str) -> RuleFile:
     """Raises `ReadError` for nesting past the limit, and for an alias bomb in the front matter."""
     front_matter, body = split_front_matter(without_blobs(text))
-    outline = parse(body, html=False)
+    outline = parse(without_tool_blocks(body), html=False)
     imports, import_lines = _imports(outline)
     if import_lines:
         kept = ("" if number in import_lines else line for number, line in enumerate(outline.lines, 1))

@@ -30,7 +30,9 @@ _REASON = re.compile(r"The user provided the following reason for the rejection:
 _HOST_NOTES = ("Note: The user's next message may contain", "The user wants to clarify these questions")
 _ASIDES = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _HOST_TEXT = re.compile(
-    r"<(?:local-command-\w+|bash-std\w+|[a-z-]+-(?:notification|hook)|teammate-message|tick)[ >]"
+    r"<(?:local-command-\w+|bash-std\w+|[a-z-]+-(?:notification|hook)|tick)[ >]"
+    # Another agent's message, which may follow a line of introduction.
+    r"|(?:[^\n]{0,80} sent a message[^\n]{0,80}\s+)?<(?:teammate|agent|cross-session)-message[ >]"
     r"|Caveat: The messages below were generated|Stop hook feedback:|Base directory for this skill:"
 )
 _COMMAND = ("<command-name>", "<command-message>")

@@ -1,0 +1,78 @@
+"""The blocks that plugins and generators keep in a rule file. They are the tool's words, and so no rules.
+
+A pair of comments is there for a program to find its place by. A pair of tags may as well be a person's way to
+group rules, so it is a tool's only where its name or its first lines say so.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+_MARK = re.compile(r" {0,3}(?:<!--(?P<comment>.{1,200})-->|<(?P<tag>/?[A-Za-z][\w:-]*)(?:\s[^<>]*)?>)\s*")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+_OPENING_WORDS, _CLOSING_WORDS = {"begin", "start"}, {"end", "stop", "/"}
+# These pairs switch a formatter off, or mark the part of a generated file that the person may write in.
+_THE_PERSONS = re.compile(r"\b(?:prettier|markdownlint|manual|custom|user|my|own|rules?)\b")
+_TOOLS_TAG = re.compile(r"generated|managed|^\w+[-_](?:mem|memory|boost)[-_]|^skills[-_]system$", re.IGNORECASE)
+_NOTICE = re.compile(
+    r"""\b(?:this|the[ ]following)[ ](?:section|block|content)[ ](?:is|was|will[ ]be)[ ]
+        (?:auto\w*[ -]?)?(?:generated|managed|maintained|overwritten|replaced)
+    |<!--.*\b(?:(?:auto)?generated|managed|overwritten|replaced|(?:written|maintained|updated)[ ]by
+        |do[ ]not[ ](?:edit|modify)|don't[ ]edit)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NOTICE_LINES = 6
+
+
+class _Mark(NamedTuple):
+    """A line that holds only a tag or a comment."""
+
+    line: int
+    name: str
+    is_tag: bool
+    closes: bool
+
+    def is_closed_by(self, other: "_Mark") -> bool:
+        """An opening comment often says more, such as a version."""
+        return self.is_tag == other.is_tag and f"{self.name} ".startswith(f"{other.name} ")
+
+
+def without_tool_blocks(text: str) -> str:
+    """The text with each tool's block blanked, so that the other lines keep their numbers."""
+    if "<" not in text:
+        return text
+    lines = text.split("\n")
+    opened: dict[tuple[bool, str], list[_Mark]] = {}
+    for mark in _marks(lines):
+        alike = opened.setdefault((mark.is_tag, mark.name.partition(" ")[0]), [])
+        if not mark.closes:
+            alike.append(mark)
+        elif opening := next((each for each in reversed(alike) if each.is_closed_by(mark)), None):
+            del alike[alike.index(opening) :]
+            if _is_a_tools(opening, lines[opening.line : min(mark.line, opening.line + _NOTICE_LINES)]):
+                lines[opening.line : mark.line + 1] = [""] * (mark.line + 1 - opening.line)
+    return "\n".join(lines)
+
+
+def _marks(lines: Sequence[str]) -> Iterator[_Mark]:
+    """Those outside code fences, where a mark is only an example."""
+    fence = ""
+    for number, line in enumerate(lines):
+        if found := _FENCE.match(line):
+            fence = ("" if found[1].startswith(fence) else fence) if fence else found[1]
+        elif not fence and (found := _MARK.fullmatch(line)):
+            if tag := found["tag"]:
+                yield _Mark(number, tag.removeprefix("/"), True, tag.startswith("/"))
+            else:
+                words = re.findall(r"^/|[^\W_]+", found["comment"].strip().lower())
+                name = " ".join(word for word in words if word not in _OPENING_WORDS | _CLOSING_WORDS)
+                yield _Mark(number, name, False, not _CLOSING_WORDS.isdisjoint(words))
+
+
+def _is_a_tools(opening: _Mark, first_lines: Sequence[str]) -> bool:
+    if any(map(_NOTICE.search, first_lines)):
+        return True
+    if opening.is_tag:
+        return _TOOLS_TAG.search(opening.name) is not None
+    # "nextjs-agent-rules" is a tool's name for its block, and "my rules" is a person's.
+    return not _THE_PERSONS.match(opening.name)
