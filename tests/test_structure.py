@@ -5,6 +5,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 import lorepath
+from lorepath.model.kinds import KINDS
 
 SOURCE = Path(lorepath.__file__).parent
 TREES = {path.relative_to(SOURCE).as_posix(): ast.parse(path.read_text("utf-8")) for path in SOURCE.rglob("*.py")}
@@ -35,3 +36,23 @@ def test_the_modules_of_the_workspace_import_each_other_in_no_cycle_even_for_typ
     needs = {name: imported(tree) for name, tree in modules.items() if name.startswith("lorepath.workspace.")}
     order = list(TopologicalSorter(needs).static_order())
     assert order.index("lorepath.workspace.views") < order.index("lorepath.workspace.workspace")
+
+
+def test_no_kind_is_compared_or_queried_by_a_bare_string():
+    """`Kind.NAME` is checked by mypy, and several kinds at once are a trait in the table."""
+    other_kinds = ("readers/documents/", "blueprint/")  # Of Markdown blocks, and of fields.
+
+    def operands(node):
+        if isinstance(node, ast.Compare) and getattr(node.left, "attr", "") == "kind":
+            return node.comparators
+        return node.args if isinstance(node, ast.Call) and getattr(node.func, "attr", "").endswith("of_kind") else []
+
+    found = [
+        f"{name}:{node.lineno}"
+        for name, tree in TREES.items()
+        if not name.startswith(other_kinds)
+        for node in ast.walk(tree)
+        for operand in operands(node)
+        if any(isinstance(each, ast.Constant) and each.value in KINDS for each in getattr(operand, "elts", [operand]))
+    ]
+    assert found == []

@@ -10,6 +10,7 @@ from lorepath.conversation.exchanges import Exchange
 from lorepath.conversation.facts import title_of_plan
 from lorepath.conversation.plans import pasted_plan
 from lorepath.model.data import CallData, ThreadData
+from lorepath.model.kinds import CONSENTS, Kind, has_trait
 from lorepath.model.nodes import Stored
 from lorepath.reasoning.answers import ChangeThread
 from lorepath.store import threads
@@ -74,7 +75,7 @@ def _main_exchange(graph: Graph, events: Sequence[Stored]) -> Exchange | None:
 
 
 def _grounds(exchange: Exchange) -> tuple[str, ...]:
-    return exchange.request.id, *(each.id for each in exchange.work if each.node.kind in ("approval", "answer"))
+    return exchange.request.id, *(each.id for each in exchange.work if has_trait(each.node.kind, CONSENTS))
 
 
 def _asked(text: str) -> str:
@@ -87,11 +88,11 @@ def _dropped(graph: Graph, exchange: Exchange) -> Iterator[str]:
     request, steps = exchange.request, {each.id for each in exchange.work}
     for event in exchange.work:
         node = event.node
-        if node.kind == "rejection" and node.text.strip() and "?" not in node.text:
+        if node.kind == Kind.REJECTION and node.text.strip() and "?" not in node.text:
             call = CallData.of(event).call or CallData.of(event).tool
             what = "a plan" if "plan" in CallData.of(event).tool.lower() else one_line(call, 60)
             yield f"Refused {what}: {one_line(node.text, _DROPPED_CHARS)}"
-        elif node.kind == "turn" and node.origin == "agent":
+        elif node.kind == Kind.TURN and node.origin == "agent":
             said = (each for each in sentences(node.text) if _GAVE_UP.search(each))
             yield from (one_line(each, _DROPPED_CHARS) for each in said)
     abandoned = sorted(threads.abandoned_events(graph, request.node.thread or ""), key=lambda each: each.seq)
@@ -100,5 +101,5 @@ def _dropped(graph: Graph, exchange: Exchange) -> Iterator[str]:
     for event in (each for each in abandoned if each.node.parent in branched):
         branched.add(event.id)
         asked = event if exchanges.is_request(event) else asked
-        if event.node.kind == "edit":  # A prompt that was only reworded tried nothing.
+        if event.node.kind == Kind.EDIT:  # A prompt that was only reworded tried nothing.
             yield f"Rewound: {one_line((asked or event).node.text, _DROPPED_CHARS)}"

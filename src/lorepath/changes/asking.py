@@ -15,6 +15,7 @@ from lorepath.knowledge.repository import commit_id
 from lorepath.model.clock import to_datetime
 from lorepath.model.data import Marks, ReasoningData
 from lorepath.model.found import is_offered
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.model.noise import noise_of_commit
 from lorepath.readers import git
@@ -62,7 +63,7 @@ def _with_found(caller: Caller, graph: Graph, answer: Why, path: str | None, mos
         key for each in answer.changes for key in (each.id, *(key for own in each.threads for key in own.grounds))
     ]
     derived = graph.linked(grounds, "in", "derived_from")
-    found = [each for key in grounds for each in derived.get(key, ()) if each.node.kind == "decision"]
+    found = [each for key in grounds for each in derived.get(key, ()) if each.node.kind == Kind.DECISION]
     if path:
         naming = (each for each in drawn_decisions(graph, caller.here.family) if _names(each, path))
         found += sorted(naming, key=lambda each: each.recency)
@@ -95,7 +96,7 @@ def _named_commit(caller: Caller, graph: Graph, query: str) -> Stored | None:
                 f"The commit {given[:12]} is not in memory. If it is new, run `lorepath ingest`."
             ) from None
         return None
-    return named if named.node.kind == "commit" else None
+    return named if named.node.kind == Kind.COMMIT else None
 
 
 def _stored(caller: Caller, graph: Graph, hashes: Sequence[str]) -> dict[str, Stored]:

@@ -7,6 +7,7 @@ from lorepath.conversation import plans
 from lorepath.model.data import CommitData, ReasoningData
 from lorepath.model.found import APPROVED_PLAN, COMMIT, NOTE, PASTED_PLAN, Finding, found_nodes
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node, Stored
 from lorepath.model.noise import noise_of_commit, noise_of_path
 from lorepath.reasoning import quotations
@@ -22,11 +23,11 @@ _KEY_WORDS = 6
 def from_plans(graph: Graph, project: str) -> Iterator[Node]:
     """A plan that was approved, or pasted before, is a decision already."""
     approvals = [
-        each.id for each in _all(graph, project, "decision") if ReasoningData.of(each).made_by == APPROVED_PLAN
+        each.id for each in _all(graph, project, Kind.DECISION) if ReasoningData.of(each).made_by == APPROVED_PLAN
     ]
     grounds = graph.linked(approvals, "out", "derived_from").values()
     seen = {_key(each.node.text) for found in grounds for each in found}
-    for turn in _all(graph, project, "turn", origin="human"):
+    for turn in _all(graph, project, Kind.TURN, origin="human"):
         plan = plans.pasted_plan(turn.node.text)
         if plan and (turn.step or 0) >= 0 and _key(plan) not in seen:
             seen.add(_key(plan))
@@ -36,7 +37,7 @@ def from_plans(graph: Graph, project: str) -> Iterator[Node]:
 def from_commits(graph: Graph, project: str) -> Iterator[Node]:
     """A commit that was picked or rebased says the same again."""
     seen = set()
-    for commit in _all(graph, project, "commit"):
+    for commit in _all(graph, project, Kind.COMMIT):
         node, data = commit.node, CommitData.of(commit)
         if "\n" not in node.text or "[bot]" in data.email or noise_of_commit(node.text, merge=data.merge):
             continue
@@ -48,7 +49,7 @@ def from_commits(graph: Graph, project: str) -> Iterator[Node]:
 def from_notes(graph: Graph, project: str) -> Iterator[Node]:
     """Their origin is not `document`, which would make them records that only their file can change."""
     seen = set()
-    for section in _all(graph, project, "section"):
+    for section in _all(graph, project, Kind.SECTION):
         node = section.node
         findings = list(quotations.in_note((node.title or "").rpartition(" › ")[2], node.text))
         if not findings or noise_of_path(node.path or "") or _NO_NOTE.search(node.path or ""):

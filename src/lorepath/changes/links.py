@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from lorepath.model.clock import DAY
 from lorepath.model.data import CallData, CommitData
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.model.noise import noise_of_path
 from lorepath.store import file_history, threads
@@ -88,8 +89,8 @@ class Linker:
         if data.merge or "[bot]" in data.email or (self._own_email or data.email).lower() != data.email.lower():
             return
         paths = [each.node.text for each in files]
-        calls = self._during("tool_call", commit, at - _DELEGATED_FOR, at)
-        turns = self._during("turn", commit, at - _DELEGATED_FOR, at + _SOON)
+        calls = self._during(Kind.TOOL_CALL, commit, at - _DELEGATED_FOR, at)
+        turns = self._during(Kind.TURN, commit, at - _DELEGATED_FOR, at + _SOON)
         delegating = [each for each in reversed(calls) if CallData.of(each).tool.lower() in _DELEGATING_TOOLS]
         for call in delegating:
             said = [each for each in turns if each.node.thread == call.node.thread and _time(each) > _time(call)]
@@ -100,7 +101,7 @@ class Linker:
             if at - _time(call) <= _SOON and _writes(call, paths):
                 yield _maker(call, "shell")
         by_path = dict(zip(paths, files, strict=True))
-        edits = self._during("edit", commit, at - _WENT_ON_FOR, at)
+        edits = self._during(Kind.EDIT, commit, at - _WENT_ON_FOR, at)
         # One piece of work can be committed in parts, or finished by hand.
         own = [each for each in edits if each.node.thread == edits[-1].node.thread and any(_among(each, by_path))]
         if 2 * len({path for each in own for path in _among(each, by_path)}) >= len(paths) > 0:
@@ -130,7 +131,7 @@ class Linker:
         return squashed or found[:1]
 
     def _calls(self, commit: Stored, start: int, end: int) -> list[Stored]:
-        return [each for each in self._events("tool_call", start, end) if self._is_beside(each, commit)]
+        return [each for each in self._events(Kind.TOOL_CALL, start, end) if self._is_beside(each, commit)]
 
     def _editors(self, commit: Stored, files: Sequence[Stored], start: int, at: int) -> list[Maker]:
         """By the share of the commit's files that each thread edited since they were last committed."""
@@ -138,7 +139,7 @@ class Linker:
         by_path = {each.node.text: each for each in telling}
         edited: dict[str, dict[str, list[Stored]]] = defaultdict(lambda: defaultdict(list))
         since: dict[str, int] = {}
-        for edit in self._events("edit", start, at + _CLOCK_SKEW):
+        for edit in self._events(Kind.EDIT, start, at + _CLOCK_SKEW):
             if edit.node.occurred_at is None or not self._is_beside(edit, commit):
                 continue
             for path in _among(edit, by_path):
@@ -163,7 +164,7 @@ class Linker:
         for day in (-1, *range(max(start, 0) // DAY, end // DAY + 1)):
             if (kind, day) not in self._days:
                 found = threads.events_between(self._graph, kind, day * DAY, (day + 1) * DAY, or_undated=day < 0)
-                self._days[kind, day] = [each for each in found if kind == "edit" or _records_work(each)]
+                self._days[kind, day] = [each for each in found if kind == Kind.EDIT or _records_work(each)]
             yield from (each for each in self._days[kind, day] if day < 0 or start <= _time(each) <= end)
 
     def _is_beside(self, event: Stored, commit: Stored) -> bool:

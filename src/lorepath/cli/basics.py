@@ -11,6 +11,7 @@ import click
 from lorepath.cli import command, display
 from lorepath.cli.command import COUNT, Reply, TextCommand, created, with_memory
 from lorepath.cli.semantic import described
+from lorepath.model.kinds import Kind
 
 if TYPE_CHECKING:
     from lorepath.memory import Memory
@@ -213,7 +214,7 @@ def show(memory: Memory, id: str, **options: Any) -> Reply:
 def _changed_lines(item: Item) -> Iterator[str]:
     from lorepath.model.data import CommitData
 
-    if item.kind == "commit" and (count := CommitData.of(item).files):
+    if item.kind == Kind.COMMIT and (count := CommitData.of(item).files):
         paths = item.details["paths"]
         yield "Files:"
         yield from (f"  {display.on_one_line(each)}" for each in paths)

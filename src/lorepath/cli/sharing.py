@@ -11,6 +11,7 @@ from lorepath.cli import display
 from lorepath.cli.command import Reply, with_memory
 from lorepath.cli.trees import affected_tree
 from lorepath.errors import InputError
+from lorepath.model.kinds import Kind
 
 if TYPE_CHECKING:
     from lorepath.memory import Memory
@@ -33,7 +34,7 @@ def _annotation(item: Affected) -> str:
     """On the cited lines that were edited, where a pull request shows them, or else on the record or the rule."""
     edited = (each.source for each in item.through if f"{each.source.location} has changed" in item.cause)
     place = next(edited, item.source)
-    is_decision = item.kind == "decision"
+    is_decision = item.kind == Kind.DECISION
     name = f'"{display.brief(item.title or item.text if is_decision else item.text, 120)}"'
     message = f"{name} ({', '.join(filter(None, (item.source.path, item.id)))}) is stale: {item.cause}."
     title = "Stale decision" if is_decision else "Stale rule"

@@ -11,11 +11,12 @@ import click
 
 from lorepath.cli import display
 from lorepath.cli.display import brief
+from lorepath.model.kinds import Kind
 
 if TYPE_CHECKING:
     from lorepath.conversation.threads import ThreadEvent, ThreadTree
 
-_NOISE = ("tool_call", "observation", "edit")
+_NOISE = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.EDIT)
 _DEEPEST = 12
 
 
@@ -75,8 +76,8 @@ def _run_lines(run: Sequence[ThreadEvent], room: int, tools: bool) -> Iterator[s
 def _folded(events: Sequence[ThreadEvent]) -> str:
     from lorepath.model.data import CallData
 
-    calls = Counter(CallData.of(each).tool or "tool" for each in events if each.kind == "tool_call")
-    edited = [path for each in events if each.kind == "edit" for path in CallData.of(each).paths]
+    calls = Counter(CallData.of(each).tool or "tool" for each in events if each.kind == Kind.TOOL_CALL)
+    edited = [path for each in events if each.kind == Kind.EDIT for path in CallData.of(each).paths]
     failures = sum(CallData.of(each).failed for each in events)
     parts = [", ".join(tool if count == 1 else f"{tool} ×{count}" for tool, count in calls.items())]
     if failures:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lorepath.conversation import facts
 from lorepath.model.data import EventData
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -50,7 +51,7 @@ def abandoned(graph: Graph, thread: str) -> list[Branch]:
     for event in off_path:
         children[parents[event]].append(event)
     endings = defaultdict(list)
-    for each in threads.events(graph, thread, ["transition"]):
+    for each in threads.events(graph, thread, [Kind.TRANSITION]):
         if EventData.of(each).change == "abandon":
             endings[parents[each.id]].append(each)
 
@@ -69,4 +70,4 @@ def abandoned(graph: Graph, thread: str) -> list[Branch]:
 
 def _says_something(event: Stored) -> bool:
     node = event.node
-    return bool(node.text) and (node.kind != "transition" or EventData.of(node).change == "branch")
+    return bool(node.text) and (node.kind != Kind.TRANSITION or EventData.of(node).change == "branch")

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from lorepath.model.data import CallData, ThreadData
 from lorepath.model.events import Switched
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node, stub_of
 from lorepath.model.provenance import source_key
 from lorepath.model.records import EventRecord, ThreadRecord
@@ -60,7 +61,7 @@ class Capture:
         }
         node = Node(
             id=own_id,
-            kind="thread",
+            kind=Kind.THREAD,
             origin="tool",
             thread=own_id,
             title=record.title,
@@ -129,9 +130,9 @@ class Capture:
         results: set[str] = set()
         for old, new in zip(read, kept, strict=True):
             call = old.thread, CallData.of(old).call_id
-            if old.kind != "tool_call":
+            if old.kind != Kind.TOOL_CALL:
                 results |= {old.id} if new is old and call in self._forgotten_calls else set()
-            elif new.kind == "erased" and call[1]:
+            elif new.kind == Kind.ERASED and call[1]:
                 self._forgotten_calls.add(call)
             else:
                 self._forgotten_calls.discard(call)
@@ -155,7 +156,7 @@ def _directive(project: str, record: EventRecord, path: str) -> Node:
     """Standing instructions are repeated in every conversation, and are a step of none."""
     return Node(
         id=event_id(project, record.key),
-        kind="directive",
+        kind=Kind.DIRECTIVE,
         origin="human",
         title="Custom instructions",
         text=record.text,

@@ -7,6 +7,7 @@ from typing import Any
 
 from lorepath.model.data import CallData, TurnData
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import OBJECTS, STOPS, Kind, has_trait
 from lorepath.model.nodes import Link, Node
 from lorepath.text.excerpts import one_line
 from lorepath.text.frame import without_own_output
@@ -54,15 +55,15 @@ def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
     if how is None or not words or not without_own_output(event.text).strip():
         return []
     # What lies behind a forgotten event is not what this replies to.
-    known = takewhile(lambda each: each.kind != "erased", before)
+    known = takewhile(lambda each: each.kind != Kind.ERASED, before)
     corrected = next((each for each in known if each.origin == "agent" and each.text), None)
-    refusal = next((each for each in (event, *before[:2]) if each.kind == "rejection"), None)
+    refusal = next((each for each in (event, *before[:2]) if each.kind == Kind.REJECTION), None)
     clip = (refusal and CallData.of(refusal).call) or (corrected.text if corrected else "")
     sources = list({each.id: each for each in (event, corrected, refusal) if each}.values())
     return [
         Node(
             id=make_id(event.id, "correction"),
-            kind="correction",
+            kind=Kind.CORRECTION,
             origin="human",
             text=words,
             quote=words,
@@ -96,19 +97,19 @@ def own_words(text: str) -> str:
 def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
     if not event.text.strip() or TurnData.of(event).stock:
         return None
-    if event.kind in ("user_correction", "rejection"):
-        return "rejection" if event.kind == "rejection" else "reported"
-    if event.kind != "turn" or _CARRY_ON.fullmatch(words):
+    if has_trait(event.kind, OBJECTS):
+        return "rejection" if event.kind == Kind.REJECTION else "reported"
+    if event.kind != Kind.TURN or _CARRY_ON.fullmatch(words):
         return None
     pushes_back = _PUSHBACK.search(words) is not None
     if not pushes_back and words.isascii() and len(words.split()) == 1:
         return None  # A bare command, such as "ls".
     if _ENQUIRY.fullmatch(words) and not pushes_back:
         return None
-    recent = [each for each in before if each.kind not in ("command", "transition")][:2]
-    if recent and recent[0].kind in ("interruption", "rejection"):
-        return "rejection" if any(each.kind == "rejection" for each in recent) else "interruption"
+    recent = [each for each in before if each.kind not in (Kind.COMMAND, Kind.TRANSITION)][:2]
+    if recent and has_trait(recent[0].kind, STOPS):
+        return "rejection" if any(each.kind == Kind.REJECTION for each in recent) else "interruption"
     if TurnData.of(event).mid_turn:
         return "mid_turn"
-    agent_acted = any(each.origin == "agent" or each.kind == "erased" for each in before)
+    agent_acted = any(each.origin == "agent" or each.kind == Kind.ERASED for each in before)
     return "wording" if (agent_acted and pushes_back) or _STANDING.search(words) else None

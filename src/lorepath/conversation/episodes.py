@@ -11,6 +11,7 @@ from lorepath.conversation.corrections import arising_at, own_words
 from lorepath.errors import InputError
 from lorepath.model.data import CallData, DigestData
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Link, Node, Stored
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -50,7 +51,7 @@ def corrections_at(graph: Graph, events: Sequence[Stored]) -> list[Stored]:
 
 def on_live_path(graph: Graph, thread: str) -> list[Stored]:
     """The thread's episodes in the order of its path, less those whose end was abandoned."""
-    stored = threads.events(graph, thread, ["episode"])
+    stored = threads.events(graph, thread, [Kind.EPISODE])
     ends = {each.id: _last_step(graph, each) for each in stored}
     left = graph.abandoned(stored)
     return sorted((each for each in stored if each.id not in left), key=lambda each: ends[each.id])
@@ -58,7 +59,7 @@ def on_live_path(graph: Graph, thread: str) -> list[Stored]:
 
 def covered_until(graph: Graph, thread: str) -> int:
     """The last live step that an episode covers, or -1."""
-    return max([-1, *(_last_step(graph, each) for each in threads.events(graph, thread, ["episode"]))])
+    return max([-1, *(_last_step(graph, each) for each in threads.events(graph, thread, [Kind.EPISODE]))])
 
 
 def _last_step(graph: Graph, episode: Stored) -> int:
@@ -76,7 +77,7 @@ def episode_of(graph: Graph, thread: Stored, stretch: Sequence[Stored], max_toke
         place["start_line"] = first.node.start_line
     return Node(
         id=make_id(thread.id, "episode", first.id),
-        kind="episode",
+        kind=Kind.EPISODE,
         origin="tool",
         title=thread.node.title,
         text=text or "Nothing was said.",
@@ -104,7 +105,7 @@ def remade(graph: Graph, episode: Stored) -> Node:
 
 def _parts(graph: Graph, thread: Stored, stretch: Sequence[Stored]) -> _Parts:
     requests = [each for each in stretch if exchanges.is_request(each)]
-    goal = exchanges.goal_of(requests or [each for each in stretch if each.node.kind == "turn"][:1])
+    goal = exchanges.goal_of(requests or [each for each in stretch if each.node.kind == Kind.TURN][:1])
     corrected = {each.node.parent for each in corrections_at(graph, stretch)}
     held = facts.active(list(stretch))
     derived = {each.key: each for each in held if each.derived}
@@ -137,7 +138,7 @@ def _steps(stretch: Sequence[Stored], goal: Stored | None, corrected: set[str | 
             lines.append(
                 _Line(f"Agent: {without_code(event.node.text)}", event, room=4 if event.id == results[-1] else 1)
             )
-        elif event.node.kind == "answer":
+        elif event.node.kind == Kind.ANSWER:
             lines.append(_Line(f"Chose: {exchanges.gist(event)}", event))
         elif exchanges.is_request(event) and event.id not in corrected:
             lines.append(_Line(f"Asked: {own_words(event.node.text) or event.node.text}", event))
@@ -160,7 +161,7 @@ def _open(stretch: Sequence[Stored], requests: Sequence[Stored], derived: dict[s
     if (tests := derived.get("tests")) and _failed(tests):
         lines.append(_Line(tests.value, tests.event, room=2))
     if requests and not exchanges.conclusions(since := stretch[stretch.index(requests[-1]) :]):
-        calls = [each for each in since if each.node.kind == "tool_call"]
+        calls = [each for each in since if each.node.kind == Kind.TOOL_CALL]
         lines.append(_Line(f"{'Unfinished' if calls else 'Unanswered'}: {requests[-1].node.text}", requests[-1], 2))
         lines += [_Line(f"Last call: {each.node.text}", each) for each in calls[-1:]]
     return lines

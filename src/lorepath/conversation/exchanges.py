@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lorepath.model.data import CallData, EventData, TurnData
+from lorepath.model.kinds import MESSAGE, STOPS, Kind, has_trait, kinds_with
 from lorepath.model.nodes import Stored
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -13,7 +14,7 @@ from lorepath.text.prompts import telling_terms
 _GOAL_BYTES = 12
 _COMMAND_WORDS = 4
 _OPENING_CHARS = 300
-_WORK = ("tool_call", "observation", "interruption", "rejection")
+_WORK = (Kind.TOOL_CALL, Kind.OBSERVATION, *kinds_with(STOPS))
 # In steps. Past this an exchange is about other things too.
 _LONGEST_EXCHANGE = 400
 
@@ -38,7 +39,7 @@ def around(graph: Graph, event: Stored) -> Exchange | None:
     first, last = max(0, event.step - _LONGEST_EXCHANGE), event.step + _LONGEST_EXCHANGE
     thread = event.node.thread or ""
     # "Yes" or "go on" carries the same request on.
-    spoken = threads.live_events(graph, thread, ("turn", "command"), first=first, last=last, origin="human")
+    spoken = threads.live_events(graph, thread, kinds_with(MESSAGE), first=first, last=last, origin="human")
     requests = [each for each in spoken if is_request(each) and has_subject(each)]
     request = next((each for each in reversed(requests) if (each.step or 0) <= event.step), None)
     if request is None:
@@ -50,9 +51,9 @@ def around(graph: Graph, event: Stored) -> Exchange | None:
 def is_request(event: Stored) -> bool:
     """What a person asked for: a prompt, or a slash command with a task in its arguments."""
     node = event.node
-    if node.kind == "command":
+    if node.kind == Kind.COMMAND:
         return node.text.startswith("/") and len(node.text.split()) > _COMMAND_WORDS
-    return node.kind == "turn" and node.origin == "human" and not TurnData.of(node).stock
+    return node.kind == Kind.TURN and node.origin == "human" and not TurnData.of(node).stock
 
 
 def has_subject(request: Stored) -> bool:
@@ -72,11 +73,11 @@ def conclusions(path: Sequence[Stored]) -> list[Stored]:
     candidate = None
     for event in path:
         node = event.node
-        if node.kind == "turn" and node.origin != "human":
+        if node.kind == Kind.TURN and node.origin != "human":
             candidate = event
-        elif node.kind == "tool_call":
+        elif node.kind == Kind.TOOL_CALL:
             candidate = None
-        elif node.kind in ("turn", "command"):
+        elif has_trait(node.kind, MESSAGE):
             found += [candidate] if candidate else []
             candidate = None
     return [*found, candidate] if candidate else found
@@ -84,18 +85,18 @@ def conclusions(path: Sequence[Stored]) -> list[Stored]:
 
 def unfinished(path: Sequence[Stored]) -> list[Stored]:
     """The calls, failures and stops since anything was last said."""
-    last_said = max((at for at, each in enumerate(path) if each.node.kind == "turn" or is_request(each)), default=-1)
+    last_said = max((at for at, each in enumerate(path) if each.node.kind == Kind.TURN or is_request(each)), default=-1)
     return [each for each in path[last_said + 1 :] if each.node.kind in _WORK]
 
 
 def gist(event: Stored) -> str:
     """An event's text, with what it needs in order to be understood alone."""
     node = event.node
-    if node.kind == "interruption":
+    if node.kind == Kind.INTERRUPTION:
         return "The user interrupted."
-    if node.kind == "rejection":
+    if node.kind == Kind.REJECTION:
         refused = f"(refused: {CallData.of(node).call or CallData.of(node).tool or 'a call'})"
         return f"{node.text}\n{refused}".strip()
-    if node.kind == "answer" and (question := EventData.of(node).question):
+    if node.kind == Kind.ANSWER and (question := EventData.of(node).question):
         return f"{node.text}\n(asked: {question})"
     return node.text

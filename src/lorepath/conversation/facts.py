@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lorepath.model.data import CallData, EventData
-from lorepath.model.kinds import STATE, kinds_with
+from lorepath.model.kinds import STATE, Kind, kinds_with
 from lorepath.model.nodes import Stored
 
 KINDS = kinds_with(STATE)
@@ -29,9 +29,9 @@ def asserted(events: Iterable[Stored]) -> dict[str, Stored]:
     """The assertion in force for each key."""
     held = {}
     for event in events:
-        if event.node.kind == "assertion":
+        if event.node.kind == Kind.ASSERTION:
             held[EventData.of(event).key or event.id] = event
-        elif event.node.kind == "retraction":
+        elif event.node.kind == Kind.RETRACTION:
             held.pop(EventData.of(event).key or "", None)
     return held
 
@@ -56,13 +56,13 @@ def _plan(events: list[Stored]) -> HeldFact | None:
     undecided = False
     for event in events:
         node = event.node
-        if node.kind == "plan" and EventData.of(node).form == "plan":
+        if node.kind == Kind.PLAN and EventData.of(node).form == "plan":
             plans.append(event)
             undecided = True
-        elif node.kind == "rejection" and undecided and "plan" in CallData.of(node).tool.lower():
+        elif node.kind == Kind.REJECTION and undecided and "plan" in CallData.of(node).tool.lower():
             plans.pop()
             undecided = False
-        elif node.kind == "approval":
+        elif node.kind == Kind.APPROVAL:
             undecided = False
     return HeldFact("plan", plans[-1].node.text, plans[-1], derived=True) if plans else None
 
@@ -70,7 +70,7 @@ def _plan(events: list[Stored]) -> HeldFact | None:
 def _todos(events: list[Stored]) -> HeldFact | None:
     todos: dict[object, str] = {}
     last = None
-    for event in (each for each in events if each.node.kind == "plan"):
+    for event in (each for each in events if each.node.kind == Kind.PLAN):
         node, plan = event.node, EventData.of(event)
         if plan.form == "todos":
             todos, last = dict(enumerate(node.text.splitlines())), event
@@ -86,7 +86,7 @@ def _todos(events: list[Stored]) -> HeldFact | None:
 
 def edited_paths(events: Iterable[Stored]) -> dict[str, Stored]:
     """Each file with its last edit, the most recent first."""
-    edits = [(path, event) for event in events if event.node.kind == "edit" for path in CallData.of(event).paths]
+    edits = [(path, event) for event in events if event.node.kind == Kind.EDIT for path in CallData.of(event).paths]
     latest: dict[str, Stored] = {}
     for path, event in reversed(edits):
         if _PLAN_DRAFTS not in path:
@@ -100,7 +100,7 @@ def _files(events: list[Stored]) -> HeldFact | None:
 
 
 def _tests(events: list[Stored]) -> HeldFact | None:
-    runs = [position for position, each in enumerate(events) if each.node.kind == "validation"]
+    runs = [position for position, each in enumerate(events) if each.node.kind == Kind.VALIDATION]
     if not runs:
         return None
     since = len(edited_paths(events[runs[-1] :]))

@@ -12,7 +12,7 @@ from lorepath.errors import InputError
 from lorepath.model.data import EventData
 from lorepath.model.events import Switched
 from lorepath.model.ids import fresh_id
-from lorepath.model.kinds import EVENT_KINDS
+from lorepath.model.kinds import EVENT_KINDS, FACT_CHANGE, Kind, kinds_with
 from lorepath.model.nodes import ABANDONED, Link, Node, Stored
 from lorepath.model.thread_tree import MERGED
 from lorepath.store import threads
@@ -71,7 +71,7 @@ class LiveThread:
 
     def turn_to(self, parent: str | None, change: str, note: str | None, *links: Link) -> str:
         return self.append(
-            "transition",
+            Kind.TRANSITION,
             self._workspace.origin,
             note or "",
             parent=parent,
@@ -93,7 +93,7 @@ class LiveThread:
             return self.turn_to(start.node.parent, "abandon", reason)
         positions = threads.skeleton(self.graph, self.thread.id)
         forks = {each.parent for each in positions if each.step == ABANDONED}
-        transitions = threads.live_events(self.graph, self.thread.id, ["transition"])
+        transitions = threads.live_events(self.graph, self.thread.id, [Kind.TRANSITION])
         changes = {each.id: EventData.of(each).change for each in transitions}
         # The mark of an earlier abandonment is no new attempt. Giving up again means the branch around it.
         starts = [
@@ -111,13 +111,15 @@ class LiveThread:
         """Assert a value, in place of any earlier one, or retract it with None."""
         key = " ".join(key.split())
         self.writer.log.flush()
-        before = facts.asserted(thread_lookup.live(self.graph, self.thread.id, ("assertion", "retraction"))).get(key)
+        before = facts.asserted(thread_lookup.live(self.graph, self.thread.id, kinds_with(FACT_CHANGE))).get(key)
         if not key:
             raise InputError("A fact needs a key.")
         if value is None and before is None:
             raise InputError(f"There is no asserted fact {key!r}. `lorepath thread facts` lists them.")
         links = (Link("supersedes", before.id),) if before else ()
-        kind, text = ("retraction", f"{key} no longer holds") if value is None else ("assertion", f"{key}: {value}")
+        kind, text = (
+            (Kind.RETRACTION, f"{key} no longer holds") if value is None else (Kind.ASSERTION, f"{key}: {value}")
+        )
         return self.append(kind, self._workspace.origin, text, data={"key": key}, links=links, labels=tuple(labels))
 
     def merge(self, other: str, resolve: Mapping[str, str]) -> MergeResult:
@@ -154,7 +156,7 @@ class LiveThread:
                 self.set_fact(key, None)
         if edits := facts.edited_paths(events):
             labels = tuple(sorted({label for each in edits.values() for label in each.node.labels}))
-            self.append("edit", "tool", "Edited " + ", ".join(edits), data={"paths": list(edits)}, labels=labels)
+            self.append(Kind.EDIT, "tool", "Edited " + ", ".join(edits), data={"paths": list(edits)}, labels=labels)
         return merge_id
 
 
@@ -169,7 +171,7 @@ def start_thread(workspace: Workspace, writer: Writer, name: str | None, title: 
     data = {"vendor": thread_lookup.LIVE, **({"parent_thread": parent} if parent else {})}
     node = Node(
         id=own_id,
-        kind="thread",
+        kind=Kind.THREAD,
         origin="tool",
         thread=own_id,
         title=title,

@@ -10,6 +10,7 @@ from lorepath.conversation.corrections import arising_at
 from lorepath.model.data import CallData, EventData
 from lorepath.model.found import APPROVED_PLAN, Finding, found_nodes
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.text.excerpts import one_line
 
@@ -36,11 +37,11 @@ _DIRECTS = re.compile(
 
 def decision_of(event: Node, before: Sequence[Node]) -> list[Node]:
     """The decision and its parts. `before` holds the events that led to this one, the nearest first."""
-    if event.kind == "approval":
+    if event.kind == Kind.APPROVAL:
         return _approved(event, before)
-    if event.kind == "answer" and event.text.strip():
+    if event.kind == Kind.ANSWER and event.text.strip():
         return _nodes(_answered(event), "answered question", "human", event)
-    if event.kind == "rejection" and event.text.strip():
+    if event.kind == Kind.REJECTION and event.text.strip():
         return _nodes(_refused(event), "rejected call", "human", event)
     return []
 
@@ -48,7 +49,7 @@ def decision_of(event: Node, before: Sequence[Node]) -> list[Node]:
 def _approved(event: Node, before: Sequence[Node]) -> list[Node]:
     from lorepath.conversation.plans import finding_in  # Few hooks meet a plan.
 
-    plan = next((each for each in before if each.kind == "plan" and EventData.of(each).form == "plan"), None)
+    plan = next((each for each in before if each.kind == Kind.PLAN and EventData.of(each).form == "plan"), None)
     return _nodes(finding_in(plan.text), APPROVED_PLAN, "agent", plan, event) if plan and plan.text.strip() else []
 
 

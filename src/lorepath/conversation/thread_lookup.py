@@ -10,7 +10,7 @@ from lorepath.errors import NotFoundError
 from lorepath.hosts.table import hosts
 from lorepath.model.data import ThreadData
 from lorepath.model.items import Item
-from lorepath.model.kinds import EVENT_KINDS
+from lorepath.model.kinds import EVENT_KINDS, Kind
 from lorepath.model.nodes import Stored
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -32,11 +32,11 @@ def lookup(caller: Caller, graph: Graph, reference: str, *, exact: bool = False)
     ]
     known = graph.get([reference, *guesses])
     for guess in (reference, *guesses):
-        if guess in known and known[guess].node.kind == "thread":
+        if guess in known and known[guess].node.kind == Kind.THREAD:
             return known[guess]
     if exact or not reference:
         return None
-    everything = graph.of_kind("thread")
+    everything = graph.of_kind(Kind.THREAD)
     named = [each for each in everything if each.node.ref == reference]
     begun = [
         each for each in everything if each.id.startswith(reference) or (each.node.ref or "").startswith(reference)
@@ -55,7 +55,7 @@ def lookup_for_writing(caller: Caller, graph: Graph, reference: str) -> Stored |
         abbreviated = len(reference) >= _ID_PREFIX_CHARS and any(each.startswith(reference) for each in ids)
         return abbreviated or thread.node.ref == reference
 
-    return _only([each for each in graph.of_kind("thread") if is_meant(each)], reference)
+    return _only([each for each in graph.of_kind(Kind.THREAD) if is_meant(each)], reference)
 
 
 def _only(matches: Sequence[Stored], reference: str) -> Stored | None:
@@ -80,7 +80,7 @@ def latest(caller: Caller, graph: Graph) -> Stored | None:
     own = {caller.own_thread, *(os.environ.get(name) for name in _OWN_THREAD_VARIABLES)} - {None}
     others = {
         each.id: each
-        for each in graph.of_kind("thread")
+        for each in graph.of_kind(Kind.THREAD)
         if own.isdisjoint((each.id, each.node.ref)) and not ThreadData.of(each).parent_thread
     }
     times = threads.last_times(graph, others)
@@ -144,7 +144,7 @@ def window(graph: Graph, thread: str, turns: int) -> list[Stored]:
     # Steps describe the present, so a view of the past has to read the whole path.
     while at not in met and not graph.view.historical:
         met.add(at)
-        steps = threads.last_steps(graph, at, "turn", wanted, last)
+        steps = threads.last_steps(graph, at, Kind.TURN, wanted, last)
         wanted -= len(steps)
         events[:0] = threads.live_events(graph, at, first=0 if wanted else steps[-1], last=last)
         start = threads.fork_point(graph, at) if wanted else None
@@ -154,7 +154,7 @@ def window(graph: Graph, thread: str, turns: int) -> list[Stored]:
         if last < 0:  # The parent has left the path that the fork carries on from.
             break
     events = live(graph, thread)
-    starts = [position for position, each in enumerate(events) if each.node.kind == "turn"]
+    starts = [position for position, each in enumerate(events) if each.node.kind == Kind.TURN]
     return events[starts[-turns] :] if len(starts) >= turns else events
 
 

@@ -15,7 +15,7 @@ from lorepath.errors import InputError
 from lorepath.model.clock import Moment, moment, to_datetime
 from lorepath.model.data import ThreadData
 from lorepath.model.items import Item, Source, extend
-from lorepath.model.kinds import ADD, EVENT_KINDS, kind_of, kinds_with
+from lorepath.model.kinds import ADD, EVENT_KINDS, Kind, kind_of, kinds_with
 from lorepath.model.nodes import Stored
 from lorepath.model.thread_tree import MERGED
 from lorepath.store import threads
@@ -105,10 +105,10 @@ class Threads:
         if at is not None:
             fields["occurred_at"] = moment(at)
         text = without_own_output(text).strip()
-        if not text and (edited := fields["data"].get("paths")) and kind == "edit":
+        if not text and (edited := fields["data"].get("paths")) and kind == Kind.EDIT:
             text = "Edited " + ", ".join(edited)
         with writing_to(self._workspace, thread, create=True) as live:
-            if (kind, origin) == ("turn", "human") and ThreadData.of(live.thread).parent_thread:
+            if (kind, origin) == (Kind.TURN, "human") and ThreadData.of(live.thread).parent_thread:
                 origin = "agent"  # A subagent's prompts are written by the agent above it.
             own_id = live.append(kind, origin, text, **fields)
             self._derive(live.writer, live.thread.scope, live.written)
@@ -212,7 +212,7 @@ class Threads:
             else:
                 events = thread_lookup.along(graph, only)
                 parents = {each.id: each.node.parent for each in events}
-            below = [each for each in graph.of_kind("thread") if ThreadData.of(each).parent_thread == found.id]
+            below = [each for each in graph.of_kind(Kind.THREAD) if ThreadData.of(each).parent_thread == found.id]
             return ThreadTree(
                 thread=_described(graph, [found])[0],
                 events=tuple(
@@ -225,7 +225,7 @@ class Threads:
     def list(self, *, all_projects: bool = False, limit: int | None = None, offset: int = 0) -> builtins.list[Thread]:
         """The most recently active first."""
         with self._workspace.read(all_projects=all_projects) as graph:
-            return _described(graph, graph.of_kind("thread"), slice(offset, limit and offset + limit))
+            return _described(graph, graph.of_kind(Kind.THREAD), slice(offset, limit and offset + limit))
 
 
 def _with_asides_in_line(events: Sequence[Stored], parents: dict[str, str | None]) -> list[Stored]:
@@ -282,7 +282,7 @@ def _described(graph: Graph, found: Sequence[Stored], page: slice = slice(None))
     for stored, item in zip(ordered, to_items(graph, ordered), strict=True):
         before = thread_lookup.inherited(graph, stored.id)
         counts = shapes[stored.id] + Counter(
-            "prompt" if (e.node.kind, e.node.origin) == ("turn", "human") else e.node.kind for e in before
+            "prompt" if (e.node.kind, e.node.origin) == (Kind.TURN, "human") else e.node.kind for e in before
         )
         opening = None if item.title else threads.first_turn(graph, stored.id)
         described.append(
@@ -296,10 +296,10 @@ def _described(graph: Graph, found: Sequence[Stored], page: slice = slice(None))
                 source=item.source,
                 started_at=item.occurred_at,
                 updated_at=to_datetime(times[stored.id][0]) if stored.id in times else None,
-                events=counts.total() - counts["branch_point"] - counts["erased"],
+                events=counts.total() - counts["branch_point"] - counts[Kind.ERASED],
                 prompts=counts["prompt"],
-                interruptions=counts["interruption"],
-                tool_calls=counts["tool_call"],
+                interruptions=counts[Kind.INTERRUPTION],
+                tool_calls=counts[Kind.TOOL_CALL],
                 branch_points=counts["branch_point"],
             )
         )

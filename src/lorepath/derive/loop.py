@@ -10,6 +10,7 @@ from lorepath.derive import table
 from lorepath.derive.table import EventDeriver, ProjectDeriver
 from lorepath.model.data import TurnData
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.model.reports import Progress
 from lorepath.model.scopes import is_owner, personal_scope, user_scope
@@ -81,7 +82,7 @@ def _backfill(
 ) -> None:
     """Through the owner's threads, the oldest first. Until it is done, the note names the next one's birth."""
     with workspace.store.reading() as tx:
-        rows = erasure.rows_in_scopes(tx, [project], ["thread"])
+        rows = erasure.rows_in_scopes(tx, [project], [Kind.THREAD])
         rows = sorted((row for row in rows if row.ended_at is None and row.born in births), key=lambda row: row.born)
         waiting = [row for row, each in zip(rows, load(tx, rows), strict=True) if each.owner == workspace.owner]
     total, done = len(waiting), False
@@ -102,8 +103,8 @@ def _from_thread(writer: Writer, deriver: EventDeriver, project: str, thread: st
     scope = _scope(deriver, project, writer.owner)
     events = {each.id: each.node for each in stored if each.step is not None}
     spoken = list(_spoken(events, writer))
-    partial = {event.id for event, before in spoken if any(each.kind == "erased" for each in before)}
-    whole = {key for key, event in events.items() if event.kind != "erased"} - partial
+    partial = {event.id for event, before in spoken if any(each.kind == Kind.ERASED for each in before)}
+    whole = {key for key, event in events.items() if event.kind != Kind.ERASED} - partial
     made = [each.node for each in stored if each.node.kind in deriver.makes and each.scope == scope]
     fixed = {each.id for each in made if each.parent not in whole}
     nodes = [each for each in _derived(deriver, spoken, writer.owner) if each.id not in fixed]

@@ -11,13 +11,14 @@ from lorepath.conversation.corrections import correction_of
 from lorepath.conversation.passing_decisions import decision_of
 from lorepath.model import found
 from lorepath.model.data import Data, ReasoningData
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.persona import habits
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
-_DECISION_AND_PARTS = ("decision", "question", "alternative")
-_CALLS = ("tool_call", "observation", "validation", "rejection", "correction")
+_DECISION_AND_PARTS = (Kind.DECISION, Kind.QUESTION, Kind.ALTERNATIVE)
+_CALLS = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.VALIDATION, Kind.REJECTION, Kind.CORRECTION)
 
 
 class EventDeriver(NamedTuple):
@@ -49,7 +50,7 @@ class ProjectDeriver(NamedTuple):
 def _episodes(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
     from lorepath.conversation.episodes import remade  # A hook has no use for it.
 
-    return (remade(graph, each) for page in graph.pages_of_kind("episode", scope=project) for each in page)
+    return (remade(graph, each) for page in graph.pages_of_kind(Kind.EPISODE, scope=project) for each in page)
 
 
 def _lessons(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
@@ -82,24 +83,24 @@ def _found(how: str, *reads: str) -> ProjectDeriver:
     return ProjectDeriver(f"decisions from a {how}", 1, derive, _DECISION_AND_PARTS, reads, owns=owns)
 
 
-_of_calls = partial(ProjectDeriver, makes=("lesson",), on_hooks=True, is_urgent=_moves_lessons)
+_of_calls = partial(ProjectDeriver, makes=(Kind.LESSON,), on_hooks=True, is_urgent=_moves_lessons)
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
-    EventDeriver("corrections", 2, correction_of, ("correction",), personal=True),
+    EventDeriver("corrections", 2, correction_of, (Kind.CORRECTION,), personal=True),
     EventDeriver("decisions in passing", 2, decision_of, _DECISION_AND_PARTS),
-    _found(found.PASTED_PLAN, "turn", "approval"),
-    _found(found.COMMIT, "commit"),
-    _found(found.NOTE, "section"),
-    ProjectDeriver("episodes", 1, _episodes, ("episode",)),
+    _found(found.PASTED_PLAN, Kind.TURN, Kind.APPROVAL),
+    _found(found.COMMIT, Kind.COMMIT),
+    _found(found.NOTE, Kind.SECTION),
+    ProjectDeriver("episodes", 1, _episodes, (Kind.EPISODE,)),
     ProjectDeriver(
         "habits",
         1,
         habits.counted,
-        makes=("habit", "inference"),
-        reads=("turn", "command", "commit", "tool_call", "rejection"),
+        makes=(Kind.HABIT, Kind.INFERENCE),
+        reads=(Kind.TURN, Kind.COMMAND, Kind.COMMIT, Kind.TOOL_CALL, Kind.REJECTION),
         personal=True,
         owns=lambda node: Data.of(node).counted,
         on_hooks=True,
     ),
-    _of_calls("lessons", 1, _lessons, reads=(*_CALLS, "dismissal")),
-    _of_calls("the user's lessons", 1, _users_lessons, reads=(*_CALLS, "lesson"), everywhere=True),
+    _of_calls("lessons", 1, _lessons, reads=(*_CALLS, Kind.DISMISSAL)),
+    _of_calls("the user's lessons", 1, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
 )

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from lorepath.errors import NotFoundError
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.store.graph import Graph
 
@@ -36,15 +37,15 @@ def _commits_like(graph: Graph, start: str) -> list[Stored]:
 
     if len(start) >= _INDEXED_DIGITS:
         ranking = Ranking(graph, start[:_INDEXED_DIGITS], ["knowledge"], Tuning(meaning=0))
-        hits = [hit.stored for hit in ranking.top(max(ranking.matches, 1), among=ranking.of_kind("commit"))]
+        hits = [hit.stored for hit in ranking.top(max(ranking.matches, 1), among=ranking.of_kind(Kind.COMMIT))]
         if any((each.node.ref or "").startswith(start) for each in hits):
             return hits
-    return graph.of_kind("commit")
+    return graph.of_kind(Kind.COMMIT)
 
 
 def with_paths(graph: Graph, item: Item) -> Item:
     """A commit gains `details["paths"]`, less any that policy withholds."""
-    if item.kind != "commit":
+    if item.kind != Kind.COMMIT:
         return item
     changed = graph.linked([item.id], "out", "affects").get(item.id, [])
     return replace(item, details=item.details | {"paths": sorted(each.node.text for each in changed)})

@@ -14,6 +14,7 @@ from lorepath.files.companions import commits_of, companions
 from lorepath.files.precedents import Vote
 from lorepath.files.words import WordMatches
 from lorepath.model.files import RelevantFile
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.search.ranking import Ranking
 from lorepath.store.graph import Graph
@@ -123,7 +124,7 @@ def _reason(in_path: list[str], in_text: list[str], best: Sequence[Stored], *, i
 
 def _precedent(stored: Stored) -> str:
     node = stored.node
-    if node.kind == "commit":
+    if node.kind == Kind.COMMIT:
         return f'changed in {(node.ref or "")[:7]} "{one_line(node.text.partition(chr(10))[0], _QUOTED_CHARS)}"'
     if node.thread:
         return f"edited in a session on this, at {node.id}"

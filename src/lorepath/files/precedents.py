@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lorepath.files import tuning
 from lorepath.files.checkout import Checkout
 from lorepath.model.data import CallData, CommitData
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.model.noise import noise_of_commit
 from lorepath.model.scopes import project_of
@@ -38,7 +39,7 @@ def precedents(checkout: Checkout, ranking: Ranking) -> dict[str, list[Vote]]:
 
 def passages(checkout: Checkout, ranking: Ranking) -> dict[str, Vote]:
     """For each page, its best match. A page's words are in the search index, where they can be forgotten."""
-    written = ~(ranking.of_kind("commit") | ranking.of_memory("conversation"))
+    written = ~(ranking.of_kind(Kind.COMMIT) | ranking.of_memory("conversation"))
     hits = [hit for hit in _own(checkout, ranking, tuning.SIMILAR_PASSAGES, written) if hit.stored.node.source]
     present = checkout.present_names(hit.stored.node.path or "" for hit in hits)
     return {path: Vote(hit.score, hit.stored) for hit in reversed(hits) if (path := hit.stored.node.path) in present}
@@ -57,7 +58,9 @@ def activity(checkout: Checkout) -> dict[str, float]:
 
 def _commits(checkout: Checkout, ranking: Ranking) -> Iterator[tuple[Hit, Sequence[str], float]]:
     hits = [
-        hit for hit in _own(checkout, ranking, tuning.SIMILAR_COMMITS, ranking.of_kind("commit")) if is_work(hit.stored)
+        hit
+        for hit in _own(checkout, ranking, tuning.SIMILAR_COMMITS, ranking.of_kind(Kind.COMMIT))
+        if is_work(hit.stored)
     ]
     for hit, paths in zip(hits, checkout.changed_by([hit.stored for hit in hits]), strict=True):
         yield hit, paths, 1.0
@@ -65,12 +68,12 @@ def _commits(checkout: Checkout, ranking: Ranking) -> Iterator[tuple[Hit, Sequen
 
 def _turns(checkout: Checkout, ranking: Ranking) -> Iterator[tuple[Hit, Sequence[str], float]]:
     """A thread's best turn stands for it, with the edits that were made around that turn."""
-    hits = _own(checkout, ranking, tuning.SIMILAR_TURNS, ranking.of_kind("turn"))
+    hits = _own(checkout, ranking, tuning.SIMILAR_TURNS, ranking.of_kind(Kind.TURN))
     best = {hit.stored.node.thread: hit for hit in reversed(hits) if (hit.stored.step or 0) >= 0}
     for thread, hit in best.items():
         step, reach = hit.stored.step or 0, tuning.STEPS_AROUND_TURN
         edits = threads.live_events(
-            checkout.graph, thread or "", ["edit"], first=max(step - reach, 0), last=step + reach
+            checkout.graph, thread or "", [Kind.EDIT], first=max(step - reach, 0), last=step + reach
         )
         names = checkout.present_names(path for each in edits for path in CallData.of(each).paths)
         yield hit, list(dict.fromkeys(names.values())), tuning.TURN_SHARE

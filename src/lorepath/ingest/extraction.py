@@ -11,6 +11,7 @@ from lorepath.errors import ReadError
 from lorepath.ingest.trees import Tree
 from lorepath.knowledge.documents import Resolver, document_nodes, listed
 from lorepath.knowledge.repository import manifest_nodes, ownership_nodes
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.model.provenance import Provenance
 from lorepath.model.records import DecisionLink, Document
@@ -76,7 +77,7 @@ def _less_forgotten(scope: str, found: Extraction, unredacted: Callable[[], Extr
 
 def _place_of(node: Node) -> tuple[object, ...]:
     """A rule's id comes from its first words, which redaction may change."""
-    return (node.kind, node.start_line) if node.kind == "directive" else (node.id,)
+    return (node.kind, node.start_line) if node.kind == Kind.DIRECTIVE else (node.id,)
 
 
 def _rules(tree: Tree, name: str, text: str, origin: Provenance) -> Extraction:

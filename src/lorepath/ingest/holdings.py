@@ -7,6 +7,7 @@ from lorepath.files.precedents import is_work
 from lorepath.ingest.run import Run
 from lorepath.model.data import ThreadData
 from lorepath.model.found import is_found
+from lorepath.model.kinds import Kind
 from lorepath.model.reports import Holdings
 from lorepath.store import file_history
 
@@ -23,11 +24,11 @@ def holdings_of(run: Run) -> Holdings:
         checkout = Checkout(run.workspace, graph)
         places = {place for key in (*graph.view.checkouts, run.project) for place in run.places(f"document:{key}:")}
         return Holdings(
-            sessions=sum(not ThreadData.of(each).parent_thread for each in graph.of_kind("thread")),
-            commits=counts.get("commit", 0),
+            sessions=sum(not ThreadData.of(each).parent_thread for each in graph.of_kind(Kind.THREAD)),
+            commits=counts.get(Kind.COMMIT, 0),
             documents=sum(each.reader in ("markdown", "rules") for each in map(run.cursor, places) if each),
-            decisions=counts.get("decision", 0),
-            rules=counts.get("directive", 0),
+            decisions=counts.get(Kind.DECISION, 0),
+            rules=counts.get(Kind.DIRECTIVE, 0),
             source_files=sum(each.role in ("code", "test") for each in checkout.index.files),
             try_next=_first_question(checkout) if any(counts.values()) else None,
         )
@@ -36,7 +37,7 @@ def holdings_of(run: Run) -> Holdings:
 def _first_question(checkout: Checkout) -> str:
     """Why the latest decision was taken, or else where a recent change to the code would go."""
     graph = checkout.graph
-    decisions = sorted(graph.of_kind("decision"), key=lambda each: (is_found(each.node), each.recency))
+    decisions = sorted(graph.of_kind(Kind.DECISION), key=lambda each: (is_found(each.node), each.recency))
     titles = [("why", each.node.title or "") for each in decisions if each.node.status == "accepted"]
     latest = list(filter(is_work, file_history.latest_commits(graph, checkout.projects, _COMMITS_TRIED)))
     changes = zip(latest, checkout.changed_by(latest), strict=True)
@@ -44,4 +45,4 @@ def _first_question(checkout: Checkout) -> str:
     for command, text in (*titles, *(("files", each.node.text.partition("\n")[0]) for each in commits)):
         if len(words := _PLAIN_WORD.findall(_LABEL.sub("", text))) in _WORDS:
             return f'lorepath {command} "{" ".join(words)}"'
-    return "lorepath recall --thread latest" if graph.of_kind("thread") else "lorepath recall"
+    return "lorepath recall --thread latest" if graph.of_kind(Kind.THREAD) else "lorepath recall"

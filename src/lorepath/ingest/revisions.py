@@ -5,6 +5,7 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from lorepath.ingest.run import Run
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.model.provenance import Provenance
 from lorepath.store.integrity import cycles_closed_by
@@ -24,7 +25,7 @@ def store_document(
     writer.retire([row for row in here.values() if row.id not in said], at=origin.occurred_at)
     written = writer.put(origin.project, nodes, changed_at=origin.occurred_at)
     # What another checkout already says, as after a clone or a move, is not new to the project.
-    elsewhere = {(row.id, row.revision) for row in everywhere if row.id not in here and row.kind != "link"}
+    elsewhere = {(row.id, row.revision) for row in everywhere if row.id not in here and row.kind != Kind.LINK}
     repeated = sum((node.id, node.revision) in elsewhere for node in written) if elsewhere else 0
     writer.changes["added"] -= repeated
     writer.added[origin.project] -= repeated
@@ -38,7 +39,7 @@ def _dated(node: Node, stored: Row | None, origin: Provenance, outdated_times: C
 
 
 def _without_cycles(run: Run, node: Node) -> Node:
-    if node.kind != "decision":
+    if node.kind != Kind.DECISION:
         return node
     with run.workspace.read() as graph:
         looping = [link for link in node.links if any(cycles_closed_by(graph, [replace(node, links=(link,))]))]

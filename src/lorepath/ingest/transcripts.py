@@ -15,7 +15,7 @@ from lorepath.derive import loop
 from lorepath.errors import ReadError
 from lorepath.ingest.routing import Router
 from lorepath.ingest.run import Cursor, Run, stamp_of
-from lorepath.model.kinds import EVENT_KINDS
+from lorepath.model.kinds import EVENT_KINDS, Kind
 from lorepath.model.provenance import source_key
 from lorepath.model.records import Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
 from lorepath.readers import limits
@@ -160,7 +160,7 @@ class Transcripts:
         if self._pauses and any(start <= (record.occurred_at or 0) < end for start, end in self._pauses):
             # Said while capture was paused. Only its place in the tree is kept.
             record = EventRecord(
-                thread=record.thread, key=record.key, parent=record.parent, kind="erased", origin="tool"
+                thread=record.thread, key=record.key, parent=record.parent, kind=Kind.ERASED, origin="tool"
             )
         if record.kind not in _KINDS:
             self._take_skip(reading, Skip(f"its reader gave an event of the unknown kind {record.kind!r}", record.line))
@@ -221,7 +221,7 @@ class Transcripts:
             if self._run.workspace.store.shared:  # Another machine's file of this path holds other threads.
                 met = {row.thread for row in rows if row.id in found}
                 rows = [row for row in rows if row.thread in met]
-            rows = [row for row in rows if row.kind != "thread" and row.id not in found]
+            rows = [row for row in rows if row.kind != Kind.THREAD and row.id not in found]
             writer.retire([row for row in rows if row.step is not None or row.parent not in found])
 
     def _flush(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
-from lorepath.model.kinds import ADD, kinds_with
+from lorepath.model.kinds import ADD, Kind, kinds_with
 from lorepath.model.nodes import Link, Node
 from lorepath.model.provenance import Provenance, artifact, name_node
 from lorepath.model.records import Document, Section
@@ -60,7 +60,7 @@ def document_nodes(origin: Provenance, document: Document, resolve: Resolver) ->
     nodes = [
         origin.node(
             origin.id_of("section", section.key),
-            "section",
+            Kind.SECTION,
             text=section.text,
             title=" › ".join(section.headings) or document.title,
             keywords=(stem,),
@@ -76,7 +76,7 @@ def document_nodes(origin: Provenance, document: Document, resolve: Resolver) ->
         nodes.append(
             origin.node(
                 origin.id_of("term", term.name.casefold()),
-                "concept",
+                Kind.CONCEPT,
                 title=term.name,
                 text=term.definition,
                 within=origin.source,
@@ -93,14 +93,14 @@ def _subject(found: _Extraction, document: Document, stem: str) -> Node:
     """What the document is about: an entity if its front matter describes one, and else only its names."""
     matter, origin = document.front_matter, found.origin
     declared = str(matter.get("type") or "").lower()
-    kind = declared if is_custom(declared) or declared in kinds_with(ADD, "knowledge") else "entity"
+    kind = declared if is_custom(declared) or declared in kinds_with(ADD, "knowledge") else Kind.ENTITY
     aliases = listed(matter.get("aliases") or matter.get("alias"))
     tags = [tag.lstrip("#") for tag in listed(matter.get("tags")) if tag.lstrip("#")]
     links = [Link("related_to", found.name(tag)) for tag in tags]
     links += [
         Link(relation, found.file_or_name(target))
         for relation, target in _relations(matter)
-        if allows(relation, kind, "concept")
+        if allows(relation, kind, Kind.CONCEPT)
     ]
     # A glossary's terms have a better claim to a name than the file that happens to share it.
     terms = {term.name.casefold() for term in document.terms}
@@ -109,7 +109,7 @@ def _subject(found: _Extraction, document: Document, stem: str) -> Node:
         found.file,
     )
     if not (declared or aliases or links):
-        return origin.node(origin.id_of("names"), "link", links=tuple(names), confidence=0.8)
+        return origin.node(origin.id_of("names"), Kind.LINK, links=tuple(names), confidence=0.8)
     description = matter.get("description") or matter.get("summary")
     return origin.node(
         origin.id_of("subject"),

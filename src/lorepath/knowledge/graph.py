@@ -13,7 +13,7 @@ from lorepath.knowledge.resolved_graph import DIRECTIONS
 from lorepath.knowledge.statements import Statement, parse_rows, stating
 from lorepath.knowledge.subgraph import GraphDiff, Subgraph, difference
 from lorepath.model.clock import Moment, moment, to_datetime
-from lorepath.model.kinds import KINDS
+from lorepath.model.kinds import KINDS, Kind
 from lorepath.model.vocabulary import RELATIONS, is_custom
 from lorepath.projects.folders import project_path
 from lorepath.store import integrity
@@ -121,7 +121,7 @@ class KnowledgeGraph:
             own = walks.find(self._workspace, graph, node).id
             merges = graph.edges([own], "out", ["merged_into"])
             merges = merges or graph.edges(same_as(graph, [own])[own], "in", ["merged_into"])
-            stated = {edge.stated_by.id for edge in merges if edge.stated_by.node.kind == "link"}
+            stated = {edge.stated_by.id for edge in merges if edge.stated_by.node.kind == Kind.LINK}
             if not stated:
                 raise InputError(f"{node!r} has not been merged with anything, so there is nothing to split.")
             writer.retire_ids(stated)

@@ -4,6 +4,7 @@ from itertools import chain
 
 from lorepath.errors import NotFoundError
 from lorepath.model.ids import could_be_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.model.provenance import artifact, name_node
 from lorepath.projects.folders import project_path
@@ -55,7 +56,7 @@ class Names:
 
     def meaning(self, found: Stored) -> Stored:
         """The thing that a bare name stands for. What was stated outright comes before what was extracted."""
-        if not (found.node.implied and found.node.kind == "concept"):
+        if not (found.node.implied and found.node.kind == Kind.CONCEPT):
             return found
         meanings = self._graph.linked([found.id], "out", "alias_of").get(found.id, [])
         stated = [each for each in meanings if not each.node.source and not each.node.implied]

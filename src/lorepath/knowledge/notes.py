@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from lorepath.errors import InputError
 from lorepath.model.ids import fresh_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Link, Node
 from lorepath.text.frame import without_own_output
 from lorepath.workspace.workspace import Workspace
@@ -27,7 +28,7 @@ def remember(
             raise InputError(f"{older.id} is a rule or a preference, which only the user can replace.")
         node = Node(
             id=fresh_id(),
-            kind="fact",
+            kind=Kind.FACT,
             origin=workspace.origin,
             text=text,
             labels=tuple(labels),

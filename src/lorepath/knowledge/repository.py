@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from lorepath.model.data import CommitData
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Link, Node
 from lorepath.model.provenance import Provenance, artifact, implied, name_node
 from lorepath.model.records import Commit, Manifest, Ownership
@@ -23,7 +24,7 @@ def _person(project: str, name: str, email: str, same_as: str | None = None) -> 
     links = [Link("alias_of", target=names[0].id)] if email else []
     links += [Link("alias_of", source=names[-1].id)] if name else []
     links += [Link("alias_of", target=same_as)] if same_as else []
-    return [*names, implied(project, "person", f"{name} <{email}>", links=tuple(links))]
+    return [*names, implied(project, Kind.PERSON, f"{name} <{email}>", links=tuple(links))]
 
 
 def commit_nodes(project: str, commit: Commit) -> list[Node]:
@@ -41,7 +42,7 @@ def commit_nodes(project: str, commit: Commit) -> list[Node]:
     marks = {"merge": commit.merge, "unknown": commit.unknown}
     node = Node(
         id=commit_id(project, commit.hash),
-        kind="commit",
+        kind=Kind.COMMIT,
         origin="human",
         text=commit.message,
         ref=commit.hash,
@@ -57,7 +58,7 @@ def commit_nodes(project: str, commit: Commit) -> list[Node]:
 
 def says_less(commit: Commit, stored: Node) -> bool:
     """Whether a clone knows less about a commit's files than one that was read before it."""
-    return stored.kind == "commit" and _IGNORANCE[commit.unknown] > _IGNORANCE[CommitData.of(stored).unknown]
+    return stored.kind == Kind.COMMIT and _IGNORANCE[commit.unknown] > _IGNORANCE[CommitData.of(stored).unknown]
 
 
 def manifest_nodes(origin: Provenance, manifest: Manifest) -> list[Node]:
@@ -68,7 +69,7 @@ def manifest_nodes(origin: Provenance, manifest: Manifest) -> list[Node]:
     def package(name: str) -> str:
         alias = name_node(project, name)
         module = implied(
-            project, "module", f"{name} ({manifest.ecosystem})", links=(Link("alias_of", source=alias.id),)
+            project, Kind.MODULE, f"{name} ({manifest.ecosystem})", links=(Link("alias_of", source=alias.id),)
         )
         named.extend((alias, module))
         return module.id
@@ -87,7 +88,7 @@ def manifest_nodes(origin: Provenance, manifest: Manifest) -> list[Node]:
     numbers = [dependency.line for dependency in manifest.dependencies if dependency.line] or [1]
     module = origin.node(
         module_id,
-        "module",
+        Kind.MODULE,
         title=manifest.name or origin.path,
         text="\n".join(lines) or manifest.name or origin.path,
         start_line=min(numbers),
@@ -104,7 +105,7 @@ def ownership_nodes(origin: Provenance, entries: Sequence[Ownership]) -> list[No
         links = [Link("governs", owned.id)]
         for owner in entry.owners:
             alias = name_node(origin.project, owner)
-            kind = "role" if "/" in owner else "person"
+            kind = Kind.ROLE if "/" in owner else Kind.PERSON
             who = implied(origin.project, kind, owner, links=(Link("alias_of", target=alias.id),))
             nodes += [alias, who]
             links.append(Link("owns", source=who.id, target=owned.id))
@@ -112,6 +113,6 @@ def ownership_nodes(origin: Provenance, entries: Sequence[Ownership]) -> list[No
         place = {"start_line": entry.line, "end_line": entry.line}
         nodes += [
             owned,
-            origin.node(origin.id_of(entry.pattern), "policy", text=text, links=tuple(links), **place),
+            origin.node(origin.id_of(entry.pattern), Kind.POLICY, text=text, links=tuple(links), **place),
         ]
     return nodes

@@ -13,7 +13,7 @@ from lorepath.knowledge.names import Names
 from lorepath.model.clock import moment
 from lorepath.model.data import KnowledgeData
 from lorepath.model.ids import make_id
-from lorepath.model.kinds import ADD, kinds_with
+from lorepath.model.kinds import ADD, Kind, kinds_with
 from lorepath.model.nodes import Link, Node, Stored
 from lorepath.model.provenance import artifact, name_node
 from lorepath.model.vocabulary import is_custom
@@ -117,7 +117,7 @@ class StatementWriter:
         kind = row.kind if is_custom(row.kind) else one_of("kind", row.kind.lower(), ADDABLE)
         names = [name_node(self._project, each) for each in (name, *row.aliases)]
         links = [Link("alias_of", source=each.id) for each in names]
-        if kind == "artifact":
+        if kind == Kind.ARTIFACT:
             names.append(artifact(self._project, self._names.path(name)))
             links.append(Link("alias_of", target=names[-1].id))
         node_id = make_id(self._project, "stated", kind, names[0].text)
@@ -132,7 +132,7 @@ class StatementWriter:
     def _link(self, row: Statement, source: Stored, target: Stored) -> str:
         link = Link(row.relation or "", source=source.id, target=target.id)
         node_id = make_id(self._project, "link", source.id, row.relation, target.id)
-        return self._put(self._node(row, node_id, "link", links=(link,)))
+        return self._put(self._node(row, node_id, Kind.LINK, links=(link,)))
 
     def _fact(self, row: Statement, subject: Stored) -> str:
         attribute = " ".join((row.attribute or "").casefold().split())
@@ -140,7 +140,7 @@ class StatementWriter:
         fact = self._node(
             row,
             make_id(self._project, "fact", subject.id, attribute, value, row.occurred_at),
-            "fact",
+            Kind.FACT,
             text=f"{subject.node.title or row.subject} {row.attribute}: {value}",
             data={"attribute": attribute, "value": value},
             links=(Link("describes", subject.id),),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from lorepath.knowledge.names import Names, is_mentioned
 from lorepath.knowledge.resolved_graph import DIRECTIONS, ResolvedGraph
 from lorepath.knowledge.subgraph import Subgraph
-from lorepath.model.kinds import memory_of
+from lorepath.model.kinds import Kind, memory_of
 from lorepath.model.nodes import Edge, Stored
 from lorepath.store import edge_paging
 from lorepath.store.graph import Graph
@@ -146,14 +146,14 @@ def _by_edge(
 
 def _pages(graph: Graph, things: ResolvedGraph, kinds: Sequence[str], since: int | None) -> Iterator[list[Stored]]:
     """The things of these kinds, or by default those of knowledge and reasoning."""
-    usual = [kind for kind in graph.tallies() if memory_of(kind) in ("knowledge", "reasoning") and kind != "link"]
+    usual = [kind for kind in graph.tallies() if memory_of(kind) in ("knowledge", "reasoning") and kind != Kind.LINK]
     for page in graph.pages_of_kind(*(kinds or usual)):
         recent = [each for each in page if _is_since(each, since)]
         things.load(each.id for each in recent)
         found = []
         for stored in recent:
             thing = things[stored.id]
-            only_a_name = stored.node.implied and stored.node.kind == "concept"
+            only_a_name = stored.node.implied and stored.node.kind == Kind.CONCEPT
             if thing and not (only_a_name and thing.id != stored.id):
                 found.append(thing)
         yield found

@@ -7,9 +7,10 @@ from functools import cached_property
 
 from lorepath.lessons.steps import Step, folder_in, steps_of
 from lorepath.model.data import CallData, PersonaData
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 
-KINDS = ("tool_call", "observation", "validation", "edit", "rejection", "correction")
+KINDS = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.VALIDATION, Kind.EDIT, Kind.REJECTION, Kind.CORRECTION)
 """The kinds of node that calls are made from."""
 
 _SHELL = re.compile(
@@ -93,7 +94,7 @@ def _calls(session: str, nodes: Sequence[Node]) -> list[Call]:
     by_id: dict[str, Call] = {}
     for node in nodes:
         data = CallData.of(node)
-        if node.kind == "tool_call":
+        if node.kind == Kind.TOOL_CALL:
             # An older reader, or a program, gives the text alone.
             tool, _, rest = node.text.partition(": ")
             command = data.command or ("" if data.paths else rest)
@@ -107,10 +108,14 @@ def _calls(session: str, nodes: Sequence[Node]) -> list[Call]:
 
 
 def _settle(call: Call, node: Node, data: CallData) -> None:
-    if node.kind == "edit":
+    if node.kind == Kind.EDIT:
         call.edits = True
-    elif node.kind in ("rejection", "correction"):
-        stops = node.kind == "rejection" or PersonaData.of(node).detected in ("rejection", "interruption", "reported")
+    elif node.kind in (Kind.REJECTION, Kind.CORRECTION):
+        stops = node.kind == Kind.REJECTION or PersonaData.of(node).detected in (
+            "rejection",
+            "interruption",
+            "reported",
+        )
         call.objection = node.text if stops or _PUSHES_BACK.search(node.text[:_OPENING_CHARS]) else call.objection
     elif data.failed or not data.passed:
         error = error_in(node.text)

@@ -12,6 +12,7 @@ from lorepath.lessons.mistakes import mistakes_in
 from lorepath.lessons.repairs import FAR_CALLS
 from lorepath.lessons.standing import dismissed_marks, machine_of
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.lessons import ACTIVE, DISMISSED, LAPSED, LessonData
 from lorepath.model.nodes import Link, Node, Stored
 from lorepath.model.scopes import project_of
@@ -21,7 +22,7 @@ from lorepath.workspace.workspace import Workspace
 
 def of_project(workspace: Workspace, graph: Graph, project: str) -> Iterator[Node]:
     """On a shared store everyone's calls count, but only one's own say anything about one's machine."""
-    known = {each.id: each for page in graph.pages_of_kind("lesson", scope=project) for each in page}
+    known = {each.id: each for page in graph.pages_of_kind(Kind.LESSON, scope=project) for each in page}
     threads, owners = recent_calls(graph, [project])
     own = [calls for calls in threads if owners[calls[0].session] == workspace.owner]
     common = list(lessons_from(project, threads))
@@ -37,7 +38,7 @@ def of_project(workspace: Workspace, graph: Graph, project: str) -> Iterator[Nod
 def of_user(workspace: Workspace, graph: Graph, project: str) -> Iterator[Node]:
     """A lesson about a tool that holds in two projects. One that names a path is the project's own business."""
     with workspace.read(all_projects=True) as everywhere:
-        lessons, dismissed = everywhere.of_kind("lesson"), dismissed_marks(everywhere)
+        lessons, dismissed = everywhere.of_kind(Kind.LESSON), dismissed_marks(everywhere)
     known = {each.id: each.node for each in lessons if project_of(each.scope) is None}
     shared: dict[tuple[str, str], list[Stored]] = defaultdict(list)
     for each in lessons:
@@ -65,7 +66,7 @@ def is_moved(graph: Graph, project: str, seq: int) -> bool:
     calls = calls_since(graph, project, seq, FAR_CALLS)
     if any(each.objection is not None or mistakes_in(each) for each in calls):
         return True
-    lessons = (LessonData.of(each) for each in graph.of_kind("lesson") if each.node.status == ACTIVE)
+    lessons = (LessonData.of(each) for each in graph.of_kind(Kind.LESSON) if each.node.status == ACTIVE)
     return any(lapsing.works_after(each.trigger, calls, 0) for each in lessons if each.certain)
 
 
@@ -100,7 +101,7 @@ def _gathered(workspace: Workspace, lessons: list[Stored]) -> Node:
     )
     return Node(
         id=make_id(workspace.user, "lesson", data.marks[0], data.machine),
-        kind="lesson",
+        kind=Kind.LESSON,
         origin="tool",
         text=wording.told(data),
         confidence=round(1 - 0.5**data.sessions, 2),

@@ -11,6 +11,7 @@ from lorepath.lessons.calls import Call
 from lorepath.lessons.learning import Finding, Slip, findings_in
 from lorepath.lessons.steps import is_inside
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.lessons import ACTIVE, LAPSED, TENTATIVE, LessonData, Trigger
 from lorepath.model.nodes import Link, Node
 
@@ -33,7 +34,7 @@ def lessons_from(project: str, threads: Sequence[Sequence[Call]]) -> Iterator[No
         last = finding.slips[-1].call.nodes[-1]
         yield Node(
             id=make_id(project, "lesson", data.marks[0]),
-            kind="lesson",
+            kind=Kind.LESSON,
             origin="tool",
             text=wording.told(data),
             status=status,

@@ -8,6 +8,7 @@ from lorepath.lessons import matching, wording
 from lorepath.lessons.standing import is_stated, lessons_here
 from lorepath.model.ids import make_id
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.lessons import ACTIVE, DISMISSED, TENTATIVE, LessonData
 from lorepath.model.nodes import Node
 from lorepath.store.items import to_items
@@ -44,7 +45,7 @@ class Lessons:
     def as_rules(self, query: str = "") -> _Lines:
         """Lines for AGENTS.md, for those that no rule file states yet. Nothing is written."""
         with self._workspace.read() as graph:
-            rules = [each.node.text for each in graph.of_kind("directive")]
+            rules = [each.node.text for each in graph.of_kind(Kind.DIRECTIVE)]
             found = [each for each in lessons_here(self._workspace, graph) if each.node.status == ACTIVE]
         found = matching.for_text(found, query) if query.strip() else found
         return [wording.as_rule(LessonData.of(each)) for each in found if not is_stated(each, rules)]
@@ -52,9 +53,9 @@ class Lessons:
     def dismiss(self, id: str) -> str:
         """Never offer this lesson again, however often the mistake is made. Returns its whole id."""
         with self._workspace.write() as writer, self._workspace.read() as graph:
-            lesson = graph.resolve(id, "lesson")
+            lesson = graph.resolve(id, Kind.LESSON)
             # It holds no text and cites nothing, so that it outlasts the lesson's grounds.
             marks = {"marks": list(LessonData.of(lesson).marks)}
-            verdict = Node(id=make_id(lesson.id, "dismissal"), kind="dismissal", origin="human", data=marks)
+            verdict = Node(id=make_id(lesson.id, "dismissal"), kind=Kind.DISMISSAL, origin="human", data=marks)
             writer.put(lesson.scope, [verdict, replace(lesson.node, status=DISMISSED)], changed_at=writer.now)
         return lesson.id

@@ -11,6 +11,7 @@ from lorepath.lessons import scripts
 from lorepath.lessons.steps import GAP, steps_of
 from lorepath.model.data import ThreadData
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.lessons import ACTIVE, DISMISSED, LAPSED, TENTATIVE, LessonData
 from lorepath.model.nodes import Stored
 from lorepath.model.scopes import project_of
@@ -34,12 +35,12 @@ def machine_of(workspace: Workspace) -> str:
 
 
 def dismissed_marks(graph: Graph) -> set[str]:
-    return {mark for each in graph.of_kind("dismissal") for mark in LessonData.of(each).marks}
+    return {mark for each in graph.of_kind(Kind.DISMISSAL) for mark in LessonData.of(each).marks}
 
 
 def lessons_here(workspace: Workspace, graph: Graph) -> list[Stored]:
     """With the status that they have here, the costliest first. The user's gives way to the project's own."""
-    if not (found := graph.of_kind("lesson")):
+    if not (found := graph.of_kind(Kind.LESSON)):
         return []
     machine, dismissed = machine_of(workspace), dismissed_marks(graph)
     found = [each for each in found if LessonData.of(each).machine in ("", machine)]
@@ -63,7 +64,7 @@ def _judged(workspace: Workspace, lesson: Stored, dismissed: set[str]) -> Stored
 def likeliest(graph: Graph, lessons: Iterable[Stored]) -> list[Stored]:
     """The active ones that are likely to recur, the likeliest first: by their sessions, the recent counting more."""
     active = [each for each in lessons if each.node.status == ACTIVE]
-    sessions = [each for each in graph.of_kind("thread") if not ThreadData.of(each).parent_thread] if active else []
+    sessions = [each for each in graph.of_kind(Kind.THREAD) if not ThreadData.of(each).parent_thread] if active else []
     ends = threads.last_times(graph, (each.id for each in sessions))
 
     def likelihood(lesson: Stored) -> float:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from lorepath.model.kinds import Kind
 from lorepath.model.lessons import LessonData
 from lorepath.store.graph import Graph
 from lorepath.workspace import journal
@@ -18,10 +19,10 @@ class Warnings(Struct, frozen=True, kw_only=True):
 
 def warnings_given(workspace: Workspace, graph: Graph) -> Warnings:
     """From the hooks' recent notes. The call that drew a warning was already made, and is no repeat."""
-    lessons = {each.id: LessonData.of(each) for each in graph.of_kind("lesson")}
+    lessons = {each.id: LessonData.of(each) for each in graph.of_kind(Kind.LESSON)}
     notes = journal.injections(workspace.store.location, workspace.project) if lessons else []
     told = [(note, lessons[each]) for note in notes for each in note["items"] if each in lessons]
-    threads = {each.node.ref: each.id for each in graph.of_kind("thread")} if told else {}
+    threads = {each.node.ref: each.id for each in graph.of_kind(Kind.THREAD)} if told else {}
     return Warnings(
         given=len(told),
         at_tool_calls=sum("Tool" in note["event"] for note, _ in told),

@@ -12,6 +12,7 @@ from lorepath.llm.dialogue import Dialogue
 from lorepath.llm.endpoint import Endpoint, chosen
 from lorepath.model.ids import fresh_id
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Link, Node
 from lorepath.text.arguments import storable
 from lorepath.text.excerpts import one_line
@@ -91,10 +92,10 @@ def _record(workspace: Workspace, question: str, answer: Answer) -> str | None:
         decision_id = fresh_id()
         labels = tuple(sorted({label for each in answer.citations for label in each.labels}))
         shared: dict[str, Any] = {"origin": "agent", "occurred_at": writer.now, "labels": labels}
-        asked = Node(id=fresh_id(), kind="question", text=question, within=decision_id, **shared)
+        asked = Node(id=fresh_id(), kind=Kind.QUESTION, text=question, within=decision_id, **shared)
         decision = Node(
             id=decision_id,
-            kind="decision",
+            kind=Kind.DECISION,
             title=one_line(question, 200),
             text=text,
             status="proposed",

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from lorepath.model.data import Marks, PersonaData, ReasoningData
 from lorepath.model.found import COMMIT, NOTE, is_found, is_offered
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.marks import marks_of
 from lorepath.model.nodes import Node
 from lorepath.persona import observations
@@ -30,7 +31,7 @@ _NO_LONGER_HELD = ("superseded", "deprecated")
 def gather(workspace: Workspace, graph: Graph, question: str, *, generous: bool) -> list[Item]:
     """What bears on the question. For a model, which can set weak evidence aside, `generous` adds near misses."""
     ranking = Ranking(graph, question, ["reasoning", "persona"])
-    personal, decided = ranking.of_memory("persona"), ranking.of_kind("decision")
+    personal, decided = ranking.of_memory("persona"), ranking.of_kind(Kind.DECISION)
     if not generous:
         bearing = ranking.clearly_bearing()
         personal, decided = personal & bearing, decided & bearing
@@ -96,7 +97,7 @@ def _line(item: Item) -> str:
 def _marks(item: Item) -> list[str]:
     applies = {
         "an unapproved proposal": item.tier and item.status == "proposed",
-        "the project's rule": item.kind == "directive" and item.origin == "document" and item.namespace.project,
+        "the project's rule": item.kind == Kind.DIRECTIVE and item.origin == "document" and item.namespace.project,
     }
     # The status is given already, before the date.
     return [mark for mark, holds in applies.items() if holds] + marks_of(replace(item, status="active"))

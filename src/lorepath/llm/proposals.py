@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lorepath.model.data import PersonaData
 from lorepath.model.ids import make_id
-from lorepath.model.kinds import RULE, kinds_with
+from lorepath.model.kinds import RULE, Kind, kinds_with
 from lorepath.model.nodes import Node, drawn_from
 from lorepath.model.reports import DistillReport
 from lorepath.model.vocabulary import FACETS
@@ -27,7 +27,7 @@ class Proposals:
     def __init__(self, workspace: Workspace, model: str, report: DistillReport) -> None:
         self._workspace, self._model, self._report = workspace, model, report
         with workspace.read(governed=False) as graph:
-            known = graph.of_kind(*kinds_with(RULE), "habit", "inference")
+            known = graph.of_kind(*kinds_with(RULE), Kind.HABIT, Kind.INFERENCE)
         self._stances = {each.id: stance_of(each.node.text) for each in known}
 
     def add(self, writer: Writer, claims: Sequence[object], sources: Sequence[Node]) -> None:
@@ -49,7 +49,7 @@ class Proposals:
         text, facet = storable(text.strip()), rest.get("facet")
         proposal = Node(
             id=make_id(source.id, "distilled", text),
-            kind="inference",
+            kind=Kind.INFERENCE,
             origin="agent",
             text=text,
             quote=verbatim,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from lorepath.model.kinds import OBJECTS, Kind, kinds_with
 from lorepath.model.nodes import Stored
 from lorepath.persona.authorship import Author
 from lorepath.workspace.workspace import Workspace
@@ -25,7 +26,7 @@ def units_of(workspace: Workspace) -> Iterator[Unit]:
     by_thread: dict[str, list[Stored]] = defaultdict(list)
     with workspace.read(action="send") as graph:
         author = Author(workspace, workspace.project)
-        for page in graph.pages_of_kind("turn", "rejection", "user_correction", "commit", origin="human"):
+        for page in graph.pages_of_kind(Kind.TURN, Kind.COMMIT, *kinds_with(OBJECTS), origin="human"):
             for each in filter(author.wrote, page):
                 by_thread[each.node.thread or ""].append(each)
     for thread, sources in sorted(by_thread.items()):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from lorepath.mcp.results import MAX_TOKENS, explained, fits, listed_files, quoted
 from lorepath.memory import Memory
+from lorepath.model.kinds import Kind
 from lorepath.packages import rendering
 
 MAX_HITS = 25
@@ -113,7 +114,7 @@ class _ShowArguments(_Arguments):
 def show(memory: Memory, given: _ShowArguments) -> Result:
     """Get one remembered item in full, or a commit by its hash."""
     item = memory.show(given.id)
-    paths = item.details["paths"] if item.kind == "commit" else ()
+    paths = item.details["paths"] if item.kind == Kind.COMMIT else ()
     shown = replace(item, text=f"{item.text}\n\nFiles: {', '.join(paths)}") if paths else item
     return Result(item, quoted([shown], tokens=MAX_TOKENS // 2))
 

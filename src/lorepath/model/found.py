@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from lorepath.model.data import ReasoningData
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Link, Node
 
 APPROVED_PLAN, PASTED_PLAN, COMMIT, NOTE = "approved plan", "pasted plan", "commit message", "design note"
@@ -29,8 +30,8 @@ def found_nodes(own_id: str, finding: Finding, how: str, grounds: Sequence[Node]
     """The decision last, which alone is searched. `fields`, such as the origin and the place, are every node's."""
     fields["labels"] = tuple(sorted({label for each in grounds for label in each.labels}))
     cited = tuple(Link("derived_from", each.id) for each in grounds)
-    parts: list[tuple[str, str, str, str | None]] = [("question", "answers", finding.question, None)]
-    parts += [("alternative", "rejects", text, why) for text, why in dict(finding.rejected).items()]
+    parts: list[tuple[str, str, str, str | None]] = [(Kind.QUESTION, "answers", finding.question, None)]
+    parts += [(Kind.ALTERNATIVE, "rejects", text, why) for text, why in dict(finding.rejected).items()]
     shared = {"made_by": how, "found": True}
     nodes, links = [], []
     for kind, relation, text, why in (each for each in parts if each[2]):
@@ -46,7 +47,7 @@ def found_nodes(own_id: str, finding: Finding, how: str, grounds: Sequence[Node]
     }
     decision = Node(
         id=own_id,
-        kind="decision",
+        kind=Kind.DECISION,
         title=finding.title,
         text=finding.choice,
         status=finding.status,

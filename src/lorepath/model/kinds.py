@@ -1,7 +1,7 @@
 """The table of the kinds of node. Code asks it, and lists no kinds. docs/reference/vocabulary.md is made from it."""
 
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lorepath.model import data
 from lorepath.model.data import CallData, CommitData, Data, DigestData, ThreadData, TurnData
@@ -24,9 +24,17 @@ REMADE = 1 << 12  # Made again, under the same id, from whatever remains when a 
 STAND_IN = 1 << 13  # It can be another name for a thing of any kind.
 RULE = 1 << 14  # It binds, where the rest of the persona is evidence.
 LONG = 1 << 15  # Its text can be long, and is matched and shown in passages.
+MESSAGE = 1 << 16  # What was sent into the conversation as text.
+STOPS = 1 << 17  # A person halted the agent.
+CONSENTS = 1 << 18  # A person chose what the agent is to do.
+OBJECTS = 1 << 19  # A person's text in it is an objection, whatever its wording.
+FACT_CHANGE = 1 << 20  # It sets or clears a named fact on its path.
+DELIVERY = 1 << 21  # It says which package the agent holds.
+QUOTES_A_TURN = 1 << 22  # It keeps a person's words after their turn has expired.
+DIGEST = 1 << 23  # Its text is put together from other nodes' texts.
 
 
-class Kind(NamedTuple):
+class KindRow(NamedTuple):
     """One kind of node, and how Lorepath treats it."""
 
     name: str
@@ -50,85 +58,119 @@ class Kind(NamedTuple):
         return bool(self.flags & flags)
 
 
-_reasoning = partial(Kind, memory="reasoning", data=data.ReasoningData, section="Decisions")
-_talk = partial(Kind, memory="conversation", data=data.EventData, section="Said before")
+KINDS: dict[str, KindRow] = {}
+
+
+def _declare(name: str, *columns: Any, **named: Any) -> str:
+    KINDS[name] = KindRow(name, *columns, **named)
+    return name
+
+
+_reasoning = partial(_declare, memory="reasoning", data=data.ReasoningData, section="Decisions")
+_talk = partial(_declare, memory="conversation", data=data.EventData, section="Said before")
 _tool = partial(_talk, data=CallData, role="tool")
-_persona = partial(Kind, memory="persona", data=data.PersonaData, section="Rules and preferences")
+_persona = partial(_declare, memory="persona", data=data.PersonaData, section="Rules and preferences")
 _STEP = EVENT | ADD
-_ROWS = (
-    _reasoning("question", "Something that needs deciding.", ADD | CLOSE),
-    _reasoning("hypothesis", "A possible answer that has not been tested.", ADD | CONFIRM | BELIEF),
-    _reasoning("claim", "A statement held to be true.", ADD | CONFIRM | BELIEF),
-    _reasoning("assumption", "Something taken for granted, which may stop being true.", ADD | CONFIRM | BELIEF),
-    _reasoning("evidence", "An excerpt or an observation that supports or contradicts.", ADD | CONFIRM, "lasting"),
-    _reasoning("decision", "A choice, with its reason and status.", CONFIRM | BELIEF),
-    _reasoning("alternative", "An option that was dropped, with the reason.", ADD),
-    _reasoning("tradeoff", "A consequence accepted with a decision.", ADD),
-    _reasoning("action", "What was done to carry out a decision.", ADD),
-    _reasoning("outcome", "What came of it."),
-    _reasoning("obligation", "Something that still has to be done.", ADD | CLOSE),
-    _reasoning("summary", "A decision's subgraph within a token limit.", REMADE, "lasting"),
-    _reasoning("passage", "A section of a decision record.", shown_as="part of a decision"),
-    _talk("thread", "One conversation.", UNSEARCHED | BOOKKEEPING, "lasting", data=ThreadData),
-    _talk("turn", "What a person or an agent said.", _STEP | LONG, data=TurnData),
-    _talk("command", "A slash command or shell escape that a person typed.", _STEP | LONG, data=TurnData),
+
+
+class Kind:
+    """The name of each kind, as it is stored: `node.kind == Kind.DECISION`. Declaring one adds its row."""
+
+    QUESTION = _reasoning("question", "Something that needs deciding.", ADD | CLOSE)
+    HYPOTHESIS = _reasoning("hypothesis", "A possible answer that has not been tested.", ADD | CONFIRM | BELIEF)
+    CLAIM = _reasoning("claim", "A statement held to be true.", ADD | CONFIRM | BELIEF)
+    ASSUMPTION = _reasoning(
+        "assumption", "Something taken for granted, which may stop being true.", ADD | CONFIRM | BELIEF
+    )
+    EVIDENCE = _reasoning(
+        "evidence", "An excerpt or an observation that supports or contradicts.", ADD | CONFIRM, "lasting"
+    )
+    DECISION = _reasoning("decision", "A choice, with its reason and status.", CONFIRM | BELIEF)
+    ALTERNATIVE = _reasoning("alternative", "An option that was dropped, with the reason.", ADD)
+    TRADEOFF = _reasoning("tradeoff", "A consequence accepted with a decision.", ADD)
+    ACTION = _reasoning("action", "What was done to carry out a decision.", ADD)
+    OUTCOME = _reasoning("outcome", "What came of it.")
+    OBLIGATION = _reasoning("obligation", "Something that still has to be done.", ADD | CLOSE)
+    SUMMARY = _reasoning("summary", "A decision's subgraph within a token limit.", REMADE | DIGEST, "lasting")
+    PASSAGE = _reasoning("passage", "A section of a decision record.", shown_as="part of a decision")
+    THREAD = _talk("thread", "One conversation.", UNSEARCHED | BOOKKEEPING | DIGEST, "lasting", data=ThreadData)
+    TURN = _talk("turn", "What a person or an agent said.", _STEP | LONG | MESSAGE, data=TurnData)
+    COMMAND = _talk(
+        "command", "A slash command or shell escape that a person typed.", _STEP | LONG | MESSAGE, data=TurnData
+    )
     # Tool traffic repeats the words of the work around it, and says little by itself.
-    _tool("tool_call", "A tool's name, command and paths.", _STEP | TRAFFIC, weight=0.45, role="agent"),
-    _tool("edit", "Files that a call changed.", _STEP | TRAFFIC | STATE | GATHERED | RESULT, weight=0.7),
-    _tool("validation", "A test run.", _STEP | TRAFFIC | STATE | RESULT, weight=0.5),
-    _tool("observation", "A clip of a result.", _STEP | TRAFFIC | RESULT, weight=0.55),
-    _talk("plan", "A plan or a to-do list.", _STEP | STATE | GATHERED | LONG, role="agent"),
-    _talk("approval", "A person accepted the latest plan.", _STEP | STATE),
-    _talk("answer", "A person's answer to a multiple-choice question.", _STEP),
-    _talk("interruption", "A person stopped the agent.", _STEP),
-    _talk("rejection", "A person refused a tool call.", _STEP | STATE | RESULT, data=CallData),
-    _talk("user_correction", "A correction that a program reported as such.", _STEP),
-    _talk("transition", "A compaction, rollback, branch, switch or merge.", _STEP | LONG, weight=0.7, role="tool"),
-    _talk("decided", "A decision was recorded at this point.", _STEP | UNSEARCHED, role="agent"),
-    _talk("assertion", "A fact was asserted on this path.", EVENT | STATE),
-    _talk("retraction", "A fact was retracted on this path.", EVENT | STATE),
-    _talk("activation", "A package was given to the agent.", EVENT | UNSEARCHED),
-    _talk("deactivation", "A package was withdrawn.", EVENT | UNSEARCHED),
-    _talk("episode", "A stretch of path, compacted.", REMADE | LONG, "lasting", data=DigestData),
-    _talk("lesson", "A way of doing something that failed, with the way that then worked.", REMADE, section="Lessons"),
-    _talk("dismissal", "A person's word that a lesson is not to be offered.", UNSEARCHED | BOOKKEEPING, "lasting"),
-    _talk("erased", "The place of an event that was forgotten or has expired.", EVENT | BOOKKEEPING, "lasting"),
-    Kind("entity", "Anything with a name.", ADD, "lasting"),
-    Kind("concept", "An idea or a term.", ADD | STAND_IN, "lasting"),
-    Kind("artifact", "A file or a folder.", ADD | STAND_IN, "lasting", shown_as="file"),
-    Kind("module", "A package or a dependency.", ADD | STAND_IN, "lasting"),
-    Kind("capability", "Something that the system can do.", ADD, "lasting"),
-    Kind("person", "An author or an owner.", ADD, "lasting"),
-    Kind("role", "A team or a function.", ADD, "lasting"),
-    Kind("contract", "A promise between parts.", ADD, "lasting"),
-    Kind("api", "An interface that others call.", ADD, "lasting"),
-    Kind("policy", "A rule of the organisation.", ADD),
-    Kind("preference", "A documented preference of the project.", ADD),
-    Kind("fact", "A statement, or one attribute of an entity.", ADD | LONG),
-    Kind("section", "The text under one heading of a document.", LONG, shown_as="doc"),
-    Kind("commit", "A commit's message.", LONG, data=CommitData),
-    Kind("link", "A statement that consists of edges alone.", UNSEARCHED | BOOKKEEPING, "lasting"),
-    _persona("directive", "A written rule, verbatim.", RULE, "lasting", shown_as="rule"),
-    _persona("correction", "A person's words when they corrected an agent.", REVIEW),
-    _persona(
-        "standing_preference", "A preference that the person stated or approved.", RULE, "lasting", 1.0, "preference"
-    ),
-    _persona("habit", "Something counted in the person's prompts or commits."),
-    _persona("inference", "An observation that was imported, proposed or inferred.", REVIEW),
+    TOOL_CALL = _tool("tool_call", "A tool's name, command and paths.", _STEP | TRAFFIC, weight=0.45, role="agent")
+    EDIT = _tool("edit", "Files that a call changed.", _STEP | TRAFFIC | STATE | GATHERED | RESULT, weight=0.7)
+    VALIDATION = _tool("validation", "A test run.", _STEP | TRAFFIC | STATE | RESULT, weight=0.5)
+    OBSERVATION = _tool("observation", "A clip of a result.", _STEP | TRAFFIC | RESULT, weight=0.55)
+    PLAN = _talk("plan", "A plan or a to-do list.", _STEP | STATE | GATHERED | LONG, role="agent")
+    APPROVAL = _talk("approval", "A person accepted the latest plan.", _STEP | STATE | CONSENTS)
+    ANSWER = _talk("answer", "A person's answer to a multiple-choice question.", _STEP | CONSENTS)
+    INTERRUPTION = _talk("interruption", "A person stopped the agent.", _STEP | STOPS)
+    REJECTION = _talk(
+        "rejection", "A person refused a tool call.", _STEP | STATE | RESULT | STOPS | OBJECTS, data=CallData
+    )
+    USER_CORRECTION = _talk("user_correction", "A correction that a program reported as such.", _STEP | OBJECTS)
+    TRANSITION = _talk(
+        "transition", "A compaction, rollback, branch, switch or merge.", _STEP | LONG, weight=0.7, role="tool"
+    )
+    DECIDED = _talk("decided", "A decision was recorded at this point.", _STEP | UNSEARCHED, role="agent")
+    ASSERTION = _talk("assertion", "A fact was asserted on this path.", EVENT | STATE | FACT_CHANGE)
+    RETRACTION = _talk("retraction", "A fact was retracted on this path.", EVENT | STATE | FACT_CHANGE)
+    ACTIVATION = _talk("activation", "A package was given to the agent.", EVENT | UNSEARCHED | DELIVERY)
+    DEACTIVATION = _talk("deactivation", "A package was withdrawn.", EVENT | UNSEARCHED | DELIVERY)
+    EPISODE = _talk("episode", "A stretch of path, compacted.", REMADE | LONG | DIGEST, "lasting", data=DigestData)
+    LESSON = _talk(
+        "lesson", "A way of doing something that failed, with the way that then worked.", REMADE, section="Lessons"
+    )
+    DISMISSAL = _talk(
+        "dismissal", "A person's word that a lesson is not to be offered.", UNSEARCHED | BOOKKEEPING, "lasting"
+    )
+    ERASED = _talk("erased", "The place of an event that was forgotten or has expired.", EVENT | BOOKKEEPING, "lasting")
+    ENTITY = _declare("entity", "Anything with a name.", ADD, "lasting")
+    CONCEPT = _declare("concept", "An idea or a term.", ADD | STAND_IN, "lasting")
+    ARTIFACT = _declare("artifact", "A file or a folder.", ADD | STAND_IN, "lasting", shown_as="file")
+    MODULE = _declare("module", "A package or a dependency.", ADD | STAND_IN, "lasting")
+    CAPABILITY = _declare("capability", "Something that the system can do.", ADD, "lasting")
+    PERSON = _declare("person", "An author or an owner.", ADD, "lasting")
+    ROLE = _declare("role", "A team or a function.", ADD, "lasting")
+    CONTRACT = _declare("contract", "A promise between parts.", ADD, "lasting")
+    API = _declare("api", "An interface that others call.", ADD, "lasting")
+    POLICY = _declare("policy", "A rule of the organisation.", ADD)
+    PREFERENCE = _declare("preference", "A documented preference of the project.", ADD)
+    FACT = _declare("fact", "A statement, or one attribute of an entity.", ADD | LONG)
+    SECTION = _declare("section", "The text under one heading of a document.", LONG, shown_as="doc")
+    COMMIT = _declare("commit", "A commit's message.", LONG, data=CommitData)
+    LINK = _declare("link", "A statement that consists of edges alone.", UNSEARCHED | BOOKKEEPING, "lasting")
+    DIRECTIVE = _persona("directive", "A written rule, verbatim.", RULE, "lasting", shown_as="rule")
+    CORRECTION = _persona("correction", "A person's words when they corrected an agent.", REVIEW | QUOTES_A_TURN)
+    STANDING_PREFERENCE = _persona(
+        "standing_preference",
+        "A preference that the person stated or approved.",
+        RULE | QUOTES_A_TURN,
+        "lasting",
+        shown_as="preference",
+    )
+    HABIT = _persona("habit", "Something counted in the person's prompts or commits.")
+    INFERENCE = _persona("inference", "An observation that was imported, proposed or inferred.", REVIEW)
     # Saved packages live in the graph too, outside the four memories that search covers.
-    Kind("package", "A saved context package.", UNSEARCHED | REMADE, data=DigestData, memory="package"),
-)
-KINDS = {row.name: row for row in _ROWS}
+    PACKAGE = _declare(
+        "package", "A saved context package.", UNSEARCHED | REMADE | DIGEST, data=DigestData, memory="package"
+    )
 
 
-def kind_of(name: str) -> Kind:
+def kind_of(name: str) -> KindRow:
     """The row for a kind. A project's own kind, such as `shop:warehouse`, is plain knowledge."""
-    return KINDS.get(name) or Kind(name, "")
+    return KINDS.get(name) or KindRow(name, "")
 
 
 def kinds_with(flags: int = 0, memory: str | None = None) -> tuple[str, ...]:
     """The names of those that have any of these actions or traits, or of all, in one memory or in any."""
-    return tuple(row.name for row in _ROWS if memory in (None, row.memory) and (row.has(flags) or not flags))
+    return tuple(row.name for row in KINDS.values() if memory in (None, row.memory) and (row.has(flags) or not flags))
+
+
+def has_trait(kind: str, flags: int) -> bool:
+    return kind_of(kind).has(flags)
 
 
 def memory_of(kind: str) -> str:

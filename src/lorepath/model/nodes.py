@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from lorepath.model.data import Data
-from lorepath.model.kinds import EVENT, kind_of, memory_of
+from lorepath.model.kinds import EVENT, Kind, kind_of, memory_of
 
 ABANDONED = -1
 """The `step` of an event that is off its thread's live path."""
@@ -102,7 +102,7 @@ def drawn_from(source: Node, node: Node) -> Node:
 
 def stub_of(event: Node) -> Node:
     """What keeps an erased event's place in its thread, so that no branch shifts."""
-    return Node(id=event.id, kind="erased", origin="tool", thread=event.thread, parent=event.parent)
+    return Node(id=event.id, kind=Kind.ERASED, origin="tool", thread=event.thread, parent=event.parent)
 
 
 _canonical = msgspec.json.Encoder(order="sorted").encode

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 
 
@@ -49,9 +50,9 @@ def implied(project: str, kind: str, name: str, **fields: Any) -> Node:
 
 def artifact(project: str, path: str) -> Node:
     path = path.rstrip("/")
-    return implied(project, "artifact", path, path=path)
+    return implied(project, Kind.ARTIFACT, path, path=path)
 
 
 def name_node(project: str, name: str) -> Node:
     """A bare name. It stands for whatever it is an alias of, and is a concept until then."""
-    return implied(project, "concept", " ".join(name.casefold().replace("_", " ").replace("-", " ").split()))
+    return implied(project, Kind.CONCEPT, " ".join(name.casefold().replace("_", " ").replace("-", " ").split()))

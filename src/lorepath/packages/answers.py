@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lorepath.conversation.condensing import tidy
 from lorepath.model.data import CommitData, EventData
-from lorepath.model.kinds import TRAFFIC, kinds_with
+from lorepath.model.kinds import TRAFFIC, Kind, kinds_with
 from lorepath.model.nodes import Stored
 from lorepath.model.noise import noise_of_commit, noise_of_path
 from lorepath.packages.request import Request
@@ -63,14 +63,14 @@ def read_passages(request: Request, root: Path) -> list[Passage]:
     announcing = corpus.narration & (corpus.length < _ANNOUNCEMENT)
     prose = ranking.of_memory("conversation") & ~ranking.of_kind(*kinds_with(TRAFFIC)) & ~announcing
     hits = ranking.passages(max(_SAID, most_items * 3 // 2), among=prose, at_least=WEAK)
-    hits = [each for each in hits if each.stored.node.kind != "lesson"]  # Those are given only while they hold.
+    hits = [each for each in hits if each.stored.node.kind != Kind.LESSON]  # Those are given only while they hold.
     written = ranking.passages(max(_WRITTEN, most_items * 3 // 2), among=ranking.of_memory("knowledge"), at_least=WEAK)
     found = []
     latest = _latest_lists(hits)
     request.said.count += len(hits) - len(latest)
     for hit in (*latest, *(each for each in written if not _is_noise(each.stored, root))):
         node, text = hit.stored.node, hit.text
-        at_work = bool(corpus.at_work[hit.place]) or node.kind == "commit"
+        at_work = bool(corpus.at_work[hit.place]) or node.kind == Kind.COMMIT
         cheap = node.origin != "document" and not at_work and (node.memory == "knowledge" or not hit.passage)
         worth = 1.0 if cheap else _worth(hit, text, narration=bool(corpus.narration[hit.place]), how_to=how_to)
         found.append(Passage(hit, text, hit.score * worth, at_work, cheap))
@@ -80,7 +80,7 @@ def read_passages(request: Request, root: Path) -> list[Passage]:
 def _is_noise(stored: Stored, root: Path) -> bool:
     """Whether it is a merge, a version bump, a changelog, a translation or the like. `search` still finds those."""
     node = stored.node
-    if node.kind == "commit":
+    if node.kind == Kind.COMMIT:
         return noise_of_commit(node.text, merge=CommitData.of(node).merge) is not None
     return bool(node.checkout and node.path) and noise_of_path(node.path or "", _Files(root)) not in (None, "example")
 
@@ -180,7 +180,7 @@ def _latest_lists(hits: list[Hit]) -> list[Hit]:
     latest: dict[object, int] = {}
 
     def subject(stored: Stored) -> object:
-        is_list = stored.node.kind == "plan" and EventData.of(stored.node).form != "plan"
+        is_list = stored.node.kind == Kind.PLAN and EventData.of(stored.node).form != "plan"
         return (stored.node.thread, *(line[3:] for line in stored.node.text.splitlines())) if is_list else stored.id
 
     for hit in hits:

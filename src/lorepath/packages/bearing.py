@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lorepath.model.data import PersonaData
 from lorepath.model.found import is_found
 from lorepath.model.items import Item
-from lorepath.model.kinds import RULE, kind_of
+from lorepath.model.kinds import RULE, Kind, kind_of
 from lorepath.model.nodes import Node, Stored
 from lorepath.packages.request import Request
 from lorepath.packages.selection import Candidate
@@ -44,8 +44,8 @@ def candidates(workspace: Workspace, request: Request, likely_paths: Sequence[st
     found: list[Candidate] = []
     if "reasoning" in request.memories:
         hits = list(_reasoning_hits(request.ranking, request.terms, request.bar))
-        found += _decisions(workspace, graph, [each for each in hits if each.stored.node.kind == "decision"], paths)
-        others = [each for each in hits if each.stored.node.kind != "decision"]
+        found += _decisions(workspace, graph, [each for each in hits if each.stored.node.kind == Kind.DECISION], paths)
+        others = [each for each in hits if each.stored.node.kind != Kind.DECISION]
         found = _by_record(found, as_candidates(graph, others))
     if "persona" in request.memories:
         hits = [each for each in _persona_hits(request) if not _is_elsewhere(each.stored.node, paths or likely_paths)]
@@ -61,7 +61,7 @@ def candidates(workspace: Workspace, request: Request, likely_paths: Sequence[st
 
 def _lessons(workspace: Workspace, request: Request) -> list[Candidate]:
     graph = request.graph
-    if not graph.of_kind("lesson"):
+    if not graph.of_kind(Kind.LESSON):
         return []
     from lorepath.lessons.matching import for_task
     from lorepath.lessons.standing import lessons_here
@@ -107,7 +107,7 @@ def _reasoning_hits(ranking: Ranking, asked: set[str], bar: tuning.Bar) -> Itera
         if hit.score >= tuning.BEARS_ON or place < doubtful or _is_named(hit.stored.node, asked):
             yield hit
     in_passing = (
-        each for each in hits if _was_said_in_passing(each.stored.node) and each.stored.node.kind == "decision"
+        each for each in hits if _was_said_in_passing(each.stored.node) and each.stored.node.kind == Kind.DECISION
     )
     # However well it matches, it gets room only after the record that clearly bears on the request.
     ceiling = 0.99 * best if best >= tuning.BEARS_ON else math.inf
@@ -117,7 +117,7 @@ def _reasoning_hits(ranking: Ranking, asked: set[str], bar: tuning.Bar) -> Itera
 
 def _is_named(node: Node, asked: set[str]) -> bool:
     """A long request has few of its words in any one decision, and may still have most of that decision's title."""
-    title = set(telling_terms(node.title or "")) if node.kind == "decision" and node.status == "accepted" else set()
+    title = set(telling_terms(node.title or "")) if node.kind == Kind.DECISION and node.status == "accepted" else set()
     return len(title & asked) >= max(2, len(title) * tuning.TITLE_SHARE)
 
 
@@ -137,7 +137,7 @@ def _persona_hits(request: Request) -> Iterator[Hit]:
         node = hit.stored.node
         own = set(telling_terms(node.text[:_RULE_CHARS]))
         is_about = len(own & request.terms) >= max(1, len(own) * tuning.OWN_SHARE)
-        if node.kind != "correction":
+        if node.kind != Kind.CORRECTION:
             doubtful = given < bar.doubtful and kind_of(node.kind).has(RULE)
             bears = hit.score >= bar.rule or (is_about and (doubtful or hit.score >= tuning.BEARS_ON))
         elif is_about and sounds_lasting(node.text):
@@ -189,7 +189,7 @@ def _by_record(decisions: list[Candidate], parts: list[Candidate]) -> list[Candi
         best[each.item.source.path or each.item.id] = each.rank
     records = [each.item.source.path or each.item.id for each in together]
     return [
-        each._replace(order=(-best[record], record, each.item.kind != "decision"))
+        each._replace(order=(-best[record], record, each.item.kind != Kind.DECISION))
         for each, record in zip(together, records, strict=True)
     ]
 
@@ -210,7 +210,7 @@ def _is_elsewhere(node: Node, paths: Sequence[str]) -> bool:
 
 def _rules_for(graph: Graph, paths: Sequence[str]) -> list[Candidate]:
     """Rules that were written for the very files that the request names."""
-    rules = graph.of_kind("directive") if paths else []
+    rules = graph.of_kind(Kind.DIRECTIVE) if paths else []
     governing = {each.id: path for each in rules if (path := _governed(each.node, paths))}
     rules = sorted(
         (each for each in rules if each.id in governing),

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from lorepath.model.data import PersonaData
 from lorepath.model.ids import make_id
 from lorepath.model.items import Item, MemoryNamespace, extend
+from lorepath.model.kinds import Kind
 from lorepath.model.packages import ContextPackage, ContextPackageItem, RetrievalRecipe
 from lorepath.packages import rendering
 from lorepath.packages.selection import Candidate, Selection
@@ -247,4 +248,4 @@ def assemble(
 def _shown_by(item: Item) -> list[str]:
     if not isinstance(item, Decision):
         return [item.id]
-    return [item.id, *(each.id for each in item.parts() if each.kind != "evidence" and each.memory == "reasoning")]
+    return [item.id, *(each.id for each in item.parts() if each.kind != Kind.EVIDENCE and each.memory == "reasoning")]

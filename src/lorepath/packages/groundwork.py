@@ -11,6 +11,7 @@ from lorepath.conversation import condensing, exchanges, facts
 from lorepath.files.finding import relevant_files
 from lorepath.model.data import CommitData
 from lorepath.model.items import Item, MemoryNamespace, Source
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.model.provenance import artifact
 from lorepath.packages.answers import Passage
@@ -52,7 +53,7 @@ def files(workspace: Workspace, request: Request) -> list[Candidate]:
         item = Item(
             id=artifact(workspace.project, file.path).id,
             memory="knowledge",
-            kind="artifact",
+            kind=Kind.ARTIFACT,
             text="\n".join(lines),
             origin="tool",
             namespace=MemoryNamespace(owner=workspace.owner, project=graph.view.project_names.get(workspace.project)),
@@ -76,7 +77,7 @@ def precedent(request: Request, passages: Sequence[Passage]) -> list[Candidate]:
     openings = [each for each in passages if each.hit.passage <= 2 and bar.precedent < math.inf]
     scored = [(_likeness(each, request.terms, bar), each.hit) for each in openings]
     alike = [hit for likeness, hit in sorted(scored, key=lambda pair: -pair[0]) if likeness]
-    commits = ((hit, _commit(graph, hit.stored)) for hit in alike if hit.stored.node.kind == "commit")
+    commits = ((hit, _commit(graph, hit.stored)) for hit in alike if hit.stored.node.kind == Kind.COMMIT)
     sessions = ((hit, _exchange(graph, hit.stored)) for hit in alike if hit.stored.node.thread)
     found = []
     for kind, name in ((commits, "commit"), (sessions, "session")):

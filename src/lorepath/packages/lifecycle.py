@@ -13,6 +13,7 @@ from lorepath.errors import InputError, PolicyError
 from lorepath.model.clock import to_datetime
 from lorepath.model.data import EventData
 from lorepath.model.items import MemoryNamespace
+from lorepath.model.kinds import DELIVERY, Kind, kinds_with
 from lorepath.model.nodes import Stored
 from lorepath.model.packages import ContextActivation, ContextPackage
 from lorepath.packages import saved
@@ -102,7 +103,7 @@ class Packages:
             )
         with writing_to(workspace, target, create=True) as live:
             data = {"package": package.id, "items": [each.id for each in package.items], **_place(live)}
-            event_id = live.append("activation", "tool", f"Activated package {package.id}", data=data, task=task)
+            event_id = live.append(Kind.ACTIVATION, "tool", f"Activated package {package.id}", data=data, task=task)
             event = live.graph.resolve(event_id)
         return _activation(event, package, active=True)
 
@@ -121,7 +122,7 @@ class Packages:
                     f"Package {id} is not active there. `lorepath package list --thread {target}` shows what is."
                 )
             data = {"package": active, **_place(live)}
-            return live.append("deactivation", "tool", f"Deactivated package {active}", data=data, task=task)
+            return live.append(Kind.DEACTIVATION, "tool", f"Deactivated package {active}", data=data, task=task)
 
     def activations(self, *, thread: str | None = None, task: str | None = None) -> builtins.list[ContextActivation]:
         """What a thread or task has been told, in order. Given both, what the thread was told for that task."""
@@ -132,20 +133,20 @@ class Packages:
                 if thread
                 else thread_lookup.lookup(workspace, graph, target, exact=True)
             )
-            events = threads.events(graph, found.id, ["activation", "deactivation"]) if found else []
+            events = threads.events(graph, found.id, kinds_with(DELIVERY)) if found else []
             left = graph.abandoned(events)
         last_words = {EventData.of(each).package: each for each in events if each.id not in left}
         active = {each.id for each in last_words.values() if not self._has_lapsed(each)}
         return [
             _activation(each, self._told(each), active=each.id in active)
             for each in events
-            if each.node.kind == "activation" and task in (None, each.node.task)
+            if each.node.kind == Kind.ACTIVATION and task in (None, each.node.task)
         ]
 
     def list(self) -> builtins.list[PackageSummary]:
         """The newest first."""
         with self._workspace.read() as graph:
-            nodes = sorted(graph.of_kind("package"), key=lambda each: each.recency)
+            nodes = sorted(graph.of_kind(Kind.PACKAGE), key=lambda each: each.recency)
             newer = successors(graph, [each.id for each in nodes])
         return [self._summary(each, newer[each.id][0].id if each.id in newer else None) for each in nodes]
 
@@ -166,7 +167,7 @@ class Packages:
 
     def _stored(self, id: str) -> Stored:
         with self._workspace.read() as graph:
-            return graph.resolve(id, "package")
+            return graph.resolve(id, Kind.PACKAGE)
 
     def _opened(self, stored: Stored, action: str = "read", **checks: Any) -> ContextPackage:
         with saved.reading(self._workspace, saved.content_of(stored).recipe, action) as graph:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lorepath.model.data import ReasoningData
 from lorepath.model.items import Item
-from lorepath.model.kinds import kind_of
+from lorepath.model.kinds import Kind, kind_of
 from lorepath.model.nodes import Stored
 from lorepath.model.packages import RetrievalRecipe
 from lorepath.packages import answers, bearing, groundwork
@@ -26,13 +26,13 @@ from lorepath.text.excerpts import excerpt
 from lorepath.workspace.workspace import Workspace
 
 SHARES = {
-    kind_of("directive").section: 0.2,
-    kind_of("decision").section: 0.25,
-    kind_of("lesson").section: 0.0,
+    kind_of(Kind.DIRECTIVE).section: 0.2,
+    kind_of(Kind.DECISION).section: 0.25,
+    kind_of(Kind.LESSON).section: 0.0,
     groundwork.FILES: 0.2,
     groundwork.PRECEDENT: 0.2,
-    kind_of("turn").section: 0.1,
-    kind_of("section").section: 0.05,
+    kind_of(Kind.TURN).section: 0.1,
+    kind_of(Kind.SECTION).section: 0.05,
 }
 """The sections in order, each with the part of the budget that it can count on."""
 
@@ -91,7 +91,7 @@ def _passages(request: Request, root: Path, is_news: Callable[[Stored], bool]) -
 def _notes(request: Request) -> list[Candidate]:
     """Someone asked for these to be remembered, so like a rule they may cover only a part of a prompt."""
     ranking = request.ranking
-    loose = ranking.of_memory("knowledge") & (ranking.corpus.group == 0) & ~ranking.of_kind("commit")
+    loose = ranking.of_memory("knowledge") & (ranking.corpus.group == 0) & ~ranking.of_kind(Kind.COMMIT)
     hits = ranking.top(_NOTES, among=loose, at_least=tuning.BEARS_ON)
     return bearing.as_candidates(request.graph, [hit for hit in hits if not hit.stored.node.source])
 

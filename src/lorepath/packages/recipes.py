@@ -9,7 +9,7 @@ from lorepath.model.data import PersonaData
 from lorepath.model.diagrams import name_of
 from lorepath.model.found import is_found
 from lorepath.model.items import Item, MemoryNamespace
-from lorepath.model.kinds import kind_of
+from lorepath.model.kinds import Kind, kind_of
 from lorepath.model.nodes import Stored
 from lorepath.model.packages import RetrievalRecipe
 from lorepath.model.vocabulary import MEMORIES
@@ -99,8 +99,8 @@ def _select(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> tupl
 
 def with_reasoning(workspace: Workspace, graph: Graph, nodes: list[Stored]) -> list[Item]:
     """Items in which each decision has its reason and options, and whatever is stale says so."""
-    decisions = why.explain(workspace, graph, [each for each in nodes if each.node.kind == "decision"])
-    others = to_items(graph, [each for each in nodes if each.node.kind != "decision"])
+    decisions = why.explain(workspace, graph, [each for each in nodes if each.node.kind == Kind.DECISION])
+    others = to_items(graph, [each for each in nodes if each.node.kind != Kind.DECISION])
     by_id = {each.id: each for each in (*decisions, *others)}
     return [by_id[each.id] for each in nodes]
 
@@ -130,9 +130,9 @@ def _standing(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Se
     """With nothing asked: the rules for the whole project, the decisions in force, and the notes."""
     selection = Selection(SHARES)
     for memory, kinds in (
-        ("persona", ("standing_preference", "directive")),
-        ("reasoning", ("decision", "obligation")),
-        ("knowledge", ("fact",)),
+        ("persona", (Kind.STANDING_PREFERENCE, Kind.DIRECTIVE)),
+        ("reasoning", (Kind.DECISION, Kind.OBLIGATION)),
+        ("knowledge", (Kind.FACT,)),
     ):
         if recipe.memories and memory not in recipe.memories:
             continue
@@ -181,7 +181,7 @@ def _decision_path(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) 
         related = {
             each.id for one in level for each in (*one.superseded_by, *one.amended_by, *one.depends_on, *one.supersedes)
         }
-        nodes = [each for _, each in sorted(graph.get(related - seen).items()) if each.node.kind == "decision"]
+        nodes = [each for _, each in sorted(graph.get(related - seen).items()) if each.node.kind == Kind.DECISION]
         seen |= related
         level = why.explain(workspace, graph, nodes)
     return selection

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind, kind_of
 from lorepath.model.marks import marks_of
 from lorepath.text import frame
 from lorepath.text.excerpts import ELLIPSIS, one_line, printable
@@ -23,17 +24,17 @@ _LONG_PATH_CHARS, _PATH_END_CHARS = 60, 18
 def role_of(item: Item) -> str:
     """What the item is and whose word it is."""
     whose = "the user's" if item.namespace.project is None or item.origin == "human" else "project"
-    if item.kind == "turn":
+    if item.kind == Kind.TURN:
         return item.speaker or ("user" if item.origin == "human" else "agent")
-    if item.kind == "directive":
+    if item.kind == Kind.DIRECTIVE:
         return f"{whose} rule"
-    if item.kind == "standing_preference":
+    if item.kind == Kind.STANDING_PREFERENCE:
         return "the user's preference" if item.status == "active" else "preference"
-    if item.kind == "correction":
+    if item.kind == Kind.CORRECTION:
         return "the user's correction"
-    if item.kind == "commit":
+    if item.kind == Kind.COMMIT:
         return f"commit by {item.speaker}"
-    name = {"section": "doc", "passage": "part of a decision"}.get(item.kind, item.kind.replace("_", " "))
+    name = kind_of(item.kind).label
     by_agent = item.origin == "agent" and item.memory != "conversation" and not item.namespace.thread
     return f"the agent's {name}" if by_agent else name
 

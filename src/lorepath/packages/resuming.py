@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from lorepath.conversation import branches, condensing, episodes, exchanges, facts, thread_lookup
 from lorepath.model.data import CallData, EventData
+from lorepath.model.kinds import MESSAGE, OBJECTS, Kind, kinds_with
 from lorepath.model.nodes import Stored
 from lorepath.packages.selection import Body, Candidate, Selection
 from lorepath.store import threads
@@ -53,7 +54,7 @@ class _Offer(NamedTuple):
 
 def select_thread(graph: Graph, thread: Stored, window_turns: int) -> Selection:
     window = thread_lookup.window(graph, thread.id, window_turns)
-    spoken = thread_lookup.live(graph, thread.id, ("command", "rejection", "user_correction", "turn"), origin="human")
+    spoken = thread_lookup.live(graph, thread.id, kinds_with(MESSAGE | OBJECTS), origin="human")
     requests = [each for each in spoken if exchanges.is_request(each)]
     goal = exchanges.goal_of(requests) or threads.first_turn(graph, thread.id)
     corrections = episodes.corrections_at(graph, spoken)
@@ -96,7 +97,7 @@ def _state(path: list[Stored]) -> list[_Offer]:
         if not fact.derived:
             offers.append(_Offer(fact.event, 0.9, title=fact.key, text=fact.value))
         elif fact.key == "plan":
-            approved = any(each.node.kind == "approval" for each in path[path.index(fact.event) :])
+            approved = any(each.node.kind == Kind.APPROVAL for each in path[path.index(fact.event) :])
             offers.append(_Offer(fact.event, 0.8, size=1.6, title="Approved plan" if approved else "Plan"))
         else:
             text = fact.value.replace("\n", ", ") if fact.key == "files" else fact.value
@@ -107,7 +108,7 @@ def _state(path: list[Stored]) -> list[_Offer]:
 def _earlier(graph: Graph, thread: Stored, requests: Sequence[Stored], corrected: set[str]) -> list[_Offer]:
     """Episodes, the host's own latest summary, and the requests that no episode covers."""
     covered = episodes.covered_until(graph, thread.id)
-    transitions = thread_lookup.live(graph, thread.id, ["transition"])
+    transitions = thread_lookup.live(graph, thread.id, [Kind.TRANSITION])
     summaries = [each for each in transitions if EventData.of(each).change == "compaction" and each.node.text]
     asked = [
         each
@@ -137,7 +138,7 @@ def _latest(window: Sequence[Stored], goal: Stored | None, corrected: set[str]) 
             offers.append(_Offer(event, fade, 2.0 if fade == 1 else 0.7, text=exchanges.gist(event)))
         elif event.id in results[-1:]:
             offers.append(_Offer(event, 0.95 * fade, size=3.5 if fade == 1 else 2.2))
-        elif event.id in results or event.node.kind != "turn":
+        elif event.id in results or event.node.kind != Kind.TURN:
             offers.append(_Offer(event, 0.6 * fade, size=1.2))
         elif fade == 1 and len(offers) < _REMARKS_SHOWN and not any(each.event.id in results for each in offers):
             # The last remarks of work under way are all there is to say how far it got.
@@ -147,7 +148,7 @@ def _latest(window: Sequence[Stored], goal: Stored | None, corrected: set[str]) 
 
 def _commits(graph: Graph, thread: Stored) -> list[_Offer]:
     """The subjects of the commits that it made, which say what was done even where the agent never summed up."""
-    calls = [(each, CallData.of(each.node)) for each in threads.live_events(graph, thread.id, ["tool_call"])]
+    calls = [(each, CallData.of(each.node)) for each in threads.live_events(graph, thread.id, [Kind.TOOL_CALL])]
     made = [
         (each, f"{call.commits[-1][:7]} {one_line(subject[1], 90)}")
         for each, call in calls
@@ -165,11 +166,11 @@ def _failures(window: Sequence[Stored]) -> list[_Offer]:
         data = CallData.of(event)
         if exchanges.is_request(event) and exchanges.has_subject(event):
             failing.clear()
-        elif event.node.kind == "tool_call" and data.command:
+        elif event.node.kind == Kind.TOOL_CALL and data.command:
             calls[data.call_id] = event
             if data.status == "ok":
                 failing.pop(_program_of(event), None)
-        elif event.node.kind == "observation" and data.failed and (call := calls.get(data.call_id)):
+        elif event.node.kind == Kind.OBSERVATION and data.failed and (call := calls.get(data.call_id)):
             title = one_line(CallData.of(call).command, 100)
             failing[_program_of(call)] = _Offer(event, 0.7, size=0.7, title=title, also=[call])
     unfinished = {each.id for each in exchanges.unfinished(window)}
@@ -183,9 +184,9 @@ def _program_of(call: Stored) -> str:
 
 def _is_said(event: Stored) -> bool:
     node = event.node
-    if node.kind == "transition":
+    if node.kind == Kind.TRANSITION:
         return bool(node.text) and EventData.of(node).change == "branch"
-    spoken = node.kind in ("turn", "answer", "rejection", "user_correction", "decided")
+    spoken = node.kind in (Kind.TURN, Kind.ANSWER, Kind.REJECTION, Kind.USER_CORRECTION, Kind.DECIDED)
     return bool(node.text) and (spoken or exchanges.is_request(event))
 
 
@@ -225,10 +226,10 @@ def _candidates(graph: Graph, section: str, offers: Sequence[_Offer]) -> list[Ca
 
 def _body(event: Stored, text: str) -> Body | None:
     node = event.node
-    if node.kind == "plan" and EventData.of(node).form == "plan":
+    if node.kind == Kind.PLAN and EventData.of(node).form == "plan":
         return partial(condensing.outline, text)
-    if node.kind == "turn" and node.origin == "human" and "\n# " in text[:200] and "\n## " in text:
+    if node.kind == Kind.TURN and node.origin == "human" and "\n# " in text[:200] and "\n## " in text:
         return partial(condensing.outline, text)  # A plan, pasted to be carried out.
-    if node.kind == "turn":
+    if node.kind == Kind.TURN:
         return partial(condensing.opening if node.origin == "human" else condensing.report, text)
     return None

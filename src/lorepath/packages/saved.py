@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from lorepath.model.data import DigestData, Marks
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.marks import marks_of
 from lorepath.model.nodes import Link, Node, Stored
 from lorepath.model.packages import ContextPackage, RetrievalRecipe, SavedEntry, SavedPackage, Withheld
@@ -61,7 +62,7 @@ def save(workspace: Workspace, compiled: Compiled, supersedes: str | None = None
             links.append(Link("supersedes", supersedes))
         node = Node(
             id=package.id,
-            kind="package",
+            kind=Kind.PACKAGE,
             origin="tool",
             occurred_at=writer.now,
             task=package.recipe.task,
@@ -82,7 +83,7 @@ def _entries(workspace: Workspace, writer: Writer, compiled: Compiled) -> list[S
     entries = []
     for item, text, own, named in zip(items, compiled.rendered, compiled.sources, quoted, strict=True):
         ids = [*own, *(each for each in named if each in shown)]
-        if all(each in shown and shown[each].kind != "erased" for each in ids):
+        if all(each in shown and shown[each].kind != Kind.ERASED for each in ids):
             sources = {each: shown[each].revision for each in ids}
             bare = replace(item, quote=None, details=_marks(item))
             entries.append(SavedEntry(item=bare, rendered=text, sources=sources))

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from lorepath.model.data import PersonaData
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.reasoning.answers import Decision
 from lorepath.reasoning.summaries import summarize
 from lorepath.text.excerpts import excerpt, from_best_match, one_line
@@ -83,7 +84,7 @@ class Selection:
         before, after = f"{data.lead}\n" if data.lead else "", ""
         if data.corrected:
             after = f"\n(in reply to: {one_line(data.corrected, 120)})"
-        elif item.kind == "alternative" and data.reason:
+        elif item.kind == Kind.ALTERNATIVE and data.reason:
             after = f"\nRejected: {one_line(data.reason, 300)}"
         elif item.quote and item.quote != item.text:
             after = f'\n(in their words: "{one_line(item.quote, 200)}")'

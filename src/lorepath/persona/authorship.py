@@ -3,6 +3,7 @@
 import re
 
 from lorepath.model.data import CommitData, TurnData
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.model.scopes import is_owner
 from lorepath.workspace.caller import Caller
@@ -28,6 +29,6 @@ class Author:
         # These pass under a person's name without being written by them.
         if node.origin != "human" or not node.text or turn.scripted or turn.stock or commit.merge:
             return False
-        if node.kind == "commit":
+        if node.kind == Kind.COMMIT:
             return commit.email.lower() in self.emails and not _AGENTS_SIGNATURE.search(node.text)
         return stored.owner == self._owner and is_owner(node.speaker, self._owner)

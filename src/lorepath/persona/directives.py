@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.model.provenance import Provenance
 from lorepath.model.records import Rule, RuleFile
@@ -21,7 +22,7 @@ def directive_nodes(origin: Provenance, file: RuleFile, before: Sequence[Node]) 
     return [
         origin.node(
             node_id,
-            "directive",
+            Kind.DIRECTIVE,
             text=rule.text,
             title=_heading(rule),
             tier="T0",

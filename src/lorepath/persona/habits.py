@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lorepath.model.data import CallData, CommitData
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import QUOTES_A_TURN, Kind, kinds_with
 from lorepath.model.nodes import ABANDONED, Node, Stored, drawn_from
 from lorepath.model.scopes import personal_scope
 from lorepath.persona.authorship import Author
@@ -62,9 +63,9 @@ def counted(caller: Caller, graph: Graph, project: str) -> list[Node]:
     """A project's counted observations, as they are now."""
     scope, author = personal_scope(project, caller.owner), Author(caller, project)
     habits = [
-        *_of_prompts(_recent(graph, project, "turn", "human", author.wrote)),
-        *_of_commands(_recent(graph, project, "command", "human", author.wrote)),
-        *_of_commits(_recent(graph, project, "commit", "human", author.wrote) if author.emails else []),
+        *_of_prompts(_recent(graph, project, Kind.TURN, "human", author.wrote)),
+        *_of_commands(_recent(graph, project, Kind.COMMAND, "human", author.wrote)),
+        *_of_commits(_recent(graph, project, Kind.COMMIT, "human", author.wrote) if author.emails else []),
     ]
     habits += _borne_out(graph, project, _tools_asked_for(graph, scope, habits))
     return [_node(scope, each) for each in habits]
@@ -121,7 +122,7 @@ def _of_commits(commits: list[Stored]) -> Iterator[_Habit]:
 
 
 def _tools_asked_for(graph: Graph, scope: str, habits: Sequence[_Habit]) -> set[str]:
-    pages = graph.pages_of_kind("correction", "standing_preference", scope=scope)
+    pages = graph.pages_of_kind(*kinds_with(QUOTES_A_TURN), scope=scope)
     stated = [each.node.text for page in pages for each in page if each.node.status == "active"]
     return {tool for text in (*stated, *(each.text for each in habits)) for tool in tools_named(text)}
 
@@ -130,12 +131,12 @@ def _borne_out(graph: Graph, project: str, tools: set[str]) -> Iterator[_Habit]:
     """Work that the person let stand says little alone, so it is counted only for tools they have named."""
     if not tools:
         return
-    refused = {CallData.of(each).call for each in _recent(graph, project, "rejection", "human", lambda each: True)}
+    refused = {CallData.of(each).call for each in _recent(graph, project, Kind.REJECTION, "human", lambda each: True)}
 
     def let_stand(call: Stored) -> bool:
         return call.step != ABANDONED and call.node.text not in refused
 
-    calls = _recent(graph, project, "tool_call", "agent", let_stand)
+    calls = _recent(graph, project, Kind.TOOL_CALL, "agent", let_stand)
     for tool, cases in _recurring(calls, lambda text: tools.intersection(_PROGRAM.findall(text))):
         text = f"Accepted work done with {tool}: {len(cases)} of {len(calls)} tool calls."
         yield _Habit(f"accepted:{tool}", "stack", text, cases, len(calls), tier="T3")
@@ -158,7 +159,7 @@ def _node(scope: str, habit: _Habit) -> Node:
     own_words = example.origin == "human"
     node = Node(
         id=make_id(scope, "habit", habit.key),
-        kind="habit" if habit.tier == "T2" else "inference",
+        kind=Kind.HABIT if habit.tier == "T2" else Kind.INFERENCE,
         origin="human" if own_words else "tool",
         text=habit.text,
         quote=_quotation(example.text, habit.shown_by) if own_words else None,

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from lorepath.errors import InputError, ReadError
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.model.provenance import source_key
 from lorepath.model.reports import IngestReport, Skipped
@@ -21,7 +22,7 @@ from lorepath.text.frame import without_own_output
 from lorepath.text.topics import facet_of, facets_of
 from lorepath.workspace.workspace import Workspace
 
-_KINDS = {"T0": "standing_preference", "T1": "correction", "T2": "habit", "T3": "inference"}
+_KINDS = {"T0": Kind.STANDING_PREFERENCE, "T1": Kind.CORRECTION, "T2": Kind.HABIT, "T3": Kind.INFERENCE}
 _BULLET = re.compile(r"\s*(?:[-*+•–—]|\d{1,6}[.)])(?:\s+|$)")
 _RULER = re.compile(r"[-=*_\s]{3,}")
 _TIER = re.compile(r"\\?\[\s*[tT]\s?(\d+)\s*\\?\]\.?$")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lorepath.model.data import PersonaData
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.persona.preference_conflicts import RIVALS, Stance, stance_of, with_rivals
 
 # A long rule says too many things to lose as a whole.
@@ -62,5 +63,5 @@ def _can_beat(winner: Item, loser: Item) -> bool:
     """Statements compete only where both apply, and one file is taken to agree with itself."""
     projects = {winner.namespace.project, loser.namespace.project} - {None}
     same_reach = PersonaData.of(winner).reach == PersonaData.of(loser).reach
-    same_file = winner.kind == loser.kind == "directive" and winner.source.path == loser.source.path
+    same_file = winner.kind == loser.kind == Kind.DIRECTIVE and winner.source.path == loser.source.path
     return len(projects) <= 1 and same_reach and not same_file and precedence(winner) < precedence(loser)

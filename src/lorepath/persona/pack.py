@@ -8,6 +8,7 @@ from msgspec import Struct
 from lorepath.errors import InputError
 from lorepath.model.data import PersonaData
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.vocabulary import FACETS
 from lorepath.persona.overrides import overridden, precedence
 from lorepath.persona.preference_conflicts import sounds_lasting
@@ -73,7 +74,7 @@ def write_into(file: Path, block: str) -> None:
 
 def _order(item: Item) -> tuple[object, ...]:
     """Approved preferences; written rules, the person's, the project's, then a folder's; and then the evidence."""
-    if item.kind == "directive":
+    if item.kind == Kind.DIRECTIVE:
         place = (item.source.path or "", item.source.start_line or 0)
         return 1, _is_the_projects(item), bool(PersonaData.of(item).reach), place
     rank = 0 if item.tier == "T0" else 3 if _is_in_passing(item) else 2
@@ -84,7 +85,7 @@ def _without_repeats(items: Sequence[Item], into: str | None) -> list[Item]:
     def wording(item: Item) -> tuple[str, ...]:
         return PersonaData.of(item).reach, *_said(item).casefold().split()
 
-    seen = {wording(each) for each in items if each.kind == "directive" and into and each.source.path == into}
+    seen = {wording(each) for each in items if each.kind == Kind.DIRECTIVE and into and each.source.path == into}
     distinct = []
     for item in items:
         if (key := wording(item)) not in seen:
@@ -132,7 +133,7 @@ def _section(item: Item) -> str:
 
 def _subsection(item: Item) -> str:
     """A written rule often means little without its heading."""
-    return one_line(item.title or "", _QUOTE_CHARS) if item.kind == "directive" else ""
+    return one_line(item.title or "", _QUOTE_CHARS) if item.kind == Kind.DIRECTIVE else ""
 
 
 def _line(item: Item) -> str:
@@ -169,11 +170,11 @@ def _place(item: Item) -> str:
 
 
 def _is_the_projects(item: Item) -> bool:
-    return item.kind == "directive" and item.origin == "document" and item.namespace.project is not None
+    return item.kind == Kind.DIRECTIVE and item.origin == "document" and item.namespace.project is not None
 
 
 def _is_quoted(item: Item) -> bool:
-    return item.kind == "correction" and item.quote == item.text
+    return item.kind == Kind.CORRECTION and item.quote == item.text
 
 
 def _is_in_passing(item: Item) -> bool:

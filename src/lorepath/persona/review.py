@@ -10,7 +10,7 @@ from lorepath.errors import InputError, PolicyError
 from lorepath.model.data import Data, PersonaData
 from lorepath.model.ids import fresh_id, make_id
 from lorepath.model.items import Item, extend
-from lorepath.model.kinds import REVIEW, kinds_with
+from lorepath.model.kinds import REVIEW, Kind, kinds_with
 from lorepath.model.nodes import Node, Stored, drawn_from
 from lorepath.persona.preference_conflicts import Stance, sounds_lasting, stance_of
 from lorepath.store.graph import Graph
@@ -47,7 +47,7 @@ def clusters(graph: Graph) -> list[list[Stored]]:
 
 
 def _awaits_review(node: Node) -> bool:
-    return node.kind == "correction" or node.status == "proposed"
+    return node.kind == Kind.CORRECTION or node.status == "proposed"
 
 
 def _grouped(observations: list[Stored]) -> list[list[Stored]]:
@@ -115,7 +115,7 @@ def _approve(writer: Writer, scope: str, node: Node, wording: str | None) -> str
     text = (wording or "").strip() or node.text
     preference = Node(
         id=make_id(node.id, "preference"),
-        kind="standing_preference",
+        kind=Kind.STANDING_PREFERENCE,
         origin="human",
         text=text,
         quote=node.quote,
@@ -134,7 +134,7 @@ def propose(workspace: Workspace, text: str) -> str:
     with workspace.write() as writer:
         proposal = Node(
             id=fresh_id(),
-            kind="inference",
+            kind=Kind.INFERENCE,
             origin=workspace.origin,
             text=text.strip(),
             status="proposed",

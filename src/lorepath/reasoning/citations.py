@@ -13,6 +13,7 @@ import msgspec
 
 from lorepath.errors import InputError, ReadError
 from lorepath.model.data import ReasoningData
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.projects.folders import folder_at, inside
 from lorepath.readers.decoding import read_text
@@ -101,7 +102,7 @@ def captured(lines: list[str], citation: Citation, earlier: Iterable[Fingerprint
 def evidence_node(where: Citation, excerpt: str, versions: list[Fingerprint], **fields: Any) -> Node:
     data = {"hash": versions[0].hash, "fingerprint": [each.as_data() for each in versions]}
     return Node(
-        kind="evidence",
+        kind=Kind.EVIDENCE,
         text=excerpt[:EXCERPT_CHARS],
         path=where.path,
         start_line=where.start_line,

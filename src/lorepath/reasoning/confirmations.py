@@ -18,6 +18,7 @@ from lorepath.errors import ReadError
 from lorepath.model.clock import to_millis
 from lorepath.model.data import KnowledgeData, ReasoningData
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node, Stored
 from lorepath.model.records import CitedLines
 from lorepath.readers.decoding import read_text
@@ -83,7 +84,7 @@ def read_confirmations(root: Path, records: str, problems: list[str]) -> Iterato
 def exports_in(graph: Graph) -> dict[str, Stored]:
     """By a recorded decision's id, the node that stands for its unedited file in this checkout."""
     if exports_in not in graph.cache:
-        links = (each for page in graph.pages_of_kind("link", origin="document") for each in page)
+        links = (each for page in graph.pages_of_kind(Kind.LINK, origin="document") for each in page)
         graph.cache[exports_in] = {own: each for each in links if (own := KnowledgeData.of(each).export_of)}
     found: dict[str, Stored] = graph.cache[exports_in]
     return found
@@ -109,7 +110,7 @@ class Confirmations:
     def confirmed(self) -> set[str]:
         """The ids of the decisions that have any, and of their assumptions."""
         exported = self._graph.get([*self._exports, *(each.decision for each in self._more)]).values()
-        written = (each for page in self._graph.pages_of_kind("decision", origin="document") for each in page)
+        written = (each for page in self._graph.pages_of_kind(Kind.DECISION, origin="document") for each in page)
         ids = {each.id for each in (*exported, *written) if self.of(each)}
         return ids | {edge.target for edge in self._graph.edges(ids, "out", ["assumes"])}
 
@@ -123,12 +124,12 @@ class Confirmations:
         )
 
     def _decision_of(self, stored: Stored) -> Stored | None:
-        if stored.node.kind == "decision":
+        if stored.node.kind == Kind.DECISION:
             return stored
         if stored.node.within:
             return self._graph.one(stored.node.within)
         supported = self._graph.get(link.target for link in stored.node.links if link.relation == "supports")
-        return next((each for each in supported.values() if each.node.kind == "decision"), None)
+        return next((each for each in supported.values() if each.node.kind == Kind.DECISION), None)
 
     def _of_decision(self, decision: Stored) -> list[Confirmation]:
         key = key_of(decision.node)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from lorepath.errors import ReadError
 from lorepath.model.data import PersonaData, ReasoningData
-from lorepath.model.kinds import RULE, kinds_with
+from lorepath.model.kinds import RULE, Kind, kinds_with
 from lorepath.model.nodes import Stored
 from lorepath.model.noise import noise_of_path
 from lorepath.projects.folders import folder_at
@@ -78,7 +78,7 @@ class DeadReferences:
         """All but those that a confirmation has set aside, in the order of their files and lines."""
         graph = self._graph
         written = (
-            each for page in graph.pages_of_kind("decision", *kinds_with(RULE), origin="document") for each in page
+            each for page in graph.pages_of_kind(Kind.DECISION, *kinds_with(RULE), origin="document") for each in page
         )
         found = self.within([*written, *graph.get(exports_in(graph)).values()])
         claims = graph.linked({each.holder.id for each in found}, "in", "confirms")
@@ -96,8 +96,8 @@ class DeadReferences:
         for holder, item in zip(listed, unmarked_items(self._graph, listed), strict=True):
             path = exports_in(self._graph).get(holder.id, holder).node.path
             root = self._caller.root_of(holder.scope) if item.namespace.project else None
-            in_force = item.status in _IN_FORCE or (item.kind != "decision" and item.status == "active")
-            is_own = path and stays_inside(path) and (item.kind != "decision" or not noise_of_path(path))
+            in_force = item.status in _IN_FORCE or (item.kind != Kind.DECISION and item.status == "active")
+            is_own = path and stays_inside(path) and (item.kind != Kind.DECISION or not noise_of_path(path))
             if in_force and path and is_own and root and folder_at(root).is_repository:
                 by_root[root] += self._named_by(holder, root, path)
         found = (each for root, named in by_root.items() for each in self._dead(root, named))
@@ -115,7 +115,7 @@ class DeadReferences:
                 )
             ]
         else:
-            sections = read_document("\n".join(lines)).sections if node.kind == "decision" else ()
+            sections = read_document("\n".join(lines)).sections if node.kind == Kind.DECISION else ()
             parts = [
                 (each.text, " ".join(each.headings[1:]), each.start_line)
                 for each in sections
@@ -137,7 +137,7 @@ class DeadReferences:
         if key not in self._graph.cache:
             self._graph.cache[key] = self._graph.from_sources([key[1]]) if key[1] else []
         beside: list[Stored] = self._graph.cache[key]
-        if sum(each.node.kind == "decision" for each in beside) <= 1:
+        if sum(each.node.kind == Kind.DECISION for each in beside) <= 1:
             return True
         own = (each.node for each in beside if decision.id in (each.id, each.node.within))
         return any((each.start_line or 0) <= line <= (each.end_line or 0) for each in own)

@@ -9,7 +9,7 @@ from lorepath.model.clock import Moment
 from lorepath.model.found import is_found, is_offered
 from lorepath.model.ids import fresh_id, make_id
 from lorepath.model.items import Item
-from lorepath.model.kinds import ADD, CLOSE, kind_of, kinds_with
+from lorepath.model.kinds import ADD, CLOSE, Kind, kind_of, kinds_with
 from lorepath.model.nodes import Link
 from lorepath.model.vocabulary import DECISION_STATUSES
 from lorepath.reasoning import exports, followups, impact, recording, summaries, why
@@ -32,15 +32,15 @@ Options = str | Sequence[str | tuple[str, str | None]] | Mapping[str, str]
 
 # How a node that is added later hangs on a decision: the relation, and whether the decision is its source.
 _ATTACHMENT = {
-    "question": ("raises", True),
-    "obligation": ("raises", True),
-    "assumption": ("assumes", True),
-    "alternative": ("rejects", True),
-    "tradeoff": ("accepts", True),
-    "hypothesis": ("chooses", True),
-    "claim": ("supports", False),
-    "evidence": ("supports", False),
-    "action": ("implements", False),
+    Kind.QUESTION: ("raises", True),
+    Kind.OBLIGATION: ("raises", True),
+    Kind.ASSUMPTION: ("assumes", True),
+    Kind.ALTERNATIVE: ("rejects", True),
+    Kind.TRADEOFF: ("accepts", True),
+    Kind.HYPOTHESIS: ("chooses", True),
+    Kind.CLAIM: ("supports", False),
+    Kind.EVIDENCE: ("supports", False),
+    Kind.ACTION: ("implements", False),
 }
 ADDABLE = kinds_with(ADD, "reasoning")
 
@@ -91,28 +91,29 @@ class Decisions:
             raise InputError("The decision has no title. Give it one.")
         own = fresh_id()
         with drafting(self._workspace, many(labels)) as draft:
-            links = [Link("answers", draft.add("question", question, within=own))] if question else []
-            links += [Link("answers", draft.existing(answers, "question"))] if answers else []
+            links = [Link("answers", draft.add(Kind.QUESTION, question, within=own))] if question else []
+            links += [Link("answers", draft.existing(answers, Kind.QUESTION))] if answers else []
             for option, reason in _with_reasons(rejected):
-                links.append(Link("rejects", draft.add("alternative", option, within=own, data={"reason": reason})))
+                links.append(Link("rejects", draft.add(Kind.ALTERNATIVE, option, within=own, data={"reason": reason})))
             review = {"review_by": review_time(review_by)}
-            assumptions = [draft.add("assumption", each, within=own, data=review) for each in many(assume)]
+            assumptions = [draft.add(Kind.ASSUMPTION, each, within=own, data=review) for each in many(assume)]
             for each in many(evidence):
                 if item := draft.item_named(each):
                     links.append(Link("cites", item))
                 else:
                     draft.cite(each, *(Link("supports", held) for held in (own, *assumptions)), within=own)
             links += [Link("assumes", each) for each in assumptions]
-            links += [Link("accepts", draft.add("tradeoff", each, within=own)) for each in many(tradeoffs)]
+            links += [Link("accepts", draft.add(Kind.TRADEOFF, each, within=own)) for each in many(tradeoffs)]
             links += [
-                Link("raises", draft.add("obligation", each, within=own, status="open")) for each in many(obligations)
+                Link("raises", draft.add(Kind.OBLIGATION, each, within=own, status="open"))
+                for each in many(obligations)
             ]
             links += [Link("affects", draft.file(each)) for each in many(affects)]
             links += [Link("depends_on", draft.existing(each)) for each in many(depends_on)]
-            links += [Link("supersedes", draft.existing(each, "decision")) for each in many(supersedes)]
+            links += [Link("supersedes", draft.existing(each, Kind.DECISION)) for each in many(supersedes)]
             undoing = reversibility and one_of("reversibility", reversibility, REVERSIBILITY)
             return draft.add(
-                "decision",
+                Kind.DECISION,
                 choice or title,
                 *links,
                 id=own,
@@ -135,16 +136,16 @@ class Decisions:
     ) -> str:
         """Add one reasoning node, attached `to` another. With `cite`, evidence's text is `path:A-B`."""
         relation, inward = _ATTACHMENT[one_of("kind", kind, ADDABLE)]
-        if cite and kind != "evidence":
+        if cite and kind != Kind.EVIDENCE:
             raise InputError(f"Only evidence can cite a file. Add the {kind}, and then evidence to it.")
         with drafting(self._workspace) as draft:
             links = [Link("contradicts", draft.existing(each)) for each in many(contradicts)]
             host = draft.graph.resolve(to).node if to else None
-            if host and host.kind == "question" and kind in ("hypothesis", "claim"):
+            if host and host.kind == Kind.QUESTION and kind in (Kind.HYPOTHESIS, Kind.CLAIM):
                 links.append(Link("answers", host.id))
             elif host:
                 links.append(Link(relation, source=host.id) if inward else Link(relation, host.id))
-            within = host.id if host and host.kind == "decision" else None
+            within = host.id if host and host.kind == Kind.DECISION else None
             draft.labels = host.labels if host else ()
             if cite:
                 return draft.cite(text, *links, within=within)
@@ -155,7 +156,7 @@ class Decisions:
     def outcome(self, of: str, text: str, *, result: str | None = None, invalidates: Texts | bool = ()) -> str:
         """Record what came of a decision or an action. `invalidates=True` means that very decision."""
         with drafting(self._workspace) as draft:
-            host = draft.graph.resolve(of, "decision", "action", "commit").node
+            host = draft.graph.resolve(of, Kind.DECISION, Kind.ACTION, Kind.COMMIT).node
             draft.labels = host.labels
             if isinstance(invalidates, bool):
                 invalidates = [host.id] if invalidates else []
@@ -163,8 +164,8 @@ class Decisions:
             status = "failed" if links else "active"
             if result:
                 status = one_of("result", result, RESULTS)
-            within = host.id if host.kind == "decision" else host.within
-            return draft.add("outcome", text, Link("results_from", host.id), *links, status=status, within=within)
+            within = host.id if host.kind == Kind.DECISION else host.within
+            return draft.add(Kind.OUTCOME, text, Link("results_from", host.id), *links, status=status, within=within)
 
     def accept(self, decision: str, *, note: str | None = None) -> str:
         """Mark a decision as accepted, which promotes a found one. One from a record is changed in that file."""
@@ -188,13 +189,13 @@ class Decisions:
         """Settle an open question or obligation."""
         with drafting(self._workspace) as draft:
             target = draft.existing(id, *kinds_with(CLOSE))
-            draft.add("claim", note or "Closed.", Link("closes", target), data={"repeats": not note or None})
+            draft.add(Kind.CLAIM, note or "Closed.", Link("closes", target), data={"repeats": not note or None})
         return target
 
     def get(self, id: str) -> Decision:
         """One decision with all its parts, by its id or any unique start of it."""
         with self._workspace.read() as graph:
-            return why.explain(self._workspace, graph, [graph.resolve(id, "decision")])[0]
+            return why.explain(self._workspace, graph, [graph.resolve(id, Kind.DECISION)])[0]
 
     def why(
         self,
@@ -255,7 +256,7 @@ class Decisions:
     def summary(self, id: str, *, max_tokens: int | None = None) -> Item:
         """Compact a decision into a summary that is stored, and outlives the decision's expiry."""
         with drafting(self._workspace) as draft:
-            stored = draft.graph.resolve(id, "decision")
+            stored = draft.graph.resolve(id, Kind.DECISION)
             decision = why.explain(self._workspace, draft.graph, [stored])[0]
             usual = self._workspace.blueprint.profile("reasoning").compaction.max_tokens_per_decision
             text = summaries.summarize(decision, usual if max_tokens is None else max_tokens)
@@ -264,7 +265,7 @@ class Decisions:
                 name: getattr(stored.node, name) for name in ("title", "path", "start_line", "end_line", "occurred_at")
             }
             own = draft.add(
-                "summary",
+                Kind.SUMMARY,
                 text,
                 Link("derived_from", stored.id),
                 id=make_id(stored.id, "summary"),
@@ -280,7 +281,7 @@ class Decisions:
         from lorepath.readers.documents.adr import write_madr
 
         with self._workspace.read() as graph:
-            stored = graph.resolve(id, "decision")
+            stored = graph.resolve(id, Kind.DECISION)
             return write_madr(exports.as_record(graph, stored, why.explain(self._workspace, graph, [stored])[0]))
 
     def list(
@@ -295,7 +296,7 @@ class Decisions:
         """The newest first, and found ones last. Slight and dismissed ones are given only for their `status`."""
         wanted = [one_of("status", status, DECISION_STATUSES)] if status else DECISION_STATUSES
         with self._workspace.read(as_of=as_of, all_projects=all_projects) as graph:
-            newest_first = sorted(graph.of_kind("decision"), key=lambda each: (is_found(each.node), each.recency))
+            newest_first = sorted(graph.of_kind(Kind.DECISION), key=lambda each: (is_found(each.node), each.recency))
             newest_first = [each for each in newest_first if status or is_offered(each.node)]
             items = unmarked_items(graph, newest_first) if status else []
             matching = [each for each, item in zip(newest_first, items, strict=False) if item.status in wanted]

@@ -12,6 +12,7 @@ from lorepath.model.data import ReasoningData
 from lorepath.model.found import is_found
 from lorepath.model.ids import make_id
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node, Stored
 from lorepath.model.records import DecisionLink, DecisionRecord, Passage
 from lorepath.reasoning.answers import Decision
@@ -95,15 +96,15 @@ def as_record(
         open_questions=_passages(decision.open),
         evidence=tuple(map(_passage, evidence)),
         cited=tuple(lines for place, each in evidence.items() if each and (lines := quoted(each.node, place))),
-        contradictions=tuple(_passage(objection_text(each)) for each in objections if each.kind != "outcome"),
-        invalidations=tuple(_passage(each.text) for each in objections if each.kind == "outcome"),
+        contradictions=tuple(_passage(objection_text(each)) for each in objections if each.kind != Kind.OUTCOME),
+        invalidations=tuple(_passage(each.text) for each in objections if each.kind == Kind.OUTCOME),
         review_by=min(filter(None, dates), default=None),
         affects=decision.affects,
         links=tuple(
             DecisionLink(relation=relation, path=path)
             for relation in _RELATIONS
             for other in getattr(decision, relation)
-            if other.kind == "decision" and (path := (file_of or _file_name)(other))
+            if other.kind == Kind.DECISION and (path := (file_of or _file_name)(other))
         ),
         confidence=decision.confidence,
         reversibility=ReasoningData.of(decision).reversibility,
@@ -120,7 +121,7 @@ def _passages(items: Iterable[Item]) -> tuple[Passage, ...]:
 
 
 def _cited(item: Item) -> str | None:
-    if item.kind != "evidence":
+    if item.kind != Kind.EVIDENCE:
         return None
     return item.source.path if ReasoningData.of(item).whole_file else item.source.location
 

@@ -7,6 +7,7 @@ from functools import cache
 from lorepath.errors import ReadError
 from lorepath.model.data import CallData
 from lorepath.model.found import is_found
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.model.noise import noise_of_path
 from lorepath.model.provenance import artifact
@@ -58,11 +59,11 @@ def faded(caller: Caller, graph: Graph, decisions: Sequence[Stored]) -> set[str]
 def _commit_of(graph: Graph, ground: Stored) -> str | None:
     """A plan's is the first that its thread then made."""
     node = ground.node
-    if node.kind == "commit":
+    if node.kind == Kind.COMMIT:
         return node.ref
-    if node.kind not in ("plan", "turn", "approval") or not node.thread or (ground.step or 0) < 0:
+    if node.kind not in (Kind.PLAN, Kind.TURN, Kind.APPROVAL) or not node.thread or (ground.step or 0) < 0:
         return None
-    calls = threads.live_events(graph, node.thread, ["tool_call"], first=ground.step or 0)
+    calls = threads.live_events(graph, node.thread, [Kind.TOOL_CALL], first=ground.step or 0)
     return next((each for call in calls for each in CallData.of(call).commits if each.isalnum()), None)
 
 

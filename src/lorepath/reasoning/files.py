@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from lorepath.model.data import KnowledgeData
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.projects.folders import project_path
 from lorepath.reasoning.citations import parse_citation
@@ -33,10 +34,10 @@ def named_path(caller: Caller, graph: Graph, text: str) -> str | None:
 def present_names(caller: Caller, graph: Graph, nodes: Iterable[Stored]) -> dict[str, str]:
     """By id, where the files and folders among these nodes are in this checkout, if they have been moved."""
     root = caller.here.root
-    own = (each for each in nodes if each.node.kind == "artifact" and each.scope in caller.here.family)
+    own = (each for each in nodes if each.node.kind == Kind.ARTIFACT and each.scope in caller.here.family)
     gone = [each.id for each in own if not os.path.lexists(root / each.node.text)]
     sets = identities.same_as(graph, gone)
-    paths = {each.id: each.node.text for each in graph.get(sets).values() if each.node.kind == "artifact"}
+    paths = {each.id: each.node.text for each in graph.get(sets).values() if each.node.kind == Kind.ARTIFACT}
     present = {key: path for key, path in paths.items() if os.path.lexists(root / path)}
     return {each: min(found) for each in gone if (found := [present[key] for key in sets[each] if key in present])}
 
@@ -45,7 +46,7 @@ def written_in(caller: Caller, graph: Graph, path: str) -> list[Stored]:
     """The decision that a file records, or that it was exported from."""
     nodes = graph.from_sources(identities.source_keys(caller.here.family, path))
     exported = graph.get(filter(None, (KnowledgeData.of(each).export_of for each in nodes)))
-    return [each for each in (*nodes, *exported.values()) if each.node.kind == "decision"]
+    return [each for each in (*nodes, *exported.values()) if each.node.kind == Kind.DECISION]
 
 
 def decisions_about(caller: Caller, graph: Graph, path: str, limit: int = DEFAULT_LIMIT) -> list[Stored]:
@@ -66,14 +67,14 @@ def decisions_about(caller: Caller, graph: Graph, path: str, limit: int = DEFAUL
 
 
 def _bearing_on(graph: Graph, files: list[str]) -> Iterator[Stored]:
-    only = edge_paging.EdgeFilter((*GOVERNING, "cites"), ("decision", "evidence", "action"))
+    only = edge_paging.EdgeFilter((*GOVERNING, "cites"), (Kind.DECISION, Kind.EVIDENCE, Kind.ACTION))
     for _, node in edge_paging.neighbours(graph, files, "in", only):
         yield from decisions_around(graph, node)
 
 
 def decisions_around(graph: Graph, stored: Stored, limit: int = DEFAULT_LIMIT) -> list[Stored]:
     """A decision itself, or those that another node belongs to or touches."""
-    if stored.node.kind == "decision":
+    if stored.node.kind == Kind.DECISION:
         return [stored]
     found: dict[str, Stored] = {}
     for each in _touched(graph, stored):
@@ -86,15 +87,15 @@ def decisions_around(graph: Graph, stored: Stored, limit: int = DEFAULT_LIMIT) -
 def _touched(graph: Graph, stored: Stored) -> Iterator[Stored]:
     yield from _decisions(graph.get(filter(None, [stored.node.within])).values())
     ids = [stored.id]
-    if stored.node.kind == "evidence":  # It may reach a decision only through an assumption.
+    if stored.node.kind == Kind.EVIDENCE:  # It may reach a decision only through an assumption.
         supported = graph.linked(ids, "out", "supports").get(stored.id, ())
-        ids += [each.id for each in supported if each.node.kind != "decision"]
+        ids += [each.id for each in supported if each.node.kind != Kind.DECISION]
     for direction in _BOTH_WAYS:
         yield from (
             each
-            for _, each in edge_paging.neighbours(graph, ids, direction, edge_paging.EdgeFilter(kinds=["decision"]))
+            for _, each in edge_paging.neighbours(graph, ids, direction, edge_paging.EdgeFilter(kinds=[Kind.DECISION]))
         )
 
 
 def _decisions(nodes: Iterable[Stored]) -> Iterator[Stored]:
-    return (each for each in nodes if each.node.kind == "decision")
+    return (each for each in nodes if each.node.kind == Kind.DECISION)

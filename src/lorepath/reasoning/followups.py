@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lorepath.model.data import Marks
 from lorepath.model.items import Item, extend
-from lorepath.model.kinds import CLOSE, kinds_with
+from lorepath.model.kinds import CLOSE, Kind, kinds_with
 from lorepath.model.nodes import Stored
 from lorepath.reasoning.answers import Affected
 from lorepath.reasoning.stale_candidates import stale_candidates
@@ -77,7 +77,7 @@ def stale(
 
 def invalidated(caller: Caller, graph: Graph) -> list[Affected]:
     """By the newest outcome first."""
-    outcomes = sorted(graph.of_kind("outcome"), key=lambda each: each.recency)
+    outcomes = sorted(graph.of_kind(Kind.OUTCOME), key=lambda each: each.recency)
     targets = graph.linked((each.id for each in outcomes), "out", "invalidates")
     found = [
         AffectedNode(target, f"it was invalidated by {label(outcome)}", [outcome])
@@ -98,4 +98,4 @@ def unresolved(graph: Graph) -> list[Item]:
 
 
 def _settle(answers: Iterable[Stored]) -> bool:
-    return any(each.node.kind == "decision" and each.node.status not in ("proposed", "rejected") for each in answers)
+    return any(each.node.kind == Kind.DECISION and each.node.status not in ("proposed", "rejected") for each in answers)

@@ -6,7 +6,7 @@ from itertools import chain
 from lorepath.errors import InputError, ReadError
 from lorepath.model.data import ReasoningData
 from lorepath.model.ids import could_be_id
-from lorepath.model.kinds import kinds_with
+from lorepath.model.kinds import Kind, kinds_with
 from lorepath.model.nodes import Node, Stored
 from lorepath.projects.folders import project_path
 from lorepath.reasoning import fingerprints
@@ -24,7 +24,7 @@ DEFAULT_LIMIT = 200
 _REASONING = kinds_with(memory="reasoning")
 _NEEDING = ("assumes", "depends_on", "derived_from", "implements")
 # These carry an impact on, and are shown as its path and not as its victims.
-_UNLISTED = ("evidence", "summary")
+_UNLISTED = (Kind.EVIDENCE, Kind.SUMMARY)
 
 
 def impact(workspace: Workspace, graph: Graph, target: str, limit: int) -> Impact:
@@ -32,7 +32,7 @@ def impact(workspace: Workspace, graph: Graph, target: str, limit: int) -> Impac
         raise InputError(f"{target!r} is neither a path nor an id.")
     if could_be_id(target) and named_path(workspace, graph, target) is None:
         start = graph.resolve(target)
-        if start.node.kind != "artifact":
+        if start.node.kind != Kind.ARTIFACT:
             return _spread(workspace, graph, [], [start], limit)
         target = start.node.text
     citation = parse_citation(target)
@@ -48,7 +48,7 @@ def impact(workspace: Workspace, graph: Graph, target: str, limit: int) -> Impac
 def impact_of_changes(workspace: Workspace, graph: Graph, revision: str, limit: int) -> Impact:
     """Evidence counts only if its own lines changed; a file that a decision affects counts for any change."""
     changes, checkout = changes_since(workspace.here.root, revision), Checkout(workspace.here.root)
-    if "decision" not in graph.tallies():
+    if Kind.DECISION not in graph.tallies():
         workspace.blueprints.warn("No decisions are stored, so none is affected. `lorepath check` needs no ingest.")
     files: dict[str, int] = {}
     records = []
@@ -98,7 +98,7 @@ def _files_at(workspace: Workspace, graph: Graph, path: str) -> dict[str, int]:
     files = identities.artifacts(graph, workspace.here.family, path)
     if not (workspace.here.root / path).is_file():
         prefix = "" if path == "." else f"{path}/"
-        below = (each.id for each in graph.of_kind("artifact") if each.node.text.startswith(prefix))
+        below = (each.id for each in graph.of_kind(Kind.ARTIFACT) if each.node.text.startswith(prefix))
         files |= dict.fromkeys(identities.same_as(graph, below), 0)
     return files
 
@@ -161,6 +161,6 @@ def _resting_on(graph: Graph, grounds: Sequence[AffectedNode]) -> Iterator[Affec
     needing = edge_paging.neighbours(graph, by_id, "in", edge_paging.EdgeFilter(_NEEDING))
     for ground_id, each in chain(supported, needing):
         ground = by_id[ground_id]
-        inherits_cause = ground.stored.node.kind == "evidence" and ground.cause
+        inherits_cause = ground.stored.node.kind == Kind.EVIDENCE and ground.cause
         cause = ground.cause if inherits_cause else f"it rests on {label(ground.stored)}"
         yield AffectedNode(each, cause, (ground.stored, *ground.through)[:STEPS_KEPT])

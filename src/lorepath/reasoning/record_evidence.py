@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from lorepath.errors import InputError, ReadError
 from lorepath.model.data import ReasoningData
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.model.records import CitedLines
 from lorepath.reasoning import fingerprints
@@ -62,7 +63,7 @@ def lost_evidence(citation: Citation, **fields: Any) -> Node:
     """Lines that were gone before they could be captured. No text matches them."""
     path, start, end = citation
     data = {"hash": "", "fingerprint": [fingerprints.Fingerprint(hash="").as_data()]}
-    return Node(kind="evidence", text=str(citation), path=path, start_line=start, end_line=end, data=data, **fields)
+    return Node(kind=Kind.EVIDENCE, text=str(citation), path=path, start_line=start, end_line=end, data=data, **fields)
 
 
 def objection_text(node: Node) -> str:

@@ -12,7 +12,7 @@ from lorepath.model.clock import Moment, moment
 from lorepath.model.data import ReasoningData
 from lorepath.model.found import is_found
 from lorepath.model.ids import could_be_id, fresh_id
-from lorepath.model.kinds import CONFIRM, kinds_with
+from lorepath.model.kinds import CONFIRM, Kind, kinds_with
 from lorepath.model.nodes import Link, Node, Stored
 from lorepath.model.provenance import artifact
 from lorepath.projects.folders import project_path
@@ -96,7 +96,7 @@ def review_time(review_by: Moment | None) -> int | None:
 
 def set_status(workspace: Workspace, decision: str, status: str, note: str | None) -> str:
     with drafting(workspace) as draft:
-        node = draft.graph.resolve(decision, "decision").node
+        node = draft.graph.resolve(decision, Kind.DECISION).node
         if node.origin == "document":
             raise InputError(
                 f"{node.id} is recorded in {node.path}. Change its status there, and run `lorepath ingest`."
@@ -145,14 +145,14 @@ def confirm(
             if item := draft.item_named(text):
                 links.append(Link("cites", item, source=target.id))
             else:
-                draft.cite(text, *(Link("supports", each.id) for each in held if each.node.kind != "evidence"))
+                draft.cite(text, *(Link("supports", each.id) for each in held if each.node.kind != Kind.EVIDENCE))
         dead = [each.cause for each in DeadReferences(workspace, graph).within([target])]
         data = {
             "waives": sorted({cause.signature for found in (*causes.values(), dead) for cause in found}),
             "next_review": review_time(review_by),
             "repeats": True,
         }
-        draft.add("claim", note or "Checked again, and it still holds.", *links, data=data)
+        draft.add(Kind.CLAIM, note or "Checked again, and it still holds.", *links, data=data)
     return target.id
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from lorepath.errors import ReadError
 from lorepath.model.ids import LENGTH, could_be_id, make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Link, Node
 from lorepath.model.provenance import Provenance, artifact
 from lorepath.model.records import DecisionLink, DecisionRecord, Document, Passage
@@ -45,25 +46,25 @@ def record_nodes(origin: Provenance, record: DecisionRecord, document: Document,
     original, unedited = _exported_from(origin, record, around, own_id)
     if original and unedited:
         # The file adds nothing to the decision, so all that is kept is where it is.
-        return [origin.node(own_id, "link", data={"export_of": original})]
+        return [origin.node(own_id, Kind.LINK, data={"export_of": original})]
     nodes: list[Node] = []
     links = [Link("supersedes", original)] if original else []
     for kind, relation, passages in (
-        ("question", "answers", [record.question] if record.question else []),
-        ("alternative", "rejects", record.alternatives),
-        ("tradeoff", "accepts", record.consequences),
-        ("assumption", "assumes", record.assumptions),
-        ("question", "raises", record.open_questions),
+        (Kind.QUESTION, "answers", [record.question] if record.question else []),
+        (Kind.ALTERNATIVE, "rejects", record.alternatives),
+        (Kind.TRADEOFF, "accepts", record.consequences),
+        (Kind.ASSUMPTION, "assumes", record.assumptions),
+        (Kind.QUESTION, "raises", record.open_questions),
     ):
         parts = list(_parts(origin, own_id, kind, relation, passages))
-        if kind == "assumption" and record.review_by is not None:
+        if kind == Kind.ASSUMPTION and record.review_by is not None:
             parts = [replace(each, data={**each.data, "review_by": record.review_by}) for each in parts]
         nodes += parts
         links += [Link(relation, part.id) for part in parts]
-    assumed = [each.id for each in nodes if each.kind == "assumption" and record.cited]
+    assumed = [each.id for each in nodes if each.kind == Kind.ASSUMPTION and record.cited]
     for kind, relation, passages in (
-        ("evidence", "contradicts", record.contradictions),
-        ("outcome", "invalidates", record.invalidations),
+        (Kind.EVIDENCE, "contradicts", record.contradictions),
+        (Kind.OUTCOME, "invalidates", record.invalidations),
     ):
         parts = list(_parts(origin, own_id, kind, relation, passages))
         nodes += parts
@@ -91,7 +92,7 @@ def _exported_from(
         return None, False
     expected = stamp_for(record, stamp.decision, origin.project)
     original = around.known([stamp.decision]).get(stamp.decision)
-    if original is None or original.kind != "decision" or stamp.project != expected.project:
+    if original is None or original.kind != Kind.DECISION or stamp.project != expected.project:
         return None, False
     return original.id, stamp == expected
 
@@ -134,7 +135,7 @@ def _passages(origin: Provenance, within: str, record: DecisionRecord, document:
     for section in document.sections:
         yield origin.node(
             origin.id_of("passage", section.key),
-            "passage",
+            Kind.PASSAGE,
             text=section.text,
             title=" › ".join(dict.fromkeys((record.title, *section.headings[-1:]))),
             within=within,
@@ -161,7 +162,7 @@ def _decision(origin: Provenance, own_id: str, record: DecisionRecord, document:
     }
     return origin.node(
         own_id,
-        "decision",
+        Kind.DECISION,
         title=record.title,
         text=choice.text if choice else record.title,
         status=record.status,
@@ -236,7 +237,7 @@ def revert_outcome(commit: Node, reverted: Sequence[str]) -> Node:
     """`reverted` holds the ids of the commits undone, and of any decisions that they carried out."""
     return Node(
         id=make_id(commit.id, "outcome"),
-        kind="outcome",
+        kind=Kind.OUTCOME,
         origin=commit.origin,
         text=commit.text,
         status="failed",

@@ -17,7 +17,7 @@ from lorepath.model.clock import day_of
 from lorepath.model.data import Marks, ReasoningData
 from lorepath.model.ids import make_id
 from lorepath.model.items import Item
-from lorepath.model.kinds import CONFIRM, kind_of
+from lorepath.model.kinds import CONFIRM, Kind, kind_of
 from lorepath.model.nodes import Node, Stored
 from lorepath.reasoning.citations import Checkout, Citation, Finding
 from lorepath.reasoning.confirmations import Confirmation, Confirmations, added_evidence, key_of, later_versions
@@ -110,7 +110,7 @@ class Staleness:
     def review_date(self, stored: Stored, claims: Iterable[Stored]) -> int | None:
         """The date that counts is the one given last."""
         given = [(each.node.occurred_at or 0, each.seq, ReasoningData.of(each).next_review) for each in claims]
-        if stored.node.kind != "evidence":
+        if stored.node.kind != Kind.EVIDENCE:
             given += [(each.time, 0, each.next_review) for each in self.confirmations.of(stored)]
         dated = [each for each in given if each[2] is not None]
         return max(dated)[2] if dated else ReasoningData.of(stored).review_by
@@ -118,7 +118,7 @@ class Staleness:
     def explain(self, causes: Sequence[Cause]) -> str:
         sentences, causes = [], list({(each.text, each.shared): each for each in reversed(causes)}.values())[::-1]
         for cause in causes[:_CAUSES_SHOWN]:
-            through = [self.nodes[each] for each in cause.path if self.nodes[each].node.kind != "evidence"]
+            through = [self.nodes[each] for each in cause.path if self.nodes[each].node.kind != Kind.EVIDENCE]
             sentences.append(f"it rests on {label(through[0])}: {cause.text}" if through else cause.text)
         if len(causes) > _CAUSES_SHOWN:
             sentences.append(f"and {len(causes) - _CAUSES_SHOWN} more")
@@ -137,7 +137,7 @@ class Staleness:
 
     def _with_present_status(self, items: Sequence[Item]) -> list[Item]:
         """A summary's text is fixed, so it takes its marks from its decision for as long as that is there."""
-        origins = self._graph.linked((each.id for each in items if each.kind == "summary"), "out", "derived_from")
+        origins = self._graph.linked((each.id for each in items if each.kind == Kind.SUMMARY), "out", "derived_from")
         marked = []
         for item in items:
             if item.id in origins:
@@ -165,7 +165,7 @@ class Staleness:
         pairs = [(edge.target, edge.source) for edge in graph.edges(ids, "in", ["supports"])]
         needs = [(edge.source, edge.target) for edge in graph.edges(ids, "out", ["assumes", "depends_on"])]
         found = graph.get(ground for _, ground in (*pairs, *needs))
-        found |= self._edited_exports([each.id for each in found.values() if each.node.kind == "decision"])
+        found |= self._edited_exports([each.id for each in found.values() if each.node.kind == Kind.DECISION])
         grounds: dict[str, list[Stored]] = {each: [] for each in nodes}
         for own, ground in dict.fromkeys((*pairs, *needs)):
             if ground in found and found[ground].id != own:
@@ -186,17 +186,17 @@ class Staleness:
     def _retired(self, node_id: str) -> Row | None:
         """Its last revision, unless it is forgotten, expired, hidden by policy, or only absent from this checkout."""
         rows = [] if self._graph.view.historical else rows_where(self._graph, "id", [node_id])
-        return rows[-1] if rows and all(row.ended_at is not None and row.kind != "erased" for row in rows) else None
+        return rows[-1] if rows and all(row.ended_at is not None and row.kind != Kind.ERASED for row in rows) else None
 
     def _moved(self, retired: Row) -> Stored | None:
         """A decision record's id comes from its file's name, so a renamed one is known by what it says."""
-        if (retired.kind, retired.origin) != ("decision", "document"):
+        if (retired.kind, retired.origin) != (Kind.DECISION, "document"):
             return None
         return self._records.get(_wording(load(self._graph, [retired])[0]))
 
     @cached_property
     def _records(self) -> dict[tuple[str, str | None, str], Stored]:
-        pages = self._graph.pages_of_kind("decision", origin="document")
+        pages = self._graph.pages_of_kind(Kind.DECISION, origin="document")
         return {_wording(each): each for page in pages for each in page}
 
     def _spread(self, fresh: dict[str, Stored], grounds: dict[str, list[Stored]]) -> None:
@@ -266,7 +266,7 @@ class Staleness:
 
     def _added_evidence_broken(self, stored: Stored) -> Iterator[Cause]:
         """Evidence that a teammate gave when confirming, which no node in this store need stand for."""
-        if stored.node.kind == "decision" and (shared := self.confirmations.of(stored)):
+        if stored.node.kind == Kind.DECISION and (shared := self.confirmations.of(stored)):
             checkout = self._checkout(stored)
             for node in added_evidence(shared) if checkout else ():
                 assert checkout
@@ -304,7 +304,7 @@ def _wording(stored: Stored) -> tuple[str, str | None, str]:
 
 def _opposition(stored: Stored, opponents: Iterable[Stored]) -> Iterator[Cause]:
     for other in opponents:
-        is_outcome = other.node.kind == "outcome"
+        is_outcome = other.node.kind == Kind.OUTCOME
         if is_outcome or (other.node.occurred_at or 0) >= (stored.node.occurred_at or 0):
             text = f"it is {'invalidated' if is_outcome else 'contradicted'} by {label(other)}"
             shared = f"objection {make_id(objection_text(other.node))}"

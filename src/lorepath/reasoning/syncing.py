@@ -14,6 +14,7 @@ from lorepath.model.clock import day_of, to_datetime
 from lorepath.model.data import Marks, ReasoningData
 from lorepath.model.ids import make_id
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.model.records import CitedLines, DecisionRecord, Passage
 from lorepath.readers import git_removals
@@ -55,7 +56,7 @@ class Sync:
         self._staleness = Staleness(caller, graph)
         self._shared: dict[str, bool] = {}
         self._beside: dict[str, list[Confirmation]] = {}
-        own = (each for each in graph.of_kind("decision") if each.scope in caller.here.family)
+        own = (each for each in graph.of_kind(Kind.DECISION) if each.scope in caller.here.family)
         decisions = sorted((each for each in own if not exports.is_unclaimed(each.node)), key=_oldest_first)
         self._plan_records([each for each in decisions if each.node.origin != "document"])
         for each in decisions:
@@ -104,7 +105,7 @@ class Sync:
 
     def _is_for_everyone(self, stored: Stored, decision: Decision) -> bool:
         """A file cannot keep to a policy, so what has a label is shared only by hand."""
-        own = (each for each in decision.parts() if each.kind != "decision" and each.memory == "reasoning")
+        own = (each for each in decision.parts() if each.kind != Kind.DECISION and each.memory == "reasoning")
         labels = sorted({label for each in (decision, *own) for label in each.labels})
         if labels and stored.id not in self._folder.exports:
             self.report.notices.append(

@@ -11,6 +11,7 @@ from lorepath.model.data import Data, ReasoningData
 from lorepath.model.found import is_found, is_offered
 from lorepath.model.ids import could_be_id
 from lorepath.model.items import Item, extend
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.reasoning.answers import Alternative, Decision, Step, Why
 from lorepath.reasoning.fading import faded
@@ -173,7 +174,7 @@ def _by_words(caller: Caller, graph: Graph, query: str, path: str | None, k: int
 
 def _best(ranking: Ranking, k: int, floor: float) -> list[Hit]:
     """A record that convinces, or matches about as well, comes before any found decision."""
-    hits = past_found(ranking, k, ranking.of_kind("decision"), floor)
+    hits = past_found(ranking, k, ranking.of_kind(Kind.DECISION), floor)
     hits = [hit for hit in hits if hit.score >= _FOUND_FLOOR or not is_found(hit.stored.node)]
     near = _RELATIVE_FLOOR * hits[0].score if hits else 0
     records = [hit for hit in hits if not is_found(hit.stored.node)]
@@ -196,11 +197,11 @@ def past_found(ranking: Ranking, k: int, among: Mask, at_least: float) -> list[H
 
 def _leads(caller: Caller, graph: Graph, query: str, path: str | None, k: int) -> tuple[Item, ...]:
     ranking = Ranking(graph, path or query, ["conversation", "knowledge"])
-    leads = ranked_items(graph, ranking.top(k, among=ranking.of_kind("turn", "commit"), at_least=_LEAD_FLOOR))
+    leads = ranked_items(graph, ranking.top(k, among=ranking.of_kind(Kind.TURN, Kind.COMMIT), at_least=_LEAD_FLOOR))
     if path:
         leads = [_as_word_match(each) for each in leads]
         files = identities.artifacts(graph, caller.here.family, path, parents=False)
-        only = edge_paging.EdgeFilter(["affects"], ["commit"])
+        only = edge_paging.EdgeFilter(["affects"], [Kind.COMMIT])
         latest = {
             each.id: each for file in files for _, each in islice(edge_paging.neighbours(graph, [file], "in", only), k)
         }

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from lorepath.errors import NotFoundError
 from lorepath.model.data import ThreadData
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.model.provenance import artifact
 from lorepath.model.scopes import project_of
@@ -22,7 +23,7 @@ from lorepath.workspace.caller import Caller
 def of_id(graph: Graph, prefix: str, names: Callable[[], DocumentNames]) -> list[Row]:
     """The node, in any revision, and whatever else holds a copy of the same lines."""
     whole_id = prefix.strip().lower()
-    rows = [row for row in _in_view(graph, [whole_id]) if row.kind != "erased"]
+    rows = [row for row in _in_view(graph, [whole_id]) if row.kind != Kind.ERASED]
     if not rows and (heirs := _in_view(graph, list(erasure.nodes_stating(graph, [whole_id], "derived_from")))):
         return heirs  # It has expired, and lives on in an episode or a summary.
     rows = rows or rows_where(graph, "id", [graph.resolve(prefix).id])
@@ -52,11 +53,11 @@ def _copies(tx: Transaction, passage: Stored) -> list[Row]:
     node = passage.node
     same_file = rows_where(tx, "source", [node.source])
     quoting = rows_where(tx, "id", erasure.nodes_stating(tx, [artifact(passage.scope, node.path or "").id], "cites"))
-    quotes = [row for row in quoting if row.kind == "evidence"]
+    quotes = [row for row in quoting if row.kind == Kind.EVIDENCE]
     if node.memory == "reasoning":  # A record's parts repeat its sections, so it goes as a whole.
         return [*same_file, *quotes]
     first, last = node.start_line or 0, node.end_line or 0
-    nearby = [*quotes, *(row for row in same_file if row.kind == "concept")]
+    nearby = [*quotes, *(row for row in same_file if row.kind == Kind.CONCEPT)]
     overlapping = [row for row in nearby if (row.start_line or 0) <= last and first <= (row.end_line or -1)]
     return [*(row for row in same_file if row.id == node.id), *overlapping]
 
@@ -79,7 +80,7 @@ def twins(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
         for each in erasure.loaded(tx, candidates)
         if any((each.node.kind, key) in keys for key in tombstones.wording_keys(each.node, [each.scope]))
     ]
-    going = {tombstones.wording_of(each.node) for each in read if each.node.kind == "thread"}
+    going = {tombstones.wording_of(each.node) for each in read if each.node.kind == Kind.THREAD}
     around = load(tx, rows_where(tx, "id", {node.thread for node in found if node.thread}))
     threads = [each.id for each in around if tombstones.wording_of(each.node) in going - {None}]
     return rows_where(tx, "id", {node.id for node in found}) + rows_where(tx, "thread", threads)
@@ -88,7 +89,7 @@ def twins(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
 def of_threads(graph: Graph, ids: Sequence[str]) -> list[Row]:
     """With their subagents' threads."""
     wanted = list(ids)
-    everything = graph.of_kind("thread") if wanted else []
+    everything = graph.of_kind(Kind.THREAD) if wanted else []
     for thread in wanted:
         children = [each.id for each in everything if ThreadData.of(each).parent_thread == thread]
         wanted += [each for each in children if each not in wanted]
@@ -104,7 +105,7 @@ def of_source(caller: Caller, graph: Graph, given: str) -> list[Row]:
     rows = erasure.rows_in_scopes(graph, graph.view.scopes)
     one_for_each_file = {row.source or row.id: row for row in rows}
     # A transcript that was renamed is stored under its first name.
-    renamed = [each for each in graph.of_kind("thread") if not {*ThreadData.of(each).also_in}.isdisjoint(spellings)]
+    renamed = [each for each in graph.of_kind(Kind.THREAD) if not {*ThreadData.of(each).also_in}.isdisjoint(spellings)]
     spellings += tuple(each.node.path or "" for each in renamed if not (root / (each.node.path or "")).exists())
     keys = {
         each.node.source or each.id

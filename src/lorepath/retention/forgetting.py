@@ -13,7 +13,7 @@ from lorepath.conversation import thread_lookup
 from lorepath.errors import InputError
 from lorepath.model.data import CallData, Data
 from lorepath.model.items import Item
-from lorepath.model.kinds import RESULT, kinds_with
+from lorepath.model.kinds import RESULT, Kind, kinds_with
 from lorepath.model.nodes import Node, Stored
 from lorepath.retention import forget_targets, indexed_files
 from lorepath.retention.removal import remove
@@ -111,13 +111,13 @@ def _plan(workspace: Workspace, graph: Graph, request: Request) -> _Plan:
         files |= {row.source for row in renamed if row.source and names().is_gone(row.source)}
         in_sources += renamed
     thread_ids = [thread_lookup.find(workspace, graph, each).id for each in request.threads]
-    thread_ids += [row.id for row in (*named, *in_sources) if row.kind == "thread"]
+    thread_ids += [row.id for row in (*named, *in_sources) if row.kind == Kind.THREAD]
     rows = [*named, *in_sources, *forget_targets.of_threads(graph, thread_ids)]
     rows += (twins := forget_targets.twins(graph, rows))
     rows += [row for each in request.projects for row in forget_targets.of_project(graph, each)]
 
     asked = {row.id for row in rows}
-    calls = [row for row in (*named, *twins) if row.kind == "tool_call" and row.thread not in asked]
+    calls = [row for row in (*named, *twins) if row.kind == Kind.TOOL_CALL and row.thread not in asked]
     going = erasure.with_derived(graph, (*asked, *_results_of(graph, calls)))
     replies = surviving_replies(graph, going, asked)
     going -= {each.id for each in replies}
@@ -130,7 +130,7 @@ def _plan(workspace: Workspace, graph: Graph, request: Request) -> _Plan:
 
 
 def _report(store: Store, plan: _Plan) -> ForgetReport:
-    kinds = Counter({row.id: row.kind for row in plan.rows if row.kind != "erased"}.values())
+    kinds = Counter({row.id: row.kind for row in plan.rows if row.kind != Kind.ERASED}.values())
     return ForgetReport(
         erased=kinds.total(),
         kinds=dict(kinds.most_common()),
@@ -145,7 +145,7 @@ def _results_of(graph: Graph, calls: Sequence[Row]) -> Iterator[str]:
     """No edge joins a call to its results. They bear its `call_id`, where the reader gave one."""
     ids = {row.id for row in calls}
     for thread in {row.thread for row in calls if row.thread}:
-        nodes = [each.node for each in events(graph, thread, ("tool_call", *kinds_with(RESULT)))]
+        nodes = [each.node for each in events(graph, thread, (Kind.TOOL_CALL, *kinds_with(RESULT)))]
         for place in (place for place, node in enumerate(nodes) if node.id in ids):
             yield from _results_among(nodes[place], nodes[place + 1 :])
 
@@ -156,14 +156,14 @@ def _results_among(call: Node, later: Sequence[Node]) -> Iterator[str]:
     for node in later:
         data = CallData.of(node)
         if asked.call_id and data.call_id == asked.call_id:
-            if node.kind == "tool_call":  # Some hosts number their calls afresh in each turn.
+            if node.kind == Kind.TOOL_CALL:  # Some hosts number their calls afresh in each turn.
                 return
             is_open = False
             yield node.id
-        elif node.kind == "tool_call":
+        elif node.kind == Kind.TOOL_CALL:
             is_open = is_open and node.text != call.text
         elif is_open and not (asked.call_id and data.call_id):
-            edited = node.kind == "edit" and asked.paths == data.paths != ()
+            edited = node.kind == Kind.EDIT and asked.paths == data.paths != ()
             if edited or data.call == call.text or (command and _command_in(node.text) == command):
                 is_open = False
                 yield node.id
@@ -180,7 +180,7 @@ def _summaries_quoting(tx: Transaction, ids: set[str]) -> set[str]:
     near = erasure.neighbours(tx, ids) | {row.whole for row in rows if row.whole}
     near |= erasure.neighbours(tx, near - ids)
     derived = rows_where(tx, "id", erasure.nodes_stating(tx, near - ids, "derived_from") - ids)
-    summaries = load(tx, [row for row in derived if row.kind == "summary"])
+    summaries = load(tx, [row for row in derived if row.kind == Kind.SUMMARY])
     openings = {opening for each in erasure.loaded(tx, rows if summaries else []) for opening in _openings(each.node)}
     return {each.id for each in summaries if any(opening in each.node.text for opening in openings)}
 
@@ -197,11 +197,11 @@ def _marks(tx: Transaction, rows: Sequence[Row], named: set[str]) -> set[str]:
     wordings: set[str] = set()
     for each in erasure.loaded(tx, rows):
         node = each.node
-        if node.implied or node.kind == "package":
+        if node.implied or node.kind == Kind.PACKAGE:
             continue
         if tombstones.is_remade(node) and node.id not in named:
             # Without its latest grounds a lesson reads as it did before them. Its grounds' marks keep out the rest.
-            marks |= set() if node.kind == "lesson" and each.retired else {tombstones.revision_key(node)}
+            marks |= set() if node.kind == Kind.LESSON and each.retired else {tombstones.revision_key(node)}
             continue
         marks.add(node.id)
         wordings |= tombstones.wording_keys(node, [each.scope])

@@ -7,7 +7,7 @@ from msgspec import Struct
 from lorepath.blueprint.values import Blueprint
 from lorepath.conversation import episodes
 from lorepath.model.ids import make_id
-from lorepath.model.kinds import memory_of
+from lorepath.model.kinds import Kind, memory_of
 from lorepath.model.nodes import ABANDONED, Link, Node
 from lorepath.model.scopes import project_of
 from lorepath.reasoning import why
@@ -126,8 +126,8 @@ class _Sweep:
                 ask_for_scrub(log)
 
     def _count(self, nodes: Sequence[Node]) -> None:
-        self._report.episodes += sum(each.kind == "episode" for each in nodes)
-        self._report.summaries += sum(each.kind == "summary" for each in nodes)
+        self._report.episodes += sum(each.kind == Kind.EPISODE for each in nodes)
+        self._report.summaries += sum(each.kind == Kind.SUMMARY for each in nodes)
 
     def _compacted(self, graph: Graph, rows: Sequence[Row]) -> list[tuple[str, Node]]:
         """What is to be kept of these rows, each with its scope."""
@@ -149,7 +149,7 @@ class _Sweep:
 
     def _summary(self, graph: Graph, key: str, unit: list[Row]) -> Node | None:
         compaction = self._blueprint.profile("reasoning").compaction
-        going = any(row.id == key and row.kind == "decision" for row in unit)
+        going = any(row.id == key and row.kind == Kind.DECISION for row in unit)
         stored = graph.one(key) if going and compaction.mode != "none" else None
         if stored is None:
             return None
@@ -157,7 +157,7 @@ class _Sweep:
         grounds = dict.fromkeys((node.id, *(each.id for each in decision.evidence)))
         return Node(
             id=make_id(node.id, "summary"),
-            kind="summary",
+            kind=Kind.SUMMARY,
             origin="tool",
             title=node.title,
             text=summarize(decision, compaction.max_tokens_per_decision, heading=False),

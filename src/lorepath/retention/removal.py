@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lorepath.model.data import Data, DigestData
-from lorepath.model.kinds import GATHERED, kind_of
+from lorepath.model.kinds import GATHERED, Kind, kind_of
 from lorepath.model.nodes import Node, Stored
 from lorepath.model.packages import SavedEntry, SavedPackage, Withheld
 from lorepath.store import erasure, tombstones
@@ -25,7 +25,7 @@ def remove(
 ) -> None:
     """With `marks` this is forgetting, and without, expiry. Each of `rewritten` replaces all its revisions."""
     rows = rows_where(writer, "id", ids)
-    package_rows = erasure.rows_in_scopes(writer, erasure.all_scopes(writer), ["package"])
+    package_rows = erasure.rows_in_scopes(writer, erasure.all_scopes(writer), [Kind.PACKAGE])
     packages = [each for each in load(writer, package_rows) if each.id not in ids]
     words = set() if marks is None or not packages else _words_of(writer, ids)
 
@@ -38,7 +38,7 @@ def remove(
     purged = [(each, _purged(each.node, gone, words, vanished, reason)) for each in packages]
     outdated = _rewrite(writer, purged)
 
-    count = len({row.id for row in rows if row.kind != "erased"})
+    count = len({row.id for row in rows if row.kind != Kind.ERASED})
     erasure.record(writer, count, () if marks is None else (*marks, *outdated))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lorepath.errors import StoreError
-from lorepath.model.kinds import memory_of
+from lorepath.model.kinds import Kind, memory_of
 from lorepath.model.vocabulary import MEMORIES
 from lorepath.store import index
 from lorepath.store.graph import Graph
@@ -45,7 +45,7 @@ class Corpus:
 
         kind = self._docs["kind"].copy()
         groups, self.group_count = _numbered(self._docs["group"])
-        key = groups << 33 | (kind != KIND_CODES["turn"]).astype(np.int64) << 32 | self._docs["born"]
+        key = groups << 33 | (kind != KIND_CODES[Kind.TURN]).astype(np.int64) << 32 | self._docs["born"]
         self._order = np.argsort(key, kind="stable")
         self._places = np.empty(self.size, np.intp)
         self._places[self._order] = np.arange(self.size)
@@ -83,9 +83,9 @@ class Corpus:
     def narration(self) -> Mask:
         """An agent's turns that a tool call follows. They announce a step, where the last of an exchange concludes."""
         docs = self._docs
-        steps = np.flatnonzero(np.isin(docs["kind"], (KIND_CODES["turn"], KIND_CODES["tool_call"])))
+        steps = np.flatnonzero(np.isin(docs["kind"], (KIND_CODES[Kind.TURN], KIND_CODES[Kind.TOOL_CALL])))
         steps = steps[np.lexsort((docs["born"][steps], docs["group"][steps]))]
-        born, is_call = docs["born"][steps], docs["kind"][steps] == KIND_CODES["tool_call"]
+        born, is_call = docs["born"][steps], docs["kind"][steps] == KIND_CODES[Kind.TOOL_CALL]
         event = np.cumsum(np.diff(born.astype(np.int64), prepend=-1) != 0) - 1
         starts = np.flatnonzero(np.diff(event, prepend=-1))
         group = docs["group"][steps[starts]]
@@ -98,7 +98,7 @@ class Corpus:
     def at_work(self) -> Mask:
         """What is in a thread in which tools were called, as against one that is only talk."""
         working = np.zeros(self.group_count, bool)
-        working[self.group[self.kind == KIND_CODES["tool_call"]]] = True
+        working[self.group[self.kind == KIND_CODES[Kind.TOOL_CALL]]] = True
         return working[self.group]
 
     def postings(self, graph: Graph, terms: Sequence[str], among: Mask | None = None) -> dict[str, Postings]:

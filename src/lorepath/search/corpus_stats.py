@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lorepath.model.clock import DAY
-from lorepath.model.kinds import kind_of
+from lorepath.model.kinds import Kind, kind_of
 from lorepath.model.vocabulary import TIER_WEIGHTS
 from lorepath.search.corpus import Corpus, Mask, Places, Scores
 from lorepath.search.tuning import Tuning
@@ -20,7 +20,7 @@ class CorpusStats:
 
     def __init__(self, corpus: Corpus, tuning: Tuning) -> None:
         self._corpus, self._tuning = corpus, tuning
-        self.is_turn: Mask = corpus.kind == KIND_CODES["turn"]
+        self.is_turn: Mask = corpus.kind == KIND_CODES[Kind.TURN]
         self.has_turns = bool(self.is_turn.any())
         self._flags = corpus.column("flags")
         self.has_speakers = bool((self._flags & SPOKEN).any())
@@ -77,7 +77,7 @@ class CorpusStats:
 
     @cached_property
     def decisions(self) -> Places:
-        return np.flatnonzero((self._corpus.kind == KIND_CODES["decision"]) & self._corpus.visible)
+        return np.flatnonzero((self._corpus.kind == KIND_CODES[Kind.DECISION]) & self._corpus.visible)
 
     @cached_property
     def days(self) -> NDArray[np.int32]:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from lorepath.model.found import is_found
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.packages import Withheld
 from lorepath.model.vocabulary import MEMORIES
 from lorepath.search.ordering import ranked
@@ -35,7 +36,7 @@ def search(graph: Graph, query: str, k: int, memories: Sequence[str], now: int, 
 
 def _records_first(hits: list[Hit]) -> list[Hit]:
     """A decision that was only found goes below each recorded one that matches at least half as well."""
-    decisions = [hit for hit in hits if hit.stored.node.kind == "decision"]
+    decisions = [hit for hit in hits if hit.stored.node.kind == Kind.DECISION]
     records = [hit.score for hit in decisions if not is_found(hit.stored.node)]
     lowered = {
         hit.stored.id: min([hit.score, *(score - 1e-5 for score in records if 2 * score >= hit.score)])

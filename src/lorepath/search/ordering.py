@@ -5,6 +5,7 @@ from functools import cache
 from itertools import combinations, islice, pairwise
 from typing import NamedTuple
 
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.store.graph import Graph
 from lorepath.store.index import passages_of
@@ -111,7 +112,7 @@ def _restatements(hits: Sequence[Hit], asked: Collection[str]) -> dict[str, list
 
 def _is_statement(stored: Stored) -> bool:
     node = stored.node
-    stated = node.kind in ("fact", "correction") or (node.kind == "turn" and node.origin == "human")
+    stated = node.kind in (Kind.FACT, Kind.CORRECTION) or (node.kind == Kind.TURN and node.origin == "human")
     return stated and (stored.step or 0) >= 0 and len(node.text) <= _STATEMENT_CHARS
 
 

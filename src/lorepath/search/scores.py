@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lorepath.model.kinds import Kind
 from lorepath.search.corpus import Corpus, Mask, Places, Scores
 from lorepath.search.corpus_stats import CorpusStats
 from lorepath.search.query import Query, idf
@@ -139,7 +140,7 @@ class Scorer:
         held = np.full(corpus.group_count, -1, np.float32)
         held[groups] = own[decisions]
         parts = np.flatnonzero(own > 0)
-        parts = parts[(held[corpus.group[parts]] >= 0) & (corpus.kind[parts] != KIND_CODES["decision"])]
+        parts = parts[(held[corpus.group[parts]] >= 0) & (corpus.kind[parts] != KIND_CODES[Kind.DECISION])]
         wholes = corpus.group[parts]
         best, has = np.zeros(corpus.group_count, np.float32), np.zeros(corpus.group_count, np.uint16)
         np.maximum.at(best, wholes, own[parts])

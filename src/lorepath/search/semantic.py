@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lorepath.errors import ModelError
-from lorepath.model.kinds import TRAFFIC, kinds_with
+from lorepath.model.kinds import TRAFFIC, Kind, kinds_with
 from lorepath.model.nodes import Node
 from lorepath.model.noise import noise_of_commit, noise_of_path
 from lorepath.model.vocabulary import MEMORIES
@@ -132,7 +132,7 @@ def _lend(corpus: Corpus, meaning: Scores, best: Scores) -> Mask:
     matches: Mask = meaning > 0
     said = matches & (corpus.group > 0) & (corpus.memory == MEMORIES.index("conversation"))
     meaning[said] += _FROM_THREAD * (best[corpus.group[said]] - meaning[said])
-    decisions = np.flatnonzero((corpus.kind == KIND_CODES["decision"]) & corpus.visible)
+    decisions = np.flatnonzero((corpus.kind == KIND_CODES[Kind.DECISION]) & corpus.visible)
     groups = corpus.group[decisions]
     # As with words, only the best part is listed too, after its decision, and only if it says more.
     held = np.full(corpus.group_count, -1, np.float32)
@@ -148,9 +148,9 @@ def _within(corpus: Corpus, memories: Collection[str]) -> Mask:
 
 
 def _is_noise(node: Node) -> bool:
-    if node.kind == "commit":
+    if node.kind == Kind.COMMIT:
         return noise_of_commit(node.text) is not None
-    return node.kind == "section" and noise_of_path(node.path or "") not in (None, "example")
+    return node.kind == Kind.SECTION and noise_of_path(node.path or "") not in (None, "example")
 
 
 def _matrix(graph: Graph, corpus: Corpus, memories: Collection[str]) -> _Matrix:

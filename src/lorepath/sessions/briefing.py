@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from lorepath.conversation import thread_lookup
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.packages.resuming import select_thread
 from lorepath.packages.selection import Candidate, Selection
 from lorepath.reasoning import followups
@@ -35,10 +36,10 @@ def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: 
 
 
 def _standing(workspace: Workspace, graph: Graph) -> Selection:
-    preferences = to_items(graph, sorted(graph.of_kind("standing_preference"), key=lambda each: each.recency))
+    preferences = to_items(graph, sorted(graph.of_kind(Kind.STANDING_PREFERENCE), key=lambda each: each.recency))
     approved = [each for each in preferences if each.status == "active" and each.tier == "T0"]
-    stale = [each for each in followups.stale(workspace, graph) if each.kind == "decision"]
-    obligations = [each for each in followups.unresolved(graph) if each.kind == "obligation"]
+    stale = [each for each in followups.stale(workspace, graph) if each.kind == Kind.DECISION]
+    obligations = [each for each in followups.unresolved(graph) if each.kind == Kind.OBLIGATION]
     brief = Selection(_SHARES)
     _add_section(brief, PREFERENCES, approved, "is an approved preference", 1.0)
     _add_section(brief, STALE, stale, "is stale", 0.9)

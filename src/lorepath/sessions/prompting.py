@@ -10,6 +10,7 @@ from pathlib import Path
 
 from lorepath.hosts.table import host_named
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.model.packages import RetrievalRecipe
 from lorepath.packages.bearing import as_candidates
@@ -70,7 +71,7 @@ def _objections(graph: Graph, prompt: str) -> list[Hit]:
 
 def host_loads(item: Item, host: str, root: Path) -> bool:
     path, rules = item.source.path, host_named(host).rules
-    if item.kind != "directive" or path is None or not rules.loaded:
+    if item.kind != Kind.DIRECTIVE or path is None or not rules.loaded:
         return False
     if re.fullmatch(f"(?:.*/)?(?:{rules.loaded})", path):
         return True

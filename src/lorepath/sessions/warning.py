@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from lorepath.lessons import matching
 from lorepath.lessons.calls import Call
 from lorepath.lessons.standing import is_stated, lessons_here, likeliest
-from lorepath.model.kinds import kind_of
+from lorepath.model.kinds import Kind, kind_of
 from lorepath.model.nodes import Stored
 from lorepath.packages.selection import Candidate, Selection
 from lorepath.sessions.prompting import host_loads
@@ -13,14 +13,14 @@ from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
 from lorepath.workspace.workspace import Workspace
 
-LESSONS = kind_of("lesson").section
+LESSONS = kind_of(Kind.LESSON).section
 _IN_A_BRIEF = 6
 
 
 def for_brief(workspace: Workspace, graph: Graph, host: str) -> list[Candidate]:
     """The few most likely to recur, less those that a rule file which the host loads states already."""
     likely = likeliest(graph, lessons_here(workspace, graph))
-    rules = graph.of_kind("directive") if likely else []
+    rules = graph.of_kind(Kind.DIRECTIVE) if likely else []
 
     def is_known(lesson: Stored) -> bool:
         stating = to_items(graph, [each for each in rules if is_stated(lesson, [each.node.text])])

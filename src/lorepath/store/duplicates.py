@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.store import catalog, erasure
 from lorepath.store.rows import load, rows_where
@@ -21,7 +22,7 @@ def retire_duplicates(writer: Writer, head: str) -> None:
     writer.log.flush()
     db = writer.db
     family = [key for key, each in catalog.projects(db).items() if head in (key, each.merged_into)]
-    rows = [row for row in erasure.rows_in_scopes(db, family, ("thread", "commit")) if row.ended_at is None]
+    rows = [row for row in erasure.rows_in_scopes(db, family, (Kind.THREAD, Kind.COMMIT)) if row.ended_at is None]
     copies = defaultdict(list)
     for each in erasure.loaded(db, rows):
         if each.node.source and each.node.ref:

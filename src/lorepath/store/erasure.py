@@ -6,6 +6,7 @@ The tables end as a replay of what is left would make them. `Database.scrub` the
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from lorepath.model.events import Erased
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node, Stored
 from lorepath.store import tombstones
 from lorepath.store.database import Transaction, execute_in, query_in
@@ -66,9 +67,9 @@ def with_derived(tx: Transaction, ids: Iterable[str]) -> set[str]:
 
 def has_expired_events(tx: Transaction, sources: Iterable[str]) -> bool:
     """Whether a thread from one of these files has lost events that were not forgotten."""
-    threads = {row.id for row in rows_where(tx, "source", sources, current=True) if row.kind == "thread"}
+    threads = {row.id for row in rows_where(tx, "source", sources, current=True) if row.kind == Kind.THREAD}
     events = [row for row in rows_where(tx, "thread", threads, current=True) if row.step is not None]
-    stubs = {row.id for row in events if row.kind == "erased" and not row.source}
+    stubs = {row.id for row in events if row.kind == Kind.ERASED and not row.source}
     return bool(threads and not events) or bool(stubs - tombstones.buried(tx, stubs))
 
 
@@ -132,9 +133,9 @@ def _keep_places(writer: Writer, events: list[Row]) -> None:
     remaining = {thread for (thread,) in query_in(db, sql, touched)}
     stubs = []
     for row in (each for each in events if each.thread in remaining and each.ended_at is None):
-        node = Node(id=row.id, kind="erased", origin="tool", thread=row.thread, parent=row.parent)
+        node = Node(id=row.id, kind=Kind.ERASED, origin="tool", thread=row.thread, parent=row.parent)
         stubs.append((row.born, node, row.step))
-    old = [row for row in rows_where(db, "thread", touched - remaining) if row.kind == "erased"]
+    old = [row for row in rows_where(db, "thread", touched - remaining) if row.kind == Kind.ERASED]
     if old:
         _remove(writer, old)
     db.execute_many("UPDATE events SET payload = ? WHERE seq = ?", [(encode(node), seq) for seq, node, _ in stubs])

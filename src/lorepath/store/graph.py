@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from lorepath.errors import NotFoundError
 from lorepath.model.ids import could_be_id
 from lorepath.model.items import Item
-from lorepath.model.kinds import memory_of
+from lorepath.model.kinds import Kind, memory_of
 from lorepath.model.nodes import ABANDONED, Edge, Stored
 from lorepath.model.scopes import project_of
 from lorepath.store.database import Transaction, in_chunks, marks, query_in
@@ -52,7 +52,7 @@ class Graph:
         seen = [
             to_stored(row, columns[WIDTH], columns[WIDTH + 1])
             for row, columns in rows
-            if self.view.sees(row) and row.kind != "erased"
+            if self.view.sees(row) and row.kind != Kind.ERASED
         ]
         self._kinds_read.update(each.node.kind for each in seen)
         if self.view.gate is None or not seen:

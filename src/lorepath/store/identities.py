@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Edge, Stored
 from lorepath.model.provenance import artifact, source_key
 from lorepath.store.graph import Graph
@@ -50,7 +51,7 @@ class Identities:
                 given_up.discard(edge.target)  # A file can get an earlier name back.
 
         def rank(each: Stored) -> tuple[bool, bool, bool, str]:
-            bare_name = each.node.implied and each.node.kind == "concept"
+            bare_name = each.node.implied and each.node.kind == Kind.CONCEPT
             return bare_name, each.id in given_up, each.node.implied, each.id
 
         return min(members, key=rank)

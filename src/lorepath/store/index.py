@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from lorepath.model.data import PersonaData
 from lorepath.model.ids import make_id
-from lorepath.model.kinds import LONG, UNSEARCHED, is_lasting, kind_of, memory_of
+from lorepath.model.kinds import LONG, UNSEARCHED, Kind, is_lasting, kind_of, memory_of
 from lorepath.model.nodes import ABANDONED, Node
 from lorepath.model.vocabulary import TIER_WEIGHTS
 from lorepath.store.database import Database, Transaction, in_chunks, marks, query_in
@@ -49,15 +49,15 @@ KIND_CODES = {
     kind: code
     for code, kind in enumerate(
         (
-            "turn",
-            "tool_call",
-            "edit",
-            "observation",
-            "validation",
-            "transition",
-            "decision",
-            "commit",
-            "episode",
+            Kind.TURN,
+            Kind.TOOL_CALL,
+            Kind.EDIT,
+            Kind.OBSERVATION,
+            Kind.VALIDATION,
+            Kind.TRANSITION,
+            Kind.DECISION,
+            Kind.COMMIT,
+            Kind.EPISODE,
         ),
         start=1,
     )
@@ -140,7 +140,7 @@ class IndexWriter:
         first = pending.next
         markers = [*(SPEAKER + term for term in terms(node.speaker or "")), *(FACET + each for each in facets_of(node))]
         markers += [TASK + node.task] if node.task else []
-        group = node.thread if node.memory == "conversation" else node.id if node.kind == "decision" else node.within
+        group = node.thread if node.memory == "conversation" else node.id if node.kind == Kind.DECISION else node.within
         if group is None and len(texts) > 1:
             group = node.id
         flags = (OFF_PATH if row.step == ABANDONED else 0) | (LASTING if is_lasting(row.kind, row.origin) else 0)
@@ -149,7 +149,7 @@ class IndexWriter:
         codes = (KIND_CODES.get(node.kind, 0), TIER_CODES.get(node.tier or "", 0))
         for number, text in enumerate(texts, int(len(texts) > 1)):
             counts = term_counts(text)
-            traits = _traits(text, counts) if node.kind == "turn" else 0
+            traits = _traits(text, counts) if node.kind == Kind.TURN else 0
             pending.columns.append((*keys, row.seq, row.born, counts.total(), *codes, flags | traits, number))
             if markers:
                 counts.update(dict.fromkeys(markers, 1))

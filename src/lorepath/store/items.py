@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lorepath.model.clock import to_datetime
 from lorepath.model.data import INTERNAL, KnowledgeData, ReasoningData
 from lorepath.model.items import Item, MemoryNamespace, Source
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import ABANDONED, Stored
 from lorepath.model.scopes import project_of
 from lorepath.store.graph import Graph
@@ -29,7 +30,7 @@ def successors(graph: Graph, ids: Sequence[str]) -> dict[str, list[Stored]]:
 
 def _settles(stored: Stored) -> bool:
     node = stored.node
-    decided = node.kind == "decision" and node.status not in _NOT_IN_FORCE
+    decided = node.kind == Kind.DECISION and node.status not in _NOT_IN_FORCE
     return decided or any(link.relation == "closes" for link in node.links)
 
 
@@ -51,7 +52,7 @@ def unmarked_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
     items = []
     for stored in nodes:
         node, data, whole = stored.node, ReasoningData.of(stored), wholes.get(stored.node.within or "")
-        status = whole.node.status if whole and node.kind == "passage" else node.status
+        status = whole.node.status if whole and node.kind == Kind.PASSAGE else node.status
         status = "closed" if node.id in closed else "disputed" if node.id in disputed else status
         details = {key: value for key, value in node.data.items() if key not in INTERNAL}
         if newer := replaced.get(node.id) or replaced.get(whole.id if whole else ""):
@@ -67,7 +68,9 @@ def unmarked_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
                 id=node.id,
                 memory=node.memory,
                 kind=node.kind,
-                text=f"{node.text}\nBecause: {data.reason}" if node.kind == "decision" and data.reason else node.text,
+                text=f"{node.text}\nBecause: {data.reason}"
+                if node.kind == Kind.DECISION and data.reason
+                else node.text,
                 title=node.title,
                 status=status,
                 stale=aged,

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import ABANDONED
 from lorepath.model.thread_tree import MERGED, effective_parents, live_path, merged_into
 from lorepath.store import threads
@@ -41,7 +42,7 @@ class LivePaths:
             return previous.step
         if previous and previous.thread:
             self.unsettle([previous.thread, row.thread])
-        may_be_merge = row.kind == "transition" and row.edges > 0
+        may_be_merge = row.kind == Kind.TRANSITION and row.edges > 0
         may_be_missing_parent = thread.tangled and row.source  # What a program writes live has a new id.
         if thread.length == 0:
             thread.tangled = int(row.parent is not None)
@@ -82,7 +83,7 @@ class LivePaths:
         links = threads.own_links(self._db, [(row.id, row.parent) for row in rows])
         parents = effective_parents(links)
         path = live_path(parents, thread.head)
-        merges = threads.merges(self._db, (row.id for row in rows if row.kind == "transition" and row.edges))
+        merges = threads.merges(self._db, (row.id for row in rows if row.kind == Kind.TRANSITION and row.edges))
         steps = dict.fromkeys(merged_into(path, parents, merges), MERGED)
         steps.update((event, step) for step, event in enumerate(path))
         moved = [(row, step) for row in rows if (step := steps.get(row.id, ABANDONED)) != row.step]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lorepath.model.kinds import EVENT_KINDS
+from lorepath.model.kinds import EVENT_KINDS, Kind
 from lorepath.model.nodes import ABANDONED, Stored
 from lorepath.model.thread_tree import effective_parents
 from lorepath.store.database import Transaction, marks, query_in
@@ -132,7 +132,7 @@ def shapes(tx: Transaction, threads: Iterable[str]) -> dict[str, Counter[str]]:
     for thread, kind, origin, count in query_in(
         tx, f"SELECT thread, kind, origin, count(*) {events_of} GROUP BY thread, kind, origin", listed
     ):
-        counts[thread]["prompt" if (kind, origin) == ("turn", "human") else kind] += count
+        counts[thread]["prompt" if (kind, origin) == (Kind.TURN, "human") else kind] += count
     for (thread,) in query_in(tx, f"SELECT thread {events_of} GROUP BY thread, parent HAVING count(*) > 1", listed):
         counts[thread]["branch_point"] += 1
     return counts

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from itertools import chain
 
 from lorepath.model.data import Data
-from lorepath.model.kinds import REMADE, kind_of
+from lorepath.model.kinds import REMADE, Kind, kind_of
 from lorepath.model.nodes import Node
 from lorepath.model.provenance import source_key
 from lorepath.store.database import Transaction, query_in
@@ -22,12 +22,12 @@ def mark(salt: str, key: str) -> str:
 def wording_of(node: Node) -> str | None:
     """What a file said, whatever its name: a document's words, or a message's words with its time or its place."""
     if node.origin != "document":
-        said = node.ref if node.kind == "thread" else node.text
+        said = node.ref if node.kind == Kind.THREAD else node.text
         if not (node.source and said):
             return None
         if node.occurred_at is not None:
             return f"{node.occurred_at}:{said}"
-        return None if node.kind == "thread" else f"{node.ref or node.start_line}:{said}"
+        return None if node.kind == Kind.THREAD else f"{node.ref or node.start_line}:{said}"
     words = node.text.split()
     if len(words) < _TELLING_WORDS:
         words += f"{node.title or ''} {Data.of(node).reason or ''}".split()
@@ -41,7 +41,7 @@ def is_same_everywhere(node: Node) -> bool:
 
 def wording_keys(node: Node, scopes: Iterable[str]) -> set[str]:
     wording = wording_of(node)
-    places = (*scopes, "*") if is_same_everywhere(node) and node.kind != "thread" else scopes
+    places = (*scopes, "*") if is_same_everywhere(node) and node.kind != Kind.THREAD else scopes
     return {f"{each}:{wording}" for each in places} if wording else set()
 
 
@@ -56,7 +56,7 @@ def revision_key(node: Node) -> str:
 
 def grounds_of(node: Node) -> list[str]:
     """The nodes with which this one is forgotten."""
-    relation = "cites" if node.kind == "package" else "derived_from"
+    relation = "cites" if node.kind == Kind.PACKAGE else "derived_from"
     origins = [link.target for link in node.links if link.relation == relation]
     return [each for each in (node.thread, node.within, *origins) if each]
 
@@ -64,7 +64,7 @@ def grounds_of(node: Node) -> list[str]:
 def keys_of(node: Node, related: RelatedScopes) -> list[str]:
     """Every key whose mark keeps this node out."""
     revision = revision_key(node) if is_remade(node) else None
-    wordings = () if node.kind == "thread" else wording_keys(node, related.of(node))
+    wordings = () if node.kind == Kind.THREAD else wording_keys(node, related.of(node))
     files = [source_key(each, node.path) for each in related.same_checkout] if node.source and node.path else ()
     return [key for key in (node.id, node.source, revision, *wordings, *files, *grounds_of(node)) if key]
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lorepath.model.data import Data, ReasoningData
 from lorepath.model.events import Event, Payload, Placed, Retired
-from lorepath.model.kinds import BOOKKEEPING, is_lasting, kind_of
+from lorepath.model.kinds import BOOKKEEPING, Kind, is_lasting, kind_of
 from lorepath.model.nodes import Node, stub_of
 from lorepath.store import tombstones
 from lorepath.store.log import Log
@@ -121,7 +121,7 @@ class Writer:
         # One that is stored all the same was spared, as when another project's copy of it was forgotten whole.
         stored = self.current(each.id for each in events if each.id not in kept)
         for each in events:  # A newer reader may have found an event before it, which must not pass for a branch.
-            if (stub := stored.get(each.id)) and stub.kind == "erased" and stub.parent != each.parent:
+            if (stub := stored.get(each.id)) and stub.kind == Kind.ERASED and stub.parent != each.parent:
                 self.log.append([self._event(scope, replace(stub, parent=each.parent), None)])
         return [each if each.id in kept else stored.get(each.id) or stub_of(each) for each in events]
 
@@ -161,7 +161,7 @@ class Writer:
         stored = load(self.db, [row])[0].node
         if stored.reviewed:
             return True
-        if stored.kind == "erased" or (stored.inherited and not node.inherited):
+        if stored.kind == Kind.ERASED or (stored.inherited and not node.inherited):
             return False
         return stored.thread != node.thread or (node.inherited and not stored.inherited)
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from lorepath.ingest.guidance import guidance_of
 from lorepath.model.data import ReasoningData
-from lorepath.model.kinds import RULE, kind_of
+from lorepath.model.kinds import RULE, Kind, kind_of
 from lorepath.model.nodes import Stored
 from lorepath.readers import git, git_removals
 from lorepath.reasoning import followups
@@ -50,7 +50,7 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
     branch = None if since is None else Branch(changes_since(root, since))
     with guidance_of(workspace) as (files, skipped), files.read() as shared, workspace.read() as own:
         sync, notices = Sync(workspace, own), [f"Not checked: {each}." for each in skipped]
-        records = {key_of(each.node): each for each in shared.of_kind("decision") if not is_unclaimed(each.node)}
+        records = {key_of(each.node): each for each in shared.of_kind(Kind.DECISION) if not is_unclaimed(each.node)}
         staleness, references = Staleness(files, shared, more=sync.confirmations), DeadReferences(files, shared)
         dead = [each for each in references.everywhere(staleness.confirmations) if not branch or branch.killed(each)]
         counts = partial(_counts, branch, staleness, lambda stored: stored.node.path)
@@ -66,7 +66,7 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
         items = _merged(own, in_files, in_store, {records[key].id: key for key in recorded if key in records})
         if waiting := len(sync.report.added + sync.report.updated + sync.report.confirmations):
             notices.append(f"`lorepath decision sync` has {waiting} to write. Until then, other clones may disagree.")
-        if any(ReasoningData.of(each).presumed for each in shared.of_kind("evidence")):
+        if any(ReasoningData.of(each).presumed for each in shared.of_kind(Kind.EVIDENCE)):
             remedy = _FETCH if git_removals.is_shallow(root) else "Clone it without --filter."
             notices.append(f"This clone lacks the history to check evidence that has no fingerprint. {remedy}")
         unsure = references.unexplained or checkout_for(files, shared, root).moves.lacked_history
@@ -77,7 +77,7 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
         if workspace.folder.is_repository and (refusal := git.refusal(root)):
             notices.append(f"The history was not checked: {refusal}.")
         rules = sum(count.nodes for kind, count in shared.tallies().items() if kind_of(kind).has(RULE))
-        decisions = len(shared.of_kind("decision")) + len(recorded - records.keys())
+        decisions = len(shared.of_kind(Kind.DECISION)) + len(recorded - records.keys())
     return CheckReport(ok=not items, items=items, decisions=decisions, rules=rules, notices=notices)
 
 
@@ -86,7 +86,7 @@ def _counts(
 ) -> bool:
     """A decision answers for its parts, and a found one for nothing, even through what rests on it."""
     chain = (stored, *(staleness.nodes[each] for each in cause.path))
-    if stored.node.kind != "decision" or any(is_unclaimed(each.node) for each in chain):
+    if stored.node.kind != Kind.DECISION or any(is_unclaimed(each.node) for each in chain):
         return False
     return branch is None or branch.caused(cause, file_of(stored))
 
@@ -96,7 +96,7 @@ def _recorded(own: Graph, shared: Graph, records: dict[str, Stored], sync: Sync)
     statuses = (each.status for each in unmarked_items(shared, list(records.values())))
     overtaken = {key for key, status in zip(records, statuses, strict=True) if status in WITHDRAWN}
     overtaken |= {key for key, path in sync.paths.items() if path in sync.report.edited}
-    found = (each.node for each in own.of_kind("decision"))
+    found = (each.node for each in own.of_kind(Kind.DECISION))
     return {each.id for each in found if not (is_unclaimed(each) or each.origin == "document")} - overtaken
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from msgspec import Struct
 
 from lorepath.errors import LorepathError, ModelError
-from lorepath.model.kinds import memory_of
+from lorepath.model.kinds import Kind, memory_of
 from lorepath.model.reports import Progress
 from lorepath.model.vocabulary import MEMORIES
 from lorepath.search import embedding
@@ -33,7 +33,7 @@ _BATCH = 16
 _WORKERS = min(os.cpu_count() or 1, 8)
 _SLICE_SECONDS = 3.0
 _PAUSE_SECONDS = 10.0
-_AFTER_CONCLUSIONS = {"turn": 2, "commit": 2, "plan": 3, "section": 4, "transition": 5}
+_AFTER_CONCLUSIONS = {Kind.TURN: 2, Kind.COMMIT: 2, Kind.PLAN: 3, Kind.SECTION: 4, Kind.TRANSITION: 5}
 
 
 class SemanticStatus(Struct, frozen=True, kw_only=True):
@@ -184,4 +184,4 @@ def _urgency(node: vectors.Lacking) -> tuple[int, int]:
     """Decisions and rules; conclusions and facts; prompts and commits; plans; documents. Within each, the latest."""
     if memory_of(node.kind) in ("reasoning", "persona"):
         return 0, -node.seq
-    return 1 if (node.kind, node.origin) == ("turn", "agent") else _AFTER_CONCLUSIONS.get(node.kind, 1), -node.seq
+    return 1 if (node.kind, node.origin) == (Kind.TURN, "agent") else _AFTER_CONCLUSIONS.get(node.kind, 1), -node.seq

@@ -12,6 +12,7 @@ from lorepath.derive.loop import DERIVED_NOTES
 from lorepath.errors import InputError, PolicyError, ReadError
 from lorepath.model import events
 from lorepath.model.events import Event, Placed, ProjectChanged, Retired, Switched
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.model.scopes import project_of
 from lorepath.projects import identity
@@ -98,7 +99,7 @@ class _Import:
         unseen = [each for each in batch if not self._is_in_log(each)]
         fresh = self._not_held(self._not_forgotten(unseen))
         for event in fresh:
-            if isinstance(event.payload, Node) and event.payload.kind != "erased":
+            if isinstance(event.payload, Node) and event.payload.kind != Kind.ERASED:
                 self._require_allowed(event.scope, event.payload)
                 self._writer.grown.add((event.scope, event.payload.memory))
         self._writer.log.append([replace(each, payload=self._fitted(each.payload)) for each in fresh])
@@ -151,7 +152,9 @@ class _Import:
         present = {row.id for row in rows}
 
         def is_held(node: Node) -> bool:
-            return node.id in present if node.kind == "erased" else (node.id, node.checkout, node.revision) in revisions
+            return (
+                node.id in present if node.kind == Kind.ERASED else (node.id, node.checkout, node.revision) in revisions
+            )
 
         return [each for each in batch if not (isinstance(each.payload, Node) and is_held(each.payload))]
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from lorepath.blueprint.values import PROFILES, Blueprint
 from lorepath.errors import PolicyError
-from lorepath.model.kinds import kinds_with
+from lorepath.model.kinds import Kind, kinds_with
 from lorepath.model.nodes import Node
 from lorepath.upkeep.synthetic import Synthetic
 from lorepath.workspace.workspace import Workspace
@@ -22,9 +22,9 @@ _PAGES_SAMPLED = 300
 USUAL_NODES = 20_000
 _TARGETS = ("p50_read_ms", "p95_read_ms", "p50_write_ms", "p95_write_ms", "p95_neighborhood_ms")
 _SAMPLED = {
-    "reasoning": ("decision",),
-    "conversation": ("thread",),
-    "knowledge": ("module", "artifact", "section", "fact"),
+    "reasoning": (Kind.DECISION,),
+    "conversation": (Kind.THREAD,),
+    "knowledge": (Kind.MODULE, Kind.ARTIFACT, Kind.SECTION, Kind.FACT),
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from lorepath.model.events import Payload, Placed, ProjectChanged
+from lorepath.model.kinds import DIGEST, kinds_with
 from lorepath.model.nodes import Node
 from lorepath.retention.scrubbing import ask_for_scrub
 from lorepath.store import audit, log
@@ -21,7 +22,7 @@ from lorepath.text.assigned_secrets import looks_generated
 _TELLING = 8
 _RUN = re.compile(rf"[A-Za-z0-9]{{{_TELLING},}}")
 _ID_OR_REVISION = re.compile(r"[0-9a-f]{14}|[0-9a-f]{16}")
-_MADE_FROM_OTHERS = ("thread", "episode", "summary", "package")
+_MADE_FROM_OTHERS = kinds_with(DIGEST)
 
 
 class Redactor:

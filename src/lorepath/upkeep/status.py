@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lorepath.lessons.warned import Warnings, warnings_given
 from lorepath.model.clock import to_datetime
-from lorepath.model.kinds import memory_of
+from lorepath.model.kinds import Kind, memory_of
 from lorepath.model.vocabulary import MEMORIES
 from lorepath.projects import identity
 from lorepath.store import catalog, schema
@@ -55,7 +55,7 @@ def status(workspace: Workspace, all_projects: bool) -> Status:
     with workspace.read(all_projects=all_projects) as graph:
         here = workspace.here
         aliases = list(workspace.client.own(catalog.aliases(graph, here.family)))
-        kinds = {kind: tally.nodes for kind, tally in graph.tallies().items() if tally.nodes and kind != "erased"}
+        kinds = {kind: tally.nodes for kind, tally in graph.tallies().items() if tally.nodes and kind != Kind.ERASED}
         return Status(
             store=workspace.store.location,
             format=schema.format_of(graph),

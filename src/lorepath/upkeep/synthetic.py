@@ -7,14 +7,25 @@ from itertools import accumulate, count, islice, product
 from msgspec.structs import replace
 
 from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Link, Node
 from lorepath.workspace.workspace import Workspace
 
 _VOCABULARY = 40_000
 _BATCH = 10_000
-_PARTS = (("question", "answers"), ("assumption", "assumes"), ("alternative", "rejects"), ("alternative", "rejects"))
+_PARTS = (
+    (Kind.QUESTION, "answers"),
+    (Kind.ASSUMPTION, "assumes"),
+    (Kind.ALTERNATIVE, "rejects"),
+    (Kind.ALTERNATIVE, "rejects"),
+)
 _EVENTS_PER_THREAD = 200
-_EXCHANGE = (("turn", "human"), *[("tool_call", "agent")] * 3, ("turn", "agent"), *[("tool_call", "agent")] * 3)
+_EXCHANGE = (
+    (Kind.TURN, "human"),
+    *[(Kind.TOOL_CALL, "agent")] * 3,
+    (Kind.TURN, "agent"),
+    *[(Kind.TOOL_CALL, "agent")] * 3,
+)
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
 
 
@@ -52,7 +63,7 @@ class Synthetic:
                 links.append(Link("depends_on", make_id("decision", self.random.randrange(number))))
             yield Node(
                 id=own,
-                kind="decision",
+                kind=Kind.DECISION,
                 origin="human",
                 title=self.text(5),
                 text=self.text(20),
@@ -66,13 +77,13 @@ class Synthetic:
         for number in count():
             used = {int(number * self.random.random() ** 2) for _ in range(2)} if number else set()
             links = tuple(Link("uses", make_id("module", each)) for each in sorted(used))
-            yield Node(id=make_id("module", number), kind="module", origin="tool", text=self.text(14), links=links)
+            yield Node(id=make_id("module", number), kind=Kind.MODULE, origin="tool", text=self.text(14), links=links)
 
     def _rules(self) -> Iterator[Node]:
         for number in count():
             yield Node(
                 id=make_id("rule", number),
-                kind="directive",
+                kind=Kind.DIRECTIVE,
                 origin="document",
                 text=self.text(14),
                 tier="T0",
@@ -83,7 +94,7 @@ class Synthetic:
         """One long thread, then ordinary ones. One event in four is a turn."""
         for number in count():
             thread, parent = make_id("thread", number), None
-            yield Node(id=thread, kind="thread", origin="tool", thread=thread)
+            yield Node(id=thread, kind=Kind.THREAD, origin="tool", thread=thread)
             for step in range(_EVENTS_PER_THREAD if number else longest):
                 kind, origin = _EXCHANGE[step % len(_EXCHANGE)]
                 own = make_id(thread, step)
@@ -91,7 +102,7 @@ class Synthetic:
                     id=own,
                     kind=kind,
                     origin=origin,
-                    text=self.text(14 if kind == "turn" else 4),
+                    text=self.text(14 if kind == Kind.TURN else 4),
                     thread=thread,
                     parent=parent,
                 )

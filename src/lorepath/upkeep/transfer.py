@@ -10,6 +10,7 @@ from typing import IO
 
 from lorepath.errors import InputError, StoreError
 from lorepath.model.events import Event, Payload, Placed, Retired
+from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node, Stored
 from lorepath.model.scopes import project_of
 from lorepath.store import catalog, log
@@ -114,7 +115,7 @@ def _named_only_by(withheld: set[str], events: Iterator[Event]) -> set[str]:
 
 
 def _reveals(payload: Payload, withheld: set[str]) -> bool:
-    if isinstance(payload, Node) and payload.kind == "package" and not withheld.isdisjoint(grounds_of(payload)):
+    if isinstance(payload, Node) and payload.kind == Kind.PACKAGE and not withheld.isdisjoint(grounds_of(payload)):
         return True
     return isinstance(payload, Node | Placed | Retired) and payload.id in withheld
 
@@ -125,7 +126,7 @@ def _withheld(workspace: Workspace, graph: Graph, page: list[Event]) -> set[str]
     nodes = [
         Stored(each.payload, each.seq, each.scope, each.owner, each.recorded_at, None, False)
         for each in page
-        if isinstance(each.payload, Node) and each.payload.kind != "erased"
+        if isinstance(each.payload, Node) and each.payload.kind != Kind.ERASED
     ]
     blueprints = {
         scope: workspace.blueprints.layers_of(project_of(scope)).project for scope in {each.scope for each in nodes}

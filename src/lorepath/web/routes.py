@@ -8,6 +8,7 @@ import msgspec
 from lorepath.errors import InputError
 from lorepath.memory import Memory
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.marks import marks_of
 
 Arguments = Mapping[str, str]
@@ -86,14 +87,14 @@ def decisions(memory: Memory, given: Arguments) -> object:
     offset = _number(given, "offset", 0)
     listed = memory.decisions.list(limit=PAGE, offset=offset)
     # Slight and dismissed decisions are stored but not listed, so a short page is the last.
-    total = memory.status().kinds.get("decision", 0) if len(listed) == PAGE else offset + len(listed)
+    total = memory.status().kinds.get(Kind.DECISION, 0) if len(listed) == PAGE else offset + len(listed)
     return _page(listed, total)
 
 
 @_route(READS)
 def threads(memory: Memory, given: Arguments) -> object:
     listed = memory.threads.list(limit=PAGE, offset=_number(given, "offset", 0))
-    return _page(listed, memory.status().kinds.get("thread", 0))
+    return _page(listed, memory.status().kinds.get(Kind.THREAD, 0))
 
 
 @_route(READS)
@@ -119,7 +120,7 @@ def thread(memory: Memory, given: Arguments) -> object:
 def graph(memory: Memory, given: Arguments) -> object:
     if node := given.get("node"):
         return memory.graph.neighbors(node, depth=1, limit=_NEIGHBOURS)
-    return memory.graph.query(kinds=given.get("kind") or "artifact", limit=2 * PAGE)
+    return memory.graph.query(kinds=given.get("kind") or Kind.ARTIFACT, limit=2 * PAGE)
 
 
 @_route(READS)

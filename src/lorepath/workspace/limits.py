@@ -7,7 +7,7 @@ from msgspec import Struct
 from lorepath.blueprint.layers import Layers
 from lorepath.blueprint.values import PROFILES, Blueprint
 from lorepath.errors import LimitError
-from lorepath.model.kinds import memory_of
+from lorepath.model.kinds import Kind, memory_of
 from lorepath.model.scopes import project_of
 from lorepath.store.graph import Tally
 from lorepath.workspace.blueprints import BlueprintsInForce
@@ -33,7 +33,7 @@ class Usage(Struct, frozen=True, kw_only=True):
 def usage(blueprint: Blueprint, tallies: Mapping[str, Tally]) -> Iterator[Usage]:
     totals = dict.fromkeys(PROFILES, Tally())
     for kind, tally in tallies.items():
-        if kind != "erased":
+        if kind != Kind.ERASED:
             totals[memory_of(kind)] = totals[memory_of(kind)].plus(tally)
     for memory, total in totals.items():
         profile = blueprint.profile(memory)

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from lorepath.model.clock import to_millis
+from lorepath.model.kinds import Kind
 from lorepath.model.records import Checkpoint, EventRecord, Origin, Skip, ThreadRecord, TranscriptRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_text
@@ -86,7 +87,7 @@ class _ChatParser(Parser):
                 thread=prefix,
                 key=key,
                 parent=parent,
-                kind="turn",
+                kind=Kind.TURN,
                 origin=origin,
                 text=text,
                 ref=ref,

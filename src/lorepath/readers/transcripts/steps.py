@@ -3,6 +3,7 @@
 import hashlib
 from typing import Any, NamedTuple
 
+from lorepath.model.kinds import Kind
 from lorepath.model.records import Origin
 from lorepath.readers.loose import as_dicts, as_text
 from lorepath.readers.transcripts.tools import Call, Outcome
@@ -111,20 +112,20 @@ def said(kind: str, origin: Origin, text: str, **data: object) -> list[Step]:
 
 
 def called(call: Call) -> Step:
-    return Step("tool_call", "agent", call.text, call.data)
+    return Step(Kind.TOOL_CALL, "agent", call.text, call.data)
 
 
 def resulted(result: Outcome | None) -> list[Step]:
     if result is None:
         return []
-    return [Step(result.kind, "agent" if result.kind == "plan" else "tool", result.text, result.data)]
+    return [Step(result.kind, "agent" if result.kind == Kind.PLAN else "tool", result.text, result.data)]
 
 
 def rejected(call: Call | None, reason: str) -> Step:
     if call:
         call.settle("refused")
     data = {"tool": call.name, "call": call.text} | call.reference if call else {}
-    return Step("rejection", "human", prose(reason), data)
+    return Step(Kind.REJECTION, "human", prose(reason), data)
 
 
 def answered(question: dict[str, Any], answer: str) -> list[Step]:
@@ -133,7 +134,7 @@ def answered(question: dict[str, Any], answer: str) -> list[Step]:
         {"text": as_text(option, "label"), "description": as_text(option, "description")}
         for option in as_dicts(question, "options")
     ]
-    return said("answer", "human", answer, question=as_text(question, "question"), options=options)
+    return said(Kind.ANSWER, "human", answer, question=as_text(question, "question"), options=options)
 
 
 def digest(*parts: object) -> str:

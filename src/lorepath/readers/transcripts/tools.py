@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
+from lorepath.model.kinds import Kind
 from lorepath.readers.transcripts.error_lines import shows_failure, telling_lines
 from lorepath.readers.transcripts.shell import HERE_DOCUMENT, without_bulk
 from lorepath.text.frame import without_own_output
@@ -175,19 +176,19 @@ def outcome(call: Call, output: str, *, failed: bool, exit_status: object = None
         call.settle("failed")
         text = _error_text(re.sub(r"</?tool_use_error>", "", output)) or call.command
         data = {"tool": call.name, "failed": True} | details | ({"inferred": True} if inferred else {})
-        return Outcome("observation", f"{call.name} failed: {text}", data)
+        return Outcome(Kind.OBSERVATION, f"{call.name} failed: {text}", data)
     return edit_by(call)
 
 
 def edit_by(call: Call) -> Outcome | None:
-    return Outcome("edit", "Edited " + ", ".join(call.paths), {"paths": list(call.paths)}) if call.edits else None
+    return Outcome(Kind.EDIT, "Edited " + ", ".join(call.paths), {"paths": list(call.paths)}) if call.edits else None
 
 
 def todo_list(items: Iterable[tuple[str, str]]) -> Outcome:
     """A whole to-do list, from pairs of text and status, as a `plan` event."""
     marks = {"completed": "x", "done": "x", "in_progress": "~", "cancelled": "-", "deleted": "-"}
     text = "\n".join(f"[{marks.get(status, ' ')}] {' '.join(text.split())}" for text, status in items)
-    return Outcome("plan", text, {"form": "todos"})
+    return Outcome(Kind.PLAN, text, {"form": "todos"})
 
 
 def relative_path(path: str, cwd: str | None) -> str:
@@ -236,7 +237,7 @@ def _validation(call: Call, output: str, details: dict[str, Any], *, failed: boo
         told = (line for line in _error_text(output).splitlines() if line.strip("= \t") != detail)
         detail = "\n".join(filter(None, (detail, *told)))
     text = f"Tests {'passed' if passed else 'failed'}: {clip(call.command, _TEST_COMMAND_CHARS)}\n{detail}"
-    return Outcome("validation", text.strip(), {"passed": passed, "failed": failed} | details)
+    return Outcome(Kind.VALIDATION, text.strip(), {"passed": passed, "failed": failed} | details)
 
 
 def _shows_failure(line: str) -> bool:

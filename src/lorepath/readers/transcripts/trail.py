@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
+from lorepath.model.kinds import RESULT, kinds_with
 from lorepath.model.records import EventRecord, Skip, ThreadRecord
 from lorepath.readers.transcripts.steps import Step
 
 # A result can change its kind, as when an edit is refused on review, and must then revise the same event.
-_RESULTS = ("edit", "validation", "observation", "rejection")
+_RESULTS = kinds_with(RESULT)
 _TYPE_NAME_CHARS = 40
 
 

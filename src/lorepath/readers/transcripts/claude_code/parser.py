@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from lorepath.model.clock import to_millis
+from lorepath.model.kinds import MESSAGE, Kind, has_trait
 from lorepath.model.records import EventRecord, ThreadRecord
 from lorepath.readers.claude_order import ParentsFirst, parent_of
 from lorepath.readers.jsonl import Line
@@ -121,7 +122,7 @@ class ClaudeParser(Parser):
             turn = tree.join_turn(thread, after)
             self._emit(line, thread, turn, steps)
             # A local command does not settle a rewind: the prompt after it does.
-            after = after if steps[-1].kind == "command" else turn
+            after = after if steps[-1].kind == Kind.COMMAND else turn
         if not name:
             self._state.session = as_text(record, "sessionId")
         if uuid:
@@ -131,7 +132,7 @@ class ClaudeParser(Parser):
 
     def _is_stub(self, record: dict[str, Any], steps: list[Step]) -> bool:
         """Whether it is a local command hung on an old caveat record, which the host writes only once."""
-        if not steps or steps[-1].kind != "command" or record.get("type") != "user":
+        if not steps or steps[-1].kind != Kind.COMMAND or record.get("type") != "user":
             return False
         follows = parent_of(record) == next(reversed(self._tree.records), None)
         return not follows and not _opens_turn(record, steps[-1])
@@ -203,8 +204,8 @@ class ClaudeParser(Parser):
                 steps += claude_steps.result_steps(block, record.get("toolUseResult"), pending, subagent=subagent)
             return steps + claude_steps.interruptions(texts(content)) if len(content) > 1 else steps
         steps = claude_steps.user_steps(record, content, subagent=subagent)
-        if steps and not subagent and steps[-1].kind in ("turn", "command"):
-            if steps[-1].kind == "turn":
+        if steps and not subagent and has_trait(steps[-1].kind, MESSAGE):
+            if steps[-1].kind == Kind.TURN:
                 self._calls.clear()
                 if state.overtaken:
                     steps[-1].data["mid_turn"] = True
@@ -291,9 +292,9 @@ def _session_of(record: dict[str, Any]) -> str:
 def _opens_turn(record: dict[str, Any], step: Step) -> bool:
     if record.get("type") != "user" or step.origin != "human":
         return False
-    if step.kind == "command":
+    if step.kind == Kind.COMMAND:
         return claude_steps.starts_work(at(record, "message", "content"))
-    return step.kind == "turn"
+    return step.kind == Kind.TURN
 
 
 def _is_warmup(first: dict[str, Any]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from lorepath.model.kinds import Kind
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts.steps import (
     IMAGE_ONLY,
@@ -57,7 +58,7 @@ def user_steps(record: dict[str, Any], content: object, *, subagent: bool) -> li
     steps = interruptions(parts)
     text = "\n".join(part for part in parts if not part.startswith(_INTERRUPTED) and not _HOST_TEXT.match(part))
     if subagent:
-        return steps + said("turn", "agent", text)
+        return steps + said(Kind.TURN, "agent", text)
     if as_text(record, "origin", "kind") not in ("", "human") or record.get("promptSource") == "system":
         return steps
     if text.startswith((*_COMMAND, "<bash-input>")):
@@ -72,7 +73,7 @@ def user_steps(record: dict[str, Any], content: object, *, subagent: bool) -> li
         # Approving a plan with a fresh context opens a session with the agent's plan as its prompt.
         "stock": "planContent" in record,
     }
-    return steps + said("turn", "human", text, **{name: True for name, holds in marks.items() if holds})
+    return steps + said(Kind.TURN, "human", text, **{name: True for name, holds in marks.items() if holds})
 
 
 def queued_steps(record: dict[str, Any], *, subagent: bool) -> list[Step]:
@@ -86,9 +87,9 @@ def queued_steps(record: dict[str, Any], *, subagent: bool) -> list[Step]:
 
 def command_steps(text: str) -> list[Step]:
     if text.startswith("<bash-input>"):
-        return said("command", "human", "!" + element(text, "bash-input"))
+        return said(Kind.COMMAND, "human", "!" + element(text, "bash-input"))
     if text.startswith(_COMMAND) and (name := element(text, "command-name")):
-        return said("command", "human", f"/{name.removeprefix('/')} {element(text, 'command-args')}")
+        return said(Kind.COMMAND, "human", f"/{name.removeprefix('/')} {element(text, 'command-args')}")
     return []
 
 
@@ -99,19 +100,19 @@ def starts_work(content: object) -> bool:
 
 def interruptions(parts: list[str]) -> list[Step]:
     marked = any(part.startswith(_INTERRUPTED) for part in parts)
-    return [Step("interruption", "human", "", {})] if marked else []
+    return [Step(Kind.INTERRUPTION, "human", "", {})] if marked else []
 
 
 def reply_steps(record: dict[str, Any], text: str) -> list[Step]:
     if record.get("isApiErrorMessage") is True or text in _NO_REPLY:
         return []
-    return said("turn", "agent", text)
+    return said(Kind.TURN, "agent", text)
 
 
 def plan_steps(name: str, arguments: object) -> list[Step]:
     """The plan that a call states."""
     if name in _PLAN_TOOLS:
-        return said("plan", "agent", as_text(arguments, "plan"), form="plan")
+        return said(Kind.PLAN, "agent", as_text(arguments, "plan"), form="plan")
     if name == "TodoWrite" and isinstance(at(arguments, "todos"), list):
         todos = as_dicts(arguments, "todos")
         return resulted(todo_list((as_text(todo, "content"), as_text(todo, "status")) for todo in todos))
@@ -159,7 +160,7 @@ def _compaction(text: str) -> Step:
         _, marked, summary = text.partition("\nSummary:")
         text = summary if marked else text.partition("\n")[2]
     summary = _AFTER_SUMMARY.split(text, maxsplit=1)[0]
-    return Step("transition", "tool", prose(summary), {"change": "compaction"})
+    return Step(Kind.TRANSITION, "tool", prose(summary), {"change": "compaction"})
 
 
 def _reason(output: str) -> str:
@@ -177,7 +178,7 @@ def _approval(arguments: object, details: object) -> list[Step]:
     """The approval, after the plan itself where the person edited it or the call did not carry it."""
     plan = as_text(details, "plan")
     changed = plan.strip() != as_text(arguments, "plan").strip()
-    return [*said("plan", "agent", plan if changed else "", form="plan"), Step("approval", "human", "", {})]
+    return [*said(Kind.PLAN, "agent", plan if changed else "", form="plan"), Step(Kind.APPROVAL, "human", "", {})]
 
 
 def _answers(arguments: object, details: object) -> list[Step]:
@@ -196,4 +197,4 @@ def _task(arguments: object, details: object, output: str) -> list[Step]:
     subject, status = as_text(arguments, "subject"), as_text(arguments, "status")
     if not isinstance(task, str | int) or not (subject or status) or at(details, "success") is False:
         return []
-    return said("plan", "agent", todo_list([(subject, status)]).text, form="task", task=str(task))
+    return said(Kind.PLAN, "agent", todo_list([(subject, status)]).text, form="task", task=str(task))

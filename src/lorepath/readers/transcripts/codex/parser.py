@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from lorepath.model.clock import to_millis
+from lorepath.model.kinds import Kind
 from lorepath.model.records import EventRecord, ThreadRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dict, as_text, at
@@ -174,7 +175,7 @@ class CodexParser(Parser):
             self.finish()
             # A subagent is stopped by its parent, not by a person.
             if kind == "turn_aborted" and event.get("reason") not in _HOST_ABORTS and not self._rollout.subagent:
-                self._emit(line, [Step("interruption", "human", "", {})])
+                self._emit(line, [Step(Kind.INTERRUPTION, "human", "", {})])
             state.turn_open = state.turn_named = state.prompted = False
             self._calls.clear()
         elif kind == "thread_rolled_back":
@@ -209,7 +210,7 @@ class CodexParser(Parser):
             self._message(line, item)
         elif kind == "agent_message":
             if self._rollout.subagent:
-                self._emit(line, said("turn", "agent", "\n".join(texts(item.get("content")))))
+                self._emit(line, said(Kind.TURN, "agent", "\n".join(texts(item.get("content")))))
         elif kind not in _SCAFFOLDING:
             self.unknown(kind, line)
 
@@ -236,17 +237,17 @@ class CodexParser(Parser):
         if item.get("role") == "assistant":
             text = "\n".join(texts(content))
             plan = element(text, "proposed_plan") if "</proposed_plan>" in text else ""
-            self._emit(line, said("turn", "agent", without_element(text, "proposed_plan")))
+            self._emit(line, said(Kind.TURN, "agent", without_element(text, "proposed_plan")))
             self._emit(line, self._plan(plan))
         elif item.get("role") == "user":
             for text in texts(content):
                 self._rollout.cwd = self._rollout.cwd or codex_steps.stated_folder(text)
-                self._emit(line, said("command", "human", codex_steps.shell_escape(text)))
+                self._emit(line, said(Kind.COMMAND, "human", codex_steps.shell_escape(text)))
             if not self._state.echoes and (text := codex_steps.unconfirmed_text(content)):
                 self._unconfirmed.append((line, text))
 
     def _plan(self, text: str) -> list[Step]:
-        steps = said("plan", "agent", text, form="plan")
+        steps = said(Kind.PLAN, "agent", text, form="plan")
         if steps:
             self.finish()
             if (mark := digest(steps[0].text)) == self._state.plan:
@@ -266,11 +267,11 @@ class CodexParser(Parser):
             self._enter(digest(rollout.author, counted_key(self.position.head), text))
         approves = text == _PLAN_APPROVED and bool(state.plan)
         marks = {"scripted": rollout.scripted, "mid_turn": state.prompted, "stock": text == _PLAN_APPROVED}
-        steps = [Step("turn", "human", text, {name: True for name, holds in marks.items() if holds})]
+        steps = [Step(Kind.TURN, "human", text, {name: True for name, holds in marks.items() if holds})]
         if rollout.subagent:
-            steps = [Step("turn", "agent", text, {})]
+            steps = [Step(Kind.TURN, "agent", text, {})]
         elif approves:
-            steps.append(Step("approval", "human", "", {}))
+            steps.append(Step(Kind.APPROVAL, "human", "", {}))
         self.position.starts.append(self.position.head)
         state.prompted, state.plan = state.turn_open, ""
         self._emit(line, steps)
@@ -286,7 +287,7 @@ class CodexParser(Parser):
             kept = max(len(position.starts) - turns, 0)
             position.head = position.starts[kept]
             del position.starts[kept:]
-            self._emit(line, [Step("transition", "tool", "", {"change": "rollback"})])
+            self._emit(line, [Step(Kind.TRANSITION, "tool", "", {"change": "rollback"})])
 
     def _emit(self, line: Line, steps: list[Step]) -> None:
         if steps and self._unconfirmed:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from lorepath.model.kinds import Kind
 from lorepath.readers.jsonl import parse
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.transcripts.steps import (
@@ -92,7 +93,7 @@ def stated_folder(text: str) -> str | None:
 
 def compaction(message: str) -> Step:
     summary = message.partition("\n")[2] if message.startswith(_COMPACTED) else message
-    return Step("transition", "tool", prose(summary), {"change": "compaction"})
+    return Step(Kind.TRANSITION, "tool", prose(summary), {"change": "compaction"})
 
 
 def read_call(item: dict[str, Any], cwd: str | None, folder: str) -> tuple[Call, object]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from lorepath.model.kinds import Kind
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts import steps, tools
@@ -25,7 +26,7 @@ class Todos:
     def update(self, call: tools.Call, arguments: dict[str, Any]) -> list[Step]:
         """The plan that this call writes, as to-dos or in prose, if it writes one."""
         if call.name in ("create_plan", "CreatePlan"):
-            return steps.said("plan", "agent", as_text(arguments, "plan"), form="plan")
+            return steps.said(Kind.PLAN, "agent", as_text(arguments, "plan"), form="plan")
         if call.name not in ("todo_write", "TodoWrite"):
             return []
         if not arguments.get("merge"):

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 
 from lorepath.errors import ReadError
 from lorepath.model.clock import to_millis
+from lorepath.model.kinds import Kind
 from lorepath.model.records import Checkpoint, Origin, ThreadRecord, TranscriptRecord
 from lorepath.readers.decoding import read_text
 from lorepath.readers.json_stream import parse_or_none
@@ -180,7 +181,7 @@ def _records(
         if bubble["type"] not in (_USER, _ASSISTANT):
             problems.unknown("Cursor message", bubble["type"])
             continue
-        found = steps.said("turn", prompter if bubble["type"] == _USER else "agent", as_text(bubble, "text"))
+        found = steps.said(Kind.TURN, prompter if bubble["type"] == _USER else "agent", as_text(bubble, "text"))
         found += cursor_tools.steps_of(as_dict(bubble, "toolFormerData"), cwd, todos)
         name, written = as_text(bubble, "bubbleId"), to_millis(bubble["createdAt"]) or written
         trail.add(name or steps.digest(trail.tip, found), found, ref=name or None, at=written)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lorepath.errors import ReadError
+from lorepath.model.kinds import Kind
 from lorepath.model.records import Origin, Skip, ThreadRecord, TranscriptRecord
 from lorepath.readers import jsonl
 from lorepath.readers.decoding import read_text
@@ -64,17 +65,17 @@ def _steps(
     blocks = as_dicts(record, "message", "content") or [{"type": "text", "text": as_text(record, "message", "content")}]
     if record.get("type") == "turn_ended":
         if record.get("status") == "aborted":
-            yield "aborted", [Step("interruption", "human", "", {})]
+            yield "aborted", [Step(Kind.INTERRUPTION, "human", "", {})]
     elif role == "user":
         if text := _typed("\n".join(as_text(block, "text") for block in blocks)):
-            yield (role, text), steps.said("turn", prompter, text)
+            yield (role, text), steps.said(Kind.TURN, prompter, text)
     elif role != "assistant":
         problems.unknown("Cursor record", role or record.get("type"), line.number)
     else:
         for block in blocks:
             if block.get("type") == "text":
                 text = as_text(block, "text").strip().removesuffix(_HIDDEN_THINKING)
-                yield (role, text), steps.said("turn", "agent", text)
+                yield (role, text), steps.said(Kind.TURN, "agent", text)
             elif block.get("type") == "tool_use":
                 yield _call(block, cwd, todos)
             elif block.get("type") not in _UNSPOKEN:

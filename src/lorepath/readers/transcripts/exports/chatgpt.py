@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lorepath.model.clock import to_millis
+from lorepath.model.kinds import Kind
 from lorepath.model.records import EventRecord, ThreadRecord
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
@@ -42,7 +43,7 @@ def records(conversation: dict[str, Any], problems: Problems) -> Iterator[Thread
         else:
             found = _turn(message, problems)
         if at(message, "metadata", "finish_details", "type") == "interrupted":
-            found.append(Step("interruption", "human", "", {}))
+            found.append(Step(Kind.INTERRUPTION, "human", "", {}))
         trail.add(name, found, ref=name, at=to_millis(message.get("create_time")) or started)
         for instruction in _instructions(message, trail.thread):
             trail.events[instruction.key] = instruction
@@ -62,9 +63,9 @@ def _turn(message: dict[str, Any], problems: Problems) -> list[Step]:
         problems.unknown("ChatGPT content", form)
     elif role == "user":
         pictured = any("asset_pointer" in part for part in as_dicts(message, "content", "parts"))
-        return steps.said("turn", "human", _text(message) or (steps.IMAGE_ONLY if pictured else ""))
+        return steps.said(Kind.TURN, "human", _text(message) or (steps.IMAGE_ONLY if pictured else ""))
     else:
-        return steps.said("turn", "agent", _WIDGET.sub(_shown, _text(message)))
+        return steps.said(Kind.TURN, "agent", _WIDGET.sub(_shown, _text(message)))
     return []
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lorepath.model.clock import to_millis
+from lorepath.model.kinds import Kind
 from lorepath.model.records import EventRecord, Origin, ThreadRecord
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts import steps, tools
@@ -59,7 +60,7 @@ def _steps(message: dict[str, Any], problems: Problems) -> Iterator[Step]:
         if kind in ("text", "voice_note"):
             words.append(as_text(block, "text").strip())
         elif kind == "tool_use":
-            yield from steps.said("turn", origin, "\n\n".join(words))
+            yield from steps.said(Kind.TURN, origin, "\n\n".join(words))
             words = []
             call = _call(block)
             calls[as_text(block, "id") or call.name] = call
@@ -71,9 +72,9 @@ def _steps(message: dict[str, Any], problems: Problems) -> Iterator[Step]:
                 yield from steps.resulted(tools.outcome(waiting, output, failed=failed))
         elif kind not in _UNSPOKEN:
             problems.unknown("Claude.ai content", kind)
-    yield from steps.said("turn", origin, "\n\n".join(words))
+    yield from steps.said(Kind.TURN, origin, "\n\n".join(words))
     if message.get("stop_reason") == "user_canceled":
-        yield Step("interruption", "human", "", {})
+        yield Step(Kind.INTERRUPTION, "human", "", {})
 
 
 def _call(block: dict[str, Any]) -> tools.Call:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lorepath.model.clock import to_millis
+from lorepath.model.kinds import Kind
 from lorepath.model.records import Origin
 from lorepath.readers.loose import as_dict, as_dicts, as_text
 from lorepath.readers.transcripts import steps
@@ -113,7 +114,7 @@ class Log:
             return False
         # A prompt typed ahead is sent just as soon, but then there was other work to cancel.
         before = next((each.steps[-1] for each in self._live[-4:-1][::-1] if each.steps), None)
-        return before is None or (before.kind, before.origin) == ("turn", "agent")
+        return before is None or (before.kind, before.origin) == (Kind.TURN, "agent")
 
     def _replace(self, records: list[dict[str, Any]], line: int | None) -> None:
         """Take from a whole new history only what is new: a summary, later messages or a cut."""
@@ -134,7 +135,7 @@ class Log:
             self._write(entry)
 
     def _is_new_summary(self, entry: _Message) -> bool:
-        is_summary = any(step.kind == "transition" for step in entry.steps)
+        is_summary = any(step.kind == Kind.TRANSITION for step in entry.steps)
         return is_summary and not (self._known(entry.name) or self._positions.get(entry.wording))
 
     def _match(self, entries: list[_Message]) -> tuple[int, int]:
@@ -164,7 +165,7 @@ class Log:
             self._roll_back(target.position, line)
 
     def _roll_back(self, position: int, line: int | None) -> None:
-        rollback = Step("transition", "tool", "", {"change": "rollback"})
+        rollback = Step(Kind.TRANSITION, "tool", "", {"change": "rollback"})
         message = _Message(f"{self._live[position].name}:rollback", [rollback], self._live[-1].at, line)
         self._truncate(position)
         self._write(message)

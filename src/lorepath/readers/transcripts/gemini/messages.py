@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
+from lorepath.model.kinds import Kind
 from lorepath.model.records import Origin
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
@@ -12,7 +13,7 @@ from lorepath.readers.transcripts import steps, tools
 from lorepath.readers.transcripts.steps import Step
 
 TYPES = ("user", "gemini", "info", "error", "warning")
-INTERRUPTION = Step("interruption", "human", "", {})
+INTERRUPTION = Step(Kind.INTERRUPTION, "human", "", {})
 
 _CONTEXT = ("<session_context>", "This is the Gemini CLI. We are setting up the context")
 _SCAFFOLDING = (
@@ -56,7 +57,7 @@ def steps_of(message: dict[str, Any], prompter: Origin, cwd: str | None) -> list
         case "user":
             return _prompt(text_of(message.get("displayContent")).strip() or text, prompter)
         case "gemini":
-            found = [] if text in _STOCK_REPLIES else steps.said("turn", "agent", text)
+            found = [] if text in _STOCK_REPLIES else steps.said(Kind.TURN, "agent", text)
             for call in as_dicts(message, "toolCalls"):
                 found += _call(call, cwd)
             return found
@@ -80,10 +81,10 @@ def _prompt(text: str, origin: Origin) -> list[Step]:
         return []
     if text.startswith(("<state_snapshot>", "<scratchpad>")) and "</state_snapshot>" in text:
         snapshot = text.rpartition("<state_snapshot>")[2].partition("</state_snapshot>")[0]
-        return [Step("transition", "tool", steps.prose(snapshot), {"change": "compaction"})]
+        return [Step(Kind.TRANSITION, "tool", steps.prose(snapshot), {"change": "compaction"})]
     if text.startswith(_SHELL_ESCAPE):
-        return steps.said("command", origin, "!" + text.removeprefix(_SHELL_ESCAPE).partition("\n```")[0])
-    return steps.said("command" if origin == "human" and _SLASH_COMMAND.match(text) else "turn", origin, text)
+        return steps.said(Kind.COMMAND, origin, "!" + text.removeprefix(_SHELL_ESCAPE).partition("\n```")[0])
+    return steps.said(Kind.COMMAND if origin == "human" and _SLASH_COMMAND.match(text) else Kind.TURN, origin, text)
 
 
 def _call(record: dict[str, Any], cwd: str | None) -> Iterator[Step]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from lorepath.model.clock import to_millis
+from lorepath.model.kinds import Kind
 from lorepath.model.records import EventRecord, Origin, ThreadRecord
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.transcripts import steps, tools
@@ -85,29 +86,29 @@ def _words(parts: list[dict[str, Any]]) -> str:
 def _prompt(parts: list[dict[str, Any]], origin: Origin, *, mid_turn: bool) -> Iterator[Step]:
     pictured = any(as_text(part, "mime").startswith("image/") for part in parts)
     text = _words(parts) or (steps.IMAGE_ONLY if pictured else "")
-    yield from steps.said("turn", origin, text, **({"mid_turn": True} if mid_turn else {}))
+    yield from steps.said(Kind.TURN, origin, text, **({"mid_turn": True} if mid_turn else {}))
     for part in parts:
         if part.get("type") == "subtask" and (command := as_text(part, "command")):
-            yield Step("command", origin, "/" + command.removeprefix("/"), {})
+            yield Step(Kind.COMMAND, origin, "/" + command.removeprefix("/"), {})
 
 
 def _shell_escape(parts: list[dict[str, Any]]) -> Iterator[Step]:
     for part in parts:
         if command := as_text(part, "state", "input", "command"):
-            yield Step("command", "human", f"!{command}", {})
+            yield Step(Kind.COMMAND, "human", f"!{command}", {})
 
 
 def _reply(name: str, message: Message, cwd: str | None) -> Iterator[_Named]:
     """Parts are named apart, because the calls of one message finish in any order."""
     if message.info.get("summary") is True:
-        yield name, steps.said("transition", "tool", _words(message.parts), change="compaction")
+        yield name, steps.said(Kind.TRANSITION, "tool", _words(message.parts), change="compaction")
     else:
         for number, part in enumerate(message.parts):
             is_call = part.get("type") == "tool"
-            found = _call(part, message.info, cwd) if is_call else steps.said("turn", "agent", _words([part]))
+            found = _call(part, message.info, cwd) if is_call else steps.said(Kind.TURN, "agent", _words([part]))
             yield f"{name}:{as_text(part, 'id') or number}", found
     if at(message.info, "error", "name") == "MessageAbortedError":
-        yield name, [Step("interruption", "human", "", {})]
+        yield name, [Step(Kind.INTERRUPTION, "human", "", {})]
 
 
 def _call(part: dict[str, Any], info: dict[str, Any], cwd: str | None) -> Iterator[Step]:
