@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lorepath.conversation import plans
+from lorepath.hosts.table import project_folders
 from lorepath.model.data import CommitData, ReasoningData
 from lorepath.model.found import APPROVED_PLAN, COMMIT, NOTE, PASTED_PLAN, Finding, found_nodes
 from lorepath.model.ids import make_id
@@ -14,9 +15,7 @@ from lorepath.reasoning import quotations
 from lorepath.store.graph import Graph
 
 # What agents are told to do, and forms to fill in, decide nothing about the project.
-_NO_NOTE = re.compile(
-    r"(?i)(?:^|/)(?:\.(?:claude|codex|cursor|gemini|github|agents?)|skills|prompts)/(?!plans/)|template"
-)
+_NO_NOTE = re.compile(rf"(?i)(?:^|/)(?:{project_folders()}|\.agents?|skills|prompts)/(?!plans/)|template")
 _KEY_WORDS = 6
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lorepath.hosts.table import is_plan_draft
 from lorepath.model.data import CallData, EventData
 from lorepath.model.kinds import STATE, Kind, kinds_with
 from lorepath.model.nodes import Stored
@@ -11,8 +12,6 @@ KINDS = kinds_with(STATE)
 _DONE = ("[x]", "[-]")
 _MARK_CHARS = len("[x]")
 _GENERIC_HEADINGS = ("", "plan", "context", "implementation plan", "summary", "overview")
-# Where Claude Code drafts a plan. That is not a change to the project.
-_PLAN_DRAFTS = "/.claude/plans/"
 
 
 class HeldFact(NamedTuple):
@@ -89,7 +88,7 @@ def edited_paths(events: Iterable[Stored]) -> dict[str, Stored]:
     edits = [(path, event) for event in events if event.node.kind == Kind.EDIT for path in CallData.of(event).paths]
     latest: dict[str, Stored] = {}
     for path, event in reversed(edits):
-        if _PLAN_DRAFTS not in path:
+        if not is_plan_draft(path):
             latest.setdefault(path, event)
     return latest
 

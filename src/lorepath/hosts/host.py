@@ -58,6 +58,12 @@ class Host(NamedTuple):
     title: str
     folder: tuple[str, str] = ("", "")
     """Where it keeps the user's own files: the variable that moves that folder, and its usual name."""
+    project_folder: str = ""
+    """The folder of a project in which it keeps settings, prompts and rules."""
+    worktrees: str = ""
+    """The folder of a repository in which it makes worktrees."""
+    plan_drafts: str = ""
+    """The end of the path of the folder in which it drafts plans. A file there is no part of the project."""
     settings: Callable[["Home", "Entries"], Mapping["Path", "Edit"]] | None = None
     """What `install` adds to each settings file."""
     after_install: str = ""

@@ -1,6 +1,7 @@
 """The table of hosts: every module in `known/` is a row."""
 
 import os
+import re
 from functools import cache
 from importlib import import_module
 
@@ -19,3 +20,20 @@ def host_named(name: str) -> Host:
 @cache
 def hosts() -> dict[str, Host]:
     return {name: host_named(name) for name in NAMES}
+
+
+@cache
+def project_folders() -> str:
+    """A regular expression for the name of any host's folder in a project."""
+    return "|".join(re.escape(each.project_folder) for each in hosts().values() if each.project_folder)
+
+
+def outside_worktree(folder: str) -> str:
+    """The repository around a worktree that a host made inside it, which is all that is known of one that is gone."""
+    for each in (each for each in hosts().values() if each.worktrees):
+        folder = folder.partition(f"/{each.worktrees}/")[0]
+    return folder
+
+
+def is_plan_draft(path: str) -> bool:
+    return any(f"/{each.plan_drafts}/" in path for each in hosts().values() if each.plan_drafts)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.errors import ReadError
+from lorepath.hosts.table import project_folders
 from lorepath.ingest.revisions import store_document
 from lorepath.ingest.run import Cursor, Run, shown, stamp_of
 from lorepath.ingest.trees import Tree
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from lorepath.ingest.extraction import Extraction
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdown", ".rst", ".adoc", ".asciidoc")  # The last are read as Markdown too.
-_AGENT_FOLDER = re.compile(r"(?:^|(?<=/))\.(?:claude|codex|cursor|gemini|github)/.*")
 _BATCH_FILES = 64
 _FILE_TIMES_KEPT = 50
 
@@ -39,7 +39,8 @@ def role_of(name: str) -> str | None:
 
 def _is_specimen(rule_file: str) -> bool:
     """Whether it lies among fixtures, examples or another project's code, and so tells no one here what to do."""
-    return noise_of_path(_AGENT_FOLDER.sub("", rule_file)) in ("fixture", "example", "vendored")
+    governed = re.sub(f"(?:^|(?<=/))(?:{project_folders()})/.*", "", rule_file)
+    return noise_of_path(governed) in ("fixture", "example", "vendored")
 
 
 class _Read(NamedTuple):

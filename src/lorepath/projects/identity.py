@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
+from lorepath.hosts.table import outside_worktree
 from lorepath.model.ids import make_id
 from lorepath.projects.folders import Folder, birthmark, folder_at, git_folder, made_at
 from lorepath.store import catalog
@@ -78,8 +79,7 @@ def identify_working_folder(cwd: str, remote: str | None) -> RepoIdentity:
         folder = folder_at(Path(cwd))
         if folder.is_repository or os.path.isdir(folder.root):
             return identify(folder, ask_git=True)
-    # Claude Code makes its worktrees inside the repository, which is all that is known of one that is gone.
-    place = cwd.replace("\\", "/").replace("\0", "").partition("/.claude/worktrees/")[0].rstrip("/") or "/"
+    place = outside_worktree(cwd.replace("\\", "/").replace("\0", "")).rstrip("/") or "/"
     return RepoIdentity((place,), False, plain_remote(remote))
 
 

@@ -76,7 +76,7 @@ def host_loads(item: Item, host: str, root: Path) -> bool:
     if re.fullmatch(f"(?:.*/)?(?:{rules.loaded})", path):
         return True
     # The host's own file may be a link to this one, or import it.
-    for folder in {posixpath.dirname(path), "", ".claude"}:
+    for folder in {posixpath.dirname(path), "", host_named(host).project_folder}:
         with suppress(OSError):
             own = root / folder / rules.main
             imports = re.findall(r"@(\S+)", own.read_text("utf-8", "replace")) if rules.imports else []

@@ -7,6 +7,9 @@ _FOLDER = ("CLAUDE_CONFIG_DIR", ".claude")
 HOST = Host(
     "Claude Code",
     folder=_FOLDER,
+    project_folder=".claude",
+    worktrees=".claude/worktrees",
+    plan_drafts=".claude/plans",
     settings=lambda home, entries: {
         home.folder_of(_FOLDER[0]) / ".claude.json": entries.json_server("--host", "claude", type="stdio"),
         home.folder_of(*_FOLDER) / "settings.json": entries.json_hooks(),

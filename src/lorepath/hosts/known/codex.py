@@ -13,6 +13,7 @@ def _answer(event: str, context: str) -> object:
 HOST = Host(
     "Codex",
     folder=_FOLDER,
+    project_folder=".codex",
     settings=lambda home, entries: {
         home.folder_of(*_FOLDER) / "config.toml": entries.toml_server("--host", "codex", env_vars=entries.variables),
         home.folder_of(*_FOLDER) / "hooks.json": entries.json_hooks(),

@@ -3,5 +3,7 @@
 from lorepath.hosts.host import Host, RuleFiles
 
 HOST = Host(
-    "GitHub Copilot", rules=RuleFiles(r"\.github/copilot-instructions\.md | \.github/instructions/.+\.instructions\.md")
+    "GitHub Copilot",
+    project_folder=".github",
+    rules=RuleFiles(r"\.github/copilot-instructions\.md | \.github/instructions/.+\.instructions\.md"),
 )

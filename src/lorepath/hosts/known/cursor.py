@@ -4,6 +4,7 @@ from lorepath.hosts.host import Host, RuleFiles
 
 HOST = Host(
     "Cursor",
+    project_folder=".cursor",
     settings=lambda home, entries: {
         home.folder / ".cursor/mcp.json": entries.json_server(
             "--folder", "${workspaceFolder}", env={name: f"${{env:{name}}}" for name in entries.variables}

@@ -8,6 +8,7 @@ _WITHHELD = re.compile("TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|P
 
 HOST = Host(
     "Gemini CLI",
+    project_folder=".gemini",
     settings=lambda home, entries: {
         home.folder_of("GEMINI_CLI_HOME") / ".gemini/settings.json": entries.json_server(
             env={name: f"${name}" for name in entries.variables if _WITHHELD.search(name)}

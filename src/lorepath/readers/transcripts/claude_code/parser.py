@@ -9,10 +9,10 @@ import msgspec
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import MESSAGE, Kind, has_trait
 from lorepath.model.records import EventRecord, ThreadRecord
-from lorepath.readers.claude_order import ParentsFirst, parent_of
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dicts, as_text, at
 from lorepath.readers.transcripts.claude_code import steps as claude_steps
+from lorepath.readers.transcripts.claude_code.order import ParentsFirst, parent_of
 from lorepath.readers.transcripts.claude_code.tree import Thread, Tree
 from lorepath.readers.transcripts.replay import ForgottenError, Parser, newest
 from lorepath.readers.transcripts.steps import (
