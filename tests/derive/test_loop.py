@@ -184,3 +184,42 @@ def test_a_new_project_deriver_is_one_row_and_runs_when_its_grounds_change(memor
     assert runs == ["4 threads"]
     memory.ingest()
     assert of_kind(memory, "shop:tally").keys() == {"5 threads"}
+
+
+def test_an_interrupted_project_deriver_keeps_its_batches_and_writes_only_the_rest(memory, release, monkeypatch):
+    stock(memory)
+    notes = [Node(id=make_id(text), kind="shop:note", origin="tool", text=text) for text in "abcd"]
+    release("notes", ProjectDeriver("notes", 1, lambda *given: notes, makes=("shop:note",)))
+    monkeypatch.setattr(loop, "_BATCH", 1)
+    store = loop._store
+
+    def interrupted(writer, scope, nodes, lapsed):
+        if notes[2] in nodes:
+            raise KeyboardInterrupt
+        store(writer, scope, nodes, lapsed)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "_store", interrupted)
+        memory.ingest()
+    assert of_kind(memory, "shop:note").keys() == {"a", "b"}
+    before = memory.status().events
+    memory.ingest()
+    assert of_kind(memory, "shop:note").keys() == set("abcd")
+    assert memory.status().events == before + 2
+
+
+def test_an_accepted_decision_keeps_a_part_that_falls_in_a_later_batch(memory, release, monkeypatch):
+    stock(memory)
+    monkeypatch.setattr(loop, "_BATCH", 1)
+
+    def asking(question):
+        part = Node(id=make_id("q"), kind="question", origin="tool", text=question, within=make_id("d"))
+        whole = Node(id=part.within, kind="decision", origin="tool", text="Use cents", status="proposed")
+        return lambda *given: [whole, part]
+
+    release("money", ProjectDeriver("money", 1, asking("Which unit?"), makes=("shop:none",)))
+    memory.ingest()
+    memory.decisions.accept(make_id("d"))
+    release("money", derive=asking("Which currency?"))
+    memory.ingest()
+    assert memory.show(make_id("q")).text == "Which unit?"

@@ -64,7 +64,10 @@ def _is_urgent(workspace: Workspace, deriver: ProjectDeriver, project: str, sinc
 
 
 def _from_project(workspace: Workspace, deriver: ProjectDeriver, project: str, note: str, state: str) -> None:
-    """It thinks outside the write lock. What was forgotten meanwhile is kept out by its tombstone."""
+    """It thinks outside the write lock. What was forgotten meanwhile is kept out by its tombstone.
+
+    Each batch commits, and a known node is not written again, so an interrupted run carries on at its next batch.
+    """
     scope = _scope(deriver, project, workspace.owner)
     with workspace.read(all_projects=project not in workspace.here.family) as graph:
         nodes = list(deriver.derive(workspace, graph, project))
@@ -114,7 +117,7 @@ def _from_thread(writer: Writer, deriver: EventDeriver, project: str, thread: st
 
 def _store(writer: Writer, scope: str, nodes: Sequence[Node], lapsed: set[str]) -> None:
     """Write the nodes and retire the lapsed, but for what the person has reviewed, and its parts."""
-    known = writer.current({*lapsed, *(each.id for each in nodes)})
+    known = writer.current({*lapsed, *(key for each in nodes for key in (each.id, each.within) if key)})
     reviewed = {each.id for each in known.values() if each.reviewed}
     settled = {each.id for each in (*known.values(), *nodes) if each.id in reviewed or each.within in reviewed}
     writer.put(scope, (each for each in nodes if each.id not in settled))

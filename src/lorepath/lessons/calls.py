@@ -86,7 +86,7 @@ def error_in(result: str) -> str:
 
 def _identity(call: Call) -> tuple[object, ...]:
     node = call.nodes[0]
-    return (node.data.get("call_id"), call.time, call.command) if call.time else (node.id,)
+    return (CallData.of(node).call_id, call.time, call.command) if call.time else (node.id,)
 
 
 def _calls(session: str, nodes: Sequence[Node]) -> list[Call]:
