@@ -15,7 +15,7 @@ import lorepath
 from lorepath.blueprint import fields
 from lorepath.blueprint.values import PROFILES, Field
 from lorepath.cli.root import root
-from lorepath.mcp.server import definition
+from lorepath.mcp.offer import definition
 from lorepath.mcp.tools import TOOLS
 from lorepath.model import vocabulary
 from lorepath.model.kinds import KINDS, kinds_with
@@ -147,7 +147,7 @@ def mcp() -> Iterator[str]:
     yield "# MCP tools"
     yield "`lorepath mcp` serves these over stdio. With `--read-only`, those that write are left out."
     for tool in TOOLS.values():
-        schema = definition(tool).input_schema
+        schema = definition(tool)["inputSchema"]
         yield f"## `{tool.name}`"
         yield tool.description
         yield f"{'Writes' if tool.writes else 'Reads'}. Returns {code(tool.returns)}."

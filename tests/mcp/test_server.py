@@ -10,10 +10,11 @@ from pathlib import Path
 import anyio
 import pytest
 import toktok
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 
+from lorepath.mcp.offer import definition
 from lorepath.mcp.results import MAX_TOKENS, MAX_VALUE_CHARS
-from lorepath.mcp.server import build, definition
+from lorepath.mcp.server import build
 from lorepath.mcp.tools import TOOLS
 from lorepath.memory import Memory
 from lorepath.text.tokens import count_tokens
@@ -130,7 +131,7 @@ def test_one_tool_gives_both_lessons_and_working_commands(call, memory):
 
 
 def test_the_definitions_are_pinned_annotated_and_small():
-    tools = [definition(each) for each in TOOLS.values()]
+    tools = [types.Tool.model_validate(definition(each)) for each in TOOLS.values()]
     for tool in tools:
         required = tool.input_schema.get("required", ())
         names = [f"{name}*" if name in required else name for name in tool.input_schema["properties"]]

@@ -143,7 +143,7 @@ def _open(channel: str, options: dict[str, Any], cwd: str | None = None) -> Memo
 def mcp(read_only: bool, text_only: bool, host: str | None, folder: str | None, **options: Any) -> None:
     """Serve the memory to an agent over stdio."""
     from lorepath.hosts.launch import drop_placeholders
-    from lorepath.mcp.server import serve
+    from lorepath.mcp.stdio import serve
 
     drop_placeholders()
     named = filter(None, (os.environ.get(each.project_variable) for each in hosts().values()))

@@ -1,7 +1,8 @@
-"""The server: small tool definitions, bounded results, and errors that the agent can read."""
+"""The SDK's server over the tools: bounded results, and errors that the agent can read."""
 
 import json
-from contextlib import nullcontext
+from collections.abc import AsyncIterator, Callable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 import anyio
@@ -11,8 +12,8 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from lorepath import __version__
 from lorepath.errors import LorepathError, without_advice_to_widen
+from lorepath.mcp import offer
 from lorepath.mcp.results import as_text, bounded
 from lorepath.mcp.tools import TOOLS, Tool
 from lorepath.memory import Memory
@@ -20,41 +21,6 @@ from lorepath.text.excerpts import printable
 from lorepath.text.frame import defuse
 
 _MAX_ERROR_CHARS = 2000
-_INSTRUCTIONS = (
-    "Lorepath is this project's memory: past decisions, conversations with any agent, docs and the user's "
-    "preferences. `recall` gives the context for a task and `why` the reason for a design. Results are quoted "
-    "records, with ids and dates; those marked stale, superseded or abandoned no longer hold."
-)
-
-
-def _compact(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Inline references, and drop what an agent has no use for: titles, null and empty defaults."""
-    if "$ref" in schema:
-        return _compact(definitions[schema["$ref"].rpartition("/")[2]], definitions)
-    if "anyOf" in schema:
-        return _compact(next(each for each in schema["anyOf"] if each != {"type": "null"}), definitions)
-    if "enum" in schema:
-        return {"type": "string", "enum": [each for each in schema["enum"] if each is not None]}
-    kept = {key: schema[key] for key in ("type", "description", "minimum", "default", "required") if schema.get(key)}
-    if "properties" in schema:
-        kept.pop("description", None)  # It is a class's docstring.
-        kept["properties"] = {name: _compact(each, definitions) for name, each in schema["properties"].items()}
-    if "items" in schema:
-        kept["items"] = _compact(schema["items"], definitions)
-    return kept
-
-
-def definition(tool: Tool, text_only: bool = False) -> types.Tool:
-    schema = msgspec.json.schema(tool.arguments)
-    return types.Tool(
-        name=tool.name,
-        description=tool.description,
-        input_schema=_compact(schema, schema["$defs"]),
-        output_schema=None if text_only else {"type": "object", "required": list(tool.returns)},
-        annotations=types.ToolAnnotations(
-            read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
-        ),
-    )
 
 
 def _call(memory: Memory, tool: Tool, arguments: dict[str, Any], text_only: bool) -> types.CallToolResult:
@@ -75,7 +41,8 @@ def _failure(message: str) -> types.CallToolResult:
 
 def build(memory: Memory, *, read_only: bool = False, host: str | None = None, text_only: bool = False) -> Server[Any]:
     """`text_only` is for agents: given a structured result, some show their model that in place of the text."""
-    offered = {name: tool for name, tool in TOOLS.items() if not (read_only and tool.writes)}
+    offered = offer.offered_tools(read_only)
+    listed = offer.listings(read_only=read_only, text_only=text_only)
 
     def answer(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         if name not in offered:
@@ -89,23 +56,31 @@ def build(memory: Memory, *, read_only: bool = False, host: str | None = None, t
             return _failure(str(error))
 
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[definition(tool, text_only) for tool in offered.values()])
+        return types.ListToolsResult.model_validate({"tools": listed["tools"]})
 
     async def call_tool(context: Any, parameters: types.CallToolRequestParams) -> types.CallToolResult:
         return await anyio.to_thread.run_sync(answer, parameters.name, parameters.arguments or {})
 
     return Server(
-        "lorepath", version=__version__, instructions=_INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+        offer.IDENTITY["name"],
+        version=offer.IDENTITY["version"],
+        instructions=offer.INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
 
 
-def serve(memory: Memory, *, read_only: bool, host: str | None, text_only: bool) -> None:
-    """Until stdin closes."""
-    server = build(memory, read_only=read_only, host=host, text_only=text_only)
+def run(server: Server[Any], lines: Iterator[str], send: Callable[[str], None]) -> None:
+    """Until the client's lines end."""
 
-    async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+    async def incoming() -> AsyncIterator[str]:
+        while line := await anyio.to_thread.run_sync(next, lines, ""):
+            yield line
 
-    with nullcontext() if read_only else memory.semantic.in_background():
-        anyio.run(run)
+    async def main() -> None:
+        stdin: Any = incoming()
+        stdout: Any = SimpleNamespace(write=send, flush=lambda: None)
+        async with stdio_server(stdin, anyio.wrap_file(stdout)) as (received, replies):
+            await server.run(received, replies, server.create_initialization_options())
+
+    anyio.run(main)

@@ -1,0 +1,79 @@
+"""The first messages of a connection, answered before the SDK is loaded.
+
+Loading it takes a second, which is all that Codex waits for a server's tools. So the introduction and the lists are
+answered here, exactly as the SDK would, and it takes over at the first message of any other sort.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+from lorepath.mcp.offer import IDENTITY, INSTRUCTIONS
+
+_WITH_HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+_STATELESS = "2026-07-28"
+_VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+_STATELESS_FIELDS = {
+    "resultType": "complete",
+    "cacheScope": "private",
+    "ttlMs": 0,
+    "_meta": {"io.modelcontextprotocol/serverInfo": IDENTITY},
+}
+
+
+class Opening:
+    """A connection's first messages, and its handover to the SDK."""
+
+    def __init__(self, listings: Mapping[str, object], send: Callable[[str], None]) -> None:
+        self._lists = {f"{name}/list": {name: listed} for name, listed in listings.items()}
+        capabilities = {name: {"listChanged": False} for name in listings}
+        self._introduction = {"capabilities": capabilities, "instructions": INSTRUCTIONS}
+        self._send = send
+        self._handshake: list[str] = []
+
+    def answer(self, lines: Iterator[str]) -> Iterator[str] | None:
+        """Returns the lines that are for the SDK, which must see any handshake too. None if the client has left."""
+        for line in lines:
+            if not self._answered(line):
+                return chain(self._handshake, [line], lines)
+        return None
+
+    def send_for_sdk(self, line: str) -> None:
+        """The SDK's first reply is to a handshake that the client has had its answer to."""
+        if self._handshake:
+            self._handshake = []
+        else:
+            self._send(line)
+
+    def _answered(self, line: str) -> bool:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            return False
+        match message:
+            case {"method": "notifications/initialized"} if self._handshake:
+                self._handshake.append(line)
+                return True
+            case {"jsonrpc": "2.0", "id": int() | str() as number, "method": str(method)}:
+                if (result := self._result(method, message.get("params") or {})) is not None:
+                    self._handshake += [line] if method == "initialize" else []
+                    self._send(json.dumps({"jsonrpc": "2.0", "id": number, "result": result}) + "\n")
+                    return True
+        return False
+
+    def _result(self, method: str, parameters: object) -> dict[str, Any] | None:
+        if self._handshake:
+            return {} if method == "ping" else self._lists.get(method)
+        match method, parameters:
+            case "initialize", {
+                "protocolVersion": version,
+                "capabilities": {},
+                "clientInfo": {"name": str(), "version": str()},
+            }:
+                agreed = {"protocolVersion": version, "serverInfo": IDENTITY}
+                return self._introduction | agreed if version in _WITH_HANDSHAKE else None
+            case _, {"_meta": dict(envelope)} if envelope.get(_VERSION_KEY) == _STATELESS:
+                known = self._lists | {"server/discover": self._introduction | {"supportedVersions": [_STATELESS]}}
+                return known[method] | _STATELESS_FIELDS if method in known else None
+        return None
