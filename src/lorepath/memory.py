@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -69,7 +70,9 @@ class Memory:
         """`cwd` is the folder that decides the project and anchors paths; `clock` gives epoch seconds."""
         settings = load_settings()
         blueprint = blueprint or os.environ.get("LOREPATH_BLUEPRINT")
-        self._store = Store(connect(os.fspath(store) if store else settings.store, wait_seconds))
+        address = os.fspath(store) if store else settings.store
+        self._store = Store(connect(address, wait_seconds))
+        self._address = address if self._store.shared else self._store.location
         project, folder = project or os.environ.get("LOREPATH_PROJECT") or None, Path(cwd or ".").absolute()
         own = self._workspace = Workspace(self._store, settings, project, folder, channel, lambda: int(clock() * 1000))
         own.blueprints = BlueprintsInForce(own, Path(blueprint).expanduser().absolute() if blueprint else None)
@@ -163,12 +166,15 @@ class Memory:
         """What an agent's hooks call."""
         from lorepath.sessions.sessions import Sessions
 
-        def catch_up(transcripts: Sequence[str], documents: bool) -> IngestReport:
-            from lorepath.ingest.pipeline import catch_up
+        @contextmanager
+        def reopen(cwd: Path, project: str | None, blueprint: str | None, wait: float) -> Iterator[Workspace]:
+            with Memory(self._address, cwd=cwd, channel="hook", wait_seconds=wait) as other:
+                own = other._workspace  # This process's environment and clock must not stand in for the caller's.
+                own.named_project, own.now = project, self._workspace.now
+                own.blueprints = BlueprintsInForce(own, Path(blueprint) if blueprint else None)
+                yield own
 
-            return catch_up(self._workspace, transcripts, documents=documents)
-
-        return Sessions(self._workspace, catch_up)
+        return Sessions(self._workspace, reopen)
 
     @cached_property
     def semantic(self) -> Semantic:
@@ -206,7 +212,9 @@ class Memory:
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         options = {"history": history, "all_projects": all_projects, "strict": strict, "reread": reread}
+        left_by_hooks = self.sessions.catch_up(None)
         report = ingest(self._workspace, listed, exclude=many(exclude), progress=progress, **options)
+        report.include(left_by_hooks)
         report.notices += after_ingest(self._workspace, embed_seconds, all_projects, progress)
         return report
 

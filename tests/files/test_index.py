@@ -76,7 +76,7 @@ def test_outside_git_only_code_is_read(memory):
 
 def test_a_hook_reads_no_source_file_and_files_answers_from_history(memory, repo):
     repo.commit("Count the herons", {"src/birds.py": "walrus = 1\n"})
-    memory.sessions._catch_up([], True)
+    memory.sessions.capture(None)
     assert indexed(memory) == []
     assert [paths(memory, word) for word in ("herons", "birds", "walrus")] == [["src/birds.py"], ["src/birds.py"], []]
 

@@ -1,5 +1,6 @@
 """The ways into the pipeline: `ingest` for a person's request, and `catch_up` for a hook."""
 
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from lorepath.ingest.history import read_agent_history
 from lorepath.ingest.holdings import holdings_of
 from lorepath.ingest.intake import Intake
-from lorepath.ingest.run import Run
+from lorepath.ingest.run import Behind, Run
 from lorepath.ingest.sources import Sources
 from lorepath.ingest.transcripts import read_outdated
 from lorepath.model.reports import IngestError, IngestReport, Progress
@@ -81,14 +82,21 @@ def catch_up(workspace: Workspace, transcripts: Paths = (), *, documents: bool =
     Nothing is remembered as a source, a transcript that is not there yet is passed over, and skips are
     only reported.
     """
+    return read_until(workspace, transcripts, documents=documents, deadline=math.inf)[0]
+
+
+def read_until(
+    workspace: Workspace, transcripts: Paths, *, documents: bool, deadline: float
+) -> tuple[IngestReport, Behind]:
+    """`catch_up`, as far as a time of the monotonic clock. However late it is, each kind of source takes one step."""
     workspace.identify_afresh()
-    run = Run(workspace, on_hook=True)
+    run = Run(workspace, on_hook=True, deadline=deadline)
     intake = Intake(run, Sources(run))
     intake.read_named([path for path in _absolute(workspace, transcripts) if os.path.exists(path)], remember=False)
     if documents:
         intake.read_project()
     intake.retire_missing()
-    return run.finish()
+    return run.finish(), run.behind
 
 
 def _absolute(workspace: Workspace, paths: Paths) -> list[Path]:

@@ -1,7 +1,9 @@
 """What the stages of one ingest share: its report, and the cursors that say what has been read."""
 
 import errno
+import math
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,6 +54,13 @@ class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The project of each thread that a read from the checkpoint may meet, where it is not the default."""
 
 
+class Behind(Struct):
+    """The sources that a run has left unfinished for want of time."""
+
+    transcripts: bool = False
+    checkout: bool = False
+
+
 _decode = msgspec.msgpack.Decoder(Cursor).decode
 
 
@@ -77,6 +86,7 @@ class Run:
         strict: bool = False,
         reread: bool = False,
         progress: Progress | None = None,
+        deadline: float = math.inf,
     ) -> None:
         self.workspace = workspace
         self.here = workspace.here
@@ -84,6 +94,7 @@ class Run:
         self.excluded = self.here.project.excluded
         self.report = IngestReport()
         self.on_hook, self.reread = on_hook, reread
+        self._deadline, self.behind = deadline, Behind()
         self.progress: Progress = progress or (lambda stage, done, total: None)
         self.gained: dict[str, int] = {}
         """Items added, by project key; the empty key is the user's own scope."""
@@ -96,6 +107,10 @@ class Run:
         self.client = workspace.client
         self._keys = self.client.own(self._stored)
         self._cursors = {place: self._stored[key] for place, key in self._keys.items()}
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
 
     def names_elsewhere(self, prefix: str) -> set[str]:
         """The logical names of the documents that other clients have read from such places."""
@@ -175,6 +190,7 @@ class Run:
         report, own = self.report, () if self.excluded else self.here.family
         for project in dict.fromkeys((*own, *(key for key, count in self.gained.items() if key and count))):
             loop.catch_up(self.workspace, project, self._began_at, self.progress, backfill=not self.on_hook)
+        report.unfinished = self.behind.transcripts or self.behind.checkout
         if report.expired:
             report.notices.append(
                 f"{report.expired:,} of the items read have already expired under the blueprint's retention. They "

@@ -57,6 +57,18 @@ class IngestReport(Struct, kw_only=True):
     """How many items each project gained."""
     notices: list[str] = []
     holdings: Holdings = Holdings()
+    unfinished: bool = False
+    """Whether some of a hook's reading is still to do. Any later hook or ingest goes on with it."""
+
+    def include(self, other: "IngestReport") -> None:
+        """Count in what another run stored and skipped."""
+        for name in ("added", "updated", "removed", "files_read", "forgotten", "expired"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        for name, count in other.projects.items():
+            self.projects[name] = self.projects.get(name, 0) + count
+        self.skipped += [each for each in other.skipped if each not in self.skipped]
+        self.notices += [each for each in other.notices if each not in self.notices]
+        self.unfinished |= other.unfinished
 
 
 class IngestError(LorepathError):

@@ -3,9 +3,7 @@
 Telling only reads the store. What a session has been given is noted beside it, so a busy store delays nothing.
 """
 
-import os
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from lorepath.errors import StoreError
@@ -14,16 +12,15 @@ from lorepath.model.packages import ContextPackage, RetrievalRecipe
 from lorepath.model.reports import IngestReport
 from lorepath.packages.recipes import finish
 from lorepath.packages.selection import Selection
-from lorepath.projects import identity
-from lorepath.store import catalog
+from lorepath.sessions.capturing import Capturing, Reopen, deadline_in, is_capturing, may_read_folder
 from lorepath.store.graph import Graph
 from lorepath.text.frame import without_own_output
 from lorepath.workspace import journal
 from lorepath.workspace.workspace import Workspace
 
 _RECENT_SESSION_MS = 3_600_000
-_PERSONAL_FOLDERS = ("Desktop", "Documents", "Downloads")
-_SMALL_FOLDER_ENTRIES = 200
+# How long the start of a session and a prompt may spend on reading, in seconds. The agent is waiting for both.
+_START_READS_FOR, _PROMPT_READS_FOR = 1.5, 0.5
 
 
 class _Occasion(NamedTuple):
@@ -42,8 +39,8 @@ _BEFORE_TOOL, _AFTER_TOOL = _Occasion("PreToolUse", 400, 2), _Occasion("PostTool
 class Sessions:
     """`memory.sessions`: what an agent's hooks call."""
 
-    def __init__(self, workspace: Workspace, catch_up: Callable[[Sequence[str], bool], IngestReport]) -> None:
-        self._workspace, self._catch_up = workspace, catch_up
+    def __init__(self, workspace: Workspace, reopen: Reopen) -> None:
+        self._workspace, self._capturing = workspace, Capturing(workspace, reopen)
         self._store = workspace.store.location
 
     def start(self, session: str, *, source: str = "startup", host: str = "claude") -> ContextPackage:
@@ -95,14 +92,20 @@ class Sessions:
         with self._workspace.read(action="activate") as graph:
             return cues_of(each for each in lessons_here(self._workspace, graph) if each.id not in warned)
 
-    def capture(self, transcript: str | None, *, documents: bool = True) -> IngestReport:
-        """Read the transcript's new tail, with its subagents', and any documents that have changed."""
-        if not self._capturing:
-            return IngestReport()
-        files = []
-        if transcript and os.path.isfile(path := self._workspace.cwd / os.path.expanduser(transcript)):
-            files = [str(path), str(path.with_suffix("") / "subagents")]
-        return self._catch_up(files, documents and self._may_read_folder)
+    def capture(self, transcript: str | None, *, documents: bool = True, seconds: float | None = None) -> IngestReport:
+        """Read the transcript's new tail, with its subagents', and any documents that have changed.
+
+        What takes longer than `seconds`, or meets a locked store, is left to `catch_up`. Spare time goes to that too.
+        """
+        return self._capturing.read_and_catch_up(transcript, documents=documents, deadline=deadline_in(seconds))
+
+    def catch_up(self, seconds: float | None = 60) -> IngestReport:
+        """Go on with what hooks have left unread, in any project, for about this long. `unfinished` says if more waits.
+
+        With nothing to do it only lists a folder. It has a connection of its own, so other threads' reads never wait
+        for it, and a locked store is no error.
+        """
+        return self._capturing.catch_up(deadline_in(seconds))
 
     def pause(self) -> None:
         """Stop capture in every project. What is said until `resume` is not read later either."""
@@ -123,22 +126,6 @@ class Sessions:
         if not journal.set_paused(paused):
             raise StoreError("That could not be saved. Check the permissions of Lorepath's data folder.")
 
-    @property
-    def _capturing(self) -> bool:
-        return not (journal.is_paused() or self._workspace.here.project.excluded)
-
-    @property
-    def _may_read_folder(self) -> bool:
-        """An agent may be started anywhere, and a home or a downloads folder is not to be read unasked."""
-        workspace = self._workspace
-        root, home = workspace.here.root, Path.home().resolve()
-        aliases = workspace.store.ask(catalog.aliases, workspace.here.family)
-        if root.as_posix() in identity.values(aliases, identity.CHECKOUT):
-            return True
-        if not root.is_dir() or home.is_relative_to(root) or (root.parent == home and root.name in _PERSONAL_FOLDERS):
-            return False
-        return workspace.folder.is_repository or len(os.listdir(root)) < _SMALL_FOLDER_ENTRIES
-
     def _tell(
         self, session: str, host: str, occasion: _Occasion, select: Callable[[Graph], Selection]
     ) -> ContextPackage:
@@ -146,8 +133,10 @@ class Sessions:
         if not workspace.store.exists():
             raise StoreError(f"There is no store at {self._store} yet. Run `lorepath ingest --history`.")
         journal.note_visit(self._store, workspace.project, session, host)
+        deadline = deadline_in(_START_READS_FOR if occasion is _START else _PROMPT_READS_FOR)
+        self._capturing.catch_up(deadline, documents=False)
         if any(each.refresh != "manual" for each in workspace.blueprint.profiles.values()):
-            self._refresh()
+            self._refresh(deadline)
         if occasion is _START:
             self._derive()
         return self._give(session, host, occasion, select)
@@ -193,23 +182,23 @@ class Sessions:
         from lorepath.derive import loop
 
         try:
-            if self._capturing:
+            if is_capturing(self._workspace):
                 loop.catch_up(self._workspace, self._workspace.project, 0, lambda *step: None, backfill=False)
         except StoreError as error:
             journal.note_failure("derive", str(error))
 
-    def _refresh(self) -> None:
+    def _refresh(self, deadline: float) -> None:
         """Read the documents again if the repository has moved. A busy store only puts that off."""
         from lorepath.workspace.snapshot import snapshot_of
 
-        if not (self._capturing and self._may_read_folder):
+        if not (is_capturing(self._workspace) and may_read_folder(self._workspace)):
             return
         root = self._workspace.here.root
         place, snapshot = f"{self._store} {root}", snapshot_of(root)
         if journal.last_snapshot(place) == snapshot:
             return
         try:
-            self._catch_up((), True)
+            self._capturing.read(None, documents=True, deadline=deadline)
         except StoreError as error:
             journal.note_failure("refresh", str(error))
         else:
