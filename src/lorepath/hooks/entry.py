@@ -16,6 +16,8 @@ _INPUT_DEADLINE = 3.0
 _LOCK_WAIT_SECONDS = 1.5
 _MAX_INPUT_BYTES = 16 << 20
 _MAX_SESSION_CHARS = 200
+_READS_ON = "The next hook, the MCP server or `lorepath ingest` reads what it had not."
+_WENT_WITHOUT = "The agent went on without Lorepath's context, and nothing was lost."
 _OPTIONS = ("host", "store", "project", "blueprint")
 
 
@@ -73,7 +75,8 @@ def run(arguments: Sequence[str]) -> None:
         # The event comes first, so that even a complaint about an option is answered as that event needs.
         event = _event(hook.host)
         hook.event = event["hook_event_name"]
-        hook.allow(hook.host.events[hook.event].deadline, "Running `lorepath ingest --history` may help.")
+        kind = hook.host.events[hook.event]
+        hook.allow(kind.deadline, _READS_ON if kind is STOP or kind is END else _WENT_WITHOUT)
         _check(options)
         hook.finish(_handle(host.events[hook.event], event, options))
     except LorepathError as error:
@@ -142,7 +145,7 @@ def _handle(kind: HookEvent, event: dict[str, Any], options: dict[str, str]) -> 
         else:
             # The end of a session leaves time only for the last lines, which may have lagged behind Stop.
             transcript = event.get("transcript_path", "")
-            report = memory.sessions.capture(transcript, documents=kind is not END)
+            report = memory.sessions.capture(transcript, documents=kind is not END, seconds=kind.deadline / 2)
             for skip in report.skipped:
                 if skip.line is None and os.path.basename(skip.path) == os.path.basename(transcript):
                     raise InputError(f"The transcript was skipped. {skip}.")
