@@ -42,7 +42,16 @@ def test_a_rule_file_governs_the_folder_that_it_sits_in(path, folder):
 
 
 @pytest.mark.parametrize(
-    "path", ["README.md", "docs/agents.md", "MY_CLAUDE.md", ".cursor/rules/logo.png", "rules/a.md"]
+    "path",
+    [
+        "README.md",
+        "docs/agents.md",
+        "MY_CLAUDE.md",
+        ".cursor/rules/logo.png",
+        "rules/a.md",
+        ".clinerules/workflows/ship.md",
+        ".kiro/specs/a/design.md",
+    ],
 )
 def test_other_files_are_not_rule_files(path):
     assert not is_rule_file(path)
@@ -183,3 +192,27 @@ def test_every_labelled_answer_is_in_one_real_rule(corpus):
         if label["answer"]:
             found = read_rules(label["file"], decode(files[f"{label['repo']}/{label['file']}"])).rules
             assert any(label["answer"] in f"{rule.lead}\n{rule.text}" for rule in found), label["question"]
+
+
+@pytest.mark.parametrize(
+    ("path", "front_matter", "globs"),
+    [
+        (".kiro/steering/api.md", "inclusion: fileMatch\nfileMatchPattern: ['api/*', '*.sql']", ["api/*", "*.sql"]),
+        (".kiro/steering/all.md", "inclusion: always\nfileMatchPattern: api/*", None),
+        (".windsurf/rules/css.md", "trigger: glob\nglobs: *.css, *.scss", ["*.css", "*.scss"]),
+        (".windsurf/rules/all.md", "trigger: always_on\nglobs: *.css", None),
+        (".clinerules/db.md", "paths:\n  - db/**", ["db/**"]),
+        (".continue/rules/go.md", "globs: '**/*.go'\nalwaysApply: false", ["**/*.go"]),
+        (".qwen/rules/go.md", "paths: ['*.go']", ["*.go"]),
+        *((name, "", None) for name in (".clinerules", ".windsurfrules", ".roo/rules-code/a.md", ".goosehints")),
+        *((name, "", None) for name in (".kilocode/rules/a.md", ".kilo/rules/a.md", "QWEN.md", "CRUSH.md")),
+    ],
+)
+def test_other_agents_rules_bind_within_their_scopes_even_where_git_ignores_them(
+    memory, repo, path, front_matter, globs
+):
+    repo.commit(files={".gitignore": "" if "rules-code" in path else f"{path}\n"})
+    repo.write(path, (front_matter and f"---\n{front_matter}\n---\n") + "- Give every endpoint a timeout.\n")
+    assert memory.ingest().skipped == []
+    (rule,) = memory.persona.directives()
+    assert (rule.tier, rule.source.path, rule.details.get("globs")) == ("T0", path, globs)

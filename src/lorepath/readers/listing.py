@@ -59,6 +59,7 @@ def private_rules(root: Path, listed: list[str], folder: str = ".") -> list[str]
             folders.add(f"{path}/")
     names = dict.fromkeys(name for host in hosts().values() for name in host.rules.ignored)
     found = [name[1:] for name in names if name[0] == "/" and "" in folders and os.path.lexists(root / name[1:])]
+    found = [name for name in found if not os.path.isdir(root / name)]  # `.clinerules` may be either.
     files = [name for name in names if "/" not in (name[0], name[-1])]
     for each in sorted(folders):
         found += [each + name for name in files if os.path.lexists(f"{root}/{each}{name}")]

@@ -29,6 +29,7 @@ _NARROWEST_WRAP = 60
 # Bullets indented further stay with their parent, which also bounds the recursion.
 _MAX_INDENT = 16
 
+_ALWAYS = {"alwaysapply": True, "trigger": "always_on", "inclusion": "always"}
 _RULE_NAMES = " | ".join(host.rules.pattern for host in hosts().values() if host.rules.pattern)
 _RULE_FILE = re.compile(rf"(?:(?P<folder>.*?)/)??(?:{_RULE_NAMES})", re.VERBOSE)
 _IMPORT = re.compile(r"(?<![^\s(])@((?:[\w.~/-]|\\ )*[\w/])")
@@ -79,8 +80,9 @@ def _listed(front_matter: dict[str, Any], *keys: str) -> tuple[str, ...]:
 
 
 def _globs(front_matter: dict[str, Any]) -> tuple[str, ...]:
-    # Cursor ignores the globs of a rule that always applies.
-    return () if front_matter.get("alwaysapply") is True else _listed(front_matter, "globs", "applyto", "paths")
+    """Cursor, Windsurf and Kiro each have a way to say that a rule always applies, whatever globs it was left with."""
+    always = any(front_matter.get(key) == value for key, value in _ALWAYS.items())
+    return () if always else _listed(front_matter, "globs", "applyto", "paths", "filematchpattern")
 
 
 def _imports(outline: Outline) -> tuple[tuple[str, ...], set[int]]:

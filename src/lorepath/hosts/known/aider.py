@@ -1,0 +1,5 @@
+"""Aider."""
+
+from lorepath.hosts.host import Host, RuleFiles
+
+HOST = Host("Aider", rules=RuleFiles(r"\ACONVENTIONS\.md"))

@@ -1,0 +1,16 @@
+"""Cline, in an editor or a terminal."""
+
+from lorepath.hosts.host import Host, RuleFiles
+
+_FOLDER = ("CLINE_DIR", ".cline")
+
+HOST = Host(
+    "Cline",
+    folder=_FOLDER,
+    project_folder=".clinerules",
+    rules=RuleFiles(
+        r"\.clinerules | \.clinerules/(?!(?:workflows|hooks|skills)/).+\.(?:md|txt) | \.cline/rules/.+\.(?:md|txt)",
+        ignored=("/.clinerules", ".clinerules/", ".cline/rules/"),
+        users=("rules/**/*.md",),
+    ),
+)
