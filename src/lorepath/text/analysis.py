@@ -1,5 +1,6 @@
 """Text to index terms: folded, stemmed, with identifiers both split and whole, and CJK as bigrams.
 
+A word is stemmed in the language that its script implies, and as English where the script implies none.
 Changing what this module yields means raising `VERSION`, which makes the next `ingest` index each store again.
 """
 
@@ -15,7 +16,7 @@ import Stemmer
 
 from lorepath.text.english import BASE_FORMS, FRAMING_WORDS, STOP_WORDS
 
-VERSION = 2
+VERSION = 3
 
 _WORD_CHARS = 48
 _PATH_CHARS = 200
@@ -24,14 +25,27 @@ _FRAMING_WEIGHT = 0.35
 # A piece of an identifier says less than the identifier, and there are several of them.
 _PIECE_WEIGHT = 0.5
 
-_COMPOUND = re.compile(r"\w+(?:[./\\-]\w+)*(?:\+\+|#(?!\w))?")
-_NAME = re.compile(r"[\w+#-]+")
-_PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[^\W_A-Z]+")
+# The scripts of India write vowels as marks, which `\w` does not count as part of a word.
+_INDIC = "\u0900-\u0963\u0966-\u0dff"
+_COMPOUND = re.compile(rf"[\w{_INDIC}]+(?:[./\\-][\w{_INDIC}]+)*(?:\+\+|#(?!\w))?")
+_NAME = re.compile(rf"[\w{_INDIC}+#-]+")
+_PIECE = re.compile(rf"[{_INDIC}]+|[A-Z]{{2,}}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[^\W_A-Z{_INDIC}]+")
 _WEB_SCHEME = re.compile(r"https?://(?=\w)")
 _HASH = re.compile(r"[0-9a-f-]{12,}")
 # Accents and invisible characters go, and letters that Unicode does not decompose become plain ones.
 _FOLDS: dict[int, str | None] = dict.fromkeys([*range(0x300, 0x370), 0xAD, 0x200B, 0x200C, 0x200D, 0xFEFF])
 _FOLDS.update(zip(map(ord, "øØłŁđĐıæœ"), [*"oOlLdDi", "ae", "oe"], strict=True))
+# So do the vowel points of Hebrew and Arabic, which most writers leave out.
+_FOLDS.update(dict.fromkeys([*range(0x5B0, 0x5BE), 0x5C1, 0x5C2, 0x640, *range(0x64B, 0x660), 0x670]))
+# By the first word of a letter's name in Unicode.
+_LANGUAGE_OF_SCRIPT = {
+    "ARABIC": "arabic",
+    "ARMENIAN": "armenian",
+    "CYRILLIC": "russian",
+    "DEVANAGARI": "hindi",
+    "GREEK": "greek",
+    "TAMIL": "tamil",
+}
 
 _stemmers = threading.local()
 
@@ -45,10 +59,22 @@ def _unspaced() -> re.Pattern[str]:
 
 
 def stem(word: str) -> str:
-    if not hasattr(_stemmers, "english"):
-        _stemmers.english = Stemmer.Stemmer("english", 0)
     word = word.casefold()[:_WORD_CHARS]
-    return str(_stemmers.english.stemWord(BASE_FORMS.get(word, word)))
+    script = "" if word.isascii() else unicodedata.name(word[-1], "").partition(" ")[0]
+    return stem_in(_LANGUAGE_OF_SCRIPT.get(script, "english"), BASE_FORMS.get(word, word))
+
+
+def stem_in(language: str, word: str) -> str:
+    """For one of Snowball's languages, and a word in lower case."""
+    if not hasattr(_stemmers, language):
+        setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
+    return str(getattr(_stemmers, language).stemWord(word)) or word
+
+
+def folded(text: str) -> str:
+    """Without accents. Russian's short i stays, because its endings are told apart by it."""
+    apart = unicodedata.normalize("NFKD", text).replace("и\u0306", "й").replace("И\u0306", "Й")
+    return unicodedata.normalize("NFC", apart.translate(_FOLDS))
 
 
 def _units(chunk: str) -> Iterator[tuple[str, float]]:
@@ -59,8 +85,7 @@ def _units(chunk: str) -> Iterator[tuple[str, float]]:
     if chunk.isascii():
         yield from _spaced_units(chunk)
         return
-    folded = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", chunk).translate(_FOLDS))
-    for position, run in enumerate(_unspaced().split(folded)):
+    for position, run in enumerate(_unspaced().split(folded(chunk))):
         if position % 2 == 0:
             yield from _spaced_units(run)
         else:
