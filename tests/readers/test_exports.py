@@ -142,3 +142,16 @@ def test_a_zip_of_mixed_sources_is_left_to_the_pipeline(tmp_path):
 @given(conversations=mutated([CHATGPT, CLAUDE]))
 def test_damage_never_breaks_the_tree(tmp_path, conversations):
     assert len(read_damaged(READER, write(tmp_path / "a.json", conversations)).threads) <= 2
+
+
+def test_an_attachment_is_found_and_is_not_taken_for_the_person_s_words(memory, tmp_path):
+    pasted = {"file_name": "paste.txt", "extracted_content": "No, never open the solenoid. Always drain it instead."}
+    messages = [
+        block_message("a", "assistant", text="Send the notes."),
+        block_message("h", "human", text="", attachments=[pasted, {"file_name": "empty.pdf"}]),
+    ]
+    path = write(tmp_path / "conversations.json", [{"uuid": "k1", "chat_messages": messages}])
+    memory.ingest(path, strict=True)
+    (hit,) = (each for each in memory.search("solenoid", all_projects=True) if "solenoid" in each.text)
+    assert (hit.kind, hit.origin, hit.source.ref) == ("attachment", "document", "h")
+    assert hit.text.startswith("Attached paste.txt:")

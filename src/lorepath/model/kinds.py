@@ -98,6 +98,7 @@ class Kind:
     COMMAND = _talk(
         "command", "A slash command or shell escape that a person typed.", _STEP | LONG | MESSAGE, data=TurnData
     )
+    ATTACHMENT = _talk("attachment", "A file or a long paste that came with a message.", EVENT | LONG, weight=0.7)
     # Tool traffic repeats the words of the work around it, and says little by itself.
     TOOL_CALL = _tool("tool_call", "A tool's name, command and paths.", _STEP | TRAFFIC, weight=0.45, role="agent")
     EDIT = _tool("edit", "Files that a call changed.", _STEP | TRAFFIC | STATE | GATHERED | RESULT, weight=0.7)

@@ -39,7 +39,9 @@ def records(conversation: dict[str, Any], problems: Problems) -> Iterator[Thread
     for name in trail.walk(parents, live=as_text(conversation, "current_leaf_message_uuid") or previous or ""):
         message = messages[name]
         written = to_millis(message.get("created_at")) or started
-        trail.add(name, _steps(message, problems), ref=as_text(message, "uuid") or None, at=written)
+        message_id = as_text(message, "uuid") or None
+        trail.add(name, _steps(message, problems), ref=message_id, at=written)
+        trail.add(f"{name}:attached", _attachments(message), ref=message_id, at=written)
     title = as_text(conversation, "name") or None
     yield from trail.records(ThreadRecord(key=trail.thread, ref=ref, title=title, general=True))
 
@@ -75,6 +77,14 @@ def _steps(message: dict[str, Any], problems: Problems) -> Iterator[Step]:
     yield from steps.said(Kind.TURN, origin, "\n\n".join(words))
     if message.get("stop_reason") == "user_canceled":
         yield Step(Kind.INTERRUPTION, "human", "", {})
+
+
+def _attachments(message: dict[str, Any]) -> Iterator[Step]:
+    """A long paste or an uploaded file. Whoever wrote it, it is not what the person said."""
+    for attachment in as_dicts(message, "attachments"):
+        if text := as_text(attachment, "extracted_content").strip():
+            name = as_text(attachment, "file_name").strip() or "text"
+            yield from steps.said(Kind.ATTACHMENT, "document", f"Attached {name}:\n{text}")
 
 
 def _call(block: dict[str, Any]) -> tools.Call:
