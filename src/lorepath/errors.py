@@ -15,6 +15,10 @@ class NotFoundError(LorepathError):
     """An id, thread or project matches nothing, or more than one thing."""
 
 
+class ChangedError(LorepathError):
+    """What a write is about has changed since its caller saw it, so nothing was written."""
+
+
 class ReadError(LorepathError):
     """A whole source cannot be read. The message is the cause; the caller names the file."""
 

@@ -21,6 +21,7 @@ from lorepath.workspace.settings import load_settings
 from lorepath.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from lorepath.browsing.browsing import Browsing
     from lorepath.conversation.threads import Threads
     from lorepath.ingest.preview import HistoryPreview
     from lorepath.knowledge.graph import KnowledgeGraph
@@ -74,10 +75,9 @@ class Memory:
         self._store = Store(connect(address, wait_seconds))
         self._address = address if self._store.shared else self._store.location
         project, folder = project or os.environ.get("LOREPATH_PROJECT") or None, Path(cwd or ".").absolute()
-        own = self._workspace = Workspace(self._store, settings, project, folder, channel, lambda: int(clock() * 1000))
+        own = Workspace(self._store, settings, project, folder, channel, lambda: int(clock() * 1000))
         own.blueprints = BlueprintsInForce(own, Path(blueprint).expanduser().absolute() if blueprint else None)
-        own.make_room = lambda: self._collect(dry_run=False, consent=False, all_projects=True, by_age=False)
-        own.mark_stale = self._mark_stale
+        self._wire(own)
 
     def __enter__(self) -> Self:
         return self
@@ -88,6 +88,19 @@ class Memory:
     def close(self) -> None:
         """Release the store. Leaving a `with` block does so too."""
         self._store.close()
+
+    def in_project(self, name: str | None) -> Memory:
+        """The same store as another project sees it or, with None, the owner's own scope. Closing one closes both."""
+        from lorepath.workspace.visiting import visiting
+
+        return self._through(visiting(self._workspace, name))
+
+    @property
+    def browsing(self) -> Browsing:
+        """The explorer's questions. They change with its pages, and are no part of the supported interface."""
+        from lorepath.browsing.browsing import Browsing
+
+        return Browsing(self._workspace, lambda other: self._through(other).sessions)
 
     @cached_property
     def decisions(self) -> Decisions:
@@ -419,6 +432,17 @@ class Memory:
         from lorepath.upkeep.doctor import doctor
 
         return doctor(self._workspace, rebuild=rebuild, redact=redact, clear_hook_log=clear_hook_log)
+
+    def _wire(self, own: Workspace) -> None:
+        self._workspace = own
+        own.make_room = lambda: self._collect(dry_run=False, consent=False, all_projects=True, by_age=False)
+        own.mark_stale = self._mark_stale
+
+    def _through(self, workspace: Workspace) -> Memory:
+        other = object.__new__(Memory)
+        other._store = self._store
+        other._wire(workspace)
+        return other
 
     def _mark_stale(self, graph: Graph, items: list[Item]) -> list[Item]:
         from lorepath.reasoning.staleness import Staleness

@@ -214,18 +214,18 @@ class Threads:
                 parents = {each.id: each.node.parent for each in events}
             below = [each for each in graph.of_kind(Kind.THREAD) if ThreadData.of(each).parent_thread == found.id]
             return ThreadTree(
-                thread=_described(graph, [found])[0],
+                thread=described(graph, [found])[0],
                 events=tuple(
                     extend(item, ThreadEvent, parent=parents.get(item.id), merged=each.step == MERGED)
                     for each, item in zip(events, to_items(graph, events), strict=True)
                 ),
-                subagents=tuple(_described(graph, below)),
+                subagents=tuple(described(graph, below)),
             )
 
     def list(self, *, all_projects: bool = False, limit: int | None = None, offset: int = 0) -> builtins.list[Thread]:
         """The most recently active first."""
         with self._workspace.read(all_projects=all_projects) as graph:
-            return _described(graph, graph.of_kind(Kind.THREAD), slice(offset, limit and offset + limit))
+            return described(graph, graph.of_kind(Kind.THREAD), slice(offset, limit and offset + limit))
 
 
 def _with_asides_in_line(events: Sequence[Stored], parents: dict[str, str | None]) -> list[Stored]:
@@ -274,18 +274,19 @@ def _visible_parents(parents: Mapping[str, str | None], visible: set[str]) -> di
     return nearest
 
 
-def _described(graph: Graph, found: Sequence[Stored], page: slice = slice(None)) -> list[Thread]:
+def described(graph: Graph, found: Sequence[Stored], page: slice = slice(None)) -> list[Thread]:
+    """The most recently active first."""
     times = threads.last_times(graph, (each.id for each in found))
     ordered = sorted(found, key=lambda each: (-times.get(each.id, (0, 0))[0], each.id))[page]
     shapes = threads.shapes(graph, (each.id for each in ordered))
-    described = []
+    told = []
     for stored, item in zip(ordered, to_items(graph, ordered), strict=True):
         before = thread_lookup.inherited(graph, stored.id)
         counts = shapes[stored.id] + Counter(
             "prompt" if (e.node.kind, e.node.origin) == (Kind.TURN, "human") else e.node.kind for e in before
         )
         opening = None if item.title else threads.first_turn(graph, stored.id)
-        described.append(
+        told.append(
             Thread(
                 id=stored.id,
                 parent_thread=ThreadData.of(stored).parent_thread,
@@ -303,4 +304,4 @@ def _described(graph: Graph, found: Sequence[Stored], page: slice = slice(None))
                 branch_points=counts["branch_point"],
             )
         )
-    return described
+    return told

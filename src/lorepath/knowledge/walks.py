@@ -1,6 +1,7 @@
 """Bounded walks over the graph. One that stops short says so."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from lorepath.knowledge.names import Names, is_mentioned
 from lorepath.knowledge.resolved_graph import DIRECTIONS, ResolvedGraph
@@ -110,16 +111,23 @@ def select(
     things = ResolvedGraph(graph)
     if relations:
         return _by_edge(graph, things, kinds, relations, since, limit)
-    nodes: dict[str, Stored] = {}
-    truncated = False
+    found = _each_once(graph, things, kinds, since)
+    nodes = list(islice(found, limit))
+    edges = edge_paging.edges_among(graph, set(things.ids_of(nodes)))
+    return things.subgraph(nodes, edges, truncated=next(found, None) is not None)
+
+
+def things_of(graph: Graph, kinds: Sequence[str]) -> Iterator[Stored]:
+    """As `select` finds them, and read only as they are taken."""
+    return _each_once(graph, ResolvedGraph(graph), kinds, None)
+
+
+def _each_once(graph: Graph, things: ResolvedGraph, kinds: Sequence[str], since: int | None) -> Iterator[Stored]:
+    met = set()
     for thing in (each for page in _pages(graph, things, kinds, since) for each in page):
-        if thing.id in nodes or (thing.node.implied and not is_mentioned(graph, thing.id)):
-            continue
-        if truncated := len(nodes) == limit:
-            break
-        nodes[thing.id] = thing
-    edges = edge_paging.edges_among(graph, set(things.ids_of(nodes.values())))
-    return things.subgraph(nodes.values(), edges, truncated=truncated)
+        if thing.id not in met and (not thing.node.implied or is_mentioned(graph, thing.id)):
+            met.add(thing.id)
+            yield thing
 
 
 def _by_edge(
@@ -154,7 +162,8 @@ def _pages(graph: Graph, things: ResolvedGraph, kinds: Sequence[str], since: int
         for stored in recent:
             thing = things[stored.id]
             only_a_name = stored.node.implied and stored.node.kind == Kind.CONCEPT
-            if thing and not (only_a_name and thing.id != stored.id):
+            # A name that several things share stands for none of them, and is no concept either.
+            if thing and not (only_a_name and (thing.id != stored.id or graph.edges([thing.id], "out", ["alias_of"]))):
                 found.append(thing)
         yield found
 

@@ -11,6 +11,8 @@ ADD = 1  # Write it by its kind, with `graph add`, `decision add` or `thread app
 CLOSE = 2  # Settle it. It is `open` until then.
 CONFIRM = 4  # Say that it still holds. These are the kinds that can go stale.
 REVIEW = 8  # Approve or reject it.
+ACCEPT = 1 << 30  # Accept or reject it, while it is only proposed or found.
+DISMISS = 1 << 31  # Have it never offered again.
 # Traits: how Lorepath treats one.
 EVENT = 1 << 4  # A step on its thread's path.
 STATE = 1 << 5  # It changes what holds on that path.
@@ -85,7 +87,7 @@ class Kind:
     EVIDENCE = _reasoning(
         "evidence", "An excerpt or an observation that supports or contradicts.", ADD | CONFIRM, "lasting"
     )
-    DECISION = _reasoning("decision", "A choice, with its reason and status.", CONFIRM | BELIEF)
+    DECISION = _reasoning("decision", "A choice, with its reason and status.", ACCEPT | CONFIRM | BELIEF)
     ALTERNATIVE = _reasoning("alternative", "An option that was dropped, with the reason.", ADD)
     TRADEOFF = _reasoning("tradeoff", "A consequence accepted with a decision.", ADD)
     ACTION = _reasoning("action", "What was done to carry out a decision.", ADD)
@@ -122,7 +124,10 @@ class Kind:
     DEACTIVATION = _talk("deactivation", "A package was withdrawn.", EVENT | UNSEARCHED | DELIVERY)
     EPISODE = _talk("episode", "A stretch of path, compacted.", REMADE | LONG | DIGEST, "lasting", data=DigestData)
     LESSON = _talk(
-        "lesson", "A way of doing something that failed, with the way that then worked.", REMADE, section="Lessons"
+        "lesson",
+        "A way of doing something that failed, with the way that then worked.",
+        DISMISS | REMADE,
+        section="Lessons",
     )
     DISMISSAL = _talk(
         "dismissal", "A person's word that a lesson is not to be offered.", UNSEARCHED | BOOKKEEPING, "lasting"

@@ -221,6 +221,10 @@ def compile_package(
     return Compiled(package, [each.text for each in entries], [_shown_by(each.candidate.item) for each in entries])
 
 
+def subject_of(recipe: RetrievalRecipe) -> str:
+    return one_line(recipe.query, 80) or recipe.start or recipe.thread or "the project"
+
+
 def assemble(
     package_id: str,
     text: str,
@@ -231,7 +235,6 @@ def assemble(
     namespace: MemoryNamespace,
 ) -> ContextPackage:
     counts = ", ".join(f"{name.lower()} {count}" for name, count in Counter(each.section for each in items).items())
-    subject = one_line(recipe.query, 80) or recipe.start or recipe.thread or "the project"
     return ContextPackage(
         id=package_id,
         text=text,
@@ -240,7 +243,7 @@ def assemble(
         omitted=omitted,
         recipe=recipe,
         namespace=namespace,
-        summary=f"For {subject}: {counts or 'nothing'}",
+        summary=f"For {subject_of(recipe)}: {counts or 'nothing'}",
         labels=tuple(sorted({label for each in items for label in each.labels})),
     )
 

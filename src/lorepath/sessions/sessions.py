@@ -66,6 +66,16 @@ class Sessions:
 
         return self._tell(session, host, _PROMPT, select)
 
+    def preview(self, text: str, *, host: str = "claude") -> ContextPackage:
+        """What `prompt` would give a new session. Nothing is read in or noted."""
+        from lorepath.sessions.prompting import select_for_prompt
+
+        with self._workspace.read(action="activate") as graph:
+            found = select_for_prompt(
+                self._workspace, graph, without_own_output(text), "", host, (), _PROMPT.max_tokens
+            )
+            return self._within_cap(graph, found, _PROMPT, host_named(host).context_bytes)
+
     def before_tool(self, session: str, tool: str, arguments: object, *, host: str = "claude") -> ContextPackage:
         """The lesson, if any, whose failing form this call has. A session is warned of each once."""
         return self._warn(session, host, _BEFORE_TOOL, tool, arguments, None, None)

@@ -64,6 +64,7 @@ class Store:
         self._log: Log | None = None
         self._state: dict[str, str] = {}
         self._empty: Store | None = None
+        self._condition: Callable[[], None] | None = None
         self._closed = False
 
     def ask(self, query: Callable[Concatenate[Transaction, _P], _T], *values: _P.args, **named: _P.kwargs) -> _T:
@@ -101,6 +102,9 @@ class Store:
             try:
                 self._begin_write()
                 self._active, self._log = self.db, Log(self.db)
+                if condition := self._condition:
+                    self._condition = None
+                    condition()
                 yield self._log
                 self._log.flush()
                 self.db.commit()
@@ -111,6 +115,16 @@ class Store:
             finally:
                 self._active = self._log = None
                 self.cache.clear()
+
+    @contextmanager
+    def provided(self, condition: Callable[[], None]) -> Iterator[None]:
+        """The first write inside it calls `condition`, which may raise, once it holds the write lock."""
+        with self._lock:
+            self._condition = condition
+            try:
+                yield
+            finally:
+                self._condition = None
 
     def scrub(self) -> None:
         with self._lock:

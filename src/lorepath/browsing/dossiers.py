@@ -1,0 +1,86 @@
+"""One item with what is needed to judge it: the rest of its document, its occurrences, the work behind a commit."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lorepath.browsing.conversations import Conversation, Families, listed
+from lorepath.browsing.files import contents
+from lorepath.browsing.naming import named_items
+from lorepath.changes.asking import why
+from lorepath.files.commits import by_id_or_hash
+from lorepath.lessons.standing import lessons_here
+from lorepath.model.items import Item
+from lorepath.model.kinds import RESULT, Kind, kind_of
+from lorepath.model.nodes import Stored
+from lorepath.reasoning.answers import Change
+from lorepath.reasoning.dead_references import DeadReferences
+from lorepath.reasoning.staleness import Staleness
+from lorepath.reasoning.why import explain
+from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
+from lorepath.workspace.workspace import Workspace
+
+
+class Occurrences(Struct, frozen=True):
+    """The times that one conversation made a lesson's mistake."""
+
+    conversation: Conversation
+    failures: Sequence[Item]
+
+
+class Dossier(Struct, frozen=True, kw_only=True):
+    """An item and its surroundings. Those that its kind does not have are empty."""
+
+    item: Item
+    document: Sequence[Item]
+    """Every section of the file that it was read from."""
+    grounds: Sequence[Item]
+    """What it was derived from, unless its own fields or `occurrences` say."""
+    occurrences: Sequence[Occurrences]
+    change: Change | None
+
+
+def dossier(workspace: Workspace, graph: Graph, reference: str) -> Dossier:
+    stored = by_id_or_hash(graph, reference)
+    node = stored.node
+    grounds = graph.linked([node.id], "out", "derived_from").get(node.id, [])
+    changes = why(workspace, graph, node.ref or node.id, 1).changes if node.kind == Kind.COMMIT else ()
+    return Dossier(
+        item=_with_dead_references(workspace, graph, _standing(workspace, graph, stored)),
+        document=to_items(graph, contents(graph, [node.source])) if node.origin == "document" and node.source else (),
+        grounds=() if node.kind in (Kind.LESSON, Kind.DECISION) else named_items(graph, grounds),
+        occurrences=_occurrences(graph, grounds) if node.kind == Kind.LESSON else (),
+        change=next(iter(changes), None),
+    )
+
+
+def _standing(workspace: Workspace, graph: Graph, stored: Stored) -> Item:
+    """As the list of its kind shows it."""
+    if stored.node.kind == Kind.DECISION:
+        return explain(workspace, graph, [stored])[0]
+    judged = lessons_here(workspace, graph) if stored.node.kind == Kind.LESSON else []
+    return named_items(graph, [next((each for each in judged if each.id == stored.id), stored)])[0]
+
+
+def _with_dead_references(workspace: Workspace, graph: Graph, item: Item) -> Item:
+    """A rule or a record that names what is gone is stale here, as it is in the list of what is stale."""
+    if item.stale or not (item.kind == Kind.DECISION or item.tier):
+        return item
+    dead = DeadReferences(workspace, graph).everywhere(Staleness(workspace, graph).confirmations)
+    cause = "; ".join(each.cause.text for each in dead if each.holder.id == item.id)
+    return replace(item, stale=True, details=item.details | {"cause": cause}) if cause else item
+
+
+def _occurrences(graph: Graph, grounds: Sequence[Stored]) -> list[Occurrences]:
+    """The latest first. A lesson of the user's own rests on those of projects, whose failures are then its own."""
+    further = graph.linked((each.id for each in grounds if each.node.kind == Kind.LESSON), "out", "derived_from")
+    events = [*grounds, *(each for own in further.values() for each in own)]
+    families = Families(graph)
+    failures: dict[str, list[Stored]] = {}
+    for each in sorted(events, key=lambda each: each.recency):
+        if kind_of(each.node.kind).has(RESULT) and (thread := each.node.thread) and thread in families.threads:
+            failures.setdefault(families.head_of(thread), []).append(each)
+    found = listed(graph, families, [families.threads[each] for each in failures], {})
+    return [Occurrences(each, to_items(graph, failures[each.thread.id])) for each in found]
