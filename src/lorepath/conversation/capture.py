@@ -57,6 +57,7 @@ class Capture:
         data = {
             "vendor": vendor,
             **({"sent": True} if sent else {}),
+            **({"copy": True} if record.copy else {}),
             **({"parent_thread": thread_id(project, record.parent)} if record.parent else {}),
         }
         node = Node(

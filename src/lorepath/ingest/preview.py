@@ -12,6 +12,7 @@ from msgspec import Struct
 from lorepath.errors import ReadError
 from lorepath.model.records import ThreadRecord
 from lorepath.projects.folders import Folder, folder_at
+from lorepath.projects.removed_worktrees import RemovedWorktrees
 from lorepath.readers.reader import Home, Reader
 from lorepath.readers.registry import readers
 from lorepath.store.database import WHO_CAN_READ
@@ -36,10 +37,11 @@ class HistoryPreview(Struct, frozen=True, kw_only=True):
 def preview(caller: Caller) -> HistoryPreview:
     files, size, others = Counter[str](), 0, 0
     home, here = Home.current(), caller.folder
+    worktrees = RemovedWorktrees([here.main])
     for reader in readers():
         for path in reader.discover(home):
             with suppress(ReadError, OSError):
-                if any(_began_in(thread, here) for thread in _threads(reader, path)):
+                if any(_began_in(thread, here, worktrees) for thread in _threads(reader, path)):
                     size += path.stat().st_size
                     files[reader.name] += 1
                 else:
@@ -55,10 +57,10 @@ def _threads(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
     return islice(threads, 1) if ".jsonl" in path.name else threads
 
 
-def _began_in(thread: ThreadRecord, here: Folder) -> bool:
+def _began_in(thread: ThreadRecord, here: Folder, worktrees: RemovedWorktrees) -> bool:
     """A repository inside this folder is a project of its own."""
     if not thread.cwd or "\0" in thread.cwd or not os.path.isabs(thread.cwd):
         return False
-    folder = folder_at(Path(thread.cwd))
+    folder = folder_at(Path(worktrees.origin(thread.cwd, thread.branch)))
     below = folder.root.is_relative_to(here.root) and not Path.home().is_relative_to(here.root)
     return folder.main == here.main or (below and not folder.is_repository)

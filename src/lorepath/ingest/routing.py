@@ -1,5 +1,6 @@
 """Which project a transcript's thread belongs to: the one that has it, unless the user now names another."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from lorepath.model.records import ThreadRecord
 from lorepath.projects import identity
 from lorepath.projects.folders import Folder, folder_at
 from lorepath.projects.identity import RepoIdentity
+from lorepath.projects.removed_worktrees import RemovedWorktrees
 from lorepath.store import catalog, tombstones
 from lorepath.store.catalog import ProjectRow
 from lorepath.store.database import Transaction
@@ -29,6 +31,7 @@ class _Copy(NamedTuple):
     present: bool
     sent: bool
     forgotten: bool
+    retold: bool
 
 
 class Router:
@@ -58,13 +61,24 @@ class Router:
 
     def project_of(self, thread: ThreadRecord, file: Path) -> str:
         copies = self._copies(thread.key, anywhere=bool(thread.cwd or thread.general or self._discovered))
+        if thread.copy and any(each.forgotten or (each.present and not each.retold) for each in copies):
+            return NOWHERE
+        project = self._choose(thread, file, copies)
+        for each in copies if project and not thread.copy else ():
+            if each.present and each.retold:  # The original takes its place.
+                with self._run.batch() as writer:
+                    retire_thread(writer, each.thread)
+        return project
+
+    def _choose(self, thread: ThreadRecord, file: Path, copies: list[_Copy]) -> str:
         held = [each for each in copies if each.present]
         homes = held or [each for each in copies if each.forgotten]
         if homes and not self.insists:
             return self._if_wanted(homes[0].project)
         if not self._forced and (earlier := self._predecessor(thread.cwd, file)):
             return self._if_wanted(earlier)
-        key = (thread.cwd, thread.remote, thread.general)
+        cwd = thread.cwd and self._worktrees.origin(thread.cwd, thread.branch)
+        key = (cwd, thread.remote, thread.general)
         if key not in self._known:
             self._known[key] = self._route(*key)
         if not (project := self._known[key]) or not homes:
@@ -88,10 +102,17 @@ class Router:
             stored = {each.id: each for each in load(tx, rows_where(tx, "id", projects))}
             forgotten = tombstones.buried(tx, projects)
         return [
-            _Copy(project, own, bool(found and not found.retired), bool(found and ThreadData.of(found).sent), not found)
+            _Copy(project, own, bool(found and not found.retired), data.sent, not found, data.copy)
             for own, project in projects.items()
             if (found := stored.get(own)) or own in forgotten
+            for data in [ThreadData.of(found) if found else ThreadData()]
         ]
+
+    @cached_property
+    def _worktrees(self) -> RemovedWorktrees:
+        with self._run.workspace.store.reading() as tx:
+            folders = identity.values(catalog.aliases(tx, catalog.projects(tx)), identity.FOLDER)
+        return RemovedWorktrees([folder_at(self._run.here.root).main, *map(Path, folders)])
 
     def _predecessor(self, cwd: str | None, file: Path) -> str | None:
         """A transcript that was last written before its folder's repository was made is the earlier one's."""

@@ -76,6 +76,7 @@ class Transcripts:
         self._run, self._router = run, router
         self._capture = Capture(loop.from_events)
         self._cursors: dict[str, Cursor] = {}
+        self._retold: dict[str, bool] = {}
         self._pauses = journal.pauses()
         self._limit = _BATCH_EVENTS
         self._position = self._total = 0
@@ -180,8 +181,14 @@ class Transcripts:
     def _take_thread(self, reading: _Reading, record: ThreadRecord) -> bool:
         """False if the file starts with a thread of a project that is not read, and so has no others."""
         if record.key not in reading.projects and record.key not in reading.cursor.threads:
+            if self._retold.setdefault(record.key, record.copy) != record.copy:
+                self._flush()  # The router chooses between an original and its copy by what is stored.
             reading.projects[record.key] = self._router.project_of(record, reading.file.path)
         project = self._project_of(reading, record.key)
+        if not project and record.copy:
+            if reading.corrects:  # An older reader may have stored it.
+                reading.found.setdefault(self._run.project, set())
+            return True
         if not project:
             return not (record.cwd and not reading.heads and reading.file.path.name.endswith(_LINE_FILES))
         self._capture.thread(project, record, reading.file.cited, reading.reader.name, sent=self._router.insists)

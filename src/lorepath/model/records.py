@@ -35,12 +35,16 @@ class ThreadRecord(Struct, frozen=True, kw_only=True):
     cwd: str | None = None
     """The folder that it started in. The first record of a thread decides its project."""
     remote: str | None = None
+    branch: str | None = None
+    """The git branch that it started on, which helps to place a worktree that has been removed."""
     parent: str | None = None
     """For a subagent, the key of the thread that started it."""
     head: str | None = None
     """The key of the live path's last event, given after that event, where file order does not tell."""
     general: bool = False
     """From a general chat product, so it belongs to no project unless the user names one."""
+    copy: bool = False
+    """Another program's retelling of the thread of this key. It is read only while the store lacks the original."""
 
 
 class EventRecord(Struct, frozen=True, kw_only=True):

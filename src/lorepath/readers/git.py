@@ -51,6 +51,16 @@ def remotes(root: Path, config: Path | None = None) -> list[str]:
     return [addresses[key] for key in sorted(addresses, key=lambda key: key != "remote.origin.url")]
 
 
+def branch_traces(root: Path) -> str:
+    """Lines that name the branches there are, and those that were merged or checked out before they were deleted."""
+    asked = (
+        ("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes"),
+        ("log", "--merges", "--format=%s", "HEAD", "--"),
+        ("log", "--walk-reflogs", "--grep-reflog=^checkout", "--grep-reflog=^merge", "--format=%gs", "HEAD", "--"),
+    )
+    return "\n".join(answer(root, *arguments) or "" for arguments in asked)
+
+
 def merge_base(root: Path, commit: str) -> str | None:
     return answer(root, "merge-base", commit, "HEAD")
 

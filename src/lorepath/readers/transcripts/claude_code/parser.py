@@ -247,7 +247,8 @@ class ClaudeParser(Parser):
             thread.ref = _session_of(record)
             thread.key = f"claude:{thread.ref}"
             title, self._title_due = self._title or None, False
-        self.out.append(ThreadRecord(key=thread.key, ref=thread.ref, title=title, cwd=thread.cwd, parent=thread.parent))
+        known = ThreadRecord(key=thread.key, ref=thread.ref, title=title, cwd=thread.cwd, parent=thread.parent)
+        self.out.append(msgspec.structs.replace(known, branch=as_text(record, "gitBranch") or None))
 
     def _read_title(self, record: dict[str, Any], kind: str) -> None:
         field, rank = _TITLES[kind]

@@ -12,6 +12,7 @@ from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.jsonl import Line, read_lines
 from lorepath.readers.loose import as_text
 from lorepath.readers.reader import Probe, Reader
+from lorepath.readers.transcripts.codex.imports import original_of
 from lorepath.readers.transcripts.codex.parser import CodexParser, Position
 from lorepath.readers.transcripts.codex.rollout import is_header
 from lorepath.readers.transcripts.replay import replay
@@ -29,7 +30,11 @@ def _recognises(probe: Probe) -> bool:
 
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
-    return replay(path, since, partial(CodexParser, base=partial(_base_position, path, _BASE_DEPTH)))
+    return replay(path, since, partial(_parser, path, _BASE_DEPTH))
+
+
+def _parser(path: Path, depth: int, state: bytes) -> CodexParser:
+    return CodexParser(state, partial(_base_position, path, depth), partial(original_of, path))
 
 
 def files_in(root: Path) -> list[Path]:
@@ -48,7 +53,7 @@ def _base_position(path: Path, depth: int, base: dict[str, Any]) -> Position:
     source, end = _find_rollout(path, as_text(base, "thread_id")), base.get("end_byte_offset")
     if source is None or not isinstance(end, int) or not depth:
         return Position()
-    parser = CodexParser(b"", partial(_base_position, source, depth - 1))
+    parser = _parser(source, depth - 1, b"")
     with suppress(ReadError):
         for line in read_lines(source):
             if isinstance(line, Line):
@@ -71,4 +76,4 @@ def _find_rollout(near: Path, rollout_id: str) -> Path | None:
     return min((path for path in found if path.is_file() and path.name != near.name), default=None)
 
 
-READER = Reader(name="codex", version=2, recognises=_recognises, read=_read)
+READER = Reader(name="codex", version=3, recognises=_recognises, read=_read)

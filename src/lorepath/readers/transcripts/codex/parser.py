@@ -6,6 +6,7 @@ fork's copy repeats. Files from before turn ids get one for each prompt, made fr
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -15,6 +16,8 @@ from lorepath.model.kinds import Kind
 from lorepath.model.records import EventRecord, ThreadRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dict, as_text, at
+from lorepath.readers.transcripts.claude_code import steps as claude_steps
+from lorepath.readers.transcripts.codex import imports
 from lorepath.readers.transcripts.codex import steps as codex_steps
 from lorepath.readers.transcripts.codex.rollout import Rollout, is_header, read_rollout
 from lorepath.readers.transcripts.replay import ForgottenError, Parser, newest
@@ -77,16 +80,23 @@ class _State(msgspec.Struct, array_like=True):
     """A digest of the plan since the last prompt, since a plan too is written twice."""
     folder: str = ""
     """Where the latest turn ran."""
+    imported: bool = False
+    """Whether the latest turn was copied from another agent's session."""
+    original: str = ""
+    """The key of that session's thread, where it is known."""
+    first_said_at: int | None = None
 
 
 class CodexParser(Parser):
     """The parser of one Codex rollout."""
 
-    def __init__(self, state: bytes, base: Callable[[dict[str, Any]], Position]) -> None:
+    def __init__(
+        self, state: bytes, base: Callable[[dict[str, Any]], Position], original_of: Callable[[str], str]
+    ) -> None:
         """`base` finds where the earlier file that a `history_base` points to left off."""
         super().__init__()
         self._state = msgspec.msgpack.decode(state, type=_State) if state else _State()
-        self._base = base
+        self._base, self._original_of = base, cache(original_of)
         self._calls = PendingCalls()
         self._unconfirmed: list[tuple[Line, str]] = []
         self._unsaved: dict[str, str] = {}
@@ -170,7 +180,7 @@ class CodexParser(Parser):
         elif kind == "item_completed" and at(event, "item", "type") == "Plan":
             self._emit(line, self._plan(as_text(event, "item", "text")))
         elif kind in _TURN_STARTS:
-            self._start_turn(as_text(event, "turn_id"))
+            self._start_turn(as_text(event, "turn_id"), to_millis(event.get("started_at")))
         elif kind in ("task_complete", "turn_complete", "turn_aborted"):
             self.finish()
             # A subagent is stopped by its parent, not by a person.
@@ -185,12 +195,20 @@ class CodexParser(Parser):
             if state.announced:
                 self._announce()
 
-    def _start_turn(self, turn: str) -> None:
+    def _start_turn(self, turn: str, started_at: int | None) -> None:
         self.finish()
         state = self._state
         state.turn_open, state.turn_named, state.prompted = True, bool(_UNIQUE_ID.fullmatch(turn)), False
         if state.turn_named:
             self._enter(turn)
+        state.imported = turn.startswith(imports.TURN_PREFIX)
+        state.first_said_at = started_at if state.imported else None
+        original = self._original_of(self._rollout.author) if state.imported else ""
+        state.announced &= original == state.original
+        state.original = original
+        if original:  # Two imports of one session then give the same keys.
+            state.turn_named = True
+            self._enter(digest(original, turn))
 
     def _enter(self, scope: str) -> None:
         state = self._state
@@ -236,6 +254,7 @@ class CodexParser(Parser):
         content = item.get("content")
         if item.get("role") == "assistant":
             text = "\n".join(texts(content))
+            text = imports.without_notes(text) if self._state.imported else text
             plan = element(text, "proposed_plan") if "</proposed_plan>" in text else ""
             self._emit(line, said(Kind.TURN, "agent", without_element(text, "proposed_plan")))
             self._emit(line, self._plan(plan))
@@ -270,6 +289,8 @@ class CodexParser(Parser):
         steps = [Step(Kind.TURN, "human", text, {name: True for name, holds in marks.items() if holds})]
         if rollout.subagent:
             steps = [Step(Kind.TURN, "agent", text, {})]
+        elif state.imported:  # Codex takes all that Claude Code filed under the user's name for a prompt.
+            steps = claude_steps.user_steps({}, imports.without_notes(text), subagent=False)
         elif approves:
             steps.append(Step(Kind.APPROVAL, "human", "", {}))
         self.position.starts.append(self.position.head)
@@ -300,7 +321,7 @@ class CodexParser(Parser):
             self._announce()
         item = as_dict(line.record, "payload") or line.record
         ref = as_text(item, "id") or as_text(item, "call_id") or as_text(item, "item", "id") or None
-        occurred_at = to_millis(line.record.get("timestamp")) or rollout.started_at
+        occurred_at = state.first_said_at or to_millis(line.record.get("timestamp")) or rollout.started_at
         for step in steps:
             kind, origin, text, data = step
             if step.inferred:
@@ -310,7 +331,7 @@ class CodexParser(Parser):
                 key = f"codex:{state.scope}:{count}"
             self.out.append(
                 EventRecord(
-                    thread=f"codex:{rollout.id}",
+                    thread=state.original or f"codex:{rollout.id}",
                     key=key,
                     parent=state.position.head,
                     kind=kind,
@@ -327,12 +348,15 @@ class CodexParser(Parser):
 
     def _announce(self) -> None:
         rollout, known = self._rollout, self._unsaved
+        key = self._state.original or f"codex:{rollout.id}"
         self.out.append(
             ThreadRecord(
-                key=f"codex:{rollout.id}",
-                ref=rollout.id,
+                key=key,
+                ref=key.partition(":")[2],
+                copy=bool(self._state.original),
                 title=known.pop("title", None),
                 cwd=rollout.cwd,
+                branch=rollout.branch,
                 remote=known.pop("remote", None),
                 parent=rollout.parent and f"codex:{rollout.parent}",
             )

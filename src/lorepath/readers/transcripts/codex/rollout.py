@@ -19,6 +19,7 @@ class Rollout(Struct, array_like=True, kw_only=True):
 
     id: str
     cwd: str | None
+    branch: str | None
     started_at: int | None
     scripted: bool
     subagent: bool
@@ -82,6 +83,7 @@ def read_rollout(meta: dict[str, Any], first: dict[str, Any]) -> Rollout:
     return Rollout(
         id=as_text(meta, "id") or digest(first.get("timestamp"), texts(as_dict(first, "payload").get("content"))),
         cwd=as_text(meta, "cwd") or None,
+        branch=as_text(meta, "git", "branch") or None,
         started_at=started_at,
         scripted=meta.get("source") in ("exec", "mcp") or meta.get("originator") == "codex_exec",
         subagent=bool(subagent or parent),

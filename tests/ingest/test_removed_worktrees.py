@@ -1,0 +1,60 @@
+import json
+import shutil
+
+import pytest
+
+from tests.ingest.planted import claude_session, texts
+from tests.surroundings import Repository, write_lines
+
+
+def session_in(home, folder, branch):
+    path = claude_session(home / ".claude/projects/gone/s1.jsonl", folder, "Why do the coupon totals drift?")
+    write_lines(path, [json.loads(path.read_text()) | {"gitBranch": branch}])
+
+
+@pytest.mark.parametrize(
+    ("place", "branch", "belongs"),
+    [
+        ("shop.worktrees/anything", None, True),
+        ("shop-worktrees/ada/deleted/src", "ada/deleted", True),
+        ("shop-deleted", "ada/deleted", True),
+        ("shop-2", "ada/kept", True),
+        ("merged", "merged", True),
+        ("home/.codex/worktrees/a1b2/shop", None, True),
+        ("home/.cursor/worktrees/shop/xyz", "HEAD", True),
+        ("home/.squad/worktrees/1f9c", "ada/kept", True),
+        ("shop-docs", "main", False),
+        ("shop-docs", "deleted", False),
+        ("shopping", "ada/kept", False),
+        ("blog", "ada/kept", False),
+        ("deleted", "deleted", False),
+        ("blog.worktrees/kept", "ada/kept", False),
+        ("home/.cursor/worktrees/blog/xyz", "ada/kept", False),
+    ],
+)
+def test_a_folder_that_is_gone_is_placed_by_its_path_and_branch(memory, repo, home, tmp_path, place, branch, belongs):
+    repo.commit()
+    repo.git("branch", "ada/kept")
+    repo.git("branch", "merged")
+    repo.git("checkout", "-q", "merged")
+    repo.git("checkout", "-q", "main")
+    repo.git("branch", "-d", "merged")
+    session_in(home, tmp_path / place, branch)
+    memory.ingest(history=True)
+    assert bool(texts(memory, "coupon")) == belongs
+
+
+def test_a_worktree_that_was_only_deleted_is_known_wherever_it_was(memory, repo, home, tmp_path):
+    repo.commit()
+    repo.git("worktree", "add", "-q", "--detach", tmp_path / "far/away")
+    shutil.rmtree(tmp_path / "far")
+    session_in(home, tmp_path / "far/away", "HEAD")
+    assert memory.preview_history().files == {"claude-code": 1}
+    memory.ingest(history=True)
+    assert texts(memory, "coupon")
+
+
+def test_another_repository_s_removed_worktree_is_no_project_of_its_own(memory, repo, home, tmp_path):
+    Repository(tmp_path / "blog").commit("Start the blog")
+    session_in(home, tmp_path / "blog.worktrees/fix", "fix")
+    assert memory.ingest(history=True, all_projects=True).projects == {"blog": 1}
