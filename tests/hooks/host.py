@@ -1,15 +1,14 @@
 """Plays Claude Code's part: it writes a session's transcript, and runs `lorepath hook` on its events."""
 
-import io
 import json
+import os
 import subprocess
 import sys
-from contextlib import redirect_stdout
 from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
 
-from lorepath.hooks import entry
+from lorepath.hooks import answering
 
 HOOK = [sys.executable, "-m", "lorepath", "hook"]
 
@@ -21,13 +20,8 @@ def in_subprocess(arguments, stdin):
 
 
 def in_process(arguments, stdin):
-    with (
-        mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin))),
-        mock.patch("threading.Timer"),  # A deadline would end the test run itself.
-        redirect_stdout(io.StringIO()) as stdout,
-    ):
-        entry.run(arguments)
-    return stdout.getvalue()
+    with mock.patch.object(answering, "within", lambda seconds, work: work()):  # A busy machine misses deadlines.
+        return answering.answer(arguments, stdin, os.getcwd(), os.environ)
 
 
 class Session:

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from lorepath.hosts.host import USUAL_EVENTS
+from lorepath.hosts.dialect import USUAL_EVENTS
 from tests.hooks.host import HOOK, Session, in_process, in_subprocess
 from tests.surroundings import write
 

@@ -8,7 +8,7 @@ import pytest
 from lorepath.cli import agents
 from lorepath.errors import InputError
 from lorepath.hosts import jsonc
-from lorepath.hosts.host import USUAL_EVENTS
+from lorepath.hosts.dialect import USUAL_EVENTS
 from lorepath.upkeep import installation
 from tests.hooks.host import Session
 from tests.surroundings import write
@@ -16,9 +16,10 @@ from tests.surroundings import write
 FILES = {
     "claude": [".claude.json", ".claude/settings.json"],
     "codex": [".codex/config.toml", ".codex/hooks.json"],
-    "cursor": [".cursor/mcp.json"],
+    "copilot": [".copilot/mcp-config.json", ".copilot/hooks/lorepath.json"],
+    "cursor": [".cursor/mcp.json", ".cursor/hooks.json"],
     "gemini": [".gemini/settings.json"],
-    "opencode": [".config/opencode/opencode.json"],
+    "opencode": [".config/opencode/opencode.json", ".config/opencode/plugins/lorepath.js"],
 }
 BUSY = """{
 \t// The dark one.
@@ -53,7 +54,7 @@ def contents(home, host):
 @pytest.mark.parametrize("settings", SETTINGS)
 def test_install_is_idempotent_and_uninstall_gives_back_every_byte(cli, home, host, settings):
     for name in FILES[host]:
-        if (content := SETTINGS[settings][name.endswith(".toml")]) is not None:
+        if (content := SETTINGS[settings][name.endswith(".toml")]) is not None and not name.endswith(".js"):
             write(home / name, content)
     before = contents(home, host)
     assert len(cli.json("install", host, "--no-backfill")["changes"]) == len(FILES[host])
@@ -184,3 +185,28 @@ def test_backfill_is_previewed_and_read_only_on_consent(cli, home, repo, store, 
     assert contents(home, "codex") == [None, None]
     assert "1 from claude-code" in cli("install", "codex", stdin="y\ny\n").stderr
     assert [each["title"] for each in cli.json("thread", "list")["threads"]] == ["Where are the invoices kept?"]
+
+
+def test_cursors_hooks_are_a_flat_list_under_a_version_that_stays_while_others_need_it(cli, home):
+    cli("install", "cursor", "--no-backfill")
+    path = home / ".cursor/hooks.json"
+    settings = json.loads(path.read_text())
+    (ours,) = settings["hooks"]["postToolUse"]
+    assert (settings["version"], ours["matcher"], "--host cursor" in ours["command"]) == (1, "Shell", True)
+    settings["hooks"]["stop"].append({"command": "say done"})
+    write(path, json.dumps(settings))
+    cli("uninstall", "cursor")
+    assert json.loads(path.read_text()) == {"version": 1, "hooks": {"stop": [{"command": "say done"}]}}
+
+
+def test_gemini_is_told_its_time_outs_in_milliseconds(cli, home):
+    cli("install", "gemini", "--no-backfill")
+    (group,) = json.loads(contents(home, "gemini")[0])["hooks"]["SessionStart"]
+    assert group["hooks"][0]["timeout"] == 10_000
+
+
+def test_a_plugin_of_the_same_name_that_is_not_lorepaths_is_left_alone(cli, home):
+    plugin = write(home / FILES["opencode"][1], "export const Mine = async () => ({})\n")
+    assert "not the plugin that Lorepath wrote" in cli("install", "opencode", "--no-backfill", code=1).stderr
+    cli("uninstall", "opencode")
+    assert plugin.read_text().startswith("export const Mine")

@@ -8,7 +8,8 @@ import lorepath
 from tests.surroundings import write, write_lines
 
 WALRUS = r"""
-from lorepath.hosts.host import PROMPT, Host, RuleFiles
+from lorepath.hosts.dialect import PROMPT, Dialect
+from lorepath.hosts.host import Host, RuleFiles
 
 HOST = Host(
     "Walrus",
@@ -17,8 +18,7 @@ HOST = Host(
         home.folder / ".walrus/mcp.json": entries.json_server("--host", "walrus"),
         home.folder / ".walrus/hooks.json": entries.json_hooks(),
     },
-    events={"BeforeAgent": PROMPT},
-    answer=lambda event, context: {"context": context},
+    hooks=Dialect({"BeforeAgent": PROMPT}, answer=lambda event, context: {"context": context}),
     reader="gemini",
     history=lambda home: [home.folder / ".walrus/tmp"],
     rules=RuleFiles(r"\.walrusrules", ignored=("/.walrusrules",), users=("mine.md",)),
@@ -57,7 +57,7 @@ def test_one_new_module_makes_a_host_everywhere(tmp_path, home, repo, monkeypatc
 
 
 def test_the_hook_entry_and_the_table_load_only_what_is_quick():
-    script = "import sys, lorepath.hooks.entry as entry; entry.hosts(); print(*sys.modules)"
+    script = "import sys, lorepath.hooks.entry, lorepath.hosts.table as table; table.hosts(); print(*sys.modules)"
     source = str(Path(lorepath.__file__).parents[1])
     done = subprocess.run([sys.executable, "-S", "-c", script], env={"PYTHONPATH": source}, capture_output=True)
     loaded = set(done.stdout.decode().split())

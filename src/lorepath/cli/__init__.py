@@ -22,9 +22,9 @@ def main() -> None:
 def _run(arguments: list[str]) -> None:
     # A hook must exit 0 whatever it is given, and runs before every prompt, so it does without click.
     if arguments[:1] == ["hook"] and not {"-h", "--help"}.intersection(arguments):
-        from lorepath.hooks.entry import run
+        from lorepath.hooks.entry import main as hook
 
-        run(arguments[1:])
+        hook(arguments[1:])
     else:
         from lorepath.cli.root import root
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,9 +18,10 @@ from lorepath.hosts.table import DEFAULT, hosts
 if TYPE_CHECKING:
     from lorepath.ingest.preview import HistoryPreview
     from lorepath.memory import Memory
+    from lorepath.upkeep.installed import InstalledHost
 
 _HOST = click.argument("host", type=click.Choice([name for name, host in hosts().items() if host.settings]))
-_WITH_HOOKS = click.Choice([name for name, host in hosts().items() if host.events])
+_WITH_HOOKS = click.Choice([name for name, host in hosts().items() if host.hooks.events])
 _YES = click.option("--yes", "-y", is_flag=True, help="Do not ask before changing the files.")
 _DRY_RUN = click.option("--dry-run", is_flag=True, help="Only show the change.")
 
@@ -43,6 +45,7 @@ def _passed_on() -> list[str]:
 def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict[str, Any], list[str]]:
     """Edit the host's settings. Gives what `--json` prints, and what a person reads."""
     from lorepath.upkeep import installation
+    from lorepath.workspace import hook_runs
 
     changes = installation.plan(host, _passed_on() if install else (), install=install)
     listed = [{"path": str(each.path), "diff": each.diff} for each in changes]
@@ -57,6 +60,8 @@ def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict
         click.confirm("Make these changes?", default=True, abort=True, err=True)
         lines = []
     installation.apply(changes)
+    if not install:
+        hook_runs.forget_runs(host, hosts()[host].hooks.events)
     state = "installed in" if install else "removed from"
     lines.append(f"Lorepath is {state} {name}. Restart it for that to take effect.")
     if install and hosts()[host].after_install:
@@ -75,13 +80,24 @@ def _offer(preview: HistoryPreview) -> str:
     )
 
 
+def installed_lines(found: InstalledHost) -> Iterator[str]:
+    """For `doctor`."""
+    yield hosts()[found.host].title
+    for program, exists in found.commands.items():
+        yield f"  runs {program}, which {'exists' if exists else 'was not found'}"
+    for event, ran in found.hooks.items():
+        yield f"  {event:<20}" + (f"last ran {ran:%Y-%m-%d %H:%M} UTC" if ran else "has not run yet")
+    if found.hooks_missing:
+        yield f"  `lorepath install {found.host}` would add {', '.join(found.hooks_missing)}"
+
+
 @click.command()
 @_HOST
 @click.option("--backfill/--no-backfill", default=None, help="Read this project and its history now. [default: ask]")
 @command.options(_YES, _DRY_RUN)
 @with_memory
 def install(memory: Memory, host: str, backfill: bool | None, yes: bool, dry_run: bool) -> Reply:
-    """Add Lorepath to an agent: MCP, and hooks where it has them."""
+    """Add Lorepath to an agent: its MCP server and its hooks."""
     # The preview may fail, and must do so before any file has been changed.
     preview = None if backfill is False else memory.preview_history()
     value, lines = _change(host, install=True, yes=yes, dry_run=dry_run)
@@ -157,12 +173,13 @@ def mcp(read_only: bool, text_only: bool, host: str | None, folder: str | None, 
 
 @click.command()
 @click.option("--host", type=_WITH_HOOKS, default=DEFAULT, help=f"Whose event it is. [default: {DEFAULT}]")
+@click.option("--via", metavar="NAME", help="What installed it, such as `plugin`. Of two installs, one answers.")
 @command.common
 def hook(as_json: bool, **options: str | None) -> None:
     """Answer a host's hook event, read from stdin. It always exits 0."""
-    from lorepath.hooks.entry import run
+    from lorepath.hooks.entry import main
 
-    run([f"--{name}={value}" for name, value in options.items() if value])
+    main([f"--{name}={value}" for name, value in options.items() if value])
 
 
 @click.command()

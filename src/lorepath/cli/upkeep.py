@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lorepath.cli import command, display
+from lorepath.cli.agents import installed_lines
 from lorepath.cli.command import Reply, with_memory
 
 if TYPE_CHECKING:
@@ -83,10 +84,11 @@ def gc(memory: Memory, **options: bool) -> Reply:
 @click.option("--clear-hook-log", is_flag=True, help="Dismiss the hook failures shown so far.")
 @with_memory
 def doctor(memory: Memory, **options: bool) -> Reply:
-    """Check that the store is sound and agrees with its log."""
+    """Check the store against its log, and the hooks in each agent."""
     report = memory.doctor(**options)
     verdict = "The store is healthy." if report.store_exists else "There is no store yet. The first write makes it."
-    lines = [*report.repaired, *(report.problems or [verdict])]
+    hosts = (line for each in report.hosts for line in installed_lines(each))
+    lines = [*hosts, *report.repaired, *(report.problems or [verdict])]
     return Reply(
         report,
         lambda: map(display.plain, lines),

@@ -3,9 +3,12 @@
 Every method raises `ValueError` for a file that is malformed.
 """
 
+import json
+import os
 import re
+import shlex
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -15,7 +18,8 @@ NAME = "lorepath"
 _WORD = r"""(?:"[^"]*"|'[^']*'|[^\s'";&|])+"""
 _CALLS_US = re.compile(r"""(?<![\w.-])lorepath(?:\.exe)?['"]? hook\b""")
 # A call with nothing around it. One inside a longer command is the user's own work, and is left alone.
-_PLAIN_CALL = re.compile(rf"{_WORD}(?: -P)?(?: -m lorepath)? hook(?: {_WORD})*")
+_PLAIN_CALL = re.compile(rf"{_WORD}(?: -P)?(?: -m lorepath)? hook(?: {_WORD})*(?:; exit 0)?")
+_PLUGIN_COMMAND = re.compile(r"^const LOREPATH_HOOK = (.*)$", re.MULTILINE)
 _OUR_TABLE = re.compile(
     r"^\[mcp_servers\.lorepath(?:\.[^\]\n]+)?\].*\n?"  # Its header, or that of a table inside it,
     r"(?:(?:[ \t]*(?:#.*)?\n)*[ \t]*[^\s\[#].*\n?)*",  # and the lines up to its last value.
@@ -70,45 +74,105 @@ class JsonServer:
 
 @dataclass
 class JsonHooks:
-    """The hook's command under `hooks` in a JSON file, once for each event."""
+    """The hook's entries under `hooks` in a JSON file, one for each event."""
 
-    command: str
-    timeouts: dict[str, int]
-    matchers: dict[str, str]
+    entries: dict[str, dict[str, Any]]
+    header: dict[str, Any]
+    """What the host requires beside `hooks`, such as the version of the file's format."""
     blank: str = "{}\n"
 
     def add(self, text: str) -> str:
-        if _member(jsonc.loads(text), "hooks", dict) is None:
-            text = jsonc.put(text, ["hooks"], {})
-        for event in self.timeouts:
+        settings = jsonc.loads(text)
+        _member(settings, "hooks", dict)
+        for key, value in {**self.header, "hooks": {}}.items():
+            if key not in settings:
+                text = jsonc.put(text, [key], value)
+        for event in self.entries:
             text = self._add_to(text, event)
         return text
 
+    def installed(self, text: str) -> dict[str, str]:
+        """The program that each event calls, unless the user has wrapped it in a command of their own."""
+        calls = {event: command for event in self.entries for command in _calls(_entries(text, event)).values()}
+        return {event: _program(command) if _PLAIN_CALL.fullmatch(command) else "" for event, command in calls.items()}
+
     def remove(self, text: str, kept: Collection[str]) -> str:
-        for event in self.timeouts:
-            bare = _without_handlers(text, event)
+        before = text
+        for event in self.entries:
+            bare = _without_calls(text, event)
             if bare != text:
                 text = _without_if_empty(_without_if_empty(bare, ["hooks", event], kept), ["hooks"], kept)
+        left = jsonc.loads(text)
+        # Hooks that the user has added since need the header too.
+        if text != before and ("hooks" in kept or "hooks" not in left):
+            for key in self.header.keys() & left.keys() - set(kept):
+                text = jsonc.remove(text, [key])
         return text
 
     def holders(self, text: str) -> list[str]:
-        hooks = jsonc.loads(text).get("hooks")
-        return [] if hooks is None else ["hooks", *(event for event in self.timeouts if event in hooks)]
+        settings = jsonc.loads(text)
+        events = (event for event in self.entries if event in settings.get("hooks", ()))
+        return [*(key for key in (*self.header, "hooks") if key in settings), *events]
 
     def _add_to(self, text: str, event: str) -> str:
-        groups = _groups(text, event)
-        group: dict[str, Any] = {"matcher": self.matchers[event]} if event in self.matchers else {}
-        group |= {"hooks": [{"type": "command", "command": self.command, "timeout": self.timeouts[event]}]}
-        if groups is None:
-            return jsonc.put(text, ["hooks", event], [group])
-        calls = _calls(groups)
+        present, entry = _entries(text, event), self.entries[event]
+        if present is None:
+            return jsonc.put(text, ["hooks", event], [entry])
+        calls = _calls(present)
         if not calls:
-            return jsonc.put(text, ["hooks", event, len(groups)], group)
+            return jsonc.put(text, ["hooks", event, len(present)], entry)
         # Codex asks the user to trust a hook again whenever its definition changes, so only what must change does.
-        for (number, place), command in calls.items():
-            if command != self.command and _PLAIN_CALL.fullmatch(command):
-                text = jsonc.put(text, ["hooks", event, number, "hooks", place, "command"], self.command)
+        wanted = entry.get("hooks", [entry])[0]["command"]
+        for place, command in calls.items():
+            if command != wanted and _PLAIN_CALL.fullmatch(command):
+                text = jsonc.put(text, ["hooks", event, *place, "command"], wanted)
         return text
+
+
+@dataclass
+class Plugin:
+    """A script that is all Lorepath's. One line of it, `const LOREPATH_HOOK = …`, has the hook's command."""
+
+    script: str
+    command: list[str]
+    events: list[str]
+    blank: str = ""
+
+    def add(self, text: str) -> str:
+        if text and not self.installed(text):
+            raise ValueError("it is not the plugin that Lorepath wrote")
+        return _PLUGIN_COMMAND.sub(lambda line: f"const LOREPATH_HOOK = {json.dumps(self.command)}", self.script)
+
+    def installed(self, text: str) -> dict[str, str]:
+        line = _PLUGIN_COMMAND.search(text)
+        return dict.fromkeys(self.events, json.loads(line[1])[0]) if line else {}
+
+    def remove(self, text: str, kept: Collection[str]) -> str:
+        return self.blank if self.installed(text) else text
+
+    def holders(self, text: str) -> list[str]:
+        return []
+
+
+@dataclass
+class Several:
+    """Entries that share a JSON file."""
+
+    parts: Sequence[Edit]
+    blank: str = "{}\n"
+
+    def add(self, text: str) -> str:
+        for part in self.parts:
+            text = part.add(text)
+        return text
+
+    def remove(self, text: str, kept: Collection[str]) -> str:
+        for part in reversed(self.parts):
+            text = part.remove(text, kept)
+        return text
+
+    def holders(self, text: str) -> list[str]:
+        return [name for part in self.parts for name in part.holders(text)]
 
 
 @dataclass
@@ -198,26 +262,29 @@ def _without_if_empty(text: str, path: list[str], kept: Collection[str]) -> str:
     return jsonc.remove(text, path) if path[-1] not in kept and jsonc.is_empty(text, path) else text
 
 
-def _groups(text: str, event: str) -> Any:
+def _entries(text: str, event: str) -> Any:
     return _member(_member(jsonc.loads(text), "hooks", dict) or {}, event, list)
 
 
-def _calls(groups: list[Any]) -> dict[tuple[int, int], str]:
-    """The commands that call `lorepath hook`, by their group and their place in it."""
-    return {
-        (number, place): handler["command"]
-        for number, group in enumerate(groups)
-        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-        for place, handler in enumerate(group["hooks"])
-        if isinstance(handler, dict) and isinstance(handler.get("command"), str)
-        if _CALLS_US.search(handler["command"])
-    }
+def _calls(entries: list[Any] | None) -> dict[tuple[str | int, ...], str]:
+    """The commands that call `lorepath hook`, by their place. An entry is one handler, or a group of them."""
+    handlers: dict[tuple[str | int, ...], Any] = {}
+    for number, entry in enumerate(entries or ()):
+        if isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
+            handlers |= {(number, "hooks", place): each for place, each in enumerate(entry["hooks"])}
+        else:
+            handlers[number,] = entry
+    commands = {place: each.get("command") for place, each in handlers.items() if isinstance(each, dict)}
+    return {place: each for place, each in commands.items() if isinstance(each, str) and _CALLS_US.search(each)}
 
 
-def _without_handlers(text: str, event: str) -> str:
-    for (number, place), command in reversed(_calls(_groups(text, event) or []).items()):
+def _without_calls(text: str, event: str) -> str:
+    for place, command in reversed(_calls(_entries(text, event)).items()):
         if _PLAIN_CALL.fullmatch(command):
-            group: list[str | int] = ["hooks", event, number]
-            alone = len(_groups(text, event)[number]["hooks"]) == 1
-            text = jsonc.remove(text, group if alone else [*group, "hooks", place])
+            alone = len(place) == 1 or len(_entries(text, event)[place[0]]["hooks"]) == 1
+            text = jsonc.remove(text, ["hooks", event, *(place[:1] if alone else place)])
     return text
+
+
+def _program(command: str) -> str:
+    return shlex.split(command, posix=os.name != "nt")[0].strip('"')

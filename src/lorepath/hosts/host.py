@@ -3,36 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from lorepath.hosts.dialect import Dialect
+
 if TYPE_CHECKING:
     from pathlib import Path
 
     from lorepath.hosts.edits import Edit
     from lorepath.hosts.launch import Entries
     from lorepath.readers.reader import Home
-
-
-class HookEvent(NamedTuple):
-    """An occasion on which a host calls `lorepath hook`, whatever the host's name for it."""
-
-    deadline: float
-    """Seconds. Capture commits as it goes, so what a deadline cuts short is finished by the next event."""
-    timeout: int
-    """Seconds that the host is told to wait, which is a little longer."""
-    tools: str = ""
-    """For an event of tool calls, the tools that it is wanted for. Empty for all."""
-
-
-START, PROMPT, STOP = HookEvent(5.0, 10), HookEvent(3.0, 5), HookEvent(8.0, 15)
-END = HookEvent(1.3, 3)  # Codex allows it no more than 3.
-# Only a shell can fail without its host knowing, so no other tool's success is looked at.
-BEFORE_TOOL, AFTER_TOOL, TOOL_FAILED = HookEvent(2.0, 4), HookEvent(2.0, 4, "Bash"), HookEvent(2.0, 4)
-# Claude Code's names and form of answer, which other hosts have taken over.
-USUAL_EVENTS = {"SessionStart": START, "UserPromptSubmit": PROMPT, "Stop": STOP, "PreCompact": STOP, "SessionEnd": END}
-USUAL_EVENTS |= {"PreToolUse": BEFORE_TOOL, "PostToolUse": AFTER_TOOL}
-
-
-def usual_answer(event: str, context: str) -> object:
-    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}} if context else None
 
 
 class RuleFiles(NamedTuple):
@@ -68,10 +46,7 @@ class Host(NamedTuple):
     """What `install` adds to each settings file."""
     after_install: str = ""
     """What the user has yet to do."""
-    events: Mapping[str, HookEvent] = {}
-    """By its own names for them."""
-    answer: Callable[[str, str], object] = usual_answer
-    """The JSON that a hook prints for an event's name and any context. None prints nothing."""
+    hooks: Dialect = Dialect({})
     context_bytes: int = 9500
     """The most UTF-8 that a hook may give. This keeps under 10,000 characters and 2,500 tokens in any script."""
     project_variable: str = ""

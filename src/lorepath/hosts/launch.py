@@ -8,10 +8,13 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from lorepath.hosts.edits import Edit, JsonHooks, JsonServer, TomlServer
+from lorepath.hosts import known
+from lorepath.hosts.dialect import AFTER_TOOL, Dialect
+from lorepath.hosts.edits import Edit, JsonHooks, JsonServer, Plugin, Several, TomlServer
 from lorepath.hosts.table import host_named
 
 TEXT_ONLY = "--text-only"
@@ -37,18 +40,28 @@ def drop_placeholders() -> None:
             del os.environ[name]
 
 
+def hook_entries(hooks: Dialect, command: str) -> dict[str, dict[str, Any]]:
+    """What stands under each event in a host's settings."""
+    return {
+        event: ({"matcher": hooks.shell_tool} if occasion is AFTER_TOOL else {})
+        | hooks.entry(command, occasion.timeout)
+        for event, occasion in hooks.events.items()
+    }
+
+
 class Entries:
     """Makes Lorepath's entries for one host's settings files. Every command in them carries `options`."""
 
     json_entry = JsonServer
 
     def __init__(self, host: str, options: Sequence[str]) -> None:
-        self._host, self._options = host, options
+        self._options, self._hooks = options, host_named(host).hooks
         self.variables = needed_variables()
         # An absolute command, because a host's PATH is often not the shell's.
         script = Path(sys.executable).with_name("lorepath.exe" if os.name == "nt" else "lorepath")
         # Without -P, Python would import from the repository in which the host starts it.
         self._program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "lorepath"]
+        self._hook = [*self._program, "hook", "--host", host, *options]
 
     def server_command(self, *arguments: str) -> list[str]:
         return [*self._program, "mcp", TEXT_ONLY, *arguments, *self._options]
@@ -59,12 +72,16 @@ class Entries:
     def toml_server(self, *arguments: str, **fields: Any) -> Edit:
         return TomlServer(self._server(arguments) | fields)
 
-    def json_hooks(self) -> Edit:
-        words = [*self._program, "hook", "--host", self._host, *self._options]
-        events = host_named(self._host).events
-        timeouts = {name: event.timeout for name, event in events.items()}
-        matchers = {name: event.tools for name, event in events.items() if event.tools}
-        return JsonHooks(subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words), timeouts, matchers)
+    def json_hooks(self, **header: Any) -> Edit:
+        command = subprocess.list2cmdline(self._hook) if os.name == "nt" else shlex.join(self._hook)
+        return JsonHooks(hook_entries(self._hooks, command), header)
+
+    def plugin(self, script: str) -> Edit:
+        """The script stands beside the host's module."""
+        return Plugin((resources.files(known) / script).read_text("utf-8"), self._hook, list(self._hooks.events))
+
+    def several(self, *parts: Edit) -> Edit:
+        return Several(parts)
 
     def _server(self, arguments: Sequence[str]) -> dict[str, Any]:
         command, *rest = self.server_command(*arguments)

@@ -8,7 +8,7 @@ from lorepath.projects.folders import folder_at
 from lorepath.retention.scrubbing import scrub_if_due
 from lorepath.store import audit, log
 from lorepath.store.reindexing import reindex_if_due
-from lorepath.upkeep import installation
+from lorepath.upkeep.installed import InstalledHost, installed_hosts
 from lorepath.upkeep.redacting import redact_store, unredacted
 from lorepath.workspace import journal
 from lorepath.workspace.workspace import Workspace
@@ -24,6 +24,7 @@ class DoctorReport(Struct, frozen=True, kw_only=True):
     problems: tuple[str, ...]
     repaired: tuple[str, ...] = ()
     store_exists: bool = True
+    hosts: tuple[InstalledHost, ...] = ()
 
 
 def doctor(workspace: Workspace, *, rebuild: bool, redact: bool, clear_hook_log: bool) -> DoctorReport:
@@ -51,8 +52,11 @@ def doctor(workspace: Workspace, *, rebuild: bool, redact: bool, clear_hook_log:
         problems += _refused_by_git(workspace)
     except LorepathError as error:
         problems.append(str(error))
-    problems += [*_hook_failures(workspace.now()), *installation.outdated()]
-    return DoctorReport(ok=not problems, problems=tuple(problems), repaired=tuple(repaired), store_exists=exists)
+    hosts = tuple(installed_hosts())
+    problems += [*_hook_failures(workspace.now()), *(each for host in hosts for each in host.problems)]
+    return DoctorReport(
+        ok=not problems, problems=tuple(problems), repaired=tuple(repaired), store_exists=exists, hosts=hosts
+    )
 
 
 def _refused_by_git(workspace: Workspace) -> list[str]:

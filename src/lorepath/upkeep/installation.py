@@ -3,19 +3,16 @@
 import difflib
 import json
 import os
-import shlex
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from lorepath.errors import InputError
-from lorepath.hosts.edits import Edit, JsonServer, TomlServer, updates
-from lorepath.hosts.launch import TEXT_ONLY, Entries
-from lorepath.hosts.table import NAMES, host_named
+from lorepath.hosts.edits import Edit
+from lorepath.hosts.launch import Entries
+from lorepath.hosts.table import host_named
 from lorepath.readers.decoding import NOT_UNICODE
 from lorepath.readers.reader import Home
 from lorepath.text.redaction import redact
@@ -57,7 +54,7 @@ class _SettingsText(NamedTuple):
 
 def plan(host: str, options: Sequence[str], *, install: bool) -> list[FileChange]:
     changes = []
-    for path, edit in _edits_for(host, options).items():
+    for path, edit in edits_for(host, options).items():
         try:
             change = _adding(path, edit) if install else _removing(path, edit)
         except (ValueError, RecursionError) as error:
@@ -84,36 +81,13 @@ def apply(changes: Sequence[FileChange]) -> None:
             journal.note_install(change.path, change.found)
 
 
-def outdated() -> Iterator[str]:
-    """For `doctor`: what is wrong with each MCP entry that `install` would now write otherwise."""
-    for host in NAMES:
-        for path, edit in _edits_for(host, ()).items():
-            # A malformed file is the host's to complain of.
-            with suppress(OSError, ValueError, RecursionError):
-                if isinstance(edit, JsonServer | TomlServer):
-                    present = edit.installed(_SettingsText.of(path.read_bytes()).text)
-                    if isinstance(present, dict):
-                        yield from _faults(host, path, present, edit.entry)
+def text_of(path: Path) -> str:
+    return _SettingsText.of(path.read_bytes()).text
 
 
-def _edits_for(host: str, options: Sequence[str]) -> Mapping[Path, Edit]:
+def edits_for(host: str, options: Sequence[str]) -> Mapping[Path, Edit]:
     settings = host_named(host).settings
     return settings(Home.current(), Entries(host, options)) if settings else {}
-
-
-def _faults(host: str, path: Path, present: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
-    listed = present.get("args", present.get("command"))
-    words = [str(each) for each in listed] if isinstance(listed, list) else []
-    # A command of the user's own making may hide the flag in a script.
-    faults = ["lacks --text-only, which keeps results within their budget"] * (
-        "mcp" in words and TEXT_ONLY not in words
-    )
-    if any(field[0].startswith("env") for field, _ in updates(present, wanted)):
-        faults.append("does not pass on every variable that the server needs")
-    if faults:
-        kept = [word for pair in pairwise(words) if pair[0] in ("--store", "--blueprint") for word in pair]
-        command = redact(shlex.join(["lorepath", "install", host, *kept]))
-        yield f"Lorepath's entry in {path} is out of date: it {', and '.join(faults)}. Run `{command}`."
 
 
 def _adding(path: Path, edit: Edit) -> FileChange | None:

@@ -1,6 +1,7 @@
 """Claude Code."""
 
-from lorepath.hosts.host import TOOL_FAILED, USUAL_EVENTS, Host, RuleFiles
+from lorepath.hosts.dialect import TOOL_FAILED, USUAL_EVENTS, Dialect, usual_event
+from lorepath.hosts.host import Host, RuleFiles
 
 _FOLDER = ("CLAUDE_CONFIG_DIR", ".claude")
 
@@ -14,7 +15,10 @@ HOST = Host(
         home.folder_of(_FOLDER[0]) / ".claude.json": entries.json_server("--host", "claude", type="stdio"),
         home.folder_of(*_FOLDER) / "settings.json": entries.json_hooks(),
     },
-    events=USUAL_EVENTS | {"PostToolUseFailure": TOOL_FAILED},
+    hooks=Dialect(
+        USUAL_EVENTS | {"PostToolUseFailure": TOOL_FAILED},
+        read=lambda fields: usual_event(fields)._replace(failed=False),  # Every failure comes as its own event.
+    ),
     project_variable="CLAUDE_PROJECT_DIR",
     thread_variables=("CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID"),
     reader="claude_code",

@@ -1,6 +1,7 @@
 """Codex. It passes an MCP server little but HOME, PATH and LANG, and whatever `env_vars` names."""
 
-from lorepath.hosts.host import USUAL_EVENTS, Host, RuleFiles, usual_answer
+from lorepath.hosts.dialect import USUAL_EVENTS, Dialect, usual_answer
+from lorepath.hosts.host import Host, RuleFiles
 
 _FOLDER = ("CODEX_HOME", ".codex")
 
@@ -19,8 +20,7 @@ HOST = Host(
         home.folder_of(*_FOLDER) / "hooks.json": entries.json_hooks(),
     },
     after_install="Codex runs a hook only once you trust it: open /hooks and approve Lorepath's.",
-    events=USUAL_EVENTS,
-    answer=_answer,
+    hooks=Dialect(USUAL_EVENTS, answer=_answer),
     thread_variables=("CODEX_THREAD_ID",),
     reader="codex",
     history=lambda home: [home.folder_of(*_FOLDER)],

@@ -1,9 +1,64 @@
-"""GitHub Copilot, of which only the rule files are read."""
+"""GitHub Copilot CLI. It also runs the hooks in a project's .claude/settings.json.
 
+Only under Claude Code's names for its events does it tell a hook which event it is, so those are installed.
+"""
+
+import re
+
+from lorepath.hosts.dialect import (
+    END,
+    TOOL_FAILED,
+    USUAL_EVENTS,
+    Dialect,
+    Event,
+    Fields,
+    as_output,
+    text_at,
+    usual_event,
+)
 from lorepath.hosts.host import Host, RuleFiles
+
+_FOLDER = ("COPILOT_HOME", ".copilot")
+# The end of a session names no transcript.
+_EVENTS = {name: each for name, each in USUAL_EVENTS.items() if each is not END} | {"PostToolUseFailure": TOOL_FAILED}
+
+
+def _event(fields: Fields) -> Event:
+    """A command that fails counts as a success of the tool. Its exit code ends the result."""
+    event, told = usual_event(fields), text_at(fields, "tool_result", "text_result_for_llm")
+    ending = re.search(r"\n?<[^<>\n]* exit code (-?\d+)>\s*\Z", told)
+    printed = told[: ending.start()] if ending else told
+    return event._replace(output=as_output(event.output, printed), failed=ending[1] != "0" if ending else None)
+
+
+def _entry(command: str, seconds: int) -> dict[str, object]:
+    """A hook that fails would deny the agent every tool, as it would once Lorepath has been moved or removed."""
+    return {"type": "command", "command": f"{command}; exit 0", "timeoutSec": seconds}
+
+
+def _wrote(fields: Fields) -> bool:
+    """Claude Code gives no time, and Gemini CLI always names a transcript of its own."""
+    return "timestamp" in fields and (
+        "transcript_path" not in fields or text_at(fields, "transcript_path").endswith("events.jsonl")
+    )
+
 
 HOST = Host(
     "GitHub Copilot",
+    folder=_FOLDER,
+    settings=lambda home, entries: {
+        home.folder_of(*_FOLDER) / "mcp-config.json": entries.json_server(
+            "--host", "copilot", type="local", tools=["*"]
+        ),
+        home.folder_of(*_FOLDER) / "hooks/lorepath.json": entries.json_hooks(version=1),
+    },
+    hooks=Dialect(
+        _EVENTS,
+        read=_event,
+        answer=lambda event, context: {"additionalContext": context} if context else None,
+        entry=_entry,
+        wrote=_wrote,
+    ),
     project_folder=".github",
     rules=RuleFiles(r"\.github/copilot-instructions\.md | \.github/instructions/.+\.instructions\.md"),
 )

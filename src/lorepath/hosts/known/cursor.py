@@ -1,6 +1,51 @@
 """Cursor. It may start a server outside the project, so it is asked to name the folder."""
 
+import json
+import re
+from contextlib import suppress
+
+from lorepath.hosts.dialect import (
+    AFTER_TOOL,
+    END,
+    PROMPT,
+    START,
+    STOP,
+    TOOL_FAILED,
+    Dialect,
+    Event,
+    Fields,
+    text_at,
+    usual_event,
+)
 from lorepath.hosts.host import Host, RuleFiles
+
+# preToolUse is left out, because it only grants or refuses a call.
+_EVENTS = {
+    "sessionStart": START,
+    "beforeSubmitPrompt": PROMPT,
+    "postToolUse": AFTER_TOOL,
+    "postToolUseFailure": TOOL_FAILED,
+    "stop": STOP,
+    "preCompact": STOP,
+    "sessionEnd": END,
+}
+_SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:)")
+
+
+def _event(fields: Fields) -> Event:
+    """The user's hooks run in ~/.cursor, and only a tool's event has a `cwd`."""
+    roots, result = fields.get("workspace_roots"), fields.get("tool_output")
+    root = text_at(roots[0]) if isinstance(roots, list) and roots else ""
+    with suppress(ValueError, RecursionError):
+        result = json.loads(text_at(result))
+    usual = {
+        "session_id": fields.get("conversation_id"),
+        "cwd": text_at(fields, "cwd") or _SLASH_BEFORE_DRIVE.sub("", root),
+        "tool_response": result | {"exit_code": result.get("exitCode")} if isinstance(result, dict) else result,
+        "error": fields.get("error_message"),
+    }
+    return usual_event({**fields, **usual})
+
 
 HOST = Host(
     "Cursor",
@@ -8,8 +53,17 @@ HOST = Host(
     settings=lambda home, entries: {
         home.folder / ".cursor/mcp.json": entries.json_server(
             "--folder", "${workspaceFolder}", env={name: f"${{env:{name}}}" for name in entries.variables}
-        )
+        ),
+        home.folder / ".cursor/hooks.json": entries.json_hooks(version=1),
     },
+    hooks=Dialect(
+        _EVENTS,
+        read=_event,
+        answer=lambda event, context: {"additional_context": context} if context else None,
+        entry=lambda command, seconds: {"command": command, "timeout": seconds},
+        shell_tool="Shell",
+        wrote=lambda fields: "cursor_version" in fields,
+    ),
     reader="cursor",
     history=lambda home: [
         home.app_settings / "Cursor/User/globalStorage/state.vscdb",

@@ -1,18 +1,29 @@
-"""opencode. It uses the XDG folders on macOS and Windows too."""
+"""opencode. It uses the XDG folders on macOS and Windows too.
+
+It has no command hooks, so `install` writes a plugin, opencode.js, that calls the hook in the usual dialect.
+"""
 
 from typing import TYPE_CHECKING
 
+from lorepath.hosts.dialect import AFTER_TOOL, PROMPT, START, STOP, Dialect
 from lorepath.hosts.host import Host
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from lorepath.hosts.edits import Edit
+    from lorepath.hosts.launch import Entries
     from lorepath.readers.reader import Home
 
 
-def _settings_file(home: "Home") -> "Path":
-    path = home.folder_of("XDG_CONFIG_HOME", ".config") / "opencode/opencode.jsonc"
-    return path if path.exists() else path.with_suffix(".json")
+def _settings(home: "Home", entries: "Entries") -> "dict[Path, Edit]":
+    folder = home.folder_of("XDG_CONFIG_HOME", ".config") / "opencode"
+    name = "opencode.jsonc" if (folder / "opencode.jsonc").exists() else "opencode.json"
+    server = {"type": "local", "command": entries.server_command("--host", "opencode")}
+    return {
+        folder / name: entries.json_entry("mcp", server),
+        folder / "plugins/lorepath.js": entries.plugin("opencode.js"),
+    }
 
 
 def _history(home: "Home") -> "list[Path]":
@@ -22,9 +33,8 @@ def _history(home: "Home") -> "list[Path]":
 
 HOST = Host(
     "opencode",
-    settings=lambda home, entries: {
-        _settings_file(home): entries.json_entry("mcp", {"type": "local", "command": entries.server_command()})
-    },
+    settings=_settings,
+    hooks=Dialect({"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": AFTER_TOOL, "Stop": STOP}),
     reader="opencode",
     history=_history,
 )

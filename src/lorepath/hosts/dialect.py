@@ -1,0 +1,118 @@
+"""How a host and its hooks talk. Most hosts have taken over Claude Code's way, which is called the usual one here.
+
+A hook loads this for every tool call, so it imports nothing that is slow to load.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+Fields = Mapping[str, Any]
+
+_MAX_SESSION_CHARS = 200
+# An error is at the start or the end of an output.
+_END_CHARS = 16_000
+
+
+class Occasion(NamedTuple):
+    """A moment at which a host calls `lorepath hook`, whatever the host's name for it."""
+
+    name: str
+    deadline: float
+    """Seconds. Capture commits as it goes, so what a deadline cuts short is finished by the next event."""
+    timeout: int
+    """Seconds that the host is told to wait, which is a little longer."""
+
+
+START = Occasion("start", 5.0, 10)
+PROMPT = Occasion("prompt", 3.0, 5)
+BEFORE_TOOL = Occasion("before a tool", 2.0, 4)
+AFTER_TOOL = Occasion("after a tool", 2.0, 4)
+TOOL_FAILED = Occasion("after a failure", 2.0, 4)
+STOP = Occasion("stop", 8.0, 15)
+END = Occasion("end", 1.3, 3)  # Codex allows it no more than 3.
+
+USUAL_EVENTS = {
+    "SessionStart": START,
+    "UserPromptSubmit": PROMPT,
+    "PreToolUse": BEFORE_TOOL,
+    "PostToolUse": AFTER_TOOL,
+    "Stop": STOP,
+    "PreCompact": STOP,
+    "SessionEnd": END,
+}
+
+
+class Event(NamedTuple):
+    """What a host tells a hook, in one shape for all hosts. What does not apply is empty."""
+
+    session: str
+    cwd: str
+    transcript: str
+    source: str
+    """Why the session starts, such as `resume` or `compact`."""
+    prompt: str
+    tool: str
+    arguments: Any
+    output: str
+    failed: bool | None
+    """None where the host does not say. A pipe can hide a failure from it."""
+    interrupted: bool
+
+
+def text_at(fields: Any, *keys: str) -> str:
+    """The text under these nested keys, if any. A lone surrogate, which JSON allows, becomes a question mark."""
+    for key in keys:
+        fields = fields.get(key) if isinstance(fields, dict) else None
+    return fields.encode(errors="replace").decode() if isinstance(fields, str) else ""
+
+
+def as_output(*parts: str) -> str:
+    """One text from the parts of a tool's result, less the middle of a long one."""
+    output = "\n".join(filter(None, parts))
+    return output if len(output) <= 2 * _END_CHARS else f"{output[:_END_CHARS]}\n{output[-_END_CHARS:]}"
+
+
+def usual_event(fields: Fields) -> Event:
+    response = fields.get("tool_response")
+    printed = (text_at(response, key) for key in ("stdout", "stderr", "output", "error"))
+    status = response.get("exit_code") if isinstance(response, dict) else None
+    return Event(
+        session=text_at(fields, "session_id")[:_MAX_SESSION_CHARS],
+        cwd=text_at(fields, "cwd"),
+        transcript=text_at(fields, "transcript_path"),
+        source=text_at(fields, "source") or "startup",
+        prompt=text_at(fields, "prompt"),
+        tool=text_at(fields, "tool_name"),
+        arguments=fields.get("tool_input"),
+        output=as_output(text_at(fields, "error"), text_at(response), *printed),
+        failed=None if status is None else bool(status),
+        interrupted=bool(fields.get("is_interrupt")),
+    )
+
+
+def usual_answer(event: str, context: str) -> object:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}} if context else None
+
+
+def usual_entry(command: str, seconds: int) -> dict[str, Any]:
+    return {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+
+
+class Dialect(NamedTuple):
+    """One host's way with hooks."""
+
+    events: Mapping[str, Occasion]
+    """Those that Lorepath has a use for, by the host's names for them."""
+    read: Callable[[Fields], Event] = usual_event
+    """Takes the JSON that the host wrote to stdin."""
+    answer: Callable[[str, str], object] = usual_answer
+    """The JSON to print for an event's name and any context. None prints nothing."""
+    entry: Callable[[str, int], dict[str, Any]] = usual_entry
+    """What stands under an event in the settings, for a command and its time-out."""
+    shell_tool: str = "Bash"
+    """Only a shell can fail without its host knowing, so no other tool's success is looked at."""
+    wrote: Callable[[Fields], bool] = lambda fields: False
+    """Whether it wrote this event, for a host that also runs hooks which were installed for another.
+
+    The environment cannot tell: an agent that was started in another's shell inherits that one's.
+    """

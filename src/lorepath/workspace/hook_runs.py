@@ -1,0 +1,72 @@
+"""Small files that say when each hook last ran, and which of two that are installed for one host answers an event.
+
+A hook uses them for every tool call, so this imports only what is quick to load. Nothing here ever fails.
+"""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import IO
+from zlib import crc32
+
+from lorepath.workspace.user_folders import in_data_folder
+
+# Longer than any hook's time-out, since a host may run an event's hooks one after another.
+_SAME_EVENT_SECONDS = 60
+
+
+def session_file(session: str, suffix: str) -> str:
+    """It is dropped with the journal's other files of old sessions."""
+    return in_data_folder("sessions", f"{_digest(session)}.{suffix}")
+
+
+def open_private(path: str, mode: str) -> IO[str]:
+    """For a file one folder down in the data folder, which only its owner may read."""
+    for folder in (in_data_folder(), os.path.dirname(path)):
+        os.makedirs(folder, 0o700, exist_ok=True)
+    return open(path, mode, encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def note_run(host: str, event: str) -> None:
+    with suppress(OSError):
+        open_private(_run_file(host, event), "w").close()
+
+
+def last_run(host: str, event: str) -> int | None:
+    """In milliseconds since the epoch."""
+    with suppress(OSError):
+        return os.stat(_run_file(host, event)).st_mtime_ns // 1_000_000
+    return None
+
+
+def forget_runs(host: str, events: Iterable[str]) -> None:
+    for event in events:
+        with suppress(OSError):
+            os.unlink(_run_file(host, event))
+
+
+def is_first(session: str, event: str, hook: str) -> bool:
+    """Whether this hook is to answer, or another has been given the same event.
+
+    Each signs the session's file, and appending puts the signatures in one order for all. An event may really come
+    twice, so the one that answers is the first to have signed for it that often.
+    """
+    event, hook, now = _digest(event), _digest(hook), int(time.time())
+    with suppress(OSError, ValueError), open_private(session_file(session, "events"), "a+") as stream:
+        stream.write(f"{now} {event} {hook}\n")
+        stream.seek(0)
+        lines = (line.split() for line in stream if event in line)
+        signers = [signer for when, _, signer in lines if now - int(when) < _SAME_EVENT_SECONDS]
+        earlier = Counter(signers[: len(signers) - 1 - signers[::-1].index(hook)])
+        return earlier[hook] == max(earlier.values(), default=0)
+    return True
+
+
+def _run_file(host: str, event: str) -> str:
+    return in_data_folder("hook-runs", f"{host}.{event}")
+
+
+def _digest(text: str) -> str:
+    return f"{crc32(text.encode(errors='replace')):08x}"
