@@ -14,7 +14,7 @@ from lorepath.model.noise import noise_of_commit, noise_of_path
 from lorepath.packages.request import Request
 from lorepath.search.ranking import Hit
 from lorepath.search.tuning import WEAK, WEAK_SHARE
-from lorepath.store.index import passages_of
+from lorepath.store.searchable import passages_of
 from lorepath.text import wording
 from lorepath.text.excerpts import ELLIPSIS, excerpt
 from lorepath.text.prompts import asks_how_to

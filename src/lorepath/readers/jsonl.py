@@ -20,7 +20,7 @@ from lorepath.readers import limits
 from lorepath.readers.decoding import LINE_NOT_UNICODE, NOT_UNICODE, cause_of
 
 ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
-_BUFFER_BYTES = 1 << 20
+_BUFFER_BYTES = 1 << 17
 _RECORD_START = re.compile(r'\{\s*"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Looking for the record glued to a torn one may parse this many times the line's length, and no more.
@@ -156,7 +156,8 @@ def _advance(stream: IO[bytes], offset: int) -> None:
 
 
 def _too_deep(raw: bytes, record: Any) -> bool:
-    if raw.count(b"{") + raw.count(b"[") <= limits.MAX_NESTING:
+    # For a sign that is rare, `replace` counts several times faster than `count`.
+    if 2 * len(raw) - len(raw.replace(b"{", b"")) - len(raw.replace(b"[", b"")) <= limits.MAX_NESTING:
         return False
     level = [record]
     for _ in range(limits.MAX_NESTING):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
 from lorepath.store.graph import Graph
-from lorepath.store.index import passages_of
 from lorepath.store.items import successors
+from lorepath.store.searchable import passages_of
 from lorepath.text.analysis import content_terms, stem
 from lorepath.text.english import CHANGE_WORDS
 

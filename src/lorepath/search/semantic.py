@@ -16,7 +16,8 @@ from lorepath.search.corpus import Corpus, Mask, Places, Scores
 from lorepath.search.scores import Scored, Scorer
 from lorepath.store import vectors
 from lorepath.store.graph import Graph
-from lorepath.store.index import KIND_CODES, searchable_texts
+from lorepath.store.index import KIND_CODES
+from lorepath.store.searchable import searchable_texts
 
 # Half precision halves the store, and changes a cosine in its fourth decimal.
 STORED = np.dtype("<f2")

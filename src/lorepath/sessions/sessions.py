@@ -14,6 +14,7 @@ from lorepath.packages.recipes import finish
 from lorepath.packages.selection import Selection
 from lorepath.sessions.capturing import Capturing, Reopen, deadline_in, is_capturing, may_read_folder
 from lorepath.store.graph import Graph
+from lorepath.text.blobs import noted_blobs
 from lorepath.text.frame import without_own_output
 from lorepath.workspace import journal
 from lorepath.workspace.workspace import Workspace
@@ -61,7 +62,7 @@ class Sessions:
         def select(graph: Graph) -> Selection:
             given = journal.given_to(self._store, session)
             return select_for_prompt(
-                self._workspace, graph, without_own_output(text), session, host, given, _PROMPT.max_tokens
+                self._workspace, graph, noted_blobs(without_own_output(text)), session, host, given, _PROMPT.max_tokens
             )
 
         return self._tell(session, host, _PROMPT, select)

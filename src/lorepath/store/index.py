@@ -4,12 +4,10 @@ A shard is one memory of one scope and checkout, so a project's ranking does not
 Blocks cover fixed ranges of document numbers and are keyed block first: a write touches only the tail.
 """
 
-import sys
-from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, count, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +15,14 @@ from numpy.typing import NDArray
 
 from lorepath.model.data import PersonaData
 from lorepath.model.ids import make_id
-from lorepath.model.kinds import LONG, UNSEARCHED, Kind, is_lasting, kind_of, memory_of
+from lorepath.model.kinds import Kind, is_lasting, memory_of
 from lorepath.model.nodes import ABANDONED, Node
 from lorepath.model.vocabulary import TIER_WEIGHTS
 from lorepath.store.database import Database, Transaction, in_chunks, marks, query_in
 from lorepath.store.rows import Row
-from lorepath.text.analysis import stem, term_counts, terms
-from lorepath.text.english import TIME_WORDS
-from lorepath.text.passages import MOST_PASSAGES, passages
+from lorepath.store.searchable import Counted, counted_passages
+from lorepath.text.analysis import terms
+from lorepath.text.passages import MOST_PASSAGES
 
 # A posting is 32 bits: the document's offset in its block, and above it the term's count.
 POSTING_BITS = 14
@@ -78,22 +76,6 @@ class Shard(NamedTuple):
     version: int
 
 
-def searchable_texts(node: Node) -> list[str]:
-    """The words that find a node, passage by passage. None when it is reached through the graph alone."""
-    data = PersonaData.of(node)
-    if node.implied or kind_of(node.kind).has(UNSEARCHED) or data.repeats or not (node.text or node.title):
-        return []
-    if node.tier and node.reviewed:  # An observation that was turned down, or approved as something else.
-        return []
-    title, quote = (None if each == node.text else each for each in (node.title, node.quote))
-    before, after = (title, data.lead), (data.reason, quote, *node.keywords)
-    return ["\n".join(filter(None, (*before, text, *after))) for text in passages_of(node)]
-
-
-def passages_of(node: Node) -> list[str]:
-    return passages(node.text) if kind_of(node.kind).has(LONG) else [node.text]
-
-
 def facets_of(node: Node) -> set[str]:
     return {node.facet, *PersonaData.of(node).topics} if node.facet else set()
 
@@ -104,23 +86,14 @@ def _resource(path: str | None, labels: tuple[str, ...]) -> int:
     return int(make_id(path, *labels), 16)
 
 
-def _traits(text: str, counts: Mapping[str, int]) -> int:
-    asks = "?" in text or "？" in text
-    return (ASKS if asks else 0) | (0 if counts.keys().isdisjoint(_time_terms()) else TELLS_TIME)
-
-
-@cache
-def _time_terms() -> frozenset[str]:
-    return frozenset(map(stem, TIME_WORDS))
-
-
 class _Pending:
     """A transaction's changes to one shard."""
 
     def __init__(self, shard: int, docs: int) -> None:
         self.shard, self.first, self.next = shard, docs, docs
         self.columns: list[tuple[int, ...]] = []
-        self.postings: dict[int, dict[str, array[int]]] = defaultdict(lambda: defaultdict(lambda: array("I")))
+        self.counts: list[dict[str, int]] = []
+        """The terms of each new entry."""
         self.changes: list[tuple[int, str, int, int]] = []
 
 
@@ -130,33 +103,31 @@ class IndexWriter:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._shards: dict[tuple[str, str, str], _Pending] = {}
+        self.counted: dict[str, tuple[Node, list[Counted]]] = {}
+        """By id, nodes that are about to be written with their `counted_passages`, which the lock need not wait for."""
 
     def add(self, row: Row, node: Node) -> int | None:
         """Returns the number of its first entry. Those of its other passages follow."""
-        texts = searchable_texts(node)
-        if not texts:
+        known = self.counted.pop(node.id, None)
+        passages = known[1] if known and known[0] is node else counted_passages(node)
+        if not passages:
             return None
         pending = self._pending(row)
         first = pending.next
-        markers = [*(SPEAKER + term for term in terms(node.speaker or "")), *(FACET + each for each in facets_of(node))]
-        markers += [TASK + node.task] if node.task else []
+        markers = _markers(node) if node.speaker or node.facet or node.task else None
         group = node.thread if node.memory == "conversation" else node.id if node.kind == Kind.DECISION else node.within
-        if group is None and len(texts) > 1:
+        if group is None and len(passages) > 1:
             group = node.id
         flags = (OFF_PATH if row.step == ABANDONED else 0) | (LASTING if is_lasting(row.kind, row.origin) else 0)
         flags |= (SPOKEN if node.speaker else 0) | (BY_AGENT if node.origin == "agent" else 0)
         keys = (int(node.id, 16), _time(row), int(group or "0", 16), _resource(node.path, node.labels))
         codes = (KIND_CODES.get(node.kind, 0), TIER_CODES.get(node.tier or "", 0))
-        for number, text in enumerate(texts, int(len(texts) > 1)):
-            counts = term_counts(text)
-            traits = _traits(text, counts) if node.kind == Kind.TURN else 0
-            pending.columns.append((*keys, row.seq, row.born, counts.total(), *codes, flags | traits, number))
-            if markers:
-                counts.update(dict.fromkeys(markers, 1))
-            block, offset = pending.postings[pending.next >> POSTING_BITS], pending.next % POSTING_BLOCK
-            for term, count in counts.items():
-                block[term].append((count if count < _MAX_COUNT else _MAX_COUNT) << POSTING_BITS | offset)
-            pending.next += 1
+        for number, passage in enumerate(passages, int(len(passages) > 1)):
+            traits = (ASKS if passage.asks else 0) | (TELLS_TIME if passage.tells_time else 0)
+            length = sum(passage.counts.values())
+            pending.columns.append((*keys, row.seq, row.born, length, *codes, flags | traits, number))
+            pending.counts.append(passage.counts | markers if markers else passage.counts)
+        pending.next += len(passages)
         return first
 
     def flag(self, row: Row, flag: int, on: bool = True) -> None:
@@ -181,11 +152,7 @@ class IndexWriter:
             self._db.execute_many(
                 "INSERT INTO postings VALUES (?, ?, ?, ?) ON CONFLICT (shard, block, term) DO UPDATE "
                 f"SET data = CAST(postings.data || excluded.data AS {self._db.column_types['blob']})",
-                (
-                    (pending.shard, block, term, _packed(lists[term]))
-                    for block, lists in pending.postings.items()
-                    for term in sorted(lists)
-                ),
+                _posting_lists(pending),
             )
             for block, docs in groupby(sorted(erased), lambda doc: doc >> POSTING_BITS):
                 self._drop_postings((pending.shard, block), [doc % POSTING_BLOCK for doc in docs])
@@ -252,10 +219,26 @@ def _time(row: Row) -> int:
     return UNDATED + row.recorded_at if row.occurred_at is None else row.occurred_at
 
 
-def _packed(postings: "array[int]") -> bytes:
-    if sys.byteorder == "big":
-        postings.byteswap()
-    return postings.tobytes()
+def _markers(node: Node) -> dict[str, int]:
+    found = [*(SPEAKER + term for term in terms(node.speaker or "")), *(FACET + each for each in facets_of(node))]
+    return dict.fromkeys([*found, TASK + node.task] if node.task else found, 1)
+
+
+def _posting_lists(pending: _Pending) -> Iterator[tuple[int, int, str, bytes]]:
+    """The new postings as rows, in the table's order."""
+    for block in range(pending.first >> POSTING_BITS, (pending.next + POSTING_BLOCK - 1) >> POSTING_BITS):
+        first = max(pending.first, block << POSTING_BITS)
+        entries = pending.counts[first - pending.first : (block + 1 << POSTING_BITS) - pending.first]
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        of_terms = np.fromiter(map(numbers.__getitem__, chain.from_iterable(entries)), np.uint32)
+        counts = np.fromiter(chain.from_iterable(map(dict.values, entries)), np.uint32)
+        offsets = np.repeat(np.arange(len(entries), dtype=np.uint32) + first % POSTING_BLOCK, list(map(len, entries)))
+        postings = np.minimum(counts, _MAX_COUNT) << POSTING_BITS | offsets
+        by_term = postings[np.argsort(of_terms, kind="stable")].astype("<u4").tobytes()
+        ends = [0, *(np.cumsum(np.bincount(of_terms)) * 4).tolist()]
+        for term in sorted(numbers):
+            number = numbers[term]
+            yield pending.shard, block, term, by_term[ends[number] : ends[number + 1]]
 
 
 def shards_of(tx: Transaction, scopes: Iterable[str]) -> list[Shard]:

@@ -67,7 +67,10 @@ class Sqlite(Database):
                 self._when_free(connection, "PRAGMA journal_mode = WAL")
                 connection.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KB}")
                 self._writable = True
-            self._when_free(connection, "BEGIN IMMEDIATE" if write else "BEGIN")
+            if write:
+                self._take_lock(connection)
+            else:
+                self._when_free(connection, "BEGIN")
         except sqlite3.Error as error:
             raise self._explained(error) from error
 
@@ -178,6 +181,14 @@ class Sqlite(Database):
             connection.close()
             raise
         return connection
+
+    def _take_lock(self, connection: sqlite3.Connection) -> None:
+        """SQLite's own wait comes to look only ten times a second, and would miss the gaps in a backfill."""
+        connection.execute("PRAGMA busy_timeout = 0")
+        try:
+            self._when_free(connection, "BEGIN IMMEDIATE")
+        finally:
+            connection.execute(f"PRAGMA busy_timeout = {int(min(self._wait_seconds, 86400) * 1000)}")
 
     def _when_free(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
         """SQLite skips its own wait where that could deadlock, as when two processes create one store."""

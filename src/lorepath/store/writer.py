@@ -1,50 +1,42 @@
 """Turns nodes into events. Everything is redacted here, and what is already known adds nothing."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
 
 from msgspec.structs import replace
 
-from lorepath.model.data import Data, ReasoningData
+from lorepath.model.data import ReasoningData
 from lorepath.model.events import Event, Payload, Placed, Retired
 from lorepath.model.kinds import BOOKKEEPING, Kind, is_lasting, kind_of
 from lorepath.model.nodes import Node, stub_of
 from lorepath.store import tombstones
 from lorepath.store.log import Log
 from lorepath.store.rows import Row, load, rows_where
-from lorepath.text.arguments import storable
-from lorepath.text.redaction import redact, redact_values
-
-_HASH_OR_UUID = re.compile(r"[0-9a-f-]*")
-_redact_name = lru_cache(maxsize=4096)(lambda text: redact(storable(text)))
-
-
-def _storable(text: str) -> str:
-    return redact(storable(text))
+from lorepath.text.cleaning import cleaned, cleaned_name, cleaned_ref
+from lorepath.text.redaction import redact_values
 
 
 def redacted(node: Node) -> Node:
     return replace(
         node,
-        text=node.text and _storable(node.text),
-        title=node.title and _storable(node.title),
-        quote=node.quote and _storable(node.quote),
-        speaker=node.speaker and _redact_name(node.speaker),
-        path=node.path and _redact_name(node.path),
-        ref=node.ref if node.ref is None or _HASH_OR_UUID.fullmatch(node.ref) else _storable(node.ref),
-        task=node.task and _redact_name(node.task),
-        labels=tuple(map(_redact_name, node.labels)),
-        keywords=tuple(map(_storable, node.keywords)),
+        text=node.text and cleaned(node.text),
+        title=node.title and cleaned(node.title),
+        quote=node.quote and cleaned(node.quote),
+        speaker=node.speaker and cleaned_name(node.speaker),
+        path=node.path and cleaned_name(node.path),
+        ref=cleaned_ref(node.ref),
+        task=node.task and cleaned_name(node.task),
+        labels=tuple(map(cleaned_name, node.labels)),
+        keywords=tuple(map(cleaned, node.keywords)),
         data=node.data and redact_values(node.data),
     )
 
 
 def _is_an_item(node: Node) -> bool:
     """Reports count what a source says, and not what Lorepath adds around that."""
-    derived = (node.thread is not None and node.memory != "conversation") or ReasoningData.of(node).found
-    return not (node.implied or derived or kind_of(node.kind).has(BOOKKEEPING) or Data.of(node).counted)
+    kind, data = kind_of(node.kind), ReasoningData.of(node)
+    derived = (node.thread is not None and kind.memory != "conversation") or data.found or data.counted
+    return not (node.implied or derived or kind.has(BOOKKEEPING))
 
 
 def _position(of: Node | Row) -> tuple[int | None, ...]:
