@@ -1,6 +1,7 @@
 """The files that a task is likely to change: a weighted sum of text, path, precedent and recent activity."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from lorepath.text.excerpts import one_line
 from lorepath.workspace.workspace import Workspace
 
 _CHECKED_AT_ONCE = 32
+_FILE_NAME = re.compile(r"(?<![\w-])[\w-]+(?:\.\w+)+")
 _BECAUSE, _WORDS_SHOWN, _QUOTED_CHARS = 3, 3, 72
 # Below this share of a file's evidence, a similar commit or turn is not why it is named.
 _WORTH_CITING = 0.2
@@ -51,14 +53,15 @@ def relevant_files(
     """
     k = at_least_one("k", k)
     checkout = Checkout(workspace, graph)
+    if at_least > 0.5 and not _might_reach(checkout, query, at_least):
+        return []
     signals = signals_for(checkout, ranking or Ranking(graph, query, now=workspace.now()), query)
     evidence = tuning.TEXT * signals.text + tuning.PATH * signals.path + tuning.PRECEDENT * signals.precedent
     asked, files = signals.words.asked, signals.words.files
     wanted = (role for role, words in tuning.ROLE_WORDS.items() if not asked.keys().isdisjoint(terms(words)))
     roles = tuning.ROLES | {role: tuning.ASKED_ROLES[role] for role in wanted}
     scores = evidence + tuning.ACTIVITY * signals.activity + np.array([roles.get(file.role, 0) for file in files])
-    telling = min(sum(asked.values()) / tuning.TELLING_QUERY, 1)
-    confidence = 1 / (1 + np.exp(tuning.ODDS_SLOPE * (tuning.EVEN_ODDS - scores * telling)))
+    confidence = _confidence(scores, signals.words)
     bearing = np.flatnonzero((evidence >= tuning.BEARS_ON) & (confidence >= at_least))
     negated = (-scores).round(6).tolist()
     ranked = sorted((negated[at], files[at].path, at) for at in bearing.tolist())
@@ -66,6 +69,21 @@ def relevant_files(
         _explained(checkout, signals, at, float(scores[at]), float(evidence[at]), float(confidence[at]))
         for at in islice(_present(checkout, ranked), k)
     ]
+
+
+def _confidence(scores: NDArray[np.float64], words: WordMatches) -> NDArray[np.float64]:
+    telling = min(sum(words.asked.values()) / tuning.TELLING_QUERY, 1)
+    return 1 / (1 + np.exp(tuning.ODDS_SLOPE * (tuning.EVEN_ODDS - scores * telling)))
+
+
+def _might_reach(checkout: Checkout, query: str, confidence: float) -> bool:
+    """Looking up the past is most of the work, and by itself it makes no file likely that the query does not name."""
+    words = WordMatches(checkout.index, [], query)
+    named = set(_FILE_NAME.findall(query))
+    if named and any(file.path.rpartition("/")[2] in named for file in words.files):
+        return True
+    scores = tuning.TEXT * words.text + tuning.PATH * np.sqrt(words.path) + tuning.MOST_FROM_THE_PAST
+    return bool((_confidence(scores, words) >= confidence).any())
 
 
 def signals_for(checkout: Checkout, ranking: Ranking, query: str) -> Signals:

@@ -33,3 +33,5 @@ EVEN_ODDS, ODDS_SLOPE = 10.7, 0.29
 """The score at which half of the files named were changed, and how fast that share rises."""
 TELLING_QUERY = 4
 """Some file matches a query of fewer words well by chance, so its score counts for less towards confidence."""
+MOST_FROM_THE_PAST = 6.0
+"""What precedent and activity added at most to a likely file that the prompt did not name, on two histories."""

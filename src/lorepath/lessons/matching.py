@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from lorepath.lessons import errors
 from lorepath.lessons.calls import Call
@@ -46,16 +47,22 @@ def for_task(lessons: Iterable[Stored], request: str, *, asked: bool) -> list[St
     words = set(re.findall(r"[\w-]+", request.lower()))
 
     def bears(lesson: LessonData) -> bool:
-        steps = [each for form in (lesson.failing, lesson.working) for each in steps_of(form, ".", "")]
-        heads = (" ".join(each.head).lower() for each in steps if not each.only_looks or each.head[1:])
-        named = (set(re.findall(r"[\w-]+", head)) - _EVERYDAY for head in heads)
-        if any(head and len(head & words) >= min(2, len(head)) for head in named if not head <= _TOO_WIDE):
+        names, purposes = _names_and_purposes(lesson.failing, lesson.working)
+        if any(len(name & words) >= min(2, len(name)) for name in names):
             return True
-        purposes = {purpose_of(each) for each in steps} - {"run"}
         return asked and any(means(word, each) for each in purposes for word in words)
 
     found = [*for_text(active, request), *(each for each in active if bears(LessonData.of(each)))]
     return list({each.id: each for each in found}.values())
+
+
+@lru_cache(maxsize=1024)
+def _names_and_purposes(*forms: str) -> tuple[list[set[str]], set[str]]:
+    """The words by which a request would name each of these commands, and what they are for."""
+    steps = [each for form in forms for each in steps_of(form, ".", "")]
+    heads = (" ".join(each.head).lower() for each in steps if not each.only_looks or each.head[1:])
+    names = (set(re.findall(r"[\w-]+", head)) - _EVERYDAY for head in heads)
+    return [name for name in names if not name <= _TOO_WIDE], {purpose_of(each) for each in steps} - {"run"}
 
 
 def for_text(lessons: Iterable[Stored], text: str) -> list[Stored]:

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -38,16 +38,21 @@ def dismissed_marks(graph: Graph) -> set[str]:
     return {mark for each in graph.of_kind(Kind.DISMISSAL) for mark in LessonData.of(each).marks}
 
 
-def lessons_here(workspace: Workspace, graph: Graph) -> list[Stored]:
-    """With the status that they have here, the costliest first. The user's gives way to the project's own."""
+def lessons_here(
+    workspace: Workspace, graph: Graph, narrow: Callable[[list[Stored]], list[Stored]] = list
+) -> list[Stored]:
+    """With the status that they have here, the costliest first. The user's gives way to the project's own.
+
+    Judging one looks at the disk, so `narrow` is given them both before that and after.
+    """
     if not (found := graph.of_kind(Kind.LESSON)):
         return []
     machine, dismissed = machine_of(workspace), dismissed_marks(graph)
     found = [each for each in found if LessonData.of(each).machine in ("", machine)]
     own = {LessonData.of(each).marks[:1] for each in found if project_of(each.scope)}
     found = [each for each in found if project_of(each.scope) or LessonData.of(each).marks[:1] not in own]
-    judged = (_judged(workspace, each, dismissed) for each in found)
-    return sorted(judged, key=lambda each: (-LessonData.of(each).cost, each.recency))
+    judged = (_judged(workspace, each, dismissed) for each in narrow(found))
+    return narrow(sorted(judged, key=lambda each: (-LessonData.of(each).cost, each.recency)))
 
 
 def _judged(workspace: Workspace, lesson: Stored, dismissed: set[str]) -> Stored:

@@ -20,8 +20,8 @@ from lorepath.text.excerpts import ELLIPSIS, excerpt
 from lorepath.text.prompts import asks_how_to
 from lorepath.text.tokens import count_tokens
 
-# How many passages are read, of what was said and of what was written.
-_SAID, _WRITTEN = 60, 25
+# How many written passages are read for each that was said.
+_WRITTEN_SHARE = 5 / 12
 # What a passage's score is multiplied by. The first five were fitted on the replay's questions, and rounded. Those
 # were all asked of sessions, and would put documents lower still; reading packages for tasks settled that one.
 _EXPLAINS, _NARRATION, _ALL_CODE, _DEPTH_POWER, _LENGTH_POWER = 1.3, 0.8, 0.55, -0.25, 0.25
@@ -58,13 +58,20 @@ class Passage(NamedTuple):
 
 def read_passages(request: Request, root: Path) -> list[Passage]:
     """The best of conversation and knowledge, the worthiest first. `root` is the project's checkout."""
-    ranking, most_items, how_to = request.ranking, request.recipe.max_items, asks_how_to(request.text)
-    corpus = ranking.corpus
+    ranking, bar, how_to = request.ranking, request.bar, asks_how_to(request.text)
+    corpus, least = ranking.corpus, request.recipe.max_items * 3 // 2
     announcing = corpus.narration & (corpus.length < _ANNOUNCEMENT)
     prose = ranking.of_memory("conversation") & ~ranking.of_kind(*kinds_with(TRAFFIC)) & ~announcing
-    hits = ranking.passages(max(_SAID, most_items * 3 // 2), among=prose, at_least=WEAK)
+    sources = (
+        (max(bar.read, least), prose & (corpus.passage <= bar.deepest)),
+        (max(round(bar.read * _WRITTEN_SHARE), least), ranking.of_memory("knowledge")),
+    )
+    if bar.coverage and all(
+        ranking.best_coverage(k, among=among, at_least=WEAK) < bar.coverage for k, among in sources
+    ):
+        return []
+    hits, written = (ranking.passages(k, among=among, at_least=WEAK) for k, among in sources)
     hits = [each for each in hits if each.stored.node.kind != Kind.LESSON]  # Those are given only while they hold.
-    written = ranking.passages(max(_WRITTEN, most_items * 3 // 2), among=ranking.of_memory("knowledge"), at_least=WEAK)
     found = []
     latest = _latest_lists(hits)
     request.said.count += len(hits) - len(latest)

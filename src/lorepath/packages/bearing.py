@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -48,7 +48,8 @@ def candidates(workspace: Workspace, request: Request, likely_paths: Sequence[st
         others = [each for each in hits if each.stored.node.kind != Kind.DECISION]
         found = _by_record(found, as_candidates(graph, others))
     if "persona" in request.memories:
-        hits = [each for each in _persona_hits(request) if not _is_elsewhere(each.stored.node, paths or likely_paths)]
+        at = paths or likely_paths
+        hits = [each for each in _persona_hits(request) if not _is_elsewhere(each.stored.node, at, request.unasked)]
         found += _rules_for(graph, paths) + as_candidates(graph, hits)
     if "conversation" in request.memories:
         found += _lessons(workspace, request)
@@ -61,14 +62,13 @@ def candidates(workspace: Workspace, request: Request, likely_paths: Sequence[st
 
 def _lessons(workspace: Workspace, request: Request) -> list[Candidate]:
     graph = request.graph
-    if not graph.of_kind(Kind.LESSON):
+    if Kind.LESSON not in graph.tallies():
         return []
     from lorepath.lessons.matching import for_task
     from lorepath.lessons.standing import lessons_here
 
-    items = to_items(
-        graph, for_task(lessons_here(workspace, graph), request.text, asked=not request.unasked)[:_LESSONS]
-    )
+    bearing = partial(for_task, request=request.text, asked=not request.unasked)
+    items = to_items(graph, lessons_here(workspace, graph, bearing)[:_LESSONS])
     return [_candidate(item, "is about a command of this task", 0.98**place) for place, item in enumerate(items)]
 
 
@@ -184,13 +184,14 @@ def _by_record(decisions: list[Candidate], parts: list[Candidate]) -> list[Candi
         *decisions,
         *(each for each in parts if (each.item.source.path, _opening(each.item.text)) not in quoted),
     ]
-    best: dict[str, float] = {}
-    for each in sorted(together, key=lambda one: one.rank):
-        best[each.item.source.path or each.item.id] = each.rank
-    records = [each.item.source.path or each.item.id for each in together]
+
+    def record_of(candidate: Candidate) -> str:
+        return candidate.item.source.path or candidate.item.id
+
+    best = {record_of(each): each.rank for each in sorted(together, key=lambda one: one.rank)}
     return [
-        each._replace(order=(-best[record], record, each.item.kind != Kind.DECISION))
-        for each, record in zip(together, records, strict=True)
+        each._replace(order=(-best[record_of(each)], record_of(each), each.item.kind != Kind.DECISION))
+        for each in together
     ]
 
 
@@ -204,8 +205,9 @@ def _governed(node: Node, paths: Sequence[str]) -> str | None:
     return next((path for path in paths if scope.reach and governs(scope.folder, scope.globs, path)), None)
 
 
-def _is_elsewhere(node: Node, paths: Sequence[str]) -> bool:
-    return bool(paths and PersonaData.of(node).reach) and not _governed(node, paths)
+def _is_elsewhere(node: Node, paths: Sequence[str], unasked: bool) -> bool:
+    """With no file in view, a rule for some files only is given on request."""
+    return bool((paths or unasked) and PersonaData.of(node).reach) and not _governed(node, paths)
 
 
 def _rules_for(graph: Graph, paths: Sequence[str]) -> list[Candidate]:

@@ -85,7 +85,7 @@ def precedent(request: Request, passages: Sequence[Passage]) -> list[Candidate]:
             if item:
                 request.said.add(hit.text)
                 reason, body = f"is the {name} most like the task ({hit.score:.2f})", partial(excerpt, item.text, {})
-                found.append(Candidate(replace(item, score=hit.score), PRECEDENT, reason, hit.score, 0, body, 3))
+                found.append(Candidate(replace(item, score=hit.score), PRECEDENT, reason, hit.score, body=body, size=3))
                 break
     return found
 

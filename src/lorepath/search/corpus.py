@@ -72,6 +72,10 @@ class Corpus:
         return self.column("tier")
 
     @cached_property
+    def passage(self) -> NDArray[np.uint8]:
+        return self.column("passage")
+
+    @cached_property
     def length(self) -> Scores:
         return np.asarray(self.column("length") * self.visible, np.float32)
 

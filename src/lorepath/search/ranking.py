@@ -80,6 +80,12 @@ class Ranking:
     def best_score(self) -> float:
         return float(self._contenders(1, None, 0).scores.max(initial=0))
 
+    def best_coverage(self, k: int, *, among: Mask, at_least: float) -> float:
+        """The most of the query that any of these `passages` has, by words or by meaning. It reads none of them."""
+        scored, best = self._best(k, among, at_least)
+        shares = (scored.parts[name][best] for name in ("together", "meaning") if name in scored.parts)
+        return round(max(float(each.max(initial=0)) for each in shares), 4)
+
     def withheld(self) -> Places:
         """The documents that would have matched if policy did not deny them."""
         denied = self.corpus.denied

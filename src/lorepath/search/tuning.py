@@ -80,6 +80,9 @@ class Bar(Struct, frozen=True, kw_only=True):
     best: float = 0.0
     coverage: float = 0.0
     """None is given unless one has this score, and one, with the one before it, this share of the request's words."""
+    read: int = 60
+    deepest: int = 255
+    """How many passages of talk are read, and how far into a message. Far down a long one is what was pasted."""
     takes_talk: bool = True
     """Whether notes and short messages outside any work need only not be `WEAK`."""
     at_work: float = 0.0
@@ -109,7 +112,7 @@ _TASK = Bar(
     files=3,
     file=0.05,
 )
-_UNASKED = {"coverage": 0.7, "takes_talk": False, "doubtful": 0}
+_UNASKED = {"coverage": 0.7, "read": 30, "deepest": 48, "takes_talk": False, "doubtful": 0}
 BARS = {
     "question": _QUESTION,
     "topic": replace(_QUESTION, doubtful=3, rule_beside_best=0.15, files=3, file=0.25),
