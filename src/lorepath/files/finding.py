@@ -73,7 +73,7 @@ def relevant_files(
 
 def _confidence(scores: NDArray[np.float64], words: WordMatches) -> NDArray[np.float64]:
     telling = min(sum(words.asked.values()) / tuning.TELLING_QUERY, 1)
-    return 1 / (1 + np.exp(tuning.ODDS_SLOPE * (tuning.EVEN_ODDS - scores * telling)))
+    return np.asarray(1 / (1 + np.exp(tuning.ODDS_SLOPE * (tuning.EVEN_ODDS - scores * telling))))
 
 
 def _might_reach(checkout: Checkout, query: str, confidence: float) -> bool:

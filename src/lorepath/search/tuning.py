@@ -112,7 +112,7 @@ _TASK = Bar(
     files=3,
     file=0.05,
 )
-_UNASKED = {"coverage": 0.7, "read": 30, "deepest": 48, "takes_talk": False, "doubtful": 0}
+_UNASKED = {"coverage": 0.7, "read": 30, "deepest": 24, "takes_talk": False, "doubtful": 0}
 BARS = {
     "question": _QUESTION,
     "topic": replace(_QUESTION, doubtful=3, rule_beside_best=0.15, files=3, file=0.25),
@@ -120,7 +120,7 @@ BARS = {
 }
 """By what the request is. Set by the replay's questions, and by reading the packages for its tasks."""
 UNASKED_BARS = {
-    "question": replace(_QUESTION, passage=0.3, passages=6, from_documents=2, best=0.8, **_UNASKED),
+    "question": replace(_QUESTION, passage=0.3, passages=6, from_documents=2, best=0.8, **_UNASKED | {"read": 60}),
     "topic": replace(_QUESTION, passage=0.8, passages=2, from_documents=1, at_work=1.5, best=0.8, **_UNASKED),
     "task": replace(
         _TASK, passage=0.8, passages=1, at_work=1.5, best=0.8, precedent=1.0, files=3, file=0.6, **_UNASKED
