@@ -11,11 +11,12 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # Every hook runs this file, and cannot wait for `typing`.
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
     from lorepath.blueprint.values import Blueprint as Blueprint
     from lorepath.blueprint.writing import Explanation as Explanation
     from lorepath.conversation.live import MergeResult as MergeResult
@@ -147,6 +148,8 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(name: str) -> Any:
+    from importlib import import_module
+
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'lorepath' has no attribute {name!r}")
     return getattr(import_module(f"lorepath.{_MODULE_OF[name]}"), name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -158,6 +159,7 @@ def _open(channel: str, options: dict[str, Any], cwd: str | None = None) -> Memo
 @command.common
 def mcp(read_only: bool, text_only: bool, host: str | None, folder: str | None, **options: Any) -> None:
     """Serve the memory to an agent over stdio."""
+    from lorepath.hooks.server import answering_hooks
     from lorepath.hosts.launch import drop_placeholders
     from lorepath.mcp.stdio import serve
 
@@ -167,7 +169,10 @@ def mcp(read_only: bool, text_only: bool, host: str | None, folder: str | None, 
     if not os.path.isdir(folder):  # An editor with no folder open leaves its variable unexpanded.
         display.warn(display.plain(f"{folder} is not a folder, so the working folder is used."))
         folder = "."
-    with _open("mcp", options, folder) as memory:
+    with (
+        _open("mcp", options, folder) as memory,
+        nullcontext() if read_only else answering_hooks(memory, folder, options),
+    ):
         serve(memory, read_only=read_only, host=host, text_only=text_only)
 
 

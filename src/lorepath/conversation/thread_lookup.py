@@ -77,7 +77,9 @@ def find(caller: Caller, graph: Graph, reference: str) -> Stored:
 
 def latest(caller: Caller, graph: Graph) -> Stored | None:
     """The main thread that moved last, other than the caller's own."""
-    own = {caller.own_thread, *(os.environ.get(name) for name in _OWN_THREAD_VARIABLES)} - {None}
+    # A hook is told its session, and may be answered by a server that another session started.
+    variables = () if caller.channel == "hook" else _OWN_THREAD_VARIABLES
+    own = {caller.own_thread, *map(os.environ.get, variables)} - {None}
     others = {
         each.id: each
         for each in graph.of_kind(Kind.THREAD)

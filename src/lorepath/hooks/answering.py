@@ -2,11 +2,13 @@
 
 import json
 import os
-import threading
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.errors import InputError, LorepathError
+from lorepath.hooks.deadline import within
+from lorepath.hooks.options import KNOWN, VARIABLES, options_in, seen_from
 from lorepath.hooks.tool_calls import Watch
 from lorepath.hosts.dialect import (
     AFTER_TOOL,
@@ -25,24 +27,54 @@ from lorepath.hosts.table import DEFAULT, host_named, hosts
 from lorepath.workspace import hook_runs
 
 if TYPE_CHECKING:
+    from lorepath.memory import Memory
     from lorepath.sessions.sessions import Sessions
 
-T = TypeVar("T")
-
-VARIABLES = {"store": "LOREPATH_STORE", "project": "LOREPATH_PROJECT", "blueprint": "LOREPATH_BLUEPRINT"}
-"""The options that choose the memory, each with the environment variable that stands in for it."""
-_OPTIONS = ("host", "via", *VARIABLES)
 _LOCK_WAIT_SECONDS = 1.5
 _READS_ON = "The next hook, the MCP server or `lorepath ingest` reads what it had not."
 _WENT_WITHOUT = "The agent went on without Lorepath's context, and nothing was lost."
 
 
-def answer(arguments: Sequence[str], stdin: bytes, folder: str, variables: Mapping[str, str]) -> str:
+class Where(NamedTuple):
+    """Which memory: a working folder, and the options that override what follows from it."""
+
+    cwd: str
+    store: str | None
+    project: str | None
+    blueprint: str | None
+
+    @classmethod
+    def of(cls, options: Mapping[str, str], folder: str, cwd: str) -> "Where":
+        """Relative paths start from `folder`."""
+        store, project, blueprint = map(options.get, VARIABLES)
+        return cls(
+            os.path.normpath(os.path.join(folder, cwd)), seen_from(folder, store), project, seen_from(folder, blueprint)
+        )
+
+    def open(self) -> "Memory":
+        from lorepath.memory import Memory
+
+        return Memory(**self._asdict(), channel="hook", wait_seconds=_LOCK_WAIT_SECONDS)
+
+
+class Process:
+    """The process in which a hook's work is done. This one lives for a single event; a server's keeps things open."""
+
+    def begin(self, deadline: float, silence: str) -> None:
+        """The event is known, and with it how long the work may take and what to print if it says nothing."""
+
+    def memory(self, occasion: Occasion, where: Where) -> AbstractContextManager["Memory"]:
+        return where.open()
+
+
+def answer(
+    arguments: Sequence[str], stdin: bytes, folder: str, variables: Mapping[str, str], process: Process | None = None
+) -> str:
     """What `lorepath hook ARGUMENTS` prints when it is run in `folder`. Of `variables`, it reads `VARIABLES`.
 
     It never raises, and returns by the event's deadline. A failure is noted for `doctor`, and gives no context.
     """
-    options = {name: variables[each] for name, each in VARIABLES.items() if variables.get(each)} | _options(arguments)
+    options, process = options_in(arguments, variables), process or Process()
     named = options.setdefault("host", DEFAULT)
     host, name, context = named if host_named(named).hooks.events else DEFAULT, "unknown", ""
     try:
@@ -56,37 +88,23 @@ def answer(arguments: Sequence[str], stdin: bytes, folder: str, variables: Mappi
                 return ""
             raise InputError(f"What it got on stdin was not one of the events {', '.join(dialect.events)}.")
         name, occasion = given, dialect.events[given]
+        process.begin(occasion.deadline, _printed(host, name, ""))
         hook_runs.note_run(host, name)
         _check(options)
         event = dialect.read(fields)
-        context = within(occasion.deadline, lambda: _context(host, occasion, event, options, folder))
+        context = within(occasion.deadline, lambda: _context(host, occasion, event, options, folder, process))
     except TimeoutError as error:
         note_failure(name, f"{error} {_READS_ON if occasion in (STOP, END) else _WENT_WITHOUT}")
     except LorepathError as error:
         note_failure(name, str(error))
     except BaseException as error:  # Its message might quote remembered text, so only its type is kept.
         note_failure(name, f"An unexpected {type(error).__name__} was raised.")
-    reply = host_named(host).hooks.answer(name, context)
+    return _printed(host, name, context)
+
+
+def _printed(host: str, event: str, context: str) -> str:
+    reply = host_named(host).hooks.answer(event, context)
     return "" if reply is None else f"{json.dumps(reply)}\n"
-
-
-def within(seconds: float, work: Callable[[], T]) -> T:
-    """Raises `TimeoutError` when the time is up. The work then goes on in its thread, until the process ends."""
-    results: list[T] = []
-    errors: list[BaseException] = []
-
-    def attempt() -> None:
-        try:
-            results.append(work())
-        except BaseException as error:
-            errors.append(error)
-
-    worker = threading.Thread(target=attempt, daemon=True)
-    worker.start()
-    worker.join(seconds)
-    if results:
-        return results[0]
-    raise errors[0] if errors else TimeoutError(f"It passed its deadline of {seconds:g} s.")
 
 
 def note_failure(event: str, cause: str) -> None:
@@ -96,19 +114,9 @@ def note_failure(event: str, cause: str) -> None:
     journal.note_failure(event, redact(cause))
 
 
-def _options(arguments: Sequence[str]) -> dict[str, str]:
-    """`--name value` and `--name=value`. Any other word becomes a name without a value."""
-    options = {}
-    words = (each for each in arguments if each != "--json")
-    for word in words:
-        name, equals, value = word.removeprefix("--").partition("=")
-        options[name] = next(words, "") if name in _OPTIONS and not equals else value
-    return options
-
-
 def _check(options: Mapping[str, str]) -> None:
-    if not all(name in _OPTIONS and value for name, value in options.items()):
-        known = ", ".join(f"--{name}" for name in _OPTIONS)
+    if not all(name in KNOWN and value for name, value in options.items()):
+        known = ", ".join(f"--{name}" for name in KNOWN)
         raise InputError(f"It was given an unknown option. It takes {known}; run `lorepath install` again.")
     if not host_named(options["host"]).hooks.events:
         with_hooks = (name for name, host in hosts().items() if host.hooks.events)
@@ -128,34 +136,21 @@ def _caller(fields: Fields) -> str | None:
     return next((name for name, host in hosts().items() if host.hooks.wrote(fields)), None)
 
 
-def _context(host: str, occasion: Occasion, event: Event, options: Mapping[str, str], folder: str) -> str:
-    store, project, blueprint = map(options.get, VARIABLES)
-    session = ascii((event.session, store, project, blueprint))
+def _context(
+    host: str, occasion: Occasion, event: Event, options: Mapping[str, str], folder: str, process: Process
+) -> str:
+    session = ascii((event.session, *map(options.get, VARIABLES)))
     watch = Watch(session, event.cwd)
     at_a_call = occasion in (BEFORE_TOOL, AFTER_TOOL, TOOL_FAILED)
     if at_a_call and (event.interrupted or not watch.may_bear(event, before=occasion is BEFORE_TOOL)):
         return ""
     if not hook_runs.is_first(session, ascii((occasion, event)), f"{options['host']} {options.get('via')}"):
         return ""
-    from lorepath.memory import Memory
-
-    with Memory(
-        _from(folder, store),
-        project=project,
-        blueprint=_from(folder, blueprint),
-        cwd=os.path.join(folder, event.cwd),
-        channel="hook",
-        wait_seconds=_LOCK_WAIT_SECONDS,
-    ) as memory:
+    with process.memory(occasion, Where.of(options, folder, event.cwd)) as memory:
         context = _told(memory.sessions, host, occasion, event)
         if occasion not in (PROMPT, END):
             watch.note(memory.sessions.cues(event.session))
     return context
-
-
-def _from(folder: str, path: str | None) -> str | None:
-    """A store may also be a database's address."""
-    return os.path.join(folder, path) if path and "://" not in path and not path.startswith("~") else path
 
 
 def _told(sessions: "Sessions", host: str, occasion: Occasion, event: Event) -> str:

@@ -1,9 +1,9 @@
-"""Lorepath's own folders in the user's home. A hook needs one for every tool call, and has no time to load pathlib."""
+"""Lorepath's own folders in the user's home. Every hook needs one, and cannot wait for pathlib or typing."""
 
 import os
 import sys
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 
@@ -11,13 +11,17 @@ if TYPE_CHECKING:
 def config_folder() -> "Path":
     from pathlib import Path
 
-    return Path(_folder("XDG_CONFIG_HOME", ".config"))
+    return Path(in_config_folder())
 
 
 def data_folder() -> "Path":
     from pathlib import Path
 
     return Path(in_data_folder())
+
+
+def in_config_folder(*names: str) -> str:
+    return os.path.join(_folder("XDG_CONFIG_HOME", ".config"), *names)
 
 
 def in_data_folder(*names: str) -> str:

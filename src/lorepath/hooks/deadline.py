@@ -1,0 +1,31 @@
+"""Work that is waited for only so long."""
+
+from __future__ import annotations
+
+import threading
+
+TYPE_CHECKING = False  # Loading `typing` would take a third of the time that a relayed hook has.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+
+def within(seconds: float, work: Callable[[], T]) -> T:
+    """Raises `TimeoutError` when the time is up. The work then goes on in its thread, until the process ends."""
+    results: list[T] = []
+    errors: list[BaseException] = []
+
+    def attempt() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    worker = threading.Thread(target=attempt, daemon=True)
+    worker.start()
+    worker.join(seconds)
+    if results:
+        return results[0]
+    raise errors[0] if errors else TimeoutError(f"It passed its deadline of {seconds:g} s.")
