@@ -93,9 +93,11 @@ def precedent(request: Request, passages: Sequence[Passage]) -> list[Candidate]:
 def _likeness(passage: Passage, asked: set[str], bar: Bar) -> float:
     """0 unless it has most of the task's words, or the task has most of the words of its first line."""
     own = passage.hit.parts.get("words", 0) + passage.hit.parts.get("meaning", 0)
+    if own < bar.precedent / 2:
+        return 0
     subject = set(telling_terms(passage.hit.stored.node.text[:_SUBJECT_CHARS].partition("\n")[0]))
     shared = len(subject & asked)
-    named = shared >= max(_SUBJECT_TERMS, _SUBJECT_SHARE * len(subject)) and own >= bar.precedent / 2
+    named = shared >= max(_SUBJECT_TERMS, _SUBJECT_SHARE * len(subject))
     return own * passage.hit.score * (1 + shared / (len(subject) or 1)) if named or own >= bar.precedent else 0
 
 

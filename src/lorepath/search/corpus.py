@@ -86,17 +86,16 @@ class Corpus:
     @cached_property
     def narration(self) -> Mask:
         """An agent's turns that a tool call follows. They announce a step, where the last of an exchange concludes."""
-        docs = self._docs
-        steps = np.flatnonzero(np.isin(docs["kind"], (KIND_CODES[Kind.TURN], KIND_CODES[Kind.TOOL_CALL])))
-        steps = steps[np.lexsort((docs["born"][steps], docs["group"][steps]))]
-        born, is_call = docs["born"][steps], docs["kind"][steps] == KIND_CODES[Kind.TOOL_CALL]
-        event = np.cumsum(np.diff(born.astype(np.int64), prepend=-1) != 0) - 1
-        starts = np.flatnonzero(np.diff(event, prepend=-1))
-        group = docs["group"][steps[starts]]
-        before_call = np.append(is_call[starts[1:]] & (group[1:] == group[:-1]), False)
+        turns = np.flatnonzero((self.kind == KIND_CODES[Kind.TURN]) & self.at_work)
+        calls = np.flatnonzero(self.kind == KIND_CODES[Kind.TOOL_CALL])
+        said, called = (self.group[each].astype(np.int64) << 32 | self.column("born", each) for each in (turns, calls))
+        next_said, next_called = (
+            np.append(each, np.iinfo(np.int64).max)[np.searchsorted(each, said, "right")] for each in (said, called)
+        )
+        by_agent = self.column("flags", turns) & index.BY_AGENT != 0
         found = np.zeros(self.size, bool)
-        found[steps] = before_call[event] & ~is_call & (docs["flags"][steps] & index.BY_AGENT != 0)
-        return found[self._order]
+        found[turns] = by_agent & (next_called < next_said) & (next_called >> 32 == self.group[turns])
+        return found
 
     @cached_property
     def at_work(self) -> Mask:

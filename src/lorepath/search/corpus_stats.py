@@ -28,7 +28,8 @@ class CorpusStats:
         self._family = corpus.memory * 2 + self.is_turn
         b = np.array([tuning.b, tuning.turn_b] * 4)
         self._base = (tuning.k1 * (1 - b)).astype(np.float32)
-        self._slope = (tuning.k1 * b / [self._mean_length(family) for family in range(8)]).astype(np.float32)
+        totals, counts = (np.bincount(self._family, each, len(b)) for each in (corpus.length, corpus.visible))
+        self._slope = (tuning.k1 * b / np.maximum(totals / np.maximum(counts, 1), 1)).astype(np.float32)
         lengths = np.bincount(corpus.group, corpus.length, corpus.group_count)
         lengths[0] = 0
         self.groups = int(np.count_nonzero(lengths))
@@ -90,8 +91,3 @@ class CorpusStats:
         return (
             range(1970 + int(dated.min()) // 366, min(1971 + int(dated.max()) // 365, 2100)) if len(dated) else range(0)
         )
-
-    def _mean_length(self, family: int) -> float:
-        members = self._family == family
-        count = np.count_nonzero(members & self._corpus.visible)
-        return max(float((self._corpus.length * members).sum(dtype=np.float64)) / count, 1.0) if count else 1.0
