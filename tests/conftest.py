@@ -27,7 +27,7 @@ _FOREIGN = (
     "CLAUDE_",
     "CODEX_",
     "GEMINI_",
-    "OPENCODE_",
+    *("OPENCODE_", "COPILOT_", "CLINE_", "CONTINUE_", "FACTORY_", "KIRO_", "PI_CODING_", "QWEN_"),
     "GIT_",
     "OPENAI_",
     "OPENROUTER_",

@@ -9,13 +9,11 @@ from lorepath.lessons.steps import Step, folder_in, steps_of
 from lorepath.model.data import CallData, PersonaData
 from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
+from lorepath.readers.transcripts.shell import is_shell
 
 KINDS = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.VALIDATION, Kind.EDIT, Kind.REJECTION, Kind.CORRECTION)
 """The kinds of node that calls are made from."""
 
-_SHELL = re.compile(
-    r"bash|powershell|shell(_?command)?|exec(_?command)?|local_?shell|run_?(shell|terminal)_?c\w+", re.I
-)
 _RESULT_HEAD = re.compile(r"\A(?:Tests \w+: [^\n]*\n?|(?:\S+ failed: )+)(?:Exit code \d+\n?)?")
 _HIDES_ERRORS = re.compile(r"2> ?/dev/null|&> ?/dev/null|/dev/null 2>&1|\|\||2>&1 *\| *(?!head|tail|tee)\w")
 # Other corrections ask a question or add a request, and say nothing of the last call.
@@ -50,7 +48,7 @@ class Call:
 
     @cached_property
     def is_shell(self) -> bool:
-        return _SHELL.fullmatch(self.tool) is not None
+        return is_shell(self.tool)
 
     @cached_property
     def steps(self) -> list[Step]:

@@ -9,6 +9,8 @@ from typing import Any
 
 from lorepath.model.records import Checkpoint, TranscriptRecord
 
+_EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
+
 
 @dataclass(frozen=True)
 class Probe:
@@ -31,12 +33,14 @@ class Home:
     environ: Mapping[str, str]
     platform: str
     """As `sys.platform` gives it."""
+    project: Path | None = None
+    """The checkout that is being read, for the programs that keep their sessions there."""
 
     @staticmethod
-    def current() -> "Home":
-        return Home(Path.home(), os.environ, sys.platform)
+    def current(project: Path | None = None) -> "Home":
+        return Home(Path.home(), os.environ, sys.platform, project)
 
-    def folder_of(self, variable: str, usual: str = "") -> Path:
+    def folder_of(self, variable: str, usual: str | Path = "") -> Path:
         """The folder that the variable names, or else the usual one in the home folder."""
         chosen = self.environ.get(variable, "").strip()
         if chosen == "~" or chosen.startswith(("~/", "~\\")):
@@ -51,6 +55,16 @@ class Home:
         if self.platform == "win32":
             return self.folder_of("APPDATA", "AppData/Roaming")
         return self.folder_of("XDG_CONFIG_HOME", ".config")
+
+    def in_editors(self, name: str) -> list[Path]:
+        """That path in the user's folder of VS Code, of each of its forks, and of its server for remote work."""
+        servers = [self.folder / each / "data" for each in (".vscode-server", ".cursor-server")]
+        return [each / "User" / name for each in (*(self.app_settings / editor for editor in _EDITORS), *servers)]
+
+    def in_project(self, name: str) -> list[Path]:
+        """That path in the checkout, unless a link leads it elsewhere."""
+        path = self.project / name if self.project else None
+        return [path] if path and os.path.realpath(path) == str(path) else []
 
 
 def _nowhere(home: Home) -> Iterable[Path]:

@@ -44,8 +44,9 @@ def reader_of(host: Host) -> Reader:
 
 
 def readers() -> Iterator[Reader]:
-    """Each is loaded only when those before it have not served."""
-    yield from (reader_of(host) for host in hosts().values() if host.reader)
+    """Each is loaded only when those before it have not served. A hook is in a hurry, so its hosts come first."""
+    in_order = sorted(hosts().values(), key=lambda host: not host.hooks.events)
+    yield from (reader_of(host) for host in in_order if host.reader)
     yield import_module("lorepath.readers.transcripts.exports").READER
     yield from _plugins()
     yield import_module("lorepath.readers.transcripts.chat").READER  # Last, because it asks the least of a file.

@@ -2,4 +2,9 @@
 
 from lorepath.hosts.host import Host, RuleFiles
 
-HOST = Host("Aider", rules=RuleFiles(r"\ACONVENTIONS\.md"))
+HOST = Host(
+    "Aider",
+    reader="aider",
+    history=lambda home: home.in_project(".aider.chat.history.md"),
+    rules=RuleFiles(r"\ACONVENTIONS\.md"),
+)

@@ -8,6 +8,11 @@ HOST = Host(
     "Cline",
     folder=_FOLDER,
     project_folder=".clinerules",
+    reader="cline",
+    history=lambda home: [
+        home.folder_of("CLINE_DATA_DIR", home.folder_of(*_FOLDER) / "data"),
+        *home.in_editors("globalStorage/saoudrizwan.claude-dev"),
+    ],
     rules=RuleFiles(
         r"\.clinerules | \.clinerules/(?!(?:workflows|hooks|skills)/).+\.(?:md|txt) | \.cline/rules/.+\.(?:md|txt)",
         ignored=("/.clinerules", ".clinerules/", ".cline/rules/"),

@@ -8,6 +8,8 @@ HOST = Host(
     "Continue",
     folder=_FOLDER,
     project_folder=".continue",
+    reader="continue_dev",
+    history=lambda home: [home.folder_of(*_FOLDER) / "sessions"],
     rules=RuleFiles(
         r"\.continue/rules/.+\.md | \.continuerules",
         ignored=("/.continuerules", ".continue/rules/"),

@@ -60,5 +60,7 @@ HOST = Host(
         wrote=_wrote,
     ),
     project_folder=".github",
+    reader="copilot",
+    history=lambda home: [home.folder_of(*_FOLDER) / "session-state"],
     rules=RuleFiles(r"\.github/copilot-instructions\.md | \.github/instructions/.+\.instructions\.md"),
 )

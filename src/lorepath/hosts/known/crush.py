@@ -4,5 +4,10 @@ from lorepath.hosts.host import Host, RuleFiles
 
 HOST = Host(
     "Crush",
+    reader="crush",
+    history=lambda home: [
+        home.folder_of("XDG_DATA_HOME", ".local/share") / "crush/projects.json",
+        *home.in_project(".crush"),
+    ],
     rules=RuleFiles(r"CRUSH(?:\.local)?\.md", ignored=("/CRUSH.md", "/CRUSH.local.md")),
 )

@@ -8,6 +8,8 @@ HOST = Host(
     "Qwen Code",
     folder=_FOLDER,
     project_folder=".qwen",
+    reader="qwen",
+    history=lambda home: [home.folder_of("QWEN_RUNTIME_DIR", home.folder_of(*_FOLDER)) / "projects"],
     rules=RuleFiles(
         r"(?:\.qwen/)?QWEN(?:\.local)?\.md | \.qwen/rules/.+\.md",
         ignored=("/QWEN.md", ".qwen/QWEN.local.md", ".qwen/rules/"),

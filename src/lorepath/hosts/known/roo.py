@@ -6,6 +6,8 @@ HOST = Host(
     "Roo Code",
     folder=("", ".roo"),
     project_folder=".roo",
+    reader="cline",
+    history=lambda home: home.in_editors("globalStorage/rooveterinaryinc.roo-cline"),
     rules=RuleFiles(
         r"\.roo/rules(?:-[\w-]+)?/(?:.*/)?(?:[^/.]+|[^/]+\.(?:md|txt)) | \.roorules(?:-[\w-]+)?",
         ignored=("/.roorules", ".roo/rules/"),

@@ -3,6 +3,11 @@
 import re
 from typing import NamedTuple
 
+_SHELLS = frozenset(
+    {"bash", "powershell", "shell", "shellcommand", "execcommand", "localshell", "runshellcommand"}
+    | {"runterminalcmd", "runterminalcommandv2", "exec"}
+    | {"execute", "executecommand", "runcommands", "runterminalcommand", "runinterminal"}
+)
 HERE_DOCUMENT = re.compile(r"""<<-? ?['"]?(\w+).*?(?:\n\1\b|\Z)""", re.DOTALL)
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|(?<!\S)#[^\n]*""", re.DOTALL)
 _SEPARATOR = re.compile(r"&&|\|\||[;\n]|\$\(")
@@ -28,6 +33,15 @@ class Script(NamedTuple):
     """Whether it runs something and shows no file or log, so that any error in its output is its own."""
     shows_files: bool
     """Whether it can print a file's lines as they are. Git's own views indent or mark them."""
+
+
+def is_shell(tool: str) -> bool:
+    """Whether this is any vendor's name for the tool that runs commands."""
+    return plain_name(tool) in _SHELLS
+
+
+def plain_name(tool: str) -> str:
+    return tool.lower().replace("_", "").replace("-", "")
 
 
 def read_script(command: str) -> Script:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from lorepath.model.kinds import Kind
 from lorepath.readers.transcripts.error_lines import shows_failure, telling_lines
-from lorepath.readers.transcripts.shell import HERE_DOCUMENT, without_bulk
+from lorepath.readers.transcripts.shell import HERE_DOCUMENT, is_shell, plain_name, without_bulk
 from lorepath.text.frame import without_own_output
 from lorepath.text.redaction import redact
 
@@ -25,7 +25,7 @@ _OWN_COMMAND_KEYS = {"skill": ("skill",), "sendmessage": ("to", "recipient")}
 _FOLDER_KEYS = ("workdir", "cwd", "working_directory", "dir_path", "directory")
 _PATH_KEYS = frozenset(
     {"file_path", "filePath", "notebook_path", "absolute_path", "target_file", "targetFile"}
-    | {"relativeWorkspacePath", "path", "dir_path", "paths"}
+    | {"relativeWorkspacePath", "path", "dir_path", "paths", "filepath"}
 )
 _PATCH_KEYS = ("input", "patchText")
 # Claude Code keeps a worktree inside the project. A file edited there is the project's file.
@@ -33,10 +33,8 @@ _WORKTREES = ".claude/worktrees/"
 _EDITORS = frozenset(
     {"edit", "multiedit", "write", "notebookedit", "applypatch", "patch", "writefile", "replace"}
     | {"editfile", "editfilev2", "searchreplace", "strreplace", "deletefile", "createfile"}
-)
-_SHELLS = frozenset(
-    {"bash", "powershell", "shell", "shellcommand", "execcommand", "localshell", "runshellcommand"}
-    | {"runterminalcmd", "runterminalcommandv2", "exec"}
+    | {"create", "editor", "insert", "writetofile", "replaceinfile", "applydiff", "searchandreplace", "insertcontent"}
+    | {"createnewfile", "editexistingfile", "singlefindandreplace"}
 )
 _TEST_RUN = re.compile(
     r"""(?:^|[;&|(\n])[ \t]*(?:\w+=\S*[ \t]+){0,8}
@@ -84,11 +82,11 @@ class Call(NamedTuple):
 
     @property
     def is_shell(self) -> bool:
-        return _plain(self.name) in _SHELLS
+        return is_shell(self.name)
 
     @property
     def edits(self) -> bool:
-        return bool(self.paths) and (_plain(self.name) in _EDITORS or self.command == "apply_patch")
+        return bool(self.paths) and (plain_name(self.name) in _EDITORS or self.command == "apply_patch")
 
     @property
     def runs_tests(self) -> bool:
@@ -134,7 +132,7 @@ def describe(name: str, arguments: object, cwd: str | None = None, *, call_id: s
     command = ""
     paths: list[str] = []
     patches: list[str] = []
-    for key in (*_COMMAND_KEYS, *_OWN_COMMAND_KEYS.get(_plain(name), ())):
+    for key in (*_COMMAND_KEYS, *_OWN_COMMAND_KEYS.get(plain_name(name), ())):
         if key in fields and (command := _command_text(fields[key])):
             break
     for key, value in fields.items():
@@ -145,10 +143,10 @@ def describe(name: str, arguments: object, cwd: str | None = None, *, call_id: s
     for text in (command, *patches):
         if "*** Begin Patch" in text:
             paths += _PATCHED.findall(text)
-            command = "apply_patch" if _plain(name) not in _EDITORS else ""
+            command = "apply_patch" if plain_name(name) not in _EDITORS else ""
     relative = {relative_path(path.strip(), cwd): None for path in paths}
     command, folder = without_own_output(command), folder or cwd or ""
-    if _plain(name) in _SHELLS:
+    if is_shell(name):
         named = next((each for key in _FOLDER_KEYS for each in _strings(fields.get(key))), "")
         folder = _within(folder, named)
     script = clip(without_bulk(command), SCRIPT_CHARS)
@@ -248,10 +246,6 @@ def _shows_failure(line: str) -> bool:
 
 def _without_escapes(text: str) -> str:
     return _ESCAPE.sub("", text) if "\x1b" in text else text
-
-
-def _plain(name: str) -> str:
-    return name.lower().replace("_", "").replace("-", "")
 
 
 def _strings(value: object) -> list[str]:

@@ -44,8 +44,10 @@ class Problems:
 class Trail:
     """The events of one thread. Each is added after `tip`, which a reader moves to start a branch."""
 
-    def __init__(self, thread: str, tip: str | None = None) -> None:
+    def __init__(self, thread: str, tip: str | None = None, *, prefix: str | None = None) -> None:
+        """Keys start with the thread's own, unless the vendor's ids are unique under a shorter `prefix`."""
         self.thread = thread
+        self._prefix = prefix or thread
         self.tip = tip
         self._latest = tip
         self.events: dict[str, EventRecord] = {}
@@ -58,13 +60,14 @@ class Trail:
         ref: str | None = None,
         at: int | None = None,
         line: int | None = None,
+        inherited: bool = False,
     ) -> None:
         """Add the steps of the message or part that has this name in the thread."""
         counts: Counter[str] = Counter()
         for step in steps:
             label = "inferred" if step.inferred else "result" if step.kind in _RESULTS else step.kind
             counts[label] += 1
-            key = f"{self.thread}:{name}:{label}{counts[label]}"
+            key = f"{self._prefix}:{name}:{label}{counts[label]}"
             if key in self.events:
                 continue
             self.events[key] = EventRecord(
@@ -78,6 +81,7 @@ class Trail:
                 ref=ref,
                 line=line,
                 occurred_at=at,
+                inherited=inherited,
             )
             self.tip = self._latest = key
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from lorepath.model.records import Checkpoint, TranscriptRecord
-from lorepath.readers.loose import as_text
+from lorepath.readers.loose import as_dict, as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.claude_code.parser import KNOWN_TYPES, ClaudeParser
 from lorepath.readers.transcripts.replay import replay
@@ -28,6 +28,8 @@ def _recognises(probe: Probe) -> bool:
         return _SESSION_FILE.fullmatch(probe.path.name) is not None
     if _is_agent_note(probe.path):
         return '"agentType"' in probe.text
+    if any("parts" in as_dict(record, "message") or "systemPayload" in record for record in probe.records):
+        return False  # Qwen Code's, which are linked in the same way.
     return any(
         as_text(record, "type") in KNOWN_TYPES
         and (not _OWN_FIELDS.isdisjoint(record) or {"uuid", "message"} <= record.keys())

@@ -123,8 +123,8 @@ def result_steps(block: dict[str, Any], details: object, pending: Pending | None
     """The steps of a tool result. `details` is the record's `toolUseResult`."""
     output = "\n".join(texts(block.get("content")))
     failed = block.get("is_error") is True
-    if failed and output.startswith(_REJECTED):
-        return [rejected(pending.call if pending else None, _reason(output))]
+    if failed and (reason := refusal_in(output)) is not None:
+        return [rejected(pending.call if pending else None, reason)]
     if pending is None or output.startswith(_UNFINISHED):
         return []
     name = pending.call.name
@@ -163,7 +163,10 @@ def _compaction(text: str) -> Step:
     return Step(Kind.TRANSITION, "tool", prose(summary), {"change": "compaction"})
 
 
-def _reason(output: str) -> str:
+def refusal_in(output: str) -> str | None:
+    """If a result says that the person refused its call, their reason, which may be empty."""
+    if not output.startswith(_REJECTED):
+        return None
     reason = "".join(_REASON.split(output, maxsplit=1)[1:])
     for note in _HOST_NOTES:
         reason = reason.partition(note)[0]

@@ -4,13 +4,11 @@ The file can reach tens of gigabytes, so rows are fetched by key. Its `ItemTable
 and cannot be read. In a workspace's own database, one key of that table is: the list of its conversations.
 """
 
-import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 from lorepath.errors import ReadError
 from lorepath.model.clock import to_millis
@@ -21,13 +19,13 @@ from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text
 from lorepath.readers.transcripts import foreign_database, steps
 from lorepath.readers.transcripts.cursor import calls as cursor_tools
+from lorepath.readers.transcripts.session_files import local_path
 from lorepath.readers.transcripts.trail import Problems, Trail
 
 TABLE = "cursorDiskKV"
 _HEADERS_TABLE = "composerHeaders"
 _CONVERSATION = "composerData:"
 _USER, _ASSISTANT = 1, 2
-_FOLDER_URI = re.compile(r"[\w-]+://([^/]*)(/.*)")
 
 
 class _Place(NamedTuple):
@@ -123,7 +121,7 @@ def _workspace_folders(storage: Path) -> dict[str, str]:
     folders = {}
     for description in sorted(storage.glob("*/workspace.json")):
         with suppress(ReadError):
-            if not (folder := _local_path(as_text(parse_or_none(read_text(description)), "folder"))):
+            if not (folder := local_path(as_text(parse_or_none(read_text(description)), "folder"))):
                 continue
             folders[description.parent.name] = folder
             with foreign_database.opened(description.with_name("state.vscdb"), {"ItemTable"}) as connection:
@@ -132,17 +130,6 @@ def _workspace_folders(storage: Path) -> dict[str, str]:
             refs += map(as_text, as_list(listing, "selectedComposerIds"))
             folders.update(dict.fromkeys(filter(None, refs), folder))
     return folders
-
-
-def _local_path(uri: str) -> str | None:
-    """The path of a `file:` or `vscode-remote:` address, as its own system writes it."""
-    match = _FOLDER_URI.fullmatch(uri)
-    if match is None:
-        return None
-    host, path = match[1], unquote(match[2])
-    if re.match("/[A-Za-z]:", path):
-        return path[1:]
-    return f"//{host}{path}" if host and uri.startswith("file:") else path
 
 
 def _place(ref: str, composer: dict[str, Any], folders: dict[str, str]) -> _Place:
@@ -155,7 +142,7 @@ def _place(ref: str, composer: dict[str, Any], folders: dict[str, str]) -> _Plac
 def _mentioned_folder(bubble: dict[str, Any]) -> str | None:
     """The workspace as a message or a search result names it, for a database that was copied alone."""
     for uri in as_list(bubble, "workspaceUris"):
-        return _local_path(as_text(uri))
+        return local_path(as_text(uri)) or None
     result = as_text(bubble, "toolFormerData", "result")
     searched = as_dict(parse_or_none(result), "success", "workspaceResults") if "workspaceResults" in result else {}
     return next(iter(searched), None)

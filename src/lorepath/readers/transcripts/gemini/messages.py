@@ -24,7 +24,7 @@ _SCAFFOLDING = (
 _STOCK_PROMPT = "Please continue."
 _SUMMARY_REPLY = "Got it. Thanks for the additional context!"
 _STOCK_REPLIES = (_SUMMARY_REPLY, "Got it. Thanks for the context!")
-_REFERENCED_FILES = "--- Content from referenced files ---"
+REFERENCED_FILES = "--- Content from referenced files ---"
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
 _SHELL_ESCAPE = "I ran the following shell command:\n```sh\n"
 _SLASH_COMMAND = re.compile(r"/[a-z][\w:-]*(?:\s|$)")
@@ -76,7 +76,7 @@ def with_summaries_tagged(history: list[dict[str, Any]]) -> Iterator[dict[str, A
 
 
 def _prompt(text: str, origin: Origin) -> list[Step]:
-    text = _HOOK_CONTEXT.sub("", text.partition(_REFERENCED_FILES)[0]).strip()
+    text = _HOOK_CONTEXT.sub("", text.partition(REFERENCED_FILES)[0]).strip()
     if text.startswith(_SCAFFOLDING) or text == _STOCK_PROMPT:
         return []
     if text.startswith(("<state_snapshot>", "<scratchpad>")) and "</state_snapshot>" in text:

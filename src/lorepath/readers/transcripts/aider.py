@@ -1,0 +1,106 @@
+"""Aider's `.aider.chat.history.md`: every session in one folder, as Markdown. It holds no command's output.
+
+A prompt's lines start with `####` and Aider's own with `>`. Both end in two spaces, which a model's headings and
+quotations do not.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+
+from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.readers.decoding import read_text
+from lorepath.readers.limits import MAX_LOG_BYTES
+from lorepath.readers.reader import Probe, Reader
+from lorepath.readers.transcripts.dialogue import Dialogue, thread_of
+from lorepath.readers.transcripts.steps import digest
+
+_START = re.compile(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\s*")
+_EDIT_BLOCK = re.compile(
+    r"^(?:\S+\n)?`{3,}.*\n(?:\S+\n)?<{5,9} SEARCH\n(?s:.*?)(?:>{5,9} REPLACE\n`{3,}$|\Z)", re.MULTILINE
+)
+# Aider logs the words after these again, as a prompt.
+_MODES = re.compile(r"(/(?:ask|code|architect|context|help))\s.*", re.DOTALL)
+_COMMITTED = re.compile(r"Commit ([0-9a-f]{7,40}) (.+)")
+_DECLINED = re.compile(r"Run shell commands?\? .*: [nsd]\w*")
+_PROMPT, _NOTICE, _REPLY = "#### ", "> ", ""
+
+_Lines = list[tuple[int, str]]
+
+
+def _recognises(probe: Probe) -> bool:
+    return _START.match(probe.text.lstrip()) is not None
+
+
+def files_in(*files: Path) -> list[Path]:
+    return list(filter(Path.is_file, dict.fromkeys(files)))
+
+
+def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
+    sessions: list[tuple[str, _Lines]] = []
+    for number, line in enumerate(read_text(path, MAX_LOG_BYTES).split("\n"), 1):
+        if start := _START.fullmatch(line):
+            sessions.append((start[1], []))
+        elif sessions:
+            sessions[-1][1].append((number, line))
+    for started, lines in sessions:
+        opening = next((line.strip() for _, line in lines if line.startswith(_PROMPT)), "")
+        dialogue = Dialogue(thread_of("aider", digest(started, opening), str(path.absolute().parent)))
+        for mark, group in groupby(_marked(lines), lambda each: each[0]):
+            _, numbers, texts = zip(*group, strict=True)
+            dialogue.message(
+                time=_local(started), line=next((n for n, text in zip(numbers, texts, strict=True) if text), None)
+            )
+            if mark == _PROMPT:
+                _prompt(dialogue, "\n".join(texts))
+            elif mark == _NOTICE:
+                _notices(dialogue, texts)
+            else:
+                dialogue.reply(_EDIT_BLOCK.sub("", "\n".join(texts)))
+        yield from dialogue.records()
+
+
+def _marked(lines: _Lines) -> Iterator[tuple[str, int, str]]:
+    """Where an editor has trimmed the ends of lines, a heading is a prompt unless a reply is under way."""
+    trimmed, replying = not any(line.startswith(_NOTICE) and line.endswith("  ") for _, line in lines), False
+    for number, line in lines:
+        mark = next((each for each in (_PROMPT, _NOTICE) if f"{line} ".startswith(each)), _REPLY)
+        if (mark == _PROMPT and replying) if trimmed else not line.endswith("  "):
+            mark = _REPLY
+        replying = mark == _REPLY and (replying or bool(line.strip()))
+        yield mark, number, line[len(mark) :].rstrip()
+
+
+def _local(time: str) -> datetime | None:
+    """Aider writes the machine's own time, and only at the start."""
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(time).astimezone()
+    return None
+
+
+def _prompt(dialogue: Dialogue, text: str) -> None:
+    if re.match(r"/[a-z-]+(?:\s|$)|!", text):
+        dialogue.command(_MODES.sub(r"\1", text))
+    elif text != "<blank>":
+        dialogue.prompt(text)
+
+
+def _notices(dialogue: Dialogue, notices: tuple[str, ...]) -> None:
+    for before, notice in zip(("", *notices), notices, strict=False):
+        if notice.startswith("Applied edit to "):
+            dialogue.result(dialogue.call("", "edit", {"path": notice.removeprefix("Applied edit to ")}), "")
+        elif commit := _COMMITTED.fullmatch(notice):
+            call_id = dialogue.call("", "shell", {"command": f'git commit -m "{commit[2]}"'})
+            dialogue.result(call_id, f"[HEAD {commit[1]}] {commit[2]}")
+        elif notice.startswith("Running "):
+            dialogue.call("", "shell", {"command": notice.removeprefix("Running ")})
+        elif _DECLINED.fullmatch(notice):
+            dialogue.refusal(dialogue.call("", "shell", {"command": before}))
+        elif "^C KeyboardInterrupt" in notice:
+            dialogue.interruption()
+
+
+READER = Reader(name="aider", version=1, recognises=_recognises, read=_read)

@@ -1,0 +1,58 @@
+"""Continue's sessions: one JSON document each. Only the list of sessions has a date, which is that of the start."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.readers.json_stream import first_object
+from lorepath.readers.loose import as_dict, as_dicts, as_text, at
+from lorepath.readers.reader import Probe, Reader
+from lorepath.readers.transcripts.dialogue import Dialogue, text_of, thread_of
+from lorepath.readers.transcripts.session_files import first_of, local_path, matching, objects_if_any, objects_of
+
+_LIST = "sessions.json"
+_UNTITLED = ("Untitled Session", "New Session")
+_EXIT_LINE = r"\AError executing tool \w+: Error \(exit code (\d{1,9})\): |Command failed with exit code (\d{1,9})\Z"
+
+
+def _recognises(probe: Probe) -> bool:
+    return {"sessionId", "workspaceDirectory", "history"} <= first_object(probe.text).keys()
+
+
+def files_in(*folders: Path) -> list[Path]:
+    return [path for path in matching("*.json", folders) if path.name != _LIST]
+
+
+def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
+    session = first_of(objects_of(path))
+    ref, title = as_text(session, "sessionId") or path.stem, as_text(session, "title")
+    folder = local_path(as_text(session, "workspaceDirectory"))
+    thread = thread_of("continue", ref, folder, title="" if title in _UNTITLED else title)
+    dialogue = Dialogue(thread, exit_line=_EXIT_LINE)
+    listed = first_of([each for each in objects_if_any(path.with_name(_LIST)) if each.get("sessionId") == ref])
+    dialogue.message(time=listed.get("dateCreated"))
+    for item in as_dicts(session, "history"):
+        role, text = at(item, "message", "role"), text_of(at(item, "message", "content"))
+        if summary := as_text(item, "conversationSummary"):
+            dialogue.compaction(summary)
+        if role == "user":
+            dialogue.prompt(text)
+        elif role == "assistant" and text != summary:
+            dialogue.reply(text)
+        for state in filter(None, as_dicts(item, "toolCallStates") or [as_dict(item, "toolCallState")]):
+            _call(dialogue, state)
+    yield from dialogue.records()
+
+
+def _call(dialogue: Dialogue, state: dict[str, Any]) -> None:
+    tool = as_text(state, "toolCall", "function", "name").removeprefix("builtin_")
+    call_id = dialogue.call(as_text(state, "toolCallId"), tool, state.get("parsedArgs"))
+    told = (as_text(each, field) for each in as_dicts(state, "output") for field in ("content", "status"))
+    if state.get("status") == "canceled":
+        dialogue.cancellation(call_id)
+    elif state.get("status") in ("done", "errored"):
+        dialogue.result(call_id, "\n".join(filter(None, told)), failed=state["status"] == "errored")
+
+
+READER = Reader(name="continue", version=1, recognises=_recognises, read=_read)

@@ -1,0 +1,69 @@
+"""Crush's sessions: a database in each project's `.crush` folder, and a list of those in the user's own."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.readers.json_stream import parse_or_none
+from lorepath.readers.loose import as_dict, as_dicts, as_text
+from lorepath.readers.reader import Probe, Reader
+from lorepath.readers.transcripts import foreign_database, session_tables
+from lorepath.readers.transcripts.dialogue import Dialogue, thread_of
+from lorepath.readers.transcripts.session_files import first_of, matching, objects_if_any
+from lorepath.readers.transcripts.session_tables import Row
+
+_EXIT_LINE = r"(?:Exit code (\d{1,9})\s*)?<cwd>.*</cwd>\s*\Z"
+
+
+def _recognises(probe: Probe) -> bool:
+    return session_tables.has_column(probe, "parts")
+
+
+def files_in(projects: Path, *folders: Path) -> list[Path]:
+    listed = [as_text(each, "data_dir") for each in as_dicts(first_of(objects_if_any(projects)), "projects")]
+    return matching(
+        "crush.db", dict.fromkeys([*folders, *(Path(each) for each in listed if each and "\0" not in each)])
+    )
+
+
+def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
+    folder = path.absolute().parent
+    return session_tables.changed_sessions(
+        path, since, partial(_session, str(folder.parent) if folder.name == ".crush" else "")
+    )
+
+
+def _session(cwd: str, session: Row, messages: list[Row]) -> Iterator[TranscriptRecord]:
+    ref, parent, title = (as_text(session, field) for field in ("id", "parent_session_id", "title"))
+    dialogue = Dialogue(thread_of("crush", ref, cwd, parent=parent, title=title), exit_line=_EXIT_LINE)
+    for message in messages:
+        dialogue.message(as_text(message, "id"), message.get("created_at"))
+        for part in as_dicts(parse_or_none(message["parts"])):
+            _part(dialogue, message, as_text(part, "type"), as_dict(part, "data"))
+    yield from dialogue.records()
+
+
+def _part(dialogue: Dialogue, message: Row, kind: str, data: dict[str, Any]) -> None:
+    call_id, output = as_text(data, "tool_call_id"), as_text(data, "content")
+    match kind:
+        case "text" if message.get("is_summary_message"):
+            dialogue.compaction(as_text(data, "text"))
+        case "text" if message["role"] == "user":
+            dialogue.prompt(as_text(data, "text"))
+        case "text" if message["role"] == "assistant":
+            dialogue.reply(as_text(data, "text"))
+        case "tool_call":
+            dialogue.call(as_text(data, "id"), as_text(data, "name"), data.get("input"))
+        case "tool_result" if output == "User denied permission":
+            dialogue.refusal(call_id)
+        case "tool_result" if output == "Tool execution canceled by user":
+            dialogue.cancellation(call_id)
+        case "tool_result":
+            dialogue.result(call_id, output, failed=data.get("is_error") is True)
+        case "finish" if data.get("reason") == "canceled":
+            dialogue.interruption()
+
+
+READER = Reader(name="crush", version=1, recognises=_recognises, read=_read, files=foreign_database.with_wal)
