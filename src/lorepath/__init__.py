@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from lorepath.model.packages import ContextPackageItem as ContextPackageItem
     from lorepath.model.packages import RetrievalRecipe as RetrievalRecipe
     from lorepath.model.packages import Withheld as Withheld
+    from lorepath.model.reports import DistillBatch as DistillBatch
     from lorepath.model.reports import DistillReport as DistillReport
     from lorepath.model.reports import IngestError as IngestError
     from lorepath.model.reports import IngestReport as IngestReport
@@ -54,7 +55,8 @@ if TYPE_CHECKING:
     from lorepath.packages.saved import Change as Change
     from lorepath.persona.observations import PersonaOverview as PersonaOverview
     from lorepath.persona.pack import PersonaPack as PersonaPack
-    from lorepath.persona.review import Proposal as Proposal
+    from lorepath.persona.portrait import PortraitLine as PortraitLine
+    from lorepath.persona.waiting import Proposal as Proposal
     from lorepath.reasoning.answers import Affected as Affected
     from lorepath.reasoning.answers import Decision as Decision
     from lorepath.reasoning.answers import Impact as Impact
@@ -90,12 +92,13 @@ _EXPORTS = {
     "model.files": "RelevantFile",
     "model.items": "Item MemoryNamespace Source",
     "model.packages": "ContextActivation ContextPackage ContextPackageItem RetrievalRecipe Withheld",
-    "model.reports": "DistillReport IngestError IngestReport",
+    "model.reports": "DistillBatch DistillReport IngestError IngestReport",
     "packages.lifecycle": "PackageDiff PackageSummary",
     "packages.saved": "Change",
     "persona.observations": "PersonaOverview",
     "persona.pack": "PersonaPack",
-    "persona.review": "Proposal",
+    "persona.portrait": "PortraitLine",
+    "persona.waiting": "Proposal",
     "reasoning.answers": "Affected Decision Impact Why",
     "reasoning.syncing": "SyncReport",
     "retention.forgetting": "ForgetReport",

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from lorepath.model.files import RelevantFile
     from lorepath.model.items import Item
     from lorepath.model.packages import ContextPackage, RetrievalRecipe, Withheld
-    from lorepath.model.reports import DistillReport, IngestReport, Progress
+    from lorepath.model.reports import DistillBatch, DistillReport, IngestReport, Progress
     from lorepath.packages.lifecycle import Packages
     from lorepath.persona.persona import Persona
     from lorepath.reasoning.decisions import Decisions
@@ -147,7 +147,12 @@ class Memory:
 
             return distill(self._workspace, **options)
 
-        return Persona(self._workspace, distill)
+        def next_batch(answered: int | None, observations: Sequence[object]) -> DistillBatch:
+            from lorepath.llm.agent_distilling import next_batch
+
+            return next_batch(self._workspace, answered, observations)
+
+        return Persona(self._workspace, distill, next_batch)
 
     @cached_property
     def lessons(self) -> Lessons:

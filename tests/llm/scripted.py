@@ -27,6 +27,23 @@ def says(content, **usage):
     return Response({"choices": [{"message": {"content": text}}], "usage": usage})
 
 
+def is_cut(content, reason="length"):
+    return Response({"choices": [{"message": {"content": content}, "finish_reason": reason}]})
+
+
+def reasoning_model(response):
+    """It refuses two parameters, one at a time, as OpenAI's do."""
+
+    def answer(request):
+        if "max_tokens" in request:
+            return fails(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+        if "temperature" in request:
+            return fails(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+        return response
+
+    return answer
+
+
 def calls(name, arguments="{}"):
     call = {"id": "c1", "type": "function", "function": {"name": name, "arguments": arguments}}
     return Response({"choices": [{"message": {"content": None, "tool_calls": [call]}}]})
@@ -49,6 +66,10 @@ FAILURES = {
     "error in a 200": (fails(200), "reported an error", 1),
     "502 in a 200": (Response({"error": {"code": "502", "message": KEY}}), "status 502", 3),
     "malformed JSON": (Response(b'{"choices": [{'), "malformed", 1),
+    "cut off": (is_cut("Drop it unless"), "Raise max_reply_tokens", 1),
+    "cut off before any text": (is_cut(None), "Raise max_reply_tokens", 1),
+    "filtered": (is_cut("Drop it unless", "content_filter"), "content filter", 1),
+    "still thinking": (says('<think>So {"answer": "Drop it", "observations": []}, unless'), "cut off", 1),
     "no choices": (Response({"choices": []}), "malformed", 1),
 }
 

@@ -7,7 +7,7 @@ import pytest
 
 from bench import grounding
 from lorepath.llm.dialogue import MAX_TOOL_ROUNDS
-from tests.llm.scripted import FAILURES, HANG, KEY, Server, calls, fails, says
+from tests.llm.scripted import FAILURES, HANG, KEY, Server, calls, fails, reasoning_model, says
 from tests.persona.people import observe
 from tests.surroundings import stored_bytes
 
@@ -127,8 +127,18 @@ def test_every_failure_ends_in_the_evidence_with_a_reason_and_no_key(server, rul
     assert told in result.stderr
     assert "The model gave no answer" in result.stdout
     assert rule in result.stdout
+    assert "Drop it" not in result.output
     assert KEY not in result.output
     assert len(server.requests) == requests
+
+
+def test_what_a_reasoning_model_refuses_is_changed_once_and_the_tools_stay(server, rule, cli):
+    server.configure(max_reply_tokens=9000)
+    server.script(*[reasoning_model(calls("persona_overview"))] * 3, reasoning_model(answers(rule)))
+    assert cli.json("decide", QUESTION)["mode"] == "model"
+    first, *_, last = server.requests
+    assert (len(server.requests), first["max_tokens"], last["max_completion_tokens"]) == (4, 9000, 9000)
+    assert "tools" in last
 
 
 def test_a_passing_failure_is_waited_out(memory, server, rule):

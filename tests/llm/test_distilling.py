@@ -48,7 +48,7 @@ def test_a_quote_that_is_not_in_the_source_is_dropped_and_counted(memory, server
     claims = [{"observation": "Likes prose", "quote": "An assistant's prose"}, {"observation": "No quote"}, 7]
     server.script(says({"observations": claims}))
     assert memory.persona.distill(**server.model).dropped == 12
-    assert memory.persona.review() == []
+    assert [each.origin for each in memory.persona.review()] == ["human"]
 
 
 def test_opposites_are_not_folded(memory, server, threads):

@@ -38,8 +38,9 @@ SIGNATURES = {
     "search_persona": "query* k facet",
     "list_directives": "page",
     "persona_overview": "",
+    "distill_persona": "batch observations",
 }
-WRITERS = {"remember", "record_decision", "record_outcome"}
+WRITERS = {"remember", "record_decision", "record_outcome", "distill_persona"}
 
 
 def real_tokens(text):

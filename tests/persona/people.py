@@ -11,6 +11,17 @@ def correct(memory, *corrections, day="2026-05-30", thread="t1"):
     memory.ingest(chat(f"{thread}.jsonl", *messages, thread=thread, day=day))
 
 
+def ask(memory, *requests, first=1):
+    """A session for each request, on a day of its own, in which it follows some work."""
+    days = enumerate(requests, first)
+    memory.ingest(
+        [
+            chat(f"s{day}.jsonl", "Hello", "Ready.", each, thread=f"s{day}", day=f"2026-05-{day:02}")
+            for day, each in days
+        ]
+    )
+
+
 def observe(memory, *lines, name="observed.txt", **options):
     return memory.persona.import_list(write(name, "".join(f"- {each}\n" for each in lines)), **options)
 

@@ -64,3 +64,18 @@ def test_a_file_with_half_a_frame_is_left_alone(person, cli):
 def test_folders_outside_the_project_are_not_named(memory, tmp_path):
     memory.ingest(chat(tmp_path / "private" / "log.jsonl", "Build it", "Done", "No, use pnpm"))
     assert ", log.jsonl:3)" in memory.persona.pack().text
+
+
+def test_lines_for_a_rule_file_are_the_approved_ones_that_it_does_not_say_yet(memory, repo, cli):
+    repo.commit(files={"CLAUDE.md": "- Before you finish, update CHANGELOG.md.\n- Never squash commits.\n"})
+    memory.ingest()
+    assert "Nothing is approved" in cli("persona", "pack", "--format", "lines").stderr
+    for text in ("update the changelog", "Open a PR\nfor each fix."):
+        memory.persona.approve(memory.persona.propose(text))
+    memory.persona.propose("Skip the tests")
+    packed = memory.persona.pack(form="lines")
+    assert (packed.text, packed.omitted) == ("- Open a PR for each fix.\n", {"duplicate": 1})
+    assert memory.persona.pack(form="lines", max_tokens=3).omitted == {"duplicate": 1, "budget": 1}
+    write("AGENTS.md", cli("persona", "pack", "--format", "lines").stdout)
+    memory.ingest()
+    assert memory.persona.pack(form="lines").text == ""

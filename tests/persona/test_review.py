@@ -77,7 +77,7 @@ def test_at_a_terminal_it_asks_about_each(memory, store):
     pty = pytest.importorskip("pty")
     correct(memory, "Wrong folder", "Wrong colour", "Wrong port", "No, use pnpm")
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"huh\nA\nInstall with pnpm.\ne\nr\n\nq\n")
+    os.write(keyboard, b"huh\nW\nInstall with pnpm.\ne\nr\n\nq\n")
     command = [sys.executable, "-c", "from lorepath.cli import main; main()", "persona", "review", "--store", store]
     run = subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=60, check=True)
     os.close(keyboard)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,14 +18,15 @@ if TYPE_CHECKING:
     from lorepath.llm.deciding import Answer
     from lorepath.memory import Memory
     from lorepath.model.reports import DistillReport
-    from lorepath.persona.review import Proposal
+    from lorepath.persona.portrait import PortraitLine
+    from lorepath.persona.waiting import Proposal
 
 _FACET = click.option("--facet", type=click.Choice(FACETS), help="The facet.")
 _MODEL = command.options(
     click.option("--model", help="The model's name. [env: LOREPATH_MODEL]"),
     click.option("--base-url", help="An OpenAI-compatible endpoint. [env: LOREPATH_MODEL_URL]"),
 )
-_SKIPS_SHOWN = 50
+_SKIPS_SHOWN, _COUNTS_SHOWN, _QUOTES_SHOWN = 50, 7, 3
 _EMPTY = "Nothing was found. Rules come from files such as AGENTS.md, and corrections from `lorepath ingest --history`."
 
 
@@ -57,22 +59,36 @@ def directives(memory: Memory, all_projects: bool) -> Reply:
 @command.all_projects
 @with_memory
 def overview(memory: Memory, all_projects: bool) -> Reply:
-    """Count the observations by facet, tier and source."""
+    """Show a short portrait of how you work, in your own words."""
     found = memory.persona.overview(all_projects=all_projects)
 
     def lines() -> Iterator[str]:
+        for facet, traits in found.portrait.items():
+            yield facet.replace("_", " ").capitalize()
+            yield from (line for each in traits for line in _portrait_lines(each))
+            yield ""
         yield f"{found.observations:,} observations, {found.awaiting_review:,} awaiting `lorepath persona review`."
         for name, counts in (("facet", found.facets), ("tier", found.tiers), ("source", found.sources)):
-            yield from ("", *display.table([(f"{count:,}", key) for key, count in counts.items()], ("count", name)))
+            if listed := ", ".join(f"{key} {count:,}" for key, count in islice(counts.items(), _COUNTS_SHOWN) if count):
+                more = f", and {len(counts) - _COUNTS_SHOWN:,} more" if len(counts) > _COUNTS_SHOWN else ""
+                yield from map(display.dim, display.wrapped(f"By {name}: {listed}{more}.", "  ", first=""))
 
     return Reply(found, lines)
+
+
+def _portrait_lines(line: PortraitLine) -> Iterator[str]:
+    said = f'"{line.text}"' if line.quote == line.text else f'{line.text} "{line.quote}"'
+    yield from display.wrapped(f"{said} ({line.basis})", "    ", first="  - ")
 
 
 @persona.command()
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--max-tokens", type=COUNT, default=2000, show_default=True, help="The budget.")
 @click.option(
-    "--format", "form", type=click.Choice(["persona", "agents"]), help="[default: by the file's name, else persona]"
+    "--format",
+    "form",
+    type=click.Choice(["persona", "agents", "lines"]),
+    help="`lines` is only what you approved and no rule file says yet. [default: by the file's name, else persona]",
 )
 @with_memory
 def pack(memory: Memory, file: Path | None, max_tokens: int, form: str | None) -> Reply:
@@ -80,7 +96,8 @@ def pack(memory: Memory, file: Path | None, max_tokens: int, form: str | None) -
     packed = memory.persona.pack(file, max_tokens=max_tokens, form=form)
     if not packed.text:
         empty = "Nothing fits. Raise --max-tokens." if "budget" in packed.omitted else "There is nothing to add."
-        return Reply(packed, tuple, empty if packed.omitted else _EMPTY)
+        unknown = "Nothing is approved yet. Try `lorepath persona review`." if form == "lines" else _EMPTY
+        return Reply(packed, tuple, empty if packed.omitted else unknown)
     written = f"Wrote {len(packed.items):,} observations, {packed.tokens:,} tokens, to {file}."
     return Reply(packed, lambda: [display.plain(written) if file else packed.text])
 
@@ -89,17 +106,24 @@ def pack(memory: Memory, file: Path | None, max_tokens: int, form: str | None) -
 @click.option("--approve", metavar="ID", help="Approve this one, without being asked.")
 @click.option("--reject", metavar="ID", help="Reject this one, for good.")
 @click.option("--text", help="With --approve: your own wording.")
-@click.option("--everywhere", is_flag=True, help="With --approve: for all your projects, not only this one.")
+@click.option(
+    "--everywhere/--here",
+    default=None,
+    help="With --approve: for all your projects, or only this one. [default: all, if it was said in several]",
+)
+@click.option("--in-passing", is_flag=True, help="Also offer the corrections that only concern their task.")
 @with_memory
-def review(memory: Memory, approve: str | None, reject: str | None, text: str | None, everywhere: bool) -> Reply:
-    """Turn corrections and proposals into standing preferences, or reject them."""
-    if (approve and reject) or ((text or everywhere) and not approve):
-        raise click.UsageError("Give --approve, with any --text and --everywhere, or --reject.")
+def review(
+    memory: Memory, approve: str | None, reject: str | None, text: str | None, everywhere: bool | None, in_passing: bool
+) -> Reply:
+    """Turn what you keep asking for into standing preferences, or reject it."""
+    if (approve and reject) or ((text or everywhere is not None) and not approve):
+        raise click.UsageError("Give --approve, with any --text and --everywhere or --here, or --reject.")
     if approve is not None:
         return created(memory.persona.approve(approve, text=text, everywhere=everywhere))
     if reject is not None:
         return created(memory.persona.reject(reject))
-    waiting = memory.persona.review()
+    waiting = memory.persona.review(in_passing=in_passing)
     if waiting and sys.stdin.isatty() and not click.get_current_context().params["as_json"]:
         settled = _ask_about(memory, waiting)
         return Reply({}, lambda: [f"Settled {settled} of {len(waiting)}."])
@@ -115,34 +139,43 @@ def _waiting_lines(waiting: list[Proposal]) -> Iterator[str]:
 
 def _proposal_lines(proposal: Proposal) -> Iterator[str]:
     """The whole text, because that is what an approval makes a rule."""
+    from lorepath.model.data import PersonaData
+    from lorepath.persona.portrait import how_often
+
+    data = PersonaData.of(proposal)
     yield from display.wrapped(f"{proposal.id}  {display.facts_of(proposal)}", "  ", first="")
     if place := display.place_of(proposal):
         yield f"  {display.dim(place)}"
     yield from display.wrapped(proposal.text, "  │ ")
-    if model := proposal.details.get("model"):
-        yield from display.wrapped(f'Derived by {model} from: "{proposal.quote}"', "  ")
-    if corrected := proposal.details.get("corrected"):
-        yield "  " + display.dim(f"in reply to: {display.brief(corrected, display.width() - 16)}")
+    if data.model:
+        yield from display.wrapped(f'Derived by {data.model} from: "{proposal.quote}"', "  ")
+    if data.corrected:
+        yield "  " + display.dim(f"in reply to: {display.brief(data.corrected, display.width() - 16)}")
     if proposal.occurrences > 1:
-        yield f"  Said {proposal.occurrences} times."
+        others = [each for each in dict.fromkeys(proposal.quotes[1:]) if each != proposal.text][:_QUOTES_SHOWN]
+        yield f"  {how_often(proposal).capitalize()}{', also as:' if others else '.'}"
+        yield from (display.dim(f'    "{display.brief(each, display.width() - 6)}"') for each in others)
 
 
 def _ask_about(memory: Memory, waiting: list[Proposal]) -> int:
+    """One answer settles one."""
     settled = 0
-    for proposal in waiting:
-        click.echo("\n".join(("", *_proposal_lines(proposal))))
-        answer = _choose("[a]pprove, [r]eject, [s]kip or [q]uit", "arsq", default="s")
+    for number, proposal in enumerate(waiting, 1):
+        click.echo("\n".join(("", display.dim(f"{number} of {len(waiting)}"), *_proposal_lines(proposal))))
+        is_shared = proposal.projects > 1
+        reach = "[a]pprove for all projects or only [h]ere" if is_shared else "[a]pprove here or [e]verywhere"
+        answer = _choose(f"{reach}, re[w]ord, [r]eject, [s]kip, [q]uit", "aehwrsq", default="s")
         if answer == "q":
             break
-        if answer == "s":
-            continue
-        if answer == "a":
-            wording = click.prompt("Your wording (Enter keeps it)", default="", show_default=False)
-            reach = _choose("For this [p]roject or [e]verywhere", "pe", default="p")
-            memory.persona.approve(proposal.id, text=wording, everywhere=reach == "e")
-        else:
+        if answer == "r":
             memory.persona.reject(proposal.id)
-        settled += 1
+        elif answer == "w":
+            wording = click.prompt("Your wording (Enter keeps it)", default="", show_default=False)
+            reach = _choose("Only [h]ere, or [e]verywhere", "he", default="e" if is_shared else "h")
+            memory.persona.approve(proposal.id, text=wording, everywhere=reach == "e")
+        elif answer != "s":
+            memory.persona.approve(proposal.id, everywhere=None if answer == "a" else answer == "e")
+        settled += answer != "s"
     return settled
 
 

@@ -9,12 +9,15 @@ from lorepath.model.data import CallData, TurnData
 from lorepath.model.ids import make_id
 from lorepath.model.kinds import OBJECTS, STOPS, Kind, has_trait
 from lorepath.model.nodes import Link, Node
+from lorepath.text import manner
 from lorepath.text.excerpts import one_line
-from lorepath.text.frame import without_own_output
+from lorepath.text.own_words import typed_sentences, typed_text
 from lorepath.text.topics import facet_of, facets_of
 
 QUOTE_CHARS = 500
 _CLIP_CHARS = 200
+# Of a longer prompt that states a rule, only the rule is quoted.
+_SHORT_CHARS = 300
 _CONFIDENCE = {"reported": 1.0, "rejection": 0.95, "interruption": 0.8, "mid_turn": 0.6, "wording": 0.6}
 
 _PUSHBACK = re.compile(
@@ -33,26 +36,21 @@ _PUSHBACK = re.compile(
     |不对|不要|不是这样|别用""",
     re.VERBOSE,
 )
-_STANDING = re.compile(
-    r"(?:^|[.!:,]\s)\W*(?:please )?(?:always|never(?! mind))\b|\b(?:from now on|i prefer|i'd rather)\b"
-)
-# Words in code or quotation marks are mentioned, not said.
-_QUOTED = re.compile(r'`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|^>.*', re.MULTILINE)
 _CARRY_ON = re.compile(
     r"\W*(?:(?:ok(?:ay)?|yes|yep|sure|sorry|thanks?|you|please|continue|go|on|ahead|carry|keep|going|proceed|resume"
     r"|try|again|retry|do|it|now|image|\d+)\b\W*)*"
 )
 # Asking for information is no correction, even when it stops the agent.
 _ENQUIRY = re.compile(r"(?:how(?! about)|what(?! about| if| are you)|where|which|when|who)\b[^.!?\n]*\??")
-# Where a person's own words usually end and something pasted begins.
-_PASTED = re.compile(r"```|\n\s*\n(?=\W|Traceback|\w*Error)|\n(?: {4}|\t|Traceback|\[Pasted)")
 
 
 def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
     """`before` holds the events that led to this one, the nearest first."""
     words = own_words(event.text)
-    how = _detect(event, _QUOTED.sub(" ", words.lower().replace("’", "'")).strip(), before)
-    if how is None or not words or not without_own_output(event.text).strip():
+    how = _detect(event, manner.as_said(words), before) if words else None
+    if rules := _stated_rules(event):
+        how, words = how or "wording", words if len(words) <= _SHORT_CHARS and rules in words else rules
+    if how is None:
         return []
     # What lies behind a forgotten event is not what this replies to.
     known = takewhile(lambda each: each.kind != Kind.ERASED, before)
@@ -85,13 +83,20 @@ def arising_at(event: Node) -> dict[str, Any]:
 
 
 def own_words(text: str) -> str:
-    """The start of a prompt, verbatim, up to anything that looks pasted."""
-    start = text.strip()[: QUOTE_CHARS + 1]
-    words = _PASTED.split(start, maxsplit=1)[0].rstrip()
+    """The start of what was typed in a prompt."""
+    words = typed_text(text)
     if len(words) <= QUOTE_CHARS:
         return words
     end = max(words.rfind(mark, 0, QUOTE_CHARS) for mark in (". ", "? ", "! ", "\n", "。"))
     return words[: end + 1 if end > 40 else QUOTE_CHARS].rstrip()
+
+
+def _stated_rules(event: Node) -> str:
+    """The sentences of a prompt that lay down a rule, wherever in it they stand."""
+    if event.kind != Kind.TURN or TurnData.of(event).stock:
+        return ""
+    rules = (each for each in typed_sentences(event.text) if manner.states_a_rule(manner.as_said(each)))
+    return own_words("\n".join(rules))
 
 
 def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
@@ -112,4 +117,4 @@ def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
     if TurnData.of(event).mid_turn:
         return "mid_turn"
     agent_acted = any(each.origin == "agent" or each.kind == Kind.ERASED for each in before)
-    return "wording" if (agent_acted and pushes_back) or _STANDING.search(words) else None
+    return "wording" if agent_acted and pushes_back else None

@@ -19,6 +19,8 @@ from lorepath.workspace.workspace import Workspace
 
 _DECISION_AND_PARTS = (Kind.DECISION, Kind.QUESTION, Kind.ALTERNATIVE)
 _CALLS = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.VALIDATION, Kind.REJECTION, Kind.CORRECTION)
+# A hook looks for recurring requests again only after so many sessions.
+_SESSIONS_BETWEEN_COUNTS = 2
 
 
 class EventDeriver(NamedTuple):
@@ -71,6 +73,23 @@ def _moves_lessons(graph: Graph, project: str, seq: int) -> bool:
     return is_moved(graph, project, seq)
 
 
+def _requests(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.persona.recurring_requests import of_project  # Most hooks have no use for it.
+
+    return of_project(workspace, graph, project)
+
+
+def _users_requests(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.persona.recurring_requests import of_user
+
+    return of_user(workspace)
+
+
+def _has_new_sessions(graph: Graph, project: str, seq: int) -> bool:
+    known = [each.id for page in graph.pages_of_kind(Kind.THREAD, scope=project) for each in page if each.seq > seq]
+    return len(known) >= _SESSIONS_BETWEEN_COUNTS
+
+
 def _found(how: str, *reads: str) -> ProjectDeriver:
     def derive(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
         from lorepath.changes import finding  # A hook has no use for it.
@@ -84,8 +103,15 @@ def _found(how: str, *reads: str) -> ProjectDeriver:
 
 
 _of_calls = partial(ProjectDeriver, makes=(Kind.LESSON,), on_hooks=True, is_urgent=_moves_lessons)
+_of_turns = partial(
+    ProjectDeriver,
+    makes=(Kind.REQUEST,),
+    reads=(Kind.TURN, Kind.COMMAND, Kind.REJECTION, Kind.USER_CORRECTION, Kind.VERDICT),
+    on_hooks=True,
+    is_urgent=_has_new_sessions,
+)
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
-    EventDeriver("corrections", 2, correction_of, (Kind.CORRECTION,), personal=True),
+    EventDeriver("corrections", 3, correction_of, (Kind.CORRECTION,), personal=True),
     EventDeriver("decisions in passing", 2, decision_of, _DECISION_AND_PARTS),
     _found(found.PASTED_PLAN, Kind.TURN, Kind.APPROVAL),
     _found(found.COMMIT, Kind.COMMIT),
@@ -93,7 +119,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     ProjectDeriver("episodes", 1, _episodes, (Kind.EPISODE,)),
     ProjectDeriver(
         "habits",
-        1,
+        2,
         habits.counted,
         makes=(Kind.HABIT, Kind.INFERENCE),
         reads=(Kind.TURN, Kind.COMMAND, Kind.COMMIT, Kind.TOOL_CALL, Kind.REJECTION),
@@ -101,6 +127,8 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         owns=lambda node: Data.of(node).counted,
         on_hooks=True,
     ),
+    _of_turns("recurring requests", 1, _requests, personal=True),
+    _of_turns("the user's recurring requests", 1, _users_requests, everywhere=True),
     _of_calls("lessons", 1, _lessons, reads=(*_CALLS, Kind.DISMISSAL)),
     _of_calls("the user's lessons", 1, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
 )

@@ -10,7 +10,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from lorepath.errors import ModelError
-from lorepath.llm.endpoint import MAX_REPLY_TOKENS, CallLimitError, Endpoint, EndpointError, chosen, json_in
+from lorepath.llm.endpoint import CallLimitError, Endpoint, EndpointError, chosen, json_in
 from lorepath.llm.proposals import TOPICS, Proposals
 from lorepath.llm.units import Unit, units_of
 from lorepath.model.ids import make_id
@@ -135,7 +135,7 @@ class _Run:
         read = sum(each.tokens for each in jobs)
         as_before = len(jobs) / max(self._report.done, 1)
         tokens = endpoint.tokens + max(read, endpoint.tokens * as_before)
-        cost = endpoint.cost + max(endpoint.price(read, MAX_REPLY_TOKENS * len(jobs)), endpoint.cost * as_before)
+        cost = endpoint.cost + max(endpoint.price(read, endpoint.reply_limit * len(jobs)), endpoint.cost * as_before)
         if endpoint.call_limit is not None and endpoint.calls + len(jobs) > endpoint.call_limit:
             return "the limit on calls"
         if limits.tokens is not None and tokens > limits.tokens:
@@ -173,9 +173,7 @@ class _Run:
 
     def _save(self, job: _Job, claims: list[object]) -> None:
         with self._workspace.write() as writer:
-            # Its sources may have been forgotten while the model was reading them.
-            present = writer.current(each.id for each in job.unit.sources)
-            self._proposals.add(writer, claims, [each.node for each in job.unit.sources if each.id in present])
+            self._proposals.add(writer, claims, job.unit.sources)
             catalog.save_cursors(writer, [(job.place, self._workspace.personal, b"")])
         self._report.done += 1
         self._failures_in_a_row = 0

@@ -21,13 +21,13 @@ from lorepath.text.redaction import redact, redact_values
 from lorepath.text.tokens import count_tokens
 from lorepath.workspace.settings import ModelSettings
 
-# A reasoning model spends part of this before it writes anything.
-MAX_REPLY_TOKENS = 2048
 _ATTEMPTS = 3
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.5, 30.0
 _DETAIL_CHARS = 160
 _SHORTEST_SECRET = 6
-_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
+_THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
+_STILL_THINKING = re.compile(r"(?<![`'\"])<think(?:ing)?>")
+_REFUSED = re.compile(r"unsupported|not support|not allowed|unknown|unrecognized|only .{0,30}(?:support|allow)|instead")
 _BRACES_TRIED = 20
 _MEANINGS = {
     401: "refused the key",
@@ -48,9 +48,14 @@ class Reply(NamedTuple):
 class EndpointError(ModelError):
     """A failure of the endpoint itself, as opposed to a bad answer."""
 
-    def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, wait: float | None = None, said: str = "") -> None:
         super().__init__(message)
         self.status, self.wait = status, wait
+        self._said = said.lower()
+
+    def refuses(self, parameter: str) -> bool:
+        """Whether the model does not take this parameter, or this value of it."""
+        return self.status in (400, 422, None) and parameter in self._said and bool(_REFUSED.search(self._said))
 
     @property
     def passing(self) -> bool:
@@ -83,7 +88,7 @@ def chosen(settings: ModelSettings, name: str | None, base_url: str | None) -> M
     """None when no model is configured. A key in the environment configures nothing."""
     if base_url and base_url.rstrip("/") != settings.base_url.rstrip("/"):
         # The configured key is for the configured address.
-        settings = ModelSettings(name=settings.name, timeout_seconds=settings.timeout_seconds)
+        settings = msgspec.structs.replace(settings, api_key_env="", input_price=0.0, output_price=0.0)
     settings = msgspec.structs.replace(settings, name=name or settings.name, base_url=base_url or settings.base_url)
     if bool(settings.name) != bool(settings.base_url):
         raise ModelError("A model needs both a name and an address: --model and --base-url, or [model] in config.toml.")
@@ -124,6 +129,9 @@ class Endpoint:
         self.calls = self.tokens = 0
         self.cost = 0.0
         self.call_limit = call_limit
+        self.reply_limit = settings.max_reply_tokens
+        # Most servers know only these. What a model refuses is changed once, for all later calls.
+        self._parameters: dict[str, int] = {"temperature": 0, "max_tokens": self.reply_limit}
 
     def close(self) -> None:
         self._client.close()
@@ -136,14 +144,13 @@ class Endpoint:
         schema: Mapping[str, Any] | None = None,
     ) -> Reply:
         request: dict[str, Any] = {"model": self._settings.name, "messages": redact_values(list(messages))}
-        request |= {"temperature": 0, "max_tokens": MAX_REPLY_TOKENS}
         if tools:
             request["tools"] = tools
         if schema:
             request["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
         for attempt in range(_ATTEMPTS - 1):
             try:
-                return self._once(request)
+                return self._adapting(request)
             except EndpointError as error:
                 wait = _FIRST_WAIT_SECONDS * 2**attempt if error.wait is None else error.wait
                 if error.refuses_form and request.pop("response_format", None):
@@ -151,7 +158,20 @@ class Endpoint:
                 if not error.passing or wait > _LONGEST_WAIT_SECONDS:
                     raise
                 time.sleep(wait)
-        return self._once(request)
+        return self._adapting(request)
+
+    def _adapting(self, request: dict[str, Any]) -> Reply:
+        """Reasoning models take no temperature, and have another name for the reply's limit."""
+        while True:
+            parameters = self._parameters
+            try:
+                return self._once(request | parameters)
+            except EndpointError as error:
+                refused = {name for name in ("temperature", "max_tokens") if name in parameters and error.refuses(name)}
+                if not refused:
+                    raise
+                renamed = {"max_completion_tokens": self.reply_limit} if "max_tokens" in refused else {}
+                self._parameters = {name: parameters[name] for name in parameters.keys() - refused} | renamed
 
     def _once(self, request: dict[str, Any]) -> Reply:
         with self._lock:
@@ -164,13 +184,18 @@ class Endpoint:
             if fault := body.get("error") or body["choices"][0].get("error"):
                 code = str(fault.get("code")) if isinstance(fault, dict) else ""
                 raise self._refusal(int(code) if code.isdecimal() else None, fault, retry_after)
-            message = body["choices"][0]["message"]
+            message, ending = body["choices"][0]["message"], body["choices"][0].get("finish_reason")
             reply = Reply(
                 self._without_key(_text_of(message)), [dict(each) for each in message.get("tool_calls") or ()]
             )
             self._count(body.get("usage") or {}, request, reply)
         except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
             raise EndpointError(f"{self.host} gave a malformed answer.") from None
+        if ending == "content_filter":
+            raise ModelError(f"The model's reply was cut off by {self.host}'s content filter.")
+        if ending in ("length", "max_tokens") or _STILL_THINKING.search(reply.text):
+            limit = f"max_reply_tokens under [model], which is {self.reply_limit:,}"
+            raise ModelError(f"The model's reply was cut off before its end. Raise {limit}, or the server's context.")
         return reply
 
     def _post(self, request: dict[str, Any]) -> tuple[str, str | None]:
@@ -204,7 +229,7 @@ class Endpoint:
         message = f"{self.host} {what}: {detail}." if detail else f"{self.host} {what}."
         if status == 401:
             message += f" Check {self._key_variable}." if self._key else f" Set {self._key_variable}."
-        return EndpointError(message, status, _seconds(retry_after))
+        return EndpointError(message, status, _seconds(retry_after), self._without_key(str(body)))
 
     def _without_key(self, text: str) -> str:
         """Local servers are given keys such as "x", which are no secret and are in every text."""

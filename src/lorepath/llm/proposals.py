@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lorepath.model.data import PersonaData
 from lorepath.model.ids import make_id
 from lorepath.model.kinds import RULE, Kind, kinds_with
-from lorepath.model.nodes import Node, drawn_from
+from lorepath.model.nodes import Node, Stored, drawn_from
 from lorepath.model.reports import DistillReport
 from lorepath.model.vocabulary import FACETS
 from lorepath.persona.preference_conflicts import stance_of
@@ -30,9 +30,12 @@ class Proposals:
             known = graph.of_kind(*kinds_with(RULE), Kind.HABIT, Kind.INFERENCE)
         self._stances = {each.id: stance_of(each.node.text) for each in known}
 
-    def add(self, writer: Writer, claims: Sequence[object], sources: Sequence[Node]) -> None:
+    def add(self, writer: Writer, claims: Sequence[object], sources: Sequence[Stored]) -> None:
+        # They may have been forgotten while the model was reading them.
+        present = writer.current(each.id for each in sources)
+        texts = [each.node for each in sources if each.id in present]
         for claim in claims:
-            if proposal := self._verified(claim, sources):
+            if proposal := self._verified(claim, texts):
                 self._fold_in(writer, proposal)
             else:
                 self._report.dropped += 1

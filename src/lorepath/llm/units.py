@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from lorepath.model.kinds import OBJECTS, Kind, kinds_with
 from lorepath.model.nodes import Stored
 from lorepath.persona.authorship import Author
+from lorepath.text.own_words import typed_text
 from lorepath.workspace.workspace import Workspace
 
 UNIT_CHARS = 8000
@@ -21,25 +24,36 @@ class Unit(NamedTuple):
     prompt: str
 
 
+def own_texts(workspace: Workspace, *kinds: str) -> list[Stored]:
+    """The owner's turns, and what they wrote of these kinds, in the order of storing. Pastes are taken out."""
+    with workspace.read(action="send") as graph:
+        author = Author(workspace, workspace.project)
+        pages = graph.pages_of_kind(Kind.TURN, *kinds_with(OBJECTS), *kinds, origin="human")
+        written = [_as_typed(each) for page in pages for each in page if author.wrote(each)]
+    return sorted((each for each in written if each.node.text), key=lambda each: each.seq)
+
+
+def _as_typed(stored: Stored) -> Stored:
+    text = stored.node.text if stored.node.kind == Kind.COMMIT else typed_text(stored.node.text)
+    return replace(stored, node=replace(stored.node, text=text[:TEXT_CHARS]))
+
+
 def units_of(workspace: Workspace) -> Iterator[Unit]:
     """Cut from the start of each thread and of the history, so that growth changes only the last unit."""
     by_thread: dict[str, list[Stored]] = defaultdict(list)
-    with workspace.read(action="send") as graph:
-        author = Author(workspace, workspace.project)
-        for page in graph.pages_of_kind(Kind.TURN, Kind.COMMIT, *kinds_with(OBJECTS), origin="human"):
-            for each in filter(author.wrote, page):
-                by_thread[each.node.thread or ""].append(each)
+    for each in own_texts(workspace, Kind.COMMIT):
+        by_thread[each.node.thread or ""].append(each)
     for thread, sources in sorted(by_thread.items()):
         heading = "Prompts:" if thread else "Commit messages:"
-        for batch in _batches(sorted(sources, key=lambda each: each.seq)):
-            yield Unit(batch, "\n---\n".join([heading, *(each.node.text[:TEXT_CHARS] for each in batch)]))
+        for batch in batches(sources):
+            yield Unit(batch, "\n---\n".join([heading, *(each.node.text for each in batch)]))
 
 
-def _batches(sources: Sequence[Stored]) -> Iterator[list[Stored]]:
+def batches(sources: Sequence[Stored]) -> Iterator[list[Stored]]:
     batch: list[Stored] = []
     size = 0
     for each in sources:
-        length = min(len(each.node.text), TEXT_CHARS)
+        length = len(each.node.text)
         if size + length > UNIT_CHARS:
             yield batch
             batch, size = [], 0

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from lorepath import __version__
+from lorepath.mcp.prompts import PROMPTS, Prompt
 from lorepath.mcp.tools import TOOLS, Tool
 
 IDENTITY = {"name": "lorepath", "version": __version__}
@@ -19,9 +20,18 @@ def offered_tools(read_only: bool) -> dict[str, Tool]:
     return {name: tool for name, tool in TOOLS.items() if not (read_only and tool.writes)}
 
 
+def offered_prompts(read_only: bool) -> dict[str, Prompt]:
+    return {name: prompt for name, prompt in PROMPTS.items() if prompt.tool in offered_tools(read_only)}
+
+
 def listings(*, read_only: bool, text_only: bool) -> dict[str, list[dict[str, Any]]]:
     """For each of the server's capabilities, what its `list` method gives."""
-    return {"tools": [definition(tool, text_only) for tool in offered_tools(read_only).values()]}
+    return {
+        "prompts": [
+            {"name": name, "description": each.description} for name, each in offered_prompts(read_only).items()
+        ],
+        "tools": [definition(tool, text_only) for tool in offered_tools(read_only).values()],
+    }
 
 
 def definition(tool: Tool, text_only: bool = False) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 from lorepath.changes import wording
 from lorepath.model.files import RelevantFile
 from lorepath.model.items import Item
+from lorepath.model.reports import DistillBatch
 from lorepath.packages import rendering
 from lorepath.packages.selection import Candidate, Selection
 from lorepath.reasoning.answers import Why
@@ -93,6 +94,19 @@ def listed_files(files: Sequence[RelevantFile]) -> str:
     while not fits(text := rendering.document({"Files": entries}, {"budget": len(files) - len(entries)})):
         entries.pop()
     return text
+
+
+def to_read(batch: DistillBatch) -> str:
+    """What came of the last batch, and then the next one's turns, quoted."""
+    taken = f"Proposed {batch.proposed}, folded {batch.folded} repeats, dropped {batch.dropped} with no true quote.\n"
+    taken = taken if batch.proposed or batch.folded or batch.dropped else ""
+    if batch.batch is None:
+        return f"{taken}No batch is left."
+    sessions = {
+        f"Session {number}": [rendering.quoted(each) + "\n\n" for each in turns]
+        for number, turns in enumerate(batch.sessions, 1)
+    }
+    return f"{taken}Batch {batch.batch}, with {batch.remaining} turns after it.\n{rendering.document(sessions, {})}"
 
 
 def bounded(value: dict[str, Any], is_small: Callable[[dict[str, Any]], bool] = _is_small) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import anyio
 import anyio.to_thread
 import msgspec
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
@@ -61,12 +61,23 @@ def build(memory: Memory, *, read_only: bool = False, host: str | None = None, t
     async def call_tool(context: Any, parameters: types.CallToolRequestParams) -> types.CallToolResult:
         return await anyio.to_thread.run_sync(answer, parameters.name, parameters.arguments or {})
 
+    async def list_prompts(context: Any, parameters: Any) -> types.ListPromptsResult:
+        return types.ListPromptsResult.model_validate({"prompts": listed["prompts"]})
+
+    async def get_prompt(context: Any, parameters: types.GetPromptRequestParams) -> types.GetPromptResult:
+        if (prompt := offer.offered_prompts(read_only).get(parameters.name)) is None:
+            raise MCPError(types.INVALID_PARAMS, f"There is no prompt {parameters.name!r}.")
+        message = types.PromptMessage(role="user", content=types.TextContent(text=prompt.text))
+        return types.GetPromptResult(description=prompt.description, messages=[message])
+
     return Server(
         offer.IDENTITY["name"],
         version=offer.IDENTITY["version"],
         instructions=offer.INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
     )
 
 

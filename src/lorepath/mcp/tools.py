@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import replace
 
-from lorepath.mcp.results import MAX_TOKENS, explained, fits, listed_files, quoted
+from lorepath.mcp.results import MAX_TOKENS, explained, fits, listed_files, quoted, to_read
 from lorepath.memory import Memory
 from lorepath.model.kinds import Kind
 from lorepath.packages import rendering
@@ -59,7 +59,7 @@ class _RecallArguments(_Arguments):
     """The arguments of `recall`."""
 
     query: str = ""
-    thread: Annotated[str, Meta(description="A thread id, or 'latest' for the last other session in any agent")] = ""
+    thread: Annotated[str, Meta(description="A thread id, or 'latest' for the last other session")] = ""
     max_tokens: Count | None = None
 
 
@@ -112,7 +112,7 @@ class _ShowArguments(_Arguments):
 
 @_tool(_ShowArguments, "id", "text")
 def show(memory: Memory, given: _ShowArguments) -> Result:
-    """Get one remembered item in full, or a commit by its hash."""
+    """Get one item in full, or a commit by its hash."""
     item = memory.show(given.id)
     paths = item.details["paths"] if item.kind == Kind.COMMIT else ()
     shown = replace(item, text=f"{item.text}\n\nFiles: {', '.join(paths)}") if paths else item
@@ -147,7 +147,7 @@ class _ImpactArguments(_Arguments):
 
 @_tool(_ImpactArguments, "items")
 def impact(memory: Memory, given: _ImpactArguments) -> Result:
-    """List the decisions that depend on a file or an item, directly or not."""
+    """List the decisions that depend on a file or an item."""
     found = memory.decisions.impact(given.query)
     title = "Depends on it; there are more than these" if found.truncated else "Depends on it"
     return Result({"items": list(found), "truncated": found.truncated}, quoted(list(found), title=title))
@@ -161,7 +161,7 @@ class _WhatWorkedArguments(_Arguments):
 
 @_tool(_WhatWorkedArguments, "items")
 def what_worked(memory: Memory, given: _WhatWorkedArguments) -> Result:
-    """Get the commands that have worked in this project, and what mended an error when it was met before."""
+    """Get the commands that have worked here, and what mended an error before."""
     items = [*memory.lessons.list(given.query)[:MAX_HITS], *memory.how(given.query)]
     return Result({"items": items}, quoted(items, title="What worked"))
 
@@ -234,7 +234,7 @@ class _SearchPersonaArguments(_Arguments):
 
 @_tool(_SearchPersonaArguments, "hits")
 def search_persona(memory: Memory, given: _SearchPersonaArguments) -> Result:
-    """Search how the user wants things done: rules (T0), corrections (T1) and habits (T2). The lower tier wins."""
+    """Search how the user wants things done. The lower tier wins."""
     hits = memory.persona.search(given.query, min(given.k, MAX_HITS), facet=given.facet)
     return Result({"hits": hits}, quoted(hits, given.query))
 
@@ -247,7 +247,7 @@ class _PageArguments(_Arguments):
 
 @_tool(_PageArguments, "hits")
 def list_directives(memory: Memory, given: _PageArguments) -> Result:
-    """List the written rules and approved preferences, a page at a time."""
+    """List the written rules and approved preferences."""
     rules = memory.persona.directives()
     pages, start = math.ceil(len(rules) / DIRECTIVES_PAGE), (given.page - 1) * DIRECTIVES_PAGE
     hits = rules[start : start + DIRECTIVES_PAGE]
@@ -257,5 +257,26 @@ def list_directives(memory: Memory, given: _PageArguments) -> Result:
 
 @_tool(_Arguments, "facets", "tiers", "sources")
 def persona_overview(memory: Memory, given: _Arguments) -> Result:
-    """Count what is known about the user, by facet, tier and source."""
+    """Get a short portrait of the user."""
     return Result(memory.persona.overview())
+
+
+class _Observation(_Arguments):
+    """A preference that an agent saw in a batch."""
+
+    observation: str
+    quote: str
+
+
+class _DistillArguments(_Arguments):
+    """The arguments of `distill_persona`."""
+
+    batch: int | None = None
+    observations: tuple[_Observation, ...] = ()
+
+
+@_tool(_DistillArguments, "batch", writes=True)
+def distill_persona(memory: Memory, given: _DistillArguments) -> Result:
+    """For the `distill` prompt only."""
+    found = memory.persona.distill_batch(given.batch, to_builtins(given.observations))
+    return Result(found, to_read(found))

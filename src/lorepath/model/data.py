@@ -14,7 +14,7 @@ from msgspec import Struct
 from lorepath.model.items import Item
 
 INTERNAL: tuple[str, ...] = ("repeats", "hash", "fingerprint", "waives", "position", "content", "sent", "also_in")
-INTERNAL += ("trigger", "signatures", "marks", "failed_at", "machine")
+INTERNAL += ("trigger", "signatures", "marks", "failed_at", "machine", "said", "strength")
 """The keys that are left out of an item's `details`."""
 
 
@@ -165,6 +165,10 @@ class PersonaData(Data, frozen=True):
     total: int = msgspec.field(default=1, name="of")
     model: str = ""
     seen_in: tuple[str, ...] = ()
+    said: tuple[str, ...] = ()  # A request in the person's words, once for each session.
+    marks: tuple[str, ...] = ()  # Hashes by which it is known again in other words.
+    strength: float = 0.0  # How lasting it looks.
+    projects: int = 1
 
     @property
     def reach(self) -> str:

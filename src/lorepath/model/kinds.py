@@ -157,6 +157,13 @@ class Kind:
         "lasting",
         shown_as="preference",
     )
+    REQUEST = _persona(
+        "request",
+        "What the person asked for in several sessions, with their words.",
+        REVIEW,
+        shown_as="repeated request",
+    )
+    VERDICT = _persona("verdict", "A person's word that a request is settled.", UNSEARCHED | BOOKKEEPING, "lasting")
     HABIT = _persona("habit", "Something counted in the person's prompts or commits.")
     INFERENCE = _persona("inference", "An observation that was imported, proposed or inferred.", REVIEW)
     # Saved packages live in the graph too, outside the four memories that search covers.

@@ -79,6 +79,20 @@ class IngestError(LorepathError):
         self.report = report
 
 
+class DistillBatch(Struct, frozen=True, kw_only=True):
+    """Some of the person's turns for their own agent to read, and what came of its answer to the batch before."""
+
+    batch: int | None
+    """The number to answer with. None when every turn has been read."""
+    sessions: tuple[tuple[str, ...], ...]
+    """The turns, session by session."""
+    remaining: int
+    """The turns that come after these."""
+    proposed: int = 0
+    folded: int = 0
+    dropped: int = 0
+
+
 class DistillReport(Struct, kw_only=True):
     """What one distillation read, proposed and cost."""
 

@@ -61,7 +61,7 @@ class _Packer:
         self._said = Repeats()
         self._spelt_out_by: dict[str | None, str] = {}
         worst = selection.omitted + Counter(budget=99, max_items=99, duplicate=99)
-        self.room = recipe.max_tokens - count(rendering.document({}, worst, selection.unmatched))
+        self.room = recipe.max_tokens - count(rendering.document({}, worst, selection.unmatched, selection.notice))
         self._first = min(max(recipe.max_tokens // 12, _FIRST_TOKENS_MIN), _FIRST_TOKENS_MAX)
 
     def pack(self) -> None:
@@ -179,7 +179,7 @@ class _Packer:
         sections: dict[str, list[str]] = {}
         for each in self.arranged():
             sections.setdefault(each.candidate.section, []).append(each.text)
-        return rendering.document(sections, omitted, self.selection.unmatched)
+        return rendering.document(sections, omitted, self.selection.unmatched, self.selection.notice)
 
 
 class Compiled(NamedTuple):

@@ -112,9 +112,11 @@ def unknown(words: Sequence[str]) -> str:
     )
 
 
-def document(sections: Mapping[str, Sequence[str]], omitted: Mapping[str, int], unmatched: Sequence[str] = ()) -> str:
+def document(
+    sections: Mapping[str, Sequence[str]], omitted: Mapping[str, int], unmatched: Sequence[str] = (), notice: str = ""
+) -> str:
     parts = [section_heading(name) + "".join(entries) for name, entries in sections.items() if entries]
-    return f"{frame.OPEN}\n{PREAMBLE}\n\n{''.join(parts)}{unknown(unmatched)}{omissions(omitted)}{frame.CLOSE}"
+    return f"{frame.OPEN}\n{PREAMBLE}\n\n{''.join(parts)}{notice}{unknown(unmatched)}{omissions(omitted)}{frame.CLOSE}"
 
 
 def _safe(text: str) -> str:

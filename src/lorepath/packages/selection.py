@@ -51,6 +51,8 @@ class Selection:
 
     unmatched: tuple[str, ...] = ()
     """The query's telling words that nothing remembered speaks of."""
+    notice: str = ""
+    """A line of Lorepath's own, which follows the items if there are any."""
 
     grows: bool = True
     """Whether room that is left over goes to the items that were clipped."""

@@ -25,10 +25,16 @@ class Author:
         self._owner = caller.owner
 
     def wrote(self, stored: Stored) -> bool:
-        node, turn, commit = stored.node, TurnData.of(stored), CommitData.of(stored)
-        # These pass under a person's name without being written by them.
-        if node.origin != "human" or not node.text or turn.scripted or turn.stock or commit.merge:
-            return False
-        if node.kind == Kind.COMMIT:
-            return commit.email.lower() in self.emails and not _AGENTS_SIGNATURE.search(node.text)
-        return stored.owner == self._owner and is_owner(node.speaker, self._owner)
+        node, commit = stored.node, CommitData.of(stored)
+        if node.kind != Kind.COMMIT:
+            return is_owners_turn(stored, self._owner)
+        is_theirs = node.origin == "human" and commit.email.lower() in self.emails
+        return is_theirs and bool(node.text) and not commit.merge and not _AGENTS_SIGNATURE.search(node.text)
+
+
+def is_owners_turn(stored: Stored, owner: str) -> bool:
+    node, turn = stored.node, TurnData.of(stored)
+    # These pass under a person's name without being written by them there.
+    if node.origin != "human" or not node.text or node.inherited or turn.scripted or turn.stock:
+        return False
+    return stored.owner == owner and is_owner(node.speaker, owner)

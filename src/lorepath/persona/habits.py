@@ -16,6 +16,7 @@ from lorepath.persona.authorship import Author
 from lorepath.persona.preference_conflicts import tools_named
 from lorepath.store.graph import Graph
 from lorepath.text.excerpts import one_line
+from lorepath.text.own_words import typed_text
 from lorepath.workspace.caller import Caller
 
 # Habits drift, and counting has to stay cheap enough for a hook.
@@ -82,7 +83,7 @@ def _recent(graph: Graph, project: str, kind: str, origin: str, wanted: Callable
 
 def _of_prompts(prompts: list[Stored]) -> Iterator[_Habit]:
     total = len(prompts)
-    for tool, cases in _recurring(prompts, tools_named):
+    for tool, cases in _recurring(prompts, _tools_typed):
         text = f"Works with {tool}: named in {len(cases)} of {total} prompts."
         yield _Habit(f"tool:{tool}", "stack", text, cases, total, shown_by=tool)
     if total >= _FEWEST_PROMPTS:
@@ -90,6 +91,11 @@ def _of_prompts(prompts: list[Stored]) -> Iterator[_Habit]:
         length = "short" if words <= 15 else "detailed" if words >= 60 else "medium-length"
         text = f"Writes {length} prompts: a median of {_counted(words, 'word')} over {total} prompts."
         yield _Habit("length", "communication", text, prompts, total)
+
+
+def _tools_typed(prompt: str) -> set[str]:
+    """A pasted log names tools too."""
+    return tools_named(prompt) and tools_named(typed_text(prompt))
 
 
 def _of_commands(commands: list[Stored]) -> Iterator[_Habit]:
@@ -157,12 +163,13 @@ def _counted(number: int, noun: str) -> str:
 def _node(scope: str, habit: _Habit) -> Node:
     example = habit.cases[0].node
     own_words = example.origin == "human"
+    words = typed_text(example.text) if example.kind == Kind.TURN else example.text
     node = Node(
         id=make_id(scope, "habit", habit.key),
         kind=Kind.HABIT if habit.tier == "T2" else Kind.INFERENCE,
         origin="human" if own_words else "tool",
         text=habit.text,
-        quote=_quotation(example.text, habit.shown_by) if own_words else None,
+        quote=(_quotation(words, habit.shown_by) or None) if own_words else None,
         tier=habit.tier,
         facet=habit.facet,
         confidence=round(0.5 + len(habit.cases) / habit.total / 2, 2),

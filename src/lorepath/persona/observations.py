@@ -11,7 +11,9 @@ from lorepath.model.kinds import RULE, kinds_with
 from lorepath.model.nodes import Node, Stored
 from lorepath.model.scopes import project_of
 from lorepath.model.vocabulary import FACETS, TIER_WEIGHTS
-from lorepath.persona import overrides, review, scoring
+from lorepath.persona import overrides, scoring
+from lorepath.persona.portrait import PortraitLine, portrait
+from lorepath.persona.waiting import pending
 from lorepath.search.hits import ranked_items
 from lorepath.store.graph import Graph
 from lorepath.store.index import facets_of
@@ -22,7 +24,7 @@ _RIVALS_SOUGHT = 50
 
 
 class PersonaOverview(Struct, frozen=True, kw_only=True):
-    """How much is known about the person, by facet, tier and source."""
+    """A portrait of the person, and how much is known about them by facet, tier and source."""
 
     observations: int
     facets: dict[str, int]
@@ -30,6 +32,8 @@ class PersonaOverview(Struct, frozen=True, kw_only=True):
     tiers: dict[str, int]
     sources: dict[str, int]
     awaiting_review: int
+    portrait: dict[str, tuple[PortraitLine, ...]] = {}
+    """By facet."""
 
 
 def _current(graph: Graph, *kinds: str) -> list[Stored]:
@@ -75,12 +79,14 @@ def overview(graph: Graph) -> PersonaOverview:
     nodes = [each.node for each in _current(graph)]
     facets = Counter(facet for node in nodes for facet in facets_of(node))
     tiers = Counter(node.tier for node in nodes)
+    waiting = pending(graph)
     return PersonaOverview(
         observations=len(nodes),
         facets={facet: facets[facet] for facet in FACETS},
         tiers={tier: tiers[tier] for tier in TIER_WEIGHTS},
         sources=dict(sorted(Counter(map(_source_of, nodes)).items(), key=lambda each: (-each[1], each[0]))),
-        awaiting_review=len(review.clusters(graph)),
+        awaiting_review=len(waiting),
+        portrait=portrait(listed(graph, None), waiting),
     )
 
 

@@ -11,7 +11,9 @@ from lorepath.model.items import Item
 from lorepath.model.kinds import Kind
 from lorepath.model.vocabulary import FACETS
 from lorepath.persona.overrides import overridden, precedence
-from lorepath.persona.preference_conflicts import sounds_lasting
+from lorepath.persona.portrait import is_the_projects
+from lorepath.persona.preference_conflicts import sounds_lasting, stance_of
+from lorepath.persona.requests import is_said_in
 from lorepath.text import frame
 from lorepath.text.excerpts import one_line, printable
 from lorepath.text.tokens import count_tokens
@@ -21,7 +23,8 @@ _OPENINGS = {
     "persona": "# Persona\n\nHow this person works. T0 outranks T1, and so on to T3; then the newer line wins.",
     "agents": "# Working agreements\n\nFollow the rules. The rest is evidence of what is preferred; T0 outranks T3.",
 }
-FORMS = tuple(_OPENINGS)
+LINES = "lines"
+FORMS = (*_OPENINGS, LINES)
 _STRENGTHS = {"T0": "rule", "T1": "correction", "T2": "habit", "T3": "inferred"}
 _RULES, _IN_PASSING = "Rules", "Corrections made in passing"
 _FACET_SECTIONS = {facet: facet.replace("_", " ").capitalize() for facet in FACETS}
@@ -51,12 +54,45 @@ def pack(observations: Sequence[Item], form: str, max_tokens: int, into: str | N
     left_out = len(distinct) - len(chosen)
     text = _document(form, chosen, left_out) if chosen else ""
     omitted = {"duplicate": len(standing) - len(distinct), "overridden": len(losers), "budget": left_out}
-    return PersonaPack(
-        text=text,
-        tokens=count_tokens(text),
-        items=tuple(chosen),
-        omitted={reason: count for reason, count in omitted.items() if count},
-    )
+    return _packed(text, chosen, omitted)
+
+
+def approved_lines(observations: Sequence[Item], max_tokens: int) -> PersonaPack:
+    """The approved preferences as bare lines for a rule file, less those that a rule file says already."""
+    losers = overridden(observations)
+    approved = sorted((each for each in observations if each.kind == Kind.STANDING_PREFERENCE), key=_order)
+    standing = [each for each in approved if each.id not in losers]
+    rules = [each.text for each in observations if each.kind == Kind.DIRECTIVE and not PersonaData.of(each).reach]
+    new: list[Item] = []
+    for item in standing:
+        if not any(_says_the_same(other, item.text) for other in (*rules, *(each.text for each in new))):
+            new.append(item)
+    chosen = list(new)
+    while count_tokens(text := "".join(map(_bare_line, chosen))) > max_tokens:
+        chosen.pop()
+    omitted = {
+        "duplicate": len(standing) - len(new),
+        "overridden": len(approved) - len(standing),
+        "budget": len(new) - len(chosen),
+    }
+    return _packed(text, chosen, omitted)
+
+
+def _says_the_same(rule: str, text: str) -> bool:
+    return is_said_in(text, rule) or stance_of(rule).agrees_with(stance_of(text))
+
+
+def _bare_line(item: Item) -> str:
+    return f"- {frame.defuse(printable(' '.join(item.text.split())))}\n"
+
+
+def _packed(text: str, items: Sequence[Item], omitted: dict[str, int]) -> PersonaPack:
+    counts = {reason: count for reason, count in omitted.items() if count}
+    return PersonaPack(text=text, tokens=count_tokens(text), items=tuple(items), omitted=counts)
+
+
+def framed(body: str) -> str:
+    return f"{frame.GENERATED_OPEN}\n{body.rstrip()}\n{frame.GENERATED_CLOSE}\n"
 
 
 def write_into(file: Path, block: str) -> None:
@@ -76,7 +112,7 @@ def _order(item: Item) -> tuple[object, ...]:
     """Approved preferences; written rules, the person's, the project's, then a folder's; and then the evidence."""
     if item.kind == Kind.DIRECTIVE:
         place = (item.source.path or "", item.source.start_line or 0)
-        return 1, _is_the_projects(item), bool(PersonaData.of(item).reach), place
+        return 1, is_the_projects(item), bool(PersonaData.of(item).reach), place
     rank = 0 if item.tier == "T0" else 3 if _is_in_passing(item) else 2
     return rank, precedence(item), item.id
 
@@ -121,8 +157,7 @@ def _document(form: str, items: Sequence[Item], left_out: int) -> str:
             parts.append(f"### {heading}\n\n{lines}" if heading else lines)
     if left_out:
         parts.append(f"{left_out} more did not fit.")
-    body = frame.defuse(printable("\n\n".join(parts)))
-    return f"{frame.GENERATED_OPEN}\n{body}\n{frame.GENERATED_CLOSE}\n"
+    return framed(frame.defuse(printable("\n\n".join(parts))))
 
 
 def _section(item: Item) -> str:
@@ -151,7 +186,7 @@ def _said(item: Item) -> str:
 
 
 def _note(item: Item) -> str:
-    strength = "project rule" if _is_the_projects(item) else _STRENGTHS[item.tier or "T3"]
+    strength = "project rule" if is_the_projects(item) else _STRENGTHS[item.tier or "T3"]
     facts = [f"{item.tier} {strength}"]
     if reach := PersonaData.of(item).reach:
         facts.append(f"only for {reach}")
@@ -167,10 +202,6 @@ def _place(item: Item) -> str:
         return (item.source.ref or item.id)[: len(item.id)]
     path = PureWindowsPath(location)  # It knows both kinds of separator.
     return path.name if path.anchor or location.startswith(("~", "..")) else location
-
-
-def _is_the_projects(item: Item) -> bool:
-    return item.kind == Kind.DIRECTIVE and item.origin == "document" and item.namespace.project is not None
 
 
 def _is_quoted(item: Item) -> bool:

@@ -1,15 +1,15 @@
 """`memory.persona`: how this person wants things done, with the evidence."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 from lorepath.model.items import Item
-from lorepath.model.reports import DistillReport, IngestReport
+from lorepath.model.reports import DistillBatch, DistillReport, IngestReport
 from lorepath.model.vocabulary import FACETS
-from lorepath.persona import lists, observations, pack, review
+from lorepath.persona import lists, observations, pack, review, waiting
 from lorepath.persona.observations import PersonaOverview
 from lorepath.persona.pack import PersonaPack
-from lorepath.persona.review import Proposal
+from lorepath.persona.waiting import Proposal
 from lorepath.projects.folders import project_path
 from lorepath.text.arguments import at_least_one, one_of
 from lorepath.workspace.workspace import Workspace
@@ -22,8 +22,13 @@ def _checked(facet: str | None) -> str | None:
 class Persona:
     """The person's rules, corrections, habits and preferences."""
 
-    def __init__(self, workspace: Workspace, distill: Callable[..., DistillReport]) -> None:
-        self._workspace, self._distill = workspace, distill
+    def __init__(
+        self,
+        workspace: Workspace,
+        distill: Callable[..., DistillReport],
+        next_batch: Callable[[int | None, Sequence[object]], DistillBatch],
+    ) -> None:
+        self._workspace, self._distill, self._next_batch = workspace, distill, next_batch
 
     def search(self, query: str, k: int = 10, *, facet: str | None = None, all_projects: bool = False) -> list[Item]:
         """The best matches. One that loses a conflict has `overridden_by` among its details."""
@@ -36,7 +41,7 @@ class Persona:
             return observations.directives(graph)
 
     def overview(self, *, all_projects: bool = False) -> PersonaOverview:
-        """How many observations there are, by facet, tier and source, and how many await review."""
+        """A short portrait by facet, with counts of the observations and of what awaits review."""
         with self._workspace.read(all_projects=all_projects) as graph:
             return observations.overview(graph)
 
@@ -54,6 +59,7 @@ class Persona:
     ) -> PersonaPack:
         """A PERSONA.md, or with `form="agents"` or a path of that name, an AGENTS.md. Proposals are never in it.
 
+        `form="lines"` gives only the approved preferences that no rule file says yet, as lines to put into one.
         With a path it is written there, in place of Lorepath's earlier block and beside whatever else the file holds.
         """
         workspace = self._workspace
@@ -61,22 +67,26 @@ class Persona:
         form = form or ("agents" if file and file.name == "AGENTS.md" else "persona")
         cited = project_path(str(file), workspace.here.root, workspace.cwd) if file else None
         settled = [each for each in self.observations() if each.status == "active"]
-        packed = pack.pack(settled, one_of("form", form, pack.FORMS), at_least_one("max_tokens", max_tokens), cited)
+        form, budget = one_of("form", form, pack.FORMS), at_least_one("max_tokens", max_tokens)
+        packed = pack.approved_lines(settled, budget) if form == pack.LINES else pack.pack(settled, form, budget, cited)
         if file and packed.text:
-            pack.write_into(file, packed.text)
+            pack.write_into(file, pack.framed(packed.text) if form == pack.LINES else packed.text)
         return packed
 
-    def review(self) -> list[Proposal]:
-        """What awaits the person's word, those that recur first."""
+    def review(self, *, in_passing: bool = False) -> list[Proposal]:
+        """What awaits the person's word, the most lasting first. `in_passing` adds the one-off corrections."""
         with self._workspace.read() as graph:
-            return review.pending(graph)
+            return waiting.pending(graph, in_passing=in_passing)
 
-    def approve(self, id: str, *, text: str | None = None, everywhere: bool = False) -> str:
-        """Make it a T0 preference, reworded if `text` is given, for this project or for all."""
+    def approve(self, id: str, *, text: str | None = None, everywhere: bool | None = None) -> str:
+        """Make it a T0 preference, reworded if `text` is given.
+
+        Unless `everywhere` says otherwise, it holds in all projects if it was said in several, and else in this one.
+        """
         return review.settle(self._workspace, id, approve=True, text=text, everywhere=everywhere)
 
     def reject(self, id: str) -> str:
-        """It is not offered again, and neither is anything worded like it."""
+        """It is not offered again, and neither is the same request in other words."""
         return review.settle(self._workspace, id, approve=False)
 
     def propose(self, text: str) -> str:
@@ -103,3 +113,10 @@ class Persona:
         """Have a model propose observations from the person's turns and commits. It resumes where it stopped."""
         limits = {"max_calls": max_calls, "max_tokens": max_tokens, "max_cost": max_cost}
         return self._distill(model=model, base_url=base_url, concurrency=concurrency, dry_run=dry_run, **limits)
+
+    def distill_batch(self, batch: int | None = None, observations: Sequence[Mapping[str, str]] = ()) -> DistillBatch:
+        """Give the next turns to a reader of the caller's own, such as an agent. It resumes where it stopped.
+
+        Answer with the `batch` that was read and what was seen in it, each with an `observation` and its `quote`.
+        """
+        return self._next_batch(batch, observations)

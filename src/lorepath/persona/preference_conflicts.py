@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lorepath.persona.requests import requests_in
+from lorepath.text import manner
 from lorepath.text.analysis import query_terms
+from lorepath.text.own_words import typed_sentences
+from lorepath.text.practices import PRACTICES
 from lorepath.text.topics import is_aversion
 
 # Within each family, choosing one is choosing against the others.
@@ -33,13 +37,7 @@ _REFUSED = re.compile(
     (?P<outright>(?=[ ]*(?:$|[^\w\s]|\n|(?:here|directly|install|anymore|again|please|in[ ]this|for[ ]this)\b)))?""",
     re.VERBOSE,
 )
-_LASTING = re.compile(
-    r"""\b(?:always|never(?![ ]mind)|from[ ]now[ ]on|in[ ](?:the[ ])?future|every[ ]time|prefer\w*|rather|instead
-    |i[ ](?:don't|do[ ]not)[ ](?:want|like)|i(?:'d)?(?:[ ]\w+)?[ ](?:love|hate|dislike)
-    |(?:don't|do[ ]not|stop)[ ](?:use|using|add|adding|write|writing)|we[ ](?:use|should|need[ ]to))\b
-    |总是|以后|不要""",
-    re.VERBOSE,
-)
+_BRIEF_CHARS = 80
 _WEIGHING_WORDS = frozenset(query_terms("never avoid always stop dont don't must please instead prefer use"))
 # The shares of their terms that two statements have in common when they are one, or each other's denial.
 _SAME, _OPPOSITE = 0.6, 0.75
@@ -100,9 +98,15 @@ def stance_of(text: str) -> Stance:
 
 
 def sounds_lasting(text: str) -> bool:
-    """Whether a correction is worded as a preference. It orders what is shown, and makes no rule."""
+    """Whether a correction states a rule, chooses a tool or forbids a practice. That only has it offered."""
     plain = _plain(text)
-    return any(pattern.search(plain) for pattern in (_LASTING, _CHOSEN, _REFUSED))
+    if _CHOSEN.search(plain) or any(each["names"] not in _EVERYDAY_WORDS for each in _REFUSED.finditer(plain)):
+        return True
+    if any(manner.states_a_rule(manner.as_said(each)) for each in typed_sentences(text)):
+        return True
+    if len(text) > _BRIEF_CHARS or manner.is_of_the_moment(plain):
+        return False
+    return any(each.forbids and not each.describes and PRACTICES.intersection(each.terms) for each in requests_in(text))
 
 
 def with_rivals(names: Iterable[str]) -> list[str]:

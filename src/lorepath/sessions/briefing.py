@@ -8,6 +8,7 @@ from lorepath.model.kinds import Kind
 from lorepath.packages.resuming import select_thread
 from lorepath.packages.selection import Candidate, Selection
 from lorepath.reasoning import followups
+from lorepath.sessions.reminding import reminder
 from lorepath.sessions.warning import LESSONS, for_brief
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
@@ -32,6 +33,7 @@ def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: 
         return Selection.joined([select_thread(graph, own, turns), brief])
     if last := thread_lookup.latest(workspace, graph):
         _add_last_thread(brief, last.id, select_thread(graph, last, turns))
+    brief.notice = reminder(workspace, graph)
     return brief
 
 

@@ -47,13 +47,16 @@ class Sessions:
     def start(self, session: str, *, source: str = "startup", host: str = "claude") -> ContextPackage:
         """A short brief. After `compact` or `resume` it has the session's own state instead of the last thread's."""
         from lorepath.sessions.briefing import select_brief
+        from lorepath.sessions.reminding import note_if_given
 
         self._workspace.own_thread = session
         journal.drop_old_sessions()
         if source in ("clear", "compact"):
             journal.start_afresh(self._store, session)
         resumed = session if source in ("compact", "resume", "fork") else None
-        return self._tell(session, host, _START, lambda graph: select_brief(self._workspace, graph, resumed, host))
+        brief = self._tell(session, host, _START, lambda graph: select_brief(self._workspace, graph, resumed, host))
+        note_if_given(self._workspace, brief.text)
+        return brief
 
     def prompt(self, session: str, text: str, *, host: str = "claude") -> ContextPackage:
         """Only what clearly bears on the prompt and has not been given in this session. Often that is nothing."""

@@ -52,7 +52,7 @@ def request_in(prompt: str) -> str:
     if len(prompt) > _READ_CHARS:
         prompt = f"{prompt[: _READ_CHARS // 2]}\n{prompt[-_READ_CHARS // 2 :]}"
     lines = [line for line in _PASTED_BLOCK.sub("", prompt).splitlines() if line.strip()]
-    prose = [line for line in lines if not _is_pasted(line)]
+    prose = [line for line in lines if not is_pasted(line)]
     own = "\n".join(prose if len(lines) - len(prose) >= _SHORTEST_PASTE else lines)
     # Output can read like prose. A question of some substance at either end of a long text is what is asked.
     ends = dict.fromkeys((lines[0], lines[-1])) if len(own) > _LONG_CHARS and len(lines) > _SHORTEST_PASTE else ()
@@ -94,7 +94,7 @@ def asks_how_things_are_done(request: str) -> bool:
     return _ASKS_FOR_A_RULE.match(request) is not None and len(query_terms(request, or_stop_words=False)) > 1
 
 
-def _is_pasted(line: str) -> bool:
+def is_pasted(line: str) -> bool:
     return not line.rstrip().endswith(("?", "？")) and bool(_LOG_LINE.match(line) or code_share(line) > _CODE_LINE)
 
 

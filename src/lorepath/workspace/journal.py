@@ -14,7 +14,7 @@ Entry = dict[str, Any]
 
 _FAILURES, _INJECTIONS, _VISITS = "hook-failures.jsonl", "injections.jsonl", "visits.jsonl"
 _PAUSES, _SNAPSHOTS, _INSTALLS = "pauses.jsonl", "snapshots.jsonl", "installs.jsonl"
-_SESSIONS = "sessions"
+_SESSIONS, _REMINDERS = "sessions", "reminders.jsonl"
 # In these only recent entries matter. Losing an old pause, by contrast, would let its turns be read.
 _TRIMMED = (_FAILURES, _INJECTIONS, _VISITS, _SNAPSHOTS)
 _TRIM_AT_BYTES = 128_000
@@ -144,6 +144,15 @@ def note_snapshot(place: str, snapshot: str) -> None:
 
 def last_snapshot(place: str) -> str | None:
     return _latest(_SNAPSHOTS, make_id(place)).get("snapshot")
+
+
+def note_reminder(store: str, at: int) -> None:
+    """A brief has said that proposals await review."""
+    _append(_REMINDERS, {"where": make_id(store), "time": at})
+
+
+def last_reminder(store: str) -> int | None:
+    return _latest(_REMINDERS, make_id(store)).get("time")
 
 
 def note_install(path: Path, found: list[str]) -> None:

@@ -3,9 +3,10 @@
 import getpass
 import os
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from lorepath.errors import InputError, ReadError
 from lorepath.workspace.user_folders import config_folder, data_folder
@@ -19,6 +20,8 @@ class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
     api_key_env: str = ""
     """The environment variable that holds the key. The key itself is never in a file of Lorepath's."""
     timeout_seconds: float = 60.0
+    max_reply_tokens: Annotated[int, Meta(ge=1)] = 4096
+    """A reasoning model spends part of this before it writes anything."""
     input_price: float = 0.0
     output_price: float = 0.0
     """For a million tokens, where the endpoint does not report what a call cost."""
