@@ -129,6 +129,6 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     ),
     _of_turns("recurring requests", 1, _requests, personal=True),
     _of_turns("the user's recurring requests", 1, _users_requests, everywhere=True),
-    _of_calls("lessons", 1, _lessons, reads=(*_CALLS, Kind.DISMISSAL)),
+    _of_calls("lessons", 2, _lessons, reads=(*_CALLS, Kind.DISMISSAL)),
     _of_calls("the user's lessons", 1, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
 )

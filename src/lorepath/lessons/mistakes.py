@@ -100,7 +100,7 @@ def _trigger(cause: str, step: Step, word: str) -> Trigger | None:
         before = step.words[: step.words.index(word)] if word in step.words else step.words
         return Trigger(step.program, (*(each for each in step.head[1:3] if each in before), word))
     if cause == "name":
-        return Trigger(step.program, (word,))
+        return Trigger(step.program, (*step.package, word))
     if cause == "program":
         return Trigger(word)
     if cause == "quoting":

@@ -48,7 +48,10 @@ class Attempt(NamedTuple):
         return tuple(sorted(self.step.options - self.old.options))
 
     def instead(self, gist: str, *keep: str, sure: object = True, options: Collection[str] | None = None) -> Repair:
-        form, weight = self.step.form(keep, options), SURE if sure else LIKELY
+        form, weight = (
+            self.step.form([*keep, *(self.step.package if self.mistake.cause == "name" else ())], options),
+            SURE if sure else LIKELY,
+        )
         dropped = tuple(sorted(self.old.options - self.step.options))
         return Repair("instead", gist, form, self.step, self.call, weight, self.distance, self.added, dropped)
 

@@ -84,6 +84,12 @@ class Step:
         return tuple(head)
 
     @cached_property
+    def package(self) -> tuple[str, ...]:
+        """The words that aim it at one package of a workspace, whose scripts are its own: `--filter web`."""
+        aim = self.words[self.start + 1 : self.start + 3]
+        return aim if len(aim) == 2 and aim[0] in _PLACING and {"git", "exec"}.isdisjoint(self.head) else ()
+
+    @cached_property
     def options(self) -> frozenset[str]:
         """The names of its flags, and of the variables and programs that stand before it."""
         lead = (each for each in self.words[: self.start] if not each[:1].isdigit())

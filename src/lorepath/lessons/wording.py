@@ -25,7 +25,12 @@ def failing_form(finding: Finding) -> str:
         if not named and not any(each in step.operands for each in repair.dropped):
             return clipped(f"{subject if finding.cause == 'program' else ' '.join(_common_head(finding))} {GAP}")
     if finding.cause:
-        return clipped(step.form([subject], [each for each in step.options if subject == f"-{each[-1]}"]))
+        return clipped(
+            step.form(
+                [subject, *(step.package if finding.cause == "name" else ())],
+                [each for each in step.options if subject == f"-{each[-1]}"],
+            )
+        )
     if repair.remedy == "without":
         is_folder = repair.form not in step.operands
         return clipped(f"{' '.join(step.head)} {repair.form}{f'/{GAP}' * is_folder}")
