@@ -164,7 +164,10 @@ def _file_lines(file: RelevantFile) -> Iterator[str]:
 @command.view
 @with_memory
 def search(memory: Memory, query: str, memories: tuple[str, ...], **options: Any) -> Reply:
-    """Find the best matches in all four memories."""
+    """Find the best matches in all four memories.
+
+    Words in double quotes must stand exactly so: lorepath search '"retry budget" client'.
+    """
     hits = memory.search(query, memory=memories, **options)
     value: dict[str, object] = {"hits": hits}
     if options["explain"]:

@@ -10,6 +10,7 @@ from lorepath.model.kinds import Kind
 from lorepath.model.packages import Withheld
 from lorepath.model.vocabulary import MEMORIES
 from lorepath.search.ordering import ranked
+from lorepath.search.phrases import phrases_in, top_with_phrases
 from lorepath.search.ranking import Hit, Ranking
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
@@ -30,7 +31,8 @@ def ranked_items(graph: Graph, hits: Sequence[Hit], *, explain: bool = False) ->
 
 
 def search(graph: Graph, query: str, k: int, memories: Sequence[str], now: int, *, explain: bool = False) -> list[Item]:
-    hits = Ranking(graph, query, memories, now=now).top(at_least_one("k", k))
+    ranking, phrases, k = Ranking(graph, query, memories, now=now), phrases_in(query), at_least_one("k", k)
+    hits = top_with_phrases(graph, ranking, phrases, k) if phrases else ranking.top(k)
     return ranked_items(graph, _records_first(hits), explain=explain)
 
 

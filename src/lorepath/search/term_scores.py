@@ -10,6 +10,7 @@ import numpy as np
 
 from lorepath.search.corpus import Corpus, Places, Scores
 from lorepath.search.corpus_stats import CorpusStats
+from lorepath.search.word_forms import postings_with_forms
 from lorepath.store.graph import Graph
 
 _KEPT_BYTES = 96_000_000
@@ -43,7 +44,7 @@ class TermScores:
     def of(self, graph: Graph, terms: Sequence[str]) -> dict[str, TermScore]:
         """For those of the terms that any visible document has."""
         missing = [term for term in terms if term not in self._kept]
-        postings = self._corpus.postings(graph, missing) if missing else {}
+        postings = postings_with_forms(graph, self._corpus, missing) if missing else {}
         for term in missing:
             score = self._kept[term] = self._worked_out(*postings[term]) if term in postings else None
             self._bytes += _ENTRY_BYTES + (score.size if score else 0)

@@ -280,3 +280,11 @@ def terms_like(tx: Transaction, shard: Shard, start: str, length: int) -> dict[s
         for term, size in tx.db.query(sql, (shard.id, *blocks, start, start + "{", length - 1, length + 1)):
             found[term] += size
     return found
+
+
+def terms_starting(tx: Transaction, shard: Shard, start: str) -> set[str]:
+    found = set()
+    for blocks in in_chunks(range((shard.docs + POSTING_BLOCK - 1) // POSTING_BLOCK)):
+        sql = f"SELECT term FROM postings WHERE shard = ? AND block IN ({marks(blocks)}) AND term >= ? AND term < ?"
+        found |= {term for (term,) in tx.db.query(sql, (shard.id, *blocks, start, start + "\uffff"))}
+    return found

@@ -55,6 +55,8 @@ class View:
     gate: Gate | None = None
     expiry: Expiry | None = None
     embeddings: Embeddings | None = None
+    languages: tuple[str, ...] = ()
+    """Those whose word forms a search takes for one word."""
     stale_before: Mapping[str, int] = field(default_factory=dict)
     """By memory."""
 

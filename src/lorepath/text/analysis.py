@@ -30,6 +30,7 @@ _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _COMPOUND = re.compile(rf"[\w{_INDIC}]+(?:[./\\-][\w{_INDIC}]+)*(?:\+\+|#(?!\w))?")
 _NAME = re.compile(rf"[\w{_INDIC}+#-]+")
 _PIECE = re.compile(rf"[{_INDIC}]+|[A-Z]{{2,}}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[^\W_A-Z{_INDIC}]+")
+_PLAIN_WORD = re.compile(rf"(?:[^\W_]|[{_INDIC}])+")
 _WEB_SCHEME = re.compile(r"https?://(?=\w)")
 _HASH = re.compile(r"[0-9a-f-]{12,}")
 # Accents and invisible characters go, and letters that Unicode does not decompose become plain ones.
@@ -69,6 +70,16 @@ def stem_in(language: str, word: str) -> str:
     if not hasattr(_stemmers, language):
         setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
     return str(getattr(_stemmers, language).stemWord(word)) or word
+
+
+def languages() -> list[str]:
+    return [each for each in Stemmer.algorithms() if "porter" not in each]
+
+
+def plain_words(text: str) -> list[str]:
+    """Its words as they stand, but for case and accents. In a script without spaces, each character is one."""
+    runs = enumerate(_unspaced().split(text.casefold() if text.isascii() else folded(text).casefold()))
+    return [word for position, run in runs for word in (run if position % 2 else _PLAIN_WORD.findall(run))]
 
 
 def folded(text: str) -> str:

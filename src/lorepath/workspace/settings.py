@@ -35,6 +35,15 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """The owner's commit addresses, besides the one that git is configured with."""
     store: str = ""
     model: ModelSettings = ModelSettings()
+    languages: tuple[str, ...] = ()
+    """Those that the user writes in and whose script does not tell them apart, by Snowball's names."""
+
+    def __post_init__(self) -> None:
+        if self.languages:
+            from lorepath.text.analysis import languages
+
+            if unknown := [each for each in self.languages if each not in languages()]:
+                raise ValueError(f"`languages` has {unknown[0]!r}, which is none of {', '.join(languages())}")
 
 
 def load_settings() -> Settings:

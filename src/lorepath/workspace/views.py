@@ -67,6 +67,7 @@ def _view(tx: Transaction, blueprints: BlueprintsInForce, options: ReadOptions) 
         checkouts=frozenset(("", *checkouts)),
         project_names={key: identity.head_of(projects, each).name for key, each in projects.items()},
         embeddings=Embeddings(semantic, partial(embedding_choice.failed, blueprints)) if semantic else None,
+        languages=caller.settings.languages,
         as_of=options.as_of,
         known_at=options.known_at,
     )
