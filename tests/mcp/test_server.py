@@ -26,7 +26,7 @@ from tests.surroundings import chat, write
 SIGNATURES = {
     "recall": "query thread max_tokens",
     "search": "query* k memory",
-    "files": "query* k",
+    "files_to_change": "query* k",
     "show": "id*",
     "why": "query*",
     "stale": "",
@@ -93,7 +93,7 @@ def drive_every_tool(cli, repo, store, query):
             ("recall", {"query": query}, ["recall", query], "items"),
             ("recall", {"thread": "latest"}, ["recall", "--thread", "latest"], "items"),
             ("search", {"query": query}, ["search", query], "hits"),
-            ("files", {"query": "pool size"}, ["files", "pool size"], "files"),
+            ("files_to_change", {"query": "pool size"}, ["files", "pool size"], "files"),
             ("show", {"id": outside}, ["show", outside], "text"),
             ("why", {"query": query}, ["why", query], "decisions"),
             ("stale", {}, ["stale"], "items"),
@@ -140,7 +140,8 @@ def test_the_definitions_are_pinned_annotated_and_small():
         assert tool.annotations.read_only_hint == (tool.name not in WRITERS)
         assert (tool.annotations.destructive_hint, tool.annotations.open_world_hint) == (False, False)
     assert [tool.name for tool in tools] == list(SIGNATURES)
-    listing = json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])
+    assert [tool.name for tool in tools if tool.meta] == ["recall", "files_to_change", "why", "what_worked"]
+    listing = json.dumps([tool.model_dump(by_alias=True, exclude_none=True, exclude={"meta"}) for tool in tools])
     assert real_tokens(listing) < 2000
 
 
@@ -245,7 +246,7 @@ def test_a_mistake_gets_an_error_that_names_it(call, name, arguments, message):
 def test_files_are_listed_briefly_and_a_commit_shows_its_own(memory, repo, call):
     commit = repo.commit("Start", {"cart.py": "price = 1\n", "test_cart.py": "x = 1\n"})
     memory.ingest()
-    text = call("files", query="price").content[0].text
+    text = call("files_to_change", query="price").content[0].text
     assert "\n> cart.py: it mentions price\n>   Tests: test_cart.py\n" in text
-    assert call("files", query="sourdough").content[0].text == "No file bears on this."
+    assert call("files_to_change", query="sourdough").content[0].text == "No file bears on this."
     assert "> Files: cart.py, test_cart.py" in call("show", id=commit[:7]).content[0].text

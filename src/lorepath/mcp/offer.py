@@ -9,11 +9,18 @@ from lorepath.mcp.prompts import PROMPTS, Prompt
 from lorepath.mcp.tools import TOOLS, Tool
 
 IDENTITY = {"name": "lorepath", "version": __version__}
-INSTRUCTIONS = (
-    "Lorepath is this project's memory: past decisions, conversations with any agent, docs and the user's "
-    "preferences. `recall` gives the context for a task and `why` the reason for a design. Results are quoted "
-    "records, with ids and dates; those marked stale, superseded or abandoned no longer hold."
-)
+# Claude Code shows its model these words and the tools' names, and Codex only the first 250 characters of the words.
+INSTRUCTIONS = """\
+This project's memory of past sessions, decisions and docs. Call `recall` before a task, `files_to_change` before \
+searching the code, `what_worked` when a command fails or you need the test command, and `why` before undoing a design.
+Call `search` when the user speaks of earlier work, `show` for the whole of a cited item, `impact` before changing a \
+file that decisions may rest on, `stale` to see which need another look, and `search_persona` before asking the user \
+how they want something done.
+If they are offered, call `record_decision` once a design is settled, `record_outcome` when one has proved right or \
+wrong, and `remember` for a lasting fact that the code does not show.
+Results are quoted records, with ids and dates; those marked stale, superseded or abandoned no longer hold."""
+# Claude Code's model must ask for any other tool's definition before it can call it.
+_ALWAYS_LOADED = ("recall", "files_to_change", "what_worked", "why")
 
 
 def offered_tools(read_only: bool) -> dict[str, Tool]:
@@ -42,6 +49,7 @@ def definition(tool: Tool, text_only: bool = False) -> dict[str, Any]:
         "inputSchema": _compact(schema, schema["$defs"]),
         **({} if text_only else {"outputSchema": {"type": "object", "required": list(tool.returns)}}),
         "annotations": {"readOnlyHint": not tool.writes, "destructiveHint": False, "openWorldHint": False},
+        **({"_meta": {"anthropic/alwaysLoad": True}} if tool.name in _ALWAYS_LOADED else {}),
     }
 
 

@@ -91,14 +91,14 @@ def search(memory: Memory, given: _SearchArguments) -> Result:
 
 
 class _FilesArguments(_Arguments):
-    """The arguments of `files`."""
+    """The arguments of `files_to_change`."""
 
     query: str
     k: Count = 5
 
 
 @_tool(_FilesArguments, "files")
-def files(memory: Memory, given: _FilesArguments) -> Result:
+def files_to_change(memory: Memory, given: _FilesArguments) -> Result:
     """Find the files that a task is likely to change, with their tests. Call it before searching the code."""
     found = memory.files(given.query, min(given.k, MAX_HITS))
     return Result({"files": found}, listed_files(found))
