@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from lorepath.conversation.prepared import Prepared
 from lorepath.model.data import CallData, ThreadData
 from lorepath.model.events import Switched
 from lorepath.model.ids import make_id
@@ -15,7 +16,9 @@ from lorepath.model.provenance import source_key
 from lorepath.model.records import EventRecord, ThreadRecord
 from lorepath.model.scopes import personal_scope
 from lorepath.store import threads
-from lorepath.store.writer import Writer, redacted
+from lorepath.store.searchable import Counted
+from lorepath.store.writer import Writer
+from lorepath.text.cleaning import cleaned_name
 from lorepath.text.topics import facets_of
 
 Derive = Callable[[Writer, str, Sequence[Node]], None]
@@ -44,6 +47,7 @@ class Capture:
         self._events: dict[str, list[Node]] = defaultdict(list)
         self._instructions: dict[str, list[Node]] = defaultdict(list)
         self._heads: dict[tuple[str, str], tuple[str, bool]] = {}
+        self._counted: dict[str, tuple[Node, list[Counted]]] = {}
         self._changed: set[str] = set()
         self.events = self.characters = 0
 
@@ -75,29 +79,30 @@ class Capture:
         if record.head:
             self._heads[project, own_id] = event_id(project, record.head), True
 
-    def event(self, project: str, record: EventRecord, path: str) -> None:
+    def event(self, project: str, prepared: Prepared, path: str) -> None:
+        record = prepared.record
         if record.kind == "instruction":
             self._instructions[project].append(_directive(project, record, path))
             return
-        self._events[project].append(
-            Node(
-                id=event_id(project, record.key),
-                kind=record.kind,
-                origin=record.origin,
-                text=record.text,
-                data=record.data,
-                occurred_at=record.occurred_at,
-                path=path,
-                start_line=record.line,
-                end_line=record.line,
-                ref=record.ref,
-                source=_source_key(project, path),
-                thread=thread_id(project, record.thread),
-                parent=record.parent and event_id(project, record.parent),
-                speaker=record.speaker,
-                inherited=record.inherited,
-            )
+        node = Node(
+            id=event_id(project, record.key),
+            kind=record.kind,
+            origin=record.origin,
+            text=record.text,
+            data=record.data,
+            occurred_at=record.occurred_at,
+            path=cleaned_name(path),
+            start_line=record.line,
+            end_line=record.line,
+            ref=record.ref,
+            source=_source_key(project, path),
+            thread=thread_id(project, record.thread),
+            parent=record.parent and event_id(project, record.parent),
+            speaker=record.speaker,
+            inherited=record.inherited,
         )
+        self._events[project].append(node)
+        self._counted[node.id] = node, prepared.passages
         self.events += 1
         self.characters += len(record.text)
 
@@ -106,8 +111,9 @@ class Capture:
         self._heads.setdefault((project, thread), (event, False))
 
     def write(self, writer: Writer) -> None:
+        writer.log.projection.index.counted |= self._counted
         for project in dict.fromkeys((*self._threads, *self._events)):
-            events = [redacted(each) for each in self._events[project]]
+            events = self._events[project]
             self._write_threads(writer, project, events)
             events = self._blanked(writer, events, writer.with_forgotten_blanked(project, events))
             written = writer.put(project, events, clean=True)
@@ -120,7 +126,7 @@ class Capture:
             if (declared or thread in self._changed) and threads.head_of(writer, thread) not in (head, None):
                 writer.record(project, Switched(thread, head))
             self._changed.discard(thread)
-        for gathered in (self._threads, self._events, self._instructions, self._heads):
+        for gathered in (self._threads, self._events, self._instructions, self._heads, self._counted):
             gathered.clear()
         self.events = self.characters = 0
 

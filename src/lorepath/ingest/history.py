@@ -8,7 +8,8 @@ from lorepath.hosts.table import hosts
 from lorepath.ingest.documents import Documents
 from lorepath.ingest.routing import Router
 from lorepath.ingest.run import Run, shown
-from lorepath.ingest.transcripts import Transcript, Transcripts
+from lorepath.ingest.transcript_cursors import Transcript
+from lorepath.ingest.transcripts import Transcripts
 from lorepath.ingest.trees import Tree
 from lorepath.readers.reader import Home
 from lorepath.readers.registry import readers

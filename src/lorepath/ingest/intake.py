@@ -15,7 +15,8 @@ from lorepath.ingest.routing import Router
 from lorepath.ingest.run import LOOP, Cursor, Run, stamp_of
 from lorepath.ingest.source_files import drop_vanished, index_source_files
 from lorepath.ingest.sources import Sources
-from lorepath.ingest.transcripts import UNKNOWN_FORMAT, Transcript, Transcripts
+from lorepath.ingest.transcript_cursors import UNKNOWN_FORMAT, Transcript
+from lorepath.ingest.transcripts import Transcripts
 from lorepath.ingest.trees import Tree
 from lorepath.model.ids import make_id
 from lorepath.model.records import Skip

@@ -53,11 +53,23 @@ class Router:
         self.default = NOWHERE if discovered else self._route(None, None, general=False)
         """The project of a thread that says nothing of where it belongs."""
         self.mode = f"{run.project}:{'named' if self.insists else 'found'}:{'history' if discovered else 'path'}"
-        """Each mode has its own cursor for a file, because each may send its threads elsewhere."""
+        """What a cursor is kept under when it cannot be shared, because each mode may send threads elsewhere."""
         excluded = [each.key for each in run.workspace.store.ask(catalog.projects).values() if each.excluded]
+        self._excluded, self.leaves_some_out = excluded, not self._everything
         limited_to = [] if self._everything else [*run.here.family, "only"]
         self.signature = " ".join(excluded + limited_to)
         """Whatever else decides where threads go. A file is read again when this has changed."""
+
+    def agrees(self, project: str, placed: bool) -> bool:
+        """Whether it would leave a thread in the project that has it. `placed` says that the thread names its place."""
+        if project in self._excluded:
+            return False
+        is_found = self._everything and not self.insists and (placed or self._discovered)
+        return is_found or project in self._run.here.family
+
+    def wants(self, thread: ThreadRecord) -> bool:
+        """A forecast, from where it began. It is for a router that `leaves_some_out`, and so makes no project."""
+        return bool(self._by_place(thread))
 
     def project_of(self, thread: ThreadRecord, file: Path) -> str:
         copies = self._copies(thread.key, anywhere=bool(thread.cwd or thread.general or self._discovered))
@@ -77,15 +89,18 @@ class Router:
             return self._if_wanted(homes[0].project)
         if not self._forced and (earlier := self._predecessor(thread.cwd, file)):
             return self._if_wanted(earlier)
-        cwd = thread.cwd and self._worktrees.origin(thread.cwd, thread.branch)
-        key = (cwd, thread.remote, thread.general)
-        if key not in self._known:
-            self._known[key] = self._route(*key)
-        if not (project := self._known[key]) or not homes:
+        if not (project := self._by_place(thread)) or not homes:
             return project
         for each in (one for one in held if not one.sent and one.project not in self._run.here.family):
             self._take_from(each)
         return homes[0].project if not held or homes[0].project in self._run.here.family else project
+
+    def _by_place(self, thread: ThreadRecord) -> str:
+        cwd = thread.cwd and self._worktrees.origin(thread.cwd, thread.branch)
+        key = (cwd, thread.remote, thread.general)
+        if key not in self._known:
+            self._known[key] = self._route(*key)
+        return self._known[key]
 
     def present_project(self, thread: str, recorded: str) -> str:
         """Where a thread is now, which a cursor has in `recorded`. It may have been moved or merged away since."""

@@ -39,7 +39,7 @@ class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
     skips: int = 0
 
     name: str = ""
-    """A document's logical name."""
+    """A document's logical name, or a transcript's as it is cited."""
     imports: tuple[str, ...] = ()
     provisional: tuple[int, ...] = ()
     """File times that were used as dates, for want of a commit."""
@@ -50,8 +50,14 @@ class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
     size: int = 0
     seal: str = ""
     """A hash of both ends of the first `size` bytes, which tells a grown file from a rewritten one."""
+    home: str | None = None
+    """The project of a transcript's first thread."""
+    placed: bool = False
+    """Whether that thread says where it belongs, and so is the same thread from any project."""
+    sent: bool = False
+    """Whether the user named the project for its threads."""
     threads: dict[str, str] = {}
-    """The project of each thread that a read from the checkpoint may meet, where it is not the default."""
+    """The project of each thread that a read from the checkpoint may meet, where it is not the `home`."""
 
 
 class Behind(Struct):
@@ -120,6 +126,13 @@ class Run:
     def cursor(self, place: str) -> Cursor | None:
         state = self._cursors.get(place)
         return None if state is None else _decode(state)
+
+    def cursor_anywhere(self, place: str) -> Cursor | None:
+        """Also where another project keeps it."""
+        if place not in self._cursors:
+            stored = self.workspace.store.ask(catalog.cursors_at, [self.client.key(place)])
+            return next(map(_decode, stored.values()), None)
+        return self.cursor(place)
 
     def places(self, prefix: str) -> list[str]:
         return [place for place in self._cursors if place.startswith(prefix)]

@@ -50,6 +50,10 @@ def cursors(tx: Transaction, projects: Iterable[str]) -> dict[str, bytes]:
     return dict(query_in(tx, "SELECT place, state FROM cursors WHERE project IN ({})", projects))
 
 
+def cursors_at(tx: Transaction, places: Iterable[str]) -> dict[str, bytes]:
+    return dict(query_in(tx, "SELECT place, state FROM cursors WHERE place IN ({})", places))
+
+
 def save_cursors(tx: Transaction, rows: Iterable[tuple[str, str, bytes]]) -> None:
     """Each row is a place, the project that read it and the state."""
     tx.db.execute_many(
