@@ -44,6 +44,9 @@ def read_commits(run: Run, tree: Tree) -> None:
     unknown: Counter[str] = Counter()
     try:
         while not finished:
+            if done and run.seconds_left < 0:
+                run.behind.checkout = True
+                break
             run.progress("Commits", done, 0)
             batch = list(islice(commits, _BATCH_COMMITS))
             done, finished = done + len(batch), len(batch) < _BATCH_COMMITS

@@ -2,27 +2,37 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
 
 from lorepath.errors import ReadError
 from lorepath.hosts.table import project_folders
 from lorepath.ingest.revisions import store_document
-from lorepath.ingest.run import Cursor, Run, shown, stamp_of
+from lorepath.ingest.run import Cursor, Run, seconds_to_parse, shown, stamp_of
 from lorepath.ingest.trees import Tree
 from lorepath.model.ids import make_id
 from lorepath.model.noise import noise_of_path
 from lorepath.model.provenance import Provenance, source_key
 from lorepath.projects.identity import CHECKOUT
+from lorepath.readers import limits
 from lorepath.readers.documents.codeowners import is_codeowners
 from lorepath.readers.documents.manifests import is_manifest
 from lorepath.readers.documents.rules import is_rule_file
+from lorepath.store.writer import Writer
 
 if TYPE_CHECKING:
     from lorepath.ingest.extraction import Extraction
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdown", ".rst", ".adoc", ".asciidoc")  # The last are read as Markdown too.
-_BATCH_FILES = 64
+_BATCH_FILES, _BATCH_BYTES = 64, 250_000
+LONG_BYTES = 250_000
+"""From this size on, a document waits for the others and is read by chapter."""
+# Looking through a long document takes this share of the time that parsing it would.
+_SCAN_SHARE = 0.03
 _FILE_TIMES_KEPT = 50
 
 
@@ -43,6 +53,18 @@ def _is_specimen(rule_file: str) -> bool:
     return noise_of_path(governed) in ("fixture", "example", "vendored")
 
 
+class _Due(NamedTuple):
+    """One document that has to be read."""
+
+    tree: Tree
+    name: str
+    role: str
+    stamp: str
+    size: int
+    committed: int | None
+    company: str
+
+
 class _Read(NamedTuple):
     """One parsed document, waiting to be written."""
 
@@ -60,8 +82,23 @@ class Documents:
         self._seen: set[str] = set()
         self._names_elsewhere: dict[str, set[str]] = {}
         self._names: dict[tuple[str, str], str] = {}
+        self._long: list[_Due] = []
 
     def read(self, tree: Tree, roles: dict[str, str]) -> None:
+        self.read_short(tree, roles)
+        self.read_long()
+
+    def read_long(self) -> None:
+        """Those that `read_short` has put off, the shortest first."""
+        waiting, self._long = self._long, []
+        for file in sorted(waiting, key=lambda each: each.size):
+            try:
+                if not self._read_long(file):
+                    self._run.behind.checkout = True
+            except (ReadError, OSError) as error:
+                self._run.skip(file.tree.cite(file.name), error)
+
+    def read_short(self, tree: Tree, roles: dict[str, str]) -> None:
         """Rule files come first, because a file that they import is read as rules too."""
         rule_files = (name for name, role in roles.items() if role == "rules" or self._is_imported(tree, name, roles))
         pending = dict.fromkeys(rule_files, "rules")
@@ -127,13 +164,51 @@ class Documents:
         company = make_id(*sorted(listed))
         due, times = self._due(tree, roles, stamps, company)
         run.report.files_unchanged += len(stamps) - len(due)
-        for start in range(0, len(due), _BATCH_FILES):
-            run.progress("Documents", start, len(due))
-            batch = due[start : start + _BATCH_FILES]
-            parsed = (self._parse(tree, name, roles[name], stamps[name], times.get(name), company) for name in batch)
-            if ready := [each for each in parsed if each]:
+        files = [
+            _Due(tree, name, roles[name], stamps[name], _size(tree, name), times.get(name), company) for name in due
+        ]
+        self._long += [each for each in files if each.size >= LONG_BYTES and each.role == "markdown"]
+        files = [each for each in files if each.size < LONG_BYTES or each.role != "markdown"]
+        done, has_advanced = 0, False
+        for batch in _batches(files):
+            size = sum(each.size for each in batch)
+            if (has_advanced or size > _BATCH_BYTES) and seconds_to_parse(size) > run.seconds_left:
+                run.behind.checkout = True
+                continue
+            run.progress("Documents", done, len(files))
+            if ready := list(filter(None, map(self._parse, batch))):
+                has_advanced |= any(run.cursor(each.place) != each.cursor for each in ready)
                 self._write(tree, ready)
-            run.progress("Documents", start + len(batch), len(due))
+            done += len(batch)
+            run.progress("Documents", done, len(files))
+
+    def _read_long(self, file: _Due) -> bool:
+        """Whether it was read to its end."""
+        from lorepath.ingest.extraction import by_chapter
+        from lorepath.ingest.long_documents import LongReading
+
+        run, whole = self._run, seconds_to_parse(file.size)
+        before, origin, after = self._begin(file)
+        if run.seconds_left < whole * _SCAN_SHARE + (before.needs if before.seal == file.stamp else 0):
+            return False
+        batch = partial(self._batch, file)
+        if source := by_chapter(file.tree, file.name, origin):
+            is_read = LongReading(run, origin, source, before, after, batch).read()
+            run.report.files_read += is_read
+            return is_read
+        if whole > run.seconds_left:
+            with batch(lambda: replace(before, seal=file.stamp, needs=whole)):
+                return False
+        if read := self._parse(file):
+            self._write(file.tree, [read])
+        return True
+
+    @contextmanager
+    def _batch(self, file: _Due, cursor: Callable[[], Cursor]) -> Iterator[Writer]:
+        with self._run.batch() as writer:
+            self._register(writer, file.tree)
+            yield writer
+            self._run.save(writer, {file.tree.place(file.name): cursor()}, file.tree.scope)
 
     def _meet(self, tree: Tree, name: str, role: str, listed: dict[str, str]) -> str | None:
         """The file's stamp, unless it is missing, has been met already or is not to be followed."""
@@ -185,18 +260,28 @@ class Documents:
 
         return cursor.version != VERSIONS[cursor.reader]
 
-    def _parse(self, tree: Tree, name: str, role: str, stamp: str, committed: int | None, company: str) -> _Read | None:
-        from lorepath.ingest.extraction import VERSIONS, extract
+    def _begin(self, file: _Due) -> tuple[Cursor, Provenance, Cursor]:
+        """Its cursor as it is, where its nodes come from, and its cursor once it is read. Raises `OSError`."""
+        from lorepath.ingest.extraction import VERSIONS
 
-        place = tree.place(name)
-        before = self._run.cursor(place) or Cursor(name=self._logical_name(tree, name))
-        settled = committed or tree.time
+        tree, name = file.tree, file.name
+        before = self._run.cursor(tree.place(name)) or Cursor(name=self._logical_name(tree, name))
+        settled = file.committed or tree.time
+        time = settled or int((tree.root / name).stat().st_mtime * 1000)
+        origin = Provenance(
+            project=tree.scope, name=before.name, path=tree.cite(name), checkout=tree.checkout, occurred_at=time
+        )
+        file_times = () if settled else tuple(dict.fromkeys((*before.provisional[-_FILE_TIMES_KEPT:], time)))
+        after = Cursor(stamp=file.stamp, reader=file.role, version=VERSIONS[file.role], name=before.name)
+        return before, origin, replace(after, provisional=file_times)
+
+    def _parse(self, file: _Due) -> _Read | None:
+        from lorepath.ingest.extraction import extract
+
+        tree, name = file.tree, file.name
         try:
-            time = settled or int((tree.root / name).stat().st_mtime * 1000)
-            origin = Provenance(
-                project=tree.scope, name=before.name, path=tree.cite(name), checkout=tree.checkout, occurred_at=time
-            )
-            extraction = extract(tree, name, role, origin)
+            _, origin, cursor = self._begin(file)
+            extraction = extract(tree, name, file.role, origin)
         except (ReadError, OSError) as error:
             self._run.skip(tree.cite(name), error)
             return None
@@ -204,26 +289,24 @@ class Documents:
         refused = [each for each, found in imports.items() if found is None and each.startswith(("..", "~", "/"))]
         for written in refused:
             self._run.skip(tree.cite(name), f"its import of {written} leads out of the project, and is not followed")
-        file_times = dict.fromkeys((*before.provisional[-_FILE_TIMES_KEPT:], time))
-        cursor = Cursor(
-            stamp=stamp,
-            reader=role,
-            version=VERSIONS[role],
+        cursor = replace(
+            cursor,
             skips=len(refused),
-            name=before.name,
             imports=tuple(filter(None, imports.values())),
-            provisional=() if settled else tuple(file_times),
-            unresolved_among=company if extraction.unresolved else "",
+            unresolved_among=file.company if extraction.unresolved else "",
         )
-        return _Read(place, origin, extraction, cursor)
+        return _Read(tree.place(name), origin, extraction, cursor)
+
+    def _register(self, writer: Writer, tree: Tree) -> None:
+        if tree.checkout:
+            self._run.register(writer, CHECKOUT + shown(tree.root))
+        elif not tree.trusted:
+            self._run.register(writer)
 
     def _write(self, tree: Tree, batch: list[_Read]) -> None:
         run = self._run
         with run.batch() as writer:
-            if tree.checkout:
-                run.register(writer, CHECKOUT + shown(tree.root))
-            elif not tree.trusted:
-                run.register(writer)
+            self._register(writer, tree)
             for read in batch:
                 before = run.cursor(read.place)
                 outdated_times = before.provisional if before and not read.cursor.provisional else ()
@@ -246,3 +329,22 @@ class Documents:
         if tree.scope not in self._names_elsewhere:
             self._names_elsewhere[tree.scope] = self._run.names_elsewhere(f"document:{tree.scope}:")
         return self._run.client.prefix + chosen if chosen in self._names_elsewhere[tree.scope] else chosen
+
+
+def _size(tree: Tree, name: str) -> int:
+    """One that is over the limit is refused at once, and so counts for nothing."""
+    with suppress(OSError):
+        if (size := os.path.getsize(tree.root / name)) <= limits.MAX_DOCUMENT_BYTES:
+            return size
+    return 0
+
+
+def _batches(files: list[_Due]) -> Iterator[list[_Due]]:
+    batch: list[_Due] = []
+    for file in files:
+        if len(batch) == _BATCH_FILES or (batch and sum(each.size for each in batch) + file.size > _BATCH_BYTES):
+            yield batch
+            batch = []
+        batch.append(file)
+    if batch:
+        yield batch

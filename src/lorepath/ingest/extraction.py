@@ -1,8 +1,8 @@
 """One document to its nodes: parsed outside any transaction, then tied to what the store holds."""
 
 import posixpath
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ from lorepath.model.records import DecisionLink, Document
 from lorepath.persona.directives import directive_nodes
 from lorepath.readers.decoding import read_text
 from lorepath.readers.documents import adr, codeowners, manifests, markdown, rules
+from lorepath.readers.documents.long_markdown import Chapter, LongDocument
 from lorepath.readers.documents.markup.conversion import as_markdown
 from lorepath.reasoning.citations import Checkout
 from lorepath.reasoning.records import RecordContext, decision_id, record_nodes
@@ -65,6 +66,48 @@ def extract(tree: Tree, name: str, role: str, origin: Provenance) -> Extraction:
     return found._replace(nodes=partial(_less_forgotten, origin.project, found, partial(parse, text)))
 
 
+class ByChapter:
+    """A long document whose chapters become nodes a few at a time."""
+
+    def __init__(self, tree: Tree, name: str, origin: Provenance, text: str) -> None:
+        safe = redact(text)
+        self.document = LongDocument(as_markdown(name, safe))
+        self._origin = _labelled(origin, self.document.front_matter)
+        self._resolve = partial(_cited, tree, name)
+        self._unredacted = None if safe == text else cache(lambda: LongDocument(as_markdown(name, text)))
+
+    def extract(self, chapters: Sequence[Chapter]) -> Extraction:
+        found = self._extract(self.document, chapters)
+        if (unredacted := self._unredacted) is None:
+            return found
+        starts = {each.start_line for each in chapters}
+
+        def plain() -> Extraction:
+            return self._extract(unredacted(), [each for each in unredacted().chapters if each.start_line in starts])
+
+        return Extraction(partial(_less_forgotten, self._origin.project, found, plain))
+
+    def _extract(self, document: LongDocument, chapters: Sequence[Chapter]) -> Extraction:
+        nodes = document_nodes(self._origin, document.read(chapters), self._resolve)
+        return Extraction(lambda writer: nodes)
+
+
+def by_chapter(tree: Tree, name: str, origin: Provenance) -> ByChapter | None:
+    """None for a decision record or a log of them, which must be read whole. Raises `ReadError`."""
+    found = ByChapter(tree, name, origin, without_own_output(read_text(tree.root / name)))
+    opening = found.document.opening
+    return None if not opening.strip() or adr.read_log(name, opening) or adr.read_decision(name, opening) else found
+
+
+def _labelled(origin: Provenance, matter: Mapping[str, object]) -> Provenance:
+    return replace(origin, labels=tuple(listed(matter.get("labels") or matter.get("label"))))
+
+
+def _cited(tree: Tree, beside: str, written: str) -> str | None:
+    found = tree.resolve(written, beside)
+    return found and tree.cite(found)
+
+
 def _less_forgotten(scope: str, found: Extraction, unredacted: Callable[[], Extraction], writer: Writer) -> list[Node]:
     """What was forgotten with a secret that older rules had missed is marked as it read then, secret and all."""
     nodes = found.nodes(writer)
@@ -96,13 +139,7 @@ def _rules(tree: Tree, name: str, text: str, origin: Provenance) -> Extraction:
 def _markdown(tree: Tree, name: str, text: str, origin: Provenance) -> Extraction:
     text = as_markdown(name, text)
     document = markdown.read_document(text)
-    matter = document.front_matter
-    origin = replace(origin, labels=tuple(listed(matter.get("labels") or matter.get("label"))))
-
-    def resolve(written: str) -> str | None:
-        found = tree.resolve(written, name)
-        return found and tree.cite(found)
-
+    origin, resolve = _labelled(origin, document.front_matter), partial(_cited, tree, name)
     record = adr.read_decision(name, text)
     entries = adr.read_log(name, text) if record is None or adr.is_log_name(name) else []
     if len(entries) > 1 or (entries and record is None):

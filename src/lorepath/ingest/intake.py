@@ -185,12 +185,13 @@ class Intake:
         names = dict.fromkeys(self._list(tree, folder))
         roles = {name: role_of(name) for name in names if not self.documents.is_excluded(tree, name)}
         self._run.report.files_excluded += len(names) - len(roles)
-        self.documents.read(tree, {name: role for name, role in roles.items() if role})
+        self.documents.read_short(tree, {name: role for name, role in roles.items() if role})
         self._scanned.append((tree, folder))
         for name in (each for each, role in roles.items() if role is None):
             self._consider(tree, name, transcripts)
         if folder == ".":
             read_commits(self._run, tree)
+        self.documents.read_long()
 
     def _list(self, tree: Tree, folder: str) -> list[str]:
         names = []

@@ -17,12 +17,19 @@ def store_document(
     run: Run, writer: Writer, origin: Provenance, nodes: list[Node], outdated_times: Collection[int]
 ) -> None:
     """`outdated_times` are file times that served as dates until the commit that the file now has."""
-    everywhere = writer.rows_from(origin.source)
-    here = {row.id: row for row in everywhere if row.checkout == origin.checkout}
+    everywhere, said = writer.rows_from(origin.source), {node.id for node in nodes}
+    gone = [row for row in everywhere if row.checkout == origin.checkout and row.id not in said]
     nodes = [_without_cycles(run, node) for node in nodes]
+    writer.retire(gone, at=origin.occurred_at)
+    store_nodes(writer, origin, nodes, everywhere, outdated_times)
+
+
+def store_nodes(
+    writer: Writer, origin: Provenance, nodes: list[Node], everywhere: list[Row], outdated_times: Collection[int]
+) -> None:
+    """`everywhere` has their present rows from this document, in any checkout."""
+    here = {row.id: row for row in everywhere if row.checkout == origin.checkout}
     nodes = [_dated(node, here.get(node.id), origin, outdated_times) for node in nodes]
-    said = {node.id for node in nodes}
-    writer.retire([row for row in here.values() if row.id not in said], at=origin.occurred_at)
     written = writer.put(origin.project, nodes, changed_at=origin.occurred_at)
     # What another checkout already says, as after a clone or a move, is not new to the project.
     elsewhere = {(row.id, row.revision) for row in everywhere if row.id not in here and row.kind != Kind.LINK}

@@ -27,6 +27,7 @@ from lorepath.workspace.exclusions import IGNORE_FILE, Exclusions, remembered_pa
 from lorepath.workspace.workspace import Workspace
 
 LOOP = "it is a symbolic link loop"
+_PARSED_IN_A_SECOND = 200_000
 
 
 class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -45,6 +46,10 @@ class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """File times that were used as dates, for want of a commit."""
     unresolved_among: str = ""
     """For a record with a link that led nowhere, a hash of the names of the documents that there were."""
+    chapters: bytes = b""
+    """For a long document, what `long_documents` knows of each chapter."""
+    needs: float = 0.0
+    """The seconds that its next step would take, while its stamp is that in `seal`."""
 
     checkpoint: Checkpoint | None = None
     size: int = 0
@@ -73,6 +78,11 @@ _decode = msgspec.msgpack.Decoder(Cursor).decode
 def stamp_of(paths: Iterable[Path | str]) -> str:
     """Raises `OSError`. The change time catches an edit that kept the size and put the old time back."""
     return make_id(*((status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in map(os.stat, paths)))
+
+
+def seconds_to_parse(characters: int) -> float:
+    """A cautious estimate for Markdown, by which a run that has a deadline begins no step that it cannot end."""
+    return characters / _PARSED_IN_A_SECOND
 
 
 def shown(path: Path | str) -> str:

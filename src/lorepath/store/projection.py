@@ -124,6 +124,7 @@ class Projection:
         rows = [row for row in rows_where(self._db, "id", [placed.id]) if row.revision == placed.revision]
         here = next((row for row in rows if row.checkout == placed.checkout and row.ended_at is None), None)
         if here:
+            is_redated = here.occurred_at != placed.occurred_at
             if here.valid_from == here.occurred_at:
                 here.valid_from = placed.occurred_at
             here.occurred_at = placed.occurred_at
@@ -131,7 +132,8 @@ class Projection:
                 "UPDATE nodes SET start_line = ?, end_line = ?, occurred_at = ?, valid_from = ? WHERE seq = ?",
                 (placed.start_line, placed.end_line, here.occurred_at, here.valid_from, here.seq),
             )
-            self.index.redate(here)
+            if is_redated:
+                self.index.redate(here)
         elif rows:
             node = replace(
                 load(self._log, rows[:1])[0].node,

@@ -117,6 +117,10 @@ class Writer:
                 self.log.append([self._event(scope, replace(stub, parent=each.parent), None)])
         return [each if each.id in kept else stored.get(each.id) or stub_of(each) for each in events]
 
+    def move(self, scope: str, places: Sequence[Placed], *, at: int | None) -> None:
+        """Note that these current revisions now stand at other lines, or have another date."""
+        self.log.append([self._event(scope, each, at) for each in places])
+
     def retire(self, rows: Sequence[Row], *, at: int | None = None) -> None:
         when = self.now if at is None else at
         self.log.append([self._event(row.scope, Retired(row.id, row.checkout), when) for row in rows])

@@ -62,6 +62,10 @@ def read_terms(outline: Outline, title: str | None) -> tuple[Term, ...]:
     return tuple(sorted(filter(None, terms), key=lambda term: term.start_line))
 
 
+def names_a_glossary(heading: str) -> bool:
+    return _GLOSSARY.search(heading) is not None
+
+
 def _under_headings(blocks: Sequence[Block]) -> Iterator[tuple[Block | None, list[Block]]]:
     heading: Block | None = None
     body: list[Block] = []

@@ -33,7 +33,7 @@ _Span = tuple[int, int]
 
 
 @dataclass(slots=True)
-class _Chapter:
+class Chapter:
     """A heading and the blocks before the next one."""
 
     key: str
@@ -46,19 +46,20 @@ def read_document(text: str) -> Document:
     """Raises `ReadError` for nesting past the limit, and for an alias bomb in the front matter."""
     front_matter, body = split_front_matter(without_blobs(text))
     outline = parse(body)
-    title = next(iter(strings(front_matter.get("title"))), None) or _title(outline)
-    references = outline.references()
+    title = title_of(outline, front_matter)
+    sections = sections_of(outline, chapters_of(outline.blocks), outline.references())
+    return Document(title=title, front_matter=front_matter, sections=tuple(sections), terms=read_terms(outline, title))
+
+
+def sections_of(outline: Outline, chapters: list[Chapter], references: Mapping[str, str]) -> Iterator[Section]:
     offsets = [0, *accumulate(len(line) + 1 for line in outline.lines)]
-    sections = [
-        section
-        for chapter in _chapters(outline.blocks)
-        for section in _sections(outline, chapter, _parts(outline, chapter.body, offsets), references)
-    ]
-    terms = read_terms(outline, title)
-    return Document(title=title, front_matter=front_matter, sections=tuple(sections), terms=terms)
+    for chapter in chapters:
+        yield from _sections(outline, chapter, _parts(outline, chapter.body, offsets), references)
 
 
-def _title(outline: Outline) -> str | None:
+def title_of(outline: Outline, front_matter: Mapping[str, object]) -> str | None:
+    if stated := strings(front_matter.get("title")):
+        return stated[0]
     for block in outline.blocks:
         if block.kind == "heading":
             return (block.text or None) if block.level == 1 else None
@@ -67,12 +68,12 @@ def _title(outline: Outline) -> str | None:
     return None
 
 
-def _chapters(blocks: list[Block]) -> list[_Chapter]:
+def chapters_of(blocks: list[Block]) -> list[Chapter]:
     headings = [block for block in blocks if block.kind == "heading"]
     top_level = [heading for heading in headings if heading.level == 1]
     title = top_level[0] if len(top_level) == 1 and top_level[0] is headings[0] else None
-    chapters = [_Chapter(_BEFORE_TITLE_KEY if title else _TOP_KEY)]
-    ancestors: list[tuple[int, _Chapter]] = []
+    chapters = [Chapter(_BEFORE_TITLE_KEY if title else _TOP_KEY)]
+    ancestors: list[tuple[int, Chapter]] = []
     seen: Counter[str] = Counter()
     for block in blocks:
         if block.kind != "heading":
@@ -80,11 +81,11 @@ def _chapters(blocks: list[Block]) -> list[_Chapter]:
             continue
         while ancestors and ancestors[-1][0] >= block.level:
             ancestors.pop()
-        parent = ancestors[-1][1] if ancestors else _Chapter(_TOP_KEY)
+        parent = ancestors[-1][1] if ancestors else Chapter(_TOP_KEY)
         key = _TOP_KEY if block is title else f"{parent.key}/{_slug(block.text)}".removeprefix(f"{_TOP_KEY}/")
         seen[key] += 1
         names = (*parent.headings, block.text) if block.text else parent.headings
-        chapters.append(_Chapter(key if seen[key] == 1 else f"{key}~{seen[key]}", names, block))
+        chapters.append(Chapter(key if seen[key] == 1 else f"{key}~{seen[key]}", names, block))
         ancestors.append((block.level, chapters[-1]))
     return chapters
 
@@ -122,7 +123,7 @@ def _pieces(outline: Outline, block: Block, offsets: list[int]) -> Iterator[_Spa
 
 
 def _sections(
-    outline: Outline, chapter: _Chapter, parts: list[_Span], references: Mapping[str, str]
+    outline: Outline, chapter: Chapter, parts: list[_Span], references: Mapping[str, str]
 ) -> Iterator[Section]:
     prose = [block for block in leaves(chapter.body) if block.kind != "code"]
     ends = [block.end for block in prose]

@@ -77,9 +77,7 @@ class Outline:
         return "\n".join(self.lines[start - 1 : end])
 
     def references(self) -> dict[str, str]:
-        """The target of each `[label]: target` line, by its case-folded label."""
-        found = (_DEFINITION.findall(block.text) for block in self.blocks if block.text.startswith("["))
-        return {" ".join(label.casefold().split()): target for pairs in found for label, target in pairs}
+        return definitions_in("\n".join(block.text for block in self.blocks if block.text.startswith("[")))
 
 
 def parse(text: str, *, html: bool = True) -> Outline:
@@ -100,8 +98,20 @@ def leaves(blocks: Iterable[Block]) -> Iterator[Block]:
             yield block
 
 
+def heading_block(level: int, content: str, line: int) -> Block:
+    """What `parse` makes of a heading with this content. One that is too long is a paragraph."""
+    block = Block("heading", line, line, level=level)
+    _fill(block, content)
+    return block
+
+
+def definitions_in(text: str) -> dict[str, str]:
+    """The target of each `[label]: target` line, by its case-folded label."""
+    return {" ".join(label.casefold().split()): target for label, target in _DEFINITION.findall(text)}
+
+
 def without_blobs(text: str) -> str:
-    return _BASE64.sub(_blob_marker, _DATA_URI.sub(rf"\1{BLOB_MARKER}", text))
+    return _BASE64.sub(_blob_marker, _DATA_URI.sub(rf"\1{BLOB_MARKER}", text) if "data:" in text else text)
 
 
 def _blob_marker(match: re.Match[str]) -> str:

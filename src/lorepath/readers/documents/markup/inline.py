@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 _WINDOW = 4000
 
 _MARKUP = re.compile(r"[*_`\[<&\\~]")
+# As each of a changelog's thousands of headings does. They need no parser.
+_STARTS_WITH_BRACKETS = re.compile(
+    r"(?:\[([\w .+-]++)\]\(https?://[\w/.@%+-]++\)|(\[[\w .+-]++\])(?!\())([\w ().,:-]*+)"
+)
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.{1,400}?)(?<!`)\1(?!`)", re.DOTALL)
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]{1,200})(?:\|[^\[\]\n]{0,200})?\]\](?!\()")
 _HREF = re.compile(r"""<a\s[^<>]{0,400}?href=["']([^"'<>]+)""", re.IGNORECASE)
@@ -78,7 +82,8 @@ class _References:
 def plain(text: str) -> str:
     """The words that a reader sees, on one line."""
     if _MARKUP.search(text):
-        text = "".join(map(_words, _tokens(text, {})))
+        linked = "_" not in text and _STARTS_WITH_BRACKETS.fullmatch(text)
+        text = (linked[1] or linked[2]) + linked[3] if linked else "".join(map(_words, _tokens(text, {})))
     return " ".join(text.split())
 
 
