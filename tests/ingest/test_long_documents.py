@@ -147,4 +147,5 @@ def test_real_documents_have_the_same_sections_by_chapter(corpus):
         each.read(each.chapters).sections == markdown.read_document(text).sections
         for each, text in zip(scanned, texts, strict=True)
     ]
-    assert sum(same) >= 0.95 * len(same) > 0
+    assert len(same) > 5
+    assert all(same)

@@ -87,7 +87,10 @@ import threading, lorepath
 from lorepath.ingest import transcripts, workers
 transcripts.WORTH_WORKERS_BYTES, transcripts.prepare, workers.worker_count = 1, None, lambda: 1
 print("begun", flush=True)
-threading.Thread(target=lambda: print(lorepath.open({str(store)!r}).ingest({str(logs / "c.jsonl")!r}).added)).start()
+memory = lorepath.open({str(store)!r})
+thread = threading.Thread(target=lambda: print(memory.ingest({str(logs / "c.jsonl")!r}).added))
+thread.start()
+thread.join()
 """
     done = subprocess.run([sys.executable, write("script.py", script)], capture_output=True, text=True, timeout=120)
     assert (done.stdout, done.stderr) == ("begun\n90\n", "")

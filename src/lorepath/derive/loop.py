@@ -4,10 +4,12 @@ A note for each deriver, project and owner says how far it has got, and commits 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from itertools import islice
 
 from lorepath.derive import table
 from lorepath.derive.table import EventDeriver, ProjectDeriver
+from lorepath.errors import BlueprintError
 from lorepath.model.data import TurnData
 from lorepath.model.ids import make_id
 from lorepath.model.kinds import Kind
@@ -52,7 +54,9 @@ def catch_up(workspace: Workspace, project: str, began_at: int, progress: Progre
             if (is_raised and backfill) or (
                 grounds != reached and (backfill or _is_urgent(workspace, deriver, project, seq))
             ):
-                _from_project(workspace, deriver, project, note, f"{deriver.version}@{grounds}@{latest}")
+                # Another project's broken blueprint only puts off what is drawn from all of them.
+                with suppress(BlueprintError) if deriver.everywhere else nullcontext():
+                    _from_project(workspace, deriver, project, note, f"{deriver.version}@{grounds}@{latest}")
         elif is_raised or reached:
             births = range(0 if is_raised else int(reached), began_at + 1)
             _backfill(workspace, deriver, project, note, births, progress)

@@ -101,7 +101,7 @@ def leaves(blocks: Iterable[Block]) -> Iterator[Block]:
 def heading_block(level: int, content: str, line: int) -> Block:
     """What `parse` makes of a heading with this content. One that is too long is a paragraph."""
     block = Block("heading", line, line, level=level)
-    _fill(block, content)
+    _fill(block, _uncommented(content).strip() if "<!--" in content else content)
     return block
 
 
