@@ -4,7 +4,6 @@ import argparse
 import compileall
 import json
 import os
-import shutil
 import sqlite3
 import statistics
 import subprocess
@@ -16,8 +15,6 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from itertools import cycle
 from pathlib import Path
-
-import msgspec
 
 import lorepath
 from bench import inputs
@@ -153,29 +150,6 @@ def remember(work: Path, items: int) -> None:
     )
 
 
-def ingest(work: Path, megabytes: int) -> None:
-    folder, store = work / f"transcripts-{megabytes}", work / f"ingest-{megabytes}.db"
-    shutil.rmtree(folder, ignore_errors=True)
-    store.unlink(missing_ok=True)
-    size = inputs.write_transcripts(folder, megabytes)
-    decode, started = msgspec.json.Decoder().decode, time.perf_counter()
-    for path in folder.rglob("*.jsonl"):
-        with path.open("rb") as stream:
-            for line in stream:
-                decode(line)
-    baseline = time.perf_counter() - started
-    command = [LOREPATH, "ingest", str(folder), "--store", str(store), "--project", "bench"]
-    (first, peak), (again, _) = process(command, work), process(command, work)
-    rows = [
-        ("Decoding the lines with msgspec", f"{baseline:.2f} s", ""),
-        ("First ingest", f"{first:.1f} s", f"{first / baseline:.1f}× decoding"),
-        ("Its peak memory", f"{peak:.0f} MB", ""),
-        ("The store", f"{store.stat().st_size / 1e6:.0f} MB", f"{store.stat().st_size / size:.0%} of the input"),
-        ("Ingest again", f"{again:.2f} s", f"{again / first:.1%} of the first"),
-    ]
-    table(f"Ingest of {megabytes:,} MB", ("", "Measured", "Ratio"), rows)
-
-
 def graphs(work: Path, items: int) -> None:
     with lorepath.open(work / "graphs.db", cwd=work) as memory:
         made_up = Synthetic()
@@ -235,20 +209,20 @@ def postgres(work: Path, items: int) -> None:
     table(f"Engines, {items:,} items", ("", "Warm `search` p95, ms", "Writes a second, eight clients"), rows)
 
 
-PARTS = {each.__name__: each for each in (ingest, cold, search, remember, graphs, postgres)}
+PARTS = {each.__name__: each for each in (cold, search, remember, graphs, postgres)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--scale", type=float, default=1, help="times the usual 250,000 items and 500 MB")
+    parser.add_argument("--scale", type=float, default=1, help="times the usual 250,000 items")
     parser.add_argument("--work", type=Path, help="a folder in which to keep inputs and stores between runs")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = (given.work or Path(folder)).resolve()
         work.mkdir(exist_ok=True)
         for name in given.parts or PARTS:
-            PARTS[name](work, int(given.scale * (500 if name == "ingest" else 250_000)))
+            PARTS[name](work, int(given.scale * 250_000))
 
 
 if __name__ == "__main__":
