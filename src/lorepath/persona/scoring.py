@@ -4,6 +4,7 @@ import numpy as np
 
 from lorepath.model.vocabulary import TIER_WEIGHTS
 from lorepath.search.corpus import corpus_of
+from lorepath.search.embedding import can_read
 from lorepath.search.ranking import Hit, idf
 from lorepath.search.semantic import similarities
 from lorepath.store.graph import Graph
@@ -11,8 +12,9 @@ from lorepath.store.index import FACET
 from lorepath.text.analysis import query_terms
 
 K1, B = 1.5, 0.75
-# With embeddings, the cosine is added to this share of the lexical score as a fraction of its ideal.
-_LEXICAL_SHARE = 0.55
+# With embeddings, words count only for what they cover of the question beyond this share. A paraphrase shares up to
+# that much with some rule by chance. It was set on 104 questions, as docs/benchmarks.md says.
+_BY_CHANCE = 0.3
 _RELATED_FROM = 0.1
 # A guess at the cosine of a question with a rule that has all its words.
 _COSINE_OF_A_MATCH = 0.7
@@ -39,7 +41,8 @@ def search(graph: Graph, query: str, k: int, facet: str | None) -> list[Hit]:
         # What has no vector yet is taken to be as close in meaning as it is in words.
         cosine = np.where(np.isnan(cosine), _COSINE_OF_A_MATCH * np.minimum(bm25 / ideal, 1), cosine)
         parts["semantic"] = cosine * weight
-        scores = parts["semantic"] + _LEXICAL_SHARE * parts["lexical"] / ideal
+        by_chance = _BY_CHANCE if can_read(query) else 0
+        scores = parts["semantic"] + weight * np.maximum(bm25 / ideal - by_chance, 0)
         matching |= cosine > _RELATED_FROM
     if facet:
         within = np.zeros(corpus.size, bool)
