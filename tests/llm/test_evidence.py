@@ -1,4 +1,7 @@
-from tests.persona.people import correct, observe, texts
+import re
+
+from tests.lessons.agents import Agent, no_stat
+from tests.persona.people import ask, correct, observe, texts
 from tests.surroundings import write
 
 
@@ -44,3 +47,29 @@ def test_its_own_answers_are_no_evidence_and_crowd_nothing_out(memory):
     decision = memory.decisions.record("Cap retries at three")
     assert all(memory.decide("retries", record=True).recorded for _ in range(4))
     assert [each.id for each in memory.decide("retries").citations] == [decision]
+
+
+def test_a_decision_that_why_finds_by_an_option_is_cited_and_a_weak_one_is_only_named(memory):
+    decision = memory.decisions.record("Keep work in the database", rejected=[("Kafka", "Nobody here can run it.")])
+    assert [each.id for each in memory.decide("should we add Kafka?").citations] == [decision]
+    answer = memory.decide("which database driver pools connections?")
+    assert (answer.citations, "holds nothing" in answer.answer, decision in answer.answer) == ((), True, True)
+
+
+def test_a_request_and_its_later_prohibition_are_both_shown_with_their_dates(memory, cli):
+    ask(memory, "push to main", "Push to main please", "Don't push to main")
+    [conflict] = memory.decide("may I push to main?").conflicts
+    assert re.fullmatch(r"Conflict: .*Don't.* \(T1, 2026-05-03\) outranks .* \(T2, 2026-05-02\)\.", conflict)
+    assert "Conflict:" in cli("decide", "may I push to main?").stdout
+
+
+def test_a_remark_that_shares_a_word_is_no_evidence(memory):
+    correct(memory, "No, deploy the other label template")
+    assert memory.decide("should we deploy on Kubernetes with Helm?").citations == ()
+
+
+def test_a_lesson_and_a_recurring_request_are_evidence(memory):
+    Agent(memory).session(*no_stat(), "make a new branch", times=2)
+    assert [each.kind for each in memory.decide("can I use gh pr diff with --stat?").citations] == ["lesson"]
+    question = "Should this hotfix go straight onto trunk, or do I create a branch for the payment work?"
+    assert texts(memory.decide(question).citations) == ["make a new branch"]

@@ -255,8 +255,10 @@ def decide(memory: Memory, question: str, no_model: bool, **options: Any) -> Rep
 def _answer_lines(answer: Answer, question: str) -> Iterator[str]:
     paragraphs = answer.answer.split("\n")
     # After its first line, the evidence mode's text only lists the citations.
-    for paragraph in paragraphs if answer.mode == "model" else paragraphs[:1]:
+    for paragraph in paragraphs if answer.mode == "model" or not answer.citations else paragraphs[:1]:
         yield from display.wrapped(paragraph) or [""]
+    for conflict in answer.conflicts:
+        yield from ("", *display.wrapped(conflict))
     yield from ("", *display.items_lines(answer.citations, question))
     if answer.invented:
         yield display.plain(f"The model cited what it was never shown: {', '.join(answer.invented)}.")

@@ -1,5 +1,6 @@
 """`decide`: an answer as the person would give it, grounded in cited evidence, or else the evidence alone."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from lorepath.errors import InputError, ModelError
 from lorepath.llm import evidence
+from lorepath.llm.conflicts import conflicts_in, sentence_on
 from lorepath.llm.dialogue import Dialogue
 from lorepath.llm.endpoint import Endpoint, chosen
 from lorepath.model.ids import fresh_id
@@ -21,7 +23,7 @@ from lorepath.workspace.settings import ModelSettings
 from lorepath.workspace.workspace import Workspace
 
 _SILENCE = (
-    "The memory holds nothing on this question: no rule, correction, habit or decision clearly bears on it. "
+    "The memory holds nothing on this question: no rule, correction, habit, decision or lesson clearly bears on it. "
     "Try other words, or `lorepath persona search` for looser matches."
 )
 
@@ -38,6 +40,8 @@ class Answer(Struct, frozen=True, kw_only=True):
     notice: str | None = None
     """Why a model that was configured did not answer."""
     recorded: str | None = None
+    conflicts: tuple[str, ...] = ()
+    """A sentence for each two citations that disagree, with their dates and which of them prevails."""
 
 
 def decide(
@@ -64,17 +68,35 @@ def _by_model(workspace: Workspace, settings: ModelSettings, question: str) -> A
         citations=tuple(verdict.cited),
         extrapolated=verdict.extrapolated or bool(verdict.invented) or not grounded,
         invented=tuple(redact(storable(each)) for each in verdict.invented),
+        conflicts=_conflicts(verdict.cited),
     )
 
 
 def _evidence_alone(workspace: Workspace, question: str, notice: str | None = None) -> Answer:
     with workspace.read() as graph:
         items = evidence.gather(workspace, graph, question, generous=False)
-    opening = "The model gave no answer" if notice else "No model was used"
-    text = f"{opening}, so this is the ranked evidence and not a decision:\n{evidence.listing(items)}"
+        weaker = [] if items else evidence.weaker_decisions(workspace, graph, question)
+    conflicts = _conflicts(items)
+    if items:
+        opening = "The model gave no answer" if notice else "No model was used"
+        lines = [f"{opening}, so this is the ranked evidence and not a decision:", evidence.listing(items), *conflicts]
+    else:
+        lines = [
+            _SILENCE,
+            *([f"These decisions share only some words with it: {evidence.titles(weaker)}."] if weaker else []),
+        ]
     return Answer(
-        answer=text if items else _SILENCE, mode="evidence", citations=tuple(items), extrapolated=False, notice=notice
+        answer="\n".join(lines),
+        mode="evidence",
+        citations=tuple(items),
+        extrapolated=False,
+        notice=notice,
+        conflicts=conflicts,
     )
+
+
+def _conflicts(items: Sequence[Item]) -> tuple[str, ...]:
+    return tuple(sentence_on(*pair) for pair in conflicts_in(items))
 
 
 def _proposed_text(answer: Answer) -> str | None:

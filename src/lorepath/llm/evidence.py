@@ -4,61 +4,90 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from lorepath.lessons.matching import for_task
+from lorepath.lessons.standing import lessons_here
 from lorepath.model.data import Marks, PersonaData, ReasoningData
-from lorepath.model.found import COMMIT, NOTE, is_found, is_offered
 from lorepath.model.items import Item
-from lorepath.model.kinds import Kind
+from lorepath.model.kinds import Kind, kind_of
 from lorepath.model.marks import marks_of
-from lorepath.model.nodes import Node
 from lorepath.persona import observations
+from lorepath.persona.preference_conflicts import sounds_lasting
 from lorepath.reasoning import why
 from lorepath.reasoning.answers import Decision
 from lorepath.reasoning.summaries import summarize
-from lorepath.search.corpus import Mask
 from lorepath.search.hits import ranked_items
-from lorepath.search.ranking import Hit, Ranking
+from lorepath.search.ranking import Ranking
+from lorepath.search.tuning import BEARS_ON
 from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
 from lorepath.text import frame
 from lorepath.text.excerpts import one_line
+from lorepath.text.prompts import asks_how_to
+from lorepath.text.repeats import Repeats
 from lorepath.workspace.workspace import Workspace
 
 MADE_BY = "decide"
-_OBSERVATIONS, _NEAR_MISSES, _DECISIONS = 6, 5, 3
-_LINE_CHARS, _DECISION_TOKENS = 700, 160
+_OBSERVATIONS, _NEAR_MISSES, _DECISIONS, _REQUESTS, _LESSONS = 6, 5, 3, 2, 2
+_OBSERVATIONS_READ = 30
+# Most corrections concern their own task, and share a word with many questions.
+_IN_PASSING_BEARS, _IN_PASSING = 0.5, 2
+_OF_THE_BEST = 0.5
+_WORTH_A_MENTION = 0.15
+_LINE_CHARS, _TITLE_CHARS, _DECISION_TOKENS = 700, 80, 160
 _NO_LONGER_HELD = ("superseded", "deprecated")
 
 
 def gather(workspace: Workspace, graph: Graph, question: str, *, generous: bool) -> list[Item]:
     """What bears on the question. For a model, which can set weak evidence aside, `generous` adds near misses."""
     ranking = Ranking(graph, question, ["reasoning", "persona"])
-    personal, decided = ranking.of_memory("persona"), ranking.of_kind(Kind.DECISION)
-    if not generous:
-        bearing = ranking.clearly_bearing()
-        personal, decided = personal & bearing, decided & bearing
-    found = ranked_items(graph, ranking.top(_OBSERVATIONS, among=personal))
-    hits = _decision_hits(ranking, decided, found)
-    decisions = why.explain(workspace, graph, [hit.stored for hit in hits], [hit.score for hit in hits])
-    ranked = sorted([*found, *decisions], key=lambda each: -(each.score or 0))
-    # These follow the rest because their scores are on another scale.
+    personal = ranking.of_memory("persona") if generous else ranking.of_memory("persona") & ranking.clearly_bearing()
+    found = ranked_items(graph, ranking.top(_OBSERVATIONS if generous else _OBSERVATIONS_READ, among=personal))
+    found = found if generous else _telling(found)
+    decisions = _decisions(workspace, graph, question, found, 0 if generous else BEARS_ON)
+    # A decision that nobody recorded matches by all that was said around it, and so comes after the person's word.
+    unrecorded = [each for each in decisions if ReasoningData.of(each).found]
+    ranked = sorted(
+        (each for each in (*found, *decisions) if each not in unrecorded), key=lambda each: -(each.score or 0)
+    )
+    # These follow the rest because their scores are on another scale, or they have none.
+    requests = observations.requests_about(graph, question)[:_REQUESTS]
+    lessons = to_items(
+        graph, for_task(lessons_here(workspace, graph), question, asked=asks_how_to(question))[:_LESSONS]
+    )
     near_misses = observations.search(graph, question, _NEAR_MISSES, None) if generous else []
-    return with_winners(graph, [*ranked, *near_misses])
+    return with_winners(graph, [*ranked, *requests, *lessons, *unrecorded, *near_misses])
 
 
-def _decision_hits(ranking: Ranking, among: Mask, found: Sequence[Item]) -> list[Hit]:
+def weaker_decisions(workspace: Workspace, graph: Graph, question: str) -> list[Decision]:
+    """Those to point to when nothing clearly bears on the question."""
+    return _decisions(workspace, graph, question, (), _WORTH_A_MENTION)
+
+
+def _telling(found: Sequence[Item]) -> list[Item]:
+    """The best of what is meant to last, with at most a close remark or two."""
+    in_passing = [each for each in found if each.kind == Kind.CORRECTION and not sounds_lasting(each.text)]
+    close = [each for each in in_passing if (each.score or 0) >= _IN_PASSING_BEARS and "?" not in each.text]
+    kept = [each for each in found if each not in in_passing or each in close[:_IN_PASSING]]
+    repeats, least = Repeats(), _OF_THE_BEST * min(max((each.score or 0 for each in kept), default=0), 1)
+    return [each for each in kept if (each.score or 0) >= least and repeats.is_new(each.text)][:_OBSERVATIONS]
+
+
+def _decisions(
+    workspace: Workspace, graph: Graph, question: str, found: Sequence[Item], least: float
+) -> list[Decision]:
+    """Those that `why` gives, but for the weakest."""
     quoted = {each.text for each in found}
 
-    def is_echo(node: Node) -> bool:
+    def is_echo(decision: Decision) -> bool:
         """An earlier answer of this agent, or a correction over again, is no evidence until it is accepted."""
-        own_answer = ReasoningData.of(node).made_by.startswith(MADE_BY)
-        if is_found(node) and ReasoningData.of(node).made_by in (COMMIT, NOTE):  # It may be anyone's.
-            return True
-        return not is_offered(node) or (node.status == "proposed" and (own_answer or node.text in quoted))
+        own_answer = ReasoningData.of(decision).made_by.startswith(MADE_BY)
+        return decision.status == "proposed" and (own_answer or decision.choice in quoted)
 
     asked = _DECISIONS
     while True:
-        hits = ranking.top(asked, among=among)
-        kept = [hit for hit in hits if not is_echo(hit.stored.node)]
-        if len(kept) >= _DECISIONS or len(hits) < asked:
+        given = why.why(workspace, graph, question, asked).decisions
+        kept = [each for each in given if not is_echo(each) and (each.score is None or each.score >= least)]
+        if len(kept) >= _DECISIONS or len(given) < asked or not any(map(is_echo, given)):
             return kept[:_DECISIONS]
         asked *= 4
 
@@ -86,9 +115,13 @@ def listing(items: Sequence[Item]) -> str:
     return "\n".join(map(_line, items)) or "Nothing was found."
 
 
+def titles(items: Sequence[Item]) -> str:
+    return frame.defuse("; ".join(f"[{each.id}] {one_line(each.title or each.text, _TITLE_CHARS)}" for each in items))
+
+
 def _line(item: Item) -> str:
     """Always with id, facet, tier and date, so that a reader can tell the stronger and the newer."""
-    standing = (item.facet, item.tier) if item.tier else ("decision", item.status)
+    standing = (item.facet, item.tier) if item.tier else (kind_of(item.kind).label, item.status)
     date = item.occurred_at.date().isoformat() if item.occurred_at else "undated"
     facts = ", ".join(filter(None, (*standing, date, *_marks(item))))
     return frame.defuse(f"[{item.id}] ({one_line(facts, _LINE_CHARS)}) {one_line(_said(item), _LINE_CHARS)}")
@@ -109,6 +142,8 @@ def _said(item: Item) -> str:
     parts = [item.title and f"{item.title}:", PersonaData.of(item).lead, item.text]
     if item.quote and item.quote != item.text:
         parts.append(f'(in their words: "{item.quote}")')
+    if item.kind == Kind.REQUEST:
+        parts.append(f"(asked in {PersonaData.of(item).count} sessions)")
     if corrected := PersonaData.of(item).corrected:
         parts.append(f'(in reply to the agent\'s "{corrected}")')
     return " ".join(filter(None, parts))

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from lorepath.model.data import Data
+from lorepath.model.data import Data, PersonaData
 from lorepath.model.items import Item
-from lorepath.model.kinds import RULE, kinds_with
+from lorepath.model.kinds import RULE, Kind, kinds_with
 from lorepath.model.nodes import Node, Stored
 from lorepath.model.scopes import project_of
 from lorepath.model.vocabulary import FACETS, TIER_WEIGHTS
 from lorepath.persona import overrides, scoring
 from lorepath.persona.portrait import PortraitLine, portrait
+from lorepath.persona.requests import marks_about
 from lorepath.persona.waiting import pending
 from lorepath.search.hits import ranked_items
 from lorepath.store.graph import Graph
@@ -49,6 +50,13 @@ def listed(graph: Graph, facet: str | None) -> list[Item]:
 def search(graph: Graph, query: str, k: int, facet: str | None) -> list[Item]:
     hits = ranked_items(graph, scoring.search(graph, query, k, facet), explain=True)
     return with_conflicts(graph, hits)[0]
+
+
+def requests_about(graph: Graph, question: str) -> list[Item]:
+    """The recurring requests whose core the question names, however little else it shares, the strongest first."""
+    marks = set(marks_about(question))
+    found = [each for each in _current(graph, Kind.REQUEST) if marks.intersection(PersonaData.of(each).marks)]
+    return to_items(graph, sorted(found, key=lambda each: (-PersonaData.of(each).strength, each.id)))
 
 
 def with_conflicts(graph: Graph, items: Sequence[Item]) -> tuple[list[Item], list[Item]]:

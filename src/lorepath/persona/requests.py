@@ -70,9 +70,22 @@ def marks_in(text: str) -> tuple[str, ...]:
     return marks_of(asked[0].cores) if len(asked) == 1 and len(asked[0].terms) <= _BRIEF_TERMS else ()
 
 
+def marks_about(question: str) -> tuple[str, ...]:
+    """Those of any request, for or against, that a question could be about."""
+    terms = sorted(set(terms_of(question)[: 2 * _MOST_TERMS]))
+    cores = [*combinations(terms, 1), *combinations(terms, 2)]
+    return marks_of([*cores, *((NOT, *core) for core in cores)])
+
+
 def is_said_in(text: str, other: str) -> bool:
     """Whether the other text asks for all that this one does, and forbids all that it forbids."""
     asked, said = list(requests_in(text)), list(requests_in(other))
     return bool(asked) and all(
         any(each.forbids == one.forbids and set(each.terms) - VERBS <= set(one.terms) for one in said) for each in asked
     )
+
+
+def forbids_what_is_asked(text: str, other: str) -> bool:
+    """A prohibition with words of its own may be of something narrower, and so is no denial."""
+    asked = [set(each.terms) for each in requests_in(other) if not (each.forbids or each.describes)]
+    return any(set(each.terms) <= terms for each in requests_in(text) if each.forbids and each.cores for terms in asked)
