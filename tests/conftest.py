@@ -34,9 +34,8 @@ _FOREIGN = (
 )
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    folder = tmp_path / "home"
+def isolate(monkeypatch, folder):
+    """Make a new folder the home, and clear the variables that would lead out of it."""
     folder.mkdir()
     for name in list(os.environ):
         if name.startswith(_FOREIGN) or name in ("APPDATA", "LOCALAPPDATA"):
@@ -44,9 +43,14 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    isolate(monkeypatch, tmp_path / "home")
     (tmp_path / "shop").mkdir()
     monkeypatch.chdir(tmp_path / "shop")
-    return folder
+    return tmp_path / "home"
 
 
 @pytest.fixture

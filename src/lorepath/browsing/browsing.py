@@ -57,11 +57,11 @@ class Browsing:
             return sum(is_offered(each.node) for each in graph.of_kind(Kind.DECISION))
 
     def conversations(
-        self, query: str = "", *, agent: str | None = None, branched: bool = False, offset: int = 0
+        self, query: str = "", *, agent: str | None = None, show: str | None = None, offset: int = 0
     ) -> Conversations:
-        """Threads with their subagents: the most recently active first or, given words, the best match first."""
+        """Threads with their subagents, the latest or the best match first. `show` is `branched` or `strays`."""
         with self._workspace.read() as graph:
-            return conversations.conversations(graph, query, agent, branched, offset)
+            return conversations.conversations(graph, query, agent, show, offset)
 
     def transcript(self, thread: str, *, at: str | None = None, offset: int = 0) -> Transcript:
         """A page of a thread, with each abandoned branch where it forked. With `at`, the page that has that event."""

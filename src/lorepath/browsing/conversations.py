@@ -18,6 +18,7 @@ from lorepath.store.items import to_items
 
 # The threads of this many messages are found. One long thread can hold dozens of them.
 _MESSAGES_SOUGHT = 400
+BRANCHED, STRAYS = "branched", "strays"
 
 
 class Conversation(Struct, frozen=True):
@@ -29,9 +30,11 @@ class Conversation(Struct, frozen=True):
 
 
 class Conversations(Page[Conversation], frozen=True, kw_only=True):
-    """A page of conversations, and how many there are of each agent, whatever the filter."""
+    """A page of conversations, and how many of each sort there are, whatever the filter."""
 
     agents: dict[str, int]
+    strays: int
+    """Subagents whose parent is not in memory."""
 
 
 class Families:
@@ -56,19 +59,26 @@ class Families:
         return met[0]  # Parents that go round in a circle.
 
 
-def conversations(graph: Graph, query: str, agent: str | None, branched: bool, offset: int) -> Conversations:
-    """The most recently active first or, given words, the best match first."""
+def conversations(graph: Graph, query: str, agent: str | None, show: str | None, offset: int) -> Conversations:
+    """The most recently active first or, given words, the best match first. Strays are searched, but listed apart."""
     families = Families(graph)
-    matches = _matches(graph, families, query) if query.strip() else None
-    heads = _latest_first(graph, families.heads) if matches is None else [families.threads[each] for each in matches]
+    sessions = [each for each in families.heads if not _is_stray(each)]
+    matches = _matches(graph, families, query) if query.strip() else {}
+    if query.strip():
+        heads = [families.threads[each] for each in matches]
+    else:
+        heads = _latest_first(graph, families.heads if show == STRAYS else sessions)
     heads = [each for each in heads if agent in (None, ThreadData.of(each).vendor)]
-    if branched:
+    if show == STRAYS:
+        heads = list(filter(_is_stray, heads))
+    elif show == BRANCHED:
         shapes = threads.shapes(graph, (each.id for each in heads))
         heads = [each for each in heads if shapes[each.id]["branch_point"]]
     return Conversations(
-        items=listed(graph, families, heads[offset : offset + SIZE], matches or {}),
+        items=listed(graph, families, heads[offset : offset + SIZE], matches),
         total=len(heads),
-        agents=dict(Counter(filter(None, (ThreadData.of(each).vendor for each in families.heads))).most_common()),
+        agents=dict(Counter(filter(None, (ThreadData.of(each).vendor for each in sessions))).most_common()),
+        strays=len(families.heads) - len(sessions),
     )
 
 
@@ -83,6 +93,10 @@ def listed(
         Conversation(told[head], [told[each.id] for each in _in_order(own)], items.get(head))
         for head, own in below.items()
     ]
+
+
+def _is_stray(head: Stored) -> bool:
+    return ThreadData.of(head).parent_thread is not None
 
 
 def _in_order(subagents: Iterable[Stored]) -> list[Stored]:

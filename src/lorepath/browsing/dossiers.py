@@ -1,6 +1,8 @@
 """One item with what is needed to judge it: the rest of its document, its occurrences, the work behind a commit."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,8 +13,9 @@ from lorepath.browsing.naming import named_items
 from lorepath.changes.asking import why
 from lorepath.files.commits import by_id_or_hash
 from lorepath.lessons.standing import lessons_here
+from lorepath.model.data import CallData
 from lorepath.model.items import Item
-from lorepath.model.kinds import RESULT, Kind, kind_of
+from lorepath.model.kinds import EVENT, RESULT, Kind, kind_of
 from lorepath.model.nodes import Stored
 from lorepath.reasoning.answers import Change
 from lorepath.reasoning.dead_references import DeadReferences
@@ -27,13 +30,16 @@ class Occurrences(Struct, frozen=True):
     """The times that one conversation made a lesson's mistake."""
 
     conversation: Conversation
-    failures: Sequence[Item]
+    failures: Sequence[Sequence[Item]]
+    """Each is a call, and then what came of it."""
 
 
 class Dossier(Struct, frozen=True, kw_only=True):
     """An item and its surroundings. Those that its kind does not have are empty."""
 
     item: Item
+    event: str | None
+    """Where in its thread it is, or arose."""
     document: Sequence[Item]
     """Every section of the file that it was read from."""
     grounds: Sequence[Item]
@@ -49,6 +55,7 @@ def dossier(workspace: Workspace, graph: Graph, reference: str) -> Dossier:
     changes = why(workspace, graph, node.ref or node.id, 1).changes if node.kind == Kind.COMMIT else ()
     return Dossier(
         item=_with_dead_references(workspace, graph, _standing(workspace, graph, stored)),
+        event=node.id if kind_of(node.kind).has(EVENT) else node.parent,
         document=to_items(graph, contents(graph, [node.source])) if node.origin == "document" and node.source else (),
         grounds=() if node.kind in (Kind.LESSON, Kind.DECISION) else named_items(graph, grounds),
         occurrences=_occurrences(graph, grounds) if node.kind == Kind.LESSON else (),
@@ -76,11 +83,14 @@ def _with_dead_references(workspace: Workspace, graph: Graph, item: Item) -> Ite
 def _occurrences(graph: Graph, grounds: Sequence[Stored]) -> list[Occurrences]:
     """The latest first. A lesson of the user's own rests on those of projects, whose failures are then its own."""
     further = graph.linked((each.id for each in grounds if each.node.kind == Kind.LESSON), "out", "derived_from")
-    events = [*grounds, *(each for own in further.values() for each in own)]
+    calls: dict[tuple[str, str], list[Stored]] = defaultdict(list)
+    for each in sorted({each.id: each for each in chain(grounds, *further.values())}.values(), key=lambda one: one.seq):
+        calls[each.node.thread or "", CallData.of(each).call_id or each.id].append(each)
     families = Families(graph)
-    failures: dict[str, list[Stored]] = {}
-    for each in sorted(events, key=lambda each: each.recency):
-        if kind_of(each.node.kind).has(RESULT) and (thread := each.node.thread) and thread in families.threads:
-            failures.setdefault(families.head_of(thread), []).append(each)
+    failures: dict[str, list[list[Item]]] = defaultdict(list)
+    for (thread, _), events in sorted(calls.items(), key=lambda each: each[1][-1].recency):
+        # The repairs are grounds too, and are cited without their results.
+        if thread in families.threads and kind_of(events[-1].node.kind).has(RESULT):
+            failures[families.head_of(thread)].append(to_items(graph, events))
     found = listed(graph, families, [families.threads[each] for each in failures], {})
-    return [Occurrences(each, to_items(graph, failures[each.thread.id])) for each in found]
+    return [Occurrences(each, failures[each.thread.id]) for each in found]

@@ -15,7 +15,7 @@ from lorepath.model.kinds import BOOKKEEPING, kind_of
 from lorepath.model.nodes import Stored
 from lorepath.store.graph import Graph
 
-_GLANCE = 4
+_GLANCE = 3
 _T = TypeVar("_T")
 
 

@@ -18,7 +18,7 @@ from lorepath.store.items import to_items
 from lorepath.text.excerpts import one_line
 
 SIZE = 300
-_PROMPT_CHARS = 90
+_LANDMARK_CHARS = 90
 
 
 class Entry(Item, frozen=True, kw_only=True):
@@ -31,24 +31,27 @@ class Entry(Item, frozen=True, kw_only=True):
     merged: bool
 
 
-class Prompt(Struct, frozen=True):
-    """The start of something that the person said on the live path."""
+class Landmark(Struct, frozen=True):
+    """The start of something that the person said on the live path, or of a branch that leaves it."""
 
     id: str
     text: str
+    is_branch: bool
 
 
 class Transcript(Struct, frozen=True, kw_only=True):
     """A page of a thread, with what is needed to find one's way in the whole."""
 
     thread: Thread
+    parent: Thread | None
+    """Of a subagent, if it is in memory."""
     items: Sequence[Entry]
     start: int
     total: int
     size: int = SIZE
     last: str | None
     """The id of the event that is read last."""
-    prompts: Sequence[Prompt]
+    landmarks: Sequence[Landmark]
     subagents: Sequence[Thread]
 
 
@@ -68,10 +71,11 @@ def transcript(graph: Graph, thread: Stored, at: str | None, offset: int) -> Tra
     stored = graph.get(each.id for each in page)
     page = [each for each in page if each.id in stored]
     items = to_items(graph, [stored[each.id] for each in page])
-    said = threads.live_events(graph, thread.id, kinds_with(MESSAGE), origin="human")
     below = [each for each in graph.of_kind(Kind.THREAD) if ThreadData.of(each).parent_thread == thread.id]
+    parent = graph.one(ThreadData.of(thread).parent_thread or "")
     return Transcript(
         thread=described(graph, [thread])[0],
+        parent=described(graph, [parent])[0] if parent else None,
         items=[
             extend(item, Entry, branch=place.branch, depth=place.depth, merged=stored[item.id].step == MERGED)
             for place, item in zip(page, items, strict=True)
@@ -79,9 +83,19 @@ def transcript(graph: Graph, thread: Stored, at: str | None, offset: int) -> Tra
         start=start,
         total=len(places),
         last=places[-1].id if places else None,
-        prompts=[Prompt(each.id, one_line(each.node.text, _PROMPT_CHARS)) for each in said],
+        landmarks=_landmarks(graph, thread.id, places),
         subagents=described(graph, below)[::-1],
     )
+
+
+def _landmarks(graph: Graph, thread: str, places: Sequence[Place]) -> list[Landmark]:
+    found = {each.id: each for each in threads.live_events(graph, thread, kinds_with(MESSAGE), origin="human")}
+    found |= graph.get(each.id for each in places if each.id == each.branch)
+    return [
+        Landmark(each.id, one_line(found[each.id].node.text, _LANDMARK_CHARS), each.branch is not None)
+        for each in places
+        if each.id in found
+    ]
 
 
 def _places(graph: Graph, thread: str) -> list[Place]:

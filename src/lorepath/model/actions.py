@@ -2,13 +2,15 @@
 
 from lorepath.model.data import ReasoningData
 from lorepath.model.items import Item
-from lorepath.model.kinds import ACCEPT, CLOSE, CONFIRM, DISMISS, REVIEW, kind_of
+from lorepath.model.kinds import ACCEPT, CLOSE, CONFIRM, DISMISS, REVIEW, Kind, kind_of
 from lorepath.model.lessons import DISMISSED
 
 
 def actions_of(item: Item) -> list[str]:
     kind, data = kind_of(item.kind), ReasoningData.of(item)
-    in_review = kind.has(REVIEW) and not data.counted and item.status != "approved"
+    # What is only counted is no one's statement, but a request is counted from the person's own words.
+    is_stated = not data.counted or item.kind == Kind.REQUEST
+    in_review = kind.has(REVIEW) and is_stated and item.status != "approved"
     # A record's status is changed in its file.
     undecided = kind.has(ACCEPT) and item.origin != "document" and (data.found or item.status == "proposed")
     offered = {

@@ -60,24 +60,12 @@ class Sessions:
 
     def prompt(self, session: str, text: str, *, host: str = "claude") -> ContextPackage:
         """Only what clearly bears on the prompt and has not been given in this session. Often that is nothing."""
-        from lorepath.sessions.prompting import select_for_prompt
-
-        def select(graph: Graph) -> Selection:
-            given = journal.given_to(self._store, session)
-            return select_for_prompt(
-                self._workspace, graph, noted_blobs(without_own_output(text)), session, host, given, _PROMPT.max_tokens
-            )
-
-        return self._tell(session, host, _PROMPT, select)
+        return self._tell(session, host, _PROMPT, lambda graph: self._for_prompt(graph, session, text, host))
 
     def preview(self, text: str, *, host: str = "claude") -> ContextPackage:
         """What `prompt` would give a new session. Nothing is read in or noted."""
-        from lorepath.sessions.prompting import select_for_prompt
-
         with self._workspace.read(action="activate") as graph:
-            found = select_for_prompt(
-                self._workspace, graph, without_own_output(text), "", host, (), _PROMPT.max_tokens
-            )
+            found = self._for_prompt(graph, "", text, host)
             return self._within_cap(graph, found, _PROMPT, host_named(host).context_bytes)
 
     def before_tool(self, session: str, tool: str, arguments: object, *, host: str = "claude") -> ContextPackage:
@@ -166,6 +154,12 @@ class Sessions:
         return self._give(
             session, host, occasion, lambda graph: for_call(workspace, graph, call, self._warned(session))
         )
+
+    def _for_prompt(self, graph: Graph, session: str, text: str, host: str) -> Selection:
+        from lorepath.sessions.prompting import select_for_prompt
+
+        given, prompt = journal.given_to(self._store, session), noted_blobs(without_own_output(text))
+        return select_for_prompt(self._workspace, graph, prompt, session, host, given, _PROMPT.max_tokens)
 
     def _warned(self, session: str) -> set[str]:
         """A lesson in the brief is told again, once, if the agent goes to make the mistake all the same."""

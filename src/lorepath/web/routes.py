@@ -1,51 +1,47 @@
-"""What the page may ask for. Every answer is bounded, whatever the size of the store."""
+"""What the page may ask for. Every list comes a page at a time, whatever the size of the store."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 
 import msgspec
 
+from lorepath.browsing.pages import SIZE, Page, page_of
 from lorepath.errors import InputError
 from lorepath.memory import Memory
-from lorepath.model.items import Item
 from lorepath.model.kinds import Kind
-from lorepath.model.marks import marks_of
 
 Arguments = Mapping[str, str]
 Route = Callable[[Memory, Arguments], object]
 
-PAGE = 50
 THREAD_PAGE = 300
 _HITS = _NEIGHBOURS = 40
 _PACKAGE_TOKENS, _MAX_PACKAGE_TOKENS = 2000, 50_000
-
-_OF_AN_ITEM = set(Item.__struct_fields__)
 
 READS: dict[str, Route] = {}
 WRITES: dict[str, Route] = {}
 
 
-def _route(table: dict[str, Route]) -> Callable[[Route], Route]:
+def _read(function: Route) -> Route:
     """Serves a function at /api/ and its name."""
-
-    def register(function: Route) -> Route:
-        table[f"/api/{function.__name__}"] = function
-        return function
-
-    return register
+    READS[f"/api/{function.__name__}"] = function
+    return function
 
 
-def with_marks(value: Any) -> Any:
-    """An answer in which each item has the `marks` that the page shows for it."""
-    if not isinstance(value, dict):
-        return list(map(with_marks, value)) if isinstance(value, list | tuple) else value
-    marks = {"marks": marks_of(msgspec.convert(value, Item), brief=True)} if value.keys() >= _OF_AN_ITEM else {}
-    return {key: each if key == "details" else with_marks(each) for key, each in value.items()} | marks
+def _write(function: Route) -> Route:
+    """Likewise. Given the version that the page had `seen`, it is refused if the item has changed since."""
+
+    def guarded(memory: Memory, given: Arguments) -> object:
+        seen = _number(given, "seen", 0)
+        with memory.browsing.unless_changed(_id(given), seen) if "seen" in given else nullcontext():
+            return function(memory, given)
+
+    WRITES[f"/api/{function.__name__}"] = guarded
+    return function
 
 
 def _number(given: Arguments, name: str, usual: int) -> int:
     text = given.get(name) or str(usual)
-    if not (text.isascii() and text.isdecimal() and len(text) < 10):
+    if not (text.isascii() and text.isdecimal() and len(text) <= 10):
         raise InputError(f"{name} must be a whole number.")
     return int(text)
 
@@ -56,48 +52,185 @@ def _id(given: Arguments) -> str:
     return given["id"]
 
 
-def _page(items: Sequence[object], total: int) -> dict[str, object]:
-    return {"items": items, "total": total, "size": PAGE}
+def _offset(given: Arguments) -> int:
+    return _number(given, "offset", 0)
 
 
-def _page_of(everything: Sequence[object], given: Arguments) -> dict[str, object]:
-    start = _number(given, "offset", 0)
-    return _page(everything[start : start + PAGE], len(everything))
+def _budget(given: Arguments) -> int:
+    return min(_number(given, "tokens", _PACKAGE_TOKENS), _MAX_PACKAGE_TOKENS)
 
 
-@_route(READS)
+@_read
+def version(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.version()
+
+
+@_read
 def status(memory: Memory, given: Arguments) -> object:
     return memory.status()
 
 
-@_route(READS)
+@_read
+def projects(memory: Memory, given: Arguments) -> object:
+    return {"projects": memory.projects.list(), "current": memory.status().project}
+
+
+@_read
+def tellings(memory: Memory, given: Arguments) -> object:
+    return {"tellings": memory.browsing.tellings()}
+
+
+@_read
+def trial(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.trial(given.get("q", ""), max_tokens=_budget(given))
+
+
+@_read
 def search(memory: Memory, given: Arguments) -> object:
     return {"hits": memory.search(given.get("q", ""), _HITS, memory=given.get("memory"))}
 
 
-@_route(READS)
+@_read
+def named(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.named_by(given.get("q", ""))
+
+
+@_read
+def dossier(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.dossier(_id(given))
+
+
+@_read
+def file(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.file(given.get("path", ""), offset=_offset(given))
+
+
+@_read
+def lessons(memory: Memory, given: Arguments) -> object:
+    return page_of(memory.lessons.list(given.get("q", ""), everything=given.get("show") == "all"), _offset(given))
+
+
+@_read
+def decisions(memory: Memory, given: Arguments) -> object:
+    offset = _offset(given)
+    if given.get("show") == "stale":
+        return page_of(memory.decisions.stale(), offset)
+    if given.get("show") == "open":
+        return page_of(memory.decisions.open(), offset)
+    return Page(memory.decisions.list(limit=SIZE, offset=offset), memory.browsing.decisions_listed())
+
+
+@_read
+def conversations(memory: Memory, given: Arguments) -> object:
+    query, agent, show = given.get("q", ""), given.get("agent"), given.get("show")
+    return memory.browsing.conversations(query, agent=agent, show=show, offset=_offset(given))
+
+
+@_read
+def transcript(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.transcript(_id(given), at=given.get("at"), offset=_offset(given))
+
+
+@_read
+def facts(memory: Memory, given: Arguments) -> object:
+    return page_of(memory.threads.facts(_id(given)), _offset(given))
+
+
+@_read
+def catalogue(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.catalogue(given.get("kind"), given.get("q", ""), offset=_offset(given))
+
+
+@_read
+def neighbourhood(memory: Memory, given: Arguments) -> object:
+    opened = given.get("relation", ""), given.get("direction", "")
+    return memory.browsing.neighbourhood(given.get("node", ""), opened=opened, offset=_offset(given))
+
+
+@_read
+def persona(memory: Memory, given: Arguments) -> object:
+    facet, in_passing = given.get("facet"), given.get("show") == "passing"
+    items = memory.persona.observations(facet=facet) if facet else memory.persona.review(in_passing=in_passing)
+    return {"overview": memory.persona.overview(), **msgspec.structs.asdict(page_of(items, _offset(given)))}
+
+
+@_read
+def package(memory: Memory, given: Arguments) -> object:
+    if saved := given.get("id"):
+        return msgspec.structs.asdict(memory.packages.show(saved)) | {"changes": memory.packages.changes(saved)}
+    return memory.recall(given.get("q", ""), thread=given.get("thread"), max_tokens=_budget(given), explain=True)
+
+
+@_read
+def packages(memory: Memory, given: Arguments) -> object:
+    return page_of(memory.packages.list(), _offset(given))
+
+
+@_read
+def usage(memory: Memory, given: Arguments) -> object:
+    return {"status": memory.status(), "usage": memory.blueprints.usage()}
+
+
+@_read
+def would_forget(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.would_forget(_id(given))
+
+
+@_write
+def approve(memory: Memory, given: Arguments) -> object:
+    everywhere = given.get("reach") == "everywhere"
+    return {"id": memory.persona.approve(_id(given), text=given.get("text"), everywhere=everywhere)}
+
+
+@_write
+def reject(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.persona.reject(_id(given))}
+
+
+@_write
+def accept(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.decisions.accept(_id(given))}
+
+
+@_write
+def decline(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.decisions.reject(_id(given))}
+
+
+@_write
+def confirm(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.decisions.confirm(_id(given))}
+
+
+@_write
+def close(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.decisions.close(_id(given))}
+
+
+@_write
+def dismiss(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.lessons.dismiss(_id(given))}
+
+
+@_write
+def forget(memory: Memory, given: Arguments) -> object:
+    return memory.forget(_id(given))
+
+
+# The page no longer asks for the rest. They were released, so other programs may.
+
+
+@_read
 def item(memory: Memory, given: Arguments) -> object:
     return memory.show(_id(given))
 
 
-@_route(READS)
-def decisions(memory: Memory, given: Arguments) -> object:
-    if given.get("show") == "stale":
-        return _page_of(memory.decisions.stale(), given)
-    offset = _number(given, "offset", 0)
-    listed = memory.decisions.list(limit=PAGE, offset=offset)
-    # Slight and dismissed decisions are stored but not listed, so a short page is the last.
-    total = memory.status().kinds.get(Kind.DECISION, 0) if len(listed) == PAGE else offset + len(listed)
-    return _page(listed, total)
-
-
-@_route(READS)
+@_read
 def threads(memory: Memory, given: Arguments) -> object:
-    listed = memory.threads.list(limit=PAGE, offset=_number(given, "offset", 0))
-    return _page(listed, memory.status().kinds.get(Kind.THREAD, 0))
+    return Page(memory.threads.list(limit=SIZE, offset=_offset(given)), memory.status().kinds.get(Kind.THREAD, 0))
 
 
-@_route(READS)
+@_read
 def thread(memory: Memory, given: Arguments) -> object:
     """The page from `offset`, or around the event `at`, or else the last."""
     ids = memory.threads.event_ids(_id(given))
@@ -108,62 +241,16 @@ def thread(memory: Memory, given: Arguments) -> object:
     return {
         "thread": tree.thread,
         "events": tree.events,
-        "subagents": tree.subagents[:PAGE],
-        "facts": memory.threads.facts(tree.thread.id)[:PAGE],
+        "subagents": tree.subagents[:SIZE],
+        "facts": memory.threads.facts(tree.thread.id)[:SIZE],
         "start": start,
         "later": max(0, len(ids) - start - THREAD_PAGE),
         "size": THREAD_PAGE,
     }
 
 
-@_route(READS)
+@_read
 def graph(memory: Memory, given: Arguments) -> object:
     if node := given.get("node"):
         return memory.graph.neighbors(node, depth=1, limit=_NEIGHBOURS)
-    return memory.graph.query(kinds=given.get("kind") or Kind.ARTIFACT, limit=2 * PAGE)
-
-
-@_route(READS)
-def persona(memory: Memory, given: Arguments) -> object:
-    facet = given.get("facet")
-    items = memory.persona.observations(facet=facet) if facet else memory.persona.review()
-    return {"overview": memory.persona.overview(), **_page_of(items, given)}
-
-
-@_route(READS)
-def package(memory: Memory, given: Arguments) -> object:
-    if saved := given.get("id"):
-        return memory.packages.show(saved)
-    budget = min(_number(given, "tokens", _PACKAGE_TOKENS), _MAX_PACKAGE_TOKENS)
-    return memory.recall(given.get("q", ""), thread=given.get("thread"), max_tokens=budget, explain=True)
-
-
-@_route(READS)
-def packages(memory: Memory, given: Arguments) -> object:
-    return _page_of(memory.packages.list(), given)
-
-
-@_route(READS)
-def usage(memory: Memory, given: Arguments) -> object:
-    return {"status": memory.status(), "usage": memory.blueprints.usage()}
-
-
-@_route(WRITES)
-def approve(memory: Memory, given: Arguments) -> object:
-    everywhere = given.get("reach") == "everywhere"
-    return {"id": memory.persona.approve(_id(given), text=given.get("text"), everywhere=everywhere)}
-
-
-@_route(WRITES)
-def reject(memory: Memory, given: Arguments) -> object:
-    return {"id": memory.persona.reject(_id(given))}
-
-
-@_route(WRITES)
-def confirm(memory: Memory, given: Arguments) -> object:
-    return {"id": memory.decisions.confirm(_id(given))}
-
-
-@_route(WRITES)
-def forget(memory: Memory, given: Arguments) -> object:
-    return memory.forget(_id(given))
+    return memory.graph.query(kinds=given.get("kind") or Kind.ARTIFACT, limit=2 * SIZE)

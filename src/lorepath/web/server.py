@@ -13,13 +13,17 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from lorepath.errors import LorepathError, NotFoundError
+from lorepath.errors import ChangedError, LorepathError, NotFoundError, without_advice_to_widen
 from lorepath.memory import Memory
-from lorepath.web.routes import READS, WRITES, Route, with_marks
+from lorepath.web.annotations import annotated
+from lorepath.web.routes import READS, WRITES, Route
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_FILES = {"/": _STATIC / "index.html"} | {f"/{each.name}": each for each in _STATIC.iterdir() if each.suffix in _TYPES}
+_FILES = {f"/{each.relative_to(_STATIC).as_posix()}": each for each in _STATIC.rglob("*") if each.suffix in _TYPES}
+_FILES["/"] = _FILES["/index.html"]
+_STATUSES = {NotFoundError: HTTPStatus.NOT_FOUND, ChangedError: HTTPStatus.CONFLICT}
+_OWN_SCOPE = "~"
 _MAX_BODY_BYTES = 64_000
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -32,14 +36,25 @@ _HEADERS = {
 class Explorer(ThreadingHTTPServer):
     """The explorer's HTTP server."""
 
+    request_queue_size = 64  # A browser asks for all of the page's modules at once.
+
     def __init__(self, memory: Memory, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.memory = memory
+        self._visited: dict[str, Memory] = {}
         self.token = secrets.token_urlsafe(24)
         self.hosts = {f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")}
         # Cookies are shared between ports, so each run's has its own name.
         self.cookie = f"lorepath-{self.server_port}"
         self.url = f"http://127.0.0.1:{self.server_port}/?token={self.token}"
+
+    def memory_of(self, project: str | None) -> Memory:
+        """Each request names its project, so that two tabs can show two. With none, it is the one that was opened."""
+        if not project:
+            return self.memory
+        if project not in self._visited:
+            self._visited[project] = self.memory.in_project(None if project == _OWN_SCOPE else project)
+        return self._visited[project]
 
     def server_bind(self) -> None:
         """Without the base class's look-up of its own name, which can take seconds."""
@@ -102,9 +117,10 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             if route is None:
                 raise NotFoundError("There is no such page.")
-            body = msgspec.json.encode(with_marks(msgspec.to_builtins(route(self.server.memory, arguments))))
+            answer = route(self.server.memory_of(arguments.get("project")), arguments)
+            body = msgspec.json.encode(annotated(msgspec.to_builtins(answer)))
         except LorepathError as error:
-            self._fail(HTTPStatus.NOT_FOUND if isinstance(error, NotFoundError) else HTTPStatus.BAD_REQUEST, str(error))
+            self._fail(_STATUSES.get(type(error), HTTPStatus.BAD_REQUEST), without_advice_to_widen(error))
         except Exception:
             self._fail(HTTPStatus.INTERNAL_SERVER_ERROR, "Lorepath failed. Its terminal shows why.")
             raise

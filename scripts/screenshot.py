@@ -1,0 +1,38 @@
+"""Write docs/explorer.png from the made-up history of the browser tests.
+
+Run it from the project's root, with Chromium on PATH: `scripts/isolated python -m scripts.screenshot`.
+"""
+
+import tempfile
+import threading
+from pathlib import Path
+from unittest import mock
+
+from playwright.sync_api import sync_playwright
+
+import lorepath
+from lorepath.web.server import Explorer
+from tests.surroundings import Clock
+from tests.web import shop, tabs
+
+PICTURE = Path(__file__).parents[1] / "docs/explorer.png"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        history = shop.build(Path(folder), with_oddities=False)
+        with lorepath.open(history.store, cwd=history.root) as memory, Explorer(memory) as server:
+            for proposal in memory.persona.review()[1:]:
+                memory.persona.approve(proposal.id)
+            with mock.patch("time.time", Clock()):
+                memory.sessions.prompt("stock-session", "Why are background jobs queued in a SQLite table?")
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            page = tabs.launch(playwright, folder).new_page(viewport={"width": 1360, "height": 1020})
+            page.goto(server.url)
+            page.wait_for_selector("article")
+            page.screenshot(path=PICTURE)
+            server.shutdown()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,21 @@
+// Asks the server. Every write says which version of the memory was on the page, and is refused if its item is newer.
+
+import { encoded, project } from "./addresses.js";
+
+export const shown = { version: null };
+
+async function ask(address, options) {
+  const response = await fetch(address, options).catch(() => {
+    throw new Error("Lorepath has stopped. Run lorepath ui again.");
+  });
+  const body = await response.json();
+  if (!response.ok) throw new Error(body.error);
+  return body;
+}
+
+export const read = (name, query = {}) => ask(`/api/${name}?${encoded({ project, ...query })}`);
+
+export function write(name, fields) {
+  const body = JSON.stringify({ ...fields, project, seen: String(shown.version.log) });
+  return ask(`/api/${name}`, { method: "POST", body });
+}

@@ -1,0 +1,39 @@
+// The keys: one for each page of the menu, j and k to move between cards, and Enter to open one.
+
+import { go, link } from "./addresses.js";
+import { PAGES } from "./pages.js";
+
+const main = document.querySelector("main");
+
+function move(step) {
+  const stops = [...main.querySelectorAll("[data-stop]")].filter((each) => each.checkVisibility());
+  const current = stops.indexOf(document.activeElement.closest("[data-stop]"));
+  const firstInView = stops.findIndex((each) => each.getBoundingClientRect().top >= 0);
+  stops[current < 0 ? firstInView : current + step]?.focus();
+}
+
+function leave(target) {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
+  (target.closest(".menu")?.querySelector("summary") ?? target.closest("[data-stop]") ?? main).focus({ preventScroll: true });
+}
+
+function commandFor({ key, target }) {
+  if (key === "Escape") return () => leave(target);
+  if (target.matches("input, textarea, select")) return null;
+  if (key === "j" || key === "k") return () => move(key === "j" ? 1 : -1);
+  if (key === "Enter" && target.matches("article")) return () => target.querySelector("a.open")?.click();
+  const box = main.querySelector("input[type=search]");
+  if (key === "/" && box) return () => (box.focus(), box.select());
+  const page = Object.keys(PAGES).find((name) => PAGES[name].key === key);
+  return page && (() => go(link(page)));
+}
+
+export function listenToKeys() {
+  addEventListener("keydown", (event) => {
+    const isOurs = !(event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog"));
+    const command = isOurs && commandFor(event);
+    if (!command) return;
+    event.preventDefault();
+    command();
+  });
+}

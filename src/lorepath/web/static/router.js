@@ -1,0 +1,99 @@
+// Draws the page that the address names, and draws it again, in place, whenever the memory moves.
+
+import { go, here } from "./addresses.js";
+import { read, shown } from "./api.js";
+import { h } from "./dom.js";
+import { clearMessage, say } from "./messages.js";
+import { PAGES } from "./pages.js";
+import { failure } from "./parts.js";
+import { placeIn, returnTo, startAt } from "./place.js";
+import { showMenu, showProjects } from "./sidebar.js";
+
+const POLL_MS = 1500;
+const main = document.querySelector("main");
+// By entry of the browser's history, where the reader was on leaving it.
+const places = new Map();
+let entry = null, latest = 0, isDrawing = false, drawn = "";
+
+const differs = (version) => JSON.stringify(version) !== JSON.stringify(shown.version);
+
+// Gives the page to `put`, unless a later request has overtaken this one.
+async function draw(put) {
+  const request = ++latest;
+  const { page, query } = here();
+  const name = Object.hasOwn(PAGES, page) ? page : "home";
+  isDrawing = true;
+  // The version is read first, so the page is never older than it claims to be.
+  const version = await read("version").catch(() => shown.version);
+  if (!version || differs(version)) showProjects();
+  const content = h("div", {}, await PAGES[name].draw(query).catch(failure));
+  if (request !== latest) return;
+  shown.version = version;
+  showMenu(name);
+  put(content, query);
+  isDrawing = false;
+  main.removeAttribute("aria-busy");
+  document.title = `${main.querySelector("h1")?.textContent ?? "Not found"} · Lorepath`;
+}
+
+function replaceWith(content) {
+  drawn = content.innerHTML;
+  main.replaceChildren(content);
+}
+
+function arrive() {
+  if (!history.state) history.replaceState(crypto.randomUUID(), "");
+  const arriving = history.state;
+  if (entry) places.set(entry, placeIn(main));
+  const place = entry !== arriving && places.get(arriving);
+  entry = null;
+  clearMessage();
+  main.setAttribute("aria-busy", "true");
+  return draw((content, query) => {
+    entry = arriving;
+    replaceWith(content);
+    if (place) returnTo(main, place);
+    else startAt(main, query.at);
+  });
+}
+
+function redraw() {
+  if (!entry) return arrive();
+  return draw((content) => {
+    if (content.innerHTML === drawn) return;
+    const place = placeIn(main);
+    replaceWith(content);
+    returnTo(main, place);
+  });
+}
+
+export function followAddress() {
+  history.scrollRestoration = "manual";
+  addEventListener("hashchange", arrive);
+  addEventListener("click", (event) => {
+    const address = event.target.closest("a")?.getAttribute("href");
+    if (address !== location.hash || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    go(address);
+  });
+  arrive();
+}
+
+// Drawing again would take away what the reader is in the middle of.
+const isOccupied = () => isDrawing || !getSelection().isCollapsed || document.querySelector("dialog, main :active, [data-working]");
+
+async function poll() {
+  try {
+    if (!document.hidden && differs(await read("version")) && !isOccupied()) await redraw();
+  } catch (error) {
+    say(error.message, { isError: true });
+  }
+  setTimeout(poll, POLL_MS);
+}
+
+export function followMemory() {
+  addEventListener("written", (event) => redraw().then(event.detail));
+  // What is stale depends on the checkout too, which is edited in another window.
+  addEventListener("focus", () => isOccupied() || redraw());
+  setTimeout(poll, POLL_MS);
+}
