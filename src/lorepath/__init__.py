@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from lorepath.errors import PolicyError as PolicyError
     from lorepath.errors import StoreError as StoreError
     from lorepath.ingest.preview import HistoryPreview as HistoryPreview
+    from lorepath.ingest.survey import AgentSource as AgentSource
     from lorepath.knowledge.subgraph import GraphDiff as GraphDiff
     from lorepath.knowledge.subgraph import Subgraph as Subgraph
     from lorepath.llm.deciding import Answer as Answer
@@ -86,6 +87,7 @@ _EXPORTS = {
     "errors": "BlueprintError InputError IntegrityError LimitError LorepathError ModelError NotFoundError PolicyError"
     " StoreError",
     "ingest.preview": "HistoryPreview",
+    "ingest.survey": "AgentSource",
     "knowledge.subgraph": "GraphDiff Subgraph",
     "llm.deciding": "Answer",
     "memory": "Memory",

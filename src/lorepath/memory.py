@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lorepath.browsing.browsing import Browsing
     from lorepath.conversation.threads import Threads
     from lorepath.ingest.preview import HistoryPreview
+    from lorepath.ingest.survey import AgentSource
     from lorepath.knowledge.graph import KnowledgeGraph
     from lorepath.lessons.lessons import Lessons
     from lorepath.llm.deciding import Answer
@@ -206,6 +207,12 @@ class Memory:
         from lorepath.ingest.preview import preview
 
         return preview(self._workspace)
+
+    def sources(self) -> list[AgentSource]:
+        """The agents whose sessions are on this machine or in this repository, and how many have been read."""
+        from lorepath.ingest.survey import survey
+
+        return survey(self._workspace)
 
     def ingest(
         self,

@@ -8,7 +8,7 @@ from lorepath import __version__
 
 # Heading, then each module with its commands.
 _COMMANDS = {
-    "Remember and recall": {"basics": "ingest recall files search remember show status"},
+    "Remember and recall": {"basics": "ingest recall files search remember show status", "sources": "sources"},
     "What worked": {"lessons": "lessons how"},
     "Reasoning": {"reasoning": "why stale impact decision", "sharing": "check"},
     "The other memories": {"thread": "thread", "graph": "graph", "persona": "persona decide"},

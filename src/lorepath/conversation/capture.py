@@ -61,7 +61,7 @@ class Capture:
         data = {
             "vendor": vendor,
             **({"sent": True} if sent else {}),
-            **({"copy": True} if record.copy else {}),
+            **({"copy": record.copy} if record.copy else {}),
             **({"parent_thread": thread_id(project, record.parent)} if record.parent else {}),
         }
         node = Node(

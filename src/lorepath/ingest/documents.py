@@ -22,6 +22,7 @@ from lorepath.readers import limits
 from lorepath.readers.documents.codeowners import is_codeowners
 from lorepath.readers.documents.manifests import is_manifest
 from lorepath.readers.documents.rules import is_rule_file
+from lorepath.readers.listing import is_session_log
 from lorepath.store.writer import Writer
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ _FILE_TIMES_KEPT = 50
 
 def role_of(name: str) -> str | None:
     """Which document reader a file's name, from the root of its folder or checkout, calls for."""
+    if is_session_log(name):
+        return None
     if is_rule_file(name) and not _is_specimen(name):
         return "rules"
     if name.lower().endswith(_MARKDOWN):

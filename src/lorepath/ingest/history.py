@@ -1,4 +1,4 @@
-"""What agents keep in the home folder: their transcripts, and the user's rules for every project."""
+"""What agents keep in the home folder and the repository: their transcripts, and the user's rules for every project."""
 
 import os
 from collections.abc import Iterator
@@ -6,11 +6,13 @@ from pathlib import Path
 
 from lorepath.hosts.table import hosts
 from lorepath.ingest.documents import Documents
+from lorepath.ingest.entire import read_checkpoints
 from lorepath.ingest.routing import Router
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.transcript_cursors import Transcript
 from lorepath.ingest.transcripts import Transcripts
 from lorepath.ingest.trees import Tree
+from lorepath.readers.listing import is_session_log
 from lorepath.readers.reader import Home
 from lorepath.readers.registry import readers
 
@@ -20,16 +22,25 @@ def read_agent_history(run: Run, documents: Documents, *, everything: bool, aske
     for tree, names in own_rule_files(run):
         documents.read(tree, dict.fromkeys(names, "rules"))
         documents.retire_missing(tree, ".")
-    home = Home.current()
+    home = Home.current(run.here.root)
     files: list[Transcript] = []
     for reader in readers():
         try:
             files += [Transcript(Path(path), shown(path)) for path in reader.discover(home)]
         except Exception as error:  # A reader may be a third party's.
             run.skip(home.folder, f"the {reader.name} reader failed to look for history ({type(error).__name__})")
-    if not files:
+    router = Router(run, discovered=True, everything=everything, asked=asked, sent=sent)
+    # Originals come first and the poorest copies last, so that nothing is stored only to be replaced.
+    Transcripts(run, router).read([each for each in files if not is_session_log(each.cited)])
+    has_checkpoints = read_checkpoints(run, router)
+    Transcripts(run, router).read([each for each in files if is_session_log(each.cited)])
+    if not (files or has_checkpoints):
         run.report.notices.append("No agent history was found in the home folder. Give its path if it is elsewhere.")
-    Transcripts(run, Router(run, discovered=True, everything=everything, asked=asked, sent=sent)).read(files)
+    if untraced := sorted(router.untraced):
+        run.report.notices.append(
+            f"Sessions from {', '.join(untraced[:3])} were left out: the folder is gone, and nothing shows that it "
+            "was a worktree of this project. See `lorepath sources`."
+        )
 
 
 def own_rule_files(run: Run) -> Iterator[tuple[Tree, list[str]]]:

@@ -271,7 +271,7 @@ def _is_loop(link: str) -> bool:
 def _may_be_transcript(path: str) -> bool:
     if not os.path.isfile(path):
         return False
-    if path.endswith(_LINE_FILES) or has_plugins():
+    if path.endswith(_LINE_FILES) or listing.is_session_log(path) or has_plugins():
         return True
     try:
         with open(path, "rb") as stream:

@@ -2,24 +2,20 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
 
 from lorepath.errors import ReadError
+from lorepath.ingest.survey import threads_in
 from lorepath.model.records import ThreadRecord
 from lorepath.projects.folders import Folder, folder_at
 from lorepath.projects.removed_worktrees import RemovedWorktrees
-from lorepath.readers.reader import Home, Reader
+from lorepath.readers.reader import Home
 from lorepath.readers.registry import readers
 from lorepath.store.database import WHO_CAN_READ
 from lorepath.workspace.caller import Caller
-
-# A database holds many threads; this many records are enough to say whether it is worth reading.
-_RECORDS_LOOKED_AT = 50_000
 
 
 class HistoryPreview(Struct, frozen=True, kw_only=True):
@@ -36,25 +32,18 @@ class HistoryPreview(Struct, frozen=True, kw_only=True):
 
 def preview(caller: Caller) -> HistoryPreview:
     files, size, others = Counter[str](), 0, 0
-    home, here = Home.current(), caller.folder
+    home, here = Home.current(caller.here.root), caller.folder
     worktrees = RemovedWorktrees([here.main])
     for reader in readers():
         for path in reader.discover(home):
             with suppress(ReadError, OSError):
-                if any(_began_in(thread, here, worktrees) for thread in _threads(reader, path)):
+                if any(_began_in(thread, here, worktrees) for thread in threads_in(reader, path)):
                     size += path.stat().st_size
                     files[reader.name] += 1
                 else:
                     others += 1
     root, notices = caller.here.root.as_posix(), (WHO_CAN_READ,) if caller.store.shared else ()
     return HistoryPreview(root=root, files=dict(files), bytes=size, other_files=others, notices=notices)
-
-
-def _threads(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
-    """A file of lines is one session, so its first thread speaks for it."""
-    records = islice(reader.read(path, None), _RECORDS_LOOKED_AT)
-    threads = (each for each in records if isinstance(each, ThreadRecord))
-    return islice(threads, 1) if ".jsonl" in path.name else threads
 
 
 def _began_in(thread: ThreadRecord, here: Folder, worktrees: RemovedWorktrees) -> bool:

@@ -11,7 +11,7 @@ from lorepath.model.records import ThreadRecord
 from lorepath.projects import identity
 from lorepath.projects.folders import Folder, folder_at
 from lorepath.projects.identity import RepoIdentity
-from lorepath.projects.removed_worktrees import RemovedWorktrees
+from lorepath.projects.removed_worktrees import RemovedWorktrees, is_namesake
 from lorepath.store import catalog, tombstones
 from lorepath.store.catalog import ProjectRow
 from lorepath.store.database import Transaction
@@ -31,7 +31,16 @@ class _Copy(NamedTuple):
     present: bool
     sent: bool
     forgotten: bool
-    retold: bool
+    copy: int
+    """As `ThreadRecord.copy`."""
+
+
+class Standing(NamedTuple):
+    """What has become of a thread."""
+
+    is_ours: bool
+    is_stored: bool
+    is_forgotten: bool
 
 
 class Router:
@@ -49,6 +58,8 @@ class Router:
         self.insists = asked and run.workspace.named_project is not None
         """Whether threads come to this project even if another has them."""
         self._known: dict[tuple[str | None, str | None, bool], str] = {}
+        self.untraced: set[str] = set()
+        """Folders that are gone and were left out, though they lay beside this project and began with its name."""
         self._occupants: dict[Folder, str | None] = {}
         self.default = NOWHERE if discovered else self._route(None, None, general=False)
         """The project of a thread that says nothing of where it belongs."""
@@ -71,13 +82,20 @@ class Router:
         """A forecast, from where it began. It is for a router that `leaves_some_out`, and so makes no project."""
         return bool(self._by_place(thread))
 
+    def standing(self, thread: ThreadRecord) -> Standing:
+        """For a router that `leaves_some_out`, as `wants` is."""
+        homes = [each for each in self._copies(thread.key, anywhere=True) if each.present or each.forgotten]
+        is_ours = homes[0].project in self._run.here.family if homes else self.wants(thread)
+        is_stored = any(each.present for each in homes)
+        return Standing(is_ours, is_stored, bool(homes) and not is_stored)
+
     def project_of(self, thread: ThreadRecord, file: Path) -> str:
         copies = self._copies(thread.key, anywhere=bool(thread.cwd or thread.general or self._discovered))
-        if thread.copy and any(each.forgotten or (each.present and not each.retold) for each in copies):
+        if thread.copy and any(each.forgotten or (each.present and each.copy < thread.copy) for each in copies):
             return NOWHERE
         project = self._choose(thread, file, copies)
-        for each in copies if project and not thread.copy else ():
-            if each.present and each.retold:  # The original takes its place.
+        for each in copies if project else ():
+            if each.present and each.copy > thread.copy:  # The better takes its place.
                 with self._run.batch() as writer:
                     retire_thread(writer, each.thread)
         return project
@@ -100,6 +118,8 @@ class Router:
         key = (cwd, thread.remote, thread.general)
         if key not in self._known:
             self._known[key] = self._route(*key)
+            if cwd and not self._known[key] and is_namesake(cwd, folder_at(self._run.here.root).main):
+                self.untraced.add(cwd)
         return self._known[key]
 
     def present_project(self, thread: str, recorded: str) -> str:

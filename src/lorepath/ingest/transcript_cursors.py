@@ -40,6 +40,10 @@ class Transcript(NamedTuple):
     """Whether it is a fault, worth a warning, that no reader knows it."""
     place: str = ""
     """The key of its cursor, where an earlier run has decided that."""
+    speaker: str = ""
+    """The person in it, if that is not the owner."""
+    kept_in: str = ""
+    """The checkout whose repository holds it as a copy. It belongs there, wherever it began."""
 
 
 @dataclass(eq=False)

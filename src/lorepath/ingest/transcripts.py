@@ -13,12 +13,13 @@ from lorepath.derive import loop
 from lorepath.errors import ReadError
 from lorepath.ingest.routing import Router
 from lorepath.ingest.run import Cursor, Run
+from lorepath.ingest.speakers import with_speakers
 from lorepath.ingest.transcript_cursors import Reading, Transcript, is_built_in, outdated, reading_due
 from lorepath.ingest.worker import guarded
 from lorepath.ingest.workers import WORTH_WORKERS_BYTES, Workers
 from lorepath.model.kinds import EVENT_KINDS, Kind
 from lorepath.model.provenance import source_key
-from lorepath.model.records import Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
+from lorepath.model.records import VERBATIM, Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
 from lorepath.store.writer import Writer
 from lorepath.workspace import journal
 
@@ -40,13 +41,13 @@ class Transcripts:
         self._capture = Capture(loop.from_events)
         self._cursors: dict[Reading, tuple[str, Cursor]] = {}
         """Those to be saved with the next batch, each with its place."""
-        self._retold: dict[str, bool] = {}
+        self._copies: dict[str, int] = {}
         self._pauses = journal.pauses()
         self._limit = _BATCH_EVENTS
         self._position = self._total = 0
 
     def read(self, files: Sequence[Transcript]) -> None:
-        readings = self._due(files)
+        readings = self._due(with_speakers(self._run, files))
         self._position, self._total = 0, sum(each.cursor.size for each in readings)
         with Workers(self._worth_workers(readings)) as workers:
             for reading in readings:
@@ -84,7 +85,7 @@ class Transcripts:
 
     def _may_be_wanted(self, reading: Reading) -> bool:
         """Most of a history is other projects', and is given up at each file's first thread."""
-        if reading.cursor.checkpoint or not reading.file.path.name.endswith(_LINE_FILES):
+        if reading.cursor.checkpoint or reading.file.kept_in or not reading.file.path.name.endswith(_LINE_FILES):
             return True
         with suppress(ReadError, OSError), closing(guarded(reading.reader, reading.file.path, None)) as records:
             for thread in (each for each in records if isinstance(each, ThreadRecord)):
@@ -126,6 +127,8 @@ class Transcripts:
             event = record = EventRecord(
                 thread=record.thread, key=record.key, parent=record.parent, kind=Kind.ERASED, origin="tool"
             )
+        if reading.file.speaker and record.origin == "human":
+            event = record = replace(record, speaker=reading.file.speaker)
         if record.kind not in _KINDS:
             self._take_skip(reading, Skip(f"its reader gave an event of the unknown kind {record.kind!r}", record.line))
         elif project := self._project_of(reading, record.thread):
@@ -144,10 +147,12 @@ class Transcripts:
 
     def _take_thread(self, reading: Reading, record: ThreadRecord) -> bool:
         """False if the file starts with a thread of a project that is not read, and so has no others."""
+        if reading.file.kept_in:
+            record = replace(record, cwd=reading.file.kept_in, remote=None, copy=max(VERBATIM, record.copy))
         cursor, is_placed = reading.cursor, bool(record.cwd or record.general)
         only_adds = cursor.checkpoint and cursor.placed and not is_placed  # As a new title does.
         if record.key not in reading.projects and record.key not in cursor.threads and not only_adds:
-            if self._retold.setdefault(record.key, record.copy) != record.copy:
+            if self._copies.setdefault(record.key, record.copy) != record.copy:
                 self._flush()  # The router chooses between an original and its copy by what is stored.
             reading.projects[record.key] = self._router.project_of(record, reading.file.path)
         project = self._project_of(reading, record.key)

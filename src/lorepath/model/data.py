@@ -63,7 +63,7 @@ class ThreadData(Data, frozen=True):
     vendor: str | None = None
     parent_thread: str | None = None
     sent: bool = False  # The user named its project.
-    copy: bool = False  # It was read from another program's retelling, for want of the original.
+    copy: int = 0  # As `ThreadRecord.copy`: above 0, it was read from another program's copy.
     also_in: tuple[str, ...] = ()  # The other names that its file has had.
 
 

@@ -15,7 +15,8 @@ _PATHS: dict[PathNoise, str] = {
     "vendored": r"(?:^|/)(?:_?vendor(?:ed)?|third[-_]?party|node_modules|bower_components|site-packages|\.yarn)/",
     "lock file": r"""[.-]lock\.(?:json|ya?ml|hcl)$ | \.lock(?:b|file)?$
         | (?:^|/)(?:go(?:\.work)?\.sum|npm-shrinkwrap\.json|package\.resolved)$""",
-    "generated": r"""(?:^|/)(?:generated|__generated__|dist|__pycache__)/ | (?:^|[/._-])generated\.\w+$
+    "generated": r"""(?:^|/)(?:generated|__generated__|dist|__pycache__|\.specstory)/ | (?:^|/)\.aider\.
+        | (?:^|[/._-])generated\.\w+$
         | \.(?:min\.(?:js|css)|(?:js|css)\.map|pb\.\w+|pb\.gw\.go|g\.(?:dart|cs)|freezed\.dart|designer\.cs|gen\.\w+)$
         | _(?:pb2(?:_grpc)?\.pyi?|gen\.go)$""",
     "fixture": r"""(?:^|/)(?:(?:tests?[-_]?)?fixtures?|__fixtures__|test[-_]?data|__snapshots__|goldens?|cassettes)/

@@ -20,6 +20,9 @@ class Skip(Struct, frozen=True):
 
 # Conversations
 
+ORIGINAL, VERBATIM, RETOLD, WORDS_ONLY = range(4)
+"""What a file is of a session, from the best to the worst."""
+
 
 class ThreadRecord(Struct, frozen=True, kw_only=True):
     """A conversation. It comes before its events, and again whenever more of it becomes known.
@@ -43,8 +46,8 @@ class ThreadRecord(Struct, frozen=True, kw_only=True):
     """The key of the live path's last event, given after that event, where file order does not tell."""
     general: bool = False
     """From a general chat product, so it belongs to no project unless the user names one."""
-    copy: bool = False
-    """Another program's retelling of the thread of this key. It is read only while the store lacks the original."""
+    copy: int = ORIGINAL
+    """How much another program lost in copying the thread of this key. The store keeps the best that it meets."""
 
 
 class EventRecord(Struct, frozen=True, kw_only=True):

@@ -90,6 +90,11 @@ class RemovedWorktrees:
         return next((str(each.root) for each in self._repositories if each.had(folder, branch or "")), cwd)
 
 
+def is_namesake(cwd: str, root: Path) -> bool:
+    """Whether a folder that is gone had a name such as `shop-2`, beside `shop`."""
+    return re.match(rf"{re.escape(str(root))}[._@+-]", cwd) is not None and not os.path.lexists(cwd)
+
+
 def _is_repository(folder: Path, other_than: Path | None = None) -> bool:
     return folder != other_than and os.path.exists(folder / ".git/HEAD")
 

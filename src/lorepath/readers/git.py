@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from lorepath.errors import ReadError
 from lorepath.readers.git_changes import read_change
@@ -16,6 +17,13 @@ VERSION = 2
 
 _TIME_FIELD = re.compile(r"\x01\d*")
 _NAMED_PATHS = 100
+
+
+class Author(NamedTuple):
+    """Who first committed something."""
+
+    name: str
+    email: str
 
 
 def refusal(root: Path) -> str | None:
@@ -120,6 +128,20 @@ def last_changed(root: Path, paths: Collection[str]) -> dict[str, int]:
                 if len(times) == len(paths):
                     break
     return times
+
+
+def first_authors(root: Path, paths: Collection[str]) -> dict[str, Author]:
+    """Who added each of the paths that have been committed."""
+    authors, author = {}, Author("", "")
+    folders = sorted({path.rpartition("/")[0] or path for path in paths})
+    options = ("-z", "--name-only", "--no-renames", "--diff-filter=A", "--format=%x01%aN%x00%aE")
+    with suppress(GitError):
+        for field in (fields := output(root, "log", *options, "HEAD", "--", *folders)):
+            if field.startswith("\x01"):
+                author = Author(field[1:], next(fields))
+            elif (path := field.removeprefix("\n")) in paths:
+                authors[path] = author
+    return authors
 
 
 def latest_changing(root: Path, path: str, count: int) -> list[str]:

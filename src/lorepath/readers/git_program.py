@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from pathlib import Path
 
 from lorepath.errors import ReadError
@@ -34,15 +34,20 @@ class GitError(ReadError):
     """Git ran and gave up. What it had written by then is whole."""
 
 
-def output(root: Path, *arguments: str, separator: bytes = b"\0") -> Generator[str, None, None]:
-    """The command's output, cut at the separator, as it arrives. Raises `ReadError` if the command fails."""
+def output(
+    root: Path, *arguments: str, given: Iterable[str] = (), separator: bytes = b"\0"
+) -> Generator[str, None, None]:
+    """The command's output, cut at the separator, as it arrives. Raises `ReadError` if the command fails.
+
+    `given` are the lines of its input.
+    """
     environ = {name: value for name, value in os.environ.items() if name not in _INHERITED} | _VARIABLES
     command = ["git", "-C", str(root), *(part for each in _SETTINGS for part in ("-c", each)), *arguments]
-    with tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryFile() as errors, tempfile.TemporaryFile() as lines:
+        lines.writelines(f"{each}\n".encode() for each in given)
+        lines.seek(0)
         try:
-            process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, env=environ
-            )
+            process = subprocess.Popen(command, stdin=lines, stdout=subprocess.PIPE, stderr=errors, env=environ)
         except OSError as error:
             raise ReadError("the git program could not be run; install it to read history") from error
         with process:

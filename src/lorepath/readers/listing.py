@@ -1,6 +1,7 @@
 """The files of a folder, as git sees them where it can, and by `.gitignore` files elsewhere."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ _Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 # Outside git nothing may say that these are not the user's own writing.
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".tox", ".cache"})
+_SESSION_LOG = re.compile(r"(?:^|/)(?:\.specstory/history/[^/]+|\.aider\.chat\.history)\.md$")
 
 
 class Unlisted(NamedTuple):
@@ -26,6 +28,11 @@ class Unlisted(NamedTuple):
 
     path: str
     reason: str
+
+
+def is_session_log(path: str) -> bool:
+    """Whether a file is a transcript in Markdown, as Aider and SpecStory keep in a project, and so no document."""
+    return _SESSION_LOG.search(path) is not None
 
 
 def files_under(root: Path, folder: str = ".") -> Iterator[str | Unlisted]:

@@ -16,7 +16,7 @@ _log = logging.getLogger("lorepath")
 
 
 @cache
-def _plugins() -> tuple[Reader, ...]:
+def plugins() -> tuple[Reader, ...]:
     from importlib.metadata import entry_points
 
     found = []
@@ -33,7 +33,7 @@ def _plugins() -> tuple[Reader, ...]:
 
 
 def has_plugins() -> bool:
-    return bool(_plugins())
+    return bool(plugins())
 
 
 def reader_of(host: Host) -> Reader:
@@ -48,7 +48,7 @@ def readers() -> Iterator[Reader]:
     in_order = sorted(hosts().values(), key=lambda host: not host.hooks.events)
     yield from (reader_of(host) for host in in_order if host.reader)
     yield import_module("lorepath.readers.transcripts.exports").READER
-    yield from _plugins()
+    yield from plugins()
     yield import_module("lorepath.readers.transcripts.chat").READER  # Last, because it asks the least of a file.
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.model.records import RETOLD, Checkpoint, TranscriptRecord
 from lorepath.readers.decoding import read_text
 from lorepath.readers.limits import MAX_LOG_BYTES
 from lorepath.readers.reader import Probe, Reader
@@ -61,7 +61,7 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     session = session or steps.digest(time, *(_prose(each.parts[0]) for each in messages[:1]))
     root = next((str(each.parent) for each in path.parents if each.name == ".specstory"), "")
     dialogue = Dialogue(thread_of(_VENDORS.get(agent.lower(), agent.lower()), session, root), exit_line=_EXIT_LINE)
-    dialogue.note(copy=True)
+    dialogue.note(copy=RETOLD)
     expansion = False
     for speaker, line, parts in messages:
         dialogue.message(time=(time := _time(speaker[3] or "") or time), line=line)

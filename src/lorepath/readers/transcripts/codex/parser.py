@@ -13,7 +13,7 @@ import msgspec
 
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import Kind
-from lorepath.model.records import EventRecord, ThreadRecord
+from lorepath.model.records import ORIGINAL, WORDS_ONLY, EventRecord, ThreadRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dict, as_text, at
 from lorepath.readers.transcripts.claude_code import steps as claude_steps
@@ -353,7 +353,7 @@ class CodexParser(Parser):
             ThreadRecord(
                 key=key,
                 ref=key.partition(":")[2],
-                copy=bool(self._state.original),
+                copy=WORDS_ONLY if self._state.original else ORIGINAL,
                 title=known.pop("title", None),
                 cwd=rollout.cwd,
                 branch=rollout.branch,

@@ -1,0 +1,160 @@
+"""Which agents have left sessions on this machine, and how many of this project's have been read. It stores nothing."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import Struct
+
+from lorepath.errors import ReadError
+from lorepath.hosts.table import hosts
+from lorepath.ingest.entire import NOT_IN_CLONE, cursor_place
+from lorepath.ingest.routing import Router
+from lorepath.ingest.run import Run, shown
+from lorepath.ingest.sources import Sources
+from lorepath.ingest.worker import guarded
+from lorepath.model.records import ThreadRecord
+from lorepath.readers import entire
+from lorepath.readers.decoding import cause_of
+from lorepath.readers.probe import probe
+from lorepath.readers.reader import Home, Reader
+from lorepath.readers.registry import plugins, reader_of
+from lorepath.text.redaction import redact
+from lorepath.workspace.workspace import Workspace
+
+_EXAMPLES = 3
+_EXCLUDED = "the project is excluded; `lorepath project exclude --undo` captures it again"
+_NEVER_ASKED = "history has not been asked for; run `lorepath ingest --history`"
+_NEW = "new since the last ingest; run `lorepath ingest`"
+_GONE = (
+    "began in a folder that is gone; if that was a worktree of this project, "
+    "`lorepath ingest --history --all-projects` reads it, and `lorepath project merge` joins it"
+)
+_PLACELESS = "names no folder; give its file to `lorepath ingest`"
+_ELSEWHERE = "another project's; `lorepath ingest --history --all-projects` reads them all"
+
+
+class Unread(Struct, frozen=True, kw_only=True):
+    """Sessions or files that are not in the store, for one reason."""
+
+    reason: str
+    count: int
+    examples: tuple[str, ...] = ()
+    """A few of the files, or of the folders in which they began."""
+
+
+class AgentSource(Struct, frozen=True, kw_only=True):
+    """An agent whose files were found. A subagent's thread counts as part of its session."""
+
+    agent: str
+    title: str
+    sessions: int = 0
+    """Those of this project."""
+    read: int = 0
+    """Of this project's sessions."""
+    sessions_in_all: int = 0
+    read_in_all: int = 0
+    unread: tuple[Unread, ...] = ()
+
+
+class _Tally:
+    """The counts for one agent."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._unread: dict[str, list[str]] = {}
+
+    def session(self, *, is_ours: bool, reason: str, example: str = "") -> None:
+        """With no reason, it has been read."""
+        self._counts.update(sessions=is_ours, read=is_ours and not reason, sessions_in_all=1, read_in_all=not reason)
+        if reason:
+            self.problem(reason, example)
+
+    def problem(self, reason: str, example: str) -> None:
+        self._unread.setdefault(reason, []).append(example)
+
+    def result(self, agent: str, title: str) -> Iterator[AgentSource]:
+        unread = tuple(
+            Unread(reason=reason, count=len(each), examples=tuple(filter(None, dict.fromkeys(each)))[:_EXAMPLES])
+            for reason, each in self._unread.items()
+        )
+        if self._counts or unread:
+            counts = {name: int(count) for name, count in self._counts.items()}
+            yield AgentSource(agent=agent, title=title, unread=unread, **counts)
+
+
+def survey(workspace: Workspace) -> list[AgentSource]:
+    """Those with the most sessions here come first."""
+    run = Run(workspace)
+    home, router = Home.current(run.here.root), Router(run, discovered=True, everything=False, asked=False)
+    waiting = _EXCLUDED if run.excluded else _NEW if Sources(run).has_history else _NEVER_ASKED
+    found = list(_checkpoints(run, waiting).result("entire", "Entire"))
+    for name, host in hosts().items():
+        tally = _files(reader_of(host), home, router, waiting) if host.reader else _Tally()
+        if not host.reader and host.folder[1] and home.folder_of(*host.folder).is_dir():
+            tally.problem("its rule files are read, but Lorepath has no reader for its sessions", "")
+        found += tally.result(name, host.title)
+    for reader in plugins():
+        found += _files(reader, home, router, waiting).result(reader.name, reader.name)
+    return sorted(found, key=lambda each: (-each.sessions, -each.sessions_in_all, each.agent))
+
+
+def threads_in(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
+    """A file of lines is one session, so its first thread that is no copy speaks for it. Raises `ReadError`."""
+    with closing(guarded(reader, path, None)) as records:
+        for thread in (each for each in records if isinstance(each, ThreadRecord)):
+            yield thread
+            if ".jsonl" in path.name and not thread.copy:
+                return
+
+
+def _files(reader: Reader, home: Home, router: Router, waiting: str) -> _Tally:
+    tally, met = _Tally(), set()
+    for path in _discovered(reader, home, tally):
+        try:
+            if (start := probe(path)).head and not reader.recognises(start):
+                raise ReadError("it is not in a format that Lorepath knows")
+            for thread in threads_in(reader, path):
+                if not thread.parent and thread.key not in met:
+                    met.add(thread.key)
+                    _count(tally, thread, shown(path), router, waiting)
+        except (ReadError, OSError) as error:
+            cause = cause_of(error) if isinstance(error, OSError) else redact(str(error))
+            tally.problem(f"a file cannot be read: {cause}", shown(path))
+    return tally
+
+
+def _discovered(reader: Reader, home: Home, tally: _Tally) -> Iterable[Path]:
+    try:
+        return list(map(Path, reader.discover(home)))
+    except Exception as error:  # A reader may be a third party's.
+        tally.problem(f"the reader failed to look for history ({type(error).__name__})", "")
+        return ()
+
+
+def _count(tally: _Tally, thread: ThreadRecord, path: str, router: Router, waiting: str) -> None:
+    standing = router.standing(thread)
+    if standing.is_stored or standing.is_forgotten:
+        tally.session(is_ours=standing.is_ours, reason="forgotten" if standing.is_forgotten else "")
+    elif standing.is_ours:
+        tally.session(is_ours=True, reason=waiting)
+    elif not thread.cwd:
+        tally.session(is_ours=False, reason=_PLACELESS, example=path)
+    elif os.path.isdir(thread.cwd):
+        tally.session(is_ours=False, reason=_ELSEWHERE)
+    else:
+        tally.session(is_ours=False, reason=_GONE, example=redact(shown(thread.cwd)))
+
+
+def _checkpoints(run: Run, waiting: str) -> _Tally:
+    tally, root = _Tally(), run.here.root
+    try:
+        for session in entire.sessions(root, tips) if (tips := entire.tips(root)) else ():
+            if not session.is_subagent:
+                is_read = run.cursor(cursor_place(run, session))
+                tally.session(is_ours=True, reason="" if is_read else waiting if session.blobs else NOT_IN_CLONE)
+    except ReadError as error:
+        tally.problem(str(error), "")
+    return tally
