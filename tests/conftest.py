@@ -27,7 +27,7 @@ _FOREIGN = (
     "CLAUDE_",
     "CODEX_",
     "GEMINI_",
-    *("OPENCODE_", "COPILOT_", "CLINE_", "CONTINUE_", "FACTORY_", "KIRO_", "PI_CODING_", "QWEN_"),
+    *("OPENCODE_", "COPILOT_", "CLINE_", "CONTINUE_", "FACTORY_", "KIRO_", "PI_CODING_", "QWEN_", "GOOSE_", "CRUSH_"),
     "GIT_",
     "OPENAI_",
     "OPENROUTER_",

@@ -7,7 +7,7 @@ import pytest
 
 import lorepath
 from tests.ingest.planted import claude_session
-from tests.readers.session_writers import Said, save, specstory
+from tests.readers.session_writers import Did, Said, save, specstory
 from tests.surroundings import Repository, write
 
 ADA = "Ada <ada@example.com>"
@@ -130,3 +130,14 @@ def test_sources_counts_each_agent_s_sessions_and_says_why_any_are_not_read(cli,
 def test_sources_with_nothing_to_find_says_what_to_try_and_makes_no_store(cli, store):
     assert "give their path" in cli("sources").stderr
     assert isinstance(store, str) or not store.exists()
+
+
+@pytest.mark.parametrize("author", [None, ADA])
+def test_what_a_teammate_s_machine_lacks_is_no_lesson_about_this_one(memory, repo, author):
+    steps = [Said("user", "Build it."), Did("c1", "timeout 9 make all", "zsh: command not found: timeout", 127)]
+    steps += [Did("c2", "make all", "Built.")]
+    for path, text in specstory(repo.root, str(repo.root), steps).items():
+        save(path, text)
+    repo.commit(author=author)
+    memory.ingest(history=True)
+    assert ["on this machine" in each.text for each in memory.lessons.list()] == ([] if author else [True])

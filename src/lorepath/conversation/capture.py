@@ -70,6 +70,7 @@ class Capture:
             origin="tool",
             thread=own_id,
             title=record.title,
+            speaker=record.speaker,
             ref=record.ref,
             path=path,
             source=_source_key(project, path),

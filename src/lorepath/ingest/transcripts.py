@@ -147,6 +147,7 @@ class Transcripts:
 
     def _take_thread(self, reading: Reading, record: ThreadRecord) -> bool:
         """False if the file starts with a thread of a project that is not read, and so has no others."""
+        record = replace(record, speaker=reading.file.speaker or record.speaker)
         if reading.file.kept_in:
             record = replace(record, cwd=reading.file.kept_in, remote=None, copy=max(VERBATIM, record.copy))
         cursor, is_placed = reading.cursor, bool(record.cwd or record.general)

@@ -27,7 +27,7 @@ def recent_calls(graph: Graph, projects: Collection[str], since: int = 0) -> tup
         session = ThreadData.of(found[thread]).parent_thread
         nodes = _in_order([each.node for each in threads.events(graph, thread, KINDS)])
         read.append((session or thread, nodes))
-        owners[session or thread] = found[thread].owner
+        owners[session or thread] = found[thread].node.speaker or found[thread].owner
         room -= sum(each.kind == Kind.TOOL_CALL for each in nodes)
     return calls_of(read), owners
 

@@ -46,6 +46,8 @@ class ThreadRecord(Struct, frozen=True, kw_only=True):
     """The key of the live path's last event, given after that event, where file order does not tell."""
     general: bool = False
     """From a general chat product, so it belongs to no project unless the user names one."""
+    speaker: str | None = None
+    """The person whose session it was, if that is not the owner."""
     copy: int = ORIGINAL
     """How much another program lost in copying the thread of this key. The store keeps the best that it meets."""
 

@@ -2,20 +2,18 @@
 
 from lorepath.hosts.host import Host, RuleFiles
 
-_FOLDER = ("CLINE_DIR", ".cline")
-
 HOST = Host(
     "Cline",
-    folder=_FOLDER,
+    folder=("", "Documents/Cline"),
     project_folder=".clinerules",
     reader="cline",
     history=lambda home: [
-        home.folder_of("CLINE_DATA_DIR", home.folder_of(*_FOLDER) / "data"),
+        home.folder_of("CLINE_DATA_DIR", home.folder_of("CLINE_DIR", ".cline") / "data"),
         *home.in_editors("globalStorage/saoudrizwan.claude-dev"),
     ],
     rules=RuleFiles(
         r"\.clinerules | \.clinerules/(?!(?:workflows|hooks|skills)/).+\.(?:md|txt) | \.cline/rules/.+\.(?:md|txt)",
         ignored=("/.clinerules", ".clinerules/", ".cline/rules/"),
-        users=("rules/**/*.md",),
+        users=("Rules/**/*.md",),
     ),
 )

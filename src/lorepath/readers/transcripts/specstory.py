@@ -85,7 +85,7 @@ def _messages(text: str) -> list[_Message]:
     """A tool may print a speaker's name or a closing tag, as when it reads one of these files."""
     messages: list[_Message] = []
     in_tool, fence = False, ""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(map(str.rstrip, text.split("\n")), 1):
         if not in_tool and (speaker := _SPEAKER.fullmatch(line)):
             messages.append(_Message(speaker, number, [[]]))
         elif not messages:
@@ -93,13 +93,13 @@ def _messages(text: str) -> list[_Message]:
         elif not in_tool and messages[-1].speaker[1] != "User" and _TOOL.match(line):
             messages[-1].parts.append([line])
             in_tool, fence = True, ""
-        elif in_tool and line.rstrip() in _TOOL_ENDS and (not fence or messages[-1].parts[-1][-1] == fence):
+        elif in_tool and line in _TOOL_ENDS and (not fence or messages[-1].parts[-1][-1] == fence):
             messages[-1].parts.append([])
             in_tool = False
         else:
             messages[-1].parts[-1].append(line)
             if in_tool and (ticks := _FENCE.match(line)):
-                fence = "" if line.rstrip() == fence else fence or ticks[0]
+                fence = "" if line == fence else fence or ticks[0]
     return messages
 
 
