@@ -18,8 +18,9 @@ def test_the_switcher_keeps_up_and_has_the_users_own_scope_and_unassigned(tab, r
     switcher.locator("summary", has_text="shop").click()
     tab.link("unassigned", switcher).click()
     expect(tab.section("Recent sessions").locator("h3")).to_have_text(["Plan a trip to the coast."])
-    switcher.locator("summary", has_text="unassigned").click()
-    tab.link("Your own scope", switcher).click()
+    expect(switcher.locator("summary")).to_have_text("unassigned")
+    for key in ("p", "Tab", "Tab", "Enter"):
+        tab.press(key)
     expect(tab.title).to_have_text("Your own scope")
     expect(tab.visit("search?q=small+screen+queue").locator("article p")).to_have_text(
         ["I read changes on a small screen."]

@@ -41,6 +41,8 @@ def test_a_task_is_tried_with_the_hooks_answer_and_each_items_reason_and_leaves_
     said = remembered.sessions.prompt("new", prompt).text
     assert "Queue background jobs" in said
     assert tab.section("The prompt hook would say").locator("pre.source").text_content() == said
+    tab.visit("task?q=add+workers+to+the+queue").link("src/queue.py", asked.locator("h3")).click()
+    expect(tab.title).to_have_text("src/queue.py")
     expect(tab.visit("task?q=thanks").section("The prompt hook would say")).to_contain_text("Nothing.")
 
 

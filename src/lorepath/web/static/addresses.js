@@ -12,7 +12,7 @@ export const toReference = (text) => link("search", { q: text, open: "yes" });
 
 // Where an item is best read. The server says which sort of page that is.
 export function addressOf(item) {
-  if (item.page === "file") return toFile(item.text);
+  if (item.page === "file") return toFile(item.source.path ?? item.text);
   if (item.page === "thread") return toThread(item.namespace.thread ?? item.id, item.id);
   return link(item.page, { id: item.id });
 }

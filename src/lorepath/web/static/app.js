@@ -1,6 +1,7 @@
 // Starts the explorer.
 
 import { listenToKeys } from "./keyboard.js";
+import { closeMenusOnClick } from "./menus.js";
 import { followAddress, followMemory } from "./router.js";
 import { offerThemes } from "./sidebar.js";
 
@@ -11,5 +12,6 @@ history.replaceState(history.state, "", address);
 
 offerThemes();
 listenToKeys();
+closeMenusOnClick();
 followAddress();
 followMemory();

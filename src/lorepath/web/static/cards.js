@@ -37,7 +37,7 @@ export const bodyOf = ({ text }, name) => (name && `${text}\n`.startsWith(`${nam
 
 // `notes` join the line of facts, and `more` follows the text. With `offering`, it has the buttons that its kind allows.
 export function card(item, { pattern, notes, more, offering, href = addressOf(item), opens = OPENS[item.page] ?? "open" } = {}) {
-  const name = item.title || (item.page === "file" && item.text);
+  const name = item.page === "file" ? item.source.path ?? item.text : item.title;
   return frame(item.id, `${item.memory} ${item.origin}`,
     facts(
       h("span", { class: "kind" }, item.label),

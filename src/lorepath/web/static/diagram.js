@@ -2,14 +2,14 @@
 
 import { isPast } from "./cards.js";
 import { h } from "./dom.js";
-import { short, words } from "./wording.js";
+import { bare, short, words } from "./wording.js";
 
 // What has no name goes by its first paragraph. One of more than this is no name, and its box leads to the whole.
 const LONGEST_NAME = 240;
 
 function nameOf(item) {
   if (item.title || item.page === "file") return item.title || item.text;
-  return short(item.text.split(/\n\s*\n/)[0].replace(/\*\*|`|^#+ /gm, ""), LONGEST_NAME);
+  return short(bare(item.text.split(/\n\s*\n/)[0]), LONGEST_NAME);
 }
 
 export function box(item, caption, href, { isCentre = false } = {}) {

@@ -1,6 +1,7 @@
-// The keys: one for each page of the menu, j and k to move between cards, and Enter to open one.
+// The keys: one for each page of the menu, p for the projects, j and k to move between cards, and Enter to open one.
 
-import { go, link } from "./addresses.js";
+import { go, here, link } from "./addresses.js";
+import { closeMenus, openMenu } from "./menus.js";
 import { PAGES } from "./pages.js";
 
 const main = document.querySelector("main");
@@ -13,7 +14,7 @@ function move(step) {
 }
 
 function leave(target) {
-  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
+  closeMenus();
   (target.closest(".menu")?.querySelector("summary") ?? target.closest("[data-stop]") ?? main).focus({ preventScroll: true });
 }
 
@@ -21,9 +22,10 @@ function commandFor({ key, target }) {
   if (key === "Escape") return () => leave(target);
   if (target.matches("input, textarea, select")) return null;
   if (key === "j" || key === "k") return () => move(key === "j" ? 1 : -1);
+  if (key === "p") return () => openMenu(document.getElementById("projects"));
   if (key === "Enter" && target.matches("article")) return () => target.querySelector("a.open")?.click();
   const box = main.querySelector("input[type=search]");
-  if (key === "/" && box) return () => (box.focus(), box.select());
+  if (key === "/" && box && here().page === "search") return () => box.select();
   const page = Object.keys(PAGES).find((name) => PAGES[name].key === key);
   return page && (() => go(link(page)));
 }

@@ -8,10 +8,10 @@ const OPENING = { lines: 6, chars: 480 }, WORTH_FOLDING = 1.3, BEFORE_MATCH = 90
 
 const HASH = /(?=[a-f]{0,39}\d)(?=\d{0,39}[a-f])[0-9a-f]{7,40}|[0-9a-f]{14}/.source;
 const LINES = /(?::\d+(?:-\d+)?)?/.source;
-const PATH = /(?:[\w.@-]{1,80}\/){1,20}[\w.@-]{0,80}\.[a-z]\w{0,7}/.source;
+const PATH = /(?!@)(?:[\w.@-]{1,80}\/){1,20}[\w.@-]{0,80}\.[a-z]\w{0,7}/.source;
 // Without a folder, only the ending tells a file from a method or a host.
 const FILE = /\w[\w.-]{0,80}\.(?:md|txt|py|go|rs|tsx?|jsx|(?<![A-Z][a-z]+\.)js|java|kt|rb|cpp|cs|sh|sql|css|html|json|ya?ml|toml)/.source;
-const REFERENCE = new RegExp(`(?<![\\w./:@~#+-])((?:${PATH}|${FILE})${LINES}|${HASH})(?![\\w/(-])`);
+const REFERENCE = new RegExp(`(?<![\\w./:~#+-]|[\\w/]@)((?:${PATH}|${FILE})${LINES}|${HASH})(?![\\w/(-])`);
 const SPAN = /(`[^`\n]+`|\*\*[^*\n]{1,300}\*\*|\[[^\]\n]{1,200}\]\([^)\s]{1,500}\))/;
 const BLOCK = /(^ *```.*\n[^]*?(?:\n *```.*|(?![^]))|(?:^\|.*\n?){2,}|^#{1,6} .*)/m;
 

@@ -7,6 +7,8 @@ export const counted = (number, noun) => `${count(number)} ${number === 1 ? noun
 export const plural = (noun) => (/[^aeiou]y$/.test(noun) ? `${noun.slice(0, -1)}ies` : /(s|ch)$/.test(noun) ? `${noun}es` : `${noun}s`);
 export const words = (name) => name.replaceAll("_", " ");
 export const short = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1).trimEnd()}…` : text);
+// Without the marks of Markdown, or rules drawn with repeated characters, for a line that only stands for a text.
+export const bare = (text) => text.replace(/\*\*|`|^#+ |([^\p{L}\p{N}\s])\1{5,}/gmu, "");
 
 // Days are in UTC, as in packages and on the command line.
 export const day = (time) => time?.slice(0, 10);

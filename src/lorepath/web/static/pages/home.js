@@ -5,7 +5,7 @@ import { read } from "../api.js";
 import { card, conversationCard, facts, frame, opener } from "../cards.js";
 import { h } from "../dom.js";
 import { empty, field, form, heading, note, section } from "../parts.js";
-import { OWN_SCOPE_NAME, count, counted, minute, plural, short } from "../wording.js";
+import { OWN_SCOPE_NAME, bare, count, counted, minute, plural, short } from "../wording.js";
 import { lessonCard } from "./lessons.js";
 import { proposalCard } from "./persona.js";
 
@@ -29,7 +29,7 @@ function glance(title, { items, total }, draw, address, none) {
 
 function telling({ at, host, event, thread, items, tokens }) {
   const told = (item) => h("li", { class: item.memory },
-    h("a", { href: addressOf(item) }, h("span", { class: "kind" }, item.label), " ", short(item.title || item.text, TOLD_CHARS)));
+    h("a", { href: addressOf(item) }, h("span", { class: "kind" }, item.label), " ", short(bare(item.title || item.text), TOLD_CHARS)));
   return frame(at, "",
     facts(h("b", {}, OCCASIONS[event] ?? event), minute(at), host, counted(tokens, "token"),
       thread && opener("its thread", toThread(thread))),
