@@ -100,11 +100,13 @@ def _frames(job: Job) -> Iterator[Frame]:
 def _send(ahead: "Queue[bytes]") -> None:
     """All that is ready goes in one write, as this thread is seldom given its turn."""
     try:
-        while True:
-            frames = [ahead.get() for _ in range(max(1, ahead.qsize()))]
-            sys.stdout.buffer.write(b"".join(frames))
-            sys.stdout.buffer.flush()
-            for _ in frames:
-                ahead.task_done()
+        # Under PYTHONUNBUFFERED, `sys.stdout` would drop the rest of a write that a signal cut short.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            while True:
+                frames = [ahead.get() for _ in range(max(1, ahead.qsize()))]
+                stream.write(b"".join(frames))
+                stream.flush()
+                for _ in frames:
+                    ahead.task_done()
     except OSError:
         os._exit(1)  # The ingest was killed.

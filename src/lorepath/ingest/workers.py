@@ -4,6 +4,7 @@ They are plain subprocesses: `multiprocessing` would run the caller's script aga
 that cannot start or dies costs only time, since its files are then read here.
 """
 
+import logging
 import os
 import subprocess
 import sys
@@ -106,5 +107,6 @@ class Workers:
                         raise ReadError(frame.error)
                 return
             except msgspec.DecodeError:
+                logging.getLogger("lorepath").warning("A worker process ended early. Its files are read without it.")
                 worker.end()
         yield from guarded(reading.reader, reading.file.path, since)

@@ -20,7 +20,7 @@ def to_millis(value: object) -> int | None:
     try:
         if isinstance(value, str):
             text = value.strip()
-            if re.fullmatch(r"\d{9,}(\.\d+)?", text):
+            if text[:9].isdigit() and re.fullmatch(r"\d{9,}(\.\d+)?", text):
                 return to_millis(float(text))
             value = datetime.fromisoformat(text.upper().removesuffix(" UTC"))
         if isinstance(value, datetime):

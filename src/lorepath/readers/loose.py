@@ -25,5 +25,6 @@ def as_dicts(value: object, *keys: str) -> list[dict[str, Any]]:
 
 
 def as_text(value: object, *keys: str) -> str:
-    found = at(value, *keys)
-    return found if isinstance(found, str) else ""
+    for key in keys:  # This is `at`, without the call: a reader comes here several times for every line.
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""

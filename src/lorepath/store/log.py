@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from lorepath.model.events import (
     PAYLOAD_VERSION,
@@ -20,6 +20,7 @@ from lorepath.store.schema import get_meta, reset_projections, set_meta
 from lorepath.text import analysis
 
 _PAGE = 4000
+_ABOUT_A_NODE = (Placed, Retired, Switched)
 encode = msgspec.json.Encoder(order="deterministic").encode
 
 
@@ -35,16 +36,7 @@ class Log:
         """Give each event the next sequence number, whatever it had."""
         numbered = [replace(event, seq=seq) for seq, event in enumerate(events, self.seq + 1)]
         payloads = [encode(event.payload) for event in numbered]
-        self.db.execute_many(
-            "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                (
-                    *(event.seq, TYPE_NAMES[type(event.payload)], PAYLOAD_VERSION, event.scope, event.owner),
-                    *(event.channel, _subject(event), event.occurred_at, event.recorded_at, payload),
-                )
-                for event, payload in zip(numbered, payloads, strict=True)
-            ],
-        )
+        self.db.execute_many("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_row, numbered, payloads))
         self.seq += len(numbered)
         self.projection.apply(numbered, [len(payload) for payload in payloads])
 
@@ -58,9 +50,11 @@ class Log:
         return True
 
 
-def _subject(event: Event) -> str | None:
-    """The node that an event is about, where the `nodes` table would not lead back to the event."""
-    return event.payload.id if isinstance(event.payload, Placed | Retired | Switched) else None
+def _row(event: Event, encoded: bytes) -> tuple[object, ...]:
+    """Its subject is the node that it is about, where the `nodes` table would not lead back to the event."""
+    seq, scope, owner, channel, occurred_at, recorded_at, payload = astuple(event)
+    name, subject = TYPE_NAMES[type(payload)], payload.id if isinstance(payload, _ABOUT_A_NODE) else None
+    return seq, name, PAYLOAD_VERSION, scope, owner, channel, subject, occurred_at, recorded_at, encoded
 
 
 def last_seq(tx: Transaction) -> int:

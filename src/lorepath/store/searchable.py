@@ -29,6 +29,8 @@ def searchable_texts(node: Node) -> list[str]:
         return []
     title, quote = (None if each == node.text else each for each in (node.title, node.quote))
     before, after = (title, data.lead), (data.reason, quote, *node.keywords)
+    if not (any(before) or any(after)):
+        return passages_of(node)
     return ["\n".join(filter(None, (*before, text, *after))) for text in passages_of(node)]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from lorepath.text.frame import without_own_output
 from lorepath.text.prompts import is_pasted, typed_part
@@ -27,6 +28,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！
 _TYPED_CHARS = 2500
 
 
+@lru_cache(maxsize=2)  # Each deriver asks about the same prompt.
 def typed_text(prompt: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(_typed_lines(prompt))).strip()
 

@@ -43,4 +43,4 @@ def spans(text: str) -> list[tuple[int, int]]:
 
 
 def passages(text: str) -> list[str]:
-    return [text[start:end] for start, end in spans(text)]
+    return [text] if len(text) <= _LONGEST else [text[start:end] for start, end in spans(text)]

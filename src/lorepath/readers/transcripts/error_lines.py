@@ -38,6 +38,8 @@ _MENTIONS = re.compile(rf"\b(?:errors?|failed|{_CAUSE})\b", re.IGNORECASE)
 
 def shows_failure(command: str, output: str) -> bool:
     """Whether a command that exited with 0 failed all the same. One that only shows an error's text did not."""
+    if not any(sign in command for sign in ("|", ";", "$(", "\n")):  # Nothing in it could mask a status.
+        return False
     lines = [line[:_LINE_CHARS] for line in _lines(output)]
     suspects = [line for line in lines if _GAVE_UP.match(line) or _LOGGED.match(line) or _complaint(line)]
     if not suspects or not (script := read_script(command)).masks_status:
@@ -90,7 +92,7 @@ def _shortened(line: str) -> str:
 
 
 def _complaint(line: str) -> re.Match[str] | None:
-    found = _COMPLAINT.match(line)
+    found = _COMPLAINT.match(line) if ": " in line else None
     return found if found and _NAMES_CAUSE.search(found[2]) and not _LOGGED.match(line) else None
 
 
