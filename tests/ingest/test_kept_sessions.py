@@ -141,3 +141,22 @@ def test_what_a_teammate_s_machine_lacks_is_no_lesson_about_this_one(memory, rep
     repo.commit(author=author)
     memory.ingest(history=True)
     assert ["on this machine" in each.text for each in memory.lessons.list()] == ([] if author else [True])
+
+
+def test_a_shallow_clone_and_a_name_like_the_owner_s_make_no_session_the_owner_s(memory, repo, store, tmp_path):
+    save_story(repo, "walrus", "User <other@example.com>")
+    repo.commit("The owner's own")
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), tmp_path / "thin")
+    memory.ingest(history=True)
+    assert [hit.speaker for hit in found(memory, "rows")] == ["other@example.com"]
+    with lorepath.open(tmp_path / "thin.db", cwd=Repository(tmp_path / "thin", init=False).root) as thin:
+        thin.ingest(history=True)
+        assert [hit.speaker for hit in found(thin, "rows")] == ["someone"]
+
+
+def test_an_excluded_file_or_project_is_not_read_and_sources_says_so(memory, repo):
+    save_story(repo, "walrus")
+    assert memory.ingest(history=True, exclude=[".specstory/"]).holdings.sessions == 0
+    assert memory.sources()[0].unread[0].reason.startswith("its file is excluded")
+    memory.projects.exclude()
+    assert memory.sources()[0].unread[0].reason.startswith("the project is excluded")

@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from tests.ingest.planted import claude_session, texts
+import lorepath
+from tests.ingest.planted import claude_session, codex_session, texts
 from tests.surroundings import Repository, write_lines
 
 
@@ -42,6 +43,23 @@ def test_a_folder_that_is_gone_is_placed_by_its_path_and_branch(memory, repo, ho
     session_in(home, tmp_path / place, branch)
     memory.ingest(history=True)
     assert bool(texts(memory, "coupon")) == belongs
+
+
+def test_a_folder_that_was_left_behind_among_the_worktrees_is_the_project_s(memory, repo, home, tmp_path):
+    (tmp_path / "shop.worktrees/fix/node_modules").mkdir(parents=True)
+    session_in(home, tmp_path / "shop.worktrees/fix", "fix")
+    memory.ingest(history=True)
+    assert texts(memory, "coupon")
+
+
+def test_a_namesake_of_another_client_or_with_another_remote_stays_out(store, home, tmp_path):
+    own = Repository(tmp_path / "workspaces/first/shop")
+    own.git("remote", "add", "origin", "https://example.com/first/shop")
+    session_in(home, tmp_path / "workspaces/second/shop", "main")
+    place = home / ".codex/worktrees/1f/shop"
+    codex_session(home / ".codex/sessions/rollout-1.jsonl", place, "Coupons.", remote="https://example.com/second/shop")
+    with lorepath.open(store, cwd=own.root) as memory:
+        assert memory.ingest(history=True).holdings.sessions == 0
 
 
 def test_a_worktree_that_was_only_deleted_is_known_wherever_it_was(memory, repo, home, tmp_path):

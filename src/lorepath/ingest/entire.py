@@ -7,7 +7,7 @@ from pathlib import Path
 from lorepath.errors import ReadError
 from lorepath.ingest.routing import Router
 from lorepath.ingest.run import Cursor, Run
-from lorepath.ingest.speakers import own_addresses, speaker_for
+from lorepath.ingest.speakers import Speakers
 from lorepath.ingest.transcript_cursors import Transcript
 from lorepath.ingest.transcripts import Transcripts
 from lorepath.model.ids import make_id
@@ -25,8 +25,8 @@ def read_checkpoints(run: Run, router: Router) -> bool:
     root, place = run.here.root, f"entire:{run.project}"
     if run.excluded or not (root / ".git").exists() or not (tips := entire.tips(root)):
         return False
-    addresses = own_addresses(run, root)
-    terms = make_id(*(each.version for each in readers()), *sorted(addresses))
+    speakers = Speakers(run, root)
+    terms = make_id(*(each.version for each in readers()), *sorted(speakers.own_addresses))
     if run.is_fresh(run.cursor(place), stamp := make_id(terms, *tips)):
         run.report.files_unchanged += 1
         return True
@@ -39,7 +39,7 @@ def read_checkpoints(run: Run, router: Router) -> bool:
             run.skip(_cited(each), NOT_IN_CLONE)
         for start in range(0, len(due), _UNPACKED):
             keys = due[start : start + _UNPACKED]
-            _read(run, router, [sessions[key] for key in keys], addresses)
+            _read(run, router, [sessions[key] for key in keys], speakers)
             with run.batch() as writer:
                 run.save(writer, {key: Cursor(stamp=stamps[key]) for key in keys})
     except ReadError as error:
@@ -54,7 +54,7 @@ def cursor_place(run: Run, session: entire.Session) -> str:
     return f"entire:{run.project}:{make_id(session.id)}"
 
 
-def _read(run: Run, router: Router, sessions: list[entire.Session], addresses: set[str]) -> None:
+def _read(run: Run, router: Router, sessions: list[entire.Session], speakers: Speakers) -> None:
     with tempfile.TemporaryDirectory(prefix="lorepath-") as folder:
         files = []
         for number, session in enumerate(sessions):
@@ -65,7 +65,7 @@ def _read(run: Run, router: Router, sessions: list[entire.Session], addresses: s
             path.parent.mkdir()
             with path.open("w", encoding="utf-8", newline="") as stream:
                 stream.writelines(entire.transcript(run.here.root, session))
-            speaker = speaker_for(session.author, addresses)
+            speaker = speakers.name_of(session.author)
             files.append(Transcript(path, _cited(session), required=True, speaker=speaker, kept_in=str(run.here.root)))
         Transcripts(run, router).read(files)
 

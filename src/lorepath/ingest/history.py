@@ -12,6 +12,7 @@ from lorepath.ingest.run import Run, shown
 from lorepath.ingest.transcript_cursors import Transcript
 from lorepath.ingest.transcripts import Transcripts
 from lorepath.ingest.trees import Tree
+from lorepath.projects.folders import inside
 from lorepath.readers.listing import is_session_log
 from lorepath.readers.reader import Home
 from lorepath.readers.registry import readers
@@ -29,6 +30,7 @@ def read_agent_history(run: Run, documents: Documents, *, everything: bool, aske
             files += [Transcript(Path(path), shown(path)) for path in reader.discover(home)]
         except Exception as error:  # A reader may be a third party's.
             run.skip(home.folder, f"the {reader.name} reader failed to look for history ({type(error).__name__})")
+    files = [each for each in files if not is_excluded(run, each.path)]
     router = Router(run, discovered=True, everything=everything, asked=asked, sent=sent)
     # Originals come first and the poorest copies last, so that nothing is stored only to be replaced.
     Transcripts(run, router).read([each for each in files if not is_session_log(each.cited)])
@@ -41,6 +43,12 @@ def read_agent_history(run: Run, documents: Documents, *, everything: bool, aske
             f"Sessions from {', '.join(untraced[:3])} were left out: the folder is gone, and nothing shows that it "
             "was a worktree of this project. See `lorepath sources`."
         )
+
+
+def is_excluded(run: Run, path: Path) -> bool:
+    """Sessions that are kept in the project are left out as its other files are."""
+    name = inside(path, run.here.root) or ""
+    return is_session_log(name) and name in run.exclusions(run.here.root)
 
 
 def own_rule_files(run: Run) -> Iterator[tuple[Tree, list[str]]]:

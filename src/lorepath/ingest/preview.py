@@ -50,6 +50,6 @@ def _began_in(thread: ThreadRecord, here: Folder, worktrees: RemovedWorktrees) -
     """A repository inside this folder is a project of its own."""
     if not thread.cwd or "\0" in thread.cwd or not os.path.isabs(thread.cwd):
         return False
-    folder = folder_at(Path(worktrees.origin(thread.cwd, thread.branch)))
+    folder = folder_at(Path(worktrees.origin(thread) or thread.cwd))
     below = folder.root.is_relative_to(here.root) and not Path.home().is_relative_to(here.root)
     return folder.main == here.main or (below and not folder.is_repository)

@@ -116,7 +116,7 @@ class Router:
 
     def _by_place(self, thread: ThreadRecord) -> str:
         if (begun := (thread.cwd, thread.branch)) not in self._origins:
-            self._origins[begun] = thread.cwd and self._worktrees.origin(thread.cwd, thread.branch)
+            self._origins[begun] = self._worktrees.origin(thread)
         cwd = self._origins[begun]
         key = (cwd, thread.remote, thread.general)
         if key not in self._known:

@@ -5,33 +5,36 @@ from pathlib import Path
 
 from lorepath.ingest.run import Run
 from lorepath.ingest.transcript_cursors import Transcript
+from lorepath.model.scopes import is_owner
 from lorepath.projects.folders import folder_at, inside
 from lorepath.readers import git
-from lorepath.readers.git import Author
 from lorepath.readers.listing import is_session_log
 
-_UNNAMED = "someone"
+
+class Speakers:
+    """The names under which one repository's authors are stored."""
+
+    def __init__(self, run: Run, root: Path) -> None:
+        self.own_addresses = {each.lower() for each in (*run.workspace.settings.emails, git.user_email(root)) if each}
+        self._owner = run.workspace.owner
+
+    def name_of(self, author: git.Author) -> str:
+        """Empty for the owner, and never a name that could pass for theirs."""
+        if author.email.lower() in self.own_addresses:
+            return ""
+        return next((each for each in author if not is_owner(each, self._owner)), "someone")
 
 
 def with_speakers(run: Run, files: Sequence[Transcript]) -> list[Transcript]:
-    """The same files. One of Aider's or SpecStory's that another person committed has that person's name."""
-    kept: dict[Path, dict[str, Path]] = {}
+    """The same files. One that another person committed has their name, and stays in that repository's project."""
+    kept: dict[Path, dict[str, Transcript]] = {}
     for file in (each for each in files if is_session_log(each.path.as_posix())):
         if (folder := folder_at(file.path.parent)).is_repository and (name := inside(file.path, folder.root)):
-            kept.setdefault(folder.root, {})[name] = file.path
-    speakers: dict[Path, str] = {}
-    for root, paths in kept.items():
-        addresses = own_addresses(run, root)
-        speakers |= {paths[name]: speaker_for(each, addresses) for name, each in git.first_authors(root, paths).items()}
-    return [each._replace(speaker=speakers.get(each.path, each.speaker)) for each in files]
-
-
-def own_addresses(run: Run, root: Path) -> set[str]:
-    return {each.lower() for each in (*run.workspace.settings.emails, git.user_email(root)) if each}
-
-
-def speaker_for(author: Author | None, addresses: set[str]) -> str:
-    """Empty for the owner."""
-    if author is None:
-        return _UNNAMED
-    return "" if author.email.lower() in addresses else author.name or _UNNAMED
+            kept.setdefault(folder.root, {})[name] = file
+    others = {}
+    for root, named in kept.items():
+        speakers = Speakers(run, root)
+        for name, author in git.first_authors(root, named).items():
+            if speaker := speakers.name_of(author):
+                others[named[name]] = named[name]._replace(speaker=speaker, kept_in=str(root))
+    return [others.get(each, each) for each in files]

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from msgspec import Struct
 from lorepath.errors import ReadError
 from lorepath.hosts.table import hosts
 from lorepath.ingest.entire import NOT_IN_CLONE, cursor_place
+from lorepath.ingest.history import is_excluded
 from lorepath.ingest.routing import Router
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.sources import Sources
@@ -26,6 +27,7 @@ from lorepath.workspace.workspace import Workspace
 
 _EXAMPLES = 3
 _EXCLUDED = "the project is excluded; `lorepath project exclude --undo` captures it again"
+_IGNORED = "its file is excluded, by `.lorepathignore` or `--exclude`"
 _NEVER_ASKED = "history has not been asked for; run `lorepath ingest --history`"
 _NEW = "new since the last ingest; run `lorepath ingest`"
 _GONE = (
@@ -72,7 +74,7 @@ class _Tally:
         if reason:
             self.problem(reason, example)
 
-    def problem(self, reason: str, example: str) -> None:
+    def problem(self, reason: str, example: str = "") -> None:
         self._unread.setdefault(reason, []).append(example)
 
     def result(self, agent: str, title: str) -> Iterator[AgentSource]:
@@ -87,17 +89,15 @@ class _Tally:
 
 def survey(workspace: Workspace) -> list[AgentSource]:
     """Those with the most sessions here come first."""
-    run = Run(workspace)
-    home, router = Home.current(run.here.root), Router(run, discovered=True, everything=False, asked=False)
-    waiting = _EXCLUDED if run.excluded else _NEW if Sources(run).has_history else _NEVER_ASKED
-    found = list(_checkpoints(run, waiting).result("entire", "Entire"))
+    surveyor = _Surveyor(Run(workspace))
+    found = list(surveyor.checkpoints().result("entire", "Entire"))
     for name, host in hosts().items():
-        tally = _files(reader_of(host), home, router, waiting) if host.reader else _Tally()
-        if not host.reader and host.folder[1] and home.folder_of(*host.folder).is_dir():
-            tally.problem("its rule files are read, but Lorepath has no reader for its sessions", "")
+        tally = surveyor.files(reader_of(host)) if host.reader else _Tally()
+        if not host.reader and host.folder[1] and surveyor.home.folder_of(*host.folder).is_dir():
+            tally.problem("its rule files are read, but Lorepath has no reader for its sessions")
         found += tally.result(name, host.title)
     for reader in plugins():
-        found += _files(reader, home, router, waiting).result(reader.name, reader.name)
+        found += surveyor.files(reader).result(reader.name, reader.name)
     return sorted(found, key=lambda each: (-each.sessions, -each.sessions_in_all, each.agent))
 
 
@@ -110,51 +110,64 @@ def threads_in(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
                 return
 
 
-def _files(reader: Reader, home: Home, router: Router, waiting: str) -> _Tally:
-    tally, met = _Tally(), set()
-    for path in _discovered(reader, home, tally):
+class _Surveyor:
+    """Counts one agent's sessions at a time, by what an ingest has made or would make of each."""
+
+    def __init__(self, run: Run) -> None:
+        self.home = Home.current(run.here.root)
+        self._run = run
+        self._is_excluded = run.excluded
+        self._waiting = _NEW if Sources(run).has_history else _NEVER_ASKED
+        run.excluded = False  # So that the router tells which sessions would be this project's.
+        self._router = Router(run, discovered=True, everything=False, asked=False)
+
+    def files(self, reader: Reader) -> _Tally:
+        tally, met = _Tally(), set()
         try:
-            if (start := probe(path)).head and not reader.recognises(start):
-                raise ReadError("it is not in a format that Lorepath knows")
-            for thread in threads_in(reader, path):
-                if not thread.parent and thread.key not in met:
-                    met.add(thread.key)
-                    _count(tally, thread, shown(path), router, waiting)
-        except (ReadError, OSError) as error:
-            cause = cause_of(error) if isinstance(error, OSError) else redact(str(error))
-            tally.problem(f"a file cannot be read: {cause}", shown(path))
-    return tally
+            paths = list(map(Path, reader.discover(self.home)))
+        except Exception as error:  # A reader may be a third party's.
+            tally.problem(f"the reader failed to look for history ({type(error).__name__})")
+            return tally
+        for path in paths:
+            try:
+                if (start := probe(path)).head and not reader.recognises(start):
+                    raise ReadError("it is not in a format that Lorepath knows")
+                for thread in threads_in(reader, path):
+                    if not thread.parent and thread.key not in met:
+                        met.add(thread.key)
+                        self._count(tally, thread, path)
+            except (ReadError, OSError) as error:
+                cause = cause_of(error) if isinstance(error, OSError) else redact(str(error))
+                tally.problem(f"a file cannot be read: {cause}", shown(path))
+        return tally
 
+    def checkpoints(self) -> _Tally:
+        tally, root = _Tally(), self._run.here.root
+        try:
+            sessions = entire.sessions(root, tips) if (tips := entire.tips(root)) else []
+        except ReadError as error:
+            tally.problem(str(error))
+            return tally
+        for session in (each for each in sessions if not each.is_subagent):
+            reason = self._why_not(None) if session.blobs else NOT_IN_CLONE
+            tally.session(is_ours=True, reason="" if self._run.cursor(cursor_place(self._run, session)) else reason)
+        return tally
 
-def _discovered(reader: Reader, home: Home, tally: _Tally) -> Iterable[Path]:
-    try:
-        return list(map(Path, reader.discover(home)))
-    except Exception as error:  # A reader may be a third party's.
-        tally.problem(f"the reader failed to look for history ({type(error).__name__})", "")
-        return ()
+    def _count(self, tally: _Tally, thread: ThreadRecord, path: Path) -> None:
+        standing = self._router.standing(thread)
+        if standing.is_stored or standing.is_forgotten:
+            tally.session(is_ours=standing.is_ours, reason="forgotten" if standing.is_forgotten else "")
+        elif standing.is_ours:
+            tally.session(is_ours=True, reason=self._why_not(path))
+        elif not thread.cwd:
+            tally.session(is_ours=False, reason=_PLACELESS, example=shown(path))
+        elif os.path.isdir(thread.cwd):
+            tally.session(is_ours=False, reason=_ELSEWHERE)
+        else:
+            tally.session(is_ours=False, reason=_GONE, example=redact(shown(thread.cwd)))
 
-
-def _count(tally: _Tally, thread: ThreadRecord, path: str, router: Router, waiting: str) -> None:
-    standing = router.standing(thread)
-    if standing.is_stored or standing.is_forgotten:
-        tally.session(is_ours=standing.is_ours, reason="forgotten" if standing.is_forgotten else "")
-    elif standing.is_ours:
-        tally.session(is_ours=True, reason=waiting)
-    elif not thread.cwd:
-        tally.session(is_ours=False, reason=_PLACELESS, example=path)
-    elif os.path.isdir(thread.cwd):
-        tally.session(is_ours=False, reason=_ELSEWHERE)
-    else:
-        tally.session(is_ours=False, reason=_GONE, example=redact(shown(thread.cwd)))
-
-
-def _checkpoints(run: Run, waiting: str) -> _Tally:
-    tally, root = _Tally(), run.here.root
-    try:
-        for session in entire.sessions(root, tips) if (tips := entire.tips(root)) else ():
-            if not session.is_subagent:
-                is_read = run.cursor(cursor_place(run, session))
-                tally.session(is_ours=True, reason="" if is_read else waiting if session.blobs else NOT_IN_CLONE)
-    except ReadError as error:
-        tally.problem(str(error), "")
-    return tally
+    def _why_not(self, path: Path | None) -> str:
+        """For one of this project's sessions."""
+        if self._is_excluded:
+            return _EXCLUDED
+        return _IGNORED if path and is_excluded(self._run, path) else self._waiting

@@ -127,6 +127,8 @@ class Transcripts:
             event = record = EventRecord(
                 thread=record.thread, key=record.key, parent=record.parent, kind=Kind.ERASED, origin="tool"
             )
+        if reading.file.speaker and record.kind == "instruction":
+            return  # Another person's standing instructions are not the owner's.
         if reading.file.speaker and record.origin == "human":
             event = record = replace(record, speaker=reading.file.speaker)
         if record.kind not in _KINDS:

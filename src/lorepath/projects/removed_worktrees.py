@@ -7,14 +7,17 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from lorepath.projects.folders import folder_at, git_folder
+from lorepath.model.records import ThreadRecord
+from lorepath.projects.folders import folder_at, git_folder, inside
+from lorepath.projects.identity import plain_remote
+from lorepath.readers import git
 
 # `shop.worktrees`, `shop-wt`, or a tool's own `worktrees`.
 _HOLDER = re.compile(
     r"(?P<owner>.+?)[._-]+(?:work-?trees?|trees|wt)|[._]?(?:work-?trees?|workspaces|wt)", re.IGNORECASE
 )
 # Every repository has these, so they are no sign of any one.
-_USUAL_BRANCHES = frozenset({"", "HEAD", "main", "master", "trunk", "develop", "development", "dev", "staging"})
+_USUAL_BRANCHES = frozenset({"HEAD", "main", "master", "trunk", "develop", "development", "dev", "staging"})
 
 
 class Repository:
@@ -23,32 +26,34 @@ class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
 
-    def had(self, folder: Path, branch: str) -> bool:
+    def had(self, folder: Path, branch: str, remote: str | None) -> bool:
         if any(folder.is_relative_to(each) for each in self._unpruned):
             return True
-        own_branch = branch not in _USUAL_BRANCHES
-        for holder in folder.parents:
-            if named := _HOLDER.fullmatch(holder.name):
-                below = folder.relative_to(holder).parts
-                if self.root.name in (named["owner"], *below[:2]):
-                    return not _is_repository(holder.with_name(self.root.name), other_than=self.root)
-                # Any other name before the branch's is that of another project.
-                unowned = not named["owner"] or holder.name.startswith(".")
-                return (
-                    unowned
-                    and own_branch
-                    and (len(below) == 1 or _is_named_after(below[0], branch))
-                    and self._knows(branch)
-                )
-        if not own_branch or not folder.is_relative_to(self.root.parent):
+        branch = "" if branch in _USUAL_BRANCHES else branch
+        # A holder above the repository itself is only where its owner keeps projects.
+        holders = (each for each in folder.parents if _HOLDER.fullmatch(each.name) and each not in self.root.parents)
+        holder = next(holders, None)
+        fits = self._had_within(holder, folder, branch) if holder else self._had_beside(folder, branch)
+        return fits and not (remote and self._remotes and plain_remote(remote) not in self._remotes)
+
+    def _had_within(self, holder: Path, folder: Path, branch: str) -> bool:
+        below, owner = folder.relative_to(holder).parts, _owner_of(holder)
+        if self.root.name in (owner, *below[:2]):
+            return True
+        # Any other name, on the holder or before the branch's, is that of another project.
+        return not owner and (len(below) == 1 or _is_named_after(below[0], branch)) and self._knows(branch)
+
+    def _had_beside(self, folder: Path, branch: str) -> bool:
+        name = (inside(folder, self.root.parent) or "").partition("/")[0]
+        if not (name and branch) or os.path.lexists(self.root.parent / name):
             return False
-        beside = folder.relative_to(self.root.parent).parts[0]
-        suffix = re.fullmatch(rf"{re.escape(self.root.name)}[._@+-]+(.+)", beside)
-        if os.path.lexists(self.root.parent / beside):
-            return False
-        if suffix:
-            return _is_named_after(suffix[1], branch) or self._knows(branch)
-        return _is_named_after(beside, branch) and self._knows(branch)
+        if is_namesake(str(folder), self.root):
+            return _is_named_after(name[len(self.root.name) :], branch) or self._knows(branch)
+        return _is_named_after(name, branch) and self._knows(branch)
+
+    @cached_property
+    def _remotes(self) -> set[str]:
+        return set(filter(None, map(plain_remote, git.remotes(self.root))))
 
     @cached_property
     def _unpruned(self) -> list[Path]:
@@ -60,12 +65,10 @@ class Repository:
         return found
 
     def _knows(self, branch: str) -> bool:
-        return re.search(rf"(?<![\w.-]){re.escape(branch)}(?![\w./-])", self._branch_traces) is not None
+        return bool(branch and re.search(rf"(?<![\w.-]){re.escape(branch)}(?![\w./-])", self._branch_traces))
 
     @cached_property
     def _branch_traces(self) -> str:
-        from lorepath.readers import git
-
         return git.branch_traces(self.root)
 
 
@@ -75,19 +78,22 @@ class RemovedWorktrees:
     def __init__(self, roots: Iterable[Path]) -> None:
         self._repositories = [Repository(root) for root in dict.fromkeys(roots) if _is_repository(root)]
 
-    def origin(self, cwd: str, branch: str | None) -> str:
-        """The repository that had a worktree at `cwd`, or else `cwd` itself."""
-        if "\0" in cwd or not os.path.isabs(cwd) or os.path.lexists(cwd):
+    def origin(self, thread: ThreadRecord) -> str | None:
+        """The repository of which the thread's folder was a worktree, or else that folder."""
+        if not (cwd := thread.cwd) or "\0" in cwd or not os.path.isabs(cwd):
             return cwd
         folder = Path(os.path.realpath(cwd))
         around = folder_at(folder)
         if around.is_repository and not Path.home().is_relative_to(around.root):
             return cwd
+        # This holds too where removing the worktree left a folder behind.
         for holder in folder.parents:
-            named = _HOLDER.fullmatch(holder.name)
-            if named and named["owner"] and _is_repository(owner := holder.with_name(named["owner"])):
-                return str(owner)
-        return next((str(each.root) for each in self._repositories if each.had(folder, branch or "")), cwd)
+            if (owner := _owner_of(holder)) and _is_repository(holder.with_name(owner)):
+                return str(holder.with_name(owner))
+        candidates = () if os.path.lexists(cwd) else self._repositories
+        return next(
+            (str(each.root) for each in candidates if each.had(folder, thread.branch or "", thread.remote)), cwd
+        )
 
 
 def is_namesake(cwd: str, root: Path) -> bool:
@@ -95,8 +101,14 @@ def is_namesake(cwd: str, root: Path) -> bool:
     return re.match(rf"{re.escape(str(root))}[._@+-]", cwd) is not None and not os.path.lexists(cwd)
 
 
-def _is_repository(folder: Path, other_than: Path | None = None) -> bool:
-    return folder != other_than and os.path.exists(folder / ".git/HEAD")
+def _owner_of(holder: Path) -> str:
+    """`shop` for `shop.worktrees`. A tool's hidden folder, such as `.tool-worktrees`, has none."""
+    named = _HOLDER.fullmatch(holder.name)
+    return (named["owner"] or "") if named and holder.name[0] != "." else ""
+
+
+def _is_repository(folder: Path) -> bool:
+    return os.path.exists(folder / ".git/HEAD")
 
 
 def _is_named_after(name: str, branch: str) -> bool:

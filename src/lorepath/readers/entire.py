@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath.readers.git import Author
+from lorepath.readers.git import NOBODY, Author, shallow_commits
 from lorepath.readers.git_program import answer, output
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_text
@@ -18,7 +18,7 @@ _REFS = ("refs/heads/entire/checkpoints", "refs/remotes/*/entire/checkpoints/*",
 # A long transcript is cut into `full.jsonl`, `full.jsonl.001` and so on. A subagent's has its own name.
 _TRANSCRIPT = re.compile(r"((?:.*/)?(?:full|agent-[\w-]+)\.jsonl)(?:\.\d{3})?")
 # Entire's own addresses, under which it commits what it has converted or has no name for.
-_NOBODY = re.compile(r"entire@local|(?:cli|migration)@entire\.\w+")
+_NO_PERSON = re.compile(r"|entire@local|(?:cli|migration)@entire\.\w+")
 _MARK = "\x01"
 
 
@@ -30,7 +30,7 @@ class Session(NamedTuple):
     path: str
     blobs: tuple[str, ...]
     """Its parts in order. Empty if this clone lacks any."""
-    author: Author | None
+    author: Author
     is_latest: bool
     """False where this clone lacks another of the session's transcripts, which may be longer."""
 
@@ -70,8 +70,8 @@ def sessions(root: Path, refs: Iterable[str]) -> list[Session]:
         metadata = described.get(note.blob) if note and path.endswith("full.jsonl") else None
         name = as_text(metadata, "session_id") or (posixpath.basename(path) if "agent-" in path else store + path)
         author = (
-            committers.get(as_text(metadata, "checkpoint_id"))
-            if _NOBODY.fullmatch(first.author.email)
+            committers.get(as_text(metadata, "checkpoint_id"), NOBODY)
+            if _NO_PERSON.fullmatch(first.author.email)
             else first.author
         )
         blobs = tuple(files[store, each].blob for each in sorted(paths))
@@ -79,7 +79,8 @@ def sessions(root: Path, refs: Iterable[str]) -> list[Session]:
         versions.setdefault(name, []).append(Session(name, first.ref, path, blobs, author, True))
     return [
         max(group, key=lambda each: sum(map(sizes.__getitem__, each.blobs)))._replace(
-            author=next((each.author for each in group if each.author), None), is_latest=bool(group[-1].blobs)
+            author=next((each.author for each in group if each.author != NOBODY), NOBODY),
+            is_latest=bool(group[-1].blobs),
         )
         for group in versions.values()
     ]
@@ -93,12 +94,14 @@ def transcript(root: Path, session: Session) -> Iterator[str]:
 
 def _files(root: Path, refs: list[str]) -> dict[tuple[str, str], _File]:
     """Newest first, by path and, where a checkpoint has a ref to itself, by that. What was deleted is left out."""
-    options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--source", f"--format={_MARK}%S%x00%aN%x00%aE")
+    options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--source", f"--format={_MARK}%S%x00%H%x00%aN%x00%aE")
     files: dict[tuple[str, str], _File] = {}
-    fields, ref, author = output(root, "log", *options, "--stdin", given=refs), "", Author("", "")
+    cut = shallow_commits(root)
+    fields, ref, author = output(root, "log", *options, "--stdin", given=refs), "", NOBODY
     for field in fields:
         if field.startswith(_MARK):
-            ref, author = field[1:], Author(next(fields), next(fields))
+            ref, commit, author = field[1:], next(fields), Author(next(fields), next(fields))
+            author = NOBODY if commit in cut else author
         elif field.lstrip().startswith(":"):
             key = ref if ref.startswith("refs/entire/") else "", next(fields)
             files[key] = files.get(key, _File(ref, field.split()[3], author))._replace(author=author)

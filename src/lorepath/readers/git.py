@@ -26,6 +26,9 @@ class Author(NamedTuple):
     email: str
 
 
+NOBODY = Author("", "")
+
+
 def refusal(root: Path) -> str | None:
     """Why git will not read this repository at all, with the remedy where there is one."""
     try:
@@ -130,15 +133,23 @@ def last_changed(root: Path, paths: Collection[str]) -> dict[str, int]:
     return times
 
 
+def shallow_commits(root: Path) -> set[str]:
+    """Those at which a shallow clone stops. Each seems to add every file that was there before it."""
+    with suppress(OSError):
+        return set((root / (answer(root, "rev-parse", "--git-path", "shallow") or ".")).read_text("ascii").split())
+    return set()
+
+
 def first_authors(root: Path, paths: Collection[str]) -> dict[str, Author]:
     """Who added each of the paths that have been committed."""
-    authors, author = {}, Author("", "")
+    authors, author, cut = {}, NOBODY, shallow_commits(root)
     folders = sorted({path.rpartition("/")[0] or path for path in paths})
-    options = ("-z", "--name-only", "--no-renames", "--diff-filter=A", "--format=%x01%aN%x00%aE")
+    options = ("-z", "--name-only", "--no-renames", "--diff-filter=A", "--format=%x01%H%x00%aN%x00%aE")
     with suppress(GitError):
         for field in (fields := output(root, "log", *options, "HEAD", "--", *folders)):
             if field.startswith("\x01"):
-                author = Author(field[1:], next(fields))
+                author = Author(next(fields), next(fields))
+                author = NOBODY if field[1:] in cut else author
             elif (path := field.removeprefix("\n")) in paths:
                 authors[path] = author
     return authors

@@ -20,7 +20,7 @@ _Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 # Outside git nothing may say that these are not the user's own writing.
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".tox", ".cache"})
-_SESSION_LOG = re.compile(r"(?:^|/)(?:\.specstory/history/[^/]+|\.aider\.chat\.history)\.md$")
+_SESSION_LOG = re.compile(r"(?:^|/)(?:\.specstory/history/[^/]+\.md|\.aider\.chat\.history\.md|\.crush/crush\.db)$")
 
 
 class Unlisted(NamedTuple):
@@ -31,7 +31,7 @@ class Unlisted(NamedTuple):
 
 
 def is_session_log(path: str) -> bool:
-    """Whether a file is a transcript in Markdown, as Aider and SpecStory keep in a project, and so no document."""
+    """Whether a file holds sessions that a program keeps in the project. Even in Markdown, it is no document."""
     return _SESSION_LOG.search(path) is not None
 
 

@@ -50,7 +50,7 @@ def _recognises(probe: Probe) -> bool:
 
 
 def files_in(*folders: Path) -> list[Path]:
-    return matching("*.md", folders)
+    return [path for path in matching("*.md", folders) if not path.is_symlink()]
 
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
