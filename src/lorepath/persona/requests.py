@@ -24,8 +24,9 @@ _SPAN = 3
 _BRIEF_TERMS = 5
 
 Core = tuple[str, ...]
-"""What two wordings of one request have in common: a chore, or two terms. A prohibition's starts with `NOT`."""
+"""What two wordings of one request have in common: two terms, a chore, or one thing forbidden."""
 NOT = "-"
+"""A prohibition's core starts with this."""
 
 
 class Request(NamedTuple):
@@ -43,6 +44,8 @@ class Request(NamedTuple):
         pairs = (pair for at in range(len(self.terms)) for pair in combinations(self.terms[at : at + _SPAN + 1], 2))
         cores: set[Core] = {tuple(sorted(pair)) for pair in pairs if CHORES.isdisjoint(pair)}
         cores |= {(term,) for term in CHORES.intersection(self.terms)}
+        if self.forbids and len(self.terms) == 1 and VERBS.isdisjoint(self.terms):
+            cores.add(self.terms)
         return {(NOT, *core) for core in cores} if self.forbids else cores
 
 

@@ -25,7 +25,7 @@ _RULE = re.compile(
 _NEGATION = re.compile(
     r"\b(?:not|never|no(?= (?:need|more|\w+s)\b)|without|avoid|skip|stop|dont"
     r"|não|nunca|sem|sin|ne|pas|jamais|sans|nicht|keine?n?|ohne|не|без)\b"
-    r"|n't|不要|不用|别|禁止"
+    r"|n't|不要|不用|(?<![特区级分识类个])别|禁止"
 )
 _NEGATED_AT_THE_END = re.compile(r"ないで|不要です|禁止|지 ?마")
 _IRRITATION = re.compile(
@@ -40,12 +40,17 @@ _TROUBLE = re.compile(
     re.VERBOSE,
 )
 _ENQUIRY = re.compile(
-    r"\W*(?:(?:ok|so|and|but)\W+)*(?:how(?! about)|what(?! about)|where|which|when (?:is|are|did)|who)\b"
+    r"""^\W*(?:(?:ok|so|and|but|e|et|y)\W+)*
+    (?:how(?![ ]about)|what(?![ ]about)|where|which|when[ ](?:is|are|did)|who|como|qual|onde|o[ ]que|por[ ]que|cómo|qué
+        |pourquoi|où|quel(?:le)?|comment(?=.*\?)|warum|wie|почему)\b
+    |なぜ|どうして|どこ|为什么|怎么|是什么""",
+    re.VERBOSE,
 )
 _OF_THE_MOMENT = re.compile(r"\d|https?:|\b(?:it|this|that|these|them|here|now|yet|for the)\b")
 _DESCRIPTION = re.compile(
     r"""\W*(?:(?:ok(?:ay)?|so|and|but|also|now|yeah|hm+)\W+)*
     (?:the|this|that|these|it|there'?s?|here|my|our|an?|some|i|for|in|on|with|when|if|because|since|so
+        |o|os|isso|esse|essa|está|el|le|la|les|il|c'est|j'ai|ça
         |\w+[^e\W]ed|(?:\S+[ ]){0,3}(?:is|are|was|were))\b
     (?!.*\b(?:should|must|needs?|want|like|please|let'?s|will|can[ ](?:you|we))\b)""",
     re.VERBOSE,
@@ -68,11 +73,11 @@ def is_irritated(said: str) -> bool:
 
 def asks_for_nothing(said: str) -> bool:
     """Whether it reports trouble, or wants to be told something."""
-    return bool(_TROUBLE.search(said) or _ENQUIRY.match(said))
+    return bool(_TROUBLE.search(said) or _ENQUIRY.search(said))
 
 
 def describes(said: str) -> bool:
-    """Whether it opens as a remark does, and not as a request. Only English is told so."""
+    """Whether it opens as a remark does, and not as a request. Few languages are told so."""
     return _DESCRIPTION.match(said) is not None
 
 

@@ -9,7 +9,7 @@ from lorepath.text.prompts import is_pasted, typed_part
 
 # A paste, another agent's message or a host's note. Hosts' tags have two words, as no HTML tag has.
 _MARKED = re.compile(
-    r"""(?:^[ ]*|(?=<pasted)|(?=<\w+-message\b))<([a-z]+(?:[-_][a-z]+)+)\b[^<>]*>.*?(?:</\1\b[^<>]*>|\Z)
+    r"""(?:^[ ]*+|(?=<pasted)|(?=<\w+-message\b))<([a-z]++(?:[-_][a-z]++)++)[^<>]*+>.*?(?:</\1\b[^<>]*>|\Z)
     |(```|~~~|\"\"\").*?(?:\2|\Z)|\[Pasted[ ]text[^\]\n]{0,40}\]""",
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
@@ -26,6 +26,7 @@ _LINE_END = re.compile(r"\n(?:\n|(?![a-z]))")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])|(?<=\w\.\.)(?=[^\W\d])")
 # Hardly anyone types more than this at once, so a longer prompt is read only as far as its first paragraph.
 _TYPED_CHARS = 2500
+_END_CHARS, _FIRST_LINES = 10_000, 100
 
 
 @lru_cache(maxsize=2)  # Each deriver asks about the same prompt.
@@ -43,10 +44,13 @@ def typed_sentences(prompt: str) -> list[str]:
 
 def _typed_lines(prompt: str) -> Iterator[str]:
     """A paste that nothing marks is taken to run to the end, but for a question in a last paragraph of its own."""
-    text = typed_part(_MARKED.sub("\0", without_own_output(prompt))).strip()
+    prompt = without_own_output(prompt)
+    if len(prompt) > 2 * _END_CHARS:
+        prompt = f"{prompt[:_END_CHARS]}\n{prompt[-_END_CHARS:]}"
+    text = typed_part(_MARKED.sub("\0", prompt)).strip()
     # What introduces a marked paste introduces nothing else.
     lines = [line.rstrip() for line in text.replace("\0", "\n\0\n").splitlines()]
-    for number, line in enumerate(lines):
+    for number, line in enumerate(lines[:_FIRST_LINES]):
         following = next((each for each in lines[number + 1 : number + 4] if each), "")
         if _PASTE_BEGINS.match(line.lstrip()) or (not line and len(text) > _TYPED_CHARS):
             break

@@ -17,6 +17,7 @@ _CHORES = {
     "readme": "readme",
     "lint": "lint linter linting eslint ruff clippy リント 린트",
     "typecheck": "typecheck type_check mypy pyright tsc 型チェック 类型检查",
+    "format": "formatter prettier gofmt 格式化",
 }
 # These are in all kinds of request, and it takes a second word to say what is wanted.
 _PRACTICES = {
@@ -28,7 +29,6 @@ _PRACTICES = {
     "merge": "merge rebase squash マージ 合并 머지",
     "review": "review reviewer revisão revisar revisión revue レビュー 审查 리뷰 ревью",
     "test": "test pytest teste testes testar prueba pruebas テスト 测试 테스트 тест тесты",
-    "format": "formatter prettier gofmt フォーマット 格式化",
     "build": "build compile ビルド 构建 编译 빌드",
     "docs": "doc docs document documentation documentação documentación doku ドキュメント 文档 문서 документацию",
     "comment": "comment docstring comentário comentarios commentaire kommentar コメント 注释 评论 주석 комментарии",
@@ -36,14 +36,14 @@ _PRACTICES = {
     "todo": "todo todos ticket backlog チケット",
     "release": "release publish deploy リリース デプロイ 发布 部署 배포 релиз",
     "agent": "agent subagent agente エージェント",
-    "short": "short shorter shorten concise brief curto corto breve kurz 簡潔 简洁 简短 кратко",
+    "short": "short shorter shorten concise curto corto breve kurz 簡潔 简洁 简短 кратко",
     "reply": "reply respond responda responde réponds antworte 回答 返信 回复 답변 отвечай",
 }
 # Verbs that take their meaning from what they govern.
 _VERBS = {
     "make": """make create add open write update new fresh separate crie criar abra abrir adicione atualize nova
-        novo crea abre añade actualiza nueva crée créer ouvre ajoute nouvelle erstelle aktualisiere 作成 追加 更新 创建
-        添加 新建 создай добавь обнови""",
+        novo crea abre añade actualiza nueva crée créer ouvre ajoute nouvelle erstelle aktualisiere
+        作成 作 追加 更新 创建 添加 加 新建 создай добавь обнови""",
     "run": "run rerun execute rode rodar ejecuta lance lancer 実行 运行 запусти",
     "use": "use usa utilize utilise verwende nutze 使用 使 用 используй",
 }
@@ -60,7 +60,10 @@ _FILLERS = """im ive id dont lets pls plz okay yea ya ah hm ensure seem maybe st
     kannst mach weiter danke
     и в на с не что это как по я ты мы да нет давай пожалуйста теперь тоже ещё продолжай спасибо
     的 了 吗 呢 吧 把 请 你 我 们 是 在 和 也 都 就 再 这 那 个 下 一 好 要 不 帮 给 继续 可以 然后 现在 谢谢
+    并 到 代码 用户
     願 続 進 下 確認 修正 対応 계속 해줘 주세요"""
+# Phrases that only look like a listed word.
+_FALSE_FRIENDS = {"": "todo_o todos_os todo_el todos_los de_novo make_sure make_sense"}
 # Inflection is mostly at the end of a word, in languages that the stemmer does not know too.
 _KEY_LETTERS, _HANGUL_LETTERS = 6, 2
 _HAN = "\u3400-\u9fff"
@@ -87,9 +90,10 @@ def _words() -> re.Pattern[str]:
     """Chinese and Japanese are cut at listed words, and between them into twos. Hiragana is mostly grammar."""
     listed = " ".join((*_CHORES.values(), *_PRACTICES.values(), *_VERBS.values(), _FILLERS)).split()
     known = "|".join(sorted((word for word in listed if "\u3041" <= word[0] <= "\u9fff"), key=len, reverse=True))
-    return re.compile(
-        rf"{known}|[{_HAN}](?:(?!{known})[{_HAN}])?|[\u30a1-\u30ff]+|(?:[^\W\d_\u3041-\u9fff]|[\u0900-\u0e7f])[^\W_\u3041-\u9fff]*"
-    )
+    han, katakana, thai = rf"[{_HAN}](?:(?!{known})[{_HAN}])?", "[\u30a1-\u30ff]+", "[\u0e00-\u0eff]{1,4}"
+    # Indic scripts write vowels as marks, which are no letters to `\w`.
+    spaced = r"(?!\d)(?:[^\W_\u0e00-\u0eff\u3041-\u9fff]|[\u0900-\u0963\u0970-\u0dff])+"
+    return re.compile("|".join((known, han, katakana, thai, spaced)))
 
 
 @lru_cache(maxsize=20_000)
@@ -102,7 +106,7 @@ def _key(word: str) -> str:
 
 @cache
 def _named() -> dict[tuple[str, ...], str]:
-    rows = (_CHORES | _PRACTICES | _VERBS).items()
+    rows = (_CHORES | _PRACTICES | _VERBS | _FALSE_FRIENDS).items()
     return {tuple(map(_key, word.split("_"))): term for term, words in rows for word in words.split()}
 
 

@@ -9,7 +9,7 @@ from lorepath.text.english import CHAT_WORDS, FRAMING_WORDS
 from lorepath.text.wording import code_share
 
 # Hosts wrap notifications, other agents' messages and command output in tags of two words, as no HTML tag is.
-_HOST_BLOCK = re.compile(r"<([a-z]+(?:[-_][a-z]+)+)\b[^<>]*>.*?(?:</\1>|\Z)", re.DOTALL)
+_HOST_BLOCK = re.compile(r"<((?!pasted)[a-z]++(?:[-_][a-z]++)++)[^<>]*+>.*?(?:</\1>|\Z)", re.DOTALL)
 _OPENS_WITH_TAG = re.compile(r"\s*<[a-z]+[-_][a-z]")
 _HOST_OPENINGS = (
     *("[Request interrupted", "This session is being continued from", "Caveat: The messages below"),

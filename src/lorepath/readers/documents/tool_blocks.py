@@ -21,7 +21,7 @@ _NOTICE = re.compile(
         |do[ ]not[ ](?:edit|modify)|don't[ ]edit)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NOTICE_LINES = 6
+_NOTICE_LINES, _DEEPEST = 6, 20
 
 
 class _Mark(NamedTuple):
@@ -47,8 +47,9 @@ def without_tool_blocks(text: str) -> str:
         alike = opened.setdefault((mark.is_tag, mark.name.partition(" ")[0]), [])
         if not mark.closes:
             alike.append(mark)
-        elif opening := next((each for each in reversed(alike) if each.is_closed_by(mark)), None):
-            del alike[alike.index(opening) :]
+        elif opening := next((each for each in reversed(alike[-_DEEPEST:]) if each.is_closed_by(mark)), None):
+            while alike.pop() != opening:  # Marks that were opened within it and never closed.
+                pass
             if _is_a_tools(opening, lines[opening.line : min(mark.line, opening.line + _NOTICE_LINES)]):
                 lines[opening.line : mark.line + 1] = [""] * (mark.line + 1 - opening.line)
     return "\n".join(lines)
