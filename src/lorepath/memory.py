@@ -5,6 +5,7 @@ Features are imported when they are first used, so that a one-off command loads 
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from lorepath.reasoning.decisions import Decisions
     from lorepath.retention.forgetting import ForgetReport
     from lorepath.retention.gc import GcReport
+    from lorepath.sessions.capturing import Capturing
     from lorepath.sessions.sessions import Sessions
     from lorepath.store.graph import Graph
     from lorepath.text.tokens import TokenCounter
@@ -185,6 +187,12 @@ class Memory:
         """What an agent's hooks call."""
         from lorepath.sessions.sessions import Sessions
 
+        return Sessions(self._workspace, self._capturing)
+
+    @cached_property
+    def _capturing(self) -> Capturing:
+        from lorepath.sessions.capturing import Capturing
+
         @contextmanager
         def reopen(cwd: Path, project: str | None, blueprint: str | None, wait: float) -> Iterator[Workspace]:
             with Memory(self._address, cwd=cwd, channel="hook", wait_seconds=wait) as other:
@@ -193,7 +201,7 @@ class Memory:
                 own.blueprints = BlueprintsInForce(own, Path(blueprint) if blueprint else None)
                 yield own
 
-        return Sessions(self._workspace, reopen)
+        return Capturing(self._workspace, reopen)
 
     @cached_property
     def semantic(self) -> Semantic:
@@ -237,7 +245,7 @@ class Memory:
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         options = {"history": history, "all_projects": all_projects, "strict": strict, "reread": reread}
-        left_by_hooks = self.sessions.catch_up(None)
+        left_by_hooks = self._capturing.catch_up(math.inf)
         report = ingest(self._workspace, listed, exclude=many(exclude), progress=progress, **options)
         report.include(left_by_hooks)
         report.notices += after_ingest(self._workspace, embed_seconds, all_projects, progress)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lorepath.ingest import extraction
+from lorepath.readers.documents import VERSIONS
 from lorepath.readers.documents.adr import read_decision, read_log
 from lorepath.readers.documents.markup.conversion import as_markdown
 from tests.surroundings import write
@@ -102,7 +102,7 @@ def test_a_section_that_was_forgotten_does_not_come_back_as_an_entry(memory):
 def test_a_document_is_read_again_once_its_reader_has_changed(memory, monkeypatch):
     write("DECISIONS.md", LOG)
     with monkeypatch.context() as patch:
-        patch.setitem(extraction.VERSIONS, "markdown", "1.1")
+        patch.setitem(VERSIONS, "markdown", "1.1")
         memory.ingest()
     assert [memory.ingest().files_read for _ in range(2)] == [1, 0]
 

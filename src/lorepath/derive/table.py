@@ -7,13 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from lorepath.conversation.corrections import correction_of
-from lorepath.conversation.passing_decisions import decision_of
 from lorepath.model import found
 from lorepath.model.data import Data, ReasoningData
 from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
-from lorepath.persona import habits
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
@@ -47,6 +44,24 @@ class ProjectDeriver(NamedTuple):
     # Whether a project's nodes since an event of the log are worth a hook's wait. If not, `ingest` gets to them.
     is_urgent: Callable[[Graph, str, int], bool] = lambda graph, project, seq: True
     everywhere: bool = False  # What it makes is the owner's, in all of their projects.
+
+
+def _corrections(event: Node, before: Sequence[Node]) -> Iterable[Node]:
+    from lorepath.conversation.corrections import correction_of  # A run that finds nothing new loads no deriver.
+
+    return correction_of(event, before)
+
+
+def _decisions(event: Node, before: Sequence[Node]) -> Iterable[Node]:
+    from lorepath.conversation.passing_decisions import decision_of
+
+    return decision_of(event, before)
+
+
+def _habits(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.persona.habits import counted
+
+    return counted(workspace, graph, project)
 
 
 def _episodes(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
@@ -111,8 +126,8 @@ _of_turns = partial(
     is_urgent=_has_new_sessions,
 )
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
-    EventDeriver("corrections", 3, correction_of, (Kind.CORRECTION,), personal=True),
-    EventDeriver("decisions in passing", 2, decision_of, _DECISION_AND_PARTS),
+    EventDeriver("corrections", 3, _corrections, (Kind.CORRECTION,), personal=True),
+    EventDeriver("decisions in passing", 2, _decisions, _DECISION_AND_PARTS),
     _found(found.PASTED_PLAN, Kind.TURN, Kind.APPROVAL),
     _found(found.COMMIT, Kind.COMMIT),
     _found(found.NOTE, Kind.SECTION),
@@ -120,7 +135,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     ProjectDeriver(
         "habits",
         2,
-        habits.counted,
+        _habits,
         makes=(Kind.HABIT, Kind.INFERENCE),
         reads=(Kind.TURN, Kind.COMMAND, Kind.COMMIT, Kind.TOOL_CALL, Kind.REJECTION),
         personal=True,

@@ -19,6 +19,7 @@ from lorepath.model.noise import noise_of_path
 from lorepath.model.provenance import Provenance, source_key
 from lorepath.projects.identity import CHECKOUT
 from lorepath.readers import limits
+from lorepath.readers.documents import VERSIONS
 from lorepath.readers.documents.codeowners import is_codeowners
 from lorepath.readers.documents.manifests import is_manifest
 from lorepath.readers.documents.rules import is_rule_file
@@ -257,16 +258,10 @@ class Documents:
 
     def _is_behind(self, cursor: Cursor) -> bool:
         """Whether another version of its reader read it. A hook leaves that to `ingest`."""
-        if self._run.on_hook:
-            return False
-        from lorepath.ingest.extraction import VERSIONS
-
-        return cursor.version != VERSIONS[cursor.reader]
+        return not self._run.on_hook and cursor.version != VERSIONS[cursor.reader]
 
     def _begin(self, file: _Due) -> tuple[Cursor, Provenance, Cursor]:
         """Its cursor as it is, where its nodes come from, and its cursor once it is read. Raises `OSError`."""
-        from lorepath.ingest.extraction import VERSIONS
-
         tree, name = file.tree, file.name
         before = self._run.cursor(tree.place(name)) or Cursor(name=self._logical_name(tree, name))
         settled = file.committed or tree.time

@@ -28,13 +28,6 @@ from lorepath.store.writer import Writer
 from lorepath.text.frame import without_own_output
 from lorepath.text.redaction import redact
 
-VERSIONS = {
-    "rules": str(rules.VERSION),
-    "markdown": f"{markdown.VERSION}.{adr.VERSION}",
-    "manifest": str(manifests.VERSION),
-    "codeowners": str(codeowners.VERSION),
-}
-
 
 class Extraction(NamedTuple):
     """A parsed document, ready to become nodes within a write."""

@@ -138,7 +138,7 @@ def is_built_in(reader: Reader) -> bool:
 
 def _shared(run: Run, router: Router, file: Transcript) -> tuple[str, Cursor | None]:
     """The place of the file's shared cursor, with that if there is one. Neither if this run cannot use it."""
-    if "!/" in file.cited:  # A member of an archive has no lasting path.
+    if file.cited not in (shown(file.path), run.cite(file.path)):  # What was unpacked has no lasting path.
         return "", None
     place = _SHARED + shown(os.path.realpath(file.path))
     cursor = run.cursor_anywhere(place)

@@ -12,7 +12,7 @@ from lorepath.model.packages import ContextPackage, RetrievalRecipe
 from lorepath.model.reports import IngestReport
 from lorepath.packages.recipes import finish
 from lorepath.packages.selection import Selection
-from lorepath.sessions.capturing import Capturing, Reopen, deadline_in, is_capturing, may_read_folder
+from lorepath.sessions.capturing import Capturing, deadline_in, is_capturing, may_read_folder
 from lorepath.store.graph import Graph
 from lorepath.text.blobs import noted_blobs
 from lorepath.text.frame import without_own_output
@@ -40,8 +40,8 @@ _BEFORE_TOOL, _AFTER_TOOL = _Occasion("PreToolUse", 400, 2), _Occasion("PostTool
 class Sessions:
     """`memory.sessions`: what an agent's hooks call."""
 
-    def __init__(self, workspace: Workspace, reopen: Reopen) -> None:
-        self._workspace, self._capturing = workspace, Capturing(workspace, reopen)
+    def __init__(self, workspace: Workspace, capturing: Capturing) -> None:
+        self._workspace, self._capturing = workspace, capturing
         self._store = workspace.store.location
 
     def start(self, session: str, *, source: str = "startup", host: str = "claude") -> ContextPackage:

@@ -1,1 +1,7 @@
 """Readers of documents: pure functions from decoded text to records."""
+
+VERSIONS = {"rules": "2", "markdown": "1.3", "manifest": "1", "codeowners": "1"}
+"""Raise one when the same file would give other records. That of Markdown is the sections' and then the decisions'.
+
+They stand here so that an ingest with nothing new need not load the readers.
+"""

@@ -8,8 +8,6 @@ import re
 
 from lorepath.model.records import Ownership
 
-VERSION = 1
-
 _PLACES = frozenset({"CODEOWNERS", ".github/CODEOWNERS", ".gitlab/CODEOWNERS", "docs/CODEOWNERS"})
 # GitLab's `^[Name][approvals] @default-owners`. The last part tells it from a pattern such as `[Dd]ocs/`.
 _SECTION = re.compile(r"\^?\[[^\]]++\](?:\[\s*+\d*+\s*+\])?+(?=\s|$)")

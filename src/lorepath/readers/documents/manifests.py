@@ -19,8 +19,6 @@ from lorepath.readers import jsonl
 from lorepath.readers.documents.maven import read_pom
 from lorepath.readers.loose import as_dict, as_list, as_text
 
-VERSION = 1
-
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*+\])?+\s*+((?:[<>=!~@(;].*)?)", re.DOTALL)
 _DISTRIBUTIONS = (".whl", ".zip", ".tar.gz")
 _EGG = re.compile(r"[#&]egg=([\w.-]+)")

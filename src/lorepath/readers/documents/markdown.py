@@ -18,8 +18,6 @@ from lorepath.readers.documents.markup import inline
 from lorepath.readers.documents.markup.blocks import Block, Outline, leaves, parse, without_blobs
 from lorepath.readers.documents.markup.front_matter import split_front_matter, strings
 
-VERSION = 1
-
 # About 500 tokens: enough to stand alone, and small enough that a package holds several.
 MAX_SECTION_CHARACTERS = 2000
 _MAX_SLUG = 80

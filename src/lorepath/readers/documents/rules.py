@@ -16,8 +16,6 @@ from lorepath.readers.documents.markup.front_matter import split_commas, split_f
 from lorepath.readers.documents.markup.inline import unique, without_code
 from lorepath.readers.documents.tool_blocks import without_tool_blocks
 
-VERSION = 2
-
 MAX_RULE_LINES = 25
 # Past these, a list is taken to hold separate rules rather than the details of one.
 _SHORT_LIST_LINES = 8
