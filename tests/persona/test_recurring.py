@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 import lorepath
+from tests.lessons.agents import REFUSED, Agent, ok, tool
 from tests.persona.people import ask, texts
 from tests.surroundings import chat, stored_bytes
 
@@ -50,6 +53,31 @@ def test_a_request_and_its_prohibition_stay_apart_and_insistence_ranks_first(mem
     ask(memory, *["add docstrings", "Don't add docstrings", "open a PR"] * 2)
     assert texts(memory.persona.review())[0] == "Don't add docstrings"
     assert [each.occurrences for each in memory.persona.review()] == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    "wordings",
+    [
+        ("Don't add docstrings", "Why did you add docstrings?", "I told you not to add docstrings"),
+        ("add docstrings", "Didn't you add docstrings?", "You forgot to add docstrings"),
+    ],
+)
+def test_a_complaint_is_on_the_side_that_it_means(memory, wordings):
+    ask(memory, *wordings)
+    assert [sorted(each.quotes) for each in memory.persona.review()] == [sorted(wordings)]
+
+
+def test_queued_messages_and_reasons_for_refusing_count_and_hooks_alone_find_them(memory):
+    reason = f"{REFUSED}\nTo tell you how to proceed, the user said:\nupdate the changelog first"
+    agent = Agent(memory)
+    memory.sessions.capture(str(agent.write(tool("Bash", reason, command="git tag v1"))))
+    log = agent.write(ok("ls"))
+    queued = {"type": "queued_command", "prompt": "also update the changelog"}
+    record = {"type": "attachment", "attachment": queued, "uuid": "q", "parentUuid": "s2-2", "sessionId": "s2"}
+    log.write_text(log.read_text() + json.dumps(record | {"timestamp": "2026-03-03T01:00:00Z"}) + "\n")
+    for each in (log, agent.write(ok("ls"))):
+        memory.sessions.capture(str(each))
+    assert sorted(memory.persona.review()[0].quotes) == ["also update the changelog", "update the changelog first"]
 
 
 def test_what_the_agent_then_did_ranks_a_request_higher(memory):

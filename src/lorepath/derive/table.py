@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from lorepath.model import found
-from lorepath.model.data import Data, ReasoningData
+from lorepath.model.data import Data, ReasoningData, ThreadData
 from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.store.graph import Graph
@@ -16,8 +16,8 @@ from lorepath.workspace.workspace import Workspace
 
 _DECISION_AND_PARTS = (Kind.DECISION, Kind.QUESTION, Kind.ALTERNATIVE)
 _CALLS = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.VALIDATION, Kind.REJECTION, Kind.CORRECTION)
-# A hook looks for recurring requests again only after so many sessions.
-_SESSIONS_BETWEEN_COUNTS = 2
+# A hook looks for recurring requests again only after so many sessions: in their project, and across all.
+_SESSIONS_BETWEEN_COUNTS, _SESSIONS_BETWEEN_COUNTS_IN_ALL = 2, 10
 
 
 class EventDeriver(NamedTuple):
@@ -100,9 +100,12 @@ def _users_requests(workspace: Workspace, graph: Graph, project: str) -> Iterabl
     return of_user(workspace)
 
 
-def _has_new_sessions(graph: Graph, project: str, seq: int) -> bool:
-    known = [each.id for page in graph.pages_of_kind(Kind.THREAD, scope=project) for each in page if each.seq > seq]
-    return len(known) >= _SESSIONS_BETWEEN_COUNTS
+def _after_sessions(count: int) -> Callable[[Graph, str, int], bool]:
+    def is_urgent(graph: Graph, project: str, seq: int) -> bool:
+        threads = (each for page in graph.pages_of_kind(Kind.THREAD, scope=project) for each in page)
+        return sum(each.seq > seq and not ThreadData.of(each).parent_thread for each in threads) >= count
+
+    return is_urgent
 
 
 def _found(how: str, *reads: str) -> ProjectDeriver:
@@ -123,7 +126,6 @@ _of_turns = partial(
     makes=(Kind.REQUEST,),
     reads=(Kind.TURN, Kind.COMMAND, Kind.REJECTION, Kind.USER_CORRECTION, Kind.VERDICT),
     on_hooks=True,
-    is_urgent=_has_new_sessions,
 )
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     EventDeriver("corrections", 3, _corrections, (Kind.CORRECTION,), personal=True),
@@ -142,8 +144,14 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         owns=lambda node: Data.of(node).counted,
         on_hooks=True,
     ),
-    _of_turns("recurring requests", 1, _requests, personal=True),
-    _of_turns("the user's recurring requests", 1, _users_requests, everywhere=True),
+    _of_turns("recurring requests", 1, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
+    _of_turns(
+        "the user's recurring requests",
+        1,
+        _users_requests,
+        everywhere=True,
+        is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS_IN_ALL),
+    ),
     _of_calls("lessons", 2, _lessons, reads=(*_CALLS, Kind.DISMISSAL)),
     _of_calls("the user's lessons", 1, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
 )

@@ -1,7 +1,7 @@
 """Finding the requests that a person makes in session after session, and how lasting each looks.
 
 Requests that share a core are a candidate group. The strongest takes its requests, and the others are weighed again
-without them. The constants were set on four projects' sessions, as docs/benchmarks.md says.
+without them. The constants were set on six projects' sessions, as docs/benchmarks.md says.
 """
 
 import heapq

@@ -36,16 +36,27 @@ def of_project(workspace: Workspace, graph: Graph, project: str) -> Iterator[Nod
 
 
 def of_user(workspace: Workspace) -> list[Node]:
-    """Projects that were merged have one name, and count as one."""
+    """An ingest of many projects asks this once for each, so the answer is kept while its grounds stay the same."""
     with workspace.read(all_projects=True) as graph:
-        projects = sorted(each for each in graph.view.scopes if project_of(each) == each)
-        if len(projects) < 2:
-            return []
-        each_has = _RECENT_TURNS_IN_ALL // len(projects) + 1
-        turns = [turn for each in projects for turn in _recent_turns(graph, each, workspace.owner, each_has)]
-        groups = [each for each in recurring(turns, across_projects=True) if len(_projects(graph, each.sayings)) > 1]
-        settled = verdicts.settled_marks(graph, [workspace.user]) | verdicts.rejected_marks(graph)
-        return list(_unsettled(graph, workspace.user, groups, settled))
+        tallies = graph.tallies()
+        read = [tallies.get(kind) for kind in (*kinds_with(MESSAGE | OBJECTS), Kind.VERDICT)]
+        grounds = (workspace.blueprints.layers, workspace.owner, workspace.channel, graph.view.project_names, read)
+        known, nodes = graph.lasting_cache.get(of_user, (None, []))
+        if known != grounds:
+            nodes = _across_projects(workspace, graph)
+            graph.lasting_cache[of_user] = grounds, nodes
+    return list(nodes)
+
+
+def _across_projects(workspace: Workspace, graph: Graph) -> list[Node]:
+    projects = sorted(each for each in graph.view.scopes if project_of(each) == each)
+    if len(projects) < 2:
+        return []
+    each_has = _RECENT_TURNS_IN_ALL // len(projects) + 1
+    turns = [turn for each in projects for turn in _recent_turns(graph, each, workspace.owner, each_has)]
+    groups = [each for each in recurring(turns, across_projects=True) if len(_projects(graph, each.sayings)) > 1]
+    settled = verdicts.settled_marks(graph, [workspace.user]) | verdicts.rejected_marks(graph)
+    return list(_unsettled(graph, workspace.user, groups, settled))
 
 
 def _recent_turns(graph: Graph, project: str, owner: str, most: int) -> list[Stored]:
@@ -66,6 +77,7 @@ def _as_typed(turn: Stored) -> Stored | None:
 
 
 def _projects(graph: Graph, sayings: Sequence[Saying]) -> set[str | None]:
+    """Projects that were merged have one name, and count as one."""
     return {graph.view.project_names.get(each.turn.scope) for each in sayings}
 
 

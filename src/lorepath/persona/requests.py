@@ -55,9 +55,7 @@ def requests_in(prompt: str) -> Iterator[Request]:
             said = clause.lower().replace("’", "'")
             if manner.asks_for_nothing(said) or _ABSOLUTE_PATH.search(said):
                 continue
-            # "Didn't you run the linter?" forbids nothing.
-            sides = (said, "") if manner.is_irritated(said) else manner.split_at_negation(said)
-            for side, forbids in zip(sides, (False, True), strict=True):
+            for side, forbids in zip(manner.split_at_negation(said), (False, True), strict=True):
                 if 0 < len(terms := tuple(dict.fromkeys(terms_of(side)))) <= _MOST_TERMS:
                     yield Request(clause.strip(), sentence, terms, forbids, manner.describes(said))
 

@@ -13,11 +13,12 @@ _RULE = re.compile(
     |\b(?:should|must)(?:[ ]not|n't)\b.{{0,40}}\bever\b|\b(?:don't|do[ ]not)[ ]ever\b
     |\bmake[ ]sure[ ](?:to|you)[ ]always
     |\b(?:from[ ]now[ ]on|going[ ]forward|as[ ]a[ ]rule|(?:whenever|every[ ]time)[ ]you)\b
-    |\bi[ ](?:always[ ])?prefer[ ](?!\d|\w\b|(?:option|the|this|that|it|your)\b)
+    |\b(?:i[ ](?:always[ ])?prefer|prefiro|prefiero|je[ ]préfère)[ ]
+        (?!\d|\w\b|(?:option|the|this|that|it|your|ess[ae]|isso|assim|el|la|le|ce|cette|ça)\b)
     |(?:^|,[ ])(?:in[ ](?:the[ ])?future|next[ ]time|remember(?::|[ ]that|[ ]to))
     |\b(?:add|put|note|extend|record)\b.{{0,30}}\b(?:claude|agents)\.md\b.{{0,30}}\bthat\b
-    |\b(?:a[ ]partir[ ]de[ ]a[gh]ora|daqui[ ](?:pra|para)[ ]frente|de[ ]ahora[ ]en[ ]adelante|prefiro|prefiero
-        |désormais|dorénavant|à[ ]l'avenir|je[ ]préfère|ab[ ](?:jetzt|sofort)|впредь|отныне)\b
+    |\b(?:a[ ]partir[ ]de[ ]a[gh]ora|daqui[ ](?:pra|para)[ ]frente|de[ ]ahora[ ]en[ ]adelante
+        |désormais|dorénavant|à[ ]l'avenir|ab[ ](?:jetzt|sofort)|впредь|отныне)\b
     |(?:今後|これから|次回から)は|(?:必ず|常に|毎回).*(?:して|すること|ください)|以后(?:都|请|要|不|别)|今后|每次都要|务必|记住|永远不要
     |앞으로는|항상.*(?:줘|세요)""",
     re.VERBOSE,
@@ -28,6 +29,11 @@ _NEGATION = re.compile(
     r"|n't|不要|不用|(?<![特区级分识类个])别|禁止"
 )
 _NEGATED_AT_THE_END = re.compile(r"ないで|不要です|禁止|지 ?마")
+# "Didn't you run the linter?" asks for it, and "why did you add comments?" forbids them.
+_MISSED = re.compile(
+    r"\b(?:(?:did|have)(?:n't| not) you|you (?:still )?(?:did|have)(?:n't| not)|(?:did|have) you not)\b"
+)
+_UNWANTED = re.compile(r"\bwhy (?:did|do|are|would) you\b(?! not)")
 _IRRITATION = re.compile(
     r"""\b(?:you[ ](?:forgot|missed|keep|didn't|still)|i[ ](?:told[ ]you|said|asked)|how[ ]many[ ]times
     |why[ ](?:did|are|would|do)[ ]you|did[ ]you|have[ ]you|ugh|wtf|ffs|de[ ]novo|otra[ ]vez|esqueceu|oublié|опять)\b
@@ -88,7 +94,9 @@ def is_of_the_moment(said: str) -> bool:
 
 def split_at_negation(said: str) -> tuple[str, str]:
     """What it asks for, and what it asks not to be done."""
-    if _NEGATED_AT_THE_END.search(said):
+    if _MISSED.search(said):
+        return said, ""
+    if _NEGATED_AT_THE_END.search(said) or _UNWANTED.search(said):
         return "", said
     found = _NEGATION.search(said)
     return (said[: found.start()], said[found.end() :]) if found else (said, "")

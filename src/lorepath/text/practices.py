@@ -49,7 +49,7 @@ _VERBS = {
 }
 # What joins or softens a request, assents, or points at the matter in hand.
 _FILLERS = """im ive id dont lets pls plz okay yea ya ah hm ensure seem maybe still well now change changes thing stuff
-    file code current issue problem
+    file code current issue problem forgot told didnt havent
     o os as um uma de do da dos das em no na nos nas por para pra com que se e ou mas isso isto esse essa este esta eu
     você vc me meu ao já mais como é são está foi ser tem pode podemos vamos faça fazer favor sim não agora também
     depois então tudo obrigado continuar seguir
