@@ -11,7 +11,6 @@ import click
 from lorepath.cli import command, display
 from lorepath.cli.command import COUNT, Reply, TextCommand, created, with_memory
 from lorepath.cli.semantic import described
-from lorepath.model.kinds import Kind
 
 if TYPE_CHECKING:
     from lorepath.memory import Memory
@@ -216,6 +215,7 @@ def show(memory: Memory, id: str, **options: Any) -> Reply:
 
 def _changed_lines(item: Item) -> Iterator[str]:
     from lorepath.model.data import CommitData
+    from lorepath.model.kinds import Kind
 
     if item.kind == Kind.COMMIT and (count := CommitData.of(item).files):
         paths = item.details["paths"]

@@ -11,7 +11,6 @@ from lorepath.cli import display
 from lorepath.cli.command import Reply, with_memory
 from lorepath.cli.trees import affected_tree
 from lorepath.errors import InputError
-from lorepath.model.kinds import Kind
 
 if TYPE_CHECKING:
     from lorepath.memory import Memory
@@ -32,6 +31,8 @@ def _workflow_command(level: str, message: str, **properties: object) -> str:
 
 def _annotation(item: Affected) -> str:
     """On the cited lines that were edited, where a pull request shows them, or else on the record or the rule."""
+    from lorepath.model.kinds import Kind
+
     edited = (each.source for each in item.through if f"{each.source.location} has changed" in item.cause)
     place = next(edited, item.source)
     is_decision = item.kind == Kind.DECISION

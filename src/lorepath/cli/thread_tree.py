@@ -11,12 +11,10 @@ import click
 
 from lorepath.cli import display
 from lorepath.cli.display import brief
-from lorepath.model.kinds import Kind
 
 if TYPE_CHECKING:
     from lorepath.conversation.threads import ThreadEvent, ThreadTree
 
-_NOISE = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.EDIT)
 _DEEPEST = 12
 
 
@@ -66,7 +64,10 @@ def _runs_from(siblings: Sequence[ThreadEvent], depth: int, fate: str | None = N
 
 
 def _run_lines(run: Sequence[ThreadEvent], room: int, tools: bool) -> Iterator[str]:
-    for folded, events in groupby(run, lambda each: each.kind in _NOISE and not tools):
+    from lorepath.model.kinds import Kind
+
+    noise = () if tools else (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.EDIT)
+    for folded, events in groupby(run, lambda each: each.kind in noise):
         if folded:
             yield display.dim(f"┊ {brief(_folded(list(events)), room - 2)}")
         else:
@@ -75,6 +76,7 @@ def _run_lines(run: Sequence[ThreadEvent], room: int, tools: bool) -> Iterator[s
 
 def _folded(events: Sequence[ThreadEvent]) -> str:
     from lorepath.model.data import CallData
+    from lorepath.model.kinds import Kind
 
     calls = Counter(CallData.of(each).tool or "tool" for each in events if each.kind == Kind.TOOL_CALL)
     edited = [path for each in events if each.kind == Kind.EDIT for path in CallData.of(each).paths]

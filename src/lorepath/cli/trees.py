@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from lorepath.cli import display
 from lorepath.cli.display import Branch, brief
-from lorepath.model.kinds import Kind
 
 if TYPE_CHECKING:
     from lorepath.model.items import Item
@@ -19,16 +18,15 @@ _STEPS_SHOWN = 8
 
 def _part(name: str, item: Item, limit: int) -> Branch:
     from lorepath.model.data import ReasoningData
+    from lorepath.model.kinds import Kind
     from lorepath.model.marks import marks_of
 
     marks = [each for each in marks_of(item, brief=True) if each != "open"]
     marks = [each for each in marks if each != "found" or item.kind == Kind.DECISION]
     text = item.title if item.kind == Kind.DECISION and item.title else brief(item.text, limit)
     # What comes from the decision's own file needs no citation of its own.
-    cited = not (item.origin == "document" or ReasoningData.of(item).found) or item.kind in (
-        Kind.DECISION,
-        Kind.EVIDENCE,
-    )
+    is_own = item.origin == "document" or ReasoningData.of(item).found
+    cited = not is_own or item.kind in (Kind.DECISION, Kind.EVIDENCE)
     note = f"{item.id} {display.place_of(item)}".strip() if cited else ""
     name += f" ({', '.join(marks)})" if marks else ""
     return Branch(f"{name}: {text}", note=note, colour=display.colour_of(item))
