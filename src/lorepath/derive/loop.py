@@ -38,6 +38,7 @@ def from_events(writer: Writer, project: str, events: Sequence[Node]) -> None:
 
 def catch_up(workspace: Workspace, project: str, began_at: int, progress: Progress, *, backfill: bool) -> None:
     """Run what is due. Threads born after the event `began_at` have met the present derivers already."""
+    idle: dict[str, str] = {}  # The notes of those that had nothing to write share one commit.
     for deriver in table.DERIVERS:
         if not (backfill or (isinstance(deriver, ProjectDeriver) and deriver.on_hooks)):
             continue
@@ -56,10 +57,14 @@ def catch_up(workspace: Workspace, project: str, began_at: int, progress: Progre
             ):
                 # Another project's broken blueprint only puts off what is drawn from all of them.
                 with suppress(BlueprintError) if deriver.everywhere else nullcontext():
-                    _from_project(workspace, deriver, project, note, f"{deriver.version}@{grounds}@{latest}")
+                    idle |= _from_project(workspace, deriver, project, note, f"{deriver.version}@{grounds}@{latest}")
         elif is_raised or reached:
             births = range(0 if is_raised else int(reached), began_at + 1)
-            _backfill(workspace, deriver, project, note, births, progress)
+            idle |= _backfill(workspace, deriver, project, note, births, progress)
+    if idle:
+        with workspace.write(register=False) as writer:
+            for note, state in idle.items():
+                set_meta(writer, note, state)
 
 
 def _is_urgent(workspace: Workspace, deriver: ProjectDeriver, project: str, since: str) -> bool:
@@ -67,41 +72,42 @@ def _is_urgent(workspace: Workspace, deriver: ProjectDeriver, project: str, sinc
         return not since or deriver.is_urgent(graph, project, int(since))
 
 
-def _from_project(workspace: Workspace, deriver: ProjectDeriver, project: str, note: str, state: str) -> None:
+def _from_project(workspace: Workspace, deriver: ProjectDeriver, project: str, note: str, state: str) -> dict[str, str]:
     """It thinks outside the write lock. What was forgotten meanwhile is kept out by its tombstone.
 
     Each batch commits, and a known node is not written again, so an interrupted run carries on at its next batch.
+    With nothing to write, it returns its note unwritten.
     """
     scope = _scope(deriver, project, workspace.owner)
     with workspace.read(all_projects=project not in workspace.here.family) as graph:
         nodes = list(deriver.derive(workspace, graph, project))
         pages = graph.pages_of_kind(*deriver.makes, scope=scope)
         lapsed = {each.id for page in pages for each in page if deriver.owns(each.node)} - {each.id for each in nodes}
-    for start in range(0, len(nodes) or 1, _BATCH):
+    for start in range(0, len(nodes) or bool(lapsed), _BATCH):
         with workspace.write(register=False) as writer:
             is_last = start + _BATCH >= len(nodes)
             _store(writer, scope, nodes[start : start + _BATCH], lapsed if is_last else set())
             set_meta(writer, note, state if is_last else "")
+    return {} if nodes or lapsed else {note: state}
 
 
 def _backfill(
     workspace: Workspace, deriver: EventDeriver, project: str, note: str, births: range, progress: Progress
-) -> None:
+) -> dict[str, str]:
     """Through the owner's threads, the oldest first. Until it is done, the note names the next one's birth."""
     with workspace.store.reading() as tx:
         rows = erasure.rows_in_scopes(tx, [project], [Kind.THREAD])
         rows = sorted((row for row in rows if row.ended_at is None and row.born in births), key=lambda row: row.born)
         waiting = [row for row, each in zip(rows, load(tx, rows), strict=True) if each.owner == workspace.owner]
-    total, done = len(waiting), False
-    while not done:
-        if waiting:
-            progress(deriver.name.capitalize(), total - len(waiting), total)
+    total = len(waiting)
+    while waiting:
+        progress(deriver.name.capitalize(), total - len(waiting), total)
         with workspace.write(register=False) as writer:
             size = 0
             while waiting and size < _BATCH:
                 size += _from_thread(writer, deriver, project, waiting.pop(0).id)
-            done = not waiting
-            set_meta(writer, note, deriver.version if done else f"{deriver.version}@{waiting[0].born}")
+            set_meta(writer, note, f"{deriver.version}@{waiting[0].born}" if waiting else deriver.version)
+    return {} if total else {note: str(deriver.version)}
 
 
 def _from_thread(writer: Writer, deriver: EventDeriver, project: str, thread: str) -> int:

@@ -19,14 +19,17 @@ class Folder(NamedTuple):
 
 
 def folder_at(path: Path) -> Folder:
-    path = Path(os.path.realpath(path))
-    for candidate in (path, *path.parents):
-        marker = candidate / ".git"
-        if os.path.isfile(marker):
-            return Folder(candidate, _main_worktree(marker), True)
-        if os.path.exists(marker / "HEAD"):
-            return Folder(candidate, candidate, True)
-    return Folder(path, path, False)
+    """Every read and write asks, so it walks up without making a `Path` at each step."""
+    real = above = os.path.realpath(path)
+    candidate = None
+    while above != candidate:
+        candidate, above = above, os.path.dirname(above)
+        if os.access(marker := f"{candidate}/.git", os.F_OK):
+            if os.path.isfile(marker):
+                return Folder(Path(candidate), _main_worktree(Path(marker)), True)
+            if os.path.exists(f"{marker}/HEAD"):
+                return Folder(root := Path(candidate), root, True)
+    return Folder(root := Path(real), root, False)
 
 
 def _main_worktree(marker: Path) -> Path:
