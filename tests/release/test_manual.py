@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.release import preloaded
+from tests.surroundings import write
+
 ROOT = Path(__file__).parents[2]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -31,6 +34,24 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
+@pytest.fixture(scope="module")
+def commands(tmp_path_factory):
+    """A folder with a quick `lorepath` in it. The README's examples get the installed one."""
+    folder = tmp_path_factory.mktemp("bin")
+    address = str(folder / "s")
+    write(folder / "lorepath", preloaded.COMMAND.format(python=sys.executable, address=address)).chmod(0o700)
+    command, environ = [sys.executable, "-P", preloaded.__file__, address], os.environ | {"HOME": str(folder)}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environ) as server:
+        assert server.stdout.readline() == b"ready\n"
+        yield folder
+
+
+def test_a_failing_example_would_be_noticed(commands):
+    done = subprocess.run([commands / "lorepath", "show", "ffff"], input="", capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "ffff" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("page", "language"),
     [
@@ -40,11 +61,12 @@ def anchors(page):
         if blocks(page, language)
     ],
 )
-def test_a_pages_examples_run_in_order(page, language, repo):
+def test_a_pages_examples_run_in_order(page, language, repo, commands):
     source = "".join(f"LINE_{number} = {number}\n" for number in range(1, 31))
     repo.commit(files={"README.md": "# Shop\n\nThe client retries failed requests.\n", "src/http.py": source})
     program = ["bash", "-exc"] if language == "sh" else [sys.executable, "-c"]
-    environ = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    folders = [*[str(commands)] * (page.name != "README.md"), str(Path(sys.executable).parent), os.environ["PATH"]]
+    environ = os.environ | {"PATH": os.pathsep.join(folders)}
     script = "\n".join(blocks(page, language))
     done = subprocess.run([*program, script], env=environ, input="", capture_output=True, text=True, timeout=180)
     assert done.returncode == 0, done.stderr[-2000:]

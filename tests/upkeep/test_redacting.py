@@ -4,10 +4,9 @@ from contextlib import closing, contextmanager
 import pytest
 
 import lorepath
-from lorepath.store import writer
 from lorepath.store.schema import drop_meta
 from lorepath.store.store import Store, connect
-from lorepath.text import redaction
+from lorepath.text import cleaning, redaction
 from tests.ingest.planted import BODY, TRACE
 from tests.surroundings import chat, stored_bytes
 
@@ -20,7 +19,7 @@ def older_rules(store, monkeypatch):
 
     def forget_results():
         redaction._redact_short.cache_clear()
-        writer._redact_name.cache_clear()
+        cleaning.cleaned_name.cache_clear()
 
     @contextmanager
     def writing():
