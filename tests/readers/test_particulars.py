@@ -96,3 +96,14 @@ def test_goose_s_older_files_of_lines_are_read(home):
     message = {"role": "user", "created": MILLIS // 1000, "content": [{"type": "text", "text": "Add retries."}]}
     save(home / ".local/share/goose/sessions/20250101_1.jsonl", [header, message])
     assert turns(records_of("goose")) == ["Add retries."]
+
+
+def test_a_message_of_an_unknown_role_is_reported_and_an_exit_status_may_be_text(home):
+    def edit(thread):
+        thread["messages"][0]["role"] = "critic"
+        thread["messages"][2]["content"][0]["run"]["result"]["exitCode"] = "1"
+        return thread
+
+    records = change("amp", home, edit)
+    assert (records[0], turns(records)) == (Skip("unknown message type 'critic'"), [SESSION[5].text])
+    assert events_in(records)[1].data["exit_status"] == 1

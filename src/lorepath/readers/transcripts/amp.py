@@ -30,9 +30,9 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     time = document.get("created")
     for message in as_dicts(document, "messages"):
         dialogue.message(time=(time := at(message, "meta", "sentAt") or time))
-        if message.get("role") == "user":
+        if (role := dialogue.role_in(message, "info")) == "user":
             dialogue.prompt(text_of(message.get("content")))
-        elif message.get("role") == "assistant":
+        elif role == "assistant":
             dialogue.reply(text_of(message.get("content")))
         for block in as_dicts(message, "content"):
             if block.get("type") == "tool_use":

@@ -33,7 +33,7 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     listed = first_of([each for each in objects_if_any(path.with_name(_LIST)) if each.get("sessionId") == ref])
     dialogue.message(time=listed.get("dateCreated"))
     for item in as_dicts(session, "history"):
-        role, text = at(item, "message", "role"), text_of(at(item, "message", "content"))
+        role, text = dialogue.role_in(item.get("message"), "thinking"), text_of(at(item, "message", "content"))
         if summary := as_text(item, "conversationSummary"):
             dialogue.compaction(summary)
         if role == "user":

@@ -40,19 +40,25 @@ def _session(cwd: str, session: Row, messages: list[Row]) -> Iterator[Transcript
     dialogue = Dialogue(thread_of("crush", ref, cwd, parent=parent, title=title), exit_line=_EXIT_LINE)
     for message in messages:
         dialogue.message(as_text(message, "id"), message.get("created_at"))
+        role = dialogue.role_in(message)
         for part in as_dicts(parse_or_none(message["parts"])):
-            _part(dialogue, message, as_text(part, "type"), as_dict(part, "data"))
+            _part(
+                dialogue,
+                "summary" if message.get("is_summary_message") else role,
+                as_text(part, "type"),
+                as_dict(part, "data"),
+            )
     yield from dialogue.records()
 
 
-def _part(dialogue: Dialogue, message: Row, kind: str, data: dict[str, Any]) -> None:
+def _part(dialogue: Dialogue, role: str, kind: str, data: dict[str, Any]) -> None:
     call_id, output = as_text(data, "tool_call_id"), as_text(data, "content")
     match kind:
-        case "text" if message.get("is_summary_message"):
+        case "text" if role == "summary":
             dialogue.compaction(as_text(data, "text"))
-        case "text" if message["role"] == "user":
+        case "text" if role == "user":
             dialogue.prompt(as_text(data, "text"))
-        case "text" if message["role"] == "assistant":
+        case "text" if role == "assistant":
             dialogue.reply(as_text(data, "text"))
         case "tool_call":
             dialogue.call(as_text(data, "id"), as_text(data, "name"), data.get("input"))

@@ -12,12 +12,14 @@ from msgspec.structs import replace
 
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import Kind
-from lorepath.model.records import EventRecord, Origin, ThreadRecord
+from lorepath.model.records import Origin, ThreadRecord, TranscriptRecord
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dicts, as_text
 from lorepath.readers.transcripts import steps, tools
 from lorepath.readers.transcripts.steps import Step
-from lorepath.readers.transcripts.trail import Trail
+from lorepath.readers.transcripts.trail import Problems, Trail
+
+_ROLES = ("user", "assistant", "system", "tool")
 
 
 class Dialogue:
@@ -33,6 +35,7 @@ class Dialogue:
         self._exit_line = re.compile(exit_line)
         self._waiting: dict[str, tuple[str, tools.Call, object]] = {}
         self._named: Counter[str] = Counter()
+        self._problems = Problems()
         self._message = ""
         self._place: dict[str, Any] = {}
 
@@ -49,6 +52,12 @@ class Dialogue:
     def note(self, **fields: Any) -> None:
         """More about the thread, such as its title. What is empty changes nothing."""
         self.thread = replace(self.thread, **{name: value for name, value in fields.items() if value})
+
+    def role_in(self, message: object, *others: str) -> str:
+        """The message's role. One that is neither usual nor among the vendor's `others` is reported."""
+        if (role := as_text(message, "role")) not in (*_ROLES, *others):
+            self._problems.unknown("message", role, self._place.get("line"))
+        return role
 
     def prompt(self, text: str, **marks: bool) -> None:
         origin: Origin = "agent" if self.thread.parent else "human"
@@ -83,11 +92,11 @@ class Dialogue:
             return
         name, call, arguments = self._waiting.pop(call_id)
         if call.is_shell and (told := self._exit_line.search(output)):
-            stated = next(filter(None, told.groups()), None)
-            exit_status = int(stated) if stated and exit_status is None else exit_status
+            exit_status = next(filter(None, told.groups()), None) if exit_status is None else exit_status
             output = self._exit_line.sub("", output)
-        failed = failed or (type(exit_status) is int and exit_status != 0)
-        outcome = tools.outcome(call, output, failed=failed, exit_status=exit_status)
+        status = int(number[1]) if (number := re.fullmatch(r"(-?\d{1,10})(?:\.0)?", str(exit_status))) else 0
+        failed = failed or status != 0
+        outcome = tools.outcome(call, output, failed=failed, exit_status=status)
         if not failed and "todo" in call.name.lower() and (todos := as_dicts(arguments, "todos")):
             outcome = tools.todo_list((as_text(each, "content"), as_text(each, "status")) for each in todos)
         self.trail.add(name, steps.resulted(outcome), **self._place)
@@ -106,8 +115,9 @@ class Dialogue:
         for step in found:
             self.trail.add(self._name(step), [step], **self._place)
 
-    def records(self) -> Iterator[ThreadRecord | EventRecord]:
-        return self.trail.records(self.thread)
+    def records(self) -> Iterator[TranscriptRecord]:
+        yield from self._problems.take()
+        yield from self.trail.records(self.thread)
 
     def _name(self, step: Step) -> str:
         name = f"{self._message}:{step.kind}" if self._message else steps.digest(self.thread.key, *step[:3])

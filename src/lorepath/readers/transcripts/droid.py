@@ -47,11 +47,11 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
 
 def _message(dialogue: Dialogue, message: dict[str, Any]) -> None:
     text = text_of(message.get("content"))
-    if message.get("role") == "assistant":
+    if (role := dialogue.role_in(message)) == "assistant":
         dialogue.reply(text)
     elif text.strip() in _INTERRUPTED:
         dialogue.interruption()
-    elif "visibility" not in message:  # Only Droid's own notices say who may see them.
+    elif role == "user" and "visibility" not in message:  # Only Droid's own notices say who may see them.
         dialogue.prompt(steps.without_element(steps.without_element(text, "system-reminder"), "system-notification"))
     for block in as_dicts(message, "content"):
         if block.get("type") == "tool_use":

@@ -60,7 +60,7 @@ def _session(session: Row, messages: list[dict[str, Any]]) -> Iterator[Transcrip
     for message in (each for each in messages if at(each, "metadata", "userVisible") is not False):
         dialogue.message(time=message.get("created"))
         text = text_of(message.get("content"))
-        if message.get("role") == "user":
+        if dialogue.role_in(message) == "user":
             dialogue.prompt(text, scripted=session.get("session_type") in ("scheduled", "hidden"))
         else:
             dialogue.reply(text)

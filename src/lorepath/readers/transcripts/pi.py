@@ -73,7 +73,7 @@ def _entry(dialogue: Dialogue, line: Line, problems: Problems) -> None:
 
 def _message(dialogue: Dialogue, message: dict[str, Any]) -> None:
     text = text_of(message.get("content"))
-    match message.get("role"):
+    match dialogue.role_in(message, "toolResult", "bashExecution", "custom", "hookMessage"):
         case "user":  # A skill's instructions are put before what was typed.
             dialogue.prompt(text.partition("</skill>")[2] if text.startswith("<skill name=") else text)
         case "bashExecution":

@@ -79,7 +79,7 @@ def _result(dialogue: Dialogue, call_id: str, response: dict[str, Any]) -> None:
     if not error.startswith("[Operation Cancelled]"):
         output = error or as_text(response, "output")
         code = output.rpartition("\nExit Code: ")[2].partition("\n")[0] if output.startswith("Command: ") else ""
-        dialogue.result(call_id, output, failed=bool(error), exit_status=int(code[:9]) if code.isdecimal() else None)
+        dialogue.result(call_id, output, failed=bool(error), exit_status=code)
     elif _DENIED in error:
         dialogue.refusal(call_id)
     else:

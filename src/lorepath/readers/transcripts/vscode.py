@@ -8,6 +8,7 @@ from typing import Any
 from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.json_stream import first_object
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
+from lorepath.readers.probe import probe
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.dialogue import Dialogue, thread_of
 from lorepath.readers.transcripts.session_files import (
@@ -23,13 +24,17 @@ from lorepath.readers.transcripts.trail import Problems
 _WHOLE, _SET, _PUSH, _DELETE = range(4)
 _CANCELLED = 2  # A response's state.
 _DENIED, _SKIPPED = 0, 5  # How a call was confirmed.
+_OWN_FIELDS = ("responderUsername", "initialLocation", "creationDate")
 _PROSE = (None, "markdownContent", "markdownVuln", "inlineReference")
 
 
-def _recognises(probe: Probe) -> bool:
-    first = first_object(probe.text)
-    chat = as_dict(first, "v") if first.get("kind") == _WHOLE else first
-    return "requests" in chat and bool(chat.keys() & {"responderUsername", "initialLocation", "creationDate"})
+def _recognises(start: Probe) -> bool:
+    first = first_object(start.text)
+    return _is_log(first) or ("requests" in first and not first.keys().isdisjoint(_OWN_FIELDS))
+
+
+def _is_log(first: dict[str, Any]) -> bool:
+    return first.get("kind") == _WHOLE and not as_dict(first, "v").keys().isdisjoint(_OWN_FIELDS)
 
 
 def files_in(*folders: Path) -> list[Path]:
@@ -41,7 +46,8 @@ def files_in(*folders: Path) -> list[Path]:
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     problems = Problems()
-    chat = _replayed(path, problems) if path.suffix == ".jsonl" else first_of(objects_of(path))
+    is_log = _is_log(first_object(probe(path).text))
+    chat = _replayed(path, problems) if is_log else first_of(objects_of(path))
     requests = as_dicts(chat, "requests")
     ref = as_text(chat, "sessionId") or as_text(first_of(requests), "requestId") or path.stem
     thread = thread_of("vscode", ref, _folder_of(path.absolute()), title=as_text(chat, "customTitle"))

@@ -24,7 +24,7 @@ def _files(path: Path) -> list[Path]:
 
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
-    return tasks.read(path.absolute()) if path.name == tasks.MESSAGES else sessions.read(path.absolute())
+    return tasks.read(path.absolute()) if path.name.lower() == tasks.MESSAGES else sessions.read(path.absolute())
 
 
 READER = Reader(name="cline", version=1, recognises=_recognises, read=_read, files=_files)

@@ -34,11 +34,11 @@ def read(path: Path) -> Iterator[TranscriptRecord]:
     for message in as_dicts(session, "messages"):
         dialogue.message(as_text(message, "id"), time := message.get("ts") or time)
         text = text_of(message.get("content"))
-        if message.get("role") == "assistant":
+        if dialogue.role_in(message) == "assistant":
             dialogue.reply(text)
         elif typed := _TYPED.search(text):
             dialogue.prompt(steps.without_element(typed[1], "mode_notice"))
-        elif not (message.get("metadata") or text.startswith("[SYSTEM]")):
+        elif message.get("role") == "user" and not (message.get("metadata") or text.startswith("[SYSTEM]")):
             dialogue.prompt(text)
         for block in as_dicts(message, "content"):
             if block.get("type") == "tool_use":

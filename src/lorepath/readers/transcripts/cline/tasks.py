@@ -30,7 +30,7 @@ _FAILED = ("The tool execution failed", "Error: ", "Error executing", "<error_de
 
 
 def is_task(path: Path, first: dict[str, Any]) -> bool:
-    return path.name == MESSAGES and {"role", "content"} <= first.keys()
+    return path.name.lower() == MESSAGES and {"role", "content"} <= first.keys()
 
 
 def read(path: Path) -> Iterator[TranscriptRecord]:
@@ -64,10 +64,10 @@ class _Task:
         blocks = as_dicts(content) or [{"type": "text", "text": content}]
         if message.get("isSummary"):
             self._dialogue.compaction(text_of(content))
-        elif message.get("role") == "assistant":
+        elif (role := self._dialogue.role_in(message)) == "assistant":
             for block in blocks:
                 self._reply(block)
-        elif message.get("role") == "user":
+        elif role == "user":
             self._user(iter(blocks))
 
     def conclude(self, before: int | None) -> None:
