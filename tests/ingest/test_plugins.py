@@ -40,7 +40,7 @@ def install(tmp_path, monkeypatch):
 
     def unload():
         sys.modules.pop("diary_reader", None)
-        registry._plugins.cache_clear()
+        registry.plugins.cache_clear()
 
     def put(**changes):
         write(site / "diary_reader.py", PLUGIN.format(**USUAL | changes))

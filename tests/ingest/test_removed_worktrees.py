@@ -1,48 +1,47 @@
 import json
 import shutil
 
-import pytest
-
 import lorepath
 from tests.ingest.planted import claude_session, codex_session, texts
 from tests.surroundings import Repository, write_lines
 
 
-def session_in(home, folder, branch):
-    path = claude_session(home / ".claude/projects/gone/s1.jsonl", folder, "Why do the coupon totals drift?")
+def session_in(home, folder, branch, said="Why do the coupon totals drift?", session="s1"):
+    path = claude_session(home / f".claude/projects/gone/{session}.jsonl", folder, said, session=session)
     write_lines(path, [json.loads(path.read_text()) | {"gitBranch": branch}])
 
 
-@pytest.mark.parametrize(
-    ("place", "branch", "belongs"),
-    [
-        ("shop.worktrees/anything", None, True),
-        ("shop-worktrees/ada/deleted/src", "ada/deleted", True),
-        ("shop-deleted", "ada/deleted", True),
-        ("shop-2", "ada/kept", True),
-        ("merged", "merged", True),
-        ("home/.codex/worktrees/a1b2/shop", None, True),
-        ("home/.cursor/worktrees/shop/xyz", "HEAD", True),
-        ("home/.squad/worktrees/1f9c", "ada/kept", True),
-        ("shop-docs", "main", False),
-        ("shop-docs", "deleted", False),
-        ("shopping", "ada/kept", False),
-        ("blog", "ada/kept", False),
-        ("deleted", "deleted", False),
-        ("blog.worktrees/kept", "ada/kept", False),
-        ("home/.cursor/worktrees/blog/xyz", "ada/kept", False),
-    ],
-)
-def test_a_folder_that_is_gone_is_placed_by_its_path_and_branch(memory, repo, home, tmp_path, place, branch, belongs):
+PLACES = [
+    ("shop.worktrees/anything", None, True),
+    ("shop-worktrees/ada/deleted/src", "ada/deleted", True),
+    ("shop-deleted", "ada/deleted", True),
+    ("shop-2", "ada/kept", True),
+    ("merged", "merged", True),
+    ("home/.codex/worktrees/a1b2/shop", None, True),
+    ("home/.cursor/worktrees/shop/xyz", "HEAD", True),
+    ("home/.squad/worktrees/1f9c", "ada/kept", True),
+    ("shop-docs", "main", False),
+    ("shop-docs", "deleted", False),
+    ("shopping", "ada/kept", False),
+    ("blog", "ada/kept", False),
+    ("deleted", "deleted", False),
+    ("blog.worktrees/kept", "ada/kept", False),
+    ("home/.cursor/worktrees/blog/xyz", "ada/kept", False),
+]
+
+
+def test_a_folder_that_is_gone_is_placed_by_its_path_and_branch(memory, repo, home, tmp_path):
     repo.commit()
     repo.git("branch", "ada/kept")
     repo.git("branch", "merged")
     repo.git("checkout", "-q", "merged")
     repo.git("checkout", "-q", "main")
     repo.git("branch", "-d", "merged")
-    session_in(home, tmp_path / place, branch)
+    for number, (place, branch, _) in enumerate(PLACES):
+        session_in(home, tmp_path / place, branch, f"Coupon {number}", f"s{number}")
     memory.ingest(history=True)
-    assert bool(texts(memory, "coupon")) == belongs
+    read = texts(memory, "coupon")
+    assert [(place, branch, f"Coupon {number}" in read) for number, (place, branch, _) in enumerate(PLACES)] == PLACES
 
 
 def test_a_folder_that_was_left_behind_among_the_worktrees_is_the_project_s(memory, repo, home, tmp_path):

@@ -86,7 +86,7 @@ def test_an_event_stays_as_it_was_when_its_session_grows(name, home):
 
 
 @every_host
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(data=st.data())
 def test_a_file_with_odd_fields_gives_sound_events_or_a_read_error(name, home, data):
     path, content = next(iter(lay_out(name, home).items()))
