@@ -5,13 +5,15 @@ import threading
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import lorepath
 from lorepath.web.server import Explorer
 from tests.conftest import isolate, lacking
 from tests.web import shop as history
 from tests.web.tabs import Tab, launch
+
+expect.set_options(timeout=30_000)  # Other tests may be using every core.
 
 
 @pytest.fixture(scope="session")

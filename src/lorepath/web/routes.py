@@ -1,4 +1,4 @@
-"""What the page may ask for. Every list comes a page at a time, whatever the size of the store."""
+"""What the page may ask for. A list that grows with the store comes a page at a time."""
 
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext

@@ -23,20 +23,29 @@ export const forgetButton = (id, after, label = "Forget…") =>
 
 // What an approval sends with it: the wording, which the person may change, and where it is to hold.
 function approvalFields(item) {
-  const reaches = [["project", "For this project"], ["everywhere", "Everywhere"]];
+  const reaches = [
+    ["project", "For this project"],
+    ["everywhere", "Everywhere"],
+  ];
   if (project === OWN_SCOPE || !item.namespace.project) reaches.shift();
   else if (item.projects > 1) reaches.reverse();
   return [
     h("textarea", { name: "text", rows: 2, "aria-label": "Wording" }, item.text),
-    h("select", { name: "reach", "aria-label": "Where it holds" }, reaches.map(([value, label]) => h("option", { value }, label))),
+    h(
+      "select",
+      { name: "reach", "aria-label": "Where it holds" },
+      reaches.map(([value, label]) => h("option", { value }, label)),
+    ),
   ];
 }
+
+const surroundings = ({ id, namespace: { thread } }) => (thread && thread !== id ? toThread(thread) : link("home"));
 
 export function actions(item, { except = [] } = {}) {
   const offered = item.offers.filter((name) => !except.includes(name));
   const fields = offered.includes("approve") ? approvalFields(item) : [];
   const buttonFor = (name) => {
-    if (name === "forget") return forgetButton(item.id, item.namespace.thread && item.namespace.thread !== item.id ? toThread(item.namespace.thread) : link("home"));
+    if (name === "forget") return forgetButton(item.id, surroundings(item));
     const [label, style, done] = ACTIONS[name];
     const entered = () => Object.fromEntries(fields.map((each) => [each.name, each.value]));
     return writingButton(label, style, () => write(name, { id: item.id, ...entered() }).then(() => done));

@@ -9,11 +9,18 @@ import { counted, day, place } from "./wording.js";
 
 const OPENS = { thread: "in its thread" };
 
-export const isPast = (item) => item.abandoned || ["superseded", "rejected", "deprecated", "dismissed", "lapsed"].includes(item.status);
-export const marks = (item) => item.marks.map((mark) => badge(mark.toLowerCase(), mark === "STALE" ? "stale" : isPast(item) ? "past" : ""));
+export const isPast = (item) =>
+  item.abandoned || ["superseded", "rejected", "deprecated", "dismissed", "lapsed"].includes(item.status);
+export const marks = (item) =>
+  item.marks.map((mark) => badge(mark.toLowerCase(), mark === "STALE" ? "stale" : isPast(item) ? "past" : ""));
 export const commit = (hash) => h("a", { class: "reference mono", href: toReference(hash) }, hash.slice(0, 7));
 export const path = (name, shown = name) => h("a", { class: "reference mono", href: toFile(name) }, shown);
-export const facts = (...children) => h("div", { class: "facts" }, children.flat().map((each) => (typeof each === "string" ? each && h("span", {}, each) : each)));
+
+// The small line above a text. Whatever is empty or false is left out.
+export function facts(...children) {
+  const apart = (each) => (typeof each === "string" ? h("span", {}, each) : each);
+  return h("div", { class: "facts" }, children.flat().filter(Boolean).map(apart));
+}
 
 export const staleness = (item, style) =>
   h("p", { class: style }, linked(`Stale because ${item.cause ?? item.details.cause ?? "its grounds changed"}.`));
@@ -33,12 +40,18 @@ export function source(item) {
 }
 
 // An item's text, less a first line that only repeats the name above it.
-export const bodyOf = ({ text }, name) => (name && `${text}\n`.startsWith(`${name}\n`) ? text.slice(name.length).trim() : text);
+export const bodyOf = ({ text }, name) =>
+  name && `${text}\n`.startsWith(`${name}\n`) ? text.slice(name.length).trim() : text;
 
 // `notes` join the line of facts, and `more` follows the text. With `offering`, it has the buttons that its kind allows.
-export function card(item, { pattern, notes, more, offering, href = addressOf(item), opens = OPENS[item.page] ?? "open" } = {}) {
-  const name = item.page === "file" ? item.source.path ?? item.text : item.title;
-  return frame(item.id, `${item.memory} ${item.origin}`,
+export function card(
+  item,
+  { pattern, notes, more, offering, href = addressOf(item), opens = OPENS[item.page] ?? "open" } = {},
+) {
+  const name = item.page === "file" ? (item.source.path ?? item.text) : item.title;
+  return frame(
+    item.id,
+    `${item.memory} ${item.origin}`,
     facts(
       h("span", { class: "kind" }, item.label),
       marks(item),
@@ -46,29 +59,57 @@ export function card(item, { pattern, notes, more, offering, href = addressOf(it
       day(item.occurred_at),
       source(item),
       notes,
-      !name && opener(opens, href)),
+      !name && opener(opens, href),
+    ),
     name && h("h3", {}, h("a", { class: "open", href }, name)),
     folded(bodyOf(item, name), { pattern, asWritten: item.is_code }),
     item.stale && staleness(item, "cause"),
     more,
-    offering && actions(item, { except: ["forget"] }));
+    offering && actions(item, { except: ["forget"] }),
+  );
 }
 
 const threadFacts = (thread) => [
   day(thread.updated_at),
-  [thread.prompts && counted(thread.prompts, "prompt"), counted(thread.tool_calls, "tool call")].filter(Boolean).join(", "),
+  [thread.prompts && counted(thread.prompts, "prompt"), counted(thread.tool_calls, "tool call")]
+    .filter(Boolean)
+    .join(", "),
   thread.branch_points > 0 && badge("branched", "past"),
 ];
 
-export const subagentList = (subagents) => subagents.length > 0 && fold(counted(subagents.length, "subagent"),
-  h("ul", { class: "subagents" }, subagents.map((each) =>
-    h("li", {}, h("a", { class: "reference", href: toThread(each.id) }, each.title || "Untitled"), facts(threadFacts(each))))));
+export const subagentList = (subagents) =>
+  subagents.length > 0 &&
+  fold(
+    counted(subagents.length, "subagent"),
+    h(
+      "ul",
+      { class: "subagents" },
+      subagents.map((each) =>
+        h(
+          "li",
+          {},
+          h("a", { class: "reference", href: toThread(each.id) }, each.title || "Untitled"),
+          facts(threadFacts(each)),
+        ),
+      ),
+    ),
+  );
 
 export function conversationCard({ thread, subagents, match }, { pattern, more } = {}) {
-  return frame(thread.id, "conversation",
-    facts(h("span", { class: "kind" }, thread.vendor ?? "thread", thread.parent_thread && " subagent"), threadFacts(thread)),
-    h("h3", {}, h("a", { class: "open", href: match ? addressOf(match) : toThread(thread.id) }, thread.title || "Untitled")),
+  return frame(
+    thread.id,
+    "conversation",
+    facts(
+      h("span", { class: "kind" }, thread.vendor ?? "thread", thread.parent_thread && " subagent"),
+      threadFacts(thread),
+    ),
+    h(
+      "h3",
+      {},
+      h("a", { class: "open", href: match ? addressOf(match) : toThread(thread.id) }, thread.title || "Untitled"),
+    ),
     match && pattern && folded(match.text, { pattern, asWritten: match.is_code }),
     more,
-    subagentList(subagents));
+    subagentList(subagents),
+  );
 }

@@ -17,15 +17,24 @@ export function box(item, caption, href, { isCentre = false } = {}) {
   const past = isPast(item) && (isCentre || !item.details.decision);
   const state = item.stale ? "is-stale" : past ? "is-past" : "";
   const said = [words(caption), ...(state ? item.marks : []).map((mark) => mark.toLowerCase())];
-  return h(href ? "a" : "div", { href, class: `node ${item.memory} ${state} ${isCentre ? "centre" : ""}`, "data-stop": href && "" },
+  return h(
+    href ? "a" : "div",
+    { href, class: `node ${item.memory} ${state} ${isCentre ? "centre" : ""}`, "data-stop": href && "" },
     h("span", { class: "caption" }, said.join(" · ")),
-    h("span", { class: "name" }, nameOf(item)));
+    h("span", { class: "name" }, nameOf(item)),
+  );
 }
 
 export const moreBox = (label, href) => h("a", { href, class: "node more", "data-stop": "" }, label);
 
 // Each side is a list of boxes.
 export function diagram(left, centre, right) {
-  const side = (name, boxes) => boxes.length > 0 && h("ul", { class: name }, boxes.map((each) => h("li", {}, each)));
+  const side = (name, boxes) =>
+    boxes.length > 0 &&
+    h(
+      "ul",
+      { class: name },
+      boxes.map((each) => h("li", {}, each)),
+    );
   return h("figure", { class: "diagram", "aria-label": "Graph" }, side("left", left), centre, side("right", right));
 }

@@ -15,7 +15,9 @@ function move(step) {
 
 function leave(target) {
   closeMenus();
-  (target.closest(".menu")?.querySelector("summary") ?? target.closest("[data-stop]") ?? main).focus({ preventScroll: true });
+  (target.closest(".menu")?.querySelector("summary") ?? target.closest("[data-stop]") ?? main).focus({
+    preventScroll: true,
+  });
 }
 
 function commandFor({ key, target }) {

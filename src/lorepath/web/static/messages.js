@@ -8,7 +8,12 @@ export const clearMessage = () => region.replaceChildren();
 
 export function say(text, { isError = false } = {}) {
   if (region.querySelector("span")?.textContent === text && isError) return;
-  region.replaceChildren(h("p", { class: isError && "error" },
-    h("span", {}, text),
-    h("button", { type: "button", "aria-label": "Close this message", onclick: clearMessage }, "×")));
+  region.replaceChildren(
+    h(
+      "p",
+      { class: isError && "error" },
+      h("span", {}, text),
+      h("button", { type: "button", "aria-label": "Close this message", onclick: clearMessage }, "×"),
+    ),
+  );
 }

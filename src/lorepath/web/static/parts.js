@@ -16,20 +16,34 @@ export const fold = (label, ...children) => h("details", {}, h("summary", { "dat
 // Nothing, when it has nothing in it. `more` is a link to the rest.
 export function section(title, children, more) {
   const present = [children].flat(Infinity).filter(Boolean);
-  return present.length > 0 && h("section", { "aria-label": title }, h("header", {}, h("h2", {}, title), more), present);
+  return (
+    present.length > 0 && h("section", { "aria-label": title }, h("header", {}, h("h2", {}, title), more), present)
+  );
 }
 
 // Each entry is a label and what it changes in the page's query.
 export function tabs(page, query, entries) {
   const tab = ([label, change]) => {
     const isCurrent = Object.entries(change).every(([name, value]) => (query[name] ?? "") === value);
-    return h("a", { href: link(page, { ...query, offset: "", ...change }), "aria-current": isCurrent && "true" }, label);
+    return h(
+      "a",
+      { href: link(page, { ...query, offset: "", ...change }), "aria-current": isCurrent && "true" },
+      label,
+    );
   };
   return h("div", { class: "row tabs" }, entries.map(tab));
 }
 
 export const field = (name, value, label, attributes = {}) =>
-  h("input", { type: "search", name, value, placeholder: label, "aria-label": label, autocomplete: "off", ...attributes });
+  h("input", {
+    type: "search",
+    name,
+    value,
+    placeholder: label,
+    "aria-label": label,
+    autocomplete: "off",
+    ...attributes,
+  });
 
 // A form whose fields, with those `kept`, become the query of a page.
 export function form(page, kept, label, ...fields) {
@@ -44,8 +58,13 @@ export function form(page, kept, label, ...fields) {
 export function pager(page, query, { items, total, size }) {
   const start = Number(query.offset || 0);
   const to = (offset, label) => button(label, link(page, { ...query, offset }));
-  return total > items.length && row(
-    start > 0 && to(Math.max(0, Math.min(start, total) - size), "Previous"),
-    start + size < total && to(start + size, "Next"),
-    items.length > 0 && h("span", { class: "soft" }, `${count(start + 1)}–${count(start + items.length)} of ${count(total)}`));
+  return (
+    total > items.length &&
+    row(
+      start > 0 && to(Math.max(0, Math.min(start, total) - size), "Previous"),
+      start + size < total && to(start + size, "Next"),
+      items.length > 0 &&
+        h("span", { class: "soft" }, `${count(start + 1)}–${count(start + items.length)} of ${count(total)}`),
+    )
+  );
 }

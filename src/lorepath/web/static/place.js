@@ -4,7 +4,8 @@ const TRACKED = "[data-key], a, button, summary, details, input, textarea, selec
 
 // Each element under a name that the same element will have when the page is drawn again.
 function landmarks(main) {
-  const found = new Map(), counts = new Map();
+  const found = new Map(),
+    counts = new Map();
   for (const element of main.querySelectorAll(TRACKED)) {
     const name = `${element.closest("[data-key]")?.dataset.key} ${element.tagName}`;
     counts.set(name, (counts.get(name) ?? 0) + 1);
@@ -14,7 +15,8 @@ function landmarks(main) {
 }
 
 const top = (element) => element.getBoundingClientRect().top;
-const isInView = (element) => element.checkVisibility() && element.getBoundingClientRect().bottom > 0 && top(element) < innerHeight;
+const isInView = (element) =>
+  element.checkVisibility() && element.getBoundingClientRect().bottom > 0 && top(element) < innerHeight;
 
 function isEdited(field) {
   if (field.matches("select")) return field.selectedIndex > 0;
@@ -23,15 +25,22 @@ function isEdited(field) {
 
 export function placeIn(main) {
   const all = [...landmarks(main)];
-  const where = (test, fact = () => null) => all.filter(([, each]) => test(each)).map(([name, each]) => [name, fact(each)]);
+  const where = (test, fact = () => null) =>
+    all.filter(([, each]) => test(each)).map(([name, each]) => [name, fact(each)]);
   const { activeElement: active } = document;
   const follows = (each) => active.compareDocumentPosition(each) === Node.DOCUMENT_POSITION_FOLLOWING;
   return {
-    open: where((each) => each.matches("details:not(.menu)"), (each) => each.open),
+    open: where(
+      (each) => each.matches("details:not(.menu)"),
+      (each) => each.open,
+    ),
     typed: where(isEdited, (each) => each.value),
     // If what had the focus is gone, it passes to the next card.
     focus: [
-      ...where((each) => each === active, (each) => each.selectionStart),
+      ...where(
+        (each) => each === active,
+        (each) => each.selectionStart,
+      ),
       ...where((each) => main.contains(active) && each.matches("[data-stop]") && follows(each)),
     ],
     anchors: scrollY > 0 ? where((each) => each.matches("[data-key]") && isInView(each), top) : [],

@@ -4,19 +4,24 @@ import { toReference } from "./addresses.js";
 import { h } from "./dom.js";
 import { counted } from "./wording.js";
 
-const OPENING = { lines: 6, chars: 480 }, WORTH_FOLDING = 1.3, BEFORE_MATCH = 90;
+const OPENING = { lines: 6, chars: 480 },
+  WORTH_FOLDING = 1.3,
+  BEFORE_MATCH = 90;
 
 const HASH = /(?=[a-f]{0,39}\d)(?=\d{0,39}[a-f])[0-9a-f]{7,40}|[0-9a-f]{14}/.source;
 const LINES = /(?::\d+(?:-\d+)?)?/.source;
 const PATH = /(?!@)(?:[\w.@-]{1,80}\/){1,20}[\w.@-]{0,80}\.[a-z]\w{0,7}/.source;
 // Without a folder, only the ending tells a file from a method or a host.
-const FILE = /\w[\w.-]{0,80}\.(?:md|txt|py|go|rs|tsx?|jsx|(?<![A-Z][a-z]+\.)js|java|kt|rb|cpp|cs|sh|sql|css|html|json|ya?ml|toml)/.source;
+const FILE =
+  /\w[\w.-]{0,80}\.(?:md|txt|py|go|rs|tsx?|jsx|(?<![A-Z][a-z]+\.)js|java|kt|rb|cpp|cs|sh|sql|css|html|json|ya?ml|toml)/
+    .source;
 const REFERENCE = new RegExp(`(?<![\\w./:~#+-]|[\\w/]@)((?:${PATH}|${FILE})${LINES}|${HASH})(?![\\w/(-])`);
 const SPAN = /(`[^`\n]+`|\*\*[^*\n]{1,300}\*\*|\[[^\]\n]{1,200}\]\([^)\s]{1,500}\))/;
 const BLOCK = /(^ *```.*\n[^]*?(?:\n *```.*|(?![^]))|(?:^\|.*\n?){2,}|^#{1,6} .*)/m;
 
 // Splitting on a pattern with one group leaves what it matched at the odd positions.
-const alternating = (text, pattern, matched, between) => text.split(pattern).map((part, at) => (at % 2 ? matched : between)(part));
+const alternating = (text, pattern, matched, between) =>
+  text.split(pattern).map((part, at) => (at % 2 ? matched : between)(part));
 
 // The starts of a query's words, which is about what the search's stems match.
 export function patternOf(query = "") {
@@ -29,7 +34,12 @@ const reference = (text, pattern) => h("a", { class: "reference", href: toRefere
 
 // The text as it was written, in which ids, commit hashes and paths are links.
 export const linked = (text, pattern) =>
-  alternating(text, REFERENCE, (name) => reference(name, pattern), (rest) => marked(rest, pattern));
+  alternating(
+    text,
+    REFERENCE,
+    (name) => reference(name, pattern),
+    (rest) => marked(rest, pattern),
+  );
 
 function span(text, pattern) {
   if (text.startsWith("**")) return h("b", {}, inline(text.slice(2, -2), pattern));
@@ -40,7 +50,13 @@ function span(text, pattern) {
   return h("code", {}, linked(text.slice(1, -1), pattern));
 }
 
-export const inline = (text, pattern) => alternating(text, SPAN, (each) => span(each, pattern), (rest) => linked(rest, pattern));
+export const inline = (text, pattern) =>
+  alternating(
+    text,
+    SPAN,
+    (each) => span(each, pattern),
+    (rest) => linked(rest, pattern),
+  );
 
 function block(text, pattern) {
   if (text.startsWith("#")) return h("p", {}, h("b", {}, inline(text.replace(/^#+ /, ""), pattern)));
@@ -48,16 +64,29 @@ function block(text, pattern) {
 }
 
 export function prose(text, pattern) {
-  const paragraphs = (rest) => rest.split(/\n\s*\n/).filter((each) => each.trim()).map((each) => h("p", {}, inline(each.trim(), pattern)));
-  return h("div", { class: "prose" }, alternating(text, BLOCK, (each) => block(each, pattern), paragraphs));
+  const paragraphs = (rest) =>
+    rest
+      .split(/\n\s*\n/)
+      .filter((each) => each.trim())
+      .map((each) => h("p", {}, inline(each.trim(), pattern)));
+  return h(
+    "div",
+    { class: "prose" },
+    alternating(text, BLOCK, (each) => block(each, pattern), paragraphs),
+  );
 }
 
 // A few lines: the first, or those around the first match. An ellipsis stands for whatever is left out.
 function opening(text, pattern) {
   const match = pattern ? text.search(pattern) : 0;
-  const start = match > BEFORE_MATCH ? Math.max(text.lastIndexOf("\n", match), text.indexOf(" ", match - BEFORE_MATCH)) + 1 : 0;
+  const start =
+    match > BEFORE_MATCH ? Math.max(text.lastIndexOf("\n", match), text.indexOf(" ", match - BEFORE_MATCH)) + 1 : 0;
   const from = Math.min(start, Math.max(match, 0));
-  const lines = text.slice(from, from + OPENING.chars).split("\n").slice(0, OPENING.lines).join("\n");
+  const lines = text
+    .slice(from, from + OPENING.chars)
+    .split("\n")
+    .slice(0, OPENING.lines)
+    .join("\n");
   return `${from ? "… " : ""}${from + lines.length < text.length ? `${lines.replace(/\s+\S{0,20}$/, "")} …` : lines}`;
 }
 
@@ -67,7 +96,10 @@ export function folded(text, { pattern, asWritten } = {}) {
   const lines = text.split("\n").length;
   if (lines <= OPENING.lines * WORTH_FOLDING && text.length <= OPENING.chars * WORTH_FOLDING) return draw(text);
   const length = lines > OPENING.lines ? counted(lines, "line") : counted(text.length, "character");
-  return h("div", { class: "folded" },
+  return h(
+    "div",
+    { class: "folded" },
     draw(opening(text, pattern)),
-    h("details", {}, h("summary", {}, h("span", {}, `Show all ${length}`), h("span", {}, "Show less")), draw(text)));
+    h("details", {}, h("summary", {}, h("span", {}, `Show all ${length}`), h("span", {}, "Show less")), draw(text)),
+  );
 }

@@ -13,7 +13,10 @@ const POLL_MS = 1500;
 const main = document.querySelector("main");
 // By entry of the browser's history, where the reader was on leaving it.
 const places = new Map();
-let entry = null, latest = 0, isDrawing = false, drawn = "";
+let entry = null,
+  latest = 0,
+  isDrawing = false,
+  drawn = "";
 
 const differs = (version) => JSON.stringify(version) !== JSON.stringify(shown.version);
 
@@ -80,7 +83,8 @@ export function followAddress() {
 }
 
 // Drawing again would take away what the reader is in the middle of.
-const isOccupied = () => isDrawing || !getSelection().isCollapsed || document.querySelector("dialog, main :active, [data-working]");
+const isOccupied = () =>
+  isDrawing || !getSelection().isCollapsed || document.querySelector("dialog, main :active, [data-working]");
 
 async function poll() {
   try {

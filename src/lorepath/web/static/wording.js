@@ -4,7 +4,8 @@ export const OWN_SCOPE_NAME = "Your own scope";
 
 export const count = (number) => number.toLocaleString("en");
 export const counted = (number, noun) => `${count(number)} ${number === 1 ? noun : plural(noun)}`;
-export const plural = (noun) => (/[^aeiou]y$/.test(noun) ? `${noun.slice(0, -1)}ies` : /(s|ch)$/.test(noun) ? `${noun}es` : `${noun}s`);
+export const plural = (noun) =>
+  /[^aeiou]y$/.test(noun) ? `${noun.slice(0, -1)}ies` : /(s|ch)$/.test(noun) ? `${noun}es` : `${noun}s`;
 export const words = (name) => name.replaceAll("_", " ");
 export const short = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1).trimEnd()}…` : text);
 // Without the marks of Markdown, or rules drawn with repeated characters, for a line that only stands for a text.

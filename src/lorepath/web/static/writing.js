@@ -11,7 +11,10 @@ export function writingButton(label, style, work) {
     // By the second click of a double click, another item's button may have moved under the pointer.
     if (clicks > 1 || document.querySelector("[data-working]")) return;
     pressed.dataset.working = "";
-    const outcome = await work().then((done) => [done], (error) => [error.message, { isError: true }]);
+    const outcome = await work().then(
+      (done) => [done],
+      (error) => [error.message, { isError: true }],
+    );
     await caughtUp();
     delete pressed.dataset.working;
     if (outcome[0]) say(...outcome);

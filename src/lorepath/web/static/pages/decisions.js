@@ -14,7 +14,9 @@ const TABS = {
 async function listed(query) {
   const page = await read("decisions", query);
   return [
-    page.items.map((each) => card(each, { notes: [each.details.found && `from: ${each.details.made_by}`], offering: Boolean(query.show) })),
+    page.items.map((each) =>
+      card(each, { notes: [each.details.found && `from: ${each.details.made_by}`], offering: Boolean(query.show) }),
+    ),
     pager("decisions", query, page),
     !page.total && empty(TABS[query.show ?? ""]),
   ];
@@ -22,8 +24,15 @@ async function listed(query) {
 
 export async function decisions(query) {
   return [
-    heading("Decisions", "What was chosen and why: the records first, and then what was found in plans, answers and commits."),
-    tabs("decisions", query, Object.keys(TABS).map((show) => [show || "all", { show }])),
+    heading(
+      "Decisions",
+      "What was chosen and why: the records first, and then what was found in plans, answers and commits.",
+    ),
+    tabs(
+      "decisions",
+      query,
+      Object.keys(TABS).map((show) => [show || "all", { show }]),
+    ),
     await listed(query).catch(failure),
   ];
 }

@@ -15,15 +15,37 @@ async function story(query) {
   const listOr = (cards, none) => (cards.length ? cards : note(none));
   return [
     why.notes.map((each) => note(each)),
-    section("Decisions", listOr(why.decisions.map((each) => card(each)), "No decision names this file.")),
-    h("div", { class: "columns" },
-      section("Changes", listOr(why.changes.map(changeCard), "No commit in memory changed it."),
-        why.changes.length > 0 && everyChange && h("a", { class: "reference", href: everyChange }, "Every commit")),
-      section("Sessions that edited it", [
-        listOr(conversations.items.map((each) => conversationCard(each)), "No session in memory edited it."),
-        pager("file", query, conversations),
-      ], conversations.total > 0 && h("span", { class: "soft" }, count(conversations.total)))),
-    section("What was read from it", contents.map((each) => card(each))),
+    section(
+      "Decisions",
+      listOr(
+        why.decisions.map((each) => card(each)),
+        "No decision names this file.",
+      ),
+    ),
+    h(
+      "div",
+      { class: "columns" },
+      section(
+        "Changes",
+        listOr(why.changes.map(changeCard), "No commit in memory changed it."),
+        why.changes.length > 0 && everyChange && h("a", { class: "reference", href: everyChange }, "Every commit"),
+      ),
+      section(
+        "Sessions that edited it",
+        [
+          listOr(
+            conversations.items.map((each) => conversationCard(each)),
+            "No session in memory edited it.",
+          ),
+          pager("file", query, conversations),
+        ],
+        conversations.total > 0 && h("span", { class: "soft" }, count(conversations.total)),
+      ),
+    ),
+    section(
+      "What was read from it",
+      contents.map((each) => card(each)),
+    ),
     id && row(button("Neighbourhood", around(id))),
   ];
 }
@@ -32,6 +54,6 @@ export async function file(query) {
   return [
     heading(query.path ?? "A file", "Why it is as it is. Add lines, as in path:10-20, for the changes behind those."),
     form("file", {}, "Show", field("path", query.path, "A path from the project’s root")),
-    query.path && await story(query).catch(failure),
+    query.path && (await story(query).catch(failure)),
   ];
 }

@@ -16,17 +16,25 @@ const onward = (item) => (item.page === "item" ? around(item.id) : addressOf(ite
 async function neighbourhood(query) {
   const { centre, total, groups } = await read("neighbourhood", query);
   const whole = ({ relation, direction }) => link("knowledge", { node: centre.id, relation, direction });
-  const side = (direction) => groups.filter((each) => each.direction === direction).flatMap((group) => [
-    ...group.items.map((each) => box(each, `${each.label} · ${group.relation}`, onward(each))),
-    ...(group.total > group.items.length ? [moreBox(`All ${count(group.total)} · ${words(group.relation)}`, whole(group))] : []),
-  ]);
+  const side = (direction) =>
+    groups
+      .filter((each) => each.direction === direction)
+      .flatMap((group) => [
+        ...group.items.map((each) => box(each, `${each.label} · ${group.relation}`, onward(each))),
+        ...(group.total > group.items.length
+          ? [moreBox(`All ${count(group.total)} · ${words(group.relation)}`, whole(group))]
+          : []),
+      ]);
   const middle = box(centre, centre.label, addressOf(centre), { isCentre: true });
   const opened = groups.find((each) => each.relation === query.relation && each.direction === query.direction);
   if (!opened) return section(counted(total, "neighbour"), diagram(side("in"), middle, side("out")));
   return [
     middle,
     row(button(`Back to its ${counted(total, "neighbour")}`, around(centre.id))),
-    section(`${words(opened.relation)}: ${count(opened.total)}`, opened.items.map((each) => card(each))),
+    section(
+      `${words(opened.relation)}: ${count(opened.total)}`,
+      opened.items.map((each) => card(each)),
+    ),
     pager("knowledge", query, opened),
   ];
 }
@@ -38,11 +46,20 @@ async function catalogue(query) {
   // What is only a name needs no card.
   const name = (item) => h("a", { class: "name", href: onward(item), "data-key": item.id, "data-stop": "" }, item.text);
   return [
-    tabs("knowledge", { ...query, kind: page.kind }, Object.entries(page.kinds).map(([kind, label]) => [label, { kind }])),
+    tabs(
+      "knowledge",
+      { ...query, kind: page.kind },
+      Object.entries(page.kinds).map(([kind, label]) => [label, { kind }]),
+    ),
     page.items.filter((each) => !isBare(each)).map((each) => card(each, { pattern })),
     h("div", { class: "names" }, page.items.filter(isBare).map(name)),
     pager("knowledge", query, page),
-    !page.total && empty(query.q ? "Nothing of this kind has those letters. Try another kind, or Search." : "There is nothing of this kind."),
+    !page.total &&
+      empty(
+        query.q
+          ? "Nothing of this kind has those letters. Try another kind, or Search."
+          : "There is nothing of this kind.",
+      ),
   ];
 }
 

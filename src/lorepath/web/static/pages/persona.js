@@ -10,19 +10,41 @@ import { folded, inline } from "../prose.js";
 import { count, counted, day, words } from "../wording.js";
 
 export function proposalCard(proposal) {
-  const { quotes, occurrences, projects, details: { corrected } } = proposal;
+  const {
+    quotes,
+    occurrences,
+    projects,
+    details: { corrected },
+  } = proposal;
   const quoted = (text) => h("blockquote", {}, folded(text));
-  const often = [occurrences > 1 && `said ${counted(occurrences, "time")}`, projects > 1 && `in ${counted(projects, "project")}`];
-  return frame(proposal.id, "persona",
-    facts(h("span", { class: "kind" }, proposal.label), day(proposal.occurred_at), often, opener("open", toItem(proposal.id))),
+  const often = [
+    occurrences > 1 && `said ${counted(occurrences, "time")}`,
+    projects > 1 && `in ${counted(projects, "project")}`,
+  ];
+  return frame(
+    proposal.id,
+    "persona",
+    facts(
+      h("span", { class: "kind" }, proposal.label),
+      day(proposal.occurred_at),
+      often,
+      opener("open", toItem(proposal.id)),
+    ),
     actions(proposal, { except: ["forget"] }),
     quotes.some((each) => each !== proposal.text) && fold("In your own words", quotes.map(quoted)),
-    corrected && fold("What it replied to", quoted(corrected)));
+    corrected && fold("What it replied to", quoted(corrected)),
+  );
 }
 
 function portrait(facets) {
-  const line = ({ id, text, quote, basis }) => frame(id, "persona",
-    facts(basis, opener("open", toItem(id))), h("p", {}, inline(text)), quote !== text && h("blockquote", {}, inline(quote)));
+  const line = ({ id, text, quote, basis }) =>
+    frame(
+      id,
+      "persona",
+      facts(basis, opener("open", toItem(id))),
+      h("p", {}, inline(text)),
+      quote !== text && h("blockquote", {}, inline(quote)),
+    );
   const sections = Object.entries(facets).map(([facet, lines]) => section(words(facet), lines.map(line)));
   return sections.length ? h("div", { class: "columns" }, sections) : empty("Nothing is known of you yet.");
 }
@@ -30,10 +52,21 @@ function portrait(facets) {
 async function listed(query) {
   const page = await read("persona", query);
   const { facets, awaiting_review: waiting } = page.overview;
-  const tab = (label, total, change) => [[label, total > 0 && h("small", {}, count(total))], { facet: "", show: "", ...change }];
+  const tab = (label, total, change) => [
+    [label, total > 0 && h("small", {}, count(total))],
+    { facet: "", show: "", ...change },
+  ];
   const menu = [
-    tabs("persona", query, [tab("to review", waiting), tab("with one-off corrections", 0, { show: "passing" }), tab("portrait", 0, { show: "portrait" })]),
-    tabs("persona", query, Object.entries(facets).map(([facet, total]) => tab(words(facet), total, { facet }))),
+    tabs("persona", query, [
+      tab("to review", waiting),
+      tab("with one-off corrections", 0, { show: "passing" }),
+      tab("portrait", 0, { show: "portrait" }),
+    ]),
+    tabs(
+      "persona",
+      query,
+      Object.entries(facets).map(([facet, total]) => tab(words(facet), total, { facet })),
+    ),
   ];
   if (query.show === "portrait") return [menu, portrait(page.overview.portrait)];
   return [
@@ -46,7 +79,10 @@ async function listed(query) {
 
 export async function persona(query) {
   return [
-    heading("Persona", "How you want things done. A proposal becomes a preference only when you approve it, in any words you like."),
+    heading(
+      "Persona",
+      "How you want things done. A proposal becomes a preference only when you approve it, in any words you like.",
+    ),
     await listed(query).catch(failure),
   ];
 }

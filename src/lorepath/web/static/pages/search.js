@@ -7,10 +7,21 @@ import { h } from "../dom.js";
 import { empty, failure, field, form, heading, section, tabs } from "../parts.js";
 import { patternOf } from "../prose.js";
 
-const MEMORIES = { "": "all", reasoning: "decisions", conversation: "threads", knowledge: "docs and commits", persona: "persona" };
+const MEMORIES = {
+  "": "all",
+  reasoning: "decisions",
+  conversation: "threads",
+  knowledge: "docs and commits",
+  persona: "persona",
+};
 
-const fileCard = (path) => frame(path, "knowledge",
-  facts(h("span", { class: "kind" }, "file")), h("h3", {}, h("a", { class: "open", href: toFile(path) }, path)));
+const fileCard = (path) =>
+  frame(
+    path,
+    "knowledge",
+    facts(h("span", { class: "kind" }, "file")),
+    h("h3", {}, h("a", { class: "open", href: toFile(path) }, path)),
+  );
 
 async function results({ q, memory, open }) {
   const { items, files } = await read("named", { q });
@@ -22,7 +33,12 @@ async function results({ q, memory, open }) {
   const pattern = patternOf(q);
   return [
     section("Exact matches", [items.map((each) => card(each)), files.map((each) => fileCard(each))]),
-    (others.length > 0 || memory) && tabs("search", { q, memory }, Object.entries(MEMORIES).map(([name, label]) => [label, { memory: name }])),
+    (others.length > 0 || memory) &&
+      tabs(
+        "search",
+        { q, memory },
+        Object.entries(MEMORIES).map(([name, label]) => [label, { memory: name }]),
+      ),
     others.map((hit) => card(hit, { pattern })),
     !others.length && !addresses.length && empty("Nothing matches. Try other words."),
   ];
@@ -32,7 +48,12 @@ export async function search(query) {
   const { q, memory } = query;
   return [
     heading("Search", "Decisions, threads, docs and preferences, ranked together."),
-    form("search", { memory }, "Search", field("q", q, "Words, an id, a commit hash or a path", { autofocus: !q && "" })),
-    q && await results(query).catch(failure),
+    form(
+      "search",
+      { memory },
+      "Search",
+      field("q", q, "Words, an id, a commit hash or a path", { autofocus: !q && "" }),
+    ),
+    q && (await results(query).catch(failure)),
   ];
 }

@@ -12,13 +12,23 @@ const REASON_CHARS = 90;
 
 function likelyFile({ path: name, because: [ground] }) {
   const line = ground && short((ground.title || ground.text).split("\n")[0], REASON_CHARS);
-  return h("li", {}, path(name), ground && line !== name && h("a", { class: "soft", href: addressOf(ground) }, `${ground.label}: ${line}`));
+  return h(
+    "li",
+    {},
+    path(name),
+    ground && line !== name && h("a", { class: "soft", href: addressOf(ground) }, `${ground.label}: ${line}`),
+  );
 }
 
 async function answers(query) {
   const { hook, package: asked, files } = await read("trial", query);
   return [
-    section("The prompt hook would say", hook.items.length ? packageView(hook) : note("Nothing. It speaks unasked only of what clearly bears on the prompt.")),
+    section(
+      "The prompt hook would say",
+      hook.items.length
+        ? packageView(hook)
+        : note("Nothing. It speaks unasked only of what clearly bears on the prompt."),
+    ),
     section("Files it is likely to change", files.length > 0 && h("ul", { class: "files" }, files.map(likelyFile))),
     section("If the agent called recall", packageView(asked)),
   ];
@@ -35,9 +45,22 @@ export async function task({ q = "", tokens = "2000" }) {
   const label = "A prompt, as you would give it to an agent";
   return [
     heading("Try a task", "What an agent in a new session would be told. Trying leaves no trace in the memory."),
-    form("task", {}, "Try it",
-      h("textarea", { name: "q", rows: 2, placeholder: label, "aria-label": label, autofocus: !q && "", onkeydown: sendOnEnter }, q),
-      h("label", { class: "soft" }, "Tokens for recall ", h("input", { type: "number", name: "tokens", value: tokens, min: 1 }))),
-    q && await answers({ q, tokens }).catch(failure),
+    form(
+      "task",
+      {},
+      "Try it",
+      h(
+        "textarea",
+        { name: "q", rows: 2, placeholder: label, "aria-label": label, autofocus: !q && "", onkeydown: sendOnEnter },
+        q,
+      ),
+      h(
+        "label",
+        { class: "soft" },
+        "Tokens for recall ",
+        h("input", { type: "number", name: "tokens", value: tokens, min: 1 }),
+      ),
+    ),
+    q && (await answers({ q, tokens }).catch(failure)),
   ];
 }

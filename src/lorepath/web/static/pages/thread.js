@@ -13,8 +13,11 @@ import { counted, minute, words } from "../wording.js";
 const DEEPEST = 3;
 
 // Its branch already says whether it was abandoned.
-const message = (event) => card({ ...event, occurred_at: null, marks: event.marks.filter((mark) => !mark.includes("abandoned")) },
-  { href: toItem(event.id), opens: "details", notes: [event.origin === "human" && minute(event.occurred_at)] });
+const message = (event) =>
+  card(
+    { ...event, occurred_at: null, marks: event.marks.filter((mark) => !mark.includes("abandoned")) },
+    { href: toItem(event.id), opens: "details", notes: [event.origin === "human" && minute(event.occurred_at)] },
+  );
 
 function toolWork(events) {
   const tools = [...new Set(events.map((each) => each.details.tool).filter(Boolean))].join(", ");
@@ -22,33 +25,50 @@ function toolWork(events) {
   return h("div", { class: "tools", "data-key": `from ${events[0].id}` }, fold(summary, events.map(message)));
 }
 
-const steps = (events) => runs(events, (each) => each.is_traffic).map((run) => (run[0].is_traffic ? toolWork(run) : run.map(message)));
+const steps = (events) =>
+  runs(events, (each) => each.is_traffic).map((run) => (run[0].is_traffic ? toolWork(run) : run.map(message)));
 
 function stretch(events) {
   const [{ id, branch, depth, merged }] = events;
   if (!branch) return steps(events);
   const title = merged ? "A branch that was merged" : "Tried and abandoned";
-  return h("div", { class: `branch depth-${Math.min(depth, DEEPEST)}` },
-    h("h2", {}, title, id !== branch && ", continued"), steps(events));
+  return h(
+    "div",
+    { class: `branch depth-${Math.min(depth, DEEPEST)}` },
+    h("h2", {}, title, id !== branch && ", continued"),
+    steps(events),
+  );
 }
 
 function wayfinder({ thread: { id }, landmarks, last }) {
-  const landmark = (each) => h("a", { href: toThread(id, each.id) }, each.is_branch && badge("branch", "past"), each.text);
-  return h("div", { class: "row wayfinder" },
+  const landmark = (each) =>
+    h("a", { href: toThread(id, each.id) }, each.is_branch && badge("branch", "past"), each.text);
+  return h(
+    "div",
+    { class: "row wayfinder" },
     button("Start", toThread(id)),
     button("End", toThread(id, last)),
-    landmarks.length > 0 && h("details", { class: "menu" }, h("summary", {}, "Go to a turn"), h("div", {}, landmarks.map(landmark))));
+    landmarks.length > 0 &&
+      h("details", { class: "menu" }, h("summary", {}, "Go to a turn"), h("div", {}, landmarks.map(landmark))),
+  );
 }
 
 function header({ thread, parent }) {
   const relative = (id, label) => id && h("a", { class: "reference", href: toThread(id) }, label);
   return [
     h("h1", {}, thread.title || "Untitled"),
-    facts(thread.vendor, minute(thread.started_at), counted(thread.events, "event"),
+    facts(
+      thread.vendor,
+      minute(thread.started_at),
+      counted(thread.events, "event"),
       relative(parent?.id, `A subagent of: ${parent?.title ?? "its parent"}`),
-      relative(thread.forked_from, "The thread that this forked from")),
+      relative(thread.forked_from, "The thread that this forked from"),
+    ),
     thread.source.path && facts(h("span", { class: "mono" }, thread.source.path)),
-    row(button("What a resumed session gets", link("packages", { thread: thread.id })), forgetButton(thread.id, link("threads"), "Forget this thread…")),
+    row(
+      button("What a resumed session gets", link("packages", { thread: thread.id })),
+      forgetButton(thread.id, link("threads"), "Forget this thread…"),
+    ),
   ];
 }
 
@@ -67,7 +87,9 @@ export async function thread(query) {
     subagentList(page.subagents),
     wayfinder(page),
     start > 0 && to(Math.max(0, start - size), counted(start, "earlier event")),
-    total ? h("div", { class: "path" }, runs(page.items, (each) => each.branch).map(stretch)) : empty("Nothing is left of this thread."),
+    total
+      ? h("div", { class: "path" }, runs(page.items, (each) => each.branch).map(stretch))
+      : empty("Nothing is left of this thread."),
     start + size < total && to(start + size, counted(total - start - size, "later event")),
   ];
 }

@@ -9,11 +9,18 @@ import { count } from "../wording.js";
 
 async function listed(query) {
   const page = await read("conversations", query);
-  const agents = Object.entries(page.agents).map(([agent, total]) => [[agent, h("small", {}, count(total))], { agent }]);
+  const agents = Object.entries(page.agents).map(([agent, total]) => [
+    [agent, h("small", {}, count(total))],
+    { agent },
+  ]);
   const pattern = patternOf(query.q);
-  const sorts = [["all", { show: "" }], ["with abandoned branches", { show: "branched" }]];
+  const sorts = [
+    ["all", { show: "" }],
+    ["with abandoned branches", { show: "branched" }],
+  ];
   if (page.strays) sorts.push([["subagents without a parent", h("small", {}, count(page.strays))], { show: "strays" }]);
-  if (!agents.length && !page.strays && !page.total) return empty("There are no threads yet. Run lorepath ingest --history.");
+  if (!agents.length && !page.strays && !page.total)
+    return empty("There are no threads yet. Run lorepath ingest --history.");
   return [
     row(tabs("threads", query, [["every agent", { agent: "" }], ...agents]), tabs("threads", query, sorts)),
     page.items.map((each) => conversationCard(each, { pattern })),
