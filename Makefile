@@ -34,6 +34,7 @@ bench: .venv/ready
 	$(ISOLATED) $(DEV)/python -m bench.quality
 	$(ISOLATED) $(DEV)/python -m bench.grounding
 	$(ISOLATED) $(DEV)/python -m bench.speed
+	$(ISOLATED) $(DEV)/python -m bench.hooks
 	$(ISOLATED) $(DEV)/python -m bench.ingest
 	$(ISOLATED) $(DEV)/python -m bench.staleness
 

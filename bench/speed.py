@@ -1,7 +1,6 @@
 """Speed, each figure beside its baseline from the same run. Name parts to run only those."""
 
 import argparse
-import compileall
 import json
 import os
 import sqlite3
@@ -107,32 +106,6 @@ def search(work: Path, items: int) -> None:
     table(f"Warm search, {items:,} items", ("", "p95, ms", "Against FTS5", "Against FTS5 spared"), rows)
 
 
-def cold(work: Path, items: int) -> None:
-    store = str(work / f"search-{items}.db")
-    memory, queries = filled(work, store, items)
-    memory.close()
-    compileall.compile_dir(Path(lorepath.__file__).parent, quiet=1)  # As an installer would have.
-    times: dict[str, list[float]] = {"Importing sqlite3, numpy and msgspec": [], "`recall`": [], "Prompt hook": []}
-    for query in queries[:20]:
-        event = json.dumps(
-            {"hook_event_name": "UserPromptSubmit", "session_id": query, "cwd": str(work), "prompt": query}
-        )
-        commands = (
-            [sys.executable, "-c", "import sqlite3, numpy, msgspec"],
-            [LOREPATH, "recall", query, "--store", store],
-            [LOREPATH, "hook", "--store", store],
-        )
-        for found, command in zip(times.values(), commands, strict=True):
-            found.append(process(command, work, event)[0] * 1000)
-    medians = {name: statistics.median(found) for name, found in times.items()}
-    floor = next(iter(medians.values()))
-    table(
-        f"A whole process, {items:,} items",
-        ("", "Median, ms", "Ratio"),
-        [(name, f"{ms:.0f}", f"{ms / floor:.2f}×") for name, ms in medians.items()],
-    )
-
-
 def remember(work: Path, items: int) -> None:
     """The items are notes' own memory here, so that each write extends the index that is large."""
     medians = {}
@@ -209,7 +182,7 @@ def postgres(work: Path, items: int) -> None:
     table(f"Engines, {items:,} items", ("", "Warm `search` p95, ms", "Writes a second, eight clients"), rows)
 
 
-PARTS = {each.__name__: each for each in (cold, search, remember, graphs, postgres)}
+PARTS = {each.__name__: each for each in (search, remember, graphs, postgres)}
 
 
 def main() -> None:
