@@ -26,6 +26,7 @@ def clearest_of(group: Group) -> tuple[Saying, str]:
         flaws = (
             manner.is_of_the_moment(request.clause.lower()),
             len(own) < _WHOLE_THOUGHT_WORDS and not has_a_verb,
+            own[:1] == ["not"],  # The end of a sentence, as in "on a branch, not on main".
             request.clause.endswith("?"),
             not has_a_verb,
         )
