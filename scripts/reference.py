@@ -124,7 +124,7 @@ def python() -> Iterator[str]:
     yield from _methods("memory", lorepath.Memory)
     with lorepath.Memory(FOLDER / "never-written.db") as memory:
         for name, group in vars(lorepath.Memory).items():
-            if isinstance(group, cached_property):
+            if isinstance(group, cached_property) and not group.attrname.startswith("_"):
                 yield f"## `memory.{name}`"
                 yield group.__doc__
                 yield from _methods(f"memory.{name}", type(getattr(memory, name)))

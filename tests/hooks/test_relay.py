@@ -145,14 +145,14 @@ def test_a_server_that_fails_in_the_middle_leaves_the_work_to_the_hook_or_silenc
         with listener.accept()[0] as connection:
             connection.sendall(relay.identity(str(store)) + relay.END)
             connection.makefile("rb").read()
-            connection.sendall(b'0.01 {}\0{"half of an')
+            connection.sendall(b'Stop 0.01 {}\0{"half of an')
             done.wait(0 if dies else 60)
 
     with socket.create_server(str(socket_of(store)), family=socket.AF_UNIX) as listener:
         threading.Thread(target=fail, args=(listener,)).start()
         assert relay.ask_server(["--store", str(store)], b"{}") == printed
         done.set()
-    assert len(journal.failures()) == (not dies)
+    assert [each["event"] for each in journal.failures()] == ([] if dies else ["Stop"])
 
 
 def test_the_server_reads_what_a_hook_left_unread(store, serve):

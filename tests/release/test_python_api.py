@@ -19,7 +19,9 @@ def test_every_exported_name_loads_and_no_other():
 
 def public_methods(memory):
     groups = [
-        getattr(memory, name) for name, each in vars(lorepath.Memory).items() if isinstance(each, cached_property)
+        getattr(memory, name)
+        for name, each in vars(lorepath.Memory).items()
+        if isinstance(each, cached_property) and name[0] != "_"
     ]
     members = (pair for owner in (memory, *groups) for pair in inspect.getmembers(type(owner), inspect.isfunction))
     return [function for name, function in members if not name.startswith("_")]

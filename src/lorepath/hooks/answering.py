@@ -60,7 +60,7 @@ class Where(NamedTuple):
 class Process:
     """The process in which a hook's work is done. This one lives for a single event; a server's keeps things open."""
 
-    def begin(self, deadline: float, silence: str) -> None:
+    def begin(self, event: str, deadline: float, silence: str) -> None:
         """The event is known, and with it how long the work may take and what to print if it says nothing."""
 
     def memory(self, occasion: Occasion, where: Where) -> AbstractContextManager["Memory"]:
@@ -88,7 +88,7 @@ def answer(
                 return ""
             raise InputError(f"What it got on stdin was not one of the events {', '.join(dialect.events)}.")
         name, occasion = given, dialect.events[given]
-        process.begin(occasion.deadline, _printed(host, name, ""))
+        process.begin(name, occasion.deadline, _printed(host, name, ""))
         hook_runs.note_run(host, name)
         _check(options)
         event = dialect.read(fields)

@@ -1,7 +1,8 @@
 """Has the MCP server do a hook's work, since it has everything loaded. `server.py` is the other end.
 
 The server greets with its identity. It is then sent the folder and the arguments, and after them stdin. It replies
-with two parts, each ended by a zero byte: the event's deadline with the answer that says nothing, then the answer.
+with two parts, each ended by a zero byte: the event's name and deadline with the answer that says nothing,
+then the answer.
 """
 
 from __future__ import annotations
@@ -79,11 +80,11 @@ def _converse(connection: _socket.socket, arguments: Sequence[str], stdin: bytes
     connection.sendall(b"".join(os.fsencode(each) + END for each in (str(len(arguments)), os.getcwd(), *arguments)))
     connection.sendall(stdin)
     connection.shutdown(_socket.SHUT_WR)
-    deadline, _, silence = part(_RECEIPT_SECONDS).decode().partition(" ")
+    event, deadline, silence = part(_RECEIPT_SECONDS).decode().split(" ", 2)
     try:
         return part(float(deadline) + _SLACK_SECONDS).decode()
     except TimeoutError:
         from lorepath.hooks.answering import note_failure
 
-        note_failure("unknown", "The MCP server took an event and did not answer. If that recurs, restart the agent.")
+        note_failure(event, "The MCP server took it and did not answer. If that recurs, restart the agent.")
         return silence

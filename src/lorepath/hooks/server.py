@@ -8,7 +8,7 @@ import os
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 
 from lorepath.errors import LorepathError
@@ -45,13 +45,15 @@ class HookServer:
         self._identity = self._present_identity()
         self._kept: Callable[[Where, int], Memory] = lru_cache(_FOLDERS_KEPT_OPEN)(lambda where, file: where.open())
         self._held, self._listens, self._closed = ExitStack(), False, threading.Event()
+        self.writing: set[object] = set()
+        """The hooks that may be reading sources in. Their work is in the backlog meanwhile, and is left to them."""
 
     def keep_up(self) -> None:
         """It retires when Lorepath is upgraded or its settings change, since hooks then no longer ask it."""
         while not self._closed.is_set() and self._present_identity() == self._identity:
             # What cannot be done now is for a hook or a command to report.
             with suppress(LorepathError, OSError):
-                if self._is_on_duty():
+                if self._is_on_duty() and not self.writing:
                     self._memory.sessions.catch_up(_CATCH_UP_SECONDS)
             self._closed.wait(_PAUSE_SECONDS)
         self.close()
@@ -127,19 +129,26 @@ class _Relayed(answering.Process):
                     list(map(os.fsdecode, arguments)), stdin, os.fsdecode(folder), os.environ, self
                 )
                 if not self._begun:
-                    self.begin(_REQUEST_SECONDS, printed)
+                    self.begin("unknown", _REQUEST_SECONDS, printed)
                 connection.sendall(printed.encode() + relay.END)
             if self._changed:
                 self._server.warm(self._changed)
 
-    def begin(self, deadline: float, silence: str) -> None:
+    def begin(self, event: str, deadline: float, silence: str) -> None:
         self._begun = True
         with suppress(OSError):
-            self._connection.sendall(f"{deadline} {silence}".encode() + relay.END)
+            self._connection.sendall(f"{event} {deadline} {silence}".encode() + relay.END)
 
-    def memory(self, occasion: Occasion, where: Where) -> AbstractContextManager[Memory]:
+    @contextmanager
+    def memory(self, occasion: Occasion, where: Where) -> Iterator[Memory]:
         """What may write has a connection of its own, so that no other session's prompt waits behind it."""
         if occasion not in (START, STOP, END):
-            return nullcontext(self._server.kept_open(where))
+            yield self._server.kept_open(where)
+            return
         self._changed = None if occasion is END else where
-        return super().memory(occasion, where)
+        self._server.writing.add(self)
+        try:
+            with where.open() as memory:
+                yield memory
+        finally:
+            self._server.writing.remove(self)

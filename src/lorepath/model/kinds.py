@@ -7,33 +7,33 @@ from lorepath.model import data
 from lorepath.model.data import CallData, CommitData, Data, DigestData, ThreadData, TurnData
 
 # Actions: what a caller may do with one.
-ADD = 1  # Write it by its kind, with `graph add`, `decision add` or `thread append`.
-CLOSE = 2  # Settle it. It is `open` until then.
-CONFIRM = 4  # Say that it still holds. These are the kinds that can go stale.
-REVIEW = 8  # Approve or reject it.
-ACCEPT = 1 << 30  # Accept or reject it, while it is only proposed or found.
-DISMISS = 1 << 31  # Have it never offered again.
+ADD = 1 << 0  # Write it by its kind, with `graph add`, `decision add` or `thread append`.
+CLOSE = 1 << 1  # Settle it. It is `open` until then.
+CONFIRM = 1 << 2  # Say that it still holds. These are the kinds that can go stale.
+REVIEW = 1 << 3  # Approve or reject it.
+ACCEPT = 1 << 4  # Accept or reject it, while it is only proposed or found.
+DISMISS = 1 << 5  # Have it never offered again.
 # Traits: how Lorepath treats one.
-EVENT = 1 << 4  # A step on its thread's path.
-STATE = 1 << 5  # It changes what holds on that path.
-TRAFFIC = 1 << 6  # Commands, file lists and output, which are found by their exact words.
-RESULT = 1 << 7  # It repeats its call, and is forgotten with it.
-GATHERED = 1 << 8  # A package shows many as one item, and cites the last.
-BELIEF = 1 << 9  # Something held to be so, on grounds.
-UNSEARCHED = 1 << 10  # Reached through the graph alone.
-BOOKKEEPING = 1 << 11  # Lorepath's own, so no report counts it.
-REMADE = 1 << 12  # Made again, under the same id, from whatever remains when a part is forgotten.
-STAND_IN = 1 << 13  # It can be another name for a thing of any kind.
-RULE = 1 << 14  # It binds, where the rest of the persona is evidence.
-LONG = 1 << 15  # Its text can be long, and is matched and shown in passages.
-MESSAGE = 1 << 16  # What was sent into the conversation as text.
-STOPS = 1 << 17  # A person halted the agent.
-CONSENTS = 1 << 18  # A person chose what the agent is to do.
-OBJECTS = 1 << 19  # A person's text in it is an objection, whatever its wording.
-FACT_CHANGE = 1 << 20  # It sets or clears a named fact on its path.
-DELIVERY = 1 << 21  # It says which package the agent holds.
-QUOTES_A_TURN = 1 << 22  # It keeps a person's words after their turn has expired.
-DIGEST = 1 << 23  # Its text is put together from other nodes' texts.
+EVENT = 1 << 6  # A step on its thread's path.
+STATE = 1 << 7  # It changes what holds on that path.
+TRAFFIC = 1 << 8  # Commands, file lists and output, which are found by their exact words.
+RESULT = 1 << 9  # It repeats its call, and is forgotten with it.
+GATHERED = 1 << 10  # A package shows many as one item, and cites the last.
+BELIEF = 1 << 11  # Something held to be so, on grounds.
+UNSEARCHED = 1 << 12  # Reached through the graph alone.
+BOOKKEEPING = 1 << 13  # Lorepath's own, so no report counts it.
+REMADE = 1 << 14  # Made again, under the same id, from whatever remains when a part is forgotten.
+STAND_IN = 1 << 15  # It can be another name for a thing of any kind.
+RULE = 1 << 16  # It binds, where the rest of the persona is evidence.
+LONG = 1 << 17  # Its text can be long, and is matched and shown in passages.
+MESSAGE = 1 << 18  # What was sent into the conversation as text.
+STOPS = 1 << 19  # A person halted the agent.
+CONSENTS = 1 << 20  # A person chose what the agent is to do.
+OBJECTS = 1 << 21  # A person's text in it is an objection, whatever its wording.
+FACT_CHANGE = 1 << 22  # It sets or clears a named fact on its path.
+DELIVERY = 1 << 23  # It says which package the agent holds.
+QUOTES_A_TURN = 1 << 24  # It keeps a person's words after their turn has expired.
+DIGEST = 1 << 25  # Its text is put together from other nodes' texts.
 
 
 class KindRow(NamedTuple):
