@@ -49,6 +49,15 @@ def test_everyone_s_checkpoints_are_read_and_only_the_owner_s_feed_the_persona(m
     assert found(memory, "narwhal")[0].source.path == "remotes/origin/entire/checkpoints/v1!/cd/02/0/full.jsonl"
 
 
+def test_an_address_that_the_owner_adds_later_makes_its_sessions_theirs(memory, store, home, checkpoint):
+    checkpoint("cd/02/0", "s2", exchange("narwhal"), ADA)
+    memory.ingest(history=True)
+    write(home / ".config/lorepath/config.toml", 'emails = ["ada@example.com"]\n')
+    with lorepath.open(store) as later:
+        later.ingest(reread=True)
+        assert {(hit.kind, hit.speaker) for hit in found(later, "rows")} == {("turn", None), ("correction", None)}
+
+
 def test_a_checkpoint_under_a_ref_of_its_own_is_read(memory, checkpoint):
     checkpoint("0", "s1", exchange("walrus"), ref="refs/entire/checkpoints/2Y/01KX2Y")
     assert memory.ingest(history=True).holdings.sessions == 1

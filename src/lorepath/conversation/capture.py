@@ -182,4 +182,4 @@ def _merged(before: Node | None, now: Node) -> Node:
     data = before.data | now.data
     if now.path != before.path:  # Its events keep the name of the file in which they were first met.
         data["also_in"] = sorted({*ThreadData.of(before).also_in, now.path})
-    return replace(before, title=now.title or before.title, ref=before.ref or now.ref, data=data)
+    return replace(before, title=now.title or before.title, ref=before.ref or now.ref, speaker=now.speaker, data=data)

@@ -40,6 +40,8 @@ def read_checkpoints(run: Run, router: Router) -> bool:
         for start in range(0, len(due), _UNPACKED):
             keys = due[start : start + _UNPACKED]
             _read(run, router, [sessions[key] for key in keys], speakers)
+            if run.behind.transcripts:  # Its time ran out, and the next run carries on.
+                return True
             with run.batch() as writer:
                 run.save(writer, {key: Cursor(stamp=stamps[key]) for key in keys})
     except ReadError as error:
@@ -59,9 +61,8 @@ def _read(run: Run, router: Router, sessions: list[entire.Session], speakers: Sp
         files = []
         for number, session in enumerate(sessions):
             # Some formats are known by their file's name, and some sessions by nothing else.
-            path = Path(
-                folder, str(number), f"{session.id}.jsonl" if _PLAIN_NAME.fullmatch(session.id) else "full.jsonl"
-            )
+            name = session.id if _PLAIN_NAME.fullmatch(session.id) else "full"
+            path = Path(folder, str(number), f"{name}.jsonl")
             path.parent.mkdir()
             with path.open("w", encoding="utf-8", newline="") as stream:
                 stream.writelines(entire.transcript(run.here.root, session))
