@@ -151,3 +151,13 @@ def test_of_a_pasted_image_a_note_is_kept(memory, store):
     Session(store, "first").turn(f"Why is the walrus in data:image/png;base64,{image} blurred?")
     assert memory.search("walrus")[0].text == "Why is the walrus in [image/png, 2.2 MB] blurred?"
     assert len(stored_bytes(store)) < 2_000_000
+
+
+def test_of_an_endless_paste_both_ends_are_kept_and_the_gap_is_named(memory, store):
+    session = Session(store, "first")
+    session.write("user", "The walrus log:\n" + "A line of the log.\n" * 160_000 + "Why the otter?")
+    session.fire("Stop")
+    text = memory.show(memory.search("otter")[0].id).text
+    assert text.startswith("The walrus log:")
+    assert "\n[2.0 MB left out]\n" in text
+    assert text.endswith("Why the otter?")

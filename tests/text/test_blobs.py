@@ -44,3 +44,10 @@ def test_a_blob_becomes_a_note_of_its_kind_and_size(blob, note):
 )
 def test_text_that_only_looks_dense_stays(text):
     assert noted_blobs(text) == text
+
+
+def test_in_a_dump_short_blobs_and_minified_files_go_too():
+    pieces = textwrap.wrap(ENCODED * 3, 400)
+    assert noted_blobs(json.dumps(pieces)) == json.dumps(["[base64 data, 300 bytes]"] * 300)
+    minified = json.dumps([{"id": each} for each in range(10_000, 20_000)], separators=(",", ":"))
+    assert noted_blobs(f"Sort {minified} by id.") == "Sort [minified data, 130 KB] by id."

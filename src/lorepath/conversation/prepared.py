@@ -6,8 +6,12 @@ from msgspec.structs import replace
 from lorepath.model.nodes import Node
 from lorepath.model.records import EventRecord
 from lorepath.store.searchable import Counted, counted_passages
+from lorepath.text.blobs import without_its_middle
 from lorepath.text.cleaning import cleaned, cleaned_name, cleaned_ref
 from lorepath.text.redaction import redact_values
+
+# More than any model's reply, and few enough that a hook can index the densest of pasted logs in its time.
+MOST_CHARS = 1_000_000
 
 
 class Prepared(Struct, array_like=True, gc=False):
@@ -18,7 +22,8 @@ class Prepared(Struct, array_like=True, gc=False):
 
 
 def prepare(record: EventRecord) -> Prepared:
-    text, data = record.text and cleaned(record.text), record.data and redact_values(record.data)
+    text = record.text and without_its_middle(cleaned(record.text), MOST_CHARS)
+    data = record.data and redact_values(record.data)
     speaker = record.speaker and cleaned_name(record.speaker)
     return Prepared(
         replace(record, text=text, data=data, speaker=speaker, ref=cleaned_ref(record.ref)),

@@ -1,11 +1,15 @@
 """Encoded data in a text, such as a pasted image. It is not text to remember, so a note of its kind and size is."""
 
 import re
+from functools import partial
 from string import ascii_letters, digits
 
 # No word, path, hash or signature is this long.
 _SHORTEST = 1000
 _NARROWEST = 60
+# A text this long was not typed, and may be thousands of short blobs, or a minified file.
+_DUMP = 100_000
+_UNSPACED = r"(?<![!-~])[!-~]{50000,}+"
 _SIGNS = ascii_letters + digits + "+/_=%-"
 _AS_X = bytes(ord("x" if chr(byte) in _SIGNS else " ") for byte in range(256))
 
@@ -20,15 +24,25 @@ _BY_START = {"iVBORw0KGg": "image/png", "/9j/": "image/jpeg", "R0lGOD": "image/g
 
 def noted_blobs(text: str) -> str:
     """The text with each blob replaced, as by `[image/png, 2.3 MB]`."""
-    if len(text) < _SHORTEST or b"x" * _NARROWEST not in text.encode(errors="replace").translate(_AS_X):
+    if len(text) < _SHORTEST:
         return text
-    return re.sub(_RUN, _note, text, flags=re.ASCII | re.VERBOSE)
+    if b"x" * _NARROWEST in text.encode(errors="replace").translate(_AS_X):
+        shortest = _SHORTEST if len(text) < _DUMP else _SHORTEST // 10
+        text = re.sub(_RUN, partial(_note, shortest), text, flags=re.ASCII | re.VERBOSE)
+    return text if len(text) < _DUMP else re.sub(_UNSPACED, lambda run: f"[minified data, {_size(len(run[0]))}]", text)
 
 
-def _note(run: re.Match[str]) -> str:
+def without_its_middle(text: str, most: int) -> str:
+    """If it is longer than this, its start and its end, with a note of what lay between."""
+    if len(text) <= most:
+        return text
+    return f"{text[: most * 3 // 4]}\n[{_size(len(text) - most)} left out]\n{text[-most // 4 :]}"
+
+
+def _note(shortest: int, run: re.Match[str]) -> str:
     lines = [run["first"], *re.sub(r"\\[rn]", " ", run["rest"] or "").split()]
     data = "".join(lines)
-    if len(data) < _SHORTEST:
+    if len(data) < shortest:
         return run[0]
     if run["media"] or _is_base64(data, lines):
         named = (kind for start, kind in _BY_START.items() if data.startswith(start))
@@ -44,4 +58,4 @@ def _is_base64(data: str, lines: list[str]) -> bool:
 
 
 def _size(count: int) -> str:
-    return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{max(1, round(count / 1e3))} KB"
+    return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{round(count / 1e3)} KB" if count >= 1e3 else f"{count} bytes"
