@@ -20,7 +20,7 @@ from lorepath.memory import Memory
 from lorepath.workspace.hook_runs import open_private
 from lorepath.workspace.settings import load_settings
 
-_PAUSE_SECONDS, _CATCH_UP_SECONDS, _REQUEST_SECONDS = 2.0, 10.0, 5.0
+_PAUSE_SECONDS, _CATCH_UP_SECONDS, _REQUEST_SECONDS = 2.0, 100.0, 5.0
 _FOLDERS_KEPT_OPEN = 4
 _ANY_PROMPT = "Why does the build fail when the settings file in src/ is missing, and what was decided about it?"
 

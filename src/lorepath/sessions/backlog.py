@@ -16,9 +16,6 @@ from msgspec import Struct
 from lorepath.model.ids import make_id
 from lorepath.workspace.user_folders import data_folder
 
-# By then the agent has deleted its transcript.
-_KEPT_SECONDS = 30 * 86400
-
 
 class Reading(Struct, frozen=True, kw_only=True):
     """One source to read, with all that decides the project that it is read for."""
@@ -79,9 +76,7 @@ class Backlog:
         found, now = [], time.time()
         for file in self._folder.glob("*") if self._folder else ():
             with suppress(OSError, TypeError, msgspec.DecodeError):  # Another process is writing or removing it.
-                if (due := file.stat().st_mtime) < now - _KEPT_SECONDS:
-                    file.unlink()
-                elif due <= now or not due_only:
+                if (due := file.stat().st_mtime) <= now or not due_only:
                     fields = msgspec.msgpack.decode(file.read_bytes(), type=dict[str, bytes | None])
                     texts: dict[str, Any] = {name: value and os.fsdecode(value) for name, value in fields.items()}
                     found.append((due, Entry(Reading(**texts), file)))

@@ -23,6 +23,8 @@ _PERSONAL_FOLDERS = ("Desktop", "Documents", "Downloads")
 _SMALL_FOLDER_ENTRIES = 200
 # A blueprint that is broken or a limit that is reached stays so until a person acts.
 _RETRY_SECONDS = 600
+# What fits in no time that has been offered need not be looked at again at once.
+_TOO_LARGE_SECONDS = 30
 
 
 def deadline_in(seconds: float | None) -> float:
@@ -82,14 +84,19 @@ class Capturing:
                 break
             entry.put_off()  # Should it take this process past its deadline, the others come first next time.
             try:
-                total.include(self._continue(entry, deadline))
+                report = self._continue(entry, deadline)
             except StoreError:
                 total.unfinished = True
                 break
-            except (LorepathError, OSError) as error:
+            except Exception as error:  # One source's fault must not cost every later hook its answer.
                 entry.put_off(_RETRY_SECONDS)
-                total.unfinished = True
-                total.notices.append(f"What a hook left unread in {entry.reading.main} is still waiting. {error}")
+                cause = error if isinstance(error, LorepathError) else f"It raised {type(error).__name__}."
+                notice = f"What a hook left unread in {entry.reading.main} is still waiting. {cause}"
+                report = IngestReport(unfinished=True, notices=[notice])
+            else:
+                if report.unfinished and not (report.added or report.updated) and time.monotonic() < deadline:
+                    entry.put_off(_TOO_LARGE_SECONDS)
+            total.include(report)
         return total
 
     def _continue(self, entry: Entry, deadline: float) -> IngestReport:

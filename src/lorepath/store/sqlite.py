@@ -15,6 +15,8 @@ APPLICATION_ID = 0x4C4F5245  # "LORE"
 # Filling a large cache costs a one-off read more than it saves; a backfill gains from one.
 _READ_CACHE_KB, _WRITE_CACHE_KB = 3000, 32_000
 _RETRY_SECONDS = 0.005
+# After holding the lock for long, a writer leaves it free until any that waits has looked again.
+_LONG_WRITE_SECONDS, _TURN_SECONDS = 0.1, 2 * _RETRY_SECONDS
 _UNSCRUBBED = "What was erased cannot be recalled, but is still on disk until `lorepath gc` has run."
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "is not a Lorepath store. Name another file with --store",
@@ -47,6 +49,7 @@ class Sqlite(Database):
         self._connection: sqlite3.Connection | None = None
         self._writable = False
         self._frozen = False
+        self._locked_at = self._next_turn = 0.0
 
     def exists(self) -> bool:
         if self._path is None or self._connection is not None:
@@ -76,6 +79,8 @@ class Sqlite(Database):
 
     def commit(self) -> None:
         self.execute("COMMIT")
+        if (now := time.monotonic()) - self._locked_at > _LONG_WRITE_SECONDS:
+            self._next_turn = now + _TURN_SECONDS
 
     def rollback(self) -> None:
         if self._connection and self._connection.in_transaction:
@@ -184,9 +189,12 @@ class Sqlite(Database):
 
     def _take_lock(self, connection: sqlite3.Connection) -> None:
         """SQLite's own wait comes to look only ten times a second, and would miss the gaps in a backfill."""
+        if (pause := self._next_turn - time.monotonic()) > 0:
+            time.sleep(pause)
         connection.execute("PRAGMA busy_timeout = 0")
         try:
             self._when_free(connection, "BEGIN IMMEDIATE")
+            self._locked_at = time.monotonic()
         finally:
             connection.execute(f"PRAGMA busy_timeout = {int(min(self._wait_seconds, 86400) * 1000)}")
 
