@@ -93,12 +93,21 @@ def test_what_becomes_unreadable_stays_remembered(memory, monkeypatch):
 def test_torn_lines_and_unknown_records_are_told_and_strict_tells_them_again(memory, tmp_path):
     path = claude_session(tmp_path / "s.jsonl", tmp_path / "shop", "Walrus one.", "Walrus two.")
     first, second = path.read_text().splitlines()
-    write(path, f'{first}\n{second[:40]}\n{{"type": "hologram"}}\n{second}\n')
+    write(path, f'{first}\n{second[:40]}\n{{"type": "hologram", "content": "Hello"}}\n{second}\n')
     report = memory.ingest(path)
     assert (report.added, [each.line for each in report.skipped]) == (2, [2, 3])
     assert memory.ingest(path).skipped == []
     with pytest.raises(lorepath.IngestError, match="2 skipped"):
         memory.ingest(path, strict=True)
+
+
+def test_new_records_without_conversation_are_counted_in_one_line_and_pass_strict(cli, tmp_path):
+    paths = [claude_session(tmp_path / f"{name}.jsonl", tmp_path / "shop", f"Walrus {name}.") for name in "ab"]
+    for path in paths:
+        write(path, path.read_text() + '{"type": "odometer", "miles": 3}\n' * 2 + '{"type": "cost-state"}\n')
+    done = cli("ingest", *paths, "--strict")
+    assert "Passed over 4 of the transcripts' records" in done.stdout
+    assert "odometer" not in done.output
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])

@@ -247,7 +247,7 @@ def test_the_persons_title_wins_and_another_sessions_summary_is_none():
 
 
 def test_an_unknown_type_is_reported_once_and_linked_through():
-    log = log_of(user("a"), {"type": "hologram"}, {"type": "hologram"}, agent("b"))
+    log = log_of(user("a"), *[{"type": "hologram", "content": "Hello"}] * 2, agent("b"))
     assert [(skip.line, "hologram" in skip.reason) for skip in log.skips] == [(2, True)]
     assert log.live_path == ["a", "b"]
 

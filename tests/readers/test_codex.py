@@ -192,9 +192,17 @@ def test_a_reverted_threads_second_file_branches_from_the_first():
     assert (len(log.threads), log.branch_points, log.live_path) == (1, 1, ["a", "re a", "c", "re c"])
 
 
-def test_an_unknown_type_is_reported_once():
-    log = read(READER, [meta(), line("hologram"), line("hologram"), line("world_state"), event("token_count")])
-    assert ([skip.line for skip in log.skips], log.threads) == ([2], {})
+def test_an_unknown_type_is_reported_once_if_it_may_hold_conversation():
+    said, kept = line("hologram", text="Hello"), [line("world_state"), line("response_item", type="additional_tools")]
+    log = read(READER, [meta(), said, said, line("odometer", miles=3), *kept, event("token_count")])
+    assert ([(skip.line, skip.quiet) for skip in log.skips], log.threads) == ([(2, False), (4, True)], {})
+
+
+def test_the_error_is_taken_out_of_a_result_that_a_script_prints_whole():
+    result = json.dumps({"chunk_id": "c6", "exit_code": 2, "output": "unknown flag: --fast\n"})
+    printed = f"Script completed\nWall time 1 seconds\nOutput:\n{result}"
+    run = tool("exec", 'text(await tools.exec_command({cmd: "tea --fast"}))', printed)
+    assert read(READER, [meta(), *run]).live_path == ["exec: tea --fast", "exec failed: unknown flag: --fast"]
 
 
 def test_a_compressed_file_reads_the_same():

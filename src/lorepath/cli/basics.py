@@ -84,6 +84,8 @@ def summary_of(report: IngestReport) -> Iterator[str]:
     }
     sources = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     yield f"Sources: {sources or 'none found'}."
+    if report.records_ignored:
+        yield f"Passed over {report.records_ignored:,} of the transcripts' records, which hold no conversation."
     if report.forgotten:
         yield f"Kept out {report.forgotten:,} that had been forgotten."
     yield from (f"  {line}" for line in display.table([(name, f"+{n:,}") for name, n in report.projects.items() if n]))

@@ -186,6 +186,9 @@ class Transcripts:
         self._cursors[reading] = reading.place, replace(cursor, stamp=stamp, skips=cursor.skips + reading.skips)
 
     def _take_skip(self, reading: Reading, skip: Skip) -> None:
+        if skip.quiet:
+            self._run.report.records_ignored += 1
+            return
         reading.skips += 1
         if reading.skips <= _SKIPS_TOLD:
             self._run.skip(reading.file.cited, skip.reason, skip.line)

@@ -16,6 +16,8 @@ class Skip(Struct, frozen=True):
 
     reason: str
     line: int | None = None
+    quiet: bool = False
+    """Whether nothing is lost by it, so that it is counted and draws no warning."""
 
 
 # Conversations

@@ -49,6 +49,8 @@ class IngestReport(Struct, kw_only=True):
     """Files that `.lorepathignore` or `exclude` kept out."""
     files_indexed: int = 0
     """Tracked files that were new to the index of `files`, or had changed."""
+    records_ignored: int = 0
+    """A transcript's records of a type that is not known, which hold no conversation."""
     forgotten: int = 0
     """Items that were kept out because they had been forgotten."""
     expired: int = 0
@@ -62,7 +64,7 @@ class IngestReport(Struct, kw_only=True):
 
     def include(self, other: "IngestReport") -> None:
         """Count in what another run stored and skipped."""
-        for name in ("added", "updated", "removed", "files_read", "forgotten", "expired"):
+        for name in ("added", "updated", "removed", "files_read", "records_ignored", "forgotten", "expired"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         for name, count in other.projects.items():
             self.projects[name] = self.projects.get(name, 0) + count

@@ -5,7 +5,7 @@ A read from a checkpoint yields the events that a whole read would yield from th
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +19,7 @@ from lorepath.readers.jsonl import Line, read_lines
 # There is also a checkpoint before the last line, so this only bounds what a busy moment costs.
 _CHECKPOINT_BYTES = 256 * 1024
 _TYPE_NAME = re.compile(r"[A-Za-z][A-Za-z_-]{0,39}")
+_CONVERSATION_FIELDS = frozenset({"message", "content", "text", "prompt", "summary", "arguments", "input", "output"})
 
 _Value = TypeVar("_Value")
 
@@ -59,9 +60,14 @@ class Parser(ABC):
             self._warned.add(reason)
             self.out.append(Skip(reason, line.number))
 
-    def unknown(self, kind: str, line: Line) -> None:
-        name = f"the unknown type '{kind}'" if _TYPE_NAME.fullmatch(kind) else "no known type"
-        self.warn(f"records of {name} were left out", line)
+    def unknown(self, kind: str, fields: Mapping[str, object], line: Line) -> None:
+        """Hosts keep adding records for their own bookkeeping. Only one that may hold conversation is a loss."""
+        is_named = _TYPE_NAME.fullmatch(kind) is not None
+        name = f"the unknown type '{kind}'" if is_named else "no known type"
+        if is_named and _CONVERSATION_FIELDS.isdisjoint(fields):
+            self.out.append(Skip(f"a record of {name} holds no conversation", line.number, quiet=True))
+        else:
+            self.warn(f"records of {name} were left out", line)
 
 
 def replay(path: Path, since: Checkpoint | None, restore: Callable[[bytes], Parser]) -> Iterator[TranscriptRecord]:

@@ -37,6 +37,8 @@ KNOWN_TYPES = (
     | {"last-prompt", "agent-name", "agent-color", "agent-setting", "permission-mode", "mode", "tag"}
     | {"worktree-state", "relocated", "pr-link", "frame-link", "bridge-session", "atis-latch"}
     | {"content-replacement", "task-summary", "speculation-accept", "started", "result"}
+    | {"api-request", "api-request-route", "api-request-shape", "api-request-blob"}
+    | {"call-started", "tools-used", "cost-state"}
 )
 # The host's own helpers, whose files replay the parent's records or hold no work.
 _HOST_AGENTS = ("acompact-", "aside_question-", "aprompt_suggestion-")
@@ -85,7 +87,7 @@ class ClaudeParser(Parser):
         elif kind == "queue-operation":
             self._read_queue(record)
         if kind not in KNOWN_TYPES:
-            self.unknown(kind, line)
+            self.unknown(kind, record, line)
 
     def finish(self) -> None:
         for line in self._order.release():

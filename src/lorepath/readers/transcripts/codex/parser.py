@@ -40,7 +40,7 @@ _CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "we
 _OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output", "local_shell_call_output"})
 _SCAFFOLDING = frozenset(
     {"reasoning", "ghost_snapshot", "compaction", "compaction_summary", "context_compaction"}
-    | {"tool_search_call", "tool_search_output", "image_generation_call", "other"}
+    | {"tool_search_call", "tool_search_output", "additional_tools", "image_generation_call", "other"}
     | {"turn_context", "world_state", "inter_agent_communication_metadata", "token_usage_record"}
 )
 _TURN_STARTS = ("task_started", "turn_started")
@@ -230,7 +230,7 @@ class CodexParser(Parser):
             if self._rollout.subagent:
                 self._emit(line, said(Kind.TURN, "agent", "\n".join(texts(item.get("content")))))
         elif kind not in _SCAFFOLDING:
-            self.unknown(kind, line)
+            self.unknown(kind, as_dict(item, "payload") or item, line)
 
     def _await(self, line: Line, call_id: str, pending: Pending) -> None:
         """Wait for a call's result. That of a poll belongs to the command that it polls."""

@@ -39,6 +39,8 @@ _HEADER_END = re.compile(r"^Output:\n?", re.MULTILINE)
 _HEADER_STARTS = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time", "Script ")
 _EXIT = re.compile(r"^(?:Exit code: |Process exited with code )(-?\d{1,10})$", re.MULTILINE)
 _SCRIPTED_EXIT = re.compile(r'"exit_code":\s?(-?[1-9]\d{0,9})')
+# A script that prints a command's whole result prints it as a line of JSON.
+_PRINTED_RESULT = re.compile(r'^\{"(?:chunk_id|wall_time_seconds|exit_code|output)":.*\}$', re.MULTILINE)
 _RUNNING = re.compile(r"^(?:Process running with session|Script running with cell) ID (\w+)", re.MULTILINE)
 _FAILED = re.compile(
     r"(?:\w+ ){0,2}failed\b|execution error|error:|err:|unsupported call|approval policy is|patch rejected"
@@ -129,6 +131,7 @@ def read_output(output: object) -> Output:
         if header.startswith("Script "):
             code = _SCRIPTED_EXIT.search(body)
             failed = header.startswith("Script failed") or code is not None
+            body = _PRINTED_RESULT.sub(lambda result: as_text(_decoded(result[0]), "output") or result[0], body)
         return Output(body, failed, running[1] if running else "", code and int(code[1]))
     return Output(text, _FAILED.match(text) is not None or at(output, "success") is False, "")
 
