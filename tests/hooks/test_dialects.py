@@ -114,6 +114,22 @@ def test_of_two_installs_one_answers_each_time_that_an_event_comes(fire, prefere
         assert [preference in fire(host, event, *options, source="compact") for options in order] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("host", "again"), [("claude", False), ("opencode", False), ("copilot", True), ("gemini", True)]
+)
+def test_a_resumed_session_is_briefed_again_only_where_its_host_drops_what_hooks_gave(fire, preference, host, again):
+    assert preference in fire(host, "SessionStart")
+    assert (preference in fire(host, "SessionStart", source="resume")) == again
+
+
+@pytest.mark.parametrize(("host", "told"), [("copilot", False), ("gemini", True), ("opencode", False)])
+def test_a_rule_file_that_the_host_loads_is_not_repeated(memory, repo, fire, host, told):
+    repo.commit(files={"AGENTS.md": "- Never drain the aquarium with the fish in it.\n"})
+    memory.ingest()
+    event = "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
+    assert ("fish" in fire(host, event, prompt="Drain the aquarium")) == told
+
+
 def test_hooks_in_threads_of_one_process_keep_to_their_own_folders_and_variables(
     memory, store, tmp_path, monkeypatch, capsys
 ):

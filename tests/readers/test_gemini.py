@@ -175,3 +175,26 @@ def test_damage_never_breaks_the_tree(tmp_path, records, noise):
     path = write_lines(tmp_path / "log.jsonl", records)
     path.write_bytes(path.read_bytes() + noise)
     assert len(read_damaged(READER, path).threads) <= 1
+
+
+NOTED = {"$set": {"lastUpdated": "2026-03-02T10:00:01Z"}}
+
+
+def test_a_compaction_written_as_a_patch_reads_as_one_written_whole(log):
+    said = [each for message in SESSION[2:7] for each in (message, NOTED)]
+    patch = {"$patch": {"removeIds": ["u1", "g1", "u2", "g2"], "orderIds": [each["id"] for each in COMPACTED]}}
+    reading = log(CONTEXT, NOTED, *said, *COMPACTED[1:], patch, user("u4", "Use cents"))
+    assert (reading.said, reading.skips) == (log(*SESSION[1:8], SESSION[-1]).said, [])
+
+
+def test_the_patch_of_a_resume_loses_nothing(log):
+    patches = {"$patch": {"updates": [{"id": "g", "content": []}]}}, {"$patch": {"removeIds": ["u"]}}
+    reading = log(user("u", "Go"), NOTED, model("g", "Gone"), NOTED, *patches, user("v", "Again"))
+    assert (reading.live, reading.skips) == (["Go", "Gone", "Again"], [])
+
+
+def test_what_a_hook_added_to_a_result_is_no_part_of_its_error(log):
+    printed = "<untrusted_context>\nOutput: unknown flag\nExit Code: 2\n</untrusted_context>"
+    told = f"{printed}\n\n<hook_context>&lt;lorepath-context&gt;\n&gt; It failed before.</hook_context>"
+    reading = log(model("g", "", call("run_shell_command", {"command": "tea --fast"}, output=told)))
+    assert reading.live[-1] == "run_shell_command failed: unknown flag\nExit Code: 2"

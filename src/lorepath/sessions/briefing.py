@@ -12,6 +12,7 @@ from lorepath.sessions.reminding import reminder
 from lorepath.sessions.warning import LESSONS, for_brief
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
+from lorepath.workspace import journal
 from lorepath.workspace.workspace import Workspace
 
 PREFERENCES, STALE, OPEN, LAST = "Approved preferences", "Stale decisions", "Open obligations", "The last thread"
@@ -28,6 +29,9 @@ def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: 
     """What stands, with the state of the `resumed` session or else the end of the last thread."""
     brief = _standing(workspace, graph)
     brief.candidates += for_brief(workspace, graph, host)
+    if resumed:
+        given = journal.given_to(workspace.store.location, resumed)
+        brief.candidates = [each for each in brief.candidates if each.item.id not in given]
     turns = workspace.blueprint.profile("conversation").hot_window_turns
     if resumed and (own := thread_lookup.lookup(workspace, graph, resumed, exact=True)):
         return Selection.joined([select_thread(graph, own, turns), brief])

@@ -57,10 +57,15 @@ HOST = Host(
         read=_event,
         answer=lambda event, context: {"additionalContext": context} if context else None,
         entry=_entry,
+        resumes_whole=False,
         wrote=_wrote,
     ),
     project_folder=".github",
     reader="copilot",
     history=lambda home: [home.folder_of(*_FOLDER) / "session-state"],
-    rules=RuleFiles(r"\.github/copilot-instructions\.md | \.github/instructions/.+\.instructions\.md"),
+    rules=RuleFiles(
+        r"\.github/copilot-instructions\.md | \.github/instructions/.+\.instructions\.md",
+        loaded=r"(?:AGENTS|CLAUDE|GEMINI|\.github/copilot-instructions)\.md",
+        main="AGENTS.md",
+    ),
 )

@@ -72,5 +72,7 @@ HOST = Host(
     rules=RuleFiles(
         r"\.cursor/rules/(?:.*/)?(?:[^/.]+|[^/]+\.(?:mdc|md|txt)) | \.cursorrules",
         ignored=("/.cursorrules", ".cursor/rules/"),
+        loaded=r"AGENTS\.md|\.cursorrules",
+        main="AGENTS.md",
     ),
 )

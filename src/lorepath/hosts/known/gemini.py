@@ -51,8 +51,15 @@ HOST = Host(
         read=_event,
         entry=lambda command, seconds: usual_entry(command, seconds * 1000),
         shell_tool="run_shell_command",
+        resumes_whole=False,
     ),
     reader="gemini",
     history=lambda home: [home.folder_of("GEMINI_CLI_HOME") / ".gemini/tmp"],
-    rules=RuleFiles(r"(?i:\.gemini/GEMINI\.md | \AGEMINI\.md) | GEMINI\.(?:md|MD)", ignored=("/GEMINI.md",)),
+    rules=RuleFiles(
+        r"(?i:\.gemini/GEMINI\.md | \AGEMINI\.md) | GEMINI\.(?:md|MD)",
+        ignored=("/GEMINI.md",),
+        loaded=r"GEMINI\.md",
+        main="GEMINI.md",
+        imports=True,
+    ),
 )

@@ -6,7 +6,7 @@ It has no command hooks, so `install` writes a plugin, opencode.js, that calls t
 from typing import TYPE_CHECKING
 
 from lorepath.hosts.dialect import AFTER_TOOL, PROMPT, START, STOP, Dialect
-from lorepath.hosts.host import Host
+from lorepath.hosts.host import Host, RuleFiles
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -37,4 +37,5 @@ HOST = Host(
     hooks=Dialect({"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": AFTER_TOOL, "Stop": STOP}),
     reader="opencode",
     history=_history,
+    rules=RuleFiles(loaded=r"AGENTS\.md", main="AGENTS.md"),
 )

@@ -16,6 +16,7 @@ from lorepath.readers.decoding import read_text
 from lorepath.readers.loose import as_dict, as_dicts, as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.gemini.log import Log
+from lorepath.readers.transcripts.gemini.patches import Numbered, with_whole_histories
 from lorepath.readers.transcripts.trail import Trail
 
 _INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{[ \t]*+[\r\n]")
@@ -66,12 +67,17 @@ def _replay(path: Path) -> Log:
             for document in json_stream.elements(stream):
                 log.apply(as_dict(document), None)
         return log
+    for record, number in with_whole_histories(_records(path, log)):
+        log.apply(record, number)
+    return log
+
+
+def _records(path: Path, log: Log) -> Iterator[Numbered]:
     for line in jsonl.read_lines(path):
         if isinstance(line, Skip):
             log.problems.add(line.reason, line.line)
         else:
-            log.apply(line.record, line.number)
-    return log
+            yield line.record, line.number
 
 
 def _earlier_tip(path: Path, session: str) -> str | None:

@@ -26,6 +26,7 @@ _SUMMARY_REPLY = "Got it. Thanks for the additional context!"
 _STOCK_REPLIES = (_SUMMARY_REPLY, "Got it. Thanks for the context!")
 REFERENCED_FILES = "--- Content from referenced files ---"
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
+_UNTRUSTED_TAG = re.compile(r"^</?untrusted_context>$", re.MULTILINE)
 _SHELL_ESCAPE = "I ran the following shell command:\n```sh\n"
 _SLASH_COMMAND = re.compile(r"/[a-z][\w:-]*(?:\s|$)")
 _WORKSPACE = re.compile(r"(?:Workspace Directories:\*\*\n +- |currently working in the directory: )(.+)")
@@ -87,13 +88,18 @@ def _prompt(text: str, origin: Origin) -> list[Step]:
     return steps.said(Kind.COMMAND if origin == "human" and _SLASH_COMMAND.match(text) else Kind.TURN, origin, text)
 
 
+def _unwrapped(result: str) -> str:
+    """What a tool gave, without the tags around it and what hooks have added to it."""
+    return _UNTRUSTED_TAG.sub("", _HOOK_CONTEXT.sub("", result)).strip()
+
+
 def _call(record: dict[str, Any], cwd: str | None) -> Iterator[Step]:
     arguments, status = as_dict(record, "args"), record.get("status")
     call = tools.describe(as_text(record, "name") or "tool", arguments, cwd, call_id=as_text(record, "id"))
     results = as_list(record, "result") or [record.get("result")]
     response = as_dict(results[0], "functionResponse", "response")
     error = as_text(response, "error")
-    output = error or as_text(response, "output") or as_text(record, "resultDisplay")
+    output = _unwrapped(error or as_text(response, "output") or as_text(record, "resultDisplay"))
     yield steps.called(call)
     if status == "success":
         call.settle("ok")
