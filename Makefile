@@ -6,7 +6,7 @@ ISOLATED := scripts/isolated
 # The embedding model is kept with the environment, since each run has a new home.
 export HF_HOME ?= $(CURDIR)/.venv/models
 
-.PHONY: test lint demo docs bench soak
+.PHONY: test lint demo docs bench soak hosts
 
 test: .venv/ready
 	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(DEV)/pytest -q -n auto --maxprocesses 4 --dist worksteal
@@ -25,9 +25,13 @@ demo: .venv-demo/ready
 
 docs: .venv/ready
 	$(ISOLATED) $(DEV)/python scripts/reference.py
+	$(ISOLATED) $(DEV)/python scripts/manifests.py
 
 soak: .venv/ready
 	LOREPATH_SOAK=1 $(ISOLATED) $(DEV)/pytest -q -s tests/faults tests/fuzz
+
+hosts: .venv/ready .venv-hosts/ready
+	TEST_HOSTS=$(CURDIR)/.venv-hosts $(ISOLATED) $(DEV)/pytest -q tests/real_hosts
 
 bench: .venv/ready
 	$(DEV)/pip install -q -c constraints.txt -e '.[bench]'
@@ -46,4 +50,10 @@ bench: .venv/ready
 .venv-demo/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
 	$(DEMO)/pip install -q -e .
+	touch $@
+
+.venv-hosts/ready: tests/real_hosts/package.json
+	mkdir -p .venv-hosts
+	cp $< .venv-hosts/
+	npm install --prefix .venv-hosts --no-package-lock --no-audit --no-fund --loglevel error
 	touch $@
