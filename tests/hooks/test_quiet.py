@@ -69,3 +69,20 @@ def test_an_accepted_decision_is_given_for_a_long_task_that_touches_it(told):
 def test_a_note_is_given_for_a_task_of_which_it_covers_a_part(told, memory):
     memory.remember("The staging database is rebuilt every Monday.")
     assert "every Monday" in told("load the new fixtures into the staging database")
+
+
+def test_what_lies_far_down_a_pasted_message_is_for_recall_alone(memory, told):
+    pasted = "\n\n".join([LOGS["prose"]] * 12)
+    session(
+        memory, "two", asks(f"{pasted}\n\nThe sprite atlas overflows because mipmaps are stored twice."), call("Hm.")
+    )
+    assert told("Why does the sprite atlas overflow?") == ""
+    assert "mipmaps" in memory.recall("Why does the sprite atlas overflow?").text
+
+
+def test_a_rule_for_one_folder_waits_until_a_file_of_it_is_in_view(memory, repo):
+    repo.commit(files={"docs/AGENTS.md": "- Spell out every currency symbol.\n", "docs/prices.md": "# Prices\n"})
+    memory.ingest()
+    assert "Spell out" in memory.recall("must we spell out every currency symbol?").text
+    assert memory.sessions.prompt("a", "must we spell out every currency symbol?").text == ""
+    assert "Spell out" in memory.sessions.prompt("b", "add the currency symbol to docs/prices.md").text

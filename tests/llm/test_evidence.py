@@ -56,6 +56,12 @@ def test_a_decision_that_why_finds_by_an_option_is_cited_and_a_weak_one_is_only_
     assert (answer.citations, "holds nothing" in answer.answer, decision in answer.answer) == ((), True, True)
 
 
+def test_a_decision_that_shares_only_the_lesser_words_of_a_question_is_only_named(memory):
+    decision = memory.decisions.record("Keep work in the database")
+    answer = memory.decide("should we keep invoices in the database or in a bucket?")
+    assert (answer.citations, decision in answer.answer) == ((), True)
+
+
 def test_a_request_and_its_later_prohibition_are_both_shown_with_their_dates(memory, cli):
     ask(memory, "push to main", "Push to main please", "Don't push to main")
     [conflict] = memory.decide("may I push to main?").conflicts

@@ -32,7 +32,8 @@ _OBSERVATIONS_READ = 30
 # Most corrections concern their own task, and share a word with many questions.
 _IN_PASSING_BEARS, _IN_PASSING = 0.5, 2
 _OF_THE_BEST = 0.5
-_WORTH_A_MENTION = 0.15
+# What the best decision needs. On four repositories' ADRs, that loses 1 right answer in 39 and over half of the wrong.
+_DECIDES, _WORTH_A_MENTION = 0.5, 0.15
 _LINE_CHARS, _TITLE_CHARS, _DECISION_TOKENS = 700, 80, 160
 _NO_LONGER_HELD = ("superseded", "deprecated")
 
@@ -44,6 +45,8 @@ def gather(workspace: Workspace, graph: Graph, question: str, *, generous: bool)
     found = ranked_items(graph, ranking.top(_OBSERVATIONS if generous else _OBSERVATIONS_READ, among=personal))
     found = found if generous else _telling(found)
     decisions = _decisions(workspace, graph, question, found, 0 if generous else BEARS_ON)
+    if not generous and all(each.score is not None and each.score < _DECIDES for each in decisions):
+        decisions = []
     # A decision that nobody recorded matches by all that was said around it, and so comes after the person's word.
     unrecorded = [each for each in decisions if ReasoningData.of(each).found]
     ranked = sorted(
