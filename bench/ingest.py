@@ -18,12 +18,14 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import msgspec
 
 import lorepath
 from bench import corpus, inputs
 from bench.report import table
+from lorepath.upkeep.measuring import timed
 
 LOREPATH = [sys.executable, "-m", "lorepath"]
 MEGABYTES, RELEASES, AGAIN = 500, 4800, 3
@@ -90,8 +92,10 @@ def history(work: Path, given: argparse.Namespace) -> None:
         store = work / f"history-{number}.db"
         first = ingest(store, checkout, "--history", *options, home=home)[0]
         again = statistics.median(ingest(store, checkout, home=home)[0] for _ in range(AGAIN))
-        rows.append((name, f"{first:.1f} s", f"{again:.2f} s", f"{again / first:.1%}"))
-    table("Ingest of a real history", ("", "First", "With nothing new", "Ratio"), rows)
+        with mock.patch.dict(os.environ, HOME=str(home)), lorepath.open(store, cwd=checkout) as memory:
+            loaded = statistics.median(timed(memory.ingest, AGAIN)) / 1000
+        rows.append((name, f"{first:.1f} s", *(f"{each:.2f} s, {each / first:.1%}" for each in (again, loaded))))
+    table("Ingest of a real history", ("", "First", "With nothing new", "The same, in a running program"), rows)
 
 
 def backfill(work: Path, given: argparse.Namespace) -> None:

@@ -5,6 +5,7 @@ run that would send them elsewhere, or that left some out, keeps a cursor for it
 """
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
@@ -19,11 +20,12 @@ from lorepath.model.provenance import source_key
 from lorepath.readers import limits
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Reader
-from lorepath.readers.registry import reader_for, reader_named
+from lorepath.readers.registry import host_readers, reader_for, reader_named
 from lorepath.store import catalog, erasure
 
 _SHARED, _OWN = "session:", "transcript:"
 _SEAL_BYTES = 4096
+_GLANCE = 4096, 3  # Bytes and lines.
 
 UNKNOWN_FORMAT = (
     "it is not a document, or a transcript in any format that Lorepath knows; "
@@ -91,7 +93,7 @@ def reading_due(run: Run, router: Router, file: Transcript, size: int) -> Readin
     if reader and same_routing and not is_due and run.is_fresh(cursor, stamp_of(reader.files(file.path))):
         run.report.files_unchanged += 1
         return None
-    reader = reader_for(probe(file.path)) if size else None
+    reader = _reader_of(file.path) if size else None
     if reader is None:
         if size and file.required:
             raise ReadError(UNKNOWN_FORMAT)
@@ -143,6 +145,15 @@ def _shared(run: Run, router: Router, file: Transcript) -> tuple[str, Cursor | N
     place = _SHARED + shown(os.path.realpath(file.path))
     cursor = run.cursor_anywhere(place)
     return (place, cursor) if cursor is None or router.agrees(cursor.home or "", cursor.placed) else ("", None)
+
+
+def _reader_of(path: Path) -> Reader | None:
+    """A history is thousands of files, and the first few records of most show that they are an agent's."""
+    with suppress(ReadError):
+        glance = probe(path, *_GLANCE)
+        if glance.records and (reader := reader_for(glance, host_readers())):
+            return reader
+    return reader_for(probe(path))
 
 
 def _reader_version(cursor: Cursor) -> str:

@@ -15,7 +15,7 @@ _TEXT_BYTES = 64 * 1024
 _LINES = 24
 
 
-def probe(path: Path) -> Probe:
+def probe(path: Path, text_bytes: int = _TEXT_BYTES, most_lines: int = _LINES) -> Probe:
     """Raises `ReadError` when the file cannot be opened, or is a log in which no line is Unicode."""
     try:
         with path.open("rb") as raw:
@@ -23,7 +23,7 @@ def probe(path: Path) -> Probe:
     except OSError as error:
         raise ReadError(cause_of(error)) from error
     with opened(path) as stream:
-        start = stream.read(_TEXT_BYTES)
+        start = stream.read(text_bytes)
     text = ""
     with suppress(ReadError):
         # A crash leaves runs of NUL bytes in a log, which do not make it a binary file.
@@ -32,7 +32,7 @@ def probe(path: Path) -> Probe:
         text = decode(start, "replace")
     if not _is_json_lines(text):
         return Probe(path, head, text, ())
-    lines = list(islice(read_lines(path), _LINES))
+    lines = list(islice(read_lines(path), most_lines))
     records = tuple(line.record for line in lines if isinstance(line, Line))
     if not records and any(isinstance(line, Skip) and line.reason == LINE_NOT_UNICODE for line in lines):
         raise ReadError(NOT_UNICODE)

@@ -1,7 +1,7 @@
 """The transcript readers: the hosts', Lorepath's own, and any under the `lorepath.readers` entry point."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -43,17 +43,21 @@ def reader_of(host: Host) -> Reader:
     return replace(reader, discover=lambda home: module.files_in(*host.history(home)))
 
 
-def readers() -> Iterator[Reader]:
+def host_readers() -> Iterator[Reader]:
     """Each is loaded only when those before it have not served. A hook is in a hurry, so its hosts come first."""
     in_order = sorted(hosts().values(), key=lambda host: not host.hooks.events)
     yield from (reader_of(host) for host in in_order if host.reader)
+
+
+def readers() -> Iterator[Reader]:
+    yield from host_readers()
     yield import_module("lorepath.readers.transcripts.exports").READER
     yield from plugins()
     yield import_module("lorepath.readers.transcripts.chat").READER  # Last, because it asks the least of a file.
 
 
-def reader_for(probe: Probe) -> Reader | None:
-    return next((reader for reader in readers() if _recognises(reader, probe)), None)
+def reader_for(probe: Probe, among: Iterable[Reader] | None = None) -> Reader | None:
+    return next((reader for reader in among or readers() if _recognises(reader, probe)), None)
 
 
 def _recognises(reader: Reader, probe: Probe) -> bool:
