@@ -58,10 +58,12 @@ class _Worker:
         """It passes over those of readings that were given up. Raises `msgspec.DecodeError` once it is dead."""
         stream = self.process.stdout
         assert stream
-        while reading in self.waiting:
+        while True:
             frame = _decode(stream.read(int.from_bytes(stream.read(LENGTH_BYTES))))
             if (self.waiting.popleft() if frame.is_last else self.waiting[0]) is reading:
                 yield frame
+                if frame.is_last:
+                    return
 
     def end(self) -> None:
         self.waiting.clear()
