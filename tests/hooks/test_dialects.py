@@ -117,8 +117,9 @@ def test_of_two_installs_one_answers_each_time_that_an_event_comes(fire, prefere
 @pytest.mark.parametrize(
     ("host", "again"), [("claude", False), ("opencode", False), ("copilot", True), ("gemini", True)]
 )
-def test_a_resumed_session_is_briefed_again_only_where_its_host_drops_what_hooks_gave(fire, preference, host, again):
+def test_a_resumed_session_is_briefed_again_only_where_its_host_drops_the_brief(store, fire, preference, host, again):
     assert preference in fire(host, "SessionStart")
+    Session(store, "s").turn("Order the banners.")
     assert (preference in fire(host, "SessionStart", source="resume")) == again
 
 

@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 import toktok
 
-from lorepath.hosts.table import host_named
 from lorepath.model.kinds import Kind
 from lorepath.text.frame import CLOSE
 from tests.real_hosts.machine import Machine, packages_in, problems_in
@@ -67,13 +66,11 @@ def test_each_package_arrives_whole_and_within_its_budget(story, told):
     assert LONG_FACT in told["show"]
 
 
-def test_a_resumed_session_is_told_again_only_what_its_host_may_have_dropped(story):
+def test_a_resumed_session_has_one_brief_with_the_lesson_and_the_fact_once(story):
+    """Whether its host has kept them, or has dropped them so that they are given again."""
     packages = packages_in(story.resumed)
-    if host_named(story.machine.host).hooks.resumes_whole:
-        assert [sum(words in each for each in packages) for words in (FACT, LESSON)] == [1, 2]
-    else:
-        assert packages_in(story.requests[0])[0] not in packages
-        assert (LESSON in packages[-2], FACT in packages[-1]) == (True, True)
+    briefs = [each for each in packages if re.search("## (Goal|The last thread)", each)]
+    assert (sum(LESSON in each for each in briefs), sum(FACT in each for each in packages)) == (1, 1)
 
 
 def test_the_first_request_says_when_to_use_the_tools(story):

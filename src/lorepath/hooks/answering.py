@@ -158,8 +158,7 @@ def _told(sessions: "Sessions", host: str, occasion: Occasion, event: Event) -> 
         _capture(sessions, occasion, event.transcript)
         return ""
     if occasion is START:
-        has_lost_context = event.source == "resume" and not host_named(host).hooks.resumes_whole
-        package = sessions.start(event.session, source="compact" if has_lost_context else event.source, host=host)
+        package = sessions.start(event.session, source=event.source, host=host)
     elif occasion is PROMPT:
         package = sessions.prompt(event.session, event.prompt, host=host)
     elif occasion is BEFORE_TOOL:

@@ -111,8 +111,6 @@ class Dialect(NamedTuple):
     """What stands under an event in the settings, for a command and its time-out."""
     shell_tool: str = "Bash"
     """Only a shell can fail without its host knowing, so no other tool's success is looked at."""
-    resumes_whole: bool = True
-    """Whether a session that is resumed still has all that hooks gave it."""
     wrote: Callable[[Fields], bool] = lambda fields: False
     """Whether it wrote this event, for a host that also runs hooks which were installed for another.
 

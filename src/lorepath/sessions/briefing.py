@@ -29,12 +29,12 @@ def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: 
     """What stands, with the state of the `resumed` session or else the end of the last thread."""
     brief = _standing(workspace, graph)
     brief.candidates += for_brief(workspace, graph, host)
-    if resumed:
-        given = journal.given_to(workspace.store.location, resumed)
-        brief.candidates = [each for each in brief.candidates if each.item.id not in given]
     turns = workspace.blueprint.profile("conversation").hot_window_turns
     if resumed and (own := thread_lookup.lookup(workspace, graph, resumed, exact=True)):
-        return Selection.joined([select_thread(graph, own, turns), brief])
+        brief = Selection.joined([select_thread(graph, own, turns), brief])
+        given = journal.given_to(workspace.store.location, resumed)  # A compaction has emptied this.
+        brief.candidates = [each for each in brief.candidates if each.item.id not in given]
+        return brief
     if last := thread_lookup.latest(workspace, graph):
         _add_last_thread(brief, last.id, select_thread(graph, last, turns))
     brief.notice = reminder(workspace, graph)

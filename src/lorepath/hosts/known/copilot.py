@@ -28,7 +28,11 @@ def _event(fields: Fields) -> Event:
     event, told = usual_event(fields), text_at(fields, "tool_result", "text_result_for_llm")
     ending = re.search(r"\n?<[^<>\n]* exit code (-?\d+)>\s*\Z", told)
     printed = told[: ending.start()] if ending else told
-    return event._replace(output=as_output(event.output, printed), failed=ending[1] != "0" if ending else None)
+    return event._replace(
+        source="startup",  # A resumed session has lost its brief, but has its turns and what came beside them.
+        output=as_output(event.output, printed),
+        failed=ending[1] != "0" if ending else None,
+    )
 
 
 def _entry(command: str, seconds: int) -> dict[str, object]:
@@ -57,7 +61,6 @@ HOST = Host(
         read=_event,
         answer=lambda event, context: {"additionalContext": context} if context else None,
         entry=_entry,
-        resumes_whole=False,
         wrote=_wrote,
     ),
     project_folder=".github",

@@ -29,6 +29,8 @@ def _event(fields: Fields) -> Event:
     """The first prompt comes with the brief in front of it. Only the model's copy of a result has the exit code."""
     event, told = usual_event(fields), text_at(fields, "tool_response", "llmContent")
     return event._replace(
+        # A resumed session has lost its brief, and any prompt that was joined to it.
+        source="compact" if event.source == "resume" else event.source,
         prompt=_HOOK_CONTEXT.sub("", event.prompt),
         output=as_output(told.replace("Output: ", "", 1)),
         failed=_FAILED.search(told) is not None,
@@ -51,7 +53,6 @@ HOST = Host(
         read=_event,
         entry=lambda command, seconds: usual_entry(command, seconds * 1000),
         shell_tool="run_shell_command",
-        resumes_whole=False,
     ),
     reader="gemini",
     history=lambda home: [home.folder_of("GEMINI_CLI_HOME") / ".gemini/tmp"],
