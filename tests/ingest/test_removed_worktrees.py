@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 import lorepath
 from tests.ingest.planted import claude_session, codex_session, texts
 from tests.surroundings import Repository, write_lines
@@ -20,6 +22,13 @@ PLACES = [
     ("home/.codex/worktrees/a1b2/shop", None, True),
     ("home/.cursor/worktrees/shop/xyz", "HEAD", True),
     ("home/.squad/worktrees/1f9c", "ada/kept", True),
+    ("far/shop-deleted", "deleted", True),
+    ("worktrees/shop-deleted", "ada/deleted", True),
+    ("worktrees/example.com/ada/shop/ada-deleted", "ada/deleted", True),
+    ("wt-kept", "ada/kept", True),
+    ("far/shop-docs", "deleted", False),
+    ("far/workshop-deleted", "deleted", False),
+    ("far/blog/kept", "ada/kept", False),
     ("shop-docs", "main", False),
     ("shop-docs", "deleted", False),
     ("shopping", "ada/kept", False),
@@ -69,6 +78,17 @@ def test_a_worktree_that_was_only_deleted_is_known_wherever_it_was(memory, repo,
     assert memory.preview_history().files == {"claude-code": 1}
     memory.ingest(history=True)
     assert texts(memory, "coupon")
+
+
+@pytest.mark.parametrize("bare", ["atlas/.bare", "atlas/atlas.git"])
+def test_a_bare_repository_s_removed_worktrees_are_traced(store, repo, home, tmp_path, bare):
+    repo.commit()
+    repo.git("clone", "-q", "--bare", ".", tmp_path / bare)
+    repo.git("-C", tmp_path / bare, "worktree", "add", "-q", "../main", "main")
+    session_in(home, tmp_path / "atlas/fix", "fix")
+    session_in(home, home / ".codex/worktrees/1f/atlas", "HEAD", "Round the coupons once.", "s2")
+    with lorepath.open(store, cwd=tmp_path / "atlas/main") as memory:
+        assert memory.ingest(history=True).holdings.sessions == 2
 
 
 def test_another_repository_s_removed_worktree_is_no_project_of_its_own(memory, repo, home, tmp_path):

@@ -60,7 +60,7 @@ class Router:
         self._known: dict[tuple[str | None, str | None, bool], str] = {}
         self.untraced: set[str] = set()
         """Folders that are gone and were left out, though they lay beside this project and began with its name."""
-        self._origins: dict[tuple[str | None, str | None], str | None] = {}
+        self._origins: dict[tuple[str | None, ...], str | None] = {}
         self._occupants: dict[Folder, str | None] = {}
         self.default = NOWHERE if discovered else self._route(None, None, general=False)
         """The project of a thread that says nothing of where it belongs."""
@@ -115,7 +115,7 @@ class Router:
         return homes[0].project if not held or homes[0].project in self._run.here.family else project
 
     def _by_place(self, thread: ThreadRecord) -> str:
-        if (begun := (thread.cwd, thread.branch)) not in self._origins:
+        if (begun := (thread.cwd, thread.branch, thread.remote)) not in self._origins:
             self._origins[begun] = self._worktrees.origin(thread)
         cwd = self._origins[begun]
         key = (cwd, thread.remote, thread.general)

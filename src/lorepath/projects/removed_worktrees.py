@@ -16,6 +16,7 @@ from lorepath.readers import git
 _HOLDER = re.compile(
     r"(?P<owner>.+?)[._-]+(?:work-?trees?|trees|wt)|[._]?(?:work-?trees?|workspaces|wt)", re.IGNORECASE
 )
+_WORKTREE_MARK = re.compile(r"^(?:wt|worktree)[._-]|[._-](?:wt|worktree)$")
 # Every repository has these, so they are no sign of any one.
 _USUAL_BRANCHES = frozenset({"HEAD", "main", "master", "trunk", "develop", "development", "dev", "staging"})
 
@@ -25,6 +26,8 @@ class Repository:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        # A bare one is `shop.git`, or `shop/.bare`.
+        self._name = root.parent.name if root.name == ".bare" else root.name.removesuffix(".git")
 
     def had(self, folder: Path, branch: str, remote: str | None) -> bool:
         if any(folder.is_relative_to(each) for each in self._unpruned):
@@ -34,11 +37,12 @@ class Repository:
         holders = (each for each in folder.parents if _HOLDER.fullmatch(each.name) and each not in self.root.parents)
         holder = next(holders, None)
         fits = self._had_within(holder, folder, branch) if holder else self._had_beside(folder, branch)
+        fits = fits or self._is_named_in(folder, branch)
         return fits and not (remote and self._remotes and plain_remote(remote) not in self._remotes)
 
     def _had_within(self, holder: Path, folder: Path, branch: str) -> bool:
         below, owner = folder.relative_to(holder).parts, _owner_of(holder)
-        if self.root.name in (owner, *below[:2]):
+        if self._name in (owner, *below[:2]):
             return True
         # Any other name, on the holder or before the branch's, is that of another project.
         return not owner and (len(below) == 1 or _is_named_after(below[0], branch)) and self._knows(branch)
@@ -49,7 +53,12 @@ class Repository:
             return False
         if is_namesake(str(folder), self.root):
             return _is_named_after(name[len(self.root.name) :], branch) or self._knows(branch)
-        return _is_named_after(name, branch) and self._knows(branch)
+        return _is_named_after(_WORKTREE_MARK.sub("", name), branch) and self._knows(branch)
+
+    def _is_named_in(self, folder: Path, branch: str) -> bool:
+        """`shop-fix` and `shop/fix`, on the branch `fix`, name both repository and branch, wherever they lie."""
+        named = re.search(rf"/{re.escape(self._name)}[/._@+-]([^/]+)$", folder.as_posix())
+        return bool(named and branch and _is_named_after(named[1], branch))
 
     @cached_property
     def _remotes(self) -> set[str]:
@@ -59,7 +68,7 @@ class Repository:
     def _unpruned(self) -> list[Path]:
         """Git still lists a worktree whose folder was simply deleted."""
         found = []
-        for note in git_folder(self.root).glob("worktrees/*/gitdir"):
+        for note in (self.root if _is_bare(self.root) else git_folder(self.root)).glob("worktrees/*/gitdir"):
             with suppress(OSError, ValueError):
                 found.append(Path(os.path.normpath(note.parent / note.read_text("utf-8").strip())).parent)
         return found
@@ -108,7 +117,11 @@ def _owner_of(holder: Path) -> str:
 
 
 def _is_repository(folder: Path) -> bool:
-    return os.path.exists(folder / ".git/HEAD")
+    return os.path.exists(folder / ".git/HEAD") or _is_bare(folder)
+
+
+def _is_bare(folder: Path) -> bool:
+    return os.path.isfile(folder / "HEAD") and os.path.isdir(folder / "objects")
 
 
 def _is_named_after(name: str, branch: str) -> bool:
