@@ -12,6 +12,7 @@ NOTES = (
     "Write to be read, via getUserId.",
     "我们使用数据库迁移工具。",
     "迁移之前备份数据库。",
+    "Port the C++ client to C#.",
 )
 
 
@@ -31,6 +32,9 @@ def test_words_in_quotes_must_stand_so(memory):
         '"to be"': [3],
         '"via getuserid"': [3],
         '"数据库迁移"': [4],
+        '"C++ client"': [6],
+        '"to C#"': [6],
+        '"C client"': [],
         '"blue green': [0, 1, 2],
         'What is "green blue"?': [0, 1, 2],
     }

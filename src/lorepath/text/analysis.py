@@ -30,7 +30,7 @@ _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _COMPOUND = re.compile(rf"[\w{_INDIC}]+(?:[./\\-][\w{_INDIC}]+)*(?:\+\+|#(?!\w))?")
 _NAME = re.compile(rf"[\w{_INDIC}+#-]+")
 _PIECE = re.compile(rf"[{_INDIC}]+|[A-Z]{{2,}}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[^\W_A-Z{_INDIC}]+")
-_PLAIN_WORD = re.compile(rf"(?:[^\W_]|[{_INDIC}])+")
+_PLAIN_WORD = re.compile(rf"(?:[^\W_]|[{_INDIC}])+(?:\+\+|#(?!\w))?")
 _WEB_SCHEME = re.compile(r"https?://(?=\w)")
 _HASH = re.compile(r"[0-9a-f-]{12,}")
 # Accents and invisible characters go, and letters that Unicode does not decompose become plain ones.
