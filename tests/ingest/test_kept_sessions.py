@@ -58,6 +58,13 @@ def test_an_address_that_the_owner_adds_later_makes_its_sessions_theirs(memory, 
         assert {(hit.kind, hit.speaker) for hit in found(later, "rows")} == {("turn", None), ("correction", None)}
 
 
+def test_the_owner_s_sessions_stay_theirs_where_mailmap_gives_them_another_address(memory, repo, checkpoint):
+    checkpoint("ab/01/0", "s1", exchange("walrus"))
+    repo.commit(files={".mailmap": "Dev <dev@home.example> <developer@example.com>\n"})
+    memory.ingest(history=True)
+    assert {hit.speaker for hit in found(memory, "rows")} == {None}
+
+
 def test_a_checkpoint_under_a_ref_of_its_own_is_read(memory, checkpoint):
     checkpoint("0", "s1", exchange("walrus"), ref="refs/entire/checkpoints/2Y/01KX2Y")
     assert memory.ingest(history=True).holdings.sessions == 1

@@ -15,7 +15,8 @@ class Speakers:
     """The names under which one repository's authors are stored."""
 
     def __init__(self, run: Run, root: Path) -> None:
-        self.own_addresses = {each.lower() for each in (*run.workspace.settings.emails, git.user_email(root)) if each}
+        stated = [each for each in (*run.workspace.settings.emails, git.user_email(root)) if each]
+        self.own_addresses = {each.lower() for each in (*stated, *git.mapped_emails(root, stated))}
         self._owner = run.workspace.owner
 
     def name_of(self, author: git.Author) -> str:

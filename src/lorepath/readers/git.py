@@ -97,6 +97,12 @@ def user_email(root: Path) -> str | None:
     return answer(root, "config", "user.email")
 
 
+def mapped_emails(root: Path, emails: Collection[str]) -> list[str]:
+    """The addresses that git shows for these, which `.mailmap` may have changed."""
+    contacts = answer(root, "check-mailmap", *(f"<{each}>" for each in emails)) if emails else None
+    return [line.rpartition("<")[2].removesuffix(">") for line in (contacts or "").splitlines()]
+
+
 def is_ignored(root: Path, path: str) -> bool:
     ignored = answer(root, "ls-files", "-z", "-oi", "--exclude-standard", "--directory", "--", path)
     return ignored is not None and f"{path}/".startswith(ignored) and ignored.endswith("/")
