@@ -46,12 +46,13 @@ def test_the_user_s_own_rules_are_seen_from_every_project(memory, store, home, t
     write(home / ".claude/CLAUDE.md", "Walrus one.\n\n@~/.claude/style.md\n")
     write(home / ".claude/style.md", "Walrus two.\n")
     codex = write(home / ".codex/AGENTS.md", "Walrus three.\n")
+    write(home / ".copilot/copilot-instructions.md", "Walrus four.\n")
     report = memory.ingest(history=True)
-    assert (report.projects, report.skipped) == ({"(user)": 3}, [])
+    assert (report.projects, report.skipped) == ({"(user)": 4}, [])
     codex.unlink()
     memory.ingest()
     with lorepath.open(store, project="blog") as other:
-        assert homes(other) == {"Walrus one.": None, "Walrus two.": None}
+        assert homes(other) == {"Walrus one.": None, "Walrus two.": None, "Walrus four.": None}
 
 
 def test_a_home_folder_s_hidden_history_is_not_read_as_files(memory, home, tmp_path):

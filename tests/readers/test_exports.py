@@ -155,3 +155,4 @@ def test_an_attachment_is_found_and_is_not_taken_for_the_person_s_words(memory, 
     (hit,) = (each for each in memory.search("solenoid", all_projects=True) if "solenoid" in each.text)
     assert (hit.kind, hit.origin, hit.source.ref) == ("attachment", "document", "h")
     assert hit.text.startswith("Attached paste.txt:")
+    assert memory.search("empty.pdf", all_projects=True)[0].text == "Attached empty.pdf, whose text the export lacks."

@@ -68,7 +68,8 @@ HOST = Host(
     history=lambda home: [home.folder_of(*_FOLDER) / "session-state"],
     rules=RuleFiles(
         r"\.github/copilot-instructions\.md | \.github/instructions/.+\.instructions\.md",
-        loaded=r"(?:AGENTS|CLAUDE|GEMINI|\.github/copilot-instructions)\.md",
+        users=("copilot-instructions.md", "instructions/**/*.instructions.md"),
+        loaded=r"(?:AGENTS|CLAUDE|GEMINI|\.(?:github|copilot)/copilot-instructions)\.md",
         main="AGENTS.md",
     ),
 )

@@ -82,9 +82,11 @@ def _steps(message: dict[str, Any], problems: Problems) -> Iterator[Step]:
 def _attachments(message: dict[str, Any]) -> Iterator[Step]:
     """A long paste or an uploaded file. Whoever wrote it, it is not what the person said."""
     for attachment in as_dicts(message, "attachments"):
-        if text := as_text(attachment, "extracted_content").strip():
-            name = as_text(attachment, "file_name").strip() or "text"
-            yield from steps.said(Kind.ATTACHMENT, "document", f"Attached {name}:\n{text}")
+        name, text = (as_text(attachment, field).strip() for field in ("file_name", "extracted_content"))
+        if text:
+            yield from steps.said(Kind.ATTACHMENT, "document", f"Attached {name or 'text'}:\n{text}")
+        elif name:
+            yield from steps.said(Kind.ATTACHMENT, "document", f"Attached {name}, whose text the export lacks.")
 
 
 def _call(block: dict[str, Any]) -> tools.Call:
