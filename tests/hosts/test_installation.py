@@ -210,3 +210,10 @@ def test_a_plugin_of_the_same_name_that_is_not_lorepaths_is_left_alone(cli, home
     assert "not the plugin that Lorepath wrote" in cli("install", "opencode", "--no-backfill", code=1).stderr
     cli("uninstall", "opencode")
     assert plugin.read_text().startswith("export const Mine")
+
+
+def test_installing_again_keeps_the_tools_that_the_user_has_limited_copilot_to(cli, home):
+    cli("install", "copilot", "--no-backfill")
+    server = home / FILES["copilot"][0]
+    write(server, server.read_text().replace('"*"', '"recall"'))
+    assert cli.json("install", "copilot", "--no-backfill")["changes"] == []

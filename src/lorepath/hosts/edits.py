@@ -219,7 +219,7 @@ class TomlServer:
 
 
 def updates(present: dict[str, Any], wanted: dict[str, Any]) -> Iterator[tuple[list[str], Any]]:
-    """What must change in a server's entry. The user's own fields and variables stay, and so does `--read-only`."""
+    """What must change in a server's entry. The user's fields, variables, tools and `--read-only` stay."""
     for field, value in wanted.items():
         old = present.get(field)
         if isinstance(value, dict) and isinstance(old, dict):
@@ -229,7 +229,7 @@ def updates(present: dict[str, Any], wanted: dict[str, Any]) -> Iterator[tuple[l
             value = [*old, *(name for name in value if name not in old)]
         elif isinstance(value, list) and isinstance(old, list) and "--read-only" in old:
             value = [*value, "--read-only"]
-        if value != old:
+        if value != old and not (field == "tools" and field in present):
             yield [field], value
 
 
