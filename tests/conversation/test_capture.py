@@ -146,14 +146,15 @@ def test_the_path_follows_parents_and_not_times(memory):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_long_chain_is_worked_out_a_bounded_number_of_times(memory, cli, monkeypatch, order):
+    monkeypatch.setattr("lorepath.ingest.transcripts._BATCH_EVENTS", 150)
     worked = []
     live_path = live_paths.live_path
     monkeypatch.setattr(live_paths, "live_path", lambda tree, head: worked.append(len(tree)) or live_path(tree, head))
-    pairs = [(f"m{number}", f"m{number - 1}" if number else "none") for number in range(9000)]
+    pairs = [(f"m{number}", f"m{number - 1}" if number else "none") for number in range(1500)]
     memory.ingest(write_lines("log.jsonl", linked(pairs)[::order]))
     assert sum(worked) < 4 * len(pairs)
-    assert said(memory, "t") == [f"say m{number}" for number in range(8960, 9000)]
-    assert "say m8999" in memory.recall(thread="t").text
+    assert said(memory, "t") == [f"say m{number}" for number in range(1460, 1500)]
+    assert "say m1499" in memory.recall(thread="t").text
 
 
 def test_a_subagent_hangs_under_its_parent(memory, cli):

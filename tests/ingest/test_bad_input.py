@@ -188,8 +188,8 @@ def test_interrupted_commits_carry_on(memory, repo, monkeypatch):
 
 
 def test_an_interrupted_transcript_carries_on_from_its_checkpoint(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr(transcripts, "_BATCH_EVENTS", 100)
-    path = chat(tmp_path / "long.jsonl", *(f"Step {number}. {'.' * 400}" for number in range(6000)))
+    monkeypatch.setattr(transcripts, "_BATCH_EVENTS", 10)
+    path = chat(tmp_path / "long.jsonl", *(f"Step {number}." + " " * 4000 for number in range(600)))
     positions = []
 
     def stop_at_second_checkpoint(stage, done, total):
@@ -200,6 +200,6 @@ def test_an_interrupted_transcript_carries_on_from_its_checkpoint(memory, tmp_pa
     with pytest.raises(KeyboardInterrupt):
         memory.ingest(path, progress=stop_at_second_checkpoint)
     resumed = []
-    assert 0 < memory.ingest(progress=lambda stage, done, total: resumed.append(done)).added < 6000
+    assert 0 < memory.ingest(progress=lambda stage, done, total: resumed.append(done)).added < 600
     assert min(filter(None, resumed)) > positions[0]
-    assert memory.threads.list()[0].prompts == 3000
+    assert memory.threads.list()[0].prompts == 300

@@ -68,6 +68,7 @@ def raise_versions(monkeypatch):
         newer = [dataclasses.replace(each, version=each.version + 1) for each in registry.readers()]
         for module in ("lorepath.readers.registry", "lorepath.ingest.intake"):
             monkeypatch.setattr(f"{module}.readers", lambda: iter(newer))
+        monkeypatch.setattr("lorepath.ingest.transcript_cursors.host_readers", lambda: iter(newer))
 
     return raised
 
