@@ -80,7 +80,7 @@ def answer(
     try:
         # The event comes first, so that even a complaint about an option is answered as that event needs.
         fields = _fields(stdin)
-        caller = _caller(fields)
+        caller = _caller(host, fields)
         host, given = caller or host, text_at(fields, "hook_event_name")
         dialect = host_named(host).hooks
         if given not in dialect.events:
@@ -131,9 +131,10 @@ def _fields(stdin: bytes) -> Fields:
     return fields if isinstance(fields, dict) else {}
 
 
-def _caller(fields: Fields) -> str | None:
+def _caller(named: str, fields: Fields) -> str | None:
     """The host that wrote the event, if it is one that also runs hooks which name another."""
-    return next((name for name, host in hosts().items() if host.hooks.wrote(fields)), None)
+    possible = (named, *host_named(named).hooks.also_run_by)
+    return next((name for name in possible if host_named(name).hooks.wrote(fields)), None)
 
 
 def _context(
