@@ -49,7 +49,7 @@ class Attempt(NamedTuple):
 
     def instead(self, gist: str, *keep: str, sure: object = True, options: Collection[str] | None = None) -> Repair:
         form, weight = (
-            self.step.form([*keep, *(self.step.package if self.mistake.cause == "name" else ())], options),
+            self.step.form([*keep, *(self.old.package if self.mistake.cause == "name" else ())], options),
             SURE if sure else LIKELY,
         )
         dropped = tuple(sorted(self.old.options - self.step.options))

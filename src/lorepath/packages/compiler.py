@@ -125,7 +125,10 @@ class _Packer:
 
     def _entry(self, candidate: Candidate, allowance: int) -> _Entry:
         item, body = candidate.item, self.selection.body_of(candidate, allowance, self.count)
-        follows_first = self.selection.first in self.entries and item.id != self.selection.first
+        # A lesson may cite the thread's file too, and stands above the entry that names it.
+        follows_first = (
+            self.selection.first in self.entries and item.id != self.selection.first and item.namespace.thread
+        )
         text = rendering.entry(
             item,
             body,

@@ -17,7 +17,7 @@ def reminder(workspace: Workspace, graph: Graph) -> str:
 
     count = len(clusters(graph))
     waiting = "1 proposed preference is" if count == 1 else f"{count} proposed preferences are"
-    return f"Tell the user once that {waiting} waiting for {_REMEDY}, which only they may run.\n" if count else ""
+    return f"The user has yet to hear that {waiting} waiting for their own {_REMEDY}.\n" if count else ""
 
 
 def note_if_given(workspace: Workspace, brief: str) -> None:
