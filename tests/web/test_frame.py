@@ -52,6 +52,14 @@ def test_every_page_fits_a_narrow_window(tab, remembered, shop):
     widths = "[document.documentElement.scrollWidth, document.querySelector('main .error')?.innerText ?? null]"
     for address in (*MENU, *further, f"knowledge?node={shop.queue}", "packages?thread=emails-session"):
         assert tab.visit(address).page.evaluate(widths) == [NARROW["width"], None], address
+    name = tab.locator("#projects summary")
+    one_line = name.bounding_box()["height"]
+    name.evaluate("(name) => { name.textContent = 'context-evaluator' }")
+    assert name.bounding_box()["height"] == one_line
+
+
+def test_a_prompt_too_long_for_an_address_is_told_so(tab, memory):
+    expect(tab.visit(f"task?q={'log+' * 17_000}").locator("main .error")).to_contain_text("too long")
 
 
 def test_remembered_markup_stays_text_on_every_page(tab, memory, tmp_path):

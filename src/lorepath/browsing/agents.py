@@ -8,10 +8,12 @@ from msgspec import Struct
 from lorepath.browsing.naming import named_items
 from lorepath.conversation import thread_lookup
 from lorepath.errors import PolicyError
+from lorepath.files.checkout import Checkout
 from lorepath.files.finding import relevant_files
 from lorepath.model.clock import to_datetime
 from lorepath.model.files import RelevantFile
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
 from lorepath.model.packages import ContextPackage
 from lorepath.packages.recipes import build, recipe_within
 from lorepath.sessions.sessions import Sessions
@@ -64,7 +66,15 @@ def trial(workspace: Workspace, sessions_of: SessionsOf, prompt: str, max_tokens
     hook = sessions_of(on_channel(workspace, "hook")).preview(prompt)
     package = build(tool, recipe_within(tool, max_tokens, None, query=prompt), explain=True).package
     with workspace.read() as graph:
-        given = {each.id for each in (*hook.items, *package.items)}
-        if graph.view.gate and given - graph.get(given).keys():
+        if graph.view.gate and not may_see(workspace, graph, [*hook.items, *package.items]):
             raise PolicyError("An agent would get something that policy keeps from this channel, so none is shown.")
         return Trial(hook, package, relevant_files(workspace, graph, prompt, _FILES))
+
+
+def may_see(workspace: Workspace, graph: Graph, items: Sequence[Item]) -> bool:
+    """An item can quote others and name files. A file need not have a node, so policy judges it by its path."""
+    ids = {key for each in items for key in (each.id, *each.details.get("quotes", ()))}
+    with workspace.read(governed=False) as whole:
+        stored = whole.get(ids).keys()
+    paths = {path for each in items if each.kind == Kind.ARTIFACT for path in each.details.get("files", ())}
+    return graph.get(stored).keys() == stored and Checkout(workspace, graph).present_names(paths).keys() == paths

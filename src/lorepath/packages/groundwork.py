@@ -62,7 +62,7 @@ def files(workspace: Workspace, request: Request) -> list[Candidate]:
             occurred_at=max(filter(None, (each.occurred_at for each in file.because)), default=None),
             score=file.score,
             source=Source(path=file.path),
-            details={"quotes": [each.id for each in file.because]},
+            details={"quotes": [each.id for each in file.because], "files": [file.path, *tests, *others]},
         )
         candidates.append(
             Candidate(item, FILES, "is where such work goes", _FILE_RANK + file.confidence, size=1.5, unique=True)

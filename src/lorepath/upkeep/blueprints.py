@@ -14,6 +14,7 @@ from lorepath.blueprint.parsing import Problem, require_valid
 from lorepath.blueprint.values import PROFILES, Blueprint
 from lorepath.blueprint.writing import Explanation
 from lorepath.errors import BlueprintError, InputError
+from lorepath.model.scopes import project_of
 from lorepath.retention.gc import collect
 from lorepath.store import log
 from lorepath.text.arguments import one_of
@@ -162,5 +163,7 @@ class Blueprints:
         return self._workspace.blueprints.layers.described()
 
     def _usage(self, blueprint: Blueprint) -> list[limits.Usage]:
+        # Seen from the owner's own scope, what is personal belongs to no project.
+        projects = {*self._workspace.here.family, project_of(self._workspace.personal)}
         with self._workspace.read(governed=False) as graph:
-            return list(limits.usage(blueprint, graph.tallies(self._workspace.here.family)))
+            return list(limits.usage(blueprint, graph.tallies(projects)))

@@ -2,10 +2,12 @@
 
 import copy
 from contextlib import AbstractContextManager
+from pathlib import Path
 
 from lorepath.blueprint.layers import Layers
 from lorepath.errors import NotFoundError
 from lorepath.projects import identity
+from lorepath.projects.locating import CurrentProject
 from lorepath.store import catalog
 from lorepath.store.writer import Writer
 from lorepath.workspace.blueprints import BlueprintsInForce
@@ -28,7 +30,18 @@ class _Borrowed(BlueprintsInForce):
         return self._home.layers_of(project)
 
 
-class _OwnScope(Workspace):
+class _WithoutCheckout(Workspace):
+    """A workspace in a project that has no folder on this machine. The caller's own checkout must not stand in."""
+
+    def root_of(self, scope: str) -> Path | None:
+        root = super().root_of(scope)
+        return None if root == self.here.root else root
+
+    def _locate(self, *, ask_git: bool) -> CurrentProject:
+        return super()._locate(ask_git=ask_git)._replace(root=Path(self.cwd.anchor, "no checkout"))
+
+
+class _OwnScope(_WithoutCheckout):
     """A workspace in a project that is never stored, and so sees only what the owner has in all of them."""
 
     @property
@@ -45,8 +58,9 @@ def visiting(home: Workspace, name: str | None) -> Workspace:
     if name is not None and project is None:
         raise NotFoundError(f"There is no project '{name}'. `lorepath project list` shows those there are.")
     if project:
-        folder = home.root_of(project.key) or home.cwd
-        other = Workspace(home.store, home.settings, project.key, folder, home.channel, home.now)
+        root = home.root_of(project.key)
+        made = Workspace if root else _WithoutCheckout
+        other = made(home.store, home.settings, project.key, root or home.cwd, home.channel, home.now)
     else:
         other = _OwnScope(home.store, home.settings, home.user, home.cwd, home.channel, home.now)
     other.blueprints = _Borrowed(other, home.blueprints, project.key if project else None)

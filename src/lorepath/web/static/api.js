@@ -2,12 +2,16 @@
 
 import { encoded, project } from "./addresses.js";
 
+// The HTTP library refuses a very long address itself, and not in JSON.
+const TOO_LONG = 414;
+
 export const shown = { version: null };
 
 async function ask(address, options) {
   const response = await fetch(address, options).catch(() => {
     throw new Error("Lorepath has stopped. Run lorepath ui again.");
   });
+  if (response.status === TOO_LONG) throw new Error("That text is too long. Try a part of it.");
   const body = await response.json();
   if (!response.ok) throw new Error(body.error);
   return body;
