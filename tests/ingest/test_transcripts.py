@@ -55,6 +55,13 @@ def test_the_user_s_own_rules_are_seen_from_every_project(memory, store, home, t
         assert homes(other) == {"Walrus one.": None, "Walrus two.": None, "Walrus four.": None}
 
 
+@pytest.mark.parametrize("name", [".gemini/GEMINI.md", ".config/opencode/AGENTS.md"])
+def test_another_host_s_rules_for_every_project_are_the_user_s(memory, home, name):
+    write(home / name, "Walrus five.\n")
+    memory.ingest(history=True)
+    assert [(each.text, each.namespace.project) for each in memory.persona.directives()] == [("Walrus five.", None)]
+
+
 def test_a_home_folder_s_hidden_history_is_not_read_as_files(memory, home, tmp_path):
     history(home, tmp_path / "shop", tmp_path / "blog")
     assert memory.ingest(home).added == 0

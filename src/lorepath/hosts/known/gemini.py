@@ -39,6 +39,7 @@ def _event(fields: Fields) -> Event:
 
 HOST = Host(
     "Gemini CLI",
+    folder=("", ".gemini"),
     project_folder=".gemini",
     settings=lambda home, entries: {
         home.folder_of("GEMINI_CLI_HOME") / ".gemini/settings.json": entries.several(
@@ -59,6 +60,7 @@ HOST = Host(
     rules=RuleFiles(
         r"(?i:\.gemini/GEMINI\.md | \AGEMINI\.md) | GEMINI\.(?:md|MD)",
         ignored=("/GEMINI.md",),
+        users=("GEMINI.md",),
         loaded=r"GEMINI\.md",
         main="GEMINI.md",
         imports=True,

@@ -33,9 +33,10 @@ def _history(home: "Home") -> "list[Path]":
 
 HOST = Host(
     "opencode",
+    folder=("", ".config/opencode"),
     settings=_settings,
     hooks=Dialect({"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": AFTER_TOOL, "Stop": STOP}),
     reader="opencode",
     history=_history,
-    rules=RuleFiles(loaded=r"AGENTS\.md", main="AGENTS.md"),
+    rules=RuleFiles(users=("AGENTS.md",), loaded=r"AGENTS\.md", main="AGENTS.md"),
 )
