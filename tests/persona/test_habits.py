@@ -55,3 +55,11 @@ def test_commands_are_habits_and_accepted_work_only_corroborates(memory):
         ("T2", "Runs `uv run` by hand: 3 of 6 commands."),
         ("T3", "Accepted work done with uv: 3 of 6 tool calls."),
     ]
+
+
+def test_commits_are_the_persons_own_under_the_address_that_mailmap_gives_them(memory, repo):
+    repo.write(".mailmap", "Developer <work@example.com> <developer@example.com>\n")
+    for number in range(5):
+        repo.commit(f"fix: part {number}", {f"{number}.py": "x"})
+    memory.ingest()
+    assert "Writes one-line commit messages: 5 of 5 commits." in texts(counted(memory))

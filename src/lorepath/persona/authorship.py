@@ -20,8 +20,8 @@ class Author:
         from lorepath.readers import git
 
         root = caller.root_of(project)
-        addresses = (*caller.settings.emails, git.user_email(root) if root else None)
-        self.emails = {each.lower() for each in addresses if each}
+        stated = [each for each in (*caller.settings.emails, root and git.user_email(root)) if isinstance(each, str)]
+        self.emails = {each.lower() for each in (*stated, *(git.mapped_emails(root, stated) if root else ()))}
         self._owner = caller.owner
 
     def wrote(self, stored: Stored) -> bool:

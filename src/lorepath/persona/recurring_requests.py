@@ -24,7 +24,8 @@ from lorepath.workspace.workspace import Workspace
 
 # Preferences drift, and counting has to stay cheap enough for a hook.
 _RECENT_TURNS, _RECENT_TURNS_IN_ALL = 1500, 3000
-_MOST_PROPOSED = 30
+# Further down, few are lasting. The next come up as these are settled.
+_MOST_PROPOSED = 12
 _COMPLIED = 0.25
 _STEPS_READ, _CALL_CHARS = 12, 200
 
