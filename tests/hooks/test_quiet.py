@@ -83,6 +83,7 @@ def test_what_lies_far_down_a_pasted_message_is_for_recall_alone(memory, told):
 def test_a_rule_for_one_folder_waits_until_a_file_of_it_is_in_view(memory, repo):
     repo.commit(files={"docs/AGENTS.md": "- Spell out every currency symbol.\n", "docs/prices.md": "# Prices\n"})
     memory.ingest()
-    assert "Spell out" in memory.recall("must we spell out every currency symbol?").text
-    assert memory.sessions.prompt("a", "must we spell out every currency symbol?").text == ""
+    assert "Spell out" in memory.recall("make the receipt spell out every currency symbol").text
+    assert "Spell out" not in memory.sessions.prompt("a", "make the receipt spell out every currency symbol").text
+    assert "Spell out" in memory.sessions.prompt("c", "must we spell out every currency symbol?").text
     assert "Spell out" in memory.sessions.prompt("b", "add the currency symbol to docs/prices.md").text

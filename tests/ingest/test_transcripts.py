@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 import lorepath
 from lorepath.ingest import pipeline
 from tests.ingest.planted import chatgpt_export, claude_session, codex_session, texts

@@ -48,8 +48,8 @@ def candidates(workspace: Workspace, request: Request, likely_paths: Sequence[st
         others = [each for each in hits if each.stored.node.kind != Kind.DECISION]
         found = _by_record(found, as_candidates(graph, others))
     if "persona" in request.memories:
-        at = paths or likely_paths
-        hits = [each for each in _persona_hits(request) if not _is_elsewhere(each.stored.node, at, request.unasked)]
+        at, strict = paths or likely_paths, request.unasked and request.form == "task"
+        hits = [each for each in _persona_hits(request) if not _is_elsewhere(each.stored.node, at, strict)]
         found += _rules_for(graph, paths) + as_candidates(graph, hits)
     if "conversation" in request.memories:
         found += _lessons(workspace, request)
@@ -205,9 +205,9 @@ def _governed(node: Node, paths: Sequence[str]) -> str | None:
     return next((path for path in paths if scope.reach and governs(scope.folder, scope.globs, path)), None)
 
 
-def _is_elsewhere(node: Node, paths: Sequence[str], unasked: bool) -> bool:
-    """With no file in view, a rule for some files only is given on request."""
-    return bool((paths or unasked) and PersonaData.of(node).reach) and not _governed(node, paths)
+def _is_elsewhere(node: Node, paths: Sequence[str], strict: bool) -> bool:
+    """With no file in view, a rule for some files is given all the same, unless `strict`."""
+    return bool((paths or strict) and PersonaData.of(node).reach) and not _governed(node, paths)
 
 
 def _rules_for(graph: Graph, paths: Sequence[str]) -> list[Candidate]:
