@@ -3,13 +3,15 @@ PYTHON ?= python3
 DEV := .venv/bin
 DEMO := .venv-demo/bin
 ISOLATED := scripts/isolated
+# One more than the cores, since tests also wait for the disk, servers and deadlines.
+WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 # The embedding model is kept with the environment, since each run has a new home.
 export HF_HOME ?= $(CURDIR)/.venv/models
 
 .PHONY: test lint demo docs bench soak hosts
 
 test: .venv/ready
-	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(DEV)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(DEV)/pytest -q -n $(WORKERS) --maxprocesses 4 --dist worksteal
 
 lint: .venv/ready
 	$(DEV)/ruff check .

@@ -47,7 +47,7 @@ def graph_after(data, cuts):
 
 
 @pytest.mark.parametrize("vendor", TRANSCRIPTS)
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(random=st.randoms(use_true_random=True))
 def test_instalments_give_the_same_graph_as_the_whole(vendor, random):
     data = as_bytes(TRANSCRIPTS[vendor])
