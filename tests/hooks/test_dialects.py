@@ -5,6 +5,7 @@ import os
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,7 +13,7 @@ from lorepath.hooks import answering
 from tests.hooks.host import Session, in_process
 from tests.lessons.conftest import agent  # noqa: F401
 from tests.lessons.test_telling import NO_SCHEMA
-from tests.surroundings import write
+from tests.surroundings import write, write_lines
 
 ERROR, CALL = "error: cannot open schema2.json", {"command": "make site"}
 COMMON = {
@@ -183,3 +184,20 @@ def test_doctor_says_when_each_hook_ran_and_whether_its_command_exists(cli, home
     assert cli.json("doctor")["ok"]
     cli("uninstall", "claude")
     assert cli.json("doctor")["hosts"] == []
+
+
+def test_copilots_stop_waits_for_a_transcript_that_is_written_in_the_background(store, memory, monkeypatch, home):
+    transcript = home / ".copilot/session-state/s/events.jsonl"
+    records = [
+        {"type": "session.start", "data": {"sessionId": "s", "producer": "copilot-agent", "version": 1}},
+        {"type": "user.message", "data": {"content": "Rename the ledger module."}},
+        {"type": "hook.start", "data": {"hookType": "agentStop"}},
+    ]
+    lines = [each | {"id": str(at), "timestamp": "2026-05-30T10:00:00Z"} for at, each in enumerate(records)]
+    written = iter(range(1, len(lines) + 1))
+    waiting = SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: write_lines(transcript, lines[: next(written)]))
+    monkeypatch.setattr(answering, "time", waiting)
+    event = {"hook_event_name": "Stop", "session_id": "s", "timestamp": "now", "transcript_path": str(transcript)}
+    in_process(["--host", "copilot", "--store", str(store)], json.dumps(event).encode())
+    assert [each.text for each in memory.search("ledger")] == ["Rename the ledger module."]
+    assert next(written, None) is None

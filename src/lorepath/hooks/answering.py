@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from lorepath.memory import Memory
     from lorepath.sessions.sessions import Sessions
 
-_LOCK_WAIT_SECONDS = 1.5
+_LOCK_WAIT_SECONDS, _TRANSCRIPT_LAG_SECONDS = 1.5, 1.5
 _READS_ON = "The next hook, the MCP server or `lorepath ingest` reads what it had not."
 _WENT_WITHOUT = "The agent went on without Lorepath's context, and nothing was lost."
 
@@ -156,6 +157,9 @@ def _context(
 
 def _told(sessions: "Sessions", host: str, occasion: Occasion, event: Event) -> str:
     if occasion in (STOP, END):
+        written_by = time.monotonic() + (_TRANSCRIPT_LAG_SECONDS if event.transcript else 0)
+        while not host_named(host).hooks.has_written(event.transcript) and time.monotonic() < written_by:
+            time.sleep(0.02)
         _capture(sessions, occasion, event.transcript)
         return ""
     if occasion is START:

@@ -111,6 +111,8 @@ class Dialect(NamedTuple):
     """What stands under an event in the settings, for a command and its time-out."""
     shell_tool: str = "Bash"
     """Only a shell can fail without its host knowing, so no other tool's success is looked at."""
+    has_written: Callable[[str], bool] = lambda transcript: True
+    """Whether the transcript has caught up with the stop. A host whose last event names it again need not say."""
     also_run_by: tuple[str, ...] = ()
     """The other hosts that run the hooks in its settings."""
     wrote: Callable[[Fields], bool] = lambda fields: False

@@ -3,6 +3,7 @@
 Only under Claude Code's names for its events does it tell a hook which event it is, so those are installed.
 """
 
+import os
 import re
 
 from lorepath.hosts.dialect import (
@@ -19,6 +20,7 @@ from lorepath.hosts.dialect import (
 from lorepath.hosts.host import Host, RuleFiles
 
 _FOLDER = ("COPILOT_HOME", ".copilot")
+_TAIL_BYTES = 1 << 16
 # The end of a session names no transcript.
 _EVENTS = {name: each for name, each in USUAL_EVENTS.items() if each is not END} | {"PostToolUseFailure": TOOL_FAILED}
 
@@ -33,6 +35,17 @@ def _event(fields: Fields) -> Event:
         output=as_output(event.output, printed),
         failed=ending[1] != "0" if ending else None,
     )
+
+
+def _has_written(transcript: str) -> bool:
+    """It writes in the background, and its last record before a hook is called says that one starts."""
+    try:
+        with open(transcript, "rb") as stream:
+            stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            last = stream.read().rstrip().rpartition(b"\n")[2]
+    except OSError:
+        return False
+    return re.search(rb'"hook\.start".*"(?:agentStop|preCompact)"', last) is not None
 
 
 def _entry(command: str, seconds: int) -> dict[str, object]:
@@ -61,6 +74,7 @@ HOST = Host(
         read=_event,
         answer=lambda event, context: {"additionalContext": context} if context else None,
         entry=_entry,
+        has_written=_has_written,
         wrote=_wrote,
     ),
     project_folder=".github",
