@@ -460,7 +460,7 @@ class Memory:
 
     def _through(self, workspace: Workspace) -> Memory:
         other = object.__new__(Memory)
-        other._store = self._store
+        other._store, other._address = self._store, self._address
         other._wire(workspace)
         return other
 

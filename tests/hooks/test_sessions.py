@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+import lorepath
 from lorepath.workspace import journal
 from tests.hooks.host import Session, in_subprocess
 from tests.surroundings import write
@@ -153,3 +154,13 @@ def test_the_journal_stays_small_and_outlives_a_torn_line(home):
     write(log, log.read_bytes() + b'{"time": "soon"}\n{"time": 1')
     journal.note_failure("Stop", "The last.")
     assert [each["cause"][:3] for each in journal.failures()[-2:]] == ["699", "The"]
+
+
+def test_a_memory_seen_from_another_project_catches_up_too(store, memory):
+    session = Session(store, "s")
+    session.write("user", "Rename the ledger module.")
+    memory.remember("Staging is rebuilt on Mondays.")
+    with lorepath.open(store, wait_seconds=0) as hook, memory._workspace.write(), pytest.raises(lorepath.StoreError):
+        hook.sessions.capture(str(session.transcript))
+    memory.in_project("shop").sessions.catch_up()
+    assert memory.search("ledger")
