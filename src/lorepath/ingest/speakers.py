@@ -15,8 +15,7 @@ class Speakers:
     """The names under which one repository's authors are stored."""
 
     def __init__(self, run: Run, root: Path) -> None:
-        stated = [each for each in (*run.workspace.settings.emails, git.user_email(root)) if each]
-        self.own_addresses = {each.lower() for each in (*stated, *git.mapped_emails(root, stated))}
+        self.own_addresses = git.own_addresses(root, run.workspace.settings.emails)
         self._owner = run.workspace.owner
 
     def name_of(self, author: git.Author) -> str:

@@ -19,9 +19,7 @@ class Author:
     def __init__(self, caller: Caller, project: str) -> None:
         from lorepath.readers import git
 
-        root = caller.root_of(project)
-        stated = [each for each in (*caller.settings.emails, root and git.user_email(root)) if isinstance(each, str)]
-        self.emails = {each.lower() for each in (*stated, *(git.mapped_emails(root, stated) if root else ()))}
+        self.emails = git.own_addresses(caller.root_of(project), caller.settings.emails)
         self._owner = caller.owner
 
     def wrote(self, stored: Stored) -> bool:

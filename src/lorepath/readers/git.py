@@ -97,10 +97,12 @@ def user_email(root: Path) -> str | None:
     return answer(root, "config", "user.email")
 
 
-def mapped_emails(root: Path, emails: Collection[str]) -> list[str]:
-    """The addresses that git shows for these, which `.mailmap` may have changed."""
-    contacts = answer(root, "check-mailmap", *(f"<{each}>" for each in emails)) if emails else None
-    return [line.rpartition("<")[2].removesuffix(">") for line in (contacts or "").splitlines()]
+def own_addresses(root: Path | None, configured: Collection[str]) -> set[str]:
+    """The owner's, in lower case: these and git's `user.email`, with what `.mailmap` makes of each."""
+    stated = [each for each in (*configured, user_email(root) if root else None) if each]
+    contacts = answer(root, "check-mailmap", *(f"<{each}>" for each in stated)) if root and stated else None
+    mapped = (line.rpartition("<")[2].removesuffix(">") for line in (contacts or "").splitlines())
+    return {each.lower() for each in (*stated, *mapped)}
 
 
 def is_ignored(root: Path, path: str) -> bool:
