@@ -17,7 +17,7 @@ from lorepath.browsing.versions import Version
 from lorepath.conversation import thread_lookup
 from lorepath.knowledge import walks
 from lorepath.model.found import is_offered
-from lorepath.model.kinds import BOOKKEEPING, EVENT, Kind, kind_of
+from lorepath.model.kinds import BOOKKEEPING, EVENT, Kind, has_trait
 from lorepath.retention.forgetting import ForgetReport, Request, forget
 from lorepath.workspace.workspace import Workspace
 
@@ -91,5 +91,5 @@ class Browsing:
         """A dry run of `forget`, with a page of its items: what was learned first, and then a thread's events."""
         report = forget(self._workspace, Request([id], (), (), (), all_projects=False), dry_run=True)
         others = [each for each in report.items if each.id != id and each.text]
-        others = [each for each in others if not kind_of(each.kind).has(BOOKKEEPING)]
-        return replace(report, items=tuple(sorted(others, key=lambda each: kind_of(each.kind).has(EVENT))[:SIZE]))
+        others = [each for each in others if not has_trait(each.kind, BOOKKEEPING)]
+        return replace(report, items=tuple(sorted(others, key=lambda each: has_trait(each.kind, EVENT))[:SIZE]))

@@ -15,7 +15,7 @@ from lorepath.files.commits import by_id_or_hash
 from lorepath.lessons.standing import lessons_here
 from lorepath.model.data import CallData
 from lorepath.model.items import Item
-from lorepath.model.kinds import EVENT, RESULT, Kind, kind_of
+from lorepath.model.kinds import EVENT, RESULT, Kind, has_trait
 from lorepath.model.nodes import Stored
 from lorepath.reasoning.answers import Change
 from lorepath.reasoning.dead_references import DeadReferences
@@ -55,7 +55,7 @@ def dossier(workspace: Workspace, graph: Graph, reference: str) -> Dossier:
     changes = why(workspace, graph, node.ref or node.id, 1).changes if node.kind == Kind.COMMIT else ()
     return Dossier(
         item=_with_dead_references(workspace, graph, _standing(workspace, graph, stored)),
-        event=node.id if kind_of(node.kind).has(EVENT) else node.parent,
+        event=node.id if has_trait(node.kind, EVENT) else node.parent,
         document=to_items(graph, contents(graph, [node.source])) if node.origin == "document" and node.source else (),
         grounds=() if node.kind in (Kind.LESSON, Kind.DECISION) else named_items(graph, grounds),
         occurrences=_occurrences(graph, grounds) if node.kind == Kind.LESSON else (),
@@ -90,7 +90,7 @@ def _occurrences(graph: Graph, grounds: Sequence[Stored]) -> list[Occurrences]:
     failures: dict[str, list[list[Item]]] = defaultdict(list)
     for (thread, _), events in sorted(calls.items(), key=lambda each: each[1][-1].recency):
         # The repairs are grounds too, and are cited without their results.
-        if thread in families.threads and kind_of(events[-1].node.kind).has(RESULT):
+        if thread in families.threads and has_trait(events[-1].node.kind, RESULT):
             failures[families.head_of(thread)].append(to_items(graph, events))
     found = listed(graph, families, [families.threads[each] for each in failures], {})
     return [Occurrences(each, failures[each.thread.id]) for each in found]

@@ -10,7 +10,7 @@ from lorepath.changes.asking import why
 from lorepath.errors import NotFoundError
 from lorepath.model.data import CallData
 from lorepath.model.items import Item
-from lorepath.model.kinds import LONG, Kind, kind_of
+from lorepath.model.kinds import LONG, Kind, has_trait
 from lorepath.model.nodes import Stored
 from lorepath.reasoning.answers import Why
 from lorepath.reasoning.citations import parse_citation
@@ -73,7 +73,7 @@ def contents(graph: Graph, sources: Sequence[str]) -> list[Stored]:
 
 
 def _is_text(kind: str) -> bool:
-    return kind_of(kind).has(LONG) or kind in (Kind.PASSAGE, Kind.DIRECTIVE)
+    return has_trait(kind, LONG) or kind in (Kind.PASSAGE, Kind.DIRECTIVE)
 
 
 def _editing(edits: Sequence[Stored], names: set[str]) -> list[Stored]:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from lorepath.model.data import Data
-from lorepath.model.kinds import EVENT, Kind, kind_of, memory_of
+from lorepath.model.kinds import EVENT, Kind, has_trait, memory_of
 
 ABANDONED = -1
 """The `step` of an event that is off its thread's live path."""
@@ -73,7 +73,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def is_on_a_path(self) -> bool:
-        return bool(self.thread) and kind_of(self.kind).has(EVENT) and not Data.of(self).aside
+        return bool(self.thread) and has_trait(self.kind, EVENT) and not Data.of(self).aside
 
     @property
     def revision(self) -> str:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lorepath.model.data import PersonaData
 from lorepath.model.found import is_found
 from lorepath.model.items import Item
-from lorepath.model.kinds import RULE, Kind, kind_of
+from lorepath.model.kinds import RULE, Kind, has_trait, kind_of
 from lorepath.model.nodes import Node, Stored
 from lorepath.packages.request import Request
 from lorepath.packages.selection import Candidate
@@ -138,7 +138,7 @@ def _persona_hits(request: Request) -> Iterator[Hit]:
         own = set(telling_terms(node.text[:_RULE_CHARS]))
         is_about = len(own & request.terms) >= max(1, len(own) * tuning.OWN_SHARE)
         if node.kind != Kind.CORRECTION:
-            doubtful = given < bar.doubtful and kind_of(node.kind).has(RULE)
+            doubtful = given < bar.doubtful and has_trait(node.kind, RULE)
             bears = hit.score >= bar.rule or (is_about and (doubtful or hit.score >= tuning.BEARS_ON))
         elif is_about and sounds_lasting(node.text):
             bears = hit.score >= tuning.CORRECTED_BEFORE

@@ -9,7 +9,7 @@ from lorepath.model.clock import Moment
 from lorepath.model.found import is_found, is_offered
 from lorepath.model.ids import fresh_id, make_id
 from lorepath.model.items import Item
-from lorepath.model.kinds import ADD, CLOSE, Kind, kind_of, kinds_with
+from lorepath.model.kinds import ADD, CLOSE, Kind, has_trait, kinds_with
 from lorepath.model.nodes import Link
 from lorepath.model.vocabulary import DECISION_STATUSES
 from lorepath.reasoning import exports, followups, impact, recording, summaries, why
@@ -149,7 +149,7 @@ class Decisions:
             draft.labels = host.labels if host else ()
             if cite:
                 return draft.cite(text, *links, within=within)
-            status = "open" if kind_of(kind).has(CLOSE) else "active"
+            status = "open" if has_trait(kind, CLOSE) else "active"
             data = {"reason": reason, "review_by": review_time(review_by)}
             return draft.add(kind, text, *links, within=within, status=status, data=data)
 

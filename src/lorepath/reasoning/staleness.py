@@ -17,7 +17,7 @@ from lorepath.model.clock import day_of
 from lorepath.model.data import Marks, ReasoningData
 from lorepath.model.ids import make_id
 from lorepath.model.items import Item
-from lorepath.model.kinds import CONFIRM, Kind, kind_of
+from lorepath.model.kinds import CONFIRM, Kind, has_trait
 from lorepath.model.nodes import Node, Stored
 from lorepath.reasoning.citations import Checkout, Citation, Finding
 from lorepath.reasoning.confirmations import Confirmation, Confirmations, added_evidence, key_of, later_versions
@@ -83,7 +83,7 @@ class Staleness:
 
     def causes(self, nodes: Iterable[Stored]) -> dict[str, list[Cause]]:
         """For those of the nodes that are stale, why."""
-        asked = [each for each in nodes if kind_of(each.node.kind).has(CONFIRM)]
+        asked = [each for each in nodes if has_trait(each.node.kind, CONFIRM)]
         grounds: dict[str, list[Stored]] = {}
         frontier = {each.id: each for each in asked if each.id not in self._causes}
         fresh: dict[str, Stored] = {}
@@ -128,7 +128,7 @@ class Staleness:
         """The items with `stale` set. A part or a summary of a decision is as stale as the decision."""
         items = self._with_present_status(items)
         judged = {
-            item.id: item.id if kind_of(item.kind).has(CONFIRM) else Marks.of(item).decision
+            item.id: item.id if has_trait(item.kind, CONFIRM) else Marks.of(item).decision
             for item in items
             if item.memory == "reasoning"
         }

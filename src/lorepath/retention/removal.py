@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lorepath.model.data import Data, DigestData
-from lorepath.model.kinds import GATHERED, Kind, kind_of
+from lorepath.model.kinds import GATHERED, Kind, has_trait
 from lorepath.model.nodes import Node, Stored
 from lorepath.model.packages import SavedEntry, SavedPackage, Withheld
 from lorepath.store import erasure, tombstones
@@ -32,7 +32,7 @@ def remove(
     gone = {*ids, *erasure.erase(writer, {*ids, *(each.id for each in rewritten)})}
     for each in (one for one in rewritten if not one.retired):
         writer.put(each.scope, [each.node])
-    gone |= {row.thread for row in rows if row.thread and kind_of(row.kind).has(GATHERED)}
+    gone |= {row.thread for row in rows if row.thread and has_trait(row.kind, GATHERED)}
     asked = {term for each in packages for term in terms(_content(each.node).recipe.query)}
     vanished = erasure.unindexed(writer, words & asked)
     purged = [(each, _purged(each.node, gone, words, vanished, reason)) for each in packages]
@@ -87,5 +87,5 @@ def _purged(package: Node, gone: Collection[str], words: set[str], vanished: set
 
 
 def _shows_any(entry: SavedEntry, gone: Collection[str]) -> bool:
-    gathered = kind_of(entry.item.kind).has(GATHERED) and entry.item.namespace.thread in gone
+    gathered = has_trait(entry.item.kind, GATHERED) and entry.item.namespace.thread in gone
     return gathered or any(each in gone for each in entry.sources)

@@ -5,7 +5,7 @@ from functools import cache
 from msgspec import Struct
 
 from lorepath.model.data import PersonaData
-from lorepath.model.kinds import LONG, UNSEARCHED, Kind, kind_of
+from lorepath.model.kinds import LONG, UNSEARCHED, Kind, has_trait
 from lorepath.model.nodes import Node
 from lorepath.text.analysis import stem, term_counts
 from lorepath.text.english import TIME_WORDS
@@ -23,7 +23,7 @@ class Counted(Struct, array_like=True, gc=False):
 def searchable_texts(node: Node) -> list[str]:
     """The words that find a node, passage by passage. None when it is reached through the graph alone."""
     data = PersonaData.of(node)
-    if node.implied or kind_of(node.kind).has(UNSEARCHED) or data.repeats or not (node.text or node.title):
+    if node.implied or has_trait(node.kind, UNSEARCHED) or data.repeats or not (node.text or node.title):
         return []
     if node.tier and node.reviewed:  # An observation that was turned down, or approved as something else.
         return []
@@ -35,7 +35,7 @@ def searchable_texts(node: Node) -> list[str]:
 
 
 def passages_of(node: Node) -> list[str]:
-    return passages(node.text) if kind_of(node.kind).has(LONG) else [node.text]
+    return passages(node.text) if has_trait(node.kind, LONG) else [node.text]
 
 
 def counted_passages(node: Node) -> list[Counted]:

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from itertools import chain
 
 from lorepath.model.data import Data
-from lorepath.model.kinds import REMADE, Kind, kind_of
+from lorepath.model.kinds import REMADE, Kind, has_trait
 from lorepath.model.nodes import Node
 from lorepath.model.provenance import source_key
 from lorepath.store.database import Transaction, query_in
@@ -47,7 +47,7 @@ def wording_keys(node: Node, scopes: Iterable[str]) -> set[str]:
 
 def is_remade(node: Node) -> bool:
     """Whether it is worked out from other nodes, and may be again, under the same id, from those that remain."""
-    return kind_of(node.kind).has(REMADE) or Data.of(node).counted
+    return has_trait(node.kind, REMADE) or Data.of(node).counted
 
 
 def revision_key(node: Node) -> str:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lorepath.model.data import ReasoningData
 from lorepath.model.events import Event, Payload, Placed, Retired
-from lorepath.model.kinds import BOOKKEEPING, Kind, is_lasting, kind_of
+from lorepath.model.kinds import BOOKKEEPING, Kind, has_trait, is_lasting, kind_of
 from lorepath.model.nodes import Node, stub_of
 from lorepath.store import tombstones
 from lorepath.store.log import Log
@@ -124,7 +124,7 @@ class Writer:
     def retire(self, rows: Sequence[Row], *, at: int | None = None) -> None:
         when = self.now if at is None else at
         self.log.append([self._event(row.scope, Retired(row.id, row.checkout), when) for row in rows])
-        self.changes["removed"] += sum(not kind_of(row.kind).has(BOOKKEEPING) for row in rows)
+        self.changes["removed"] += sum(not has_trait(row.kind, BOOKKEEPING) for row in rows)
 
     def retire_ids(self, ids: Iterable[str], *, at: int | None = None) -> None:
         self.retire(rows_where(self.db, "id", ids, current=True), at=at)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from lorepath.ingest.guidance import guidance_of
 from lorepath.model.data import ReasoningData
-from lorepath.model.kinds import RULE, Kind, kind_of
+from lorepath.model.kinds import RULE, Kind, has_trait
 from lorepath.model.nodes import Stored
 from lorepath.readers import git, git_removals
 from lorepath.reasoning import followups
@@ -76,7 +76,7 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
             notices.append(f"This clone does not reach where it left {since}, so every difference counts. {_FETCH}")
         if workspace.folder.is_repository and (refusal := git.refusal(root)):
             notices.append(f"The history was not checked: {refusal}.")
-        rules = sum(count.nodes for kind, count in shared.tallies().items() if kind_of(kind).has(RULE))
+        rules = sum(count.nodes for kind, count in shared.tallies().items() if has_trait(kind, RULE))
         decisions = len(shared.of_kind(Kind.DECISION)) + len(recorded - records.keys())
     return CheckReport(ok=not items, items=items, decisions=decisions, rules=rules, notices=notices)
 
