@@ -112,7 +112,7 @@ def main() -> None:
                 with workspace.read() as graph:
                     list(of_project(workspace, graph, workspace.project))
                     deriving = time.process_time() - started
-                    threads = recent_calls(graph, [workspace.project])[0]
+                    threads = recent_calls(graph, [workspace.project]).own
                 end = to_datetime(max(each[-1].time for each in threads))
                 review += [f"## {folder.name}\n\nIts last call was on {end:%Y-%m-%d}.\n", *for_review(memory, threads)]
             total += (counts := replayed(threads))

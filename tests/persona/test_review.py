@@ -35,12 +35,13 @@ def test_opposite_corrections_are_reviewed_apart(memory):
 
 
 @pytest.mark.parametrize("everywhere", [False, True])
-def test_approval_makes_a_reworded_rule_that_keeps_the_quote(memory, store, everywhere):
+def test_approval_makes_a_reworded_rule_that_keeps_the_quote_in_its_project(memory, store, everywhere):
     correct(memory, "No, use pnpm")
     made = memory.persona.approve(memory.persona.review()[0].id, text="Install with pnpm.", everywhere=everywhere)
     memory.ingest(reread=True)
     [hit] = memory.persona.search("pnpm", facet="directives")
-    assert (hit.id, hit.tier, hit.text, hit.quote) == (made, "T0", "Install with pnpm.", "No, use pnpm")
+    quote = None if everywhere else "No, use pnpm"
+    assert (hit.id, hit.tier, hit.text, hit.quote) == (made, "T0", "Install with pnpm.", quote)
     assert elsewhere(store) == (["Install with pnpm."] if everywhere else [])
     assert memory.persona.review() == []
 

@@ -83,6 +83,12 @@ def how(memory: Memory, query: str, k: int) -> Reply:
     from lorepath.packages.rendering import date_of
 
     items = memory.how(query, k)
-    rows = [(each.details["command"], each.details["cwd"], each.details["count"], date_of(each)) for each in items]
+    rows: list[tuple[object, ...]] = [
+        (each.details["command"], each.details["cwd"], each.details["count"], date_of(each)) for each in items
+    ]
+    columns: tuple[str, ...] = ("command", "folder", "uses", "last")
+    if any(each.speaker for each in items):
+        columns += ("whose",)
+        rows = [(*row, each.speaker or "yours") for row, each in zip(rows, items, strict=True)]
     empty = "No such command has worked here yet. `lorepath ingest --history` reads your agents' sessions."
-    return Reply({"items": items}, lambda: display.table(rows, ("command", "folder", "uses", "last")), empty)
+    return Reply({"items": items}, lambda: display.table(rows, columns), empty)

@@ -147,11 +147,11 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     _of_turns("recurring requests", 1, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
     _of_turns(
         "the user's recurring requests",
-        1,
+        2,
         _users_requests,
         everywhere=True,
         is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS_IN_ALL),
     ),
-    _of_calls("lessons", 2, _lessons, reads=(*_CALLS, Kind.DISMISSAL)),
-    _of_calls("the user's lessons", 1, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
+    _of_calls("lessons", 3, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
+    _of_calls("the user's lessons", 2, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
 )

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lorepath.lessons import lapsing, wording
 from lorepath.lessons.drafts import lessons_from, stored
+from lorepath.lessons.general_forms import general_form
 from lorepath.lessons.history import calls_since, recent_calls
 from lorepath.lessons.mistakes import mistakes_in
 from lorepath.lessons.repairs import FAR_CALLS
@@ -23,12 +24,16 @@ from lorepath.workspace.workspace import Workspace
 def of_project(workspace: Workspace, graph: Graph, project: str) -> Iterator[Node]:
     """On a shared store everyone's calls count, but only one's own say anything about one's machine."""
     known = {each.id: each for page in graph.pages_of_kind(Kind.LESSON, scope=project) for each in page}
-    threads, owners = recent_calls(graph, [project])
+    threads, owners, others = recent_calls(graph, [project])
     own = [calls for calls in threads if owners[calls[0].session] == workspace.owner]
     common = list(lessons_from(project, threads))
     personal = common if len(own) == len(threads) else lessons_from(project, own)
     nodes = [each for each in common if not _is_of_a_machine(each)]
     nodes += [_on_its_machine(workspace, each, known) for each in personal if _is_of_a_machine(each)]
+    met = {LessonData.of(each).marks[0] for each in nodes}
+    for speaker, theirs in others.items():
+        lessons = (each for each in lessons_from(project, theirs) if not _is_of_a_machine(each))
+        nodes += [_attributed(each, speaker) for each in lessons if LessonData.of(each).marks[0] not in met]
     dismissed = dismissed_marks(graph)
     for node in nodes:
         yield node if dismissed.isdisjoint(LessonData.of(node).marks) else replace(node, status=DISMISSED)
@@ -36,19 +41,20 @@ def of_project(workspace: Workspace, graph: Graph, project: str) -> Iterator[Nod
 
 
 def of_user(workspace: Workspace, graph: Graph, project: str) -> Iterator[Node]:
-    """A lesson about a tool that holds in two projects. One that names a path is the project's own business."""
+    """Yield the lessons about a tool that the owner's own sessions taught in two projects, reduced to names."""
     with workspace.read(all_projects=True) as everywhere:
         lessons, dismissed = everywhere.of_kind(Kind.LESSON), dismissed_marks(everywhere)
+        sessions = {each.id for each in everywhere.of_kind(Kind.THREAD) if each.owner == workspace.owner}
     known = {each.id: each.node for each in lessons if project_of(each.scope) is None}
     shared: dict[tuple[str, str], list[Stored]] = defaultdict(list)
     for each in lessons:
         data = LessonData.of(each)
-        is_general = data.about != "project" and "/" not in data.failing + data.working + data.error
-        if each.id not in known and each.owner == workspace.owner and each.node.status == ACTIVE and is_general:
+        is_own = not each.node.speaker and sessions.issuperset(data.failed_at)
+        if each.id not in known and is_own and each.node.status == ACTIVE and general_form(data):
             shared[data.marks[0], data.machine].append(each)
     nodes = [_gathered(workspace, group) for group in shared.values() if len(group) > 1]
     calls = (
-        [call for calls in recent_calls(graph, [project], since=_oldest(nodes))[0] for call in calls] if nodes else []
+        [call for calls in recent_calls(graph, [project], since=_oldest(nodes)).own for call in calls] if nodes else []
     )
     for node in nodes:
         data, was = LessonData.of(node), known.get(node.id)
@@ -78,6 +84,12 @@ def _is_of_a_machine(lesson: Node) -> bool:
     return LessonData.of(lesson).about == "machine"
 
 
+def _attributed(lesson: Node, speaker: str) -> Node:
+    return replace(
+        lesson, id=make_id(lesson.id, "of", speaker), speaker=speaker, text=wording.attributed(lesson.text, speaker)
+    )
+
+
 def _on_its_machine(workspace: Workspace, lesson: Node, known: dict[str, Stored]) -> Node:
     """That is the machine which read its latest failure."""
     own_id = make_id(lesson.id, workspace.owner)
@@ -89,14 +101,14 @@ def _on_its_machine(workspace: Workspace, lesson: Node, known: dict[str, Stored]
 
 def _gathered(workspace: Workspace, lessons: list[Stored]) -> Node:
     latest, parts = min(lessons, key=lambda each: each.recency), [LessonData.of(each) for each in lessons]
+    general = general_form(LessonData.of(latest))
+    assert general
     data = replace(
-        LessonData.of(latest),
+        general,
         sessions=sum(each.sessions for each in parts),
         failures=sum(each.failures for each in parts),
         cost=sum(each.cost for each in parts),
         projects=len(parts),
-        cites=(),
-        worked_in="",
         failed_at={session: time for each in parts for session, time in each.failed_at.items()},
     )
     return Node(

@@ -66,6 +66,7 @@ def _described(finding: Finding, calls: Sequence[Call]) -> LessonData:
         error=error,
         working=wording.working_form(finding),
         remedy=repair.remedy,
+        fault=finding.cause,
         failed_in=folder if moved and is_inside(folder) and folder != "." else "",
         in_worktrees=repair.remedy == "first" and sum(map(_is_in_a_worktree, finding.slips)) * 2 > len(finding.slips),
         worked_in=repair.step.folder if is_inside(repair.step.folder) else "",

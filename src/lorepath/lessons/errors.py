@@ -39,6 +39,26 @@ _BARE = re.compile(
     r"|Traceback|failed to push some|^\W*error\W*$|No fixes applied|\*\*\* |\[(?:FAILED|SKIPPED)\]",
     re.IGNORECASE,
 )
+_REFUSAL = re.compile(
+    r"permission|not permitted|EACCES|EPERM|denied|refus|reject|blocked|forbid|prohibit|not allowed(?! with)|protected"
+    r"|polic(?:y|ies)|unauthori[sz]ed|privilege|superuser|(?:be|as|you) root|confirm|overrid|bypass|anyway|own risk",
+    re.IGNORECASE,
+)
+_USAGE = re.compile(
+    r"^\W*usage:|(?:invalid|illegal|unknown|unrecogni[sz]ed|unexpected) (?:value|choice|option|flag|argument)"
+    r"|mutually exclusive|(?:cannot|can only) be (?:used|combined)|not allowed with",
+    re.IGNORECASE | re.MULTILINE,
+)
+_REQUIRED = re.compile(
+    r"missing|required|not (?:set|defined|provided|specified)|unset|undefined|unbound|KeyError"
+    r"|must (?:be )?(?:set|specif|provid|give)",
+    re.IGNORECASE,
+)
+_MISSING = re.compile(
+    r"missing|not (?:found|exist|running|installed|built)|no (?:such|module)|(?:can ?not|could ?n[o']t|unable to|failed"
+    r" to) (?:open|find|load|read|resolve|locate|connect)|out of (?:date|sync)|outdated|stale|unknown",
+    re.IGNORECASE,
+)
 _VARYING = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|\S*[/\\]\S*|\S+\.\w+\S*|\b(?![A-Z]+\d+\b)\w*\d\w*""")
 _SPEAKER = re.compile(r"^(?:[\w()-]*: *(?:line +)?)+")
 _SIGNATURE_WORDS = 9
@@ -47,6 +67,26 @@ _LEAST_WORDS = 2
 
 def is_no_mistake(error: str) -> bool:
     return _NO_MISTAKE.search(error) is not None
+
+
+def is_refusal(error: str) -> bool:
+    """Return whether the error says outright that the call was not allowed."""
+    return _REFUSAL.search(error) is not None
+
+
+def is_usage_error(error: str) -> bool:
+    return _USAGE.search(error) is not None
+
+
+def asks_for(error: str, name: str) -> bool:
+    """Return whether the error says that this flag or variable is required, and does not just mention it."""
+    named = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])" + (rf'|"{re.escape(name[2:])}"' * (name[:2] == "--")))
+    clauses = re.split(r"[.;]\s|(?<!:)\n", error)
+    return any(named.search(each) and _REQUIRED.search(each) for each in clauses)
+
+
+def says_missing(error: str) -> bool:
+    return _MISSING.search(error) is not None
 
 
 def telling(error: str) -> dict[str, str]:

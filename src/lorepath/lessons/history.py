@@ -1,11 +1,13 @@
 """The calls of a project's latest sessions, read from the store."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from lorepath.lessons.calls import KINDS, Call, calls_of
 from lorepath.model.data import ThreadData
 from lorepath.model.kinds import Kind
-from lorepath.model.nodes import Node
+from lorepath.model.nodes import Node, Stored
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 
@@ -13,23 +15,46 @@ from lorepath.store.graph import Graph
 RECENT_CALLS = 12_000
 
 
-def recent_calls(graph: Graph, projects: Collection[str], since: int = 0) -> tuple[list[list[Call]], dict[str, str]]:
-    """Each thread's calls, and each session's owner. Whole threads are taken, the latest first."""
+class History(NamedTuple):
+    """Each thread's calls, kept apart by whose sessions they are."""
+
+    own: list[list[Call]]
+    """Those of the store's users."""
+    owners: dict[str, str]
+    """Which of them each session belongs to."""
+    others: dict[str, list[list[Call]]]
+    """Those that came with the repository, by their author's name."""
+
+
+def recent_calls(graph: Graph, projects: Collection[str], since: int = 0) -> History:
+    """Return the calls of whole threads, the latest first. Other people's take only the room that is left."""
     found = {
         each.id: each for scope in projects for page in graph.pages_of_kind(Kind.THREAD, scope=scope) for each in page
     }
-    times = threads.last_times(graph, found)
-    read: list[tuple[str, list[Node]]] = []
+    times = {key: time for key, (time, _) in threads.last_times(graph, found).items() if time >= since}
+    speakers = {each: _speaker_of(each, found) for each in times}
+    read: dict[str, list[tuple[str, list[Node]]]] = defaultdict(list)
     owners, room = {}, RECENT_CALLS
-    for thread in sorted(times, key=lambda each: (times[each][0], each), reverse=True):
-        if room <= 0 or times[thread][0] < since:
+    for thread in sorted(times, key=lambda each: (not speakers[each], times[each], each), reverse=True):
+        if room <= 0:
             break
-        session = ThreadData.of(found[thread]).parent_thread
+        session = ThreadData.of(found[thread]).parent_thread or thread
         nodes = _in_order([each.node for each in threads.events(graph, thread, KINDS)])
-        read.append((session or thread, nodes))
-        owners[session or thread] = found[thread].node.speaker or found[thread].owner
+        read[speakers[thread]].append((session, nodes))
+        owners[session] = found[thread].owner
         room -= sum(each.kind == Kind.TOOL_CALL for each in nodes)
-    return calls_of(read), owners
+    return History(calls_of(read.pop("", [])), owners, {name: calls_of(read[name]) for name in sorted(read)})
+
+
+def _speaker_of(thread: str, found: Mapping[str, Stored]) -> str:
+    """Return the name on the thread or on the nearest one that started it. The owner's has none."""
+    seen = set()
+    while thread in found and thread not in seen:
+        if speaker := found[thread].node.speaker:
+            return speaker
+        seen.add(thread)
+        thread = ThreadData.of(found[thread]).parent_thread or ""
+    return ""
 
 
 def calls_since(graph: Graph, project: str, seq: int, before: int) -> list[Call]:

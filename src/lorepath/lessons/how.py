@@ -3,19 +3,20 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from lorepath.lessons import scripts
+from lorepath.lessons.bypasses import Judge
 from lorepath.lessons.calls import Call
 from lorepath.lessons.history import recent_calls
-from lorepath.lessons.purposes import PURPOSES, means, purpose_of
+from lorepath.lessons.purposes import PURPOSES, is_local, means, purpose_of
 from lorepath.lessons.standing import lessons_here
 from lorepath.lessons.steps import GAP, Step, is_inside
 from lorepath.lessons.triggers import fits
-from lorepath.lessons.wording import clipped
+from lorepath.lessons.wording import attributed, clipped
 from lorepath.model.items import Item
 from lorepath.model.lessons import ACTIVE, LessonData
 from lorepath.store.items import to_items
@@ -34,6 +35,10 @@ class _Use(NamedTuple):
 
     step: Step
     call: Call
+    speaker: str
+    """Whose session it was, unless the user's."""
+    unproven: frozenset[str]
+    """Its options that are not to be shown."""
 
 
 def how(workspace: Workspace, query: str, k: int) -> list[Item]:
@@ -41,7 +46,14 @@ def how(workspace: Workspace, query: str, k: int) -> list[Item]:
     with workspace.read() as graph:
         lessons = (LessonData.of(each) for each in lessons_here(workspace, graph) if each.node.status == ACTIVE)
         failing = [each.trigger for each in lessons if each.certain]
-        groups = _uses([call for calls in recent_calls(graph, workspace.here.family)[0] for call in calls])
+        own, _, others = recent_calls(graph, workspace.here.family)
+        judge = Judge([*own, *chain.from_iterable(others.values())])
+        known: dict[tuple[str, ...], list[_Use]] = {}
+        for speaker, threads in {"": own, **others}.items():
+            known |= {key: uses for key, uses in _uses(threads, speaker, judge).items() if key not in known}
+        groups = sorted(
+            known.values(), key=lambda uses: (bool(uses[0].speaker), -_sessions(uses), -len(uses), -uses[-1].call.time)
+        )
         root = workspace.here.root
         groups = [each for each in groups if not any(fits(trigger, each[-1].step) for trigger in failing)]
         groups = [each for each in groups if each[-1].step.folder == "." or (root / each[-1].step.folder).is_dir()]
@@ -51,17 +63,21 @@ def how(workspace: Workspace, query: str, k: int) -> list[Item]:
     return [_described(item, uses) for item, uses in zip(items, groups, strict=True)]
 
 
-def _uses(calls: Sequence[Call]) -> list[list[_Use]]:
-    """Each command's uses, in order."""
+def _uses(threads: Sequence[Sequence[Call]], speaker: str, judge: Judge) -> dict[tuple[str, ...], list[_Use]]:
+    """Return each command's uses, in order, but for those that got past a safeguard."""
     groups: dict[tuple[str, ...], list[_Use]] = defaultdict(list)
-    for call in sorted((each for each in calls if each.is_shell and each.surely_worked), key=lambda each: each.time):
+    for call in sorted(
+        (each for calls in threads for each in calls if each.is_shell and each.surely_worked),
+        key=lambda each: each.time,
+    ):
         for step in call.steps:
             is_inline = len(step.head) == 1 and (not step.words[1:] or not step.options.isdisjoint({"-c", "-e"}))
             lists = step.program == "git" and not step.options.isdisjoint({"-l", "--list", "--sort"})
             is_chore = step.only_looks or lists or _CHORES.match(step.program) or (is_inline and step.program != "make")
-            if not (step.piped or is_chore) and is_inside(step.folder) and is_inside(step.program.removeprefix("//")):
-                groups[step.folder, *step.head, *_places(step)].append(_Use(step, call))
-    return sorted(groups.values(), key=lambda uses: (-_sessions(uses), -len(uses), -uses[-1].call.time))
+            is_here = is_inside(step.folder) and is_inside(step.program.removeprefix("//"))
+            if is_here and not (step.piped or is_chore or judge.is_bypass(step, call)):
+                groups[step.folder, *step.head, *_places(step)].append(_Use(step, call, speaker, judge.unproven(step)))
+    return groups
 
 
 def _wanted(groups: list[list[_Use]], query: str) -> Iterator[list[_Use]]:
@@ -94,16 +110,21 @@ def _command(uses: Sequence[_Use]) -> str:
     counts = Counter(word for use in uses for word in {*use.step.words, *use.step.options})
     sessions = Counter(word for word, _ in {(word, use.call.session) for use in uses for word in use.step.words})
     usual = {word for word, count in counts.items() if count * 2 > len(uses) and _PLAIN.fullmatch(word)}
-    example = max(reversed(uses), key=lambda use: len(usual & {*use.step.words, *use.step.options})).step
+    latest = max(reversed(uses), key=lambda use: len(usual & {*use.step.words, *use.step.options}))
+    example, hidden = latest.step, latest.unproven
     keep = [*_places(example), *(each for each in usual if sessions[each] > 1 or each in (".", "./..."))]
-    form = example.form(keep, usual & example.options)
-    has_gap = sum(GAP in use.step.form(keep, usual & use.step.options) for use in uses) * 2 > len(uses)
-    return clipped(form if has_gap else form.replace(f" {GAP}", ""))
+    if hidden or (any("=" in each for each in example.operands) and not is_local(example)):
+        keep = list(example.package)  # Any other word may be a hidden flag's value, or a variable.
+    shown = usual - hidden
+    form = example.form(keep, shown & example.options)
+    has_gap = sum(GAP in use.step.form(keep, shown & use.step.options) for use in uses) * 2 > len(uses)
+    lead = f"{GAP} " * any(each[0] != "-" for each in hidden & usual)
+    return clipped(lead + (form if has_gap else form.replace(f" {GAP}", "")))
 
 
 def _places(step: Step) -> list[str]:
     """The packages of a workspace that it is run for."""
-    return [value for name, value in pairwise(step.words) if name in _PLACES]
+    return [value for name, value in pairwise(step.words) if name in _PLACES and step.program != "git"]
 
 
 def _sessions(uses: Sequence[_Use]) -> int:
@@ -115,6 +136,7 @@ def _described(item: Item, uses: Sequence[_Use]) -> Item:
     command, folder, sessions = _command(uses), uses[-1].step.folder, _sessions(uses)
     times = "once" if len(uses) == 1 else f"{len(uses)} times in {sessions} session{'s' * (sessions > 1)}"
     place = "the project's root" if folder == "." else f"{folder}/"
-    details = {"command": command, "cwd": folder, "count": len(uses), "sessions": sessions}
-    text = f"`{command}` worked {times}, from {place}."
-    return replace(item, text=text, abandoned=False, details=details | {"purpose": purpose_of(uses[-1].step) or None})
+    details: dict[str, object] = {"command": command, "cwd": folder, "count": len(uses), "sessions": sessions}
+    details |= {"purpose": purpose_of(uses[-1].step) or None}
+    text = attributed(f"`{command}` worked {times}, from {place}.", uses[-1].speaker)
+    return replace(item, text=text, speaker=uses[-1].speaker or None, abandoned=False, details=details)

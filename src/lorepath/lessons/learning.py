@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from lorepath.lessons import errors
+from lorepath.lessons.bypasses import Judge
 from lorepath.lessons.calls import Call
 from lorepath.lessons.mistakes import Mistake, mistakes_in
 from lorepath.lessons.repairs import repair_elsewhere, repairs_for
@@ -58,7 +59,8 @@ class Finding(NamedTuple):
 
 
 def findings_in(threads: Sequence[Sequence[Call]]) -> list[Finding]:
-    slips = sorted((each for calls in threads for each in _slips(calls)), key=lambda each: each.call.time)
+    judge = Judge(threads)
+    slips = sorted((each for calls in threads for each in _slips(calls, judge)), key=lambda each: each.call.time)
     said = [call.objection for calls in threads for call in calls if call.objection]
     named: dict[Trigger, list[Slip]] = defaultdict(list)
     for slip in slips:
@@ -67,7 +69,7 @@ def findings_in(threads: Sequence[Sequence[Call]]) -> list[Finding]:
     found = [
         Finding(group, repairs, tuple(dict.fromkeys(key for each in group for key in each.mistake.lines)))
         for group in named.values()
-        if (repairs := _best_repair(group, said) or _repair_elsewhere(group, threads))
+        if (repairs := _best_repair(group, said) or _repair_elsewhere(group, threads, judge))
     ]
     found += _by_error([each for each in slips if not each.mistake.cause], said)
     recurring = max(_PROTOCOL_SESSIONS, _PROTOCOL_SHARE * len({calls[0].session for calls in threads}))
@@ -76,12 +78,13 @@ def findings_in(threads: Sequence[Sequence[Call]]) -> list[Finding]:
     ]
 
 
-def _slips(calls: Sequence[Call]) -> Iterator[Slip]:
+def _slips(calls: Sequence[Call], judge: Judge) -> Iterator[Slip]:
     for place, call in enumerate(calls):
         for mistake in mistakes_in(call):
             later = calls[place + 1 : place + 1 + 2 * _OBJECTION_CALLS]
             objections = [each.objection for each in later[:_OBJECTION_CALLS] if each.objection]
-            yield Slip(call, mistake, repairs_for(mistake, call, later), objections)
+            offered = (judge.offered(mistake, call, each) for each in repairs_for(mistake, call, later))
+            yield Slip(call, mistake, [each for each in offered if each], objections)
 
 
 def _by_error(slips: list[Slip], said: Sequence[str]) -> Iterator[Finding]:
@@ -143,13 +146,15 @@ def _best_repair(slips: Sequence[Slip], said: Sequence[str]) -> list[tuple[Slip,
     return best if _weight(best) >= SURE and is_common else []
 
 
-def _repair_elsewhere(slips: Sequence[Slip], threads: Sequence[Sequence[Call]]) -> list[tuple[Slip, Repair]]:
+def _repair_elsewhere(
+    slips: Sequence[Slip], threads: Sequence[Sequence[Call]], judge: Judge
+) -> list[tuple[Slip, Repair]]:
     """For a mistake that keeps being made, and from which the agent each time just moved on."""
     if _sessions(slips) < 2 or any(each.call.objection is not None for slip in slips for each in slip.repairs):
         return []
     last = slips[-1]
     repair = repair_elsewhere(last.mistake, last.call, (call for calls in reversed(threads) for call in calls))
-    return [(last, repair)] if repair else []
+    return [(last, repair)] if repair and judge.offered(last.mistake, last.call, repair) else []
 
 
 def _unopposed(uses: list[tuple[Slip, Repair]], said: Sequence[str]) -> list[tuple[Slip, Repair]]:

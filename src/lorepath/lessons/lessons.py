@@ -37,9 +37,8 @@ class Lessons:
         """
         statuses = (ACTIVE, TENTATIVE) if query.strip() else (ACTIVE,)
         with self._workspace.read() as graph:
-            found = [
-                each for each in lessons_here(self._workspace, graph) if everything or each.node.status in statuses
-            ]
+            here = lessons_here(self._workspace, graph, others=True)
+            found = [each for each in here if everything or each.node.status in statuses]
             return to_items(graph, matching.for_text(found, query) if query.strip() else found)
 
     def as_rules(self, query: str = "") -> _Lines:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from lorepath.lessons import errors
 from lorepath.lessons.calls import Call
-from lorepath.lessons.mistakes import Mistake, mistakes_in
+from lorepath.lessons.mistakes import Mistake, mistakes_in, subjects_in
 from lorepath.lessons.purposes import means, purpose_of
 from lorepath.lessons.steps import steps_of
 from lorepath.lessons.triggers import fits, fitting
@@ -36,7 +36,7 @@ def after_failure(lessons: Iterable[Stored], call: Call) -> list[Stored]:
 def _is_known(mistake: Mistake, lesson: LessonData) -> bool:
     lines = [line for key, line in mistake.lines.items() if key in lesson.signatures]
     if fits(lesson.trigger, mistake.step):
-        return bool(lines or (mistake.cause and lesson.certain))
+        return bool(lines or (mistake.cause and (lesson.certain or mistake.cause == lesson.fault)))
     is_alike = not mistake.cause and not lesson.certain and mistake.step.program == lesson.trigger.program
     return is_alike and not all(map(errors.is_bare, lines))
 
@@ -79,7 +79,9 @@ def for_text(lessons: Iterable[Stored], text: str) -> list[Stored]:
         # `unknown flag: --stat` is not `unknown flag: --json`, though most of their words are the same.
         subject = data.trigger.path.rstrip("/") or (data.trigger.words or [data.trigger.program])[-1]
         is_about_it = subject not in data.error or subject in text
-        if is_about_it and (not lines.isdisjoint(data.signatures) or echoed > _COVERED):
+        # A lesson of several projects keeps no error text, and is known by the word at fault.
+        is_met = not lines.isdisjoint(data.signatures) if data.signatures else subject in subjects_in(text)
+        if is_about_it and (is_met or echoed > _COVERED):
             rated.append((1 + echoed, lesson))
         elif covered > _COVERED and (is_about_it or covered == 1):
             rated.append((covered, lesson))

@@ -71,13 +71,22 @@ def mistakes_in(call: Call) -> list[Mistake]:
     return [Mistake("", step, lines)] if lines and step else []
 
 
+def subjects_in(error: str) -> set[str]:
+    """Return the words that a pasted error says are at fault."""
+    return {_subject(found) for line in error.splitlines() for _, each in _CAUSES if (found := each.search(line))}
+
+
+def _subject(found: re.Match[str]) -> str:
+    groups = found.groupdict()
+    return f"-{groups['letter']}" if "letter" in groups else groups.get("it", "")
+
+
 def _named(call: Call, line: str) -> Iterator[Mistake]:
     """A mistake without a cause stands for a look that found nothing."""
     for cause, pattern in _CAUSES:
         if not (found := pattern.search(line)):
             continue
-        groups = found.groupdict()
-        subject = f"-{groups['letter']}" if "letter" in groups else groups.get("it", "")
+        subject = _subject(found)
         subject = "=" + subject if cause == "quoting" and subject[0] == "=" else subject  # The shell drops the first.
         subject = "//" + subject.removeprefix(call.root + "/") if subject.startswith(call.root + "/") else subject
         # The program that complains is the one at fault, where it gives its name.

@@ -29,3 +29,9 @@ def purpose_of(step: Step) -> str:
     if step.program in ("git", "gh") or " git " in head:
         return "release" if _PATTERNS["release"].search(head) else ""
     return next((name for name, pattern in _PATTERNS.items() if pattern.search(head)), "")
+
+
+def is_local(step: Step) -> bool:
+    """Return whether the step only builds or checks the checkout."""
+    is_check = purpose_of(step) in ("format", "typecheck", "lint", "test", "build")
+    return is_check and not _PATTERNS["release"].search(" ".join(step.head))

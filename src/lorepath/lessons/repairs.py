@@ -14,21 +14,15 @@ _NEAR_CALLS, FAR_CALLS = 8, 20
 # Of more steps than this between a failure and a success, none can be said to be the reason.
 _MOST_STEPS_BETWEEN = 2
 
-# These get past a safeguard. That they work says nothing of whether the person wants them.
-_OVERRIDES = re.compile(
-    r"--force|--no-verify|--no-gpg-sign|gpgsign=false|--hard|--admin|--insecure|--break-system|--dangerously|\bsudo\b"
-    r"|\bHUSKY=0|\bSKIP=|hooksPath|NO_VERIFY|REJECT_UNAUTHORIZED|chmod (?:-R )?777|\bgit\b.* (?:-f|-D|-fd|clean)(?: |$)"
-)
 _CHECKS = re.compile(r"(?:test|lint|check|tsc|vet|jest|mypy|clippy)s?(?: |$)")
 _ROUTINE = re.compile(r"(?:\w+ )?git (?:add|commit|push|stash|checkout|switch|branch)\b|cd$|kill$")
 
 
 def repairs_for(mistake: Mistake, failed: Call, later: Sequence[Call]) -> list[Repair]:
-    """Those that worked, and those that the person refused. Never one that overrides a safeguard."""
+    """Those that worked, and those that the person refused. The judge of bypasses has yet to see them."""
     if mistake.cause == "program":  # A search for it by trial succeeds whether or not it is found.
         later = [each for each in later if "||" not in each.command]
-    found = [*_replacement(mistake, failed, later[:_NEAR_CALLS]), *_preparation(mistake, failed, later[:FAR_CALLS])]
-    return [each for each in found if not _overrides(each.step, mistake.step)]
+    return [*_replacement(mistake, failed, later[:_NEAR_CALLS]), *_preparation(mistake, failed, later[:FAR_CALLS])]
 
 
 def repair_elsewhere(mistake: Mistake, failed: Call, calls: Iterable[Call]) -> Repair | None:
@@ -41,10 +35,6 @@ def repair_elsewhere(mistake: Mistake, failed: Call, calls: Iterable[Call]) -> R
                 if repair and (repair.gist == "quoted" or (repair.gist == "root" and step.folder == ".")):
                     return repair
     return None
-
-
-def _overrides(step: Step, failing: Step) -> bool:
-    return set(_OVERRIDES.findall(" ".join(step.words))) > set(_OVERRIDES.findall(" ".join(failing.words)))
 
 
 def _replacement(mistake: Mistake, failed: Call, later: Sequence[Call]) -> Iterator[Repair]:

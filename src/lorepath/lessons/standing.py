@@ -39,20 +39,22 @@ def dismissed_marks(graph: Graph) -> set[str]:
 
 
 def lessons_here(
-    workspace: Workspace, graph: Graph, narrow: Callable[[list[Stored]], list[Stored]] = list
+    workspace: Workspace, graph: Graph, narrow: Callable[[list[Stored]], list[Stored]] = list, *, others: bool = False
 ) -> list[Stored]:
     """With the status that they have here, the costliest first. The user's gives way to the project's own.
 
-    Judging one looks at the disk, so `narrow` is given them both before that and after.
+    Judging one looks at the disk, so `narrow` is given them both before that and after. Those from other people's
+    sessions are left out, unless `others` asks for them.
     """
     if not (found := graph.of_kind(Kind.LESSON)):
         return []
     machine, dismissed = machine_of(workspace), dismissed_marks(graph)
     found = [each for each in found if LessonData.of(each).machine in ("", machine)]
-    own = {LessonData.of(each).marks[:1] for each in found if project_of(each.scope)}
+    found = [each for each in found if others or not each.node.speaker]
+    own = {LessonData.of(each).marks[:1] for each in found if project_of(each.scope) and not each.node.speaker}
     found = [each for each in found if project_of(each.scope) or LessonData.of(each).marks[:1] not in own]
     judged = (_judged(workspace, each, dismissed) for each in narrow(found))
-    return narrow(sorted(judged, key=lambda each: (-LessonData.of(each).cost, each.recency)))
+    return narrow(sorted(judged, key=lambda each: (bool(each.node.speaker), -LessonData.of(each).cost, each.recency)))
 
 
 def _judged(workspace: Workspace, lesson: Stored, dismissed: set[str]) -> Stored:

@@ -31,7 +31,9 @@ def cues_of(lessons: Iterable[Stored]) -> dict[str, list[list[int]]]:
         form = _cue(data.trigger)
         if data.certain and lesson.node.status == ACTIVE:
             found["before"].append(form)
-        if data.certain:
+        if not data.signatures:
+            found["after"].append(form)
+        elif data.certain:
             found["after"] += [sorted({*form, *cues.cue([each])}) for each in data.signatures]
         else:
             found["after"] += [cues.cue([data.trigger.program, each]) for each in data.signatures]

@@ -96,7 +96,13 @@ def told(data: LessonData) -> str:
     """What failed, the error and what worked, as facts."""
     times = "once" if data.failures == 1 else f"in {data.sessions} session{'s' * (data.sessions > 1)}"
     times += f" of {data.projects} projects" * (data.projects > 1) + " on this machine" * (data.about == "machine")
-    return f'{_subject(data)} failed {times}: "{data.error}". What worked: {_remedy(data)}.'
+    error = f'"{data.error}"' if data.projects == 1 else data.error  # No project's error is quoted in another.
+    return f"{_subject(data)} failed {times}: {error}. What worked: {_remedy(data)}."
+
+
+def attributed(text: str, speaker: str) -> str:
+    """Return the text with the name of whoever's sessions it rests on, unless those are the user's."""
+    return f"Not from the user's own sessions ({clipped(speaker)}): {text}" if speaker else text
 
 
 def as_rule(data: LessonData) -> str:

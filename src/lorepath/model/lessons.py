@@ -28,6 +28,7 @@ class LessonData(Data, frozen=True):
     error: str = ""
     working: str = ""
     remedy: str = ""  # `instead`, `first`, `folder`, `without` or `edit`.
+    fault: str = ""  # What the error named, if anything: `option`, `name`, `program`, `quoting`, `path` and so on.
     failed_in: str = ""  # The folder, where that was the mistake.
     in_worktrees: bool = False  # Most failures were outside the main checkout, which may be why a step was missing.
     worked_in: str = ""  # The folder in which the working form ran.

@@ -14,7 +14,8 @@ from lorepath.model.vocabulary import FACETS, TIER_WEIGHTS
 from lorepath.persona import overrides, scoring
 from lorepath.persona.portrait import PortraitLine, portrait
 from lorepath.persona.requests import marks_about
-from lorepath.persona.waiting import pending
+from lorepath.persona.shared_requests import is_shared
+from lorepath.persona.waiting import clusters, pending
 from lorepath.search.hits import ranked_items
 from lorepath.store.graph import Graph
 from lorepath.store.index import facets_of
@@ -38,8 +39,9 @@ class PersonaOverview(Struct, frozen=True, kw_only=True):
 
 
 def _current(graph: Graph, *kinds: str) -> list[Stored]:
-    """All but those that review has settled."""
-    return [each for each in graph.of_kind(*(kinds or kinds_with(memory="persona"))) if not each.node.reviewed]
+    """All but those that review has settled, and those that hold other projects' words."""
+    found = graph.of_kind(*(kinds or kinds_with(memory="persona")))
+    return [each for each in found if not (each.node.reviewed or is_shared(each))]
 
 
 def listed(graph: Graph, facet: str | None) -> list[Item]:
@@ -87,14 +89,13 @@ def overview(graph: Graph) -> PersonaOverview:
     nodes = [each.node for each in _current(graph)]
     facets = Counter(facet for node in nodes for facet in facets_of(node))
     tiers = Counter(node.tier for node in nodes)
-    waiting = pending(graph)
     return PersonaOverview(
         observations=len(nodes),
         facets={facet: facets[facet] for facet in FACETS},
         tiers={tier: tiers[tier] for tier in TIER_WEIGHTS},
         sources=dict(sorted(Counter(map(_source_of, nodes)).items(), key=lambda each: (-each[1], each[0]))),
-        awaiting_review=len(waiting),
-        portrait=portrait(listed(graph, None), waiting),
+        awaiting_review=len(clusters(graph)),
+        portrait=portrait(listed(graph, None), pending(graph, shared=False)),
     )
 
 

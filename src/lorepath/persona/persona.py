@@ -76,7 +76,7 @@ class Persona:
     def review(self, *, in_passing: bool = False) -> list[Proposal]:
         """What awaits the person's word, the most lasting first. `in_passing` adds the one-off corrections."""
         with self._workspace.read() as graph:
-            return waiting.pending(graph, in_passing=in_passing)
+            return waiting.pending(graph, in_passing=in_passing, shared=self._workspace.origin == "human")
 
     def approve(self, id: str, *, text: str | None = None, everywhere: bool | None = None) -> str:
         """Make it a T0 preference, reworded if `text` is given.

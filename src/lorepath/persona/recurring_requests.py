@@ -16,6 +16,7 @@ from lorepath.persona.authorship import is_owners_turn
 from lorepath.persona.clearest import clearest_of
 from lorepath.persona.recurrence import Group, Saying, recurring
 from lorepath.persona.requests import MOST_QUOTES, marks_of
+from lorepath.persona.shared_requests import for_every_project, without_words
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 from lorepath.text.practices import VERBS, terms_of
@@ -46,7 +47,14 @@ def of_user(workspace: Workspace) -> list[Node]:
         if known != grounds:
             nodes = _across_projects(workspace, graph)
             graph.lasting_cache[of_user] = grounds, nodes
-    return list(nodes)
+        return [*nodes, *_mended_preferences(graph, workspace.user)]
+
+
+def _mended_preferences(graph: Graph, scope: str) -> Iterator[Node]:
+    """Yield the preferences that were approved for every project while they still cited one project's transcript."""
+    preferences = (each.node for page in graph.pages_of_kind(Kind.STANDING_PREFERENCE, scope=scope) for each in page)
+    approved = (each for each in preferences if any(link.relation == "derived_from" for link in each.links))
+    return (for_every_project(each) for each in approved if each.path)
 
 
 def _across_projects(workspace: Workspace, graph: Graph) -> list[Node]:
@@ -57,7 +65,7 @@ def _across_projects(workspace: Workspace, graph: Graph) -> list[Node]:
     turns = [turn for each in projects for turn in _recent_turns(graph, each, workspace.owner, each_has)]
     groups = [each for each in recurring(turns, across_projects=True) if len(_projects(graph, each.sayings)) > 1]
     settled = verdicts.settled_marks(graph, [workspace.user]) | verdicts.rejected_marks(graph)
-    return list(_unsettled(graph, workspace.user, groups, settled))
+    return list(map(without_words, _unsettled(graph, workspace.user, groups, settled)))
 
 
 def _recent_turns(graph: Graph, project: str, owner: str, most: int) -> list[Stored]:

@@ -7,7 +7,9 @@ from lorepath.model.data import Data
 from lorepath.model.ids import fresh_id, make_id
 from lorepath.model.kinds import REVIEW, Kind, kinds_with
 from lorepath.model.nodes import Node, drawn_from
+from lorepath.model.scopes import project_of
 from lorepath.persona import verdicts
+from lorepath.persona.shared_requests import for_every_project, with_words
 from lorepath.persona.waiting import Cluster, clusters
 from lorepath.store.writer import Writer
 from lorepath.text.topics import facet_of, facets_of
@@ -32,7 +34,7 @@ def settle(
             writer.put(each.scope, [replace(each.node, status=status, reviewed=True)], changed_at=writer.now)
             if each.node.kind == Kind.REQUEST:
                 writer.put(scope, [verdicts.verdict_on(each.node, status, scope, writer.now)])
-        return _approve(writer, scope, chosen.node, text) if approve else chosen.id
+        return _approve(writer, scope, with_words(chosen.node), text) if approve else chosen.id
 
 
 def _approve(writer: Writer, scope: str, node: Node, wording: str | None) -> str:
@@ -51,7 +53,7 @@ def _approve(writer: Writer, scope: str, node: Node, wording: str | None) -> str
     preference = drawn_from(node, preference)
     if node.kind == Kind.REQUEST:  # It is forgotten with the one turn that it quotes, and not with any of the ten.
         preference = replace(preference, links=node.links[:1])
-    writer.put(scope, [preference])
+    writer.put(scope, [preference if project_of(scope) else for_every_project(preference)])
     return preference.id
 
 

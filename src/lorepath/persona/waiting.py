@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from itertools import chain
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from lorepath.model.data import PersonaData, ThreadData
 from lorepath.model.items import Item, extend
 from lorepath.model.kinds import REVIEW, Kind, kinds_with
@@ -13,6 +15,7 @@ from lorepath.model.scopes import project_of
 from lorepath.persona import verdicts
 from lorepath.persona.preference_conflicts import Stance, sounds_lasting, stance_of
 from lorepath.persona.requests import MOST_QUOTES
+from lorepath.persona.shared_requests import is_shared, with_words
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
 
@@ -75,8 +78,10 @@ class Cluster(NamedTuple):
         return is_stated * _STATED * math.log2(1 + self.occurrences)
 
 
-def pending(graph: Graph, *, in_passing: bool = False) -> list[Proposal]:
-    found = clusters(graph, in_passing=in_passing)
+def pending(graph: Graph, *, in_passing: bool = False, shared: bool) -> list[Proposal]:
+    """Return what awaits review. `shared` adds the requests of several projects, which only the person may see."""
+    found = clusters(graph, in_passing=in_passing, shared=shared)
+    shown = [replace(each.shown, node=with_words(each.shown.node)) for each in found]
     return [
         extend(
             item,
@@ -86,16 +91,16 @@ def pending(graph: Graph, *, in_passing: bool = False) -> list[Proposal]:
             quotes=cluster.quotes,
             projects=cluster.projects,
         )
-        for item, cluster in zip(to_items(graph, [each.shown for each in found]), found, strict=True)
+        for item, cluster in zip(to_items(graph, shown), found, strict=True)
     ]
 
 
-def clusters(graph: Graph, *, in_passing: bool = False) -> list[Cluster]:
+def clusters(graph: Graph, *, in_passing: bool = False, shared: bool = True) -> list[Cluster]:
     """The most lasting first. What was settled, in whatever words, is left out."""
     requests, statements = [], []
     for each in graph.of_kind(*kinds_with(REVIEW)):
         if each.node.kind == Kind.REQUEST:
-            requests += [] if each.node.reviewed else [each]
+            requests += [] if each.node.reviewed or (is_shared(each) and not shared) else [each]
         elif each.node.reviewed or each.node.kind == Kind.CORRECTION or each.node.status == "proposed":
             statements.append(each)
     # What is settled comes first, so that it heads any group that it is in.
