@@ -7,21 +7,19 @@ the system frees the lock and another takes over.
 import os
 import socket
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from functools import lru_cache
 
 from lorepath.errors import LorepathError
 from lorepath.hooks import answering, relay
 from lorepath.hooks.answering import Where
+from lorepath.hooks.open_memories import OpenMemories
 from lorepath.hooks.options import VARIABLES, options_in
 from lorepath.hosts.dialect import END, START, STOP, Occasion
 from lorepath.memory import Memory
 from lorepath.workspace.hook_runs import open_private
-from lorepath.workspace.settings import load_settings
 
 _PAUSE_SECONDS, _CATCH_UP_SECONDS, _REQUEST_SECONDS = 2.0, 100.0, 5.0
-_FOLDERS_KEPT_OPEN = 4
 _ANY_PROMPT = "Why does the build fail when the settings file in src/ is missing, and what was decided about it?"
 
 
@@ -43,7 +41,7 @@ class HookServer:
     def __init__(self, memory: Memory, where: Where) -> None:
         self._memory, self._own = memory, where
         self._identity = self._present_identity()
-        self._kept: Callable[[Where, int], Memory] = lru_cache(_FOLDERS_KEPT_OPEN)(lambda where, file: where.open())
+        self.memories = OpenMemories()
         self._held, self._listens, self._closed = ExitStack(), False, threading.Event()
         self.writing: set[object] = set()
         """The hooks that may be reading sources in. Their work is in the backlog meanwhile, and is left to them."""
@@ -62,15 +60,12 @@ class HookServer:
         self._closed.set()
         with suppress(OSError):
             self._held.close()
-
-    def kept_open(self, where: Where) -> Memory:
-        """A store that was deleted or put back from a backup is another file, and is opened afresh."""
-        location = os.path.expanduser(where.store or load_settings().store)
-        return self._kept(where, os.path.exists(location) and os.stat(location).st_ino)
+        self.memories.close()
 
     def warm(self, where: Where) -> None:
         """Load the code and the index now, so that the next prompt does not wait for them."""
-        self.kept_open(where).sessions.preview(_ANY_PROMPT)
+        with self.memories.borrowed(where) as memory:
+            memory.sessions.preview(_ANY_PROMPT)
 
     def _present_identity(self) -> bytes:
         return relay.identity(self._own.store) if relay.HAS_SOCKETS else b""
@@ -133,6 +128,7 @@ class _Relayed(answering.Process):
                 connection.sendall(printed.encode() + relay.END)
             if self._changed:
                 self._server.warm(self._changed)
+        self._server.memories.free_closed()
 
     def begin(self, event: str, deadline: float, silence: str) -> None:
         self._begun = True
@@ -143,12 +139,13 @@ class _Relayed(answering.Process):
     def memory(self, occasion: Occasion, where: Where) -> Iterator[Memory]:
         """What may write has a connection of its own, so that no other session's prompt waits behind it."""
         if occasion not in (START, STOP, END):
-            yield self._server.kept_open(where)
+            with self._server.memories.borrowed(where) as memory:
+                yield memory
             return
         self._changed = None if occasion is END else where
         self._server.writing.add(self)
         try:
-            with where.open() as memory:
+            with self._server.memories.unshared(where) as memory:
                 yield memory
         finally:
             self._server.writing.remove(self)
