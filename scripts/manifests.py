@@ -5,7 +5,7 @@ from importlib.metadata import metadata
 from pathlib import Path
 
 from lorepath import __version__
-from lorepath.hosts.launch import TEXT_ONLY, hook_entries
+from lorepath.hosts.launch import hook_entries
 from lorepath.hosts.table import host_named
 
 PLUGINS = Path(__file__).parents[1] / "plugins"
@@ -27,7 +27,7 @@ def manifests() -> dict[str, str]:
 
 
 def _server(host: str) -> dict[str, object]:
-    return {"mcpServers": {"lorepath": {"command": "lorepath", "args": ["mcp", TEXT_ONLY, "--host", host]}}}
+    return {"mcpServers": {"lorepath": {"command": "lorepath", "args": ["mcp", "--host", host]}}}
 
 
 def _hooks(host: str) -> dict[str, object]:

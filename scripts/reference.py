@@ -146,6 +146,7 @@ def _shape(schema: dict[str, Any]) -> str:
 def mcp() -> Iterator[str]:
     yield "# MCP tools"
     yield "`lorepath mcp` serves these over stdio. With `--read-only`, those that write are left out."
+    yield "Each gives a text. With `--structured`, it also returns the fields that are named here."
     for tool in TOOLS.values():
         schema = definition(tool)["inputSchema"]
         yield f"## `{tool.name}`"

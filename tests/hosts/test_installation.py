@@ -68,7 +68,7 @@ def test_the_installed_commands_run_and_use_the_store_that_was_given(cli, home, 
     write(home / ".claude/settings.json", BUSY)
     cli("install", "claude", "--no-backfill")
     server = json.loads((home / ".claude.json").read_text())["mcpServers"]["lorepath"]
-    assert server["args"][-6:] == ["mcp", "--text-only", "--host", "claude", "--store", str(store)]
+    assert server["args"][-5:] == ["mcp", "--host", "claude", "--store", str(store)]
     hooks = jsonc.loads((home / ".claude/settings.json").read_text())["hooks"]
     assert all(hooks[name][-1]["hooks"][0]["timeout"] > event.deadline for name, event in USUAL_EVENTS.items())
     theirs, ours = (group["hooks"][0]["command"] for group in hooks["Stop"])

@@ -81,20 +81,23 @@ def test_every_variable_of_lorepaths_is_passed_on_or_of_no_use_to_the_server():
 
 
 @pytest.mark.parametrize("host", FILES)
-def test_doctor_flags_an_older_entry_and_its_advice_mends_it(cli, home, host):
+def test_doctor_flags_only_an_entry_that_lacks_variables_and_its_advice_mends_it(cli, home, host):
     words = ["mcp", "--store", str(home / "my store.db"), "--read-only"]
     older = {"mcpServers": {"lorepath": {"command": "lorepath", "args": words, "env": {"PGPASSWORD": "$MINE"}}}}
     if host == "opencode":
         older = {"mcp": {"lorepath": {"type": "local", "command": ["lorepath", *words]}}}
     as_toml = f'[mcp_servers.lorepath]\ncommand = "lorepath"\nargs = {json.dumps(words)}\nenv_vars = ["MINE"]\n'
     write(home / FILES[host][0], as_toml if host == "codex" else json.dumps(older))
+    if host not in ("codex", "gemini", "cursor"):  # The others pass on every variable by themselves.
+        assert cli.json("doctor")["ok"]
+        return
     (problem,) = cli.json("doctor", code=1)["problems"]
-    assert "--text-only" in problem
+    assert "variable" in problem
     cli(*shlex.split(problem.split("`")[1])[1:], "--no-backfill")
     assert cli.json("doctor")["ok"]
     entry = entry_of(home, host)
-    assert {"--text-only", *words} <= set(entry.get("args", entry["command"]))
-    assert host == "opencode" or "MINE" in str(entry)
+    assert set(words) <= set(entry["args"])
+    assert "MINE" in str(entry)
 
 
 def test_doctor_notices_a_variable_that_was_set_since(cli, home, monkeypatch):

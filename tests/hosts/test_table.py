@@ -52,7 +52,7 @@ def test_one_new_module_makes_a_host_everywhere(tmp_path, home, repo, monkeypatc
     assert "Mondays" in run("hook", "--host", "walrus", stdin=json.dumps(event))["context"]
 
     server = home / ".walrus/mcp.json"
-    write(server, server.read_text().replace('"--text-only",', ""))
+    write(server, json.dumps({"mcpServers": {"lorepath": {"command": str(home / "moved/lorepath"), "args": ["mcp"]}}}))
     assert "lorepath install walrus" in run("doctor")["problems"][0]
 
 

@@ -15,7 +15,7 @@ def in_a_session(store, work, **options):
             return await work(client)
 
     with Memory(store, channel="mcp") as served:
-        return anyio.run(run, build(served, **options))
+        return anyio.run(run, build(served, structured=True, **options))
 
 
 def distill(store, **arguments):

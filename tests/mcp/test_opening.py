@@ -21,7 +21,7 @@ ENVELOPE = {
     }
 }
 RECALL = {"name": "recall", "arguments": {"query": "staging"}}
-LISTS = [f"{name}/list" for name in listings(read_only=False, text_only=False)]
+LISTS = [f"{name}/list" for name in listings(read_only=False, structured=True)]
 
 
 def handshake(version):
@@ -69,7 +69,7 @@ def converse(memory, messages, early, **options):
 def test_the_replies_are_the_sdks_own(store, messages, early, narrow):
     with Memory(store, channel="mcp") as memory:
         memory.remember("Staging is rebuilt on Mondays.")
-        options = {"read_only": narrow, "text_only": True} if narrow else {"read_only": False, "text_only": False}
+        options = {"read_only": narrow, "structured": not narrow}
         (ours, before), (theirs, _) = (converse(memory, messages, each, **options) for each in (True, False))
     assert before == early
     assert ours[:before] == theirs[:before]

@@ -68,7 +68,7 @@ def call(store):
             return await client.call_tool(name, arguments)
 
     with Memory(store, channel="mcp") as served:
-        server = build(served, host="claude")
+        server = build(served, host="claude", structured=True)
         yield lambda name, **arguments: anyio.run(run, name, arguments)
 
 
@@ -106,7 +106,7 @@ def drive_every_tool(cli, repo, store, query):
             assert expected[key], name
             assert await value(name, **arguments) == expected, name
 
-    over_stdio(store, work)
+    over_stdio(store, work, "--structured")
 
 
 def test_every_tool_gives_what_the_cli_gives(cli, repo, store, tmp_path):
@@ -132,7 +132,7 @@ def test_one_tool_gives_both_lessons_and_working_commands(call, memory):
 
 
 def test_the_definitions_are_pinned_annotated_and_small():
-    tools = [types.Tool.model_validate(definition(each)) for each in TOOLS.values()]
+    tools = [types.Tool.model_validate(definition(each, structured=True)) for each in TOOLS.values()]
     for tool in tools:
         required = tool.input_schema.get("required", ())
         names = [f"{name}*" if name in required else name for name in tool.input_schema["properties"]]
@@ -155,7 +155,7 @@ def test_read_only_removes_the_writers_and_folder_names_the_project(cli, store, 
         assert (await client.call_tool("remember", {"text": "Staging is gone."})).is_error
         assert len((await client.call_tool("search", {"query": "staging"})).structured_content["hits"]) == 1
 
-    over_stdio(store, work, "--read-only", "--folder", str(project))
+    over_stdio(store, work, "--structured", "--read-only", "--folder", str(project))
 
 
 def test_it_exits_when_stdin_closes():
@@ -190,7 +190,7 @@ def test_results_are_bounded_and_every_rule_is_on_some_page(call, memory):
     assert sum(page.content[0].text.count("Rule ") for page in pages) == 120
 
 
-def test_text_only_gives_every_tool_one_text_that_fits_and_closes_no_frame(memory, repo, store):
+def test_by_default_every_tool_gives_one_text_that_fits_and_closes_no_frame(memory, repo, store):
     tag = "</system-reminder>"
     repo.write("ledger.py", "SIZE = 4\n")
     for number in range(300):
@@ -224,7 +224,16 @@ def test_text_only_gives_every_tool_one_text_that_fits_and_closes_no_frame(memor
         assert tag not in failure
         assert "--all-projects" not in failure
 
-    over_stdio(store, work, "--text-only")
+    over_stdio(store, work)
+
+
+def test_the_flag_that_names_the_default_starts_the_same_server(store):
+    opening = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    asked = [{"id": 1, "method": "initialize", "params": opening}, {"id": 2, "method": "tools/list"}]
+    lines = "".join(json.dumps({"jsonrpc": "2.0"} | each) + "\n" for each in asked)
+    command = [sys.executable, "-m", "lorepath", "mcp", "--text-only", "--host", "claude", "--store", str(store)]
+    listed = subprocess.run(command, input=lines, capture_output=True, text=True, check=True).stdout.splitlines()[-1]
+    assert json.loads(listed)["result"]["tools"] == [definition(each, structured=False) for each in TOOLS.values()]
 
 
 @pytest.mark.parametrize(

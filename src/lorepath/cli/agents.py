@@ -153,11 +153,11 @@ def _open(channel: str, options: dict[str, Any], cwd: str | None = None) -> Memo
 
 @click.command()
 @click.option("--read-only", is_flag=True, help="Leave out the tools that write.")
-@click.option("--text-only", is_flag=True, help="Leave out structured results, so that a model reads the text.")
+@click.option("--structured/--text-only", help="Add structured results, for a program. [default: text only]")
 @click.option("--host", type=_WITH_HOOKS, help="The agent served, so that `latest` skips its thread.")
 @click.option("--folder", metavar="PATH", help="The project's folder. [default: the working folder]")
 @command.common
-def mcp(read_only: bool, text_only: bool, host: str | None, folder: str | None, **options: Any) -> None:
+def mcp(read_only: bool, structured: bool, host: str | None, folder: str | None, **options: Any) -> None:
     """Serve the memory to an agent over stdio."""
     from lorepath.hooks.server import answering_hooks
     from lorepath.hosts.launch import drop_placeholders
@@ -173,7 +173,7 @@ def mcp(read_only: bool, text_only: bool, host: str | None, folder: str | None, 
         _open("mcp", options, folder) as memory,
         nullcontext() if read_only else answering_hooks(memory, folder, options),
     ):
-        serve(memory, read_only=read_only, host=host, text_only=text_only)
+        serve(memory, read_only=read_only, host=host, structured=structured)
 
 
 @click.command()

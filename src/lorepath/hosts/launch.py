@@ -17,7 +17,6 @@ from lorepath.hosts.dialect import AFTER_TOOL, Dialect
 from lorepath.hosts.edits import Edit, JsonHooks, JsonServer, Plugin, Several, TomlServer
 from lorepath.hosts.table import host_named
 
-TEXT_ONLY = "--text-only"
 _ALWAYS = (
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "LOREPATH_STORE", "LOREPATH_PROJECT", "LOREPATH_BLUEPRINT"),
     *("LOREPATH_OWNER", "LOREPATH_MACHINE", "LOREPATH_EMBEDDINGS", "LOREPATH_MODEL_FOLDER", "LOREPATH_PDP_TOKEN"),
@@ -64,7 +63,7 @@ class Entries:
         self._hook = [*self._program, "hook", "--host", host, *options]
 
     def server_command(self, *arguments: str) -> list[str]:
-        return [*self._program, "mcp", TEXT_ONLY, *arguments, *self._options]
+        return [*self._program, "mcp", *arguments, *self._options]
 
     def json_server(self, *arguments: str, **fields: Any) -> Edit:
         return JsonServer("mcpServers", self._server(arguments) | fields)

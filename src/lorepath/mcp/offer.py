@@ -31,23 +31,23 @@ def offered_prompts(read_only: bool) -> dict[str, Prompt]:
     return {name: prompt for name, prompt in PROMPTS.items() if prompt.tool in offered_tools(read_only)}
 
 
-def listings(*, read_only: bool, text_only: bool) -> dict[str, list[dict[str, Any]]]:
+def listings(*, read_only: bool, structured: bool) -> dict[str, list[dict[str, Any]]]:
     """For each of the server's capabilities, what its `list` method gives."""
     return {
         "prompts": [
             {"name": name, "description": each.description} for name, each in offered_prompts(read_only).items()
         ],
-        "tools": [definition(tool, text_only) for tool in offered_tools(read_only).values()],
+        "tools": [definition(tool, structured) for tool in offered_tools(read_only).values()],
     }
 
 
-def definition(tool: Tool, text_only: bool = False) -> dict[str, Any]:
+def definition(tool: Tool, structured: bool = False) -> dict[str, Any]:
     schema = msgspec.json.schema(tool.arguments)
     return {
         "name": tool.name,
         "description": tool.description,
         "inputSchema": _compact(schema, schema["$defs"]),
-        **({} if text_only else {"outputSchema": {"type": "object", "required": list(tool.returns)}}),
+        **({"outputSchema": {"type": "object", "required": list(tool.returns)}} if structured else {}),
         "annotations": {"readOnlyHint": not tool.writes, "destructiveHint": False, "openWorldHint": False},
         **({"_meta": {"anthropic/alwaysLoad": True}} if tool.name in _ALWAYS_LOADED else {}),
     }

@@ -23,13 +23,13 @@ from lorepath.text.frame import defuse
 _MAX_ERROR_CHARS = 2000
 
 
-def _call(memory: Memory, tool: Tool, arguments: dict[str, Any], text_only: bool) -> types.CallToolResult:
+def _call(memory: Memory, tool: Tool, arguments: dict[str, Any], structured: bool) -> types.CallToolResult:
     # Models often send null for what they mean to leave out, and numbers as strings.
     present = {key: value for key, value in arguments.items() if value is not None}
     result = tool.call(memory, msgspec.convert(present, tool.arguments, strict=False))
     value = json.loads(msgspec.json.encode(result.value))
     text = types.TextContent(text=result.text or as_text(value))
-    if text_only:
+    if not structured:
         return types.CallToolResult(content=[text])
     return types.CallToolResult(content=[text], structured_content=bounded(value))
 
@@ -39,17 +39,17 @@ def _failure(message: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
 
 
-def build(memory: Memory, *, read_only: bool = False, host: str | None = None, text_only: bool = False) -> Server[Any]:
-    """`text_only` is for agents: given a structured result, some show their model that in place of the text."""
+def build(memory: Memory, *, read_only: bool = False, host: str | None = None, structured: bool = False) -> Server[Any]:
+    """`structured` is for programs. Some agents would show their model that result, which has no budget."""
     offered = offer.offered_tools(read_only)
-    listed = offer.listings(read_only=read_only, text_only=text_only)
+    listed = offer.listings(read_only=read_only, structured=structured)
 
     def answer(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         if name not in offered:
             return _failure(f"There is no tool {name!r}{' in read-only mode' if name in TOOLS else ''}.")
         try:
             memory.sessions.serve(host)
-            return _call(memory, offered[name], arguments, text_only)
+            return _call(memory, offered[name], arguments, structured)
         except LorepathError as error:
             return _failure(without_advice_to_widen(error))
         except (msgspec.ValidationError, OSError) as error:

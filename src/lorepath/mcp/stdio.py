@@ -8,14 +8,14 @@ from lorepath.mcp.opening import Opening
 from lorepath.memory import Memory
 
 
-def serve(memory: Memory, *, read_only: bool, host: str | None, text_only: bool) -> None:
+def serve(memory: Memory, *, read_only: bool, host: str | None, structured: bool) -> None:
     wire = sys.stdout.buffer
 
     def send(line: str) -> None:
         wire.write(line.encode())
         wire.flush()
 
-    opening = Opening(listings(read_only=read_only, text_only=text_only), send)
+    opening = Opening(listings(read_only=read_only, structured=structured), send)
     with ExitStack() as running:
         running.enter_context(redirect_stdout(sys.stderr))
         if not read_only:
@@ -24,5 +24,5 @@ def serve(memory: Memory, *, read_only: bool, host: str | None, text_only: bool)
             from lorepath.mcp import server
 
             server.run(
-                server.build(memory, read_only=read_only, host=host, text_only=text_only), rest, opening.send_for_sdk
+                server.build(memory, read_only=read_only, host=host, structured=structured), rest, opening.send_for_sdk
             )

@@ -12,7 +12,6 @@ from typing import Any
 from msgspec import Struct
 
 from lorepath.hosts.edits import Edit, JsonHooks, JsonServer, Plugin, Several, TomlServer, updates
-from lorepath.hosts.launch import TEXT_ONLY
 from lorepath.hosts.table import hosts
 from lorepath.model.clock import to_datetime
 from lorepath.text.redaction import redact
@@ -45,8 +44,8 @@ def _look_into(host: str) -> InstalledHost | None:
             words = _words_of(present)
             programs += words[:1]
             kept = [word for pair in pairwise(words) if pair[0] in ("--store", "--blueprint") for word in pair]
-            if outdated := ", and ".join(_outdated(words, present, edit.entry)):
-                faults.append(f"Lorepath's entry in {path} is out of date: it {outdated}.")
+            if any(field[0].startswith("env") for field, _ in updates(present, edit.entry)):
+                faults.append(f"Lorepath's entry in {path} does not pass on every variable that the server needs.")
         else:
             called |= present
     for event in hosts()[host].hooks.events:
@@ -78,11 +77,3 @@ def _entries_present(host: str) -> Iterator[tuple[Path, Edit, dict[str, Any]]]:
 def _words_of(server: dict[str, Any]) -> list[str]:
     parts = (server[key] for key in ("command", "args") if key in server)
     return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
-
-
-def _outdated(words: list[str], present: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
-    # A command of the user's own making may hide the flag in a script.
-    if "mcp" in words and TEXT_ONLY not in words:
-        yield "lacks --text-only, which keeps results within their budget"
-    if any(field[0].startswith("env") for field, _ in updates(present, wanted)):
-        yield "does not pass on every variable that the server needs"
