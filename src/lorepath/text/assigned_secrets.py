@@ -93,6 +93,12 @@ def is_placeholder(value: str) -> bool:
     return _PLACEHOLDER.fullmatch(value) is not None
 
 
+def is_code(value: str) -> bool:
+    """Return whether an unquoted value is a keyword, a type, a call or an attribute."""
+    is_attribute = _ATTRIBUTE.fullmatch(value) and not any(map(str.isdigit, value))
+    return bool(_KEYWORD.fullmatch(value) or _CALL_OR_INDEX.match(value) or is_attribute)
+
+
 def looks_generated(value: str) -> bool:
     """Whether letters, digits and cases alternate as in a generated value, and not as in a word or a name."""
     syllables = _SYLLABLE.findall(value)
@@ -151,8 +157,8 @@ def _is_loosely_assigned(name: re.Match[str], match: re.Match[str], text: str) -
     if name[0] == "pass" and before.endswith(("by", "com", "--- ")):  # The last is Go's test report.
         return False
     is_long_enough = name[0].startswith("pass") or len(value) >= 16
-    is_code = _ATTRIBUTE.fullmatch(value) and text[match.start("value") - 1] not in "\"'"
-    return is_long_enough and looks_generated(value) and not is_code and not _FILE.fullmatch(value)
+    is_attribute = _ATTRIBUTE.fullmatch(value) and text[match.start("value") - 1] not in "\"'"
+    return is_long_enough and looks_generated(value) and not is_attribute and not _FILE.fullmatch(value)
 
 
 class _Assignment:
@@ -202,8 +208,8 @@ class _Assignment:
             return False
         if _WORD.fullmatch(value) and not (len(value) >= 12 and looks_generated(value)):
             return self._word_is_secret()
-        is_code = _ATTRIBUTE.fullmatch(value) or _OTHER_CODE.fullmatch(value)
-        if is_code and self._sign.strip() != self._sign and len(value) < 40:
+        is_variable = _ATTRIBUTE.fullmatch(value) or _OTHER_CODE.fullmatch(value)
+        if is_variable and self._sign.strip() != self._sign and len(value) < 40:
             return False
         if self._is_password:
             return len(value) >= 3

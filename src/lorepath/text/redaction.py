@@ -11,11 +11,13 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from lorepath.text.assigned_secrets import NAMES, assigned_secrets, is_placeholder
+from lorepath.text.command_passwords import command_passwords
+from lorepath.text.labelled_secrets import PASSWORD_LABELS, labelled_secrets
 from lorepath.text.private_keys import private_keys
 from lorepath.text.provider_keys import provider_keys
 from lorepath.text.wrappings import GUTTER, runs_past_its_end, unwrapped
 
-VERSION = 2
+VERSION = 3
 """Raise it when the rules find more, so that `doctor` looks through what older ones let in."""
 
 _MARK = "[REDACTED:"
@@ -165,7 +167,7 @@ def redact_values(value: Any) -> Any:
 
 
 def _under_key(key: str, value: Any) -> Any:
-    if isinstance(value, str) and key.lower().endswith(NAMES):
+    if isinstance(value, str) and key.lower().endswith(NAMES + PASSWORD_LABELS):
         assignment = f'{key}="{value}"'
         if redact(assignment) != assignment:
             return f"{_MARK}secret]"
@@ -191,7 +193,9 @@ def _as_written(text: str) -> Iterator[tuple[int, int, str]]:
             start, end = match.span(match.lastindex or 0)
             if rule.is_secret(text[start:end]) and not runs_past_its_end(text, start, end):
                 yield start, end, rule.kind
-    for start, end in assigned_secrets(text, lower):
+    for start, end in command_passwords(text):
+        yield start, end, "password"
+    for start, end in (*assigned_secrets(text, lower), *labelled_secrets(text, lower)):
         yield start, end, "secret"
 
 
