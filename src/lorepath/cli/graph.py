@@ -204,9 +204,10 @@ def _load(file: Path) -> Subgraph:
 
     from lorepath.knowledge.subgraph import Subgraph
     from lorepath.readers.decoding import read_text
+    from lorepath.readers.limits import MAX_GRAPH_BYTES
 
     try:
-        return msgspec.json.decode(read_text(file, 1 << 32), type=Subgraph)
+        return msgspec.json.decode(read_text(file, MAX_GRAPH_BYTES), type=Subgraph)
     except (ReadError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{file} is not a JSON snapshot: {error}. Make one with `lorepath graph snapshot`.") from error
 

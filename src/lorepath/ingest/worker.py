@@ -18,6 +18,7 @@ from lorepath.conversation.prepared import Prepared, prepare
 from lorepath.errors import ReadError
 from lorepath.model.records import Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
 from lorepath.readers.decoding import cause_of
+from lorepath.readers.limits import refuse_huge_transcript
 from lorepath.readers.reader import Reader
 from lorepath.readers.registry import reader_named
 
@@ -49,6 +50,8 @@ class Frame(Struct):
 def guarded(reader: Reader, path: Path, since: Checkpoint | None) -> Generator[TranscriptRecord, None, None]:
     """A reader may be a third party's, and its fault costs only the rest of one file."""
     try:
+        for file in filter(os.path.isfile, reader.files(path)):
+            refuse_huge_transcript(os.path.getsize(file))
         for record in reader.read(path, since):
             if not isinstance(record, TranscriptRecord):
                 raise TypeError("not a record")

@@ -108,6 +108,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 def read_lines(path: Path, since: Checkpoint | None = None) -> Iterator[Line | Skip]:
     """Each JSON object of the file, from a checkpoint on."""
     with opened(path) as stream:
+        limits.refuse_huge_transcript(path.stat().st_size)  # A look at the first few lines could read all of it.
         offset, number = (since.offset, since.line - 1) if since else (0, 0)
         _advance(stream, offset)
         while raw := stream.readline(limits.MAX_LINE_BYTES + 1):

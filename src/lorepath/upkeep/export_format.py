@@ -14,6 +14,7 @@ from lorepath.errors import ReadError, StoreError
 from lorepath.model import events
 from lorepath.model.events import Event, Payload
 from lorepath.model.nodes import Node, stub_of
+from lorepath.readers import limits
 from lorepath.store.log import encode
 from lorepath.upkeep.redacting import Redactor
 
@@ -94,7 +95,10 @@ def read_lines(stream: IO[bytes]) -> Iterator[Event | Line]:
 
 def _texts(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
-    for number, raw in enumerate(stream, 1):
+    limit = limits.MAX_EXPORT_LINE_BYTES
+    for number, raw in enumerate(iter(lambda: stream.readline(limit + 1), b""), 1):
+        if len(raw) > limit:
+            raise ReadError(f"line {number} is longer than the limit of {limit // limits.MEGABYTE} MB")
         try:
             text = raw.decode().strip("\ufeff\x1a \t\r\n")
         except UnicodeDecodeError as error:
