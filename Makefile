@@ -2,16 +2,20 @@
 PYTHON ?= python3
 DEV := .venv/bin
 DEMO := .venv-demo/bin
+LOWEST := .venv-lowest/bin
 ISOLATED := scripts/isolated
 # One more than the cores, since tests also wait for the disk, servers and deadlines.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 # The embedding model is kept with the environment, since each run has a new home.
 export HF_HOME ?= $(CURDIR)/.venv/models
 
-.PHONY: test lint demo docs bench soak hosts
+.PHONY: test lowest lint demo docs bench soak hosts
 
 test: .venv/ready
 	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(DEV)/pytest -q -n $(WORKERS) --maxprocesses 4 --dist worksteal
+
+lowest: .venv-lowest/ready
+	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(LOWEST)/pytest -q -n $(WORKERS) --maxprocesses 4 tests/readers tests/mcp
 
 lint: .venv/ready
 	$(DEV)/ruff check .
@@ -47,6 +51,12 @@ bench: .venv/ready
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(DEV)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@
+
+.venv-lowest/ready: pyproject.toml scripts/lowest_versions.py
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(LOWEST)/python scripts/lowest_versions.py > .venv-lowest/versions.txt
+	$(LOWEST)/pip install -q -c .venv-lowest/versions.txt -e . hypothesis jsonschema pytest pytest-xdist toktok-rs
 	touch $@
 
 .venv-demo/ready: pyproject.toml
