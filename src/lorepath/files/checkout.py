@@ -32,7 +32,7 @@ class Checkout:
         self._exclusions = Exclusions(self._root, remembered_patterns(workspace))
         self._names: dict[str, str | None] = {}
         self._paths: dict[str, str] = graph.cache.setdefault(Checkout, {})
-        """The path of each artifact that has been asked for; empty for one that is hidden."""
+        """This holds the path of each artifact that has been asked for, which is empty for a hidden one."""
 
     def file(self, path: str) -> ListedFile:
         return self._listed.get(path) or ListedFile(path, "", role_of(path, self._listed), 0)
@@ -41,7 +41,7 @@ class Checkout:
         return path in self._listed
 
     def present_names(self, paths: Iterable[str]) -> dict[str, str]:
-        """What each is called now. Those that are gone, excluded, noise or withheld by policy are left out."""
+        """Return each file's present name, leaving out files that are gone, excluded, noise or withheld by policy."""
         wanted = list(dict.fromkeys(paths))
         trails = {path: path for path in wanted if path not in self._names}
         self._names |= dict.fromkeys(trails)
@@ -59,7 +59,7 @@ class Checkout:
         return {path: name for path in wanted if (name := self._names[path])}
 
     def changed_by(self, commits: Sequence[Stored]) -> list[list[str]]:
-        """For each commit, its files under their present names."""
+        """Return each commit's files under their present names."""
         ids = [[link.target for link in each.node.links if link.relation == "affects"] for each in commits]
         fresh = {each for own in ids for each in own if each not in self._paths}
         self._paths |= dict.fromkeys(fresh, "") | {each.id: each.node.text for each in self.graph.get(fresh).values()}
@@ -68,7 +68,7 @@ class Checkout:
         return [list(dict.fromkeys(filter(None, map(names.get, own)))) for own in paths]
 
     def ids_through_renames(self, path: str) -> set[str]:
-        """The artifacts of a file, under its present name and its former ones."""
+        """Return the ids of a file's artifacts, under its present name and its former ones."""
         found, frontier = set[str](), set(self._ids_of(path))
         while frontier:
             found |= frontier
@@ -79,18 +79,18 @@ class Checkout:
         return [artifact(project, path).id for project in self.projects]
 
     def _exists(self, path: str) -> bool:
-        """A session can name any path, and only the project's own files count."""
+        """Tell whether the path is one of the project's own files. A session can name any path at all."""
         return (path in self._listed or not _OUTSIDE.search(path)) and os.path.isfile(f"{self._root}/{path}")
 
     def _renamed(self, paths: set[str]) -> dict[str, str]:
-        """The name that each was last given."""
+        """Return the name that each of these files was last given."""
         old = {each: path for path in paths for each in self._ids_of(path)}
         edges = sorted(self.graph.edges(old, "out", ["renamed_to"]), key=lambda edge: edge.stated_by.seq)
         new = self.graph.get(edge.target for edge in edges)
         return {old[edge.source]: new[edge.target].node.text for edge in edges if edge.target in new}
 
     def _allowed(self, paths: list[str]) -> set[str]:
-        """Policy judges a file as the artifact of its path, with the labels that it gives itself if it is a page."""
+        """Return the paths that policy allows. It judges each path's artifact, with a page's own labels."""
         gate, project = self.graph.view.gate, self.projects[0]
         if gate is None or not paths:
             return set(paths)

@@ -1,4 +1,4 @@
-"""A commit by its hash, and the files that it changed."""
+"""The look-up of a commit by its hash, and of the files that it changed."""
 
 import re
 
@@ -17,7 +17,7 @@ _INDEXED_DIGITS = 7
 
 
 def by_id_or_hash(graph: Graph, given: str) -> Stored:
-    """The node whose id starts so, or else the commit whose hash does."""
+    """Return the node whose id starts with `given`, or else the commit whose hash does."""
     start = given.strip().lower()
     if not _HASH.fullmatch(start) or graph.starting_with(start):
         return graph.resolve(given)
@@ -31,7 +31,7 @@ def by_id_or_hash(graph: Graph, given: str) -> Stored:
 
 
 def _commits_like(graph: Graph, start: str) -> list[Stored]:
-    """A commit is indexed under the first seven digits of its hash, which spares reading them all."""
+    """Return the commits whose hash may start so. The index has seven digits of each, which spares reading all."""
     from lorepath.search.ranking import Ranking
     from lorepath.search.tuning import Tuning
 
@@ -44,7 +44,7 @@ def _commits_like(graph: Graph, start: str) -> list[Stored]:
 
 
 def with_paths(graph: Graph, item: Item) -> Item:
-    """A commit gains `details["paths"]`, less any that policy withholds."""
+    """Return a commit with its files in `details["paths"]`, less any that policy withholds."""
     if item.kind != Kind.COMMIT:
         return item
     changed = graph.linked([item.id], "out", "affects").get(item.id, [])

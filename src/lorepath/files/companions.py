@@ -9,34 +9,31 @@ from lorepath.files.precedents import is_work
 from lorepath.files.roles import subject_of
 from lorepath.model.data import CommitData
 from lorepath.model.nodes import Stored
+from lorepath.search import tuning
 from lorepath.store import file_history
 
-_COMMITS = 30
-# A wider commit is a sweep, and joins files that have nothing to do with each other.
-_WIDEST_COMMIT = 20
-# "Usually": in this share of the file's commits, and in more than one.
-_SHARE, _TIMES = 0.4, 2
 _TESTS, _OTHERS = 2, 3
 _TESTS_TRIED = 5
 
 
 def commits_of(checkout: Checkout, path: str) -> list[Stored]:
-    """The latest that changed it under any of its names, the newest first."""
-    found = file_history.commits_changing(checkout.graph, checkout.ids_through_renames(path), _COMMITS)
+    """Return the latest commits that changed the file under any of its names, the newest first."""
+    found = file_history.commits_changing(checkout.graph, checkout.ids_through_renames(path), tuning.COMPANION_COMMITS)
     return list(filter(is_work, found))
 
 
 def companions(checkout: Checkout, path: str, commits: Sequence[Stored]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Its tests, and the other files that usually change with it."""
-    narrow = [each for each in commits if CommitData.of(each).files <= _WIDEST_COMMIT]
+    """Return the file's tests, and the other files that usually change with it."""
+    narrow = [each for each in commits if CommitData.of(each).files <= tuning.COMPANION_WIDEST_COMMIT]
     together = Counter(other for paths in checkout.changed_by(narrow) for other in paths if other != path)
-    usual = [other for other, times in together.most_common() if times >= max(_TIMES, _SHARE * len(narrow))]
-    tests = [*_named_after(checkout, path), *(each for each in usual if checkout.file(each).role == "test")]
+    least = max(tuning.COMPANION_TIMES, tuning.COMPANION_SHARE * len(narrow))
+    usual = [other for other, times in together.most_common() if times >= least]
+    tests = [*_test_named_after(checkout, path), *(each for each in usual if checkout.file(each).role == "test")]
     return tuple(dict.fromkeys(tests))[:_TESTS], tuple(each for each in usual if each not in tests)[:_OTHERS]
 
 
-def _named_after(checkout: Checkout, path: str) -> list[str]:
-    """The nearest test with its name, unless that is nearer to another file of the name, as with `index.ts`."""
+def _test_named_after(checkout: Checkout, path: str) -> list[str]:
+    """Return the nearest test with the file's name, unless it is nearer to a namesake, as with `index.ts`."""
     if checkout.file(path).role != "code":
         return []
     subject = subject_of(path)
@@ -51,5 +48,5 @@ def _named_after(checkout: Checkout, path: str) -> list[str]:
 
 
 def _distance(one: str, other: str) -> int:
-    """How many folders only one of the paths has."""
+    """Count the folders that only one of the paths has."""
     return len(set(one.split("/")[:-1]) ^ set(other.split("/")[:-1]))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lorepath.files import precedents, tuning
+from lorepath.files import precedents
 from lorepath.files.checkout import Checkout
 from lorepath.files.companions import commits_of, companions
 from lorepath.files.precedents import Vote
@@ -17,6 +17,7 @@ from lorepath.files.words import WordMatches
 from lorepath.model.files import RelevantFile
 from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
+from lorepath.search import tuning
 from lorepath.search.ranking import Ranking
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
@@ -28,8 +29,7 @@ from lorepath.workspace.workspace import Workspace
 _CHECKED_AT_ONCE = 32
 _FILE_NAME = re.compile(r"(?<![\w-])[\w-]+(?:\.\w+)+")
 _BECAUSE, _WORDS_SHOWN, _QUOTED_CHARS = 3, 3, 72
-# Below this share of a file's evidence, a similar commit or turn is not why it is named.
-_WORTH_CITING = 0.2
+_ROLE_WORDS = {"test": "test spec e2e", "page": "doc readme document", "sample": "example fixture sample"}
 
 
 class Signals(NamedTuple):
@@ -46,43 +46,44 @@ class Signals(NamedTuple):
 def relevant_files(
     workspace: Workspace, graph: Graph, query: str, k: int = 5, *, ranking: Ranking | None = None, at_least: float = 0.0
 ) -> list[RelevantFile]:
-    """The best `k` that have a confidence of `at_least`, in the caller's checkout as it is now.
+    """Return the best `k` files of the caller's checkout that have a confidence of `at_least`.
 
-    A `ranking` of the same query over the same graph saves making one. To offer files unasked, take 0.2: two thirds of
-    real tasks reach it, a quarter of other projects' questions, and hardly any small talk.
+    A `ranking` of the same query over the same graph saves making one.
     """
     k = at_least_one("k", k)
     checkout = Checkout(workspace, graph)
     if at_least > 0.5 and not _might_reach(checkout, query, at_least):
         return []
     signals = signals_for(checkout, ranking or Ranking(graph, query, now=workspace.now()), query)
-    evidence = tuning.TEXT * signals.text + tuning.PATH * signals.path + tuning.PRECEDENT * signals.precedent
+    evidence = (
+        tuning.FILE_TEXT * signals.text + tuning.FILE_PATH * signals.path + tuning.FILE_PRECEDENT * signals.precedent
+    )
     asked, files = signals.words.asked, signals.words.files
-    wanted = (role for role, words in tuning.ROLE_WORDS.items() if not asked.keys().isdisjoint(terms(words)))
-    roles = tuning.ROLES | {role: tuning.ASKED_ROLES[role] for role in wanted}
-    scores = evidence + tuning.ACTIVITY * signals.activity + np.array([roles.get(file.role, 0) for file in files])
+    wanted = (role for role, words in _ROLE_WORDS.items() if not asked.keys().isdisjoint(terms(words)))
+    roles = tuning.FILE_ROLES | {role: tuning.FILE_ROLES_ASKED_FOR[role] for role in wanted}
+    scores = evidence + tuning.FILE_ACTIVITY * signals.activity + np.array([roles.get(file.role, 0) for file in files])
     confidence = _confidence(scores, signals.words)
-    bearing = np.flatnonzero((evidence >= tuning.BEARS_ON) & (confidence >= at_least))
+    relevant = np.flatnonzero((evidence >= tuning.FILE_RELEVANT) & (confidence >= at_least))
     negated = (-scores).round(6).tolist()
-    ranked = sorted((negated[at], files[at].path, at) for at in bearing.tolist())
+    ranked = sorted((negated[at], files[at].path, at) for at in relevant.tolist())
     return [
-        _explained(checkout, signals, at, float(scores[at]), float(evidence[at]), float(confidence[at]))
-        for at in islice(_present(checkout, ranked), k)
+        _with_reasons(checkout, signals, at, float(scores[at]), float(evidence[at]), float(confidence[at]))
+        for at in islice(_still_present(checkout, ranked), k)
     ]
 
 
 def _confidence(scores: NDArray[np.float64], words: WordMatches) -> NDArray[np.float64]:
-    telling = min(sum(words.asked.values()) / tuning.TELLING_QUERY, 1)
-    return np.asarray(1 / (1 + np.exp(tuning.ODDS_SLOPE * (tuning.EVEN_ODDS - scores * telling))))
+    fullness = min(sum(words.asked.values()) / tuning.FULL_QUERY_WORDS, 1)
+    return np.asarray(1 / (1 + np.exp(tuning.ODDS_SLOPE * (tuning.EVEN_ODDS - scores * fullness))))
 
 
 def _might_reach(checkout: Checkout, query: str, confidence: float) -> bool:
-    """Looking up the past is most of the work, and by itself it makes no file likely that the query does not name."""
+    """Tell whether any file could reach this confidence, without the look-up of history that is most of the work."""
     words = WordMatches(checkout.index, [], query)
     named = set(_FILE_NAME.findall(query))
     if named and any(file.path.rpartition("/")[2] in named for file in words.files):
         return True
-    scores = tuning.TEXT * words.text + tuning.PATH * np.sqrt(words.path) + tuning.MOST_FROM_THE_PAST
+    scores = tuning.FILE_TEXT * words.text + tuning.FILE_PATH * np.sqrt(words.path) + tuning.MOST_FROM_HISTORY
     return bool((_confidence(scores, words) >= confidence).any())
 
 
@@ -105,20 +106,24 @@ def signals_for(checkout: Checkout, ranking: Ranking, query: str) -> Signals:
     return Signals(words, votes | cited, text, np.sqrt(words.path), np.sqrt(precedent), np.sqrt(spread(activity)))
 
 
-def _present(checkout: Checkout, ordered: Sequence[tuple[float, str, int]]) -> Iterator[int]:
-    """The disk and policy are asked only about those that come into question."""
+def _still_present(checkout: Checkout, ordered: Sequence[tuple[float, str, int]]) -> Iterator[int]:
+    """Yield the files that exist and that policy allows. They are checked a few at a time, as they are needed."""
     for start in range(0, len(ordered), _CHECKED_AT_ONCE):
         chunk = ordered[start : start + _CHECKED_AT_ONCE]
         names = checkout.present_names(path for _, path, _ in chunk)
         yield from (at for _, path, at in chunk if names.get(path) == path)
 
 
-def _explained(
+def _with_reasons(
     checkout: Checkout, signals: Signals, at: int, score: float, evidence: float, confidence: float
 ) -> RelevantFile:
     path = signals.words.files[at].path
     votes = sorted(signals.votes.get(path, ()), key=lambda vote: (-vote.weight, vote.by.recency))
-    cited = [vote.by for vote in votes if tuning.PRECEDENT * math.sqrt(vote.weight) >= _WORTH_CITING * evidence]
+    cited = [
+        vote.by
+        for vote in votes
+        if tuning.FILE_PRECEDENT * math.sqrt(vote.weight) >= tuning.VOTE_WORTH_CITING * evidence
+    ]
     commits = commits_of(checkout, path)
     tests, others = companions(checkout, path, commits)
     return RelevantFile(
@@ -136,11 +141,11 @@ def _reason(in_path: list[str], in_text: list[str], best: Sequence[Stored], *, i
     lists = (("its path has", in_path), ("it mentions", in_text))
     parts = [f"{lead} {', '.join(words[:_WORDS_SHOWN])}" for lead, words in lists if words]
     if best and not (is_weak and parts):
-        parts.append(_precedent(best[0]))
+        parts.append(_describe_precedent(best[0]))
     return "; ".join(parts) or "it has the query's words, joined into a name"
 
 
-def _precedent(stored: Stored) -> str:
+def _describe_precedent(stored: Stored) -> str:
     node = stored.node
     if node.kind == Kind.COMMIT:
         return f'changed in {(node.ref or "")[:7]} "{one_line(node.text.partition(chr(10))[0], _QUOTED_CHARS)}"'

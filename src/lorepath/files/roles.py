@@ -31,7 +31,7 @@ class Subject(NamedTuple):
 
 
 def role_of(path: str, others: Container[str] = ()) -> Role:
-    """`others` are the paths beside it, among which a translation has its original."""
+    """Return the file's role. `others` are the project's other paths, among which a translation has its original."""
     if noise := noise_of_path(path, others):
         return "sample" if noise in ("fixture", "example") else "noise"
     stem, extension = _parts(path)

@@ -8,24 +8,21 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from lorepath.files import tuning
-from lorepath.search.ranking import idf
+from lorepath.search import bm25, tuning
 from lorepath.store.file_words import FileWords, ListedFile, Postings
 from lorepath.text.analysis import query_terms, stem, terms
 
 _IN_PATH = " "
-"""Stands before a term of a file's path. No term of a text has it."""
+"""This prefix marks the terms of a file's path. No term of a text has it."""
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _LETTERS = re.compile(r"[^\W\d_]+")
 # Longer ones are keys, hashes and encoded data.
 _WORD_CHARS = 80
 _QUERY_CHARS, _QUERY_TERMS = 4000, 96
-# As in search, a long request is fully matched by its few rarest words.
-_CORE_TERMS, _BEYOND_CORE = 4, 0.3
 
 
 def text_terms(text: str) -> Counter[str]:
-    """Each distinct word is analysed once, since code repeats its names in ever new surroundings."""
+    """Count the terms of a text. Each distinct word is analysed once, since code repeats its names."""
     counts: Counter[str] = Counter()
     for word, times in Counter(_WORD.findall(text)).items():
         for term in terms(word) if len(word) <= _WORD_CHARS else ():
@@ -38,7 +35,7 @@ def path_terms(path: str) -> dict[str, int]:
 
 
 class WordMatches:
-    """How well each file's text and path match a query. About 1 is a text of usual length with every word once."""
+    """The scores of each file's text and path for a query. A text of average length with every word scores about 1."""
 
     def __init__(self, index: FileWords, unlisted: Sequence[ListedFile], query: str) -> None:
         """`unlisted` are files that the index lacks. They follow its own, and are matched by their paths alone."""
@@ -58,12 +55,11 @@ class WordMatches:
         weights = {t: w for t, w in wanted.items() if t in self.asked or t in self._in_text or t in self._in_path}
         lengths = np.array([file.length for file in self.files], np.float32)
         texts = int(np.count_nonzero(lengths))
-        damping = tuning.K1 * (1 - tuning.B + tuning.B * lengths * texts / max(lengths.sum(), 1))
-        self.text = _bm25(self._in_text, weights, texts, damping)
-        self.path = _bm25(self._in_path, weights, len(self.files), np.full(len(self.files), tuning.K1))
+        self.text = _scores(self._in_text, weights, texts, bm25.relative_lengths(lengths, texts))
+        self.path = _scores(self._in_path, weights, len(self.files), np.ones(len(self.files)))
 
     def words_in(self, position: int) -> tuple[list[str], list[str]]:
-        """The query's own words that a file's path has, and the others that its text has. The rarest come first."""
+        """Return the query's words that a file's path has, and the others that its text has, the rarest first."""
         in_path, in_text = (self._words(each, position) for each in (self._in_path, self._in_text))
         return in_path, [word for word in in_text if word not in in_path]
 
@@ -75,13 +71,12 @@ class WordMatches:
         return [words[term] for term in sorted(had, key=lambda term: had[term] / self.asked[term]) if term in words]
 
 
-def _bm25(
-    postings: Mapping[str, Postings], asked: Mapping[str, float], documents: int, damping: NDArray[np.floating]
+def _scores(
+    postings: Mapping[str, Postings], asked: Mapping[str, float], documents: int, lengths: NDArray[np.floating]
 ) -> NDArray[np.float64]:
-    scores, weights = np.zeros(len(damping)), []
-    for term, weight in asked.items():
-        files, counts = postings.get(term) or (np.zeros(0, np.intp), np.zeros(0, np.float32))
-        weights.append(weight * idf(documents + tuning.BACKGROUND, max(len(files), 1)))
-        scores[files] += weights[-1] * counts * (tuning.K1 + 1) / (counts + damping[files])
-    weights.sort(reverse=True)
-    return scores / (sum(weights[:_CORE_TERMS]) + _BEYOND_CORE * sum(weights[_CORE_TERMS:]) or 1)
+    """Return each file's BM25 score as a share of a full match. A term that no file has counts as a rare one."""
+    having = {term: len(each.files) for term, each in postings.items()}
+    documents += tuning.FILE_BACKGROUND
+    weights = {term: weight * bm25.idf(documents, having.get(term) or 1) for term, weight in asked.items()}
+    found = ((weights[term], each.files, each.counts) for term, each in postings.items())
+    return bm25.scores(found, lengths, tuning.FILE_K1, tuning.FILE_B) / bm25.full_score(weights.values())

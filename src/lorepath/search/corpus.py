@@ -52,7 +52,7 @@ class Corpus:
 
         self.kind: NDArray[np.uint8] = kind[self._order]
         self.group: Places = groups[self._order]
-        """0 for what belongs to no group."""
+        """The group is 0 for a passage that belongs to none."""
         codes = np.array([MEMORIES.index(shard.memory) for shard in self.shards], np.uint8)
         self.memory: NDArray[np.uint8] = np.repeat(codes, np.diff(self._starts))[self._order]
         present = [_present(graph, shard, part) for shard, part in zip(self.shards, parts, strict=True)]
@@ -64,7 +64,7 @@ class Corpus:
         self.count = int(np.count_nonzero(self.visible))
 
     def column(self, name: str, places: Places | None = None) -> NDArray[Any]:
-        """A field of `store.index.DOC`, for some places or for all."""
+        """Return a field of `store.index.DOC`, for some places or for all."""
         return self._docs[name][self._order if places is None else self._order[places]]
 
     @cached_property
@@ -80,12 +80,12 @@ class Corpus:
         return np.asarray(self.column("length") * self.visible, np.float32)
 
     def count_nodes(self, places: Places) -> int:
-        """How many nodes these places, which are in order, belong to."""
+        """Count the nodes to which these places belong. The places must be in order."""
         return int(np.count_nonzero(np.diff(self.column("seq", places).astype(np.int64), prepend=-1)))
 
     @cached_property
     def narration(self) -> Mask:
-        """An agent's turns that a tool call follows. They announce a step, where the last of an exchange concludes."""
+        """This marks an agent's turns that a tool call follows, which announce a step and conclude nothing."""
         turns = np.flatnonzero((self.kind == KIND_CODES[Kind.TURN]) & self.at_work)
         calls = np.flatnonzero(self.kind == KIND_CODES[Kind.TOOL_CALL])
         said, called = (self.group[each].astype(np.int64) << 32 | self.column("born", each) for each in (turns, calls))
@@ -99,13 +99,13 @@ class Corpus:
 
     @cached_property
     def at_work(self) -> Mask:
-        """What is in a thread in which tools were called, as against one that is only talk."""
+        """This marks the passages of threads in which tools were called."""
         working = np.zeros(self.group_count, bool)
         working[self.group[self.kind == KIND_CODES[Kind.TOOL_CALL]]] = True
         return working[self.group]
 
     def postings(self, graph: Graph, terms: Sequence[str], among: Mask | None = None) -> dict[str, Postings]:
-        """For each term that any visible document has: their places, and its count in each."""
+        """Return, for each term that a visible document has, the places that have it and its count in each."""
         parts: dict[str, list[tuple[Any, Any]]] = {}
         for shard, start in zip(self.shards, self._starts, strict=False):
             for term, (docs, counts) in index.read_postings(graph, shard, terms).items():
@@ -123,7 +123,7 @@ class Corpus:
         return found
 
     def best(self, places: Places, scores: NDArray[Any], k: int) -> Places:
-        """Positions in `places` of the `k` highest scores. Ties go to the more recent, then by id."""
+        """Return the positions in `places` of the `k` highest scores. Ties go to the more recent, then by id."""
         among = np.arange(len(places))
         if len(places) > k > 0:
             among = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
@@ -141,7 +141,7 @@ def corpus_of(graph: Graph, memories: Sequence[str]) -> Corpus:
 
 
 def _blocks(graph: Graph, shard: Shard) -> list[bytes]:
-    """A shard's documents. Only the blocks written since the last call are read."""
+    """Return a shard's documents. Only the blocks written since the last call are read."""
     version, blocks = graph.lasting_cache.get((DOC, shard.id), (-1, {}))
     if version != shard.version:
         blocks.update(index.read_columns(graph, shard, version))
@@ -150,7 +150,7 @@ def _blocks(graph: Graph, shard: Shard) -> list[bytes]:
 
 
 def _numbered(groups: NDArray[np.int64]) -> tuple[Places, int]:
-    """Group ids as numbers from 1 in order of appearance, which keeps the later sort nearly done."""
+    """Number the groups from 1 in order of appearance, which leaves the later sort little to do."""
     groups = np.concatenate([[0], groups])
     starts = np.flatnonzero(np.diff(groups, prepend=-1))
     _, first, runs = np.unique(groups[starts], return_index=True, return_inverse=True)
@@ -181,7 +181,7 @@ def _expired(expiry: Expiry, shard: Shard, docs: NDArray[Any]) -> Mask:
 
 
 def _allowed(graph: Graph, docs: NDArray[Any], present: Mask) -> Mask:
-    """Policy is asked about one document for each resource, which stands for the rest."""
+    """Mark the documents that policy allows. It is asked about one document of each resource."""
     if graph.view.gate is None:
         return present
     resources = docs["resource"]

@@ -1,4 +1,4 @@
-"""What scoring needs of a corpus whatever the query, worked out once."""
+"""The statistics of a corpus that scoring needs for every query, which are worked out once."""
 
 from functools import cached_property
 
@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from lorepath.model.clock import DAY
 from lorepath.model.kinds import Kind, kind_of
 from lorepath.model.vocabulary import TIER_WEIGHTS
+from lorepath.search import bm25
 from lorepath.search.corpus import Corpus, Mask, Places, Scores
 from lorepath.search.tuning import Tuning
 from lorepath.store.index import ASKS, KIND_CODES, OFF_PATH, SPOKEN, TELLS_TIME
-
-_GROUP_B = 0.75
 
 
 class CorpusStats:
@@ -26,26 +25,29 @@ class CorpusStats:
         self.has_speakers = bool((self._flags & SPOKEN).any())
         # Lengths are compared within a family: the turns of a memory, or the rest of it.
         self._family = corpus.memory * 2 + self.is_turn
-        b = np.array([tuning.b, tuning.turn_b] * 4)
-        self._base = (tuning.k1 * (1 - b)).astype(np.float32)
-        totals, counts = (np.bincount(self._family, each, len(b)) for each in (corpus.length, corpus.visible))
-        self._slope = (tuning.k1 * b / np.maximum(totals / np.maximum(counts, 1), 1)).astype(np.float32)
+        self._b = np.array([tuning.b, tuning.turn_b] * 4, np.float32)
+        totals, counts = (np.bincount(self._family, each, len(self._b)) for each in (corpus.length, corpus.visible))
+        self._mean_length = np.maximum(totals / np.maximum(counts, 1), 1).astype(np.float32)
         lengths = np.bincount(corpus.group, corpus.length, corpus.group_count)
         lengths[0] = 0
         self.groups = int(np.count_nonzero(lengths))
-        relative = lengths * self.groups / max(lengths.sum(), 1)
-        self.group_saturation = (tuning.k1 * (1 - _GROUP_B + _GROUP_B * relative)).astype(np.float32)
+        self._group_lengths = bm25.relative_lengths(lengths, self.groups).astype(np.float32)
         self.group_sizes = np.diff(np.searchsorted(corpus.group, np.arange(corpus.group_count + 1)))
         self.scratch = np.empty(corpus.size, np.float32)
         self._priors: dict[float, Scores] = {}
 
-    def saturation(self, places: Places) -> Scores:
-        """BM25's `k1 * (1 - b + b * length / mean)`."""
+    def in_passages(self, places: Places, counts: Scores) -> Scores:
+        """Return BM25's frequency factor for a term that has these counts at these places."""
         family = self._family[places]
-        return np.asarray(self._base.take(family) + self._slope.take(family) * self._corpus.length.take(places))
+        lengths = self._corpus.length.take(places) / self._mean_length.take(family)
+        return bm25.frequency_factor(counts, lengths, self._tuning.k1, self._b.take(family))
+
+    def in_groups(self, counts: Scores) -> Scores:
+        """Return BM25's frequency factor for a term that has these counts in the groups, each taken as one text."""
+        return bm25.frequency_factor(counts, self._group_lengths, self._tuning.k1, self._tuning.group_b)
 
     def prior(self, places: Places, timed: float) -> Scores:
-        """What an item counts for before any query: by its kind, tier and branch, and whether it tells a time."""
+        """Return the weight that each place has by its kind, tier and branch, and by whether it tells a time."""
         if timed not in self._priors:
             kinds = [1.0, *(kind_of(kind).weight for kind in KIND_CODES)]
             factors = (kinds, [1.0, *TIER_WEIGHTS.values()], [1, self._tuning.abandoned], [1, 1 + timed])
@@ -56,19 +58,19 @@ class CorpusStats:
 
     @cached_property
     def follows(self) -> Mask:
-        """Whether each place after the first holds the turn that follows the one before it."""
+        """This marks each place after the first that holds the turn that follows the one before it."""
         group, turn, off_path = self._corpus.group, self.is_turn, self._flags & OFF_PATH
         follows: Mask = turn[1:] & turn[:-1] & (group[1:] == group[:-1]) & (off_path[1:] == off_path[:-1])
         return follows
 
     @cached_property
-    def stretch(self) -> NDArray[np.int32]:
-        """A number that neighbouring turns share. The ends are padded, so a window may reach past them."""
+    def run_numbers(self) -> NDArray[np.int32]:
+        """Each unbroken run of turns has a number. The ends are padded, so that a window may reach past them."""
         return np.concatenate([[1], 1 + np.cumsum(~self.follows, dtype=np.int32), [0] * 4], dtype=np.int32)
 
     @cached_property
-    def lending(self) -> list[tuple[int, Scores]]:
-        """For each distance along a thread, the share that each turn lends that far."""
+    def lent_shares(self) -> list[tuple[int, Scores]]:
+        """For each distance along a thread, this gives the share of its score that each turn lends that far."""
         tuning, one = self._tuning, self.follows
         two = one[1:] & one[:-1]
         asked = self._flags[:-1] & ASKS != 0
@@ -82,7 +84,7 @@ class CorpusStats:
 
     @cached_property
     def days(self) -> NDArray[np.int32]:
-        """Since the epoch; far in the past for what is undated."""
+        """Each place has a date in days since the epoch. An undated one lies far in the past."""
         return np.asarray(np.maximum(self._corpus.column("time") // DAY, -(1 << 30)), np.int32)
 
     @cached_property

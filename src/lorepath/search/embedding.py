@@ -46,7 +46,7 @@ class MiniLM:
         self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded  # tokenizers 1.0 added a step.
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One row of unit length for each text."""
+        """Return one row of unit length for each text."""
         # One at a time: quantised weights scale by the whole batch, which would make a vector depend on its company.
         return np.array([self.vector_of(text[:_MAX_CHARS]) for text in texts], np.float32).reshape(-1, SIZE)
 
@@ -59,18 +59,18 @@ class MiniLM:
 
 
 def readable(text: str) -> str:
-    """A text without what means nothing to the model."""
+    """Return the text without the parts that mean nothing to the model."""
     return " ".join(_MEANINGLESS.sub(" ", text[:_MAX_CHARS]).split())
 
 
 def can_read(text: str) -> bool:
-    """Whether it is mostly in the Latin alphabet. To this model, any two texts in another script are alike."""
+    """Tell whether the text is mostly in the Latin alphabet. To this model, all texts in another script are alike."""
     letters = [each for each in text if each.isalpha()]
     return 2 * sum(each < _END_OF_LATIN for each in letters) > len(letters)
 
 
 def load(*, download: bool) -> MiniLM:
-    """Raises `ModelError`. Only `ingest` and `semantic` download; reading uses what is there."""
+    """Load the model, or raise `ModelError`. Only `ingest` and `semantic` download it."""
     try:
         return _minilm(_locate(_WEIGHTS, download), _locate(_TOKENIZER, download))
     except ImportError as error:
@@ -85,7 +85,7 @@ def load(*, download: bool) -> MiniLM:
 
 
 def is_present() -> bool:
-    """Whether the model's files are on this machine."""
+    """Tell whether the model's files are on this machine."""
     try:
         return all(os.path.isfile(_locate(names, download=False)) for names in (_WEIGHTS, _TOKENIZER))
     except (ImportError, FileNotFoundError):
@@ -96,7 +96,7 @@ _minilm = cache(MiniLM)
 
 
 def _locate(names: Sequence[str], download: bool) -> str:
-    """The first of these files that is on this machine."""
+    """Return the first of these files that is on this machine."""
     if folder := os.environ.get(FOLDER_VARIABLE):
         paths = [os.path.join(folder, name) for name in names]
         return next(filter(os.path.exists, paths), paths[0])

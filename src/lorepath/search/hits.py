@@ -49,7 +49,7 @@ def _records_first(hits: list[Hit]) -> list[Hit]:
 
 
 def withheld_from(graph: Graph, query: str, memories: Sequence[str], k: int) -> list[Withheld]:
-    """Matches that policy keeps back, each with the reason and nothing of its text."""
+    """Return the matches that policy keeps back, each with the reason and nothing of its text."""
     if graph.view.gate is None:
         return []
     ranking = Ranking(graph, query, memories)

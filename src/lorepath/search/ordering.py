@@ -1,4 +1,4 @@
-"""The last word on the order of the best hits, which needs their text: phrases, and what is current."""
+"""The final ordering of the best hits, which reads their text to reward phrases and to put what is current first."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Stored
+from lorepath.search.tuning import RESTATES
 from lorepath.store.graph import Graph
 from lorepath.store.items import successors
 from lorepath.store.searchable import passages_of
@@ -15,9 +16,7 @@ from lorepath.text.english import CHANGE_WORDS
 
 _JUST_ABOVE = 1e-5
 _PHRASE_CHARS, _READ_FOR_PHRASES = 4000, 16
-# A short statement that repeats this much of an earlier one says it anew. With a word of change, such as "now",
-# it is enough that it does so or that it matches the query as fully.
-_RESTATES, _STATEMENT_CHARS = 0.5, 200
+_STATEMENT_CHARS = 200
 _COMPARED = 40
 _LIFTS_AT_MOST = 20_000
 
@@ -29,18 +28,23 @@ class Hit(NamedTuple):
     score: float
     parts: dict[str, float]
     passage: int = 0
-    """The number of the passage that matched, or 0 for the whole node."""
+    """This is the number of the passage that matched, or 0 for the whole node."""
     place: int = 0
-    """In the corpus."""
+    """This is the passage's place in the corpus."""
 
     @property
     def matches_itself(self) -> bool:
-        """As against standing next to something that matches."""
+        """A hit that does not match by itself only stands next to a match."""
         return "words" in self.parts or "meaning" in self.parts
 
     @property
+    def coverage(self) -> float:
+        """The passage and the one before it have this share of the query, by words or by meaning."""
+        return max(self.parts.get("together", 0), self.parts.get("meaning", 0))
+
+    @property
     def text(self) -> str:
-        """Of that passage."""
+        """The text is that of the passage that matched."""
         cut = passages_of(self.stored.node) if self.passage else []
         return cut[self.passage - 1] if 0 < self.passage <= len(cut) else self.stored.node.text
 
@@ -69,7 +73,7 @@ def current_first(
     matches: Callable[[Sequence[str]], list[Hit]],
     overtaking: float,
 ) -> list[Hit]:
-    """Lift whatever matches too and has replaced a hit to just above it. `matches` finds those among all matches."""
+    """Lift each hit's successors to just above it, if they match too. `matches` gives the hits for some ids."""
     by_id = {hit.stored.id: hit for hit in hits}
     replaced_by = _restatements(hits[:_COMPARED], asked)
     frontier, asked_about = list(by_id), set(by_id)
@@ -93,7 +97,10 @@ def current_first(
 
 
 def _restatements(hits: Sequence[Hit], asked: Collection[str]) -> dict[str, list[str]]:
-    """Corrections that nobody linked: a later fact or prompt that says an earlier one again, differently."""
+    """Return, for each short fact or prompt, the later ones that say it again differently and so replace it.
+
+    With a word of change, such as "now", it is enough to repeat most of its words, or to match the query as fully.
+    """
     statements = sorted((hit.stored for hit in hits if _is_statement(hit.stored)), key=_when)
     said = [(each, set(content_terms(each.node.text))) for each in statements]
     found: dict[str, list[str]] = {}
@@ -102,9 +109,9 @@ def _restatements(hits: Sequence[Hit], asked: Collection[str]) -> dict[str, list
             overlap = len(was & now) / len(was)
             answers_too = now.issuperset(was.intersection(asked))
             if _change_terms().isdisjoint(now - was):
-                restates = answers_too and overlap >= _RESTATES and old.node.occurred_at != new.node.occurred_at
+                restates = answers_too and overlap >= RESTATES and old.node.occurred_at != new.node.occurred_at
             else:
-                restates = answers_too or overlap > _RESTATES
+                restates = answers_too or overlap > RESTATES
             if restates:
                 found.setdefault(old.id, []).append(new.id)
     return found

@@ -1,6 +1,5 @@
 """A query as ranking sees it: weighted terms with their postings, the speakers and the periods that it names."""
 
-import math
 import re
 from collections import Counter
 from datetime import date
@@ -8,10 +7,20 @@ from datetime import date
 import numpy as np
 
 from lorepath.model.clock import to_datetime
+from lorepath.search import bm25
 from lorepath.search.corpus import Corpus, Places, Scores
 from lorepath.search.corpus_stats import CorpusStats
 from lorepath.search.term_scores import TermScores
-from lorepath.search.tuning import BACKGROUND, Tuning
+from lorepath.search.tuning import (
+    BACKGROUND,
+    DAYS_AFTER,
+    DAYS_BEFORE,
+    FIT_AFTER,
+    FIT_BEFORE,
+    FIT_IN_LONG_PERIOD,
+    LONG_PERIOD_DAYS,
+    Tuning,
+)
 from lorepath.store import index
 from lorepath.store.graph import Graph
 from lorepath.text import dates
@@ -19,21 +28,13 @@ from lorepath.text.analysis import query_terms, stem
 
 # A pasted log is not a better query for having a thousand words.
 _MAX_TERMS = 256
-# A long request is fully matched by its few rarest words; the rest add only this share to the ideal.
-_CORE_TERMS, _BEYOND_CORE = 4, 0.3
 # A shorter word is one edit away from too many others.
 _RESPELT_FROM, _RESPELT_AT_MOST = 6, 2
-# Things are often told of after they happen, and seldom long before.
-_DAYS_AFTER, _DAYS_BEFORE = 12, 4
 _EPOCH = date(1970, 1, 1)
 _WHEN = re.compile(r"\W*(?:when|how long)\b|.*\b(?:what|which) (?:year|month|date|day)\b", re.IGNORECASE)
 _WORD = re.compile(r"\b[^\W\d_]+\b(?![-_./]\w)")
 _SAID_BY = re.compile(r"\b(?:by|did) \Z", re.IGNORECASE)
 _SAYS = re.compile(r"['’]s\b| (?:said|says|wrote|thinks?|wants?|asked)\b", re.IGNORECASE)
-
-
-def idf(documents: int, having: int) -> float:
-    return math.log(1 + (documents - having + 0.5) / (having + 0.5))
 
 
 class Query:
@@ -50,7 +51,7 @@ class Query:
         now: int | None,
     ) -> None:
         self.asked = dict(list(query_terms(text).items())[:_MAX_TERMS])
-        """Each term with the weight that its wording gives it."""
+        """Each term has the weight that its wording gives it."""
         speakers = [index.SPEAKER + each for each in self.asked if stats.has_speakers]
         self.term_scores = term_scores.of(graph, [*self.asked, *speakers])
         self.asks_when = _WHEN.match(text[:300]) is not None
@@ -75,33 +76,33 @@ class Query:
             for term in self.asked
         }
         self.weights = {
-            term: weight * idf(corpus.count + BACKGROUND, having[term]) for term, weight in self.asked.items()
+            term: weight * bm25.idf(corpus.count + BACKGROUND, having[term]) for term, weight in self.asked.items()
         }
         self.unknown = [term for term in self.asked if not {term, index.SPEAKER + term} & self.term_scores.keys()]
-        ordered = sorted(self.weights.values(), reverse=True)
-        self.ideal = sum(ordered[:_CORE_TERMS]) + _BEYOND_CORE * sum(ordered[_CORE_TERMS:]) or 1.0
-        """The score of a text of usual length that has every word once."""
+        self.full_score = bm25.full_score(self.weights.values())
         self.found = sorted(
             (term for term in self.asked if term in self.term_scores), key=lambda term: -self.weights[term]
         )
 
-    def timeliness(self) -> Scores | None:
-        """For each document, how well its date fits: 1 within a named day or month, and less around it."""
+    def date_fit(self) -> Scores | None:
+        """Return how well each document's date fits the query: 1 within a named day or month, and less around it."""
         if not self._periods:
             return None
         days, fit = self._stats.days, np.zeros(len(self._stats.days), np.float32)
         for first, last in self._periods[:40]:
             start, end = (first - _EPOCH).days, (last - _EPOCH).days
-            near = np.flatnonzero((days >= start - _DAYS_BEFORE) & (days <= end + _DAYS_AFTER))
+            near = np.flatnonzero((days >= start - DAYS_BEFORE) & (days <= end + DAYS_AFTER))
             late, early = days[near] - end, start - days[near]
             closeness = np.where(
-                late > 0, 0.8 * (1 - late / _DAYS_AFTER), np.where(early > 0, 0.5 * (1 - early / _DAYS_BEFORE), 1)
+                late > 0,
+                FIT_AFTER * (1 - late / DAYS_AFTER),
+                np.where(early > 0, FIT_BEFORE * (1 - early / DAYS_BEFORE), 1),
             )
-            fit[near] = np.maximum(fit[near], closeness * (1 if end - start < 100 else 0.4))
+            fit[near] = np.maximum(fit[near], closeness * (1 if end - start < LONG_PERIOD_DAYS else FIT_IN_LONG_PERIOD))
         return fit
 
     def _names_a_speaker(self, text: str, term: str) -> bool:
-        """Max in "what did Max change", and not in "max retries", which is about a word that texts use too."""
+        """Tell whether the term is used as a name, as Max is in "what did Max change" and is not in "max retries"."""
         if term not in self.term_scores:
             return True
         found = (each for each in _WORD.finditer(text) if stem(each[0]) == term)
@@ -113,7 +114,7 @@ class Query:
         )
 
     def _respell(self, graph: Graph, corpus: Corpus, term_scores: TermScores, weight: float) -> None:
-        """Put the commonest term one slip away in place of one that the index has never held."""
+        """Replace a term that the index has never held with the commonest term that is one typo away."""
         missing = [
             each for each in self.asked if each not in self.term_scores and index.SPEAKER + each not in self.term_scores
         ]
@@ -123,15 +124,15 @@ class Query:
             for shard in corpus.shards:
                 alike.update(index.terms_like(graph, shard, term[:2], len(term)))
             near = sorted(
-                (each for each in alike if _one_slip_apart(term, each)), key=lambda each: (-alike[each], each)
+                (each for each in alike if _one_typo_apart(term, each)), key=lambda each: (-alike[each], each)
             )
             if near and term not in alike and near[0] not in self.asked and (found := term_scores.of(graph, near[:1])):
                 self.term_scores |= found
                 self.asked[near[0]] = self.asked.pop(term) * weight
 
 
-def _one_slip_apart(typed: str, known: str) -> bool:
-    """A letter dropped, doubled, swapped or mistyped. Words that differ only at their end are different words."""
+def _one_typo_apart(typed: str, known: str) -> bool:
+    """Tell whether one letter was dropped, added, swapped or mistyped. A different ending makes a different word."""
     same = next((at for at, pair in enumerate(zip(typed, known, strict=False)) if pair[0] != pair[1]), None)
     if same is None or not known.isalpha():
         return False

@@ -1,4 +1,4 @@
-"""The best matches of a query. They are exactly those that scoring every document would give."""
+"""The ranking of a query's best matches, which are exactly those that scoring every document would give."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from lorepath.search import ordering
 from lorepath.search.corpus import Mask, Places, corpus_of
 from lorepath.search.corpus_stats import CorpusStats
 from lorepath.search.ordering import Hit
-from lorepath.search.query import Query, idf
+from lorepath.search.query import Query
 from lorepath.search.scores import Scored, Scorer
 from lorepath.search.semantic import with_meaning
 from lorepath.search.term_scores import TermScores
@@ -17,11 +17,11 @@ from lorepath.search.tuning import BEARS_ON, CORRECTED_BEFORE, DEFAULT, Tuning
 from lorepath.store.graph import Graph
 from lorepath.store.index import KIND_CODES, TIER_CODES
 
-__all__ = ["Hit", "Ranking", "idf"]
+__all__ = ["Hit", "Ranking"]
 
-# How many more than were asked for are read, since their wording can still move them up.
+# This many more hits than were asked for are read, since their wording can still move them up.
 _RESERVE = 6
-# The sample that sets the score to beat: this many for each hit, sought above these shares of the highest base.
+# A sample sets the score to beat. It has this many places for each hit, above these shares of the highest base.
 _SAMPLE, _CUTS = 6, (0.55, 0.3, 0.0)
 
 
@@ -41,7 +41,7 @@ class Ranking:
         self.corpus = corpus = corpus_of(graph, memories)
         if (corpus, tuning) not in graph.cache:
             stats = CorpusStats(corpus, tuning)
-            graph.cache[corpus, tuning] = stats, TermScores(corpus, stats, tuning.k1)
+            graph.cache[corpus, tuning] = stats, TermScores(corpus, stats)
         stats, term_scores = graph.cache[corpus, tuning]
         self._query = Query(graph, corpus, stats, term_scores, text, tuning, now)
         self.weights = self._query.weights
@@ -50,11 +50,11 @@ class Ranking:
 
     @property
     def matches(self) -> int:
-        """How many nodes match at all."""
+        """This many nodes match at all."""
         return self.corpus.count_nodes(np.flatnonzero(self.scorer.base > 0))
 
     def top(self, k: int, *, among: Mask | None = None, at_least: float = 0.0) -> list[Hit]:
-        """The best nodes, each by its best passage. `among` is a mask, as `of_kind` and `of_memory` give."""
+        """Return the best nodes, each by its best passage. `among` is a mask, as `of_kind` and `of_memory` give."""
         wanted = entries = k + _RESERVE
         while True:
             scored, best = self._best(entries, among, at_least)
@@ -67,27 +67,27 @@ class Ranking:
         return self._current_first(hits, among)[:k]
 
     def passages(self, k: int, *, among: Mask | None = None, at_least: float = 0.0) -> list[Hit]:
-        """The best passages. Several may be one node's."""
+        """Return the best passages, of which several may belong to one node."""
         hits = self._with_phrases(self._hits(*self._best(k, among, at_least)))
         whole = self._current_first([hit for hit in hits if not hit.passage], among)
         return ordering.ranked([*whole, *(hit for hit in hits if hit.passage)])
 
     @property
     def unknown_terms(self) -> list[str]:
-        """The query's terms that nothing visible has, and that name no speaker and no date."""
+        """These terms of the query are in nothing visible, and name no speaker and no date."""
         return self._query.unknown
 
     def best_score(self) -> float:
         return float(self._contenders(1, None, 0).scores.max(initial=0))
 
     def best_coverage(self, k: int, *, among: Mask, at_least: float) -> float:
-        """The most of the query that any of these `passages` has, by words or by meaning. It reads none of them."""
+        """Return the highest `Hit.coverage` among the same `passages`, without reading any of them."""
         scored, best = self._best(k, among, at_least)
         shares = (scored.parts[name][best] for name in ("together", "meaning") if name in scored.parts)
         return round(max(float(each.max(initial=0)) for each in shares), 4)
 
     def withheld(self) -> Places:
-        """The documents that would have matched if policy did not deny them."""
+        """Return the documents that would have matched if policy did not deny them."""
         denied = self.corpus.denied
         found = {} if denied is None else self.corpus.postings(self._graph, list(self.weights), denied)
         places = np.concatenate([np.zeros(0, np.intp), *(places for places, _ in found.values())])
@@ -126,7 +126,7 @@ class Ranking:
         return ordering.with_phrases(hits, self._text, self._query.asked, self._tuning.phrase)
 
     def _contenders(self, k: int, among: Mask | None, at_least: float) -> Scored:
-        """Every document that could be among the best `k`, scored."""
+        """Score every document that could be among the best `k`."""
         scorer = self.scorer
         if among is not None and not among.any():
             return scorer.at(np.zeros(0, np.intp))

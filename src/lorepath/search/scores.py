@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lorepath.model.kinds import Kind
+from lorepath.search import bm25
 from lorepath.search.corpus import Corpus, Mask, Places, Scores
 from lorepath.search.corpus_stats import CorpusStats
-from lorepath.search.query import Query, idf
-from lorepath.search.tuning import Tuning
+from lorepath.search.query import Query
+from lorepath.search.tuning import DECISION_AND_PART, Tuning
 from lorepath.store.index import KIND_CODES
 
 # Which of the rarest terms a document has is kept as one bit each.
@@ -25,7 +26,7 @@ _BARELY = np.float32(1e-6)
 
 
 class Scored(NamedTuple):
-    """Some places with their scores, and the parts of those."""
+    """Some places, with their scores and the parts of those scores."""
 
     places: Places
     scores: Scores
@@ -33,7 +34,7 @@ class Scored(NamedTuple):
 
 
 class Scorer:
-    """Works out one query's score for any passage."""
+    """A scorer works out one query's score for any passage."""
 
     def __init__(self, corpus: Corpus, stats: CorpusStats, query: Query, tuning: Tuning) -> None:
         self._corpus, self._stats, self._query, self._tuning = corpus, stats, query, tuning
@@ -41,15 +42,15 @@ class Scorer:
         self._has = np.zeros(corpus.size, np.uint16)
         self._group_has = np.zeros(corpus.group_count, np.uint16)
         self._shares = np.zeros(1, np.float32)
-        """For each set of tracked terms, its share of the query."""
+        """For each set of tracked terms, this holds the set's share of the query."""
         self._match()
         self._group_has[0] = len(self._shares) - 1
         self._by_group = self._match_groups()
-        self._timely = query.timeliness()
+        self._date_fit = query.date_fit()
         self._timed = tuning.timed + tuning.timed_when_asked * query.asks_when if stats.has_turns else 0.0
         self._scale = (1 + tuning.nearby) * (1 + tuning.together) + tuning.group
-        self.base = self._with_lent()
-        """Above zero for every match, and for nothing else."""
+        self.base = self._base_scores()
+        """The base score is above zero for every match, and for nothing else."""
 
     def at(self, places: Places) -> Scored:
         stats, tuning = self._stats, self._tuning
@@ -58,8 +59,8 @@ class Scorer:
         by_group = np.where(groups > 0, self._by_group[groups], base)
         parts = {"words": own, "neighbours": base - own, "group": by_group, "nearby": nearby, "together": together}
         scores = (base + tuning.nearby * nearby) * (1 + tuning.together * together) + tuning.group * by_group
-        if self._timely is not None:
-            fit = parts["date"] = self._timely[places]
+        if self._date_fit is not None:
+            fit = parts["date"] = self._date_fit[places]
             scores = (scores + tuning.period_alone * fit * stats.is_turn[places]) * (1 + tuning.period * fit)
         if self._query.speakers:
             spoke = np.isin(places, np.concatenate(self._query.speakers), kind="table")
@@ -69,8 +70,8 @@ class Scorer:
         return Scored(places, scores * parts["prior"] / self._scale, parts)
 
     def able_to_reach(self, score: float, among: Mask | None) -> Places:
-        """The matches that could have this score, were the parts not yet worked out at their best."""
-        tuning, total = self._tuning, self._before_priors(score)
+        """Return the matches that could reach this score if every part that is still unknown were at its best."""
+        tuning, total = self._tuning, self._least_word_score(score)
         # First by group: no window of turns covers more of the query than its whole thread does.
         covered = self._shares.take(self._group_has)
         gain = 1 + tuning.together * covered
@@ -88,16 +89,16 @@ class Scorer:
         ) + tuning.group * by_group
         return places.compress(most >= total)
 
-    def _before_priors(self, score: float) -> float:
-        """The least that words must give for this score, less a margin for rounding."""
+    def _least_word_score(self, score: float) -> float:
+        """Return the least that words must give for this score, less a margin for rounding."""
         tuning = self._tuning
         total = score * self._scale / (1 + self._timed) / (max(tuning.speaker, 1) if self._query.speakers else 1)
-        return (total if self._timely is None else total / (1 + tuning.period) - tuning.period_alone) - 1e-4
+        return (total if self._date_fit is None else total / (1 + tuning.period) - tuning.period_alone) - 1e-4
 
     def _match(self) -> None:
         query = self._query
         for bit, term in enumerate(query.found):
-            score, weight = query.term_scores[term], np.float32(query.weights[term] / query.ideal)
+            score, weight = query.term_scores[term], np.float32(query.weights[term] / query.full_score)
             np.add.at(self._own, score.places, weight * score.in_text)
             if bit < _TRACKED_TERMS:
                 np.add.at(self._has, score.places, np.uint16(1 << bit))
@@ -105,36 +106,36 @@ class Scorer:
                 self._shares = np.minimum(np.concatenate([self._shares, self._shares + weight]), 1)
 
     def _match_groups(self) -> Scores:
-        """BM25 of each whole thread, document and decision, brought to the scale of a single text."""
+        """Return the BM25 score of each whole thread, document and decision, on the scale of a single text."""
         query, groups = self._query, self._stats.groups
         scores, ideal = np.zeros(self._corpus.group_count, np.float32), 0.0
         for term, weight in query.asked.items():
             score = query.term_scores.get(term)
-            rarity = weight * idf(groups, max(score.groups if score else 0, min(1, groups)))
+            rarity = weight * bm25.idf(groups, max(score.groups if score else 0, min(1, groups)))
             ideal += rarity
             if score:
                 scores += np.float32(rarity) * score.in_group
-        return scores * np.float32(sum(query.weights.values()) / query.ideal / (ideal or 1))
+        return scores * np.float32(sum(query.weights.values()) / query.full_score / (ideal or 1))
 
-    def _with_lent(self) -> Scores:
+    def _base_scores(self) -> Scores:
         stats, own = self._stats, self._own
         base = own.copy()
-        for step, share in stats.lending if stats.has_turns else ():
+        for step, share in stats.lent_shares if stats.has_turns else ():
             giving, taking = (
                 (slice(None, -step), slice(step, None)) if step > 0 else (slice(-step, None), slice(None, step))
             )
             base[taking] += np.multiply(own[giving], share, out=stats.scratch[: len(share)])
         if len(stats.decisions):
             self._lend_to_decisions(base)
-        if self._timely is not None:
+        if self._date_fit is not None:
             # A turn from the very day that was asked about is worth seeing even if it shares no word.
-            base += _BARELY * ((self._timely > 0) & stats.is_turn)
+            base += _BARELY * ((self._date_fit > 0) & stats.is_turn)
         if self._corpus.count < self._corpus.size:
             base *= self._corpus.visible
         return base
 
     def _lend_to_decisions(self, base: Scores) -> None:
-        """A decision is found through its parts, so only the best is listed too, and only if it says more."""
+        """Give each decision the score of its best part. That part stays a match only if it beats the decision."""
         corpus, own, decisions = self._corpus, self._own, self._stats.decisions
         groups = corpus.group[decisions]
         held = np.full(corpus.group_count, -1, np.float32)
@@ -147,16 +148,16 @@ class Scorer:
         is_best = own[parts] == best[wholes]
         np.bitwise_or.at(has, wholes[is_best], self._has[parts[is_best]])
         lent, had = best[groups], own[decisions]
-        base[decisions] = np.maximum(lent, had) + 0.25 * np.minimum(lent, had) + 1e-4 * (lent > 0)
+        base[decisions] = np.maximum(lent, had) + DECISION_AND_PART * np.minimum(lent, had) + 1e-4 * (lent > 0)
         self._has[decisions] |= has[groups]
         base[parts[~is_best | (own[parts] <= held[wholes])]] = 0
 
     def _coverage(self, places: Places) -> tuple[Scores, Scores]:
-        """The share of the query within a few turns of each place, and within it and the turn before."""
+        """Return the share of the query within a few turns of each place, and within the place and the turn before."""
         if not self._stats.has_turns:
             own = self._shares.take(self._has[places])
             return own, own
-        around, stretch = places + _WINDOW[:, None], self._stats.stretch
-        same = stretch.take(around, mode="wrap") == stretch[places]
+        around, runs = places + _WINDOW[:, None], self._stats.run_numbers
+        same = runs.take(around, mode="wrap") == runs[places]
         has = self._has.take(around, mode="clip") * same
         return self._shares[np.bitwise_or.reduce(has)], self._shares[has[0] | has[1]]

@@ -11,7 +11,7 @@ from lorepath.model.kinds import TRAFFIC, Kind, kinds_with
 from lorepath.model.nodes import Node
 from lorepath.model.noise import noise_of_commit, noise_of_path
 from lorepath.model.vocabulary import MEMORIES
-from lorepath.search import embedding
+from lorepath.search import embedding, tuning
 from lorepath.search.corpus import Corpus, Mask, Places, Scores
 from lorepath.search.scores import Scored, Scorer
 from lorepath.store import vectors
@@ -25,14 +25,6 @@ _ROW_BYTES = STORED.itemsize * embedding.SIZE
 _SENTENCE_END = re.compile(r"\n\s*(?=[-*\d#])|(?<=[.!?。])\s+|\n\n")
 _SENTENCES = 12
 
-# These were chosen on the replay's questions, 186 more of their kind and LoCoMo. docs/semantic.md has the figures.
-# A cosine of 0.4, which is usual for a paraphrase, is enough for `BEARS_ON`.
-_UNRELATED, _PER_COSINE = 0.2, 1.8
-_WORDS_SHARE = 0.5
-_FROM_THREAD = 0.4
-# By words, the best match of a paraphrase seldom scores above the first, and that of a plain question nearly always.
-_TRUSTED_FROM, _MOST_TRUST = 0.7, 0.5
-
 
 class _Matrix(NamedTuple):
     """The vectors of a corpus. A place has its own row, and a rule's is followed by those of its sentences."""
@@ -43,7 +35,7 @@ class _Matrix(NamedTuple):
 
 
 class Fused:
-    """Scores by words and by meaning together, on the scale of words alone. It stands in for a `Scorer`.
+    """A stand-in for a `Scorer` that scores by words and by meaning together, on the scale of words alone.
 
     Words count by how well they cover the question, since the few that a paraphrase shares mostly match by chance.
     What is waiting for its vector keeps its score by words, so it is not pushed out by what has one.
@@ -53,15 +45,17 @@ class Fused:
         self._words = words
         self._embedded = ~np.isnan(cosines)
         self._waiting = ~self._embedded & worth_embedding(corpus, MEMORIES)
-        self._meaning = np.fmax(cosines - np.float32(_UNRELATED), 0) * np.float32(_PER_COSINE * weight)
+        related = np.fmax(cosines - np.float32(tuning.UNRELATED_COSINE), 0)
+        self._meaning = related * np.float32(tuning.SCORE_PER_COSINE * weight)
         best = np.zeros(corpus.group_count, np.float32)
         np.maximum.at(best, corpus.group, self._meaning)
         places = np.flatnonzero((words.base > 0) | _lend(corpus, self._meaning, best))
         by_words = words.at(places)
-        self._trust = np.clip(by_words.scores.max(initial=0) - _TRUSTED_FROM, 0, _MOST_TRUST).astype(np.float32)
-        """The share of each score that is left to words alone, where the question is asked in a text's own words."""
+        excess = by_words.scores.max(initial=0) - tuning.WORDS_TRUSTED_FROM
+        self._trust = np.clip(excess, 0, tuning.MOST_TRUST_IN_WORDS).astype(np.float32)
+        """This share of each score is left to words alone, where the question is asked in a text's own words."""
         self.base = np.zeros(corpus.size, np.float32)
-        """Here it is the whole score: beside the model's work, pruning would save little."""
+        """The base is the whole score here, since pruning would save little beside the model's work."""
         self.base[places] = np.maximum(self._fused(by_words).scores, np.finfo(np.float32).tiny)
 
     def at(self, places: Places) -> Scored:
@@ -76,26 +70,26 @@ class Fused:
         meaning = self._meaning[places]
         weighed = meaning * parts["prior"] * parts.get("speaker", 1)
         # What is never embedded is taken to be as close in meaning as it is in words.
-        both = _WORDS_SHARE * words * np.minimum(words, 1)
-        both += np.where(self._embedded[places], weighed, (1 - _WORDS_SHARE) * words)
+        both = tuning.WORDS_BESIDE_MEANING * words * np.minimum(words, 1)
+        both += np.where(self._embedded[places], weighed, (1 - tuning.WORDS_BESIDE_MEANING) * words)
         scores = np.where(self._waiting[places], words, both + self._trust * (words - both))
         return Scored(places, scores, parts | {"meaning": meaning})
 
 
 def with_meaning(graph: Graph, corpus: Corpus, query: str, words: Scorer, weight: float) -> Scorer | Fused:
-    """The scorer to rank with: `words` itself, unless there are vectors to add to it."""
+    """Return the scorer to rank with: `words` itself, unless there are vectors to add to it."""
     cosines = similarities(graph, corpus, query) if weight and embedding.can_read(query) else None
     return words if cosines is None else Fused(words, corpus, cosines, weight)
 
 
 def worth_embedding(corpus: Corpus, memories: Collection[str]) -> Mask:
-    """Prose. Narration and tool traffic are most of a session, and are found by their words."""
+    """Mark the prose. Narration and tool traffic are most of a session, and are found by their words."""
     traffic = np.isin(corpus.kind, [KIND_CODES[each] for each in kinds_with(TRAFFIC)])
     return _within(corpus, memories) & ~traffic & ~corpus.narration
 
 
 def texts_of(node: Node) -> list[str]:
-    """What is embedded: each passage and, for a rule, its text as written and each sentence, which may answer alone."""
+    """Return the texts to embed: each passage and, for a rule, each sentence too, since one may answer alone."""
     if _is_noise(node):
         return []
     texts = searchable_texts(node)
@@ -106,7 +100,7 @@ def texts_of(node: Node) -> list[str]:
 
 
 def similarities(graph: Graph, corpus: Corpus, query: str) -> Scores | None:
-    """The cosine of each passage with the query, and NaN for one without a vector. None if none has one."""
+    """Return each passage's cosine with the query, which is NaN without a vector, or None if there are no vectors."""
     wishes = graph.view.embeddings
     if wishes is None or not (asked := embedding.readable(query)) or not vectors.has_any(graph):
         return None
@@ -129,10 +123,10 @@ def similarities(graph: Graph, corpus: Corpus, query: str) -> Scores | None:
 
 
 def _lend(corpus: Corpus, meaning: Scores, best: Scores) -> Mask:
-    """Draw a thread's matches towards its `best`, and give a decision that of its parts. Returns what matches."""
+    """Draw a thread's matches towards its `best`, give a decision its best part's score, and mark what matches."""
     matches: Mask = meaning > 0
     said = matches & (corpus.group > 0) & (corpus.memory == MEMORIES.index("conversation"))
-    meaning[said] += _FROM_THREAD * (best[corpus.group[said]] - meaning[said])
+    meaning[said] += tuning.MEANING_FROM_THREAD * (best[corpus.group[said]] - meaning[said])
     decisions = np.flatnonzero((corpus.kind == KIND_CODES[Kind.DECISION]) & corpus.visible)
     groups = corpus.group[decisions]
     # As with words, only the best part is listed too, after its decision, and only if it says more.

@@ -9,18 +9,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from lorepath.search.corpus import Corpus, Postings
+from lorepath.search.tuning import OTHER_FORM
 from lorepath.store import index
 from lorepath.store.graph import Graph
 from lorepath.text.analysis import stem_in
 
 # A shorter stem is shared by words that have nothing else in common.
 _SHORTEST_STEM = 3
-# What another form counts for, so that the word as it was asked comes first.
-_OTHER_FORM = np.float32(0.6)
 
 
 def postings_with_forms(graph: Graph, corpus: Corpus, terms: Sequence[str]) -> dict[str, Postings]:
-    """As `Corpus.postings`, with each term's other forms counted as that term."""
+    """Return what `Corpus.postings` does, with each term's other forms counted as that term."""
     if not graph.view.languages:
         return corpus.postings(graph, terms)
     found = {}
@@ -28,7 +27,7 @@ def postings_with_forms(graph: Graph, corpus: Corpus, terms: Sequence[str]) -> d
         postings = corpus.postings(graph, [term, *_other_forms(graph, corpus, term)])
         if postings:
             places, positions = np.unique(np.concatenate([each for each, _ in postings.values()]), return_inverse=True)
-            counts = [each if form == term else each * _OTHER_FORM for form, (_, each) in postings.items()]
+            counts = [each if form == term else each * OTHER_FORM for form, (_, each) in postings.items()]
             found[term] = places, np.bincount(positions, np.concatenate(counts)).astype(np.float32)
     return found
 
