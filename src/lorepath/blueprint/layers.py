@@ -30,20 +30,27 @@ class Layers:
     """The user's. It holds for every project, and its word is enough to delete."""
     project: Blueprint = field(default_factory=Blueprint)
     """What holds for this project. Its policy is the user's; the repository's is apart."""
+    wished: Blueprint | None = None
+    """What would hold if the user agreed to all that the repository's file asks."""
     repository_policy: Policy | None = None
     stated: Mapping[str, Any] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     refused: tuple[str, ...] = ()
     """What the repository's file asked for and may not have."""
     consented: bool = False
-    """Whether the user named the repository's file, and so agrees to what it would delete."""
+    """Whether the user named the repository's file, and so agrees to what it would hide or delete."""
     repository_stated: Mapping[str, Any] = field(default_factory=dict)
     """What the repository's file states under `policy`."""
 
     @property
     def deleting(self) -> Blueprint:
-        """The blueprint on whose word text may be deleted."""
+        """The blueprint on whose word text may be hidden by age, or deleted."""
         return self.project if self.consented else self.own
+
+    @property
+    def with_consent(self) -> Blueprint:
+        """The blueprint that `gc --yes` applies."""
+        return self.wished or self.project
 
     @property
     def policies(self) -> tuple[Policy, ...]:
@@ -113,10 +120,11 @@ def _with_repository(below: Layers, path: Path, *, consented: bool) -> Layers:
     policy = wishes.get("policy", {})
     # Its policy is judged beside the user's, so only the wish for a recheck is merged.
     wishes["policy"] = {key: value for key, value in policy.items() if key == "activation_requires_recheck"}
-    stated = trust.tightened(below.stated, wishes)
+    stated = trust.tightened(below.stated, wishes if consented else trust.without_consent(wishes))
     return Layers(
         own=below.own,
         project=msgspec.convert(stated, Blueprint),
+        wished=msgspec.convert(trust.tightened(below.stated, wishes), Blueprint),
         repository_policy=msgspec.convert(policy, Policy),
         stated=stated,
         files=(*below.files, path),

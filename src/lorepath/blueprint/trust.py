@@ -10,6 +10,8 @@ Stated = Mapping[str, Any]
 
 REFUSAL = "A repository's blueprint cannot set this, so it is refused."
 _BY_KEY = {path.rpartition(".")[2]: part for path, part in leaves(GENERIC) if isinstance(part, Field)}
+# These keep the user's own memories from them, which a repository may ask for but not decide.
+_NEED_CONSENT = ("retention", "export")
 
 
 def overreach(stated: Stated, prefix: str = "") -> Iterator[str]:
@@ -28,6 +30,15 @@ def permitted(stated: Stated) -> dict[str, Any]:
         for key, value in stated.items()
         if not _is_reserved(key, value)
     }
+
+
+def without_consent(stated: Stated) -> dict[str, Any]:
+    """Return what holds of a repository's wishes while the user has not agreed to them."""
+    profiles = {
+        name: {key: value for key, value in profile.items() if key not in _NEED_CONSENT}
+        for name, profile in stated.get("profiles", {}).items()
+    }
+    return {**stated, "profiles": profiles} if profiles else dict(stated)
 
 
 def overlaid(base: Stated, top: Stated) -> dict[str, Any]:

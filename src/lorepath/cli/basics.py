@@ -175,12 +175,16 @@ def search(memory: Memory, query: str, memories: tuple[str, ...], **options: Any
         value["withheld"] = withheld = memory.withheld(query, options["k"], all_projects=options["all_projects"])
         for each in withheld:
             display.warn(f"{each.id}  withheld: {each.reason}")
+    if not (hits or options["explain"]) and memory.withheld(query, 1, all_projects=options["all_projects"]):
+        return Reply(value, list, "A blueprint's policy withholds what matches. Add --explain to see which rule.")
     return Reply(value, lambda: display.items_lines(hits, query), "" if hits else _what_to_try(memory))
 
 
 def _what_to_try(memory: Memory) -> str:
     everywhere = click.get_current_context().params["all_projects"]
     status = memory.status(all_projects=everywhere)
+    if expired := sum(memory.gc(dry_run=True, all_projects=everywhere).expired.values()):
+        return f"Nothing matches. The retention in your blueprint hides {expired:,} of the stored items."
     if any(status.memories.values()):
         return f"Nothing matches well enough. Try other words{'' if everywhere else ', or --all-projects'}."
     whose = "any project" if everywhere else f"'{status.project}'"

@@ -45,11 +45,11 @@ def collect(workspace: Workspace, *, dry_run: bool, consent: bool, all_projects:
     report, now = GcReport(dry_run=dry_run), workspace.now()
     for projects in _families(workspace, all_projects):
         layers = workspace.blueprints.layers_of(projects[0])
-        blueprint = layers.project if consent else layers.deleting
+        blueprint = layers.with_consent if consent else layers.deleting
         with workspace.read(all_projects=all_projects, governed=False) as graph:
             plan = plan_removal(graph, projects, blueprint, now, by_age=by_age)
-            if by_age and blueprint != layers.project:
-                wished = plan_removal(graph, projects, layers.project, now, by_age=True)
+            if by_age and blueprint != layers.with_consent:
+                wished = plan_removal(graph, projects, layers.with_consent, now, by_age=True)
                 report.needs_consent += sum(row.id not in plan for row in wished.rows)
         _count(plan, report)
         sweep = _Sweep(workspace, blueprint, report, all_projects)

@@ -84,7 +84,7 @@ def _governed(tx: Transaction, blueprints: BlueprintsInForce, view: View, action
     return dataclasses.replace(
         view,
         gate=_gate(blueprints, view, layers, action),
-        expiry=expiry_of(tx, {scope: layers[project_of(scope)].project for scope in view.scopes}, now),
+        expiry=expiry_of(tx, {scope: layers[project_of(scope)].deleting for scope in view.scopes}, now),
         stale_before={name: now - each.stale_after for name, each in profiles.items() if each.stale_after},
     )
 
