@@ -10,10 +10,10 @@ from pathlib import Path
 from lorepath.errors import LorepathError, StoreError
 from lorepath.model.reports import IngestReport
 from lorepath.projects import identity
-from lorepath.sessions.backlog import Backlog, Entry, Reading
 from lorepath.store import catalog
 from lorepath.store.store import WAIT_SECONDS
 from lorepath.workspace import journal
+from lorepath.workspace.backlog import Backlog, Entry, Reading
 from lorepath.workspace.workspace import Workspace
 
 Reopen = Callable[[Path, str | None, str | None, float], AbstractContextManager[Workspace]]

@@ -1,5 +1,7 @@
 """`doctor`: find damage and drift from the log, and mend what can be mended."""
 
+import os
+
 from msgspec import Struct
 
 from lorepath.errors import LorepathError
@@ -11,6 +13,7 @@ from lorepath.store.reindexing import reindex_if_due
 from lorepath.upkeep.installed import InstalledHost, installed_hosts
 from lorepath.upkeep.redacting import redact_store, unredacted
 from lorepath.workspace import journal
+from lorepath.workspace.backlog import Backlog
 from lorepath.workspace.workspace import Workspace
 
 _FAILURES_SHOWN = 5
@@ -52,6 +55,7 @@ def doctor(workspace: Workspace, *, rebuild: bool, redact: bool, clear_hook_log:
         problems += _refused_by_git(workspace)
     except LorepathError as error:
         problems.append(str(error))
+    problems += _unread_sessions(Backlog(store.location))
     hosts = tuple(installed_hosts())
     problems += [*_hook_failures(workspace.now()), *(each for host in hosts for each in host.problems)]
     return DoctorReport(
@@ -65,6 +69,21 @@ def _refused_by_git(workspace: Workspace) -> list[str]:
     folder = folder_at(workspace.here.root)
     refusal = git.refusal(folder.root) if folder.is_repository else None
     return [f"No commits can be read from {folder.root}: {refusal}."] if refusal else []
+
+
+def _unread_sessions(backlog: Backlog) -> list[str]:
+    """Return what the backlog shows, which on a full disk is the only trace of a hook that failed."""
+    waiting = {path for each in backlog.entries(due_only=False) if (path := each.reading.transcript)}
+    problems = [
+        f"The session in {path} has not been read to its end. If the disk is full, make room. Run `lorepath ingest`."
+        for path in sorted(filter(os.path.isfile, waiting))[:_FAILURES_SHOWN]
+    ]
+    if backlog.illegible():
+        problems.append(
+            "A hook could not note which session it left unread, as on a full disk. "
+            "Run `lorepath ingest --history` in the projects that you worked in."
+        )
+    return problems
 
 
 def _hook_failures(now: int) -> list[str]:

@@ -2,10 +2,13 @@
 
 An entry is written before its work starts and removed after that has committed, so it outlives a hook that is
 ended at its deadline. It holds paths, and no remembered text.
+
+A full disk still takes empty files. There the note is left empty, and the names of files beside it spell it out.
 """
 
 import os
 import time
+from base64 import b32decode, b32encode
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +18,9 @@ from msgspec import Struct
 
 from lorepath.model.ids import make_id
 from lorepath.workspace.user_folders import data_folder
+
+_NAME_CHARS = 100
+_WRITTEN_WITHIN_SECONDS = 5
 
 
 class Reading(Struct, frozen=True, kw_only=True):
@@ -37,9 +43,8 @@ class Entry(NamedTuple):
     """None where it could not be written."""
 
     def finish(self) -> None:
-        with suppress(OSError):
-            if self.file:
-                self.file.unlink()
+        if self.file:
+            _remove(self.file)
 
     def put_off(self, seconds: float = 0) -> None:
         """Send it to the end of the queue. Its file's time is when it is due."""
@@ -63,8 +68,8 @@ class Backlog:
         try:
             for folder in (data_folder(), self._folder):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            earlier, file = list(self._folder.glob(f"{name}-*")), self._folder / f"{name}-{os.urandom(6).hex()}"
-            file.write_bytes(msgspec.msgpack.encode(fields))
+            earlier, file = self._notes(f"{name}-*"), self._folder / f"{name}-{os.urandom(6).hex()}"
+            _write(file, msgspec.msgpack.encode(fields))
         except OSError:
             return Entry(reading, None)
         for each in earlier:
@@ -74,10 +79,55 @@ class Backlog:
     def entries(self, *, due_only: bool = True) -> list[Entry]:
         """Transcripts first, since agents delete them, and then whatever has waited longest."""
         found, now = [], time.time()
-        for file in self._folder.glob("*") if self._folder else ():
-            with suppress(OSError, TypeError, msgspec.DecodeError):  # Another process is writing or removing it.
-                if (due := file.stat().st_mtime) <= now or not due_only:
-                    fields = msgspec.msgpack.decode(file.read_bytes(), type=dict[str, bytes | None])
-                    texts: dict[str, Any] = {name: value and os.fsdecode(value) for name, value in fields.items()}
-                    found.append((due, Entry(Reading(**texts), file)))
+        for file in self._notes():
+            with suppress(OSError):  # Another process is removing it.
+                if ((due := file.stat().st_mtime) <= now or not due_only) and (reading := _read(file)):
+                    found.append((due, Entry(reading, file)))
         return [each for _, each in sorted(found, key=lambda pair: (pair[1].reading.transcript is None, pair[0]))]
+
+    def illegible(self) -> list[Path]:
+        """Return the notes that do not say what was to be read, and that nobody is still writing."""
+        found = []
+        for file in self._notes():
+            with suppress(OSError):
+                if file.stat().st_mtime < time.time() - _WRITTEN_WITHIN_SECONDS and not _read(file):
+                    found.append(file)
+        return found
+
+    def drop_illegible(self) -> None:
+        """Remove those notes, once the agents' history has been read in their stead."""
+        for file in self.illegible():
+            _remove(file)
+
+    def _notes(self, pattern: str = "*") -> list[Path]:
+        return [each for each in self._folder.glob(pattern) if not each.suffix] if self._folder else []
+
+
+def _write(file: Path, note: bytes) -> None:
+    try:
+        file.write_bytes(note)
+    except OSError:
+        file.write_bytes(b"")
+        letters = b32encode(note).decode()
+        for start in range(0, len(letters), _NAME_CHARS):
+            file.with_suffix(f".{start:06}.{letters[start : start + _NAME_CHARS]}").touch()
+
+
+def _read(file: Path) -> Reading | None:
+    """Return None for a note that is not whole."""
+    with suppress(TypeError, ValueError, msgspec.DecodeError):
+        note = file.read_bytes() or b32decode("".join(each.suffix[1:] for each in _spelling(file)))
+        fields = msgspec.msgpack.decode(note, type=dict[str, bytes | None])
+        texts: dict[str, Any] = {name: value and os.fsdecode(value) for name, value in fields.items()}
+        return Reading(**texts)
+    return None
+
+
+def _remove(file: Path) -> None:
+    with suppress(OSError):
+        for each in (*_spelling(file), file):
+            each.unlink()
+
+
+def _spelling(file: Path) -> list[Path]:
+    return sorted(file.parent.glob(f"{file.name}.*"))
