@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lorepath.ingest.run import Run
 from lorepath.ingest.trees import Tree
+from lorepath.projects.clones import clone_at
 from lorepath.projects.folders import folder_at
 from lorepath.readers import git
 
@@ -52,7 +53,9 @@ class Checkouts:
         if root == self._run.here.root or root in self._known:
             return True
         first = git.root_commit(root) if os.path.exists(root / ".git") else None
-        return first is not None and first == git.root_commit(self._run.here.root)
+        if first is None or first != git.root_commit(self._run.here.root):
+            return False
+        return clone_at(folder_at(root).main).belongs_with(clone_at(folder_at(self._run.here.root).main))
 
     def _checkout(self, root: Path) -> Tree:
         project = self._run.project

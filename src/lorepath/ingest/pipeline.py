@@ -8,6 +8,7 @@ from pathlib import Path
 from lorepath.ingest.history import read_agent_history
 from lorepath.ingest.holdings import holdings_of
 from lorepath.ingest.intake import Intake
+from lorepath.ingest.project_splits import move_threads, split_projects
 from lorepath.ingest.run import Behind, Run
 from lorepath.ingest.sources import Sources
 from lorepath.ingest.transcripts import read_outdated
@@ -16,6 +17,7 @@ from lorepath.store.database import REACH_OF_ERASURE, WHO_CAN_READ
 from lorepath.store.reindexing import reindex_if_due
 from lorepath.store.schema import drop_meta
 from lorepath.workspace import exclusions
+from lorepath.workspace.backlog import Backlog
 from lorepath.workspace.expiry import outgrown_notes
 from lorepath.workspace.workspace import Workspace
 
@@ -42,9 +44,13 @@ def ingest(
     patterns = list(map(exclusions.checked, exclude))
     reindex_if_due(workspace.store, progress)
     workspace.identify_afresh()
+    splits = split_projects(workspace, everywhere=True)
+    shortest = workspace.blueprints.layers.with_consent  # What `gc --yes` erased must not come back.
     with workspace.store.reading() as tx:  # Under a longer retention, the sources hold more than is stored.
-        lengthened = [name for key in workspace.here.family for name in outgrown_notes(tx, key, workspace.blueprint)]
+        lengthened = [name for key in workspace.here.family for name in outgrown_notes(tx, key, shortest)]
     run = Run(workspace, strict=strict, reread=reread or bool(lengthened), progress=progress)
+    run.report.notices += splits
+    move_threads(run)
     sources = Sources(run)
     sources.exclude(patterns)
     intake = Intake(run, sources)
@@ -59,6 +65,7 @@ def ingest(
         if remember:
             sources.add_history(everything=all_projects)
         read_agent_history(run, intake.documents, everything=all_projects, asked=True)
+        Backlog(workspace.store.location).drop_illegible()
     elif sources.has_history and not paths:
         everything = all_projects or sources.has_all_history
         read_agent_history(run, intake.documents, everything=everything, asked=False, sent=sources.history_was_sent)
@@ -90,7 +97,9 @@ def read_until(
 ) -> tuple[IngestReport, Behind]:
     """`catch_up`, as far as a time of the monotonic clock. However late it is, each kind of source takes one step."""
     workspace.identify_afresh()
+    split_projects(workspace, everywhere=False)
     run = Run(workspace, on_hook=True, deadline=deadline)
+    move_threads(run)
     intake = Intake(run, Sources(run))
     intake.read_named([path for path in _absolute(workspace, transcripts) if os.path.exists(path)], remember=False)
     if documents:

@@ -33,6 +33,8 @@ class _Copy(NamedTuple):
     forgotten: bool
     copy: int
     """As `ThreadRecord.copy`."""
+    moved: bool
+    """Whether it has the ids of a project that it was in before."""
 
 
 class Standing(NamedTuple):
@@ -96,7 +98,7 @@ class Router:
             return NOWHERE
         project = self._choose(thread, file, copies)
         for each in copies if project else ():
-            if each.present and each.copy > thread.copy:  # The better takes its place.
+            if each.present and (each.moved or each.copy > thread.copy):  # This reading takes its place.
                 with self._run.batch() as writer:
                     retire_thread(writer, each.thread)
         return project
@@ -136,14 +138,16 @@ class Router:
         """This project's first. The name of a thread that has no place of its own means nothing in other projects."""
         family = self._run.here.family
         with self._run.workspace.store.reading() as tx:
-            projects = {thread_id(key, thread): key for key in (*family, *(catalog.projects(tx) if anywhere else ()))}
+            projects = {thread_id(key, thread): key for key in (*family, *catalog.projects(tx))}
             stored = {each.id: each for each in load(tx, rows_where(tx, "id", projects))}
             forgotten = tombstones.buried(tx, projects)
         return [
-            _Copy(project, own, bool(found and not found.retired), data.sent, not found, data.copy)
+            _Copy(holder, own, bool(found and not found.retired), data.sent, not found, data.copy, holder != project)
             for own, project in projects.items()
             if (found := stored.get(own)) or own in forgotten
             for data in [ThreadData.of(found) if found else ThreadData()]
+            for holder in [found.scope if found else project]
+            if anywhere or holder in family or project in family
         ]
 
     @cached_property

@@ -1,10 +1,12 @@
-"""Which checkout a folder is in, found without running git."""
+"""Which checkout a folder is in. Git is run only to ask what a repository of dotfiles tracks."""
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from lorepath.errors import ReadError
 from lorepath.model.ids import make_id
 
 
@@ -25,11 +27,34 @@ def folder_at(path: Path) -> Folder:
     while above != candidate:
         candidate, above = above, os.path.dirname(above)
         if os.access(marker := f"{candidate}/.git", os.F_OK):
+            if candidate != real and holds_home(candidate) and not _is_tracked(Path(real), Path(candidate)):
+                break
             if os.path.isfile(marker):
                 return Folder(Path(candidate), _main_worktree(Path(marker)), True)
             if os.path.exists(f"{marker}/HEAD"):
                 return Folder(root := Path(candidate), root, True)
     return Folder(root := Path(real), root, False)
+
+
+def holds_home(folder: str) -> bool:
+    """Return whether a folder is the home or lies above it. A repository there has only the folders that it tracks."""
+    return f"{os.path.realpath(os.path.expanduser('~'))}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def _is_tracked(folder: Path, root: Path) -> bool:
+    with suppress(OSError, ReadError):
+        index = os.stat(git_folder(root) / "index")
+        return inside(folder, root) in _tracked_folders(root, (index.st_mtime_ns, index.st_size))
+    return False
+
+
+@lru_cache(maxsize=2)
+def _tracked_folders(root: Path, index_stamp: object) -> frozenset[str]:
+    """A hidden file in a folder of work, such as `client/.envrc`, does not make that folder one of the dotfiles."""
+    from lorepath.readers import git
+
+    names = (name for name in git.tracked(root) if name[0] == "." or "/." not in name)
+    return frozenset(name[:end] for name in names for end, letter in enumerate(name) if letter == "/")
 
 
 def _main_worktree(marker: Path) -> Path:

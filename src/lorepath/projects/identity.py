@@ -1,14 +1,14 @@
 """Which project a folder or a name means. Clones, worktrees and a moved folder stay one project."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from lorepath.hosts.table import outside_worktree
 from lorepath.model.ids import make_id
-from lorepath.projects.folders import Folder, birthmark, folder_at, git_folder, made_at
+from lorepath.projects.clones import addresses, clone_at, plain_remote
+from lorepath.projects.folders import Folder, birthmark, folder_at, holds_home, made_at
 from lorepath.store import catalog
 from lorepath.store.catalog import ProjectRow
 from lorepath.store.database import Transaction
@@ -18,7 +18,6 @@ BIRTHMARK, FOLDER, REMOTE, ROOT = "birthmark:", "folder:", "remote:", "root:"
 CHECKOUT, SOURCE, HISTORY = "checkout:", "source:", "history:"
 
 _KEY_LENGTH = 10
-_REMOTE = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+([^?#]+?)(?:\.git)?/*", re.IGNORECASE)
 
 
 class RepoIdentity(NamedTuple):
@@ -54,7 +53,7 @@ def identify(folder: Folder, *, ask_git: bool) -> RepoIdentity:
         return RepoIdentity(folders, folder.root.is_dir(), birthmark=birthmark(folder))
     from lorepath.readers import git
 
-    address, first = next(iter(_addresses(folder.root)), None), git.root_commit(folder.root)
+    address, first = next(iter(addresses(folder.root)), None), git.root_commit(folder.root)
     repo = RepoIdentity(folders, True, plain_remote(address), first, birthmark(folder), "whole")
     if first:
         return repo
@@ -67,38 +66,31 @@ def identify(folder: Folder, *, ask_git: bool) -> RepoIdentity:
     return repo._replace(root_commit=first, history="whole" if first else "shallow")
 
 
-def _addresses(root: Path) -> list[str]:
-    from lorepath.readers import git
-
-    return git.remotes(root, git_folder(root) / "config")
-
-
 def identify_working_folder(cwd: str, remote: str | None) -> RepoIdentity:
     """For a transcript's folder, which may be gone, or on another machine or system."""
     if "\0" not in cwd and Path(cwd).is_absolute():
         folder = folder_at(Path(cwd))
         if folder.is_repository or os.path.isdir(folder.root):
             return identify(folder, ask_git=True)
+        # An agent records the remote of the dotfiles for any plain folder among them.
+        around = (each for each in folder.root.parents if remote and os.path.exists(each / ".git"))
+        if any(plain_remote(remote) == plain_remote(address) for each in around for address in addresses(each)):
+            remote = None
     place = outside_worktree(cwd.replace("\\", "/").replace("\0", "")).rstrip("/") or "/"
     return RepoIdentity((place,), False, plain_remote(remote))
 
 
-def plain_remote(address: str | None) -> str | None:
-    """Host and path, the same for SSH and HTTPS and without credentials. None for a local path."""
-    if not address or ":" not in address or address.startswith(("file:", ".", "/")):
-        return None
-    match = _REMOTE.fullmatch(address)
-    return f"{match[1]}/{match[2]}".lower() if match else None
-
-
 def find(tx: Transaction, projects: Mapping[str, ProjectRow], repo: RepoIdentity) -> ProjectRow | None:
-    # A folder that is gone may have been anywhere inside a repository.
-    ancestors = [] if repo.exists else [FOLDER + str(each) for each in PurePosixPath(repo.folders[0]).parents]
+    # A folder that is gone may have been anywhere inside a repository, unless that is one of dotfiles.
+    above = () if repo.exists else map(str, PurePosixPath(repo.folders[0]).parents)
+    ancestors = [FOLDER + each for each in above if not holds_home(each)]
     claimants = catalog.claimants(tx, [*repo.clues, *ancestors])
     for alias in (*repo.clues, *ancestors):
         marks = {key: _marks(tx, key) for key in reversed(claimants.get(alias, ()))}
         # Of the projects that have had one folder, the latest comes first, unless another is plainly this one.
         for key in sorted(marks, key=lambda each: alias.startswith(FOLDER) and not _agrees(repo, marks[each])):
+            if alias.startswith(ROOT) and _only_began_alike(tx, key, repo, marks[key]):
+                continue
             if not _is_coincidence(alias, repo, marks[key]) and (alias not in ancestors or marks[key][ROOT]):
                 return projects[key]
     return _namesake(tx, projects, repo) if repo.exists else None
@@ -122,18 +114,34 @@ def _agrees(repo: RepoIdentity, known: dict[str, list[str]]) -> bool:
     return repo.remote in known[REMOTE] or repo.root_commit in known[ROOT]
 
 
+def repositories(tx: Transaction, key: str) -> list[Path]:
+    """Return the main worktree of each of a project's repositories that is still there, the earliest first."""
+    aliases = catalog.aliases(tx, [key])
+    folders = (folder_at(Path(each)) for each in values(aliases, FOLDER) if os.path.exists(f"{each}/.git"))
+    return list(dict.fromkeys(each.main for each in folders if f"{BIRTHMARK}{birthmark(each)}" in aliases))
+
+
+def _only_began_alike(tx: Transaction, key: str, repo: RepoIdentity, known: dict[str, list[str]]) -> bool:
+    """A template gives many projects the same first commit, and only their remotes tell them apart."""
+    own = clone_at(Path(repo.folders[-1]))
+    if not own.remotes.isdisjoint(known[REMOTE]):
+        return False
+    others = [clone_at(each) for each in repositories(tx, key)]
+    return bool(repo.remote and known[REMOTE]) or (bool(others) and not any(map(own.belongs_with, others)))
+
+
 def _is_coincidence(alias: str, repo: RepoIdentity, known: dict[str, list[str]]) -> bool:
-    """A folder can be reused for another repository, and a template gives many the same first commit."""
+    """A folder can be reused for another repository."""
     other_remote = bool(repo.remote and known[REMOTE]) and repo.remote not in known[REMOTE]
     other_root = bool(repo.root_commit and known[ROOT]) and repo.root_commit not in known[ROOT]
     if alias.startswith(BIRTHMARK):
         return other_remote and other_root
     if not alias.startswith(FOLDER):
-        return alias.startswith(ROOT) and other_remote
+        return False
     if repo.history == "unasked" or _agrees(repo, known) or not (known[ROOT] or known[REMOTE]):
         return False
     root = Path(repo.folders[0])
-    if any(plain_remote(each) in known[REMOTE] for each in _addresses(root)):
+    if any(plain_remote(each) in known[REMOTE] for each in addresses(root)):
         return False
     if other_remote and other_root:
         return True

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from lorepath.model.records import ThreadRecord
+from lorepath.projects.clones import plain_remote
 from lorepath.projects.folders import folder_at, git_folder, inside
-from lorepath.projects.identity import plain_remote
 from lorepath.readers import git
 
 # `shop.worktrees`, `shop-wt`, or a tool's own `worktrees`.

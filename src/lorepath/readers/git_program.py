@@ -42,6 +42,8 @@ def output(
     `given` are the lines of its input.
     """
     environ = {name: value for name, value in os.environ.items() if name not in _INHERITED} | _VARIABLES
+    # A plain folder in a home of dotfiles is no part of that repository.
+    environ["GIT_CEILING_DIRECTORIES"] = os.pathsep.join(map(str, (Path.home(), *Path.home().parents)))
     command = ["git", "-C", str(root), *(part for each in _SETTINGS for part in ("-c", each)), *arguments]
     with tempfile.TemporaryFile() as errors, tempfile.TemporaryFile() as lines:
         lines.writelines(f"{each}\n".encode() for each in given)

@@ -40,6 +40,9 @@ def files_under(root: Path, folder: str = ".") -> Iterator[str | Unlisted]:
     start = "" if folder == "." else f"{folder}/"
     if (root / ".git").exists():
         try:
+            if folder == "." and Path.home().resolve().is_relative_to(root):  # The rest of a home is other projects'.
+                yield from (path for path in git.tracked(root) if os.path.lexists(root / path))
+                return
             if folder == "." or not git.is_ignored(root, folder):
                 yield from (path for path in git.files(root, folder) if not path.endswith("/"))
                 return

@@ -12,6 +12,7 @@ from lorepath.model.packages import ContextPackage, RetrievalRecipe
 from lorepath.model.reports import IngestReport
 from lorepath.packages.recipes import finish
 from lorepath.packages.selection import Selection
+from lorepath.projects import identity
 from lorepath.sessions.capturing import Capturing, deadline_in, is_capturing, may_read_folder
 from lorepath.store.graph import Graph
 from lorepath.text.blobs import noted_blobs
@@ -136,6 +137,8 @@ class Sessions:
             raise StoreError(f"There is no store at {self._store} yet. Run `lorepath ingest --history`.")
         journal.note_visit(self._store, workspace.project, session, host)
         deadline = deadline_in(_START_READS_FOR if occasion is _START else _PROMPT_READS_FOR)
+        if occasion is _START:
+            self._split(deadline)
         self._capturing.catch_up(deadline, documents=False)
         if any(each.refresh != "manual" for each in workspace.blueprint.profiles.values()):
             self._refresh(deadline)
@@ -184,6 +187,20 @@ class Sessions:
             if len(package.text.encode()) <= max_bytes:
                 return package
             tokens = tokens * 3 // 4
+
+    def _split(self, deadline: float) -> None:
+        """Part from any clone that has become another project, before the brief can quote it."""
+        workspace = self._workspace
+        if len(workspace.store.ask(identity.repositories, workspace.project)) < 2 or journal.is_paused():
+            return
+        from lorepath.ingest.project_splits import move_threads, split_projects
+        from lorepath.ingest.run import Run
+
+        try:
+            if split_projects(workspace, everywhere=False):
+                move_threads(Run(workspace, on_hook=True, deadline=deadline))
+        except StoreError as error:
+            journal.note_failure("split", str(error))
 
     def _derive(self) -> None:
         """Finish what the last session's end had no time for. A busy store only puts that off."""

@@ -1,0 +1,62 @@
+"""Moving a stored thread to another project, without its transcript and with the ids that it has."""
+
+from msgspec.structs import replace
+
+from lorepath.model.events import Event, Payload, Retired, Switched
+from lorepath.model.ids import make_id
+from lorepath.model.kinds import Kind
+from lorepath.model.nodes import Node
+from lorepath.model.provenance import source_key
+from lorepath.model.scopes import project_of
+from lorepath.store import erasure, threads
+from lorepath.store.rows import load, rows_where
+from lorepath.store.writer import Writer
+
+_CHANNEL = "cli"
+
+
+def move_thread(writer: Writer, thread: str, old: str, new: str) -> None:
+    """Move every revision of its events and of what arose in it. Nothing of it stays in the old project's past."""
+    writer.log.flush()
+    own = {row.id for row in rows_where(writer, "thread", [thread])}
+    # What was counted over several threads is counted again in each project.
+    drawn = [
+        each
+        for each in load(writer, rows_where(writer, "id", erasure.with_derived(writer, own) - own, current=True))
+        if each.node.reviewed and each.node.kind not in (Kind.LESSON, Kind.REQUEST, Kind.HABIT)
+    ]
+    parts = {row.id for row in rows_where(writer, "whole", own | {each.id for each in drawn})}
+    ids = own | parts | {each.id for each in drawn}
+    rows = [row for row in rows_where(writer, "id", ids) if project_of(row.scope) == old]
+    stored, head = load(writer, rows), threads.head_of(writer, thread)
+    ends = {end for each in stored for link in each.node.links for end in (link.source, link.target)}
+    names = {
+        key: replace(node, id=make_id(new, node.kind, node.text), links=())
+        for key, node in writer.current(ends).items()
+        if node.implied
+    }
+    events, last = [], {row.id: row.seq for row in rows}
+    for row, each in zip(rows, stored, strict=True):
+        steps: list[tuple[int | None, int, Payload]] = [
+            (row.valid_from, row.recorded_at, _rehomed(each.node, old, new, names))
+        ]
+        if row.ended_at is not None and last[row.id] == row.seq:
+            steps.append((row.valid_to, row.ended_at, Retired(row.id, row.checkout)))
+        events += [Event(0, new + row.scope.removeprefix(old), each.owner, _CHANNEL, *step) for step in steps]
+    erasure.erase(writer, last)
+    writer.put(new, names.values())
+    writer.log.append(events)
+    writer.log.flush()
+    if head and threads.head_of(writer, thread) != head:
+        writer.record(new, Switched(thread, head))
+
+
+def _rehomed(node: Node, old: str, new: str, names: dict[str, Node]) -> Node:
+    """Return the node with the new project's keys for its file and for the things that it names."""
+
+    def renamed(end: str) -> str:
+        return names[end].id if end in names else end
+
+    links = tuple(replace(link, source=renamed(link.source), target=renamed(link.target)) for link in node.links)
+    is_from_file = node.path and node.source == source_key(old, node.path)
+    return replace(node, links=links, source=source_key(new, node.path or "") if is_from_file else node.source)
