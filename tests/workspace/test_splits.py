@@ -87,9 +87,7 @@ def test_sessions_that_the_dotfiles_took_go_to_their_folders(deleted, dotfiles, 
         with lorepath.open(store, cwd=home / "acme") as mixed:
             mixed.ingest(files)
             # A habit is counted over all of them, and so is counted anew.
-            before = {
-                animal: {hit.id for hit in mixed.search(animal) if hit.kind != "habit"} for animal in animals.values()
-            }
+            before = {a: {hit.id for hit in mixed.search(a) if hit.kind != "habit"} for a in animals.values()}
     for file in files if deleted else ():
         file.unlink()
     at(home / "acme").ingest()

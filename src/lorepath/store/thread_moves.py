@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from lorepath.model.data import Data
 from lorepath.model.events import Event, Payload, Retired, Switched
 from lorepath.model.ids import make_id
 from lorepath.model.kinds import Kind
@@ -10,6 +11,7 @@ from lorepath.model.provenance import source_key
 from lorepath.model.scopes import project_of
 from lorepath.store import erasure, threads
 from lorepath.store.rows import load, rows_where
+from lorepath.store.tombstones import grounds_of
 from lorepath.store.writer import Writer
 
 _CHANNEL = "cli"
@@ -18,15 +20,7 @@ _CHANNEL = "cli"
 def move_thread(writer: Writer, thread: str, old: str, new: str) -> None:
     """Move every revision of its events and of what arose in it. Nothing of it stays in the old project's past."""
     writer.log.flush()
-    own = {row.id for row in rows_where(writer, "thread", [thread])}
-    # What was counted over several threads is counted again in each project.
-    drawn = [
-        each
-        for each in load(writer, rows_where(writer, "id", erasure.with_derived(writer, own) - own, current=True))
-        if each.node.reviewed and each.node.kind not in (Kind.LESSON, Kind.REQUEST, Kind.HABIT)
-    ]
-    parts = {row.id for row in rows_where(writer, "whole", own | {each.id for each in drawn})}
-    ids = own | parts | {each.id for each in drawn}
+    ids = _with_what_arose(writer, thread)
     rows = [row for row in rows_where(writer, "id", ids) if project_of(row.scope) == old]
     stored, head = load(writer, rows), threads.head_of(writer, thread)
     ends = {end for each in stored for link in each.node.links for end in (link.source, link.target)}
@@ -49,6 +43,16 @@ def move_thread(writer: Writer, thread: str, old: str, new: str) -> None:
     writer.log.flush()
     if head and threads.head_of(writer, thread) != head:
         writer.record(new, Switched(thread, head))
+
+
+def _with_what_arose(writer: Writer, thread: str) -> set[str]:
+    """Return the ids of the thread's nodes and of all that rests on them alone, but for what each project counts."""
+    own = {row.id for row in rows_where(writer, "thread", [thread])}
+    drawn = [each.node for each in load(writer, rows_where(writer, "id", erasure.with_derived(writer, own) - own))]
+    drawn = [each for each in drawn if each.kind not in (Kind.LESSON, Kind.REQUEST) and not Data.of(each).counted]
+    while more := {each.id for each in drawn if own.issuperset(grounds_of(each))} - own:
+        own |= more
+    return own
 
 
 def _rehomed(node: Node, old: str, new: str, names: dict[str, Node]) -> Node:
