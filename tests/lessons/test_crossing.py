@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 import lorepath
 from lorepath.model.kinds import Kind
+from lorepath.model.nodes import Link, Node
 from tests.lessons.agents import Agent, bad, no_stat, ok
 
 REQUEST = "Always update the changelog for the Zenith takeover"
@@ -98,3 +99,17 @@ def test_another_persons_sessions_and_their_subagents_are_named_and_never_told_u
     ] * 2
     agent.session(ok("npx their-setup install"))
     assert [(each.speaker, each.details["count"]) for each in memory.how("install")] == [(None, 1)]
+
+
+def test_what_older_derivers_left_in_the_users_scope_is_mended_even_from_an_empty_project(memory):
+    old = {"origin": "human", "path": "acme/s1.jsonl", "links": (Link("derived_from", "a" * 12),)}
+    nodes = [
+        Node(id="b" * 12, kind=Kind.REQUEST, text=REQUEST, tier="T2", status="proposed", **old),
+        Node(id="c" * 12, kind=Kind.LESSON, text="`tea ship --host=acme` worked", **old),
+        Node(id="d" * 12, kind=Kind.STANDING_PREFERENCE, text="Keep a changelog.", quote=REQUEST, tier="T0", **old),
+    ]
+    with memory._workspace.write() as writer:
+        writer.put(memory._workspace.user, nodes)
+    memory.ingest()
+    told = all_told(memory)
+    assert ("keep a changelog" in told, "zenith" in told, "acme" in told) == (True, False, False)

@@ -46,9 +46,12 @@ def catch_up(workspace: Workspace, project: str, began_at: int, progress: Progre
         with workspace.read(all_projects=project not in workspace.here.family, governed=False) as graph:
             tallies, (version, _, reached) = graph.tallies([project]), get_meta(graph, note).partition("@")
             latest = last_seq(graph)
+            # An empty project still sees the user's own scope, so what an older deriver left there is mended from it.
+            is_everywhere = isinstance(deriver, ProjectDeriver) and deriver.everywhere
+            has_made = is_everywhere and backfill and not set(deriver.makes).isdisjoint(graph.tallies([None]))
         is_raised = version != str(deriver.version)
-        if not tallies:
-            return
+        if not (tallies or has_made):
+            continue
         if isinstance(deriver, ProjectDeriver):
             grounds = make_id(*map(tallies.get, deriver.reads))
             reached, _, seq = reached.partition("@")
