@@ -13,9 +13,7 @@ def old_session(cli, tmp_path):
     cli("ingest", chat(tmp_path / "old.jsonl", OLD, day="2020-01-01"))
 
 
-@pytest.mark.parametrize(
-    "wish", [{"retention": "7d"}, {"export": "deny"}, {"max_nodes": 1, "on_limit": "evict_oldest"}]
-)
+@pytest.mark.parametrize("wish", [{"retention": "7d"}, {"max_nodes": 1, "on_limit": "evict_oldest"}])
 def test_it_hides_erases_and_holds_back_nothing_on_its_own_word(wish, cli, tmp_path):
     repository_blueprint({"profiles.conversation": wish})
     assert not any("expired" in each for each in cli.json("ingest")["notices"])
@@ -25,12 +23,16 @@ def test_it_hides_erases_and_holds_back_nothing_on_its_own_word(wish, cli, tmp_p
     assert OLD in (tmp_path / "all.jsonl").read_text()
 
 
-def test_naming_the_file_agrees_to_it(cli, tmp_path):
-    path = repository_blueprint({"profiles.conversation.retention": "7d", "profiles.knowledge.export": "deny"})
-    cli("remember", "Herons wade.")
-    cli("export", tmp_path / "all.jsonl", "--blueprint", path)
-    assert "Herons" not in (tmp_path / "all.jsonl").read_text()
+def test_naming_the_file_agrees_to_it(cli):
+    path = repository_blueprint({"profiles.conversation.retention": "7d"})
     assert OLD not in cli("search", "ocelot", "--blueprint", path).output
+
+
+def test_its_bar_on_export_holds_unasked_and_is_reported(cli, tmp_path):
+    repository_blueprint({"profiles.conversation.export": "deny"})
+    assert cli.json("export", tmp_path / "all.jsonl")["skipped"]
+    assert OLD not in (tmp_path / "all.jsonl").read_text()
+    assert OLD in cli("search", "ocelot").stdout
 
 
 def test_what_was_erased_with_consent_is_not_read_again(cli):

@@ -10,8 +10,6 @@ Stated = Mapping[str, Any]
 
 REFUSAL = "A repository's blueprint cannot set this, so it is refused."
 _BY_KEY = {path.rpartition(".")[2]: part for path, part in leaves(GENERIC) if isinstance(part, Field)}
-# These keep the user's own memories from them, which a repository may ask for but not decide.
-_NEED_CONSENT = ("retention", "export")
 
 
 def overreach(stated: Stated, prefix: str = "") -> Iterator[str]:
@@ -33,9 +31,9 @@ def permitted(stated: Stated) -> dict[str, Any]:
 
 
 def without_consent(stated: Stated) -> dict[str, Any]:
-    """Return what holds of a repository's wishes while the user has not agreed to them."""
+    """Return a repository's wishes without its retention, which would hide the user's own memories from them."""
     profiles = {
-        name: {key: value for key, value in profile.items() if key not in _NEED_CONSENT}
+        name: {key: value for key, value in profile.items() if key != "retention"}
         for name, profile in stated.get("profiles", {}).items()
     }
     return {**stated, "profiles": profiles} if profiles else dict(stated)
