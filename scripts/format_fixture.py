@@ -1,12 +1,13 @@
-"""Make the store and the export in tests/release/format-1/ from an invented project.
+"""Make a store and an export for tests/release/ from an invented project.
 
-After a release those files stand for what users have on disk, and must not be made again.
-Run it as `scripts/isolated python scripts/format_fixture.py`.
+Those files stand for what users have on disk, so the release itself writes them, and they are not made again.
+Run it as `scripts/isolated RELEASE/.venv/bin/python scripts/format_fixture.py tests/release/format-N`.
 """
 
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from itertools import count
@@ -15,7 +16,6 @@ from pathlib import Path
 import lorepath
 from lorepath.projects.locating import checkout_id
 
-FOLDER = Path(__file__).parents[1] / "tests/release/format-1"
 _NEUTRAL_FOLDER = "/srv"
 _START = 1_780_000_000
 _FILES = {
@@ -27,11 +27,17 @@ _FILES = {
     "docs/adr/0002-queue.md": "# Run jobs from a queue\n\nStatus: accepted\n\n## Considered Options\n\n* A queue\n"
     '* A polling loop\n\n## Decision Outcome\n\nChosen option: "A queue", because jobs survive a restart.\n',
 }
+FORGOTTEN = {
+    "docs/office.md": "# Office\n\n## Access\n\nThe quokka key is under the mat by the door.\n",
+    "docs/vault.md": "# Vault\n\nThe narwhal code is on the back of the clock.\n",
+}
+"""The first is forgotten by its section's id, and the second as a source."""
 _TALK = (
     "Please round the invoice totals.",
     "I rounded them with floats.",
     "No, never use floats for money.",
     "They are integers now.",
+    "Mail them to the ocelot office.",
 )
 
 
@@ -39,8 +45,8 @@ def _clock() -> Callable[[], int]:
     return count(_START).__next__
 
 
-def _repository(root: Path) -> None:
-    for name, text in _FILES.items():
+def make_repository(root: Path) -> None:
+    for name, text in (_FILES | FORGOTTEN).items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
     lines = [
@@ -67,6 +73,8 @@ def _fill(memory: lorepath.Memory, root: Path) -> None:
     memory.remember("Staging is rebuilt every Monday.", supersedes=old)
     memory.remember("The laptop has two screens.", user=True)
     memory.forget(memory.remember("The spare key is under the mat."))
+    memory.forget([memory.search(word)[0].id for word in ("quokka", "ocelot")])
+    memory.forget(source="docs/vault.md")
     memory.decisions.record(
         "Time out after five seconds",
         because="Checkout must stay responsive.",
@@ -89,13 +97,14 @@ def _without_local_paths(export: Path, work: Path) -> None:
 
 def main() -> None:
     os.environ["LOREPATH_OWNER"] = "owner"
-    FOLDER.mkdir(exist_ok=True)
-    store, export = FOLDER / "store.db", FOLDER / "export.jsonl"
+    target = Path(sys.argv[1]).resolve()
+    target.mkdir(exist_ok=True)
+    store, export = target / "store.db", target / "export.jsonl"
     store.unlink(missing_ok=True)
     export.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder).resolve()
-        _repository(work / "shop")
+        make_repository(work / "shop")
         with lorepath.open(work / "first.db", cwd=work / "shop", clock=_clock()) as memory:
             _fill(memory, work / "shop")
             memory.export(export)

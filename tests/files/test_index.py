@@ -82,16 +82,17 @@ def test_a_hook_reads_no_source_file_and_files_answers_from_history(memory, repo
 
 
 @pytest.mark.both_engines
-def test_a_forgotten_source_leaves_the_index_for_good(memory, repo):
+def test_a_forgotten_source_leaves_the_index_until_it_says_something_new(memory, repo):
     repo.commit(files={"pay/a.py": "walrus = 1\n", "payroll.py": "walrus = 1\n"})
     memory.ingest()
     assert memory.forget(source="pay", dry_run=True).files == 1
     assert len(indexed(memory)) == 2
     memory.forget(source="pay")
     assert indexed(memory) == ["payroll.py"]
-    repo.write("pay/a.py", "walrus = 2\n")
+    repo.write("pay/a.py", "walrus = 1\nheron = 2\n")
     memory.ingest(reread=True)
     assert paths(memory, "walrus") == ["payroll.py"]
+    assert paths(memory, "heron") == ["pay/a.py"]
 
 
 @pytest.mark.both_engines

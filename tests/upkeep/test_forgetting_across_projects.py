@@ -83,11 +83,11 @@ def test_a_renamed_document_is_forgotten_under_all_its_names(named, committed, m
     repo.commit(files={"old.md": GUIDE, "other.md": "# Keys\n\nThe spare heron key is with the neighbours.\n"})
     memory.ingest()
     repo.git("mv", "old.md", "new.md")
-    repo.write("new.md", GUIDE.replace("top drawer", "left drawer"))
     if committed:
-        repo.commit()
+        repo.commit(files={"new.md": GUIDE.replace("top drawer", "left drawer")})
     memory.ingest()
-    memory.forget(memory.search("quokka")[0].id) if named == "section" else memory.forget(source=named)
+    report = memory.forget(memory.search("quokka")[0].id) if named == "section" else memory.forget(source=named)
+    assert report.other_files == ("new.md" if named == "old.md" else "old.md",)
     memory.ingest(reread=True)
     memory.export(tmp_path / "export.jsonl")
     assert b"quokka" not in stored_bytes(store) + (tmp_path / "export.jsonl").read_bytes()
@@ -101,10 +101,14 @@ def runbook(title, note):
 
 
 @pytest.mark.parametrize("named", ["old.md", "new.md"])
-@pytest.mark.parametrize("case", ["two commits", "one commit", "one title"])
+@pytest.mark.parametrize("case", ["two commits", "one commit", "one title", "one title and no third"])
 def test_a_document_from_the_same_template_is_no_other_name(case, named, memory, repo, store):
-    titles = ["Runbook"] * 3 if case == "one title" else ["Search", "Mail", "Billing"]
-    third = {} if case == "two commits" else {"third.md": runbook(titles[2], "Okapi holds money.")}
+    titles = ["Runbook"] * 3 if "title" in case else ["Search", "Mail", "Billing"]
+    third = (
+        {}
+        if case in ("two commits", "one title and no third")
+        else {"third.md": runbook(titles[2], "Okapi holds money.")}
+    )
     repo.commit(files={"old.md": runbook(titles[0], "Heron rebuilds nightly."), **third})
     memory.ingest()
     repo.git("rm", "old.md")
@@ -112,7 +116,10 @@ def test_a_document_from_the_same_template_is_no_other_name(case, named, memory,
         repo.commit()
     repo.commit(files={"new.md": runbook(titles[1], "Plover relays mail.")})
     memory.ingest()
-    memory.forget(source=named)
+    report = memory.forget(source=named)
+    assert report.other_files == ()
+    assert {"old.md", "new.md"} - set(report.still_in) == {named}
+    memory.ingest(reread=True)
     assert [word in stored_bytes(store) for word in (b"Heron", b"Plover")] == [named == "new.md", named == "old.md"]
 
 

@@ -43,14 +43,23 @@ def _forgotten_lines(report: ForgetReport) -> Iterator[str]:
         yield f"{item.id}  {item.kind}  {name}".rstrip()
     kinds = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in report.kinds.items())
     yield f"{'Would erase' if report.dry_run else 'Erased'} {_counted(report.erased, 'item')}{kinds and f' ({kinds})'}."
+    also = "Would also erase" if report.dry_run else "Also erased"
+    yield from (display.plain(f"{also} what was read from {each}") for each in report.other_files)
+    yield from (
+        display.plain(f"Left alone, though it has some of the same sentences: {each}") for each in report.still_in
+    )
+    if report.titles:
+        yield f"{also} {_counted(report.titles, 'thread title')} that repeated it."
     if report.files:
         yield f"{'Would take' if report.dry_run else 'Took'} {_counted(report.files, 'file')} out of the file index."
     if report.lost_context:
         stay = "would stay" if report.dry_run else "stay"
         yield f"Your own words {stay}, without what they replied to: {', '.join(report.lost_context)}."
+    deleted = "Would delete" if report.dry_run else "Deleted"
+    yield from (display.plain(f"{deleted} the backup from an upgrade: {each}") for each in report.deleted_backups)
     held = "would still hold" if report.dry_run else "still holds"
     yield from (display.plain(f"This copy {held} the text: {each}") for each in report.backups)
-    yield from report.notices
+    yield from map(display.plain, report.notices)
 
 
 def removal_lines(report: GcReport) -> Iterator[str]:

@@ -1,13 +1,15 @@
 """One document to its nodes: parsed outside any transaction, then tied to what the store holds."""
 
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from lorepath.errors import ReadError
+from lorepath.ingest.closed_places import reopen
 from lorepath.ingest.trees import Tree
 from lorepath.knowledge.documents import Resolver, document_nodes, listed
 from lorepath.knowledge.repository import manifest_nodes, ownership_nodes
@@ -20,6 +22,7 @@ from lorepath.readers.decoding import read_text
 from lorepath.readers.documents import adr, codeowners, manifests, markdown, rules
 from lorepath.readers.documents.long_markdown import Chapter, LongDocument
 from lorepath.readers.documents.markup.conversion import as_markdown
+from lorepath.readers.git_versions import committed_texts
 from lorepath.reasoning.citations import Checkout
 from lorepath.reasoning.records import RecordContext, decision_id, record_nodes
 from lorepath.store import tombstones
@@ -44,19 +47,40 @@ def extract(tree: Tree, name: str, role: str, origin: Provenance) -> Extraction:
     text = without_own_output(read_text(tree.root / name))
     if not text.strip():
         return Extraction(lambda writer: [])
-    # Redacting a manifest's syntax could break it; its few values are redacted as they are stored.
+    parse = partial(_parse, tree, name, role, origin)
+    safe = _redacted(role, text)
+    found = parse(safe)
+
+    def committed(writer: Writer) -> Iterator[Node]:
+        for old in committed_texts(tree.root, name):
+            for form in {_redacted(role, plain := without_own_output(old)), plain}:
+                with suppress(ReadError):
+                    yield from parse(form).nodes(writer)
+
+    def nodes(writer: Writer) -> list[Node]:
+        read = found.nodes(writer)
+        if tombstones.salts(writer):
+            reopen(writer, origin, read, committed(writer))
+        if safe == text or role == "codeowners":
+            return read
+        return _less_forgotten(origin.project, found, partial(parse, text), writer)
+
+    return found._replace(nodes=nodes)
+
+
+def _redacted(role: str, text: str) -> str:
+    """Redacting a manifest's syntax could break it; its few values are redacted as they are stored."""
+    return text if role == "manifest" else redact(text)
+
+
+def _parse(tree: Tree, name: str, role: str, origin: Provenance, text: str) -> Extraction:
     if role == "manifest":
         manifest = manifests.read_manifest(name, text)
         return Extraction(lambda writer: manifest_nodes(origin, manifest))
-    safe = redact(text)
     if role == "codeowners":
-        entries = codeowners.read_codeowners(safe)
+        entries = codeowners.read_codeowners(text)
         return Extraction(lambda writer: ownership_nodes(origin, entries))
-    parse = partial(_rules if role == "rules" else _markdown, tree, name, origin=origin)
-    found = parse(safe)
-    if safe == text:
-        return found
-    return found._replace(nodes=partial(_less_forgotten, origin.project, found, partial(parse, text)))
+    return (_rules if role == "rules" else _markdown)(tree, name, text, origin)
 
 
 class ByChapter:
@@ -187,7 +211,7 @@ def _log(
             sections = tuple(each for each in document.sections if start <= each.start_line <= end)
             rest.difference_update(sections)
             # A version that knew no logs stored an entry as plain sections, and those may have been forgotten.
-            if tombstones.buried(writer, (origin.id_of("section", each.key) for each in sections)):
+            if tombstones.barred(writer, (origin.id_of("section", each.key) for each in sections)):
                 continue
             own = replace(origin, name=f"{origin.name}#{key}", occurred_at=record.date or origin.occurred_at)
             around = RecordContext(resolve, decision_at, checkout, writer.current)

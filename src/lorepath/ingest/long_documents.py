@@ -108,7 +108,7 @@ class LongReading:
 
     def _put(self, writer: Writer, nodes: list[Node]) -> None:
         rows = rows_where(writer, "id", (each.id for each in nodes if each.source), current=True)
-        store_nodes(writer, self._origin, nodes, rows, self._outdated_times)
+        store_nodes(self._run, writer, self._origin, nodes, rows, self._outdated_times)
 
     def _settle(self) -> bool:
         """Move the nodes that stand at other lines now, and retire those that no chapter has."""

@@ -21,16 +21,26 @@ def store_document(
     gone = [row for row in everywhere if row.checkout == origin.checkout and row.id not in said]
     nodes = [_without_cycles(run, node) for node in nodes]
     writer.retire(gone, at=origin.occurred_at)
-    store_nodes(writer, origin, nodes, everywhere, outdated_times)
+    store_nodes(run, writer, origin, nodes, everywhere, outdated_times)
 
 
 def store_nodes(
-    writer: Writer, origin: Provenance, nodes: list[Node], everywhere: list[Row], outdated_times: Collection[int]
+    run: Run,
+    writer: Writer,
+    origin: Provenance,
+    nodes: list[Node],
+    everywhere: list[Row],
+    outdated_times: Collection[int],
 ) -> None:
     """`everywhere` has their present rows from this document, in any checkout."""
     here = {row.id: row for row in everywhere if row.checkout == origin.checkout}
     nodes = [_dated(node, here.get(node.id), origin, outdated_times) for node in nodes]
     written = writer.put(origin.project, nodes, changed_at=origin.occurred_at)
+    if lines := sorted({node.start_line or 1 for node in writer.abridged}):
+        places = ", ".join(f"{origin.path}:{line}" for line in lines)
+        run.report.notices.append(f"Forgotten text still stands in {places}. Only the rest was read.")
+        writer.changes["forgotten"] += len(lines)
+        writer.abridged.clear()
     # What another checkout already says, as after a clone or a move, is not new to the project.
     elsewhere = {(row.id, row.revision) for row in everywhere if row.id not in here and row.kind != Kind.LINK}
     repeated = sum((node.id, node.revision) in elsewhere for node in written) if elsewhere else 0

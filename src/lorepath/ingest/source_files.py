@@ -15,17 +15,15 @@ from lorepath.model.noise import looks_generated, original_of
 from lorepath.model.provenance import source_key
 from lorepath.projects.identity import CHECKOUT
 from lorepath.readers import git, listing
-from lorepath.store import file_words, tombstones
+from lorepath.store import file_words, forgotten_files, tombstones
 from lorepath.store.database import Transaction
-from lorepath.store.file_words import BLOCK_FILES, Counted, FileWords, ListedFile
+from lorepath.store.file_words import BLOCK_FILES, MAX_BYTES, Counted, FileWords, ListedFile
 from lorepath.text import analysis
 from lorepath.text.redaction import redact
 
 VERSION = 1
 """Raise it when a file would get another role or other terms."""
 
-# A larger file is found by its path and its history alone.
-_MAX_BYTES = 1_000_000
 _FILES_FOR_A_TICK = 50
 
 
@@ -38,17 +36,33 @@ def index_source_files(run: Run, tree: Tree) -> None:
     stamps = {name: stamp for name in names if (stamp := _stamp(tree, name, names))}
     with run.workspace.store.reading() as tx:
         listed = {file.path: file.stamp for file in FileWords(tx, tree.checkout).files}
-        stamps = _not_forgotten(tx, run, stamps)
+        stamps, has_marks = _not_forgotten(tx, run, stamps), bool(tombstones.salts(tx))
+        checkouts = file_words.checkouts_of(tx, run.here.family) if has_marks else {}
+        known = {file.path for each in checkouts for file in FileWords(tx, each).files}
     due = [name for name, stamp in stamps.items() if run.reread or listed.get(name) != stamp]
     gone = listed.keys() - stamps.keys()
     for start in range(0, len(due) or bool(gone), BLOCK_FILES):
-        counted = {}
+        counted, marks = {}, set[str]()
         for done, name in enumerate(due[start : start + BLOCK_FILES], start):
             if done % _FILES_FOR_A_TICK == 0:
                 run.progress("Source files", done, len(due))
-            counted[name] = _count(tree, name, stamps[name], roles.role_of(name, names))
+            role = roles.role_of(name, names)
+            text = left = "" if role == "noise" else _text_of(tree, name)
+            if text and has_marks:
+                left = run.workspace.store.ask(
+                    forgotten_files.less_forgotten, run.here.family, name, text, is_new=name not in known
+                )
+            if left != text and not documents.role_of(name):
+                run.report.forgotten += 1
+                marks |= forgotten_files.path_keys(tree.scope, name)
+            if text and left is None:
+                gone.add(name)
+            else:
+                counted[name] = _count(name, stamps[name], role, left)
         with run.batch() as writer:
             run.register(writer, CHECKOUT + shown(tree.root))
+            if fresh := marks - tombstones.buried(writer, marks):
+                writer.bury(fresh)
             kept = [counted[name] for name in _not_forgotten(writer, run, {each: stamps[each] for each in counted})]
             FileWords(writer, tree.checkout).update(tree.scope, kept, gone)
     run.report.files_indexed += len(due)
@@ -84,7 +98,7 @@ def _not_forgotten(tx: Transaction, run: Run, stamps: dict[str, str]) -> dict[st
         for project in run.here.family
         for ending in ("", stamp)
     }
-    forgotten = {keys[key] for key in tombstones.buried(tx, keys)}
+    forgotten = {keys[key] for key in tombstones.barred(tx, keys)}
     return {name: stamp for name, stamp in stamps.items() if name not in forgotten}
 
 
@@ -105,8 +119,7 @@ def _stamp(tree: Tree, name: str, names: dict[str, None]) -> str | None:
     return make_id(*facts) if stat.S_ISREG(status.st_mode) and redact(name) == name else None
 
 
-def _count(tree: Tree, name: str, stamp: str, role: roles.Role) -> Counted:
-    text = "" if role == "noise" else _text_of(tree, name)
+def _count(name: str, stamp: str, role: roles.Role, text: str | None) -> Counted:
     if role == "noise" or text is None or looks_generated(text):
         return ListedFile(name, stamp, "noise", 0), {}
     # A document's words are in the search index, where each passage has its labels and can be forgotten.
@@ -121,7 +134,7 @@ def _text_of(tree: Tree, name: str) -> str | None:
         if tree.target(name) != name:
             return None
         with open(tree.root / name, "rb") as stream:
-            data = stream.read(_MAX_BYTES + 1)
+            data = stream.read(MAX_BYTES + 1)
     except OSError:
         return ""
-    return None if b"\0" in data else "" if len(data) > _MAX_BYTES else data.decode("utf-8", "replace")
+    return None if b"\0" in data else "" if len(data) > MAX_BYTES else data.decode("utf-8", "replace")

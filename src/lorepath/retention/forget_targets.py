@@ -113,7 +113,7 @@ def of_source(caller: Caller, graph: Graph, given: str) -> list[Row]:
         if each.node.path and not each.node.implied
         if each.node.path in spellings or each.node.path.startswith(folders)
     }
-    if not (keys or indexed_files.of_source(caller, graph, given)):
+    if not (keys or indexed_files.of_source(caller, graph, given) or indexed_files.renamed_from(caller, graph, given)):
         raise NotFoundError(f"Nothing here was read from {path}. If it is another project's, add --all-projects.")
     return [row for row in rows if (row.source or row.id) in keys]
 

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -15,19 +15,20 @@ from lorepath.model.data import CallData, Data
 from lorepath.model.items import Item
 from lorepath.model.kinds import RESULT, Kind, kinds_with
 from lorepath.model.nodes import Node, Stored
+from lorepath.model.provenance import source_key
 from lorepath.retention import forget_targets, indexed_files
 from lorepath.retention.removal import remove
 from lorepath.retention.renamed_documents import DocumentNames
 from lorepath.retention.scrubbing import ask_for_scrub, scrub_if_due
 from lorepath.retention.surviving_replies import surviving_replies
-from lorepath.store import erasure, tombstones
+from lorepath.retention.titles import Titles, titles_repeating
+from lorepath.store import erasure, forgotten_titles, tombstones
 from lorepath.store.database import REACH_OF_ERASURE, WHO_CAN_READ, Transaction
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
-from lorepath.store.related_scopes import related_scopes
 from lorepath.store.rows import Row, load, rows_where
 from lorepath.store.schema import meta_under
-from lorepath.store.store import Store
+from lorepath.store.store import Store, migration_backups
 from lorepath.store.threads import events
 from lorepath.store.writer import Writer
 from lorepath.text.excerpts import run_on
@@ -44,7 +45,7 @@ class ForgetReport(Struct, frozen=True, kw_only=True):
 
     erased: int
     backups: tuple[str, ...]
-    """Backups and exports that were made while the text was here, and still exist."""
+    """The user's backups and exports that were made while the text was here, and still exist."""
     notices: tuple[str, ...] = ()
     """On a shared database, who could read the text and what erasure does not reach."""
     dry_run: bool = False
@@ -56,6 +57,14 @@ class ForgetReport(Struct, frozen=True, kw_only=True):
     """The ids of the corrections and preferences that stay, without the forgotten text that they replied to."""
     files: int = 0
     """How many files leave the index of `files`."""
+    other_files: tuple[str, ...] = ()
+    """The files that were not named and lose text too: other names of a document, and files with the same text."""
+    still_in: tuple[str, ...] = ()
+    """The documents that stay, and have or had some of the same sentences."""
+    titles: int = 0
+    """How many threads stay without their title, which repeated the text."""
+    deleted_backups: tuple[str, ...] = ()
+    """The backups that Lorepath made unasked, before an upgrade. They are deleted."""
 
 
 class Request(NamedTuple):
@@ -76,6 +85,9 @@ class _Plan(NamedTuple):
     rewritten: list[Stored]
     """What stays, as it will read without its forgotten context."""
     indexed: list[indexed_files.IndexedFile]
+    titles: Titles
+    other_files: set[str]
+    still_in: set[str]
 
 
 def forget(workspace: Workspace, request: Request, *, dry_run: bool) -> ForgetReport:
@@ -94,7 +106,9 @@ def forget(workspace: Workspace, request: Request, *, dry_run: bool) -> ForgetRe
         plan = _plan(workspace, graph, request)
         writer = Writer(log, workspace.owner, workspace.channel, workspace.now())
         report = _report(workspace.store, plan)
-        remove(writer, {row.id for row in plan.rows}, "it has been forgotten", plan.marks, plan.rewritten)
+        forgotten_titles.erase(log, plan.titles.threads)
+        rewritten = [*plan.rewritten, *plan.titles.episodes]
+        remove(writer, {row.id for row in plan.rows}, "it has been forgotten", plan.marks, rewritten)
         indexed_files.erase(log, plan.indexed)
         ask_for_scrub(log)
     scrub_if_due(workspace.store)
@@ -106,14 +120,16 @@ def _plan(workspace: Workspace, graph: Graph, request: Request) -> _Plan:
     named = [row for each in request.ids for row in forget_targets.of_id(graph, each, names)]
     in_sources = [row for each in request.sources for row in forget_targets.of_source(workspace, graph, each)]
     files = {row.source for row in in_sources if row.source}
+    prefixes = tuple(each.strip().lower() for each in request.ids)
+    own_files = files | {row.source for row in named if row.id.startswith(prefixes)}
     if any(row.origin == "document" for row in in_sources):
-        renamed = names().rows_of_other_names(files)
-        files |= {row.source for row in renamed if row.source and names().is_gone(row.source)}
-        in_sources += renamed
+        in_sources += names().rows_of_other_names(files)
     thread_ids = [thread_lookup.find(workspace, graph, each).id for each in request.threads]
     thread_ids += [row.id for row in (*named, *in_sources) if row.kind == Kind.THREAD]
     rows = [*named, *in_sources, *forget_targets.of_threads(graph, thread_ids)]
     rows += (twins := forget_targets.twins(graph, rows))
+    others = [row for row in rows if row.origin == "document" and row.source and row.source not in own_files]
+    other_files = {each.node.path or "" for each in erasure.loaded(graph, others)}
     rows += [row for each in request.projects for row in forget_targets.of_project(graph, each)]
 
     asked = {row.id for row in rows}
@@ -124,19 +140,35 @@ def _plan(workspace: Workspace, graph: Graph, request: Request) -> _Plan:
     going |= erasure.with_derived(graph, _summaries_quoting(graph, going))
     rows = rows_where(graph, "id", going)
     indexed = [file for each in request.sources for file in indexed_files.of_source(workspace, graph, each)]
-    indexed += [file for each in request.projects for file in indexed_files.of_project(graph, each)]
-    files |= {each.mark for each in indexed}
-    return _Plan(rows, _marks(graph, rows, {row.id for row in named}) | files, replies, indexed)
+    renamed = [file for each in request.sources for file in indexed_files.renamed_from(workspace, graph, each)]
+    other_files |= {each.path for each in renamed} - {each.path for each in indexed}
+    files |= {source_key(each.project, each.path) for each in (*indexed, *renamed)}
+    indexed += renamed + [file for each in request.projects for file in indexed_files.of_project(graph, each)]
+    titles = titles_repeating(graph, rows)
+    marks, wordings = _marks(graph, rows, {row.id for row in named}, near=not request.projects)
+    # Forgetting one file must not bar the words that another shares with it.
+    holding = partial(erasure.documents_holding, graph, {row.scope for row in rows if row.origin == "document"})
+    shared, once_shared = holding(wordings, going), holding(wordings, going, retired=True)
+    marks |= wordings - shared.keys()
+    marks |= {*files, *map(tombstones.reopened_key, files), *indexed_files.marks_of(workspace, indexed), *titles.marks}
+    return _Plan(
+        rows, marks, replies, indexed, titles, other_files, set[str]().union(*shared.values(), *once_shared.values())
+    )
 
 
 def _report(store: Store, plan: _Plan) -> ForgetReport:
     kinds = Counter({row.id: row.kind for row in plan.rows if row.kind != Kind.ERASED}.values())
+    own_backups = tuple(map(str, migration_backups(store)))
     return ForgetReport(
         erased=kinds.total(),
         kinds=dict(kinds.most_common()),
         files=len({(each.project, each.path) for each in plan.indexed}),
         lost_context=tuple(each.id for each in plan.rewritten if not each.retired),
-        backups=store.ask(_copies_holding, plan.rows),
+        other_files=tuple(sorted(plan.other_files)),
+        titles=len({each.id for each in plan.titles.threads if not each.retired}),
+        backups=tuple(each for each in store.ask(_copies_holding, plan.rows) if each not in own_backups),
+        deleted_backups=own_backups,
+        still_in=tuple(sorted(plan.still_in)),
         notices=(WHO_CAN_READ, REACH_OF_ERASURE) if store.shared else (),
     )
 
@@ -191,10 +223,11 @@ def _openings(node: Node) -> list[str]:
     return [" ".join(form.split())[:_OPENING_CHARS] for form in forms if form.strip()]
 
 
-def _marks(tx: Transaction, rows: Sequence[Row], named: set[str]) -> set[str]:
-    """The keys that keep these out. What is made anew from whatever remains is barred only as it now reads."""
+def _marks(tx: Transaction, rows: Sequence[Row], named: set[str], *, near: bool) -> tuple[set[str], set[str]]:
+    """Return the keys of these items and of their texts. What is made anew is barred only as it now reads."""
     marks: set[str] = set()
     wordings: set[str] = set()
+    from_documents = erasure.with_derived(tx, (row.id for row in rows if row.origin == "document")) - named
     for each in erasure.loaded(tx, rows):
         node = each.node
         if node.implied or node.kind == Kind.PACKAGE:
@@ -204,18 +237,13 @@ def _marks(tx: Transaction, rows: Sequence[Row], named: set[str]) -> set[str]:
             marks |= set() if node.kind == Kind.LESSON and each.retired else {tombstones.revision_key(node)}
             continue
         marks.add(node.id)
-        wordings |= tombstones.wording_keys(node, [each.scope])
-    return marks | (wordings - _wordings_that_stay(tx, rows))
-
-
-def _wordings_that_stay(tx: Transaction, going: Sequence[Row]) -> set[str]:
-    """Forgetting one file must not bar the words that another shares with it."""
-    written = [row for row in going if row.origin == "document"]
-    ids = {row.id for row in going}
-    scopes = {each for scope in {row.scope for row in written} for each in related_scopes(tx, scope).same_checkout}
-    alike = erasure.rows_in_scopes(tx, scopes, {row.kind for row in written})
-    staying = [row for row in alike if row.id not in ids and row.ended_at is None]
-    return {key for each in erasure.loaded(tx, staying) for key in tombstones.wording_keys(each.node, scopes)}
+        if node.origin == "document":
+            wordings |= tombstones.text_keys(node, each.scope, near=near)
+        elif node.id in from_documents and not node.source:
+            marks |= {tombstones.reopened_key(node.id), tombstones.revision_key(node)}
+        else:
+            wordings |= tombstones.wording_keys(node, [each.scope])
+    return marks, wordings
 
 
 def _copies_holding(tx: Transaction, rows: Sequence[Row]) -> tuple[str, ...]:

@@ -5,14 +5,13 @@ The tables end as a replay of what is left would make them. `Database.scrub` the
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from lorepath.model.events import Erased
 from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node, Stored
 from lorepath.store import tombstones
 from lorepath.store.database import Transaction, execute_in, query_in
 from lorepath.store.log import encode
+from lorepath.store.related_scopes import related_scopes
 from lorepath.store.rows import COLUMNS, Row, load, rows_where
-from lorepath.store.schema import get_meta
 from lorepath.store.writer import Writer
 
 _PAGE = 5000
@@ -87,9 +86,7 @@ def erase_unnamed(writer: Writer, ids: set[str]) -> set[str]:
 
 def record(writer: Writer, count: int, marks: Iterable[str] = ()) -> None:
     """Log an erasure. `marks` are the keys to keep out for good."""
-    salt = get_meta(writer, "salt")
-    salted = tuple(sorted({tombstones.mark(salt, key) for key in marks}))
-    writer.record("", Erased(count, salt if salted else "", salted))
+    writer.bury(marks, count)
     writer.log.flush()
 
 
@@ -179,6 +176,33 @@ def _implied_neighbours(tx: Transaction, node_id: str) -> set[str] | None:
             return None
         found |= {each for each, _ in edges}
     return found
+
+
+def documents_holding(
+    tx: Transaction, scopes: Iterable[str], keys: set[str], going: Collection[str], *, retired: bool = False
+) -> dict[str, set[str]]:
+    """Return those of some text keys that the documents which stay have too, each with those documents' paths."""
+    related = sorted({each for scope in scopes for each in related_scopes(tx, scope).same_checkout})
+    rows = [row for row in rows_in_scopes(tx, related) if row.origin == "document" and row.id not in going]
+    found: dict[str, set[str]] = {}
+    for each in loaded(tx, [row for row in rows if (row.ended_at is not None) == retired]):
+        for key in tombstones.keys_met_in(each.node, related, keys.intersection):
+            found.setdefault(key, set()).add(each.node.path or "")
+    return found
+
+
+def threads_with_events(tx: Transaction, threads: Iterable[str]) -> set[str]:
+    sql = "SELECT DISTINCT thread FROM nodes WHERE step IS NOT NULL AND ended_at IS NULL AND thread IN ({})"
+    return {thread for (thread,) in query_in(tx, sql, threads)}
+
+
+def forks(tx: Transaction, scopes: Iterable[str]) -> set[tuple[str, str]]:
+    """Return each thread that goes on from another's event, with that other."""
+    sql = (
+        "SELECT DISTINCT n.thread, p.thread FROM nodes n JOIN nodes p ON p.id = n.parent "
+        "WHERE n.thread <> p.thread AND n.scope IN ({})"
+    )
+    return {(fork, origin) for fork, origin in query_in(tx, sql, scopes)}
 
 
 def rows_at(tx: Transaction, times: Collection[int]) -> list[Row]:

@@ -16,6 +16,8 @@ from lorepath.store.database import Transaction, execute_in, query_in
 from lorepath.store.schema import format_of, get_meta
 
 BLOCK_FILES = 1024
+MAX_BYTES = 1_000_000
+"""A larger file is found by its path and its history alone."""
 _BUCKET_SHIFT = 24
 _LIST = -1
 """The bucket whose row lists a block's files."""

@@ -44,6 +44,19 @@ def refuse_address(path: Path) -> None:
         raise InputError("This needs a file, and was given a database's address. Name the database with --store.")
 
 
+def migration_backups(tx: Transaction) -> list[Path]:
+    """Return the copies that Lorepath made unasked before it changed this store's format, whole or cut short."""
+    if tx.db.shared:
+        return []
+    formats, endings = range(1, len(schema.MIGRATIONS)), ("", ".partial", "-wal", "-shm")
+    names = (Path(_backup_name(tx.db, number) + ending) for number in formats for ending in endings)
+    return [each for each in names if each.exists()]
+
+
+def _backup_name(db: Database, stored: int) -> str:
+    return f"{db.location}.format-{stored}.backup"
+
+
 class Snapshot(NamedTuple):
     """A read with no view over it, for named queries that show no remembered text."""
 
@@ -171,7 +184,7 @@ class Store:
 
     def _back_up_before_migrating(self, stored: int) -> None:
         # Another connection makes the copy, while this one's lock keeps the store still.
-        target = Path(f"{self.db.location}.format-{stored}.backup")
+        target = Path(_backup_name(self.db, stored))
         reader = connect(self.db.location)
         try:
             reader.backup(target)

@@ -1,18 +1,27 @@
-"""Salted marks of what was forgotten, which keep it from being read in again."""
+"""Salted marks of what was forgotten, which keep it from being read in again.
+
+The id of a forgotten item is always marked. A document's ids and a file's key name places, where new text may come to
+stand, so `reopened_key` is marked beside them and the text is barred by keys of its own. A place without that second
+mark was forgotten when only whole texts were marked, and stays closed until the text has been seen again.
+"""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from hashlib import blake2b
 from itertools import chain
+
+from msgspec.structs import replace
 
 from lorepath.model.data import Data
 from lorepath.model.kinds import REMADE, Kind, has_trait
 from lorepath.model.nodes import Node
 from lorepath.model.provenance import source_key
+from lorepath.store import forgotten_text
 from lorepath.store.database import Transaction, query_in
+from lorepath.store.forgotten_text import BLANK, TELLING_WORDS, Lookup, Reach
 from lorepath.store.related_scopes import RelatedScopes, related_scopes
 
-# Fewer words than this, such as "Accepted" or "Redis", are too common to bar wherever they stand.
-_TELLING_WORDS = 4
+_PROSE_IN_DATA = ("reason", "lead")
 
 
 def mark(salt: str, key: str) -> str:
@@ -29,7 +38,7 @@ def wording_of(node: Node) -> str | None:
             return f"{node.occurred_at}:{said}"
         return None if node.kind == Kind.THREAD else f"{node.ref or node.start_line}:{said}"
     words = node.text.split()
-    if len(words) < _TELLING_WORDS:
+    if len(words) < TELLING_WORDS:
         words += f"{node.title or ''} {Data.of(node).reason or ''}".split()
     return " ".join(words) or None
 
@@ -43,6 +52,50 @@ def wording_keys(node: Node, scopes: Iterable[str]) -> set[str]:
     wording = wording_of(node)
     places = (*scopes, "*") if is_same_everywhere(node) and node.kind != Kind.THREAD else scopes
     return {f"{each}:{wording}" for each in places} if wording else set()
+
+
+def files_of(node: Node, scopes: Iterable[str]) -> list[str]:
+    """Return the keys of the file that a node was read from, as each of these scopes knows it."""
+    return [source_key(each, node.path) for each in scopes] if node.source and node.path else []
+
+
+def reopened_key(place: str) -> str:
+    return f"{place}/reopened"
+
+
+def text_keys(node: Node, scope: str, *, near: bool) -> set[str]:
+    """Return the keys that bar what a document's node says, and leave its place open."""
+    reach = Reach([scope], files_of(node, [scope]))
+    keys = {reopened_key(node.id), *wording_keys(node, (scope, *reach.files))}
+    if node.source:
+        keys.update(map(_has_text_key, (scope, *reach.files)))
+        for text in (node.text, Data.of(node).reason or ""):
+            keys |= forgotten_text.keys_of(text, reach, near=near)
+    return keys
+
+
+def keys_met_in(node: Node, scopes: Sequence[str], marked: Lookup) -> set[str]:
+    """Return the marked keys that would bar a document's node, or part of it."""
+    reach = _reach(node, scopes, marked)
+    whole = marked(wording_keys(node, (*scopes, *reach.files)))
+    return whole.union(
+        *(forgotten_text.matches(text, reach, marked) for text in (node.text, *_prose_of(node).values()))
+    )
+
+
+def _has_text_key(place: str) -> str:
+    """Return the key which says that a scope or a file has forgotten sentences to look for."""
+    return f"{place}/text"
+
+
+def _reach(node: Node, scopes: Sequence[str], marked: Lookup) -> Reach:
+    files = files_of(node, scopes)
+    found = marked(map(_has_text_key, (*scopes, *files)))
+    return Reach(*([each for each in places if _has_text_key(each) in found] for places in (scopes, files)))
+
+
+def _prose_of(node: Node) -> dict[str, str]:
+    return {name: text for name in _PROSE_IN_DATA if isinstance(text := node.data.get(name), str)}
 
 
 def is_remade(node: Node) -> bool:
@@ -62,10 +115,11 @@ def grounds_of(node: Node) -> list[str]:
 
 
 def keys_of(node: Node, related: RelatedScopes) -> list[str]:
-    """Every key whose mark keeps this node out."""
-    revision = revision_key(node) if is_remade(node) else None
-    wordings = () if node.kind == Kind.THREAD else wording_keys(node, related.of(node))
-    files = [source_key(each, node.path) for each in related.same_checkout] if node.source and node.path else ()
+    """Return every key that keeps the whole of this node out, if it is `barred`."""
+    revision = revision_key(node) if is_remade(node) or not node.source else None
+    files = files_of(node, related.same_checkout)
+    places = (*related.of(node), *(files if node.origin == "document" else ()))
+    wordings = () if node.kind == Kind.THREAD else wording_keys(node, places)
     return [key for key in (node.id, node.source, revision, *wordings, *files, *grounds_of(node)) if key]
 
 
@@ -73,19 +127,73 @@ def ends_of(nodes: Iterable[Node]) -> set[str]:
     return {end for node in nodes for link in node.links for end in (link.source, link.target) if end}
 
 
+class Sieve:
+    """What is left of one scope's nodes without the forgotten text."""
+
+    def __init__(self, tx: Transaction, scope: str) -> None:
+        self._tx, self._related = tx, related_scopes(tx, scope)
+        self._marked = partial(buried, tx, used=salts(tx))
+        self._reaches: dict[tuple[str | None, str], Reach] = {}
+
+    def each(self, nodes: Sequence[Node]) -> list[Node | None]:
+        """Return what is left of each node, judged alone."""
+        keys = [keys_of(node, self._related) for node in nodes]
+        closed = barred(self._tx, chain.from_iterable(keys))
+        return [self._left(node) if closed.isdisjoint(own) else None for node, own in zip(nodes, keys, strict=True)]
+
+    def _left(self, node: Node) -> Node | None:
+        if node.origin != "document" or not node.source:
+            return node
+        if (file := (node.path, node.checkout)) not in self._reaches:
+            self._reaches[file] = _reach(node, self._related.of(node), self._marked)
+        if not any(reach := self._reaches[file]):
+            return node
+        blanked = partial(forgotten_text.blanked, reach=reach, marked=self._marked)
+        data = node.data | {name: blanked(text) for name, text in _prose_of(node).items()}
+        if (left := replace(node, text=blanked(node.text), data=data)) == node:
+            return node
+        if not forgotten_text.has_words(left.text) or barred(self._tx, keys_of(left, self._related)):
+            return None
+        # Which sentence named a thing is not known, and a name is text too.
+        return replace(left, links=tuple(link for link in left.links if link.relation != "references"))
+
+
 def not_forgotten(tx: Transaction, scope: str, nodes: Sequence[Node]) -> list[Node]:
-    """These nodes, less the forgotten ones and the names that only those mention."""
+    """Return these nodes, less the forgotten ones, forgotten sentences and the names that only those mention."""
     if not salts(tx):
         return list(nodes)
-    related = related_scopes(tx, scope)
-    keys = [keys_of(node, related) for node in nodes]
-    marked = buried(tx, chain.from_iterable(keys))
-    dropped = {node.id: node for node, own in zip(nodes, keys, strict=True) if not marked.isdisjoint(own)}
-    while heirs := {n.id: n for n in nodes if n.id not in dropped and not dropped.keys().isdisjoint(grounds_of(n))}:
+    pairs = list(zip(nodes, Sieve(tx, scope).each(nodes), strict=True))
+    left = {node.id: rest for node, rest in pairs if rest}
+    if all(rest is node for node, rest in pairs):
+        return list(nodes)
+    # A record with new passages stands, though what it chose is as it was.
+    wholes = {node.within for node in left.values() if node.kind == Kind.PASSAGE}
+    for node in (each for each in nodes if each.id in wholes and each.id not in left):
+        if buried(tx, [reopened_key(node.id)]):
+            left[node.id] = replace(node, text=BLANK, data={k: v for k, v in node.data.items() if k != "reason"})
+    dropped = {node.id for node in nodes} - left.keys()
+    while heirs := {n.id for n in nodes if n.id not in dropped and not dropped.isdisjoint(grounds_of(n))}:
         dropped |= heirs
-    kept = [node for node in nodes if node.id not in dropped]
-    unnamed = ends_of(dropped.values()) - ends_of(kept)
+    # A document's names go with the last of its text.
+    said = [node for node in nodes if node.origin == "document" and node.text]
+    silent = {node.source for node in said} - {node.source for node in said if node.id not in dropped}
+    dropped |= {node.id for node in nodes if node.origin == "document" and node.source in silent and not node.text}
+    kept = [_unlinked(rest or left[node.id], dropped) for node, rest in pairs if node.id not in dropped]
+    unnamed = ends_of(nodes) - ends_of(kept)
     return [node for node in kept if not (node.implied and node.id in unnamed)]
+
+
+def _unlinked(node: Node, dropped: set[str]) -> Node:
+    if node.origin != "document":
+        return node
+    return replace(node, links=tuple(link for link in node.links if dropped.isdisjoint((link.source, link.target))))
+
+
+def barred(tx: Transaction, keys: Iterable[str]) -> set[str]:
+    """Return those of the keys that have been forgotten, less the places that are open to new text."""
+    marked = buried(tx, keys)
+    reopened = buried(tx, map(reopened_key, marked)) if marked else set()
+    return {key for key in marked if reopened_key(key) not in reopened}
 
 
 def salts(tx: Transaction) -> list[str]:
@@ -96,10 +204,10 @@ def salts(tx: Transaction) -> list[str]:
     return found[1:]
 
 
-def buried(tx: Transaction, keys: Iterable[str]) -> set[str]:
-    """Those of the keys that have been forgotten."""
+def buried(tx: Transaction, keys: Iterable[str], used: Sequence[str] | None = None) -> set[str]:
+    """Return those of the keys that are marked. `used` are the `salts`, if the caller has them."""
     found: set[str] = set()
-    used = salts(tx)
+    used = salts(tx) if used is None else used
     distinct = set(keys) if used else set()
     for salt in used:
         by_mark = {mark(salt, key): key for key in distinct}

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from lorepath.model.data import ReasoningData
-from lorepath.model.events import Event, Payload, Placed, Retired
+from lorepath.model.events import Erased, Event, Payload, Placed, Retired
 from lorepath.model.kinds import BOOKKEEPING, Kind, has_trait, is_lasting, kind_of
 from lorepath.model.nodes import Node, stub_of
-from lorepath.store import tombstones
+from lorepath.store import forgotten_titles, tombstones
 from lorepath.store.log import Log
 from lorepath.store.rows import Row, load, rows_where
+from lorepath.store.schema import get_meta
 from lorepath.text.cleaning import cleaned, cleaned_name, cleaned_ref
 from lorepath.text.redaction import redact_values
 
@@ -39,6 +40,10 @@ def _is_an_item(node: Node) -> bool:
     return not (node.implied or derived or kind.has(BOOKKEEPING))
 
 
+def _has_text(stored: dict[str, Node], event: Node) -> bool:
+    return event.id in stored and stored[event.id].kind != Kind.ERASED
+
+
 def _position(of: Node | Row) -> tuple[int | None, ...]:
     return of.start_line, of.end_line, of.occurred_at
 
@@ -64,6 +69,8 @@ class Writer:
         """Items added, by scope."""
         self.grown: set[tuple[str, str]] = set()
         """The scopes and memories that were written to."""
+        self.abridged: list[Node] = []
+        """The nodes of documents that were stored without their forgotten sentences."""
         self.owner = owner
         self._channel = channel
         self._retentions_of = retentions_of
@@ -71,6 +78,12 @@ class Writer:
 
     def record(self, scope: str, payload: Payload) -> None:
         self.log.append([self._event(scope, payload, self.now)])
+
+    def bury(self, keys: Iterable[str], count: int = 0) -> None:
+        """Log that `count` items were erased, and mark these keys."""
+        salt = get_meta(self, "salt")
+        salted = tuple(sorted({tombstones.mark(salt, key) for key in keys}))
+        self.record("", Erased(count, salt if salted else "", salted))
 
     def put(
         self, scope: str, nodes: Iterable[Node], *, changed_at: int | None = None, clean: bool = False
@@ -81,7 +94,10 @@ class Writer:
         the caller has passed each node through `redacted` already.
         """
         latest = {(node.id, node.checkout): node for node in nodes}
-        wanted = self._not_forgotten(scope, [node if clean else redacted(node) for node in latest.values()])
+        given = [node if clean else redacted(node) for node in latest.values()]
+        wanted = [forgotten_titles.admitted(self, scope, node) for node in self._not_forgotten(scope, given)]
+        if len(wanted) < len(given):
+            self._retire_replaced(given, wanted, changed_at)
         history = defaultdict(list)
         for row in rows_where(self.db, "id", {node.id for node in wanted}):
             history[row.id].append(row)
@@ -112,6 +128,7 @@ class Writer:
             return events
         # One that is stored all the same was spared, as when another project's copy of it was forgotten whole.
         stored = self.current(each.id for each in events if each.id not in kept)
+        self._erase_titles(scope, [each for each in events if each.id not in kept and not _has_text(stored, each)])
         for each in events:  # A newer reader may have found an event before it, which must not pass for a branch.
             if (stub := stored.get(each.id)) and stub.kind == Kind.ERASED and stub.parent != each.parent:
                 self.log.append([self._event(scope, replace(stub, parent=each.parent), None)])
@@ -163,9 +180,29 @@ class Writer:
 
     def _not_forgotten(self, scope: str, nodes: list[Node]) -> list[Node]:
         kept = tombstones.not_forgotten(self.db, scope, nodes)
-        if len(kept) < len(nodes):
+        if kept != nodes:
+            texts = {node.id: node.text for node in nodes}
+            self.abridged += [node for node in kept if node.origin == "document" and node.text != texts[node.id]]
             self.changes["forgotten"] += sum(map(_is_an_item, nodes)) - sum(map(_is_an_item, kept))
         return kept
+
+    def _retire_replaced(self, given: list[Node], kept: list[Node], at: int | None) -> None:
+        """Retire what a document said in the places where forgotten text stands again."""
+        ids = {node.id for node in kept}
+        barred = {(n.id, n.checkout): n.revision for n in given if n.origin == "document" and n.id not in ids}
+        rows = rows_where(self.db, "id", {node_id for node_id, _ in barred}, current=True)
+        if replaced := [row for row in rows if barred.get((row.id, row.checkout), row.revision) != row.revision]:
+            self.retire(replaced, at=at)
+
+    def _erase_titles(self, scope: str, forgotten: list[Node]) -> None:
+        """Erase the titles that repeat these events, as that of a fork which was made after they were forgotten."""
+        threads = self.current({each.thread for each in forgotten if each.thread})
+        words = forgotten_titles.words_of(each.text for each in forgotten if each.thread in threads)
+        losing = forgotten_titles.sharing(self, threads, words)
+        keys = set(map(forgotten_titles.thread_key, threads))
+        if losing or keys - tombstones.buried(self, keys):
+            forgotten_titles.erase(self.log, losing)
+            self.bury(keys | {forgotten_titles.title_key(scope, each.node.title or "") for each in losing})
 
     def _has_expired(self, scope: str, node: Node) -> bool:
         if scope not in self._retentions:

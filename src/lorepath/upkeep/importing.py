@@ -17,9 +17,8 @@ from lorepath.model.nodes import Node
 from lorepath.model.scopes import project_of
 from lorepath.projects import identity
 from lorepath.retention.scrubbing import ask_for_scrub, scrub_if_due
-from lorepath.store import catalog, erasure, log, tombstones
+from lorepath.store import catalog, erasure, forgotten_titles, log, tombstones
 from lorepath.store.duplicates import retire_duplicates
-from lorepath.store.related_scopes import RelatedScopes, related_scopes
 from lorepath.store.rows import rows_where
 from lorepath.store.schema import drop_meta, meta_under
 from lorepath.store.store import refuse_address
@@ -119,13 +118,17 @@ class _Import:
         """A forgotten event of a thread that remains keeps its place."""
         if not self._buried_here:
             return batch
-        related = {scope: related_scopes(self._writer, scope) for scope in {each.scope for each in batch}}
-        nodes = [(each.payload, related[each.scope]) for each in batch if isinstance(each.payload, Node)]
-        buried = tombstones.buried(self._writer, (key for pair in nodes for key in tombstones.keys_of(*pair)))
+        nodes = [(each.scope, each.payload) for each in batch if isinstance(each.payload, Node)]
+        # An edited passage that still has a forgotten sentence is left out whole, with what was derived from it.
+        verdicts = {
+            scope: iter(tombstones.Sieve(self._writer, scope).each([node for own, node in nodes if own == scope]))
+            for scope in {scope for scope, _ in nodes}
+        }
+        buried = tombstones.buried(self._writer, (key for _, node in nodes for key in (node.id, node.thread) if key))
         kept = []
         for event in batch:
             payload = event.payload
-            if isinstance(payload, Node) and self._is_forgotten(payload, related[event.scope], buried):
+            if isinstance(payload, Node) and self._is_forgotten(payload, next(verdicts[event.scope]), buried):
                 self._forgotten.add(payload.id)
                 self._named_by_forgotten |= tombstones.ends_of([payload])
                 if (
@@ -134,13 +137,16 @@ class _Import:
                     and (stub := place_of(payload))
                 ):
                     kept.append(replace(event, payload=stub, occurred_at=None))
+            elif isinstance(payload, Node):
+                self._forgotten.discard(payload.id)  # New text has come to stand in its place.
+                kept.append(replace(event, payload=forgotten_titles.admitted(self._writer, event.scope, payload)))
             elif not (isinstance(payload, Placed | Retired | Switched) and payload.id in self._forgotten):
                 kept.append(event)
         return kept
 
-    def _is_forgotten(self, node: Node, related: RelatedScopes, buried: set[str]) -> bool:
-        marked = not buried.isdisjoint(tombstones.keys_of(node, related))
-        return marked or not self._forgotten.isdisjoint(tombstones.grounds_of(node))
+    def _is_forgotten(self, node: Node, left: Node | None, buried: set[str]) -> bool:
+        has_only_names = node.id in buried and not node.text
+        return left != node or has_only_names or not self._forgotten.isdisjoint(tombstones.grounds_of(node))
 
     def _not_held(self, batch: list[Event]) -> list[Event]:
         """Less the revisions that the store has already, as when it has read the same files itself."""
