@@ -39,12 +39,19 @@ def test_memory_and_open_files_stay_flat(store, serve, cli, tmp_path, monkeypatc
 
     def five_hooks(number, folder):
         session = Session(store, f"{folder.name}-{number}", cwd=folder, run=relayed)
-        told = session.start() + session.turn(ASKED)
+        # Only the first sessions add to the store, since SQLite's caches rightly fill as a store grows.
+        if number == 0:
+            told = session.start() + session.turn(ASKED)
+        else:
+            told = session.start() if number % 5 == 1 else session.fire("UserPromptSubmit", prompt=ASKED)
+            told += session.fire("UserPromptSubmit", prompt=f"{ASKED} ({number})")
+            told += session.fire("UserPromptSubmit", prompt=f"Which day is build {number} made?")
         session.fire("PreToolUse", tool_name="Bash", tool_input={"command": "make staging"})
+        session.transcript = first_transcripts.setdefault(folder, session.transcript)
         session.fire("SessionEnd")
         return told
 
-    sizes, files = [], []
+    sizes, files, first_transcripts = [], [], {}
     with ThreadPoolExecutor(2) as pool:
         for number in range(ROUNDS):
             assert all(NOTE in told for told in pool.map(five_hooks, [number] * FOLDERS, folders))
@@ -54,7 +61,7 @@ def test_memory_and_open_files_stay_flat(store, serve, cli, tmp_path, monkeypatc
     assert [each["cause"] for each in journal.failures() if "deadline" not in each["cause"]] == []
     # A connection holds two files, and SQLite keeps a closed one's file for the next while any other is open.
     until(lambda: open_files(server) <= 12 + 2 * (MOST_KEPT + 4))
-    assert sizes[-1] - sizes[ROUNDS // 5] < 15
+    assert max(sizes) - sizes[ROUNDS // 5] < 10
 
 
 def places(store, tmp_path):
