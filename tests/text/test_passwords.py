@@ -77,6 +77,11 @@ echo § | sudo -k -S true
 echo -e "§\n§" | passwd ada
 echo 'ada:§' | sudo chpasswd
 echo § | kinit ada
+echo § | sudo --stdin true
+"§" | docker login --password-stdin
+mysqldump -u ada -p'§' shop
+htpasswd -B -b -C 10 users ada §
+net use Z: \\files\shop § /user:ada
 (echo §; echo §) | smbpasswd -s -a ada
 SSHPASS=§ sshpass -e ssh example.com
 REDISCLI_AUTH=§ redis-cli ping
@@ -107,6 +112,7 @@ LABELS = [
         "API key：§",
     ),
     *("Mot de passe : «§»", "Das Datenbankpasswort lautet §.", "A senha do banco é §", "Clave: §", "**Senha:** `§`"),
+    *("Пароль администратора: §", "Mot de passe admin : §", "La contraseña de la base de datos es §"),
     *('DB_SENHA="§"', '{"密码": "§"}', "The password is §.", "The password for staging: §"),
 ]
 KEPT = r"""
@@ -153,6 +159,7 @@ senha: string;
 Ele desenha: casa2024
 The password is Argon2id-hashed, and the password is stored in config2.yaml.
 ключ: user_id
+password reset commit: 3f786850e387
 """.strip().split("\n")
 KEPT += ["docker login example.com\nssh -p 2222 example.com", "sudo -S sh <<EOF\napt update\nEOF"]
 

@@ -22,7 +22,7 @@ _WORD = rf"""(?:\$?'[^'\n]{{0,256}}+'|"(?:[^"\\\n]|\\.){{0,256}}+"|{_BARE})"""
 _GAP = rf"""(?:[ \t]*+\\\r?\n{GUTTER}|[ \t]++|["']?,[ ]?(?=["']))"""
 _ARGUMENT = rf"""(?:(?:-\w|/\w+:|[\w.@-]{{1,64}}+[=:%/])(?=["'])|(?=\S)){_WORD}"""
 _SKIPPED = rf"(?:{_GAP}{_ARGUMENT}){{0,24}}?"
-_OPTIONS = rf"(?:{_GAP}-[\w-]++)*+"
+_OPTIONS = rf"(?:{_GAP}-(?:C[ ]\d++|[\w-]++))*+"
 _OPERAND = rf"{_GAP}(?!-){_WORD}"
 _PASSWORD = rf"(?P<password>{_WORD})"
 
@@ -61,6 +61,7 @@ _CLIENTS = (
     _Client("redis- valkey- keydb-", _REDIS, _flag("-a|--pass")),
     _Client("redis- valkey- keydb-", _REDIS, _position("(?i:auth)", 0)),
     _Client("redis- valkey- keydb-", _REDIS, _position("AUTH", 1)),
+    _Client("mysql mariadb", r"(?:mysql|mariadb)[\w-]{0,20}+", rf"{_SKIPPED}{_GAP}-p(?=[\"']){_PASSWORD}"),
     _Client("mongo", "mongo(?:sh|dump|restore|export|import|stat|top|files)?", _flag("-p")),
     _Client("cqlsh cypher-shell beeline couchbase-cli", "cqlsh|cypher-shell|beeline|couchbase-cli", _flag("-p")),
     _Client("rabbitmqadmin rdesktop ncftp psexec", r"rabbitmqadmin|rdesktop|ncftp\w*|psexec", _flag("-p")),
@@ -102,7 +103,7 @@ _CLIENTS = (
     _Client("openssl", "openssl", _position("passwd(?![^\n]{0,40}-(?:salt|in))", 0)),
     _Client("alias", "mc", _position(f"alias{_GAP}set", 3)),
     _Client("wpa_passphrase", "wpa_passphrase", rf"{_OPERAND}{_GAP}{_PASSWORD}"),
-    _Client("net", "net", rf"{_GAP}user{_OPERAND}{_GAP}{_PASSWORD}(?={_GAP}/)"),
+    _Client("net", "net", rf"{_GAP}(?:user{_OPERAND}|use(?:[ ]\w:)?[ ]\\\S++){_GAP}{_PASSWORD}(?={_GAP}/)"),
     _Client("SecureString", "ConvertTo-SecureString", rf"(?:{_GAP}-\w++)*+{_GAP}(?=[\"']){_PASSWORD}"),
 )
 # These flags and variables mean a password to whatever program takes them.
@@ -112,6 +113,7 @@ _FLAGS = (
     ("SSHPASS=", f"SSHPASS={_PASSWORD}"),
     ("REDISCLI_AUTH=", f"REDISCLI_AUTH={_PASSWORD}"),
     ("--requirepass", f"--requirepass{_GAP}{_PASSWORD}"),
+    ("--password-stdin", rf"(?m)^{GUTTER}(?=[\"']){_PASSWORD}[ ]?\|[^\n|;&]{{1,200}}--password-stdin"),  # PowerShell
     ("creds", rf"-creds(?:{_GAP}|=)[\"']?[\w.@-]{{1,128}}+:{_PASSWORD}"),
 )
 # Beside a user's name, `-p` gives a password to most programs that no row names, if the value looks like one.
@@ -119,9 +121,10 @@ _BESIDE_A_USER = rf" -[uU]{_GAP}{_WORD}(?:{_GAP}-\w{_GAP}{_WORD}){{0,3}}?{_GAP}-
 _MIXED = r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z!@#%^*])[^/:=]{8,}"
 
 _READS_A_PASSWORD = r"""
-    --(?:password|passphrase|token)-(?:stdin|fd[ =]0)|--with-token|-pass(?:in)?[ ]stdin
+    --(?:password|passphrase|token)-(?:stdin|fd[ =]0)|--with-token|--passwd-on-stdin|-pass(?:in)?[ ]stdin
   | (?<![\w/.-])(?:
-        sudo(?:[ ]-\w++)*?[ ]-[a-zA-Z]*S|htpasswd[ ]-\w*i|secrets?[ ](?:create|set|put)|(?:docker|podman|vault)[ ]login
+        sudo(?:[ ]-\w++)*?[ ](?:-[a-zA-Z]*S|--stdin)|htpasswd[ ]-\w*i|secrets?[ ](?:create|set|put)
+      | (?:docker|podman|vault|npm|oc|az)[ ]login
     )
   | (?:^|[|;&]|sudo|exec[ ]-i[ ]\S++)[ ]*+(?:\S*bin/)?(?:(?:ch|smb|vnc|k)?passwd|kinit|cryptsetup|sshpass|su)(?![\w./-])
 """

@@ -9,7 +9,19 @@ from lorepath.text.wrappings import GUTTER, runs_past_its_end
 
 PASSWORD_LABELS = (
     *("senha", "palavra-passe", "contraseña", "contrasena", "mot de passe", "passwort", "kennwort", "wachtwoord"),
-    *("hasło", "heslo", "lösenord", "salasana", "şifre", "mật khẩu", "kata sandi", "пароль", "पासवर्ड", "รหัสผ่าน"),
+    *(
+        "parola",
+        "hasło",
+        "heslo",
+        "lösenord",
+        "salasana",
+        "şifre",
+        "mật khẩu",
+        "kata sandi",
+        "пароль",
+        "पासवर्ड",
+        "รหัสผ่าน",
+    ),
     *("密码", "密碼", "口令", "パスワード", "パスフレーズ", "暗証番号", "비밀번호", "패스워드", "비번", "كلمة المرور"),
 )
 """The words for a password in other languages than English, in lower case."""
@@ -36,8 +48,8 @@ _DIRECT = rf"{_SIGN}{_VALUE}"
 _IS = r"is|é|es|est|ist|lautet|это|[—–-]"
 # After a few words that say which password it is, after a verb, or on the next line.
 _INDIRECT = rf"""(?:
-    (?:[ ](?:for|of|d[aeou]s?|para|pour|für|von|от|для|к|на)(?:[ ][^\s:：]{{1,30}}+){{1,3}}?
-      |[ ]?[(（][^\n)）]{{1,30}}[)）])?
+    (?:[ ](?:for|of|d[aeou]s?|para|pour|für|von|от|для|к|на)(?:[ ][^\s:：]{{1,30}}+){{1,5}}?
+      |[ ]?[(（][^\n)）]{{1,30}}[)）]|(?P<any_words>(?:[ ][^\W\d]{{2,20}}+){{1,2}}?))??
     (?:{_SIGN}(?:\r?\n{GUTTER})?|[ ](?:{_IS}):?[ ])
   | {_SPACE}(?:[就都]?是|(?:改|设置?|重置)?[为為成]|[はが는은]、?){_SPACE}[:：]?{_SPACE}
   | (?<![a-z]){_SPACE}
@@ -83,6 +95,8 @@ def _secret_after(label: str, text: str, position: int) -> tuple[int, int] | Non
     has_digit, has_both_cases = any(map(str.isdigit, value)), value not in (value.lower(), value.upper())
     if label in _VAGUE or label in _VAGUE_ENGLISH:
         is_secret = has_digit and len(value) >= 8 and (has_both_cases or looks_generated(value))
+    elif not direct and match["any_words"]:  # They may make it another thing's label, as in `password hash:`.
+        is_secret = has_digit and has_both_cases and len(value) >= 8
     elif not direct:
         is_secret = has_digit and len(value) >= 6 and (len(value) >= 8 or not label.isascii() or not value.isdigit())
     else:
