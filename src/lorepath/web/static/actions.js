@@ -41,6 +41,10 @@ function approvalFields(item) {
 
 const surroundings = ({ id, namespace: { thread } }) => (thread && thread !== id ? toThread(thread) : link("home"));
 
+/**
+ * @param {any} item
+ * @param {{ except?: string[] }} options
+ */
 export function actions(item, { except = [] } = {}) {
   const offered = item.offers.filter((name) => !except.includes(name));
   const fields = offered.includes("approve") ? approvalFields(item) : [];

@@ -5,6 +5,7 @@ import { encoded, project } from "./addresses.js";
 // The HTTP library refuses a very long address itself, and not in JSON.
 const TOO_LONG = 414;
 
+/** @type {{ version: { log: number } | null }} */
 export const shown = { version: null };
 
 async function ask(address, options) {
@@ -20,6 +21,6 @@ async function ask(address, options) {
 export const read = (name, query = {}) => ask(`/api/${name}?${encoded({ project, ...query })}`);
 
 export function write(name, fields) {
-  const body = JSON.stringify({ ...fields, project, seen: String(shown.version.log) });
+  const body = JSON.stringify({ ...fields, project, seen: String(shown.version?.log) });
   return ask(`/api/${name}`, { method: "POST", body });
 }

@@ -43,7 +43,20 @@ export function source(item) {
 export const bodyOf = ({ text }, name) =>
   name && `${text}\n`.startsWith(`${name}\n`) ? text.slice(name.length).trim() : text;
 
-// `notes` join the line of facts, and `more` follows the text. With `offering`, it has the buttons that its kind allows.
+/**
+ * @typedef {object} CardOptions
+ * @property {RegExp | null} [pattern] The words to mark.
+ * @property {unknown} [notes] What joins the line of facts.
+ * @property {unknown} [more] What follows the text.
+ * @property {boolean} [offering] Whether the card has the buttons that its kind allows.
+ * @property {string} [href] Where the card leads.
+ * @property {string} [opens] The label of that link, on a card without a title.
+ */
+
+/**
+ * @param {any} item
+ * @param {CardOptions} options
+ */
 export function card(
   item,
   { pattern, notes, more, offering, href = addressOf(item), opens = OPENS[item.page] ?? "open" } = {},
@@ -95,6 +108,10 @@ export const subagentList = (subagents) =>
     ),
   );
 
+/**
+ * @param {any} conversation
+ * @param {Pick<CardOptions, "pattern" | "more">} options
+ */
 export function conversationCard({ thread, subagents, match }, { pattern, more } = {}) {
   return frame(
     thread.id,

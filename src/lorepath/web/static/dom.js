@@ -1,5 +1,9 @@
 // Makes elements. A child that is a string becomes a text node, so remembered text can never become markup.
 
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ */
 export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -10,6 +14,12 @@ export function h(tag, attributes = {}, ...children) {
   for (const child of children.flat(Infinity)) if (child) element.append(child);
   return element;
 }
+
+// An element of index.html, which is there on every page.
+export const fixture = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+
+// The nearest element of this sort around the one that an event happened at.
+export const around = ({ target }, selector) => (target instanceof Element ? target.closest(selector) : null);
 
 // Consecutive entries that agree in `keyOf`, as lists.
 export function runs(entries, keyOf) {

@@ -1,14 +1,17 @@
 // The keys: one for each page of the menu, p for the projects, j and k to move between cards, and Enter to open one.
 
 import { go, here, link } from "./addresses.js";
+import { fixture } from "./dom.js";
 import { closeMenus, openMenu } from "./menus.js";
 import { PAGES } from "./pages.js";
 
-const main = document.querySelector("main");
+const main = fixture("main");
 
 function move(step) {
-  const stops = [...main.querySelectorAll("[data-stop]")].filter((each) => each.checkVisibility());
-  const current = stops.indexOf(document.activeElement.closest("[data-stop]"));
+  /** @type {NodeListOf<HTMLElement>} */
+  const all = main.querySelectorAll("[data-stop]");
+  const stops = [...all].filter((each) => each.checkVisibility());
+  const current = stops.findLastIndex((each) => each.contains(document.activeElement));
   const firstInView = stops.findIndex((each) => each.getBoundingClientRect().top >= 0);
   stops[current < 0 ? firstInView : current + step]?.focus();
 }
@@ -24,10 +27,10 @@ function commandFor({ key, target }) {
   if (key === "Escape") return () => leave(target);
   if (target.matches("input, textarea, select")) return null;
   if (key === "j" || key === "k") return () => move(key === "j" ? 1 : -1);
-  if (key === "p") return () => openMenu(document.getElementById("projects"));
+  if (key === "p") return () => openMenu(fixture("#projects"));
   if (key === "Enter" && target.matches("article")) return () => target.querySelector("a.open")?.click();
   const box = main.querySelector("input[type=search]");
-  if (key === "/" && box && here().page === "search") return () => box.select();
+  if (key === "/" && box instanceof HTMLInputElement && here().page === "search") return () => box.select();
   const page = Object.keys(PAGES).find((name) => PAGES[name].key === key);
   return page && (() => go(link(page)));
 }

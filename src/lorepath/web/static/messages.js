@@ -1,8 +1,8 @@
 // The line that says what came of an action. It stays until it is closed, or the reader goes elsewhere.
 
-import { h } from "./dom.js";
+import { fixture, h } from "./dom.js";
 
-const region = document.getElementById("message");
+const region = fixture("#message");
 
 export const clearMessage = () => region.replaceChildren();
 

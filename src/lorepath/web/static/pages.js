@@ -14,6 +14,7 @@ import { thread } from "./pages/thread.js";
 import { threads } from "./pages/threads.js";
 import { usage } from "./pages/usage.js";
 
+/** @type {Record<string, { draw: (query: any) => Promise<unknown>, title?: string, key?: string, under?: string }>} */
 export const PAGES = {
   home: { draw: home, title: "Home", key: "1" },
   search: { draw: search, title: "Search", key: "/" },

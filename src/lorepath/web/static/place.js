@@ -25,10 +25,10 @@ function isEdited(field) {
 
 export function placeIn(main) {
   const all = [...landmarks(main)];
-  const where = (test, fact = () => null) =>
+  const where = (test, fact = (_each) => null) =>
     all.filter(([, each]) => test(each)).map(([name, each]) => [name, fact(each)]);
   const { activeElement: active } = document;
-  const follows = (each) => active.compareDocumentPosition(each) === Node.DOCUMENT_POSITION_FOLLOWING;
+  const follows = (each) => active?.compareDocumentPosition(each) === Node.DOCUMENT_POSITION_FOLLOWING;
   return {
     open: where(
       (each) => each.matches("details:not(.menu)"),
@@ -54,7 +54,7 @@ export function returnTo(main, place) {
   for (const [fold, isOpen] of present(place.open)) fold.open = isOpen;
   for (const [field, value] of present(place.typed)) field.value = value;
   const [[focused, caret] = [main]] = present(place.focus);
-  if (!document.activeElement.closest("aside")) focused.focus({ preventScroll: true });
+  if (!document.activeElement?.closest("aside")) focused.focus({ preventScroll: true });
   if (caret != null) focused.setSelectionRange(caret, caret);
   const [[anchor, was] = []] = present(place.anchors);
   scrollTo(0, anchor ? scrollY + top(anchor) - was : place.scrollY);

@@ -17,7 +17,7 @@ const FILE =
     .source;
 const REFERENCE = new RegExp(`(?<![\\w./:~#+-]|[\\w/]@)((?:${PATH}|${FILE})${LINES}|${HASH})(?![\\w/(-])`);
 const SPAN = /(`[^`\n]+`|\*\*[^*\n]{1,300}\*\*|\[[^\]\n]{1,200}\]\([^)\s]{1,500}\))/;
-const BLOCK = /(^ *```.*\n[^]*?(?:\n *```.*|(?![^]))|(?:^\|.*\n?){2,}|^#{1,6} .*)/m;
+const BLOCK = /(^ *```.*\n[\s\S]*?(?:\n *```.*|(?![\s\S]))|(?:^\|.*\n?){2,}|^#{1,6} .*)/m;
 
 // Splitting on a pattern with one group leaves what it matched at the odd positions.
 const alternating = (text, pattern, matched, between) =>
@@ -91,6 +91,10 @@ function opening(text, pattern) {
 }
 
 // All of a short text. Of a long one, its opening, and the whole behind a mark that says how long it is.
+/**
+ * @param {string} text
+ * @param {{ pattern?: RegExp | null, asWritten?: boolean }} options
+ */
 export function folded(text, { pattern, asWritten } = {}) {
   const draw = (part) => (asWritten ? h("pre", { class: "plain" }, linked(part, pattern)) : prose(part, pattern));
   const lines = text.split("\n").length;

@@ -2,7 +2,7 @@
 
 import { go, here } from "./addresses.js";
 import { read, shown } from "./api.js";
-import { h } from "./dom.js";
+import { around, fixture, h } from "./dom.js";
 import { clearMessage, say } from "./messages.js";
 import { PAGES } from "./pages.js";
 import { failure } from "./parts.js";
@@ -10,7 +10,7 @@ import { placeIn, returnTo, startAt } from "./place.js";
 import { showMenu, showProjects } from "./sidebar.js";
 
 const POLL_MS = 1500;
-const main = document.querySelector("main");
+const main = fixture("main");
 // By entry of the browser's history, where the reader was on leaving it.
 const places = new Map();
 let entry = null,
@@ -74,7 +74,7 @@ export function followAddress() {
   history.scrollRestoration = "manual";
   addEventListener("hashchange", arrive);
   addEventListener("click", (event) => {
-    const address = event.target.closest("a")?.getAttribute("href");
+    const address = around(event, "a")?.getAttribute("href");
     if (address !== location.hash || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     go(address);
@@ -84,19 +84,19 @@ export function followAddress() {
 
 // Drawing again would take away what the reader is in the middle of.
 const isOccupied = () =>
-  isDrawing || !getSelection().isCollapsed || document.querySelector("dialog, main :active, [data-working]");
+  isDrawing || getSelection()?.isCollapsed === false || document.querySelector("dialog, main :active, [data-working]");
 
 async function poll() {
   try {
     if (!document.hidden && differs(await read("version")) && !isOccupied()) await redraw();
   } catch (error) {
-    say(error.message, { isError: true });
+    say(/** @type {Error} */ (error).message, { isError: true });
   }
   setTimeout(poll, POLL_MS);
 }
 
 export function followMemory() {
-  addEventListener("written", (event) => redraw().then(event.detail));
+  addEventListener("written", (event) => redraw().then(/** @type {CustomEvent} */ (event).detail));
   // What is stale depends on the checkout too, which is edited in another window.
   addEventListener("focus", () => isOccupied() || redraw());
   setTimeout(poll, POLL_MS);

@@ -2,23 +2,22 @@
 
 import { OWN_SCOPE, link, project } from "./addresses.js";
 import { read } from "./api.js";
-import { h } from "./dom.js";
+import { fixture, h } from "./dom.js";
 import { PAGES } from "./pages.js";
 import { OWN_SCOPE_NAME, counted } from "./wording.js";
 
-const menu = document.querySelector("nav"),
-  switcher = document.getElementById("projects");
+const menu = fixture("nav");
 
 export function showMenu(current) {
-  const entry = ([name, { title, key }]) =>
-    h("a", { href: link(name) }, title, h("kbd", { "aria-hidden": "true" }, key));
+  const entry = (name) =>
+    h("a", { href: link(name) }, PAGES[name].title, h("kbd", { "aria-hidden": "true" }, PAGES[name].key));
   if (!menu.children.length)
     menu.append(
-      ...Object.entries(PAGES)
-        .filter(([, { key }]) => key)
+      ...Object.keys(PAGES)
+        .filter((name) => PAGES[name].key)
         .map(entry),
     );
-  for (const each of menu.children)
+  for (const each of menu.querySelectorAll("a"))
     each.ariaCurrent = each.hash === link(PAGES[current].under ?? current) ? "page" : null;
 }
 
@@ -34,8 +33,8 @@ export async function showProjects() {
     "": current,
     [OWN_SCOPE]: OWN_SCOPE_NAME,
   };
-  switcher.firstChild.textContent = names[project] ?? project;
-  switcher.lastChild.replaceChildren(
+  fixture("#projects summary").textContent = names[project] ?? project;
+  fixture("#projects div").replaceChildren(
     choice("", current, "opened here"),
     ...projects.filter((each) => !each.current).map((each) => choice(each.key, each.name, counted(each.items, "item"))),
     choice(OWN_SCOPE, OWN_SCOPE_NAME, "seen from every project"),
@@ -45,7 +44,7 @@ export async function showProjects() {
 export function offerThemes() {
   const theme = document.documentElement.dataset;
   if (localStorage.theme) theme.theme = localStorage.theme;
-  document.getElementById("theme").addEventListener("click", () => {
+  fixture("#theme").addEventListener("click", () => {
     const isDark = theme.theme ? theme.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     localStorage.theme = theme.theme = isDark ? "light" : "dark";
   });

@@ -17,8 +17,8 @@ async function listed(query) {
   const sorts = [
     ["all", { show: "" }],
     ["with abandoned branches", { show: "branched" }],
-  ];
-  if (page.strays) sorts.push([["subagents without a parent", h("small", {}, count(page.strays))], { show: "strays" }]);
+    page.strays && [["subagents without a parent", h("small", {}, count(page.strays))], { show: "strays" }],
+  ].filter(Boolean);
   if (!agents.length && !page.strays && !page.total)
     return empty("There are no threads yet. Run lorepath ingest --history.");
   return [
