@@ -159,6 +159,7 @@ senha: string;
 Ele desenha: casa2024
 The password is Argon2id-hashed, and the password is stored in config2.yaml.
 ключ: user_id
+toolu_01PWDmoss3Gate8Fern req_01MDP4Gate8Fern2 PASSWORD2Hash8Gate
 password reset commit: 3f786850e387
 """.strip().split("\n")
 KEPT += ["docker login example.com\nssh -p 2222 example.com", "sudo -S sh <<EOF\napt update\nEOF"]

@@ -34,7 +34,7 @@ _VAGUE = (
 _VAGUE_ENGLISH = ("token", "secret", "key", "pass", "pw")
 _LABELS = (*PASSWORD_LABELS, *_ENGLISH, *_VAGUE)
 _ASCII_LABELS = tuple(label for label in _LABELS if label.isascii())
-_ENDS_OF_OTHER_WORDS = ("senha", "clave", "pw", "key", "pass")
+_ENDS_OF_OTHER_WORDS = ("senha", "clave", "mdp", "pw", "key", "pass")
 
 _SPACE = r"[ \t\u00a0\u202f\u3000]{0,40}+"
 _CLOSING = r"""(?:\*\*|[`"'」』】»”\]])?"""
@@ -46,13 +46,14 @@ _VALUE = (
 )
 _DIRECT = rf"{_SIGN}{_VALUE}"
 _IS = r"is|é|es|est|ist|lautet|это|[—–-]"
-# After a few words that say which password it is, after a verb, or on the next line.
+# After a few words that say which password it is, after a verb, or on the next line. After a label in another
+# script, nothing need stand between. Three Latin letters can stand in any id.
 _INDIRECT = rf"""(?:
     (?:[ ](?:for|of|d[aeou]s?|para|pour|für|von|от|для|к|на)(?:[ ][^\s:：]{{1,30}}+){{1,5}}?
       |[ ]?[(（][^\n)）]{{1,30}}[)）]|(?P<any_words>(?:[ ][^\W\d]{{2,20}}+){{1,2}}?))??
     (?:{_SIGN}(?:\r?\n{GUTTER})?|[ ](?:{_IS}):?[ ])
   | {_SPACE}(?:[就都]?是|(?:改|设置?|重置)?[为為成]|[はが는은]、?){_SPACE}[:：]?{_SPACE}
-  | (?<![a-z]){_SPACE}
+  | (?<![\x00-\x7f]){_SPACE}
 ){_VALUE}"""
 _NO_SECRET = (
     r"(?i)\d{1,3}[-~–+]\w*|[~.]*/.*|\w+://.*|(?:sha|aes|argon|base|utf|pbkdf|rsa|oauth)-?\d.*|[\w/-]+\.[a-z]{2,4}"
