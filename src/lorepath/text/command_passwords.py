@@ -50,6 +50,7 @@ class _Client(NamedTuple):
     """One of these words is in each program's name."""
     program: str
     arguments: str
+    needs_a_flag: bool = True
 
 
 _REGISTRIES = "docker|podman|nerdctl|buildah|skopeo|oras|crane|regctl|helm|az|oc|cf|fly|jf|finch"
@@ -59,8 +60,8 @@ _CLIENTS = (
     _Client("sshpass", "sshpass", rf"(?:{_GAP}(?:-v|-P{_GAP}?{_WORD}))*+{_GAP}[\"']?-p{_GAP}?{_PASSWORD}"),
     _Client("login", _REGISTRIES, _flag("-p", "login")),
     _Client("redis- valkey- keydb-", _REDIS, _flag("-a|--pass")),
-    _Client("redis- valkey- keydb-", _REDIS, _position("(?i:auth)", 0)),
-    _Client("redis- valkey- keydb-", _REDIS, _position("AUTH", 1)),
+    _Client("redis- valkey- keydb-", _REDIS, _position("(?i:auth)", 0), needs_a_flag=False),
+    _Client("redis- valkey- keydb-", _REDIS, _position("AUTH", 1), needs_a_flag=False),
     _Client("mysql mariadb", r"(?:mysql|mariadb)[\w-]{0,20}+", rf"{_SKIPPED}{_GAP}-p(?=[\"']){_PASSWORD}"),
     _Client("mongo", "mongo(?:sh|dump|restore|export|import|stat|top|files)?", _flag("-p")),
     _Client("cqlsh cypher-shell beeline couchbase-cli", "cqlsh|cypher-shell|beeline|couchbase-cli", _flag("-p")),
@@ -89,22 +90,32 @@ _CLIENTS = (
     _Client("lftp", "lftp", _after_user("-u", ",")),
     _Client("--auth -a", "https?|xh", _after_user("-a|--auth", ":")),
     _Client("curl etcdctl", "curl|etcdctl", _after_user("-U|--(?:proxy-)?user", ":")),
-    _Client("cf", "cf", rf"{_GAP}auth{_OPERAND}{_GAP}{_PASSWORD}"),
+    _Client("cf", "cf", rf"{_GAP}auth{_OPERAND}{_GAP}{_PASSWORD}", needs_a_flag=False),
     _Client(
         "sqlplus expdp impdp rman",
         "sqlplus|expdp|impdp|rman",
         rf"{_SKIPPED}{_GAP}[\"']?\w++/(?P<password>[^\s@'\"\\]++)",
+        needs_a_flag=False,
     ),
     _Client("_passwd htpasswd", "htpasswd|mosquitto_passwd", _position(r"-(?![a-zA-Z]*n)[a-zA-Z]*b[a-zA-Z]*", 2)),
     _Client("htpasswd", "htpasswd", _position(r"-(?=[a-zA-Z]*n)[a-zA-Z]*b[a-zA-Z]*", 1)),
-    _Client("rabbitmqctl", "rabbitmqctl", _position("add_user|change_password|authenticate_user", 1)),
-    _Client("mysqladmin -admin nmcli", "mysqladmin|mariadb-admin|nmcli", _position(r"password|wifi-sec\.psk", 0)),
-    _Client("neo4j-admin", "neo4j-admin", _position("set-initial-password", 0)),
-    _Client("openssl", "openssl", _position("passwd(?![^\n]{0,40}-(?:salt|in))", 0)),
-    _Client("alias", "mc", _position(f"alias{_GAP}set", 3)),
-    _Client("wpa_passphrase", "wpa_passphrase", rf"{_OPERAND}{_GAP}{_PASSWORD}"),
+    _Client(
+        "rabbitmqctl", "rabbitmqctl", _position("add_user|change_password|authenticate_user", 1), needs_a_flag=False
+    ),
+    _Client(
+        "mysqladmin -admin nmcli",
+        "mysqladmin|mariadb-admin|nmcli",
+        _position(r"password|wifi-sec\.psk", 0),
+        needs_a_flag=False,
+    ),
+    _Client("neo4j-admin", "neo4j-admin", _position("set-initial-password", 0), needs_a_flag=False),
+    _Client("openssl", "openssl", _position("passwd(?![^\n]{0,40}-(?:salt|in))", 0), needs_a_flag=False),
+    _Client("alias", "mc", _position(f"alias{_GAP}set", 3), needs_a_flag=False),
+    _Client("wpa_passphrase", "wpa_passphrase", rf"{_OPERAND}{_GAP}{_PASSWORD}", needs_a_flag=False),
     _Client("net", "net", rf"{_GAP}(?:user{_OPERAND}|use(?:[ ]\w:)?[ ]\\\S++){_GAP}{_PASSWORD}(?={_GAP}/)"),
-    _Client("SecureString", "ConvertTo-SecureString", rf"(?:{_GAP}-\w++)*+{_GAP}(?=[\"']){_PASSWORD}"),
+    _Client(
+        "SecureString", "ConvertTo-SecureString", rf"(?:{_GAP}-\w++)*+{_GAP}(?=[\"']){_PASSWORD}", needs_a_flag=False
+    ),
 )
 # These flags and variables mean a password to whatever program takes them.
 _FLAGS = (
@@ -142,8 +153,6 @@ _compiled = cache(re.compile)
 
 def command_passwords(text: str) -> Iterator[_Span]:
     """Yield the span of each password that a command in the text is given."""
-    if " " not in text and "=" not in text:
-        return
     for start, end in (*_in_arguments(text), *_on_standard_input(text)):
         value = text[start:end]
         is_word = value in STOP_WORDS or _compiled(_NO_PASSWORD).fullmatch(value)
@@ -156,17 +165,32 @@ def _is_quoted_and_mixed(text: str, start: int, end: int) -> bool:
 
 
 @cache
-def _patterns_by_needle() -> dict[str, list[str]]:
-    patterns: dict[str, list[str]] = {}
-    for client in _CLIENTS:
-        for needle in client.needles.split():
-            # Without a look-behind in front, the search can skip to a name's first letter.
-            patterns.setdefault(needle, []).append(rf"(?:{client.program})(?:\.exe)?{client.arguments}")
-    return patterns
+def _patterns_by_needle(needs_a_flag: bool) -> list[tuple[str, str]]:
+    # Without a look-behind in front, the search can skip to a name's first letter.
+    return [
+        (needle, rf"(?:{client.program})(?:\.exe)?{client.arguments}")
+        for client in _CLIENTS
+        for needle in client.needles.split()
+        if client.needs_a_flag == needs_a_flag
+    ]
+
+
+def _patterns_for(text: str) -> list[str]:
+    """Return the patterns worth trying. Few lines hold a flag, so only those are searched for most programs."""
+    flagged = ""
+    if "-" in text or " /" in text:
+        lines = text.split("\n")
+        flagged = "\n".join(
+            [each for each in lines if " -" in each or '"-' in each or "'-" in each or " /" in each or " \\" in each]
+        )
+    patterns = {pattern for needle, pattern in _patterns_by_needle(False) if needle in text}
+    if flagged:
+        patterns.update(pattern for needle, pattern in _patterns_by_needle(True) if needle in flagged)
+    return sorted(patterns)
 
 
 def _in_arguments(text: str) -> Iterator[_Span]:
-    for pattern in {each for needle, some in _patterns_by_needle().items() if needle in text for each in some}:
+    for pattern in _patterns_for(text):
         position = 0
         while match := _compiled(pattern).search(text, position):
             position = match.start() + 1

@@ -36,6 +36,8 @@ _LABELS = (*PASSWORD_LABELS, *_ENGLISH, *_VAGUE)
 _ASCII_LABELS = tuple(label for label in _LABELS if label.isascii())
 _ENDS_OF_OTHER_WORDS = ("senha", "clave", "mdp", "pw", "key", "pass")
 
+# An arrow or a dash is no reason to look for every label.
+_OTHER_LETTERS = r"[\u00c0-\u1fff\u3000-\ud7af\uff00-\uffef]"
 _SPACE = r"[ \t\u00a0\u202f\u3000]{0,40}+"
 _CLOSING = r"""(?:\*\*|[`"'」』】»”\]])?"""
 _SIGN = rf"{_CLOSING}{_SPACE}(?P<sign>[:：=＝])(?:\*\*)?{_SPACE}"
@@ -65,7 +67,8 @@ _compiled = cache(re.compile)
 
 def labelled_secrets(text: str, lower: str) -> Iterator[tuple[int, int]]:
     """Yield the span of each such secret. `lower` is the text in lower case, with the same offsets."""
-    for label in _ASCII_LABELS if text.isascii() else (*_LABELS, *_VAGUE_ENGLISH):
+    is_plain = text.isascii() or not _compiled(_OTHER_LETTERS).search(text)
+    for label in _ASCII_LABELS if is_plain else (*_LABELS, *_VAGUE_ENGLISH):
         end = 0
         while (start := lower.find(label, end)) >= 0:
             end = start + len(label)
