@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import lorepath
+from lorepath.ingest.transcript_cursors import UNKNOWN_SPEAKER
 from tests.ingest.planted import claude_session
 from tests.readers.session_writers import Did, Said, save, specstory
 from tests.surroundings import Repository, write
@@ -44,7 +45,7 @@ def test_everyone_s_checkpoints_are_read_and_only_the_owner_s_feed_the_persona(m
     checkpoint("12/04/0", "s1", exchange("walrus"))
     assert (memory.ingest().added, memory.ingest().added, len(memory.threads.list())) == (2, 0, 3)
     speakers = {hit.speaker for word in ("walrus", "narwhal", "seal") for hit in found(memory, word)}
-    assert speakers == {None, "Ada", "someone"}
+    assert speakers == {None, "Ada", UNKNOWN_SPEAKER}
     assert [hit.text for hit in found(memory, "stream", "persona")] == [exchange("walrus")[2]]
     assert found(memory, "narwhal")[0].source.path == "remotes/origin/entire/checkpoints/v1!/cd/02/0/full.jsonl"
 
@@ -167,7 +168,7 @@ def test_a_shallow_clone_and_a_name_like_the_owner_s_make_no_session_the_owner_s
     assert [hit.speaker for hit in found(memory, "rows")] == ["other@example.com"]
     with lorepath.open(tmp_path / "thin.db", cwd=Repository(tmp_path / "thin", init=False).root) as thin:
         thin.ingest(history=True)
-        assert [hit.speaker for hit in found(thin, "rows")] == ["someone"]
+        assert [hit.speaker for hit in found(thin, "rows")] == [UNKNOWN_SPEAKER]
 
 
 def test_an_excluded_file_or_project_is_not_read_and_sources_says_so(memory, repo):

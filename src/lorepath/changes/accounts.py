@@ -50,6 +50,7 @@ def account(graph: Graph, maker: Maker, path: str | None = None) -> ChangeThread
     return ChangeThread(
         id=thread.id,
         ref=thread.node.ref,
+        speaker=thread.node.speaker,
         prompt=_asked(exchange.request.node.text) if exchange else None,
         grounds=_grounds(exchange) if exchange else (),
         result=condensing.report(result.node.text, _RESULT_TOKENS, count_tokens) if result else None,

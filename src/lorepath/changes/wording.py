@@ -26,14 +26,17 @@ def heading(change: Change) -> str:
 
 def points(change: Change) -> Iterator[str]:
     """What was asked, why, what was dropped, and where to read on. Nothing is said twice."""
-    asked = dict.fromkeys(each.prompt for each in change.threads if each.prompt)
-    yield from (f"Asked: {each}" for each in asked)
+    yield from dict.fromkeys(f"Asked{_whose('by', each)}: {each.prompt}" for each in change.threads if each.prompt)
     if change.reason:
-        is_reported = any(each.result == change.reason for each in change.threads)
-        yield f"{'The agent said' if is_reported else 'Reason'}: {change.reason}"
+        said = (f"The agent{_whose('of', each)} said" for each in change.threads if each.result == change.reason)
+        yield f"{next(said, 'Reason')}: {change.reason}"
     yield from (f"Dropped: {each}" for each in dict.fromkeys(text for each in change.threads for text in each.dropped))
     yield from (f"Later undone: {each}" for each in change.undone_by)
-    yield from (f"Thread {each.id} ({_sureness(each)})" for each in change.threads)
+    yield from (f"Thread {each.id}{_whose('of', each)} ({_sureness(each)})" for each in change.threads)
+
+
+def _whose(preposition: str, thread: ChangeThread) -> str:
+    return f" {preposition} {thread.speaker}" if thread.speaker else ""
 
 
 def _sureness(thread: ChangeThread) -> str:

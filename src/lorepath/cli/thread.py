@@ -38,7 +38,7 @@ def _row(each: Thread, indent: str = "") -> tuple[object, ...]:
         each.prompts,
         each.tool_calls,
         each.branch_points,
-        indent + display.fitted(each.title or "", 54),
+        indent + display.fitted(": ".join(filter(None, (each.speaker, each.title))), 54),
     )
 
 

@@ -49,18 +49,19 @@ class Capture:
         self._heads: dict[tuple[str, str], tuple[str, bool]] = {}
         self._counted: dict[str, tuple[Node, list[Counted]]] = {}
         self._changed: set[str] = set()
+        self._unheard: set[str] = set()
         self.events = self.characters = 0
 
     @property
     def pending(self) -> bool:
         return bool(self._threads or self._events or self._instructions or self._heads)
 
-    def thread(self, project: str, record: ThreadRecord, path: str, vendor: str, *, sent: bool = False) -> None:
-        """`sent` says that the user named this project for it."""
+    def thread(self, project: str, record: ThreadRecord, path: str, vendor: str, **marks: bool) -> None:
+        """Add a thread. The `marks` are fields of `ThreadData`, such as `sent`."""
         own_id = thread_id(project, record.key)
         data = {
             "vendor": vendor,
-            **({"sent": True} if sent else {}),
+            **{name: True for name, holds in marks.items() if holds},
             **({"copy": record.copy} if record.copy else {}),
             **({"parent_thread": thread_id(project, record.parent)} if record.parent else {}),
         }
@@ -107,6 +108,10 @@ class Capture:
         self.events += 1
         self.characters += len(record.text)
 
+    def unheard(self, project: str, record: EventRecord) -> None:
+        """Note that an event fell in a pause. A title may tell what was said, so its thread takes no new one."""
+        self._unheard.add(thread_id(project, record.thread))
+
     def ends_at(self, project: str, thread: str, event: str) -> None:
         """A file's last event. It becomes the head only if the file had something new to say."""
         self._heads.setdefault((project, thread), (event, False))
@@ -116,6 +121,9 @@ class Capture:
         for project in dict.fromkeys((*self._threads, *self._events)):
             events = self._events[project]
             self._write_threads(writer, project, events)
+            # What was read before a pause stays, even where its file cannot show that it came before.
+            heard = writer.current(each.id for each in events if each.kind == Kind.ERASED)
+            events = [each for each in events if each.id not in heard]
             events = self._blanked(writer, events, writer.with_forgotten_blanked(project, events))
             written = writer.put(project, events, clean=True)
             self._changed.update(node.thread or "" for node in written)
@@ -154,10 +162,15 @@ class Capture:
 
     def _write_threads(self, writer: Writer, project: str, events: list[Node]) -> None:
         fresh = self._threads[project]
-        stored = writer.current(fresh)
+        stored = writer.current({*fresh, *self._unheard.intersection(each.thread for each in events)})
         starts = {event.thread: event.occurred_at for event in reversed(events)}
         dated = (replace(node, occurred_at=starts.get(node.id)) for node in fresh.values())
-        writer.put(project, [_merged(stored.get(node.id), node) for node in dated])
+        nodes = stored | {node.id: _merged(stored.get(node.id), node) for node in dated}
+        for key, node in nodes.items():
+            if key in self._unheard or ThreadData.of(node).paused:
+                title = stored[key].title if key in stored else None
+                nodes[key] = replace(node, title=title, data=node.data | {"paused": True})
+        writer.put(project, nodes.values())
 
 
 def _directive(project: str, record: EventRecord, path: str) -> Node:

@@ -79,7 +79,7 @@ def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
 def arising_at(event: Node) -> dict[str, Any]:
     """The fields by which a derived node cites its event, and is abandoned with it."""
     names = ("occurred_at", "path", "start_line", "end_line", "ref", "source", "thread", "task")
-    return {name: getattr(event, name) for name in names} | {"parent": event.id}
+    return {name: getattr(event, name) for name in names} | {"parent": event.id, "speaker": event.speaker}
 
 
 def own_words(text: str) -> str:

@@ -72,7 +72,7 @@ def episode_of(graph: Graph, thread: Stored, stretch: Sequence[Stored], max_toke
     cited = {each.id: each for lines in shown.values() for line in lines for each in (line.event, *line.also)}
     first, last = stretch[0], stretch[-1]
     place = arising_at(last.node)
-    place.update(source="", thread=thread.id)
+    place.update(source="", thread=thread.id, speaker=thread.node.speaker)
     if first.node.path == last.node.path:
         place["start_line"] = first.node.start_line
     return Node(

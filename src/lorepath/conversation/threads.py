@@ -38,6 +38,8 @@ class Thread(Struct, frozen=True, kw_only=True):
     forked_from: str | None
     project: str | None
     title: str | None
+    speaker: str | None = None
+    """The person whose session it was, if that is not the owner."""
     vendor: str | None
     source: Source
     started_at: datetime | None
@@ -293,6 +295,7 @@ def described(graph: Graph, found: Sequence[Stored], page: slice = slice(None)) 
                 forked_from=before[-1].node.thread if before else None,
                 project=item.namespace.project,
                 title=item.title or (one_line(opening.node.text, 80) if opening else None),
+                speaker=item.speaker,
                 vendor=ThreadData.of(stored).vendor,
                 source=item.source,
                 started_at=item.occurred_at,

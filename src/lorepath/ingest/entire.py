@@ -7,7 +7,7 @@ from pathlib import Path
 from lorepath.errors import ReadError
 from lorepath.ingest.routing import Router
 from lorepath.ingest.run import Cursor, Run
-from lorepath.ingest.speakers import Speakers
+from lorepath.ingest.speakers import VERSION, Speakers
 from lorepath.ingest.transcript_cursors import Transcript
 from lorepath.ingest.transcripts import Transcripts
 from lorepath.model.ids import make_id
@@ -26,7 +26,7 @@ def read_checkpoints(run: Run, router: Router) -> bool:
     if run.excluded or not (root / ".git").exists() or not (tips := entire.tips(root)):
         return False
     speakers = Speakers(run, root)
-    terms = make_id(*(each.version for each in readers()), *sorted(speakers.own_addresses))
+    terms = make_id(VERSION, *(each.version for each in readers()), *sorted(speakers.own_addresses))
     if run.is_fresh(run.cursor(place), stamp := make_id(terms, *tips)):
         run.report.files_unchanged += 1
         return True

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from lorepath.errors import ReadError
+from lorepath.ingest import speakers
 from lorepath.ingest.checkouts import Checkouts
 from lorepath.ingest.commits import read_commits
 from lorepath.ingest.documents import Documents, role_of
@@ -153,7 +154,8 @@ class Intake:
             return partial(self._read_archive, path)
         is_blank = not start.head.strip()
         if (role != "manifest" and reader_for(start)) or (is_blank and not role):
-            return partial(self._transcripts.append, Transcript(path, self._run.cite(path), required=not is_blank))
+            file = Transcript(path, self._run.cite(path), required=not is_blank, named=True)
+            return partial(self._transcripts.append, file)
         if role or (start.text and path.suffix.lower() in _PLAIN_TEXT):
             return partial(self._read_document, self._checkouts.around(path.parent), path, role or "markdown")
         raise ReadError(UNKNOWN_FORMAT if start.text else "it is a binary file of no kind that Lorepath reads")
@@ -211,7 +213,9 @@ class Intake:
             self._run.skip(tree.cite(name), LOOP)
         elif transcripts and not is_link and _may_be_transcript(path):
             cited = tree.cite(name) if tree.is_archive else self._run.cite(Path(path))
-            self._transcripts.append(Transcript(Path(path), cited, required=name.endswith(_LINE_FILES)))
+            required = name.endswith(_LINE_FILES)
+            file = Transcript(Path(path), cited, required, found_under=tree.root, packed=tree.is_archive)
+            self._transcripts.append(file)
         else:
             self._run.report.files_ignored += 1
 
@@ -220,7 +224,7 @@ class Intake:
         if run.excluded:
             return
         place, versions = f"archive:{run.project}:{cited}", [each.version for each in readers()]
-        stamp = make_id(stamp_of([path]), *versions, *remembered_patterns(run.workspace))
+        stamp = make_id(stamp_of([path]), *versions, speakers.VERSION, *remembered_patterns(run.workspace))
         if run.is_fresh(run.cursor(place), stamp):
             run.report.files_unchanged += 1
             return

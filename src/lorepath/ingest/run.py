@@ -61,6 +61,8 @@ class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Whether that thread says where it belongs, and so is the same thread from any project."""
     sent: bool = False
     """Whether the user named the project for its threads."""
+    terms: str = ""
+    """For a transcript that lies in a project, a hash of what its speakers were judged by."""
     threads: dict[str, str] = {}
     """The project of each thread that a read from the checkpoint may meet, where it is not the `home`."""
 

@@ -27,6 +27,7 @@ _SHARED, _OWN = "session:", "transcript:"
 _SEAL_BYTES = 4096
 _GLANCE = 4096, 3  # Bytes and lines.
 
+UNKNOWN_SPEAKER = "someone (came with the repository)"
 UNKNOWN_FORMAT = (
     "it is not a document, or a transcript in any format that Lorepath knows; "
     "the plain chat format is one JSON object a line, with `role` and `content`"
@@ -45,7 +46,14 @@ class Transcript(NamedTuple):
     speaker: str = ""
     """The person in it, if that is not the owner."""
     kept_in: str = ""
-    """The checkout whose repository holds it as a copy. It belongs there, wherever it began."""
+    """The project in which it lies. Another person's session belongs there, wherever it began."""
+    named: bool = False
+    """Whether this very file was given to be read."""
+    found_under: Path | None = None
+    """The top of the folder or the unpacked archive in which it was met."""
+    packed: bool = False
+    terms: str = ""
+    """Where its speakers have to be judged, a hash of what they are judged by."""
 
 
 @dataclass(eq=False)
@@ -68,6 +76,12 @@ class Reading:
     found: dict[str, set[str]] = field(default_factory=dict)
     """When it `corrects`, the ids of the events, by project."""
     skips: int = 0
+    speakers: dict[str, str] = field(default_factory=dict)
+    """The person in each thread, where the file has `terms`. The owner has no name."""
+
+    def speaker_of(self, thread: str) -> str:
+        """Return the name of the thread's person. One that was written after the judgement has no evidence yet."""
+        return self.speakers.get(thread, UNKNOWN_SPEAKER if self.file.terms else self.file.speaker)
 
     @property
     def bytes_left(self) -> int:
@@ -90,7 +104,14 @@ def reading_due(run: Run, router: Router, file: Transcript, size: int) -> Readin
     reader = reader_named(cursor.reader) if cursor else None
     is_behind = cursor is not None and _is_behind(cursor) and not run.starts_over(cursor)
     is_due = is_behind and not run.on_hook and not _has_expired(run, file.cited)
-    if reader and same_routing and not is_due and run.is_fresh(cursor, stamp_of(reader.files(file.path))):
+    same_terms = cursor is not None and cursor.terms == file.terms
+    if (
+        reader
+        and same_routing
+        and same_terms
+        and not is_due
+        and run.is_fresh(cursor, stamp_of(reader.files(file.path)))
+    ):
         run.report.files_unchanged += 1
         return None
     reader = _reader_of(file.path) if size else None
@@ -110,8 +131,10 @@ def reading_due(run: Run, router: Router, file: Transcript, size: int) -> Readin
         size=size,
         seal=_seal(file.path, size),
         sent=router.insists or bool(shared and shared.sent),
+        terms=file.terms,
     )
-    if cursor and same_routing and _can_resume(run, cursor, fresh, file.path):
+    # A judgement may retire what was stored, so it is followed by the whole file.
+    if cursor and same_routing and same_terms and not file.terms and _can_resume(run, cursor, fresh, file.path):
         home = router.default if cursor.home is None else cursor.home
         fresh = replace(fresh, checkpoint=cursor.checkpoint, skips=cursor.skips)
         fresh = replace(fresh, home=home, placed=cursor.placed, threads=cursor.threads)
@@ -130,7 +153,9 @@ def outdated(run: Run) -> list[Transcript]:
         if (cursor := run.cursor(place)) and _is_behind(cursor) and os.path.isfile(path):
             is_own = place.startswith(_OWN)
             cited = place.split(":", 4)[4] if is_own else cursor.name
-            found += [] if _has_expired(run, cited) else [Transcript(path, cited, place=place if is_own else "")]
+            under = Path(path.anchor) if cursor.terms else None
+            file = Transcript(path, cited, place=place if is_own else "", found_under=under)
+            found += [] if _has_expired(run, cited) else [file]
     return found
 
 

@@ -1,6 +1,7 @@
 """Transcripts into the store, streamed, in batches that each move the file's cursor with them."""
 
 import os
+import time
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -11,9 +12,10 @@ from lorepath.conversation.capture import Capture, event_id, thread_id
 from lorepath.conversation.prepared import Prepared, prepare
 from lorepath.derive import loop
 from lorepath.errors import ReadError
+from lorepath.ingest.pauses import Pauses
 from lorepath.ingest.routing import Router
 from lorepath.ingest.run import Cursor, Run
-from lorepath.ingest.speakers import with_speakers
+from lorepath.ingest.speakers import Attribution
 from lorepath.ingest.transcript_cursors import Reading, Transcript, is_built_in, outdated, reading_due
 from lorepath.ingest.worker import guarded
 from lorepath.ingest.workers import WORTH_WORKERS_BYTES, Workers
@@ -21,7 +23,6 @@ from lorepath.model.kinds import EVENT_KINDS, Kind
 from lorepath.model.provenance import source_key
 from lorepath.model.records import VERBATIM, Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
 from lorepath.store.writer import Writer
-from lorepath.workspace import journal
 
 # A batch holds the write lock for a few tenths of a second, which other writers can wait out.
 _BATCH_EVENTS = 3000
@@ -30,6 +31,7 @@ _LINE_FILES = (".jsonl", ".ndjson", ".zst")
 _SKIPS_TOLD = 100
 # However late it is, a run reads this much, which is more than most turns.
 _LEAST_STEP_BYTES = 200_000
+_CLOCK_SKEW_MS = 60_000
 _KINDS = frozenset((*EVENT_KINDS, "instruction"))
 
 
@@ -42,12 +44,13 @@ class Transcripts:
         self._cursors: dict[Reading, tuple[str, Cursor]] = {}
         """Those to be saved with the next batch, each with its place."""
         self._copies: dict[str, int] = {}
-        self._pauses = journal.pauses()
+        self._pauses = Pauses(run.workspace)
+        self._attribution = Attribution(run)
         self._limit = _BATCH_EVENTS
         self._position = self._total = 0
 
     def read(self, files: Sequence[Transcript]) -> None:
-        readings = self._due(with_speakers(self._run, files))
+        readings = self._due(self._attribution.marked(files))
         self._position, self._total = 0, sum(each.cursor.size for each in readings)
         with Workers(self._worth_workers(readings)) as workers:
             for reading in readings:
@@ -95,6 +98,9 @@ class Transcripts:
     def _read(self, reading: Reading, records: Generator[TranscriptRecord | Prepared, None, None]) -> None:
         run, begun_with = self._run, reading.bytes_left
         with closing(records):
+            if reading.file.terms:
+                self._flush()  # The judgement goes by what is stored.
+                reading.speakers = self._attribution.settle(reading)
             for record in records:
                 if isinstance(record, Prepared | EventRecord):
                     self._take_event(reading, record)
@@ -121,23 +127,35 @@ class Transcripts:
         self._note_cursor(reading, reading.stamp)
 
     def _take_event(self, reading: Reading, event: Prepared | EventRecord) -> None:
-        record = event.record if isinstance(event, Prepared) else event
-        if self._pauses and any(start <= (record.occurred_at or 0) < end for start, end in self._pauses):
-            # Said while capture was paused. Only its place in the tree is kept.
-            event = record = EventRecord(
-                thread=record.thread, key=record.key, parent=record.parent, kind=Kind.ERASED, origin="tool"
-            )
-        if reading.file.speaker and record.kind == "instruction":
-            return  # Another person's standing instructions are not the owner's.
-        if reading.file.speaker and record.origin == "human":
-            event = record = replace(record, speaker=reading.file.speaker)
-        if record.kind not in _KINDS:
-            self._take_skip(reading, Skip(f"its reader gave an event of the unknown kind {record.kind!r}", record.line))
-        elif project := self._project_of(reading, record.thread):
-            self._capture.event(project, event if isinstance(event, Prepared) else prepare(event), reading.file.cited)
+        given = event.record if isinstance(event, Prepared) else event
+        if given.kind not in _KINDS:
+            self._take_skip(reading, Skip(f"its reader gave an event of the unknown kind {given.kind!r}", given.line))
+        elif (project := self._project_of(reading, given.thread)) and (record := self._kept(reading, project, given)):
+            prepared = event if isinstance(event, Prepared) and record is given else prepare(record)
+            self._capture.event(project, prepared, reading.file.cited)
             reading.heads[record.thread] = "" if record.kind == "instruction" else record.key
             if reading.corrects:
                 reading.found.setdefault(project, set()).add(event_id(project, record.key))
+
+    def _kept(self, reading: Reading, project: str, record: EventRecord) -> EventRecord | None:
+        """Return the event as it is to be stored. Of one that fell in a pause, that is only its place in the tree."""
+        speaker = reading.speaker_of(record.thread)
+        is_unheard = self._pauses.holds(project, record, reading.file.path, timed=reading.reader.timed)
+        if record.kind == "instruction" and (speaker or is_unheard):
+            return None  # Another person's standing instructions are not the owner's.
+        if is_unheard:
+            self._capture.unheard(project, record)
+            return EventRecord(
+                thread=record.thread, key=record.key, parent=record.parent, kind=Kind.ERASED, origin="tool"
+            )
+        if speaker:
+            by_agent = {"for_speaker": True} if record.kind == Kind.TURN and record.origin != "human" else {}
+            record = replace(record, speaker=speaker, data=record.data | by_agent)
+        if (record.occurred_at or 0) > time.time() * 1000 + _CLOCK_SKEW_MS:
+            # Nothing in a file was said after it was last written.
+            written = os.stat(reading.file.path).st_mtime_ns // 1_000_000
+            record = replace(record, occurred_at=min(written, self._run.workspace.now()))
+        return record
 
     def _project_of(self, reading: Reading, thread: str) -> str:
         """For a thread whose record lies before the checkpoint, the cursor knows."""
@@ -149,8 +167,9 @@ class Transcripts:
 
     def _take_thread(self, reading: Reading, record: ThreadRecord) -> bool:
         """False if the file starts with a thread of a project that is not read, and so has no others."""
-        record = replace(record, speaker=reading.file.speaker or record.speaker)
-        if reading.file.kept_in:
+        record = replace(record, speaker=reading.speaker_of(record.key) or record.speaker)
+        vouched = reading.speakers.get(record.key) == ""
+        if reading.file.kept_in and (not vouched or reading.file.packed):
             record = replace(record, cwd=reading.file.kept_in, remote=None, copy=max(VERBATIM, record.copy))
         cursor, is_placed = reading.cursor, bool(record.cwd or record.general)
         only_adds = cursor.checkpoint and cursor.placed and not is_placed  # As a new title does.
@@ -167,7 +186,8 @@ class Transcripts:
             return True
         if not project:
             return not (record.cwd and not reading.heads and reading.file.path.name.endswith(_LINE_FILES))
-        self._capture.thread(project, record, reading.file.cited, reading.reader.name, sent=self._router.insists)
+        marks = {"sent": self._router.insists, "vouched": vouched}
+        self._capture.thread(project, record, reading.file.cited, reading.reader.name, **marks)
         if record.head:
             reading.heads[record.key] = ""
         return True

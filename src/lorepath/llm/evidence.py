@@ -9,7 +9,7 @@ from lorepath.lessons.standing import lessons_here
 from lorepath.model.data import Marks, PersonaData, ReasoningData
 from lorepath.model.items import Item
 from lorepath.model.kinds import Kind, kind_of
-from lorepath.model.marks import marks_of
+from lorepath.model.marks import marks_of, speaker_of
 from lorepath.persona import observations
 from lorepath.persona.preference_conflicts import sounds_lasting
 from lorepath.reasoning import why
@@ -132,6 +132,7 @@ def _line(item: Item) -> str:
 
 def _marks(item: Item) -> list[str]:
     applies = {
+        f"said by {speaker_of(item)}": item.kind == Kind.TURN and item.speaker,
         "an unapproved proposal": item.tier and item.status == "proposed",
         "the project's rule": item.kind == Kind.DIRECTIVE and item.origin == "document" and item.namespace.project,
     }

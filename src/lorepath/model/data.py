@@ -14,7 +14,7 @@ from msgspec import Struct
 from lorepath.model.items import Item
 
 INTERNAL: tuple[str, ...] = ("repeats", "hash", "fingerprint", "waives", "position", "content", "sent", "also_in")
-INTERNAL += ("trigger", "signatures", "marks", "failed_at", "machine", "said", "strength")
+INTERNAL += ("trigger", "signatures", "marks", "failed_at", "machine", "said", "strength", "vouched", "paused")
 """The keys that are left out of an item's `details`."""
 
 
@@ -65,6 +65,8 @@ class ThreadData(Data, frozen=True):
     sent: bool = False  # The user named its project.
     copy: int = 0  # As `ThreadRecord.copy`: above 0, it was read from another program's copy.
     also_in: tuple[str, ...] = ()  # The other names that its file has had.
+    vouched: bool = False  # Its file lies in a project, and there was evidence that it is the owner's.
+    paused: bool = False  # Part of it was said while capture was stopped.
 
 
 class TurnData(Data, frozen=True):
@@ -73,6 +75,7 @@ class TurnData(Data, frozen=True):
     mid_turn: bool = False
     stock: bool = False
     scripted: bool = False
+    for_speaker: bool = False  # Its speaker is the person whose agent wrote it.
 
 
 class CallData(Data, frozen=True):

@@ -1,14 +1,23 @@
 """The words that say where an item stands. Packages, the CLI, MCP, diagrams and the explorer all show these."""
 
-from lorepath.model.data import Marks, PersonaData, ReasoningData
+from lorepath.model.data import Marks, PersonaData, ReasoningData, TurnData
+from lorepath.model.found import COMMIT
 from lorepath.model.items import Item
+from lorepath.model.kinds import Kind
+
+
+def speaker_of(turn: Item) -> str | None:
+    """Return who wrote a turn, where it has a name. In another person's session, the agent has theirs."""
+    return f"agent of {turn.speaker}" if TurnData.of(turn).for_speaker else turn.speaker
 
 
 def marks_of(item: Item, *, brief: bool = False) -> list[str]:
     """Its status, and whatever tells against relying on it. `brief` leaves out causes, ids and paths."""
     marks, found, reach = Marks.of(item), ReasoningData.of(item), PersonaData.of(item).reach
     status, newer = "status unknown" if item.status == "unknown" else item.status, ", ".join(marks.superseded_by[:3])
+    is_of_a_session = item.memory == "conversation" or (found.found and found.made_by != COMMIT)
     rows = (
+        (item.speaker and is_of_a_session and item.kind != Kind.TURN, f"from {item.speaker}", ""),
         (item.status != "active", status, newer and f" by {newer}"),
         (found.found, "found", f" ({found.made_by})"),
         (marks.faded, "code mostly gone", ""),

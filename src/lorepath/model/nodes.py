@@ -130,8 +130,8 @@ class Stored(Struct, frozen=True):
 
     @property
     def recency(self) -> tuple[int, str]:
-        """A sort key: the newest first, then by id."""
-        return -(self.node.occurred_at or 0), self.node.id
+        """A sort key: the newest first, then by id. Nothing happened after it was recorded."""
+        return -min(self.node.occurred_at or 0, self.recorded_at), self.node.id
 
 
 class Edge(Struct, frozen=True):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from lorepath.model.items import Item
 from lorepath.model.kinds import Kind, kind_of
-from lorepath.model.marks import marks_of
+from lorepath.model.marks import marks_of, speaker_of
 from lorepath.text import frame
 from lorepath.text.excerpts import ELLIPSIS, one_line, printable
 
@@ -25,7 +25,7 @@ def role_of(item: Item) -> str:
     """What the item is and whose word it is."""
     whose = "the user's" if item.namespace.project is None or item.origin == "human" else "project"
     if item.kind == Kind.TURN:
-        return item.speaker or ("user" if item.origin == "human" else "agent")
+        return speaker_of(item) or ("user" if item.origin == "human" else "agent")
     if item.kind == Kind.DIRECTIVE:
         return f"{whose} rule"
     if item.kind == Kind.STANDING_PREFERENCE:

@@ -137,10 +137,11 @@ def _borne_out(graph: Graph, project: str, tools: set[str]) -> Iterator[_Habit]:
     """Work that the person let stand says little alone, so it is counted only for tools they have named."""
     if not tools:
         return
-    refused = {CallData.of(each).call for each in _recent(graph, project, Kind.REJECTION, "human", lambda each: True)}
+    refusals = _recent(graph, project, Kind.REJECTION, "human", lambda each: not each.node.speaker)
+    refused = {CallData.of(each).call for each in refusals}
 
     def let_stand(call: Stored) -> bool:
-        return call.step != ABANDONED and call.node.text not in refused
+        return not call.node.speaker and call.step != ABANDONED and call.node.text not in refused
 
     calls = _recent(graph, project, Kind.TOOL_CALL, "agent", let_stand)
     for tool, cases in _recurring(calls, lambda text: tools.intersection(_PROGRAM.findall(text))):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,7 @@ VERSION = 2
 
 _TIME_FIELD = re.compile(r"\x01\d*")
 _NAMED_PATHS = 100
+_BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+).*\nauthor (.*)\nauthor-mail <(.*)>$", re.MULTILINE)
 
 
 class Author(NamedTuple):
@@ -27,6 +28,13 @@ class Author(NamedTuple):
 
 
 NOBODY = Author("", "")
+
+
+class Addition(NamedTuple):
+    """The commit that added a file or a line."""
+
+    hash: str
+    author: Author
 
 
 def refusal(root: Path) -> str | None:
@@ -148,19 +156,34 @@ def shallow_commits(root: Path) -> set[str]:
     return set()
 
 
-def first_authors(root: Path, paths: Collection[str]) -> dict[str, Author]:
-    """Who added each of the paths that have been committed."""
-    authors, author, cut = {}, NOBODY, shallow_commits(root)
+def is_clone(root: Path) -> bool:
+    """Return whether the repository was made by `git clone`, which brings no file that is not committed."""
+    return answer(root, "log", "--walk-reflogs", "--grep-reflog=^clone:", "--format=%H", "HEAD", "--") is not None
+
+
+def additions(root: Path, paths: Collection[str]) -> dict[str, Addition]:
+    """Return the commit that added each of the paths that have been committed."""
+    added, commit, cut = {}, Addition("", NOBODY), shallow_commits(root)
     folders = sorted({path.rpartition("/")[0] or path for path in paths})
     options = ("-z", "--name-only", "--no-renames", "--diff-filter=A", "--format=%x01%H%x00%aN%x00%aE")
     with suppress(GitError):
         for field in (fields := output(root, "log", *options, "HEAD", "--", *folders)):
             if field.startswith("\x01"):
                 author = Author(next(fields), next(fields))
-                author = NOBODY if field[1:] in cut else author
+                commit = Addition(field[1:], NOBODY if field[1:] in cut else author)
             elif (path := field.removeprefix("\n")) in paths:
-                authors[path] = author
-    return authors
+                added[path] = commit
+    return added
+
+
+def line_additions(root: Path, path: str, lines: Iterable[int]) -> dict[int, Addition | None]:
+    """Return the commit that added each of these lines of a file, or None for one that is not committed."""
+    options = ("--line-porcelain", "-w", "--no-textconv", "--no-ignore-revs-file", *(f"-L{at},{at}" for at in lines))
+    cut = shallow_commits(root)
+    return {
+        int(line): Addition(commit, NOBODY if commit in cut else Author(name, email)) if commit.strip("0") else None
+        for commit, line, name, email in _BLAMED.findall(answer(root, "blame", *options, "--", path) or "")
+    }
 
 
 def latest_changing(root: Path, path: str, count: int) -> list[str]:

@@ -91,3 +91,5 @@ class Reader:
     discover: Callable[[Home], Iterable[Path]] = _nowhere
     files: Callable[[Path], Iterable[Path]] = _itself
     """Every file whose change means that the source changed, such as a database and its WAL."""
+    timed: bool = True
+    """False for a format in which an event may have no time, or only that of its session's start."""

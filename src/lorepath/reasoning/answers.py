@@ -66,6 +66,8 @@ class ChangeThread(Struct, frozen=True, kw_only=True):
     """The vendor's id of the session."""
     prompt: str | None
     """What the person asked for."""
+    speaker: str | None = None
+    """That person, if it is not the owner."""
     result: str | None = None
     """What the agent said when it had done so."""
     dropped: tuple[str, ...] = ()

@@ -116,10 +116,13 @@ def last_steps(tx: Transaction, thread: str, kind: str, count: int, last: int | 
 
 
 def last_times(tx: Transaction, threads: Iterable[str]) -> dict[str, tuple[int, int]]:
-    """For each thread, when its live path last moved: by the evidence's clock, then by the log's order."""
+    """For each thread, when its live path last moved: by the evidence's clock, then by the log's order.
+
+    No event happened after it was recorded, whatever its date says.
+    """
     sql = (
-        "SELECT t.id, COALESCE(n.occurred_at, n.recorded_at), n.seq FROM threads t JOIN nodes n ON n.id = t.leaf "
-        "WHERE n.ended_at IS NULL AND t.id IN ({})"
+        "SELECT t.id, CASE WHEN n.occurred_at < n.recorded_at THEN n.occurred_at ELSE n.recorded_at END, n.seq "
+        "FROM threads t JOIN nodes n ON n.id = t.leaf WHERE n.ended_at IS NULL AND t.id IN ({})"
     )
     return {thread: (time, seq) for thread, time, seq in query_in(tx, sql, threads)}
 

@@ -4,12 +4,14 @@ import os
 
 from msgspec import Struct
 
-from lorepath.errors import InputError, NotFoundError
+from lorepath.errors import InputError, NotFoundError, StoreError
+from lorepath.ingest import pauses
 from lorepath.model.events import ProjectChanged
 from lorepath.projects import identity
 from lorepath.store import catalog
 from lorepath.store.catalog import ProjectRow
 from lorepath.store.duplicates import retire_duplicates
+from lorepath.store.exclusion_times import excluded_since
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
@@ -37,23 +39,41 @@ class Projects:
 
     def merge(self, source: str, into: str | None = None) -> None:
         """Make `source` part of `into`, by default the current project. What both had read is kept once."""
-        with self._workspace.write(register=into is None) as writer:
+        target, merged = map(self._head, (into, source))
+        if merged.key == target.key:
+            raise InputError(f"'{source}' and '{target.name}' are one project already.")
+        ended = self._switch_capture(merged, target.excluded)
+        with self._workspace.write(register=False) as writer:
             projects = catalog.projects(writer)
-            merged, target = (self._head(projects, name) for name in (source, into))
-            if merged == target:
-                raise InputError(f"'{source}' and '{target.name}' are one project already.")
             for key in identity.family_of(projects, merged):
-                writer.record(key, ProjectChanged(key, projects[key].name, target.key, target.excluded))
+                aliases = ended if key == merged.key else ()
+                writer.record(key, ProjectChanged(key, projects[key].name, target.key, target.excluded, aliases))
             retire_duplicates(writer, target.key)
 
     def exclude(self, name: str | None = None, *, excluded: bool = True) -> None:
-        """Stop capturing a project, by default the current one. What is stored stays."""
+        """Stop capturing a project, by default the current one. What is said meanwhile is not read later either."""
+        head = self._head(name)
+        ended = self._switch_capture(head, excluded)
+        with self._workspace.write(register=False) as writer:
+            projects = catalog.projects(writer)
+            for key in identity.family_of(projects, head):
+                row, aliases = projects[key], ended if key == head.key else ()
+                writer.record(key, ProjectChanged(key, row.name, row.merged_into, excluded, aliases))
+
+    def _switch_capture(self, project: ProjectRow, excluded: bool) -> tuple[str, ...]:
+        """Note what has been said so far, and return the alias for the span of an exclusion that now ends."""
+        workspace, key = self._workspace, project.key
+        if excluded == project.excluded:
+            return ()
+        since = workspace.store.ask(excluded_since, key) or workspace.now()
+        if not (pauses.note_stop(workspace, key) if excluded else pauses.note_restart(workspace, key, since)):
+            raise StoreError("That could not be saved. Check the permissions of Lorepath's data folder.")
+        return () if excluded else (f"{pauses.EXCLUDED}{since}-{workspace.now()}",)
+
+    def _head(self, name: str | None) -> ProjectRow:
+        """Return the project of that name, or the current one, which is registered if it is new."""
         with self._workspace.write(register=name is None) as writer:
             projects = catalog.projects(writer)
-            for key in identity.family_of(projects, self._head(projects, name)):
-                writer.record(key, ProjectChanged(key, projects[key].name, projects[key].merged_into, excluded))
-
-    def _head(self, projects: dict[str, ProjectRow], name: str | None) -> ProjectRow:
         project = identity.named(projects, name or self._workspace.project)
         if project is None:
             raise NotFoundError(f"There is no project '{name}'. `lorepath project list` shows those there are.")

@@ -7,7 +7,7 @@ import msgspec
 from lorepath.model.actions import actions_of
 from lorepath.model.items import Item
 from lorepath.model.kinds import EVENT, TRAFFIC, Kind, kind_of
-from lorepath.model.marks import marks_of
+from lorepath.model.marks import marks_of, speaker_of
 
 _OF_AN_ITEM = set(Item.__struct_fields__)
 _PAGES = {Kind.THREAD: "thread", Kind.ARTIFACT: "file", Kind.PACKAGE: "packages"}
@@ -23,7 +23,7 @@ def annotated(value: Any) -> Any:
 
 def _annotations(item: Item) -> dict[str, object]:
     kind = kind_of(item.kind)
-    speaker = item.speaker or ("you" if item.origin == "human" else "agent")
+    speaker = speaker_of(item) or ("you" if item.origin == "human" else "agent")
     return {
         "label": speaker if item.kind == Kind.TURN else kind.label,
         "marks": marks_of(item, brief=True),

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ Entry = dict[str, Any]
 
 _FAILURES, _INJECTIONS, _VISITS = "hook-failures.jsonl", "injections.jsonl", "visits.jsonl"
 _PAUSES, _SNAPSHOTS, _INSTALLS = "pauses.jsonl", "snapshots.jsonl", "installs.jsonl"
+_TURNS_BEFORE, _UNHEARD = "turns-before", "unheard"
 _SESSIONS, _REMINDERS = "sessions", "reminders.jsonl"
 # In these only recent entries matter. Losing an old pause, by contrast, would let its turns be read.
 _TRIMMED = (_FAILURES, _INJECTIONS, _VISITS, _SNAPSHOTS)
@@ -136,6 +138,44 @@ def set_paused(paused: bool) -> bool:
     if paused != is_paused():
         _append(_PAUSES, {"paused": paused})
     return paused == is_paused()
+
+
+def note_turns_before(project: str, marks: list[str]) -> bool:
+    """Keep the hashes of the undated turns that there were when capture stopped, in one project or in all."""
+    drop_turns_before(project)
+    return _add_marks(_TURNS_BEFORE, project, marks)
+
+
+def turns_before(project: str) -> set[str]:
+    return _marks(_TURNS_BEFORE, project)
+
+
+def drop_turns_before(project: str) -> None:
+    with suppress(OSError):
+        _file(_marks_file(_TURNS_BEFORE, project)).unlink()
+
+
+def note_unheard(project: str, marks: list[str]) -> bool:
+    """Keep the hashes of the undated turns that were said while capture was stopped."""
+    return _add_marks(_UNHEARD, project, marks)
+
+
+def unheard(projects: Iterable[str]) -> set[str]:
+    return {mark for project in projects for mark in _marks(_UNHEARD, project)}
+
+
+def _marks_file(folder: str, project: str) -> str:
+    return f"{folder}/{make_id(project)}.jsonl"
+
+
+def _add_marks(folder: str, project: str, marks: list[str]) -> bool:
+    if marks:
+        _append(_marks_file(folder, project), {"marks": marks})
+    return _marks(folder, project).issuperset(marks)
+
+
+def _marks(folder: str, project: str) -> set[str]:
+    return {mark for each in _entries(_marks_file(folder, project)) for mark in each.get("marks", ())}
 
 
 def note_snapshot(place: str, snapshot: str) -> None:

@@ -103,4 +103,4 @@ def _notices(dialogue: Dialogue, notices: tuple[str, ...]) -> None:
             dialogue.interruption()
 
 
-READER = Reader(name="aider", version=1, recognises=_recognises, read=_read)
+READER = Reader(name="aider", version=1, recognises=_recognises, read=_read, timed=False)

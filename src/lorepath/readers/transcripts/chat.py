@@ -166,4 +166,4 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     return replay(path, since, partial(_ChatParser, path.name.removesuffix(".zst")))
 
 
-READER = Reader(name="chat", version=2, recognises=_recognises, read=_read)
+READER = Reader(name="chat", version=2, recognises=_recognises, read=_read, timed=False)

@@ -55,4 +55,4 @@ def _call(dialogue: Dialogue, state: dict[str, Any]) -> None:
         dialogue.result(call_id, "\n".join(filter(None, told)), failed=state["status"] == "errored")
 
 
-READER = Reader(name="continue", version=1, recognises=_recognises, read=_read)
+READER = Reader(name="continue", version=1, recognises=_recognises, read=_read, timed=False)

@@ -134,4 +134,4 @@ def _in_checkout(path: str, root: str) -> str:
     return (path.partition(f"/{Path(root).name}/")[2] if is_foreign else "") or path
 
 
-READER = Reader(name="specstory", version=1, recognises=_recognises, read=_read)
+READER = Reader(name="specstory", version=1, recognises=_recognises, read=_read, timed=False)

@@ -37,6 +37,7 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
 READER = Reader(
     name="cursor",
     version=2,
+    timed=False,
     recognises=_recognises,
     read=_read,
     files=foreign_database.with_wal,
