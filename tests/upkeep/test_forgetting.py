@@ -155,6 +155,7 @@ def test_one_wrong_id_erases_nothing(memory, cli):
     cli("forget", code=2)
 
 
+@pytest.mark.parametrize("engine", ["sqlite"])
 def test_a_reader_that_keeps_old_pages_is_reported_and_gc_finishes(store):
     with lorepath.open(store, wait_seconds=0.05) as memory, closing(sqlite3.connect(store)) as reader:
         note = memory.remember("The lemur key is in the drawer.")

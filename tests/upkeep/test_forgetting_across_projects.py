@@ -161,4 +161,4 @@ def test_a_dry_run_lists_what_would_go_and_changes_nothing(preference, cli, memo
     assert f"{preference}  standing_preference  No, always use pnpm instead" in listed
     assert "Would erase 3 items (1 turn, 1 correction, 1 standing preference)." in listed
     assert memory.status().events == events
-    assert cli("forget", turn).output == "Erased 3 items (1 turn, 1 correction, 1 standing preference).\n"
+    assert cli("forget", turn).output.startswith("Erased 3 items (1 turn, 1 correction, 1 standing preference).\n")

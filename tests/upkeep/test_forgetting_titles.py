@@ -52,11 +52,11 @@ def test_no_title_keeps_or_regains_the_forgotten_words(by, memory, store, home, 
     }
     for name, step in steps.items():
         step()
+        assert memory.doctor().problems == (), name
         memory.export(tmp_path / "now.jsonl")
         own_files = [each for each in home.rglob("*") if each.is_file()]
         held = b"".join((stored_bytes(store), *(each.read_bytes() for each in (*own_files, tmp_path / "now.jsonl"))))
         assert b"quokka" not in held.lower(), name
-        assert memory.doctor().problems == (), name
     assert memory.search("plover")
 
 

@@ -10,6 +10,7 @@ from lorepath.store import tombstones
 from lorepath.store.database import Transaction
 from lorepath.store.log import Log, encode
 from lorepath.store.rows import load, rows_where
+from lorepath.store.schema import note_unscrubbed
 from lorepath.text.analysis import content_terms
 
 TITLED = (Kind.THREAD, Kind.EPISODE)
@@ -37,6 +38,8 @@ def sharing(tx: Transaction, threads: Iterable[str], words: set[str]) -> list[St
 
 def erase(log: Log, revisions: Collection[Stored]) -> None:
     """Take the title out of these revisions of threads. They stay in place, since branches depend on their order."""
+    if revisions:
+        note_unscrubbed(log.db)
     untitled = {each.seq: replace(each.node, title=None) for each in revisions}
     for row in rows_where(log.db, "seq", untitled):
         node = untitled[row.seq]

@@ -67,6 +67,8 @@ CREATE INDEX file_lists ON file_words (bucket, project)
 DURABLE_TABLES, PROJECTED_TABLES = (
     tuple(part.split()[0] for part in script.split("CREATE TABLE")[1:]) for script in (_DURABLE, _PROJECTED)
 )
+UNSCRUBBED = "unscrubbed"
+"""The entry of `meta` which says that erased text may still be on disk."""
 
 
 def _run(db: Database, script: str) -> None:
@@ -102,6 +104,10 @@ def set_meta(tx: Transaction, name: str, value: object) -> None:
         "INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
         (name, str(value)),
     )
+
+
+def note_unscrubbed(tx: Transaction) -> None:
+    set_meta(tx, UNSCRUBBED, os.urandom(8).hex())
 
 
 def format_of(tx: Transaction) -> int:

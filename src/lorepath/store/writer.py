@@ -196,7 +196,8 @@ class Writer:
 
     def _erase_titles(self, scope: str, forgotten: list[Node]) -> None:
         """Erase the titles that repeat these events, as that of a fork which was made after they were forgotten."""
-        threads = self.current({each.thread for each in forgotten if each.thread})
+        threads = {each.thread for each in forgotten if each.thread}
+        threads -= tombstones.buried(self, threads)
         words = forgotten_titles.words_of(each.text for each in forgotten if each.thread in threads)
         losing = forgotten_titles.sharing(self, threads, words)
         keys = set(map(forgotten_titles.thread_key, threads))
