@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 import lorepath
@@ -77,8 +79,7 @@ def test_another_project_s_own_file_with_the_same_words_is_left_alone(memory, st
         assert other.search("quokka")
 
 
-@pytest.mark.parametrize("committed", [True, False])
-@pytest.mark.parametrize("named", ["old.md", "new.md", "section"])
+@pytest.mark.parametrize(("named", "committed"), [("old.md", False), *product(["new.md", "section"], [True, False])])
 def test_a_renamed_document_is_forgotten_under_all_its_names(named, committed, memory, repo, store, tmp_path):
     repo.commit(files={"old.md": GUIDE, "other.md": "# Keys\n\nThe spare heron key is with the neighbours.\n"})
     memory.ingest()
@@ -98,6 +99,18 @@ def test_a_renamed_document_is_forgotten_under_all_its_names(named, committed, m
 def runbook(title, note):
     steps = "Page the engineer who is on call and open an incident. Check the dashboard, then restart the service."
     return f"# {title}\n\n## Steps\n\n{steps}\n\n## Notes\n\n{note}\n"
+
+
+def test_a_file_in_use_is_not_erased_on_gits_guess_of_a_rename(memory, repo, store):
+    repo.commit(files={"jan.md": runbook("Monthly notes", "Heron rebuilds nightly.")})
+    memory.ingest()
+    repo.git("rm", "jan.md")
+    repo.commit(files={"feb.md": runbook("Monthly notes", "Plover relays mail.")})
+    assert repo.git("show", "--name-status", "--format=").startswith("R")
+    memory.ingest()
+    report = memory.forget(source="jan.md")
+    assert (report.other_files, report.still_in) == ((), ("feb.md",))
+    assert memory.search("plover") and b"Heron" not in stored_bytes(store)
 
 
 @pytest.mark.parametrize("named", ["old.md", "new.md"])

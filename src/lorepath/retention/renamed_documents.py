@@ -65,8 +65,16 @@ class DocumentNames:
         ]
 
     def _became(self, old: str) -> list[str]:
-        """Return the present files that a missing one is now. They were first read after the missing one."""
-        return [key for key in self._names_of(old) - self._gone if self._rows[key][0].seq > self._rows[old][0].seq]
+        """Return the present files that a missing one is now: those read after it that have held all its text.
+
+        A rename with edits is only git's guess, which is not enough to erase a file that is in use.
+        """
+        return [
+            key
+            for key in self._names_of(old) - self._gone
+            if self._rows[key][0].seq > self._rows[old][0].seq
+            and any(one.texts <= two.texts for one in self._versions[old] for two in self._versions[key])
+        ]
 
     def _names_of(self, source: str) -> set[str]:
         identical = (self._by_version[each] for each in self._versions[source])
