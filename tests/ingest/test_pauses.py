@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import lorepath
-from lorepath.ingest.pauses import set_paused
 from tests.readers.session_writers import WRITERS, Said, save
 from tests.surroundings import chat, write, write_lines
 
@@ -30,7 +29,7 @@ def stop(request, memory):
         if request.param == "exclude":
             memory.projects.exclude(excluded=stopped)
         else:
-            set_paused(memory._workspace, stopped)
+            (memory.sessions.pause if stopped else memory.sessions.resume)()
         time.sleep(0.002)
 
     return switch

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from lorepath.errors import StoreError
 from lorepath.hosts.table import host_named
+from lorepath.ingest import pauses
 from lorepath.model.packages import ContextPackage, RetrievalRecipe
 from lorepath.model.reports import IngestReport
 from lorepath.packages.recipes import finish
@@ -126,7 +127,7 @@ class Sessions:
             workspace.own_thread = journal.latest_session(self._store, workspace.project, host, since)
 
     def _set_paused(self, paused: bool) -> None:
-        if not journal.set_paused(paused):
+        if not pauses.set_paused(self._workspace, paused):
             raise StoreError("That could not be saved. Check the permissions of Lorepath's data folder.")
 
     def _tell(
