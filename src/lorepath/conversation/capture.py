@@ -119,12 +119,12 @@ class Capture:
     def write(self, writer: Writer) -> None:
         writer.log.projection.index.counted |= self._counted
         for project in dict.fromkeys((*self._threads, *self._events)):
-            events = self._events[project]
-            self._write_threads(writer, project, events)
+            read = self._events[project]
             # What was read before a pause stays, even where its file cannot show that it came before.
-            heard = writer.current(each.id for each in events if each.kind == Kind.ERASED)
-            events = [each for each in events if each.id not in heard]
+            heard = writer.current(each.id for each in read if each.kind == Kind.ERASED)
+            events = [each for each in read if each.id not in heard]
             events = self._blanked(writer, events, writer.with_forgotten_blanked(project, events))
+            self._write_threads(writer, project, read)  # By now it is known which titles hold forgotten words.
             written = writer.put(project, events, clean=True)
             self._changed.update(node.thread or "" for node in written)
             self._derive(writer, project, events)
