@@ -120,7 +120,7 @@ def reading_due(run: Run, router: Router, file: Transcript, size: int) -> Readin
             raise ReadError(UNKNOWN_FORMAT)
         run.report.files_ignored += 1
         return None
-    _refuse_if_huge(size)
+    limits.refuse_huge_transcript(size)
     stamp = stamp_of(reader.files(file.path))
     # Where only its tail is read, it stays behind.
     version = _reader_version(cursor) if cursor and is_behind and not is_due and same_routing else reader.version
@@ -213,11 +213,6 @@ def _has_expired(run: Run, cited: str) -> bool:
 def _is_outdated(cursor: Cursor, fresh: Cursor, path: Path) -> bool:
     """Whether another reader read bytes that are still there. What a vendor has cleaned away stays remembered."""
     return not _has_same_reader(cursor, fresh) and _seal(path, cursor.size) == cursor.seal
-
-
-def _refuse_if_huge(size: int) -> None:
-    if size > limits.MAX_TRANSCRIPT_BYTES:
-        raise ReadError(f"it is larger than the limit of {limits.MAX_TRANSCRIPT_BYTES // limits.MEGABYTE:,} MB")
 
 
 def _seal(path: Path, size: int) -> str:
