@@ -16,7 +16,7 @@ from lorepath.reasoning.answers import ChangeThread
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 from lorepath.text.excerpts import one_line
-from lorepath.text.reasons import sentences
+from lorepath.text.prose import markdown_sentences
 from lorepath.text.tokens import count_tokens
 
 _ASKED_TOKENS, _RESULT_TOKENS, _DROPPED_CHARS, _DROPPED_SHOWN = 70, 90, 220, 3
@@ -94,7 +94,7 @@ def _dropped(graph: Graph, exchange: Exchange) -> Iterator[str]:
             what = "a plan" if "plan" in CallData.of(event).tool.lower() else one_line(call, 60)
             yield f"Refused {what}: {one_line(node.text, _DROPPED_CHARS)}"
         elif node.kind == Kind.TURN and node.origin == "agent":
-            said = (each for each in sentences(node.text) if _GAVE_UP.search(each))
+            said = (each for each in markdown_sentences(node.text) if _GAVE_UP.search(each))
             yield from (one_line(each, _DROPPED_CHARS) for each in said)
     abandoned = sorted(threads.abandoned_events(graph, request.node.thread or ""), key=lambda each: each.seq)
     branched = steps | {request.id, request.node.parent or ""}

@@ -12,6 +12,7 @@ from lorepath.model.nodes import Link, Node
 from lorepath.text import manner
 from lorepath.text.excerpts import one_line
 from lorepath.text.own_words import typed_sentences, typed_text
+from lorepath.text.prose import sentence_starts
 from lorepath.text.topics import facet_of, facets_of
 
 QUOTE_CHARS = 500
@@ -87,8 +88,8 @@ def own_words(text: str) -> str:
     words = typed_text(text)
     if len(words) <= QUOTE_CHARS:
         return words
-    end = max(words.rfind(mark, 0, QUOTE_CHARS) for mark in (". ", "? ", "! ", "\n", "。"))
-    return words[: end + 1 if end > 40 else QUOTE_CHARS].rstrip()
+    end = max((words.rfind("\n", 0, QUOTE_CHARS), *sentence_starts(words[: QUOTE_CHARS + 1], casual=True)))
+    return words[: end if end > 40 else QUOTE_CHARS].rstrip()
 
 
 def _stated_rules(event: Node) -> str:

@@ -13,11 +13,11 @@ from lorepath.model.ids import make_id
 from lorepath.model.kinds import Kind
 from lorepath.model.nodes import Node
 from lorepath.text.excerpts import one_line
+from lorepath.text.prose import questions
 
 _TITLE_CHARS = 100
 _OPTION_CHARS = 300
 _RECOMMENDED = re.compile(r" ?\(recommended\)", re.IGNORECASE)
-_QUESTION = re.compile(r"(?:[^.!?]|[.!](?! ))+(?=\?)")
 _STEERS = re.compile(
     r"\W*(?:looks? (?:good|right|fine)|lgtm|approved?|continue|proceed|go (?:on|ahead)|you decide|up to you|sorry"
     r"|again|done|commit|push"
@@ -63,7 +63,7 @@ def _answered(event: Node) -> Finding:
         if each not in picked
     ]
     answer = one_line(_RECOMMENDED.sub("", chosen), _TITLE_CHARS)
-    asked = one_line(next(iter(_QUESTION.findall(data.question[:2000])), data.question), _TITLE_CHARS)
+    asked = one_line(next(iter(questions(data.question[:2000])), data.question).rstrip("?"), _TITLE_CHARS)
     steers = _STEERS.match(chosen) or _ASKS_FOR_A_GO_AHEAD.search(asked) or (not picked and "?" in chosen)
     return Finding(
         title=f"{answer} ({asked})" if asked else answer,

@@ -7,7 +7,9 @@ from lorepath.conversation.facts import title_of_plan
 from lorepath.model.found import Finding
 from lorepath.readers.documents.markup import inline
 from lorepath.text.excerpts import one_line
-from lorepath.text.reasons import blocks, gives_reason, reason_clause, rejected_in, sentences, split_point, without_code
+from lorepath.text.prose import blocks, markdown_sentences, split_point, without_code
+from lorepath.text.reasons import gives_reason, reason_clause
+from lorepath.text.rejected_options import rejected_in
 
 _PASTED = re.compile(r"\s*(?:please )?(?:implement|execute|carry out) (?:the following|this) plan[:.]?[ \t]*\n", re.I)
 # What Claude Code adds after the plan.
@@ -103,7 +105,7 @@ def _step(heading: str, text: str) -> str:
 
 
 def _telling(text: str) -> list[str]:
-    return [each for each in sentences(text) if not _SAYS_ONLY_WHERE.match(each)]
+    return [each for each in markdown_sentences(text) if not _SAYS_ONLY_WHERE.match(each)]
 
 
 def _listed(sections: list[tuple[str | None, str, str]]) -> Iterator[tuple[str, str | None]]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from lorepath.text.prose import sentences
+
 _PATH = re.compile(
     r"(?<![\w/.@~$<{*:\\-])(?:@(?=\w+[/.]))?((?:\.{1,2}/)*[\w.][\w.@+-]*(?:/[\w.@+\[\]-]+)*/?)(?![\w/*<{$])"
 )
@@ -25,7 +27,7 @@ _LINK_LABEL = re.compile(r"\[[^\[\]]*\](?=\()")
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*(\w*)")
 _STARTS_A_BLOCK = re.compile(r"\s*(?:[|#]|[-*+] |\d+[.)] )")
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "fish", "powershell")
-_SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?;])\s+(?=[A-Z`*])")
+_NEW_CLAIM = re.compile(r"(?<=;)\s+(?=[A-Z`*])")
 # A sentence with one of these tells of the past, or knows that the thing may not be there.
 _NOT_A_CLAIM = re.compile(
     r"""\b(?:removed|deleted|dropped|retired|replaced|renamed|moved|migrated|superseded|deprecated|obsolete|gone
@@ -70,7 +72,8 @@ def mentions(text: str, heading: str = "") -> Iterator[Mention]:
         elif language in _SHELLS and not _EXAMPLES.search(line):
             yield from (*_commands(line, number), *_paths(line, number, is_code=False))
     for numbers in paragraphs:
-        for sentence in _SENTENCE_END.split(" ".join(lines[each].strip() for each in numbers)):
+        said = sentences(" ".join(lines[each].strip() for each in numbers))
+        for sentence in (part for each in said for part in _NEW_CLAIM.split(each)):
             for found in _in_sentence(sentence, numbers[0]):
                 yield found._replace(line=next((each for each in numbers if found.name in lines[each]), found.line))
 

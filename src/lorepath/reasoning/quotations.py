@@ -6,15 +6,9 @@ from collections.abc import Iterator
 from lorepath.model.found import Finding
 from lorepath.readers.documents.markup import inline
 from lorepath.text.excerpts import one_line
-from lorepath.text.reasons import (
-    blocks,
-    gives_reason,
-    reason_clause,
-    rejected_in,
-    sentences,
-    split_point,
-    states_choice,
-)
+from lorepath.text.prose import blocks, markdown_sentences, split_point
+from lorepath.text.reasons import gives_reason, reason_clause, states_choice
+from lorepath.text.rejected_options import rejected_in, rejected_in_title
 
 _TITLE_CHARS, _QUOTE_CHARS = 160, 500
 _TRAILER = re.compile(r"^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: .*|\W*Generated with \[.*)$", re.MULTILINE)
@@ -46,7 +40,6 @@ _WHY_THIS_NOT_THAT = re.compile(
     r"|never) (?P<other>.+?)\)?\??",
     re.I,
 )
-_OVER = re.compile(r".{3,80}? (?:over|\(?not) (?P<other>[^,;:()]{2,60})\)?")
 _PLACEHOLDER = re.compile(r"^\W*\[[^\]]*\](?!\()|\{\{|\b(?:TBD|TODO)\b|\?$")
 _DECISION_COLUMN = re.compile(r"(?:decision|choice|chosen)\b", re.IGNORECASE)
 _REASON_COLUMN = re.compile(r"(?:rationale|reason\w*|why|justification)\b", re.IGNORECASE)
@@ -58,14 +51,14 @@ def in_commit(message: str) -> Finding | None:
     is_list = _is_list(body)
     if _PULL_NUMBER.search(subject):  # A squash opens with its first commit's subject.
         body = re.sub(r"\A\s*\* .*\n\n", "", body)
-    said, bare = sentences(body), _PREFIX.sub("", subject, count=1)
+    said, bare = markdown_sentences(body), _PREFIX.sub("", subject, count=1)
     if not said or _HOUSEKEEPING.match(subject):
         return None
     opening = blocks(body)[:_OPENING_BLOCKS]
-    reasons = [each for block in opening for each in sentences(block) if gives_reason(each)]
+    reasons = [each for block in opening for each in markdown_sentences(block) if gives_reason(each)]
     stated = [each for each in said if states_choice(each)]
     # Elsewhere in a message, a contrast without a reason of its own only tells what changed.
-    argued = [each for each in said if (option := rejected_in(each)) and (option[1] or gives_reason(each))]
+    argued = [each for each in said if (option := rejected_in(each)) and (option.reason or gives_reason(each))]
     argued = [each for each in argued if not is_list and not _ABOUT_A_TEST.search(each)]
     takes_a_side = rejected_in(bare) or (reasons and _TAKES_A_SIDE.match(bare) and not is_list)
     if not (stated or argued or takes_a_side):
@@ -110,7 +103,7 @@ def in_note(heading: str, text: str) -> Iterator[Finding]:
         yield from filter(None, map(_point, blocks(text, bold=True)))
     elif re.search(r"(?i)chose|decided|opted|settled on|went with|picked", text):
         for block in blocks(text):
-            said = sentences(block)
+            said = markdown_sentences(block)
             for at, sentence in enumerate(said):
                 if (
                     states_choice(sentence)
@@ -126,13 +119,13 @@ def in_note(heading: str, text: str) -> Iterator[Finding]:
 def _point(point: str) -> Finding | None:
     lead, rest = split_point(point)
     whole = point.replace("**", "")
-    said = sentences(whole)
+    said = markdown_sentences(whole)
     if not said or _PLACEHOLDER.search(lead) or whole.endswith(":"):
         return None
-    if not (any(gives_reason(each) or rejected_in(each) for each in said) or (rest and _OVER.fullmatch(lead))):
+    if not (any(gives_reason(each) or rejected_in(each) for each in said) or (rest and rejected_in_title(lead))):
         return None
     # A short lead only names the topic.
-    stands_alone = rest and (len(lead.split()) > 4 or _OVER.fullmatch(lead) or rejected_in(lead))
+    stands_alone = rest and (len(lead.split()) > 4 or rejected_in_title(lead) or rejected_in(lead))
     reason = rest if stands_alone else reason_clause(said[0]) or " ".join(said[1:])
     return _finding(lead if stands_alone else said[0], lead if stands_alone else said[0], reason, whole)
 
@@ -154,13 +147,13 @@ def _rows(text: str) -> Iterator[Finding]:
 
 
 def _finding(title: str, choice: str, reason: str, whole: str) -> Finding:
-    over = _OVER.fullmatch(choice.rstrip(".")) if len(choice) < _TITLE_CHARS / 2 else None
-    rejected = [each for each in map(rejected_in, sentences(whole)) if each]
+    over = rejected_in_title(choice.rstrip(".")) if len(choice) < _TITLE_CHARS / 2 else None
+    rejected = [each for each in map(rejected_in, markdown_sentences(whole)) if each]
     return Finding(
         title=one_line(title.rstrip("."), _TITLE_CHARS),
         choice=one_line(choice, _QUOTE_CHARS),
         reason=one_line(reason, _QUOTE_CHARS) or None,
-        rejected=rejected or ([(over["other"], None)] if over else []),
+        rejected=rejected or ([over] if over else []),
         paths=_paths(whole),
     )
 

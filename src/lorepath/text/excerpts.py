@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from lorepath.text.analysis import terms
+from lorepath.text.prose import ends_sentence, sentence_starts
 from lorepath.text.tokens import TokenCounter
 
 ELLIPSIS = "…"
-# The full stop of a list's number, or of "e.g.", ends no sentence.
-_SENTENCE_END = r"(?<!\b\d)(?<!\b\d\d)(?<!\be\.g)(?<!\bi\.e)\. +|[!?;:] +|[。！？；]"
-# A line or a sentence, and never so long that it cannot fit a small budget.
-_UNIT = re.compile(rf".{{1,160}}?(?:\n+|(?=[.!?;:。！？；])(?:{_SENTENCE_END})|\Z)|.{{1,100}}\s|.{{1,40}}", re.DOTALL)
+_CLAUSE_END = re.compile(r"\n\s*+|[;:] +|；")
+# A long clause is cut, so that it can fit a small budget.
+_PIECE = re.compile(r".{1,160}+\s{0,8}+\Z|.{1,100}\s|.{1,40}", re.DOTALL)
 # Controls, line separators, marks that reorder text, lone surrogates, and the invisible copy of ASCII.
 UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
@@ -43,7 +44,7 @@ def excerpt(text: str, weights: Mapping[str, float], max_tokens: int, count: Tok
     text = text.strip()
     if len(text) <= max_tokens * _CHARS_PER_TOKEN_AT_MOST and count(text) <= max_tokens:
         return text
-    units = _UNIT.findall(text)
+    units = _units(text)
     first = last = _best_unit(units, weights)
     room = max_tokens - count(units[first]) - 2 * count(ELLIPSIS + " ")
     growing = True
@@ -65,11 +66,17 @@ def excerpt(text: str, weights: Mapping[str, float], max_tokens: int, count: Tok
 
 def from_best_match(text: str, weights: Mapping[str, float]) -> str:
     """The text from the start of the sentence that matches best."""
-    units = _UNIT.findall(text)
+    units = _units(text)
     first = _best_unit(units, weights)
-    while first and not units[first - 1].endswith("\n\n") and units[first - 1].rstrip()[-1:] not in ".!?。！？":
+    while first and not units[first - 1].endswith("\n\n") and not ends_sentence(units[first - 1]):
         first -= 1
     return f"{ELLIPSIS} {''.join(units[first:])}" if first else text
+
+
+def _units(text: str) -> list[str]:
+    """Return the text cut into lines, sentences and clauses, with nothing left out."""
+    cuts = {0, len(text), *sentence_starts(text, casual=True), *(each.end() for each in _CLAUSE_END.finditer(text))}
+    return [piece for start, end in pairwise(sorted(cuts)) for piece in _PIECE.findall(text, start, end)]
 
 
 def _best_unit(units: list[str], weights: Mapping[str, float]) -> int:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from lorepath.text.frame import without_own_output
 from lorepath.text.prompts import is_pasted, typed_part
+from lorepath.text.prose import sentences
 
 # A paste, another agent's message or a host's note. Hosts' tags have two words, as no HTML tag has.
 _MARKED = re.compile(
@@ -23,7 +24,6 @@ _PASTE_BEGINS = re.compile(
 _REPORTS = re.compile(r"\b(?:wrote|writes|says|replied|reads)\s?:")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.):]) +")
 _LINE_END = re.compile(r"\n(?:\n|(?![a-z]))")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])|(?<=\w\.\.)(?=[^\W\d])")
 # Hardly anyone types more than this at once, so a longer prompt is read only as far as its first paragraph.
 _TYPED_CHARS = 2500
 _END_CHARS, _FIRST_LINES = 10_000, 100
@@ -35,11 +35,11 @@ def typed_text(prompt: str) -> str:
 
 
 def typed_sentences(prompt: str) -> list[str]:
-    """Without the marks of a list. A line that starts in lower case may carry on a sentence that was wrapped."""
+    """Return the typed sentences, without a list's marks. A line in lower case may carry on a wrapped sentence."""
     lines = (
         line[found.end() :] if (found := _ITEM.match(line)) else line for line in _LINE_END.split(typed_text(prompt))
     )
-    return [sentence for line in lines for sentence in _SENTENCE_END.split(line.strip()) if sentence]
+    return [sentence for line in lines for sentence in sentences(line, casual=True)]
 
 
 def _typed_lines(prompt: str) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Cutting a long text into passages: a few lines each, which end where a paragraph, a list's item or a sentence does.
 
 The index refers to passages by number, so a change here means raising `analysis.VERSION`, and the number in
-`store.vectors.BY_PASSAGE`.
+`store.vectors.BY_PASSAGE`. For that reason the boundaries are fixed here, and do not follow `prose.sentence_starts`.
 """
 
 import re

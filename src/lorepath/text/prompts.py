@@ -6,6 +6,7 @@ from typing import Literal
 
 from lorepath.text.analysis import query_terms, stem
 from lorepath.text.english import CHAT_WORDS, FRAMING_WORDS
+from lorepath.text.prose import questions
 from lorepath.text.wording import code_share
 
 # Hosts wrap notifications, other agents' messages and command output in tags of two words, as no HTML tag is.
@@ -22,7 +23,6 @@ _LOG_LINE = re.compile(
     r"|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|PASS|FAIL|ok)\s+\S*[./:])|.{0,30}\b(?:TRACE|DEBUG|INFO|WARN)\b"
 )
 _SHORTEST_PASTE, _CODE_LINE = 3, 0.5
-_QUESTION = re.compile(r"[^.!?\n]*(?:\.\S[^.!?\n]*)*[?？]")
 _ASKS = re.compile(r"\W*(?:why|what|when|where|which|who|how|did|does|do (?:we|i)|is|are|was|were)\b", re.IGNORECASE)
 _POLITE_REQUEST = re.compile(
     r"\W*(?:\w+\W+)?(?:can|could|would|will) (?:you|we)\b(?! (?:tell|explain|remind))", re.IGNORECASE
@@ -56,7 +56,7 @@ def request_in(prompt: str) -> str:
     own = "\n".join(prose if len(lines) - len(prose) >= _SHORTEST_PASTE else lines)
     # Output can read like prose. A question of some substance at either end of a long text is what is asked.
     ends = dict.fromkeys((lines[0], lines[-1])) if len(own) > _LONG_CHARS and len(lines) > _SHORTEST_PASTE else ()
-    asked = " ".join(each.strip() for line in ends for each in _QUESTION.findall(line[-_LONG_CHARS:]))
+    asked = " ".join(each for line in ends for each in questions(line[-_LONG_CHARS:]))
     if len(telling_terms(asked)) >= _TELLING_IN_A_QUESTION:
         return asked
     return own if len(telling_terms(own)) >= 2 else prompt

@@ -1,4 +1,4 @@
-"""CODEOWNERS files, in GitHub's and GitLab's syntax.
+"""This module reads CODEOWNERS files in GitHub's and GitLab's syntax.
 
 Entries keep the file's order, because the last that matches a path wins. One without owners leaves its
 paths unowned.
@@ -20,7 +20,7 @@ def is_codeowners(path: str) -> bool:
 
 
 def read_codeowners(text: str) -> list[Ownership]:
-    """Patterns are as written, in gitignore's syntax. GitLab's `!pattern` gives an entry without owners."""
+    """Return the entries, with their patterns as written. GitLab's `!pattern` gives an entry without owners."""
     entries = []
     defaults: tuple[str, ...] = ()
     for number, raw in enumerate(text.split("\n"), 1):

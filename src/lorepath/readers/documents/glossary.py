@@ -1,4 +1,4 @@
-"""The terms that a document defines.
+"""This module finds the terms that a document defines.
 
 Only a glossary counts: text under a heading or title that calls itself one, or a table of terms.
 """
@@ -38,7 +38,7 @@ _HTML_ENTRY = re.compile(r"<dt\b[^<>]*>(.{1,200}?)</dt>\s*+<dd\b[^<>]*>(.{1,2000
 
 
 def read_terms(outline: Outline, title: str | None) -> tuple[Term, ...]:
-    """A title that names a glossary makes the whole document one."""
+    """Return the terms of a document's glossaries. A title that names a glossary makes the whole document one."""
     whole = bool(title and _GLOSSARY.search(title))
     terms: list[Term | None] = []
     glossary_level: int | None = None
@@ -118,7 +118,7 @@ def _bullet(outline: Outline, item: Block) -> Term | None:
 
 
 def _paragraph(block: Block, definition: Block | None) -> Iterator[Term | None]:
-    """Entries that start a line: `**Term**: meaning`, or `Term` with `: meaning` below it."""
+    """Yield the entries that start a line: `**Term**: meaning`, or `Term` with `: meaning` below it."""
     if definition and "\n" not in block.text:
         yield _term(plain(block.text), definition.text[1:], block.start, definition.end)
         return

@@ -1,4 +1,4 @@
-"""A long Markdown document, such as a changelog, whose chapters are parsed one by one and only when asked for.
+"""This module reads a long Markdown document, such as a changelog, and parses a chapter only when it is asked for.
 
 Its headings are found by a scan, which is some twenty times faster than parsing. A heading that only the parser
 would find, such as one that is indented, stays in the text of the chapter before it.
@@ -33,7 +33,7 @@ _Part = TypeVar("_Part", Section, Term)
 
 
 class Chapter(NamedTuple):
-    """A heading and the lines before the next one, not yet parsed."""
+    """A chapter is a heading and the lines before the next one, not yet parsed."""
 
     key: str
     headings: tuple[str, ...]
@@ -42,7 +42,7 @@ class Chapter(NamedTuple):
 
 
 class LongDocument:
-    """The chapters of a document. Raises `ReadError`, as `markdown.read_document` does."""
+    """This class finds a document's chapters. It raises `ReadError`, as `markdown.read_document` does."""
 
     def __init__(self, text: str) -> None:
         self.front_matter, self._body = split_front_matter(without_blobs(text))
@@ -58,7 +58,7 @@ class LongDocument:
         self.title = markdown.title_of(parse(first[:_OPENING_CHARS]), self.front_matter)
 
     def read(self, chapters: Sequence[Chapter]) -> Document:
-        """The document, as far as it lies in these chapters."""
+        """Return the part of the document that lies in these chapters."""
         sections: list[Section] = []
         terms: list[Term] = []
         for key, headings, start, text in chapters:

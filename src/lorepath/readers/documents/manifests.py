@@ -1,4 +1,4 @@
-"""Package manifests: a package's name, description and declared dependencies.
+"""This module reads a package's name, description and declared dependencies from its manifest.
 
 Nothing is run, resolved or fetched. A field of the wrong type is passed over, and a file whose syntax is
 broken raises `ReadError`.
@@ -44,7 +44,7 @@ def is_manifest(path: str) -> bool:
 
 
 def read_manifest(path: str, text: str) -> Manifest:
-    """Raises `ReadError`, with the cause, when the file is malformed or is no manifest."""
+    """Return what a manifest declares. Raise `ReadError`, with the cause, if it is malformed or is no manifest."""
     reader = _reader_for(path)
     if reader is None:
         raise ReadError("it is not a package manifest of a known kind")
@@ -111,7 +111,7 @@ def _requirements(text: str) -> Manifest:
 
 
 def _continued_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Lines joined at a closing backslash, each with the number of its first."""
+    """Yield the lines, joined at a closing backslash, each with the number of its first."""
     pieces: list[str] = []
     for number, line in enumerate([*text.split("\n"), ""], 1):
         pieces.append(line.rstrip().removesuffix("\\"))
@@ -228,7 +228,7 @@ def _tables(document: dict[str, Any], groups: dict[str, str | None]) -> list[Dep
 
 
 def _table(table: object, group: str | None) -> Iterator[Dependency]:
-    """A table from name to a version, or to details that may give one."""
+    """Yield the dependencies of a table that maps a name to a version, or to details that may give one."""
     for name, value in as_dict(table).items():
         optional = "optional" if as_dict(value).get("optional") is True else None
         constraint = as_text(value) or as_text(value, "version") or None
@@ -251,7 +251,7 @@ def _manifest(ecosystem: str, about: dict[str, Any], found: list[Dependency], te
 
 
 def _lines_by_name(text: str) -> dict[tuple[str, str | None], int]:
-    """Where each name first stands among dependencies, in its group and in any. The parsers keep no lines."""
+    """Return the line at which each dependency is first named, in its group and in any. Parsers keep no lines."""
     lines: dict[tuple[str, str | None], int] = {}
     table = key = ""
     for number, raw in enumerate(text.split("\n"), 1):

@@ -1,4 +1,4 @@
-"""A Markdown document as sections, one for each heading that has text of its own.
+"""This module reads a Markdown document as sections, one for each heading that has text of its own.
 
 A section's text is the source's own lines, less comments and blobs. Its key is made from headings alone,
 so it survives edits to the text, sections added elsewhere and a new title.
@@ -32,7 +32,7 @@ _Span = tuple[int, int]
 
 @dataclass(slots=True)
 class Chapter:
-    """A heading and the blocks before the next one."""
+    """A chapter is a heading and the blocks before the next one."""
 
     key: str
     headings: tuple[str, ...] = ()
@@ -41,7 +41,7 @@ class Chapter:
 
 
 def read_document(text: str) -> Document:
-    """Raises `ReadError` for nesting past the limit, and for an alias bomb in the front matter."""
+    """Return a text as a document. Raise `ReadError` for too deep nesting, or an alias bomb in the front matter."""
     front_matter, body = split_front_matter(without_blobs(text))
     outline = parse(body)
     title = title_of(outline, front_matter)
@@ -94,7 +94,7 @@ def _slug(heading: str) -> str:
 
 
 def _parts(outline: Outline, body: list[Block], offsets: list[int]) -> list[_Span]:
-    """Spans that cover the body, each as long as the limit allows."""
+    """Return spans that cover the body, each as long as the limit allows."""
     parts: list[_Span] = []
     for block in body:
         # A rule only separates, so it is kept where it falls between two blocks of one part.
@@ -109,7 +109,7 @@ def _parts(outline: Outline, body: list[Block], offsets: list[int]) -> list[_Spa
 
 
 def _pieces(outline: Outline, block: Block, offsets: list[int]) -> Iterator[_Span]:
-    """The block whole if it fits, else a list's items, else its lines."""
+    """Yield the block whole if it fits, else a list's items, else its lines."""
     if offsets[block.end] - offsets[block.start - 1] <= MAX_SECTION_CHARACTERS:
         if outline.text(block.start, block.end).strip():
             yield block.start, block.end

@@ -1,4 +1,4 @@
-"""Maven's pom.xml. Entity declarations are refused, so nothing is ever expanded or fetched."""
+"""This module reads Maven's pom.xml. Entity declarations are refused, so nothing is ever expanded or fetched."""
 
 import re
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ _PROPERTY_CHARS = 200
 
 @dataclass
 class _Element:
-    """ElementTree's elements do not know their lines."""
+    """This is an XML element that knows its line, which ElementTree's elements do not."""
 
     tag: str
     line: int

@@ -1,4 +1,4 @@
-"""Instruction files for coding agents, as rules that can be used one at a time.
+"""This module reads the instruction files of coding agents as rules that can be used one at a time.
 
 A rule's text is whole lines of the source. Every line with words in it ends up in a rule, a lead or a
 heading, apart from front matter, comments, tools' blocks and lines that only import another file.
@@ -15,6 +15,7 @@ from lorepath.readers.documents.markup.blocks import Block, Outline, leaves, par
 from lorepath.readers.documents.markup.front_matter import split_commas, split_front_matter, strings
 from lorepath.readers.documents.markup.inline import unique, without_code
 from lorepath.readers.documents.tool_blocks import without_tool_blocks
+from lorepath.text.prose import ends_sentence, sentence_starts
 
 MAX_RULE_LINES = 25
 # Past these, a list is taken to hold separate rules rather than the details of one.
@@ -35,14 +36,13 @@ _IMPORT_TARGET = re.compile(r"[.~]{0,2}/.+|.+\.(?:md|mdc|txt|rst|json|ya?ml|toml
 _ONLY_IMPORTS = re.compile(r"\s*+(?:[-*+] +)?(?:@(?:[\w.~/-]|\\ )++\s*+)++")
 _ONLY_TAG = re.compile(r"\s*</?[\w-]+>\s*")
 _INTRODUCES = re.compile(r"[:：][*_]{0,2}$|^(?:\*\*|__)[^*_\n]+(?:\*\*|__)$")
-_SENTENCE_END = re.compile(r"[.!?。！？；][*_)\"”]{0,3}$")
 _UNFINISHED = re.compile(r"\b(?:a|an|and|as|at|by|for|from|in|is|not|of|on|or|than|that|the|to|use|with)$")
 _DEPENDENT = re.compile(r"(?:This|That|These|It|They|Otherwise|Instead|Then|But|However|For example)\b")
 _OWN_MARKER = re.compile(r"[•·▪✅❌⚠→]|\d+[、）]|\*\*[^*]{1,60}(?::\*\*|\*\*:)")
 
 
 class _Piece(NamedTuple):
-    """The lines of one rule, with what introduces it."""
+    """A piece holds the lines of one rule, with the text that introduces it."""
 
     start: int
     end: int
@@ -50,12 +50,12 @@ class _Piece(NamedTuple):
 
 
 def is_rule_file(path: str) -> bool:
-    """Takes a POSIX path from the project's root."""
+    """Return whether a POSIX path from the project's root names a rule file."""
     return _RULE_FILE.fullmatch(path) is not None
 
 
 def read_rules(path: str, text: str) -> RuleFile:
-    """Raises `ReadError` for nesting past the limit, and for an alias bomb in the front matter."""
+    """Return a file's rules. Raise `ReadError` for too deep nesting, or an alias bomb in the front matter."""
     front_matter, body = split_front_matter(without_blobs(text))
     outline = parse(without_tool_blocks(body), html=False)
     imports, import_lines = _imports(outline)
@@ -78,13 +78,13 @@ def _listed(front_matter: dict[str, Any], *keys: str) -> tuple[str, ...]:
 
 
 def _globs(front_matter: dict[str, Any]) -> tuple[str, ...]:
-    """Cursor, Windsurf and Kiro each have a way to say that a rule always applies, whatever globs it was left with."""
+    """Return the globs that scope a file. Cursor, Windsurf and Kiro can each say that it always applies instead."""
     always = any(front_matter.get(key) == value for key, value in _ALWAYS.items())
     return () if always else _listed(front_matter, "globs", "applyto", "paths", "filematchpattern")
 
 
 def _imports(outline: Outline) -> tuple[tuple[str, ...], set[int]]:
-    """The targets of `@path` outside code, and the lines that hold nothing else."""
+    """Return the targets of `@path` outside code, and the lines that hold nothing else."""
     targets: list[str] = []
     lines: set[int] = set()
     for block in leaves(outline.blocks):
@@ -102,7 +102,7 @@ def _imports(outline: Outline) -> tuple[tuple[str, ...], set[int]]:
 
 
 def _topic(front_matter: dict[str, Any]) -> tuple[str, ...]:
-    """Cursor's `description`, which stands in for the heading of rules that have none."""
+    """Return Cursor's `description`, which stands in for the heading of rules that have none."""
     return tuple(" ".join(text.split())[:_MAX_LEAD] for text in strings(front_matter.get("description"))[:1])
 
 
@@ -135,7 +135,7 @@ def _heads_nothing(outline: Outline, heading: Block, after: Block | None, import
 
 
 def _split(outline: Outline, blocks: Sequence[Block], lead: str | None) -> Iterator[_Piece]:
-    """Sibling blocks as rules. A paragraph stays with, or leads, the block that it introduces."""
+    """Yield sibling blocks as rules. A paragraph stays with, or leads, the block that it introduces."""
     blocks = [block for block in blocks if block.kind != "rule"]
     index = 0
     while index < len(blocks):
@@ -160,7 +160,7 @@ def _introduces(block: Block, following: Block) -> bool:
     last_line = block.text.rpartition("\n")[2]
     if following.kind == "paragraph":
         return bool(_INTRODUCES.search(last_line)) and not _INTRODUCES.search(following.text)
-    adjoins = following.start == block.end + 1 and not _SENTENCE_END.search(last_line)
+    adjoins = following.start == block.end + 1 and not _ends_statement(last_line)
     return adjoins or bool(_INTRODUCES.search(last_line))
 
 
@@ -172,7 +172,7 @@ def _introduced(outline: Outline, intro: _Piece, block: Block) -> Iterator[_Piec
 
 
 def _stays_whole(outline: Outline, start: int, block: Block) -> bool:
-    """Whether everything from `start` to the block's end makes one rule."""
+    """Return whether everything from `start` to the block's end makes one rule."""
     lines = block.end - start + 1
     if lines > MAX_RULE_LINES or block.kind == "table":
         return False
@@ -184,14 +184,14 @@ def _stays_whole(outline: Outline, start: int, block: Block) -> bool:
 
 
 def _led(outline: Outline, intro: _Piece, blocks: Sequence[Block]) -> Iterator[_Piece]:
-    """The rules of `blocks`, with the intro as their lead."""
+    """Yield the rules of `blocks`, with the intro as their lead."""
     own = outline.text(intro.start, intro.end).strip()
     lead = f"{intro.lead}\n{own}" if intro.lead else own
     if len(lead) <= _MAX_LEAD and (pieces := list(_split(outline, blocks, lead))):
         yield from pieces
         return
     yield from _cut(outline, *intro)
-    last_sentence = re.split(r"(?<=[.!?])\s+|(?<=。)(?=.)", own)[-1]
+    last_sentence = own[max(sentence_starts(own), default=0) :]
     yield from _split(outline, blocks, last_sentence if len(last_sentence) <= _MAX_LEAD else None)
 
 
@@ -224,7 +224,7 @@ def _item(outline: Outline, item: Block, lead: str | None) -> Iterator[_Piece]:
 
 
 def _statements(outline: Outline, paragraph: Block) -> list[tuple[int, int]]:
-    """A paragraph whole if it is wrapped prose, and line by line if each line stands alone."""
+    """Return a paragraph's spans: one if it is wrapped prose, and one for each line if its lines stand alone."""
     lines = [line.strip() for line in outline.lines[paragraph.start - 1 : paragraph.end]]
     breaks = [_breaks(*pair) for pair in pairwise(lines)]
     wrapped = any(not is_break and len(line) >= _NARROWEST_WRAP for is_break, line in zip(breaks, lines, strict=False))
@@ -237,13 +237,17 @@ def _statements(outline: Outline, paragraph: Block) -> list[tuple[int, int]]:
     return [(start, after - 1) for start, after in pairwise([paragraph.start, *starts, paragraph.end + 1])]
 
 
+def _ends_statement(line: str) -> bool:
+    return ends_sentence(line) or line.endswith("；")
+
+
 def _breaks(line: str, following: str) -> bool:
-    """Whether a new statement starts with the following line."""
+    """Return whether a new statement starts with the following line."""
     if _ONLY_TAG.fullmatch(line) or _ONLY_TAG.fullmatch(following) or _OWN_MARKER.match(following):
         return True
     if line.endswith((",", ":", "：", "，", "、", "(", "\\")) or _DEPENDENT.match(following):
         return False
-    if _SENTENCE_END.search(line):
+    if _ends_statement(line):
         return True
     if _UNFINISHED.search(line):
         return False
@@ -253,7 +257,7 @@ def _breaks(line: str, following: str) -> bool:
 
 
 def _cut(outline: Outline, start: int, end: int, lead: str | None) -> Iterator[_Piece]:
-    """Lines as few rules as the limit allows, cut at a blank line where there is one."""
+    """Yield the lines in as few rules as the limit allows, cut at a blank line where there is one."""
     while start <= end:
         if not outline.lines[start - 1].strip():
             start += 1

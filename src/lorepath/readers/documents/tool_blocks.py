@@ -1,4 +1,4 @@
-"""The blocks that plugins and generators keep in a rule file. They are the tool's words, and so no rules.
+"""This module removes the blocks that plugins and generators keep in a rule file, which are not the project's rules.
 
 A pair of comments is there for a program to find its place by. A pair of tags may as well be a person's way to
 group rules, so it is a tool's only where its name or its first lines say so.
@@ -25,7 +25,7 @@ _NOTICE_LINES, _DEEPEST = 6, 20
 
 
 class _Mark(NamedTuple):
-    """A line that holds only a tag or a comment."""
+    """A mark is a line that holds only a tag or a comment."""
 
     line: int
     name: str
@@ -33,12 +33,12 @@ class _Mark(NamedTuple):
     closes: bool
 
     def is_closed_by(self, other: "_Mark") -> bool:
-        """An opening comment often says more, such as a version."""
+        """Return whether the other mark closes this one. An opening comment often says more, such as a version."""
         return self.is_tag == other.is_tag and f"{self.name} ".startswith(f"{other.name} ")
 
 
 def without_tool_blocks(text: str) -> str:
-    """The text with each tool's block blanked, so that the other lines keep their numbers."""
+    """Return the text with each tool's block blanked, so that the other lines keep their numbers."""
     if "<" not in text:
         return text
     lines = text.split("\n")
@@ -56,7 +56,7 @@ def without_tool_blocks(text: str) -> str:
 
 
 def _marks(lines: Sequence[str]) -> Iterator[_Mark]:
-    """Those outside code fences, where a mark is only an example."""
+    """Yield the marks outside code fences. Inside a fence, a mark is only an example."""
     fence = ""
     for number, line in enumerate(lines):
         if found := _FENCE.match(line):

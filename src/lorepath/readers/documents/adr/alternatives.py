@@ -1,4 +1,4 @@
-"""Which of a record's options lost, and why.
+"""This module works out which of a record's options were rejected, and why.
 
 The chosen option is never among them: where a list must include it and it cannot be told which it is,
 only the options that the record itself marks as rejected are given.
@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 from lorepath.model.records import Passage
 from lorepath.readers.documents.adr.options import CONS, DESCRIPTION, MAX_COMPARED, ORDINAL, PROS, VERDICT, Option
-from lorepath.readers.documents.adr.prose import BECAUSE, clip, first_sentence, sentences, share, words
+from lorepath.readers.documents.adr.plain_text import BECAUSE, first_sentence, plain_sentences
 from lorepath.readers.documents.adr.tree import Node, prose, walk
 from lorepath.readers.documents.markup.inline import plain
+from lorepath.text.prose import clip, share, words
 
 MAX_ALTERNATIVE = 300
 MAX_REASON = 500
@@ -61,7 +62,7 @@ _BY_PLACE = re.compile(rf"\b({'|'.join(_PLACES)}|final|last) (?:option|alternati
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """What the record says of its decision, for telling which option that was."""
+    """A verdict is what a record says of its decision, from which the chosen option can be told."""
 
     title: str
     choice: str
@@ -70,7 +71,7 @@ class Verdict:
 
 
 def chosen_options(options: list[Option], verdict: Verdict) -> list[Option]:
-    """Usually one. A decision may also combine several."""
+    """Return the options that the record chose. There is usually one, but a decision may combine several."""
     if marked := [option for option in options if _is_marked_chosen(option)]:
         return marked
     candidates = [option for option in options if not _is_marked_rejected(option)]
@@ -78,7 +79,7 @@ def chosen_options(options: list[Option], verdict: Verdict) -> list[Option]:
     if verdict.quotes_option and (exact := [each for each in candidates if _is_called(each, statement)]):
         return exact
     opening = [first_sentence(node.value) for node in verdict.discussion[:1]]
-    picking = [each for node in verdict.discussion for each in sentences(node.text) if _PICKS.search(each)]
+    picking = [each for node in verdict.discussion for each in plain_sentences(node.text) if _PICKS.search(each)]
     claims = [statement] if verdict.quotes_option else [_claim(each) for each in picking[:3] + opening]
     for claim in claims:
         if referred := _referred_to(claim, candidates, len(options)):
@@ -108,7 +109,7 @@ def rejected_options(options: list[Option], chosen: list[Option], verdict: Verdi
 
 
 def merits(option: Option, options: list[Option], verdict: Verdict) -> str:
-    """What speaks for an option, as the record says it under the option or else in its decision."""
+    """Return what speaks for an option, as the record says it under the option or else in its decision."""
     nodes = list(walk(option.details))
     in_favour = _joined([text for node in nodes for text in _arguments(node, PROS, _FOR)])
     if in_favour or any(_arguments(node, CONS, _AGAINST) for node in nodes):
@@ -122,7 +123,7 @@ def _is_called(option: Option, statement: str) -> bool:
 
 
 def _claim(sentence: str) -> str:
-    """What a sentence is for, without what it is against."""
+    """Return what a sentence argues for, without what it argues against."""
     sentence = re.sub(r"\b(?:replace|from) .*? (?:with|by|to) ", "", sentence, flags=re.IGNORECASE)
     return "" if _TURNED_DOWN.search(sentence) else _CONTRAST.split(sentence)[0]
 
@@ -142,7 +143,7 @@ def _is_marked_rejected(option: Option) -> bool:
 
 
 def _referred_to(text: str, options: list[Option], count: int) -> list[Option]:
-    """The options that a text calls `option 2` or `the second option`."""
+    """Return the options that a text calls `option 2` or `the second option`."""
     ordinals = {match["ordinal"].lower() for match in re.finditer(ORDINAL, text)}
     ordinals |= set(re.findall(r"[Oo]ptions (\d) and", text) + re.findall(r"[Oo]ptions? \d and (\d)", text))
     for place in map(str.lower, _BY_PLACE.findall(text)):
@@ -179,14 +180,14 @@ def _remark(option: Option) -> str:
 
 
 def _describes(option: Option) -> bool:
-    """Whether the remark goes on describing the option, rather than saying why it lost."""
+    """Return whether an option's remark goes on describing it, rather than saying why it lost."""
     if _TURNED_DOWN.search(option.remark):
         return False
     return bool(option.details) or (option.among_all and not _FAULT.search(option.remark))
 
 
 def _reason(option: Option, options: list[Option], verdict: Verdict | None) -> str:
-    """The record's ruling, else its arguments against, else what the decision says of the option."""
+    """Return why an option lost: the record's ruling, else its arguments against, else what the decision says."""
     rulings = [_said(node) for node in _verdicts(option)]
     ruling = next((text for text in rulings if len(words(text)) > 1), "")
     against = _joined([text for node in walk(option.details) for text in _arguments(node, CONS, _AGAINST)])
@@ -200,7 +201,7 @@ def _said(node: Node) -> str:
 
 
 def _arguments(node: Node, label: re.Pattern[str], opening: re.Pattern[str]) -> list[str]:
-    """One side's arguments, whether they stand under a label or each open with a mark."""
+    """Return one side's arguments, whether they stand under a label or each open with a mark."""
     if node.label and label.fullmatch(node.name):
         return [_said(node)]
     match = opening.match(text := plain(node.text)) if node.kind == "item" else None
@@ -208,9 +209,9 @@ def _arguments(node: Node, label: re.Pattern[str], opening: re.Pattern[str]) -> 
 
 
 def _discussed(option: Option, options: list[Option], verdict: Verdict) -> str:
-    """What the decision's own text says of an option, by its number or by its name."""
+    """Return what the decision's own text says of an option, by its number or by its name."""
     for node in verdict.discussion[:MAX_COMPARED]:
-        said = sentences(node.text)
+        said = plain_sentences(node.text)
         for index, sentence in enumerate(said[:MAX_COMPARED]):
             if _referred_to(sentence, [option], len(options)):
                 others = _referred_to(" ".join(said), options, len(options))
@@ -221,7 +222,7 @@ def _discussed(option: Option, options: list[Option], verdict: Verdict) -> str:
 
 
 def _remarks(details: list[Node]) -> str:
-    """All that is said under an option, less its merits, from the first objection if there is one."""
+    """Return what is said under an option without its merits, from the first objection if there is one."""
     neutral = (PROS, DESCRIPTION, _EXAMPLES)
     kept = [node for node in details if not any(kind.fullmatch(node.name) for kind in neutral)]
     texts = [plain(node.value) for node in prose(kept) if not _IN_FAVOUR.match(node.text)]
@@ -229,7 +230,7 @@ def _remarks(details: list[Node]) -> str:
 
 
 def _from_objection(text: str) -> str:
-    said = sentences(text)
+    said = plain_sentences(text)
     at = next((index for index, sentence in enumerate(said) if _OBJECTION.search(sentence)), 0)
     return " ".join(said[at:])
 

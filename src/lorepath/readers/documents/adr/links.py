@@ -1,6 +1,6 @@
-"""Links between records.
+"""This module reads the links between records, such as "supersedes".
 
-One is read only where the record itself is the subject and the target directly follows the verb, so
+A link is read only where the record itself is the subject and the target directly follows the verb, so
 `ADR 3 was superseded by ADR 5`, `may be superseded by` and `Superseded by: N/A` give none.
 """
 
@@ -10,8 +10,8 @@ from typing import Literal
 from urllib.parse import unquote
 
 from lorepath.model.records import DecisionLink
-from lorepath.readers.documents.adr.header import IDENTIFIER, status_lines
-from lorepath.readers.documents.adr.parts import Parts, body
+from lorepath.readers.documents.adr.sections import Parts, body
+from lorepath.readers.documents.adr.title_and_status import IDENTIFIER, status_lines
 from lorepath.readers.documents.adr.tree import Node, prose, walk
 from lorepath.readers.documents.markup.front_matter import strings
 
@@ -54,7 +54,7 @@ _REACH = 600
 
 
 def stated_links(parts: Parts) -> list[DecisionLink]:
-    """Links in front matter, fields and the status, where a bare number is a record's."""
+    """Return the links in the front matter, the fields and the status, where a bare number names a record."""
     texts = [f"{key}: {', '.join(strings(value))}" for key, value in parts.front_matter.items() if _is_verb(key)]
     sections = (node for node in walk([parts.root]) if node.kind == "heading")
     for node in (*parts.fields, *sections):
@@ -91,7 +91,7 @@ def _links(text: str, references: dict[str, str], *, stated: bool) -> Iterator[D
 
 
 def _targets(text: str, references: dict[str, str], stated: bool) -> Iterator[tuple[str | None, int | None]]:
-    """Each record named at the start of the text, by path or else by number."""
+    """Yield each record that the start of the text names, by its path or else by its number."""
     while text := _GAP.sub("", text, count=1):
         if match := _TARGET.match(text):
             path = _path(match, references)

@@ -1,4 +1,4 @@
-"""A decision as a MADR 4 file, and such a file as the same decision.
+"""This module writes a decision as a MADR 4 file, and reads such a file back as the same decision.
 
 Text is written as it is, except that a character which would change the file's structure becomes a
 character reference such as `&#35;`, which Markdown shows as the character. The front matter names
@@ -71,7 +71,7 @@ _LINK = re.compile(
 
 
 def write_madr(record: DecisionRecord) -> str:
-    """`read_decision` gives back everything but the line numbers, and takes the number from the path."""
+    """Return a record as MADR. `read_decision` gives all back but the lines, and takes the number from the path."""
     choice = [record.choice] if record.choice else []
     more = [
         *_section(3, _ASSUMPTIONS, _bullets(each.text for each in record.assumptions)),
@@ -142,7 +142,7 @@ def _comparison(alternatives: tuple[Passage, ...]) -> Iterator[str]:
 
 
 def _quoted(cited: CitedLines) -> tuple[str, str]:
-    """The hashes go after the fence's language, where a rendered page does not show them."""
+    """Return a citation's label and code block. The hashes follow the fence's language, where no page shows them."""
     lines = [_UNSAFE_IN_CODE.sub(_reference, each) for each in cited.excerpt]
     fence = "`" * max([3, *(len(run) + 1 for each in lines for run in re.findall("`+", each))])
     language = re.search(r"\.([a-z]+)(?::[\d-]+)?$", cited.citation)
@@ -179,7 +179,7 @@ def is_own(front_matter: dict[str, Any]) -> bool:
 
 
 class _Sections:
-    """The blocks under each heading of a file that `write_madr` wrote."""
+    """This class holds the blocks under each heading of a file that `write_madr` wrote."""
 
     def __init__(self, outline: Outline) -> None:
         # A space that ends a line of the text was written as a reference, so any that is left is an editor's.
@@ -204,7 +204,7 @@ class _Sections:
                 blocks = self.named[name]
 
     def whole(self, name: str) -> Passage | None:
-        """A section's source, still escaped."""
+        """Return a section's source, which is still escaped."""
         if not (blocks := self.named[name]):
             return None
         start, end = blocks[0].start, blocks[-1].end
@@ -253,7 +253,7 @@ def read_own(
 
 
 def _read_review(text: str) -> int | None:
-    """A bare date includes that whole day."""
+    """Return the time of a review. A bare date includes that whole day."""
     time = to_millis(text)
     return time if time is None or ":" in text else time + DAY - 1
 

@@ -1,14 +1,15 @@
-"""The options that a record lists, as subheadings, labelled paragraphs, bullets or table rows."""
+"""This module finds the options that a record lists as subheadings, labelled paragraphs, bullets or table rows."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from lorepath.readers.documents.adr.parts import OPTION_ROLES, Parts, body, role_of
-from lorepath.readers.documents.adr.prose import first_sentence, says_nothing, share, words
+from lorepath.readers.documents.adr.plain_text import first_sentence, says_nothing
+from lorepath.readers.documents.adr.sections import OPTION_ROLES, Parts, body, role_of
 from lorepath.readers.documents.adr.tree import Node, prose, walk
 from lorepath.readers.documents.markup.inline import plain
+from lorepath.text.prose import share, words
 
 # Options are compared in pairs. Past this many, further ones are matched by their exact name only.
 MAX_COMPARED = 40
@@ -53,7 +54,7 @@ _NAME_ENDS = re.compile(r" [-–—]{1,2} |—|: |(?<=[a-z)]{2})\. (?=[A-Z])|[,;
 
 @dataclass(slots=True, eq=False)
 class Option:
-    """One option that a record considers."""
+    """An option is one course that a record considers."""
 
     name: str
     ordinal: str
@@ -68,7 +69,7 @@ class Option:
 
 
 def listed_options(parts: Parts) -> list[Option]:
-    """Each option once, although MADR names it both in a list and above its pros and cons."""
+    """Return each listed option once, although MADR names it both in a list and above its pros and cons."""
     options: list[Option] = []
     for role in OPTION_ROLES:
         for part in parts.all(role):
@@ -85,7 +86,7 @@ def listed_options(parts: Parts) -> list[Option]:
 
 
 def options_in_passing(parts: Parts) -> list[Option]:
-    """Options without a part of their own: after `We discussed three options:`, or called `Option 1`."""
+    """Return the options outside a section for them: after `We discussed three options:`, or called `Option 1`."""
     for node in walk(parts.all("context", "decision", "proposal") or [parts.root]):
         numbered = [child for child in node.children if re.match(ORDINAL, child.label)]
         if _ANNOUNCES.search(node.text[-100:]):
@@ -100,7 +101,7 @@ def options_in_passing(parts: Parts) -> list[Option]:
 
 
 def _merge(options: list[Option], listing: list[Option], *, in_order: bool = False) -> None:
-    """With `in_order`, a listing as long as the options is taken to repeat them, even in other words."""
+    """Add a listing to the options. With `in_order`, one of the same length repeats them, even in other words."""
     by_name = {option.name.casefold(): option for option in options[: MAX_COMPARED * 10]}
     earlier = options[:MAX_COMPARED]
     parallel = in_order and len(earlier) == len(listing)
@@ -127,7 +128,7 @@ def _most_alike(option: Option, others: list[Option]) -> Option | None:
 
 
 def _listings(nodes: list[Node], *, detailed: bool) -> Iterator[list[Option]]:
-    """The lists of options in a part: one in its own text, and one made of its subheadings."""
+    """Yield the lists of options in a part: one in its own text, and one made of its subheadings."""
     own = [node for node in nodes if node.kind != "heading"]
     if any(_GIVES_REASONS.search(node.text) for node in own[:1]):
         return
@@ -146,7 +147,7 @@ def _numbered(options: list[Option]) -> list[Option]:
 
 
 def is_aspect(node: Node) -> bool:
-    """Whether a node says something about an option, as `Pros` does, rather than naming one."""
+    """Return whether a node says something about an option, as `Pros` does, rather than naming one."""
     return any(kind.fullmatch(node.name) for kind in (PROS, CONS, VERDICT, DESCRIPTION, _NOT_AN_OPTION))
 
 
@@ -164,12 +165,12 @@ def _under_heading(heading: Node) -> list[Option]:
 
 
 def _before_the_choice(nodes: list[Node]) -> list[Node]:
-    """A list of options may close with `Selected approach: …`, which is no part of the last one."""
+    """Return the nodes before a closing `Selected approach: …`, which is no part of the last option."""
     return list(takewhile(lambda node: not (role_of(node) == "decision" and _CLOSES.match(node.name)), nodes))
 
 
 def _paragraphs(nodes: list[Node]) -> list[Option]:
-    """Options that open a paragraph in bold or as `Option 2:`. Each runs on until the next."""
+    """Return the options that open a paragraph in bold or as `Option 2:`. Each runs on until the next."""
     options: list[Option] = []
     for node in _before_the_choice(nodes):
         bold = node.kind == "paragraph" and node.text.startswith(("**", "__")) and not is_aspect(node)

@@ -1,4 +1,4 @@
-"""Tells a decision record from other documents, and puts its parts together."""
+"""This module tells a decision record from other documents, and puts its parts together."""
 
 import re
 from pathlib import PurePosixPath
@@ -6,9 +6,10 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from lorepath.model.records import DecisionLink, DecisionRecord, Passage
-from lorepath.readers.documents.adr import header, madr, mentions
+from lorepath.readers.documents.adr import madr, title_and_status
 from lorepath.readers.documents.adr.alternatives import (
     MAX_ALTERNATIVE,
+    MAX_REASON,
     Verdict,
     chosen_options,
     merits,
@@ -16,8 +17,8 @@ from lorepath.readers.documents.adr.alternatives import (
 )
 from lorepath.readers.documents.adr.links import read_links, stated_links
 from lorepath.readers.documents.adr.options import MAX_COMPARED, ORDINAL, Option, listed_options, options_in_passing
-from lorepath.readers.documents.adr.parts import OPTION_ROLES, Parts, body, find_parts
-from lorepath.readers.documents.adr.passages import (
+from lorepath.readers.documents.adr.plain_text import first_sentence, plain_sentences
+from lorepath.readers.documents.adr.question_and_choice import (
     MAX_PASSAGE,
     YStatement,
     decision_nodes,
@@ -28,11 +29,13 @@ from lorepath.readers.documents.adr.passages import (
     read_points,
     read_question,
 )
-from lorepath.readers.documents.adr.prose import clip, first_sentence, share
+from lorepath.readers.documents.adr.sections import OPTION_ROLES, Parts, body, find_parts
 from lorepath.readers.documents.adr.tree import Node, prose
 from lorepath.readers.documents.markup import inline
 from lorepath.readers.documents.markup.blocks import parse, without_blobs
 from lorepath.readers.documents.markup.front_matter import split_front_matter, strings
+from lorepath.text.prose import clip, share
+from lorepath.text.rejected_options import CHOICES, OFFERS, REJECTIONS, other_of_two, rejected_among
 
 _RECORDS_FOLDER = re.compile(
     r"(?:^|[/_. -])(?:adrs?|d[eé]cisi[oó]n(?:e?s)?|decisões|decisoes|entscheidungen|decision[_-]?(?:records?|logs?))/",
@@ -59,14 +62,14 @@ _OPENING_BLOCKS = 2
 
 
 def read_decision(path: str, text: str) -> DecisionRecord | None:
-    """None for anything but a single decision record: a guide, a template, an index.
+    """Return the decision in a file, or None if the file is something else, such as a guide, template or index.
 
     Raises `ReadError` for nesting past the limit, and for an alias bomb in the front matter.
     """
     front_matter, source = split_front_matter(text)
     if madr.is_own(front_matter):
         parts = find_parts(parse(source), front_matter)
-        described = replace(_described(path, parts), number=header.number_in(header.name_of(path)))
+        described = replace(_described(path, parts), number=title_and_status.number_in(title_and_status.name_of(path)))
         return madr.read_own(parts.outline, front_matter, described, stated_links(parts))
     if not _MAY_DECIDE.search(path) and not _MAY_DECIDE.search(text):
         return None
@@ -78,7 +81,7 @@ def read_decision(path: str, text: str) -> DecisionRecord | None:
 
 
 def read_parts(path: str, parts: Parts, links: tuple[DecisionLink, ...]) -> DecisionRecord:
-    """What is known to be a record, be it a file or one entry of a log."""
+    """Return the decision in parts that are known to be a record, be it a file or one entry of a log."""
     record = _with_reasoning(_described(path, parts), parts, find_y_statement(parts))
     superseded = any(link.relation == "superseded_by" for link in links)
     return replace(record, links=links, status="superseded" if superseded else record.status)
@@ -87,19 +90,21 @@ def read_parts(path: str, parts: Parts, links: tuple[DecisionLink, ...]) -> Deci
 def is_template(path: str, parts: Parts) -> bool:
     return bool(
         _TEMPLATE_NAME.fullmatch(PurePosixPath(path).stem)
-        or _PLACEHOLDER.fullmatch(header.title_and_number(path, parts)[0])
-        or any(_MENU_OF_STATUSES.search(line) for line in header.status_lines(parts)[:1])
+        or _PLACEHOLDER.fullmatch(title_and_status.title_and_number(path, parts)[0])
+        or any(_MENU_OF_STATUSES.search(line) for line in title_and_status.status_lines(parts)[:1])
     )
 
 
 def _is_record(path: str, parts: Parts, y_statement: YStatement | None) -> bool:
-    """The more its name and place suggest a record, the less its content has to show."""
-    name = header.name_of(path)
-    numbered = header.is_numbered(name)
+    """Return whether a file is a record. The more its name and place suggest one, the less its text has to show."""
+    name = title_and_status.name_of(path)
+    numbered = title_and_status.is_numbered(name)
     filed = _RECORDS_FOLDER.search(path) is not None
-    identified = any(re.match(header.IDENTIFIER, text) for text in (name, header.stated_title(parts)))
+    identified = any(
+        re.match(title_and_status.IDENTIFIER, text) for text in (name, title_and_status.stated_title(parts))
+    )
     decides, has_context = bool(parts.all("decision")), bool(parts.all("context"))
-    has_status = header.read_status(parts) != "unknown"
+    has_status = title_and_status.read_status(parts) != "unknown"
     weighs = bool(parts.all("consequences", *OPTION_ROLES))
     if identified or (filed and numbered):
         return decides or has_status or bool(y_statement) or (has_context and len(parts.by_role) > 1)
@@ -115,12 +120,12 @@ def _is_record(path: str, parts: Parts, y_statement: YStatement | None) -> bool:
 
 
 def _described(path: str, parts: Parts) -> DecisionRecord:
-    title, number = header.title_and_number(path, parts)
+    title, number = title_and_status.title_and_number(path, parts)
     return DecisionRecord(
         title=title,
         number=number,
-        status=header.read_status(parts),
-        date=header.read_date(path, parts),
+        status=title_and_status.read_status(parts),
+        date=title_and_status.read_date(path, parts),
         confidence=_confidence(_field(parts, "confidence")),
         reversibility=_field(parts, "reversibility"),
     )
@@ -170,7 +175,7 @@ def _with_reasoning(record: DecisionRecord, parts: Parts, y_statement: YStatemen
 
 
 def _spelled_out(choice: Passage | None, chosen: list[Option]) -> Passage | None:
-    """The option's name takes the place of `Option 2`, or of a decision that opens with the whole list."""
+    """Return the choice with the option's name in place of `Option 2`, or of an opening list of all options."""
     if not chosen:
         return choice
     name = clip(" and ".join(option.name for option in chosen), MAX_PASSAGE)
@@ -182,7 +187,7 @@ def _spelled_out(choice: Passage | None, chosen: list[Option]) -> Passage | None
 
 
 def _justified(choice: Passage | None, chosen: list[Option], options: list[Option], verdict: Verdict) -> Passage | None:
-    """Where the reason is missing or only points elsewhere, the chosen option's merits are the reason."""
+    """Return the choice, with the chosen option's merits as its reason if that is missing or points elsewhere."""
     if not choice or not chosen or (choice.reason and not _POINTS_ELSEWHERE.match(choice.reason)):
         return choice
     reason = clip(merits(chosen[0], options, verdict), MAX_PASSAGE)
@@ -195,17 +200,25 @@ def _neglected(statement: YStatement) -> list[Passage]:
 
 
 def _mentioned(parts: Parts, verdict: Verdict, choice: Passage | None) -> list[Passage]:
+    """Return the alternatives that a record names only in a sentence, such as "we considered Y, but"."""
     context = prose(node for part in parts.all("context") for node in own_body(part))
     line = parts.title.start if parts.title else 1
     opening = [node for node in verdict.discussion[:_OPENING_BLOCKS] if node.kind == "paragraph"]
+    offering = prose(node for part in parts.all("alternatives") for node in body(part))
+    choosing, claim = [*opening, Node("paragraph", verdict.title, line, line)], first_sentence(verdict.choice)
     found = [
-        *mentions.offered(prose(node for part in parts.all("alternatives") for node in body(part))),
-        *mentions.turned_down(context + verdict.discussion),
-        *mentions.contrasted([*opening, Node("paragraph", verdict.title, line, line)]),
-        *mentions.other_of_two(context, first_sentence(verdict.choice)),
+        (node, option)
+        for nodes, phrases in ((offering, OFFERS), (context + verdict.discussion, REJECTIONS), (choosing, CHOICES))
+        for node in nodes
+        for option in rejected_among(plain_sentences(node.text), phrases)
+    ]
+    found += [
+        (node, lost) for node in context for each in plain_sentences(node.text) if (lost := other_of_two(each, claim))
     ]
     kept: list[Passage] = []
-    for passage in found[:MAX_COMPARED]:
+    for node, option in found[:MAX_COMPARED]:
+        text, reason = clip(option.text, MAX_ALTERNATIVE), clip(option.reason or "", MAX_REASON) or None
+        passage = Passage(text=text, reason=reason, start_line=node.start, end_line=node.own_end)
         is_choice = choice is not None and share(choice.text, passage.text) == 1
         if not is_choice and all(max(share(a.text, passage.text), share(passage.text, a.text)) < 0.5 for a in kept):
             kept.append(passage)
@@ -213,7 +226,7 @@ def _mentioned(parts: Parts, verdict: Verdict, choice: Passage | None) -> list[P
 
 
 def _affected(parts: Parts, decision: list[Node]) -> tuple[str, ...]:
-    """Paths that the record lists as affected, or names in its decision or its consequences."""
+    """Return the paths that the record lists as affected, or names in its decision or its consequences."""
     named = [*decision, *(node for part in parts.all("affects", "consequences") for node in body(part))]
     in_code = (path for node in prose(named) for path in inline.paths(node.text))
     return inline.unique([*strings(parts.front_matter.get("affects")), *in_code])

@@ -1,4 +1,4 @@
-"""A record as one tree, however its author marked the structure.
+"""This module makes one tree of a record, however its author marked the structure.
 
 A heading holds what is under it, a bullet its sub-bullets, and a paragraph the list that it introduces.
 So `#### Cons`, `**Cons:**` and `- Cons:` all become a node labelled `cons` with the arguments as children.
@@ -29,7 +29,7 @@ _ORNAMENT = re.compile(r"^[\W_]*(?:(?:\d+\.)*\d+[.)]? )?")
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """One heading, paragraph, bullet or row of a record."""
+    """A node is one heading, paragraph, bullet or row of a record."""
 
     kind: str
     """heading, paragraph, item, table, row or code."""
@@ -47,7 +47,7 @@ class Node:
 
     @property
     def name(self) -> str:
-        """The label as it is looked up: lower case, without numbering or ornament."""
+        """Return the label as it is looked up: in lower case, without numbering or ornament."""
         return _ORNAMENT.sub("", normalize("NFC", self.label)).rstrip(" :：?.").casefold()
 
     @property
@@ -77,7 +77,7 @@ def build(outline: Outline) -> Node:
 
 
 def walk(nodes: Iterable[Node]) -> Iterator[Node]:
-    """Each node and then its descendants, in the order of the text."""
+    """Yield each node and then its descendants, in the order of the text."""
     pending = list(nodes)[::-1]
     while pending:
         node = pending.pop()
@@ -86,7 +86,7 @@ def walk(nodes: Iterable[Node]) -> Iterator[Node]:
 
 
 def prose(nodes: Iterable[Node]) -> list[Node]:
-    """The paragraphs and bullets among the nodes and their descendants."""
+    """Return the paragraphs and bullets among the nodes and their descendants."""
     return [node for node in walk(nodes) if node.kind in ("paragraph", "item") and node.text]
 
 

@@ -1,1 +1,1 @@
-"""Markdown syntax, shared by the readers of documents, rule files and decision records."""
+"""This package parses Markdown for the readers of documents, rule files and decision records."""

@@ -1,4 +1,4 @@
-"""Markdown as a tree of blocks that know their lines.
+"""This module parses Markdown into a tree of blocks that know their lines.
 
 Comments and blobs are taken out without moving any line, so a span always points into the source.
 """
@@ -52,7 +52,7 @@ _HEADING_ID = re.compile(r" ?\{ ?[#:][^{}]*\}$")
 
 @dataclass(slots=True)
 class Block:
-    """One block of Markdown, with its lines."""
+    """A block is one paragraph, heading, list or the like, with its lines."""
 
     kind: str
     """heading, paragraph, list, item, quote, table, row, code, html or rule."""
@@ -68,7 +68,7 @@ class Block:
 
 @dataclass(frozen=True, slots=True)
 class Outline:
-    """A Markdown text as blocks."""
+    """An outline is a Markdown text as blocks."""
 
     lines: list[str]
     blocks: list[Block]
@@ -81,14 +81,14 @@ class Outline:
 
 
 def parse(text: str, *, html: bool = True) -> Outline:
-    """Without `html`, Markdown between tags such as `<rules>` is read as Markdown."""
+    """Return a text's outline. Without `html`, Markdown between tags such as `<rules>` is read as Markdown."""
     if "<!--" in text:
         text = _without_comments(_outline(text, html=True))
     return _outline(text, html=html)
 
 
 def leaves(blocks: Iterable[Block]) -> Iterator[Block]:
-    """The blocks that hold no others, in order."""
+    """Yield the blocks that hold no others, in order."""
     pending = list(blocks)[::-1]
     while pending:
         block = pending.pop()
@@ -99,14 +99,14 @@ def leaves(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def heading_block(level: int, content: str, line: int) -> Block:
-    """What `parse` makes of a heading with this content. One that is too long is a paragraph."""
+    """Return the block that `parse` makes of this heading. A heading that is too long becomes a paragraph."""
     block = Block("heading", line, line, level=level)
     _fill(block, _uncommented(content).strip() if "<!--" in content else content)
     return block
 
 
 def definitions_in(text: str) -> dict[str, str]:
-    """The target of each `[label]: target` line, by its case-folded label."""
+    """Return the target of each `[label]: target` line, by its case-folded label."""
     return {" ".join(label.casefold().split()): target for label, target in _DEFINITION.findall(text)}
 
 

@@ -1,4 +1,4 @@
-"""reStructuredText and AsciiDoc as Markdown, line for line, so that every span still points into the source.
+"""This module converts reStructuredText and AsciiDoc to Markdown line for line, so spans point into the source.
 
 Only what carries structure is converted: headings, fields, lists, code and links. docutils would lose the lines.
 """
@@ -54,7 +54,7 @@ _ADOC = _compiled(
 
 
 def as_markdown(name: str, text: str) -> str:
-    """By the file's ending. Any other text is given back as it is."""
+    """Return a file's text as Markdown, going by its ending. Any other text is given back as it is."""
     convert = {".rst": _from_rst, ".adoc": _from_asciidoc, ".asciidoc": _from_asciidoc}.get(
         posixpath.splitext(name)[1].lower()
     )
@@ -72,7 +72,7 @@ def _indent(line: str) -> int:
 
 
 def _from_rst(lines: list[str]) -> list[str]:
-    """A heading's level is that of its style's first use."""
+    """Convert lines of reStructuredText. A heading's level is that of its style's first use."""
     result: list[str] = []
     styles: list[tuple[str, bool]] = []
     block: tuple[int, bool] | None = None  # The indent of what opened a block of code or a comment, and which it is.
@@ -120,5 +120,5 @@ def _from_asciidoc(lines: list[str]) -> list[str]:
 
 
 def _underlines(rule: str, title: str) -> bool:
-    """In AsciiDoc's older headings the two are about as long, which tells them from a block's delimiter."""
+    """Return whether a rule underlines an AsciiDoc title. The two are about as long, unlike a block's delimiter."""
     return bool(re.fullmatch(r"([=\-~^+])\1{2,}", rule)) and title[:1].isalnum() and abs(len(rule) - len(title)) <= 2

@@ -1,4 +1,4 @@
-"""Front matter as plain JSON values.
+"""This module reads front matter as plain JSON values.
 
 No YAML tag is ever constructed, aliases cannot multiply the input, and an entry that is not valid YAML
 is read as the text that its author typed.
@@ -27,7 +27,7 @@ _DECIMAL = re.compile(r"-?(?:0|[1-9]\d{0,17})")
 
 
 def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
-    """The front matter, with lower-case keys, and the text with blank lines in its place."""
+    """Return the front matter, with lower-case keys, and the text with blank lines in its place."""
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end())
     if not opening or not closing or closing.start() > _MAX_CHARACTERS:
@@ -41,7 +41,7 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
 
 
 def strings(value: object) -> list[str]:
-    """A field that may hold one string or number, or a list of them."""
+    """Return the strings of a field that may hold one string or number, or a list of them."""
     values = value if isinstance(value, list) else [value]
     texts = (str(each).strip() for each in values if type(each) in (str, int, float))
     return [text for text in texts if text]
@@ -66,7 +66,7 @@ def _mapping(source: str) -> dict[str, Any] | None:
 
 
 class _Expansion:
-    """Turns YAML nodes into values, charging each alias at its full size."""
+    """This class turns YAML nodes into values, charging each alias at its full size."""
 
     def __init__(self) -> None:
         self.size = 0
@@ -86,7 +86,7 @@ class _Expansion:
 
 
 def _scalar(tag: str, text: str) -> object:
-    """Dates, and numbers such as `0012`, stay as they were written."""
+    """Return a scalar's value. Dates, and numbers such as `0012`, stay as they were written."""
     if tag == "null":
         return None
     if tag == "bool":
@@ -129,7 +129,7 @@ def _as_typed(lines: list[str]) -> dict[str, Any]:
 
 
 def split_commas(text: str) -> list[str]:
-    """The items of `a, "b", *.{c,d}`. A comma between braces belongs to its glob."""
+    """Return the items of `a, "b", *.{c,d}`. A comma between braces belongs to its glob."""
     items = re.findall(r"(?:\{[^{}]*\}|[^,])+", text)
     return [item for item in map(_unquoted, items) if item]
 

@@ -1,4 +1,4 @@
-"""What is inside a block: its plain words, links, wiki links and paths."""
+"""This module reads what is inside a Markdown block: its plain words, links, wiki links and paths."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -69,7 +69,7 @@ def _tokens(text: str, references: Mapping[str, str]) -> Iterator["Token"]:
 
 
 class _References:
-    """Link definitions, in the shape that markdown-it looks them up in."""
+    """This class holds link definitions in the shape in which markdown-it looks them up."""
 
     def __init__(self, targets: Mapping[str, str]) -> None:
         self._targets = targets
@@ -80,7 +80,7 @@ class _References:
 
 
 def plain(text: str) -> str:
-    """The words that a reader sees, on one line."""
+    """Return the words that a reader sees, on one line."""
     if _MARKUP.search(text):
         linked = "_" not in text and _STARTS_WITH_BRACKETS.fullmatch(text)
         text = (linked[1] or linked[2]) + linked[3] if linked else "".join(map(_words, _tokens(text, {})))
@@ -100,7 +100,7 @@ def without_code(text: str) -> str:
 
 
 def links(text: str, references: Mapping[str, str]) -> Iterator[str]:
-    """The targets of relative links. Images are not links."""
+    """Yield the targets of relative links. Images are not links."""
     if "[" not in text and "href" not in text:
         return
     targets = [str(token.attrs["href"]) for token in _tokens(text, references) if token.type == "link_open"]
@@ -117,7 +117,7 @@ def wiki_links(text: str) -> Iterator[str]:
 
 
 def paths(text: str) -> Iterator[str]:
-    """Code spans that look like a relative path, without any line number."""
+    """Yield the code spans that look like a relative path, without any line number."""
     for _, span in _CODE_SPAN.findall(text):
         match = _PATH.fullmatch(span.strip().replace("\\", "/") if "." in span else span.strip())
         path = match["path"] if match else ""

@@ -1,4 +1,4 @@
-"""What a record says about itself: title, number, status and date."""
+"""This module reads a record's title, number, status and date."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from unicodedata import normalize
 
 from lorepath.model.clock import to_millis
-from lorepath.readers.documents.adr.parts import Parts, body, role_of
+from lorepath.readers.documents.adr.sections import Parts, body, role_of
 from lorepath.readers.documents.adr.tree import walk
 from lorepath.readers.documents.markup.front_matter import strings
 from lorepath.readers.documents.markup.inline import plain
@@ -84,7 +84,7 @@ _MAX_FIELD = 400
 
 
 def name_of(path: str) -> str:
-    """The file's name without its ending, or its folder's when a record has a folder to itself."""
+    """Return the file's name without its ending, or its folder's name when a record has a folder to itself."""
     file = PurePosixPath(path)
     return file.parent.name if file.stem.lower() in ("readme", "index") else file.stem
 
@@ -108,7 +108,7 @@ def stated_title(parts: Parts) -> str:
 
 
 def title_and_number(path: str, parts: Parts) -> tuple[str, int | None]:
-    """The file's number is trusted before the heading's, which is often copied from another record."""
+    """Return a record's title and number. The file's number wins, since a heading is often copied from another."""
     name, stated = name_of(path), stated_title(parts)
     dated = _DATED_NAME.match(name)
     in_name = None if dated else _NUMBERED_NAME.match(name)
@@ -125,7 +125,7 @@ def title_and_number(path: str, parts: Parts) -> tuple[str, int | None]:
 
 
 def status_lines(parts: Parts) -> list[str]:
-    """Whatever the record gives as its status, line by line, with its markup."""
+    """Return the lines that the record gives as its status, with their markup."""
     texts = strings(parts.front_matter.get("status"))
     texts += [field.value for field in parts.fields if role_of(field) == "status"]
     for part in parts.all("status")[:1]:

@@ -1,14 +1,15 @@
-"""The question, the choice, and lists such as the consequences, quoted from the record."""
+"""This module quotes a record's question, its choice and its lists, such as the consequences."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lorepath.model.records import Passage
-from lorepath.readers.documents.adr.parts import Parts, body, role_of
-from lorepath.readers.documents.adr.prose import BECAUSE, clip, says_nothing
+from lorepath.readers.documents.adr.plain_text import BECAUSE, says_nothing
+from lorepath.readers.documents.adr.sections import Parts, body, role_of
 from lorepath.readers.documents.adr.tree import Node, prose, walk
 from lorepath.readers.documents.markup.inline import plain
+from lorepath.text.prose import clip, sentences
 
 MAX_PASSAGE = 700
 _MAX_QUESTION = 1000
@@ -46,7 +47,7 @@ _ABOUT_THE_LIST = re.compile(r"positives?|negatives?|neutral|pros|cons|good|bad|
 
 @dataclass(frozen=True, slots=True)
 class YStatement:
-    """`In the context of …, facing …, we decided for … and neglected …, to achieve …, accepting …`"""
+    """A Y-statement reads `In the context of …, facing …, we decided for … and neglected …, to achieve …`."""
 
     question: Passage
     choice: Passage
@@ -78,13 +79,13 @@ def find_y_statement(parts: Parts) -> YStatement | None:
 
 
 def own_body(part: Node) -> list[Node]:
-    """What a part says itself, without the parts nested in it."""
+    """Return a part's own nodes, without the parts nested in it."""
     kept = ("decision", "summary", "design", "proposal", None)
     return [node for node in body(part) if node.kind == "item" or role_of(node) in kept]
 
 
 def quote(parts: Parts, nodes: list[Node], limit: int = MAX_PASSAGE) -> Passage | None:
-    """The opening of the nodes' source, as far as the limit allows."""
+    """Return the opening of the nodes' source, as far as the limit allows."""
     pieces: list[str] = []
     size, first, last = 0, None, None
     for node in _flattened(nodes):
@@ -127,7 +128,7 @@ def read_question(parts: Parts) -> Passage | None:
 
 
 def decision_nodes(parts: Parts) -> list[Node]:
-    """Where the record says what was decided: the best of the parts that it has."""
+    """Return the nodes that say what was decided, from the best of the parts that the record has."""
     decisions = sorted(parts.all("decision"), key=lambda part: part.kind != "heading")
     summary = [node for part in parts.all("summary")[:1] for node in own_body(part)]
     if sum(len(node.text) for node in walk(summary)) < _THIN_SUMMARY:
@@ -173,16 +174,16 @@ def _option_and_reason(statement: str) -> tuple[str, str]:
 
 
 def _because(text: str) -> str:
-    """The reason in the opening paragraph. A later `because` explains a detail."""
+    """Return the reason in the opening paragraph. A later `because` explains a detail."""
     match = _BECAUSE.search(text)
     if not match or "\n\n" in text[: match.start()]:
         return ""
     rest = text[match.end() :]
-    return rest if "\n" in match[0].lstrip() else re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n\n", rest)[0]
+    return rest if "\n" in match[0].lstrip() else next(iter(sentences(rest)), "")
 
 
 def read_points(parts: Parts, role: str) -> tuple[Passage, ...]:
-    """Each bullet, paragraph or table row of the parts that have this role."""
+    """Return each bullet, paragraph or table row of the parts that have this role."""
     found = {point.start_line: point for part in parts.all(role) for point in _points(parts, body(part), role)}
     return tuple(found[line] for line in sorted(found))
 

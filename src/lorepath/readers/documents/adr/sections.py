@@ -1,4 +1,4 @@
-"""The parts of a record, found by what its headings and labels are called."""
+"""This module finds a record's sections, such as its context and its decision, by their headings and labels."""
 
 import re
 from collections import defaultdict
@@ -74,7 +74,7 @@ _LABELS_ANYWHERE = ("options", "alternatives", "rationale", "assumptions", "cons
 
 @dataclass(frozen=True, slots=True)
 class Parts:
-    """A record's sections, by the part that each plays."""
+    """This class holds a record's sections by the part that each plays."""
 
     outline: Outline
     front_matter: dict[str, Any]
@@ -96,7 +96,7 @@ def role_of(node: Node) -> str | None:
 
 
 def body(part: Node) -> list[Node]:
-    """What a part holds. The text after a label counts as its first paragraph."""
+    """Return the nodes that a part holds. The text after a label counts as its first paragraph."""
     if part.kind == "heading" or not part.value:
         return part.children
     return [Node("paragraph", part.value, part.start, part.own_end, value=part.value), *part.children]
@@ -120,7 +120,7 @@ def find_parts(outline: Outline, front_matter: dict[str, Any]) -> Parts:
 
 
 def _grouped(preamble: list[Node]) -> list[Node]:
-    """In a record without headings, a labelled paragraph runs on until the next one."""
+    """Group the nodes of a record without headings, in which a labelled paragraph runs on until the next one."""
     groups: list[Node] = []
     running: Node | None = None
     for node in preamble:
@@ -137,7 +137,7 @@ def _grouped(preamble: list[Node]) -> list[Node]:
 
 
 def _collect(nodes: list[Node], by_role: dict[str, list[Node]], inside: str | None) -> None:
-    """An option has its own `Decision` and `Consequences`, so nothing is looked for under one."""
+    """File each node under its role. An option has its own `Decision` and `Consequences`, so it is not entered."""
     for node in nodes:
         role = role_of(node)
         if node.kind == "heading" and not role and (named := _NAMED_DECISION.fullmatch(node.text)):

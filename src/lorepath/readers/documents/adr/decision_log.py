@@ -1,4 +1,4 @@
-"""A log of decisions in one file, each under a heading of its own."""
+"""This module reads a decision log: one file with each decision under a heading of its own."""
 
 import re
 from collections import Counter
@@ -9,10 +9,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lorepath.model.records import DecisionRecord
-from lorepath.readers.documents.adr import header
+from lorepath.readers.documents.adr import title_and_status
 from lorepath.readers.documents.adr.links import read_links
-from lorepath.readers.documents.adr.parts import Parts, find_parts
 from lorepath.readers.documents.adr.record import is_template, read_parts
+from lorepath.readers.documents.adr.sections import Parts, find_parts
 from lorepath.readers.documents.markup.blocks import Block, Outline, parse, without_blobs
 from lorepath.readers.documents.markup.front_matter import split_front_matter
 
@@ -33,7 +33,7 @@ _DEEPEST_ENTRY = 4
 
 
 class Entry(NamedTuple):
-    """One decision of a log."""
+    """An entry is one decision of a log."""
 
     key: str
     """From its number, or else its title, so that it survives entries added around it."""
@@ -43,11 +43,11 @@ class Entry(NamedTuple):
 
 
 def is_log_name(path: str) -> bool:
-    return _LOG_NAME.fullmatch(header.name_of(path)) is not None
+    return _LOG_NAME.fullmatch(title_and_status.name_of(path)) is not None
 
 
 def read_log(path: str, text: str) -> list[Entry]:
-    """Empty unless the file's name or title says that it is a log, or its headings number its decisions."""
+    """Return a log's entries. A file is a log if its name or title says so, or its headings number decisions."""
     title = re.search(r"(?m)^# +(.*)", text[:2000])
     is_named = is_log_name(path) or bool(title and _LOG_NAME.fullmatch(title[1].strip()))
     if not (is_named or _NAMES_RECORDS.search(text)):
@@ -71,7 +71,7 @@ def read_log(path: str, text: str) -> list[Entry]:
 
 
 def _chapters(outline: Outline, level: int, is_named: bool, needs_decision: bool) -> Iterator[tuple[int, Parts]]:
-    """Those under headings of this level that are decisions, each with its last line."""
+    """Yield the decisions under headings of this level, each with its last line."""
     starts = [at for at, block in enumerate(outline.blocks) if 0 < block.level <= level]
     above = ""
     for start, stop in zip(starts, [*starts[1:], None], strict=False):
@@ -90,7 +90,7 @@ def _chapters(outline: Outline, level: int, is_named: bool, needs_decision: bool
         is_marked = bool(_numbered(parts) or _DATE.search(parts.title.text))
         decides, explains = (
             bool(parts.all("decision")),
-            bool(parts.all("context", "rationale") or header.status_lines(parts)),
+            bool(parts.all("context", "rationale") or title_and_status.status_lines(parts)),
         )
         if needs_decision:
             is_entry = decides and explains and (is_named or bool(_NAMES_RECORDS.match(f"# {parts.title.text}")))
@@ -101,7 +101,7 @@ def _chapters(outline: Outline, level: int, is_named: bool, needs_decision: bool
 
 
 def _lists_entries(blocks: list[Block]) -> bool:
-    """Whether a heading is the log's own, or a group's."""
+    """Return whether a heading stands over the whole log or a group of entries, rather than over one entry."""
     return bool(_LOG_NAME.fullmatch(blocks[0].text)) or any(
         _NAMES_RECORDS.match(f"# {each.text}") for each in blocks[1:] if each.level
     )
@@ -119,12 +119,12 @@ def _record(parts: Parts, series: set[str]) -> DecisionRecord:
         record,
         title=title or (record.choice.text.partition("\n")[0] if record.choice else heading),
         number=int(numbered["number"] or numbered["bare"]) if numbered else None,
-        date=record.date or header.date_in(heading),
+        date=record.date or title_and_status.date_in(heading),
     )
 
 
 def _with_usual_numbers(parts: Parts, series: set[str]) -> Parts:
-    """The entry with the log's own way to name another, such as `D-3` or `#3`, written as links are read."""
+    """Return the entry with references such as `D-3` or `#3` rewritten in the form in which links are read."""
     blocks = parts.outline.blocks
     names = "|".join(map(re.escape, (*sorted(series), "#")))
     text = re.sub(rf"(?<![\w#(-])(?:{names})(?=\d)", "ADR-", parts.outline.text(blocks[0].start, blocks[-1].end))
