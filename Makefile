@@ -3,6 +3,7 @@ PYTHON ?= python3
 DEV := .venv/bin
 DEMO := .venv-demo/bin
 LOWEST := .venv-lowest/bin
+NODE := .venv-lint/node_modules/.bin
 ISOLATED := scripts/isolated
 # One more than the cores, since tests also wait for the disk, servers and deadlines.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
@@ -17,11 +18,14 @@ test: .venv/ready
 lowest: .venv-lowest/ready
 	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(LOWEST)/pytest -q -n $(WORKERS) --maxprocesses 4 tests/readers tests/mcp
 
-lint: .venv/ready
+lint: .venv/ready .venv-lint/ready
 	$(DEV)/ruff check .
 	$(DEV)/ruff format --check .
 	$(DEV)/mypy
 	$(DEV)/lint-imports
+	$(NODE)/biome check --error-on-warnings
+	$(NODE)/tsc
+	$(NODE)/tsc --project scripts/javascript/tsconfig.plugin.json
 
 demo: .venv-demo/ready
 	@$(ISOLATED) sh -ec '\
@@ -65,7 +69,9 @@ bench: .venv/ready
 	touch $@
 
 .venv-hosts/ready: tests/real_hosts/package.json
-	mkdir -p .venv-hosts
-	cp $< .venv-hosts/
-	npm install --prefix .venv-hosts --no-package-lock --no-audit --no-fund --loglevel error
+.venv-lint/ready: scripts/javascript/package.json
+.venv-hosts/ready .venv-lint/ready:
+	mkdir -p $(@D)
+	cp $^ $(@D)/
+	npm install --prefix $(@D) --no-package-lock --no-audit --no-fund --loglevel error
 	touch $@

@@ -19,9 +19,9 @@ export const Lorepath = async ({ client, directory }) => {
   const ask = (event, session, fields) =>
     new Promise((resolve) => {
       const [program, ...words] = LOREPATH_HOOK
-      const hook = execFile(program, words, { timeout: TIMEOUT_MS }, (error, stdout) => resolve(stdout))
-      hook.stdin.on("error", () => {})
-      hook.stdin.end(JSON.stringify({ hook_event_name: event, session_id: session, cwd: directory, ...fields }))
+      const hook = execFile(program, words, { timeout: TIMEOUT_MS }, (_error, stdout) => resolve(stdout))
+      hook.stdin?.on("error", () => {})
+      hook.stdin?.end(JSON.stringify({ hook_event_name: event, session_id: session, cwd: directory, ...fields }))
     })
       .then((stdout) => JSON.parse(stdout).hookSpecificOutput.additionalContext)
       .catch(() => "")

@@ -15,7 +15,8 @@ export const maker = (thread) =>
       h("a", { class: "reference", href: toThread(thread.id, thread.grounds[0]) }, "The thread that made it"),
       `linked by ${thread.basis}`,
     ),
-    thread.prompt && h("p", {}, h("b", {}, thread.speaker ? `Asked by ${thread.speaker}: ` : "Asked: "), inline(thread.prompt)),
+    thread.prompt &&
+      h("p", {}, h("b", {}, thread.speaker ? `Asked by ${thread.speaker}: ` : "Asked: "), inline(thread.prompt)),
     thread.dropped.map((each) => h("p", { class: "soft" }, inline(each))),
   );
 
