@@ -8,7 +8,7 @@ import pytest
 
 import lorepath
 from lorepath.ingest import transcripts
-from lorepath.readers.transcripts import replay
+from lorepath.readers.transcripts import resumable_parser
 from tests.hooks.host import Session
 from tests.surroundings import Repository, stored_bytes, write
 
@@ -37,8 +37,10 @@ def homes(memory):
 
 @pytest.fixture
 def lines_read(monkeypatch):
-    numbers, read_lines = [], replay.read_lines
-    monkeypatch.setattr(replay, "read_lines", lambda *given: (numbers.append(1) or each for each in read_lines(*given)))
+    numbers, read_lines = [], resumable_parser.read_lines
+    monkeypatch.setattr(
+        resumable_parser, "read_lines", lambda *given: (numbers.append(1) or each for each in read_lines(*given))
+    )
     return numbers
 
 
@@ -102,7 +104,7 @@ def test_a_deleted_transcript_leaves_the_backlog(memory, store):
 
 
 def test_runs_with_no_time_each_read_further_and_the_documents_do_not_wait(memory, long_session, monkeypatch):
-    monkeypatch.setattr(replay, "_CHECKPOINT_BYTES", 4000)
+    monkeypatch.setattr(resumable_parser, "_CHECKPOINT_BYTES", 4000)
     monkeypatch.setattr(transcripts, "_LEAST_STEP_BYTES", 1)
     write("note.md", "# Note\n\nThe otter swims.\n")
     reports = [memory.sessions.capture(str(long_session.transcript), seconds=0)]

@@ -1,3 +1,4 @@
+import io
 import json
 import zipfile
 
@@ -107,9 +108,13 @@ def test_every_encoding_reads_the_same(tmp_path, encoding):
     assert read(READER, tmp_path / "a.json").live == ["A “café”?"]
 
 
-def test_half_an_emoji_costs_one_character_wherever_chunks_end(export, monkeypatch):
-    monkeypatch.setattr(json_stream, "_CHUNK_BYTES", 5)
-    assert export(chat(u=node(None, "user", "\ude00 😀\\ud83d\ud83dx"))).live == ["\ufffd 😀\\ud83d\ufffdx"]
+def test_half_an_emoji_costs_one_character_wherever_chunks_end():
+    class Trickle(io.BytesIO):
+        def read(self, size=-1):
+            return super().read(5)
+
+    text = json.dumps([{"text": "\ude00 😀\\ud83d\ud83dx"}])
+    assert list(json_stream.elements(Trickle(text.encode()))) == [{"text": "\ufffd 😀\\ud83d\ufffdx"}]
 
 
 def test_a_cut_download_keeps_its_whole_conversations(export, tmp_path):

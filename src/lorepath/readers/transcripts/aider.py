@@ -11,11 +11,12 @@ from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
+from lorepath.model.clock import to_millis
 from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.decoding import read_text
 from lorepath.readers.limits import MAX_LOG_BYTES
 from lorepath.readers.reader import Probe, Reader
-from lorepath.readers.transcripts.dialogue import Dialogue, thread_of
+from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
 from lorepath.readers.transcripts.steps import digest
 
 _START = re.compile(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\s*")
@@ -48,19 +49,20 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
             sessions[-1][1].append((number, line))
     for started, lines in sessions:
         opening = next((line.strip() for _, line in lines if line.startswith(_PROMPT)), "")
-        dialogue = Dialogue(thread_of("aider", digest(started, opening), str(path.absolute().parent)))
+        builder = EventBuilder(thread_of("aider", digest(started, opening), str(path.absolute().parent)))
         for mark, group in groupby(_marked(lines), lambda each: each[0]):
             _, numbers, texts = zip(*group, strict=True)
-            dialogue.message(
-                time=_local(started), line=next((n for n, text in zip(numbers, texts, strict=True) if text), None)
+            builder.message(
+                at=to_millis(_local(started)),
+                line=next((n for n, text in zip(numbers, texts, strict=True) if text), None),
             )
             if mark == _PROMPT:
-                _prompt(dialogue, "\n".join(texts))
+                _prompt(builder, "\n".join(texts))
             elif mark == _NOTICE:
-                _notices(dialogue, texts)
+                _notices(builder, texts)
             else:
-                dialogue.reply(_EDIT_BLOCK.sub("", "\n".join(texts)))
-        yield from dialogue.records()
+                builder.reply(_EDIT_BLOCK.sub("", "\n".join(texts)))
+        yield from builder.records()
 
 
 def _marked(lines: _Lines) -> Iterator[tuple[str, int, str]]:
@@ -81,26 +83,26 @@ def _local(time: str) -> datetime | None:
     return None
 
 
-def _prompt(dialogue: Dialogue, text: str) -> None:
+def _prompt(builder: EventBuilder, text: str) -> None:
     if re.match(r"/[a-z-]+(?:\s|$)|!", text):
-        dialogue.command(_MODES.sub(r"\1", text))
+        builder.command(_MODES.sub(r"\1", text))
     elif text != "<blank>":
-        dialogue.prompt(text)
+        builder.prompt(text)
 
 
-def _notices(dialogue: Dialogue, notices: tuple[str, ...]) -> None:
+def _notices(builder: EventBuilder, notices: tuple[str, ...]) -> None:
     for before, notice in zip(("", *notices), notices, strict=False):
         if notice.startswith("Applied edit to "):
-            dialogue.result(dialogue.call("", "edit", {"path": notice.removeprefix("Applied edit to ")}), "")
+            builder.result(builder.call("", "edit", {"path": notice.removeprefix("Applied edit to ")}), "")
         elif commit := _COMMITTED.fullmatch(notice):
-            call_id = dialogue.call("", "shell", {"command": f'git commit -m "{commit[2]}"'})
-            dialogue.result(call_id, f"[HEAD {commit[1]}] {commit[2]}")
+            call_id = builder.call("", "shell", {"command": f'git commit -m "{commit[2]}"'})
+            builder.result(call_id, f"[HEAD {commit[1]}] {commit[2]}")
         elif notice.startswith("Running "):
-            dialogue.call("", "shell", {"command": notice.removeprefix("Running ")})
+            builder.call("", "shell", {"command": notice.removeprefix("Running ")})
         elif _DECLINED.fullmatch(notice):
-            dialogue.refusal(dialogue.call("", "shell", {"command": before}))
+            builder.refusal(builder.call("", "shell", {"command": before}))
         elif "^C KeyboardInterrupt" in notice:
-            dialogue.interruption()
+            builder.interruption()
 
 
 READER = Reader(name="aider", version=1, recognises=_recognises, read=_read, timed=False)

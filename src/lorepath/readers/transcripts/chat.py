@@ -1,4 +1,4 @@
-"""The plain chat format: JSON Lines with `role` and `content`, for programs without a reader of their own.
+"""The reader of the plain chat format, JSON Lines with `role` and `content`, for programs with no reader of their own.
 
 A message is known by its thread and its `id`, or its place in the thread, whichever file holds it.
 """
@@ -13,13 +13,13 @@ import msgspec
 
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import Kind
-from lorepath.model.records import Checkpoint, EventRecord, Origin, Skip, ThreadRecord, TranscriptRecord
+from lorepath.model.records import Checkpoint, Origin, Skip, ThreadRecord, TranscriptRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.codex.rollout import is_header
-from lorepath.readers.transcripts.replay import ForgottenError, Parser, newest, replay
-from lorepath.readers.transcripts.steps import digest, prose, texts
+from lorepath.readers.transcripts.resumable_parser import ForgottenError, ResumableParser, newest, parse_lines
+from lorepath.readers.transcripts.steps import Step, digest, prose, texts
 
 # Any other role is an agent's, because a guess must never put words in the person's mouth.
 _HUMAN_ROLES = ("user", "human")
@@ -29,20 +29,20 @@ _RECENT_MESSAGES = 256
 
 
 class _Thread(msgspec.Struct, array_like=True):
-    """How far one thread of a chat file has got."""
+    """The place that one thread of a chat file has reached."""
 
     count: int = 0
     last: str | None = None
-    """The key of its latest line, which may have been dropped."""
+    """The key of the thread's latest line, which may have been dropped."""
     head: str | None = None
-    """The key of the event that stands for that line."""
+    """The key of the event that stands for the thread's latest line."""
     announced: bool = False
     linked: bool = False
-    """Whether it has named a parent, after which a null parent means a root."""
+    """Whether the thread has named a parent, after which a null parent means a root."""
 
 
 class _State(msgspec.Struct, array_like=True):
-    """What a checkpoint keeps of a chat file."""
+    """The state that a checkpoint keeps of a chat file."""
 
     default: str = ""
     threads: dict[str, _Thread] = {}
@@ -51,7 +51,7 @@ class _State(msgspec.Struct, array_like=True):
     """Each message's parent and whether it was kept, so that links run through those that were not."""
 
 
-class _ChatParser(Parser):
+class _ChatParser(ResumableParser):
     """The parser of the plain chat format."""
 
     def __init__(self, name: str, state: bytes) -> None:
@@ -82,23 +82,12 @@ class _ChatParser(Parser):
             thread.announced = True
             self.out.append(ThreadRecord(key=prefix, ref=name))
         origin: Origin = "human" if role in _HUMAN_ROLES else "agent"
-        self.out.append(
-            EventRecord(
-                thread=prefix,
-                key=key,
-                parent=parent,
-                kind=Kind.TURN,
-                origin=origin,
-                text=text,
-                ref=ref,
-                line=line.number,
-                occurred_at=self._time(line),
-                speaker=as_text(record, "name").strip() or None,
-            )
-        )
+        self.builder.move_to(prefix, parent)
+        self.builder.message(ref or "", self._time(line), line.number, speaker=as_text(record, "name").strip() or None)
+        self.builder.add_keyed(iter([key]), [Step(Kind.TURN, origin, text, {})])
 
     def finish(self) -> None:
-        """No message waits for a later one."""
+        """Do nothing, since no message waits for a later one."""
 
     def save(self) -> bytes:
         state = self._state
@@ -146,14 +135,14 @@ def _content(record: dict[str, Any]) -> object:
 
 
 def _identifier(value: object) -> str | None:
-    """An id as text. A table's export writes 7 as 7.0 once its column has a gap."""
+    """Return an id as text. A table's export writes 7 as 7.0 once its column has a gap."""
     if isinstance(value, float):
         return None if math.isnan(value) else str(value).removesuffix(".0")
     return (str(value).strip() or None) if type(value) in (str, int) else None
 
 
 def _thread_key(name: str) -> str:
-    """With the separators escaped, so that no two pairs of thread and id give one key."""
+    """Return a thread's key with the separators escaped, so that no two pairs of thread and id give one key."""
     return "chat:" + name.replace("%", "%25").replace(":", "%3A").replace("#", "%23")
 
 
@@ -163,7 +152,7 @@ def _recognises(probe: Probe) -> bool:
 
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
-    return replay(path, since, partial(_ChatParser, path.name.removesuffix(".zst")))
+    return parse_lines(path, since, partial(_ChatParser, path.name.removesuffix(".zst")))
 
 
 READER = Reader(name="chat", version=2, recognises=_recognises, read=_read, timed=False)

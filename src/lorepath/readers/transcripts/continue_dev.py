@@ -1,15 +1,20 @@
-"""Continue's sessions: one JSON document each. Only the list of sessions has a date, which is that of the start."""
+"""The reader of Continue's sessions, which are one JSON document each.
+
+Only the list of sessions has a date, which is that of the start.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from lorepath.model.clock import to_millis
 from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.json_stream import first_object
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.reader import Probe, Reader
-from lorepath.readers.transcripts.dialogue import Dialogue, text_of, thread_of
+from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
 from lorepath.readers.transcripts.session_files import first_of, local_path, matching, objects_if_any, objects_of
+from lorepath.readers.transcripts.steps import text_of
 
 _LIST = "sessions.json"
 _UNTITLED = ("Untitled Session", "New Session")
@@ -29,30 +34,30 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     ref, title = as_text(session, "sessionId") or path.stem, as_text(session, "title")
     folder = local_path(as_text(session, "workspaceDirectory"))
     thread = thread_of("continue", ref, folder, title="" if title in _UNTITLED else title)
-    dialogue = Dialogue(thread, exit_line=_EXIT_LINE)
+    builder = EventBuilder(thread, exit_line=_EXIT_LINE)
     listed = first_of([each for each in objects_if_any(path.with_name(_LIST)) if each.get("sessionId") == ref])
-    dialogue.message(time=listed.get("dateCreated"))
+    builder.message(at=to_millis(listed.get("dateCreated")))
     for item in as_dicts(session, "history"):
-        role, text = dialogue.role_in(item.get("message"), "thinking"), text_of(at(item, "message", "content"))
+        role, text = builder.role_in(item.get("message"), "thinking"), text_of(at(item, "message", "content"))
         if summary := as_text(item, "conversationSummary"):
-            dialogue.compaction(summary)
+            builder.compaction(summary)
         if role == "user":
-            dialogue.prompt(text)
+            builder.prompt(text)
         elif role == "assistant" and text != summary:
-            dialogue.reply(text)
+            builder.reply(text)
         for state in filter(None, as_dicts(item, "toolCallStates") or [as_dict(item, "toolCallState")]):
-            _call(dialogue, state)
-    yield from dialogue.records()
+            _call(builder, state)
+    yield from builder.records()
 
 
-def _call(dialogue: Dialogue, state: dict[str, Any]) -> None:
+def _call(builder: EventBuilder, state: dict[str, Any]) -> None:
     tool = as_text(state, "toolCall", "function", "name").removeprefix("builtin_")
-    call_id = dialogue.call(as_text(state, "toolCallId"), tool, state.get("parsedArgs"))
+    call_id = builder.call(as_text(state, "toolCallId"), tool, state.get("parsedArgs"))
     told = (as_text(each, field) for each in as_dicts(state, "output") for field in ("content", "status"))
     if state.get("status") == "canceled":
-        dialogue.cancellation(call_id)
+        builder.cancellation(call_id)
     elif state.get("status") in ("done", "errored"):
-        dialogue.result(call_id, "\n".join(filter(None, told)), failed=state["status"] == "errored")
+        builder.result(call_id, "\n".join(filter(None, told)), failed=state["status"] == "errored")
 
 
 READER = Reader(name="continue", version=1, recognises=_recognises, read=_read, timed=False)

@@ -1,15 +1,15 @@
-"""GitHub Copilot CLI's sessions: a log of events, in which a subagent's are marked with its id."""
+"""The reader of GitHub Copilot CLI's sessions, each a log of events in which a subagent's are marked with its id."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from lorepath.model.clock import to_millis
 from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.reader import Probe, Reader
-from lorepath.readers.transcripts.dialogue import Dialogue, thread_of
-from lorepath.readers.transcripts.session_files import first_of, lines_of, matching
-from lorepath.readers.transcripts.trail import Problems
+from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
+from lorepath.readers.transcripts.session_files import Problems, first_of, lines_of, matching
 
 # Whatever a hook adds comes after it.
 _EXIT_LINE = r"<[^<>\n]{0,80} exit code (-?\d{1,9})>(?s:\s*Tool \".*)?\s*\Z"
@@ -20,7 +20,7 @@ def _recognises(probe: Probe) -> bool:
 
 
 def files_in(*folders: Path) -> list[Path]:
-    """Older versions have a file for each session, and newer ones a folder."""
+    """Return the sessions' logs. Older versions have a file for each session, and newer ones a folder."""
     return matching("*.jsonl", folders) + matching("*/events.jsonl", folders)
 
 
@@ -29,52 +29,52 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     lines = list(lines_of(path, problems))
     start = first_of([as_dict(line.record, "data") for line in lines if line.record.get("type") == "session.start"])
     session, cwd = as_text(start, "sessionId") or path.parent.name, as_text(start, "context", "cwd")
-    dialogues: dict[str, Dialogue] = {}
+    builders: dict[str, EventBuilder] = {}
     for number, _, event in lines:
         data = as_dict(event, "data")
         agent = as_text(event, "agentId") or as_text(data, "parentToolCallId")
-        if agent not in dialogues:
+        if agent not in builders:
             thread = thread_of("copilot", f"{session}:{agent}" if agent else session, cwd, parent=agent and session)
-            dialogues[agent] = Dialogue(thread, exit_line=_EXIT_LINE, shared_ids=True)
-            dialogues[agent].note(branch=as_text(start, "context", "branch"))
-        dialogues[agent].message(as_text(event, "id"), event.get("timestamp"), number)
-        _event(dialogues[agent], as_text(event, "type"), data)
+            builders[agent] = EventBuilder(thread, exit_line=_EXIT_LINE, shared_ids=True)
+            builders[agent].note(branch=as_text(start, "context", "branch"))
+        builders[agent].message(as_text(event, "id"), to_millis(event.get("timestamp")), number)
+        _event(builders[agent], as_text(event, "type"), data)
     yield from problems.take()
-    for dialogue in dialogues.values():
-        yield from dialogue.records()
+    for builder in builders.values():
+        yield from builder.records()
 
 
-def _event(dialogue: Dialogue, kind: str, data: dict[str, Any]) -> None:
-    """The schema has some eighty other types, none of which holds anything that was said."""
+def _event(builder: EventBuilder, kind: str, data: dict[str, Any]) -> None:
+    """Add what an event says. The schema has some eighty other types, none of which holds anything that was said."""
     call_id = as_text(data, "toolCallId")
     match kind:
         case "user.message" if not data.get("isAutopilotContinuation"):
-            if dialogue.thread.parent or data.get("source") in (None, "user"):
-                dialogue.prompt(as_text(data, "content"), mid_turn=data.get("delivery") == "steering")
+            if builder.thread.parent or data.get("source") in (None, "user"):
+                builder.prompt(as_text(data, "content"), mid_turn=data.get("delivery") == "steering")
         case "tool.user_requested" if command := as_text(data, "arguments", "command"):
-            dialogue.command(f"!{command}")
+            builder.command(f"!{command}")
         case "assistant.message":
-            dialogue.reply(as_text(data, "content"))
+            builder.reply(as_text(data, "content"))
             for request in as_dicts(data, "toolRequests"):
-                dialogue.call(as_text(request, "toolCallId"), as_text(request, "name"), request.get("arguments"))
+                builder.call(as_text(request, "toolCallId"), as_text(request, "name"), request.get("arguments"))
         case "permission.completed" if at(data, "result", "kind") == "denied-interactively-by-user":
-            dialogue.refusal(call_id, as_text(data, "result", "feedback"))
+            builder.refusal(call_id, as_text(data, "result", "feedback"))
         case "tool.execution_complete" if at(data, "error", "code") == "rejected":
-            dialogue.refusal(call_id, as_text(data, "error", "message").partition("User feedback:")[2])
+            builder.refusal(call_id, as_text(data, "error", "message").partition("User feedback:")[2])
         case "tool.execution_complete" if at(data, "error", "code") == "denied":
-            dialogue.cancellation(call_id)
+            builder.cancellation(call_id)
         case "tool.execution_complete":
             output = as_text(data, "error", "message") or as_text(data, "result", "content")
             status = at(data, "shellExecution", "exitCode")
-            dialogue.result(call_id, output, failed=data.get("success") is False, exit_status=status)
+            builder.result(call_id, output, failed=data.get("success") is False, exit_status=status)
         case "session.task_complete":
-            dialogue.reply(as_text(data, "summary"))
+            builder.reply(as_text(data, "summary"))
         case "session.compaction_complete" if data.get("success"):
-            dialogue.compaction(as_text(data, "summaryContent"))
-        case "session.context_changed" if not dialogue.trail.events:
-            dialogue.note(cwd=as_text(data, "cwd"))
+            builder.compaction(as_text(data, "summaryContent"))
+        case "session.context_changed" if not builder.out:
+            builder.note(cwd=as_text(data, "cwd"))
         case "abort" if as_text(data, "reason").startswith("user"):
-            dialogue.interruption()
+            builder.interruption()
 
 
 READER = Reader(name="copilot", version=1, recognises=_recognises, read=_read)

@@ -1,24 +1,25 @@
-"""Crush's sessions: a database in each project's `.crush` folder, and a list of those in the user's own."""
+"""The reader of Crush's sessions, which are in a database in each project's `.crush` folder."""
 
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lorepath.model.clock import to_millis
 from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_text
 from lorepath.readers.reader import Probe, Reader
-from lorepath.readers.transcripts import foreign_database, session_tables
-from lorepath.readers.transcripts.dialogue import Dialogue, thread_of
+from lorepath.readers.transcripts import foreign_database
+from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
+from lorepath.readers.transcripts.foreign_database import Row
 from lorepath.readers.transcripts.session_files import first_of, matching, objects_if_any
-from lorepath.readers.transcripts.session_tables import Row
 
 _EXIT_LINE = r"(?:Exit code (\d{1,9})\s*)?<cwd>.*</cwd>\s*\Z"
 
 
 def _recognises(probe: Probe) -> bool:
-    return session_tables.has_column(probe, "parts")
+    return foreign_database.has_message_column(probe, "parts")
 
 
 def files_in(projects: Path, *folders: Path) -> list[Path]:
@@ -30,46 +31,42 @@ def files_in(projects: Path, *folders: Path) -> list[Path]:
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     folder = path.absolute().parent
-    return session_tables.changed_sessions(
+    return foreign_database.changed_sessions(
         path, since, partial(_session, str(folder.parent) if folder.name == ".crush" else "")
     )
 
 
 def _session(cwd: str, session: Row, messages: list[Row]) -> Iterator[TranscriptRecord]:
     ref, parent, title = (as_text(session, field) for field in ("id", "parent_session_id", "title"))
-    dialogue = Dialogue(thread_of("crush", ref, cwd, parent=parent, title=title), exit_line=_EXIT_LINE)
+    builder = EventBuilder(thread_of("crush", ref, cwd, parent=parent, title=title), exit_line=_EXIT_LINE)
     for message in messages:
-        dialogue.message(as_text(message, "id"), message.get("created_at"))
-        role = dialogue.role_in(message)
+        builder.message(as_text(message, "id"), to_millis(message.get("created_at")))
+        role = builder.role_in(message)
+        role = "summary" if message.get("is_summary_message") else role
         for part in as_dicts(parse_or_none(message["parts"])):
-            _part(
-                dialogue,
-                "summary" if message.get("is_summary_message") else role,
-                as_text(part, "type"),
-                as_dict(part, "data"),
-            )
-    yield from dialogue.records()
+            _part(builder, role, as_text(part, "type"), as_dict(part, "data"))
+    yield from builder.records()
 
 
-def _part(dialogue: Dialogue, role: str, kind: str, data: dict[str, Any]) -> None:
+def _part(builder: EventBuilder, role: str, kind: str, data: dict[str, Any]) -> None:
     call_id, output = as_text(data, "tool_call_id"), as_text(data, "content")
     match kind:
         case "text" if role == "summary":
-            dialogue.compaction(as_text(data, "text"))
+            builder.compaction(as_text(data, "text"))
         case "text" if role == "user":
-            dialogue.prompt(as_text(data, "text"))
+            builder.prompt(as_text(data, "text"))
         case "text" if role == "assistant":
-            dialogue.reply(as_text(data, "text"))
+            builder.reply(as_text(data, "text"))
         case "tool_call":
-            dialogue.call(as_text(data, "id"), as_text(data, "name"), data.get("input"))
+            builder.call(as_text(data, "id"), as_text(data, "name"), data.get("input"))
         case "tool_result" if output == "User denied permission":
-            dialogue.refusal(call_id)
+            builder.refusal(call_id)
         case "tool_result" if output == "Tool execution canceled by user":
-            dialogue.cancellation(call_id)
+            builder.cancellation(call_id)
         case "tool_result":
-            dialogue.result(call_id, output, failed=data.get("is_error") is True)
+            builder.result(call_id, output, failed=data.get("is_error") is True)
         case "finish" if data.get("reason") == "canceled":
-            dialogue.interruption()
+            builder.interruption()
 
 
 READER = Reader(name="crush", version=1, recognises=_recognises, read=_read, files=foreign_database.with_wal)

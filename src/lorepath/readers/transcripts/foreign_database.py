@@ -1,18 +1,20 @@
-"""Another program's SQLite database, which may be in use and may hold its credentials.
+"""Access to another program's SQLite database, which may be in use and may hold its credentials.
 
-It is never written to, no file is made beside it, and SQLite itself refuses to read any table that the
+The database is never written to, no file is made beside it, and SQLite itself refuses to read any table that the
 caller did not name.
 """
 
 import sqlite3
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint
+from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.decoding import cause_of
+from lorepath.readers.reader import Probe
 from lorepath.readers.transcripts.steps import digest
 
 MAGIC = b"SQLite format 3\0"
@@ -21,6 +23,8 @@ _WAL_HEADER_BYTES = 32
 _FRAME_HEADER_BYTES = 24
 _AT_REST = "immutable=1"
 _WITHOUT_LOCKS = "vfs=win32-none" if sys.platform == "win32" else "vfs=unix-none"
+Row = dict[str, Any]
+_SESSION_TABLES = ("sessions", "messages")
 
 
 def is_database(path: Path) -> bool:
@@ -32,14 +36,14 @@ def is_database(path: Path) -> bool:
 
 
 def with_wal(path: Path) -> list[Path]:
-    """The files that hold the database's content."""
+    """Return the files that hold the database's content."""
     wal = _beside(path, "-wal")
     return [path, wal] if wal.exists() else [path]
 
 
 @contextmanager
 def opened(path: Path, readable: Collection[str]) -> Iterator[sqlite3.Connection]:
-    """A connection that can only select from the `readable` tables. Failures become `ReadError`."""
+    """Open a connection that can only select from the `readable` tables. Failures become `ReadError`."""
 
     def authorise(action: int, table: str | None, *details: str | None) -> int:
         reads = action == sqlite3.SQLITE_READ and (table in readable or table == "sqlite_master")
@@ -71,14 +75,14 @@ def table_names(connection: sqlite3.Connection) -> set[str]:
 
 
 def has_tables(path: Path, names: set[str]) -> bool | None:
-    """None when the database is too damaged or too busy to tell."""
+    """Say whether the database has these tables, or return None when it is too damaged or too busy to tell."""
     with suppress(ReadError), opened(path, ()) as connection:
         return names <= table_names(connection)
     return None
 
 
 class Fingerprints:
-    """Which conversations have changed since a checkpoint, at a short hash for each."""
+    """A short hash of each conversation, which tells whether the conversation has changed since a checkpoint."""
 
     def __init__(self, since: Checkpoint | None) -> None:
         self._before = set(since.state.split()) if since else set()
@@ -93,7 +97,7 @@ class Fingerprints:
 
 
 def _access(path: Path) -> str:
-    """The URI option under which SQLite sees every commit. `mode=ro` alone creates -wal and -shm files."""
+    """Return the URI option under which SQLite sees every commit. `mode=ro` alone creates -wal and -shm files."""
     with path.open("rb") as file:
         in_wal_mode = file.read(_WAL_FLAG_OFFSET + 1)[_WAL_FLAG_OFFSET:] == b"\x02"
     wal = _beside(path, "-wal")
@@ -106,7 +110,7 @@ def _access(path: Path) -> str:
 
 
 def _holds_a_commit(wal: Path) -> bool:
-    """A frame is current when it has the header's salt, and a commit when it gives the database's size."""
+    """Say whether a WAL holds a commit, which is a frame that has the header's salt and gives the database's size."""
     with wal.open("rb") as file:
         header = file.read(_WAL_HEADER_BYTES)
         page_bytes, salt = int.from_bytes(header[8:12]), header[16:24]
@@ -119,3 +123,30 @@ def _holds_a_commit(wal: Path) -> bool:
 def _beside(path: Path, suffix: str) -> Path:
     real = path.resolve()
     return real.with_name(real.name + suffix)
+
+
+def has_message_column(probe: Probe, name: str) -> bool:
+    """Say whether the file is a database of `sessions` and `messages`, and its messages have this column."""
+    if probe.head.startswith(MAGIC):
+        with suppress(ReadError), opened(probe.path, _SESSION_TABLES) as connection:
+            connection.execute(f"SELECT session_id, role, {name} FROM messages, sessions LIMIT 0")
+            return True
+    return False
+
+
+def changed_sessions(
+    path: Path, since: Checkpoint | None, read: Callable[[Row, list[Row]], Iterable[TranscriptRecord]]
+) -> Iterator[TranscriptRecord]:
+    """Yield what `read` makes of each session that is new or has changed, given with its messages in order."""
+    fingerprints = Fingerprints(since)
+    with opened(path, _SESSION_TABLES) as connection:
+        connection.row_factory = sqlite3.Row
+        counts = connection.execute("SELECT session_id, count(*), max(rowid) FROM messages GROUP BY session_id")
+        sizes = {session: figures for session, *figures in counts}
+        for session in map(dict, connection.execute("SELECT * FROM sessions ORDER BY rowid").fetchall()):
+            if fingerprints.changed(session, sizes.get(session["id"])):
+                messages = connection.execute(
+                    "SELECT * FROM messages WHERE session_id = ? ORDER BY rowid", [session["id"]]
+                )
+                yield from read(session, list(map(dict, messages)))
+    yield fingerprints.checkpoint()

@@ -1,18 +1,19 @@
-"""pi's sessions: a header, then a tree of entries. A fork is a new file that repeats its parent's entries."""
+"""The reader of pi's sessions, which are trees of entries. A fork is a new file that repeats its parent's entries."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from lorepath.model.clock import to_millis
 from lorepath.model.kinds import Kind
 from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dict, as_dicts, as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts import steps
-from lorepath.readers.transcripts.dialogue import Dialogue, text_of, thread_of
-from lorepath.readers.transcripts.session_files import lines_of, matching
-from lorepath.readers.transcripts.trail import Problems
+from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
+from lorepath.readers.transcripts.session_files import Problems, lines_of, matching
+from lorepath.readers.transcripts.steps import text_of
 
 _EXIT_LINE = r"Command exited with code (\d{1,9})\s*\Z"
 _UNSPOKEN = ("model_change", "thinking_level_change", "usage", "context_edit", "custom", "custom_message", "label")
@@ -45,50 +46,50 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
         parents[name] = (as_text(line.record, "parentId") if "parentId" in line.record else last) or None
         entries[name], last = line, name
     thread = thread_of("pi", as_text(header, "id") or path.stem, as_text(header, "cwd"))
-    dialogue = Dialogue(thread, exit_line=_EXIT_LINE, shared_ids=True)
+    builder = EventBuilder(thread, exit_line=_EXIT_LINE, shared_ids=True)
     forked_at = as_text(header, "timestamp") if header.get("parentSession") else ""
-    for name in dialogue.trail.walk(parents, live=last):
+    for name in builder.walk(parents, live=last):
         line, time = entries[name], as_text(entries[name].record, "timestamp")
         # An id has only 32 bits, so the time is part of the name.
-        dialogue.message(f"{name}@{time}", time, line.number, inherited=time < forked_at)
-        _entry(dialogue, line, problems)
+        builder.message(name, to_millis(time), line.number, name=f"{name}@{time}", inherited=time < forked_at)
+        _entry(builder, line, problems)
     yield from problems.take()
-    yield from dialogue.records()
+    yield from builder.records()
 
 
-def _entry(dialogue: Dialogue, line: Line, problems: Problems) -> None:
+def _entry(builder: EventBuilder, line: Line, problems: Problems) -> None:
     entry = line.record
     match entry.get("type"):
         case "message":
-            _message(dialogue, as_dict(entry, "message"))
+            _message(builder, as_dict(entry, "message"))
         case "compaction":
-            dialogue.compaction(as_text(entry, "summary"))
+            builder.compaction(as_text(entry, "summary"))
         case "branch_summary":
-            dialogue.add(steps.said(Kind.TRANSITION, "tool", as_text(entry, "summary"), change="branch"))
+            builder.add(steps.said(Kind.TRANSITION, "tool", as_text(entry, "summary"), change="branch"))
         case "session_info":
-            dialogue.note(title=as_text(entry, "name"))
+            builder.note(title=as_text(entry, "name"))
         case other if other not in _UNSPOKEN:
             problems.unknown("pi entry", other, line.number)
 
 
-def _message(dialogue: Dialogue, message: dict[str, Any]) -> None:
+def _message(builder: EventBuilder, message: dict[str, Any]) -> None:
     text = text_of(message.get("content"))
-    match dialogue.role_in(message, "toolResult", "bashExecution", "custom", "hookMessage"):
+    match builder.role_in(message, "toolResult", "bashExecution", "custom", "hookMessage"):
         case "user":  # A skill's instructions are put before what was typed.
-            dialogue.prompt(text.partition("</skill>")[2] if text.startswith("<skill name=") else text)
+            builder.prompt(text.partition("</skill>")[2] if text.startswith("<skill name=") else text)
         case "bashExecution":
-            dialogue.command("!" + as_text(message, "command"))
+            builder.command("!" + as_text(message, "command"))
         case "assistant":
-            dialogue.reply(text)
+            builder.reply(text)
             for block in as_dicts(message, "content"):
                 if block.get("type") == "toolCall":
-                    dialogue.call(as_text(block, "id"), as_text(block, "name"), block.get("arguments"))
+                    builder.call(as_text(block, "id"), as_text(block, "name"), block.get("arguments"))
             if message.get("stopReason") == "aborted":
-                dialogue.interruption()
+                builder.interruption()
         case "toolResult" if text.endswith(("Command aborted", "Operation aborted")):
-            dialogue.cancellation(as_text(message, "toolCallId"))
+            builder.cancellation(as_text(message, "toolCallId"))
         case "toolResult":
-            dialogue.result(as_text(message, "toolCallId"), text, failed=message.get("isError") is True)
+            builder.result(as_text(message, "toolCallId"), text, failed=message.get("isError") is True)
 
 
 READER = Reader(name="pi", version=1, recognises=_recognises, read=_read)

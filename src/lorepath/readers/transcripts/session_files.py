@@ -1,4 +1,4 @@
-"""A session's file taken whole, as lines or as one document, and the files beside it that say more about it."""
+"""Access to a session's whole file, as lines or as one document, and a list of what could not be read in it."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,32 @@ from lorepath.errors import ReadError
 from lorepath.model.records import Skip
 from lorepath.readers import json_stream, jsonl
 from lorepath.readers.loose import as_dict
-from lorepath.readers.transcripts.trail import Problems
+
+_TYPE_NAME_CHARS = 40
+
+
+class Problems:
+    """A source's skips. An unknown type is reported once, however often it occurs."""
+
+    def __init__(self) -> None:
+        self._reasons: set[str] = set()
+        self._waiting: list[Skip] = []
+
+    def add(self, reason: str, line: int | None = None) -> None:
+        self._waiting.append(Skip(reason, line))
+
+    def unknown(self, what: str, name: object, line: int | None = None) -> None:
+        # Anything but a short identifier could be the source's text, which a skip never quotes.
+        label = str(name) if isinstance(name, str | int) else ""
+        plain = len(label) <= _TYPE_NAME_CHARS and f"_{label}".replace("-", "_").isidentifier()
+        reason = f"unknown {what} type" + (f" '{label}'" if label and plain else "")
+        if reason not in self._reasons:
+            self._reasons.add(reason)
+            self.add(reason, line)
+
+    def take(self) -> list[Skip]:
+        waiting, self._waiting = self._waiting, []
+        return waiting
 
 
 def lines_of(path: Path, problems: Problems) -> Iterable[jsonl.Line]:
@@ -23,13 +48,13 @@ def lines_of(path: Path, problems: Problems) -> Iterable[jsonl.Line]:
 
 
 def objects_of(path: Path) -> list[dict[str, Any]]:
-    """The objects of a JSON array, or the one that a file consists of. Raises `ReadError`."""
+    """Return the objects of a JSON array, or the one that a file consists of. Raises `ReadError`."""
     with jsonl.opened(path) as stream:
         return [as_dict(each) for each in json_stream.elements(stream)]
 
 
 def objects_if_any(path: Path) -> list[dict[str, Any]]:
-    """The same, for a file that a session can do without."""
+    """Return the objects of a file that a session can do without, or none if the file cannot be read."""
     with suppress(ReadError):
         return objects_of(path)
     return []
@@ -44,7 +69,7 @@ def matching(pattern: str, folders: Iterable[Path]) -> list[Path]:
 
 
 def local_path(address: str) -> str:
-    """The path of an editor's `file:` or remote address, as its own system writes it. A plain path stays as it is."""
+    """Return the path in an editor's `file:` or remote address, as its own system writes it, or a plain path as is."""
     match = re.fullmatch(r"[\w-]+://([^/]*)(/.*)", address)
     if match is None:
         return address

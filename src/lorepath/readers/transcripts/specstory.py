@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from lorepath.model.clock import to_millis
 from lorepath.model.records import RETOLD, Checkpoint, TranscriptRecord
 from lorepath.readers.decoding import read_text
 from lorepath.readers.limits import MAX_LOG_BYTES
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts import steps
-from lorepath.readers.transcripts.claude_code.steps import refusal_in, user_steps
-from lorepath.readers.transcripts.dialogue import Dialogue, thread_of
+from lorepath.readers.transcripts.claude_code.messages import refusal_in, user_steps
+from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
 from lorepath.readers.transcripts.session_files import matching
 from lorepath.readers.transcripts.shell import is_shell
 
@@ -60,25 +61,25 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     agent, session = stated.groups() if (stated := _SESSION.search(head)) else ("specstory", "")
     session = session or steps.digest(time, *(_prose(each.parts[0]) for each in messages[:1]))
     root = next((str(each.parent) for each in path.parents if each.name == ".specstory"), "")
-    dialogue = Dialogue(thread_of(_VENDORS.get(agent.lower(), agent.lower()), session, root), exit_line=_EXIT_LINE)
-    dialogue.note(copy=RETOLD)
+    builder = EventBuilder(thread_of(_VENDORS.get(agent.lower(), agent.lower()), session, root), exit_line=_EXIT_LINE)
+    builder.note(copy=RETOLD)
     expansion = False
     for speaker, line, parts in messages:
-        dialogue.message(time=(time := _time(speaker[3] or "") or time), line=line)
+        builder.message(at=to_millis(time := _time(speaker[3] or "") or time), line=line)
         if speaker[1] == "User":
             said = _prose(parts[0])
             marks = {"isMeta": expansion} | ({"planContent": True} if said.startswith(_APPROVED_PLAN) else {})
-            dialogue.add(user_steps(marks, said, subagent=bool(speaker[2])))
+            builder.add(user_steps(marks, said, subagent=bool(speaker[2])))
             expansion = said.startswith("<command-message>")  # What it expands to comes next, under the person's name.
             continue
         expansion = False
         for part in parts:
             if part and (tool := _TOOL.match(part[0])):
-                _call(dialogue, tool[1], "\n".join(part[1:]))
+                _call(builder, tool[1], "\n".join(part[1:]))
             else:
-                dialogue.reply(steps.without_element(_prose(part), "think"))
+                builder.reply(steps.without_element(_prose(part), "think"))
     # A session is saved again under each new name, so the end of a file need not be the thread's head.
-    yield from list(dialogue.records())[:-1]
+    yield from list(builder.records())[:-1]
 
 
 def _messages(text: str) -> list[_Message]:
@@ -112,7 +113,7 @@ def _time(text: str) -> str:
     return "{}T{}:{}:{}{}".format(*found.groups("00")[:4], found[5] or "") if found else ""
 
 
-def _call(dialogue: Dialogue, tool: str, body: str) -> None:
+def _call(builder: EventBuilder, tool: str, body: str) -> None:
     blocks = [(language, code) for _, language, code in _FENCED.findall(body)]
     lead = body.partition("\n```")[0]
     output = next((code for language, code in reversed(blocks) if language in ("", "text")), "")
@@ -121,11 +122,11 @@ def _call(dialogue: Dialogue, tool: str, body: str) -> None:
         arguments = {"command": script or "".join(_CODE.findall(lead)[-1:])}
     else:
         named = _PATH.search(lead) or _PATH.match(output)
-        arguments = {"path": _in_checkout(named[1] or named[2], dialogue.thread.cwd or "") if named else ""}
-    call_id = dialogue.call("", tool, arguments)
+        arguments = {"path": _in_checkout(named[1] or named[2], builder.thread.cwd or "") if named else ""}
+    call_id = builder.call("", tool, arguments)
     if (reason := refusal_in(output)) is not None:
-        dialogue.refusal(call_id, reason)
-    dialogue.result(call_id, output, failed=output.startswith("<tool_use_error>") or "**Error:**" in lead)
+        builder.refusal(call_id, reason)
+    builder.result(call_id, output, failed=output.startswith("<tool_use_error>") or "**Error:**" in lead)
 
 
 def _in_checkout(path: str, root: str) -> str:

@@ -1,4 +1,4 @@
-"""Steps: what a vendor's record says, before it is given a key and a place in the tree."""
+"""Steps, which are what a vendor's record says before the `EventBuilder` gives it a key and a parent."""
 
 import hashlib
 from typing import Any, NamedTuple
@@ -6,15 +6,12 @@ from typing import Any, NamedTuple
 from lorepath.model.kinds import Kind
 from lorepath.model.records import Origin
 from lorepath.readers.loose import as_dicts, as_text
-from lorepath.readers.transcripts.tools import Call, Outcome
+from lorepath.readers.transcripts.tools import Call, Outcome, todo_list
 from lorepath.text.frame import without_own_output
 
 IMAGE_ONLY = "[Image]"
 """The text of a prompt that was a picture and no words."""
 
-# A result comes within a few lines of its call. One that was lost must not hold up checkpoints for good.
-_RESULT_LINES = 1000
-_INFERRED = "#inferred-"
 _TEXT_PARTS = (None, "text", "input_text", "output_text")
 
 
@@ -28,56 +25,38 @@ class Step(NamedTuple):
 
     @property
     def inferred(self) -> bool:
-        """Whether it is a failure that only the output shows. The rules for those change, so no key counts them."""
+        """Say whether the step is a failure that only the output shows.
+
+        The rules for such failures change, so no key counts them.
+        """
         return "inferred" in self.data
 
 
-class Pending(NamedTuple):
+class PendingCall(NamedTuple):
     """A call that waits for its result."""
 
     call: Call
-    arguments: object
-    line: int
+    arguments: object = None
+    line: int = 0
+    name: str = ""
+    """The name under which the call's step is keyed, and its result will be."""
     output: str = ""
-    """What a command that is still running has printed so far."""
+    """The output that a command which is still running has printed so far."""
     poll: Call | None = None
-    """The call that asks for more of it."""
-
-
-class PendingCalls:
-    """The calls that wait for a result, by id."""
-
-    def __init__(self) -> None:
-        self._calls: dict[str, Pending] = {}
-
-    def __contains__(self, call_id: str) -> bool:
-        return call_id in self._calls
-
-    def add(self, call_id: str, pending: Pending) -> None:
-        if call_id:
-            self._calls.pop(call_id, None)
-            self._calls[call_id] = pending
-
-    def take(self, call_id: str, line: int) -> Pending | None:
-        pending = self._calls.pop(call_id, None)
-        return pending if pending and line - pending.line < _RESULT_LINES else None
-
-    def clear(self) -> None:
-        self._calls.clear()
-
-    def idle(self, line: int) -> bool:
-        """Whether no result is expected after this line."""
-        if self._calls and line - next(reversed(self._calls.values())).line >= _RESULT_LINES:
-            self._calls.clear()
-        return not self._calls
+    """The call that asks for more of that output."""
 
 
 def texts(content: object) -> list[str]:
-    """The text of a message's content, which is a string, one part or a list of parts."""
+    """Return the text of a message's content, which is a string, one part or a list of parts."""
     if isinstance(content, str):
         return [content]
     parts = content if isinstance(content, list) else [content]
     return [text for part in parts if (text := _part_text(part))]
+
+
+def text_of(content: object) -> str:
+    """Return a message's words, or a mark if it was a picture and nothing else."""
+    return "\n\n".join(texts(content)) or (IMAGE_ONLY if has_image(content) else "")
 
 
 def has_image(content: object) -> bool:
@@ -85,7 +64,7 @@ def has_image(content: object) -> bool:
 
 
 def element(text: str, tag: str) -> str:
-    """What lies between the first `<tag>` and the last `</tag>`."""
+    """Return what lies between the first `<tag>` and the last `</tag>`."""
     inside = text.partition(f"<{tag}>")[2]
     end = inside.rfind(f"</{tag}>")
     return (inside if end < 0 else inside[:end]).strip()
@@ -101,14 +80,27 @@ def without_element(text: str, tag: str) -> str:
 
 
 def prose(text: str) -> str:
-    """A message without anything that Lorepath itself wrote into it."""
+    """Return a message without anything that Lorepath itself wrote into it."""
     return without_own_output(text).strip()
 
 
 def said(kind: str, origin: Origin, text: str, **data: object) -> list[Step]:
-    """A step that consists of its text, or none when there is no text."""
+    """Return a step that consists of its text, or none when there is no text."""
     text = prose(text)
     return [Step(kind, origin, text, data)] if text else []
+
+
+def interruption() -> Step:
+    return Step(Kind.INTERRUPTION, "human", "", {})
+
+
+def compaction(summary: str) -> Step:
+    return Step(Kind.TRANSITION, "tool", prose(summary), {"change": "compaction"})
+
+
+def planned(todos: list[dict[str, Any]], field: str = "content") -> list[Step]:
+    """Return the plan for a whole list of to-dos, each of which has its text in `field` and a `status`."""
+    return resulted(todo_list((as_text(each, field), as_text(each, "status")) for each in todos))
 
 
 def called(call: Call) -> Step:
@@ -129,7 +121,7 @@ def rejected(call: Call | None, reason: str) -> Step:
 
 
 def answered(question: dict[str, Any], answer: str) -> list[Step]:
-    """The answer to a question that has `question` and `options`, each with `label` and `description`."""
+    """Return the step for the answer to a question, whose `options` each have a `label` and a `description`."""
     options = [
         {"text": as_text(option, "label"), "description": as_text(option, "description")}
         for option in as_dicts(question, "options")
@@ -138,18 +130,8 @@ def answered(question: dict[str, Any], answer: str) -> list[Step]:
 
 
 def digest(*parts: object) -> str:
-    """An id for something that its source gave none."""
+    """Return an id for something that its source gave none."""
     return hashlib.blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=10).hexdigest()
-
-
-def inferred_key(before: str | None, step: Step) -> str:
-    """The key of an inferred step, from that of the event before it."""
-    return f"{counted_key(before)}{_INFERRED}{digest(step.data.get('call_id'))}"
-
-
-def counted_key(key: str | None) -> str | None:
-    """The key itself or, for an inferred event, that of the last event before it which is not."""
-    return key and key.partition(_INFERRED)[0]
 
 
 def _part_text(part: object) -> str:

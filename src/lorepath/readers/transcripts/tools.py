@@ -59,13 +59,13 @@ _VERDICTS = {True: ("ok", "OK", "PASS"), False: ("--- FAIL", "FAIL\t", "FAIL ", 
 
 
 class Call(NamedTuple):
-    """What is kept of a tool call."""
+    """The part of a tool call that is kept."""
 
     name: str
     command: str
     paths: tuple[str, ...]
     data: dict[str, Any]
-    """The data of its event. The result adds to it, so a reader holds the event back until then."""
+    """The data of the call's event. The result adds to the data, so a reader holds the event back until then."""
 
     def settle(self, status: Literal["ok", "failed", "refused", "cancelled"]) -> None:
         self.data["status"] = status
@@ -77,7 +77,7 @@ class Call(NamedTuple):
 
     @property
     def reference(self) -> dict[str, Any]:
-        """The data by which a result names this call."""
+        """Return the data by which a result names this call."""
         return {"call_id": self.data["call_id"]} if "call_id" in self.data else {}
 
     @property
@@ -97,7 +97,7 @@ class Call(NamedTuple):
 
     @property
     def is_own(self) -> bool:
-        """Whether it calls Lorepath, whose answers must never be read back in."""
+        """Say whether the call is to Lorepath, whose answers must never be read back in."""
         return "lorepath" in self.name.lower() or (
             "lorepath " in self.command and _OWN_COMMAND.search(self.command) is not None
         )
@@ -112,9 +112,9 @@ class Outcome(NamedTuple):
 
 
 def clip(text: str, limit: int) -> str:
-    """The start and the end of a text, without terminal escapes.
+    """Return the start and the end of a text, without terminal escapes.
 
-    It is redacted first, because a cut through a secret leaves a part that no rule recognises.
+    The text is redacted first, because a cut through a secret leaves a part that no rule recognises.
     """
     text = _without_escapes(text).strip()
     if len(text) <= limit:
@@ -124,7 +124,7 @@ def clip(text: str, limit: int) -> str:
 
 
 def describe(name: str, arguments: object, cwd: str | None = None, *, call_id: str = "", folder: str = "") -> Call:
-    """A call from its tool's name and arguments. Paths under the thread's `cwd` become relative to it.
+    """Return the call of a tool with these arguments. Paths under the thread's `cwd` become relative to it.
 
     `folder` is where the agent was at the time, for a vendor that tells.
     """
@@ -147,7 +147,7 @@ def describe(name: str, arguments: object, cwd: str | None = None, *, call_id: s
     relative = {relative_path(path.strip(), cwd): None for path in paths}
     command, folder = without_own_output(command), folder or cwd or ""
     if is_shell(name):
-        named = next((each for key in _FOLDER_KEYS for each in _strings(fields.get(key))), "")
+        named = next((each for key in _FOLDER_KEYS if key in fields for each in _strings(fields[key])), "")
         folder = _within(folder, named)
     script = clip(without_bulk(command), SCRIPT_CHARS)
     data = {"tool": name, "call_id": call_id, "command": script, "paths": list(relative), "cwd": folder}
@@ -155,20 +155,21 @@ def describe(name: str, arguments: object, cwd: str | None = None, *, call_id: s
 
 
 def outcome(call: Call, output: str, *, failed: bool, exit_status: object = None) -> Outcome | None:
-    """Settle a call, and give what is worth keeping of its result: an edit, a test run or a failure."""
+    """Settle a call, and return what is worth keeping of its result: an edit, a test run or a failure."""
     call.settle("failed" if failed else "ok")
     if call.is_own:
         return None
     inferred = False
-    if failed or call.is_shell:
+    in_shell = call.is_shell
+    if failed or in_shell:
         output = _without_escapes(without_own_output(output))
-    if call.is_shell and not call.edits:
+    if in_shell and not call.edits:
         script = call.data.get("command", "")
         inferred = not failed and shows_failure(script, output)
         if commits := _commits(script, output):
             call.data["commits"] = commits
     details = call.reference | ({"exit_status": exit_status} if type(exit_status) is int and exit_status else {})
-    if call.runs_tests:
+    if in_shell and call.runs_tests:
         return _validation(call, output, details, failed=failed, inferred=inferred)
     if failed or inferred:
         call.settle("failed")
@@ -183,14 +184,14 @@ def edit_by(call: Call) -> Outcome | None:
 
 
 def todo_list(items: Iterable[tuple[str, str]]) -> Outcome:
-    """A whole to-do list, from pairs of text and status, as a `plan` event."""
+    """Return a whole to-do list, from pairs of text and status, as a `plan` event."""
     marks = {"completed": "x", "done": "x", "in_progress": "~", "cancelled": "-", "deleted": "-"}
     text = "\n".join(f"[{marks.get(status, ' ')}] {' '.join(text.split())}" for text, status in items)
     return Outcome(Kind.PLAN, text, {"form": "todos"})
 
 
 def relative_path(path: str, cwd: str | None) -> str:
-    """With forward slashes, and relative to `cwd` when it lies inside. Windows paths work anywhere."""
+    """Return a path with forward slashes, relative to `cwd` when it lies inside. Windows paths work anywhere."""
     path = path.replace("\\", "/")
     if cwd:
         root = cwd.replace("\\", "/").rstrip("/") + "/"
@@ -202,13 +203,13 @@ def relative_path(path: str, cwd: str | None) -> str:
 
 
 def _within(folder: str, named: str) -> str:
-    """The folder that a call names, which may be relative to the one that the agent is in."""
+    """Return the folder that a call names, which may be relative to the one that the agent is in."""
     folder, named = folder.replace("\\", "/"), named.replace("\\", "/")
     return posixpath.normpath(named if named[1:2] == ":" else posixpath.join(folder, named)) if named else folder
 
 
 def _commits(command: str, output: str) -> list[str]:
-    found = _COMMITTED.findall(output) if _COMMITS.search(command) else []
+    found = _COMMITTED.findall(output) if "git" in command and _COMMITS.search(command) else []
     made = [summary for summary, _, _ in found if summary]
     return made or [listed for _, listed, subject in found if subject.strip() in command][:1]
 

@@ -1,17 +1,19 @@
-"""Copilot's chats in VS Code: one JSON document, an export of one, or a log of the changes that build it."""
+"""The reader of Copilot's chats in VS Code: a JSON document, an export of one, or a log of its changes."""
 
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from lorepath.model.clock import to_millis
 from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.json_stream import first_object
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Probe, Reader
-from lorepath.readers.transcripts.dialogue import Dialogue, thread_of
+from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
 from lorepath.readers.transcripts.session_files import (
+    Problems,
     first_of,
     lines_of,
     local_path,
@@ -19,7 +21,6 @@ from lorepath.readers.transcripts.session_files import (
     objects_if_any,
     objects_of,
 )
-from lorepath.readers.transcripts.trail import Problems
 
 _WHOLE, _SET, _PUSH, _DELETE = range(4)
 _CANCELLED = 2  # A response's state.
@@ -51,16 +52,16 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     requests = as_dicts(chat, "requests")
     ref = as_text(chat, "sessionId") or as_text(first_of(requests), "requestId") or path.stem
     thread = thread_of("vscode", ref, _folder_of(path.absolute()), title=as_text(chat, "customTitle"))
-    dialogue = Dialogue(thread, shared_ids=True)  # An export has no session id, but its requests keep theirs.
+    builder = EventBuilder(thread, shared_ids=True)  # An export has no session id, but its requests keep theirs.
     for request in requests:
-        dialogue.message(as_text(request, "requestId"), request.get("timestamp") or chat.get("creationDate"))
+        builder.message(as_text(request, "requestId"), to_millis(request.get("timestamp") or chat.get("creationDate")))
         if not (request.get("confirmation") or request.get("isSystemInitiated")):
-            dialogue.prompt(as_text(request, "message", "text"))
-        _response(dialogue, request)
+            builder.prompt(as_text(request, "message", "text"))
+        _response(builder, request)
         if request.get("isCanceled") or at(request, "modelState", "value") == _CANCELLED:
-            dialogue.interruption()
+            builder.interruption()
     yield from problems.take()
-    yield from dialogue.records()
+    yield from builder.records()
 
 
 def _replayed(path: Path, problems: Problems) -> dict[str, Any]:
@@ -84,23 +85,23 @@ def _replayed(path: Path, problems: Problems) -> dict[str, Any]:
 
 
 def _folder_of(path: Path) -> str:
-    """For a workspace of several folders, the one that holds its file."""
+    """Return the folder of a chat's workspace or, for a workspace of several, the folder of the workspace's file."""
     workspace = first_of(objects_if_any(path.parent.parent / "workspace.json"))
     several = local_path(as_text(workspace, "workspace")).rpartition("/")[0]
     return local_path(as_text(workspace, "folder")) or several
 
 
-def _response(dialogue: Dialogue, request: dict[str, Any]) -> None:
+def _response(builder: EventBuilder, request: dict[str, Any]) -> None:
     for is_prose, parts in groupby(as_dicts(request, "response"), lambda part: part.get("kind") in _PROSE):
         if is_prose:
             text = "".join(map(_words, parts))
-            dialogue.reply(text if text.strip("`\n ") else "")  # An edit is shown between two bare fences.
+            builder.reply(text if text.strip("`\n ") else "")  # An edit is shown between two bare fences.
             continue
         for part in parts:
             if part.get("kind") == "toolInvocationSerialized":
-                _call(dialogue, part)
+                _call(builder, part)
             elif part.get("kind") in ("textEditGroup", "notebookEditGroup"):
-                dialogue.result(dialogue.call("", "edit", {"path": _path(part.get("uri"))}), "")
+                builder.result(builder.call("", "edit", {"path": _path(part.get("uri"))}), "")
 
 
 def _words(part: dict[str, Any]) -> str:
@@ -110,18 +111,18 @@ def _words(part: dict[str, Any]) -> str:
     return as_text(part, "value") or as_text(part, "content", "value")
 
 
-def _call(dialogue: Dialogue, part: dict[str, Any]) -> None:
+def _call(builder: EventBuilder, part: dict[str, Any]) -> None:
     shell = as_dict(part, "toolSpecificData")
     lines = (as_text(shell, "commandLine", each) for each in ("userEdited", "original"))
     command = next(filter(None, lines), as_text(shell, "command"))
     arguments = {"command": command, "paths": list(map(_path, as_dict(part, "invocationMessage", "uris").values()))}
-    call_id = dialogue.call(as_text(part, "toolCallId"), as_text(part, "toolId"), arguments)
+    call_id = builder.call(as_text(part, "toolCallId"), as_text(part, "toolId"), arguments)
     confirmed, status = part.get("isConfirmed"), at(shell, "terminalCommandState", "exitCode")
     if confirmed is False or at(confirmed, "type") in (_DENIED, _SKIPPED):
-        dialogue.refusal(call_id)
+        builder.refusal(call_id)
     elif status is not None or (part.get("isComplete") and not command):
         failed = at(part, "resultDetails", "isError") is True
-        dialogue.result(call_id, as_text(shell, "terminalCommandOutput", "text"), failed=failed, exit_status=status)
+        builder.result(call_id, as_text(shell, "terminalCommandOutput", "text"), failed=failed, exit_status=status)
 
 
 def _path(uri: object) -> str:

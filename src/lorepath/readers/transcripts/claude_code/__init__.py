@@ -1,4 +1,4 @@
-"""Claude Code transcripts, 1.0 to 2.1, with all three layouts of subagents.
+"""The reader of Claude Code transcripts, 1.0 to 2.1, with all three layouts of subagents.
 
 An event's key is its record's uuid, so a resumed or forked file repeats keys and adds no duplicates.
 """
@@ -12,7 +12,7 @@ from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.loose import as_dict, as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.claude_code.parser import KNOWN_TYPES, ClaudeParser
-from lorepath.readers.transcripts.replay import replay
+from lorepath.readers.transcripts.resumable_parser import parse_lines
 
 _SESSION_FILE = re.compile(r"(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|agent-[\w-]+)\.jsonl")
 _OWN_FIELDS = frozenset({"parentUuid", "sessionId", "leafUuid", "snapshot", "agentId"})
@@ -38,11 +38,11 @@ def _recognises(probe: Probe) -> bool:
 
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
-    return iter(()) if _is_agent_note(path) else replay(path, since, partial(ClaudeParser, path))
+    return iter(()) if _is_agent_note(path) else parse_lines(path, since, partial(ClaudeParser, path))
 
 
 def files_in(projects: Path) -> list[Path]:
-    """Each folder's own files come before its subagents'."""
+    """Return the transcripts under this folder, with each folder's own before those of its subagents."""
     files = sorted(filter(Path.is_file, projects.rglob("*.jsonl")), key=lambda path: (path.parent.parts, path.name))
     return [path for path in files if path.name != "journal.jsonl" and path.parent.name != "tool-results"]
 

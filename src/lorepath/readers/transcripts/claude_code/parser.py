@@ -1,4 +1,4 @@
-"""Turns the lines of a Claude Code transcript into threads and events."""
+"""The parser that turns the lines of a Claude Code transcript into threads and events."""
 
 from itertools import count
 from pathlib import Path
@@ -8,21 +8,18 @@ import msgspec
 
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import MESSAGE, Kind, has_trait
-from lorepath.model.records import EventRecord, ThreadRecord
+from lorepath.model.records import ThreadRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dicts, as_text, at
-from lorepath.readers.transcripts.claude_code import steps as claude_steps
-from lorepath.readers.transcripts.claude_code.order import ParentsFirst, parent_of
-from lorepath.readers.transcripts.claude_code.tree import Thread, Tree
-from lorepath.readers.transcripts.replay import ForgottenError, Parser, newest
+from lorepath.readers.transcripts.claude_code import messages as claude_messages
+from lorepath.readers.transcripts.claude_code.record_tree import ParentsFirst, Thread, Tree, parent_of
+from lorepath.readers.transcripts.event_builder import counted_key
+from lorepath.readers.transcripts.resumable_parser import ForgottenError, ResumableParser, newest
 from lorepath.readers.transcripts.steps import (
-    Pending,
-    PendingCalls,
+    PendingCall,
     Step,
     called,
-    counted_key,
     digest,
-    inferred_key,
     texts,
 )
 from lorepath.readers.transcripts.tools import describe
@@ -47,35 +44,33 @@ _CALL_BLOCKS = ("tool_use", "server_tool_use")
 
 
 class _State(msgspec.Struct, array_like=True):
-    """What a checkpoint keeps of a Claude Code transcript."""
+    """The state that a checkpoint keeps of a Claude Code transcript."""
 
     tree: Tree = msgspec.field(default_factory=Tree)
     session: str = ""
-    """That of the latest record in the main thread."""
+    """The session id of the latest record in the main thread."""
     title_rank: int = 0
     summaries: dict[str, str] = {}
     """Titles by the uuid of a record that has not come. The titles themselves are not saved."""
     queued: bool = False
     """Whether a typed message is waiting."""
     overtaken: bool = False
-    """Whether the agent went on working while it waited."""
+    """Whether the agent went on working while that message waited."""
 
 
-class ClaudeParser(Parser):
+class ClaudeParser(ResumableParser):
     """The parser of one Claude Code transcript."""
 
     def __init__(self, path: Path, state: bytes) -> None:
         super().__init__()
         self._state = msgspec.msgpack.decode(state, type=_State) if state else _State()
         self._tree = self._state.tree
-        self._calls = PendingCalls()
         self._order = ParentsFirst(path, self._tree.records)
         self._title = ""
         self._title_due = False
-        self._number = 0
 
     def feed(self, line: Line) -> None:
-        self._number = line.number
+        self.line_number = line.number
         record = line.record
         kind = as_text(record, "type")
         if kind in _CHAIN_TYPES or "parentUuid" in record:
@@ -92,9 +87,6 @@ class ClaudeParser(Parser):
     def finish(self) -> None:
         for line in self._order.release():
             self._place(line)
-
-    def awaits_results(self) -> bool:
-        return not self._calls.idle(self._number)
 
     def save(self) -> bytes | None:
         if not self._order.idle or self._title_due or self.awaits_results():
@@ -133,14 +125,14 @@ class ClaudeParser(Parser):
                 self._take_summary(uuid)
 
     def _is_stub(self, record: dict[str, Any], steps: list[Step]) -> bool:
-        """Whether it is a local command hung on an old caveat record, which the host writes only once."""
+        """Say whether the record is a local command hung on an old caveat record, which the host writes only once."""
         if not steps or steps[-1].kind != Kind.COMMAND or record.get("type") != "user":
             return False
         follows = parent_of(record) == next(reversed(self._tree.records), None)
         return not follows and not _opens_turn(record, steps[-1])
 
     def _starts_again(self, record: dict[str, Any], name: str) -> bool:
-        """Whether a prompt replaces the first one, as against opening a session pasted onto the file."""
+        """Say whether a prompt replaces the first one, as against opening a session pasted onto the file."""
         rootless = record.get("parentUuid", "") is None
         return rootless and not name and as_text(record, "sessionId") == self._state.session
 
@@ -177,9 +169,9 @@ class ClaudeParser(Parser):
         if kind == "user":
             return self._user(line, subagent=subagent)
         if kind == "attachment":
-            return claude_steps.queued_steps(record, subagent=subagent)
+            return claude_messages.queued_steps(record, subagent=subagent)
         if kind == "system" and record.get("subtype") == "local_command" and not subagent:
-            return claude_steps.command_steps(as_text(record, "content"))
+            return claude_messages.command_steps(as_text(record, "content"))
         return []
 
     def _reply(self, line: Line, thread: Thread) -> list[Step]:
@@ -188,12 +180,12 @@ class ClaudeParser(Parser):
         for block in content if isinstance(content, list) else [content]:
             if not isinstance(block, dict) or block.get("type") not in _CALL_BLOCKS:
                 for text in texts(block):
-                    steps += claude_steps.reply_steps(line.record, text)
-            elif (call_id := as_text(block, "id")) not in self._calls:
+                    steps += claude_messages.reply_steps(line.record, text)
+            elif (call_id := as_text(block, "id")) not in self.builder.pending:
                 name, arguments = as_text(block, "name") or "tool", block.get("input")
                 call = describe(name, arguments, thread.cwd, call_id=call_id, folder=as_text(line.record, "cwd"))
-                self._calls.add(call_id, Pending(call, arguments, line.number))
-                steps += [called(call), *claude_steps.plan_steps(name, arguments)]
+                self.builder.expect(call_id, PendingCall(call, arguments, line.number))
+                steps += [called(call), *claude_messages.plan_steps(name, arguments)]
         return steps
 
     def _user(self, line: Line, *, subagent: bool) -> list[Step]:
@@ -202,13 +194,13 @@ class ClaudeParser(Parser):
         if results := [block for block in as_dicts(content) if block.get("type") == "tool_result"]:
             steps = []
             for block in results:
-                pending = self._calls.take(as_text(block, "tool_use_id"), line.number)
-                steps += claude_steps.result_steps(block, record.get("toolUseResult"), pending, subagent=subagent)
-            return steps + claude_steps.interruptions(texts(content)) if len(content) > 1 else steps
-        steps = claude_steps.user_steps(record, content, subagent=subagent)
+                pending = self.builder.take(as_text(block, "tool_use_id"), line.number)
+                steps += claude_messages.result_steps(block, record.get("toolUseResult"), pending, subagent=subagent)
+            return steps + claude_messages.interruptions(texts(content)) if len(content) > 1 else steps
+        steps = claude_messages.user_steps(record, content, subagent=subagent)
         if steps and not subagent and has_trait(steps[-1].kind, MESSAGE):
             if steps[-1].kind == Kind.TURN:
-                self._calls.clear()
+                self.builder.pending.clear()
                 if state.overtaken:
                     steps[-1].data["mid_turn"] = True
             state.queued = state.overtaken = False
@@ -218,29 +210,12 @@ class ClaudeParser(Parser):
         record, turn = line.record, self._tree.turns[number]
         if not thread.announced:
             self._announce(thread, record)
-        ref = as_text(record, "uuid") or None
-        occurred_at = to_millis(record.get("timestamp"))
+        ref, occurred_at = as_text(record, "uuid"), to_millis(record.get("timestamp"))
         first = f"claude:{ref or digest(thread.key, counted_key(turn.tip), occurred_at)}"
-        keys = (f"{first}:{index}" if index else first for index in count())
-        for step in steps:
-            kind, origin, text, data = step
-            key = inferred_key(turn.tip, step) if step.inferred else next(keys)
-            self.out.append(
-                EventRecord(
-                    thread=thread.key,
-                    key=key,
-                    parent=turn.tip,
-                    kind=kind,
-                    origin=origin,
-                    text=text,
-                    ref=ref,
-                    line=line.number,
-                    occurred_at=occurred_at,
-                    data=data,
-                    inherited=bool(record.get("forkedFrom")),
-                )
-            )
-            turn.tip = key
+        self.builder.move_to(thread.key, turn.tip)
+        self.builder.message(ref, occurred_at, line.number, inherited=bool(record.get("forkedFrom")))
+        self.builder.add_keyed((f"{first}:{index}" if index else first for index in count()), steps)
+        turn.tip = self.builder.tip
 
     def _announce(self, thread: Thread, record: dict[str, Any]) -> None:
         thread.announced, title = True, None
@@ -282,7 +257,7 @@ class ClaudeParser(Parser):
 
     def _read_queue(self, record: dict[str, Any]) -> None:
         if record.get("operation") == "enqueue":
-            self._state.queued |= bool(claude_steps.user_steps({}, record.get("content"), subagent=False))
+            self._state.queued |= bool(claude_messages.user_steps({}, record.get("content"), subagent=False))
         elif record.get("operation") != "dequeue":
             self._state.queued = self._state.overtaken = False
 
@@ -296,12 +271,12 @@ def _opens_turn(record: dict[str, Any], step: Step) -> bool:
     if record.get("type") != "user" or step.origin != "human":
         return False
     if step.kind == Kind.COMMAND:
-        return claude_steps.starts_work(at(record, "message", "content"))
+        return claude_messages.starts_work(at(record, "message", "content"))
     return step.kind == Kind.TURN
 
 
 def _is_warmup(first: dict[str, Any]) -> bool:
-    """Early 2.0 wrote only the reply to its `Warmup` prompt."""
+    """Say whether a subagent is only the host's warm-up. Early 2.0 wrote only the reply to its `Warmup` prompt."""
     content = at(first, "message", "content")
     if first.get("type") != "assistant":
         return texts(content) == ["Warmup"]

@@ -1,4 +1,4 @@
-"""Codex rollouts, plain or compressed, from the shape without envelopes to paginated history."""
+"""The reader of Codex rollouts, plain or compressed, from the shape without envelopes to paginated history."""
 
 import re
 from collections.abc import Iterator
@@ -12,10 +12,9 @@ from lorepath.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.jsonl import Line, read_lines
 from lorepath.readers.loose import as_text
 from lorepath.readers.reader import Probe, Reader
-from lorepath.readers.transcripts.codex.imports import original_of
 from lorepath.readers.transcripts.codex.parser import CodexParser, Position
-from lorepath.readers.transcripts.codex.rollout import is_header
-from lorepath.readers.transcripts.replay import replay
+from lorepath.readers.transcripts.codex.rollout import is_header, original_of
+from lorepath.readers.transcripts.resumable_parser import parse_lines
 
 _FOLDERS = ("sessions", "archived_sessions")
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
@@ -30,7 +29,7 @@ def _recognises(probe: Probe) -> bool:
 
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
-    return replay(path, since, partial(_parser, path, _BASE_DEPTH))
+    return parse_lines(path, since, partial(_parser, path, _BASE_DEPTH))
 
 
 def _parser(path: Path, depth: int, state: bytes) -> CodexParser:
@@ -49,7 +48,7 @@ def files_in(root: Path) -> list[Path]:
 
 
 def _base_position(path: Path, depth: int, base: dict[str, Any]) -> Position:
-    """Where the rollout that a `history_base` names had got to. Without that file, a new root."""
+    """Return the place that the rollout named by a `history_base` had reached, or a new root without that file."""
     source, end = _find_rollout(path, as_text(base, "thread_id")), base.get("end_byte_offset")
     if source is None or not isinstance(end, int) or not depth:
         return Position()

@@ -1,11 +1,11 @@
-"""Turns the lines of a Codex rollout into a thread and its events.
+"""The parser that turns the lines of a Codex rollout into a thread and its events.
 
 Rollouts have no dependable message ids. A key is the turn's id and a count inside the turn, which a
 fork's copy repeats. Files from before turn ids get one for each prompt, made from its place and its text.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
@@ -13,24 +13,28 @@ import msgspec
 
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import Kind
-from lorepath.model.records import ORIGINAL, WORDS_ONLY, EventRecord, ThreadRecord
+from lorepath.model.records import ORIGINAL, WORDS_ONLY, ThreadRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dict, as_text, at
-from lorepath.readers.transcripts.claude_code import steps as claude_steps
-from lorepath.readers.transcripts.codex import imports
-from lorepath.readers.transcripts.codex import steps as codex_steps
-from lorepath.readers.transcripts.codex.rollout import Rollout, is_header, read_rollout
-from lorepath.readers.transcripts.replay import ForgottenError, Parser, newest
+from lorepath.readers.transcripts.claude_code import messages as claude_messages
+from lorepath.readers.transcripts.codex import items
+from lorepath.readers.transcripts.codex.rollout import (
+    IMPORTED_TURN,
+    Rollout,
+    is_header,
+    read_rollout,
+    without_import_notes,
+)
+from lorepath.readers.transcripts.event_builder import counted_key
+from lorepath.readers.transcripts.resumable_parser import ForgottenError, ResumableParser, newest
 from lorepath.readers.transcripts.steps import (
     IMAGE_ONLY,
-    Pending,
-    PendingCalls,
+    PendingCall,
     Step,
     called,
-    counted_key,
     digest,
     element,
-    inferred_key,
+    interruption,
     said,
     texts,
     without_element,
@@ -56,13 +60,13 @@ class Position(msgspec.Struct, array_like=True):
 
     head: str | None = None
     starts: list[str | None] = []
-    """The key of the event before each prompt on it, which is where a rollback goes."""
+    """The key of the event before each prompt on the path, which is where a rollback goes."""
     partial: bool = False
     """Whether earlier starts have been forgotten."""
 
 
 class _State(msgspec.Struct, array_like=True):
-    """What a checkpoint keeps of a Codex rollout."""
+    """The state that a checkpoint keeps of a Codex rollout."""
 
     rollout: Rollout | None = None
     position: Position = msgspec.field(default_factory=Position)
@@ -79,15 +83,15 @@ class _State(msgspec.Struct, array_like=True):
     plan: str = ""
     """A digest of the plan since the last prompt, since a plan too is written twice."""
     folder: str = ""
-    """Where the latest turn ran."""
+    """The folder in which the latest turn ran."""
     imported: bool = False
     """Whether the latest turn was copied from another agent's session."""
     original: str = ""
-    """The key of that session's thread, where it is known."""
+    """The key of the imported session's thread, where it is known."""
     first_said_at: int | None = None
 
 
-class CodexParser(Parser):
+class CodexParser(ResumableParser):
     """The parser of one Codex rollout."""
 
     def __init__(
@@ -97,17 +101,15 @@ class CodexParser(Parser):
         super().__init__()
         self._state = msgspec.msgpack.decode(state, type=_State) if state else _State()
         self._base, self._original_of = base, cache(original_of)
-        self._calls = PendingCalls()
         self._unconfirmed: list[tuple[Line, str]] = []
         self._unsaved: dict[str, str] = {}
-        self._number = 0
 
     @property
     def position(self) -> Position:
         return self._state.position
 
     def feed(self, line: Line) -> None:
-        record, self._number = line.record, line.number
+        record, self.line_number = line.record, line.number
         kind, payload = as_text(record, "type"), as_dict(record, "payload")
         if self._state.rollout is None:
             self._open(line, payload if kind == "session_meta" else record if is_header(record) else {})
@@ -120,7 +122,7 @@ class CodexParser(Parser):
         elif kind == "response_item":
             self._item(line, payload)
         elif kind == "compacted":
-            self._emit(line, [codex_steps.compaction(as_text(payload, "message"))])
+            self._emit(line, [items.compacted(as_text(payload, "message"))])
         elif kind == "session_meta":
             self._rollout.note_ancestor(payload)
         elif "record_type" not in record and not is_header(record):
@@ -133,12 +135,12 @@ class CodexParser(Parser):
             self._prompt(line, text)
 
     def end_of_file(self) -> None:
-        """The event that repeats a turn's prompt is written next, and is the line that the prompt will cite."""
-        if not (self._state.turn_open and self._unconfirmed and self._unconfirmed[-1][0].number == self._number):
-            self.finish()
+        """Finish, unless the last line is a turn's prompt.
 
-    def awaits_results(self) -> bool:
-        return not self._calls.idle(self._number)
+        The event that repeats the prompt is written next, and is the line that the prompt will cite.
+        """
+        if not (self._state.turn_open and self._unconfirmed and self._unconfirmed[-1][0].number == self.line_number):
+            self.finish()
 
     def save(self) -> bytes | None:
         if self._unconfirmed or self._unsaved or self.awaits_results():
@@ -173,10 +175,10 @@ class CodexParser(Parser):
     def _event(self, line: Line, event: dict[str, Any]) -> None:
         state, kind = self._state, event.get("type")
         if kind == "user_message":
-            text = codex_steps.typed_text(event.get("message"))
+            text = items.typed_text(event.get("message"))
             self._confirm(line, text or (IMAGE_ONLY if event.get("images") or event.get("local_images") else ""))
         elif kind == "item_completed" and at(event, "item", "type") == "UserMessage":
-            self._confirm(line, codex_steps.typed_text(at(event, "item", "content")))
+            self._confirm(line, items.typed_text(at(event, "item", "content")))
         elif kind == "item_completed" and at(event, "item", "type") == "Plan":
             self._emit(line, self._plan(as_text(event, "item", "text")))
         elif kind in _TURN_STARTS:
@@ -185,9 +187,9 @@ class CodexParser(Parser):
             self.finish()
             # A subagent is stopped by its parent, not by a person.
             if kind == "turn_aborted" and event.get("reason") not in _HOST_ABORTS and not self._rollout.subagent:
-                self._emit(line, [Step(Kind.INTERRUPTION, "human", "", {})])
+                self._emit(line, [interruption()])
             state.turn_open = state.turn_named = state.prompted = False
-            self._calls.clear()
+            self.builder.pending.clear()
         elif kind == "thread_rolled_back":
             self._roll_back(line, event.get("num_turns"))
         elif kind == "thread_name_updated" and (title := as_text(event, "thread_name").strip()):
@@ -201,7 +203,7 @@ class CodexParser(Parser):
         state.turn_open, state.turn_named, state.prompted = True, bool(_UNIQUE_ID.fullmatch(turn)), False
         if state.turn_named:
             self._enter(turn)
-        state.imported = turn.startswith(imports.TURN_PREFIX)
+        state.imported = turn.startswith(IMPORTED_TURN)
         state.first_said_at = started_at if state.imported else None
         original = self._original_of(self._rollout.author) if state.imported else ""
         state.announced &= original == state.original
@@ -219,9 +221,9 @@ class CodexParser(Parser):
     def _item(self, line: Line, item: dict[str, Any]) -> None:
         kind = as_text(item, "type")
         if kind in _CALLS:
-            call, arguments = codex_steps.read_call(item, self._rollout.cwd, self._state.folder)
-            self._emit(line, [called(call), *codex_steps.plan_steps(call, arguments)])
-            self._await(line, as_text(item, "call_id"), Pending(call, arguments, line.number))
+            call, arguments = items.read_call(item, self._rollout.cwd, self._state.folder)
+            self._emit(line, [called(call), *items.plan_steps(call, arguments)])
+            self._await(line, as_text(item, "call_id"), PendingCall(call, arguments, line.number))
         elif kind in _OUTPUTS:
             self._result(line, item)
         elif kind == "message":
@@ -232,37 +234,37 @@ class CodexParser(Parser):
         elif kind not in _SCAFFOLDING:
             self.unknown(kind, as_dict(item, "payload") or item, line)
 
-    def _await(self, line: Line, call_id: str, pending: Pending) -> None:
-        """Wait for a call's result. That of a poll belongs to the command that it polls."""
+    def _await(self, line: Line, call_id: str, pending: PendingCall) -> None:
+        """Wait for a call's result. The result of a poll belongs to the command that it polls."""
         process = at(pending.arguments, "session_id") or at(pending.arguments, "cell_id")
-        if isinstance(process, str | int) and (polled := self._calls.take(f"process {process}", line.number)):
+        if isinstance(process, str | int) and (polled := self.builder.take(f"process {process}", line.number)):
             pending = polled._replace(line=line.number, poll=pending.call)
-        self._calls.add(call_id, pending)
+        self.builder.expect(call_id, pending)
 
     def _result(self, line: Line, item: dict[str, Any]) -> None:
-        if pending := self._calls.take(as_text(item, "call_id"), line.number):
-            output = codex_steps.read_output(item.get("output"))
+        if pending := self.builder.take(as_text(item, "call_id"), line.number):
+            output = items.read_output(item.get("output"))
             call = pending.call
             if pending.poll:
                 pending.poll.settle("ok")
             if output.process and (call.runs_tests or (call.is_shell and not call.edits and not call.is_own)):
                 waiting = pending._replace(line=line.number, output=pending.output + output.text)
-                self._calls.add(f"process {output.process}", waiting)
-            self._emit(line, codex_steps.result_steps(pending, output))
+                self.builder.expect(f"process {output.process}", waiting)
+            self._emit(line, items.result_steps(pending, output))
 
     def _message(self, line: Line, item: dict[str, Any]) -> None:
         content = item.get("content")
         if item.get("role") == "assistant":
             text = "\n".join(texts(content))
-            text = imports.without_notes(text) if self._state.imported else text
+            text = without_import_notes(text) if self._state.imported else text
             plan = element(text, "proposed_plan") if "</proposed_plan>" in text else ""
             self._emit(line, said(Kind.TURN, "agent", without_element(text, "proposed_plan")))
             self._emit(line, self._plan(plan))
         elif item.get("role") == "user":
             for text in texts(content):
-                self._rollout.cwd = self._rollout.cwd or codex_steps.stated_folder(text)
-                self._emit(line, said(Kind.COMMAND, "human", codex_steps.shell_escape(text)))
-            if not self._state.echoes and (text := codex_steps.unconfirmed_text(content)):
+                self._rollout.cwd = self._rollout.cwd or items.stated_folder(text)
+                self._emit(line, said(Kind.COMMAND, "human", items.shell_escape(text)))
+            if not self._state.echoes and (text := items.unconfirmed_text(content)):
                 self._unconfirmed.append((line, text))
 
     def _plan(self, text: str) -> list[Step]:
@@ -290,7 +292,7 @@ class CodexParser(Parser):
         if rollout.subagent:
             steps = [Step(Kind.TURN, "agent", text, {})]
         elif state.imported:  # Codex takes all that Claude Code filed under the user's name for a prompt.
-            steps = claude_steps.user_steps({}, imports.without_notes(text), subagent=False)
+            steps = claude_messages.user_steps({}, without_import_notes(text), subagent=False)
         elif approves:
             steps.append(Step(Kind.APPROVAL, "human", "", {}))
         self.position.starts.append(self.position.head)
@@ -320,31 +322,18 @@ class CodexParser(Parser):
         if not state.announced:
             self._announce()
         item = as_dict(line.record, "payload") or line.record
-        ref = as_text(item, "id") or as_text(item, "call_id") or as_text(item, "item", "id") or None
+        ref = as_text(item, "id") or as_text(item, "call_id") or as_text(item, "item", "id")
         occurred_at = state.first_said_at or to_millis(line.record.get("timestamp")) or rollout.started_at
-        for step in steps:
-            kind, origin, text, data = step
-            if step.inferred:
-                key = inferred_key(state.position.head, step)
-            else:
-                count = state.counts[state.scope] = state.counts.pop(state.scope, 0) + 1
-                key = f"codex:{state.scope}:{count}"
-            self.out.append(
-                EventRecord(
-                    thread=state.original or f"codex:{rollout.id}",
-                    key=key,
-                    parent=state.position.head,
-                    kind=kind,
-                    origin=origin,
-                    text=text,
-                    ref=ref,
-                    line=line.number,
-                    occurred_at=occurred_at,
-                    data=data,
-                    inherited=rollout.copying,
-                )
-            )
-            state.position.head = key
+        self.builder.move_to(state.original or f"codex:{rollout.id}", state.position.head)
+        self.builder.message(ref, occurred_at, line.number, inherited=rollout.copying)
+        self.builder.add_keyed(self._keys(), steps)
+        state.position.head = self.builder.tip
+
+    def _keys(self) -> Iterator[str]:
+        state = self._state
+        while True:
+            count = state.counts[state.scope] = state.counts.pop(state.scope, 0) + 1
+            yield f"codex:{state.scope}:{count}"
 
     def _announce(self) -> None:
         rollout, known = self._rollout, self._unsaved

@@ -1,21 +1,33 @@
-"""Whose thread a Codex rollout is, and where the history that it copied from another ends."""
+"""The thread of a Codex rollout, and the history that the rollout copied from another thread or agent."""
 
 import re
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from msgspec import Struct
 
+from lorepath.errors import ReadError
 from lorepath.model.clock import to_millis
-from lorepath.readers.loose import as_dict, as_text, at
+from lorepath.readers.decoding import read_text
+from lorepath.readers.json_stream import parse_or_none
+from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts.steps import digest, texts
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
 # A copy is written in one go: its lines were at most 0.2 s apart in the forks examined.
 _COPY_PAUSE_MILLIS = 1000
+# Codex imports another agent's session by copying its turns, with new ids and times, into a rollout.
+IMPORTED_TURN = "external-import-turn-"
+_IMPORT_LEDGER = "external_agent_session_imports.json"
+# The other agent's calls and results are written out as notes, after whatever it said.
+_IMPORT_NOTE = re.compile(
+    r"^(?:\[external[ _](?:agent_)?(?:tool|unsupported)|<EXTERNAL SESSION IMPORTED>)", re.MULTILINE
+)
 
 
 class Rollout(Struct, array_like=True, kw_only=True):
-    """What a rollout's header says of its thread."""
+    """A thread as its rollout's header describes it."""
 
     id: str
     cwd: str | None
@@ -34,11 +46,11 @@ class Rollout(Struct, array_like=True, kw_only=True):
 
     @property
     def author(self) -> str:
-        """The id of the thread in which the current line first happened."""
+        """Return the id of the thread in which the current line first happened."""
         return self.ancestor if self.ancestor and self.copying else self.id
 
     def note_ancestor(self, meta: dict[str, Any]) -> None:
-        """A copy starts with the headers of the threads that it came from, the oldest last."""
+        """Take note of a header in a copy. A copy starts with the headers of its source threads, the oldest last."""
         if self.ancestor and as_text(meta, "id") not in ("", self.id):
             self.ancestor = meta["id"]
             # A subagent's copy is left out, so it counts only where turn ids will tell its end.
@@ -60,18 +72,13 @@ class Rollout(Struct, array_like=True, kw_only=True):
 
 
 def is_header(record: dict[str, Any]) -> bool:
-    """Whether it is the first line of the older shape, which has no envelopes."""
+    """Say whether the record is the first line of the older shape, which has no envelopes."""
     fields = record.keys()
-    return "type" not in fields and {"id", "timestamp"} <= fields <= {
-        "id",
-        "timestamp",
-        "instructions",
-        "git",
-    }
+    return "type" not in fields and {"id", "timestamp"} <= fields <= {"id", "timestamp", "instructions", "git"}
 
 
 def read_rollout(meta: dict[str, Any], first: dict[str, Any]) -> Rollout:
-    """From the file's `session_meta`, which is empty when that was lost, and its first record."""
+    """Return the rollout that a file's first record and its `session_meta` describe. A lost header is empty."""
     subagent = at(meta, "source", "subagent")
     parent = as_text(meta, "parent_thread_id") or as_text(subagent, "thread_spawn", "parent_thread_id")
     forked_from = as_text(meta, "forked_from_id")
@@ -93,3 +100,18 @@ def read_rollout(meta: dict[str, Any], first: dict[str, Any]) -> Rollout:
         copying=ancestor is not None and not (subagent or parent),
         copied_at=started_at or 0,
     )
+
+
+def original_of(rollout: Path, thread: str) -> str:
+    """Return the key of the thread that this thread was imported from, or "" if no ledger above the file says."""
+    for folder in rollout.absolute().parents:
+        with suppress(ReadError):
+            for record in as_dicts(parse_or_none(read_text(folder / _IMPORT_LEDGER)), "records"):
+                source = PureWindowsPath(as_text(record, "source_path"))  # Which takes either slash.
+                if record.get("imported_thread_id") == thread and source.stem:
+                    return f"{'cursor' if 'agent-transcripts' in source.parts else 'claude'}:{source.stem}"
+    return ""
+
+
+def without_import_notes(text: str) -> str:
+    return _IMPORT_NOTE.split(text, maxsplit=1)[0]

@@ -1,4 +1,4 @@
-"""Cursor's history: the editor's state.vscdb, and the agent transcripts under `~/.cursor`."""
+"""The reader of Cursor's history: the editor's state.vscdb, and the agent transcripts under `~/.cursor`."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -11,7 +11,7 @@ from lorepath.readers.transcripts.steps import Step
 
 
 def describe(name: str, arguments: dict[str, Any], cwd: str | None, call_id: str) -> tools.Call:
-    """A call, allowing for the names that only Cursor gives to arguments."""
+    """Describe a call, allowing for the names that only Cursor gives to arguments."""
     query = next(filter(None, (as_text(arguments, key) for key in ("search_term", "glob_pattern"))), "")
     renamed = {"query": query, "path": arguments.get("target_directory")}
     return tools.describe(name or "tool", renamed | arguments, cwd, call_id=call_id)
@@ -24,7 +24,7 @@ class Todos:
         self._items: dict[str, dict[str, Any]] = {}
 
     def update(self, call: tools.Call, arguments: dict[str, Any]) -> list[Step]:
-        """The plan that this call writes, as to-dos or in prose, if it writes one."""
+        """Return the plan that this call writes, as to-dos or in prose, if it writes one."""
         if call.name in ("create_plan", "CreatePlan"):
             return steps.said(Kind.PLAN, "agent", as_text(arguments, "plan"), form="plan")
         if call.name not in ("todo_write", "TodoWrite"):
@@ -34,12 +34,11 @@ class Todos:
         for item in as_dicts(arguments, "todos"):
             name = as_text(item, "id") or as_text(item, "content")
             self._items.setdefault(name, {}).update({field: value for field, value in item.items() if value})
-        todos = [(as_text(each, "content"), as_text(each, "status")) for each in self._items.values()]
-        return steps.resulted(tools.todo_list(todo for todo in todos if todo[0]))
+        return steps.planned([each for each in self._items.values() if as_text(each, "content")])
 
 
 def steps_of(record: dict[str, Any], cwd: str | None, todos: Todos) -> Iterator[Step]:
-    """A call and its result, from the `toolFormerData` of a message in the database."""
+    """Yield a call and its result, from the `toolFormerData` of a message in the database."""
     if not (record.get("name") or record.get("tool")):
         return
     arguments = as_dict(parse_or_none(record.get("params"))) | as_dict(parse_or_none(record.get("rawArgs")))

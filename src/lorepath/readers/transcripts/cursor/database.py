@@ -1,4 +1,4 @@
-"""The conversations in Cursor's state.vscdb.
+"""The reader of the conversations in Cursor's state.vscdb.
 
 The file can reach tens of gigabytes, so rows are fetched by key. Its `ItemTable` holds the sign-in tokens
 and cannot be read. In a workspace's own database, one key of that table is: the list of its conversations.
@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 from lorepath.errors import ReadError
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import Kind
-from lorepath.model.records import Checkpoint, Origin, ThreadRecord, TranscriptRecord
+from lorepath.model.records import Checkpoint, Origin, TranscriptRecord
 from lorepath.readers.decoding import read_text
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text
 from lorepath.readers.transcripts import foreign_database, steps
-from lorepath.readers.transcripts.cursor import calls as cursor_tools
-from lorepath.readers.transcripts.session_files import local_path
-from lorepath.readers.transcripts.trail import Problems, Trail
+from lorepath.readers.transcripts.cursor import calls
+from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
+from lorepath.readers.transcripts.session_files import Problems, local_path
 
 TABLE = "cursorDiskKV"
 _HEADERS_TABLE = "composerHeaders"
@@ -55,7 +55,7 @@ def read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
 
 
 def holding_messages(path: Path, refs: set[str]) -> set[str]:
-    """Those of these conversations that the database has messages for."""
+    """Return the ids, among these, of the conversations that the database has messages for."""
     with suppress(ReadError), foreign_database.opened(path, {TABLE}) as connection:
         return {ref for ref in refs if _bubble_changes(connection, ref, {})[0]}
     return set()
@@ -65,7 +65,7 @@ def holding_messages(path: Path, refs: set[str]) -> set[str]:
 
 
 def _under(prefix: str) -> tuple[str, str]:
-    """The range of keys that start so. Unlike LIKE, a range uses the index."""
+    """Return the range of the keys with this prefix. Unlike LIKE, a range uses the index."""
     return prefix, prefix.removesuffix(":") + ";"
 
 
@@ -80,7 +80,7 @@ def _value(connection: sqlite3.Connection, key: str, table: str = TABLE) -> str 
 
 
 def _headers(connection: sqlite3.Connection) -> dict[str, dict[str, Any]]:
-    """What version 3 keeps about a conversation apart from its data."""
+    """Return what version 3 keeps about a conversation apart from its data."""
     with suppress(sqlite3.OperationalError):  # Earlier versions have no such table.
         rows = connection.execute(f"SELECT composerId, CAST(value AS TEXT) FROM {_HEADERS_TABLE}")
         return {ref: as_dict(parse_or_none(value)) for ref, value in rows}
@@ -88,7 +88,10 @@ def _headers(connection: sqlite3.Connection) -> dict[str, dict[str, Any]]:
 
 
 def _bubble_changes(connection: sqlite3.Connection, ref: str, composer: dict[str, Any]) -> tuple[Any, ...]:
-    """A replaced row gets a new rowid, so the index shows a change. The last row may still be streaming."""
+    """Return figures that change whenever a conversation's messages do.
+
+    A replaced row gets a new rowid, so the index shows a change. The last row may still be streaming.
+    """
     query = f"SELECT count(*), total(rowid) FROM {TABLE} WHERE key > ? AND key < ?"
     last = as_dicts(composer, "fullConversationHeadersOnly")[-1:]
     return (
@@ -117,7 +120,7 @@ def _bubbles(
 
 
 def _workspace_folders(storage: Path) -> dict[str, str]:
-    """The folder of each workspace, under the workspace's id and that of each of its conversations."""
+    """Return the folder of each workspace, under the workspace's id and that of each of its conversations."""
     folders = {}
     for description in sorted(storage.glob("*/workspace.json")):
         with suppress(ReadError):
@@ -140,7 +143,7 @@ def _place(ref: str, composer: dict[str, Any], folders: dict[str, str]) -> _Plac
 
 
 def _mentioned_folder(bubble: dict[str, Any]) -> str | None:
-    """The workspace as a message or a search result names it, for a database that was copied alone."""
+    """Return the workspace as a message or a search result names it, for a database that was copied alone."""
     for uri in as_list(bubble, "workspaceUris"):
         return local_path(as_text(uri)) or None
     result = as_text(bubble, "toolFormerData", "result")
@@ -161,7 +164,8 @@ def _records(
         bubbles.append(
             {field: bubble.get(field) for field in ("bubbleId", "type", "text", "createdAt", "toolFormerData")}
         )
-    trail, todos = Trail(f"cursor:{ref}"), cursor_tools.Todos()
+    builder = EventBuilder(thread_of("cursor", ref, cwd, parent=place.parent, title=as_text(composer, "name")))
+    todos = calls.Todos()
     prompter: Origin = "agent" if place.parent else "human"
     written = to_millis(composer.get("createdAt"))
     for bubble in bubbles:
@@ -169,8 +173,8 @@ def _records(
             problems.unknown("Cursor message", bubble["type"])
             continue
         found = steps.said(Kind.TURN, prompter if bubble["type"] == _USER else "agent", as_text(bubble, "text"))
-        found += cursor_tools.steps_of(as_dict(bubble, "toolFormerData"), cwd, todos)
+        found += calls.steps_of(as_dict(bubble, "toolFormerData"), cwd, todos)
         name, written = as_text(bubble, "bubbleId"), to_millis(bubble["createdAt"]) or written
-        trail.add(name or steps.digest(trail.tip, found), found, ref=name or None, at=written)
-    title, parent = as_text(composer, "name") or None, f"cursor:{place.parent}" if place.parent else None
-    yield from trail.records(ThreadRecord(key=trail.thread, ref=ref, title=title, cwd=cwd, parent=parent))
+        builder.message(name, written)
+        builder.add_named(name or steps.digest(builder.tip, found), found)
+    yield from builder.records()

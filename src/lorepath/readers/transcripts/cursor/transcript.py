@@ -1,4 +1,4 @@
-"""Cursor's agent transcripts: JSON Lines without ids, times or tool results.
+"""The reader of Cursor's agent transcripts, which are JSON Lines without ids, times or tool results.
 
 Events are keyed by their content, so a file that Cursor rewrites keeps the keys of what stayed the same.
 """
@@ -18,9 +18,10 @@ from lorepath.readers.decoding import read_text
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_text
 from lorepath.readers.transcripts import steps, tools
-from lorepath.readers.transcripts.cursor import calls as cursor_tools
+from lorepath.readers.transcripts.cursor import calls
+from lorepath.readers.transcripts.event_builder import EventBuilder
+from lorepath.readers.transcripts.session_files import Problems
 from lorepath.readers.transcripts.steps import Step
-from lorepath.readers.transcripts.trail import Problems, Trail
 
 FOLDER = "agent-transcripts"
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -40,8 +41,8 @@ def read(path: Path) -> Iterator[TranscriptRecord]:
     path = path.absolute()
     ref = path.stem if _UUID.fullmatch(path.stem) else None
     parent = f"cursor:{path.parent.parent.name}" if path.parent.name == "subagents" else None
-    cwd, problems, todos = _project_root(path), Problems(), cursor_tools.Todos()
-    trail: Trail | None = None
+    cwd, problems, todos = _project_root(path), Problems(), calls.Todos()
+    builder: EventBuilder | None = None
     seen: Counter[str] = Counter()
     for line in jsonl.read_lines(path):
         if isinstance(line, Skip):
@@ -50,22 +51,25 @@ def read(path: Path) -> Iterator[TranscriptRecord]:
         for content, found in _steps(line, "agent" if parent else "human", cwd, todos, problems):
             name = steps.digest(content)
             seen[name] += 1
-            trail = trail or Trail(f"cursor:{ref or name}")
-            trail.add(f"{name}.{seen[name]}", found, line=line.number)
+            builder = builder or EventBuilder(
+                ThreadRecord(key=f"cursor:{ref or name}", ref=ref, cwd=cwd, parent=parent)
+            )
+            builder.message(line=line.number)
+            builder.add_named(f"{name}.{seen[name]}", found)
     yield from problems.take()
-    if trail:
-        yield from trail.records(ThreadRecord(key=trail.thread, ref=ref, cwd=cwd, parent=parent))
+    if builder:
+        yield from builder.records()
 
 
 def _steps(
-    line: jsonl.Line, prompter: Origin, cwd: str | None, todos: cursor_tools.Todos, problems: Problems
+    line: jsonl.Line, prompter: Origin, cwd: str | None, todos: calls.Todos, problems: Problems
 ) -> Iterator[tuple[object, list[Step]]]:
-    """Groups of steps, each with the content that names it."""
+    """Yield a line's steps in groups, each with the content that names the group."""
     record, role = line.record, line.record.get("role")
     blocks = as_dicts(record, "message", "content") or [{"type": "text", "text": as_text(record, "message", "content")}]
     if record.get("type") == "turn_ended":
         if record.get("status") == "aborted":
-            yield "aborted", [Step(Kind.INTERRUPTION, "human", "", {})]
+            yield "aborted", [steps.interruption()]
     elif role == "user":
         if text := _typed("\n".join(as_text(block, "text") for block in blocks)):
             yield (role, text), steps.said(Kind.TURN, prompter, text)
@@ -88,9 +92,9 @@ def _typed(text: str) -> str:
     return "" if _CONTEXT_TAG.match(text.lstrip()) else text.strip()
 
 
-def _call(block: dict[str, Any], cwd: str | None, todos: cursor_tools.Todos) -> tuple[object, list[Step]]:
+def _call(block: dict[str, Any], cwd: str | None, todos: calls.Todos) -> tuple[object, list[Step]]:
     arguments = as_dict(block, "input") or {"input": as_text(block, "input")}
-    call = cursor_tools.describe(as_text(block, "name"), arguments, cwd, as_text(block, "id"))
+    call = calls.describe(as_text(block, "name"), arguments, cwd, as_text(block, "id"))
     # With no result to go by, an edit is taken to have been made. A test run is not taken to have passed.
     edit = [] if call.is_own else steps.resulted(tools.edit_by(call))
     found = [steps.called(call), *todos.update(call, arguments), *edit]
@@ -108,7 +112,7 @@ def _project_root(path: Path) -> str | None:
 
 
 def _folder_named(slug: str, top: Path) -> str | None:
-    """The existing folder with this slug. A dash may have been any mark, so the disk has to decide."""
+    """Return the existing folder with this slug. A dash may have been any mark, so the disk has to decide."""
     pending = [top]
     while pending:
         folder = pending.pop()

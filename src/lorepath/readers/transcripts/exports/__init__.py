@@ -1,4 +1,4 @@
-"""ChatGPT and Claude.ai data exports: conversations.json, its numbered parts, or the downloaded ZIP.
+"""The reader of ChatGPT and Claude.ai data exports: conversations.json, its numbered parts, or the downloaded ZIP.
 
 Memory use is bounded by one conversation. Uploaded files and account details in a ZIP are never read.
 """
@@ -14,7 +14,7 @@ from lorepath.readers import archives, json_stream, jsonl
 from lorepath.readers.decoding import cause_of
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.exports import chatgpt, claude_ai
-from lorepath.readers.transcripts.trail import Problems
+from lorepath.readers.transcripts.session_files import Problems
 
 
 def _recognises(probe: Probe) -> bool:

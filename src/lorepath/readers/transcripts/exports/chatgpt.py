@@ -1,4 +1,4 @@
-"""One conversation of a ChatGPT export, with every edited prompt and regenerated answer as a branch."""
+"""The events of one conversation of a ChatGPT export, with every edited prompt and regenerated answer as a branch."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,13 @@ from typing import Any
 
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import Kind
-from lorepath.model.records import EventRecord, ThreadRecord
+from lorepath.model.records import ThreadRecord, TranscriptRecord
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.transcripts import steps, tools
-from lorepath.readers.transcripts.steps import Step
-from lorepath.readers.transcripts.trail import Problems, Trail
+from lorepath.readers.transcripts.event_builder import EventBuilder
+from lorepath.readers.transcripts.session_files import Problems
+from lorepath.readers.transcripts.steps import PendingCall, Step
 
 _SPOKEN = ("text", "multimodal_text", "code")
 _UNSPOKEN = ("thoughts", "reasoning_recap", "model_editable_context", "user_editable_context", "system_error")
@@ -26,30 +27,30 @@ def is_conversation(value: object) -> bool:
     return isinstance(at(value, "mapping"), dict) and "create_time" in as_dict(value)
 
 
-def records(conversation: dict[str, Any], problems: Problems) -> Iterator[ThreadRecord | EventRecord]:
+def records(conversation: dict[str, Any], problems: Problems) -> Iterator[TranscriptRecord]:
     nodes = as_dict(conversation, "mapping")
     ref = as_text(conversation, "conversation_id") or as_text(conversation, "id") or None
-    trail = Trail(f"chatgpt:{ref or steps.digest(conversation.get('create_time'), list(nodes)[:3])}")
+    key = f"chatgpt:{ref or steps.digest(conversation.get('create_time'), list(nodes)[:3])}"
+    builder = EventBuilder(ThreadRecord(key=key, ref=ref, title=as_text(conversation, "title") or None, general=True))
     started = to_millis(conversation.get("create_time"))
-    calls: dict[str, tools.Call] = {}
     parents = {name: as_text(node, "parent") or None for name, node in nodes.items()}
-    for name in trail.walk(parents, live=as_text(conversation, "current_node")):
+    for name in builder.walk(parents, live=as_text(conversation, "current_node")):
         message = as_dict(nodes[name], "message")
         if at(message, "author", "role") == "tool":
-            found = _result(message, calls.get(parents[name] or ""))
+            found = _result(message, builder.pending.get(parents[name] or ""))
         elif as_text(message, "recipient") not in ("", "all") and at(message, "author", "role") == "assistant":
-            calls[name] = _call(message, name)
-            found = [steps.called(calls[name])]
+            builder.expect(name, PendingCall(call := _call(message, name)))
+            found = [steps.called(call)]
         else:
             found = _turn(message, problems)
         if at(message, "metadata", "finish_details", "type") == "interrupted":
-            found.append(Step(Kind.INTERRUPTION, "human", "", {}))
-        trail.add(name, found, ref=name, at=to_millis(message.get("create_time")) or started)
-        for instruction in _instructions(message, trail.thread):
-            trail.events[instruction.key] = instruction
-    title = as_text(conversation, "title") or None
-    if trail.tip:
-        yield from trail.records(ThreadRecord(key=trail.thread, ref=ref, title=title, general=True))
+            found.append(steps.interruption())
+        builder.message(name, to_millis(message.get("create_time")) or started)
+        builder.add_named(name, found)
+        for step in _instructions(message):
+            builder.add_unlinked(f"chatgpt:instruction:{steps.digest(step.text)}", step)
+    if builder.tip:
+        yield from builder.records()
 
 
 def _turn(message: dict[str, Any], problems: Problems) -> list[Step]:
@@ -70,7 +71,7 @@ def _turn(message: dict[str, Any], problems: Problems) -> list[Step]:
 
 
 def _shown(widget: re.Match[str]) -> str:
-    """An entity stands for its name in the sentence. Other widgets have no words of their own."""
+    """Return the words that a widget shows. An entity stands for its name, and other widgets have no words."""
     kind, _, details = (widget[1] or "").partition("\ue202")
     names = as_list(parse_or_none(details))[1:2] if kind.endswith("entity") else []
     return "".join(map(as_text, names))
@@ -82,25 +83,23 @@ def _call(message: dict[str, Any], call_id: str) -> tools.Call:
     return call if call.command or call.paths else tools.describe(name, text, call_id=call_id)
 
 
-def _result(message: dict[str, Any], call: tools.Call | None) -> list[Step]:
+def _result(message: dict[str, Any], pending: PendingCall | None) -> list[Step]:
     status = as_text(message, "metadata", "aggregate_result", "status")
     failed = status.startswith("failed") or at(message, "content", "content_type") == "system_error"
-    return steps.resulted(tools.outcome(call, _text(message), failed=failed)) if call else []
+    return steps.resulted(tools.outcome(pending.call, _text(message), failed=failed)) if pending else []
 
 
 def _text(message: dict[str, Any]) -> str:
-    """A part that is an object is an image, a recording or, if it has text, a transcription."""
+    """Return a message's text. A part that is an object is an image, a recording or, with text, a transcription."""
     parts = [as_text(part) or as_text(part, "text") for part in as_list(message, "content", "parts")]
     return "\n".join(filter(None, parts)) or as_text(message, "content", "text")
 
 
-def _instructions(message: dict[str, Any], thread: str) -> Iterator[EventRecord]:
-    """Custom instructions. They are keyed by their text, and are neither a parent nor a child."""
+def _instructions(message: dict[str, Any]) -> list[Step]:
+    """Return the step for the person's custom instructions, if the message carries any."""
     typed = as_dict(message, "metadata", "user_context_message_data")
     texts = [as_text(typed, field) for field in ("about_user_message", "about_model_message")]
     if not any(texts):
         wrapped = (as_text(message, "content", field) for field in ("user_profile", "user_instructions"))
         texts = [text.partition("```")[2].rpartition("```")[0] if "```" in text else text for text in wrapped]
-    if text := steps.prose("\n\n".join(each.strip() for each in texts)):
-        key = f"chatgpt:instruction:{steps.digest(text)}"
-        yield EventRecord(thread=thread, key=key, parent=None, kind="instruction", origin="human", text=text)
+    return steps.said("instruction", "human", "\n\n".join(each.strip() for each in texts))

@@ -1,15 +1,16 @@
-"""One conversation of a Claude.ai export. Retries and edits are branches where it has parent links."""
+"""The events of one conversation of a Claude.ai export. Retries and edits are branches where messages name parents."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import Kind
-from lorepath.model.records import EventRecord, Origin, ThreadRecord
+from lorepath.model.records import Origin, ThreadRecord, TranscriptRecord
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts import steps, tools
-from lorepath.readers.transcripts.steps import Step
-from lorepath.readers.transcripts.trail import Problems, Trail
+from lorepath.readers.transcripts.event_builder import EventBuilder
+from lorepath.readers.transcripts.session_files import Problems
+from lorepath.readers.transcripts.steps import PendingCall, Step
 
 _NO_PARENT = "00000000-0000-4000-8000-000000000000"
 _ORIGINS: dict[str, Origin] = {"human": "human", "assistant": "agent"}
@@ -23,7 +24,7 @@ def is_conversation(value: object) -> bool:
     )
 
 
-def records(conversation: dict[str, Any], problems: Problems) -> Iterator[ThreadRecord | EventRecord]:
+def records(conversation: dict[str, Any], problems: Problems) -> Iterator[TranscriptRecord]:
     messages: dict[str, dict[str, Any]] = {}
     parents: dict[str, str | None] = {}
     previous = None
@@ -34,19 +35,18 @@ def records(conversation: dict[str, Any], problems: Problems) -> Iterator[Thread
         parents.setdefault(name, None if parent == _NO_PARENT else parent)
         previous = name
     ref = as_text(conversation, "uuid") or None
-    trail = Trail(f"claude-ai:{ref or next(iter(messages), '')}")
+    key = f"claude-ai:{ref or next(iter(messages), '')}"
+    builder = EventBuilder(ThreadRecord(key=key, ref=ref, title=as_text(conversation, "name") or None, general=True))
     started = to_millis(conversation.get("created_at"))
-    for name in trail.walk(parents, live=as_text(conversation, "current_leaf_message_uuid") or previous or ""):
+    for name in builder.walk(parents, live=as_text(conversation, "current_leaf_message_uuid") or previous or ""):
         message = messages[name]
-        written = to_millis(message.get("created_at")) or started
-        message_id = as_text(message, "uuid") or None
-        trail.add(name, _steps(message, problems), ref=message_id, at=written)
-        trail.add(f"{name}:attached", _attachments(message), ref=message_id, at=written)
-    title = as_text(conversation, "name") or None
-    yield from trail.records(ThreadRecord(key=trail.thread, ref=ref, title=title, general=True))
+        builder.message(as_text(message, "uuid"), to_millis(message.get("created_at")) or started)
+        builder.add_named(name, _steps(builder, message, problems))
+        builder.add_named(f"{name}:attached", _attachments(message))
+    yield from builder.records()
 
 
-def _steps(message: dict[str, Any], problems: Problems) -> Iterator[Step]:
+def _steps(builder: EventBuilder, message: dict[str, Any], problems: Problems) -> Iterator[Step]:
     origin = _ORIGINS.get(as_text(message, "sender"))
     if origin is None:
         problems.unknown("Claude.ai sender", message.get("sender"))
@@ -56,7 +56,7 @@ def _steps(message: dict[str, Any], problems: Problems) -> Iterator[Step]:
         text = as_text(message, "text").replace(f"```\n{_PLACEHOLDER}\n```", "").replace(_PLACEHOLDER, "")
         blocks = [{"type": "text", "text": text}]
     words: list[str] = []
-    calls: dict[str, tools.Call] = {}
+    builder.pending.clear()  # A result is in the same message as its call.
     for block in blocks:
         kind = block.get("type")
         if kind in ("text", "voice_note"):
@@ -65,22 +65,22 @@ def _steps(message: dict[str, Any], problems: Problems) -> Iterator[Step]:
             yield from steps.said(Kind.TURN, origin, "\n\n".join(words))
             words = []
             call = _call(block)
-            calls[as_text(block, "id") or call.name] = call
+            builder.expect(as_text(block, "id") or call.name, PendingCall(call))
             yield steps.called(call)
         elif kind == "tool_result":
-            if waiting := calls.get(as_text(block, "tool_use_id") or as_text(block, "name")):
+            if waiting := builder.pending.get(as_text(block, "tool_use_id") or as_text(block, "name")):
                 output = "\n".join(steps.texts(block.get("content")))
                 failed = block.get("is_error") is True
-                yield from steps.resulted(tools.outcome(waiting, output, failed=failed))
+                yield from steps.resulted(tools.outcome(waiting.call, output, failed=failed))
         elif kind not in _UNSPOKEN:
             problems.unknown("Claude.ai content", kind)
     yield from steps.said(Kind.TURN, origin, "\n\n".join(words))
     if message.get("stop_reason") == "user_canceled":
-        yield Step(Kind.INTERRUPTION, "human", "", {})
+        yield steps.interruption()
 
 
 def _attachments(message: dict[str, Any]) -> Iterator[Step]:
-    """A long paste or an uploaded file. Whoever wrote it, it is not what the person said."""
+    """Yield a step for each long paste or uploaded file. Whoever wrote such a text, the person did not say it."""
     for attachment in as_dicts(message, "attachments"):
         name, text = (as_text(attachment, field).strip() for field in ("file_name", "extracted_content"))
         if text:

@@ -1,4 +1,4 @@
-"""Gemini CLI sessions: the older single JSON object, and the JSON Lines log that replaced it.
+"""The reader of Gemini CLI sessions: the older single JSON object, and the JSON Lines log that replaced it.
 
 A file is always read whole, because any line can rewrite an earlier one.
 """
@@ -10,14 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, Skip, ThreadRecord, TranscriptRecord
+from lorepath.model.records import Checkpoint, ThreadRecord, TranscriptRecord
 from lorepath.readers import json_stream, jsonl
 from lorepath.readers.decoding import read_text
 from lorepath.readers.loose import as_dict, as_dicts, as_text
 from lorepath.readers.reader import Probe, Reader
-from lorepath.readers.transcripts.gemini.log import Log
-from lorepath.readers.transcripts.gemini.patches import Numbered, with_whole_histories
-from lorepath.readers.transcripts.trail import Trail
+from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
+from lorepath.readers.transcripts.gemini.session_log import SessionLog, with_whole_histories
+from lorepath.readers.transcripts.session_files import lines_of
 
 _INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{[ \t]*+[\r\n]")
 _SESSION_NAME = re.compile(r"session-[\dT-]+-(\w{8})")
@@ -43,7 +43,7 @@ def files_in(projects: Path) -> Iterator[Path]:
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     path = path.absolute()
-    log = _replay(path)
+    log = _log_of(path)
     yield from log.problems.take()
     key, parent, tip = f"gemini:{log.session}", None, None
     if log.header.get("kind") != "subagent":
@@ -53,13 +53,14 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     elif _earlier_tip(path, log.session):
         # Before subagents had a folder, they were filed beside their parent and under its id.
         key, parent = f"{key}:{log.header.get('startTime', 'subagent')}", key
-    trail = Trail(key, tip)
-    log.link(trail)
-    yield from trail.records(ThreadRecord(key=key, ref=log.session, title=log.title, cwd=log.cwd, parent=parent))
+    builder = EventBuilder(ThreadRecord(key=key, ref=log.session, title=log.title, cwd=log.cwd, parent=parent))
+    builder.move_to(key, tip)
+    log.link(builder)
+    yield from builder.records()
 
 
-def _replay(path: Path) -> Log:
-    log = Log(_project_root(path))
+def _log_of(path: Path) -> SessionLog:
+    log = SessionLog(_project_root(path))
     with jsonl.opened(path) as stream:
         is_document = _INDENTED.match(stream.read(256)) is not None
     if is_document:
@@ -67,34 +68,26 @@ def _replay(path: Path) -> Log:
             for document in json_stream.elements(stream):
                 log.apply(as_dict(document), None)
         return log
-    for record, number in with_whole_histories(_records(path, log)):
+    for record, number in with_whole_histories(lines_of(path, log.problems)):
         log.apply(record, number)
     return log
 
 
-def _records(path: Path, log: Log) -> Iterator[Numbered]:
-    for line in jsonl.read_lines(path):
-        if isinstance(line, Skip):
-            log.problems.add(line.reason, line.line)
-        else:
-            yield line.record, line.number
-
-
 def _earlier_tip(path: Path, session: str) -> str | None:
-    """Where the session's previous file ends. Older versions start a new one at each compaction."""
+    """Return the last event's key in the session's previous file. Older versions start a file at each compaction."""
     name = _SESSION_NAME.fullmatch(path.stem)
     siblings = path.parent.glob(f"session-*-{name[1]}.json*") if name else ()
     for earlier in sorted((each for each in siblings if each.stem < path.stem), reverse=True):
         with suppress(ReadError):
-            log, trail = _replay(earlier), Trail(f"gemini:{session}")
-            log.link(trail)
-            if trail.tip and log.session == session and log.header.get("kind") != "subagent":
-                return trail.tip
+            log, builder = _log_of(earlier), EventBuilder(thread_of("gemini", session, None))
+            log.link(builder)
+            if builder.tip and log.session == session and log.header.get("kind") != "subagent":
+                return builder.tip
     return None
 
 
 def _project_root(path: Path) -> str | None:
-    """The project of `.gemini/tmp/<project>/chats/`, where the folder's name is a slug or a hash."""
+    """Return the project of `.gemini/tmp/<project>/chats/`, where the folder's name is a slug or a hash."""
     folder = next((each.parent for each in path.parents[:2] if each.name == "chats"), None)
     if folder is None:
         return None

@@ -1,4 +1,4 @@
-"""What one Gemini CLI message says, without the scaffolding that the CLI writes in the user's name."""
+"""The steps in one Gemini CLI message, without the scaffolding that the CLI writes in the user's name."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,6 @@ from lorepath.readers.transcripts import steps, tools
 from lorepath.readers.transcripts.steps import Step
 
 TYPES = ("user", "gemini", "info", "error", "warning")
-INTERRUPTION = Step(Kind.INTERRUPTION, "human", "", {})
 
 _CONTEXT = ("<session_context>", "This is the Gemini CLI. We are setting up the context")
 _SCAFFOLDING = (
@@ -38,7 +37,7 @@ _PLAN_REFUSED = "Plan rejected."
 
 
 def text_of(content: object) -> str:
-    """Content is a string, a part or a list of either. Thoughts and function parts are left out."""
+    """Return the text of a string, a part or a list of either. Thoughts and function parts are left out."""
     parts = content if isinstance(content, list) else [content]
     return "\n".join(
         text for part in parts if (text := as_text(part) or as_text(part, "text")) and not at(part, "thought")
@@ -46,7 +45,7 @@ def text_of(content: object) -> str:
 
 
 def workspace_in(message: dict[str, Any]) -> str | None:
-    """The working folder, if this is the context that opens a session."""
+    """Return the working folder, if this message is the context that opens a session."""
     text = text_of(message.get("content"))
     found = _WORKSPACE.search(text) if text.startswith(_CONTEXT) else None
     return found[1].strip() if found else None
@@ -63,12 +62,12 @@ def steps_of(message: dict[str, Any], prompter: Origin, cwd: str | None) -> list
                 found += _call(call, cwd)
             return found
         case "info" if text in _CANCELLED:
-            return [INTERRUPTION]
+            return [steps.interruption()]
     return []
 
 
 def with_summaries_tagged(history: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """The model does not always tag its summary, but the stock reply always follows it."""
+    """Yield a history with its summary tagged. The model may leave the tag out, but a stock reply always follows."""
     for message, following in zip_longest(history, history[1:]):
         if text_of(at(following, "content")).strip() == _SUMMARY_REPLY:
             yield message | {"content": f"<state_snapshot>{text_of(message.get('content'))}</state_snapshot>"}
@@ -82,14 +81,14 @@ def _prompt(text: str, origin: Origin) -> list[Step]:
         return []
     if text.startswith(("<state_snapshot>", "<scratchpad>")) and "</state_snapshot>" in text:
         snapshot = text.rpartition("<state_snapshot>")[2].partition("</state_snapshot>")[0]
-        return [Step(Kind.TRANSITION, "tool", steps.prose(snapshot), {"change": "compaction"})]
+        return [steps.compaction(snapshot)]
     if text.startswith(_SHELL_ESCAPE):
         return steps.said(Kind.COMMAND, origin, "!" + text.removeprefix(_SHELL_ESCAPE).partition("\n```")[0])
     return steps.said(Kind.COMMAND if origin == "human" and _SLASH_COMMAND.match(text) else Kind.TURN, origin, text)
 
 
 def _unwrapped(result: str) -> str:
-    """What a tool gave, without the tags around it and what hooks have added to it."""
+    """Return what a tool gave, without the tags around it and what hooks have added to it."""
     return _UNTRUSTED_TAG.sub("", _HOOK_CONTEXT.sub("", result)).strip()
 
 
@@ -112,8 +111,7 @@ def _call(record: dict[str, Any], cwd: str | None) -> Iterator[Step]:
     elif status != "success":
         return
     elif call.name == "write_todos":
-        todos = [(as_text(each, "description"), as_text(each, "status")) for each in as_dicts(arguments, "todos")]
-        yield from steps.resulted(tools.todo_list(todos))
+        yield from steps.planned(as_dicts(arguments, "todos"), "description")
     elif call.name == "ask_user":
         answers = at(parse_or_none(output), "answers")
         for number, question in enumerate(as_dicts(arguments, "questions")):

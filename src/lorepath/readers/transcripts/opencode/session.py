@@ -1,4 +1,4 @@
-"""One opencode session as events. The database, an export and the old storage tree give the same keys."""
+"""The events of one opencode session. The database, an export and the old storage tree give the same keys."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import Kind
-from lorepath.model.records import EventRecord, Origin, ThreadRecord
+from lorepath.model.records import Origin, TranscriptRecord
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.transcripts import steps, tools
+from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
+from lorepath.readers.transcripts.session_files import Problems
 from lorepath.readers.transcripts.steps import Step
-from lorepath.readers.transcripts.trail import Problems, Trail
 
 _PART_TYPES = (
     *("text", "tool", "subtask", "reasoning", "file", "agent", "patch", "snapshot"),
@@ -32,19 +33,18 @@ class Message(NamedTuple):
     parts: list[dict[str, Any]]
 
 
-def records(
-    session: dict[str, Any], messages: Iterable[Message], problems: Problems
-) -> Iterator[ThreadRecord | EventRecord]:
+def records(session: dict[str, Any], messages: Iterable[Message], problems: Problems) -> Iterator[TranscriptRecord]:
     ref, parent, title = (as_text(session, field) for field in ("id", "parentID", "title"))
     cwd = as_text(session, "directory") or None
-    trail, before_undo = Trail(f"opencode:{ref}"), None
+    title = "" if _DEFAULT_TITLE.match(title) else title
+    builder, before_undo = EventBuilder(thread_of("opencode", ref, cwd, parent=parent, title=title)), None
     previous = reply = Message({}, [])
     for message in messages:
         info = message.info
         name, created = as_text(info, "id") or steps.digest(info), to_millis(at(info, "time", "created"))
         cwd = cwd or as_text(info, "path", "cwd") or None
         if name == at(session, "revert", "messageID"):
-            before_undo = trail.tip
+            before_undo = builder.tip
         found: Iterable[_Named] = ()
         if info.get("role") == "user":
             mid_turn = 0 < (created or 0) < (to_millis(at(reply.info, "time", "completed")) or 0)
@@ -53,21 +53,15 @@ def records(
             escaped = any(at(part, "synthetic") and at(part, "text") == _SHELL_ESCAPE for part in previous.parts)
             found = [(name, _shell_escape(message.parts))] if escaped else _reply(name, message, cwd)
             reply = message
+        builder.message(as_text(info, "id"), created)
         for each in found:
-            trail.add(*each, ref=as_text(info, "id") or None, at=created)
+            builder.add_named(*each)
         _report_unknown(message, problems)
         previous = message
     # Undone messages stay until the next prompt, which deletes them, or until a redo.
-    trail.tip = before_undo or trail.tip
-    yield from trail.records(
-        ThreadRecord(
-            key=trail.thread,
-            ref=ref,
-            title=title if title and not _DEFAULT_TITLE.match(title) else None,
-            cwd=cwd,
-            parent=f"opencode:{parent}" if parent else None,
-        )
-    )
+    builder.tip = before_undo or builder.tip
+    builder.note(cwd=cwd)
+    yield from builder.records()
 
 
 def _report_unknown(message: Message, problems: Problems) -> None:
@@ -99,7 +93,7 @@ def _shell_escape(parts: list[dict[str, Any]]) -> Iterator[Step]:
 
 
 def _reply(name: str, message: Message, cwd: str | None) -> Iterator[_Named]:
-    """Parts are named apart, because the calls of one message finish in any order."""
+    """Yield the steps of each part under a name of its own, because the calls of one message finish in any order."""
     if message.info.get("summary") is True:
         yield name, steps.said(Kind.TRANSITION, "tool", _words(message.parts), change="compaction")
     else:
@@ -108,7 +102,7 @@ def _reply(name: str, message: Message, cwd: str | None) -> Iterator[_Named]:
             found = _call(part, message.info, cwd) if is_call else steps.said(Kind.TURN, "agent", _words([part]))
             yield f"{name}:{as_text(part, 'id') or number}", found
     if at(message.info, "error", "name") == "MessageAbortedError":
-        yield name, [Step(Kind.INTERRUPTION, "human", "", {})]
+        yield name, [steps.interruption()]
 
 
 def _call(part: dict[str, Any], info: dict[str, Any], cwd: str | None) -> Iterator[Step]:
@@ -129,8 +123,7 @@ def _call(part: dict[str, Any], info: dict[str, Any], cwd: str | None) -> Iterat
     elif state.get("status") != "completed":
         return
     elif call.name == "todowrite":
-        todos = [(as_text(each, "content"), as_text(each, "status")) for each in as_dicts(arguments, "todos")]
-        yield from steps.resulted(tools.todo_list(todos))
+        yield from steps.planned(as_dicts(arguments, "todos"))
     elif call.name == "question":
         answers = as_list(state, "metadata", "answers")
         for question, chosen in zip(as_dicts(arguments, "questions"), answers, strict=False):

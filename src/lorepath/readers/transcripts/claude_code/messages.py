@@ -1,4 +1,4 @@
-"""What the records of a Claude Code transcript say. Only what a person typed or did is the human's."""
+"""The steps in Claude Code's messages and tool results. Only what a person typed or did is the human's."""
 
 import re
 from typing import Any
@@ -7,12 +7,14 @@ from lorepath.model.kinds import Kind
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts.steps import (
     IMAGE_ONLY,
-    Pending,
+    PendingCall,
     Step,
     answered,
+    compaction,
     element,
     has_image,
-    prose,
+    interruption,
+    planned,
     rejected,
     resulted,
     said,
@@ -49,7 +51,7 @@ _UNFINISHED = ("Command running in background", "Command was manually background
 
 
 def user_steps(record: dict[str, Any], content: object, *, subagent: bool) -> list[Step]:
-    """The steps of a user record that holds no tool result, or of a queued message."""
+    """Return the steps of a user record that holds no tool result, or of a queued message."""
     if record.get("isMeta") is True:
         return []
     parts = [text for part in texts(content) if (text := _without_asides(part))]
@@ -77,7 +79,7 @@ def user_steps(record: dict[str, Any], content: object, *, subagent: bool) -> li
 
 
 def queued_steps(record: dict[str, Any], *, subagent: bool) -> list[Step]:
-    """A message that reached the agent between two of its steps, and so has no user record."""
+    """Return the steps of a message that reached the agent while it worked, and so has no user record."""
     attachment = as_dict(record, "attachment")
     if attachment.get("type") != "queued_command" or attachment.get("commandMode") not in (None, "prompt"):
         return []
@@ -94,13 +96,13 @@ def command_steps(text: str) -> list[Step]:
 
 
 def starts_work(content: object) -> bool:
-    """Whether a slash command is a prompt for the model. Those that run locally lead with their name."""
+    """Say whether a slash command is a prompt for the model. A command that runs locally leads with its name."""
     return any(text.startswith("<command-message>") for text in texts(content))
 
 
 def interruptions(parts: list[str]) -> list[Step]:
     marked = any(part.startswith(_INTERRUPTED) for part in parts)
-    return [Step(Kind.INTERRUPTION, "human", "", {})] if marked else []
+    return [interruption()] if marked else []
 
 
 def reply_steps(record: dict[str, Any], text: str) -> list[Step]:
@@ -110,17 +112,16 @@ def reply_steps(record: dict[str, Any], text: str) -> list[Step]:
 
 
 def plan_steps(name: str, arguments: object) -> list[Step]:
-    """The plan that a call states."""
+    """Return the plan that a call states."""
     if name in _PLAN_TOOLS:
         return said(Kind.PLAN, "agent", as_text(arguments, "plan"), form="plan")
     if name == "TodoWrite" and isinstance(at(arguments, "todos"), list):
-        todos = as_dicts(arguments, "todos")
-        return resulted(todo_list((as_text(todo, "content"), as_text(todo, "status")) for todo in todos))
+        return planned(as_dicts(arguments, "todos"))
     return []
 
 
-def result_steps(block: dict[str, Any], details: object, pending: Pending | None, *, subagent: bool) -> list[Step]:
-    """The steps of a tool result. `details` is the record's `toolUseResult`."""
+def result_steps(block: dict[str, Any], details: object, pending: PendingCall | None, *, subagent: bool) -> list[Step]:
+    """Return the steps of a tool result. `details` is the record's `toolUseResult`."""
     output = "\n".join(texts(block.get("content")))
     failed = block.get("is_error") is True
     if failed and (reason := refusal_in(output)) is not None:
@@ -159,12 +160,11 @@ def _compaction(text: str) -> Step:
     if text.startswith(_COMPACTED):
         _, marked, summary = text.partition("\nSummary:")
         text = summary if marked else text.partition("\n")[2]
-    summary = _AFTER_SUMMARY.split(text, maxsplit=1)[0]
-    return Step(Kind.TRANSITION, "tool", prose(summary), {"change": "compaction"})
+    return compaction(_AFTER_SUMMARY.split(text, maxsplit=1)[0])
 
 
 def refusal_in(output: str) -> str | None:
-    """If a result says that the person refused its call, their reason, which may be empty."""
+    """Return the person's reason, which may be empty, if a result says that they refused its call."""
     if not output.startswith(_REJECTED):
         return None
     reason = "".join(_REASON.split(output, maxsplit=1)[1:])
@@ -178,7 +178,7 @@ def _is_hook_output(output: str) -> bool:
 
 
 def _approval(arguments: object, details: object) -> list[Step]:
-    """The approval, after the plan itself where the person edited it or the call did not carry it."""
+    """Return the approval, after the plan itself where the person edited it or the call did not carry it."""
     plan = as_text(details, "plan")
     changed = plan.strip() != as_text(arguments, "plan").strip()
     return [*said(Kind.PLAN, "agent", plan if changed else "", form="plan"), Step(Kind.APPROVAL, "human", "", {})]
@@ -194,7 +194,7 @@ def _answers(arguments: object, details: object) -> list[Step]:
 
 
 def _task(arguments: object, details: object, output: str) -> list[Step]:
-    """One to-do. It is read from the result, because only that gives a new one's id."""
+    """Return the step for one to-do. The step is read from the result, because only that gives a new to-do's id."""
     created = re.match(r"Task #(\w+)", output)
     task = at(arguments, "taskId") or at(details, "task", "id") or (created and created[1])
     subject, status = as_text(arguments, "subject"), as_text(arguments, "status")

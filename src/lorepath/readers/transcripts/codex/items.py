@@ -1,4 +1,4 @@
-"""What the items of a Codex rollout say. Only what a person typed or did is the human's."""
+"""The steps in the items of a Codex rollout. Only what a person typed or did is the human's."""
 
 import re
 from contextlib import suppress
@@ -6,22 +6,23 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from lorepath.model.kinds import Kind
 from lorepath.readers.jsonl import parse
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.transcripts.steps import (
     IMAGE_ONLY,
-    Pending,
+    PendingCall,
     Step,
     answered,
+    compaction,
     element,
     has_image,
+    planned,
     prose,
     rejected,
     resulted,
     texts,
 )
-from lorepath.readers.transcripts.tools import Call, describe, outcome, todo_list
+from lorepath.readers.transcripts.tools import Call, describe, outcome
 
 _COMPACTED = "Another language model started to solve"
 _HOST_TEXT = re.compile(
@@ -66,7 +67,7 @@ class Output(NamedTuple):
 
 
 def typed_text(content: object) -> str:
-    """A prompt as the person typed it, without what the host and its clients put around it."""
+    """Return a prompt as the person typed it, without what the host and its clients put around it."""
     parts = [part.strip() for part in texts(content)]
     text = "\n".join(part for part in parts if not _HOST_TEXT.match(part) and not _IMAGE_MARK.fullmatch(part))
     if text.startswith("# ") and (request := _REQUEST.search(text)):
@@ -75,31 +76,30 @@ def typed_text(content: object) -> str:
 
 
 def unconfirmed_text(content: object) -> str:
-    """As `typed_text`, for an item that may be the host's: a part that is one element is taken for that."""
+    """Return the typed text of an item that may be the host's. A part that is one element is taken for the host's."""
     parts = [part for part in texts(content) if not _is_element(part.strip())]
     return typed_text(parts) or (IMAGE_ONLY if has_image(content) else "")
 
 
 def shell_escape(text: str) -> str:
-    """The `!` command that a user item reports, if it does."""
+    """Return the `!` command that a user item reports, if it does."""
     if not text.startswith("<user_shell_command>"):
         return ""
     return "!" + element(text.partition("<result>")[0], "command")
 
 
 def stated_folder(text: str) -> str | None:
-    """The working folder, which the oldest files give only in a message."""
+    """Return the working folder, which the oldest files give only in a message."""
     found = _FOLDER.search(text) if text.startswith("<environment_context>") else None
     return (found[1] or found[2]).strip() if found else None
 
 
-def compaction(message: str) -> Step:
-    summary = message.partition("\n")[2] if message.startswith(_COMPACTED) else message
-    return Step(Kind.TRANSITION, "tool", prose(summary), {"change": "compaction"})
+def compacted(message: str) -> Step:
+    return compaction(message.partition("\n")[2] if message.startswith(_COMPACTED) else message)
 
 
 def read_call(item: dict[str, Any], cwd: str | None, folder: str) -> tuple[Call, object]:
-    """A call item as a call, with its arguments."""
+    """Return the call that an item makes, with its arguments."""
     kind = as_text(item, "type")
     name = as_text(item, "name") or kind.removesuffix("_call")
     arguments = item.get("arguments") or item.get("input") or item.get("action")
@@ -113,12 +113,11 @@ def read_call(item: dict[str, Any], cwd: str | None, folder: str) -> tuple[Call,
 def plan_steps(call: Call, arguments: object) -> list[Step]:
     if call.name not in ("update_plan", "exec") or not isinstance(at(arguments, "plan"), list):
         return []
-    plan = as_dicts(arguments, "plan")
-    return resulted(todo_list((as_text(each, "step"), as_text(each, "status")) for each in plan))
+    return planned(as_dicts(arguments, "plan"), "step")
 
 
 def read_output(output: object) -> Output:
-    """A result, which is JSON with metadata, or text under a few lines of header, or bare text."""
+    """Read a call's result, which is JSON with metadata, or text under a few lines of header, or bare text."""
     text = "\n".join(texts(output)) or as_text(output, "content")
     if text.startswith('{"output"'):
         fields = _decoded(text)
@@ -131,12 +130,13 @@ def read_output(output: object) -> Output:
         if header.startswith("Script "):
             code = _SCRIPTED_EXIT.search(body)
             failed = header.startswith("Script failed") or code is not None
-            body = _PRINTED_RESULT.sub(lambda result: as_text(_decoded(result[0]), "output") or result[0], body)
+            if '{"' in body:
+                body = _PRINTED_RESULT.sub(lambda result: as_text(_decoded(result[0]), "output") or result[0], body)
         return Output(body, failed, running[1] if running else "", code and int(code[1]))
     return Output(text, _FAILED.match(text) is not None or at(output, "success") is False, "")
 
 
-def result_steps(pending: Pending, output: Output) -> list[Step]:
+def result_steps(pending: PendingCall, output: Output) -> list[Step]:
     if _REJECTED.match(output.text) or (output.failed and _WRAPPED_REJECTION.search(output.text)):
         return [rejected(pending.call, "")]
     if output.process:
@@ -166,7 +166,7 @@ def _is_element(text: str) -> bool:
 
 
 def _decoded(text: str) -> object:
-    """The JSON object in a string, or else the string."""
+    """Return the JSON object in a string, or else the string."""
     if text.startswith("{"):
         for decode in (msgspec.json.decode, parse):
             with suppress(ValueError, RecursionError):
@@ -175,7 +175,7 @@ def _decoded(text: str) -> object:
 
 
 def _script_arguments(script: str) -> dict[str, Any]:
-    """The commands, patches and to-dos among the strings of the JavaScript that `exec` runs."""
+    """Return the commands, patches and to-dos among the strings of the JavaScript that `exec` runs."""
     strings: dict[str, list[str]] = {name: [] for name in ("cmd", "command", "step", "status", "workdir", "")}
     for name, literal in _SCRIPT_STRING.findall(script):
         strings[name].append(_unquoted(literal))

@@ -1,4 +1,4 @@
-"""Reads a growing JSON Lines transcript through a parser that can be put down and taken up again.
+"""The base of the parsers that read a growing JSON Lines transcript, and go on later from a checkpoint.
 
 A read from a checkpoint yields the events that a whole read would yield from that point on.
 """
@@ -13,8 +13,9 @@ from typing import TypeVar
 import msgspec
 
 from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, Skip, TranscriptRecord
+from lorepath.model.records import Checkpoint, Skip, ThreadRecord, TranscriptRecord
 from lorepath.readers.jsonl import Line, read_lines
+from lorepath.readers.transcripts.event_builder import EventBuilder
 
 # There is also a checkpoint before the last line, so this only bounds what a busy moment costs.
 _CHECKPOINT_BYTES = 256 * 1024
@@ -28,11 +29,14 @@ class ForgottenError(Exception):
     """A record refers to something older than the saved state, so the file must be read from the top."""
 
 
-class Parser(ABC):
-    """Turns lines into records, which it appends to `out`."""
+class ResumableParser(ABC):
+    """A parser that turns lines into records, which it appends to `out`, and whose state can be saved."""
 
     def __init__(self) -> None:
-        self.out: list[TranscriptRecord] = []
+        self.builder = EventBuilder(ThreadRecord(key=""))  # The lines name their threads.
+        self.out = self.builder.out
+        self.line_number = 0
+        """The number of the line that was fed last, which a parser that expects results keeps up to date."""
         self._warned: set[str] = set()
 
     @abstractmethod
@@ -44,14 +48,14 @@ class Parser(ABC):
 
     @abstractmethod
     def save(self) -> bytes | None:
-        """The state, or None while it depends on text that a checkpoint may not hold."""
+        """Return the state, or None while it depends on text that a checkpoint may not hold."""
 
     def awaits_results(self) -> bool:
-        """Whether a call in `out` may still be told how it ended."""
-        return False
+        """Say whether a call in `out` may still be told how it ended."""
+        return self.builder.awaits_results(self.line_number)
 
     def end_of_file(self) -> None:
-        """There are no more lines for now, though the file may grow."""
+        """Finish the lines that there are for now, though the file may grow."""
         self.finish()
 
     def warn(self, reason: str, line: Line) -> None:
@@ -61,7 +65,10 @@ class Parser(ABC):
             self.out.append(Skip(reason, line.number))
 
     def unknown(self, kind: str, fields: Mapping[str, object], line: Line) -> None:
-        """Hosts keep adding records for their own bookkeeping. Only one that may hold conversation is a loss."""
+        """Report a record of an unknown type.
+
+        Hosts keep adding records for their own bookkeeping, so only a record that may hold conversation is a loss.
+        """
         is_named = _TYPE_NAME.fullmatch(kind) is not None
         name = f"the unknown type '{kind}'" if is_named else "no known type"
         if is_named and _CONVERSATION_FIELDS.isdisjoint(fields):
@@ -70,8 +77,10 @@ class Parser(ABC):
             self.warn(f"records of {name} were left out", line)
 
 
-def replay(path: Path, since: Checkpoint | None, restore: Callable[[bytes], Parser]) -> Iterator[TranscriptRecord]:
-    """The file's records. `restore` makes a parser from a saved state, or a new one from no bytes."""
+def parse_lines(
+    path: Path, since: Checkpoint | None, restore: Callable[[bytes], ResumableParser]
+) -> Iterator[TranscriptRecord]:
+    """Yield the file's records. `restore` makes a parser from a saved state, or a new one from no bytes."""
     try:
         parser = restore(since.state) if since and since.state else None
     except msgspec.DecodeError:
@@ -93,12 +102,14 @@ def replay(path: Path, since: Checkpoint | None, restore: Callable[[bytes], Pars
 
 
 def newest(entries: dict[str, _Value], count: int) -> dict[str, _Value]:
-    """The entries that were added last, in their order."""
+    """Return the entries that were added last, in their order."""
     return {key: entries[key] for key in reversed(list(islice(reversed(entries), count)))}
 
 
-def _batches(path: Path, since: Checkpoint | None, parser: Parser) -> Iterator[tuple[int, list[TranscriptRecord]]]:
-    """What each line gave, with the line's number. A call is held back, with what follows, until its result."""
+def _batches(
+    path: Path, since: Checkpoint | None, parser: ResumableParser
+) -> Iterator[tuple[int, list[TranscriptRecord]]]:
+    """Yield each line's number and records. A call is held back, with what follows, until its result."""
     saved_at = since.offset if since else 0
     out, number = parser.out, 0
     lines = read_lines(path, since)

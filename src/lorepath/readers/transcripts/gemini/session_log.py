@@ -1,24 +1,29 @@
-"""Replays a Gemini CLI session, whose log rewrites messages and replaces its whole history.
+"""The state of a Gemini CLI session, whose log rewrites messages and replaces its whole history.
 
 Nothing that was said is lost to a rewind or a compaction, and nothing is said twice because of one.
 """
 
 from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from lorepath.model.clock import to_millis
 from lorepath.model.kinds import Kind
 from lorepath.model.records import Origin
-from lorepath.readers.loose import as_dict, as_dicts, as_text
+from lorepath.readers.jsonl import Line
+from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text
 from lorepath.readers.transcripts import steps
+from lorepath.readers.transcripts.event_builder import EventBuilder
 from lorepath.readers.transcripts.gemini import messages as gemini_messages
+from lorepath.readers.transcripts.session_files import Problems
 from lorepath.readers.transcripts.steps import Step
-from lorepath.readers.transcripts.trail import Problems, Trail
 
 # A prompt that is cancelled at once is written a few milliseconds after the notice that cancels it.
 _LATE_PROMPT_MILLIS = 1000
 _HEADER_FIELDS = ("sessionId", "projectHash", "startTime", "kind")
+
+_Numbered = tuple[dict[str, Any], int]
 
 
 @dataclass
@@ -29,19 +34,19 @@ class _Message:
     steps: list[Step]
     at: int | None
     line: int | None
-    ref: str | None = None
+    ref: str = ""
     parent: "_Message | None" = None
     position: int = -1
-    """Its place on the live path, or -1 once it is abandoned."""
+    """The message's place on the live path, or -1 once the message is abandoned."""
     wording: tuple[str, str] = ("", "")
-    """The origin and text that it began with, by which a copy under a new id is known."""
+    """The origin and text that the message began with, by which a copy under a new id is known."""
 
     def __post_init__(self) -> None:
         if self.steps:
             self.wording = self.steps[0].origin, self.steps[0].text
 
 
-class Log:
+class SessionLog:
     """A Gemini CLI session, as its log has left it so far."""
 
     def __init__(self, cwd: str | None) -> None:
@@ -57,7 +62,7 @@ class Log:
 
     @property
     def session(self) -> str:
-        """The session's id or, if its header is lost, that of the first message that says anything."""
+        """Return the session's id or, if its header is lost, that of the first message that says anything."""
         spoken = (name for name, message in self._messages.items() if message.steps)
         return self.header.get("sessionId") or next(spoken, "")
 
@@ -74,12 +79,13 @@ class Log:
         else:
             self._write(self._message(record, line))
 
-    def link(self, trail: Trail) -> None:
-        """Add every message to the trail, which is left at the end of the live path."""
+    def link(self, builder: EventBuilder) -> None:
+        """Add every message to the builder, which is left at the end of the live path."""
         parents = {name: each.parent.name if each.parent else None for name, each in self._messages.items()}
-        for name in trail.walk(parents, live=self._live[-1].name if self._live else ""):
+        for name in builder.walk(parents, live=self._live[-1].name if self._live else ""):
             message = self._messages[name]
-            trail.add(name, message.steps, ref=message.ref, at=message.at, line=message.line)
+            builder.message(message.ref, message.at, message.line)
+            builder.add_named(name, message.steps)
 
     def _describe(self, fields: dict[str, Any]) -> None:
         self.header = {name: text for name in _HEADER_FIELDS if (text := as_text(fields, name))} | self.header
@@ -91,7 +97,7 @@ class Log:
         self.cwd = self.cwd or gemini_messages.workspace_in(record)
         prompter: Origin = "agent" if self.header.get("kind") == "subagent" else "human"
         found = gemini_messages.steps_of(record, prompter, self.cwd)
-        ref, written = as_text(record, "id") or None, record.get("timestamp")
+        ref, written = as_text(record, "id"), record.get("timestamp")
         return _Message(ref or steps.digest(written, record.get("content")), found, to_millis(written), line, ref)
 
     def _write(self, message: _Message) -> None:
@@ -108,7 +114,7 @@ class Log:
 
     def _was_cancelled_before_written(self, prompt: _Message) -> bool:
         notice = self._live[-1] if self._live else None
-        if not (notice and notice.steps == [gemini_messages.INTERRUPTION] and notice.at and prompt.at):
+        if not (notice and notice.steps == [steps.interruption()] and notice.at and prompt.at):
             return False
         if prompt.wording[0] != "human" or not 0 <= prompt.at - notice.at <= _LATE_PROMPT_MILLIS:
             return False
@@ -185,3 +191,32 @@ class Log:
             if message.wording[0] == "human":
                 self._prompts.pop()
             message.position = -1
+
+
+def with_whole_histories(lines: Iterable[Line]) -> Iterator[_Numbered]:
+    """Yield the records, with each patch that drops or moves messages turned into the history that it leaves.
+
+    What is new in that history, such as a summary, is written straight before the patch, and must not be taken for
+    something said. Any other new message is followed by a note of the time. A patch's rewording is of no use here.
+    """
+    history: dict[str, dict[str, Any]] = {}
+    held: list[_Numbered] = []
+    for number, _, record in lines:
+        if name := as_text(record, "id"):
+            is_new, history[name] = name not in history, record
+            if is_new:
+                held.append((record, number))
+                continue
+        order, removed = (list(map(as_text, as_list(record, "$patch", key))) for key in ("orderIds", "removeIds"))
+        if order or removed:
+            history = {name: history[name] for name in order or history if name in history and name not in removed}
+            yield from (each for each in held if each[0]["id"] not in history)
+            yield {"$set": {"messages": list(history.values())}}, number
+        else:
+            yield from held
+            if "$patch" not in record:
+                yield record, number
+        held = []
+        if "$rewindTo" in record and (target := as_text(record, "$rewindTo")) in history:
+            history = dict(list(history.items())[: list(history).index(target)])
+    yield from held
