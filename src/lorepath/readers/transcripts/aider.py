@@ -1,4 +1,4 @@
-"""Aider's `.aider.chat.history.md`: every session in one folder, as Markdown. It holds no command's output.
+"""The reader of Aider's `.aider.chat.history.md`, which holds a folder's sessions but no command's output.
 
 A prompt's lines start with `####` and Aider's own with `>`. Both end in two spaces, which a model's headings and
 quotations do not.
@@ -66,7 +66,7 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
 
 
 def _marked(lines: _Lines) -> Iterator[tuple[str, int, str]]:
-    """Where an editor has trimmed the ends of lines, a heading is a prompt unless a reply is under way."""
+    """Yield each line with its mark. In a file whose lines were trimmed, a heading outside a reply is a prompt."""
     trimmed, replying = not any(line.startswith(_NOTICE) and line.endswith("  ") for _, line in lines), False
     for number, line in lines:
         mark = next((each for each in (_PROMPT, _NOTICE) if f"{line} ".startswith(each)), _REPLY)
@@ -77,7 +77,7 @@ def _marked(lines: _Lines) -> Iterator[tuple[str, int, str]]:
 
 
 def _local(time: str) -> datetime | None:
-    """Aider writes the machine's own time, and only at the start."""
+    """Read a session's start, which Aider writes in the machine's own time zone."""
     with suppress(ValueError, OverflowError):
         return datetime.fromisoformat(time).astimezone()
     return None

@@ -1,4 +1,4 @@
-"""SpecStory's Markdown, in `.specstory/history`: a retelling of another agent's session, for people to read."""
+"""The reader of SpecStory's Markdown in `.specstory/history`, which retells another agent's session for people."""
 
 import re
 from collections.abc import Iterator
@@ -36,12 +36,12 @@ _EXIT_LINE = (
 
 
 class _Message(NamedTuple):
-    """What stands under one speaker's name."""
+    """The text under one speaker's name."""
 
     speaker: re.Match[str]
     line: int
     parts: list[list[str]]
-    """The lines of its prose, and of each tool's use."""
+    """The lines of the message's prose, and of each tool's use."""
 
 
 def _recognises(probe: Probe) -> bool:
@@ -83,7 +83,7 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
 
 
 def _messages(text: str) -> list[_Message]:
-    """A tool may print a speaker's name or a closing tag, as when it reads one of these files."""
+    """Split a file into messages. A tool may print a speaker's name or a closing tag, as when it reads such a file."""
     messages: list[_Message] = []
     in_tool, fence = False, ""
     for number, line in enumerate(map(str.rstrip, text.split("\n")), 1):
@@ -130,7 +130,7 @@ def _call(builder: EventBuilder, tool: str, body: str) -> None:
 
 
 def _in_checkout(path: str, root: str) -> str:
-    """A path may be from another machine, where the checkout most likely had the same name."""
+    """Return a path relative to the checkout, if it is from another machine whose checkout had the same name."""
     is_foreign = root and Path(path).is_absolute() and not path.startswith(f"{root}/")
     return (path.partition(f"/{Path(root).name}/")[2] if is_foreign else "") or path
 
