@@ -63,3 +63,7 @@ def test_markdown_gives_the_sentences_of_its_paragraphs_and_points():
 def test_clipping_keeps_whole_sentences_where_it_can():
     assert clip("We keep one file. It suits tools, e.g. Litestream and others.", 50) == "We keep one file."
     assert clip("We keep one file for all of the projects", 20) == "We keep one file…"
+
+
+def test_a_number_in_a_table_cell_ends_no_sentence():
+    assert sentences("| 1. Build it | Done |") == ["| 1. Build it | Done |"]

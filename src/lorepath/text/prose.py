@@ -26,7 +26,7 @@ _POSSIBLE_END = re.compile(
 _BLOCK_STARTS = re.compile(rf"\n[ \t\r]*+(?:\n|{_ITEM})")
 # Something always follows these, so their full stop ends no sentence.
 _LEADS_ON = re.compile(r"(?<![\w./-])(?:(?i:e\.?g|i\.?e|vs|cf|viz|approx|incl|a\.k\.a|w\.r\.t)|Mrs?|Ms|Dr|Prof|Fig)\Z")
-_LIST_NUMBER = re.compile(r"(?:\A|\n|[.!?:] )[ \t*#>/]*\d{1,2}\Z")
+_LIST_NUMBER = re.compile(r"(?:\A|\n|[.!?:|] )[ \t*#>/]*\d{1,2}\Z")
 _LOOK_BACK = 12
 
 _FENCED = re.compile(r"^[ \t]*+```.*?(?:^[ \t]*+```[ \t]*+$|\Z)", re.DOTALL | re.MULTILINE)
