@@ -84,3 +84,10 @@ def test_unreadable_files_name_the_cause():
 @pytest.mark.parametrize("data", [b"", bytes(range(256)), b'[\n{"a": 1}\n]', b'# Notes\nSo:\n{"a": 1}\n'])
 def test_only_json_lines_have_records_in_their_probe(data):
     assert probe(saved(data)).records == ()
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32"])
+def test_a_long_log_in_a_wide_encoding_is_read_up_to_its_half_written_character(encoding):
+    text = "😀\u2028é" * 999
+    data = (f'{{"a": "{text}"}}\n' * 20).encode(encoding)
+    assert lines_of(data[:-1]) == [{"a": text}] * 20

@@ -3,7 +3,6 @@
 Memory use is bounded by the longest line, and a damaged line costs only itself.
 """
 
-import codecs
 import io
 import json
 import re
@@ -17,7 +16,7 @@ import msgspec
 from lorepath.errors import ReadError
 from lorepath.model.records import Checkpoint, Skip
 from lorepath.readers import limits
-from lorepath.readers.decoding import LINE_NOT_UNICODE, NOT_UNICODE, cause_of
+from lorepath.readers.decoding import LINE_NOT_UNICODE, cause_of, utf8_stream
 
 ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
 _BUFFER_BYTES = 1 << 17
@@ -36,28 +35,6 @@ class Line(NamedTuple):
     start: int
     """The offset at which the line starts. `Checkpoint(start, number)` reads it again."""
     record: dict[str, Any]
-
-
-class _Recoded(io.RawIOBase):
-    """UTF-16 or UTF-32 as UTF-8. Half a character stays damage in its line; at the end, it waits for a later read."""
-
-    def __init__(self, stream: IO[bytes], codec: str) -> None:
-        self._stream = stream
-        self._decoder = codecs.getincrementaldecoder(codec)("surrogatepass")
-        self._pending = b""
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not self._pending and (chunk := self._stream.read(_BUFFER_BYTES)):
-            try:
-                self._pending = self._decoder.decode(chunk).encode(errors="surrogatepass")
-            except UnicodeDecodeError as error:
-                raise ReadError(NOT_UNICODE) from error
-        size = min(len(buffer), len(self._pending))
-        buffer[:size], self._pending = self._pending[:size], self._pending[size:]
-        return size
 
 
 class _Unpacked(io.RawIOBase):
@@ -87,12 +64,7 @@ def as_utf8(stream: IO[bytes]) -> IO[bytes]:
     buffered: Any = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
     if buffered.peek(4).startswith(ZSTANDARD_MAGIC):
         buffered = io.BufferedReader(_Unpacked(buffered), _BUFFER_BYTES)
-    head = buffered.peek(4)[:4]
-    # A crash can leave a log that starts with a run of NUL bytes, which say nothing of its encoding.
-    if any(head) and not (codec := json.detect_encoding(head)).startswith("utf-8"):
-        buffered = io.BufferedReader(_Recoded(buffered, codec), _BUFFER_BYTES)
-    result: IO[bytes] = buffered
-    return result
+    return utf8_stream(buffered)
 
 
 @contextmanager
