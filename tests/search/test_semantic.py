@@ -9,7 +9,7 @@ import pytest
 import lorepath
 from lorepath.search import embedding
 from lorepath.search.semantic import STORED
-from lorepath.search.tuning import BEARS_ON
+from lorepath.search.tuning import RELEVANT
 from lorepath.store.vectors import BY_NODE, BY_PASSAGE
 from tests.surroundings import write
 
@@ -146,7 +146,7 @@ def notes(memory):
 def test_a_match_by_meaning_alone_clears_the_threshold_and_says_so(memory, notes):
     notes("Only take the small car.")
     (hit,) = memory.search(QUESTION, explain=True)
-    assert hit.score > BEARS_ON
+    assert hit.score > RELEVANT
     assert ("meaning" in hit.explanation, "words" in hit.explanation) == (True, False)
 
 

@@ -15,9 +15,9 @@ from lorepath.persona.preference_conflicts import sounds_lasting
 from lorepath.reasoning import why
 from lorepath.reasoning.answers import Decision
 from lorepath.reasoning.summaries import summarize
+from lorepath.search import relevance, tuning
 from lorepath.search.hits import ranked_items
 from lorepath.search.ranking import Ranking
-from lorepath.search.tuning import BEARS_ON
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
 from lorepath.text import frame
@@ -29,11 +29,6 @@ from lorepath.workspace.workspace import Workspace
 MADE_BY = "decide"
 _OBSERVATIONS, _NEAR_MISSES, _DECISIONS, _REQUESTS, _LESSONS = 6, 5, 3, 2, 2
 _OBSERVATIONS_READ = 30
-# Most corrections concern their own task, and share a word with many questions.
-_IN_PASSING_BEARS, _IN_PASSING = 0.5, 2
-_OF_THE_BEST = 0.5
-# What the best decision needs. On four repositories' ADRs, that loses 1 right answer in 39 and over half of the wrong.
-_DECIDES, _WORTH_A_MENTION = 0.5, 0.15
 _LINE_CHARS, _TITLE_CHARS, _DECISION_TOKENS = 700, 80, 160
 _NO_LONGER_HELD = ("superseded", "deprecated")
 
@@ -41,11 +36,13 @@ _NO_LONGER_HELD = ("superseded", "deprecated")
 def gather(workspace: Workspace, graph: Graph, question: str, *, generous: bool) -> list[Item]:
     """What bears on the question. For a model, which can set weak evidence aside, `generous` adds near misses."""
     ranking = Ranking(graph, question, ["reasoning", "persona"])
-    personal = ranking.of_memory("persona") if generous else ranking.of_memory("persona") & ranking.clearly_bearing()
+    personal = ranking.of_memory("persona")
+    if not generous:
+        personal &= relevance.relevant_places(ranking)
     found = ranked_items(graph, ranking.top(_OBSERVATIONS if generous else _OBSERVATIONS_READ, among=personal))
-    found = found if generous else _telling(found)
-    decisions = _decisions(workspace, graph, question, found, 0 if generous else BEARS_ON)
-    if not generous and all(each.score is not None and each.score < _DECIDES for each in decisions):
+    found = found if generous else _best_observations(found)
+    decisions = _decisions(workspace, graph, question, found, 0 if generous else tuning.RELEVANT)
+    if not generous and all(each.score is not None and each.score < tuning.DECIDE_BEST for each in decisions):
         decisions = []
     # A decision that nobody recorded matches by all that was said around it, and so comes after the person's word.
     unrecorded = [each for each in decisions if ReasoningData.of(each).found]
@@ -63,16 +60,14 @@ def gather(workspace: Workspace, graph: Graph, question: str, *, generous: bool)
 
 def weaker_decisions(workspace: Workspace, graph: Graph, question: str) -> list[Decision]:
     """Those to point to when nothing clearly bears on the question."""
-    return _decisions(workspace, graph, question, (), _WORTH_A_MENTION)
+    return _decisions(workspace, graph, question, (), tuning.DECIDE_MENTION)
 
 
-def _telling(found: Sequence[Item]) -> list[Item]:
-    """The best of what is meant to last, with at most a close remark or two."""
-    in_passing = [each for each in found if each.kind == Kind.CORRECTION and not sounds_lasting(each.text)]
-    close = [each for each in in_passing if (each.score or 0) >= _IN_PASSING_BEARS and "?" not in each.text]
-    kept = [each for each in found if each not in in_passing or each in close[:_IN_PASSING]]
-    repeats, least = Repeats(), _OF_THE_BEST * min(max((each.score or 0 for each in kept), default=0), 1)
-    return [each for each in kept if (each.score or 0) >= least and repeats.is_new(each.text)][:_OBSERVATIONS]
+def _best_observations(found: Sequence[Item]) -> list[Item]:
+    """Return the best observations, each said once."""
+    lasting = {each.id for each in found if each.kind == Kind.CORRECTION and sounds_lasting(each.text)}
+    relevant, repeats = relevance.observations_for_decide(found, lasting), Repeats()
+    return [each for each in relevant if repeats.is_new(each.text)][:_OBSERVATIONS]
 
 
 def _decisions(

@@ -1,4 +1,4 @@
-"""A selection to a package. The budget covers the whole rendered text, and the result is deterministic.
+"""The compiler, which turns a selection into a package whose whole rendered text is within the budget.
 
 Room is given in three rounds: each section's own share, then whatever is left by rank, and last more text
 for the items that were clipped.
@@ -18,16 +18,14 @@ from lorepath.model.packages import ContextPackage, ContextPackageItem, Retrieva
 from lorepath.packages import rendering
 from lorepath.packages.selection import Candidate, Selection
 from lorepath.reasoning.answers import Decision
+from lorepath.search import tuning
 from lorepath.text.excerpts import ELLIPSIS, one_line
 from lorepath.text.repeats import Repeats
 from lorepath.text.tokens import TokenCounter
 
-# An item first gets a twelfth of the budget, within these bounds. Less than the least is not worth reading.
-_LEAST_TOKENS, _FIRST_TOKENS_MIN, _FIRST_TOKENS_MAX = 20, 70, 200
-
 
 class _Offer(Enum):
-    """What came of offering a candidate room."""
+    """The result of offering a candidate room."""
 
     ADDED = auto()
     NOT_NEEDED = auto()
@@ -49,20 +47,21 @@ class _Entry(NamedTuple):
 
 
 class _Packer:
-    """Fills one package's budget from a selection."""
+    """A packer fills one package's budget from a selection."""
 
     def __init__(self, selection: Selection, recipe: RetrievalRecipe, count: TokenCounter) -> None:
         self.selection, self.recipe, self.count = selection, recipe, count
         self.entries: dict[str, _Entry] = {}
         self.duplicates: set[str] = set()
         self.ranked = sorted(selection.candidates, key=lambda each: -each.rank)
-        # The reasons for the best decision are worth more than one further match, so it starts with twice the room.
-        self._leading = next((each for each in self.ranked if isinstance(each.item, Decision)), None)
+        # The reasons for the best decision are worth more than one further match, so it starts with more room.
+        self._best_decision = next((each for each in self.ranked if isinstance(each.item, Decision)), None)
         self._said = Repeats()
         self._spelt_out_by: dict[str | None, str] = {}
         worst = selection.omitted + Counter(budget=99, max_items=99, duplicate=99)
         self.room = recipe.max_tokens - count(rendering.document({}, worst, selection.unmatched, selection.notice))
-        self._first = min(max(recipe.max_tokens // 12, _FIRST_TOKENS_MIN), _FIRST_TOKENS_MAX)
+        usual = recipe.max_tokens // tuning.FIRST_ROOM_PARTS
+        self._first_room = min(max(usual, tuning.FIRST_ROOM_MIN), tuning.FIRST_ROOM_MAX)
 
     def pack(self) -> None:
         whole = self.room
@@ -71,18 +70,16 @@ class _Packer:
         for section, share in self.selection.shares.items():
             self._fill(section, int(whole * share), max(1, int(self.recipe.max_items * share)))
         for candidate in self.ranked:
-            if self.room < 2 * _LEAST_TOKENS:
+            if self.room < 2 * tuning.LEAST_ROOM:
                 break
             self._add(candidate, self.room, squeeze=True)
         if self.selection.grows:
             self._grow()
 
     def _fill(self, section: str, tokens: int, slots: int) -> None:
-        """A section's share is only for matches that are at least half as good as the best of all."""
+        """Give a section's share of the budget to its best candidates."""
         reserved = max(self.room - tokens, 0)
-        for candidate in self.ranked:
-            if candidate.section != section or candidate.rank < self.ranked[0].rank / 2:
-                continue
+        for candidate in (each for each in self.ranked if each.section == section):
             offer = self._add(candidate, self.room - reserved, squeeze=False)
             if offer is _Offer.ADDED:
                 slots -= 1
@@ -102,9 +99,9 @@ class _Packer:
         opening = all(each.candidate.section != candidate.section for each in self.entries.values())
         heading = self.count(rendering.section_heading(candidate.section)) if opening else 0
         room = self._within_cap(item.memory, room) - heading
-        entry = self._entry(candidate, int(self._first * candidate.size))
-        if candidate is self._leading and entry.clipped and self.selection.first is None:
-            fuller = self._fitted(self._entry(candidate, 2 * entry.allowance), room)
+        entry = self._entry(candidate, int(self._first_room * candidate.size))
+        if candidate is self._best_decision and entry.clipped and self.selection.first is None:
+            fuller = self._fitted(self._entry(candidate, tuning.BEST_DECISION_SIZE * entry.allowance), room)
             entry = fuller if fuller and fuller.tokens > entry.tokens else entry
         if squeeze and entry.tokens > room:
             entry = self._fitted(entry, room) or entry
@@ -141,7 +138,7 @@ class _Packer:
     def _fitted(self, entry: _Entry, room: int) -> _Entry | None:
         while entry.tokens > room:
             allowance = min(entry.allowance, self.count(entry.body)) - (entry.tokens - room) - 1
-            if allowance < _LEAST_TOKENS:
+            if allowance < tuning.LEAST_ROOM:
                 return None
             entry = self._entry(entry.candidate, allowance)
         return entry
@@ -149,8 +146,8 @@ class _Packer:
     def _grow(self) -> None:
         clipped = sorted((each for each in self.entries.values() if each.clipped), key=lambda e: -e.candidate.rank)
         for waiting, entry in zip(range(len(clipped), 0, -1), clipped, strict=True):
-            extra = min(self.room, 2 * self.room // (waiting + 1) + _LEAST_TOKENS)
-            if extra >= _LEAST_TOKENS and entry.candidate.item.memory not in self.selection.caps:
+            extra = min(self.room, 2 * self.room // (waiting + 1) + tuning.LEAST_ROOM)
+            if extra >= tuning.LEAST_ROOM and entry.candidate.item.memory not in self.selection.caps:
                 larger = self._fitted(self._entry(entry.candidate, entry.allowance + extra), entry.tokens + extra)
                 if larger and larger.tokens > entry.tokens:
                     self.entries[entry.candidate.item.id] = larger
@@ -191,7 +188,7 @@ class Compiled(NamedTuple):
     package: ContextPackage
     rendered: list[str]
     sources: list[list[str]]
-    """For each item: its part of the text, and the ids of the nodes that this shows."""
+    """These hold each item's part of the text, and the ids of the nodes that the part shows."""
 
 
 def compile_package(

@@ -1,9 +1,7 @@
-"""What a task starts from: the files in which the work goes, and the past commit and session most like it."""
+"""The files in which a task's work goes, and its precedent: the past commit and session that are most like it."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 
 from msgspec.structs import replace
 
@@ -17,33 +15,25 @@ from lorepath.model.provenance import artifact
 from lorepath.packages.answers import Passage
 from lorepath.packages.request import Request
 from lorepath.packages.selection import Candidate
-from lorepath.search.tuning import Bar
+from lorepath.search import relevance, tuning
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
 from lorepath.text.excerpts import excerpt, one_line
-from lorepath.text.prompts import telling_terms
 from lorepath.text.tokens import count_tokens
 from lorepath.workspace.workspace import Workspace
 
 FILES, PRECEDENT = "Where the work goes", "Precedent"
 _FILES_NAMED = 5
-_TRIED = 4
-_SUBJECT_CHARS, _SUBJECT_TERMS, _SUBJECT_SHARE = 200, 3, 0.5
-_BESIDE_THE_BEST = 0.4
-# A commit of more files, such as a project's first, is like everything.
-_WIDEST_COMMIT = 30
-# Added to a file's confidence, it gives the file room before all but the clearest matches.
-_FILE_RANK = 1.0
 _ASKED_TOKENS, _RESULT_TOKENS = 45, 110
 
 
 def files(workspace: Workspace, request: Request) -> list[Candidate]:
-    """The likeliest few. Files are told as they are now, so a package about the past has none."""
-    graph, bar = request.graph, request.bar
-    if not bar.files or "knowledge" not in request.memories or graph.view.historical:
+    """Return the likeliest files. They are described as they are now, so a package about the past has none."""
+    graph, most, least = request.graph, request.thresholds.files, request.thresholds.file
+    if not most or "knowledge" not in request.memories or graph.view.historical:
         return []
-    found = relevant_files(workspace, graph, request.text, bar.files, ranking=request.ranking, at_least=bar.file)
-    found = [each for each in found if each.confidence >= _BESIDE_THE_BEST * found[0].confidence]
+    found = relevant_files(workspace, graph, request.text, most, ranking=request.ranking, at_least=least)
+    found = [each for each in found if each.confidence >= tuning.FILE_SHARE_OF_BEST * found[0].confidence]
     named = {each.path for each in found}
     candidates = []
     for file in found:
@@ -64,56 +54,43 @@ def files(workspace: Workspace, request: Request) -> list[Candidate]:
             source=Source(path=file.path),
             details={"quotes": [each.id for each in file.because], "files": [file.path, *tests, *others]},
         )
-        candidates.append(
-            Candidate(item, FILES, "is where such work goes", _FILE_RANK + file.confidence, size=1.5, unique=True)
-        )
+        rank = tuning.FILE_RANK + file.confidence
+        candidates.append(Candidate(item, FILES, "is where such work goes", rank, unique=True))
     return candidates
 
 
 def precedent(request: Request, passages: Sequence[Passage]) -> list[Candidate]:
-    """The best commit and the best request that led to edits, each with what came of it."""
-    graph, bar = request.graph, request.bar
-    # Work is named at the start of its message or its prompt. A match further down is a mention.
-    openings = [each for each in passages if each.hit.passage <= 2 and bar.precedent < math.inf]
-    scored = [(_likeness(each, request.terms, bar), each.hit) for each in openings]
+    """Return the best commit and the best request that led to edits, each with what came of it."""
+    graph = request.graph
+    scored = [(relevance.likeness_to_task(each.hit, request.terms, request.thresholds), each.hit) for each in passages]
     alike = [hit for likeness, hit in sorted(scored, key=lambda pair: -pair[0]) if likeness]
-    commits = ((hit, _commit(graph, hit.stored)) for hit in alike if hit.stored.node.kind == Kind.COMMIT)
-    sessions = ((hit, _exchange(graph, hit.stored)) for hit in alike if hit.stored.node.thread)
+    commits = ((hit, _commit_item(graph, hit.stored)) for hit in alike if hit.stored.node.kind == Kind.COMMIT)
+    sessions = ((hit, _exchange_item(graph, hit.stored)) for hit in alike if hit.stored.node.thread)
     found = []
     for kind, name in ((commits, "commit"), (sessions, "session")):
-        for hit, item in islice(kind, _TRIED):
+        for hit, item in kind:
             if item:
                 request.said.add(hit.text)
                 reason, body = f"is the {name} most like the task ({hit.score:.2f})", partial(excerpt, item.text, {})
-                found.append(Candidate(replace(item, score=hit.score), PRECEDENT, reason, hit.score, body=body, size=3))
+                item = replace(item, score=hit.score)
+                found.append(Candidate(item, PRECEDENT, reason, hit.score, body=body, size=tuning.PRECEDENT_SIZE))
                 break
     return found
 
 
-def _likeness(passage: Passage, asked: set[str], bar: Bar) -> float:
-    """0 unless it has most of the task's words, or the task has most of the words of its first line."""
-    own = passage.hit.parts.get("words", 0) + passage.hit.parts.get("meaning", 0)
-    if own < bar.precedent / 2:
-        return 0
-    subject = set(telling_terms(passage.hit.stored.node.text[:_SUBJECT_CHARS].partition("\n")[0]))
-    shared = len(subject & asked)
-    named = shared >= max(_SUBJECT_TERMS, _SUBJECT_SHARE * len(subject))
-    return own * passage.hit.score * (1 + shared / (len(subject) or 1)) if named or own >= bar.precedent else 0
-
-
-def _commit(graph: Graph, commit: Stored) -> Item | None:
-    if CommitData.of(commit.node).files > _WIDEST_COMMIT:
+def _commit_item(graph: Graph, commit: Stored) -> Item | None:
+    if CommitData.of(commit.node).files > tuning.PRECEDENT_WIDEST_COMMIT:
         return None
     changed = graph.linked([commit.id], "out", "affects").get(commit.id, [])
     undone = graph.linked([commit.id], "in", "invalidates").get(commit.id, [])
     lines = [condensing.commit_message(commit.node.text, _RESULT_TOKENS, count_tokens)]
     lines += _listed("Changed", sorted(each.node.text for each in changed))
     lines += [f"Later undone: {one_line(each.node.text)}" for each in undone]
-    return _drawing_on(graph, commit, undone, lines)
+    return _quoting_item(graph, commit, undone, lines)
 
 
-def _exchange(graph: Graph, event: Stored) -> Item | None:
-    """The request that an event served, and what came of it. None if it was abandoned, or led to no edit."""
+def _exchange_item(graph: Graph, event: Stored) -> Item | None:
+    """Return the request that an event served, with its result, or None if it was abandoned or led to no edit."""
     exchange = exchanges.around(graph, event)
     if exchange is None or not (edits := facts.edited_paths(exchange.work)):
         return None
@@ -121,7 +98,7 @@ def _exchange(graph: Graph, event: Stored) -> Item | None:
     results = [result] if result else []
     lines = [f"Asked: {condensing.opening(request.node.text, _ASKED_TOKENS, count_tokens)}"]
     lines += [f"Result: {condensing.report(each.node.text, _RESULT_TOKENS, count_tokens)}" for each in results]
-    return _drawing_on(graph, request, [*results, *edits.values()], [*lines, *_listed("Edited", list(edits))])
+    return _quoting_item(graph, request, [*results, *edits.values()], [*lines, *_listed("Edited", list(edits))])
 
 
 def _listed(label: str, paths: Sequence[str]) -> list[str]:
@@ -129,8 +106,8 @@ def _listed(label: str, paths: Sequence[str]) -> list[str]:
     return [f"{label}: {', '.join(paths[:_FILES_NAMED])}{more}"] if paths else []
 
 
-def _drawing_on(graph: Graph, cited: Stored, others: Sequence[Stored], lines: Sequence[str]) -> Item:
-    """The item names the other nodes that it quotes, so that a saved package loses it when one is forgotten."""
+def _quoting_item(graph: Graph, cited: Stored, others: Sequence[Stored], lines: Sequence[str]) -> Item:
+    """Return an item that names the nodes it quotes, so that a saved package loses it when one is forgotten."""
     item = to_items(graph, [cited])[0]
     labels = tuple(sorted({*item.labels, *(label for each in others for label in each.node.labels)}))
     quotes = sorted({each.id for each in others})

@@ -1,7 +1,7 @@
-"""The recipe behind `recall` and the prompt hook: what bears on a request, and nothing else.
+"""The recipe behind `recall` and the prompt hook: what applies to a request, and nothing else.
 
 A question gets the passages that answer it. A task gets where the work goes and its precedent, and fewer passages.
-Both get the decisions, rules and lessons that bear on them. A part with nothing to say is left out.
+Both get the decisions, rules and lessons that apply to them. A part with nothing to say is left out.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ from lorepath.packages.request import Request
 from lorepath.packages.selection import Candidate, Selection
 from lorepath.packages.unmatched import unmatched_words
 from lorepath.reasoning.answers import Decision
-from lorepath.search import tuning
+from lorepath.search import relevance, tuning
 from lorepath.search.hits import ranked_items
 from lorepath.store.graph import Graph
 from lorepath.text.excerpts import excerpt
@@ -34,17 +34,13 @@ SHARES = {
     kind_of(Kind.TURN).section: 0.1,
     kind_of(Kind.SECTION).section: 0.05,
 }
-"""The sections in order, each with the part of the budget that it can count on."""
-
-# The most that reading a passage can add to its score.
-_PHRASE_GAIN = 1 + 2 * tuning.FOR_PACKAGES.phrase
-_NOTES = 3
+"""These are the sections in order, each with the part of the budget that it can count on."""
 
 
 def select_matches(
     workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, *, is_news: Callable[[Stored], bool] | None = None
 ) -> Selection:
-    """With `is_news` nobody asked, so every bar is higher, and what the agent has already is left out."""
+    """Select what applies to a query. With `is_news` nobody asked, so thresholds are higher and only news is given."""
     request = Request(graph, recipe, workspace.now(), unasked=is_news is not None)
     passages = _passages(request, workspace.here.root, is_news or (lambda stored: True))
     found = groundwork.files(workspace, request)
@@ -54,12 +50,12 @@ def select_matches(
     given = [f"{each.item.title} {each.item.speaker} {each.item.text}" for each in found]
     cited = {each.item.id for each in found}
     taken = answers.chosen(request, [each for each in passages if each.hit.stored.id not in cited])
-    found = _without_echoes(found + _answering(graph, taken))
+    found = _without_echoes(found + _passage_candidates(graph, taken))
 
     selection = Selection(SHARES, found, request.ranking.weights)
     if not request.unasked:
         given += [f"{each.hit.stored.node.title} {each.hit.stored.node.speaker} {each.text}" for each in taken]
-        answered = request.form != "question" or any(each.coverage >= tuning.ANSWERS for each in taken)
+        answered = request.form != "question" or relevance.any_answers(each.hit for each in taken)
         selection.unmatched = unmatched_words(request, given, answered=answered)
     selection.omitted["duplicate"] = request.said.count
     selection.omitted["weaker"] = max(0, request.ranking.matches - len(found) - request.said.count)
@@ -68,7 +64,7 @@ def select_matches(
 
 
 def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
-    """A found decision only quotes its source, so it gives way when that is in the package too."""
+    """Leave out each found decision whose source is in the package too, since it only quotes that source."""
     given = {each.item.id for each in candidates}
 
     def is_echo(item: Item) -> bool:
@@ -79,25 +75,21 @@ def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _passages(request: Request, root: Path, is_news: Callable[[Stored], bool]) -> list[Passage]:
-    """None at all, unless one of them is good enough to open the package."""
-    bar = request.bar
-    if bar.best and request.ranking.best_score() * _PHRASE_GAIN < bar.best:
-        return []
+    """Return the passages that are news, or none if an answer is needed and none of them is one."""
     read = [each for each in answers.read_passages(request, root) if is_news(each.hit.stored)]
-    opens = any(each.hit.score >= bar.best for each in read) and any(each.coverage >= bar.coverage for each in read)
-    return read if opens else []
+    return read if not request.thresholds.needs_answer or relevance.any_answers(each.hit for each in read) else []
 
 
 def _notes(request: Request) -> list[Candidate]:
-    """Someone asked for these to be remembered, so like a rule they may cover only a part of a prompt."""
+    """Return the relevant notes from `remember`, which like rules may cover only a part of a prompt."""
     ranking = request.ranking
     loose = ranking.of_memory("knowledge") & (ranking.corpus.group == 0) & ~ranking.of_kind(Kind.COMMIT)
-    hits = ranking.top(_NOTES, among=loose, at_least=tuning.BEARS_ON)
+    hits = ranking.top(tuning.MOST_NOTES, among=loose, at_least=tuning.RELEVANT)
     return bearing.as_candidates(request.graph, [hit for hit in hits if not hit.stored.node.source])
 
 
-def _answering(graph: Graph, passages: Sequence[Passage]) -> list[Candidate]:
-    """A thread's turns stand together, in the order in which they were said."""
+def _passage_candidates(graph: Graph, passages: Sequence[Passage]) -> list[Candidate]:
+    """Return a candidate for each node. A thread's turns stand together, in the order in which they were said."""
     hits = answers.by_node(passages)
     items = ranked_items(graph, [hit for hit, _ in hits])
     best_of_thread: dict[str | None, float] = {}
@@ -106,8 +98,8 @@ def _answering(graph: Graph, passages: Sequence[Passage]) -> list[Candidate]:
         reason = f"matches the query ({hit.score:.2f})" if hit.matches_itself else "is next to a turn that matches"
         thread = item.namespace.thread
         order = (-best_of_thread.setdefault(thread, hit.score), thread, hit.stored.seq) if thread else (0,)
-        candidate = Candidate(item, kind_of(item.kind).section, reason, hit.score, order, size=2)
-        if text is not None:  # Its passages were chosen to fit, and to repeat nothing.
-            candidate = candidate._replace(body=partial(excerpt, text, {}), size=5, unique=True)
+        candidate = Candidate(item, kind_of(item.kind).section, reason, hit.score, order)
+        if text is not None:  # Its passages were chosen to repeat nothing.
+            candidate = candidate._replace(body=partial(excerpt, text, {}), size=tuning.PASSAGES_SIZE, unique=True)
         candidates.append(candidate)
     return candidates

@@ -1,4 +1,4 @@
-"""Runs a recipe: gathers what each kind asks for, and hands it to the compiler."""
+"""The running of a recipe, which gathers what its kind asks for and hands that to the compiler."""
 
 from typing import Any
 
@@ -17,6 +17,7 @@ from lorepath.packages.compiler import Compiled, compile_package
 from lorepath.packages.matching import SHARES, select_matches
 from lorepath.packages.selection import Candidate, Selection
 from lorepath.reasoning import why
+from lorepath.search import tuning
 from lorepath.search.corpus import corpus_of
 from lorepath.search.hits import memories_named, withheld_from
 from lorepath.store.graph import Graph
@@ -31,7 +32,7 @@ from lorepath.workspace.workspace import Workspace
 def recipe_within(
     workspace: Workspace, max_tokens: int | None, max_items: int | None, **fields: Any
 ) -> RetrievalRecipe:
-    """A recipe whose budget, where none is given, is the blueprint's."""
+    """Return a recipe whose budget, where none is given, is the blueprint's."""
     usual = workspace.blueprint.outputs.context_packages
     return RetrievalRecipe(
         max_tokens=usual.max_tokens if max_tokens is None else max_tokens,
@@ -94,11 +95,11 @@ def _select(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> tupl
         parts.append(own)
     if recipe.query.strip():
         parts.append(select_matches(workspace, graph, recipe))
-    return Selection.joined(parts or [_standing(workspace, graph, recipe)]), thread
+    return Selection.joined(parts or [_overview(workspace, graph, recipe)]), thread
 
 
 def with_reasoning(workspace: Workspace, graph: Graph, nodes: list[Stored]) -> list[Item]:
-    """Items in which each decision has its reason and options, and whatever is stale says so."""
+    """Return the nodes as items, in which each decision has its reason and options, and what is stale says so."""
     decisions = why.explain(workspace, graph, [each for each in nodes if each.node.kind == Kind.DECISION])
     others = to_items(graph, [each for each in nodes if each.node.kind != Kind.DECISION])
     by_id = {each.id: each for each in (*decisions, *others)}
@@ -126,8 +127,8 @@ def _newest(stored: Stored) -> tuple[Any, ...]:
     return stored.recency
 
 
-def _standing(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
-    """With nothing asked: the rules for the whole project, the decisions in force, and the notes."""
+def _overview(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
+    """Select the rules for the whole project, the decisions in force and the notes, for a recipe that asks nothing."""
     selection = Selection(SHARES)
     for memory, kinds in (
         ("persona", (Kind.STANDING_PREFERENCE, Kind.DIRECTIVE)),
@@ -159,24 +160,27 @@ def _of_task(workspace: Workspace, graph: Graph, task: str) -> Selection:
     found = corpus.postings(graph, [TASK + task])
     seqs = [seq for places, _ in found.values() for seq in corpus.column("seq", places).tolist()]
     nodes = sorted(graph.at(seqs).values(), key=lambda each: each.recency)
-    return Selection(SHARES, _in_order(with_reasoning(workspace, graph, nodes), "belongs to the task", 1.5))
+    items = with_reasoning(workspace, graph, nodes)
+    return Selection(SHARES, _in_order(items, "belongs to the task", tuning.TASK_ITEM_RANK))
 
 
 def _decision_path(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
-    """A decision, the decisions around it to some depth, and the grounds and results of each."""
+    """Select a decision, the decisions around it to some depth, and the grounds and results of each."""
     level = list(why.why(workspace, graph, recipe.start or "", 1).decisions[:1])
     selection = Selection({"Decisions": 0.5, "Grounds": 0.3, "What came of it": 0.2})
     seen = {each.id for each in level}
     for distance in range(recipe.depth + 1):
-        rank = 0.8**distance
+        rank = tuning.DECISION_PATH_FADE**distance
         for decision in level:
             reason = "is the decision asked for" if distance == 0 else "is on the decision's path"
-            selection.candidates.append(Candidate(decision, "Decisions", reason, rank, size=1.5))
+            selection.candidates.append(Candidate(decision, "Decisions", reason, rank, size=tuning.PATH_DECISION_SIZE))
             grounds = (decision.question, *decision.hypotheses, *decision.assumptions, *decision.evidence)
             results = (*decision.tradeoffs, *decision.actions, *decision.outcomes, *decision.open)
             for section, items in (("Grounds", grounds), ("What came of it", results)):
                 selection.candidates += [
-                    Candidate(each, section, f"belongs to {decision.id}", rank * 0.7) for each in items if each
+                    Candidate(each, section, f"belongs to {decision.id}", rank * tuning.DECISION_PART_RANK)
+                    for each in items
+                    if each
                 ]
         related = {
             each.id for one in level for each in (*one.superseded_by, *one.amended_by, *one.depends_on, *one.supersedes)

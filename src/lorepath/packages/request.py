@@ -1,4 +1,4 @@
-"""A query as the parts of a package see it: its words, its form, its matches, and the bar that they must clear."""
+"""A query as the parts of a package see it: its words, its form, its matches, and their thresholds."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ class Request:
         self.text = prompts.request_in(recipe.query)
         self.terms = set(prompts.telling_terms(self.text))
         self.form = prompts.form_of(self.text)
-        self.bar = (tuning.UNASKED_BARS if unasked else tuning.BARS)[self.form]
+        self.thresholds = (tuning.UNASKED if unasked else tuning.ASKED)[self.form]
         self.ranking = Ranking(graph, self.text, self.memories, tuning.FOR_PACKAGES, now)
         self.said = Repeats()
-        """What the package says so far."""
+        """This holds the texts that the package has so far."""

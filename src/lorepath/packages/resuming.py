@@ -12,6 +12,7 @@ from lorepath.model.data import CallData, EventData
 from lorepath.model.kinds import MESSAGE, OBJECTS, Kind, kinds_with
 from lorepath.model.nodes import Stored
 from lorepath.packages.selection import Body, Candidate, Selection
+from lorepath.search.tuning import FADE_PER_ITEM, FADE_PER_REQUEST, RESUMPTION
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
@@ -35,21 +36,23 @@ _FACT_TITLES = {"todos": "Open to-dos", "files": "Files edited, latest first", "
 _CALLS_SHOWN = 5
 _FAILURES_SHOWN, _REMARKS_SHOWN, _COMMITS_SHOWN = 3, 2, 12
 _SUBJECT = re.compile(r"""commit\b.*?(?:<<-?\W?\w+\W*\n|-[a-z]*m ?["'](?!\$\())([^"\n]*[^"'\n])""")
-# Of each section. Older ones are counted as left out: no budget reaches them.
+# Each section offers at most this many. No budget reaches older ones, so they are counted as left out.
 _MOST_OFFERED = 400
 
 
 class _Offer(NamedTuple):
-    """Ranks and sizes were set by reading the 1,500-token packages of long Claude Code and Codex sessions."""
+    """An event that the package may show."""
 
     event: Stored
-    rank: float
-    size: float = 1.0
+    part: str
+    """This names its row in `RESUMPTION`."""
+    fade: float = 1.0
+    """Its rank is multiplied by this, for its age."""
     title: str | None = None
     text: str | None = None
-    """In place of the event's own."""
+    """This text is shown in place of the event's own."""
     also: Sequence[Stored] = ()
-    """Other events that the text draws on."""
+    """The text draws on these other events too."""
 
 
 def select_thread(graph: Graph, thread: Stored, window_turns: int) -> Selection:
@@ -61,17 +64,19 @@ def select_thread(graph: Graph, thread: Stored, window_turns: int) -> Selection:
     corrected = {each.node.parent or "" for each in corrections}
     shown = {each.id for each in (*window, goal) if each}
     tasks = [each for each in requests if exchanges.has_subject(each) and each.id not in corrected and each != goal]
-    current = [_Offer(each, 0.99, size=1.4, title="Latest request") for each in tasks[-1:]]
+    current = [_Offer(each, "latest request", title="Latest request") for each in tasks[-1:]]
     state = _state(thread_lookup.live(graph, thread.id, facts.KINDS))
     sections = {
-        GOAL: [_Offer(goal, 1.0, size=1.4), *current] if goal else [],
+        GOAL: [_Offer(goal, "goal"), *current] if goal else [],
         STATE: [each for each in state if each.title != _FACT_TITLES["todos"]],
         LEFT: [each for each in state if each.title == _FACT_TITLES["todos"]],
-        FAILED: _fading(_failures(window)),
-        CORRECTIONS: _fading([_Offer(each, 0.75, 0.7) for each in corrections if each.node.parent not in shown]),
-        ABANDONED: _fading(
+        FAILED: _faded_by_age(_failures(window)),
+        CORRECTIONS: _faded_by_age(
+            [_Offer(each, "correction") for each in corrections if each.node.parent not in shown]
+        ),
+        ABANDONED: _faded_by_age(
             [
-                _Offer(each.opening, 0.75, 0.8, text=each.describe(160), also=each.sources)
+                _Offer(each.opening, "abandoned branch", text=each.describe(160), also=each.sources)
                 for each in branches.abandoned(graph, thread.id)
             ]
         ),
@@ -81,7 +86,7 @@ def select_thread(graph: Graph, thread: Stored, window_turns: int) -> Selection:
         DONE: [
             *(each for each in _latest(window, goal, corrected) if each.event not in tasks[-1:]),
             *_commits(graph, thread),
-            *_under_way(window),
+            *_unfinished_calls(window),
         ],
     }
     selection = Selection(SHARES, common_path=thread.node.path, first=goal.id if goal else None, grows=False)
@@ -95,18 +100,18 @@ def _state(path: list[Stored]) -> list[_Offer]:
     offers = []
     for fact in facts.active(path):
         if not fact.derived:
-            offers.append(_Offer(fact.event, 0.9, title=fact.key, text=fact.value))
+            offers.append(_Offer(fact.event, "fact", title=fact.key, text=fact.value))
         elif fact.key == "plan":
             approved = any(each.node.kind == Kind.APPROVAL for each in path[path.index(fact.event) :])
-            offers.append(_Offer(fact.event, 0.8, size=1.6, title="Approved plan" if approved else "Plan"))
+            offers.append(_Offer(fact.event, "plan", title="Approved plan" if approved else "Plan"))
         else:
             text = fact.value.replace("\n", ", ") if fact.key == "files" else fact.value
-            offers.append(_Offer(fact.event, 0.9, title=_FACT_TITLES[fact.key], text=text))
+            offers.append(_Offer(fact.event, "fact", title=_FACT_TITLES[fact.key], text=text))
     return offers
 
 
 def _earlier(graph: Graph, thread: Stored, requests: Sequence[Stored], corrected: set[str]) -> list[_Offer]:
-    """Episodes, the host's own latest summary, and the requests that no episode covers."""
+    """Offer the episodes, the host's own latest summary, and the requests that no episode covers."""
     covered = episodes.covered_until(graph, thread.id)
     transitions = thread_lookup.live(graph, thread.id, [Kind.TRANSITION])
     summaries = [each for each in transitions if EventData.of(each).change == "compaction" and each.node.text]
@@ -116,38 +121,39 @@ def _earlier(graph: Graph, thread: Stored, requests: Sequence[Stored], corrected
         if each.id not in corrected and (each.step or 0) > covered and exchanges.has_subject(each)
     ]
     return [
-        *_fading([_Offer(each, 0.62, size=2.5) for each in episodes.on_live_path(graph, thread.id)]),
-        *_fading([_Offer(each, 0.6, size=0.5) for each in asked]),
-        *(_Offer(each, 0.7, size=2.0, title="Summary at the last compaction") for each in summaries[-1:]),
+        *_faded_by_age([_Offer(each, "episode") for each in episodes.on_live_path(graph, thread.id)]),
+        *_faded_by_age([_Offer(each, "earlier request") for each in asked]),
+        *(_Offer(each, "compaction summary", title="Summary at the last compaction") for each in summaries[-1:]),
     ]
 
 
 def _latest(window: Sequence[Stored], goal: Stored | None, corrected: set[str]) -> list[_Offer]:
-    """The person's words come first, then what the agent concluded. What it said along the way is left out."""
+    """Offer the person's recent words and the agent's conclusions, without what it said along the way."""
     results = [each.id for each in exchanges.conclusions(window)]
     offers = []
     age = 0  # In requests, from the end.
     for event in reversed([each for each in window if _is_said(each)]):
-        fade = 0.93**age
+        fade = FADE_PER_REQUEST**age
         age += exchanges.is_request(event)
         if goal and event.id == goal.id:
             continue
         if event.id in corrected:
-            offers.append(_Offer(event, max(fade, 0.75), 0.5, "a correction", exchanges.gist(event)))
+            fade = max(fade, RESUMPTION["correction"].rank)
+            offers.append(_Offer(event, "correcting prompt", fade, "a correction", exchanges.gist(event)))
         elif event.node.origin == "human":
-            offers.append(_Offer(event, fade, 2.0 if fade == 1 else 0.7, text=exchanges.gist(event)))
+            offers.append(_Offer(event, "last prompt" if fade == 1 else "prompt", fade, text=exchanges.gist(event)))
         elif event.id in results[-1:]:
-            offers.append(_Offer(event, 0.95 * fade, size=3.5 if fade == 1 else 2.2))
+            offers.append(_Offer(event, "last result" if fade == 1 else "result before the last prompt", fade))
         elif event.id in results or event.node.kind != Kind.TURN:
-            offers.append(_Offer(event, 0.6 * fade, size=1.2))
+            offers.append(_Offer(event, "earlier result", fade))
         elif fade == 1 and len(offers) < _REMARKS_SHOWN and not any(each.event.id in results for each in offers):
             # The last remarks of work under way are all there is to say how far it got.
-            offers.append(_Offer(event, 0.85, size=0.7))
+            offers.append(_Offer(event, "remark"))
     return offers[::-1]
 
 
 def _commits(graph: Graph, thread: Stored) -> list[_Offer]:
-    """The subjects of the commits that it made, which say what was done even where the agent never summed up."""
+    """Offer the subjects of the thread's commits, which say what was done even if the agent never summed up."""
     calls = [(each, CallData.of(each.node)) for each in threads.live_events(graph, thread.id, [Kind.TOOL_CALL])]
     made = [
         (each, f"{call.commits[-1][:7]} {one_line(subject[1], 90)}")
@@ -155,11 +161,11 @@ def _commits(graph: Graph, thread: Stored) -> list[_Offer]:
         if call.commits and (subject := _SUBJECT.search(call.command))
     ][-_COMMITS_SHOWN:]
     text, events = "\n".join(line for _, line in made), [each for each, _ in made]
-    return [_Offer(events[-1], 0.88, size=2.0, title="Commits made", text=text, also=events)] if made else []
+    return [_Offer(events[-1], "commits", title="Commits made", text=text, also=events)] if made else []
 
 
 def _failures(window: Sequence[Stored]) -> list[_Offer]:
-    """The commands that failed in the latest work, where that program did not work afterwards."""
+    """Offer the commands that failed in the latest work, where that program did not work afterwards."""
     failing: dict[str, _Offer] = {}
     calls: dict[str, Stored] = {}
     for event in window:
@@ -172,7 +178,7 @@ def _failures(window: Sequence[Stored]) -> list[_Offer]:
                 failing.pop(_program_of(event), None)
         elif event.node.kind == Kind.OBSERVATION and data.failed and (call := calls.get(data.call_id)):
             title = one_line(CallData.of(call).command, 100)
-            failing[_program_of(call)] = _Offer(event, 0.7, size=0.7, title=title, also=[call])
+            failing[_program_of(call)] = _Offer(event, "failure", title=title, also=[call])
     unfinished = {each.id for each in exchanges.unfinished(window)}
     latest = (each for each in failing.values() if each.event.id not in unfinished)
     return sorted(latest, key=lambda each: each.event.step or 0)[-_FAILURES_SHOWN:]
@@ -190,20 +196,20 @@ def _is_said(event: Stored) -> bool:
     return bool(node.text) and (spoken or exchanges.is_request(event))
 
 
-def _under_way(window: Sequence[Stored]) -> list[_Offer]:
-    """The calls since the last message, as one item. A refusal with a reason is an item of its own."""
+def _unfinished_calls(window: Sequence[Stored]) -> list[_Offer]:
+    """Offer the calls since the last message, as one item. A refusal with a reason is an item of its own."""
     steps = [each for each in exchanges.unfinished(window) if not _is_said(each)]
     if not steps:
         return []
     last = steps[-_CALLS_SHOWN:]
     title = "Since the last message" + (f" (the last {len(last)} of {len(steps)} steps)" if last != steps else "")
     text = "\n".join(one_line(exchanges.gist(each), 100) for each in last)
-    return [_Offer(last[-1], 0.92, size=1.6, title=title, text=text, also=last)]
+    return [_Offer(last[-1], "unfinished calls", title=title, text=text, also=last)]
 
 
-def _fading(offers: Sequence[_Offer]) -> list[_Offer]:
-    """The last keeps its rank, and each one before it gets a little less."""
-    return [each._replace(rank=each.rank * 0.95 ** (len(offers) - at)) for at, each in enumerate(offers, 1)]
+def _faded_by_age(offers: Sequence[_Offer]) -> list[_Offer]:
+    """Lower each offer's rank a little for every offer that follows it."""
+    return [each._replace(fade=FADE_PER_ITEM ** (len(offers) - at)) for at, each in enumerate(offers, 1)]
 
 
 def _candidates(graph: Graph, section: str, offers: Sequence[_Offer]) -> list[Candidate]:
@@ -219,8 +225,8 @@ def _candidates(graph: Graph, section: str, offers: Sequence[_Offer]) -> list[Ca
             # A fork may carry on from a path that its parent has since left.
             abandoned=section == ABANDONED,
         )
-        body = _body(offer.event, shown.text)
-        candidates.append(Candidate(shown, section, _REASONS[section], offer.rank, position, body, offer.size, True))
+        body, (rank, size) = _body(offer.event, shown.text), RESUMPTION[offer.part]
+        candidates.append(Candidate(shown, section, _REASONS[section], rank * offer.fade, position, body, size, True))
     return candidates
 
 

@@ -1,4 +1,4 @@
-"""What a recipe found, before any budget is applied."""
+"""The candidates that a recipe found, before any budget is applied."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +16,7 @@ from lorepath.text.excerpts import excerpt, from_best_match, one_line
 from lorepath.text.tokens import TokenCounter
 
 Body = Callable[[int, TokenCounter], str]
-"""An item's text within so many tokens."""
+"""A body gives an item's text within so many tokens."""
 
 
 class Candidate(NamedTuple):
@@ -26,14 +26,14 @@ class Candidate(NamedTuple):
     section: str
     reason: str
     rank: float
-    """The higher, the sooner it is given room."""
+    """A candidate of higher rank is given room sooner."""
     order: Any = 0
-    """Its place in its section, before rank."""
+    """This orders the candidates of a section, and rank breaks its ties."""
     body: Body | None = None
     size: float = 1.0
-    """How much room it gets at first, against the usual."""
+    """The candidate first gets this multiple of the usual room."""
     unique: bool = False
-    """Whether it stays even if another item says the same, as a repeated "yes" in a thread must."""
+    """A unique candidate stays even if another item says the same, as a repeated "yes" in a thread must."""
 
 
 @dataclass
@@ -41,26 +41,26 @@ class Selection:
     """The candidates for a package, with what is known of those that were passed over."""
 
     shares: Mapping[str, float]
-    """The sections in order, each with the part of the budget that it can count on."""
+    """These are the sections in order, each with the part of the budget that it can count on."""
     candidates: list[Candidate] = field(default_factory=list)
     weights: Mapping[str, float] = field(default_factory=dict)
-    """The query's terms, around which long items are clipped."""
+    """Long items are clipped around these terms of the query."""
     omitted: Counter[str] = field(default_factory=Counter)
     beyond: int = 0
-    """Good matches that were not fetched, because far fewer could fit."""
+    """This many good matches were not fetched, because far fewer could fit."""
 
     unmatched: tuple[str, ...] = ()
-    """The query's telling words that nothing remembered speaks of."""
+    """Nothing remembered speaks of these telling words of the query."""
     notice: str = ""
-    """A line of Lorepath's own, which follows the items if there are any."""
+    """This line of Lorepath's own follows the items if there are any."""
 
     grows: bool = True
-    """Whether room that is left over goes to the items that were clipped."""
+    """If this is set, room that is left over goes to the items that were clipped."""
     caps: Mapping[str, int] = field(default_factory=dict)
-    """The most tokens that a memory may take."""
+    """Each memory may take at most this many tokens."""
     common_path: str | None = None
     first: str | None = None
-    """A file that most items come from, and the id of the one item that spells it out."""
+    """Most items come from the file `common_path`, which only the item with the id `first` spells out."""
 
     @classmethod
     def joined(cls, parts: Sequence["Selection"]) -> "Selection":
@@ -81,7 +81,7 @@ class Selection:
         if candidate.body:
             return candidate.body(max_tokens, count)
         if isinstance(item, Decision):
-            return summarize(self._focused(item), max_tokens, count, heading=False)
+            return summarize(self._context_from_match(item), max_tokens, count, heading=False)
         data = PersonaData.of(item)
         before, after = f"{data.lead}\n" if data.lead else "", ""
         if data.corrected:
@@ -95,8 +95,8 @@ class Selection:
             return excerpt(item.text, self.weights, max_tokens, count)
         return before + excerpt(item.text, self.weights, max_tokens - extra, count) + after
 
-    def _focused(self, decision: Decision) -> Decision:
-        """A summary keeps the start of the context, so that is made to start where it matches."""
+    def _context_from_match(self, decision: Decision) -> Decision:
+        """Return the decision with its context starting at the best match, since a summary keeps only the start."""
         if not self.weights or decision.reason or not decision.question:
             return decision
         context = from_best_match(decision.question.text, self.weights)

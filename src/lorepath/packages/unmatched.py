@@ -14,9 +14,9 @@ _AROUND_A_WORD = ".,:;!?()[]{}<>\"'`*“”‘’？。"
 
 
 def unmatched_words(request: Request, given: Iterable[str], *, answered: bool) -> tuple[str, ...]:
-    """The rarest few that nothing remembered has, as the request spells and orders them.
+    """Return the rarest few words that nothing remembered has, as the request spells and orders them.
 
-    If it is not `answered`, also those that are in none of the `given` texts, and so are known only of other things.
+    If the request is not `answered`, words that are in none of the `given` texts count as well.
     """
     weights, unknown = request.ranking.weights, set(request.ranking.unknown_terms)
     shown = {term for text in given for term in terms(text)}

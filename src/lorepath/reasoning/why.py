@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from lorepath.model.data import Data, ReasoningData
-from lorepath.model.found import is_found, is_offered
 from lorepath.model.ids import could_be_id
 from lorepath.model.items import Item, extend
 from lorepath.model.kinds import Kind
@@ -16,18 +15,17 @@ from lorepath.model.nodes import Stored
 from lorepath.reasoning.answers import Alternative, Decision, Step, Why
 from lorepath.reasoning.fading import faded
 from lorepath.reasoning.files import DEFAULT_LIMIT, decisions_about, decisions_around, named_path, present_names
-from lorepath.search.corpus import Mask
+from lorepath.search import tuning
 from lorepath.search.hits import ranked_items
-from lorepath.search.ordering import Hit
 from lorepath.search.ranking import Ranking
-from lorepath.search.tuning import Tuning
+from lorepath.search.relevance import decisions_for_why
 from lorepath.store import edge_paging, identities
 from lorepath.store.graph import Graph
 from lorepath.store.items import successors, to_items
 from lorepath.text.arguments import at_least_one
 from lorepath.workspace.caller import Caller
 
-__all__ = ["decisions_about", "explain", "named_path", "past_found", "why"]
+__all__ = ["decisions_about", "explain", "named_path", "why"]
 
 # Which of a decision's fields a neighbour fills, by the edge's relation and direction.
 _FIELDS = {
@@ -54,17 +52,7 @@ _FIELDS = {
 _LEADING_FURTHER = ("assumptions", "hypotheses", "actions")
 # Shorter than this, a word of hex letters such as "face" is more likely a word than an id.
 _SURELY_AN_ID = 6
-_RELATIVE_FLOOR = 0.5
-# Below this, a decision shares a word or two with the question and does not answer it.
-_FLOOR = 0.08
-_CONVINCING = 0.4
-# A question is answered by a record as a whole more than by its best section. It may well be about a
-# superseded one, which is shown with its successor anyway, so that goes first only in a near tie.
-_BY_RECORD = Tuning(group=4.0, overtaking=0.97)
-# Among the 220 found decisions of one real project, some share a word with any question. Off-topic ones reached 0.54.
-_FOUND_FLOOR = 0.6
-_FOUND_PASSED_OVER = 20
-_LEADS, _LEAD_FLOOR = 5, 0.18
+_LEADS = 5
 
 _Found = TypeVar("_Found", bound=Item)
 
@@ -159,45 +147,23 @@ def why(caller: Caller, graph: Graph, query: str, limit: int | None) -> Why:
 def _is_an_id(graph: Graph, query: str) -> bool:
     if not could_be_id(query) or not graph.starting_with(query):
         return False
-    return len(query) >= _SURELY_AN_ID or not Ranking(graph, query, tuning=Tuning(meaning=0)).top(1)
+    return len(query) >= _SURELY_AN_ID or not Ranking(graph, query, tuning=tuning.Tuning(meaning=0)).top(1)
 
 
 def _by_words(caller: Caller, graph: Graph, query: str, path: str | None, k: int) -> Why:
-    ranking = Ranking(graph, path or query, ["reasoning"], _BY_RECORD)
-    hits = _best(ranking, k, _CONVINCING if path else _FLOOR)
+    ranking = Ranking(graph, path or query, ["reasoning"], tuning.FOR_WHY)
+    hits = decisions_for_why(ranking, k, tuning.WHY_CONVINCING if path else tuning.WHY_WEAK)
     decisions = explain(caller, graph, [hit.stored for hit in hits], [hit.score for hit in hits])
     decisions = [_as_word_match(each) for each in decisions] if path else decisions
-    if any(hit.score >= _CONVINCING for hit in hits):
+    if any(hit.score >= tuning.WHY_CONVINCING for hit in hits):
         return Why(decisions=tuple(decisions))
     return Why(decisions=tuple(decisions), leads=_leads(caller, graph, query, path, max(k, _LEADS)))
 
 
-def _best(ranking: Ranking, k: int, floor: float) -> list[Hit]:
-    """A record that convinces, or matches about as well, comes before any found decision."""
-    hits = past_found(ranking, k, ranking.of_kind(Kind.DECISION), floor)
-    hits = [hit for hit in hits if hit.score >= _FOUND_FLOOR or not is_found(hit.stored.node)]
-    near = _RELATIVE_FLOOR * hits[0].score if hits else 0
-    records = [hit for hit in hits if not is_found(hit.stored.node)]
-    least = max(_RELATIVE_FLOOR * records[0].score, min(near, _CONVINCING)) if records else 0
-    found = [hit for hit in hits if is_found(hit.stored.node) and hit.score >= near]
-    return [*(hit for hit in records if hit.score >= least), *found][:k]
-
-
-def past_found(ranking: Ranking, k: int, among: Mask, at_least: float) -> list[Hit]:
-    """The best hits, read on until `k` are not found decisions, which can be many. Dismissed ones are left out."""
-    asked = k + _FOUND_PASSED_OVER
-    while True:
-        hits = ranking.top(asked, among=among, at_least=at_least)
-        records = [place for place, hit in enumerate(hits) if not is_found(hit.stored.node)]
-        if len(records) >= k or len(hits) < asked:
-            end = records[k] if len(records) > k else None
-            return [hit for hit in hits[:end] if is_offered(hit.stored.node)]
-        asked *= 4
-
-
 def _leads(caller: Caller, graph: Graph, query: str, path: str | None, k: int) -> tuple[Item, ...]:
     ranking = Ranking(graph, path or query, ["conversation", "knowledge"])
-    leads = ranked_items(graph, ranking.top(k, among=ranking.of_kind(Kind.TURN, Kind.COMMIT), at_least=_LEAD_FLOOR))
+    hits = ranking.top(k, among=ranking.of_kind(Kind.TURN, Kind.COMMIT), at_least=tuning.WHY_LEAD)
+    leads = ranked_items(graph, hits)
     if path:
         leads = [_as_word_match(each) for each in leads]
         files = identities.artifacts(graph, caller.here.family, path, parents=False)

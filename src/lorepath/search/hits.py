@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lorepath.model.found import is_found
 from lorepath.model.items import Item
-from lorepath.model.kinds import Kind
 from lorepath.model.packages import Withheld
 from lorepath.model.vocabulary import MEMORIES
-from lorepath.search.ordering import ranked
 from lorepath.search.phrases import phrases_in, top_with_phrases
 from lorepath.search.ranking import Hit, Ranking
+from lorepath.search.relevance import records_first
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
 from lorepath.text.arguments import at_least_one, many, one_of
@@ -33,19 +31,7 @@ def ranked_items(graph: Graph, hits: Sequence[Hit], *, explain: bool = False) ->
 def search(graph: Graph, query: str, k: int, memories: Sequence[str], now: int, *, explain: bool = False) -> list[Item]:
     ranking, phrases, k = Ranking(graph, query, memories, now=now), phrases_in(query), at_least_one("k", k)
     hits = top_with_phrases(graph, ranking, phrases, k) if phrases else ranking.top(k)
-    return ranked_items(graph, _records_first(hits), explain=explain)
-
-
-def _records_first(hits: list[Hit]) -> list[Hit]:
-    """A decision that was only found goes below each recorded one that matches at least half as well."""
-    decisions = [hit for hit in hits if hit.stored.node.kind == Kind.DECISION]
-    records = [hit.score for hit in decisions if not is_found(hit.stored.node)]
-    lowered = {
-        hit.stored.id: min([hit.score, *(score - 1e-5 for score in records if 2 * score >= hit.score)])
-        for hit in decisions
-        if is_found(hit.stored.node)
-    }
-    return ranked([hit._replace(score=lowered.get(hit.stored.id, hit.score)) for hit in hits]) if lowered else hits
+    return ranked_items(graph, records_first(hits), explain=explain)
 
 
 def withheld_from(graph: Graph, query: str, memories: Sequence[str], k: int) -> list[Withheld]:

@@ -13,9 +13,9 @@ from lorepath.search.query import Query
 from lorepath.search.scores import Scored, Scorer
 from lorepath.search.semantic import with_meaning
 from lorepath.search.term_scores import TermScores
-from lorepath.search.tuning import BEARS_ON, CORRECTED_BEFORE, DEFAULT, Tuning
+from lorepath.search.tuning import DEFAULT, Tuning
 from lorepath.store.graph import Graph
-from lorepath.store.index import KIND_CODES, TIER_CODES
+from lorepath.store.index import KIND_CODES
 
 __all__ = ["Hit", "Ranking"]
 
@@ -92,14 +92,6 @@ class Ranking:
         found = {} if denied is None else self.corpus.postings(self._graph, list(self.weights), denied)
         places = np.concatenate([np.zeros(0, np.intp), *(places for places, _ in found.values())])
         return np.sort(places[np.unique(self.corpus.column("seq", places), return_index=True)[1]])
-
-    def clearly_bearing(self) -> Mask:
-        """What bears on the query so plainly that it may be offered unasked."""
-        places, scores, _ = self.scorer.at(self.scorer.able_to_reach(CORRECTED_BEFORE, None))
-        corrections = self.corpus.tier[places] == TIER_CODES["T1"]
-        bearing = np.zeros(self.corpus.size, bool)
-        bearing[places[scores >= np.where(corrections, CORRECTED_BEFORE, BEARS_ON)]] = True
-        return bearing
 
     def of_memory(self, memory: str) -> Mask:
         mask: Mask = self.corpus.memory == MEMORIES.index(memory)

@@ -1,9 +1,10 @@
 """Every weight and threshold of ranking and selection. docs/benchmarks.md shows what the signals are worth.
 
-A score of 1 is a text of average length that has every word of the query.
+A score of 1 is a text of average length that has every word of the query. `search.relevance` applies the thresholds.
 """
 
 import math
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -59,6 +60,8 @@ class Tuning(Struct, frozen=True):
 DEFAULT = Tuning()
 FOR_PACKAGES = Tuning(group=0.9)
 """The session counts for more in a package, since a question is about a piece of work and not one passage."""
+FOR_WHY = Tuning(group=4.0, overtaking=0.97)
+"""A whole record answers a question, which may be about a superseded one, so a successor leads only in a near tie."""
 
 BACKGROUND = 30
 """This many documents are imagined beside the real ones, so that a common word still counts in a young memory."""
@@ -129,83 +132,174 @@ COMPANION_COMMITS, COMPANION_WIDEST_COMMIT = 30, 20
 COMPANION_SHARE, COMPANION_TIMES = 0.4, 2
 """A file usually changes with another if it is in this share of those commits, and in at least this many."""
 
-# Thresholds, on the scale where 1 is every word of the query.
-BEARS_ON = 0.33
-"""From here an item clearly bears on a question, for `decide`, packages and the prompt hook."""
-CORRECTED_BEFORE = 0.2
-"""The same for a correction, which is rare and costly to need twice."""
+# Relevance. These were set on six repositories' rule files and on the replay.
+
+RELEVANT = 0.33
+"""From this score an item clearly applies to a request."""
 WEAK, WEAK_SHARE = 0.11, 0.22
 """A match is too weak for any package below this score, or below this share of the best."""
-NEAR_THE_BEST = 0.45
-"""A decision's parts share a word or two with any query, so they must reach this share of their memory's best."""
+IN_PASSING = 0.9
+"""A one-off correction or a found decision needs this score, since it was about its own task."""
+LASTING_CORRECTION = 0.2
+"""A correction that sounds like a rule needs only this score, since it is rare and costly to need twice."""
+NEAR_THE_BEST = 0.5
+"""A match is near the best from this share of its score, in `search`, `why` and `decide`."""
+BEST_COUNTS_UP_TO = 1.5
+"""A best score above this counts as this, so that one very close match does not silence the rest."""
+ANSWER_COVERAGE = 0.7
+"""A passage answers a request in its own words if it has this share of them, with the passage before it."""
+RECORDS_READ = 40
+"""A package judges this many of the best observations, and as many decisions and their parts."""
+RECORD_SHARE_OF_BEST = 0.45
+"""A decision or its part needs this share of the best one's score, since some share a word with any query."""
+TITLE_TERMS, TITLE_SHARE = 2, 0.4
+"""An accepted decision applies to a request that has this many of its title's telling words, and this share."""
+FEW_RULES, AMONG_MANY_RULES = 30, 0.3
+"""Among more observations than the first, some share a word with any task, so each needs the second as its score."""
+RULE_WORDS_SHARE = 0.15
+"""A rule or a correction is about a request that has this share of its telling words."""
+WHY_WEAK, WHY_CONVINCING = 0.08, 0.4
+"""`why` gives no decision below the first score, and adds leads unless one reaches the second."""
+WHY_FOUND = 0.6
+"""`why` gives a found decision from this score. Among one project's 220, those off the topic reached 0.54."""
+WHY_LEAD = 0.18
+"""`why` gives a turn or a commit as a lead from this score."""
+DECIDE_BEST, DECIDE_MENTION = 0.5, 0.15
+"""`decide` cites decisions if one has the first score, and otherwise only mentions those that have the second.
+
+On four repositories' ADRs, the first loses 1 right answer in 39 and over half of the wrong ones.
+"""
+DECIDE_IN_PASSING, DECIDE_MOST_IN_PASSING = 0.5, 2
+"""`decide` cites a one-off correction from this score, and at most this many."""
+
+# Packages. These were set by the replay's questions, and by reading the packages for its tasks.
 
 
-class Bar(Struct, frozen=True, kw_only=True):
-    """What it takes to get into a package, and how many may."""
+class Thresholds(Struct, frozen=True, kw_only=True):
+    """What it takes to get into the package for one form of request, and how many items may."""
 
     passage: float
     share_of_best: float
+    """A passage needs this score, and this share of the best passage's rank."""
     passages: int
     from_documents: int
-    best: float = 0.0
-    coverage: float = 0.0
-    """None is given unless one has this score, and one, with the one before it, this share of the request's words."""
+    """At most this many passages are given, and at most this many of them come from documents."""
+    passage_at_work: float = 0.0
+    """A passage needs this score if it is about other work, as a commit or a session with tool calls is."""
+    needs_answer: bool = False
+    """If this is set, no passage is given unless one has `ANSWER_COVERAGE`."""
     read: int = 60
     deepest: int = 255
-    """How many passages of talk are read, and how far into a message. Far down a long one is what was pasted."""
-    takes_talk: bool = True
-    """Whether notes and short messages outside any work need only not be `WEAK`."""
-    at_work: float = 0.0
-    """The score that a passage needs if it is about some other piece of work: a commit, or a working session's."""
-    rule: float = BEARS_ON
-    rule_beside_best: float = 0.0
-    """A rule's score, and its share of the best match's. Beside a good answer, a rule with a word of it is noise."""
+    """This many passages of talk are read, down to this depth in a message. What lies far down was pasted."""
+    takes_notes: bool = True
+    """If this is set, notes and short messages outside any work are given unless they are weak."""
+    rule: float = RELEVANT
+    """A rule needs this score if the request has few of its words."""
     doubtful: int = 0
-    """How many rules, and how many decisions, may be given that do not clearly bear on the request."""
+    """This many rules, and this many decisions, may be given although they score less than `RELEVANT`."""
     precedent: float = math.inf
-    """The score that a commit or a request needs, by its own words, to be like the task."""
+    """A commit or a prompt needs this score, by its own words, to be the task's precedent."""
     files: int = 0
     file: float = math.inf
-    """The confidence from which a file is named."""
+    """At most this many files are named, each from this confidence."""
 
 
-_QUESTION = Bar(passage=0.2, share_of_best=0.5, passages=10, from_documents=3, doubtful=1, rule_beside_best=0.35)
-_TASK = Bar(
+_QUESTION = Thresholds(passage=0.2, share_of_best=0.5, passages=10, from_documents=3, doubtful=1)
+_TASK = Thresholds(
     passage=0.45,
     share_of_best=0.7,
     passages=3,
     from_documents=2,
-    at_work=1.2,
+    passage_at_work=1.2,
     rule=0.6,
     doubtful=3,
     precedent=0.7,
     files=3,
     file=0.05,
 )
-_UNASKED = {"coverage": 0.7, "read": 30, "deepest": 24, "takes_talk": False, "doubtful": 0}
-BARS = {
-    "question": _QUESTION,
-    "topic": replace(_QUESTION, doubtful=3, rule_beside_best=0.15, files=3, file=0.25),
-    "task": _TASK,
+_UNASKED = {"needs_answer": True, "deepest": 24, "takes_notes": False, "doubtful": 0}
+_UNASKED_WORK = _UNASKED | {"passage": 0.8, "passage_at_work": 1.5, "read": 30}
+ASKED = {"question": _QUESTION, "topic": replace(_QUESTION, doubtful=3, files=3, file=0.25), "task": _TASK}
+UNASKED = {
+    "question": replace(_QUESTION, passage=0.3, passages=6, from_documents=2, **_UNASKED),
+    "topic": replace(_QUESTION, passages=2, from_documents=1, **_UNASKED_WORK),
+    "task": replace(_TASK, passages=1, precedent=1.0, file=0.6, **_UNASKED_WORK),
 }
-"""By what the request is. Set by the replay's questions, and by reading the packages for its tasks."""
-UNASKED_BARS = {
-    "question": replace(_QUESTION, passage=0.3, passages=6, from_documents=2, best=0.8, **_UNASKED | {"read": 60}),
-    "topic": replace(_QUESTION, passage=0.8, passages=2, from_documents=1, at_work=1.5, best=0.8, **_UNASKED),
-    "task": replace(
-        _TASK, passage=0.8, passages=1, at_work=1.5, best=0.8, precedent=1.0, files=3, file=0.6, **_UNASKED
-    ),
+"""These are the thresholds of `recall` and of the prompt hook, by the form of the request."""
+
+EXPLAINS, NARRATION, ALL_CODE, DOCUMENT = 1.3, 0.8, 0.55, 0.6
+"""A passage's score is multiplied by these if it gives a reason, narrates a step, is all code, or is a document's."""
+ONLY_NEARBY = 0.5
+"""It is multiplied by this if the passage only stands beside a match, and gives no reason."""
+DEPTH_POWER = -0.25
+"""It is multiplied by its number in its message to this power, since a message states its point first."""
+FULL_PASSAGE_CHARS, LENGTH_POWER = 400, 0.25
+"""A shorter passage's score is multiplied by its share of this length, to this power."""
+ANNOUNCEMENT_TERMS = 25
+"""Narration of fewer terms is never given, since it only announces a step, as "Let me check the parser" does."""
+WRITTEN_READ = 5 / 12
+"""This many passages of documents and commits are read for each passage of talk."""
+RETRACTION_SHARE = 0.35
+"""A later retraction is about the best passage if it has this share of that passage's score."""
+SHOWN_WHOLE, TRIMMED_TOKENS = 2, 75
+"""After this many passages, each is cut to this many tokens around its match, so that more of them fit."""
+PRECEDENT_DEPTH = 2
+"""A precedent must match within this many passages of its start. A match further down is only a mention."""
+SUBJECT_TERMS, SUBJECT_SHARE, SUBJECT_DISCOUNT = 3, 0.5, 0.5
+"""If a task has this many and this share of the words of a precedent's first line, this share of the score will do."""
+PRECEDENT_WIDEST_COMMIT = 30
+"""A commit of more files is no precedent, since it is like every task."""
+FILE_SHARE_OF_BEST, FILE_RANK = 0.4, 1.0
+"""A file needs this share of the best file's confidence. The second is added to rank it above most matches."""
+RULE_FOR_FILE = 0.6
+"""A rule that was written for a file that the request names has this score."""
+FILE_DECISIONS_HALVE_AFTER = 10
+"""The decisions about a named file lose rank in their order, and have lost half after this many."""
+MOST_LESSONS, MOST_NOTES, MOST_OBJECTIONS = 2, 3, 2
+"""A request gets at most this many lessons, unasked notes, and rules against a tool that it names."""
+TASK_ITEM_RANK = 1.5
+"""An item that was remembered for the task that is asked for has this rank."""
+DECISION_PATH_FADE, DECISION_PART_RANK = 0.8, 0.7
+"""Each step from the decision asked for multiplies a rank by the first, and a decision's parts rank at the second."""
+
+# Room in a package. An item's size is the room that it gets at first, as a multiple of the usual.
+
+FIRST_ROOM_PARTS, FIRST_ROOM_MIN, FIRST_ROOM_MAX = 12, 70, 200
+"""The usual room is the budget divided by the first number, within these bounds in tokens."""
+LEAST_ROOM = 20
+"""An item is not worth reading in fewer tokens."""
+PASSAGES_SIZE, PRECEDENT_SIZE, PATH_DECISION_SIZE, BEST_DECISION_SIZE = 5, 3, 1.5, 2
+"""These are the sizes of a node's passages, a precedent, a decision on a decision's path, and the best decision."""
+
+
+class Priority(NamedTuple):
+    """How soon a part of a resumed thread is given room, and its size."""
+
+    rank: float
+    size: float
+
+
+RESUMPTION = {
+    "goal": Priority(1.0, 1.4),
+    "last prompt": Priority(1.0, 2.0),
+    "prompt": Priority(1.0, 0.7),
+    "correcting prompt": Priority(1.0, 0.5),
+    "latest request": Priority(0.99, 1.4),
+    "last result": Priority(0.95, 3.5),
+    "result before the last prompt": Priority(0.95, 2.2),
+    "unfinished calls": Priority(0.92, 1.6),
+    "fact": Priority(0.9, 1.0),
+    "commits": Priority(0.88, 2.0),
+    "remark": Priority(0.85, 0.7),
+    "plan": Priority(0.8, 1.6),
+    "correction": Priority(0.75, 0.7),
+    "abandoned branch": Priority(0.75, 0.8),
+    "failure": Priority(0.7, 0.7),
+    "compaction summary": Priority(0.7, 2.0),
+    "episode": Priority(0.62, 2.5),
+    "earlier result": Priority(0.6, 1.2),
+    "earlier request": Priority(0.6, 0.5),
 }
-"""The same for the prompt hook."""
-FEW_RULES, AMONG_MANY_RULES = 30, 0.3
-"""Among more rules and corrections than the first, some share a word with any task, and each needs the second."""
-OWN_SHARE = 0.15
-"""A rule or a correction is about a request that has this share of its own telling words."""
-ANSWERS = 0.7
-"""A passage answers a question in its own words if it has this share of them, with the passage before it."""
-IN_PASSING = 0.9
-"""What was said about the task at hand, such as a one-off correction or an approved plan, binds no other task."""
-TITLE_SHARE = 0.4
-"""An accepted decision bears on a request that has this share of its title's telling words, and at least two."""
-FOR_THE_FILE = 0.6
-"""The score of a rule that was written for a file that the request names."""
+"""These were set by reading the 1,500-token packages of long Claude Code and Codex sessions."""
+FADE_PER_REQUEST, FADE_PER_ITEM = 0.93, 0.95
+"""A resumed turn's rank is multiplied by the first for each later request, and a listed item's for each later one."""

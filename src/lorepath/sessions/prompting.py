@@ -1,4 +1,4 @@
-"""What to put beside a prompt. Unasked context costs attention, so the bar is far higher than for `recall`."""
+"""The selection for a prompt. Unasked context costs attention, so the thresholds are far higher than for `recall`."""
 
 import os
 import posixpath
@@ -18,19 +18,19 @@ from lorepath.packages.matching import SHARES, select_matches
 from lorepath.packages.selection import Selection
 from lorepath.persona.preference_conflicts import stance_of, tools_named, with_rivals
 from lorepath.search.ranking import Hit, Ranking
+from lorepath.search.tuning import MOST_OBJECTIONS
 from lorepath.store.graph import Graph
 from lorepath.text import prompts
 from lorepath.workspace.workspace import Workspace
 
 _REQUEST_CHARS = 2000
 _CANDIDATES = 20
-_OBJECTIONS = 2
 
 
 def select_for_prompt(
     workspace: Workspace, graph: Graph, prompt: str, session: str, host: str, given: Collection[str], max_tokens: int
 ) -> Selection:
-    """Nothing for small talk or for what a program wrote, and nothing that the agent has already."""
+    """Select what applies to a prompt and is new to the agent. Small talk and a program's text get nothing."""
     request = prompts.request_in(prompts.typed_part(prompt))[:_REQUEST_CHARS]
     vague = prompts.is_vague(request)
     if vague and not prompts.asks_how_things_are_done(request):
@@ -60,13 +60,13 @@ def select_for_prompt(
 
 
 def _objections(graph: Graph, prompt: str) -> list[Hit]:
-    """What speaks against a tool that the prompt names, however little else the two have in common."""
+    """Return the rules that speak against a tool that the prompt names, however little else the two have in common."""
     tools = tools_named(prompt)
     if not tools:
         return []
     asked = [stance_of(f"use {tool}") for tool in tools]
     hits = Ranking(graph, " ".join(with_rivals(tools)), ["persona"]).top(_CANDIDATES)
-    return [hit for hit in hits if any(map(stance_of(hit.stored.node.text).contradicts, asked))][:_OBJECTIONS]
+    return [hit for hit in hits if any(map(stance_of(hit.stored.node.text).contradicts, asked))][:MOST_OBJECTIONS]
 
 
 def host_loads(item: Item, host: str, root: Path) -> bool:
