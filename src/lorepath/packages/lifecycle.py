@@ -37,7 +37,7 @@ class PackageSummary(Struct, frozen=True, kw_only=True):
     labels: tuple[str, ...]
     stale: bool
     changes: tuple[Change, ...]
-    """How its sources have changed since it was saved."""
+    """These say how its sources have changed since it was saved."""
     superseded_by: str | None
 
 
@@ -60,11 +60,11 @@ class Packages:
         self._workspace, self._ingest = workspace, ingest
 
     def show(self, id: str) -> ContextPackage:
-        """As it was saved, less whatever has since been denied, forgotten or has expired."""
+        """Return a package as it was saved, less whatever has since been denied, forgotten or has expired."""
         return self._opened(self._stored(id))
 
     def changes(self, id: str) -> builtins.list[Change]:
-        """How its sources have changed since it was saved."""
+        """Return how a package's sources have changed since it was saved."""
         content = saved.content_of(self._stored(id))
         with saved.reading(self._workspace, content.recipe) as graph:
             return saved.changes(self._workspace, graph, content)
@@ -108,7 +108,7 @@ class Packages:
         return _activation(event, package, active=True)
 
     def deactivate(self, id: str, *, thread: str | None = None, task: str | None = None) -> str:
-        """Returns the id of the event."""
+        """Withdraw a package from a thread or a task, and return the id of that event."""
         target = _target(thread, task)
         given = [each.package_id for each in self.activations(thread=thread, task=task) if each.active]
         with writing_to(self._workspace, target) as live:
@@ -125,7 +125,7 @@ class Packages:
             return live.append(Kind.DEACTIVATION, "tool", f"Deactivated package {active}", data=data, task=task)
 
     def activations(self, *, thread: str | None = None, task: str | None = None) -> builtins.list[ContextActivation]:
-        """What a thread or task has been told, in order. Given both, what the thread was told for that task."""
+        """Return what a thread or task has been told, in order, or with both, what the thread was told for the task."""
         workspace, target = self._workspace, _target(thread, task)
         with workspace.read() as graph:
             found = (
@@ -144,7 +144,7 @@ class Packages:
         ]
 
     def list(self) -> builtins.list[PackageSummary]:
-        """The newest first."""
+        """Return the saved packages, the newest first."""
         with self._workspace.read() as graph:
             nodes = sorted(graph.of_kind(Kind.PACKAGE), key=lambda each: each.recency)
             newer = successors(graph, [each.id for each in nodes])

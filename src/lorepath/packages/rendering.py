@@ -22,7 +22,7 @@ _LONG_PATH_CHARS, _PATH_END_CHARS = 60, 18
 
 
 def role_of(item: Item) -> str:
-    """What the item is and whose word it is."""
+    """Return what the item is and whose word it is."""
     whose = "the user's" if item.namespace.project is None or item.origin == "human" else "project"
     if item.kind == Kind.TURN:
         return speaker_of(item) or ("user" if item.origin == "human" else "agent")
@@ -49,7 +49,7 @@ def date_of(item: Item) -> str:
 
 
 def has_long_path(item: Item) -> bool:
-    """Agents name their transcripts so that the path can cost more tokens than the turn."""
+    """Tell whether a transcript's path is so long that it can cost more tokens than the turn."""
     return item.memory == "conversation" and len(item.source.path or "") > _LONG_PATH_CHARS
 
 
@@ -63,19 +63,19 @@ def _place_of(item: Item, known_path: str | None, shorten: bool) -> str | None:
 
 
 def _is_kept_by_an_agent(item: Item) -> bool:
-    """The end of a session's id finds its file there, and the whole path would cost as much as two sentences."""
+    """Tell whether a transcript is in an agent's own folder, where the end of its name is enough to find it."""
     folder, _, name = (item.source.path or "").rpartition("/")
     return item.memory == "conversation" and "/." in folder and len(name) > 2 * _PATH_END_CHARS
 
 
 def _end_of(path: str) -> str:
-    """Enough to tell it from others: the end of a name that holds an id, or else the name and its folder."""
+    """Return the end of a file name that holds an id, or else the name and its folder."""
     folder, _, name = path.rpartition("/")
     return name[-_PATH_END_CHARS:] if len(name) > 2 * _PATH_END_CHARS else f"/{folder.rpartition('/')[2]}/{name}"
 
 
 def heading_of(item: Item, *, with_project: bool = False, known_path: str | None = None, shorten: bool = False) -> str:
-    """`known_path` needs no naming at all. With `shorten`, another entry gives this one's path in full."""
+    """Return an item's heading, without `known_path`. With `shorten`, another entry gives its path in full."""
     place = _place_of(item, known_path, shorten)
     project = f"project {item.namespace.project}" if with_project and item.namespace.project else None
     facts = (f"{date_of(item)} {one_line(role_of(item), 60)}", *marks_of(item), project, place)

@@ -38,7 +38,7 @@ _ID = re.compile(r"\b[0-9a-f]{12,}\b")
 
 
 def reading(workspace: Workspace, recipe: RetrievalRecipe, action: str = "read") -> AbstractContextManager[Graph]:
-    """The graph in which a package's sources are found: a package about the past is judged by the past."""
+    """Open the graph that holds a package's sources. A package about the past is judged by the past."""
     return workspace.read(all_projects=recipe.all_projects, as_of=recipe.as_of, known_at=recipe.known_at, action=action)
 
 
@@ -73,7 +73,7 @@ def save(workspace: Workspace, compiled: Compiled, supersedes: str | None = None
 
 
 def _entries(workspace: Workspace, writer: Writer, compiled: Compiled) -> list[SavedEntry]:
-    """Less whatever was forgotten between compiling and now, which must not be stored again."""
+    """Return the entries to save, less whatever was forgotten since compiling, which must not be stored again."""
     items = compiled.package.items
     quoted = [_quoted_by(item) for item in items]
     cited = {each for ids in (*compiled.sources, *quoted) for each in ids}
@@ -91,7 +91,7 @@ def _entries(workspace: Workspace, writer: Writer, compiled: Compiled) -> list[S
 
 
 def _quoted_by(item: Item) -> list[str]:
-    """Other nodes whose words an entry shows: its neighbours, and whatever made it stale."""
+    """Return the other nodes whose words an entry shows: its neighbours, and whatever made it stale."""
     marks = Marks.of(item)
     return [*marks.quotes, *_ID.findall(marks.cause or "")]
 
@@ -106,7 +106,7 @@ def _reinstate(workspace: Workspace, writer: Writer, package_id: str) -> None:
 
 
 def _marks(item: Item) -> dict[str, object]:
-    """Of an item's details, those that its heading shows. The rest would be text kept twice."""
+    """Return the details that an item's heading shows. The rest would be text kept twice."""
     return {key: item.details[key] for key in ("superseded_by", "folder", "globs") if key in item.details}
 
 
@@ -138,7 +138,7 @@ def opened(
     freshness: bool = False,
     only: Sequence[str] | None = None,
 ) -> ContextPackage:
-    """The package less what has expired, and with `policy`, less what is denied.
+    """Return the package less what has expired and, with `policy`, less what is denied.
 
     With `freshness`, what has been edited or retired goes too, and what has gone stale is marked.
     """
@@ -176,7 +176,7 @@ def _text(entries: Sequence[SavedEntry], omitted: dict[str, int], unmatched: Seq
 
 
 def _refusals(graph: Graph, entries: Sequence[SavedEntry], policy: bool) -> dict[str, str]:
-    """Judged on the revisions that the package shows as well as on the present ones."""
+    """Return the entries that are refused, judging both the revisions that are shown and the present ones."""
     view = graph.view
     shown = {pair for entry in entries for pair in entry.sources.items()}
     rows = rows_where(graph, "id", {node_id for node_id, _ in shown})
