@@ -117,7 +117,7 @@ def _found(how: str, *reads: str) -> ProjectDeriver:
     def owns(node: Node) -> bool:
         return ReasoningData.of(node).made_by == how
 
-    return ProjectDeriver(f"decisions from a {how}", 1, derive, _DECISION_AND_PARTS, reads, owns=owns)
+    return ProjectDeriver(f"decisions from a {how}", 2, derive, _DECISION_AND_PARTS, reads, owns=owns)
 
 
 _of_calls = partial(ProjectDeriver, makes=(Kind.LESSON,), on_hooks=True, is_urgent=_moves_lessons)
@@ -128,8 +128,8 @@ _of_turns = partial(
     on_hooks=True,
 )
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
-    EventDeriver("corrections", 3, _corrections, (Kind.CORRECTION,), personal=True),
-    EventDeriver("decisions in passing", 2, _decisions, _DECISION_AND_PARTS),
+    EventDeriver("corrections", 4, _corrections, (Kind.CORRECTION,), personal=True),
+    EventDeriver("decisions in passing", 3, _decisions, _DECISION_AND_PARTS),
     _found(found.PASTED_PLAN, Kind.TURN, Kind.APPROVAL),
     _found(found.COMMIT, Kind.COMMIT),
     _found(found.NOTE, Kind.SECTION),
@@ -144,7 +144,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         owns=lambda node: Data.of(node).counted,
         on_hooks=True,
     ),
-    _of_turns("recurring requests", 1, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
+    _of_turns("recurring requests", 2, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
     _of_turns(
         "the user's recurring requests",
         2,

@@ -1,6 +1,5 @@
 """Similarity by meaning, for the memories that ask for it. Without vectors, ranking is by words."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -18,11 +17,11 @@ from lorepath.store import vectors
 from lorepath.store.graph import Graph
 from lorepath.store.index import KIND_CODES
 from lorepath.store.searchable import searchable_texts
+from lorepath.text.prose import sentences
 
 # Half precision halves the store, and changes a cosine in its fourth decimal.
 STORED = np.dtype("<f2")
 _ROW_BYTES = STORED.itemsize * embedding.SIZE
-_SENTENCE_END = re.compile(r"\n\s*(?=[-*\d#])|(?<=[.!?。])\s+|\n\n")
 _SENTENCES = 12
 
 
@@ -95,8 +94,8 @@ def texts_of(node: Node) -> list[str]:
     texts = searchable_texts(node)
     if not node.tier or len(texts) != 1:
         return [embedding.readable(each) for each in texts]
-    sentences = [each for each in _SENTENCE_END.split(node.text) if len(each) > 15]
-    return [*texts, *map(embedding.readable, sentences[:_SENTENCES])]
+    said = [each for each in sentences(node.text) if len(each) > 15]
+    return [*texts, *map(embedding.readable, said[:_SENTENCES])]
 
 
 def similarities(graph: Graph, corpus: Corpus, query: str) -> Scores | None:
