@@ -30,7 +30,7 @@ VERSION = 1
 """Raised whenever the same sessions would now be given other speakers."""
 
 _LOG_FOLDERS = (".specstory", ".crush")
-_PROJECT_MARKS = ("readme", "license", "src", ".git", ".aider", *_LOG_FOLDERS)
+_PROJECT_MARKS = ("readme", "src", ".git", ".aider", *_LOG_FOLDERS)
 _MILLISECOND = 1_000_000
 
 
