@@ -38,7 +38,7 @@ docs: .venv/ready
 	$(ISOLATED) $(DEV)/python scripts/manifests.py
 
 soak: .venv/ready
-	LOREPATH_SOAK=1 $(ISOLATED) $(DEV)/pytest -q -s tests/faults tests/fuzz tests/hooks/test_soak.py
+	LOREPATH_SOAK=1 $(ISOLATED) $(DEV)/pytest -q -s tests/faults tests/fuzz tests/interfaces/hooks/test_soak.py
 
 hosts: .venv/ready .venv-hosts/ready
 	TEST_HOSTS=$(CURDIR)/.venv-hosts $(ISOLATED) $(DEV)/pytest -q tests/real_hosts

@@ -8,7 +8,7 @@ from itertools import accumulate, count
 from pathlib import Path
 
 from bench import corpus
-from lorepath.text.english import STOP_WORDS
+from lorepath.core.text.english import STOP_WORDS
 
 _UUID_START = re.compile(rb"[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-)")
 

@@ -19,16 +19,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import lorepath
-from lorepath.lessons import cues, matching
-from lorepath.lessons.calls import Call
-from lorepath.lessons.deriving import of_project
-from lorepath.lessons.drafts import lessons_from
-from lorepath.lessons.history import recent_calls
-from lorepath.lessons.triggers import fitting
-from lorepath.lessons.watching import cues_of
-from lorepath.model.clock import to_datetime
-from lorepath.model.lessons import LessonData
-from lorepath.model.nodes import Stored
+from lorepath.core.model.clock import to_datetime
+from lorepath.core.model.lessons import LessonData
+from lorepath.core.model.nodes import Stored
+from lorepath.memories.notes import cues, lesson_lookup
+from lorepath.memories.notes.calls import Call, recent_calls
+from lorepath.memories.notes.derivers import of_project
+from lorepath.memories.notes.lesson_nodes import lessons_from
+from lorepath.memories.notes.live_calls import cues_of
+from lorepath.memories.notes.triggers import fitting
 
 FIRST, TIMINGS = 6, 11
 
@@ -42,12 +41,12 @@ def replayed(threads: Sequence[Sequence[Call]]) -> Counter[str]:
         wanted = cues_of(lessons)["before"]
         for call in (each for each in calls if each.status in ("ok", "failed")):
             found = cues.of_call(" ".join((call.tool, call.command, *call.paths)), call.cwd)
-            cued, before = any(map(found.issuperset, wanted)), bool(matching.before_call(lessons, call))
+            cued, before = any(map(found.issuperset, wanted)), bool(lesson_lookup.before_call(lessons, call))
             counts[call.status] += 1
             counts["open the store"] += cued
             counts["missed by the cues"] += before and not cued
             counts[f"{call.status}, warned before"] += before
-            counts[f"{call.status}, told after"] += not before and bool(matching.after_failure(lessons, call))
+            counts[f"{call.status}, told after"] += not before and bool(lesson_lookup.after_failure(lessons, call))
     return counts
 
 

@@ -14,9 +14,9 @@ import toktok
 
 from bench import corpus
 from bench.report import table
-from lorepath.search.ranking import Ranking
+from lorepath.core.text.analysis import query_terms
+from lorepath.search.ranker import Ranking
 from lorepath.search.tuning import DEFAULT
-from lorepath.text.analysis import query_terms
 
 WITHOUT = {
     "Scores lent along the path": dict.fromkeys(

@@ -18,8 +18,8 @@ from random import Random
 from re import _parser
 from string import printable
 
-from lorepath.text import redaction
-from tests.text.planting import FORMS, WRAPPINGS, amid_lines, leaks, planted
+from lorepath.core.secrets import redaction
+from tests.core.text.planting import FORMS, WRAPPINGS, amid_lines, leaks, planted
 
 SEEDS = range(100, 105)
 """Not those of the tests."""

@@ -18,9 +18,9 @@ from pathlib import Path
 import lorepath
 from bench import inputs
 from bench.report import table
-from lorepath.model.ids import make_id
-from lorepath.upkeep.measuring import timed
-from lorepath.upkeep.synthetic import Synthetic
+from lorepath.admin.blueprint_latency import timed
+from lorepath.admin.synthetic_store import Synthetic
+from lorepath.core.model.ids import make_id
 
 LOREPATH = str(Path(sys.executable).with_name("lorepath"))
 QUERIES = 200

@@ -14,7 +14,7 @@ from itertools import count
 from pathlib import Path
 
 import lorepath
-from lorepath.projects.locating import checkout_id
+from lorepath.workspace.projects.current_project import checkout_id
 
 _NEUTRAL_FOLDER = "/srv"
 _START = 1_780_000_000

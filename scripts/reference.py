@@ -12,13 +12,13 @@ from typing import Any
 import click
 
 import lorepath
-from lorepath.blueprint import fields
-from lorepath.blueprint.values import PROFILES, Field
-from lorepath.cli.root import root
-from lorepath.mcp.offer import definition
-from lorepath.mcp.tools import TOOLS
-from lorepath.model import vocabulary
-from lorepath.model.kinds import KINDS, kinds_with
+from lorepath.core.model import vocabulary
+from lorepath.core.model.kinds import KINDS, kinds_with
+from lorepath.interfaces.cli.root import root
+from lorepath.interfaces.mcp.listings import definition
+from lorepath.interfaces.mcp.tools import TOOLS
+from lorepath.workspace.blueprint import key_tree
+from lorepath.workspace.blueprint.fields import PROFILES, Field
 
 FOLDER = Path(__file__).parents[1] / "docs/reference"
 _WIDTH = 100
@@ -203,7 +203,7 @@ def _default(field: Field) -> str:
 def blueprint() -> Iterator[str]:
     yield "# Blueprint fields"
     yield f"`*` is a profile: {code(PROFILES)}. [Blueprints](../blueprints.md) says how the files combine."
-    leaves = dict(fields.leaves(fields.GENERIC))
+    leaves = dict(key_tree.leaves(key_tree.GENERIC))
     rows = []
     for path, field in leaves.items():
         if isinstance(field, Field):
@@ -211,7 +211,7 @@ def blueprint() -> Iterator[str]:
             rows.append((f"`{path}`", field.form.described, _default(field), field.effect, field.meaning + only))
     yield table(("Field", "Value", "Default", "Effect", "Meaning"), rows)
     for path, entries in leaves.items():
-        if isinstance(entries, fields.MappingList):
+        if isinstance(entries, key_tree.MappingList):
             yield f"## `{path}`"
             yield f"{entries.meaning} It is a list of mappings."
             rows = [

@@ -11,9 +11,9 @@ from unittest import mock
 from playwright.sync_api import sync_playwright
 
 import lorepath
-from lorepath.web.server import Explorer
+from lorepath.interfaces.explorer.server import Explorer
+from tests.interfaces.explorer import shop, tabs
 from tests.surroundings import Clock
-from tests.web import shop, tabs
 
 PICTURE = Path(__file__).parents[1] / "docs/explorer.png"
 

@@ -1,8 +1,8 @@
-"""Build the Bloom filter of o200k tokens that `lorepath.text.tokens` counts with."""
+"""Build the Bloom filter of o200k tokens that `lorepath.core.text.tokens` counts with."""
 
 from toktok._toktok import Tokenizer
 
-from lorepath.text.tokens import FILTER_BITS, FILTER_PATH, filter_positions
+from lorepath.core.text.tokens import FILTER_BITS, FILTER_PATH, filter_positions
 
 
 def build() -> bytes:

@@ -87,7 +87,7 @@ def cluster():
 @pytest.fixture(scope="session")
 def embedding_model():
     """The real MiniLM, which is downloaded once."""
-    from lorepath.search.embedding import load
+    from lorepath.search.embedding_model import load
 
     try:
         load(download=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from lorepath.cli.root import root
+from lorepath.interfaces.cli.root import root
 from tests.cluster import table_bytes
 
 

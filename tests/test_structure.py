@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 import lorepath
-from lorepath.model.kinds import KINDS
+from lorepath.core.model.kinds import KINDS
 
 SOURCE = Path(lorepath.__file__).parent
 TREES = {path.relative_to(SOURCE).as_posix(): ast.parse(path.read_text("utf-8")) for path in SOURCE.rglob("*.py")}

@@ -17,103 +17,101 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from lorepath.blueprint.values import Blueprint as Blueprint
-    from lorepath.blueprint.writing import Explanation as Explanation
-    from lorepath.conversation.live import MergeResult as MergeResult
-    from lorepath.conversation.threads import Fact as Fact
-    from lorepath.conversation.threads import Thread as Thread
-    from lorepath.conversation.threads import ThreadTree as ThreadTree
-    from lorepath.errors import BlueprintError as BlueprintError
-    from lorepath.errors import InputError as InputError
-    from lorepath.errors import IntegrityError as IntegrityError
-    from lorepath.errors import LimitError as LimitError
-    from lorepath.errors import LorepathError as LorepathError
-    from lorepath.errors import ModelError as ModelError
-    from lorepath.errors import NotFoundError as NotFoundError
-    from lorepath.errors import PolicyError as PolicyError
-    from lorepath.errors import StoreError as StoreError
-    from lorepath.ingest.preview import HistoryPreview as HistoryPreview
-    from lorepath.ingest.survey import AgentSource as AgentSource
-    from lorepath.knowledge.subgraph import GraphDiff as GraphDiff
-    from lorepath.knowledge.subgraph import Subgraph as Subgraph
-    from lorepath.llm.deciding import Answer as Answer
-    from lorepath.memory import Memory as Memory
-    from lorepath.model.files import RelevantFile as RelevantFile
-    from lorepath.model.items import Item as Item
-    from lorepath.model.items import MemoryNamespace as MemoryNamespace
-    from lorepath.model.items import Source as Source
-    from lorepath.model.packages import ContextActivation as ContextActivation
-    from lorepath.model.packages import ContextPackage as ContextPackage
-    from lorepath.model.packages import ContextPackageItem as ContextPackageItem
-    from lorepath.model.packages import RetrievalRecipe as RetrievalRecipe
-    from lorepath.model.packages import Withheld as Withheld
-    from lorepath.model.reports import DistillBatch as DistillBatch
-    from lorepath.model.reports import DistillReport as DistillReport
-    from lorepath.model.reports import IngestError as IngestError
-    from lorepath.model.reports import IngestReport as IngestReport
-    from lorepath.packages.lifecycle import PackageDiff as PackageDiff
-    from lorepath.packages.lifecycle import PackageSummary as PackageSummary
-    from lorepath.packages.saved import Change as Change
-    from lorepath.persona.observations import PersonaOverview as PersonaOverview
-    from lorepath.persona.pack import PersonaPack as PersonaPack
-    from lorepath.persona.portrait import PortraitLine as PortraitLine
-    from lorepath.persona.waiting import Proposal as Proposal
-    from lorepath.reasoning.answers import Affected as Affected
-    from lorepath.reasoning.answers import Decision as Decision
-    from lorepath.reasoning.answers import Impact as Impact
-    from lorepath.reasoning.answers import Why as Why
-    from lorepath.reasoning.syncing import SyncReport as SyncReport
-    from lorepath.retention.forgetting import ForgetReport as ForgetReport
-    from lorepath.retention.gc import GcReport as GcReport
-    from lorepath.upkeep.blueprints import Validation as Validation
-    from lorepath.upkeep.checking import CheckReport as CheckReport
-    from lorepath.upkeep.doctor import DoctorReport as DoctorReport
-    from lorepath.upkeep.embeddings import SemanticStatus as SemanticStatus
-    from lorepath.upkeep.export_format import TransferReport as TransferReport
-    from lorepath.upkeep.measuring import MeasureReport as MeasureReport
-    from lorepath.upkeep.planning import Plan as Plan
-    from lorepath.upkeep.projects import Project as Project
-    from lorepath.upkeep.status import Status as Status
+    from lorepath.admin.blueprint_latency import MeasureReport as MeasureReport
+    from lorepath.admin.blueprint_plan import Plan as Plan
+    from lorepath.admin.check import CheckReport as CheckReport
+    from lorepath.admin.doctor import DoctorReport as DoctorReport
+    from lorepath.admin.export_format import TransferReport as TransferReport
+    from lorepath.admin.forget import ForgetReport as ForgetReport
+    from lorepath.admin.gc import GcReport as GcReport
+    from lorepath.admin.status import Status as Status
+    from lorepath.api.blueprints import Validation as Validation
+    from lorepath.api.memory import Memory as Memory
+    from lorepath.api.packages import PackageDiff as PackageDiff
+    from lorepath.api.packages import PackageSummary as PackageSummary
+    from lorepath.api.projects import Project as Project
+    from lorepath.api.semantic import SemanticStatus as SemanticStatus
+    from lorepath.api.threads import Fact as Fact
+    from lorepath.api.threads import Thread as Thread
+    from lorepath.api.threads import ThreadTree as ThreadTree
+    from lorepath.core.errors import BlueprintError as BlueprintError
+    from lorepath.core.errors import InputError as InputError
+    from lorepath.core.errors import IntegrityError as IntegrityError
+    from lorepath.core.errors import LimitError as LimitError
+    from lorepath.core.errors import LorepathError as LorepathError
+    from lorepath.core.errors import ModelError as ModelError
+    from lorepath.core.errors import NotFoundError as NotFoundError
+    from lorepath.core.errors import PolicyError as PolicyError
+    from lorepath.core.errors import StoreError as StoreError
+    from lorepath.core.model.items import Item as Item
+    from lorepath.core.model.items import MemoryNamespace as MemoryNamespace
+    from lorepath.core.model.items import RelevantFile as RelevantFile
+    from lorepath.core.model.items import Source as Source
+    from lorepath.core.model.packages import ContextActivation as ContextActivation
+    from lorepath.core.model.packages import ContextPackage as ContextPackage
+    from lorepath.core.model.packages import ContextPackageItem as ContextPackageItem
+    from lorepath.core.model.packages import RetrievalRecipe as RetrievalRecipe
+    from lorepath.core.model.packages import Withheld as Withheld
+    from lorepath.core.model.reports import DistillBatch as DistillBatch
+    from lorepath.core.model.reports import DistillReport as DistillReport
+    from lorepath.core.model.reports import IngestError as IngestError
+    from lorepath.core.model.reports import IngestReport as IngestReport
+    from lorepath.ingest.agent_sources import AgentSource as AgentSource
+    from lorepath.ingest.agent_sources import HistoryPreview as HistoryPreview
+    from lorepath.llm.decide import Answer as Answer
+    from lorepath.memories.conversation.live_thread import MergeResult as MergeResult
+    from lorepath.memories.knowledge.subgraph import GraphDiff as GraphDiff
+    from lorepath.memories.knowledge.subgraph import Subgraph as Subgraph
+    from lorepath.memories.persona.observations import PersonaOverview as PersonaOverview
+    from lorepath.memories.persona.pack import PersonaPack as PersonaPack
+    from lorepath.memories.persona.portrait import PortraitLine as PortraitLine
+    from lorepath.memories.persona.review_queue import Proposal as Proposal
+    from lorepath.memories.reasoning.decision_sync import SyncReport as SyncReport
+    from lorepath.memories.reasoning.results import Affected as Affected
+    from lorepath.memories.reasoning.results import Decision as Decision
+    from lorepath.memories.reasoning.results import Impact as Impact
+    from lorepath.memories.reasoning.results import Why as Why
+    from lorepath.recall.saved_packages import Change as Change
+    from lorepath.workspace.blueprint.fields import Blueprint as Blueprint
+    from lorepath.workspace.blueprint.output import Explanation as Explanation
     from lorepath.workspace.limits import Usage as Usage
 
 __version__ = "0.1.0"
 
 # Each module, with the names that it gives.
 _EXPORTS = {
-    "blueprint.values": "Blueprint",
-    "blueprint.writing": "Explanation",
-    "conversation.live": "MergeResult",
-    "conversation.threads": "Fact Thread ThreadTree",
-    "errors": "BlueprintError InputError IntegrityError LimitError LorepathError ModelError NotFoundError PolicyError"
-    " StoreError",
-    "ingest.preview": "HistoryPreview",
-    "ingest.survey": "AgentSource",
-    "knowledge.subgraph": "GraphDiff Subgraph",
-    "llm.deciding": "Answer",
-    "memory": "Memory",
-    "model.files": "RelevantFile",
-    "model.items": "Item MemoryNamespace Source",
-    "model.packages": "ContextActivation ContextPackage ContextPackageItem RetrievalRecipe Withheld",
-    "model.reports": "DistillBatch DistillReport IngestError IngestReport",
-    "packages.lifecycle": "PackageDiff PackageSummary",
-    "packages.saved": "Change",
-    "persona.observations": "PersonaOverview",
-    "persona.pack": "PersonaPack",
-    "persona.portrait": "PortraitLine",
-    "persona.waiting": "Proposal",
-    "reasoning.answers": "Affected Decision Impact Why",
-    "reasoning.syncing": "SyncReport",
-    "retention.forgetting": "ForgetReport",
-    "retention.gc": "GcReport",
-    "upkeep.blueprints": "Validation",
-    "upkeep.checking": "CheckReport",
-    "upkeep.doctor": "DoctorReport",
-    "upkeep.embeddings": "SemanticStatus",
-    "upkeep.export_format": "TransferReport",
-    "upkeep.measuring": "MeasureReport",
-    "upkeep.planning": "Plan",
-    "upkeep.projects": "Project",
-    "upkeep.status": "Status",
+    "admin.blueprint_latency": "MeasureReport",
+    "admin.blueprint_plan": "Plan",
+    "admin.check": "CheckReport",
+    "admin.doctor": "DoctorReport",
+    "admin.export_format": "TransferReport",
+    "admin.forget": "ForgetReport",
+    "admin.gc": "GcReport",
+    "admin.status": "Status",
+    "api.blueprints": "Validation",
+    "api.memory": "Memory",
+    "api.packages": "PackageDiff PackageSummary",
+    "api.projects": "Project",
+    "api.semantic": "SemanticStatus",
+    "api.threads": "Fact Thread ThreadTree",
+    "core.errors": "BlueprintError InputError IntegrityError LimitError LorepathError ModelError NotFoundError"
+    " PolicyError StoreError",
+    "core.model.items": "RelevantFile Item MemoryNamespace Source",
+    "core.model.packages": "ContextActivation ContextPackage ContextPackageItem RetrievalRecipe Withheld",
+    "core.model.reports": "DistillBatch DistillReport IngestError IngestReport",
+    "ingest.agent_sources": "HistoryPreview AgentSource",
+    "llm.decide": "Answer",
+    "memories.conversation.live_thread": "MergeResult",
+    "memories.knowledge.subgraph": "GraphDiff Subgraph",
+    "memories.persona.observations": "PersonaOverview",
+    "memories.persona.pack": "PersonaPack",
+    "memories.persona.portrait": "PortraitLine",
+    "memories.persona.review_queue": "Proposal",
+    "memories.reasoning.decision_sync": "SyncReport",
+    "memories.reasoning.results": "Affected Decision Impact Why",
+    "recall.saved_packages": "Change",
+    "workspace.blueprint.fields": "Blueprint",
+    "workspace.blueprint.output": "Explanation",
     "workspace.limits": "Usage",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
@@ -135,7 +133,7 @@ def open(
     `cwd` stands in for that folder, `blueprint` names a file, and `channel` is who the caller is to a policy.
     `clock` gives epoch seconds, and `wait_seconds` is how long to wait for a store that is busy.
     """
-    from lorepath.memory import Memory
+    from lorepath.api.memory import Memory
 
     memory = Memory(
         store, project=project, blueprint=blueprint, cwd=cwd, channel=channel, clock=clock, wait_seconds=wait_seconds

@@ -1,3 +1,3 @@
-from lorepath.cli import main
+from lorepath.interfaces.cli import main
 
 main()

@@ -1,8 +1,8 @@
 import pytest
 
 import lorepath
+from tests.admin.stocked import graph_of
 from tests.faults.processes import SOAK, exit_code, forking, start
-from tests.upkeep.stocked import graph_of
 
 
 def count_up(store, acknowledged, stop):

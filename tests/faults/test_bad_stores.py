@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 import lorepath
-from lorepath.errors import LorepathError, StoreError
+from lorepath.core.errors import LorepathError, StoreError
+from tests.admin.stocked import graph_of
 from tests.faults.processes import answer_of, backlog
-from tests.upkeep.stocked import graph_of
 
 NOBODY = 65534
 

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 import lorepath
+from tests.admin.stocked import graph_of
 from tests.faults.processes import SOAK, backlog, exit_code, forking, start
-from tests.upkeep.stocked import graph_of
 
 pytestmark = pytest.mark.both_engines
 

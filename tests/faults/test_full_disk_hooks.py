@@ -7,8 +7,8 @@ import signal
 import lorepath
 from lorepath.workspace.user_folders import data_folder
 from tests.faults.processes import answer_of
-from tests.hooks.host import Session
 from tests.ingest.planted import texts
+from tests.interfaces.hooks.host import Session
 
 
 def end_without_room(store):

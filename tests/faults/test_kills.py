@@ -11,12 +11,12 @@ import time
 import pytest
 
 import lorepath
-from lorepath.errors import NotFoundError
+from lorepath.core.errors import NotFoundError
 from lorepath.store import schema
 from lorepath.store.sqlite import Sqlite
+from tests.admin.stocked import graph_of, own_blueprint
 from tests.faults.processes import SOAK, answer_of, backlog, exit_code, start
 from tests.surroundings import Clock, stored_bytes
-from tests.upkeep.stocked import graph_of, own_blueprint
 
 KILLS_FOR_EACH_JOB = 40 if SOAK else 8
 
@@ -53,8 +53,8 @@ def copy_of_start(job, tmp_path, home, monkeypatch):
     """Makes a store as it is before the job, in a folder of its own."""
     # Small batches, so that a short job has many transactions.
     monkeypatch.setattr("lorepath.ingest.transcripts._BATCH_EVENTS", 50)
-    monkeypatch.setattr("lorepath.upkeep.importing._BATCH", 50)
-    monkeypatch.setattr("lorepath.retention.gc._NODES_PER_TRANSACTION", 40)
+    monkeypatch.setattr("lorepath.admin.import_log._BATCH", 50)
+    monkeypatch.setattr("lorepath.admin.gc._NODES_PER_TRANSACTION", 40)
     secret = tmp_path / "secret.jsonl"
     secret.write_text('{"role": "user", "content": "The quokka key is in the drawer."}\n')
     with opened(tmp_path / "full.db") as memory:

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 import lorepath
+from tests.admin.stocked import own_blueprint
 from tests.faults.processes import SOAK
-from tests.upkeep.stocked import own_blueprint
 
 WORDS = ("heron", "otter", "bison", "finch")
 RETENTION_DAYS = 10

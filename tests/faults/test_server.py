@@ -5,11 +5,11 @@ import time
 import pytest
 
 import lorepath
-from lorepath.errors import StoreError
+from lorepath.core.errors import StoreError
 from lorepath.store.postgres import Postgres
+from tests.admin.stocked import graph_of
 from tests.cluster import Cluster
 from tests.faults.processes import SOAK, exit_code, forking, start
-from tests.upkeep.stocked import graph_of
 
 _DISCONNECT = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'lorepath'"
 _WRITERS = 4

@@ -14,13 +14,13 @@ from random import Random
 import pytest
 
 import lorepath
-from lorepath.blueprint.parsing import parse
-from lorepath.model.reports import IngestError
-from tests.blueprint.test_parsing import SAMPLE
+from lorepath.core.model.reports import IngestError
+from lorepath.workspace.blueprint.parser import parse
 from tests.faults.processes import SOAK
 from tests.fuzz.mutations import damaged_bytes, damaged_text
 from tests.fuzz.samples import FORMATS
 from tests.surroundings import write
+from tests.workspace.blueprint.test_parsing import SAMPLE
 
 INPUTS_FOR_EACH_FORMAT = 45 if SOAK else 4
 BLUEPRINTS = 1000 if SOAK else 100

@@ -5,12 +5,12 @@ import tomllib
 
 import pytest
 
-from lorepath.cli import agents
-from lorepath.errors import InputError
+from lorepath.admin import install
+from lorepath.core.errors import InputError
 from lorepath.hosts import jsonc
 from lorepath.hosts.dialect import USUAL_EVENTS
-from lorepath.upkeep import installation
-from tests.hooks.host import Session
+from lorepath.interfaces.cli import agents
+from tests.interfaces.hooks.host import Session
 from tests.surroundings import write
 
 FILES = {
@@ -159,10 +159,10 @@ def test_a_link_stays_a_link_and_its_file_keeps_its_mode(cli, home):
 
 
 def test_a_file_that_changed_since_the_plan_stops_every_change(home):
-    changes = installation.plan("claude", [], install=True)
+    changes = install.plan("claude", [], install=True)
     write(home / ".claude/settings.json", "{}")
     with pytest.raises(InputError, match="changed by something else"):
-        installation.apply(changes)
+        install.apply(changes)
     assert contents(home, "claude") == [None, b"{}"]
 
 

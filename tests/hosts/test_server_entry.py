@@ -12,11 +12,11 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 import lorepath
-from lorepath.cli import agents
 from lorepath.hosts import launch
-from tests.blueprint.deployment import own_blueprint, policy_service
+from lorepath.interfaces.cli import agents
 from tests.hosts.test_installation import FILES
 from tests.surroundings import write
+from tests.workspace.blueprint.deployment import own_blueprint, policy_service
 
 TOKEN = "plainopensesame"
 

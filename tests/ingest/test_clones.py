@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import lorepath
-from lorepath.model.reports import IngestError
+from lorepath.core.model.reports import IngestError
 from lorepath.readers import git
 from tests.ingest.planted import texts
 from tests.surroundings import Repository, write

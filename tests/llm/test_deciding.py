@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from bench import grounding
-from lorepath.llm.dialogue import MAX_TOOL_ROUNDS
+from lorepath.llm.decide_dialogue import MAX_TOOL_ROUNDS
 from tests.llm.scripted import FAILURES, HANG, KEY, Server, calls, fails, reasoning_model, says
-from tests.persona.people import observe
+from tests.memories.persona.people import observe
 from tests.surroundings import stored_bytes
 
 QUESTION = "Write retries by hand?"

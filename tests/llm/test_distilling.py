@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from tests.llm.scripted import FAILURES, HANG, KEY, fails, says
-from tests.persona.people import texts
+from tests.memories.persona.people import texts
 from tests.surroundings import chat
 
 

@@ -1,7 +1,7 @@
 import re
 
-from tests.lessons.agents import Agent, no_stat
-from tests.persona.people import ask, correct, observe, texts
+from tests.memories.notes.agents import Agent, no_stat
+from tests.memories.persona.people import ask, correct, observe, texts
 from tests.surroundings import write
 
 

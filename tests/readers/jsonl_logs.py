@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from hypothesis import strategies as st
 
-from lorepath.model.records import Checkpoint, EventRecord, Skip, ThreadRecord
+from lorepath.core.model.records import Checkpoint, EventRecord, Skip, ThreadRecord
 
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorepath.model.clock import day_of
+from lorepath.core.model.clock import day_of
 from lorepath.readers.decoding import read_text
 from lorepath.readers.documents.adr import read_decision
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Skip
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Skip
 from lorepath.readers import limits
 from lorepath.readers.archives import is_archive, members
 from lorepath.readers.probe import probe

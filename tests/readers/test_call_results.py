@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lorepath.model.records import EventRecord
+from lorepath.core.model.records import EventRecord
 from lorepath.readers.transcripts import claude_code, codex, cursor, gemini, opencode
 from lorepath.readers.transcripts.tools import describe, outcome
 from tests.readers import test_claude_code as claude

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lorepath.core.model.records import EventRecord
+from lorepath.core.text import frame
 from lorepath.hosts.table import host_named
-from lorepath.model.records import EventRecord
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts.claude_code import READER
-from lorepath.text import frame
 from tests.readers.jsonl_logs import CUTS, Log, as_bytes, assert_instalments_agree, damaged, read, write
 
 REFUSED = "The user doesn't want to proceed with this tool use. "

@@ -5,8 +5,8 @@ import pytest
 import zstandard
 from hypothesis import given
 
+from lorepath.core.model.records import EventRecord
 from lorepath.hosts.table import host_named
-from lorepath.model.records import EventRecord
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_of

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import EventRecord, Skip, ThreadRecord
 from lorepath.hosts.table import hosts
-from lorepath.model.records import EventRecord, Skip, ThreadRecord
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_for, reader_of

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers.decoding import decode, read_text
 
 TEXT = "A “café” costs 3 €\nand more\n"

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from hypothesis import given
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers import archives, json_stream, limits
 from lorepath.readers.probe import probe
 from lorepath.readers.transcripts.exports import READER

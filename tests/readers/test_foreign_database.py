@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers.transcripts.foreign_database import opened
 
 SETUP = """PRAGMA journal_mode = WAL; CREATE TABLE note (text); CREATE TABLE credential (value);

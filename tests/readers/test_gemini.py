@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lorepath.core.text import frame
 from lorepath.hosts.table import host_named
 from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts.gemini import READER
-from lorepath.text import frame
 from tests.readers.trails import (
     Reading,
     assert_instalments_agree,

@@ -1,6 +1,6 @@
 import pytest
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers import git
 from tests.surroundings import Repository
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 import zstandard
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, Skip
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Checkpoint, Skip
 from lorepath.readers import limits
 from lorepath.readers.jsonl import read_lines
 from lorepath.readers.probe import probe

@@ -2,8 +2,8 @@ import msgspec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorepath.model.clock import to_millis
-from lorepath.model.records import CitedLines, DecisionLink, DecisionRecord, Passage
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.records import CitedLines, DecisionLink, DecisionRecord, Passage
 from lorepath.readers.decoding import decode
 from lorepath.readers.documents.adr import read_decision, write_madr
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers.documents.markdown import MAX_SECTION_CHARACTERS, read_document
 from lorepath.readers.limits import MAX_NESTING
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from hypothesis import given
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.hosts.table import host_named
 from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_of

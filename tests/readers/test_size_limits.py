@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.ingest.worker import guarded
-from lorepath.mcp.stdio import serve
+from lorepath.interfaces.mcp.stdio import serve
 from lorepath.readers import limits
 from lorepath.readers.registry import readers
 from lorepath.workspace import journal
-from tests.hooks.host import Session
+from tests.interfaces.hooks.host import Session
 from tests.surroundings import write
 
 GIGABYTE = 10**9

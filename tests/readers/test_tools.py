@@ -1,7 +1,7 @@
 import pytest
 
+from lorepath.core.text import frame
 from lorepath.readers.transcripts.tools import clip, describe, outcome, relative_path, todo_list
-from lorepath.text import frame
 
 
 def shell(command):

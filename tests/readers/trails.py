@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from hypothesis import strategies as st
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, EventRecord, Skip, ThreadRecord
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Checkpoint, EventRecord, Skip, ThreadRecord
 from lorepath.readers.probe import probe
 
 

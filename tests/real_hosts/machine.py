@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from lorepath.text.frame import CLOSE, OPEN
+from lorepath.core.text.frame import CLOSE, OPEN
 from tests.real_hosts.model import ScriptedModel
 from tests.real_hosts.programs import PROGRAMS
 from tests.surroundings import write

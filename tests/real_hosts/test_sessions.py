@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 import toktok
 
-from lorepath.model.kinds import Kind
-from lorepath.text.frame import CLOSE
+from lorepath.core.model.kinds import Kind
+from lorepath.core.text.frame import CLOSE
 from tests.real_hosts.machine import Machine, packages_in, problems_in
 from tests.real_hosts.programs import PROGRAMS
 from tests.real_hosts.shop import DOC, FACT, LESSON, LONG_FACT, MISTAKE, QUESTION, REPAIR, SHOP

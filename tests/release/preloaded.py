@@ -29,7 +29,7 @@ class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
 
 class Run(socketserver.StreamRequestHandler):
     def handle(self):
-        from lorepath.cli import main
+        from lorepath.interfaces.cli import main
 
         for number, descriptor in enumerate(socket.recv_fds(self.request, 1, 3)[1]):
             os.dup2(descriptor, number)

@@ -66,7 +66,7 @@ def test_a_thread_whose_file_is_gone_stays_as_it_is(old):
 def raise_versions(monkeypatch):
     def raised():
         newer = [dataclasses.replace(each, version=each.version + 1) for each in registry.readers()]
-        for module in ("lorepath.readers.registry", "lorepath.ingest.intake"):
+        for module in ("lorepath.readers.registry", "lorepath.ingest.dispatch"):
             monkeypatch.setattr(f"{module}.readers", lambda: iter(newer))
         monkeypatch.setattr("lorepath.ingest.transcript_cursors.host_readers", lambda: iter(newer))
 

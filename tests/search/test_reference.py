@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from lorepath.search.ranking import Ranking
+from lorepath.search.ranker import Ranking
 from lorepath.search.tuning import BACKGROUND, Tuning
 from tests.surroundings import write_lines
 

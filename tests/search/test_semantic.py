@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lorepath
-from lorepath.search import embedding
+from lorepath.search import embedding_model
 from lorepath.search.semantic import STORED
 from lorepath.search.tuning import RELEVANT
 from lorepath.store.vectors import BY_NODE, BY_PASSAGE
@@ -92,11 +92,11 @@ def test_an_answer_at_the_end_of_a_long_text_is_found(memory):
 
 def test_the_model_reads_256_tokens_whatever_else_is_embedded_with_them():
     def alike(words):
-        one, other = embedding.load(download=False).embed(["and " * words + end for end in ("car", "tax")])
+        one, other = embedding_model.load(download=False).embed(["and " * words + end for end in ("car", "tax")])
         return bool((one == other).all())
 
     assert (alike(253), alike(254)) == (False, True)
-    model = embedding.load(download=False)
+    model = embedding_model.load(download=False)
     assert (model.embed(["a car"])[0] == model.embed(["a car", LATE_ANSWER])[0]).all()
 
 
@@ -104,13 +104,13 @@ def test_trailers_hashes_and_markup_are_kept_from_the_model():
     text = (
         "## Fix `retry`\n\n- A decade, see https://x.org/1 in 2e08a66\nRead-Only: it is now\nSigned-off-by: A <a@b.c>"
     )
-    assert embedding.readable(text) == "Fix retry A decade, see in Read-Only: it is now"
+    assert embedding_model.readable(text) == "Fix retry A decade, see in Read-Only: it is now"
 
 
 def test_a_folder_with_the_unquantised_file_name_still_serves(memory, rules, tmp_path, monkeypatch):
     (tmp_path / "onnx").mkdir()
-    for name, own in (("onnx/model.onnx", embedding._WEIGHTS), ("tokenizer.json", embedding._TOKENIZER)):
-        (tmp_path / name).write_bytes(Path(embedding._locate(own, download=False)).read_bytes())
+    for name, own in (("onnx/model.onnx", embedding_model._WEIGHTS), ("tokenizer.json", embedding_model._TOKENIZER)):
+        (tmp_path / name).write_bytes(Path(embedding_model._locate(own, download=False)).read_bytes())
     monkeypatch.setenv("LOREPATH_MODEL_FOLDER", str(tmp_path))
     memory.semantic.turn_on()
     memory.ingest()
@@ -120,7 +120,7 @@ def test_a_folder_with_the_unquantised_file_name_still_serves(memory, rules, tmp
 def test_a_vector_of_the_first_release_stands_for_the_first_passage_until_it_is_replaced(memory, store):
     memory.semantic.turn_on()
     wanted = memory.remember(LATE_ANSWER)
-    old = embedding.load(download=False).embed([FILLER]).astype(STORED).tobytes()
+    old = embedding_model.load(download=False).embed([FILLER]).astype(STORED).tobytes()
     with closing(sqlite3.connect(store)) as db, db:
         db.execute("INSERT INTO vectors SELECT event, ?, ? FROM nodes WHERE id = ?", (BY_NODE, old, wanted))
     assert [hit.id for hit in memory.search("billing and accounting")] == [wanted]

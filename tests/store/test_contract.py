@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from lorepath.errors import StoreError
+from lorepath.core.errors import StoreError
 from lorepath.store import schema
 from lorepath.store.database import query_in
 from lorepath.store.store import Store, connect

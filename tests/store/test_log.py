@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 import numpy as np
 import pytest
 
-from lorepath.model.ids import make_id
-from lorepath.model.nodes import Link, Node
-from lorepath.store import audit, edge_paging, erasure, index, log
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.nodes import Link, Node
+from lorepath.store import audit, edge_pages, erasure, index, log
 from lorepath.store.graph import Graph
 from lorepath.store.store import Store, connect
 from lorepath.store.view import View
@@ -137,8 +137,8 @@ def test_paging_gives_each_edge_and_node_once(opened):
     with graph_of(opened) as graph:
         assert sorted(edge.source for edge in graph.walk_edges(hub.id, "in")) == expected
         assert sorted(edge.target for edge in graph.walk_edges(hub.id, "out", ["depends_on"])) == expected
-        paged = edge_paging.neighbours(graph, [hub.id], "in", edge_paging.EdgeFilter(kinds=["fact"]))
+        paged = edge_pages.neighbours(graph, [hub.id], "in", edge_pages.EdgeFilter(kinds=["fact"]))
         assert sorted(each.id for _, each in paged) == expected
         assert len(graph.edges(expected, "out")) == len(spokes)
-        assert edge_paging.degree(graph, [hub.id], "in", at_most=50) == 50
+        assert edge_pages.degree(graph, [hub.id], "in", at_most=50) == 50
         assert len(graph.of_kind("fact")) == len(spokes) + 1

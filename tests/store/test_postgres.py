@@ -12,13 +12,13 @@ import pytest
 from click.testing import CliRunner
 
 import lorepath
-from lorepath.cli.root import root
-from lorepath.errors import StoreError
+from lorepath.core.errors import StoreError
+from lorepath.interfaces.cli.root import root
 from lorepath.store import schema
 from lorepath.store.store import Store, connect
+from tests.admin.stocked import blueprint_text, own_blueprint
 from tests.cluster import PASSWORD, free_port, run_sql
 from tests.surroundings import Cli, write
-from tests.upkeep.stocked import blueprint_text, own_blueprint
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
-from lorepath.store import reindexing
-from lorepath.text import analysis
+from lorepath.core.text import analysis
+from lorepath.store import index_upgrade
 from tests.surroundings import chat, stored_bytes
 
 pytestmark = pytest.mark.both_engines
@@ -15,7 +15,7 @@ def upgraded(memory, monkeypatch, tmp_path):
         older.setitem(analysis._chunk_terms, "heron", ("egret",))
         memory.ingest(chat(tmp_path / "talk.jsonl", *(f"heron number {number} wades" for number in range(30))))
         memory.remember("The heron fact was replaced", supersedes=memory.remember("An older heron fact"))
-    monkeypatch.setattr(reindexing, "_BATCH", 8)
+    monkeypatch.setattr(index_upgrade, "_BATCH", 8)
     return memory
 
 

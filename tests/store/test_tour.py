@@ -6,8 +6,8 @@ import msgspec
 import pytest
 
 import lorepath
+from tests.admin.stocked import graph_of, stock
 from tests.surroundings import Clock, stored_bytes
-from tests.upkeep.stocked import graph_of, stock
 
 QUERIES = ("", "why do we queue jobs in axolotl", "deploys on quokka days", "ocelot invoices script", "retries")
 

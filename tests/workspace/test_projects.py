@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import lorepath
-from lorepath.projects.clones import plain_remote
+from lorepath.workspace.projects.clones import plain_remote
 from tests.ingest.planted import texts
 from tests.surroundings import Repository, chat, write
 

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import lorepath
-from tests.hooks.host import Session
 from tests.ingest.planted import claude_session, codex_session, texts
+from tests.interfaces.hooks.host import Session
 from tests.surroundings import Repository, write
 
 TEMPLATE = "https://example.com/team/template.git"

@@ -6,18 +6,18 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.nodes import Node
+from lorepath.core.model.records import Commit
 from lorepath.ingest.run import Cursor, Run, shown
 from lorepath.ingest.trees import Tree
-from lorepath.knowledge.repository import commit_id, commit_nodes, says_less
-from lorepath.model.ids import make_id
-from lorepath.model.nodes import Node
-from lorepath.model.records import Commit
-from lorepath.projects.folders import git_folder
+from lorepath.memories.knowledge.repository import commit_id, commit_nodes, says_less
+from lorepath.memories.reasoning.records import revert_outcome
 from lorepath.readers import git
 from lorepath.readers.limits import MAX_DOCUMENT_BYTES
-from lorepath.reasoning.records import revert_outcome
 from lorepath.store.writer import Writer
+from lorepath.workspace.projects.folders import git_folder
 
 _BATCH_COMMITS = 1000
 _LACKING = {"paths": "the changed files", "renames": "any renames with edits"}

@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.noise import noise_of_path
+from lorepath.core.model.provenance import Provenance, source_key
 from lorepath.hosts.table import project_folders
-from lorepath.ingest.revisions import store_document
+from lorepath.ingest.document_nodes import store_document
 from lorepath.ingest.run import Cursor, Run, seconds_to_parse, shown, stamp_of
 from lorepath.ingest.trees import Tree
-from lorepath.model.ids import make_id
-from lorepath.model.noise import noise_of_path
-from lorepath.model.provenance import Provenance, source_key
-from lorepath.projects.identity import CHECKOUT
 from lorepath.readers import limits
 from lorepath.readers.documents import VERSIONS
 from lorepath.readers.documents.codeowners import is_codeowners
@@ -25,9 +24,10 @@ from lorepath.readers.documents.manifests import is_manifest
 from lorepath.readers.documents.rules import is_rule_file
 from lorepath.readers.listing import is_session_log
 from lorepath.store.writer import Writer
+from lorepath.workspace.projects.identity import CHECKOUT
 
 if TYPE_CHECKING:
-    from lorepath.ingest.extraction import Extraction
+    from lorepath.ingest.document_nodes import Extraction
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdown", ".rst", ".adoc", ".asciidoc")  # The last are read as Markdown too.
 _BATCH_FILES, _BATCH_BYTES = 64, 250_000
@@ -188,7 +188,7 @@ class Documents:
 
     def _read_long(self, file: _Due) -> bool:
         """Whether it was read to its end."""
-        from lorepath.ingest.extraction import by_chapter
+        from lorepath.ingest.document_nodes import by_chapter
         from lorepath.ingest.long_documents import LongReading
 
         run, whole = self._run, seconds_to_parse(file.size)
@@ -274,7 +274,7 @@ class Documents:
         return before, origin, replace(after, provisional=file_times)
 
     def _parse(self, file: _Due) -> _Read | None:
-        from lorepath.ingest.extraction import extract
+        from lorepath.ingest.document_nodes import extract
 
         tree, name = file.tree, file.name
         try:

@@ -4,13 +4,13 @@ import re
 import tempfile
 from pathlib import Path
 
-from lorepath.errors import ReadError
-from lorepath.ingest.routing import Router
+from lorepath.core.errors import ReadError
+from lorepath.core.model.ids import make_id
+from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Cursor, Run
 from lorepath.ingest.speakers import VERSION, Speakers
 from lorepath.ingest.transcript_cursors import Transcript
 from lorepath.ingest.transcripts import Transcripts
-from lorepath.model.ids import make_id
 from lorepath.readers import entire
 from lorepath.readers.registry import readers
 

@@ -7,15 +7,15 @@ from pathlib import Path
 from lorepath.hosts.table import hosts
 from lorepath.ingest.documents import Documents
 from lorepath.ingest.entire import read_checkpoints
-from lorepath.ingest.routing import Router
+from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.transcript_cursors import Transcript
 from lorepath.ingest.transcripts import Transcripts
 from lorepath.ingest.trees import Tree
-from lorepath.projects.folders import inside
 from lorepath.readers.listing import is_session_log
 from lorepath.readers.reader import Home
 from lorepath.readers.registry import readers
+from lorepath.workspace.projects.folders import inside
 
 
 def read_agent_history(run: Run, documents: Documents, *, everything: bool, asked: bool, sent: bool = False) -> None:

@@ -11,13 +11,12 @@ from contextlib import AbstractContextManager
 import msgspec
 from msgspec.structs import replace
 
-from lorepath.ingest.extraction import ByChapter
-from lorepath.ingest.revisions import store_nodes
+from lorepath.core.model.events import Placed
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.nodes import Node
+from lorepath.core.model.provenance import Provenance
+from lorepath.ingest.document_nodes import ByChapter, store_nodes
 from lorepath.ingest.run import Cursor, Run, seconds_to_parse
-from lorepath.model.events import Placed
-from lorepath.model.ids import make_id
-from lorepath.model.nodes import Node
-from lorepath.model.provenance import Provenance
 from lorepath.readers.documents.long_markdown import Chapter
 from lorepath.store.rows import rows_where
 from lorepath.store.writer import Writer

@@ -9,17 +9,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from lorepath.errors import ReadError, StoreError
+from lorepath.core.errors import ReadError, StoreError
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.records import EventRecord
 from lorepath.ingest.worker import guarded
-from lorepath.model.ids import make_id
-from lorepath.model.records import EventRecord
-from lorepath.projects import identity
 from lorepath.readers import listing
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_for, readers
 from lorepath.store import catalog
 from lorepath.workspace import journal
+from lorepath.workspace.projects import identity
 from lorepath.workspace.workspace import Workspace
 
 EXCLUDED = "excluded:"

@@ -5,18 +5,18 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from lorepath.core.model.reports import IngestError, IngestReport, Progress
+from lorepath.ingest.dispatch import Intake
 from lorepath.ingest.history import read_agent_history
-from lorepath.ingest.holdings import holdings_of
-from lorepath.ingest.intake import Intake
 from lorepath.ingest.project_splits import move_threads, split_projects
 from lorepath.ingest.run import Behind, Run
 from lorepath.ingest.sources import Sources
+from lorepath.ingest.summary import holdings_of
 from lorepath.ingest.transcripts import read_outdated
-from lorepath.model.reports import IngestError, IngestReport, Progress
 from lorepath.store.database import REACH_OF_ERASURE, WHO_CAN_READ
-from lorepath.store.reindexing import reindex_if_due
+from lorepath.store.index_upgrade import reindex_if_due
 from lorepath.store.schema import drop_meta
-from lorepath.workspace import exclusions
+from lorepath.workspace import ignored_paths
 from lorepath.workspace.backlog import Backlog
 from lorepath.workspace.expiry import outgrown_notes
 from lorepath.workspace.workspace import Workspace
@@ -41,7 +41,7 @@ def ingest(
     Without `remember`, neither the paths nor `history` become sources of later runs. Raises `IngestError`,
     after storing the rest, if nothing could be read or `strict` met a skip.
     """
-    patterns = list(map(exclusions.checked, exclude))
+    patterns = list(map(ignored_paths.checked, exclude))
     reindex_if_due(workspace.store, progress)
     workspace.identify_afresh()
     splits = split_projects(workspace, everywhere=True)

@@ -13,21 +13,16 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from lorepath.derive import loop
-from lorepath.errors import BlueprintError, ReadError
+from lorepath.core.errors import BlueprintError, ReadError
+from lorepath.core.model.data import ThreadData
+from lorepath.core.model.events import ProjectChanged
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Node
+from lorepath.core.model.scopes import personal_scope
+from lorepath.ingest import deriver_loop
 from lorepath.ingest.run import Cursor, Run
 from lorepath.ingest.thread_origins import ThreadOrigins
-from lorepath.model.data import ThreadData
-from lorepath.model.events import ProjectChanged
-from lorepath.model.ids import make_id
-from lorepath.model.kinds import Kind
-from lorepath.model.nodes import Node
-from lorepath.model.scopes import personal_scope
-from lorepath.projects import identity
-from lorepath.projects.clones import Clone, clone_at, grouped
-from lorepath.projects.folders import folder_at, holds_home, made_at
-from lorepath.projects.identity import BIRTHMARK, CHECKOUT, FOLDER, HISTORY, REMOTE, SOURCE, RepoIdentity
-from lorepath.projects.removed_worktrees import RemovedWorktrees
 from lorepath.readers.git_program import output
 from lorepath.store import catalog, erasure, file_words, tombstones
 from lorepath.store.catalog import ProjectRow
@@ -35,7 +30,12 @@ from lorepath.store.rows import load, rows_where
 from lorepath.store.schema import get_meta, meta_under, set_meta
 from lorepath.store.thread_moves import move_thread
 from lorepath.store.writer import Writer
-from lorepath.workspace.exclusions import EXCLUDE
+from lorepath.workspace.ignored_paths import EXCLUDE
+from lorepath.workspace.projects import identity
+from lorepath.workspace.projects.clones import Clone, clone_at, grouped
+from lorepath.workspace.projects.folders import folder_at, holds_home, made_at
+from lorepath.workspace.projects.identity import BIRTHMARK, CHECKOUT, FOLDER, HISTORY, REMOTE, SOURCE, RepoIdentity
+from lorepath.workspace.projects.removed_worktrees import RemovedWorktrees
 from lorepath.workspace.workspace import Workspace
 
 _NOTE, _DONE = "split:", "[]"
@@ -188,7 +188,7 @@ def _move_threads(run: Run, key: str, folders: list[Path]) -> bool:
     projects = workspace.store.ask(catalog.projects)
     for project in (key, *moved) if moved else ():
         with suppress(BlueprintError):  # Another project's broken blueprint only puts this off.
-            loop.catch_up(workspace, project, 0, run.progress, backfill=not run.on_hook)
+            deriver_loop.catch_up(workspace, project, 0, run.progress, backfill=not run.on_hook)
     if moved:
         targets = ", ".join(sorted(projects[each].name for each in moved))
         run.report.notices.append(

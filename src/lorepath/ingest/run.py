@@ -11,19 +11,19 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from lorepath.derive import loop
-from lorepath.model.ids import make_id
-from lorepath.model.records import Checkpoint
-from lorepath.model.reports import IngestReport, Progress, Skipped
-from lorepath.model.scopes import project_of
-from lorepath.projects import identity
-from lorepath.projects.folders import inside
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.records import Checkpoint
+from lorepath.core.model.reports import IngestReport, Progress, Skipped
+from lorepath.core.model.scopes import project_of
+from lorepath.core.secrets.redaction import redact
+from lorepath.ingest import deriver_loop
 from lorepath.readers.decoding import cause_of
 from lorepath.store import catalog
 from lorepath.store.log import last_seq
 from lorepath.store.writer import Writer
-from lorepath.text.redaction import redact
-from lorepath.workspace.exclusions import IGNORE_FILE, Exclusions, remembered_patterns
+from lorepath.workspace.ignored_paths import IGNORE_FILE, Exclusions, remembered_patterns
+from lorepath.workspace.projects import identity
+from lorepath.workspace.projects.folders import inside
 from lorepath.workspace.workspace import Workspace
 
 LOOP = "it is a symbolic link loop"
@@ -214,7 +214,7 @@ class Run:
         """Derive what follows from the reading, and report what went where."""
         report, own = self.report, () if self.excluded else self.here.family
         for project in dict.fromkeys((*own, *(key for key, count in self.gained.items() if key and count))):
-            loop.catch_up(self.workspace, project, self._began_at, self.progress, backfill=not self.on_hook)
+            deriver_loop.catch_up(self.workspace, project, self._began_at, self.progress, backfill=not self.on_hook)
         report.unfinished = self.behind.transcripts or self.behind.checkout
         if report.expired:
             report.notices.append(

@@ -5,21 +5,21 @@ import stat
 from collections import Counter
 from pathlib import Path
 
-from lorepath.errors import ReadError
-from lorepath.files import roles, words
+from lorepath.core.errors import ReadError
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.noise import looks_generated, original_of
+from lorepath.core.model.provenance import source_key
+from lorepath.core.secrets.redaction import redact
+from lorepath.core.text import analysis
 from lorepath.ingest import documents
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.trees import Tree
-from lorepath.model.ids import make_id
-from lorepath.model.noise import looks_generated, original_of
-from lorepath.model.provenance import source_key
-from lorepath.projects.identity import CHECKOUT
+from lorepath.memories.files import roles, words
 from lorepath.readers import git, listing
 from lorepath.store import file_words, forgotten_files, tombstones
 from lorepath.store.database import Transaction
 from lorepath.store.file_words import BLOCK_FILES, MAX_BYTES, Counted, FileWords, ListedFile
-from lorepath.text import analysis
-from lorepath.text.redaction import redact
+from lorepath.workspace.projects.identity import CHECKOUT
 
 VERSION = 1
 """Raise it when a file would get another role or other terms."""

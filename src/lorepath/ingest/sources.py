@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from lorepath.core.model.events import ProjectChanged
 from lorepath.ingest.run import Run, shown
-from lorepath.model.events import ProjectChanged
-from lorepath.projects import identity
-from lorepath.projects.identity import CHECKOUT, HISTORY, SOURCE
 from lorepath.store import catalog
-from lorepath.workspace.exclusions import EXCLUDE
+from lorepath.workspace.ignored_paths import EXCLUDE
+from lorepath.workspace.projects import identity
+from lorepath.workspace.projects.identity import CHECKOUT, HISTORY, SOURCE
 
 _OWN_HISTORY, _ALL_HISTORY = HISTORY + "own", HISTORY + "all"
 _SENT = "sent:"

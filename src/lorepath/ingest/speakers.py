@@ -7,24 +7,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath.conversation.capture import thread_id
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
+from lorepath.core.model.data import ThreadData
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.nodes import Stored
+from lorepath.core.model.records import EventRecord, ThreadRecord
+from lorepath.core.model.scopes import is_owner
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.sources import Sources
+from lorepath.ingest.thread_writer import thread_id
 from lorepath.ingest.transcript_cursors import UNKNOWN_SPEAKER, Reading, Transcript
 from lorepath.ingest.worker import guarded
-from lorepath.model.data import ThreadData
-from lorepath.model.ids import make_id
-from lorepath.model.nodes import Stored
-from lorepath.model.records import EventRecord, ThreadRecord
-from lorepath.model.scopes import is_owner
-from lorepath.projects.folders import folder_at, inside, made_at
 from lorepath.readers import git
 from lorepath.readers.documents.manifests import is_manifest
 from lorepath.readers.listing import is_session_log
 from lorepath.store import catalog
 from lorepath.store.duplicates import retire_thread
 from lorepath.store.rows import load, rows_where
+from lorepath.workspace.projects.folders import folder_at, inside, made_at
 
 VERSION = 1
 """Raised whenever the same sessions would now be given other speakers."""

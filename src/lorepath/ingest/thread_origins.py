@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
+from lorepath.core.model.data import CallData, ThreadData
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Node
+from lorepath.core.model.records import ThreadRecord
 from lorepath.ingest.worker import guarded
-from lorepath.model.data import CallData, ThreadData
-from lorepath.model.kinds import Kind
-from lorepath.model.nodes import Node
-from lorepath.model.records import ThreadRecord
 from lorepath.readers.registry import reader_named
 from lorepath.store.database import Transaction
 from lorepath.store.rows import load, rows_where

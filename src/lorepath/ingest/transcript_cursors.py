@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lorepath.errors import ReadError
-from lorepath.ingest.routing import Router
+from lorepath.core.errors import ReadError
+from lorepath.core.model.provenance import source_key
+from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Cursor, Run, shown, stamp_of
-from lorepath.model.provenance import source_key
 from lorepath.readers import limits
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Reader

@@ -8,20 +8,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lorepath.conversation.capture import Capture, event_id, thread_id
-from lorepath.conversation.prepared import Prepared, prepare
-from lorepath.derive import loop
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
+from lorepath.core.model.kinds import EVENT_KINDS, Kind
+from lorepath.core.model.provenance import source_key
+from lorepath.core.model.records import VERBATIM, Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
+from lorepath.ingest import deriver_loop
 from lorepath.ingest.pauses import Pauses
-from lorepath.ingest.routing import Router
+from lorepath.ingest.prepared_events import Prepared, prepare
+from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Cursor, Run
 from lorepath.ingest.speakers import Attribution
+from lorepath.ingest.thread_writer import Capture, event_id, thread_id
 from lorepath.ingest.transcript_cursors import Reading, Transcript, is_built_in, outdated, reading_due
 from lorepath.ingest.worker import guarded
 from lorepath.ingest.workers import WORTH_WORKERS_BYTES, Workers
-from lorepath.model.kinds import EVENT_KINDS, Kind
-from lorepath.model.provenance import source_key
-from lorepath.model.records import VERBATIM, Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
 from lorepath.store.writer import Writer
 
 # A batch holds the write lock for a few tenths of a second, which other writers can wait out.
@@ -40,7 +40,7 @@ class Transcripts:
 
     def __init__(self, run: Run, router: Router) -> None:
         self._run, self._router = run, router
-        self._capture = Capture(loop.from_events)
+        self._capture = Capture(deriver_loop.from_events)
         self._cursors: dict[Reading, tuple[str, Cursor]] = {}
         """Those to be saved with the next batch, each with its place."""
         self._copies: dict[str, int] = {}

@@ -14,9 +14,9 @@ from queue import Queue
 import msgspec
 from msgspec import Struct
 
-from lorepath.conversation.prepared import Prepared, prepare
-from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
+from lorepath.ingest.prepared_events import Prepared, prepare
 from lorepath.readers.decoding import cause_of
 from lorepath.readers.limits import refuse_huge_transcript
 from lorepath.readers.reader import Reader

@@ -15,11 +15,11 @@ from typing import Self
 
 import msgspec
 
-from lorepath.conversation.prepared import Prepared
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import TranscriptRecord
+from lorepath.ingest.prepared_events import Prepared
 from lorepath.ingest.transcript_cursors import Reading
 from lorepath.ingest.worker import LENGTH_BYTES, Frame, Job, guarded
-from lorepath.model.records import TranscriptRecord
 
 # Below this, starting them takes longer than they save.
 WORTH_WORKERS_BYTES = 12_000_000

@@ -14,11 +14,11 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from lorepath.errors import ModelError
-from lorepath.text.arguments import storable
-from lorepath.text.excerpts import one_line, printable
-from lorepath.text.redaction import redact, redact_values
-from lorepath.text.tokens import count_tokens
+from lorepath.core.arguments import storable
+from lorepath.core.errors import ModelError
+from lorepath.core.secrets.redaction import redact, redact_values
+from lorepath.core.text.excerpts import one_line, printable
+from lorepath.core.text.tokens import count_tokens
 from lorepath.workspace.settings import ModelSettings
 
 _ATTEMPTS = 3

@@ -4,26 +4,25 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lorepath.lessons.matching import for_task
-from lorepath.lessons.standing import lessons_here
-from lorepath.model.data import Marks, PersonaData, ReasoningData
-from lorepath.model.items import Item
-from lorepath.model.kinds import Kind, kind_of
-from lorepath.model.marks import marks_of, speaker_of
-from lorepath.persona import observations
-from lorepath.persona.preference_conflicts import sounds_lasting
-from lorepath.reasoning import why
-from lorepath.reasoning.answers import Decision
-from lorepath.reasoning.summaries import summarize
+from lorepath.core.model.data import Marks, PersonaData, ReasoningData
+from lorepath.core.model.items import Item, marks_of, speaker_of
+from lorepath.core.model.kinds import Kind, kind_of
+from lorepath.core.text import frame
+from lorepath.core.text.duplicates import Repeats
+from lorepath.core.text.excerpts import one_line
+from lorepath.core.text.prompts import asks_how_to
+from lorepath.memories.hits import ranked_items
+from lorepath.memories.notes.active import lessons_here
+from lorepath.memories.notes.lesson_lookup import for_task
+from lorepath.memories.persona import observations
+from lorepath.memories.persona.preference_conflicts import sounds_lasting
+from lorepath.memories.reasoning import why
+from lorepath.memories.reasoning.results import Decision
+from lorepath.memories.reasoning.summaries import summarize
 from lorepath.search import relevance, tuning
-from lorepath.search.hits import ranked_items
-from lorepath.search.ranking import Ranking
+from lorepath.search.ranker import Ranking
 from lorepath.store.graph import Graph
 from lorepath.store.items import to_items
-from lorepath.text import frame
-from lorepath.text.excerpts import one_line
-from lorepath.text.prompts import asks_how_to
-from lorepath.text.repeats import Repeats
 from lorepath.workspace.workspace import Workspace
 
 MADE_BY = "decide"

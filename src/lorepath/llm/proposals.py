@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lorepath.model.data import PersonaData
-from lorepath.model.ids import make_id
-from lorepath.model.kinds import RULE, Kind, kinds_with
-from lorepath.model.nodes import Node, Stored, drawn_from
-from lorepath.model.reports import DistillReport
-from lorepath.model.vocabulary import FACETS
-from lorepath.persona.preference_conflicts import stance_of
+from lorepath.core.arguments import storable
+from lorepath.core.model.data import PersonaData
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.kinds import RULE, Kind, kinds_with
+from lorepath.core.model.nodes import Node, Stored, drawn_from
+from lorepath.core.model.reports import DistillReport
+from lorepath.core.model.vocabulary import FACETS
+from lorepath.core.text.facets import facet_of
+from lorepath.memories.persona.preference_conflicts import stance_of
 from lorepath.store.writer import Writer
-from lorepath.text.arguments import storable
-from lorepath.text.topics import facet_of
 from lorepath.workspace.workspace import Workspace
 
 TOPICS = [facet for facet in FACETS if facet != "directives"]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lorepath.model.kinds import OBJECTS, Kind, kinds_with
-from lorepath.model.nodes import Stored
-from lorepath.persona.authorship import Author
-from lorepath.text.own_words import typed_text
+from lorepath.core.model.kinds import OBJECTS, Kind, kinds_with
+from lorepath.core.model.nodes import Stored
+from lorepath.core.text.typed_text import typed_text
+from lorepath.memories.persona.authorship import Author
 from lorepath.workspace.workspace import Workspace
 
 UNIT_CHARS = 8000

@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lorepath.errors import ReadError
-    from lorepath.model.clock import to_millis
-    from lorepath.model.records import Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
+    from lorepath.core.errors import ReadError
+    from lorepath.core.model.clock import to_millis
+    from lorepath.core.model.records import Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
     from lorepath.readers.decoding import read_text
     from lorepath.readers.jsonl import Line, read_lines
     from lorepath.readers.reader import Home, Probe, Reader
@@ -30,7 +30,14 @@ __all__ = [
     "to_millis",
 ]
 
-_HOMES = ("errors", "model.clock", "model.records", "readers.reader", "readers.decoding", "readers.jsonl")
+_HOMES = (
+    "core.errors",
+    "core.model.clock",
+    "core.model.records",
+    "readers.reader",
+    "readers.decoding",
+    "readers.jsonl",
+)
 
 
 def __getattr__(name: str) -> Any:

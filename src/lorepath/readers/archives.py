@@ -20,8 +20,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Skip
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Skip
 from lorepath.readers import limits
 from lorepath.readers.decoding import cause_of
 from lorepath.readers.reader import Probe

@@ -7,7 +7,7 @@ import stat
 from pathlib import Path
 from typing import IO, Any
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers.limits import MAX_DOCUMENT_BYTES, MEGABYTE
 
 NOT_UNICODE = "it is binary, or text that is not Unicode; save it as UTF-8"

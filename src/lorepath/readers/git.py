@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers.git_changes import read_change
 from lorepath.readers.git_log import commits as commits
 from lorepath.readers.git_log import parents_of

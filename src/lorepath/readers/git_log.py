@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath.model.records import Commit, Unknown
+from lorepath.core.model.records import Commit, Unknown
 from lorepath.readers.git_changes import Change, moved_folders, read_change, unpaired
 from lorepath.readers.git_program import GitError, output
 

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Generator, Iterable
 from pathlib import Path
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 
 # A repository's own settings must not start programs or reshape what is parsed here.
 _SETTINGS = (

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers.git_changes import Change, read_change
 from lorepath.readers.git_program import answer, output
 

@@ -12,7 +12,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import IO, Any
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers import jsonl, limits
 from lorepath.readers.decoding import NOT_UNICODE
 

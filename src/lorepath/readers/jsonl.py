@@ -13,8 +13,8 @@ from typing import IO, Any, NamedTuple
 
 import msgspec
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, Skip
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Checkpoint, Skip
 from lorepath.readers import limits
 from lorepath.readers.decoding import LINE_NOT_UNICODE, cause_of, utf8_stream
 

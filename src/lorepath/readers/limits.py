@@ -1,6 +1,6 @@
 """How much a reader accepts. Each limit is far above real use; docs/sources.md states them."""
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 
 MEGABYTE = 1024 * 1024
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.hosts.table import hosts
 from lorepath.readers import git
 from lorepath.readers.decoding import cause_of, read_text

@@ -4,8 +4,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Skip
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Skip
 from lorepath.readers.decoding import LINE_NOT_UNICODE, NOT_UNICODE, cause_of, decode
 from lorepath.readers.jsonl import Line, opened, read_lines
 from lorepath.readers.reader import Probe

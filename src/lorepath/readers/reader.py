@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.model.records import Checkpoint, TranscriptRecord
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 

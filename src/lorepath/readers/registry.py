@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.hosts.host import Host
 from lorepath.hosts.table import hosts
 from lorepath.readers.reader import Probe, Reader

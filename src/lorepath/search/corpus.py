@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lorepath.errors import StoreError
-from lorepath.model.kinds import Kind, memory_of
-from lorepath.model.vocabulary import MEMORIES
+from lorepath.core.errors import StoreError
+from lorepath.core.model.kinds import Kind, memory_of
+from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.store import index
 from lorepath.store.graph import Graph
 from lorepath.store.index import DOC, ERASED, KIND_CODES, LASTING, RETIRED, UNDATED, Shard

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from lorepath.model.clock import DAY
-from lorepath.model.kinds import Kind, kind_of
-from lorepath.model.vocabulary import TIER_WEIGHTS
+from lorepath.core.model.clock import DAY
+from lorepath.core.model.kinds import Kind, kind_of
+from lorepath.core.model.vocabulary import TIER_WEIGHTS
 from lorepath.search import bm25
 from lorepath.search.corpus import Corpus, Mask, Places, Scores
 from lorepath.search.tuning import Tuning

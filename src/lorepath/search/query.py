@@ -6,7 +6,9 @@ from datetime import date
 
 import numpy as np
 
-from lorepath.model.clock import to_datetime
+from lorepath.core.model.clock import to_datetime
+from lorepath.core.text import dates
+from lorepath.core.text.analysis import query_terms, stem
 from lorepath.search import bm25
 from lorepath.search.corpus import Corpus, Places, Scores
 from lorepath.search.corpus_stats import CorpusStats
@@ -23,8 +25,6 @@ from lorepath.search.tuning import (
 )
 from lorepath.store import index
 from lorepath.store.graph import Graph
-from lorepath.text import dates
-from lorepath.text.analysis import query_terms, stem
 
 # A pasted log is not a better query for having a thousand words.
 _MAX_TERMS = 256

@@ -9,18 +9,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from lorepath.model.found import is_found, is_offered
-from lorepath.model.items import Item
-from lorepath.model.kinds import RULE, Kind, has_trait
-from lorepath.model.nodes import Node
+from lorepath.core.model.found_decisions import is_found, is_offered
+from lorepath.core.model.items import Item
+from lorepath.core.model.kinds import RULE, Kind, has_trait
+from lorepath.core.model.nodes import Node
+from lorepath.core.text import passage_signs
+from lorepath.core.text.prompts import telling_terms
 from lorepath.search import tuning
 from lorepath.search.corpus import Mask
-from lorepath.search.ordering import Hit, ranked
-from lorepath.search.ranking import Ranking
+from lorepath.search.final_order import Hit, ranked
+from lorepath.search.ranker import Ranking
 from lorepath.search.tuning import RELEVANT, WEAK, Thresholds
 from lorepath.store.index import TIER_CODES
-from lorepath.text import wording
-from lorepath.text.prompts import telling_terms
 
 # This many more hits are read at first, since found decisions may come between the records.
 _FOUND_RESERVE = 20
@@ -32,7 +32,9 @@ def passage_weight(hit: Hit, text: str, *, narration: bool, how_to: bool) -> flo
     if how_to:
         weight = tuning.EXPLAINS if "```" in text else 1.0
     else:
-        weight = (tuning.EXPLAINS if wording.explains(text) else 1) * tuning.ALL_CODE ** wording.code_share(text)
+        weight = (tuning.EXPLAINS if passage_signs.explains(text) else 1) * tuning.ALL_CODE ** passage_signs.code_share(
+            text
+        )
     if hit.passage and weight <= 1 and not hit.matches_itself:
         weight *= tuning.ONLY_NEARBY
     weight *= max(hit.passage, 1) ** tuning.DEPTH_POWER * (tuning.NARRATION if narration else 1)
@@ -62,7 +64,7 @@ def overturns(later: Hit, best: Hit, text: str) -> bool:
     step = best.stored.step
     if step is None or later.stored.node.thread != best.stored.node.thread or (later.stored.step or 0) <= step:
         return False
-    return later.score >= tuning.RETRACTION_SHARE * best.score and later.matches_itself and wording.retracts(text)
+    return later.score >= tuning.RETRACTION_SHARE * best.score and later.matches_itself and passage_signs.retracts(text)
 
 
 def likeness_to_task(hit: Hit, asked: set[str], thresholds: Thresholds) -> float:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lorepath.model.kinds import Kind
+from lorepath.core.model.kinds import Kind
 from lorepath.search import bm25
 from lorepath.search.corpus import Corpus, Mask, Places, Scores
 from lorepath.search.corpus_stats import CorpusStats

@@ -5,23 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lorepath.errors import ModelError
-from lorepath.model.kinds import TRAFFIC, Kind, kinds_with
-from lorepath.model.nodes import Node
-from lorepath.model.noise import noise_of_commit, noise_of_path
-from lorepath.model.vocabulary import MEMORIES
-from lorepath.search import embedding, tuning
+from lorepath.core.errors import ModelError
+from lorepath.core.model.kinds import TRAFFIC, Kind, kinds_with
+from lorepath.core.model.nodes import Node
+from lorepath.core.model.noise import noise_of_commit, noise_of_path
+from lorepath.core.model.vocabulary import MEMORIES
+from lorepath.core.text.prose import sentences
+from lorepath.search import embedding_model, tuning
 from lorepath.search.corpus import Corpus, Mask, Places, Scores
 from lorepath.search.scores import Scored, Scorer
 from lorepath.store import vectors
 from lorepath.store.graph import Graph
 from lorepath.store.index import KIND_CODES
-from lorepath.store.searchable import searchable_texts
-from lorepath.text.prose import sentences
+from lorepath.store.index_entries import searchable_texts
 
 # Half precision halves the store, and changes a cosine in its fourth decimal.
 STORED = np.dtype("<f2")
-_ROW_BYTES = STORED.itemsize * embedding.SIZE
+_ROW_BYTES = STORED.itemsize * embedding_model.SIZE
 _SENTENCES = 12
 
 
@@ -77,7 +77,7 @@ class Fused:
 
 def with_meaning(graph: Graph, corpus: Corpus, query: str, words: Scorer, weight: float) -> Scorer | Fused:
     """Return the scorer to rank with: `words` itself, unless there are vectors to add to it."""
-    cosines = similarities(graph, corpus, query) if weight and embedding.can_read(query) else None
+    cosines = similarities(graph, corpus, query) if weight and embedding_model.can_read(query) else None
     return words if cosines is None else Fused(words, corpus, cosines, weight)
 
 
@@ -93,15 +93,15 @@ def texts_of(node: Node) -> list[str]:
         return []
     texts = searchable_texts(node)
     if not node.tier or len(texts) != 1:
-        return [embedding.readable(each) for each in texts]
+        return [embedding_model.readable(each) for each in texts]
     said = [each for each in sentences(node.text) if len(each) > 15]
-    return [*texts, *map(embedding.readable, said[:_SENTENCES])]
+    return [*texts, *map(embedding_model.readable, said[:_SENTENCES])]
 
 
 def similarities(graph: Graph, corpus: Corpus, query: str) -> Scores | None:
     """Return each passage's cosine with the query, which is NaN without a vector, or None if there are no vectors."""
     wishes = graph.view.embeddings
-    if wishes is None or not (asked := embedding.readable(query)) or not vectors.has_any(graph):
+    if wishes is None or not (asked := embedding_model.readable(query)) or not vectors.has_any(graph):
         return None
     if (corpus, _Matrix) not in graph.cache:
         graph.cache[corpus, _Matrix] = _matrix(graph, corpus, wishes.memories)
@@ -109,7 +109,7 @@ def similarities(graph: Graph, corpus: Corpus, query: str) -> Scores | None:
     if not len(places):
         return None
     try:
-        embedder = embedding.load(download=False)
+        embedder = embedding_model.load(download=False)
     except ModelError as error:
         wishes.on_failure(error)
         return None
@@ -156,5 +156,5 @@ def _matrix(graph: Graph, corpus: Corpus, memories: Collection[str]) -> _Matrix:
         for seq, number in zip(seqs, numbers, strict=True)
     ]
     counts = np.array([len(each) // _ROW_BYTES for each in blobs], np.intp)
-    rows = np.frombuffer(b"".join(blobs), STORED).astype(np.float32).reshape(-1, embedding.SIZE)
+    rows = np.frombuffer(b"".join(blobs), STORED).astype(np.float32).reshape(-1, embedding_model.SIZE)
     return _Matrix(places[counts > 0], (np.cumsum(counts) - counts)[counts > 0], rows)

@@ -6,8 +6,8 @@ from zlib import crc32
 
 import numpy as np
 
-from lorepath.errors import StoreError
-from lorepath.model.events import Payload
+from lorepath.core.errors import StoreError
+from lorepath.core.model.events import Payload
 from lorepath.store import index, log, schema
 from lorepath.store.database import Transaction
 from lorepath.store.rows import Row

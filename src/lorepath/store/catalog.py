@@ -1,9 +1,12 @@
 """The projects that a store knows, and its cursors: how far each source has been read."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec import Struct
 
+from lorepath.core.model.events import TYPE_NAMES, ProjectChanged, decode_payload
+from lorepath.core.model.ids import make_id
 from lorepath.store.database import Transaction, execute_in, query_in
 
 
@@ -71,3 +74,43 @@ def has_project(tx: Transaction, key: str) -> bool:
 
 def all_cursors(tx: Transaction) -> list[tuple[str, str, bytes]]:
     return tx.db.query("SELECT place, project, state FROM cursors ORDER BY place")
+
+
+_PREFIX = "seat:"
+
+
+class ClientIdentity(NamedTuple):
+    """One owner at one machine."""
+
+    owner: str
+    machine: str
+    shared: bool
+
+    @property
+    def prefix(self) -> str:
+        return f"{_PREFIX}{make_id(self.owner, self.machine)[:10]}:"
+
+    def key(self, name: str) -> str:
+        """What a new name is stored under."""
+        return self.prefix + name if self.shared else name
+
+    def own(self, keys: Iterable[str]) -> dict[str, str]:
+        """This client's names among the keys, each with its key."""
+        prefix, listed = self.prefix, list(keys)
+        plain = {} if self.shared else {key: key for key in listed if not key.startswith(_PREFIX)}
+        return plain | {key.removeprefix(prefix): key for key in listed if key.startswith(prefix)}
+
+    def others(self, keys: Iterable[str]) -> dict[str, str]:
+        """The keys of all other clients, each with its name."""
+        prefix = self.prefix
+        return {key: key[len(prefix) :] for key in keys if key.startswith(_PREFIX) and not key.startswith(prefix)}
+
+
+def excluded_since(tx: Transaction, project: str) -> int | None:
+    """Return the time at which the project's present exclusion began, or None if it is captured."""
+    sql = "SELECT recorded_at, type, version, payload FROM events WHERE type = ? AND scope = ? ORDER BY seq"
+    since = None
+    for time, name, version, payload in tx.db.query(sql, (TYPE_NAMES[ProjectChanged], project)):
+        if payload and isinstance(change := decode_payload(name, version, payload), ProjectChanged):
+            since = (since or time) if change.excluded else None
+    return since

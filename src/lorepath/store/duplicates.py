@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from lorepath.model.kinds import Kind
-from lorepath.model.nodes import Node
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Node
 from lorepath.store import catalog, erasure
 from lorepath.store.rows import load, rows_where
 from lorepath.store.writer import Writer

@@ -5,13 +5,13 @@ The tables end as a replay of what is left would make them. `Database.scrub` the
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from lorepath.model.kinds import Kind
-from lorepath.model.nodes import Node, Stored
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Node, Stored
 from lorepath.store import tombstones
 from lorepath.store.database import Transaction, execute_in, query_in
 from lorepath.store.log import encode
-from lorepath.store.related_scopes import related_scopes
 from lorepath.store.rows import COLUMNS, Row, load, rows_where
+from lorepath.store.tombstones import related_scopes
 from lorepath.store.writer import Writer
 
 _PAGE = 5000

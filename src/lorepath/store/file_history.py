@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lorepath.model.nodes import Stored
+from lorepath.core.model.nodes import Stored
 from lorepath.store.graph import Graph
 
 _COMMITS = "n.kind = 'commit' AND n.ended_at IS NULL"

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from lorepath.model.ids import make_id
-from lorepath.model.provenance import source_key
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.provenance import source_key
 from lorepath.store import tombstones
 from lorepath.store.database import Transaction
 

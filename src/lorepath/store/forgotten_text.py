@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
-from lorepath.text.assigned_secrets import looks_generated
+from lorepath.core.secrets.assigned_secrets import looks_generated
 
 BLANK = "[forgotten]"
 TELLING_WORDS = 4

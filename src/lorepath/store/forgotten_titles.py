@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
-from lorepath.model.kinds import Kind
-from lorepath.model.nodes import Node, Stored
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Node, Stored
+from lorepath.core.text.analysis import content_terms
 from lorepath.store import tombstones
 from lorepath.store.database import Transaction
 from lorepath.store.log import Log, encode
 from lorepath.store.rows import load, rows_where
 from lorepath.store.schema import note_unscrubbed
-from lorepath.text.analysis import content_terms
 
 TITLED = (Kind.THREAD, Kind.EPISODE)
 """The kinds that bear a thread's title."""

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from lorepath.errors import NotFoundError
-from lorepath.model.ids import could_be_id
-from lorepath.model.items import Item
-from lorepath.model.kinds import Kind, memory_of
-from lorepath.model.nodes import ABANDONED, Edge, Stored
-from lorepath.model.scopes import project_of
+from lorepath.core.errors import NotFoundError
+from lorepath.core.model.ids import could_be_id
+from lorepath.core.model.items import Item
+from lorepath.core.model.kinds import Kind, memory_of
+from lorepath.core.model.nodes import ABANDONED, Edge, Stored
+from lorepath.core.model.scopes import project_of
 from lorepath.store.database import Transaction, in_chunks, marks, query_in
 from lorepath.store.rows import COLUMNS, PAYLOAD_JOIN, WIDTH, WITH_PAYLOAD, Row, load, to_stored
 from lorepath.store.view import View

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-from lorepath.model.kinds import Kind
-from lorepath.model.nodes import Edge, Stored
-from lorepath.model.provenance import artifact, source_key
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Edge, Stored
+from lorepath.core.model.provenance import artifact, source_key
 from lorepath.store.graph import Graph
 
 SAME = ("alias_of", "renamed_to", "merged_into")

@@ -13,16 +13,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lorepath.model.data import PersonaData
-from lorepath.model.ids import make_id
-from lorepath.model.kinds import Kind, is_lasting, memory_of
-from lorepath.model.nodes import ABANDONED, Node
-from lorepath.model.vocabulary import TIER_WEIGHTS
+from lorepath.core.model.data import PersonaData
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.kinds import Kind, is_lasting, memory_of
+from lorepath.core.model.nodes import ABANDONED, Node
+from lorepath.core.model.vocabulary import TIER_WEIGHTS
+from lorepath.core.text.analysis import terms
+from lorepath.core.text.passages import MOST_PASSAGES
 from lorepath.store.database import Database, Transaction, in_chunks, marks, query_in
+from lorepath.store.index_entries import Counted, counted_passages
 from lorepath.store.rows import Row
-from lorepath.store.searchable import Counted, counted_passages
-from lorepath.text.analysis import terms
-from lorepath.text.passages import MOST_PASSAGES
 
 # A posting is 32 bits: the document's offset in its block, and above it the term's count.
 POSTING_BITS = 14

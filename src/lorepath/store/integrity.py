@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from lorepath.errors import IntegrityError
-from lorepath.model.kinds import KINDS, Kind
-from lorepath.model.nodes import Node
-from lorepath.model.vocabulary import RELATIONS, allows, is_custom
+from lorepath.core.errors import IntegrityError
+from lorepath.core.model.kinds import KINDS, Kind
+from lorepath.core.model.nodes import Node
+from lorepath.core.model.vocabulary import RELATIONS, allows, is_custom
 from lorepath.store import tombstones
 from lorepath.store.graph import Graph
 from lorepath.store.rows import rows_where

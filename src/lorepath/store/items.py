@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from lorepath.model.clock import to_datetime
-from lorepath.model.data import INTERNAL, KnowledgeData, ReasoningData
-from lorepath.model.items import Item, MemoryNamespace, Source
-from lorepath.model.kinds import Kind
-from lorepath.model.nodes import ABANDONED, Stored
-from lorepath.model.scopes import project_of
+from lorepath.core.model.clock import to_datetime
+from lorepath.core.model.data import INTERNAL, KnowledgeData, ReasoningData
+from lorepath.core.model.items import Item, MemoryNamespace, Source
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import ABANDONED, Stored
+from lorepath.core.model.scopes import project_of
 from lorepath.store.graph import Graph
 
 # A successor in one of these states has not taken anything's place.

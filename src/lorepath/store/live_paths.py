@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from lorepath.model.kinds import Kind
-from lorepath.model.nodes import ABANDONED
-from lorepath.model.thread_tree import MERGED, effective_parents, live_path, merged_into
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import ABANDONED
+from lorepath.core.model.thread_tree import MERGED, effective_parents, live_path, merged_into
 from lorepath.store import threads
 from lorepath.store.database import Database
 from lorepath.store.index import OFF_PATH, IndexWriter

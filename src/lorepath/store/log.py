@@ -5,19 +5,11 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec.structs import astuple, replace
 
-from lorepath.model.events import (
-    PAYLOAD_VERSION,
-    TYPE_NAMES,
-    Event,
-    Placed,
-    Retired,
-    Switched,
-    decode_payload,
-)
+from lorepath.core.model.events import PAYLOAD_VERSION, TYPE_NAMES, Event, Placed, Retired, Switched, decode_payload
+from lorepath.core.text import analysis
 from lorepath.store.database import Database, Transaction
 from lorepath.store.projection import Projection
 from lorepath.store.schema import get_meta, reset_projections, set_meta
-from lorepath.text import analysis
 
 _PAGE = 4000
 _ABOUT_A_NODE = (Placed, Retired, Switched)

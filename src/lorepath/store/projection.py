@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import astuple, replace
 
-from lorepath.model.events import Erased, Event, Placed, ProjectChanged, Retired, Switched
-from lorepath.model.nodes import Node
+from lorepath.core.model.events import Erased, Event, Placed, ProjectChanged, Retired, Switched
+from lorepath.core.model.nodes import Node
 from lorepath.store.database import Database, query_in
 from lorepath.store.index import RETIRED, IndexWriter
 from lorepath.store.live_paths import LivePaths

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from lorepath.model.events import PAYLOAD_VERSION, Event, decode_payload
-from lorepath.model.nodes import Node, Stored
+from lorepath.core.model.events import PAYLOAD_VERSION, Event, decode_payload
+from lorepath.core.model.nodes import Node, Stored
 from lorepath.store.database import Transaction, query_in
 
 

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Callable
 
-from lorepath.errors import StoreError
+from lorepath.core.errors import StoreError
+from lorepath.core.secrets import redaction
+from lorepath.core.text import analysis
 from lorepath.store.database import Database, Transaction
-from lorepath.text import analysis, redaction
 
 # The log, and what is kept beside it. These are never rebuilt.
 _DURABLE = """

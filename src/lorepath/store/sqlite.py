@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from lorepath.errors import StoreError
+from lorepath.core.errors import StoreError
 from lorepath.store.database import Database
 
 APPLICATION_ID = 0x4C4F5245  # "LORE"

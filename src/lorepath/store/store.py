@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from lorepath.errors import InputError, StoreError
+from lorepath.core.errors import InputError, StoreError
 from lorepath.store import schema
 from lorepath.store.database import Database, Transaction
 from lorepath.store.log import Log

@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from lorepath.model.data import Data
-from lorepath.model.events import Event, Payload, Retired, Switched
-from lorepath.model.ids import make_id
-from lorepath.model.kinds import Kind
-from lorepath.model.nodes import Node
-from lorepath.model.provenance import source_key
-from lorepath.model.scopes import project_of
+from lorepath.core.model.data import Data
+from lorepath.core.model.events import Event, Payload, Retired, Switched
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Node
+from lorepath.core.model.provenance import source_key
+from lorepath.core.model.scopes import project_of
 from lorepath.store import erasure, threads
 from lorepath.store.rows import load, rows_where
 from lorepath.store.tombstones import grounds_of

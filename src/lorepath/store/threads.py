@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lorepath.model.kinds import EVENT_KINDS, Kind
-from lorepath.model.nodes import ABANDONED, Stored
-from lorepath.model.thread_tree import effective_parents
+from lorepath.core.model.kinds import EVENT_KINDS, Kind
+from lorepath.core.model.nodes import ABANDONED, Stored
+from lorepath.core.model.thread_tree import effective_parents
 from lorepath.store.database import Transaction, marks, query_in
 from lorepath.store.graph import Graph
 from lorepath.store.rows import PAYLOAD_JOIN, WITH_PAYLOAD

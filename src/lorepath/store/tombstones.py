@@ -9,17 +9,47 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from hashlib import blake2b
 from itertools import chain
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lorepath.model.data import Data
-from lorepath.model.kinds import REMADE, Kind, has_trait
-from lorepath.model.nodes import Node
-from lorepath.model.provenance import source_key
-from lorepath.store import forgotten_text
+from lorepath.core.model.data import Data
+from lorepath.core.model.kinds import REMADE, Kind, has_trait
+from lorepath.core.model.nodes import Node
+from lorepath.core.model.provenance import source_key
+from lorepath.core.model.scopes import project_of
+from lorepath.store import catalog, forgotten_text
 from lorepath.store.database import Transaction, query_in
 from lorepath.store.forgotten_text import BLANK, TELLING_WORDS, Lookup, Reach
-from lorepath.store.related_scopes import RelatedScopes, related_scopes
+
+
+class RelatedScopes(NamedTuple):
+    """A scope and its counterparts in other projects."""
+
+    same_checkout: tuple[str, ...]
+    """In the projects that were merged with it, or that have read one of its checkouts."""
+    same_source: tuple[str, ...]
+    """In those, and in the projects that were given one of its paths."""
+
+    def of(self, node: Node) -> tuple[str, ...]:
+        """Those that may have read the file that a node came from."""
+        return self.same_checkout if node.checkout else self.same_source
+
+
+def related_scopes(tx: Transaction, scope: str) -> RelatedScopes:
+    project, projects = project_of(scope), catalog.projects(tx)
+    if project not in projects:
+        return RelatedScopes((scope,), (scope,))
+    head = projects[project].merged_into or project
+    family = {key for key, each in projects.items() if head in (key, each.merged_into)}
+    claimants = catalog.claimants(tx, catalog.aliases(tx, family))
+
+    def sharing(*markers: str) -> tuple[str, ...]:
+        others = (keys for alias, keys in claimants.items() if any(marker in alias for marker in markers))
+        return tuple(key + scope.removeprefix(project) for key in sorted(family.union(*others)))
+
+    return RelatedScopes(sharing("checkout:"), sharing("checkout:", "source:"))
+
 
 _PROSE_IN_DATA = ("reason", "lead")
 

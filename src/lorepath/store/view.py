@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from lorepath.errors import ModelError
-from lorepath.model.kinds import is_lasting, memory_of
-from lorepath.model.nodes import Stored
+from lorepath.core.errors import ModelError
+from lorepath.core.model.kinds import is_lasting, memory_of
+from lorepath.core.model.nodes import Stored
 from lorepath.store.rows import Row
 
 

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from lorepath.model.data import ReasoningData
-from lorepath.model.events import Erased, Event, Payload, Placed, Retired
-from lorepath.model.kinds import BOOKKEEPING, Kind, has_trait, is_lasting, kind_of
-from lorepath.model.nodes import Node, stub_of
+from lorepath.core.model.data import ReasoningData
+from lorepath.core.model.events import Erased, Event, Payload, Placed, Retired
+from lorepath.core.model.kinds import BOOKKEEPING, Kind, has_trait, is_lasting, kind_of
+from lorepath.core.model.nodes import Node, stub_of
+from lorepath.core.secrets.redaction import redact_values
+from lorepath.core.text.cleanup import cleaned, cleaned_name, cleaned_ref
 from lorepath.store import forgotten_titles, tombstones
 from lorepath.store.log import Log
 from lorepath.store.rows import Row, load, rows_where
 from lorepath.store.schema import get_meta
-from lorepath.text.cleaning import cleaned, cleaned_name, cleaned_ref
-from lorepath.text.redaction import redact_values
 
 
 def redacted(node: Node) -> Node:

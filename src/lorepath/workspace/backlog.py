@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from lorepath.model.ids import make_id
+from lorepath.core.model.ids import make_id
 from lorepath.workspace.user_folders import data_folder
 
 _NAME_CHARS = 100

@@ -4,18 +4,17 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from lorepath.errors import InputError
-from lorepath.model.events import ProjectChanged
-from lorepath.model.scopes import personal_scope, project_of, user_scope
-from lorepath.projects import locating
-from lorepath.projects.folders import Folder, birthmark, folder_at
-from lorepath.projects.locating import CurrentProject
+from lorepath.core.errors import InputError
+from lorepath.core.model.events import ProjectChanged
+from lorepath.core.model.scopes import personal_scope, project_of, user_scope
+from lorepath.core.secrets.redaction import redact
 from lorepath.store import catalog
-from lorepath.store.catalog import ProjectRow
-from lorepath.store.client_identity import ClientIdentity
+from lorepath.store.catalog import ClientIdentity, ProjectRow
 from lorepath.store.store import Store
 from lorepath.store.writer import Writer
-from lorepath.text.redaction import redact
+from lorepath.workspace.projects import current_project
+from lorepath.workspace.projects.current_project import CurrentProject
+from lorepath.workspace.projects.folders import Folder, birthmark, folder_at
 from lorepath.workspace.settings import Settings
 
 AGENT_CHANNELS = ("mcp", "hook", "model")
@@ -72,16 +71,16 @@ class Caller:
         return (
             self.here.root
             if project is None or project in self.here.family
-            else self.store.ask(locating.root_of, project)
+            else self.store.ask(current_project.root_of, project)
         )
 
     def checkout_id(self, project: str, root: Path | str) -> str:
-        return locating.checkout_id(project, root, self.machine)
+        return current_project.checkout_id(project, root, self.machine)
 
     def register(self, writer: Writer, project: ProjectRow, aliases: Iterable[str] = ()) -> None:
         """Store the project if it is new, with those of the aliases that it lacks."""
         wanted = [redact(alias) for alias in aliases]
-        wanted += locating.machine_aliases(writer, project.key, wanted, self.machine)
+        wanted += current_project.machine_aliases(writer, project.key, wanted, self.machine)
         claimants = catalog.claimants(writer, wanted)
         new = tuple(alias for alias in wanted if project.key not in claimants.get(alias, ()))
         if new or not catalog.has_project(writer, project.key):
@@ -96,5 +95,5 @@ class Caller:
 
     def _locate(self, *, ask_git: bool) -> CurrentProject:
         if self.named_project is None:
-            return self.store.ask(locating.by_folder, self.folder, ask_git=ask_git)
-        return self.store.ask(locating.by_name, self.folder, self.named_project)
+            return self.store.ask(current_project.by_folder, self.folder, ask_git=ask_git)
+        return self.store.ask(current_project.by_name, self.folder, self.named_project)

@@ -3,11 +3,11 @@
 import os
 from typing import Literal
 
-from lorepath.errors import ModelError
-from lorepath.model.vocabulary import MEMORIES
+from lorepath.core.arguments import one_of
+from lorepath.core.errors import ModelError
+from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.store import schema, vectors
-from lorepath.text.arguments import one_of
-from lorepath.workspace.blueprints import BlueprintsInForce
+from lorepath.workspace.blueprints_in_force import BlueprintsInForce
 from lorepath.workspace.caller import Caller
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from lorepath.blueprint.values import Blueprint
-from lorepath.model.nodes import ABANDONED
-from lorepath.model.scopes import project_of
-from lorepath.model.thread_tree import live_path
-from lorepath.store import citations, threads
+from lorepath.core.model.nodes import ABANDONED
+from lorepath.core.model.scopes import project_of
+from lorepath.core.model.thread_tree import live_path
+from lorepath.store import decision_queries, threads
 from lorepath.store.database import Transaction
 from lorepath.store.schema import get_meta, meta_under, set_meta
 from lorepath.store.view import Expiry
+from lorepath.workspace.blueprint.fields import Blueprint
 
 
 def expiry_of(tx: Transaction, blueprints: Mapping[str, Blueprint], now: int) -> Expiry | None:
@@ -29,10 +29,10 @@ def expiry_of(tx: Transaction, blueprints: Mapping[str, Blueprint], now: int) ->
 def cited(tx: Transaction, scope: str, blueprint: Blueprint, now: int) -> set[str]:
     """What outlives retention for a decision's sake. A thread's id stands for all of its events."""
     retention = blueprint.profile("reasoning").retention
-    found = citations.cited_by_decisions(tx, scope, None if retention is None else now - retention)
+    found = decision_queries.cited_by_decisions(tx, scope, None if retention is None else now - retention)
     kept = {each.id for each in found}
     if blueprint.profile("conversation").branch_policy == "preserve_decision_branches":
-        by_thread: dict[str, list[citations.Cited]] = {}
+        by_thread: dict[str, list[decision_queries.Cited]] = {}
         for each in found:
             if each.thread and each.step is not None:
                 by_thread.setdefault(each.thread, []).append(each)
@@ -41,9 +41,9 @@ def cited(tx: Transaction, scope: str, blueprint: Blueprint, now: int) -> set[st
     return kept
 
 
-def _branches(tx: Transaction, thread: str, events: list[citations.Cited]) -> set[str]:
+def _branches(tx: Transaction, thread: str, events: list[decision_queries.Cited]) -> set[str]:
     """The paths through these events, each from the thread's start to its own end."""
-    if not citations.has_abandoned(tx, thread):
+    if not decision_queries.has_abandoned(tx, thread):
         return {thread}
     kept: set[str] = set()
     if any(each.step != ABANDONED for each in events):

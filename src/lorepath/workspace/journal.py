@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lorepath.model.ids import make_id
+from lorepath.core.model.ids import make_id
 from lorepath.workspace.user_folders import data_folder
 
 Entry = dict[str, Any]

@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 
 from msgspec import Struct
 
-from lorepath.blueprint.layers import Layers
-from lorepath.blueprint.values import PROFILES, Blueprint
-from lorepath.errors import LimitError
-from lorepath.model.kinds import Kind, memory_of
-from lorepath.model.scopes import project_of
+from lorepath.core.errors import LimitError
+from lorepath.core.model.kinds import Kind, memory_of
+from lorepath.core.model.scopes import project_of
 from lorepath.store.graph import Tally
-from lorepath.workspace.blueprints import BlueprintsInForce
+from lorepath.workspace.blueprint.fields import PROFILES, Blueprint
+from lorepath.workspace.blueprint.layers import Layers
+from lorepath.workspace.blueprints_in_force import BlueprintsInForce
 
 
 class Usage(Struct, frozen=True, kw_only=True):

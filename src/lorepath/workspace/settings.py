@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from lorepath.errors import InputError, ReadError
+from lorepath.core.errors import InputError, ReadError
 from lorepath.workspace.user_folders import config_folder, data_folder
 
 
@@ -40,7 +40,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         if self.languages:
-            from lorepath.text.analysis import languages
+            from lorepath.core.text.analysis import languages
 
             if unknown := [each for each in self.languages if each not in languages()]:
                 raise ValueError(f"`languages` has {unknown[0]!r}, which is none of {', '.join(languages())}")

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from lorepath.blueprint.layers import Layers
-from lorepath.model.scopes import personal_scope, project_of
-from lorepath.projects import identity, locating
+from lorepath.core.model.scopes import personal_scope, project_of
 from lorepath.store import catalog
 from lorepath.store.database import Transaction
 from lorepath.store.view import Embeddings, Gate, View
 from lorepath.workspace import embedding_choice
-from lorepath.workspace.blueprints import BlueprintsInForce
+from lorepath.workspace.blueprint.layers import Layers
+from lorepath.workspace.blueprints_in_force import BlueprintsInForce
 from lorepath.workspace.caller import Caller
+from lorepath.workspace.projects import current_project, identity
 
 _MINUTE = 60_000
 _CACHED_VIEWS = 12
@@ -60,7 +60,7 @@ def _view(tx: Transaction, blueprints: BlueprintsInForce, options: ReadOptions) 
         families += [identity.family_of(projects, each) for each in heads]
     keys = [key for family in families for key in family]
     preferred = (here.root, caller.folder.main)
-    checkouts = [locating.checkout_seen(tx, family, preferred, caller.machine) for family in families]
+    checkouts = [current_project.checkout_seen(tx, family, preferred, caller.machine) for family in families]
     semantic = embedding_choice.memories_with(blueprints, "minilm", "optional")
     return View(
         scopes=frozenset((caller.user, *keys, *(personal_scope(key, caller.owner) for key in keys))),
@@ -90,12 +90,12 @@ def _governed(tx: Transaction, blueprints: BlueprintsInForce, view: View, action
 
 
 def _gate(blueprints: BlueprintsInForce, view: View, layers: Mapping[str | None, Layers], action: str) -> Gate | None:
-    from lorepath.policy import gate
+    from lorepath.workspace import policy
 
-    if not any(map(gate.is_needed, layers.values())):
+    if not any(map(policy.is_needed, layers.values())):
         return None
-    return gate.Gate(
-        gate.requests_for(blueprints.caller.owner, blueprints.caller.channel, action),
+    return policy.Gate(
+        policy.requests_for(blueprints.caller.owner, blueprints.caller.channel, action),
         layers_of=lambda project: layers.get(project) or blueprints.layers_of(project),
         name_of=lambda project: view.project_names.get(project or ""),
         observe=blueprints.observe,

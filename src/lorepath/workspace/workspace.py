@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lorepath.blueprint.values import Blueprint
-from lorepath.model.clock import Moment, moment
-from lorepath.model.items import Item
-from lorepath.model.scopes import project_of
-from lorepath.projects import identity
+from lorepath.core.model.clock import Moment, moment
+from lorepath.core.model.items import Item
+from lorepath.core.model.scopes import project_of
+from lorepath.core.secrets.redaction import redact
 from lorepath.store import catalog
 from lorepath.store.graph import Graph, Tally
 from lorepath.store.writer import Writer
-from lorepath.text.redaction import redact
 from lorepath.workspace import limits, views
-from lorepath.workspace.blueprints import BlueprintsInForce
+from lorepath.workspace.blueprint.fields import Blueprint
+from lorepath.workspace.blueprints_in_force import BlueprintsInForce
 from lorepath.workspace.caller import Caller
+from lorepath.workspace.projects import identity
 
 
 class Workspace(Caller):

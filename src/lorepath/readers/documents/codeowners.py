@@ -6,7 +6,7 @@ paths unowned.
 
 import re
 
-from lorepath.model.records import Ownership
+from lorepath.core.model.records import Ownership
 
 _PLACES = frozenset({"CODEOWNERS", ".github/CODEOWNERS", ".gitlab/CODEOWNERS", "docs/CODEOWNERS"})
 # GitLab's `^[Name][approvals] @default-owners`. The last part tells it from a pattern such as `[Dd]ocs/`.

@@ -6,7 +6,7 @@ Only a glossary counts: text under a heading or title that calls itself one, or 
 import re
 from collections.abc import Iterator, Sequence
 
-from lorepath.model.records import Term
+from lorepath.core.model.records import Term
 from lorepath.readers.documents.markup.blocks import Block, Outline
 from lorepath.readers.documents.markup.inline import plain, unique
 

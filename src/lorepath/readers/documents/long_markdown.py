@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from lorepath.model.records import Document, Section, Term
+from lorepath.core.model.records import Document, Section, Term
 from lorepath.readers.documents import markdown
 from lorepath.readers.documents.glossary import names_a_glossary, read_terms
 from lorepath.readers.documents.markup.blocks import Block, definitions_in, heading_block, parse, without_blobs

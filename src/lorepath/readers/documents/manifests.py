@@ -13,8 +13,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Dependency, Manifest
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Dependency, Manifest
 from lorepath.readers import jsonl
 from lorepath.readers.documents.maven import read_pom
 from lorepath.readers.loose import as_dict, as_list, as_text

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from lorepath.model.records import Document, Section
+from lorepath.core.model.records import Document, Section
 from lorepath.readers.documents.glossary import read_terms
 from lorepath.readers.documents.markup import inline
 from lorepath.readers.documents.markup.blocks import Block, Outline, leaves, parse, without_blobs

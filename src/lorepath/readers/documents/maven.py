@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Dependency, Manifest
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Dependency, Manifest
 
 _PROPERTY = re.compile(r"\$\{([^${}]*)\}")
 # A longer value is no name or version, and many uses of one would swell the result.

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from lorepath.core.model.records import Rule, RuleFile
+from lorepath.core.text.prose import ends_sentence, sentence_starts
 from lorepath.hosts.table import hosts
-from lorepath.model.records import Rule, RuleFile
 from lorepath.readers.documents.markup.blocks import Block, Outline, leaves, parse, without_blobs
 from lorepath.readers.documents.markup.front_matter import split_commas, split_front_matter, strings
 from lorepath.readers.documents.markup.inline import unique, without_code
 from lorepath.readers.documents.tool_blocks import without_tool_blocks
-from lorepath.text.prose import ends_sentence, sentence_starts
 
 MAX_RULE_LINES = 25
 # Past these, a list is taken to hold separate rules rather than the details of one.

@@ -11,8 +11,8 @@ from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
-from lorepath.model.clock import to_millis
-from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.decoding import read_text
 from lorepath.readers.limits import MAX_LOG_BYTES
 from lorepath.readers.reader import Probe, Reader

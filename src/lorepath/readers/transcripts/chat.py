@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
-from lorepath.model.clock import to_millis
-from lorepath.model.kinds import Kind
-from lorepath.model.records import Checkpoint, Origin, Skip, ThreadRecord, TranscriptRecord
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.records import Checkpoint, Origin, Skip, ThreadRecord, TranscriptRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_text
 from lorepath.readers.reader import Probe, Reader

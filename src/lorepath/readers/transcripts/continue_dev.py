@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lorepath.model.clock import to_millis
-from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.json_stream import first_object
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.reader import Probe, Reader

@@ -10,8 +10,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lorepath.model.kinds import RESULT, Kind, kinds_with
-from lorepath.model.records import EventRecord, Origin, ThreadRecord, TranscriptRecord
+from lorepath.core.model.kinds import RESULT, Kind, kinds_with
+from lorepath.core.model.records import EventRecord, Origin, ThreadRecord, TranscriptRecord
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dicts, as_text
 from lorepath.readers.transcripts import steps, tools

@@ -11,8 +11,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.decoding import cause_of
 from lorepath.readers.reader import Probe
 from lorepath.readers.transcripts.steps import digest

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lorepath.model.clock import to_millis
-from lorepath.model.kinds import Kind
-from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dict, as_dicts, as_text
 from lorepath.readers.reader import Probe, Reader

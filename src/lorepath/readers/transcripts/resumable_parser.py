@@ -12,8 +12,8 @@ from typing import TypeVar
 
 import msgspec
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, Skip, ThreadRecord, TranscriptRecord
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Checkpoint, Skip, ThreadRecord, TranscriptRecord
 from lorepath.readers.jsonl import Line, read_lines
 from lorepath.readers.transcripts.event_builder import EventBuilder
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Skip
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Skip
 from lorepath.readers import json_stream, jsonl
 from lorepath.readers.loose import as_dict
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath.model.clock import to_millis
-from lorepath.model.records import RETOLD, Checkpoint, TranscriptRecord
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.records import RETOLD, Checkpoint, TranscriptRecord
 from lorepath.readers.decoding import read_text
 from lorepath.readers.limits import MAX_LOG_BYTES
 from lorepath.readers.reader import Probe, Reader

@@ -3,11 +3,11 @@
 import hashlib
 from typing import Any, NamedTuple
 
-from lorepath.model.kinds import Kind
-from lorepath.model.records import Origin
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.records import Origin
+from lorepath.core.text.frame import without_own_output
 from lorepath.readers.loose import as_dicts, as_text
 from lorepath.readers.transcripts.tools import Call, Outcome, todo_list
-from lorepath.text.frame import without_own_output
 
 IMAGE_ONLY = "[Image]"
 """The text of a prompt that was a picture and no words."""

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from lorepath.model.kinds import Kind
+from lorepath.core.model.kinds import Kind
+from lorepath.core.secrets.redaction import redact
+from lorepath.core.text.frame import without_own_output
 from lorepath.readers.transcripts.error_lines import shows_failure, telling_lines
 from lorepath.readers.transcripts.shell import HERE_DOCUMENT, is_shell, plain_name, without_bulk
-from lorepath.text.frame import without_own_output
-from lorepath.text.redaction import redact
 
 COMMAND_CHARS = 600
 SCRIPT_CHARS = 2000

@@ -7,12 +7,12 @@ only the options that the record itself marks as rejected are given.
 import re
 from dataclasses import dataclass
 
-from lorepath.model.records import Passage
+from lorepath.core.model.records import Passage
+from lorepath.core.text.prose import clip, share, words
 from lorepath.readers.documents.adr.options import CONS, DESCRIPTION, MAX_COMPARED, ORDINAL, PROS, VERDICT, Option
 from lorepath.readers.documents.adr.plain_text import BECAUSE, first_sentence, plain_sentences
 from lorepath.readers.documents.adr.tree import Node, prose, walk
 from lorepath.readers.documents.markup.inline import plain
-from lorepath.text.prose import clip, share, words
 
 MAX_ALTERNATIVE = 300
 MAX_REASON = 500

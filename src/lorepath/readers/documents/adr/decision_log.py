@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lorepath.model.records import DecisionRecord
+from lorepath.core.model.records import DecisionRecord
 from lorepath.readers.documents.adr import title_and_status
 from lorepath.readers.documents.adr.links import read_links
 from lorepath.readers.documents.adr.record import is_template, read_parts

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Literal
 from urllib.parse import unquote
 
-from lorepath.model.records import DecisionLink
+from lorepath.core.model.records import DecisionLink
 from lorepath.readers.documents.adr.sections import Parts, body
 from lorepath.readers.documents.adr.title_and_status import IDENTIFIER, status_lines
 from lorepath.readers.documents.adr.tree import Node, prose, walk

@@ -15,8 +15,8 @@ from urllib.parse import quote, unquote
 
 from msgspec.structs import replace
 
-from lorepath.model.clock import DAY, day_of, to_datetime, to_millis
-from lorepath.model.records import CitedLines, DecisionLink, DecisionRecord, Passage
+from lorepath.core.model.clock import DAY, day_of, to_datetime, to_millis
+from lorepath.core.model.records import CitedLines, DecisionLink, DecisionRecord, Passage
 from lorepath.readers.documents.adr.links import Relation
 from lorepath.readers.documents.markup.blocks import Block, Outline
 

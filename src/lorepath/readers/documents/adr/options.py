@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
+from lorepath.core.text.prose import share, words
 from lorepath.readers.documents.adr.plain_text import first_sentence, says_nothing
 from lorepath.readers.documents.adr.sections import OPTION_ROLES, Parts, body, role_of
 from lorepath.readers.documents.adr.tree import Node, prose, walk
 from lorepath.readers.documents.markup.inline import plain
-from lorepath.text.prose import share, words
 
 # Options are compared in pairs. Past this many, further ones are matched by their exact name only.
 MAX_COMPARED = 40

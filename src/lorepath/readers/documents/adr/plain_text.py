@@ -2,8 +2,8 @@
 
 import re
 
+from lorepath.core.text.prose import SENTENCE_CHARS, sentences
 from lorepath.readers.documents.markup.inline import plain
-from lorepath.text.prose import SENTENCE_CHARS, sentences
 
 BECAUSE = r"because|car|parce qu(?:e|['’])|puisque|weil|denn|porque|ya que|pois|perché|因为|なぜなら"
 """The word that opens a reason, in the languages whose headings are known."""

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lorepath.model.records import Passage
+from lorepath.core.model.records import Passage
+from lorepath.core.text.prose import clip, sentences
 from lorepath.readers.documents.adr.plain_text import BECAUSE, says_nothing
 from lorepath.readers.documents.adr.sections import Parts, body, role_of
 from lorepath.readers.documents.adr.tree import Node, prose, walk
 from lorepath.readers.documents.markup.inline import plain
-from lorepath.text.prose import clip, sentences
 
 MAX_PASSAGE = 700
 _MAX_QUESTION = 1000

@@ -5,7 +5,9 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from lorepath.model.records import DecisionLink, DecisionRecord, Passage
+from lorepath.core.model.records import DecisionLink, DecisionRecord, Passage
+from lorepath.core.text.prose import clip, share
+from lorepath.core.text.rejected_options import CHOICES, OFFERS, REJECTIONS, other_of_two, rejected_among
 from lorepath.readers.documents.adr import madr, title_and_status
 from lorepath.readers.documents.adr.alternatives import (
     MAX_ALTERNATIVE,
@@ -34,8 +36,6 @@ from lorepath.readers.documents.adr.tree import Node, prose
 from lorepath.readers.documents.markup import inline
 from lorepath.readers.documents.markup.blocks import parse, without_blobs
 from lorepath.readers.documents.markup.front_matter import split_front_matter, strings
-from lorepath.text.prose import clip, share
-from lorepath.text.rejected_options import CHOICES, OFFERS, REJECTIONS, other_of_two, rejected_among
 
 _RECORDS_FOLDER = re.compile(
     r"(?:^|[/_. -])(?:adrs?|d[eé]cisi[oó]n(?:e?s)?|decisões|decisoes|entscheidungen|decision[_-]?(?:records?|logs?))/",

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import PurePosixPath
 from unicodedata import normalize
 
-from lorepath.model.clock import to_millis
+from lorepath.core.model.clock import to_millis
 from lorepath.readers.documents.adr.sections import Parts, body, role_of
 from lorepath.readers.documents.adr.tree import walk
 from lorepath.readers.documents.markup.front_matter import strings

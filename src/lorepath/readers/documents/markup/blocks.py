@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers.documents.markup.inline import plain
 from lorepath.readers.limits import MAX_NESTING
 

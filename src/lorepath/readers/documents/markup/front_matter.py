@@ -9,7 +9,7 @@ import re
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from lorepath.errors import ReadError
+from lorepath.core.errors import ReadError
 from lorepath.readers.limits import MAX_NESTING
 
 if TYPE_CHECKING:

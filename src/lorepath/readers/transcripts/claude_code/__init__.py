@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.loose import as_dict, as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.claude_code.parser import KNOWN_TYPES, ClaudeParser

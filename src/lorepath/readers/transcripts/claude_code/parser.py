@@ -6,22 +6,16 @@ from typing import Any
 
 import msgspec
 
-from lorepath.model.clock import to_millis
-from lorepath.model.kinds import MESSAGE, Kind, has_trait
-from lorepath.model.records import ThreadRecord
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.kinds import MESSAGE, Kind, has_trait
+from lorepath.core.model.records import ThreadRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dicts, as_text, at
 from lorepath.readers.transcripts.claude_code import messages as claude_messages
 from lorepath.readers.transcripts.claude_code.record_tree import ParentsFirst, Thread, Tree, parent_of
 from lorepath.readers.transcripts.event_builder import counted_key
 from lorepath.readers.transcripts.resumable_parser import ForgottenError, ResumableParser, newest
-from lorepath.readers.transcripts.steps import (
-    PendingCall,
-    Step,
-    called,
-    digest,
-    texts,
-)
+from lorepath.readers.transcripts.steps import PendingCall, Step, called, digest, texts
 from lorepath.readers.transcripts.tools import describe
 
 _CHAIN_TYPES = frozenset({"user", "assistant", "system", "attachment", "progress"})

@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from lorepath.model.records import Checkpoint
+from lorepath.core.model.records import Checkpoint
 from lorepath.readers.jsonl import Line, read_lines
 from lorepath.readers.loose import as_text
 from lorepath.readers.transcripts.resumable_parser import newest

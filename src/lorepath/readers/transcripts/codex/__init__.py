@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.jsonl import Line, read_lines
 from lorepath.readers.loose import as_text
 from lorepath.readers.reader import Probe, Reader

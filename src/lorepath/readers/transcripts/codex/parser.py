@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
-from lorepath.model.clock import to_millis
-from lorepath.model.kinds import Kind
-from lorepath.model.records import ORIGINAL, WORDS_ONLY, ThreadRecord
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.records import ORIGINAL, WORDS_ONLY, ThreadRecord
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dict, as_text, at
 from lorepath.readers.transcripts.claude_code import messages as claude_messages

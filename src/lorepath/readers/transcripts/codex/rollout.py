@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from lorepath.errors import ReadError
-from lorepath.model.clock import to_millis
+from lorepath.core.errors import ReadError
+from lorepath.core.model.clock import to_millis
 from lorepath.readers.decoding import read_text
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at

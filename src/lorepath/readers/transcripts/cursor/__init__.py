@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts import foreign_database
 from lorepath.readers.transcripts.cursor import database as cursor_database

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lorepath.model.kinds import Kind
+from lorepath.core.model.kinds import Kind
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts import steps, tools

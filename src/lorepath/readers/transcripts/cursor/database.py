@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lorepath.errors import ReadError
-from lorepath.model.clock import to_millis
-from lorepath.model.kinds import Kind
-from lorepath.model.records import Checkpoint, Origin, TranscriptRecord
+from lorepath.core.errors import ReadError
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.records import Checkpoint, Origin, TranscriptRecord
 from lorepath.readers.decoding import read_text
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text

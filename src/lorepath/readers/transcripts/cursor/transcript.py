@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lorepath.errors import ReadError
-from lorepath.model.kinds import Kind
-from lorepath.model.records import Origin, Skip, ThreadRecord, TranscriptRecord
+from lorepath.core.errors import ReadError
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.records import Origin, Skip, ThreadRecord, TranscriptRecord
 from lorepath.readers import jsonl
 from lorepath.readers.decoding import read_text
 from lorepath.readers.json_stream import parse_or_none

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, Skip, TranscriptRecord
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Checkpoint, Skip, TranscriptRecord
 from lorepath.readers import archives, json_stream, jsonl
 from lorepath.readers.decoding import cause_of
 from lorepath.readers.reader import Probe, Reader

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from lorepath.model.clock import to_millis
-from lorepath.model.kinds import Kind
-from lorepath.model.records import ThreadRecord, TranscriptRecord
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.records import ThreadRecord, TranscriptRecord
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.transcripts import steps, tools

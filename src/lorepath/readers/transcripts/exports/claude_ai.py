@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lorepath.model.clock import to_millis
-from lorepath.model.kinds import Kind
-from lorepath.model.records import Origin, ThreadRecord, TranscriptRecord
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.records import Origin, ThreadRecord, TranscriptRecord
 from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts import steps, tools
 from lorepath.readers.transcripts.event_builder import EventBuilder

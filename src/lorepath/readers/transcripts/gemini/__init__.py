@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from lorepath.errors import ReadError
-from lorepath.model.records import Checkpoint, ThreadRecord, TranscriptRecord
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import Checkpoint, ThreadRecord, TranscriptRecord
 from lorepath.readers import json_stream, jsonl
 from lorepath.readers.decoding import read_text
 from lorepath.readers.loose import as_dict, as_dicts, as_text

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
-from lorepath.model.kinds import Kind
-from lorepath.model.records import Origin
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.records import Origin
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.transcripts import steps, tools

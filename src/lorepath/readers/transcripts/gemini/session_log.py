@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lorepath.model.clock import to_millis
-from lorepath.model.kinds import Kind
-from lorepath.model.records import Origin
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.records import Origin
 from lorepath.readers.jsonl import Line
 from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text
 from lorepath.readers.transcripts import steps

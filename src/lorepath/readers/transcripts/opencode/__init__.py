@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lorepath.errors import ReadError
-from lorepath.model.clock import to_millis
-from lorepath.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.errors import ReadError
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers import json_stream, jsonl
 from lorepath.readers.decoding import read_text
 from lorepath.readers.json_stream import parse_or_none

@@ -1,0 +1,79 @@
+"""For `doctor`: what is installed in each host, whether it can still work, and when each hook last ran."""
+
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from lorepath.admin.install import edits_for, text_of
+from lorepath.core.model.clock import to_datetime
+from lorepath.core.secrets.redaction import redact
+from lorepath.hosts.edits import Edit, JsonHooks, JsonServer, Plugin, Several, TomlServer, updates
+from lorepath.hosts.table import hosts
+from lorepath.workspace import hook_runs
+
+
+class InstalledHost(Struct, kw_only=True):
+    """A host that has Lorepath in its settings, or whose hooks have run, as a plugin's do."""
+
+    host: str
+    commands: dict[str, bool] = {}
+    """The programs that its settings name, and whether each still exists."""
+    hooks: dict[str, datetime | None] = {}
+    """When each last ran, by the host's name for its event."""
+    hooks_missing: list[str] = []
+    """The events that `install` would add to its settings."""
+    problems: list[str] = []
+
+
+def installed_hosts() -> list[InstalledHost]:
+    return [found for name in hosts() if (found := _look_into(name))]
+
+
+def _look_into(host: str) -> InstalledHost | None:
+    found, programs, kept, faults = InstalledHost(host=host), [], [], []
+    called: dict[str, str] = {}
+    for path, edit, present in _entries_present(host):
+        if isinstance(edit, JsonServer | TomlServer):
+            words = _words_of(present)
+            programs += words[:1]
+            kept = [word for pair in pairwise(words) if pair[0] in ("--store", "--blueprint") for word in pair]
+            if any(field[0].startswith("env") for field, _ in updates(present, edit.entry)):
+                faults.append(f"Lorepath's entry in {path} does not pass on every variable that the server needs.")
+        else:
+            called |= present
+    for event in hosts()[host].hooks.events:
+        ran = hook_runs.last_run(host, event)
+        if ran or event in called:
+            found.hooks[event] = to_datetime(ran) if ran else None
+        elif programs or called:
+            found.hooks_missing.append(event)
+    found.commands = {each: shutil.which(each) is not None for each in (*programs, *called.values()) if each}
+    # A bare name is looked for on the host's PATH, which may not be this one.
+    gone = (each for each, exists in found.commands.items() if not exists and Path(each).is_absolute())
+    faults += [f"{hosts()[host].title} is set to run {each}, which is not there." for each in gone]
+    advice = redact(shlex.join(["lorepath", "install", host, *kept]))
+    found.problems = [f"{fault} Run `{advice}`." for fault in faults]
+    return found if found.commands or found.hooks else None
+
+
+def _entries_present(host: str) -> Iterator[tuple[Path, Edit, dict[str, Any]]]:
+    for path, whole in edits_for(host, ()).items():
+        for edit in whole.parts if isinstance(whole, Several) else [whole]:
+            # A malformed file is the host's to complain of.
+            with suppress(OSError, ValueError, RecursionError):
+                if isinstance(edit, JsonServer | TomlServer | JsonHooks | Plugin):
+                    present = edit.installed(text_of(path))
+                    if isinstance(present, dict):
+                        yield path, edit, present
+
+
+def _words_of(server: dict[str, Any]) -> list[str]:
+    parts = (server[key] for key in ("command", "args") if key in server)
+    return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]

@@ -1,0 +1,114 @@
+"""`status`: what the store holds for this project."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from lorepath.api.semantic import Semantic, SemanticStatus
+from lorepath.core.model.clock import to_datetime
+from lorepath.core.model.kinds import Kind, memory_of
+from lorepath.core.model.lessons import LessonData
+from lorepath.core.model.vocabulary import MEMORIES
+from lorepath.store import catalog, schema
+from lorepath.store.graph import Graph
+from lorepath.store.log import last_seq
+from lorepath.workspace import journal
+from lorepath.workspace.projects import identity
+from lorepath.workspace.workspace import Workspace
+
+
+class Warnings(Struct, frozen=True, kw_only=True):
+    """How often a session was told of a lesson, and how often it then made that mistake all the same."""
+
+    given: int = 0
+    at_tool_calls: int = 0  # Of those given. The rest were in a brief, or beside a prompt.
+    repeated: int = 0
+
+
+def warnings_given(workspace: Workspace, graph: Graph) -> Warnings:
+    """From the hooks' recent notes. The call that drew a warning was already made, and is no repeat."""
+    lessons = {each.id: LessonData.of(each) for each in graph.of_kind(Kind.LESSON)}
+    notes = journal.injections(workspace.store.location, workspace.project) if lessons else []
+    told = [(note, lessons[each]) for note in notes for each in note["items"] if each in lessons]
+    threads = {each.node.ref: each.id for each in graph.of_kind(Kind.THREAD)} if told else {}
+    return Warnings(
+        given=len(told),
+        at_tool_calls=sum("Tool" in note["event"] for note, _ in told),
+        repeated=sum(data.failed_at.get(threads.get(note["session"], ""), 0) > note["time"] for note, data in told),
+    )
+
+
+class Injection(Struct, frozen=True, kw_only=True):
+    """What a hook put before an agent."""
+
+    at: datetime
+    event: str
+    session: str
+    items: tuple[str, ...]
+    tokens: int
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    """What a store holds for one project, and where."""
+
+    store: str
+    format: int
+    bytes: int
+    events: int
+    """In the whole store. What follows is about the project, and the owner's own scope."""
+    owner: str
+    project: str
+    root: str
+    excluded: bool
+    history: bool
+    """Whether `ingest` reads agent history for this project."""
+    sources: tuple[str, ...]
+    memories: dict[str, int]
+    kinds: dict[str, int]
+    blueprint: str
+    blueprint_files: tuple[str, ...]
+    paused: bool
+    last_injected: Injection | None
+    semantic: SemanticStatus = SemanticStatus()
+    lessons: Warnings = Warnings()
+
+
+def status(workspace: Workspace, all_projects: bool) -> Status:
+    with workspace.read(all_projects=all_projects) as graph:
+        here = workspace.here
+        aliases = list(workspace.client.own(catalog.aliases(graph, here.family)))
+        kinds = {kind: tally.nodes for kind, tally in graph.tallies().items() if tally.nodes and kind != Kind.ERASED}
+        return Status(
+            store=workspace.store.location,
+            format=schema.format_of(graph),
+            bytes=workspace.store.size(),
+            events=last_seq(graph),
+            owner=workspace.owner,
+            project=graph.view.project_names.get(here.project.key, here.project.name),
+            root=here.root.as_posix(),
+            excluded=here.project.excluded,
+            history=bool(identity.values(aliases, identity.HISTORY)),
+            sources=tuple(identity.values(aliases, identity.SOURCE)),
+            memories={each: sum(n for kind, n in kinds.items() if memory_of(kind) == each) for each in MEMORIES},
+            kinds=kinds,
+            blueprint=workspace.blueprint.id,
+            blueprint_files=tuple(map(str, workspace.blueprints.layers.files)),
+            paused=journal.is_paused(),
+            lessons=warnings_given(workspace, graph),
+            last_injected=_last_injection(workspace),
+            semantic=Semantic(workspace).status(all_projects=all_projects),
+        )
+
+
+def _last_injection(workspace: Workspace) -> Injection | None:
+    given = [each for each in journal.injections(workspace.store.location, workspace.project) if each["items"]]
+    if not given:
+        return None
+    last = given[-1]
+    return Injection(
+        at=to_datetime(last["time"]),
+        event=last["event"],
+        session=last["session"],
+        items=tuple(last["items"]),
+        tokens=last["tokens"],
+    )

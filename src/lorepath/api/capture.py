@@ -1,0 +1,139 @@
+"""Reading for hooks, within a time limit. What is not finished stays in the backlog, for whoever comes next."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from lorepath.core.errors import LorepathError, StoreError
+from lorepath.core.model.reports import IngestReport
+from lorepath.store import catalog
+from lorepath.store.store import WAIT_SECONDS
+from lorepath.workspace import journal
+from lorepath.workspace.backlog import Backlog, Entry, Reading
+from lorepath.workspace.projects import identity
+from lorepath.workspace.workspace import Workspace
+
+Reopen = Callable[[Path, str | None, str | None, float], AbstractContextManager[Workspace]]
+"""The same store on a connection of its own: for a folder, a project and a blueprint, with a wait for its lock."""
+
+_PERSONAL_FOLDERS = ("Desktop", "Documents", "Downloads")
+_SMALL_FOLDER_ENTRIES = 200
+# A blueprint that is broken or a limit that is reached stays so until a person acts.
+_RETRY_SECONDS = 600
+# What fits in no time that has been offered need not be looked at again at once.
+_TOO_LARGE_SECONDS = 30
+
+
+def deadline_in(seconds: float | None) -> float:
+    return math.inf if seconds is None else time.monotonic() + seconds
+
+
+def is_capturing(workspace: Workspace) -> bool:
+    return not (journal.is_paused() or workspace.here.project.excluded)
+
+
+def may_read_folder(workspace: Workspace) -> bool:
+    """An agent may be started anywhere, and a home or a downloads folder is not to be read unasked."""
+    root, home = workspace.here.root, Path.home().resolve()
+    aliases = workspace.store.ask(catalog.aliases, workspace.here.family)
+    if root.as_posix() in identity.values(aliases, identity.CHECKOUT):
+        return True
+    if not root.is_dir() or home.is_relative_to(root) or (root.parent == home and root.name in _PERSONAL_FOLDERS):
+        return False
+    return workspace.folder.is_repository or len(os.listdir(root)) < _SMALL_FOLDER_ENTRIES
+
+
+class Capturing:
+    """The reading that hooks do for one caller, and the backlog of its store."""
+
+    def __init__(self, workspace: Workspace, reopen: Reopen) -> None:
+        self._workspace, self._reopen = workspace, reopen
+        self._backlog = Backlog(workspace.store.location)
+
+    def read(self, transcript: str | None, *, documents: bool, deadline: float) -> IngestReport:
+        """The caller's own sources. A `StoreError` leaves them in the backlog."""
+        if journal.is_paused():
+            return IngestReport()
+        path = transcript and self._workspace.cwd / os.path.expanduser(transcript)
+        wanted = [*([str(path)] if path and os.path.isfile(path) else []), *([None] if documents else [])]
+        entries = [self._backlog.add(self._reading(each)) for each in wanted]
+        try:
+            return _read(self._workspace, entries, deadline)
+        except StoreError as error:
+            raise StoreError(
+                f"{error} What was left unread is noted for the next hook or `lorepath ingest`."
+            ) from error
+
+    def read_and_catch_up(self, transcript: str | None, *, documents: bool, deadline: float) -> IngestReport:
+        report = self.read(transcript, documents=documents, deadline=deadline)
+        report.include(self.catch_up(deadline, documents=documents, but=self._reading(None)))
+        return report
+
+    def catch_up(self, deadline: float, *, documents: bool = True, but: Reading | None = None) -> IngestReport:
+        """Any project's entries, each in its turn, until none is left or the time is up."""
+        total = IngestReport()
+        entries = self._backlog.entries(due_only=deadline < math.inf)
+        if entries and journal.is_paused():
+            return total
+        for entry in (each for each in entries if (documents or each.reading.transcript) and each.reading != but):
+            if time.monotonic() > deadline:
+                total.unfinished = True
+                break
+            entry.put_off()  # Should it take this process past its deadline, the others come first next time.
+            try:
+                report = self._continue(entry, deadline)
+            except StoreError:
+                total.unfinished = True
+                break
+            except Exception as error:  # One source's fault must not cost every later hook its answer.
+                entry.put_off(_RETRY_SECONDS)
+                cause = error if isinstance(error, LorepathError) else f"It raised {type(error).__name__}."
+                notice = f"What a hook left unread in {entry.reading.main} is still waiting. {cause}"
+                report = IngestReport(unfinished=True, notices=[notice])
+            else:
+                if report.unfinished and not (report.added or report.updated) and time.monotonic() < deadline:
+                    entry.put_off(_TOO_LARGE_SECONDS)
+            total.include(report)
+        return total
+
+    def _continue(self, entry: Entry, deadline: float) -> IngestReport:
+        reading = entry.reading
+        is_there = os.path.isdir(reading.cwd)
+        if not (os.path.isfile(reading.transcript) if reading.transcript else is_there):
+            entry.finish()
+            return IngestReport()
+        wait = min(WAIT_SECONDS, max(0, deadline - time.monotonic()) / 2)
+        with self._reopen(
+            Path(reading.cwd if is_there else reading.main), reading.project, reading.blueprint, wait
+        ) as own:
+            return _read(own, [entry], deadline)
+
+    def _reading(self, transcript: str | None) -> Reading:
+        own = self._workspace
+        return Reading(
+            transcript=transcript,
+            cwd=str(own.cwd),
+            main=str(own.folder.main),
+            project=own.named_project,
+            blueprint=str(own.blueprints.given) if own.blueprints.given else None,
+        )
+
+
+def _read(workspace: Workspace, entries: Iterable[Entry], deadline: float) -> IngestReport:
+    from lorepath.ingest import pipeline
+
+    report, sources = IngestReport(), {each: each.reading.transcript for each in entries}
+    if is_capturing(workspace):
+        paths = [Path(each) for each in sources.values() if each]
+        files = [each for path in paths for each in (path, path.with_suffix("") / "subagents")]
+        documents = None in sources.values() and may_read_folder(workspace)
+        report, behind = pipeline.read_until(workspace, files, documents=documents, deadline=deadline)
+        sources = {
+            each: path for each, path in sources.items() if not (behind.transcripts if path else behind.checkout)
+        }
+    for each in sources:
+        each.finish()
+    return report

@@ -1,0 +1,60 @@
+"""`memory.lessons`: what has failed in this project, and what then worked."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.items import Item
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.lessons import ACTIVE, DISMISSED, TENTATIVE, LessonData
+from lorepath.core.model.nodes import Node
+from lorepath.memories.notes import lesson_lookup, lesson_text
+from lorepath.memories.notes.active import is_stated, lessons_here
+from lorepath.store.items import to_items
+from lorepath.workspace.workspace import Workspace
+
+_Items = list[Item]
+_Lines = list[str]
+
+
+class Lessons:
+    """Mistakes that were made in this project, each with its repair. Calling it is the same as `list`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def __call__(self, query: str = "", *, everything: bool = False) -> _Items:
+        return self.list(query, everything=everything)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self.list())
+
+    def list(self, query: str = "", *, everything: bool = False) -> _Items:
+        """Those that hold, the costliest first. Given an error or a few words, those that bear on it, the best first.
+
+        `everything` adds the tentative, the lapsed and the dismissed.
+        """
+        statuses = (ACTIVE, TENTATIVE) if query.strip() else (ACTIVE,)
+        with self._workspace.read() as graph:
+            here = lessons_here(self._workspace, graph, others=True)
+            found = [each for each in here if everything or each.node.status in statuses]
+            return to_items(graph, lesson_lookup.for_text(found, query) if query.strip() else found)
+
+    def as_rules(self, query: str = "") -> _Lines:
+        """Lines for AGENTS.md, for those that no rule file states yet. Nothing is written."""
+        with self._workspace.read() as graph:
+            rules = [each.node.text for each in graph.of_kind(Kind.DIRECTIVE)]
+            found = [each for each in lessons_here(self._workspace, graph) if each.node.status == ACTIVE]
+        found = lesson_lookup.for_text(found, query) if query.strip() else found
+        return [lesson_text.as_rule(LessonData.of(each)) for each in found if not is_stated(each, rules)]
+
+    def dismiss(self, id: str) -> str:
+        """Never offer this lesson again, however often the mistake is made. Returns its whole id."""
+        with self._workspace.write() as writer, self._workspace.read() as graph:
+            lesson = graph.resolve(id, Kind.LESSON)
+            # It holds no text and cites nothing, so that it outlasts the lesson's grounds.
+            marks = {"marks": list(LessonData.of(lesson).marks)}
+            verdict = Node(id=make_id(lesson.id, "dismissal"), kind=Kind.DISMISSAL, origin="human", data=marks)
+            writer.put(lesson.scope, [verdict, replace(lesson.node, status=DISMISSED)], changed_at=writer.now)
+        return lesson.id

@@ -1,0 +1,473 @@
+"""`Memory`, the public entry. It opens the store and wires the features, each of which lives below.
+
+Features are imported when they are first used, so that a one-off command loads only what it needs.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from lorepath.core.arguments import many
+from lorepath.core.model.clock import Moment, moment, to_datetime
+from lorepath.store.store import WAIT_SECONDS, Store, connect
+from lorepath.workspace.blueprints_in_force import BlueprintsInForce
+from lorepath.workspace.settings import load_settings
+from lorepath.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lorepath.admin.check import CheckReport
+    from lorepath.admin.doctor import DoctorReport
+    from lorepath.admin.export_format import TransferReport
+    from lorepath.admin.forget import ForgetReport
+    from lorepath.admin.gc import GcReport
+    from lorepath.admin.status import Status
+    from lorepath.api.blueprints import Blueprints
+    from lorepath.api.capture import Capturing
+    from lorepath.api.decisions import Decisions
+    from lorepath.api.graph import KnowledgeGraph
+    from lorepath.api.lessons import Lessons
+    from lorepath.api.packages import Packages
+    from lorepath.api.persona import Persona
+    from lorepath.api.projects import Projects
+    from lorepath.api.semantic import Semantic
+    from lorepath.api.sessions import Sessions
+    from lorepath.api.threads import Threads
+    from lorepath.core.model.items import Item, RelevantFile
+    from lorepath.core.model.packages import ContextPackage, RetrievalRecipe, Withheld
+    from lorepath.core.model.reports import DistillBatch, DistillReport, IngestReport, Progress
+    from lorepath.core.text.tokens import TokenCounter
+    from lorepath.ingest.agent_sources import AgentSource, HistoryPreview
+    from lorepath.interfaces.explorer.queries import Browsing
+    from lorepath.llm.decide import Answer
+    from lorepath.store.graph import Graph
+
+StrPath = str | os.PathLike[str]
+
+
+def _iso(when: Moment | None) -> str | None:
+    return None if when is None else to_datetime(moment(when, end_of_day=True)).isoformat()
+
+
+class Memory:
+    """One store, seen from one project. It can be shared between threads."""
+
+    def __init__(
+        self,
+        store: StrPath | None = None,
+        *,
+        project: str | None = None,
+        blueprint: StrPath | None = None,
+        cwd: StrPath | None = None,
+        channel: str = "api",
+        clock: Callable[[], float] = time.time,
+        wait_seconds: float = WAIT_SECONDS,
+    ) -> None:
+        """`cwd` is the folder that decides the project and anchors paths; `clock` gives epoch seconds."""
+        settings = load_settings()
+        blueprint = blueprint or os.environ.get("LOREPATH_BLUEPRINT")
+        address = os.fspath(store) if store else settings.store
+        self._store = Store(connect(address, wait_seconds))
+        self._address = address if self._store.shared else self._store.location
+        project, folder = project or os.environ.get("LOREPATH_PROJECT") or None, Path(cwd or ".").absolute()
+        own = Workspace(self._store, settings, project, folder, channel, lambda: int(clock() * 1000))
+        own.blueprints = BlueprintsInForce(own, Path(blueprint).expanduser().absolute() if blueprint else None)
+        self._wire(own)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release the store. Leaving a `with` block does so too."""
+        self._store.close()
+
+    def in_project(self, name: str | None) -> Memory:
+        """The same store as another project sees it or, with None, the owner's own scope. Closing one closes both."""
+        from lorepath.workspace.other_projects import visiting
+
+        return self._through(visiting(self._workspace, name))
+
+    @property
+    def browsing(self) -> Browsing:
+        """The explorer's questions. They change with its pages, and are no part of the supported interface."""
+        from lorepath.interfaces.explorer.queries import Browsing
+
+        return Browsing(self._workspace, lambda other: self._through(other).sessions)
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        """Why things are as they are, and whether that still holds."""
+        from lorepath.api.decisions import Decisions
+        from lorepath.memories.changes.why_commit import why
+
+        def read_documents() -> IngestReport:
+            from lorepath.ingest.pipeline import catch_up
+
+            return catch_up(self._workspace)
+
+        return Decisions(self._workspace, why, read_documents)
+
+    @cached_property
+    def threads(self) -> Threads:
+        """Conversations, with their branches and facts."""
+        from lorepath.api.threads import Threads
+        from lorepath.ingest.deriver_loop import from_events
+
+        return Threads(self._workspace, from_events)
+
+    @cached_property
+    def graph(self) -> KnowledgeGraph:
+        """Named things and the relations between them."""
+        from lorepath.api.graph import KnowledgeGraph
+
+        return KnowledgeGraph(self._workspace)
+
+    @cached_property
+    def projects(self) -> Projects:
+        """The projects in this store."""
+        from lorepath.api.projects import Projects
+
+        return Projects(self._workspace)
+
+    @cached_property
+    def persona(self) -> Persona:
+        """The person's rules and preferences."""
+        from lorepath.api.persona import Persona
+
+        def distill(**options: Any) -> DistillReport:
+            from lorepath.llm.distill import distill
+
+            return distill(self._workspace, **options)
+
+        def next_batch(answered: int | None, observations: Sequence[object]) -> DistillBatch:
+            from lorepath.llm.agent_distill import next_batch
+
+            return next_batch(self._workspace, answered, observations)
+
+        return Persona(self._workspace, distill, next_batch)
+
+    @cached_property
+    def lessons(self) -> Lessons:
+        """What has failed here, and what then worked."""
+        from lorepath.api.lessons import Lessons
+
+        return Lessons(self._workspace)
+
+    @cached_property
+    def packages(self) -> Packages:
+        """Saved packages and their activations."""
+        from lorepath.api.packages import Packages
+
+        return Packages(self._workspace, self.ingest)
+
+    @cached_property
+    def blueprints(self) -> Blueprints:
+        """Budgets, limits, retention and policy."""
+        from lorepath.api.blueprints import Blueprints
+
+        def open_scratch(store: Path, blueprint: Path) -> tuple[Memory, Workspace]:
+            scratch = Memory(store, project=self._workspace.named_project, cwd=self._workspace.cwd, blueprint=blueprint)
+            return scratch, scratch._workspace
+
+        return Blueprints(self._workspace, open_scratch)
+
+    @cached_property
+    def sessions(self) -> Sessions:
+        """What an agent's hooks call."""
+        from lorepath.api.sessions import Sessions
+
+        return Sessions(self._workspace, self._capturing)
+
+    @cached_property
+    def _capturing(self) -> Capturing:
+        from lorepath.api.capture import Capturing
+
+        @contextmanager
+        def reopen(cwd: Path, project: str | None, blueprint: str | None, wait: float) -> Iterator[Workspace]:
+            with Memory(self._address, cwd=cwd, channel="hook", wait_seconds=wait) as other:
+                own = other._workspace  # This process's environment and clock must not stand in for the caller's.
+                own.named_project, own.now = project, self._workspace.now
+                own.blueprints = BlueprintsInForce(own, Path(blueprint) if blueprint else None)
+                yield own
+
+        return Capturing(self._workspace, reopen)
+
+    @cached_property
+    def semantic(self) -> Semantic:
+        """Search by meaning: its switch, and the making of vectors."""
+        from lorepath.api.semantic import Semantic
+
+        return Semantic(self._workspace)
+
+    def preview_history(self) -> HistoryPreview:
+        """What `ingest(history=True)` would read of this project. Nothing is stored."""
+        from lorepath.ingest.agent_sources import preview
+
+        return preview(self._workspace)
+
+    def sources(self) -> list[AgentSource]:
+        """The agents whose sessions are on this machine or in this repository, and how many have been read."""
+        from lorepath.ingest.agent_sources import survey
+
+        return survey(self._workspace)
+
+    def ingest(
+        self,
+        paths: StrPath | Sequence[StrPath] = (),
+        *,
+        history: bool = False,
+        all_projects: bool = False,
+        strict: bool = False,
+        reread: bool = False,
+        exclude: str | Sequence[str] = (),
+        progress: Progress | None = None,
+        embed_seconds: float | None = None,
+    ) -> IngestReport:
+        """Read files, folders and archives; with none, the project and every source given before.
+
+        Paths that match an `exclude` pattern, as in `.gitignore`, are left out from now on, and retired.
+        With embeddings on, it returns when all is embedded, or after about `embed_seconds` of that.
+        Raises `IngestError`, after storing the rest, if nothing could be read or `strict` met a skip.
+        """
+        from lorepath.api.semantic import after_ingest
+        from lorepath.ingest.pipeline import ingest
+
+        listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        options = {"history": history, "all_projects": all_projects, "strict": strict, "reread": reread}
+        left_by_hooks = self._capturing.catch_up(math.inf)
+        report = ingest(self._workspace, listed, exclude=many(exclude), progress=progress, **options)
+        report.include(left_by_hooks)
+        report.notices += after_ingest(self._workspace, embed_seconds, all_projects, progress)
+        return report
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        memory: str | Sequence[str] | None = None,
+        as_of: Moment | None = None,
+        known_at: Moment | None = None,
+        all_projects: bool = False,
+        explain: bool = False,
+    ) -> list[Item]:
+        """The best matches in all four memories, or in some. Any string is a valid query."""
+        from lorepath.memories.hits import memories_named, search
+
+        with self._workspace.read(all_projects=all_projects, as_of=as_of, known_at=known_at) as graph:
+            return search(graph, query, k, memories_named(memory), self._workspace.now(), explain=explain)
+
+    def files(self, query: str, k: int = 5) -> list[RelevantFile]:
+        """The files that a task is likely to change, each with its reason. Empty when nothing bears on it."""
+        from lorepath.memories.files.relevant_files import relevant_files
+
+        with self._workspace.read() as graph:
+            return relevant_files(self._workspace, graph, query, k)
+
+    def recall(
+        self,
+        query: str = "",
+        *,
+        max_tokens: int | None = None,
+        max_items: int | None = None,
+        thread: str | None = None,
+        task: str | None = None,
+        decision: str | None = None,
+        around: str | None = None,
+        memory: str | Sequence[str] | None = None,
+        as_of: Moment | None = None,
+        known_at: Moment | None = None,
+        all_projects: bool = False,
+        sync: bool = False,
+        save: bool = False,
+        explain: bool = False,
+        count_tokens: TokenCounter | None = None,
+    ) -> ContextPackage:
+        """A cited package for a query, a thread, a decision's path or what is `around` a node.
+
+        With none of those, it holds what always applies.
+        """
+        from lorepath.recall.recipes import recipe_within
+
+        if sync:
+            self.ingest()
+        starts = {"decision": decision, "neighbourhood": around, "thread": thread}
+        recipe = recipe_within(
+            self._workspace,
+            max_tokens,
+            max_items,
+            kind=next((kind for kind, start in starts.items() if start), "search"),
+            start=decision or around,
+            query=query or "",
+            memories=tuple(many(memory)),
+            thread=thread,
+            task=task,
+            as_of=_iso(as_of),
+            known_at=_iso(known_at),
+            all_projects=all_projects,
+        )
+        return self.compile(recipe, save=save, explain=explain, count_tokens=count_tokens)
+
+    def compile(
+        self,
+        recipe: RetrievalRecipe,
+        *,
+        save: bool = False,
+        explain: bool = False,
+        count_tokens: TokenCounter | None = None,
+    ) -> ContextPackage:
+        """Run any recipe. With `explain`, the package also names the matches that policy withheld."""
+        from lorepath.recall.recipes import build
+
+        compiled = build(self._workspace, recipe, count_tokens, explain=explain)
+        if save:
+            from lorepath.recall import saved_packages
+
+            saved_packages.save(self._workspace, compiled)
+        return compiled.package
+
+    def how(self, query: str = "", k: int = 12) -> list[Item]:
+        """The commands that have worked here: for a purpose such as `test` or `lint`, or with these words."""
+        from lorepath.memories.notes.how import how
+
+        return how(self._workspace, query, k)
+
+    def check(self, *, since: str | None = None) -> CheckReport:
+        """Whether the decisions and rules still hold, or what the changes `since` a revision made stale.
+
+        It reads the repository's files, needs no `ingest`, and writes nothing.
+        """
+        from lorepath.admin.check import check
+
+        return check(self._workspace, since)
+
+    def withheld(self, query: str, k: int = 10, *, all_projects: bool = False) -> list[Withheld]:
+        """The matches that policy keeps from this caller, each with the reason and none of its text."""
+        from lorepath.memories.hits import memories_named, withheld_from
+
+        with self._workspace.read(all_projects=all_projects) as graph:
+            return withheld_from(graph, query, memories_named(None), k)
+
+    def decide(
+        self,
+        question: str,
+        *,
+        model: str | None = None,
+        base_url: str | None = None,
+        use_model: bool = True,
+        record: bool = False,
+    ) -> Answer:
+        """Answer as the person would. Without a model, or when it fails, the answer is the ranked evidence."""
+        from lorepath.llm.decide import decide
+
+        return decide(self._workspace, question, model=model, base_url=base_url, use_model=use_model, record=record)
+
+    def remember(
+        self,
+        text: str,
+        *,
+        user: bool = False,
+        labels: str | Sequence[str] = (),
+        supersedes: str | None = None,
+        task: str | None = None,
+    ) -> str:
+        """Store a fact and return its id. With `user`, it is seen from all of the owner's projects."""
+        from lorepath.memories.knowledge.remember import remember
+
+        return remember(self._workspace, text, user=user, labels=many(labels), supersedes=supersedes, task=task)
+
+    def show(
+        self,
+        id: str,
+        *,
+        as_of: Moment | None = None,
+        known_at: Moment | None = None,
+        all_projects: bool = False,
+    ) -> Item:
+        """One item, by its id or any unique start of it. A commit is also found by its hash, and lists its files."""
+        from lorepath.memories.files.commits import by_id_or_hash, with_paths
+        from lorepath.recall.recipes import with_reasoning
+
+        with self._workspace.read(all_projects=all_projects, as_of=as_of, known_at=known_at) as graph:
+            return with_paths(graph, with_reasoning(self._workspace, graph, [by_id_or_hash(graph, id)])[0])
+
+    def status(self, *, all_projects: bool = False) -> Status:
+        """What is remembered for this project, and where."""
+        from lorepath.admin.status import status
+
+        return status(self._workspace, all_projects)
+
+    def forget(
+        self,
+        ids: str | Sequence[str] = (),
+        *,
+        source: str | Sequence[str] = (),
+        thread: str | Sequence[str] = (),
+        project: str | Sequence[str] = (),
+        all_projects: bool = False,
+        dry_run: bool = False,
+    ) -> ForgetReport:
+        """Erase these, and all that was derived from them, for good. With `dry_run`, only list what would go."""
+        from lorepath.admin.forget import Request, forget
+
+        request = Request(many(ids), many(source), many(thread), many(project), all_projects)
+        return forget(self._workspace, request, dry_run=dry_run)
+
+    def gc(self, *, dry_run: bool = False, consent: bool = False, all_projects: bool = False) -> GcReport:
+        """Apply retention and limits. What only a repository's blueprint would delete needs `consent`."""
+        return self._collect(dry_run=dry_run, consent=consent, all_projects=all_projects)
+
+    def export(self, path: StrPath, *, all_projects: bool | None = None) -> TransferReport:
+        """Write the log as JSON Lines: all of it, unless a project was named when this memory was opened."""
+        from lorepath.admin.export import export
+
+        whole = self._workspace.named_project is None if all_projects is None else all_projects
+        return export(self._workspace, self._workspace.cwd / path, whole_store=whole)
+
+    def import_log(self, path: StrPath) -> TransferReport:
+        """Add an export to this store, all of it or none. Importing it again adds nothing."""
+        from lorepath.admin.import_log import import_log
+
+        return import_log(self._workspace, self._workspace.cwd / path)
+
+    def backup(self, path: StrPath) -> None:
+        """Copy the whole store to a new SQLite file. Others may go on writing."""
+        from lorepath.admin.export import backup
+
+        backup(self._workspace, self._workspace.cwd / path)
+
+    def doctor(self, *, rebuild: bool = False, redact: bool = False, clear_hook_log: bool = False) -> DoctorReport:
+        """Check the store against its log. `rebuild` makes the graph and the index anew."""
+        from lorepath.admin.doctor import doctor
+
+        return doctor(self._workspace, rebuild=rebuild, redact=redact, clear_hook_log=clear_hook_log)
+
+    def _wire(self, own: Workspace) -> None:
+        self._workspace = own
+        own.make_room = lambda: self._collect(dry_run=False, consent=False, all_projects=True, by_age=False)
+        own.mark_stale = self._mark_stale
+
+    def _through(self, workspace: Workspace) -> Memory:
+        other = object.__new__(Memory)
+        other._store, other._address = self._store, self._address
+        other._wire(workspace)
+        return other
+
+    def _mark_stale(self, graph: Graph, items: list[Item]) -> list[Item]:
+        from lorepath.memories.staleness.causes import Staleness
+
+        return Staleness(self._workspace, graph).mark(items)
+
+    def _collect(self, **options: bool) -> GcReport:
+        from lorepath.admin.gc import collect
+
+        return collect(self._workspace, **options)

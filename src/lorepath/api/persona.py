@@ -1,0 +1,122 @@
+"""`memory.persona`: how this person wants things done, with the evidence."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+
+from lorepath.core.arguments import at_least_one, one_of
+from lorepath.core.model.items import Item
+from lorepath.core.model.reports import DistillBatch, DistillReport, IngestReport
+from lorepath.core.model.vocabulary import FACETS
+from lorepath.memories.persona import observation_lists, observations, pack, review, review_queue
+from lorepath.memories.persona.observations import PersonaOverview
+from lorepath.memories.persona.pack import PersonaPack
+from lorepath.memories.persona.review_queue import Proposal
+from lorepath.workspace.projects.folders import project_path
+from lorepath.workspace.workspace import Workspace
+
+
+def _checked(facet: str | None) -> str | None:
+    return one_of("facet", facet, FACETS) if facet else None
+
+
+class Persona:
+    """The person's rules, corrections, habits and preferences."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        distill: Callable[..., DistillReport],
+        next_batch: Callable[[int | None, Sequence[object]], DistillBatch],
+    ) -> None:
+        self._workspace, self._distill, self._next_batch = workspace, distill, next_batch
+
+    def search(self, query: str, k: int = 10, *, facet: str | None = None, all_projects: bool = False) -> list[Item]:
+        """The best matches. One that loses a conflict has `overridden_by` among its details."""
+        with self._workspace.read(all_projects=all_projects) as graph:
+            return observations.search(graph, query, at_least_one("k", k), _checked(facet))
+
+    def directives(self, *, all_projects: bool = False) -> list[Item]:
+        """Every T0 observation: written rules and approved preferences."""
+        with self._workspace.read(all_projects=all_projects) as graph:
+            return observations.directives(graph)
+
+    def overview(self, *, all_projects: bool = False) -> PersonaOverview:
+        """A short portrait by facet, with counts of the observations and of what awaits review."""
+        with self._workspace.read(all_projects=all_projects) as graph:
+            return observations.overview(graph)
+
+    def observations(self, *, facet: str | None = None) -> list[Item]:
+        """All of them, by tier and then the newest first."""
+        with self._workspace.read() as graph:
+            return observations.listed(graph, _checked(facet))
+
+    def pack(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        max_tokens: int = pack.DEFAULT_TOKENS,
+        form: str | None = None,
+    ) -> PersonaPack:
+        """A PERSONA.md, or with `form="agents"` or a path of that name, an AGENTS.md. Proposals are never in it.
+
+        `form="lines"` gives only the approved preferences that no rule file says yet, as lines to put into one.
+        With a path it is written there, in place of Lorepath's earlier block and beside whatever else the file holds.
+        """
+        workspace = self._workspace
+        file = workspace.cwd / path if path else None
+        form = form or ("agents" if file and file.name == "AGENTS.md" else "persona")
+        cited = project_path(str(file), workspace.here.root, workspace.cwd) if file else None
+        settled = [each for each in self.observations() if each.status == "active"]
+        form, budget = one_of("form", form, pack.FORMS), at_least_one("max_tokens", max_tokens)
+        packed = pack.approved_lines(settled, budget) if form == pack.LINES else pack.pack(settled, form, budget, cited)
+        if file and packed.text:
+            pack.write_into(file, pack.framed(packed.text) if form == pack.LINES else packed.text)
+        return packed
+
+    def review(self, *, in_passing: bool = False) -> list[Proposal]:
+        """What awaits the person's word, the most lasting first. `in_passing` adds the one-off corrections."""
+        with self._workspace.read() as graph:
+            return review_queue.pending(graph, in_passing=in_passing, shared=self._workspace.origin == "human")
+
+    def approve(self, id: str, *, text: str | None = None, everywhere: bool | None = None) -> str:
+        """Make it a T0 preference, reworded if `text` is given.
+
+        Unless `everywhere` says otherwise, it holds in all projects if it was said in several, and else in this one.
+        """
+        return review.settle(self._workspace, id, approve=True, text=text, everywhere=everywhere)
+
+    def reject(self, id: str) -> str:
+        """It is not offered again, and neither is the same request in other words."""
+        return review.settle(self._workspace, id, approve=False)
+
+    def propose(self, text: str) -> str:
+        """Suggest a preference. It stays a proposal until the person approves it."""
+        return review.propose(self._workspace, text)
+
+    def import_list(
+        self, path: str | os.PathLike[str], *, facet: str | None = None, user: bool = False
+    ) -> IngestReport:
+        """Read an observation list. Importing it again adds nothing."""
+        return observation_lists.import_list(self._workspace, path, _checked(facet), user)
+
+    def distill(
+        self,
+        *,
+        model: str | None = None,
+        base_url: str | None = None,
+        max_calls: int | None = None,
+        max_tokens: int | None = None,
+        max_cost: float | None = None,
+        concurrency: int = 4,
+        dry_run: bool = False,
+    ) -> DistillReport:
+        """Have a model propose observations from the person's turns and commits. It resumes where it stopped."""
+        limits = {"max_calls": max_calls, "max_tokens": max_tokens, "max_cost": max_cost}
+        return self._distill(model=model, base_url=base_url, concurrency=concurrency, dry_run=dry_run, **limits)
+
+    def distill_batch(self, batch: int | None = None, observations: Sequence[Mapping[str, str]] = ()) -> DistillBatch:
+        """Give the next turns to a reader of the caller's own, such as an agent. It resumes where it stopped.
+
+        Answer with the `batch` that was read and what was seen in it, each with an `observation` and its `quote`.
+        """
+        return self._next_batch(batch, observations)

@@ -1,0 +1,1 @@
+"""Values, errors and text processing that every layer uses. Nothing here does I/O."""

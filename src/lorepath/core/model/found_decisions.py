@@ -1,0 +1,71 @@
+"""Found decisions: quotations from plans, answers, commits and notes, which nobody recorded as decisions."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from lorepath.core.model.data import ReasoningData
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Link, Node
+
+APPROVED_PLAN, PASTED_PLAN, COMMIT, NOTE = "approved plan", "pasted plan", "commit message", "design note"
+_CONFIDENCE = 0.6
+
+
+class Finding(NamedTuple):
+    """A decision in its source's own words."""
+
+    title: str
+    choice: str
+    reason: str | None = None
+    question: str = ""
+    rejected: Sequence[tuple[str, str | None]] = ()
+    paths: Sequence[str] = ()
+    status: str = "accepted"
+    slight: bool = False
+    """It only steers the session, as "go on" does. It has an id, and is neither searched nor listed."""
+
+
+def found_nodes(own_id: str, finding: Finding, how: str, grounds: Sequence[Node], **fields: Any) -> list[Node]:
+    """The decision last, which alone is searched. `fields`, such as the origin and the place, are every node's."""
+    fields["labels"] = tuple(sorted({label for each in grounds for label in each.labels}))
+    cited = tuple(Link("derived_from", each.id) for each in grounds)
+    parts: list[tuple[str, str, str, str | None]] = [(Kind.QUESTION, "answers", finding.question, None)]
+    parts += [(Kind.ALTERNATIVE, "rejects", text, why) for text, why in dict(finding.rejected).items()]
+    shared = {"made_by": how, "found": True}
+    nodes, links = [], []
+    for kind, relation, text, why in (each for each in parts if each[2]):
+        data = shared | {"repeats": True} | ({"reason": why} if why else {})
+        own: dict[str, Any] = fields | ({"origin": "agent"} if fields.get("thread") else {})
+        nodes.append(Node(id=make_id(own_id, kind, text), kind=kind, text=text, within=own_id, data=data, **own))
+        links.append(Link(relation, nodes[-1].id))
+    facts = {
+        "reason": finding.reason,
+        "paths": list(finding.paths),
+        "slight": finding.slight,
+        "repeats": finding.slight,
+    }
+    decision = Node(
+        id=own_id,
+        kind=Kind.DECISION,
+        title=finding.title,
+        text=finding.choice,
+        status=finding.status,
+        confidence=_CONFIDENCE,
+        keywords=tuple(each.text for each in nodes),
+        links=(*cited, *links),
+        data=shared | {key: value for key, value in facts.items() if value},
+        **fields,
+    )
+    return [*nodes, decision]
+
+
+def is_found(node: Node) -> bool:
+    """Whether no one has recorded it, or promoted it to a record."""
+    return ReasoningData.of(node).found
+
+
+def is_offered(node: Node) -> bool:
+    """False for a found decision that is slight, or that the person dismissed."""
+    data = ReasoningData.of(node)
+    return not (data.found and (data.slight or node.status == "rejected"))

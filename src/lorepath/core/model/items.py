@@ -1,0 +1,115 @@
+"""What callers get back: every hit, citation and package entry is an `Item`."""
+
+from datetime import datetime
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from lorepath.core.model.data import Marks, PersonaData, ReasoningData, TurnData
+from lorepath.core.model.found_decisions import COMMIT
+from lorepath.core.model.kinds import Kind
+
+
+class MemoryNamespace(Struct, frozen=True, kw_only=True):
+    """Whose memory this is. Without a project it is the owner's, and every project of theirs sees it."""
+
+    owner: str | None = None
+    project: str | None = None
+    thread: str | None = None
+    task: str | None = None
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """Where a text came from. `ref` names the message or the commit, as the source does."""
+
+    path: str | None = None
+    start_line: int | None = None
+    end_line: int | None = None
+    ref: str | None = None
+    hash: str | None = None
+
+    @property
+    def location(self) -> str | None:
+        """`path:12-14`, or as much of that as is known."""
+        if self.path is None or self.start_line is None:
+            return self.path
+        end = f"-{self.end_line}" if self.end_line and self.end_line != self.start_line else ""
+        return f"{self.path}:{self.start_line}{end}"
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    """One remembered thing. Fields without a value for it are None."""
+
+    id: str
+    memory: str
+    kind: str
+    text: str
+    title: str | None = None
+    status: str = "active"
+    stale: bool = False
+    abandoned: bool = False
+    origin: str
+    speaker: str | None = None
+    namespace: MemoryNamespace
+    confidence: float = 1.0
+    labels: tuple[str, ...] = ()
+    quote: str | None = None
+    occurred_at: datetime | None = None
+    recorded_at: datetime | None = None
+    tier: str | None = None
+    facet: str | None = None
+    score: float | None = None
+    source: Source
+    details: dict[str, Any] = {}
+    """What only this kind has, such as a decision's reason or the folder that a rule governs."""
+    explanation: dict[str, float] | None = None
+    """The parts of the score, when they were asked for."""
+
+
+_Extended = TypeVar("_Extended", bound=Item)
+
+
+def extend(item: Item, into: type[_Extended], **fields: Any) -> _Extended:
+    """The item as one of its subclasses, with that class's fields added."""
+    return into(**{name: getattr(item, name) for name in Item.__struct_fields__} | fields)
+
+
+def speaker_of(turn: Item) -> str | None:
+    """Return who wrote a turn, where it has a name. In another person's session, the agent has theirs."""
+    return f"agent of {turn.speaker}" if TurnData.of(turn).for_speaker else turn.speaker
+
+
+def marks_of(item: Item, *, brief: bool = False) -> list[str]:
+    """Its status, and whatever tells against relying on it. `brief` leaves out causes, ids and paths."""
+    marks, found, reach = Marks.of(item), ReasoningData.of(item), PersonaData.of(item).reach
+    status, newer = "status unknown" if item.status == "unknown" else item.status, ", ".join(marks.superseded_by[:3])
+    is_of_a_session = item.memory == "conversation" or (found.found and found.made_by != COMMIT)
+    rows = (
+        (item.speaker and is_of_a_session and item.kind != Kind.TURN, f"from {item.speaker}", ""),
+        (item.status != "active", status, newer and f" by {newer}"),
+        (found.found, "found", f" ({found.made_by})"),
+        (marks.faded, "code mostly gone", ""),
+        (item.stale, "STALE", f" ({marks.cause or 'its grounds changed'})"),
+        (marks.overridden_by, "overridden", f" by {marks.overridden_by}"),
+        (item.abandoned, "tried and abandoned", ""),
+        (marks.word_match, "word match only", ""),
+        (reach and not brief, "only for", f" {reach}"),
+    )
+    return [word if brief else word + detail for holds, word, detail in rows if holds]
+
+
+class RelevantFile(Struct, frozen=True, kw_only=True):
+    """A file of the checkout that a task is likely to change."""
+
+    path: str
+    score: float
+    confidence: float
+    """From 0 to 1: about how often the work did change a file with this score."""
+    reason: str
+    """One line for a person. It may quote a commit or a session."""
+    because: tuple[Item, ...] = ()
+    """The similar commits, turns and passages that led to it, the best first; failing those, its last commit."""
+    tests: tuple[str, ...] = ()
+    """The tests that are named after it, or usually change with it."""
+    changes_with: tuple[str, ...] = ()
+    """The other files that usually change with it."""

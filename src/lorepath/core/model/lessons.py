@@ -1,0 +1,47 @@
+"""What a `lesson` node holds besides its text."""
+
+from msgspec import Struct, field
+
+from lorepath.core.model.data import Data
+
+ACTIVE, TENTATIVE, LAPSED, DISMISSED = "active", "tentative", "lapsed", "dismissed"
+"""A lesson's statuses. A tentative one is offered only to whoever meets its error."""
+
+
+class Trigger(Struct, frozen=True, omit_defaults=True):
+    """The calls that a lesson is about. A step must meet every field that is set."""
+
+    program: str = ""
+    words: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()  # It has none of these.
+    unquoted: str = ""  # What the shell would expand in one of its words: `--include=*`, `[`, `?`, or `=` at the start.
+    path: str = ""  # With a slash at its end, anything under it too.
+    reads: bool = False  # It shows a file, with whichever program or tool.
+    folder: str = ""
+    doubles_folder: bool = False  # It names a path that begins with the folder which it runs in.
+
+
+class LessonData(Data, frozen=True):
+    """A mistake and its repair. Times are milliseconds."""
+
+    failing: str = ""
+    error: str = ""
+    working: str = ""
+    remedy: str = ""  # `instead`, `first`, `folder`, `without` or `edit`.
+    fault: str = ""  # What the error named, if anything: `option`, `name`, `program`, `quoting`, `path` and so on.
+    failed_in: str = ""  # The folder, where that was the mistake.
+    in_worktrees: bool = False  # Most failures were outside the main checkout, which may be why a step was missing.
+    worked_in: str = ""  # The folder in which the working form ran.
+    sessions: int = 1
+    failures: int = 1
+    cost: int = 1  # The calls that failed, and those between each and its repair.
+    about: str = "project"  # Or `tool` or `machine`.
+    machine: str = ""  # A hash of its name.
+    projects: int = 1
+    lapsed: str = ""  # Why.
+    cites: tuple[str, ...] = ()  # The call and the result that it shows, then the repair.
+    trigger: Trigger = Trigger()
+    certain: bool = False  # The failing form fails whatever the state of the work, so it is warned of beforehand.
+    signatures: tuple[str, ...] = ()  # Its error lines, without what differs from one time to the next.
+    marks: tuple[str, ...] = ()  # Hashes by which it is known in another project, and to a dismissal.
+    failed_at: dict[str, int] = field(default_factory=dict)  # By session, the last time.

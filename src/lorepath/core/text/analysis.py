@@ -1,0 +1,190 @@
+"""Text to index terms: folded, stemmed, with identifiers both split and whole, and CJK as bigrams.
+
+A word is stemmed in the language that its script implies, and as English where the script implies none.
+Changing what this module yields means raising `VERSION`, which makes the next `ingest` index each store again.
+"""
+
+import re
+import threading
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import chain, filterfalse
+
+import Stemmer
+
+from lorepath.core.text.english import BASE_FORMS, FRAMING_WORDS, STOP_WORDS
+
+VERSION = 3
+
+_WORD_CHARS = 48
+_PATH_CHARS = 200
+_CACHED_CHUNKS = 100_000
+_FRAMING_WEIGHT = 0.35
+# A piece of an identifier says less than the identifier, and there are several of them.
+_PIECE_WEIGHT = 0.5
+
+# The scripts of India write vowels as marks, which `\w` does not count as part of a word.
+_INDIC = "\u0900-\u0963\u0966-\u0dff"
+_COMPOUND = re.compile(rf"[\w{_INDIC}]+(?:[./\\-][\w{_INDIC}]+)*(?:\+\+|#(?!\w))?")
+_NAME = re.compile(rf"[\w{_INDIC}+#-]+")
+_PIECE = re.compile(rf"[{_INDIC}]+|[A-Z]{{2,}}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[^\W_A-Z{_INDIC}]+")
+_PLAIN_WORD = re.compile(rf"(?:[^\W_]|[{_INDIC}])+(?:\+\+|#(?!\w))?")
+_WEB_SCHEME = re.compile(r"https?://(?=\w)")
+_HASH = re.compile(r"[0-9a-f-]{12,}")
+# Accents and invisible characters go, and letters that Unicode does not decompose become plain ones.
+_FOLDS: dict[int, str | None] = dict.fromkeys([*range(0x300, 0x370), 0xAD, 0x200B, 0x200C, 0x200D, 0xFEFF])
+_FOLDS.update(zip(map(ord, "øØłŁđĐıæœ"), [*"oOlLdDi", "ae", "oe"], strict=True))
+# So do the vowel points of Hebrew and Arabic, which most writers leave out.
+_FOLDS.update(dict.fromkeys([*range(0x5B0, 0x5BE), 0x5C1, 0x5C2, 0x640, *range(0x64B, 0x660), 0x670]))
+# By the first word of a letter's name in Unicode.
+_LANGUAGE_OF_SCRIPT = {
+    "ARABIC": "arabic",
+    "ARMENIAN": "armenian",
+    "CYRILLIC": "russian",
+    "DEVANAGARI": "hindi",
+    "GREEK": "greek",
+    "TAMIL": "tamil",
+}
+
+_stemmers = threading.local()
+
+
+@cache
+def _unspaced() -> re.Pattern[str]:
+    """Runs of scripts written without spaces. Compiled late, because the large ranges are slow."""
+    return re.compile(
+        "([\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]+)"
+    )
+
+
+def stem(word: str) -> str:
+    word = word.casefold()[:_WORD_CHARS]
+    script = "" if word.isascii() else unicodedata.name(word[-1], "").partition(" ")[0]
+    return stem_in(_LANGUAGE_OF_SCRIPT.get(script, "english"), BASE_FORMS.get(word, word))
+
+
+def stem_in(language: str, word: str) -> str:
+    """For one of Snowball's languages, and a word in lower case."""
+    if not hasattr(_stemmers, language):
+        setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
+    return str(getattr(_stemmers, language).stemWord(word)) or word
+
+
+def languages() -> list[str]:
+    return [each for each in Stemmer.algorithms() if "porter" not in each]
+
+
+def plain_words(text: str) -> list[str]:
+    """Its words as they stand, but for case and accents. In a script without spaces, each character is one."""
+    runs = enumerate(_unspaced().split(text.casefold() if text.isascii() else folded(text).casefold()))
+    return [word for position, run in runs for word in (run if position % 2 else _PLAIN_WORD.findall(run))]
+
+
+def folded(text: str) -> str:
+    """Without accents. Russian's short i stays, because its endings are told apart by it."""
+    apart = unicodedata.normalize("NFKD", text).replace("и\u0306", "й").replace("И\u0306", "Й")
+    return unicodedata.normalize("NFC", apart.translate(_FOLDS))
+
+
+def _units(chunk: str) -> Iterator[tuple[str, float]]:
+    """The terms of a run of text without spaces, each with the weight that it has in a query."""
+    if "://" in chunk:
+        # A link says nothing about HTTP.
+        chunk = _WEB_SCHEME.sub(" ", chunk)
+    if chunk.isascii():
+        yield from _spaced_units(chunk)
+        return
+    for position, run in enumerate(_unspaced().split(folded(chunk))):
+        if position % 2 == 0:
+            yield from _spaced_units(run)
+        else:
+            yield from ((run[start : start + 2], 1.0) for start in range(len(run) - 1))
+            # Single characters are indexed so that a one-character query finds them.
+            yield from ((character, 1.0 if len(run) == 1 else 0.0) for character in run)
+
+
+def _spaced_units(text: str) -> Iterator[tuple[str, float]]:
+    for compound in _COMPOUND.findall(text):
+        names = _NAME.findall(compound)
+        share = 1.0 if len(names) == 1 else _PIECE_WEIGHT
+        for name in names:
+            yield from ((term, weight * share) for term, weight in _name_units(name))
+        if len(names) > 1:
+            path = compound.casefold().replace("\\", "/")[-_PATH_CHARS:]
+            yield path, 1.0
+            if "." in (file := path.rpartition("/")[2]) and file != path:
+                yield file, 1.0
+
+
+def _name_units(name: str) -> Iterator[tuple[str, float]]:
+    pieces = [name] if name[-1] in "+#" or _HASH.fullmatch(name) else _PIECE.findall(name)
+    share = 1.0 if len(pieces) == 1 else _PIECE_WEIGHT
+    for piece in pieces:
+        term = stem(piece)
+        if piece.lower() in STOP_WORDS:
+            yield term, 0.0
+        else:
+            yield term, share * (_FRAMING_WEIGHT if term in _framing_terms() else 1.0)
+    if len(pieces) > 1:
+        # Without its separators, so that `getUserId` and `get_user_id` are one term.
+        yield stem("".join(pieces)), 1.0
+
+
+@cache
+def _framing_terms() -> frozenset[str]:
+    return frozenset(map(stem, FRAMING_WORDS))
+
+
+class _ChunkTerms(dict[str, tuple[str, ...]]):
+    """A cache of the terms in each run of characters."""
+
+    def __missing__(self, chunk: str) -> tuple[str, ...]:
+        word = chunk.rstrip(".,:;!?")
+        plain = word.isascii() and word.isalpha() and (word.islower() or word.istitle())
+        found = (stem(word),) if plain else tuple(term for term, _ in _units(chunk))
+        if len(self) >= _CACHED_CHUNKS:
+            self.clear()
+        if len(chunk) <= _PATH_CHARS:
+            self[chunk] = found
+        return found
+
+
+_chunk_terms = _ChunkTerms()
+
+
+def terms(text: str) -> list[str]:
+    """Every term of the text, in order."""
+    return list(chain.from_iterable(map(_chunk_terms.__getitem__, text.split())))
+
+
+def content_terms(text: str) -> list[str]:
+    """The terms of the text in order, less its stop words."""
+    stop = _stop_terms()
+    return list(filterfalse(stop.__contains__, terms(text)))
+
+
+@cache
+def _stop_terms() -> frozenset[str]:
+    return frozenset(map(stem, STOP_WORDS))
+
+
+def term_counts(text: str) -> Counter[str]:
+    return Counter(chain.from_iterable(map(_chunk_terms.__getitem__, text.split())))
+
+
+@lru_cache(maxsize=20_000)
+def _query_units(chunk: str) -> tuple[tuple[str, float], ...]:
+    return tuple(_units(chunk))
+
+
+def query_terms(query: str, *, or_stop_words: bool = True) -> dict[str, float]:
+    """The distinct terms of a query with their weights. Stop words count only when it has nothing else."""
+    weights: dict[str, float] = {}
+    for chunk in dict.fromkeys(query.split()):
+        for term, weight in _query_units(chunk[: 4 * _PATH_CHARS]):
+            weights[term] = max(weight, weights.get(term, 0.0))
+    return {term: weight for term, weight in weights.items() if weight} or dict.fromkeys(
+        weights if or_stop_words else (), 1.0
+    )

@@ -1,0 +1,214 @@
+"""Which agents have left sessions on this machine, and how many of this project's have been read. It stores nothing."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import ThreadRecord
+from lorepath.core.secrets.redaction import redact
+from lorepath.hosts.table import hosts
+from lorepath.ingest.entire import NOT_IN_CLONE, cursor_place
+from lorepath.ingest.history import is_excluded
+from lorepath.ingest.project_router import Router
+from lorepath.ingest.run import Run, shown
+from lorepath.ingest.sources import Sources
+from lorepath.ingest.worker import guarded
+from lorepath.readers import entire
+from lorepath.readers.decoding import cause_of
+from lorepath.readers.probe import probe
+from lorepath.readers.reader import Home, Reader
+from lorepath.readers.registry import plugins, reader_of, readers
+from lorepath.store.database import WHO_CAN_READ
+from lorepath.workspace.caller import Caller
+from lorepath.workspace.projects.folders import Folder, folder_at
+from lorepath.workspace.projects.removed_worktrees import RemovedWorktrees
+from lorepath.workspace.workspace import Workspace
+
+_EXAMPLES = 3
+_EXCLUDED = "the project is excluded; `lorepath project exclude --undo` captures it again"
+_IGNORED = "its file is excluded, by `.lorepathignore` or `--exclude`"
+_NEVER_ASKED = "history has not been asked for; run `lorepath ingest --history`"
+_NEW = "new since the last ingest; run `lorepath ingest`"
+_GONE = (
+    "began in a folder that is gone; if that was a worktree of this project, "
+    "`lorepath ingest --history --all-projects` reads it, and `lorepath project merge` joins it"
+)
+_PLACELESS = "names no folder; give its file to `lorepath ingest`"
+_ELSEWHERE = "another project's; `lorepath ingest --history --all-projects` reads them all"
+
+
+class Unread(Struct, frozen=True, kw_only=True):
+    """Sessions or files that are not in the store, for one reason."""
+
+    reason: str
+    count: int
+    examples: tuple[str, ...] = ()
+    """A few of the files, or of the folders in which they began."""
+
+
+class AgentSource(Struct, frozen=True, kw_only=True):
+    """An agent whose files were found. A subagent's thread counts as part of its session."""
+
+    agent: str
+    title: str
+    sessions: int = 0
+    """Those of this project."""
+    read: int = 0
+    """Of this project's sessions."""
+    sessions_in_all: int = 0
+    read_in_all: int = 0
+    unread: tuple[Unread, ...] = ()
+
+
+class _Tally:
+    """The counts for one agent."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._unread: dict[str, list[str]] = {}
+
+    def session(self, *, is_ours: bool, reason: str, example: str = "") -> None:
+        """With no reason, it has been read."""
+        self._counts.update(sessions=is_ours, read=is_ours and not reason, sessions_in_all=1, read_in_all=not reason)
+        if reason:
+            self.problem(reason, example)
+
+    def problem(self, reason: str, example: str = "") -> None:
+        self._unread.setdefault(reason, []).append(example)
+
+    def result(self, agent: str, title: str) -> Iterator[AgentSource]:
+        unread = tuple(
+            Unread(reason=reason, count=len(each), examples=tuple(filter(None, dict.fromkeys(each)))[:_EXAMPLES])
+            for reason, each in self._unread.items()
+        )
+        if self._counts or unread:
+            counts = {name: int(count) for name, count in self._counts.items()}
+            yield AgentSource(agent=agent, title=title, unread=unread, **counts)
+
+
+def survey(workspace: Workspace) -> list[AgentSource]:
+    """Those with the most sessions here come first."""
+    surveyor = _Surveyor(Run(workspace))
+    found = list(surveyor.checkpoints().result("entire", "Entire"))
+    for name, host in hosts().items():
+        tally = surveyor.files(reader_of(host)) if host.reader else _Tally()
+        if not host.reader and host.folder[1] and surveyor.home.folder_of(*host.folder).is_dir():
+            tally.problem("its rule files are read, but Lorepath has no reader for its sessions")
+        found += tally.result(name, host.title)
+    for reader in plugins():
+        found += surveyor.files(reader).result(reader.name, reader.name)
+    return sorted(found, key=lambda each: (-each.sessions, -each.sessions_in_all, each.agent))
+
+
+def threads_in(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
+    """A file of lines is one session, so its first thread that is no copy speaks for it. Raises `ReadError`."""
+    with closing(guarded(reader, path, None)) as records:
+        for thread in (each for each in records if isinstance(each, ThreadRecord)):
+            yield thread
+            if ".jsonl" in path.name and not thread.copy:
+                return
+
+
+class _Surveyor:
+    """Counts one agent's sessions at a time, by what an ingest has made or would make of each."""
+
+    def __init__(self, run: Run) -> None:
+        self.home = Home.current(run.here.root)
+        self._run = run
+        self._is_excluded = run.excluded
+        self._waiting = _NEW if Sources(run).has_history else _NEVER_ASKED
+        run.excluded = False  # So that the router tells which sessions would be this project's.
+        self._router = Router(run, discovered=True, everything=False, asked=False)
+
+    def files(self, reader: Reader) -> _Tally:
+        tally, met = _Tally(), set()
+        try:
+            paths = list(map(Path, reader.discover(self.home)))
+        except Exception as error:  # A reader may be a third party's.
+            tally.problem(f"the reader failed to look for history ({type(error).__name__})")
+            return tally
+        for path in paths:
+            try:
+                if (start := probe(path)).head and not reader.recognises(start):
+                    raise ReadError("it is not in a format that Lorepath knows")
+                for thread in threads_in(reader, path):
+                    if not thread.parent and thread.key not in met:
+                        met.add(thread.key)
+                        self._count(tally, thread, path)
+            except (ReadError, OSError) as error:
+                cause = cause_of(error) if isinstance(error, OSError) else redact(str(error))
+                tally.problem(f"a file cannot be read: {cause}", shown(path))
+        return tally
+
+    def checkpoints(self) -> _Tally:
+        tally, root = _Tally(), self._run.here.root
+        try:
+            sessions = entire.sessions(root, tips) if (tips := entire.tips(root)) else []
+        except ReadError as error:
+            tally.problem(str(error))
+            return tally
+        for session in (each for each in sessions if not each.is_subagent):
+            reason = self._why_not(None) if session.blobs else NOT_IN_CLONE
+            tally.session(is_ours=True, reason="" if self._run.cursor(cursor_place(self._run, session)) else reason)
+        return tally
+
+    def _count(self, tally: _Tally, thread: ThreadRecord, path: Path) -> None:
+        standing = self._router.standing(thread)
+        if standing.is_stored or standing.is_forgotten:
+            tally.session(is_ours=standing.is_ours, reason="forgotten" if standing.is_forgotten else "")
+        elif standing.is_ours:
+            tally.session(is_ours=True, reason=self._why_not(path))
+        elif not thread.cwd:
+            tally.session(is_ours=False, reason=_PLACELESS, example=shown(path))
+        elif os.path.isdir(thread.cwd):
+            tally.session(is_ours=False, reason=_ELSEWHERE)
+        else:
+            tally.session(is_ours=False, reason=_GONE, example=redact(shown(thread.cwd)))
+
+    def _why_not(self, path: Path | None) -> str:
+        """For one of this project's sessions."""
+        if self._is_excluded:
+            return _EXCLUDED
+        return _IGNORED if path and is_excluded(self._run, path) else self._waiting
+
+
+class HistoryPreview(Struct, frozen=True, kw_only=True):
+    """The transcripts that `ingest --history` would read here."""
+
+    root: str
+    files: dict[str, int]
+    """By reader: the files that hold a thread begun in this checkout."""
+    bytes: int
+    other_files: int
+    """Those of other projects, which would not be stored."""
+    notices: tuple[str, ...] = ()
+
+
+def preview(caller: Caller) -> HistoryPreview:
+    files, size, others = Counter[str](), 0, 0
+    home, here = Home.current(caller.here.root), caller.folder
+    worktrees = RemovedWorktrees([here.main])
+    for reader in readers():
+        for path in reader.discover(home):
+            with suppress(ReadError, OSError):
+                if any(_began_in(thread, here, worktrees) for thread in threads_in(reader, path)):
+                    size += path.stat().st_size
+                    files[reader.name] += 1
+                else:
+                    others += 1
+    root, notices = caller.here.root.as_posix(), (WHO_CAN_READ,) if caller.store.shared else ()
+    return HistoryPreview(root=root, files=dict(files), bytes=size, other_files=others, notices=notices)
+
+
+def _began_in(thread: ThreadRecord, here: Folder, worktrees: RemovedWorktrees) -> bool:
+    """A repository inside this folder is a project of its own."""
+    if not thread.cwd or "\0" in thread.cwd or not os.path.isabs(thread.cwd):
+        return False
+    folder = folder_at(Path(worktrees.origin(thread) or thread.cwd))
+    below = folder.root.is_relative_to(here.root) and not Path.home().is_relative_to(here.root)
+    return folder.main == here.main or (below and not folder.is_repository)

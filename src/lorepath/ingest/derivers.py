@@ -1,0 +1,159 @@
+"""The derivers. Raise one's version when the same nodes would give other results, and `ingest` backfills.
+
+A deriver only returns nodes, each with an id that is the same every time and `derived_from` links to its grounds.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from lorepath.core.model import found_decisions
+from lorepath.core.model.data import Data, ReasoningData, ThreadData
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Node
+from lorepath.store.graph import Graph
+from lorepath.workspace.workspace import Workspace
+
+_DECISION_AND_PARTS = (Kind.DECISION, Kind.QUESTION, Kind.ALTERNATIVE)
+_CALLS = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.VALIDATION, Kind.REJECTION, Kind.CORRECTION)
+# A hook looks for recurring requests again only after so many sessions: in their project, and across all.
+_SESSIONS_BETWEEN_COUNTS, _SESSIONS_BETWEEN_COUNTS_IN_ALL = 2, 10
+
+
+class EventDeriver(NamedTuple):
+    """What follows from one event of a person's and from those before it. It runs as the event is stored."""
+
+    name: str
+    version: int
+    derive: Callable[[Node, Sequence[Node]], Iterable[Node]]
+    makes: tuple[str, ...]  # In a thread, all the nodes of these kinds are its own.
+    personal: bool = False  # It hears only the owner, and what it makes is theirs.
+
+
+class ProjectDeriver(NamedTuple):
+    """What follows from a whole project, given by its key. It runs after a read that changed what it `reads`."""
+
+    name: str
+    version: int
+    derive: Callable[[Workspace, Graph, str], Iterable[Node]]
+    makes: tuple[str, ...]  # In the project, the nodes of these kinds are its own, if it `owns` them.
+    reads: tuple[str, ...] = ()
+    personal: bool = False  # What it makes is the owner's.
+    owns: Callable[[Node], bool] = lambda node: True
+    on_hooks: bool = False  # Its work is bounded, however large the project, so a hook can wait for it.
+    # Whether a project's nodes since an event of the log are worth a hook's wait. If not, `ingest` gets to them.
+    is_urgent: Callable[[Graph, str, int], bool] = lambda graph, project, seq: True
+    everywhere: bool = False  # What it makes is the owner's, in all of their projects.
+
+
+def _corrections(event: Node, before: Sequence[Node]) -> Iterable[Node]:
+    from lorepath.memories.conversation.corrections import (
+        correction_of,  # A run that finds nothing new loads no deriver.
+    )
+
+    return correction_of(event, before)
+
+
+def _decisions(event: Node, before: Sequence[Node]) -> Iterable[Node]:
+    from lorepath.memories.conversation.implicit_decisions import decision_of
+
+    return decision_of(event, before)
+
+
+def _habits(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.persona.habits import counted
+
+    return counted(workspace, graph, project)
+
+
+def _episodes(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.conversation.episodes import remade  # A hook has no use for it.
+
+    return (remade(graph, each) for page in graph.pages_of_kind(Kind.EPISODE, scope=project) for each in page)
+
+
+def _lessons(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.notes.derivers import of_project  # Most hooks find nothing new to derive from.
+
+    return of_project(workspace, graph, project)
+
+
+def _users_lessons(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.notes.derivers import of_user
+
+    return of_user(workspace, graph, project)
+
+
+def _moves_lessons(graph: Graph, project: str, seq: int) -> bool:
+    from lorepath.memories.notes.derivers import is_moved
+
+    return is_moved(graph, project, seq)
+
+
+def _requests(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.persona.recurring_requests import of_project  # Most hooks have no use for it.
+
+    return of_project(workspace, graph, project)
+
+
+def _users_requests(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.persona.recurring_requests import of_user
+
+    return of_user(workspace)
+
+
+def _after_sessions(count: int) -> Callable[[Graph, str, int], bool]:
+    def is_urgent(graph: Graph, project: str, seq: int) -> bool:
+        threads = (each for page in graph.pages_of_kind(Kind.THREAD, scope=project) for each in page)
+        return sum(each.seq > seq and not ThreadData.of(each).parent_thread for each in threads) >= count
+
+    return is_urgent
+
+
+def _found(how: str, *reads: str) -> ProjectDeriver:
+    def derive(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+        from lorepath.memories.changes import found_decisions as finding  # A hook has no use for it.
+
+        return finding.FINDERS[how](graph, project)
+
+    def owns(node: Node) -> bool:
+        return ReasoningData.of(node).made_by == how
+
+    return ProjectDeriver(f"decisions from a {how}", 2, derive, _DECISION_AND_PARTS, reads, owns=owns)
+
+
+_of_calls = partial(ProjectDeriver, makes=(Kind.LESSON,), on_hooks=True, is_urgent=_moves_lessons)
+_of_turns = partial(
+    ProjectDeriver,
+    makes=(Kind.REQUEST,),
+    reads=(Kind.TURN, Kind.COMMAND, Kind.REJECTION, Kind.USER_CORRECTION, Kind.VERDICT),
+    on_hooks=True,
+)
+DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
+    EventDeriver("corrections", 4, _corrections, (Kind.CORRECTION,), personal=True),
+    EventDeriver("decisions in passing", 3, _decisions, _DECISION_AND_PARTS),
+    _found(found_decisions.PASTED_PLAN, Kind.TURN, Kind.APPROVAL),
+    _found(found_decisions.COMMIT, Kind.COMMIT),
+    _found(found_decisions.NOTE, Kind.SECTION),
+    ProjectDeriver("episodes", 1, _episodes, (Kind.EPISODE,)),
+    ProjectDeriver(
+        "habits",
+        2,
+        _habits,
+        makes=(Kind.HABIT, Kind.INFERENCE),
+        reads=(Kind.TURN, Kind.COMMAND, Kind.COMMIT, Kind.TOOL_CALL, Kind.REJECTION),
+        personal=True,
+        owns=lambda node: Data.of(node).counted,
+        on_hooks=True,
+    ),
+    _of_turns("recurring requests", 2, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
+    _of_turns(
+        "the user's recurring requests",
+        2,
+        _users_requests,
+        everywhere=True,
+        is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS_IN_ALL),
+    ),
+    _of_calls("lessons", 3, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
+    _of_calls("the user's lessons", 2, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
+)

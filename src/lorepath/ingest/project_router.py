@@ -1,0 +1,224 @@
+"""Which project a transcript's thread belongs to: the one that has it, unless the user now names another."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from lorepath.core.model.data import ThreadData
+from lorepath.core.model.records import ThreadRecord
+from lorepath.ingest.run import Run
+from lorepath.ingest.thread_writer import thread_id
+from lorepath.store import catalog, tombstones
+from lorepath.store.catalog import ProjectRow
+from lorepath.store.database import Transaction
+from lorepath.store.duplicates import retire_thread
+from lorepath.store.rows import load, rows_where
+from lorepath.workspace.projects import identity
+from lorepath.workspace.projects.folders import Folder, folder_at
+from lorepath.workspace.projects.identity import RepoIdentity
+from lorepath.workspace.projects.removed_worktrees import RemovedWorktrees, is_namesake
+
+UNASSIGNED = "unassigned"
+NOWHERE = ""
+"""The project of a thread that is not to be read."""
+
+
+class _Copy(NamedTuple):
+    """A thread as one project has, or had, it."""
+
+    project: str
+    thread: str
+    present: bool
+    sent: bool
+    forgotten: bool
+    copy: int
+    """As `ThreadRecord.copy`."""
+    moved: bool
+    """Whether it has the ids of a project that it was in before."""
+
+
+class Standing(NamedTuple):
+    """What has become of a thread."""
+
+    is_ours: bool
+    is_stored: bool
+    is_forgotten: bool
+
+
+class Router:
+    """The choice of a project for each thread that one ingest meets."""
+
+    def __init__(self, run: Run, *, discovered: bool, everything: bool, asked: bool, sent: bool = False) -> None:
+        """`discovered` is for history that nobody named, of which `everything` takes other projects' too.
+
+        `asked` says that this very run was given the files, and `sent` that an earlier one named a project for them.
+        """
+        self._run = run
+        self._discovered = discovered
+        self._everything = everything or not discovered
+        self._forced = sent or run.workspace.named_project is not None
+        self.insists = asked and run.workspace.named_project is not None
+        """Whether threads come to this project even if another has them."""
+        self._known: dict[tuple[str | None, str | None, bool], str] = {}
+        self.untraced: set[str] = set()
+        """Folders that are gone and were left out, though they lay beside this project and began with its name."""
+        self._origins: dict[tuple[str | None, ...], str | None] = {}
+        self._occupants: dict[Folder, str | None] = {}
+        self.default = NOWHERE if discovered else self._route(None, None, general=False)
+        """The project of a thread that says nothing of where it belongs."""
+        self.mode = f"{run.project}:{'named' if self.insists else 'found'}:{'history' if discovered else 'path'}"
+        """What a cursor is kept under when it cannot be shared, because each mode may send threads elsewhere."""
+        excluded = [each.key for each in run.workspace.store.ask(catalog.projects).values() if each.excluded]
+        self._excluded, self.leaves_some_out = excluded, not self._everything
+        limited_to = [] if self._everything else [*run.here.family, "only"]
+        self.signature = " ".join(excluded + limited_to)
+        """Whatever else decides where threads go. A file is read again when this has changed."""
+
+    def agrees(self, project: str, placed: bool) -> bool:
+        """Whether it would leave a thread in the project that has it. `placed` says that the thread names its place."""
+        if project in self._excluded:
+            return False
+        is_found = self._everything and not self.insists and (placed or self._discovered)
+        return is_found or project in self._run.here.family
+
+    def wants(self, thread: ThreadRecord) -> bool:
+        """A forecast, from where it began. It is for a router that `leaves_some_out`, and so makes no project."""
+        return bool(self._by_place(thread))
+
+    def standing(self, thread: ThreadRecord) -> Standing:
+        """For a router that `leaves_some_out`, as `wants` is."""
+        homes = [each for each in self._copies(thread.key, anywhere=True) if each.present or each.forgotten]
+        is_ours = homes[0].project in self._run.here.family if homes else self.wants(thread)
+        is_stored = any(each.present for each in homes)
+        return Standing(is_ours, is_stored, bool(homes) and not is_stored)
+
+    def project_of(self, thread: ThreadRecord, file: Path) -> str:
+        copies = self._copies(thread.key, anywhere=bool(thread.cwd or thread.general or self._discovered))
+        if thread.copy and any(each.forgotten or (each.present and each.copy < thread.copy) for each in copies):
+            return NOWHERE
+        project = self._choose(thread, file, copies)
+        for each in copies if project else ():
+            if each.present and (each.moved or each.copy > thread.copy):  # This reading takes its place.
+                with self._run.batch() as writer:
+                    retire_thread(writer, each.thread)
+        return project
+
+    def _choose(self, thread: ThreadRecord, file: Path, copies: list[_Copy]) -> str:
+        held = [each for each in copies if each.present]
+        homes = held or [each for each in copies if each.forgotten]
+        if homes and not self.insists:
+            return self._if_wanted(homes[0].project)
+        if not self._forced and (earlier := self._predecessor(thread.cwd, file)):
+            return self._if_wanted(earlier)
+        if not (project := self._by_place(thread)) or not homes:
+            return project
+        for each in (one for one in held if not one.sent and one.project not in self._run.here.family):
+            self._take_from(each)
+        return homes[0].project if not held or homes[0].project in self._run.here.family else project
+
+    def _by_place(self, thread: ThreadRecord) -> str:
+        if (begun := (thread.cwd, thread.branch, thread.remote)) not in self._origins:
+            self._origins[begun] = self._worktrees.origin(thread)
+        cwd = self._origins[begun]
+        key = (cwd, thread.remote, thread.general)
+        if key not in self._known:
+            self._known[key] = self._route(*key)
+            if cwd and not self._known[key] and is_namesake(cwd, folder_at(self._run.here.root).main):
+                self.untraced.add(cwd)
+        return self._known[key]
+
+    def present_project(self, thread: str, recorded: str) -> str:
+        """Where a thread is now, which a cursor has in `recorded`. It may have been moved or merged away since."""
+        copies = self._copies(thread, anywhere=True) if recorded else []
+        if any(each.project == recorded and not each.present and not each.forgotten for each in copies):
+            return next((self._if_wanted(each.project) for each in copies if each.present), recorded)
+        return recorded
+
+    def _copies(self, thread: str, *, anywhere: bool) -> list[_Copy]:
+        """This project's first. The name of a thread that has no place of its own means nothing in other projects."""
+        family = self._run.here.family
+        with self._run.workspace.store.reading() as tx:
+            projects = {thread_id(key, thread): key for key in (*family, *catalog.projects(tx))}
+            stored = {each.id: each for each in load(tx, rows_where(tx, "id", projects))}
+            forgotten = tombstones.buried(tx, projects)
+        return [
+            _Copy(holder, own, bool(found and not found.retired), data.sent, not found, data.copy, holder != project)
+            for own, project in projects.items()
+            if (found := stored.get(own)) or own in forgotten
+            for data in [ThreadData.of(found) if found else ThreadData()]
+            for holder in [found.scope if found else project]
+            if anywhere or holder in family or project in family
+        ]
+
+    @cached_property
+    def _worktrees(self) -> RemovedWorktrees:
+        with self._run.workspace.store.reading() as tx:
+            folders = identity.values(catalog.aliases(tx, catalog.projects(tx)), identity.FOLDER)
+        return RemovedWorktrees([folder_at(self._run.here.root).main, *map(Path, folders)])
+
+    def _predecessor(self, cwd: str | None, file: Path) -> str | None:
+        """A transcript that was last written before its folder's repository was made is the earlier one's."""
+        if not cwd or "\0" in cwd or not Path(cwd).is_absolute():
+            return None
+        folder, written = folder_at(Path(cwd)), file.stat().st_mtime_ns
+        with self._run.workspace.store.reading() as tx:
+            if identity.predecessor(tx, folder, None, written) is None:  # This needs no git.
+                return None
+            if folder not in self._occupants:
+                found = _find(tx, catalog.projects(tx), identity.identify(folder, ask_git=True))
+                self._occupants[folder] = found.key if found else None
+            return identity.predecessor(tx, folder, self._occupants[folder], written)
+
+    def _if_wanted(self, project: str) -> str:
+        excluded = self._run.workspace.store.ask(catalog.projects)[project].excluded
+        return project if not excluded and (self._everything or project in self._run.here.family) else NOWHERE
+
+    def _take_from(self, copy: _Copy) -> None:
+        with self._run.batch() as writer:
+            retire_thread(writer, copy.thread)
+            notice = f"Threads that had gone to project {catalog.projects(writer)[copy.project].name} were moved here."
+        if notice not in self._run.report.notices:
+            self._run.report.notices.append(notice)
+
+    def _route(self, cwd: str | None, remote: str | None, general: bool) -> str:
+        run = self._run
+        current = NOWHERE if run.excluded else run.project
+        named_without_place = not (cwd or general or self._discovered)
+        if named_without_place or (self._forced and self._everything):
+            return current
+        repo = identity.identify_working_folder(cwd, remote) if cwd else None
+        with run.workspace.store.reading() as tx:
+            projects = catalog.projects(tx)
+            found = _find(tx, projects, repo)
+        if cwd and found and found.key in run.here.family:
+            return current if self._forced or run.excluded else found.key
+        if cwd and self._is_here(cwd, found):
+            return current
+        if not self._everything or (found and identity.head_of(projects, found).excluded):
+            return NOWHERE
+        return self._register(repo)
+
+    def _register(self, repo: RepoIdentity | None) -> str:
+        """The key of the project for a place, or for no place, which is made if there is none."""
+        with self._run.batch() as writer:
+            self._run.register(writer)
+            projects = catalog.projects(writer)
+            project = _find(writer, projects, repo)
+            if project is None:
+                project = identity.propose(projects, repo) if repo else identity.propose_named(projects, UNASSIGNED)
+            self._run.workspace.register(writer, project, repo.aliases if repo else ())
+        return project.key
+
+    def _is_here(self, cwd: str, found: ProjectRow | None) -> bool:
+        """Outside git a subfolder is no project of its own, unless it has been made one."""
+        if "\0" in cwd or not Path(cwd).is_absolute():
+            return False
+        folder, root = folder_at(Path(cwd)), self._run.here.root
+        if root in (folder.root, folder.main):
+            return True
+        below = folder.root.is_relative_to(root) and not Path.home().is_relative_to(root)
+        return below and found is None and not folder.is_repository
+
+
+def _find(tx: Transaction, projects: dict[str, ProjectRow], repo: RepoIdentity | None) -> ProjectRow | None:
+    return identity.find(tx, projects, repo) if repo else identity.named(projects, UNASSIGNED)

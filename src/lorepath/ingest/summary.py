@@ -1,0 +1,48 @@
+"""What a project has after an ingest, and a first question that it can answer."""
+
+import re
+
+from lorepath.core.model.data import ThreadData
+from lorepath.core.model.found_decisions import is_found
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.reports import Holdings
+from lorepath.ingest.run import Run
+from lorepath.memories.files.checkout import Checkout
+from lorepath.memories.files.precedents import is_work
+from lorepath.store import file_history
+
+# Only these, so that a repository's text is safe to paste into a shell between quotes.
+_PLAIN_WORD = re.compile(r"\w+(?:[-./]\w+)*")
+_LABEL = re.compile(r"^(?:\w+(?:\([^)]*\))?!?|(?i:ADR)[- ]?\d+): |^\d+\. |\(#\d+\)")
+_WORDS = range(3, 9)
+_COMMITS_TRIED = 20
+
+
+def holdings_of(run: Run) -> Holdings:
+    with run.workspace.read() as graph:
+        counts = {kind: tally.nodes for kind, tally in graph.tallies().items()}
+        checkout = Checkout(run.workspace, graph)
+        places = {place for key in (*graph.view.checkouts, run.project) for place in run.places(f"document:{key}:")}
+        return Holdings(
+            sessions=sum(not ThreadData.of(each).parent_thread for each in graph.of_kind(Kind.THREAD)),
+            commits=counts.get(Kind.COMMIT, 0),
+            documents=sum(each.reader in ("markdown", "rules") for each in map(run.cursor, places) if each),
+            decisions=counts.get(Kind.DECISION, 0),
+            rules=counts.get(Kind.DIRECTIVE, 0),
+            source_files=sum(each.role in ("code", "test") for each in checkout.index.files),
+            try_next=_first_question(checkout) if any(counts.values()) else None,
+        )
+
+
+def _first_question(checkout: Checkout) -> str:
+    """Why the latest decision was taken, or else where a recent change to the code would go."""
+    graph = checkout.graph
+    decisions = sorted(graph.of_kind(Kind.DECISION), key=lambda each: (is_found(each.node), each.recency))
+    titles = [("why", each.node.title or "") for each in decisions if each.node.status == "accepted"]
+    latest = list(filter(is_work, file_history.latest_commits(graph, checkout.projects, _COMMITS_TRIED)))
+    changes = zip(latest, checkout.changed_by(latest), strict=True)
+    commits = (each for each, paths in changes if any(checkout.file(path).role == "code" for path in paths))
+    for command, text in (*titles, *(("files", each.node.text.partition("\n")[0]) for each in commits)):
+        if len(words := _PLAIN_WORD.findall(_LABEL.sub("", text))) in _WORDS:
+            return f'lorepath {command} "{" ".join(words)}"'
+    return "lorepath recall --thread latest" if graph.of_kind(Kind.THREAD) else "lorepath recall"

@@ -1,0 +1,79 @@
+"""The memory from an agent's side: what the hooks have told one, and what one would be given for a task."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+
+from lorepath.api.sessions import Sessions
+from lorepath.core.errors import PolicyError
+from lorepath.core.model.clock import to_datetime
+from lorepath.core.model.items import Item, RelevantFile
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.packages import ContextPackage
+from lorepath.interfaces.explorer.pages import named_items
+from lorepath.memories.conversation import thread_lookup
+from lorepath.memories.files.checkout import Checkout
+from lorepath.memories.files.relevant_files import relevant_files
+from lorepath.recall.recipes import build, recipe_within
+from lorepath.store.graph import Graph
+from lorepath.workspace import journal
+from lorepath.workspace.other_projects import on_channel
+from lorepath.workspace.workspace import Workspace
+
+_TELLINGS, _FILES = 2, 5
+SessionsOf = Callable[[Workspace], Sessions]
+
+
+class Telling(Struct, frozen=True, kw_only=True):
+    """What one hook put before an agent, less whatever has since been forgotten."""
+
+    at: datetime
+    host: str
+    event: str
+    thread: str | None
+    """The session's, once its transcript has been read."""
+    items: Sequence[Item]
+    tokens: int
+
+
+class Trial(Struct, frozen=True):
+    """What a new session would get for a prompt."""
+
+    hook: ContextPackage
+    """Unasked, beside the prompt."""
+    package: ContextPackage
+    """If it called `recall`."""
+    files: Sequence[RelevantFile]
+
+
+def tellings(workspace: Workspace, graph: Graph) -> list[Telling]:
+    """The latest few, the newest first."""
+    found = []
+    for note in journal.injections(workspace.store.location, workspace.project)[::-1][:_TELLINGS]:
+        nodes = graph.get(note["items"])
+        thread = thread_lookup.lookup(workspace, graph, note["session"], exact=True)
+        items = named_items(graph, [nodes[each] for each in note["items"] if each in nodes])
+        facts = {name: note[name] for name in ("host", "event", "tokens")}
+        found.append(Telling(at=to_datetime(note["time"]), thread=thread.id if thread else None, items=items, **facts))
+    return found
+
+
+def trial(workspace: Workspace, sessions_of: SessionsOf, prompt: str, max_tokens: int | None) -> Trial:
+    """Policy may tell channels apart, so each answer is worked out on the channel that would give it."""
+    tool = on_channel(workspace, "mcp")
+    hook = sessions_of(on_channel(workspace, "hook")).preview(prompt)
+    package = build(tool, recipe_within(tool, max_tokens, None, query=prompt), explain=True).package
+    with workspace.read() as graph:
+        if graph.view.gate and not may_see(workspace, graph, [*hook.items, *package.items]):
+            raise PolicyError("An agent would get something that policy keeps from this channel, so none is shown.")
+        return Trial(hook, package, relevant_files(workspace, graph, prompt, _FILES))
+
+
+def may_see(workspace: Workspace, graph: Graph, items: Sequence[Item]) -> bool:
+    """An item can quote others and name files. A file need not have a node, so policy judges it by its path."""
+    ids = {key for each in items for key in (each.id, *each.details.get("quotes", ()))}
+    with workspace.read(governed=False) as whole:
+        stored = whole.get(ids).keys()
+    paths = {path for each in items if each.kind == Kind.ARTIFACT for path in each.details.get("files", ())}
+    return graph.get(stored).keys() == stored and Checkout(workspace, graph).present_names(paths).keys() == paths

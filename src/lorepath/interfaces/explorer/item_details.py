@@ -1,0 +1,143 @@
+"""One item with what is needed to judge it: the rest of its document, its occurrences, the work behind a commit."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lorepath.core.errors import NotFoundError
+from lorepath.core.model.data import CallData
+from lorepath.core.model.items import Item
+from lorepath.core.model.kinds import EVENT, RESULT, Kind, has_trait
+from lorepath.core.model.nodes import Stored
+from lorepath.interfaces.explorer import entities
+from lorepath.interfaces.explorer.conversations import Conversation, Families, listed
+from lorepath.interfaces.explorer.file_story import contents, path_named
+from lorepath.interfaces.explorer.pages import SIZE, named_items
+from lorepath.memories.changes.why_commit import why
+from lorepath.memories.conversation import thread_lookup
+from lorepath.memories.files.commits import by_id_or_hash
+from lorepath.memories.notes.active import lessons_here
+from lorepath.memories.reasoning.dead_references import DeadReferences
+from lorepath.memories.reasoning.results import Change
+from lorepath.memories.reasoning.why import explain
+from lorepath.memories.staleness.causes import Staleness
+from lorepath.memories.staleness.citations import parse_citation
+from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
+from lorepath.workspace.caller import Caller
+from lorepath.workspace.workspace import Workspace
+
+
+class Occurrences(Struct, frozen=True):
+    """The times that one conversation made a lesson's mistake."""
+
+    conversation: Conversation
+    failures: Sequence[Sequence[Item]]
+    """Each is a call, and then what came of it."""
+
+
+class Dossier(Struct, frozen=True, kw_only=True):
+    """An item and its surroundings. Those that its kind does not have are empty."""
+
+    item: Item
+    event: str | None
+    """Where in its thread it is, or arose."""
+    document: Sequence[Item]
+    """Every section of the file that it was read from."""
+    grounds: Sequence[Item]
+    """What it was derived from, unless its own fields or `occurrences` say."""
+    occurrences: Sequence[Occurrences]
+    change: Change | None
+
+
+def dossier(workspace: Workspace, graph: Graph, reference: str) -> Dossier:
+    stored = by_id_or_hash(graph, reference)
+    node = stored.node
+    grounds = graph.linked([node.id], "out", "derived_from").get(node.id, [])
+    changes = why(workspace, graph, node.ref or node.id, 1).changes if node.kind == Kind.COMMIT else ()
+    return Dossier(
+        item=_with_dead_references(workspace, graph, _standing(workspace, graph, stored)),
+        event=node.id if has_trait(node.kind, EVENT) else node.parent,
+        document=to_items(graph, contents(graph, [node.source])) if node.origin == "document" and node.source else (),
+        grounds=() if node.kind in (Kind.LESSON, Kind.DECISION) else named_items(graph, grounds),
+        occurrences=_occurrences(graph, grounds) if node.kind == Kind.LESSON else (),
+        change=next(iter(changes), None),
+    )
+
+
+def _standing(workspace: Workspace, graph: Graph, stored: Stored) -> Item:
+    """As the list of its kind shows it."""
+    if stored.node.kind == Kind.DECISION:
+        return explain(workspace, graph, [stored])[0]
+    judged = lessons_here(workspace, graph) if stored.node.kind == Kind.LESSON else []
+    return named_items(graph, [next((each for each in judged if each.id == stored.id), stored)])[0]
+
+
+def _with_dead_references(workspace: Workspace, graph: Graph, item: Item) -> Item:
+    """A rule or a record that names what is gone is stale here, as it is in the list of what is stale."""
+    if item.stale or not (item.kind == Kind.DECISION or item.tier):
+        return item
+    dead = DeadReferences(workspace, graph).everywhere(Staleness(workspace, graph).confirmations)
+    cause = "; ".join(each.cause.text for each in dead if each.holder.id == item.id)
+    return replace(item, stale=True, details=item.details | {"cause": cause}) if cause else item
+
+
+def _occurrences(graph: Graph, grounds: Sequence[Stored]) -> list[Occurrences]:
+    """The latest first. A lesson of the user's own rests on those of projects, whose failures are then its own."""
+    further = graph.linked((each.id for each in grounds if each.node.kind == Kind.LESSON), "out", "derived_from")
+    calls: dict[tuple[str, str], list[Stored]] = defaultdict(list)
+    for each in sorted({each.id: each for each in chain(grounds, *further.values())}.values(), key=lambda one: one.seq):
+        calls[each.node.thread or "", CallData.of(each).call_id or each.id].append(each)
+    families = Families(graph)
+    failures: dict[str, list[list[Item]]] = defaultdict(list)
+    for (thread, _), events in sorted(calls.items(), key=lambda each: each[1][-1].recency):
+        # The repairs are grounds too, and are cited without their results.
+        if thread in families.threads and has_trait(events[-1].node.kind, RESULT):
+            failures[families.head_of(thread)].append(to_items(graph, events))
+    found = listed(graph, families, [families.threads[each] for each in failures], {})
+    return [Occurrences(each, failures[each.thread.id]) for each in found]
+
+
+# Shorter than this, a word of hex letters such as "face" is more likely a word than an id.
+_SURELY_AN_ID = 6
+
+
+class Named(Struct, frozen=True):
+    """The items and the files that a text names outright. A file keeps any lines that were given."""
+
+    items: Sequence[Item] = ()
+    files: Sequence[str] = ()
+
+
+def named_by(caller: Caller, graph: Graph, text: str) -> Named:
+    reference = text.strip().strip("`'\"[]()<>,;")
+    if not reference or not reference.isprintable():
+        return Named()
+    return Named(named_items(graph, _with_id(caller, graph, reference)), _files(caller, graph, reference))
+
+
+def _with_id(caller: Caller, graph: Graph, reference: str) -> list[Stored]:
+    if len(reference) < _SURELY_AN_ID or " " in reference:
+        return []
+    if begun := graph.starting_with(reference.lower()):
+        return begun
+    with suppress(NotFoundError):
+        return [by_id_or_hash(graph, reference)]
+    with suppress(NotFoundError):
+        return list(filter(None, [thread_lookup.lookup_for_writing(caller, graph, reference)]))
+    return []
+
+
+def _files(caller: Caller, graph: Graph, reference: str) -> list[str]:
+    """The file at that path or, failing that, those whose paths end so."""
+    cited = parse_citation(reference)
+    if path := path_named(caller, graph, reference):
+        return [str(cited._replace(path=path))]
+    if not any(mark in cited.path for mark in "/."):
+        return []
+    paths = (each.node.text for each in entities.of_kind(graph, Kind.ARTIFACT))
+    return [str(cited._replace(path=each)) for each in paths if each.endswith(f"/{cited.path}")][:SIZE]

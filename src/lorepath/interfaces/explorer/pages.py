@@ -1,0 +1,40 @@
+"""A long list, a page at a time."""
+
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lorepath.api.threads import described
+from lorepath.core.model.items import Item
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Stored
+from lorepath.recall.compiler import subject_of
+from lorepath.recall.saved_packages import content_of
+from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
+
+SIZE = 50
+_T = TypeVar("_T")
+
+
+class Page(Struct, Generic[_T], frozen=True):
+    """Some of a list, and how long the whole is."""
+
+    items: Sequence[_T]
+    total: int
+    size: int = SIZE
+
+
+def page_of(everything: Sequence[_T], offset: int) -> Page[_T]:
+    return Page(everything[offset : offset + SIZE], len(everything))
+
+
+def named_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
+    """As items, in which a package is titled with what it was made for, and a thread with how it began."""
+    threads = described(graph, [each for each in nodes if each.node.kind == Kind.THREAD])
+    packages = (each for each in nodes if each.node.kind == Kind.PACKAGE)
+    titles = {each.id: each.title for each in threads}
+    titles |= {each.id: f"For {subject_of(content_of(each).recipe)}" for each in packages}
+    return [replace(each, title=titles.get(each.id, each.title)) for each in to_items(graph, nodes)]

@@ -1,0 +1,127 @@
+"""`memory.browsing`: the questions that the explorer asks."""
+
+from contextlib import AbstractContextManager
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lorepath.admin.forget import ForgetReport, Request, forget
+from lorepath.core.errors import ChangedError
+from lorepath.core.model.found_decisions import is_offered
+from lorepath.core.model.kinds import BOOKKEEPING, EVENT, Kind, has_trait
+from lorepath.interfaces.explorer import agent_view, conversations, entities, file_story, item_details, transcripts
+from lorepath.interfaces.explorer.agent_view import SessionsOf, Telling, Trial
+from lorepath.interfaces.explorer.conversations import Conversations
+from lorepath.interfaces.explorer.entities import Catalogue, Neighbourhood
+from lorepath.interfaces.explorer.file_story import FileStory
+from lorepath.interfaces.explorer.item_details import Dossier, Named
+from lorepath.interfaces.explorer.pages import SIZE
+from lorepath.interfaces.explorer.transcripts import Transcript
+from lorepath.memories.conversation import thread_lookup
+from lorepath.memories.knowledge import walks
+from lorepath.store import threads
+from lorepath.store.graph import Graph
+from lorepath.store.log import last_seq
+from lorepath.workspace import journal
+from lorepath.workspace.workspace import Workspace
+
+
+class Version(Struct, frozen=True):
+    """Two numbers that rise: the log's last event, and the time at which a hook last told an agent something."""
+
+    log: int
+    told: int
+
+
+def version(workspace: Workspace) -> Version:
+    told = journal.injections(workspace.store.location, workspace.project)
+    return Version(workspace.store.ask(last_seq), told[-1]["time"] if told else 0)
+
+
+def require_unchanged(workspace: Workspace, node_id: str, seen: int) -> None:
+    with workspace.read() as graph:
+        if _last_touched(graph, node_id) > seen:
+            raise ChangedError("This has changed since it was shown, so nothing was done. Look at it again.")
+
+
+def _last_touched(graph: Graph, node_id: str) -> float:
+    """The last event that rewrote it, said something about it or carried its thread on. What is gone counts as now."""
+    stored = graph.one(node_id)
+    if stored is None:
+        return float("inf")
+    about = (edge.stated_by.seq for edge in graph.edges([node_id], "in"))
+    carried_on = (seq for _, seq in threads.last_times(graph, [node_id]).values())
+    return max([stored.seq, *about, *carried_on])
+
+
+class Browsing:
+    """The memory as a person looks through it. Nothing here writes."""
+
+    def __init__(self, workspace: Workspace, sessions_of: SessionsOf) -> None:
+        self._workspace, self._sessions_of = workspace, sessions_of
+
+    def version(self) -> Version:
+        """Cheap to ask, and different whenever anything has been stored, or told to an agent."""
+        return version(self._workspace)
+
+    def unless_changed(self, id: str, seen: int) -> AbstractContextManager[None]:
+        """The write inside it raises `ChangedError` if the item has changed since `version().log` was `seen`."""
+        return self._workspace.store.provided(lambda: require_unchanged(self._workspace, id, seen))
+
+    def named_by(self, text: str) -> Named:
+        """What an id, a commit's hash, a vendor's session id, a path or the end of a path names."""
+        with self._workspace.read() as graph:
+            return item_details.named_by(self._workspace, graph, text)
+
+    def dossier(self, id: str) -> Dossier:
+        """An item with the rest of its document, its grounds, a lesson's occurrences or a commit's threads."""
+        with self._workspace.read() as graph:
+            return item_details.dossier(self._workspace, graph, id)
+
+    def file(self, path: str, *, offset: int = 0) -> FileStory:
+        """The decisions, changes and conversations of a `path[:A-B]` from the project's root."""
+        with self._workspace.read() as graph:
+            return file_story.story(self._workspace, graph, path, offset)
+
+    def decisions_listed(self) -> int:
+        """How many `decisions.list` gives, which leaves out the slight and the dismissed."""
+        with self._workspace.read() as graph:
+            return sum(is_offered(each.node) for each in graph.of_kind(Kind.DECISION))
+
+    def conversations(
+        self, query: str = "", *, agent: str | None = None, show: str | None = None, offset: int = 0
+    ) -> Conversations:
+        """Threads with their subagents, the latest or the best match first. `show` is `branched` or `strays`."""
+        with self._workspace.read() as graph:
+            return conversations.conversations(graph, query, agent, show, offset)
+
+    def transcript(self, thread: str, *, at: str | None = None, offset: int = 0) -> Transcript:
+        """A page of a thread, with each abandoned branch where it forked. With `at`, the page that has that event."""
+        with self._workspace.read() as graph:
+            return transcripts.transcript(graph, thread_lookup.find(self._workspace, graph, thread), at, offset)
+
+    def catalogue(self, kind: str | None = None, query: str = "", *, offset: int = 0) -> Catalogue:
+        """The things of one kind of knowledge, each under one name."""
+        with self._workspace.read() as graph:
+            return entities.catalogue(graph, kind, query, offset)
+
+    def neighbourhood(self, node: str, *, opened: tuple[str, str] | None = None, offset: int = 0) -> Neighbourhood:
+        """All that a node touches, counted by relation. `opened` is the relation and direction to give a page of."""
+        with self._workspace.read() as graph:
+            return entities.neighbourhood(graph, walks.find(self._workspace, graph, node), opened, offset)
+
+    def tellings(self) -> list[Telling]:
+        """What the hooks last told an agent here, the newest first."""
+        with self._workspace.read() as graph:
+            return agent_view.tellings(self._workspace, graph)
+
+    def trial(self, prompt: str, *, max_tokens: int | None = None) -> Trial:
+        """What a new session would be told beside this prompt, and get from `recall`. No session is noted."""
+        return agent_view.trial(self._workspace, self._sessions_of, prompt, max_tokens)
+
+    def would_forget(self, id: str) -> ForgetReport:
+        """A dry run of `forget`, with a page of its items: what was learned first, and then a thread's events."""
+        report = forget(self._workspace, Request([id], (), (), (), all_projects=False), dry_run=True)
+        others = [each for each in report.items if each.id != id and each.text]
+        others = [each for each in others if not has_trait(each.kind, BOOKKEEPING)]
+        return replace(report, items=tuple(sorted(others, key=lambda each: has_trait(each.kind, EVENT))[:SIZE]))

@@ -1,0 +1,256 @@
+"""What the page may ask for. A list that grows with the store comes a page at a time."""
+
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+
+import msgspec
+
+from lorepath.api.memory import Memory
+from lorepath.core.errors import InputError
+from lorepath.core.model.kinds import Kind
+from lorepath.interfaces.explorer.pages import SIZE, Page, page_of
+
+Arguments = Mapping[str, str]
+Route = Callable[[Memory, Arguments], object]
+
+THREAD_PAGE = 300
+_HITS = _NEIGHBOURS = 40
+_PACKAGE_TOKENS, _MAX_PACKAGE_TOKENS = 2000, 50_000
+
+READS: dict[str, Route] = {}
+WRITES: dict[str, Route] = {}
+
+
+def _read(function: Route) -> Route:
+    """Serves a function at /api/ and its name."""
+    READS[f"/api/{function.__name__}"] = function
+    return function
+
+
+def _write(function: Route) -> Route:
+    """Likewise. Given the version that the page had `seen`, it is refused if the item has changed since."""
+
+    def guarded(memory: Memory, given: Arguments) -> object:
+        seen = _number(given, "seen", 0)
+        with memory.browsing.unless_changed(_id(given), seen) if "seen" in given else nullcontext():
+            return function(memory, given)
+
+    WRITES[f"/api/{function.__name__}"] = guarded
+    return function
+
+
+def _number(given: Arguments, name: str, usual: int) -> int:
+    text = given.get(name) or str(usual)
+    if not (text.isascii() and text.isdecimal() and len(text) <= 10):
+        raise InputError(f"{name} must be a whole number.")
+    return int(text)
+
+
+def _id(given: Arguments) -> str:
+    if not given.get("id"):
+        raise InputError("An id is needed.")
+    return given["id"]
+
+
+def _offset(given: Arguments) -> int:
+    return _number(given, "offset", 0)
+
+
+def _budget(given: Arguments) -> int:
+    return min(_number(given, "tokens", _PACKAGE_TOKENS), _MAX_PACKAGE_TOKENS)
+
+
+@_read
+def version(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.version()
+
+
+@_read
+def status(memory: Memory, given: Arguments) -> object:
+    return memory.status()
+
+
+@_read
+def projects(memory: Memory, given: Arguments) -> object:
+    return {"projects": memory.projects.list(), "current": memory.status().project}
+
+
+@_read
+def tellings(memory: Memory, given: Arguments) -> object:
+    return {"tellings": memory.browsing.tellings()}
+
+
+@_read
+def trial(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.trial(given.get("q", ""), max_tokens=_budget(given))
+
+
+@_read
+def search(memory: Memory, given: Arguments) -> object:
+    return {"hits": memory.search(given.get("q", ""), _HITS, memory=given.get("memory"))}
+
+
+@_read
+def named(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.named_by(given.get("q", ""))
+
+
+@_read
+def dossier(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.dossier(_id(given))
+
+
+@_read
+def file(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.file(given.get("path", ""), offset=_offset(given))
+
+
+@_read
+def lessons(memory: Memory, given: Arguments) -> object:
+    return page_of(memory.lessons.list(given.get("q", ""), everything=given.get("show") == "all"), _offset(given))
+
+
+@_read
+def decisions(memory: Memory, given: Arguments) -> object:
+    offset = _offset(given)
+    if given.get("show") == "stale":
+        return page_of(memory.decisions.stale(), offset)
+    if given.get("show") == "open":
+        return page_of(memory.decisions.open(), offset)
+    return Page(memory.decisions.list(limit=SIZE, offset=offset), memory.browsing.decisions_listed())
+
+
+@_read
+def conversations(memory: Memory, given: Arguments) -> object:
+    query, agent, show = given.get("q", ""), given.get("agent"), given.get("show")
+    return memory.browsing.conversations(query, agent=agent, show=show, offset=_offset(given))
+
+
+@_read
+def transcript(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.transcript(_id(given), at=given.get("at"), offset=_offset(given))
+
+
+@_read
+def facts(memory: Memory, given: Arguments) -> object:
+    return page_of(memory.threads.facts(_id(given)), _offset(given))
+
+
+@_read
+def catalogue(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.catalogue(given.get("kind"), given.get("q", ""), offset=_offset(given))
+
+
+@_read
+def neighbourhood(memory: Memory, given: Arguments) -> object:
+    opened = given.get("relation", ""), given.get("direction", "")
+    return memory.browsing.neighbourhood(given.get("node", ""), opened=opened, offset=_offset(given))
+
+
+@_read
+def persona(memory: Memory, given: Arguments) -> object:
+    facet, in_passing = given.get("facet"), given.get("show") == "passing"
+    items = memory.persona.observations(facet=facet) if facet else memory.persona.review(in_passing=in_passing)
+    return {"overview": memory.persona.overview(), **msgspec.structs.asdict(page_of(items, _offset(given)))}
+
+
+@_read
+def package(memory: Memory, given: Arguments) -> object:
+    if saved := given.get("id"):
+        return msgspec.structs.asdict(memory.packages.show(saved)) | {"changes": memory.packages.changes(saved)}
+    return memory.recall(given.get("q", ""), thread=given.get("thread"), max_tokens=_budget(given), explain=True)
+
+
+@_read
+def packages(memory: Memory, given: Arguments) -> object:
+    return page_of(memory.packages.list(), _offset(given))
+
+
+@_read
+def usage(memory: Memory, given: Arguments) -> object:
+    return {"status": memory.status(), "usage": memory.blueprints.usage()}
+
+
+@_read
+def would_forget(memory: Memory, given: Arguments) -> object:
+    return memory.browsing.would_forget(_id(given))
+
+
+@_write
+def approve(memory: Memory, given: Arguments) -> object:
+    everywhere = given.get("reach") == "everywhere"
+    return {"id": memory.persona.approve(_id(given), text=given.get("text"), everywhere=everywhere)}
+
+
+@_write
+def reject(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.persona.reject(_id(given))}
+
+
+@_write
+def accept(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.decisions.accept(_id(given))}
+
+
+@_write
+def decline(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.decisions.reject(_id(given))}
+
+
+@_write
+def confirm(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.decisions.confirm(_id(given))}
+
+
+@_write
+def close(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.decisions.close(_id(given))}
+
+
+@_write
+def dismiss(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.lessons.dismiss(_id(given))}
+
+
+@_write
+def forget(memory: Memory, given: Arguments) -> object:
+    return memory.forget(_id(given))
+
+
+# The page no longer asks for the rest. They were released, so other programs may.
+
+
+@_read
+def item(memory: Memory, given: Arguments) -> object:
+    return memory.show(_id(given))
+
+
+@_read
+def threads(memory: Memory, given: Arguments) -> object:
+    return Page(memory.threads.list(limit=SIZE, offset=_offset(given)), memory.status().kinds.get(Kind.THREAD, 0))
+
+
+@_read
+def thread(memory: Memory, given: Arguments) -> object:
+    """The page from `offset`, or around the event `at`, or else the last."""
+    ids = memory.threads.event_ids(_id(given))
+    usual = ids.index(given["at"]) - THREAD_PAGE // 2 if given.get("at") in ids else len(ids) - THREAD_PAGE
+    start = _number(given, "offset", max(usual, 0))
+    is_whole = start == 0 and len(ids) <= THREAD_PAGE
+    tree = memory.threads.show(_id(given), only=None if is_whole else ids[start : start + THREAD_PAGE])
+    return {
+        "thread": tree.thread,
+        "events": tree.events,
+        "subagents": tree.subagents[:SIZE],
+        "facts": memory.threads.facts(tree.thread.id)[:SIZE],
+        "start": start,
+        "later": max(0, len(ids) - start - THREAD_PAGE),
+        "size": THREAD_PAGE,
+    }
+
+
+@_read
+def graph(memory: Memory, given: Arguments) -> object:
+    if node := given.get("node"):
+        return memory.graph.neighbors(node, depth=1, limit=_NEIGHBOURS)
+    return memory.graph.query(kinds=given.get("kind") or Kind.ARTIFACT, limit=2 * SIZE)

@@ -1,0 +1,131 @@
+"""One thread in the order in which it is read: the live path, with each abandoned branch where it forked."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from lorepath.api.threads import Thread, described
+from lorepath.core.model.data import Data, ThreadData
+from lorepath.core.model.items import Item, extend
+from lorepath.core.model.kinds import DELIVERY, MESSAGE, Kind, kinds_with
+from lorepath.core.model.nodes import Stored
+from lorepath.core.model.thread_tree import MERGED
+from lorepath.core.text.excerpts import one_line
+from lorepath.store import threads
+from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
+
+SIZE = 300
+_LANDMARK_CHARS = 90
+
+
+class Entry(Item, frozen=True, kw_only=True):
+    """An event, with the side branch that it is on, if any."""
+
+    branch: str | None
+    """The id of that branch's first event."""
+    depth: int
+    """How many forks lie between it and the live path."""
+    merged: bool
+
+
+class Landmark(Struct, frozen=True):
+    """The start of something that the person said on the live path, or of a branch that leaves it."""
+
+    id: str
+    text: str
+    is_branch: bool
+
+
+class Transcript(Struct, frozen=True, kw_only=True):
+    """A page of a thread, with what is needed to find one's way in the whole."""
+
+    thread: Thread
+    parent: Thread | None
+    """Of a subagent, if it is in memory."""
+    items: Sequence[Entry]
+    start: int
+    total: int
+    size: int = SIZE
+    last: str | None
+    """The id of the event that is read last."""
+    landmarks: Sequence[Landmark]
+    subagents: Sequence[Thread]
+
+
+class Place(NamedTuple):
+    """Where an event is drawn."""
+
+    id: str
+    branch: str | None
+    depth: int
+
+
+def transcript(graph: Graph, thread: Stored, at: str | None, offset: int) -> Transcript:
+    """The page that holds the event `at`, or else the one from `offset`. Pages begin at the same events either way."""
+    places = _places(graph, thread.id)
+    start = next((number - number % SIZE for number, each in enumerate(places) if each.id == at), offset)
+    page = places[start : start + SIZE]
+    stored = graph.get(each.id for each in page)
+    page = [each for each in page if each.id in stored]
+    items = to_items(graph, [stored[each.id] for each in page])
+    below = [each for each in graph.of_kind(Kind.THREAD) if ThreadData.of(each).parent_thread == thread.id]
+    parent = graph.one(ThreadData.of(thread).parent_thread or "")
+    return Transcript(
+        thread=described(graph, [thread])[0],
+        parent=described(graph, [parent])[0] if parent else None,
+        items=[
+            extend(item, Entry, branch=place.branch, depth=place.depth, merged=stored[item.id].step == MERGED)
+            for place, item in zip(page, items, strict=True)
+        ],
+        start=start,
+        total=len(places),
+        last=places[-1].id if places else None,
+        landmarks=_landmarks(graph, thread.id, places),
+        subagents=described(graph, below)[::-1],
+    )
+
+
+def _landmarks(graph: Graph, thread: str, places: Sequence[Place]) -> list[Landmark]:
+    found = {each.id: each for each in threads.live_events(graph, thread, kinds_with(MESSAGE), origin="human")}
+    found |= graph.get(each.id for each in places if each.id == each.branch)
+    return [
+        Landmark(each.id, one_line(found[each.id].node.text, _LANDMARK_CHARS), each.branch is not None)
+        for each in places
+        if each.id in found
+    ]
+
+
+def _places(graph: Graph, thread: str) -> list[Place]:
+    """Without the stubs of what was erased, and with each activation after the event at which it was made."""
+    skeleton = threads.skeleton(graph, thread)
+    erased = {each.id for each in skeleton if each.kind == Kind.ERASED}
+    asides = defaultdict(list)
+    for each in threads.events(graph, thread, kinds_with(DELIVERY)):
+        if Data.of(each).aside:
+            asides[each.node.parent].append(each.id)
+    ordered = reading_order(threads.parents(graph, thread), {each.id for each in skeleton if each.step >= 0})
+    return [place._replace(id=key) for place in ordered for key in (place.id, *asides[place.id]) if key not in erased]
+
+
+def reading_order(parents: Mapping[str, str | None], live: set[str]) -> Iterator[Place]:
+    """At each fork, the branches that were left, whole and the oldest first, and then the one that went on.
+
+    That is the live one or, within a branch that was left, the latest. `parents` is in the order of arrival.
+    """
+    children = defaultdict(list)
+    for event, parent in parents.items():
+        children[parent].append(event)
+
+    def following(event: str | None, branch: str | None, depth: int) -> list[Place]:
+        own = children[event]
+        onward = [each for each in own if each in live] if branch is None else own[-1:]
+        left = [Place(each, each, depth + 1) for each in own if each not in onward]
+        return [*left, *(Place(each, branch, depth) for each in onward)][::-1]
+
+    waiting = following(None, None, 0)
+    while waiting:
+        yield (place := waiting.pop())
+        waiting += following(*place)

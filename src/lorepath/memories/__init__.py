@@ -1,0 +1,1 @@
+"""The memories: reasoning, conversation, knowledge, persona, notes and files. They meet only in the graph."""

@@ -1,0 +1,121 @@
+"""Noticing that a person corrected an agent. A correction keeps their words, and stays a quotation."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+from lorepath.core.model.data import CallData, TurnData
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.kinds import OBJECTS, STOPS, Kind, has_trait
+from lorepath.core.model.nodes import Link, Node
+from lorepath.core.text import tone
+from lorepath.core.text.excerpts import one_line
+from lorepath.core.text.facets import facet_of, facets_of
+from lorepath.core.text.prose import sentence_starts
+from lorepath.core.text.typed_text import typed_sentences, typed_text
+
+QUOTE_CHARS = 500
+_CLIP_CHARS = 200
+# Of a longer prompt that states a rule, only the rule is quoted.
+_SHORT_CHARS = 300
+_CONFIDENCE = {"reported": 1.0, "rejection": 0.95, "interruption": 0.8, "mid_turn": 0.6, "wording": 0.6}
+
+_PUSHBACK = re.compile(
+    r"""^\W*(?:no\b(?![ ](?:problem|worries|rush))|(?:nope|wait|stop|actually|oh[ ]no|wrong|not|don't|do[ ]not
+        |undo|revert|never[ ]mind|are[ ]you[ ]sure|why[ ](?:did|are|would)[ ]you)\b)
+    |\b(?:instead|rather[ ]than|i[ ](?:said|meant|asked|told[ ]you)|not[ ]what[ ]i
+        |you[ ](?:forgot|missed|broke|shouldn't)|(?:that|this|it)(?:'s|[ ]is)[ ](?:not|wrong|incorrect)
+        |(?:please|but)[ ]don't|no[ ]need[ ]to|i[ ](?:don't|didn't|do[ ]not)[ ](?:think|want|like|need|ask)
+        |you[ ](?:didn't|did[ ]not|removed|deleted|were[ ]supposed)|should(?:n't|[ ]not)?[ ]have[ ](?:been|\w+ed)
+        |i[ ](?:didn't|did[ ]not)[ ](?:find|mean|say|expect)|(?:we|you)(?:'ve)?[ ](?:lost|broken)
+        |(?:doesn't|didn't|does[ ]not|did[ ]not)[ ](?:work|help|fix|seem|look[ ]right)
+        |(?:isn't|aren't|(?:is|are)[ ]not)[ ](?:\w+ing|\w+ed|right|correct|there)|no[ ]longer[ ]works?
+        |still[ ](?:doesn't|does[ ]not|isn't|not|no|fail\w*|broken|wrong|get\w*|see\w*|the[ ]same)
+        |same[ ](?:error|problem|issue)|too[ ](?:complex|complicated|verbose)|overkill|over-?engineer\w*
+        |(?:cleaner|simpler|better)[ ]way|annoying|frustrating|ugh|wtf|ffs)\b
+    |不对|不要|不是这样|别用""",
+    re.VERBOSE,
+)
+_CARRY_ON = re.compile(
+    r"\W*(?:(?:ok(?:ay)?|yes|yep|sure|sorry|thanks?|you|please|continue|go|on|ahead|carry|keep|going|proceed|resume"
+    r"|try|again|retry|do|it|now|image|\d+)\b\W*)*"
+)
+# Asking for information is no correction, even when it stops the agent.
+_ENQUIRY = re.compile(r"(?:how(?! about)|what(?! about| if| are you)|where|which|when|who)\b[^.!?\n]*\??")
+
+
+def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
+    """`before` holds the events that led to this one, the nearest first."""
+    words = own_words(event.text)
+    how = _detect(event, tone.as_said(words), before) if words else None
+    if rules := _stated_rules(event):
+        how, words = how or "wording", words if len(words) <= _SHORT_CHARS and rules in words else rules
+    if how is None:
+        return []
+    # What lies behind a forgotten event is not what this replies to.
+    known = takewhile(lambda each: each.kind != Kind.ERASED, before)
+    corrected = next((each for each in known if each.origin == "agent" and each.text), None)
+    refusal = next((each for each in (event, *before[:2]) if each.kind == Kind.REJECTION), None)
+    clip = (refusal and CallData.of(refusal).call) or (corrected.text if corrected else "")
+    sources = list({each.id: each for each in (event, corrected, refusal) if each}.values())
+    return [
+        Node(
+            id=make_id(event.id, "correction"),
+            kind=Kind.CORRECTION,
+            origin="human",
+            text=words,
+            quote=words,
+            tier="T1",
+            facet=facet_of(words),
+            confidence=_CONFIDENCE[how],
+            labels=tuple(sorted({label for each in sources for label in each.labels})),
+            data={"detected": how, "corrected": one_line(clip, _CLIP_CHARS), "topics": facets_of(words)},
+            links=tuple(Link("derived_from", each.id) for each in sources),
+            **arising_at(event),
+        )
+    ]
+
+
+def arising_at(event: Node) -> dict[str, Any]:
+    """The fields by which a derived node cites its event, and is abandoned with it."""
+    names = ("occurred_at", "path", "start_line", "end_line", "ref", "source", "thread", "task")
+    return {name: getattr(event, name) for name in names} | {"parent": event.id, "speaker": event.speaker}
+
+
+def own_words(text: str) -> str:
+    """The start of what was typed in a prompt."""
+    words = typed_text(text)
+    if len(words) <= QUOTE_CHARS:
+        return words
+    end = max((words.rfind("\n", 0, QUOTE_CHARS), *sentence_starts(words[: QUOTE_CHARS + 1], casual=True)))
+    return words[: end if end > 40 else QUOTE_CHARS].rstrip()
+
+
+def _stated_rules(event: Node) -> str:
+    """The sentences of a prompt that lay down a rule, wherever in it they stand."""
+    if event.kind != Kind.TURN or TurnData.of(event).stock:
+        return ""
+    rules = (each for each in typed_sentences(event.text) if tone.states_a_rule(tone.as_said(each)))
+    return own_words("\n".join(rules))
+
+
+def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
+    if not event.text.strip() or TurnData.of(event).stock:
+        return None
+    if has_trait(event.kind, OBJECTS):
+        return "rejection" if event.kind == Kind.REJECTION else "reported"
+    if event.kind != Kind.TURN or _CARRY_ON.fullmatch(words):
+        return None
+    pushes_back = _PUSHBACK.search(words) is not None
+    if not pushes_back and words.isascii() and len(words.split()) == 1:
+        return None  # A bare command, such as "ls".
+    if _ENQUIRY.fullmatch(words) and not pushes_back:
+        return None
+    recent = [each for each in before if each.kind not in (Kind.COMMAND, Kind.TRANSITION)][:2]
+    if recent and has_trait(recent[0].kind, STOPS):
+        return "rejection" if any(each.kind == Kind.REJECTION for each in recent) else "interruption"
+    if TurnData.of(event).mid_turn:
+        return "mid_turn"
+    agent_acted = any(each.origin == "agent" or each.kind == Kind.ERASED for each in before)
+    return "wording" if agent_acted and pushes_back else None

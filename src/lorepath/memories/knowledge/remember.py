@@ -1,0 +1,40 @@
+"""`remember`: something stated directly."""
+
+from collections.abc import Sequence
+
+from lorepath.core.errors import InputError
+from lorepath.core.model.ids import fresh_id
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Link, Node
+from lorepath.core.text.frame import without_own_output
+from lorepath.workspace.workspace import Workspace
+
+
+def remember(
+    workspace: Workspace,
+    text: str,
+    *,
+    user: bool = False,
+    labels: Sequence[str] = (),
+    supersedes: str | None = None,
+    task: str | None = None,
+) -> str:
+    text = without_own_output(text).strip()
+    if not text:
+        raise InputError("There is nothing to remember. Give some text.")
+    with workspace.write(register=not user) as writer, workspace.read() as graph:
+        older = graph.resolve(supersedes) if supersedes else None
+        if older and older.node.tier and workspace.origin == "agent":
+            raise InputError(f"{older.id} is a rule or a preference, which only the user can replace.")
+        node = Node(
+            id=fresh_id(),
+            kind=Kind.FACT,
+            origin=workspace.origin,
+            text=text,
+            labels=tuple(labels),
+            task=task,
+            occurred_at=writer.now,
+            links=(Link("supersedes", older.id),) if older else (),
+        )
+        writer.put(workspace.user if user else workspace.project, [node])
+    return node.id

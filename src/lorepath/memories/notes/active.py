@@ -1,0 +1,149 @@
+"""Which lessons hold for this caller now: on this machine, in this checkout, and unless they were dismissed."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from lorepath.core.model.data import ThreadData
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.lessons import ACTIVE, DISMISSED, LAPSED, TENTATIVE, LessonData
+from lorepath.core.model.nodes import Stored
+from lorepath.core.model.scopes import project_of
+from lorepath.memories.notes.steps import GAP, Step, is_inside, steps_of
+from lorepath.store import threads
+from lorepath.store.graph import Graph
+from lorepath.workspace.workspace import Workspace
+
+_RUNS_PACKAGE_SCRIPTS = frozenset({"npm", "pnpm", "yarn", "bun"})
+_RECIPE_FILES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile", ".justfile")}
+_ELSEWHERE = frozenset({"--filter", "-F", "-C", "-f", "-r", "-w", "--workspace", "--prefix", "--cwd", "--dir"})
+# Such a file may have recipes that it does not spell out.
+_OPEN_ENDED = re.compile(r"^(?:-?include|import|mod)\s|^[^\s#:=]*[%$][^\n:=]*:(?!=)", re.MULTILINE)
+_SCRIPT_FILE = re.compile(r"[\w./-]+\.(?:sh|py|[cm]?[jt]s|rb|ps1|[cf]sproj|sln)|\./[\w./-]+")
+_BUILT = re.compile(r"(?:^|/)(?:dist|build|target|out|node_modules|\.?venv)/")
+_MAX_BYTES = 1 << 20
+
+
+def is_gone(step: Step, root: Path) -> bool:
+    if not is_inside(step.folder) or not root.is_dir():
+        return False
+    folder, head = root / step.folder, step.head
+    projects = (each for each in step.operands if each.endswith(("proj", ".sln")))
+    for name in (each.removeprefix("//") for each in (*head[:2], *projects) if _SCRIPT_FILE.fullmatch(each)):
+        if is_inside(step.path_of(name)) and not _BUILT.search(name) and GAP not in name:
+            return not ((folder / name).exists() or (root / name).exists())
+    if not _ELSEWHERE.isdisjoint(step.options) or len(head) < 2:
+        return False
+    if head[0] in _RUNS_PACKAGE_SCRIPTS and (name := head[2] if head[1] == "run" and head[2:] else head[1]):
+        return (head[1] == "run" or ":" in name) and name != "run" and _lacks_script(folder, root, name)
+    text = next(filter(None, (_text(folder / each) for each in _RECIPE_FILES.get(head[0], ()))), "")
+    recipe = rf"^(?:[^\s#:][^\n:]*[ @]|@)?{re.escape(head[1])}(?: [^\n:]*)?:(?!=)"
+    return bool(text) and not _OPEN_ENDED.search(text) and not re.search(recipe, text, re.MULTILINE)
+
+
+def _lacks_script(folder: Path, root: Path, name: str) -> bool:
+    """Package managers take the nearest manifest, and some fall back on an installed program."""
+    above = (each for each in (folder, *folder.parents) if each.is_relative_to(root))
+    nearest = next((each for each in above if (each / "package.json").is_file()), None)
+    if nearest is None or (nearest / "node_modules/.bin" / name).exists():
+        return False
+    try:
+        return name not in json.loads(_text(nearest / "package.json")).get("scripts", {})
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return False
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8", "replace") if path.is_file() and path.stat().st_size < _MAX_BYTES else ""
+    except OSError:
+        return ""
+
+
+SCRIPT_GONE = "its repair names a script that is gone"
+# A session in which a mistake was made counts half as much after this many more. On the six replayed histories any
+# value from 20 up warns of the same repeats, since few projects have more lessons than the brief has room for.
+_HALF_LIFE_SESSIONS = 40
+# Below this a lesson is left out of the brief: two sessions long ago, or one that is not among the last three.
+_LEAST_LIKELIHOOD, _FRESH_SESSIONS = 0.5, 3
+_WARNS = re.compile(r"\b(?:fail|not\b|no\b|never|avoid|instead|rather|without|first|before)|n't\b", re.IGNORECASE)
+
+
+def machine_of(workspace: Workspace) -> str:
+    """A laptop's name can change with its network, so a local store tells machines apart by their system alone."""
+    name = workspace.machine or os.environ.get("LOREPATH_MACHINE") or sys.platform
+    return make_id(workspace.owner, name)
+
+
+def dismissed_marks(graph: Graph) -> set[str]:
+    return {mark for each in graph.of_kind(Kind.DISMISSAL) for mark in LessonData.of(each).marks}
+
+
+def lessons_here(
+    workspace: Workspace, graph: Graph, narrow: Callable[[list[Stored]], list[Stored]] = list, *, others: bool = False
+) -> list[Stored]:
+    """With the status that they have here, the costliest first. The user's gives way to the project's own.
+
+    Judging one looks at the disk, so `narrow` is given them both before that and after. Those from other people's
+    sessions are left out, unless `others` asks for them.
+    """
+    if not (found := graph.of_kind(Kind.LESSON)):
+        return []
+    machine, dismissed = machine_of(workspace), dismissed_marks(graph)
+    found = [each for each in found if LessonData.of(each).machine in ("", machine)]
+    found = [each for each in found if others or not each.node.speaker]
+    own = {LessonData.of(each).marks[:1] for each in found if project_of(each.scope) and not each.node.speaker}
+    found = [each for each in found if project_of(each.scope) or LessonData.of(each).marks[:1] not in own]
+    judged = (_judged(workspace, each, dismissed) for each in narrow(found))
+    return narrow(sorted(judged, key=lambda each: (bool(each.node.speaker), -LessonData.of(each).cost, each.recency)))
+
+
+def _judged(workspace: Workspace, lesson: Stored, dismissed: set[str]) -> Stored:
+    data, node = LessonData.of(lesson), lesson.node
+    if not dismissed.isdisjoint(data.marks):
+        return replace(lesson, node=replace(node, status=DISMISSED))
+    root = workspace.root_of(lesson.scope)
+    steps = steps_of(data.working, data.worked_in or ".", "") if data.remedy != "without" else []
+    if root and node.status in (ACTIVE, TENTATIVE) and any(is_gone(each, root) for each in steps):
+        return replace(lesson, node=replace(node, status=LAPSED, data=node.data | {"lapsed": SCRIPT_GONE}))
+    return lesson
+
+
+def likeliest(graph: Graph, lessons: Iterable[Stored]) -> list[Stored]:
+    """The active ones that are likely to recur, the likeliest first: by their sessions, the recent counting more."""
+    active = [each for each in lessons if each.node.status == ACTIVE]
+    sessions = [each for each in graph.of_kind(Kind.THREAD) if not ThreadData.of(each).parent_thread] if active else []
+    ends = threads.last_times(graph, (each.id for each in sessions))
+
+    def likelihood(lesson: Stored) -> float:
+        failed_at = LessonData.of(lesson).failed_at
+        ages = [sum(end > time and key != own for key, (end, _) in ends.items()) for own, time in failed_at.items()]
+        if len(ages) == 1 and ages[0] >= _FRESH_SESSIONS:
+            return 0
+        return sum(0.5 ** (age / _HALF_LIFE_SESSIONS) for age in ages) + (0 in ages)  # The last session counts twice.
+
+    rated = sorted(((likelihood(each), each) for each in active), key=lambda each: (-each[0], each[1].recency))
+    return [lesson for rating, lesson in rated if rating >= _LEAST_LIKELIHOOD]
+
+
+def is_stated(lesson: Stored, rules: Sequence[str]) -> bool:
+    """Whether one rule names both the failing and the working form, and warns. A list of commands does not."""
+    data = LessonData.of(lesson)
+    trigger = data.trigger
+    forms = [data.failing, *([data.working] if data.remedy in ("instead", "first") else [])]
+    words = {word for form in forms for word in form.split() if GAP not in word}
+    if trigger.words and data.remedy == "instead":  # It need not repeat what the example happened to run.
+        novel = [each for each in data.working.split() if each not in data.failing.split() and each != GAP]
+        words = {trigger.program, *trigger.words, *(each for each in novel if each[0] == "-")}
+    if data.remedy == "folder":
+        words = {"root" if data.worked_in == "." else data.worked_in, *([] if trigger.doubles_folder else words)}
+        words |= {data.failed_in}
+    patterns = [re.compile(rf"(?<![\w-]){re.escape(each)}(?![\w-]|:\w)") for each in words if each]
+    parts = (part for rule in rules for part in (rule.splitlines() if "```" in rule else [rule]))
+    return any(all(each.search(part) for each in patterns) and _WARNS.search(part) for part in parts)

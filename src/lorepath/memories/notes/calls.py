@@ -1,0 +1,194 @@
+"""A project's tool calls as lessons need them: in order, each with its error and with what the person said of it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from lorepath.core.model.data import CallData, PersonaData, ThreadData
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Node, Stored
+from lorepath.memories.notes.steps import Step, folder_in, steps_of
+from lorepath.readers.transcripts.shell import is_shell
+from lorepath.store import threads
+from lorepath.store.graph import Graph
+
+KINDS = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.VALIDATION, Kind.EDIT, Kind.REJECTION, Kind.CORRECTION)
+"""The kinds of node that calls are made from."""
+
+_RESULT_HEAD = re.compile(r"\A(?:Tests \w+: [^\n]*\n?|(?:\S+ failed: )+)(?:Exit code \d+\n?)?")
+_HIDES_ERRORS = re.compile(r"2> ?/dev/null|&> ?/dev/null|/dev/null 2>&1|\|\||2>&1 *\| *(?!head|tail|tee)\w")
+# Other corrections ask a question or add a request, and say nothing of the last call.
+_PUSHES_BACK = re.compile(r"n't\b|\b(?:no|not|dont|never|stop|wrong|undo|revert|instead|always)\b|不|别", re.IGNORECASE)
+_OPENING_CHARS = 100
+_EDITS = re.compile(r"\bsed -i|\bperl -p?i|\b(?:cat|tee) >|\bapply_patch\b|\.write(?:_text)?\(")
+
+
+@dataclass
+class Call:
+    """One tool call of a session, with how it went."""
+
+    tool: str
+    command: str
+    cwd: str = ""
+    root: str = ""
+    paths: tuple[str, ...] = ()
+    status: str = ""
+    error: str = ""
+    edits: bool = False
+    time: int = 0
+    session: str = ""
+    """The main thread, which a subagent's calls count towards."""
+    nodes: list[Node] = field(default_factory=list)
+    """The call's own, then its result's."""
+    objection: str | None = None
+    """What the person said, if they refused it or corrected the agent straight after it."""
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join((self.tool, self.command, *self.paths))
+
+    @cached_property
+    def is_shell(self) -> bool:
+        return is_shell(self.tool)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        if self.is_shell:
+            return steps_of(self.command, self.cwd, self.root)
+        paths = (f"//{each}" if each[:1] != "/" else each for each in self.paths)
+        return [Step((self.tool, *filter(None, [self.command]), *paths), folder_in(self.root, self.cwd), is_tool=True)]
+
+    @property
+    def surely_worked(self) -> bool:
+        """A command that throws its errors away looks the same whether or not it worked."""
+        return self.status == "ok" and not (self.is_shell and _HIDES_ERRORS.search(self.command))
+
+
+def calls_of(threads: Iterable[tuple[str, Sequence[Node]]]) -> list[list[Call]]:
+    """Each thread's calls, from its session and its nodes in order. A call that a fork replays is given once."""
+    found = sorted(filter(None, (_calls(*each) for each in threads)), key=lambda calls: (calls[0].time, len(calls)))
+    starts = sorted({calls[0].cwd for calls in found if calls[0].cwd}, key=len)
+    seen: set[tuple[object, ...]] = set()
+    for calls in found:
+        root = next((each for each in starts if f"{calls[0].cwd}/".startswith(f"{each}/")), "")
+        for call in calls:
+            call.root = root
+        calls[:] = [each for each in calls if _identity(each) not in seen]
+        seen.update(map(_identity, calls))
+    return [each for each in found if each]
+
+
+def error_in(result: str) -> str:
+    """The output that a result's text holds."""
+    return _RESULT_HEAD.sub("", result)
+
+
+def _identity(call: Call) -> tuple[object, ...]:
+    node = call.nodes[0]
+    return (CallData.of(node).call_id, call.time, call.command) if call.time else (node.id,)
+
+
+def _calls(session: str, nodes: Sequence[Node]) -> list[Call]:
+    calls: list[Call] = []
+    by_id: dict[str, Call] = {}
+    for node in nodes:
+        data = CallData.of(node)
+        if node.kind == Kind.TOOL_CALL:
+            # An older reader, or a program, gives the text alone.
+            tool, _, rest = node.text.partition(": ")
+            command = data.command or ("" if data.paths else rest)
+            call = Call(data.tool or tool, command, data.cwd, "", data.paths, data.status, session=session)
+            call.time, call.nodes, call.edits = node.occurred_at or 0, [node], bool(_EDITS.search(command))
+            calls.append(call)
+            by_id[data.call_id] = call
+        elif calls:
+            _settle(by_id.get(data.call_id, calls[-1]) if data.call_id else calls[-1], node, data)
+    return calls
+
+
+def _settle(call: Call, node: Node, data: CallData) -> None:
+    if node.kind == Kind.EDIT:
+        call.edits = True
+    elif node.kind in (Kind.REJECTION, Kind.CORRECTION):
+        stops = node.kind == Kind.REJECTION or PersonaData.of(node).detected in (
+            "rejection",
+            "interruption",
+            "reported",
+        )
+        call.objection = node.text if stops or _PUSHES_BACK.search(node.text[:_OPENING_CHARS]) else call.objection
+    elif data.failed or not data.passed:
+        error = error_in(node.text)
+        call.status, call.error = call.status or "failed", "" if error[:60] == call.command[:60] else error
+        call.nodes.append(node)
+
+
+# A hook waits for the deriver, so it looks no further back than this. The longest replayed history has 10,071.
+RECENT_CALLS = 12_000
+
+
+class History(NamedTuple):
+    """Each thread's calls, kept apart by whose sessions they are."""
+
+    own: list[list[Call]]
+    """Those of the store's users."""
+    owners: dict[str, str]
+    """Which of them each session belongs to."""
+    others: dict[str, list[list[Call]]]
+    """Those that came with the repository, by their author's name."""
+
+
+def recent_calls(graph: Graph, projects: Collection[str], since: int = 0) -> History:
+    """Return the calls of whole threads, the latest first. Other people's take only the room that is left."""
+    found = {
+        each.id: each for scope in projects for page in graph.pages_of_kind(Kind.THREAD, scope=scope) for each in page
+    }
+    times = {key: time for key, (time, _) in threads.last_times(graph, found).items() if time >= since}
+    speakers = {each: _speaker_of(each, found) for each in times}
+    read: dict[str, list[tuple[str, list[Node]]]] = defaultdict(list)
+    owners, room = {}, RECENT_CALLS
+    for thread in sorted(times, key=lambda each: (not speakers[each], times[each], each), reverse=True):
+        if room <= 0:
+            break
+        session = ThreadData.of(found[thread]).parent_thread or thread
+        nodes = _in_order([each.node for each in threads.events(graph, thread, KINDS)])
+        read[speakers[thread]].append((session, nodes))
+        owners[session] = found[thread].owner
+        room -= sum(each.kind == Kind.TOOL_CALL for each in nodes)
+    return History(calls_of(read.pop("", [])), owners, {name: calls_of(read[name]) for name in sorted(read)})
+
+
+def _speaker_of(thread: str, found: Mapping[str, Stored]) -> str:
+    """Return the name on the thread or on the nearest one that started it. The owner's has none."""
+    seen = set()
+    while thread in found and thread not in seen:
+        if speaker := found[thread].node.speaker:
+            return speaker
+        seen.add(thread)
+        thread = ThreadData.of(found[thread]).parent_thread or ""
+    return ""
+
+
+def calls_since(graph: Graph, project: str, seq: int, before: int) -> list[Call]:
+    """Those that were stored after this event of the log, each thread's with so many that came before."""
+    known = [each.id for page in graph.pages_of_kind(Kind.THREAD, scope=project) for each in page]
+    found = []
+    for thread in (key for key, (_, latest) in threads.last_times(graph, known).items() if latest > seq):
+        stored = threads.events(graph, thread, KINDS)
+        new = {each.id for each in stored if each.seq > seq}
+        for calls in calls_of([(thread, _in_order([each.node for each in stored]))]) if new else ():
+            old = sum(each.nodes[0].id not in new for each in calls)
+            found += calls[max(0, old - before) :]
+    return found
+
+
+def _in_order(nodes: list[Node]) -> list[Node]:
+    """Corrections are stored after the batch of events that they arose in, and so are put back by their time."""
+    ordered = [each for each in nodes if each.kind != Kind.CORRECTION]
+    for correction in (each for each in nodes if each.kind == Kind.CORRECTION and each.occurred_at):
+        time = correction.occurred_at or 0
+        place = next((place for place, each in enumerate(ordered) if (each.occurred_at or 0) > time), len(ordered))
+        ordered.insert(place, correction)
+    return ordered

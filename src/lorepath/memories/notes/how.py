@@ -1,0 +1,141 @@
+"""`how`: the commands that have worked in a project, without what differed from one use to the next."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lorepath.core.model.items import Item
+from lorepath.core.model.lessons import ACTIVE, LessonData
+from lorepath.memories.notes import active
+from lorepath.memories.notes.active import lessons_here
+from lorepath.memories.notes.bypasses import Judge
+from lorepath.memories.notes.calls import Call, recent_calls
+from lorepath.memories.notes.lesson_lookup import PURPOSES, is_local, means, purpose_of
+from lorepath.memories.notes.lesson_text import attributed, clipped
+from lorepath.memories.notes.steps import GAP, Step, is_inside
+from lorepath.memories.notes.triggers import fits
+from lorepath.store.items import to_items
+from lorepath.workspace.workspace import Workspace
+
+_CHORES = re.compile(r"(?:cd|rm|mv|cp|mkdir|rmdir|touch|chmod|ln|kill|pkill|export|source|open|curl)$|.*[$(){}=]")
+_PLACES = ("--filter", "-F", "--prefix", "--workspace")
+_FOR_EACH_PURPOSE = 2
+# Once some command has been used in this many sessions, one that was used in only one is not the usual way.
+_SETTLED_SESSIONS = 5
+_PLAIN = re.compile(r"[\w@:=./-]+")
+
+
+class _Use(NamedTuple):
+    """One time that a command worked."""
+
+    step: Step
+    call: Call
+    speaker: str
+    """Whose session it was, unless the user's."""
+    unproven: frozenset[str]
+    """Its options that are not to be shown."""
+
+
+def how(workspace: Workspace, query: str, k: int) -> list[Item]:
+    """The most used first. With no query, the usual ones for each purpose."""
+    with workspace.read() as graph:
+        lessons = (LessonData.of(each) for each in lessons_here(workspace, graph) if each.node.status == ACTIVE)
+        failing = [each.trigger for each in lessons if each.certain]
+        own, _, others = recent_calls(graph, workspace.here.family)
+        judge = Judge([*own, *chain.from_iterable(others.values())])
+        known: dict[tuple[str, ...], list[_Use]] = {}
+        for speaker, threads in {"": own, **others}.items():
+            known |= {key: uses for key, uses in _uses(threads, speaker, judge).items() if key not in known}
+        groups = sorted(
+            known.values(), key=lambda uses: (bool(uses[0].speaker), -_sessions(uses), -len(uses), -uses[-1].call.time)
+        )
+        root = workspace.here.root
+        groups = [each for each in groups if not any(fits(trigger, each[-1].step) for trigger in failing)]
+        groups = [each for each in groups if each[-1].step.folder == "." or (root / each[-1].step.folder).is_dir()]
+        groups = [_usual(each) for each in _wanted(groups, query) if not active.is_gone(each[-1].step, root)][:k]
+        latest = graph.get(each[-1].call.nodes[0].id for each in groups)
+        items = to_items(graph, [latest[each[-1].call.nodes[0].id] for each in groups])
+    return [_described(item, uses) for item, uses in zip(items, groups, strict=True)]
+
+
+def _uses(threads: Sequence[Sequence[Call]], speaker: str, judge: Judge) -> dict[tuple[str, ...], list[_Use]]:
+    """Return each command's uses, in order, but for those that got past a safeguard."""
+    groups: dict[tuple[str, ...], list[_Use]] = defaultdict(list)
+    for call in sorted(
+        (each for calls in threads for each in calls if each.is_shell and each.surely_worked),
+        key=lambda each: each.time,
+    ):
+        for step in call.steps:
+            is_inline = len(step.head) == 1 and (not step.words[1:] or not step.options.isdisjoint({"-c", "-e"}))
+            lists = step.program == "git" and not step.options.isdisjoint({"-l", "--list", "--sort"})
+            is_chore = step.only_looks or lists or _CHORES.match(step.program) or (is_inline and step.program != "make")
+            is_here = is_inside(step.folder) and is_inside(step.program.removeprefix("//"))
+            if is_here and not (step.piped or is_chore or judge.is_bypass(step, call)):
+                groups[step.folder, *step.head, *_places(step)].append(_Use(step, call, speaker, judge.unproven(step)))
+    return groups
+
+
+def _wanted(groups: list[list[_Use]], query: str) -> Iterator[list[_Use]]:
+    words = [each for each in query.lower().split() if each not in ("how", "to", "do", "i", "the", "a", "we")]
+    if not words:
+        is_young = all(_sessions(each) < _SETTLED_SESSIONS for each in groups)
+        for purpose in PURPOSES:
+            found = [each for each in groups if purpose_of(each[0].step) == purpose][:_FOR_EACH_PURPOSE]
+            yield from (each for each in found if _sessions(each) > 1 or (each is found[0] and is_young))
+        return
+    if len(words) > 1 and words[0] == "run":
+        del words[0]
+    for uses in groups:
+        purpose, said = purpose_of(uses[0].step), f"{_command(uses)} {uses[0].step.folder}".lower()
+        if all(means(word, purpose) or word in said for word in words):
+            yield uses
+
+
+def _usual(uses: list[_Use]) -> list[_Use]:
+    """The uses of its one usual form, if a quarter of its sessions had that, and otherwise all."""
+    forms: dict[tuple[str, ...], list[_Use]] = defaultdict(list)
+    for use in uses:
+        forms[use.step.words].append(use)
+    same = max(forms.values(), key=_sessions)
+    return same if _sessions(same) >= max(2, _sessions(uses) / 4) else uses
+
+
+def _command(uses: Sequence[_Use]) -> str:
+    """The words that most uses had, with gaps for the rest. An argument must have come up in two sessions."""
+    counts = Counter(word for use in uses for word in {*use.step.words, *use.step.options})
+    sessions = Counter(word for word, _ in {(word, use.call.session) for use in uses for word in use.step.words})
+    usual = {word for word, count in counts.items() if count * 2 > len(uses) and _PLAIN.fullmatch(word)}
+    latest = max(reversed(uses), key=lambda use: len(usual & {*use.step.words, *use.step.options}))
+    example, hidden = latest.step, latest.unproven
+    keep = [*_places(example), *(each for each in usual if sessions[each] > 1 or each in (".", "./..."))]
+    if hidden or (any("=" in each for each in example.operands) and not is_local(example)):
+        keep = list(example.package)  # Any other word may be a hidden flag's value, or a variable.
+    shown = usual - hidden
+    form = example.form(keep, shown & example.options)
+    has_gap = sum(GAP in use.step.form(keep, shown & use.step.options) for use in uses) * 2 > len(uses)
+    lead = f"{GAP} " * any(each[0] != "-" for each in hidden & usual)
+    return clipped(lead + (form if has_gap else form.replace(f" {GAP}", "")))
+
+
+def _places(step: Step) -> list[str]:
+    """The packages of a workspace that it is run for."""
+    return [value for name, value in pairwise(step.words) if name in _PLACES and step.program != "git"]
+
+
+def _sessions(uses: Sequence[_Use]) -> int:
+    return len({each.call.session for each in uses})
+
+
+def _described(item: Item, uses: Sequence[_Use]) -> Item:
+    """The latest use, which is what it cites."""
+    command, folder, sessions = _command(uses), uses[-1].step.folder, _sessions(uses)
+    times = "once" if len(uses) == 1 else f"{len(uses)} times in {sessions} session{'s' * (sessions > 1)}"
+    place = "the project's root" if folder == "." else f"{folder}/"
+    details: dict[str, object] = {"command": command, "cwd": folder, "count": len(uses), "sessions": sessions}
+    details |= {"purpose": purpose_of(uses[-1].step) or None}
+    text = attributed(f"`{command}` worked {times}, from {place}.", uses[-1].speaker)
+    return replace(item, text=text, speaker=uses[-1].speaker or None, abandoned=False, details=details)

@@ -1,0 +1,120 @@
+"""The lessons that bear on a call about to be made, on a failure, on a task or on a pasted error."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData
+from lorepath.core.model.nodes import Stored
+from lorepath.core.text.analysis import content_terms
+from lorepath.memories.notes import errors
+from lorepath.memories.notes.calls import Call
+from lorepath.memories.notes.mistakes import Mistake, mistakes_in, subjects_in
+from lorepath.memories.notes.steps import Step, steps_of
+from lorepath.memories.notes.triggers import fits, fitting
+
+# A command has the first of these purposes whose words it has.
+PURPOSES = {
+    "install": "install|npm ci|uv sync|tidy|restore",
+    "format": "format|fmt|gofmt|gofumpt|prettier|black|rustfmt",
+    "typecheck": "typecheck|tsc|mypy|pyright",
+    "lint": "lint|eslint|ruff|biome|clippy|vet|rubocop|flake8|shellcheck|staticcheck|check",
+    "test": "tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|tox|nox|nextest|e2e",
+    "release": "release|publish|goreleaser|deploy|twine|git tag|npm version",
+    "generate": "generate|gen|codegen|migrate|migrations?",
+    "build": "build|compile|make$",
+    "run": "dev|start|serve|run|up",
+}
+_PATTERNS = {name: re.compile(rf"(?:^|[ :/_-])(?:{words})(?![a-z])") for name, words in PURPOSES.items()}
+
+
+def means(word: str, purpose: str) -> bool:
+    """Whether the word is a form of it, as `tests` and `releasing` are."""
+    return bool(purpose) and re.fullmatch(rf"{purpose.removesuffix('e')}t?(?:e?[sdr]?|ing|ion)", word) is not None
+
+
+def purpose_of(step: Step) -> str:
+    head = " ".join(step.head)
+    if step.program in ("git", "gh") or " git " in head:
+        return "release" if _PATTERNS["release"].search(head) else ""
+    return next((name for name, pattern in _PATTERNS.items() if pattern.search(head)), "")
+
+
+def is_local(step: Step) -> bool:
+    """Return whether the step only builds or checks the checkout."""
+    is_check = purpose_of(step) in ("format", "typecheck", "lint", "test", "build")
+    return is_check and not _PATTERNS["release"].search(" ".join(step.head))
+
+
+# The share of a question's words that a lesson must have, or of a lesson's error that a pasted text must have.
+_COVERED = 0.6
+# Parts of commands that a request has in their everyday sense, and those that say too little by themselves.
+_EVERYDAY = frozenset({"run", "go", "make", "just", "exec", "open", "time", "timeout"})
+_TOO_WIDE = frozenset({"test", "build", "check", "install", "start", "list", "get", "all", "git"})
+
+
+def before_call(lessons: Iterable[Stored], call: Call) -> list[Stored]:
+    """Only where the form itself is at fault. A command that fails in some states is not warned of."""
+    sure = (each for each in lessons if each.node.status == ACTIVE and LessonData.of(each).certain)
+    return [each for each in sure if fitting(LessonData.of(each).trigger, call)]
+
+
+def after_failure(lessons: Iterable[Stored], call: Call) -> list[Stored]:
+    mistakes = mistakes_in(call)
+    known = (each for each in lessons if each.node.status in (ACTIVE, TENTATIVE))
+    return [each for each in known if any(_is_known(mistake, LessonData.of(each)) for mistake in mistakes)]
+
+
+def _is_known(mistake: Mistake, lesson: LessonData) -> bool:
+    lines = [line for key, line in mistake.lines.items() if key in lesson.signatures]
+    if fits(lesson.trigger, mistake.step):
+        return bool(lines or (mistake.cause and (lesson.certain or mistake.cause == lesson.fault)))
+    is_alike = not mistake.cause and not lesson.certain and mistake.step.program == lesson.trigger.program
+    return is_alike and not all(map(errors.is_bare, lines))
+
+
+def for_task(lessons: Iterable[Stored], request: str, *, asked: bool) -> list[Stored]:
+    """Those whose error or command it has. If it was `asked`, also those about what it wants done, such as linting."""
+    active = [each for each in lessons if each.node.status == ACTIVE]
+    words = set(re.findall(r"[\w-]+", request.lower()))
+
+    def bears(lesson: LessonData) -> bool:
+        names, purposes = _names_and_purposes(lesson.failing, lesson.working)
+        if any(len(name & words) >= min(2, len(name)) for name in names):
+            return True
+        return asked and any(means(word, each) for each in purposes for word in words)
+
+    found = [*for_text(active, request), *(each for each in active if bears(LessonData.of(each)))]
+    return list({each.id: each for each in found}.values())
+
+
+@lru_cache(maxsize=1024)
+def _names_and_purposes(*forms: str) -> tuple[list[set[str]], set[str]]:
+    """The words by which a request would name each of these commands, and what they are for."""
+    steps = [each for form in forms for each in steps_of(form, ".", "")]
+    heads = (" ".join(each.head).lower() for each in steps if not each.only_looks or each.head[1:])
+    names = (set(re.findall(r"[\w-]+", head)) - _EVERYDAY for head in heads)
+    return [name for name in names if not name <= _TOO_WIDE], {purpose_of(each) for each in steps} - {"run"}
+
+
+def for_text(lessons: Iterable[Stored], text: str) -> list[Stored]:
+    """The best first: those whose error is in the text, then those that have most of its words."""
+    asked, lines = set(content_terms(text)), errors.signatures(text)
+    rated = []
+    for lesson in lessons:
+        data = LessonData.of(lesson)
+        error = set(content_terms(data.error))
+        echoed = len(error & asked) / len(error) if error else 0
+        covered = (
+            len(asked & set(content_terms(f"{data.failing} {data.error} {data.working}"))) / len(asked) if asked else 0
+        )
+        # `unknown flag: --stat` is not `unknown flag: --json`, though most of their words are the same.
+        subject = data.trigger.path.rstrip("/") or (data.trigger.words or [data.trigger.program])[-1]
+        is_about_it = subject not in data.error or subject in text
+        # A lesson of several projects keeps no error text, and is known by the word at fault.
+        is_met = not lines.isdisjoint(data.signatures) if data.signatures else subject in subjects_in(text)
+        if is_about_it and (is_met or echoed > _COVERED):
+            rated.append((1 + echoed, lesson))
+        elif covered > _COVERED and (is_about_it or covered == 1):
+            rated.append((covered, lesson))
+    return [lesson for _, lesson in sorted(rated, key=lambda each: -each[0])]

@@ -1,0 +1,145 @@
+"""The two derivers of recurring requests: a project's, and the user's from what they ask for in several projects."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, takewhile
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.kinds import MESSAGE, OBJECTS, STOPS, Kind, has_trait, kinds_with
+from lorepath.core.model.nodes import ABANDONED, Link, Node, Stored, drawn_from
+from lorepath.core.model.scopes import personal_scope, project_of
+from lorepath.core.text.facets import facet_of, facets_of
+from lorepath.core.text.practice_terms import VERBS, terms_of
+from lorepath.memories.persona import review
+from lorepath.memories.persona.authorship import is_owners_turn
+from lorepath.memories.persona.best_quote import clearest_of
+from lorepath.memories.persona.recurrence import Group, Saying, recurring
+from lorepath.memories.persona.requests import MOST_QUOTES, marks_of
+from lorepath.memories.persona.shared_requests import for_every_project, without_words
+from lorepath.store import threads
+from lorepath.store.graph import Graph
+from lorepath.workspace.workspace import Workspace
+
+# Preferences drift, and counting has to stay cheap enough for a hook.
+_RECENT_TURNS, _RECENT_TURNS_IN_ALL = 1500, 3000
+# Further down, few are lasting. The next come up as these are settled.
+_MOST_PROPOSED = 12
+_COMPLIED = 0.25
+_STEPS_READ, _CALL_CHARS = 12, 200
+
+
+def of_project(workspace: Workspace, graph: Graph, project: str) -> Iterator[Node]:
+    scope = personal_scope(project, workspace.owner)
+    groups = recurring(_recent_turns(graph, project, workspace.owner, _RECENT_TURNS))
+    return _unsettled(graph, scope, groups, review.settled_marks(graph, [scope, workspace.user]))
+
+
+def of_user(workspace: Workspace) -> list[Node]:
+    """An ingest of many projects asks this once for each, so the answer is kept while its grounds stay the same."""
+    with workspace.read(all_projects=True) as graph:
+        tallies = graph.tallies()
+        read = [tallies.get(kind) for kind in (*kinds_with(MESSAGE | OBJECTS), Kind.VERDICT)]
+        grounds = (workspace.blueprints.layers, workspace.owner, workspace.channel, graph.view.project_names, read)
+        known, nodes = graph.lasting_cache.get(of_user, (None, []))
+        if known != grounds:
+            nodes = _across_projects(workspace, graph)
+            graph.lasting_cache[of_user] = grounds, nodes
+        return [*nodes, *_mended_preferences(graph, workspace.user)]
+
+
+def _mended_preferences(graph: Graph, scope: str) -> Iterator[Node]:
+    """Yield the preferences that were approved for every project while they still cited one project's transcript."""
+    preferences = (each.node for page in graph.pages_of_kind(Kind.STANDING_PREFERENCE, scope=scope) for each in page)
+    approved = (each for each in preferences if any(link.relation == "derived_from" for link in each.links))
+    return (for_every_project(each) for each in approved if each.path)
+
+
+def _across_projects(workspace: Workspace, graph: Graph) -> list[Node]:
+    projects = sorted(each for each in graph.view.scopes if project_of(each) == each)
+    if len(projects) < 2:
+        return []
+    each_has = _RECENT_TURNS_IN_ALL // len(projects) + 1
+    turns = [turn for each in projects for turn in _recent_turns(graph, each, workspace.owner, each_has)]
+    groups = [each for each in recurring(turns, across_projects=True) if len(_projects(graph, each.sayings)) > 1]
+    settled = review.settled_marks(graph, [workspace.user]) | review.rejected_marks(graph)
+    return list(map(without_words, _unsettled(graph, workspace.user, groups, settled)))
+
+
+def _recent_turns(graph: Graph, project: str, owner: str, most: int) -> list[Stored]:
+    """Pages come in the order of storing, which after a first `ingest --history` is not that of time."""
+    found: list[Stored] = []
+    for kind in kinds_with(MESSAGE | OBJECTS):
+        pages = graph.pages_of_kind(kind, origin="human", scope=project)
+        found += islice((each for each in chain.from_iterable(pages) if is_owners_turn(each, owner)), 2 * most)
+    return sorted(filter(None, map(_as_typed, found)), key=lambda each: each.recency)[:most]
+
+
+def _as_typed(turn: Stored) -> Stored | None:
+    """Of a command, only the words after a slash command's name ask the agent for anything."""
+    if turn.node.kind != Kind.COMMAND:
+        return turn
+    name, _, arguments = turn.node.text.partition(" ")
+    return replace(turn, node=replace(turn.node, text=arguments)) if name.startswith("/") and arguments else None
+
+
+def _projects(graph: Graph, sayings: Sequence[Saying]) -> set[str | None]:
+    """Projects that were merged have one name, and count as one."""
+    return {graph.view.project_names.get(each.turn.scope) for each in sayings}
+
+
+def _unsettled(graph: Graph, scope: str, groups: Sequence[Group], settled: set[str]) -> Iterator[Node]:
+    waiting = (each for each in groups if settled.isdisjoint(_marks(each)))
+    return (_node(graph, scope, each) for each in islice(waiting, _MOST_PROPOSED))
+
+
+def _marks(group: Group) -> tuple[str, ...]:
+    counts = Counter(core for each in group.sayings for core in each.request.cores)
+    return marks_of([group.core, *group.also, *(core for core in counts if 2 * counts[core] > len(group.sayings))])
+
+
+def _node(graph: Graph, scope: str, group: Group) -> Node:
+    clearest, text = clearest_of(group)
+    others = sorted((each for each in group.sayings if each is not clearest), key=lambda each: each.turn.recency)
+    quoted = [clearest, *others][:MOST_QUOTES]
+    complied = fmean(_was_carried_out(graph, each) for each in quoted)
+    node = Node(
+        id=make_id(scope, "request", *group.core),
+        kind=Kind.REQUEST,
+        origin="human",
+        text=text,
+        quote=text,
+        status="proposed",
+        tier="T2",
+        facet=facet_of(text),
+        confidence=round(1 - 1 / (1 + len(group.sayings)), 2),
+        labels=tuple(sorted({label for each in quoted for label in each.turn.node.labels})),
+        links=tuple(Link("derived_from", each.turn.id) for each in quoted[1:]),
+        data={
+            "counted": True,
+            "count": len(group.sayings),
+            "projects": len(_projects(graph, group.sayings)),
+            "said": [each.request.sentence for each in quoted],
+            "marks": list(_marks(group)),
+            "strength": round(group.strength * (1 + _COMPLIED * complied), 2),
+            "topics": facets_of(text),
+        },
+    )
+    # It holds for as long as it is still being said.
+    latest = max((each.turn.node.occurred_at or 0 for each in group.sayings), default=0)
+    return replace(drawn_from(clearest.turn.node, node), occurred_at=latest or None)
+
+
+def _was_carried_out(graph: Graph, saying: Saying) -> bool:
+    """Whether the agent's next calls, before the person spoke again, named what was asked for, or shunned it."""
+    turn = saying.turn
+    if turn.step is None or turn.step == ABANDONED:
+        return False
+    kinds = (Kind.TOOL_CALL, *kinds_with(MESSAGE | STOPS))
+    after = threads.live_events(graph, turn.node.thread or "", kinds, first=turn.step + 1, last=turn.step + _STEPS_READ)
+    work = takewhile(lambda each: each.node.origin != "human", after)
+    calls = [each.node.text[:_CALL_CHARS] for each in work if not has_trait(each.node.kind, MESSAGE)]
+    named = not (set(saying.request.terms) - VERBS).isdisjoint(terms_of(" ".join(calls)))
+    return bool(calls) and named != saying.request.forbids

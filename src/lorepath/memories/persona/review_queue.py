@@ -1,0 +1,157 @@
+"""What awaits the person's review: corrections, recurring requests and models' proposals, grouped and ranked."""
+
+import math
+from collections import Counter, defaultdict
+from itertools import chain
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lorepath.core.model.data import PersonaData, ThreadData
+from lorepath.core.model.items import Item, extend
+from lorepath.core.model.kinds import REVIEW, Kind, kinds_with
+from lorepath.core.model.nodes import Stored
+from lorepath.core.model.scopes import project_of
+from lorepath.memories.persona import review
+from lorepath.memories.persona.preference_conflicts import Stance, sounds_lasting, stance_of
+from lorepath.memories.persona.requests import MOST_QUOTES
+from lorepath.memories.persona.shared_requests import is_shared, with_words
+from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
+
+# What is stated as a rule, or proposed, ranks with a request that was made in two or three sessions.
+_STATED = 3.0
+# With fewer sessions than this, nothing has had the chance to recur, and every correction is offered.
+_SESSIONS_TO_JUDGE = 3
+# Each is compared with this many of the latest groups for each of its terms, so the work stays linear.
+_COMPARED = 20
+
+
+class Proposal(Item, frozen=True, kw_only=True):
+    """Something that could become a standing preference, in its clearest wording."""
+
+    occurrences: int
+    also: tuple[str, ...]
+    """The ids of its other occurrences, which are settled with it."""
+    quotes: tuple[str, ...] = ()
+    """The person's own words, one string for each time that they said it, ten at most."""
+    projects: int = 1
+    """In how many it was said. Approving what was said in several makes it hold in all."""
+
+
+class Cluster(NamedTuple):
+    """Observations that say the same thing, and are settled together. A recurring request comes first."""
+
+    members: list[Stored]
+
+    @property
+    def shown(self) -> Stored:
+        """A model that read the turns has put it into better words than any one of them."""
+        return next((each for each in self.members if PersonaData.of(each).model), self.members[0])
+
+    @property
+    def recurs(self) -> bool:
+        return self.members[0].node.kind == Kind.REQUEST
+
+    @property
+    def projects(self) -> int:
+        return PersonaData.of(self.members[0]).projects
+
+    @property
+    def occurrences(self) -> int:
+        """A request has counted the turns that the others quote."""
+        counts = [PersonaData.of(each).count for each in self.members]
+        return max(counts) if self.recurs else sum(counts)
+
+    @property
+    def quotes(self) -> tuple[str, ...]:
+        quoting = self.members[:1] if self.recurs else self.members
+        said = (PersonaData.of(each).said or filter(None, [each.node.quote]) for each in quoting)
+        return tuple(chain.from_iterable(said))[:MOST_QUOTES]
+
+    @property
+    def strength(self) -> float:
+        """How lasting it looks. A remark about the task at hand has none."""
+        if self.recurs:
+            return max(PersonaData.of(each).strength for each in self.members)
+        is_stated = any(each.node.status == "proposed" or sounds_lasting(each.node.text) for each in self.members)
+        return is_stated * _STATED * math.log2(1 + self.occurrences)
+
+
+def pending(graph: Graph, *, in_passing: bool = False, shared: bool) -> list[Proposal]:
+    """Return what awaits review. `shared` adds the requests of several projects, which only the person may see."""
+    found = clusters(graph, in_passing=in_passing, shared=shared)
+    shown = [replace(each.shown, node=with_words(each.shown.node)) for each in found]
+    return [
+        extend(
+            item,
+            Proposal,
+            occurrences=cluster.occurrences,
+            also=tuple(each.id for each in cluster.members if each.id != item.id),
+            quotes=cluster.quotes,
+            projects=cluster.projects,
+        )
+        for item, cluster in zip(to_items(graph, shown), found, strict=True)
+    ]
+
+
+def clusters(graph: Graph, *, in_passing: bool = False, shared: bool = True) -> list[Cluster]:
+    """The most lasting first. What was settled, in whatever words, is left out."""
+    requests, statements = [], []
+    for each in graph.of_kind(*kinds_with(REVIEW)):
+        if each.node.kind == Kind.REQUEST:
+            requests += [] if each.node.reviewed or (is_shared(each) and not shared) else [each]
+        elif each.node.reviewed or each.node.kind == Kind.CORRECTION or each.node.status == "proposed":
+            statements.append(each)
+    # What is settled comes first, so that it heads any group that it is in.
+    groups = _by_wording(sorted(statements, key=lambda each: (not each.node.reviewed, each.recency)))
+    found = _under_requests(requests, [members for members in groups if not members[0].node.reviewed])
+    settled = review.settled_marks(graph)
+    ranked = [(each.strength, each) for each in found if settled.isdisjoint(review.marks_of_node(each.members[0].node))]
+    ranked.sort(key=lambda pair: (-pair[0], -pair[1].occurrences, pair[1].shown.recency))
+    offers_all = in_passing or _sessions(graph) < _SESSIONS_TO_JUDGE
+    return [each for strength, each in ranked if strength or offers_all]
+
+
+def _sessions(graph: Graph) -> int:
+    return sum(not ThreadData.of(each).parent_thread for each in graph.of_kind(Kind.THREAD))
+
+
+def _under_requests(requests: list[Stored], groups: list[list[Stored]]) -> list[Cluster]:
+    """A recurring request takes in whatever else asks for it, and the user's takes in a project's."""
+    requests = sorted(requests, key=lambda each: (project_of(each.scope) is not None, -PersonaData.of(each).strength))
+    found: list[Cluster] = []
+    by_mark: dict[str, Cluster] = {}
+    for cluster in map(Cluster, (*([each] for each in requests), *groups)):
+        first = cluster.members[0]
+        marks = review.marks_of_node(first.node)
+        alike = (by_mark[mark] for mark in marks if mark in by_mark)
+        if same := next((each for each in alike if not cluster.recurs or each.members[0].scope != first.scope), None):
+            same.members.extend(cluster.members)
+            continue
+        found.append(cluster)
+        if cluster.recurs:
+            by_mark = dict.fromkeys(marks, cluster) | by_mark
+    return found
+
+
+def _by_wording(statements: list[Stored]) -> list[list[Stored]]:
+    stances: list[Stance] = []
+    groups: list[list[Stored]] = []
+    by_term: dict[str, list[int]] = defaultdict(list)
+    by_text: dict[str, int] = {}
+    for each in statements:
+        stance, text = stance_of(each.node.text), each.node.text.casefold()
+        shared = Counter(chain.from_iterable(by_term[term][-_COMPARED:] for term in stance.words))
+        # One term in common is enough only where it may be the tool that both choose.
+        fewest = 1 if stance.chosen else min(2, len(stance.words))
+        near = sorted(number for number, count in shared.items() if count >= fewest)
+        alike = (number for number in near if stances[number].agrees_with(stance))
+        number = by_text[text] if text in by_text else by_text.setdefault(text, next(alike, len(groups)))
+        if number == len(groups):
+            for term in stance.words:
+                by_term[term].append(number)
+            stances.append(stance)
+            groups.append([])
+        groups[number].append(each)
+    return groups

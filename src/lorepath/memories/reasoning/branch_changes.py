@@ -1,0 +1,109 @@
+"""Which causes of staleness a branch brought about, and which were there before it."""
+
+import posixpath
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from lorepath.core.errors import InputError, ReadError
+from lorepath.core.model.nodes import Node
+from lorepath.memories.reasoning.dead_references import DeadReference
+from lorepath.memories.staleness import confirmations, fingerprints
+from lorepath.memories.staleness.causes import Cause
+from lorepath.memories.staleness.citations import lines_of, signature_in, versions_of
+from lorepath.readers import git, git_removals
+from lorepath.readers.git_program import answer, output
+
+
+class Changes(NamedTuple):
+    """The files that differ from a git revision."""
+
+    root: Path
+    base: str
+    old_names: dict[str, str]
+    """Every path that differs from the base, under either name, with the name that it had there."""
+
+    def text_before(self, path: str) -> str | None:
+        """None if the file was not there. Raises `ReadError` if it was, and this clone lacks its contents."""
+        name = self.old_names.get(path, path)
+        try:
+            return git.text_at(self.root, self.base, name)
+        except ReadError:
+            if path in self.old_names and git.had_file(self.root, self.base, name):
+                raise
+            return None
+
+
+def changes_since(root: Path, revision: str) -> Changes:
+    """Counted from where the two histories part, so that what a base branch has gained since is left out."""
+    commit = git.commit_of(root, revision)
+    if commit is None and git_removals.is_shallow(root):
+        raise InputError(
+            f"This clone is shallow, and lacks {revision!r}. Fetch it with `git fetch --unshallow origin "
+            "'+refs/heads/*:refs/remotes/origin/*'`, or give actions/checkout `fetch-depth: 0`."
+        )
+    if commit is None:
+        raise InputError(f"git knows no revision {revision!r} in {root}. Give a branch, a tag or a commit.")
+    base = git.merge_base(root, commit) or commit
+    try:
+        names = {path: path for path in git.uncommitted(root)}
+        names |= {path: old for old, new in git.changes_since(root, base) for path in (old, new)}
+    except ReadError as error:
+        raise InputError(f"The changes since {revision} cannot be listed: {error}.") from error
+    return Changes(root, base, names)
+
+
+class Branch:
+    """The changes from a base to the working tree."""
+
+    def __init__(self, changes: Changes) -> None:
+        self._changes, self._paths = changes, changes.old_names
+
+    def caused(self, cause: Cause, record: str | None) -> bool:
+        """A branch that changes a record, or its confirmations, answers for all that is stale in it."""
+        if record:
+            folder, name = posixpath.split(posixpath.splitext(record)[0])
+            confirming = posixpath.join(folder, confirmations.FOLDER, f"{name}.")
+            if record in self._paths or any(each.startswith(confirming) for each in self._paths):
+                return True
+        touched = [each for each in cause.files if each in self._paths]
+        if cause.evidence is None:
+            return bool(touched)
+        return any(self._differs(each, cause.evidence, cause) for each in touched) or self._took_away(cause.evidence)
+
+    def killed(self, dead: DeadReference) -> bool:
+        """Whether it removed the thing, or wrote its name."""
+        if not dead.commit or dead.commit in self._commits:
+            return True
+        return dead.path in self._paths and dead.name not in (self._before(dead.path) or "")
+
+    @cached_property
+    def _commits(self) -> set[str]:
+        return set((answer(self._changes.root, "rev-list", f"{self._changes.base}..HEAD", "--") or "").split())
+
+    def _before(self, path: str) -> str | None:
+        with suppress(ReadError):
+            return self._changes.text_before(path)
+        return None
+
+    def _differs(self, path: str, evidence: Node, cause: Cause) -> bool:
+        """Lines that had changed already count only if they have changed again."""
+        before = self._before(path)
+        return before is None or not cause.shared.endswith(signature_in(lines_of(before), evidence))
+
+    def _took_away(self, evidence: Node) -> bool:
+        """The lines may have moved to another file before the branch began."""
+        root, base = self._changes.root, self._changes.base
+        line = max((each for each in evidence.text.split("\n") if "[REDACTED:" not in each), key=len, default="")
+        holders: list[str] = []
+        with suppress(ReadError):
+            holders += output(root, "grep", "-lzF", "-e", line, base, "--") if line.strip() else ()
+        changed = (path for each in holders if (path := each.partition(":")[2]) in self._paths)
+        version = versions_of(evidence)[0]
+        return any(
+            fingerprints.locate(
+                version, lines_of(self._before(each) or ""), in_context=len(evidence.text.split("\n")) < 3
+            )
+            for each in changed
+        )

@@ -1,0 +1,186 @@
+"""Rules and records in force that name a file, a script or a make target which git shows to be gone.
+
+This reads the history, so `stale`, `check` and `decision confirm` ask for it, and a plain read does not.
+"""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lorepath.core.errors import ReadError
+from lorepath.core.model.data import PersonaData, ReasoningData
+from lorepath.core.model.kinds import RULE, Kind, kinds_with
+from lorepath.core.model.nodes import Stored
+from lorepath.core.model.noise import noise_of_path
+from lorepath.memories.reasoning.named_paths import Mention, mentions
+from lorepath.memories.reasoning.record_export import is_unclaimed
+from lorepath.memories.reasoning.removed_paths import Removals, places_for
+from lorepath.memories.staleness.causes import Cause
+from lorepath.memories.staleness.confirmations import NAMES, Confirmations, exports_in
+from lorepath.memories.staleness.record_evidence import stays_inside
+from lorepath.readers.decoding import read_text
+from lorepath.readers.documents.markdown import read_document
+from lorepath.readers.documents.markup.conversion import as_markdown
+from lorepath.readers.git_removals import Removal
+from lorepath.store.graph import Graph
+from lorepath.store.items import unmarked_items
+from lorepath.workspace.caller import Caller
+from lorepath.workspace.projects.folders import folder_at
+
+_IN_FORCE = ("accepted", "unknown")
+# These tell of how things were or might have been. Evidence has its own, closer check.
+_NOT_THE_PRESENT = re.compile(
+    r"context|background|problem|motivation|history|changelog|option|alternative|pros and cons|rejected|migration"
+    r"|before|current|previous|evidence|cited lines|invalidated|links",
+    re.IGNORECASE,
+)
+
+
+class DeadReference(NamedTuple):
+    """A name that leads nowhere any more, and where it is written."""
+
+    holder: Stored
+    path: str
+    line: int
+    name: str
+    commit: str
+    """The one that removed it. Empty while that is uncommitted."""
+    cause: Cause
+
+
+class _Named(NamedTuple):
+    """A mention, with its line counted in its file."""
+
+    holder: Stored
+    path: str
+    mention: Mention
+
+
+class DeadReferences:
+    """The search for them, in one read."""
+
+    def __init__(self, caller: Caller, graph: Graph) -> None:
+        self._caller, self._graph = caller, graph
+        self._removals: dict[Path, Removals] = {}
+        self._lines: dict[Path, list[str]] = {}
+
+    @property
+    def unexplained(self) -> bool:
+        """Whether something is missing that more history might account for."""
+        return any(each.unexplained for each in self._removals.values())
+
+    def everywhere(self, confirmations: Confirmations) -> list[DeadReference]:
+        """All but those that a confirmation has set aside, in the order of their files and lines."""
+        graph = self._graph
+        written = (
+            each for page in graph.pages_of_kind(Kind.DECISION, *kinds_with(RULE), origin="document") for each in page
+        )
+        found = self.within([*written, *graph.get(exports_in(graph)).values()])
+        claims = graph.linked({each.holder.id for each in found}, "in", "confirms")
+
+        def is_waived(dead: DeadReference) -> bool:
+            own = (ReasoningData.of(each).waives for each in claims.get(dead.holder.id, ()))
+            shared = (each.waives for each in confirmations.of(dead.holder))
+            return any(dead.cause.shared in each for each in (*own, *shared))
+
+        return sorted((each for each in found if not is_waived(each)), key=lambda each: (each.path, each.line))
+
+    def within(self, holders: Iterable[Stored]) -> list[DeadReference]:
+        by_root: dict[Path, list[_Named]] = defaultdict(list)
+        listed = [each for each in holders if not is_unclaimed(each.node)]
+        for holder, item in zip(listed, unmarked_items(self._graph, listed), strict=True):
+            path = exports_in(self._graph).get(holder.id, holder).node.path
+            root = self._caller.root_of(holder.scope) if item.namespace.project else None
+            in_force = item.status in _IN_FORCE or (item.kind != Kind.DECISION and item.status == "active")
+            is_own = path and stays_inside(path) and (item.kind != Kind.DECISION or not noise_of_path(path))
+            if in_force and path and is_own and root and folder_at(root).is_repository:
+                by_root[root] += self._named_by(holder, root, path)
+        found = (each for root, named in by_root.items() for each in self._dead(root, named))
+        return list({(each.holder.id, each.cause.shared): each for each in reversed(list(found))}.values())[::-1]
+
+    def _named_by(self, holder: Stored, root: Path, path: str) -> Iterator[_Named]:
+        """The file has the last word, so that mending it needs no `ingest`."""
+        node, lines = holder.node, self._lines_of(root, path)
+        if node.memory != "reasoning":
+            parts = [
+                (
+                    node.text,
+                    f"{(node.title or '').rpartition(' › ')[2]} {PersonaData.of(node).lead}",
+                    node.start_line or 1,
+                )
+            ]
+        else:
+            sections = read_document("\n".join(lines)).sections if node.kind == Kind.DECISION else ()
+            parts = [
+                (each.text, " ".join(each.headings[1:]), each.start_line)
+                for each in sections
+                if not _NOT_THE_PRESENT.search(" ".join(each.headings[1:]))
+                and self._is_its_own(holder, each.start_line)
+            ]
+        for text, heading, start in parts:
+            for each in mentions(text, heading):
+                written = text.split("\n")[each.line].strip()
+                at = [number for number, line in enumerate(lines, 1) if each.name in line and written in line]
+                if at:
+                    yield _Named(
+                        holder, path, each._replace(line=min(at, key=lambda one: abs(one - start - each.line)))
+                    )
+
+    def _is_its_own(self, decision: Stored, line: int) -> bool:
+        """In a log of many decisions, each has only the sections that were stored as its passages."""
+        key = DeadReferences, decision.node.source
+        if key not in self._graph.cache:
+            self._graph.cache[key] = self._graph.from_sources([key[1]]) if key[1] else []
+        beside: list[Stored] = self._graph.cache[key]
+        if sum(each.node.kind == Kind.DECISION for each in beside) <= 1:
+            return True
+        own = (each.node for each in beside if decision.id in (each.id, each.node.within))
+        return any((each.start_line or 0) <= line <= (each.end_line or 0) for each in own)
+
+    def _lines_of(self, root: Path, path: str) -> list[str]:
+        if (file := root / path) not in self._lines:
+            self._lines[file] = []
+            with suppress(ReadError, OSError, RuntimeError):
+                text = read_text(file) if file.resolve().is_relative_to(root) else ""
+                self._lines[file] = as_markdown(path, text).split("\n")
+        return self._lines[file]
+
+    def _dead(self, root: Path, named: list[_Named]) -> Iterator[DeadReference]:
+        removals = self._removals.setdefault(root, Removals(root))
+        places = [_missing(root, each) for each in named]
+        files = removals.of_files({each for found in places for each in found})
+        commands = {each.mention[:2] for each in named if each.mention.kind != "file"}
+        gone = {each: removals.of_command(*each) for each in sorted(commands)}
+        for (holder, path, mention), missing in zip(named, places, strict=True):
+            removal = gone.get(mention[:2]) or next((files[each] for each in missing if each in files), None)
+            if removal is None:
+                continue
+            # Paths are often written from a package's folder, or by their last part alone.
+            name = posixpath.normpath(mention.name)
+            is_exact = removal.new_name and ("/" in name or mention.name.startswith("./"))
+            if removal.is_folder and "/" not in mention.name:
+                continue  # A name such as `Shop.Web` outlives its folder.
+            if mention.kind != "file" or is_exact or not removals.has_ending(name):
+                yield DeadReference(holder, path, mention.line, mention.name, removal.commit, _cause(mention, removal))
+
+
+def _missing(root: Path, named: _Named) -> list[str]:
+    """Every path that a mention can mean, unless one of them is there."""
+    if named.mention.kind != "file":
+        return []
+    folders = (posixpath.dirname(named.path), PersonaData.of(named.holder).folder, "")
+    places = places_for(named.mention.name, folders)
+    return [] if any(os.path.lexists(root / each) for each in places) else places
+
+
+def _cause(mention: Mention, removal: Removal) -> Cause:
+    name = mention.name if mention.kind == "file" else f"the {mention.kind} {mention.name}"
+    fate = f"renamed to {removal.new_name}" if removal.new_name else "removed"
+    when = f"in commit {removal.commit[:10]}" if removal.commit else "in the working tree"
+    signature = NAMES + name
+    return Cause(signature, f"it names {name}, which was {fate} {when}", (), signature)

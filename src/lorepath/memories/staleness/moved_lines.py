@@ -1,0 +1,113 @@
+"""Where the lines of a lost citation may have gone. However many are lost, each file is read once."""
+
+import os
+import stat
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lorepath.core.errors import ReadError
+from lorepath.readers.limits import MAX_DOCUMENT_BYTES
+from lorepath.workspace.projects.folders import folder_at
+
+if TYPE_CHECKING:
+    from lorepath.readers.git_removals import History
+
+_CANDIDATES = 5000
+# Each commit costs a run of `git diff`. Beyond this many, it is cheaper to look in every file first.
+_EAGER_DIFFS = 1
+
+
+class Moves:
+    """What has changed in a checkout since the commits at which lines were cited."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.lacked_history = False
+        """Whether an answer had to do without a commit that this clone does not have."""
+        self._changes: dict[str, set[str] | None] = {}
+        self._contents: dict[str, bytes] = {}
+
+    def new_name(self, path: str) -> str:
+        """What git takes a missing file to be called now."""
+        if Path(path).is_absolute() or not folder_at(self.root).is_repository:
+            return path
+        return self._history.fate(path).new_name or path
+
+    def homes(self, path: str, commit: str | None, lines: Collection[str]) -> Iterator[str]:
+        """The files of its type or name that hold all these lines and have changed since, namesakes first."""
+        if Path(path).is_absolute() or not self.root.is_dir():
+            return
+        needles = sorted((each.encode() for each in lines if "[REDACTED:" not in each), key=len, reverse=True)
+        is_cheap = commit in self._changes or len(self._changes) < _EAGER_DIFFS or len(self._all_files) > _CANDIDATES
+        changed = self._changed(commit) if is_cheap else None
+        for each in _alike(path, self._all_files if changed is None else changed)[:_CANDIDATES]:
+            content = self._content(each)
+            is_wide = b"\0" in content[:4] or content.startswith((b"\xff\xfe", b"\xfe\xff"))  # UTF-16 or UTF-32
+            if content and (is_wide or all(map(content.__contains__, needles))):
+                changed = self._changed(commit) if changed is None else changed
+                self.lacked_history |= changed is None
+                if changed is None or each in changed:
+                    yield each
+
+    def _changed(self, commit: str | None) -> set[str] | None:
+        """The files that differ from a commit. None where git cannot say."""
+        from lorepath.readers.git_program import output
+
+        if not commit or not commit.isalnum() or not folder_at(self.root).is_repository:
+            return None
+        if commit not in self._changes:
+            try:
+                differing = output(
+                    self.root, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--"
+                )
+                self._changes[commit] = {*differing, *self._untracked}
+            except ReadError:  # It was squashed away, or this clone is shallow or partial.
+                self._changes[commit] = None
+        return self._changes[commit]
+
+    @cached_property
+    def _history(self) -> "History":
+        from lorepath.readers.git_removals import History
+
+        return History(self.root)
+
+    @cached_property
+    def _untracked(self) -> list[str]:
+        from lorepath.readers.git_program import output
+
+        with suppress(ReadError):
+            return list(output(self.root, "ls-files", "-z", "--others", "--exclude-standard"))
+        return []
+
+    @cached_property
+    def _all_files(self) -> list[str]:
+        from lorepath.readers import listing
+
+        return [each for each in listing.files_under(self.root) if isinstance(each, str)]
+
+    def _content(self, path: str) -> bytes:
+        """Raw, since decoding, redacting and hashing a file cost a hundred times what a search of it does."""
+        if path not in self._contents:
+            self._contents[path], place = b"", f"{self.root}/{path}"
+            with suppress(OSError):
+                status = os.lstat(place)
+                if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_DOCUMENT_BYTES:
+                    with open(place, "rb", buffering=0) as stream:
+                        self._contents[path] = stream.read()
+        return self._contents[path]
+
+
+def _alike(path: str, files: Collection[str]) -> list[str]:
+    name = path.rpartition("/")[2]
+    stem, suffix = os.path.splitext(name)
+    alike = sorted(
+        each
+        for each in files
+        if (each.endswith(suffix) if suffix else "." not in each[-5:])
+        or f"/{stem}." in f"/{each}"
+        or each.endswith(stem)
+    )
+    return sorted(alike, key=lambda each: not f"/{each}".endswith(f"/{name}"))

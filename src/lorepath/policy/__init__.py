@@ -1,1 +1,0 @@
-"""Who may see what. One check serves every read."""

@@ -1,0 +1,44 @@
+"""The lessons that a running agent is told: in its brief, before a call and after a failure."""
+
+from collections.abc import Collection, Sequence
+
+from lorepath.core.model.kinds import Kind, kind_of
+from lorepath.core.model.nodes import Stored
+from lorepath.memories.notes import lesson_lookup
+from lorepath.memories.notes.active import is_stated, lessons_here, likeliest
+from lorepath.memories.notes.calls import Call
+from lorepath.recall.prompt_context import host_loads
+from lorepath.recall.selection import Candidate, Selection
+from lorepath.store.graph import Graph
+from lorepath.store.items import to_items
+from lorepath.workspace.workspace import Workspace
+
+LESSONS = kind_of(Kind.LESSON).section
+_IN_A_BRIEF = 6
+
+
+def for_brief(workspace: Workspace, graph: Graph, host: str) -> list[Candidate]:
+    """The few most likely to recur, less those that a rule file which the host loads states already."""
+    likely = likeliest(graph, lessons_here(workspace, graph))
+    rules = graph.of_kind(Kind.DIRECTIVE) if likely else []
+
+    def is_known(lesson: Stored) -> bool:
+        stating = to_items(graph, [each for each in rules if is_stated(lesson, [each.node.text])])
+        return any(host_loads(each, host, workspace.here.root) for each in stating)
+
+    return _candidates(graph, [each for each in likely if not is_known(each)][:_IN_A_BRIEF], "is likely to recur")
+
+
+def for_call(workspace: Workspace, graph: Graph, call: Call, warned: Collection[str]) -> Selection:
+    """Before it is made, or once it has failed."""
+    lessons = [each for each in lessons_here(workspace, graph) if each.id not in warned]
+    if call.status:
+        found = _candidates(graph, lesson_lookup.after_failure(lessons, call), "has this error")
+    else:
+        found = _candidates(graph, lesson_lookup.before_call(lessons, call), "is about this call")
+    return Selection({LESSONS: 1.0}, found)
+
+
+def _candidates(graph: Graph, lessons: Sequence[Stored], reason: str) -> list[Candidate]:
+    items = enumerate(to_items(graph, lessons))
+    return [Candidate(item, LESSONS, reason, 0.98**place, order=place, size=2, unique=True) for place, item in items]

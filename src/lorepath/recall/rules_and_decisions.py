@@ -1,0 +1,171 @@
+"""The decisions, rules and lessons that apply to a request, by its words or by the files that it names."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+
+from msgspec.structs import replace
+
+from lorepath.core.model.data import PersonaData
+from lorepath.core.model.items import Item
+from lorepath.core.model.kinds import Kind, kind_of
+from lorepath.core.model.nodes import Node, Stored
+from lorepath.core.text.globs import governs
+from lorepath.memories.hits import ranked_items
+from lorepath.memories.persona.preference_conflicts import sounds_lasting
+from lorepath.memories.reasoning import why
+from lorepath.memories.reasoning.results import Decision
+from lorepath.recall.selection import Candidate, Request
+from lorepath.search import relevance, tuning
+from lorepath.search.ranker import Hit
+from lorepath.store.graph import Graph
+from lorepath.store.items import successors, to_items
+from lorepath.workspace.workspace import Workspace
+
+_PATH_LIKE = re.compile(r"[\w.-]*(?:[/\\][\w.-]+)+|[\w-]+\.\w{1,8}\b")
+_RELATIVE_FILE = re.compile(r"(?:[\w-]+/)+[\w.-]+\.[a-z]\w{0,7}")
+_NAMED_FILES = 8
+_DECISIONS_PER_FILE = 500
+_OPENING_CHARS = 60
+
+
+def candidates(workspace: Workspace, request: Request, likely_paths: Sequence[str]) -> list[Candidate]:
+    """Return what applies, best first. If the request names no file, the `likely_paths` of the work stand in."""
+    graph, paths = request.graph, _named_files(workspace, request.graph, request.text)
+    found: list[Candidate] = []
+    if "reasoning" in request.memories:
+        hits = list(relevance.relevant_reasoning(request.ranking, request.terms, request.thresholds))
+        found += _decisions(workspace, graph, [each for each in hits if each.stored.node.kind == Kind.DECISION], paths)
+        others = [each for each in hits if each.stored.node.kind != Kind.DECISION]
+        found = _by_record(found, as_candidates(graph, others))
+    if "persona" in request.memories:
+        at, strict = paths or likely_paths, request.unasked and request.form == "task"
+        hits = [each for each in _persona_hits(request) if not _is_for_other_files(each.stored.node, at, strict)]
+        found += _rules_for(graph, paths) + as_candidates(graph, hits)
+    if "conversation" in request.memories:
+        found += _lessons(workspace, request)
+    distinct = {each.item.id: each for each in sorted(found, key=lambda each: each.rank)}.values()
+    best_first = sorted(distinct, key=lambda each: -each.rank)
+    # Exact copies stay for now: the host may have loaded one of them, and then none is news.
+    is_new = cache(request.said.is_new)
+    return [each for each in best_first if isinstance(each.item, Decision) or is_new(each.item.text)]
+
+
+def _lessons(workspace: Workspace, request: Request) -> list[Candidate]:
+    graph = request.graph
+    if Kind.LESSON not in graph.tallies():
+        return []
+    from lorepath.memories.notes.active import lessons_here
+    from lorepath.memories.notes.lesson_lookup import for_task
+
+    matching = partial(for_task, request=request.text, asked=not request.unasked)
+    items = to_items(graph, lessons_here(workspace, graph, matching)[: tuning.MOST_LESSONS])
+    return [_candidate(item, "is about a command of this task", 1.0) for item in items]
+
+
+def _named_files(workspace: Workspace, graph: Graph, request: str) -> list[str]:
+    """Return the known files that the request names, or else what is spelt like a file that is yet to be written."""
+    words = list(dict.fromkeys(each.rstrip(".") for each in _PATH_LIKE.findall(request[:4000])))[:_NAMED_FILES]
+    known = [path for word in words if (path := why.named_path(workspace, graph, word))]
+    return known or [word for word in words if _RELATIVE_FILE.fullmatch(word)]
+
+
+def as_candidates(graph: Graph, hits: Sequence[Hit]) -> list[Candidate]:
+    items = ranked_items(graph, hits)
+    if observations := [each for each in items if each.tier]:
+        from lorepath.memories.persona.observations import with_conflicts
+
+        judged = {each.id: each for each in with_conflicts(graph, observations)[0]}
+        items = [judged.get(each.id, each) for each in items]
+    return [
+        _candidate(item, f"matches the query ({hit.score:.2f})", hit.score)
+        for hit, item in zip(hits, items, strict=True)
+    ]
+
+
+def _candidate(item: Item, reason: str, rank: float) -> Candidate:
+    return Candidate(item, kind_of(item.kind).section, reason, rank, (0,))
+
+
+def _persona_hits(request: Request) -> Iterator[Hit]:
+    hits = relevance.observation_hits(request.ranking)
+    nodes = (hit.stored.node for hit in hits)
+    lasting = {node.id for node in nodes if node.kind == Kind.CORRECTION and sounds_lasting(node.text)}
+    return relevance.relevant_observations(request.ranking, hits, request.terms, request.thresholds, lasting)
+
+
+def _decisions(workspace: Workspace, graph: Graph, hits: Sequence[Hit], paths: Sequence[str]) -> list[Candidate]:
+    """Return the decisions that match or affect the files, and the successors of any that are superseded."""
+    top = max([1.0, *(hit.score for hit in hits)])
+    found: dict[str, tuple[Stored, float, str]] = {}
+    for path in paths:
+        for position, each in enumerate(why.decisions_about(workspace, graph, path, _DECISIONS_PER_FILE)):
+            rank = top / (1 + position / tuning.FILE_DECISIONS_HALVE_AFTER)
+            found.setdefault(each.id, (each, rank, f"bears on {path}"))
+    for hit in hits:
+        found.setdefault(hit.stored.id, (hit.stored, hit.score, f"matches the query ({hit.score:.2f})"))
+    frontier = list(found)
+    while frontier:
+        replaced, frontier = successors(graph, frontier), []
+        for old, newer in replaced.items():
+            for each in newer:
+                rank = found[old][1] * 1.001
+                if each.id not in found:
+                    frontier.append(each.id)
+                if each.id not in found or found[each.id][1] < rank:
+                    found[each.id] = each, rank, f"supersedes {old}"
+    ranks = [round(rank, 6) for _, rank, _ in found.values()]
+    decisions = why.explain(workspace, graph, [stored for stored, _, _ in found.values()], ranks)
+    return [_candidate(each, reason, rank) for each, (_, rank, reason) in zip(decisions, found.values(), strict=True)]
+
+
+def _by_record(decisions: list[Candidate], parts: list[Candidate]) -> list[Candidate]:
+    """Put each record's passages after its decision, less any context that the decision quotes already."""
+    quoted = {
+        (each.item.source.path, _opening(each.item.question.text))
+        for each in decisions
+        if isinstance(each.item, Decision) and each.item.question and not each.item.reason
+    }
+    together = [
+        *decisions,
+        *(each for each in parts if (each.item.source.path, _opening(each.item.text)) not in quoted),
+    ]
+
+    def record_of(candidate: Candidate) -> str:
+        return candidate.item.source.path or candidate.item.id
+
+    best = {record_of(each): each.rank for each in sorted(together, key=lambda one: one.rank)}
+    return [
+        each._replace(order=(-best[record_of(each)], record_of(each), each.item.kind != Kind.DECISION))
+        for each in together
+    ]
+
+
+def _opening(text: str) -> str:
+    return " ".join(text[: 4 * _OPENING_CHARS].split())[:_OPENING_CHARS]
+
+
+def _governed_path(node: Node, paths: Sequence[str]) -> str | None:
+    """Return the first of the paths for which a rule was written."""
+    scope = PersonaData.of(node)
+    return next((path for path in paths if scope.reach and governs(scope.folder, scope.globs, path)), None)
+
+
+def _is_for_other_files(node: Node, paths: Sequence[str], strict: bool) -> bool:
+    """Tell whether a rule was written for other files. With no file in view, that holds only if `strict`."""
+    return bool((paths or strict) and PersonaData.of(node).reach) and not _governed_path(node, paths)
+
+
+def _rules_for(graph: Graph, paths: Sequence[str]) -> list[Candidate]:
+    """Return the rules that were written for the very files that the request names."""
+    rules = graph.of_kind(Kind.DIRECTIVE) if paths else []
+    governing = {each.id: path for each in rules if (path := _governed_path(each.node, paths))}
+    rules = sorted(
+        (each for each in rules if each.id in governing),
+        key=lambda each: (each.node.path or "", each.node.start_line or 0),
+    )
+    score = tuning.RULE_FOR_FILE
+    return [
+        _candidate(replace(item, score=score), f"governs {governing[item.id]}", score - at / 1e6)
+        for at, item in enumerate(to_items(graph, rules))
+    ]

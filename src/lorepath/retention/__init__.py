@@ -1,1 +1,0 @@
-"""What leaves the store: forgetting, expiry and eviction."""

@@ -1,0 +1,82 @@
+"""Edge queries that are read as they are needed, so that a hub costs only what is taken of it."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from lorepath.core.model.nodes import Edge, Stored
+from lorepath.store.database import in_chunks, marks
+from lorepath.store.graph import Direction, Graph
+
+_FIRST_PAGE, _LARGEST_PAGE = 128, 2048
+_ENDS = {"out": ("source", "target"), "in": ("target", "source")}
+
+
+class EdgeFilter(NamedTuple):
+    """Which edges to give. A field that is left empty allows all."""
+
+    relations: Sequence[str] = ()
+    kinds: Sequence[str] = ()
+    """Of the node at the other end."""
+    without: Sequence[str] = ()
+    """Relations to leave out."""
+
+    def condition(self, other_end: str) -> str:
+        sql = ""
+        if self.relations:
+            sql += f" AND g.relation IN ({marks(self.relations)})"
+        if self.kinds:
+            # Joined to '', the kind cannot lure the planner away from the index on ids.
+            sql += f" AND EXISTS (SELECT 1 FROM nodes n WHERE n.id = g.{other_end}"
+            sql += f" AND n.kind || '' IN ({marks(self.kinds)}))"
+        if self.without:
+            sql += f" AND g.relation NOT IN ({marks(self.without)})"
+        return sql
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return (*self.relations, *self.kinds, *self.without)
+
+
+def edge_pages(graph: Graph, ids: Iterable[str], direction: Direction, only: EdgeFilter) -> Iterator[list[Edge]]:
+    """For each node and relation, the most recently stored first. An edge's other end may be hidden or gone."""
+    end, other = _ENDS[direction]
+    for chunk in in_chunks(sorted(set(ids))):
+        sql = (
+            f"SELECT g.node, g.source, g.relation, g.target FROM edges g WHERE g.{end} IN ({marks(chunk)})"
+            f"{only.condition(other)} ORDER BY g.{end} DESC, g.relation DESC, g.node DESC, g.{other} DESC"
+            " LIMIT ? OFFSET ?"
+        )
+        size, taken = _FIRST_PAGE, 0
+        while page := graph.db.query(sql, (*chunk, *only.values, size, taken)):
+            yield graph.stated(page)
+            if len(page) < size:
+                break
+            size, taken = min(2 * size, _LARGEST_PAGE), taken + size
+
+
+def neighbours(
+    graph: Graph, ids: Iterable[str], direction: Direction, only: EdgeFilter
+) -> Iterator[tuple[str, Stored]]:
+    """For each edge, which of the ids it touches and the visible node at its other end."""
+    for page in edge_pages(graph, ids, direction, only):
+        ends = [(edge.source, edge.target) if direction == "out" else (edge.target, edge.source) for edge in page]
+        others = graph.get(other for _, other in ends)
+        yield from ((own, others[other]) for own, other in ends if other in others)
+
+
+def edges_among(graph: Graph, ids: Collection[str]) -> list[Edge]:
+    """Those with both ends in the set."""
+    found = []
+    for chunk in in_chunks(sorted(ids)):
+        sql = f"SELECT node, source, relation, target FROM edges WHERE source IN ({marks(chunk)})"
+        found += [row for row in graph.db.query(sql, chunk) if row[3] in ids]
+    return graph.stated(sorted(found))
+
+
+def degree(graph: Graph, ids: Iterable[str], direction: Direction, at_most: int) -> int:
+    """About how many edges there are, for choosing where to search. It counts hidden ones too."""
+    total = 0
+    for chunk in in_chunks(ids):
+        some = f"SELECT 1 FROM edges WHERE {_ENDS[direction][0]} IN ({marks(chunk)}) LIMIT ?"
+        total += graph.db.query(f"SELECT count(*) FROM ({some}) AS counted", (*chunk, at_most - total))[0][0]
+    return total

@@ -1,0 +1,25 @@
+"""A short name for the present state of a checkout, which changes whenever a file in it does."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from lorepath.core.errors import ReadError
+from lorepath.core.model.ids import make_id
+
+
+def snapshot_of(root: Path) -> str:
+    from lorepath.readers import git, listing
+
+    head, names = None, None
+    if (root / ".git").exists():
+        with suppress(ReadError):
+            head, names = git.commit_of(root), sorted(git.uncommitted(root))
+    if names is None:
+        names = [each for each in listing.files_under(root) if isinstance(each, str) and each.endswith((".md", ".mdc"))]
+    stamps = []
+    for name in names:
+        with suppress(OSError):
+            status = os.stat(root / name)
+            stamps.append((status.st_size, status.st_mtime_ns))
+    return make_id(head, *names, *stamps)

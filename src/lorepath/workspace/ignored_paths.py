@@ -1,0 +1,64 @@
+"""The paths that are not to be read: those in a folder's `.lorepathignore`, and those given to `ingest --exclude`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from lorepath.core.errors import InputError, ReadError
+from lorepath.core.text.globs import is_usable
+from lorepath.readers.decoding import read_text
+from lorepath.store import catalog
+from lorepath.workspace.projects import identity
+from lorepath.workspace.workspace import Workspace
+
+IGNORE_FILE = ".lorepathignore"
+EXCLUDE = "exclude:"
+"""What stands before a remembered pattern among a project's aliases."""
+
+
+class Exclusions:
+    """The paths that are not to be read. Ask with `in`, from the project's root."""
+
+    def __init__(self, root: Path, patterns: Sequence[str]) -> None:
+        self.problems: list[tuple[int | None, str]] = []
+        """What is wrong with the ignore file, by line."""
+        # The user's patterns are judged apart, so that a repository's `!` cannot take one back.
+        self.patterns = [each for each in (self._written(root / IGNORE_FILE), list(patterns)) if each]
+        self._specs = []
+        if self.patterns:
+            from pathspec import GitIgnoreSpec
+
+            self._specs = [GitIgnoreSpec.from_lines(each) for each in self.patterns]
+
+    def __contains__(self, path: str) -> bool:
+        return any(spec.match_file(path) for spec in self._specs)
+
+    def _written(self, file: Path) -> list[str]:
+        if not os.path.lexists(file):
+            return []
+        try:
+            if file.is_symlink():
+                raise ReadError("it is a link, and is not followed")
+            lines = ["" if line.startswith("#") else line for line in read_text(file).splitlines()]
+        except ReadError as error:
+            self.problems.append((None, str(error)))
+            return []
+        self.problems += [
+            (at, "it is malformed, or has too many wildcards")
+            for at, line in enumerate(lines, 1)
+            if not is_usable(line)
+        ]
+        return list(filter(is_usable, lines))
+
+
+def remembered_patterns(workspace: Workspace) -> list[str]:
+    aliases = workspace.store.ask(catalog.aliases, workspace.here.family)
+    patterns = identity.values(list(workspace.client.own(aliases)), EXCLUDE)
+    # Aliases keep no order, so exceptions come last, where they count.
+    return sorted(patterns, key=lambda pattern: pattern.startswith("!"))
+
+
+def checked(pattern: str) -> str:
+    if not (pattern.lstrip("!").strip() and pattern.isprintable() and is_usable(pattern)) or pattern[0] == "#":
+        raise InputError(f"{pattern!r} cannot be excluded. Write it as a line of .gitignore, such as 'docs/old/'.")
+    return pattern.removeprefix(".") if pattern.startswith("./") else pattern

@@ -1,0 +1,76 @@
+from tests.recall.sessions import PADDING, asks, call, says, session
+from tests.surroundings import chat, write
+
+CAUSE = "The invoice export stalled because the ledger lock was held during the upload."
+QUESTION = "Why did the invoice export stall?"
+
+
+def diagnosis(memory, name="one", conclusion=CAUSE):
+    steps = asks("Look into last night's job"), call("Let me check why the invoice export stalls.")
+    session(memory, name, *steps, says(f"## Findings\n\n{PADDING}\n{conclusion}\n\n{PADDING.replace('plan', 'check')}"))
+
+
+def test_the_answer_is_a_passage_of_the_conclusion_and_narration_is_left_out(memory):
+    diagnosis(memory)
+    package = memory.recall(QUESTION)
+    (item,) = package.items
+    assert CAUSE in item.text and item.clipped
+    assert len(item.text) < len(memory.show(item.id).text) / 3
+    assert package.unmatched == ()
+
+
+def test_what_is_said_again_in_other_sessions_is_given_once(memory):
+    for name in ("one", "two", "three"):
+        diagnosis(memory, name, f"{CAUSE} That was seen in run {name}.")
+    package = memory.recall(QUESTION)
+    assert package.text.count(CAUSE) == 1
+    assert package.omitted["duplicate"] >= 2
+
+
+def test_a_later_finding_outranks_the_one_that_it_overturned(memory):
+    first = "The invoice export stalls because the export's invoice queue is full, which is why it stalls."
+    later = "I was wrong about that: the export waits for the ledger lock."
+    session(
+        memory, "one", asks("Look at it"), call("Looking."), says(first), asks("It is empty"), call("Hm."), says(later)
+    )
+    assert [each.text for each in memory.recall(QUESTION, max_items=1).items] == [later]
+
+
+def test_words_that_nothing_speaks_of_are_named(memory, cli):
+    diagnosis(memory)
+    package = memory.recall("Why did the invoice export to ClickHouse stall?", save=True)
+    assert package.unmatched == ("ClickHouse",)
+    assert "speaks of: ClickHouse." in package.text
+    assert memory.packages.show(package.id).text == package.text
+    assert cli.json("recall", "Kerberos tickets")["unmatched"] == ["Kerberos", "tickets"]
+    assert "Kerberos, tickets" in cli("recall", "Kerberos tickets").output
+
+
+def test_a_word_that_is_known_only_of_something_else_is_named_too(memory):
+    diagnosis(memory)
+    for number in range(40):
+        memory.remember(f"Note {number} is about nothing much.")
+    assert memory.recall("Which pelican or albatross held the ledger lock?").unmatched == ("pelican", "albatross")
+    assert "note" in memory.recall("Which pelican or albatross held the ledger lock's note?").unmatched
+
+
+def test_changelogs_translations_and_version_bumps_are_noise(memory, repo):
+    page = "# Exports\n\nThe invoice export runs nightly, and writes one file for each customer.\n"
+    files = {"docs/exports.md": page, "docs/fr/exports.md": page.replace("runs nightly", "tourne la nuit")}
+    repo.commit("Describe the job", files | {"CHANGELOG.md": "# 1.1\n\n- The invoice export is faster.\n"})
+    repo.commit("chore(deps): bump invoice-export from 1.0.0 to 1.1.0")
+    memory.ingest()
+    assert [each.source.path for each in memory.recall("When does the invoice export run?").items] == [
+        "docs/exports.md"
+    ]
+    assert len(memory.search("invoice export")) >= 4
+
+
+def test_an_author_s_name_is_no_match_for_the_same_word(memory, repo):
+    for number in range(5):
+        repo.commit(f"Tidy the retries page, part {number}", author="Max Keller <max@example.com>")
+    write("limits.md", "# Limits\n\nThe client has max retries set to three.\n")
+    memory.ingest([".", chat("../talk.jsonl", {"name": "Max", "content": "The retries look slow today."})])
+    for query in ("max retries", "Max retries", "what is the max number of retries?"):
+        assert memory.search(query)[0].source.path == "limits.md", query
+    assert memory.search("What did Max say about retries?")[0].speaker.startswith("Max")
