@@ -25,7 +25,7 @@ import msgspec
 import lorepath
 from bench import corpus, inputs
 from bench.report import table
-from lorepath.admin.blueprint_latency import timed
+from lorepath.api.blueprint_latency import timed
 
 LOREPATH = [sys.executable, "-m", "lorepath"]
 MEGABYTES, RELEASES, AGAIN = 500, 4800, 3

@@ -18,8 +18,8 @@ from pathlib import Path
 import lorepath
 from bench import inputs
 from bench.report import table
-from lorepath.admin.blueprint_latency import timed
 from lorepath.admin.synthetic_store import Synthetic
+from lorepath.api.blueprint_latency import timed
 from lorepath.core.model.ids import make_id
 
 LOREPATH = str(Path(sys.executable).with_name("lorepath"))

@@ -4,6 +4,8 @@ import ast
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
+
 import lorepath
 from lorepath.core.model.kinds import KINDS
 
@@ -25,22 +27,17 @@ def test_no_database_handle_leaves_the_store():
     assert found == []
 
 
-def test_the_modules_of_the_workspace_import_each_other_in_no_cycle_even_for_types():
-    def imported(tree):
-        statements = (each for each in ast.walk(tree) if isinstance(each, ast.ImportFrom))
-        return {
-            name for each in statements for one in each.names for name in (each.module, f"{each.module}.{one.name}")
-        }
-
-    modules = {f"lorepath.{name[:-3].replace('/', '.')}": tree for name, tree in TREES.items()}
-    needs = {name: imported(tree) for name, tree in modules.items() if name.startswith("lorepath.workspace.")}
+def test_the_modules_import_each_other_in_no_cycle_even_for_types():
+    imports = grimp.build_graph("lorepath", cache_dir=None)
+    needs = {each: imports.find_modules_directly_imported_by(each) for each in imports.modules}
+    del needs["lorepath"]  # It names the public types, and loads each on first use.
     order = list(TopologicalSorter(needs).static_order())
-    assert order.index("lorepath.workspace.views") < order.index("lorepath.workspace.workspace")
+    assert order.index("lorepath.store.graph") < order.index("lorepath.api.memory")
 
 
 def test_no_kind_is_compared_or_queried_by_a_bare_string():
     """`Kind.NAME` is checked by mypy, and several kinds at once are a trait in the table."""
-    other_kinds = ("readers/documents/", "blueprint/")  # Of Markdown blocks, and of fields.
+    other_kinds = ("readers/documents/", "workspace/blueprint/")  # Of Markdown blocks, and of fields.
 
     def operands(node):
         if isinstance(node, ast.Compare) and getattr(node.left, "attr", "") == "kind":

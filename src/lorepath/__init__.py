@@ -17,20 +17,20 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from lorepath.admin.blueprint_latency import MeasureReport as MeasureReport
     from lorepath.admin.blueprint_plan import Plan as Plan
     from lorepath.admin.check import CheckReport as CheckReport
     from lorepath.admin.doctor import DoctorReport as DoctorReport
+    from lorepath.admin.embeddings import SemanticStatus as SemanticStatus
     from lorepath.admin.export_format import TransferReport as TransferReport
     from lorepath.admin.forget import ForgetReport as ForgetReport
     from lorepath.admin.gc import GcReport as GcReport
     from lorepath.admin.status import Status as Status
+    from lorepath.api.blueprint_latency import MeasureReport as MeasureReport
     from lorepath.api.blueprints import Validation as Validation
     from lorepath.api.memory import Memory as Memory
     from lorepath.api.packages import PackageDiff as PackageDiff
     from lorepath.api.packages import PackageSummary as PackageSummary
     from lorepath.api.projects import Project as Project
-    from lorepath.api.semantic import SemanticStatus as SemanticStatus
     from lorepath.api.threads import Fact as Fact
     from lorepath.api.threads import Thread as Thread
     from lorepath.api.threads import ThreadTree as ThreadTree
@@ -80,7 +80,7 @@ __version__ = "0.1.0"
 
 # Each module, with the names that it gives.
 _EXPORTS = {
-    "admin.blueprint_latency": "MeasureReport",
+    "api.blueprint_latency": "MeasureReport",
     "admin.blueprint_plan": "Plan",
     "admin.check": "CheckReport",
     "admin.doctor": "DoctorReport",
@@ -92,7 +92,7 @@ _EXPORTS = {
     "api.memory": "Memory",
     "api.packages": "PackageDiff PackageSummary",
     "api.projects": "Project",
-    "api.semantic": "SemanticStatus",
+    "admin.embeddings": "SemanticStatus",
     "api.threads": "Fact Thread ThreadTree",
     "core.errors": "BlueprintError InputError IntegrityError LimitError LorepathError ModelError NotFoundError"
     " PolicyError StoreError",
@@ -139,7 +139,7 @@ def open(
         store, project=project, blueprint=blueprint, cwd=cwd, channel=channel, clock=clock, wait_seconds=wait_seconds
     )
     try:
-        memory._store.size()  # What is there may not be a store that this version can read.
+        memory._workspace.store.size()  # What is there may not be a store that this version can read.
     except BaseException:
         memory.close()
         raise

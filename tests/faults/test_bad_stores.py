@@ -63,10 +63,10 @@ def test_files_that_cannot_grow_lose_nothing(note, store, tmp_path):
 
 def test_a_full_disk_is_named_and_the_same_memory_carries_on(note, store):
     with lorepath.open(store, project="shop") as memory:
-        memory._store.db.execute("PRAGMA max_page_count = 1")
+        memory._workspace.store.db.execute("PRAGMA max_page_count = 1")
         with pytest.raises(StoreError, match="the disk is full"):
             memory.remember("Otters swim. " * 5000)
-        memory._store.db.execute("PRAGMA max_page_count = 1000000")
+        memory._workspace.store.db.execute("PRAGMA max_page_count = 1000000")
         memory.remember("Otters swim.")
         assert [each.text for each in memory.search("otters")] == ["Otters swim."]
         assert memory.doctor().problems == ()

@@ -57,7 +57,7 @@ def test_one_new_module_makes_a_host_everywhere(tmp_path, home, repo, monkeypatc
 
 
 def test_the_hook_entry_and_the_table_load_only_what_is_quick():
-    script = "import sys, lorepath.interfaces.hooks.handler, lorepath.hosts.table as table; table.hosts(); print(*sys.modules)"
+    script = "import sys, lorepath.interfaces.hooks.handler, lorepath.hosts.table as t; t.hosts(); print(*sys.modules)"
     source = str(Path(lorepath.__file__).parents[1])
     done = subprocess.run([sys.executable, "-S", "-c", script], env={"PYTHONPATH": source}, capture_output=True)
     loaded = set(done.stdout.decode().split())

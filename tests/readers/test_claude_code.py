@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from lorepath.core.model.records import EventRecord
 from lorepath.core.text import frame
+from lorepath.hosts.home import Home
 from lorepath.hosts.table import host_named
 from lorepath.readers.probe import probe
-from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts.claude_code import READER
 from tests.readers.jsonl_logs import CUTS, Log, as_bytes, assert_instalments_agree, damaged, read, write

@@ -6,9 +6,9 @@ import zstandard
 from hypothesis import given
 
 from lorepath.core.model.records import EventRecord
+from lorepath.hosts.home import Home
 from lorepath.hosts.table import host_named
 from lorepath.readers.probe import probe
-from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts.codex import READER
 from tests.readers.jsonl_logs import CUTS, Log, as_bytes, assert_instalments_agree, damaged, read, write

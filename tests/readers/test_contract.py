@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from lorepath.core.errors import ReadError
 from lorepath.core.model.records import EventRecord, Skip, ThreadRecord
+from lorepath.hosts.home import Home
 from lorepath.hosts.table import hosts
 from lorepath.readers.probe import probe
-from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_for, reader_of
 from tests.readers.session_writers import MILLIS, WRITERS, Did, Said, Tables, save
 from tests.readers.trails import mutated

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lorepath.core.text import frame
+from lorepath.hosts.home import Home
 from lorepath.hosts.table import host_named
-from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts.gemini import READER
 from tests.readers.trails import (

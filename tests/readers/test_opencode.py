@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 
 from lorepath.core.errors import ReadError
+from lorepath.hosts.home import Home
 from lorepath.hosts.table import host_named
-from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts.opencode import READER
 from tests.readers.trails import mutated, read, read_damaged, write

@@ -45,7 +45,9 @@ def erase(store, *names):
 @contextmanager
 def graph_of(store, **times):
     with store.reading() as tx:
-        yield Graph(tx, View(scopes=frozenset({SCOPE}), checkouts=frozenset({""}), **times), {}, {})
+        yield Graph(
+            tx, View(scopes=frozenset({SCOPE}), checkouts=frozenset({""}), roots={}, clock=int, **times), {}, {}
+        )
 
 
 def texts(store, **times):

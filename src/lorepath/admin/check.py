@@ -50,17 +50,17 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
     with guidance_of(workspace) as (files, skipped), files.read() as shared, workspace.read() as own:
         sync, notices = Sync(workspace, own), [f"Not checked: {each}." for each in skipped]
         records = {key_of(each.node): each for each in shared.of_kind(Kind.DECISION) if not is_unclaimed(each.node)}
-        staleness, references = Staleness(files, shared, more=sync.confirmations), DeadReferences(files, shared)
+        staleness, references = Staleness(shared, more=sync.confirmations), DeadReferences(shared)
         dead = [each for each in references.everywhere(staleness.confirmations) if not branch or branch.killed(each)]
         counts = partial(_counts, branch, staleness, lambda stored: stored.node.path)
-        in_files = followups.stale(files, shared, staleness, counts, dead)
+        in_files = followups.stale(shared, staleness, counts, dead)
 
         folders = sorted({posixpath.dirname(each.node.path or "") for each in records.values()})
         confirmed = [each for folder in folders for each in read_confirmations(root, folder, notices)]
         recorded = _recorded(own, shared, records, sync)
-        local = Staleness(workspace, own, more=confirmed)
+        local = Staleness(own, more=confirmed)
         counts = partial(_counts, branch, local, lambda stored: sync.paths.get(stored.id))
-        in_store = [each for each in followups.stale(workspace, own, local, counts) if each.id in recorded]
+        in_store = [each for each in followups.stale(own, local, counts) if each.id in recorded]
 
         items = _merged(own, in_files, in_store, {records[key].id: key for key in recorded if key in records})
         if waiting := len(sync.report.added + sync.report.updated + sync.report.confirmations):
@@ -68,7 +68,7 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
         if any(ReasoningData.of(each).presumed for each in shared.of_kind(Kind.EVIDENCE)):
             remedy = _FETCH if git_removals.is_shallow(root) else "Clone it without --filter."
             notices.append(f"This clone lacks the history to check evidence that has no fingerprint. {remedy}")
-        unsure = references.unexplained or checkout_for(files, shared, root).moves.lacked_history
+        unsure = references.unexplained or checkout_for(shared, root).moves.lacked_history
         if unsure and git_removals.is_shallow(root):
             notices.append(f"This clone is shallow, so what was removed or moved earlier goes unseen. {_FETCH}")
         if since and git_removals.is_shallow(root) and not git.merge_base(root, git.commit_of(root, since) or since):

@@ -13,6 +13,7 @@ from lorepath.store import audit, log
 from lorepath.store.index_upgrade import reindex_if_due
 from lorepath.workspace import journal
 from lorepath.workspace.backlog import Backlog
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects.folders import folder_at
 from lorepath.workspace.workspace import Workspace
 
@@ -63,10 +64,10 @@ def doctor(workspace: Workspace, *, rebuild: bool, redact: bool, clear_hook_log:
     )
 
 
-def _refused_by_git(workspace: Workspace) -> list[str]:
+def _refused_by_git(caller: Caller) -> list[str]:
     from lorepath.readers import git
 
-    folder = folder_at(workspace.here.root)
+    folder = folder_at(caller.here.root)
     refusal = git.refusal(folder.root) if folder.is_repository else None
     return [f"No commits can be read from {folder.root}: {refusal}."] if refusal else []
 
@@ -94,8 +95,8 @@ def _hook_failures(now: int) -> list[str]:
     ]
 
 
-def _repair(workspace: Workspace, redact: bool) -> list[str]:
-    with workspace.store.writing() as writing:
+def _repair(caller: Caller, redact: bool) -> list[str]:
+    with caller.store.writing() as writing:
         done = redact_store(writing) if redact else []
         log.replay(writing, writing)
     return [*done, "Rebuilt the graph and the index from the log."]

@@ -1,13 +1,11 @@
 """Copies of the store: `export`, which streams the log as policy allows, and `backup`, which takes it all."""
 
 import os
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO
 
+from lorepath.admin.atomic_write import atomic_write
 from lorepath.admin.export_format import FORMAT, VERSION, Line, TransferReport, line_of, place_of
 from lorepath.core.errors import InputError, StoreError
 from lorepath.core.model.events import Event, Payload, Placed, Retired
@@ -20,6 +18,7 @@ from lorepath.store.rows import rows_where
 from lorepath.store.schema import set_meta
 from lorepath.store.store import refuse_address
 from lorepath.store.tombstones import grounds_of
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.expiry import has_lost_to_expiry
 from lorepath.workspace.workspace import Workspace
 
@@ -28,7 +27,7 @@ def export(workspace: Workspace, path: Path, *, whole_store: bool) -> TransferRe
     report = TransferReport(path=str(path))
     _require_replaceable(workspace, path)
     try:
-        with _whole_file(path) as stream, workspace.read(all_projects=whole_store, action="export") as graph:
+        with atomic_write(path) as stream, workspace.read(all_projects=whole_store, action="export") as graph:
             count = 0
             for line in _lines(workspace, graph, whole_store, report):
                 stream.write(log.encode(line) + b"\n")
@@ -41,29 +40,13 @@ def export(workspace: Workspace, path: Path, *, whole_store: bool) -> TransferRe
     return report
 
 
-def _require_replaceable(workspace: Workspace, path: Path) -> None:
+def _require_replaceable(caller: Caller, path: Path) -> None:
     refuse_address(path)
-    store = os.path.realpath(workspace.store.location)
+    store = os.path.realpath(caller.store.location)
     if os.path.realpath(path) in (store, f"{store}-wal", f"{store}-shm"):
         raise InputError(f"{path} is the store itself. Name another file to export to.")
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"{path} is not a regular file. Name a file to export to.")
-
-
-@contextmanager
-def _whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """An owner-only file, which appears under its name only when it is whole."""
-    path = Path(os.path.realpath(path))
-    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.", suffix=".partial")
-    try:
-        with open(descriptor, "wb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(descriptor)
-        os.replace(partial, path)
-    except BaseException:
-        os.unlink(partial)
-        raise
 
 
 def note_copy(workspace: Workspace, path: Path, seq: int) -> None:

@@ -21,15 +21,16 @@ from lorepath.core.model.nodes import Node, Stored
 from lorepath.core.model.provenance import source_key
 from lorepath.core.text.excerpts import run_on
 from lorepath.memories.conversation import thread_lookup
+from lorepath.memories.items import to_items
 from lorepath.store import erasure, forgotten_titles, tombstones
 from lorepath.store.database import REACH_OF_ERASURE, WHO_CAN_READ, Transaction
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 from lorepath.store.rows import Row, load, rows_where
 from lorepath.store.schema import meta_under
 from lorepath.store.store import Store, migration_backups
 from lorepath.store.threads import events
 from lorepath.store.writer import Writer
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
 
 
@@ -133,16 +134,16 @@ def forget(workspace: Workspace, request: Request, *, dry_run: bool) -> ForgetRe
     return report
 
 
-def _plan(workspace: Workspace, graph: Graph, request: Request) -> _Plan:
-    names = cache(lambda: DocumentNames(graph, workspace.here.root))
+def _plan(caller: Caller, graph: Graph, request: Request) -> _Plan:
+    names = cache(lambda: DocumentNames(graph, caller.here.root))
     named = [row for each in request.ids for row in forget_targets.of_id(graph, each, names)]
-    in_sources = [row for each in request.sources for row in forget_targets.of_source(workspace, graph, each)]
+    in_sources = [row for each in request.sources for row in forget_targets.of_source(caller, graph, each)]
     files = {row.source for row in in_sources if row.source}
     prefixes = tuple(each.strip().lower() for each in request.ids)
     own_files = files | {row.source for row in named if row.id.startswith(prefixes)}
     if any(row.origin == "document" for row in in_sources):
         in_sources += names().rows_of_other_names(files)
-    thread_ids = [thread_lookup.find(workspace, graph, each).id for each in request.threads]
+    thread_ids = [thread_lookup.find(caller, graph, each).id for each in request.threads]
     thread_ids += [row.id for row in (*named, *in_sources) if row.kind == Kind.THREAD]
     rows = [*named, *in_sources, *forget_targets.of_threads(graph, thread_ids)]
     rows += (twins := forget_targets.twins(graph, rows))
@@ -157,8 +158,8 @@ def _plan(workspace: Workspace, graph: Graph, request: Request) -> _Plan:
     going -= {each.id for each in replies}
     going |= erasure.with_derived(graph, _summaries_quoting(graph, going))
     rows = rows_where(graph, "id", going)
-    indexed = [file for each in request.sources for file in forget_indexed_files.of_source(workspace, graph, each)]
-    renamed = [file for each in request.sources for file in forget_indexed_files.renamed_from(workspace, graph, each)]
+    indexed = [file for each in request.sources for file in forget_indexed_files.of_source(caller, graph, each)]
+    renamed = [file for each in request.sources for file in forget_indexed_files.renamed_from(caller, graph, each)]
     other_files |= {each.path for each in renamed} - {each.path for each in indexed}
     files |= {source_key(each.project, each.path) for each in (*indexed, *renamed)}
     indexed += renamed + [file for each in request.projects for file in forget_indexed_files.of_project(graph, each)]
@@ -171,7 +172,7 @@ def _plan(workspace: Workspace, graph: Graph, request: Request) -> _Plan:
     marks |= {
         *files,
         *map(tombstones.reopened_key, files),
-        *forget_indexed_files.marks_of(workspace, indexed),
+        *forget_indexed_files.marks_of(caller, indexed),
         *titles.marks,
     }
     return _Plan(

@@ -3,19 +3,18 @@
 import difflib
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from lorepath.admin.atomic_write import atomic_write
 from lorepath.core.errors import InputError
 from lorepath.core.secrets.redaction import redact
 from lorepath.hosts.edits import Edit
+from lorepath.hosts.home import Home
 from lorepath.hosts.launch import Entries
 from lorepath.hosts.table import host_named
 from lorepath.readers.decoding import NOT_UNICODE
-from lorepath.readers.reader import Home
 from lorepath.workspace import journal
 
 _NO_FILE, _EMPTY_FILE = "no file", "an empty file"
@@ -87,7 +86,7 @@ def text_of(path: Path) -> str:
 
 def edits_for(host: str, options: Sequence[str]) -> Mapping[Path, Edit]:
     settings = host_named(host).settings
-    return settings(Home.current(), Entries(host, options)) if settings else {}
+    return settings(Home.current(), Entries(host, host_named(host).hooks, options)) if settings else {}
 
 
 def _adding(path: Path, edit: Edit) -> FileChange | None:
@@ -129,14 +128,5 @@ def _diff(path: Path, old: str, new: str) -> str:
 def _replace(target: Path, content: bytes) -> None:
     """All of it or none, with the permissions that the file had."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    try:
-        with open(descriptor, "wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(descriptor)
-        if target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with atomic_write(target, keep_mode=True) as stream:
+        stream.write(content)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from lorepath.api.semantic import Semantic, SemanticStatus
+from lorepath.admin.embeddings import Embedder, SemanticStatus
 from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.kinds import Kind, memory_of
 from lorepath.core.model.lessons import LessonData
@@ -13,6 +13,7 @@ from lorepath.store import catalog, schema
 from lorepath.store.graph import Graph
 from lorepath.store.log import last_seq
 from lorepath.workspace import journal
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects import identity
 from lorepath.workspace.workspace import Workspace
 
@@ -25,10 +26,10 @@ class Warnings(Struct, frozen=True, kw_only=True):
     repeated: int = 0
 
 
-def warnings_given(workspace: Workspace, graph: Graph) -> Warnings:
+def warnings_given(caller: Caller, graph: Graph) -> Warnings:
     """From the hooks' recent notes. The call that drew a warning was already made, and is no repeat."""
     lessons = {each.id: LessonData.of(each) for each in graph.of_kind(Kind.LESSON)}
-    notes = journal.injections(workspace.store.location, workspace.project) if lessons else []
+    notes = caller.journal.injections(caller.project) if lessons else []
     told = [(note, lessons[each]) for note in notes for each in note["items"] if each in lessons]
     threads = {each.node.ref: each.id for each in graph.of_kind(Kind.THREAD)} if told else {}
     return Warnings(
@@ -96,12 +97,12 @@ def status(workspace: Workspace, all_projects: bool) -> Status:
             paused=journal.is_paused(),
             lessons=warnings_given(workspace, graph),
             last_injected=_last_injection(workspace),
-            semantic=Semantic(workspace).status(all_projects=all_projects),
+            semantic=Embedder(workspace).status(all_projects=all_projects),
         )
 
 
-def _last_injection(workspace: Workspace) -> Injection | None:
-    given = [each for each in journal.injections(workspace.store.location, workspace.project) if each["items"]]
+def _last_injection(caller: Caller) -> Injection | None:
+    given = [each for each in caller.journal.injections(caller.project) if each["items"]]
     if not given:
         return None
     last = given[-1]

@@ -2,27 +2,30 @@
 
 import os
 import tempfile
-from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from lorepath.admin import blueprint_latency, blueprint_plan
-from lorepath.admin.blueprint_latency import MeasureReport
+from lorepath.admin import blueprint_plan
 from lorepath.admin.blueprint_plan import Plan
 from lorepath.admin.gc import collect
+from lorepath.api import blueprint_latency
+from lorepath.api.blueprint_latency import MeasureReport
+from lorepath.api.group import Group
 from lorepath.core.arguments import one_of
 from lorepath.core.errors import BlueprintError, InputError
 from lorepath.core.model.scopes import project_of
 from lorepath.store import log
+from lorepath.store.store import WAIT_SECONDS
 from lorepath.workspace import limits
 from lorepath.workspace.blueprint import layers, output, trust
 from lorepath.workspace.blueprint.fields import PROFILES, Blueprint
 from lorepath.workspace.blueprint.layers import FILE_NAME
 from lorepath.workspace.blueprint.output import Explanation
 from lorepath.workspace.blueprint.parser import Problem, require_valid
-from lorepath.workspace.workspace import Workspace
+from lorepath.workspace.workspace import Workspace, open_workspace
 
 File = str | os.PathLike[str] | None
 # A limit taken from the store leaves this much room to grow.
@@ -44,12 +47,8 @@ class Validation(Struct, frozen=True, kw_only=True):
     problems: tuple[Problem, ...]
 
 
-class Blueprints:
+class Blueprints(Group):
     """The blueprint in force, and the checks of any other."""
-
-    def __init__(self, workspace: Workspace, open_scratch: Callable[[Path, Path], tuple[Any, Workspace]]) -> None:
-        """`open_scratch` opens a `Memory` on another store, under a given blueprint file."""
-        self._workspace, self._open_scratch = workspace, open_scratch
 
     def load(self, file: File = None) -> Blueprint:
         """The blueprint in force, or the one that would be if this file were given."""
@@ -137,11 +136,21 @@ class Blueprints:
             neutral.write_text(output.to_yaml(_UNBOUNDED), "utf-8")
             if not synthetic:
                 self._workspace.store.backup(store)
-            memory, workspace = self._open_scratch(store, neutral)
-            with memory:
+            own = self._workspace
+            workspace = open_workspace(
+                str(store),
+                own.settings,
+                project=own.named_project,
+                blueprint=neutral,
+                cwd=own.cwd,
+                channel="api",
+                clock=own.now,
+                wait_seconds=WAIT_SECONDS,
+            )
+            with closing(workspace.store):
                 if synthetic:
                     blueprint_latency.populate(workspace, blueprint)
-                return blueprint_latency.measure(memory, workspace, blueprint, "synthetic" if synthetic else "copy")
+                return blueprint_latency.measure(workspace, blueprint, "synthetic" if synthetic else "copy")
 
     def _under(self, file: File) -> Workspace:
         return self._workspace.under(self._workspace.cwd / file) if file else self._workspace

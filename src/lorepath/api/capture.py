@@ -3,21 +3,20 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
+from lorepath.api.group import make_room
 from lorepath.core.errors import LorepathError, StoreError
 from lorepath.core.model.reports import IngestReport
 from lorepath.store import catalog
 from lorepath.store.store import WAIT_SECONDS
 from lorepath.workspace import journal
 from lorepath.workspace.backlog import Backlog, Entry, Reading
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects import identity
-from lorepath.workspace.workspace import Workspace
-
-Reopen = Callable[[Path, str | None, str | None, float], AbstractContextManager[Workspace]]
-"""The same store on a connection of its own: for a folder, a project and a blueprint, with a wait for its lock."""
+from lorepath.workspace.workspace import Workspace, open_workspace
 
 _PERSONAL_FOLDERS = ("Desktop", "Documents", "Downloads")
 _SMALL_FOLDER_ENTRIES = 200
@@ -31,26 +30,26 @@ def deadline_in(seconds: float | None) -> float:
     return math.inf if seconds is None else time.monotonic() + seconds
 
 
-def is_capturing(workspace: Workspace) -> bool:
-    return not (journal.is_paused() or workspace.here.project.excluded)
+def is_capturing(caller: Caller) -> bool:
+    return not (journal.is_paused() or caller.here.project.excluded)
 
 
-def may_read_folder(workspace: Workspace) -> bool:
+def may_read_folder(caller: Caller) -> bool:
     """An agent may be started anywhere, and a home or a downloads folder is not to be read unasked."""
-    root, home = workspace.here.root, Path.home().resolve()
-    aliases = workspace.store.ask(catalog.aliases, workspace.here.family)
+    root, home = caller.here.root, Path.home().resolve()
+    aliases = caller.store.ask(catalog.aliases, caller.here.family)
     if root.as_posix() in identity.values(aliases, identity.CHECKOUT):
         return True
     if not root.is_dir() or home.is_relative_to(root) or (root.parent == home and root.name in _PERSONAL_FOLDERS):
         return False
-    return workspace.folder.is_repository or len(os.listdir(root)) < _SMALL_FOLDER_ENTRIES
+    return caller.folder.is_repository or len(os.listdir(root)) < _SMALL_FOLDER_ENTRIES
 
 
 class Capturing:
     """The reading that hooks do for one caller, and the backlog of its store."""
 
-    def __init__(self, workspace: Workspace, reopen: Reopen) -> None:
-        self._workspace, self._reopen = workspace, reopen
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._backlog = Backlog(workspace.store.location)
 
     def read(self, transcript: str | None, *, documents: bool, deadline: float) -> IngestReport:
@@ -105,10 +104,18 @@ class Capturing:
         if not (os.path.isfile(reading.transcript) if reading.transcript else is_there):
             entry.finish()
             return IngestReport()
-        wait = min(WAIT_SECONDS, max(0, deadline - time.monotonic()) / 2)
-        with self._reopen(
-            Path(reading.cwd if is_there else reading.main), reading.project, reading.blueprint, wait
-        ) as own:
+        caller = self._workspace
+        own = open_workspace(  # It has a connection of its own, so that no read waits behind it.
+            caller.store.address,
+            caller.settings,
+            project=reading.project,
+            blueprint=Path(reading.blueprint) if reading.blueprint else None,
+            cwd=Path(reading.cwd if is_there else reading.main),
+            channel="hook",
+            clock=caller.now,
+            wait_seconds=min(WAIT_SECONDS, max(0, deadline - time.monotonic()) / 2),
+        )
+        with closing(own.store):
             return _read(own, [entry], deadline)
 
     def _reading(self, transcript: str | None) -> Reading:
@@ -131,6 +138,7 @@ def _read(workspace: Workspace, entries: Iterable[Entry], deadline: float) -> In
         files = [each for path in paths for each in (path, path.with_suffix("") / "subagents")]
         documents = None in sources.values() and may_read_folder(workspace)
         report, behind = pipeline.read_until(workspace, files, documents=documents, deadline=deadline)
+        make_room(workspace)
         sources = {
             each: path for each, path in sources.items() if not (behind.transcripts if path else behind.checkout)
         }

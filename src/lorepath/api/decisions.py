@@ -1,9 +1,10 @@
 """`memory.decisions`: record reasoning, and ask about it."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from lorepath.api.group import Group, writes
 from lorepath.core.arguments import at_least_one, many, one_of, proportion
 from lorepath.core.errors import InputError
 from lorepath.core.model.clock import Moment
@@ -13,13 +14,12 @@ from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import ADD, CLOSE, Kind, has_trait, kinds_with
 from lorepath.core.model.nodes import Link
 from lorepath.core.model.vocabulary import DECISION_STATUSES
+from lorepath.memories.items import to_items
 from lorepath.memories.reasoning import drafts, followups, impact, record_export, summaries, why
 from lorepath.memories.reasoning.drafts import drafting, review_time
 from lorepath.memories.reasoning.results import Affected, Decision, Impact, Why
 from lorepath.memories.staleness.causes import Staleness
-from lorepath.store.graph import Graph
-from lorepath.store.items import to_items, unmarked_items
-from lorepath.workspace.workspace import Workspace
+from lorepath.store.items import unmarked_items
 
 if TYPE_CHECKING:
     from lorepath.memories.reasoning.decision_sync import SyncReport
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 REVERSIBILITY = ("easy", "costly", "irreversible")
 RESULTS = ("succeeded", "failed", "mixed")
 Texts = str | Sequence[str]
-Asking = Callable[[Workspace, Graph, str, int | None], Why]
 Options = str | Sequence[str | tuple[str, str | None]] | Mapping[str, str]
 
 # How a node that is added later hangs on a decision: the relation, and whether the decision is its source.
@@ -56,14 +55,10 @@ def _with_reasons(options: Options) -> list[tuple[str, str | None]]:
     return pairs
 
 
-class Decisions:
+class Decisions(Group):
     """The recorded reasoning, and the questions that it answers."""
 
-    def __init__(
-        self, workspace: Workspace, asking: Asking = why.why, read_documents: Callable[[], object] = lambda: None
-    ) -> None:
-        self._workspace, self._asking, self._read_documents = workspace, asking, read_documents
-
+    @writes
     def record(
         self,
         title: str,
@@ -123,6 +118,7 @@ class Decisions:
                 data={"reason": because, "reversibility": undoing, **({} if assumptions else review)},
             )
 
+    @writes
     def add(
         self,
         kind: str,
@@ -153,6 +149,7 @@ class Decisions:
             data = {"reason": reason, "review_by": review_time(review_by)}
             return draft.add(kind, text, *links, within=within, status=status, data=data)
 
+    @writes
     def outcome(self, of: str, text: str, *, result: str | None = None, invalidates: Texts | bool = ()) -> str:
         """Record what came of a decision or an action. `invalidates=True` means that very decision."""
         with drafting(self._workspace) as draft:
@@ -167,14 +164,17 @@ class Decisions:
             within = host.id if host.kind == Kind.DECISION else host.within
             return draft.add(Kind.OUTCOME, text, Link("results_from", host.id), *links, status=status, within=within)
 
+    @writes
     def accept(self, decision: str, *, note: str | None = None) -> str:
         """Mark a decision as accepted, which promotes a found one. One from a record is changed in that file."""
         return drafts.set_status(self._workspace, decision, "accepted", note)
 
+    @writes
     def reject(self, decision: str, *, note: str | None = None) -> str:
         """Mark a decision as rejected, which dismisses a found one. One from a record is changed in that file."""
         return drafts.set_status(self._workspace, decision, "rejected", note)
 
+    @writes
     def confirm(
         self, id: str, *, evidence: Texts = (), review_by: Moment | None = None, note: str | None = None
     ) -> str:
@@ -185,6 +185,7 @@ class Decisions:
             self._read_documents()
         return drafts.confirm(self._workspace, id, many(evidence), review_by, note)
 
+    @writes
     def close(self, id: str, *, note: str | None = None) -> str:
         """Settle an open question or obligation."""
         with drafting(self._workspace) as draft:
@@ -207,18 +208,21 @@ class Decisions:
         all_projects: bool = False,
     ) -> Why:
         """By words, id, commit or `path[:A-B]`. Unless `k` is given: three changes, three by words, 100 for a path."""
+        from lorepath.memories.changes import why_commit
+
         with self._workspace.read(as_of=as_of, known_at=known_at, all_projects=all_projects) as graph:
-            return self._asking(self._workspace, graph, query, k)
+            return why_commit.why(self._workspace, graph, query, k)
 
     def stale(self, *, all_projects: bool = False) -> list[Affected]:
         """The beliefs in force whose grounds have changed, and the rules and records that name what is gone."""
         from lorepath.memories.reasoning.dead_references import DeadReferences
 
         with self._workspace.read(all_projects=all_projects) as graph:
-            staleness = Staleness(self._workspace, graph)
-            dead = DeadReferences(self._workspace, graph).everywhere(staleness.confirmations)
-            return followups.stale(self._workspace, graph, staleness, dead=dead)
+            staleness = Staleness(graph)
+            dead = DeadReferences(graph).everywhere(staleness.confirmations)
+            return followups.stale(graph, staleness, dead=dead)
 
+    @writes
     def sync(self, folder: str | os.PathLike[str] | None = None) -> "SyncReport":
         """Write the recorded decisions and their confirmations into the repository. No edited file is changed."""
         from lorepath.memories.reasoning.decision_sync import Sync
@@ -246,13 +250,14 @@ class Decisions:
     def invalidated(self, *, all_projects: bool = False) -> list[Affected]:
         """What an outcome has shown to be wrong, by the newest outcome first."""
         with self._workspace.read(all_projects=all_projects) as graph:
-            return followups.invalidated(self._workspace, graph)
+            return followups.invalidated(graph)
 
     def open(self, *, all_projects: bool = False) -> list[Item]:
         """Open obligations, then the questions that no decision has settled."""
         with self._workspace.read(all_projects=all_projects) as graph:
             return followups.unresolved(graph)
 
+    @writes
     def summary(self, id: str, *, max_tokens: int | None = None) -> Item:
         """Compact a decision into a summary that is stored, and outlives the decision's expiry."""
         with drafting(self._workspace) as draft:
@@ -283,6 +288,11 @@ class Decisions:
         with self._workspace.read() as graph:
             stored = graph.resolve(id, Kind.DECISION)
             return write_madr(record_export.as_record(graph, stored, why.explain(self._workspace, graph, [stored])[0]))
+
+    def _read_documents(self) -> None:
+        from lorepath.ingest.pipeline import catch_up
+
+        catch_up(self._workspace)
 
     def list(
         self,

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lorepath.api.group import Group, writes
 from lorepath.core.arguments import at_least_one, many, one_of
 from lorepath.core.errors import InputError, LorepathError, ReadError
 from lorepath.core.model.clock import Moment, moment, to_datetime
@@ -19,7 +20,6 @@ from lorepath.memories.knowledge.subgraph import GraphDiff, Subgraph, difference
 from lorepath.store import integrity
 from lorepath.store.identities import same_as
 from lorepath.workspace.projects.folders import project_path
-from lorepath.workspace.workspace import Workspace
 
 DEFAULT_LIMIT = 100
 Texts = str | Sequence[str]
@@ -33,12 +33,10 @@ def _time(at: Moment | None) -> str | None:
     return None if at is None else to_datetime(moment(at)).isoformat()
 
 
-class KnowledgeGraph:
+class KnowledgeGraph(Group):
     """Named things and their relations. Wherever a node is asked for, give its id, its path or a name."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+    @writes
     def add(
         self,
         kind: str,
@@ -61,6 +59,7 @@ class KnowledgeGraph:
         with stating(self._workspace) as writing:
             return writing.state(row)
 
+    @writes
     def link(self, source: str, relation: str, target: str, *, confidence: float = 1.0, labels: Texts = ()) -> str:
         """State an edge, and return the id of the statement."""
         row = Statement(
@@ -69,6 +68,7 @@ class KnowledgeGraph:
         with stating(self._workspace) as writing:
             return writing.state(row)
 
+    @writes
     def fact(
         self,
         subject: str,
@@ -92,6 +92,7 @@ class KnowledgeGraph:
         with stating(self._workspace, on_conflict) as writing:
             return writing.state(row)
 
+    @writes
     def import_rows(
         self, rows: str | os.PathLike[str] | Iterable[Mapping[str, Any]], *, on_conflict: str | None = None
     ) -> int:

@@ -4,25 +4,22 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from lorepath.api.group import Group, writes
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.lessons import ACTIVE, DISMISSED, TENTATIVE, LessonData
 from lorepath.core.model.nodes import Node
+from lorepath.memories.items import to_items
 from lorepath.memories.notes import lesson_lookup, lesson_text
 from lorepath.memories.notes.active import is_stated, lessons_here
-from lorepath.store.items import to_items
-from lorepath.workspace.workspace import Workspace
 
 _Items = list[Item]
 _Lines = list[str]
 
 
-class Lessons:
+class Lessons(Group):
     """Mistakes that were made in this project, each with its repair. Calling it is the same as `list`."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
 
     def __call__(self, query: str = "", *, everything: bool = False) -> _Items:
         return self.list(query, everything=everything)
@@ -49,6 +46,7 @@ class Lessons:
         found = lesson_lookup.for_text(found, query) if query.strip() else found
         return [lesson_text.as_rule(LessonData.of(each)) for each in found if not is_stated(each, rules)]
 
+    @writes
     def dismiss(self, id: str) -> str:
         """Never offer this lesson again, however often the mistake is made. Returns its whole id."""
         with self._workspace.write() as writer, self._workspace.read() as graph:

@@ -5,21 +5,19 @@ Features are imported when they are first used, so that a one-off command loads 
 
 from __future__ import annotations
 
-import math
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
+from lorepath.api.group import Group, writes
 from lorepath.core.arguments import many
 from lorepath.core.model.clock import Moment, moment, to_datetime
-from lorepath.store.store import WAIT_SECONDS, Store, connect
-from lorepath.workspace.blueprints_in_force import BlueprintsInForce
+from lorepath.store.store import WAIT_SECONDS
 from lorepath.workspace.settings import load_settings
-from lorepath.workspace.workspace import Workspace
+from lorepath.workspace.workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:
     from lorepath.admin.check import CheckReport
@@ -29,7 +27,6 @@ if TYPE_CHECKING:
     from lorepath.admin.gc import GcReport
     from lorepath.admin.status import Status
     from lorepath.api.blueprints import Blueprints
-    from lorepath.api.capture import Capturing
     from lorepath.api.decisions import Decisions
     from lorepath.api.graph import KnowledgeGraph
     from lorepath.api.lessons import Lessons
@@ -41,12 +38,10 @@ if TYPE_CHECKING:
     from lorepath.api.threads import Threads
     from lorepath.core.model.items import Item, RelevantFile
     from lorepath.core.model.packages import ContextPackage, RetrievalRecipe, Withheld
-    from lorepath.core.model.reports import DistillBatch, DistillReport, IngestReport, Progress
+    from lorepath.core.model.reports import IngestReport, Progress
     from lorepath.core.text.tokens import TokenCounter
     from lorepath.ingest.agent_sources import AgentSource, HistoryPreview
-    from lorepath.interfaces.explorer.queries import Browsing
     from lorepath.llm.decide import Answer
-    from lorepath.store.graph import Graph
 
 StrPath = str | os.PathLike[str]
 
@@ -55,7 +50,7 @@ def _iso(when: Moment | None) -> str | None:
     return None if when is None else to_datetime(moment(when, end_of_day=True)).isoformat()
 
 
-class Memory:
+class Memory(Group):
     """One store, seen from one project. It can be shared between threads."""
 
     def __init__(
@@ -72,13 +67,17 @@ class Memory:
         """`cwd` is the folder that decides the project and anchors paths; `clock` gives epoch seconds."""
         settings = load_settings()
         blueprint = blueprint or os.environ.get("LOREPATH_BLUEPRINT")
-        address = os.fspath(store) if store else settings.store
-        self._store = Store(connect(address, wait_seconds))
-        self._address = address if self._store.shared else self._store.location
-        project, folder = project or os.environ.get("LOREPATH_PROJECT") or None, Path(cwd or ".").absolute()
-        own = Workspace(self._store, settings, project, folder, channel, lambda: int(clock() * 1000))
-        own.blueprints = BlueprintsInForce(own, Path(blueprint).expanduser().absolute() if blueprint else None)
-        self._wire(own)
+        workspace = open_workspace(
+            os.fspath(store) if store else settings.store,
+            settings,
+            project=project or os.environ.get("LOREPATH_PROJECT") or None,
+            blueprint=Path(blueprint).expanduser().absolute() if blueprint else None,
+            cwd=Path(cwd or ".").absolute(),
+            channel=channel,
+            clock=lambda: int(clock() * 1000),
+            wait_seconds=wait_seconds,
+        )
+        super().__init__(workspace)
 
     def __enter__(self) -> Self:
         return self
@@ -88,41 +87,27 @@ class Memory:
 
     def close(self) -> None:
         """Release the store. Leaving a `with` block does so too."""
-        self._store.close()
+        self._workspace.store.close()
 
     def in_project(self, name: str | None) -> Memory:
         """The same store as another project sees it or, with None, the owner's own scope. Closing one closes both."""
         from lorepath.workspace.other_projects import visiting
 
-        return self._through(visiting(self._workspace, name))
-
-    @property
-    def browsing(self) -> Browsing:
-        """The explorer's questions. They change with its pages, and are no part of the supported interface."""
-        from lorepath.interfaces.explorer.queries import Browsing
-
-        return Browsing(self._workspace, lambda other: self._through(other).sessions)
+        return _Visitor(visiting(self._workspace, name))
 
     @cached_property
     def decisions(self) -> Decisions:
         """Why things are as they are, and whether that still holds."""
         from lorepath.api.decisions import Decisions
-        from lorepath.memories.changes.why_commit import why
 
-        def read_documents() -> IngestReport:
-            from lorepath.ingest.pipeline import catch_up
-
-            return catch_up(self._workspace)
-
-        return Decisions(self._workspace, why, read_documents)
+        return Decisions(self._workspace)
 
     @cached_property
     def threads(self) -> Threads:
         """Conversations, with their branches and facts."""
         from lorepath.api.threads import Threads
-        from lorepath.ingest.deriver_loop import from_events
 
-        return Threads(self._workspace, from_events)
+        return Threads(self._workspace)
 
     @cached_property
     def graph(self) -> KnowledgeGraph:
@@ -143,17 +128,7 @@ class Memory:
         """The person's rules and preferences."""
         from lorepath.api.persona import Persona
 
-        def distill(**options: Any) -> DistillReport:
-            from lorepath.llm.distill import distill
-
-            return distill(self._workspace, **options)
-
-        def next_batch(answered: int | None, observations: Sequence[object]) -> DistillBatch:
-            from lorepath.llm.agent_distill import next_batch
-
-            return next_batch(self._workspace, answered, observations)
-
-        return Persona(self._workspace, distill, next_batch)
+        return Persona(self._workspace)
 
     @cached_property
     def lessons(self) -> Lessons:
@@ -167,39 +142,21 @@ class Memory:
         """Saved packages and their activations."""
         from lorepath.api.packages import Packages
 
-        return Packages(self._workspace, self.ingest)
+        return Packages(self._workspace)
 
     @cached_property
     def blueprints(self) -> Blueprints:
         """Budgets, limits, retention and policy."""
         from lorepath.api.blueprints import Blueprints
 
-        def open_scratch(store: Path, blueprint: Path) -> tuple[Memory, Workspace]:
-            scratch = Memory(store, project=self._workspace.named_project, cwd=self._workspace.cwd, blueprint=blueprint)
-            return scratch, scratch._workspace
-
-        return Blueprints(self._workspace, open_scratch)
+        return Blueprints(self._workspace)
 
     @cached_property
     def sessions(self) -> Sessions:
         """What an agent's hooks call."""
         from lorepath.api.sessions import Sessions
 
-        return Sessions(self._workspace, self._capturing)
-
-    @cached_property
-    def _capturing(self) -> Capturing:
-        from lorepath.api.capture import Capturing
-
-        @contextmanager
-        def reopen(cwd: Path, project: str | None, blueprint: str | None, wait: float) -> Iterator[Workspace]:
-            with Memory(self._address, cwd=cwd, channel="hook", wait_seconds=wait) as other:
-                own = other._workspace  # This process's environment and clock must not stand in for the caller's.
-                own.named_project, own.now = project, self._workspace.now
-                own.blueprints = BlueprintsInForce(own, Path(blueprint) if blueprint else None)
-                yield own
-
-        return Capturing(self._workspace, reopen)
+        return Sessions(self._workspace)
 
     @cached_property
     def semantic(self) -> Semantic:
@@ -220,6 +177,7 @@ class Memory:
 
         return survey(self._workspace)
 
+    @writes
     def ingest(
         self,
         paths: StrPath | Sequence[StrPath] = (),
@@ -238,16 +196,13 @@ class Memory:
         With embeddings on, it returns when all is embedded, or after about `embed_seconds` of that.
         Raises `IngestError`, after storing the rest, if nothing could be read or `strict` met a skip.
         """
-        from lorepath.api.semantic import after_ingest
-        from lorepath.ingest.pipeline import ingest
+        from lorepath.api.sources import read_sources
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         options = {"history": history, "all_projects": all_projects, "strict": strict, "reread": reread}
-        left_by_hooks = self._capturing.catch_up(math.inf)
-        report = ingest(self._workspace, listed, exclude=many(exclude), progress=progress, **options)
-        report.include(left_by_hooks)
-        report.notices += after_ingest(self._workspace, embed_seconds, all_projects, progress)
-        return report
+        return read_sources(
+            self._workspace, listed, exclude=many(exclude), progress=progress, embed_seconds=embed_seconds, **options
+        )
 
     def search(
         self,
@@ -317,6 +272,7 @@ class Memory:
         )
         return self.compile(recipe, save=save, explain=explain, count_tokens=count_tokens)
 
+    @writes
     def compile(
         self,
         recipe: RetrievalRecipe,
@@ -357,6 +313,7 @@ class Memory:
         with self._workspace.read(all_projects=all_projects) as graph:
             return withheld_from(graph, query, memories_named(None), k)
 
+    @writes
     def decide(
         self,
         question: str,
@@ -371,6 +328,7 @@ class Memory:
 
         return decide(self._workspace, question, model=model, base_url=base_url, use_model=use_model, record=record)
 
+    @writes
     def remember(
         self,
         text: str,
@@ -424,7 +382,9 @@ class Memory:
 
     def gc(self, *, dry_run: bool = False, consent: bool = False, all_projects: bool = False) -> GcReport:
         """Apply retention and limits. What only a repository's blueprint would delete needs `consent`."""
-        return self._collect(dry_run=dry_run, consent=consent, all_projects=all_projects)
+        from lorepath.admin.gc import collect
+
+        return collect(self._workspace, dry_run=dry_run, consent=consent, all_projects=all_projects)
 
     def export(self, path: StrPath, *, all_projects: bool | None = None) -> TransferReport:
         """Write the log as JSON Lines: all of it, unless a project was named when this memory was opened."""
@@ -433,6 +393,7 @@ class Memory:
         whole = self._workspace.named_project is None if all_projects is None else all_projects
         return export(self._workspace, self._workspace.cwd / path, whole_store=whole)
 
+    @writes
     def import_log(self, path: StrPath) -> TransferReport:
         """Add an export to this store, all of it or none. Importing it again adds nothing."""
         from lorepath.admin.import_log import import_log
@@ -451,23 +412,9 @@ class Memory:
 
         return doctor(self._workspace, rebuild=rebuild, redact=redact, clear_hook_log=clear_hook_log)
 
-    def _wire(self, own: Workspace) -> None:
-        self._workspace = own
-        own.make_room = lambda: self._collect(dry_run=False, consent=False, all_projects=True, by_age=False)
-        own.mark_stale = self._mark_stale
 
-    def _through(self, workspace: Workspace) -> Memory:
-        other = object.__new__(Memory)
-        other._store, other._address = self._store, self._address
-        other._wire(workspace)
-        return other
+class _Visitor(Memory):
+    """A memory that shares another's connection, and sees the store from another project."""
 
-    def _mark_stale(self, graph: Graph, items: list[Item]) -> list[Item]:
-        from lorepath.memories.staleness.causes import Staleness
-
-        return Staleness(self._workspace, graph).mark(items)
-
-    def _collect(self, **options: bool) -> GcReport:
-        from lorepath.admin.gc import collect
-
-        return collect(self._workspace, **options)
+    def __init__(self, workspace: Workspace) -> None:
+        Group.__init__(self, workspace)

@@ -1,12 +1,12 @@
 """`memory.packages`: the life of a saved package, from activation to refresh."""
 
 import builtins
-from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
 
+from lorepath.api.group import Group, writes
 from lorepath.core.errors import InputError, PolicyError
 from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.data import EventData
@@ -22,7 +22,6 @@ from lorepath.recall.saved_packages import Change
 from lorepath.store import threads
 from lorepath.store.items import successors
 from lorepath.workspace.checkout_state import snapshot_of
-from lorepath.workspace.workspace import Workspace
 
 
 class PackageSummary(Struct, frozen=True, kw_only=True):
@@ -53,11 +52,8 @@ class PackageDiff(Struct, frozen=True, kw_only=True):
     """A unified diff of the two texts."""
 
 
-class Packages:
+class Packages(Group):
     """`memory.packages`: saved packages and their activations."""
-
-    def __init__(self, workspace: Workspace, ingest: Callable[[], object]) -> None:
-        self._workspace, self._ingest = workspace, ingest
 
     def show(self, id: str) -> ContextPackage:
         """Return a package as it was saved, less whatever has since been denied, forgotten or has expired."""
@@ -67,15 +63,18 @@ class Packages:
         """Return how a package's sources have changed since it was saved."""
         content = saved_packages.content_of(self._stored(id))
         with saved_packages.reading(self._workspace, content.recipe) as graph:
-            return saved_packages.changes(self._workspace, graph, content)
+            return saved_packages.changes(graph, content)
 
+    @writes
     def refresh(self, id: str, *, sync: bool = True) -> PackageDiff:
         """Read changed sources, run the recipe again, and save the result in the old package's place."""
         import difflib
 
         old = self.show(id)
         if sync:
-            self._ingest()
+            from lorepath.api.sources import read_sources
+
+            read_sources(self._workspace)
         compiled = build(self._workspace, old.recipe)
         saved_packages.save(self._workspace, compiled, supersedes=old.id)
         new = compiled.package
@@ -90,6 +89,7 @@ class Packages:
             diff="\n".join(lines),
         )
 
+    @writes
     def activate(self, id: str, *, thread: str | None = None, task: str | None = None) -> ContextActivation:
         """Give a package to a thread or a task. The result holds the text to put before the agent."""
         workspace, target = self._workspace, _target(thread, task)
@@ -107,6 +107,7 @@ class Packages:
             event = live.graph.resolve(event_id)
         return _activation(event, package, active=True)
 
+    @writes
     def deactivate(self, id: str, *, thread: str | None = None, task: str | None = None) -> str:
         """Withdraw a package from a thread or a task, and return the id of that event."""
         target = _target(thread, task)
@@ -171,7 +172,7 @@ class Packages:
 
     def _opened(self, stored: Stored, action: str = "read", **checks: Any) -> ContextPackage:
         with saved_packages.reading(self._workspace, saved_packages.content_of(stored).recipe, action) as graph:
-            return saved_packages.opened(self._workspace, graph, stored, **checks)
+            return saved_packages.opened(graph, stored, **checks)
 
     def _told(self, event: Stored) -> ContextPackage | None:
         with self._workspace.read() as graph:

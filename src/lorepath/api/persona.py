@@ -1,8 +1,9 @@
 """`memory.persona`: how this person wants things done, with the evidence."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from lorepath.api.group import Group, writes
 from lorepath.core.arguments import at_least_one, one_of
 from lorepath.core.model.items import Item
 from lorepath.core.model.reports import DistillBatch, DistillReport, IngestReport
@@ -12,23 +13,14 @@ from lorepath.memories.persona.observations import PersonaOverview
 from lorepath.memories.persona.pack import PersonaPack
 from lorepath.memories.persona.review_queue import Proposal
 from lorepath.workspace.projects.folders import project_path
-from lorepath.workspace.workspace import Workspace
 
 
 def _checked(facet: str | None) -> str | None:
     return one_of("facet", facet, FACETS) if facet else None
 
 
-class Persona:
+class Persona(Group):
     """The person's rules, corrections, habits and preferences."""
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        distill: Callable[..., DistillReport],
-        next_batch: Callable[[int | None, Sequence[object]], DistillBatch],
-    ) -> None:
-        self._workspace, self._distill, self._next_batch = workspace, distill, next_batch
 
     def search(self, query: str, k: int = 10, *, facet: str | None = None, all_projects: bool = False) -> list[Item]:
         """The best matches. One that loses a conflict has `overridden_by` among its details."""
@@ -78,6 +70,7 @@ class Persona:
         with self._workspace.read() as graph:
             return review_queue.pending(graph, in_passing=in_passing, shared=self._workspace.origin == "human")
 
+    @writes
     def approve(self, id: str, *, text: str | None = None, everywhere: bool | None = None) -> str:
         """Make it a T0 preference, reworded if `text` is given.
 
@@ -85,20 +78,24 @@ class Persona:
         """
         return review.settle(self._workspace, id, approve=True, text=text, everywhere=everywhere)
 
+    @writes
     def reject(self, id: str) -> str:
         """It is not offered again, and neither is the same request in other words."""
         return review.settle(self._workspace, id, approve=False)
 
+    @writes
     def propose(self, text: str) -> str:
         """Suggest a preference. It stays a proposal until the person approves it."""
         return review.propose(self._workspace, text)
 
+    @writes
     def import_list(
         self, path: str | os.PathLike[str], *, facet: str | None = None, user: bool = False
     ) -> IngestReport:
         """Read an observation list. Importing it again adds nothing."""
         return observation_lists.import_list(self._workspace, path, _checked(facet), user)
 
+    @writes
     def distill(
         self,
         *,
@@ -111,12 +108,25 @@ class Persona:
         dry_run: bool = False,
     ) -> DistillReport:
         """Have a model propose observations from the person's turns and commits. It resumes where it stopped."""
-        limits = {"max_calls": max_calls, "max_tokens": max_tokens, "max_cost": max_cost}
-        return self._distill(model=model, base_url=base_url, concurrency=concurrency, dry_run=dry_run, **limits)
+        from lorepath.llm.distill import distill
 
+        return distill(
+            self._workspace,
+            model=model,
+            base_url=base_url,
+            max_calls=max_calls,
+            max_tokens=max_tokens,
+            max_cost=max_cost,
+            concurrency=concurrency,
+            dry_run=dry_run,
+        )
+
+    @writes
     def distill_batch(self, batch: int | None = None, observations: Sequence[Mapping[str, str]] = ()) -> DistillBatch:
         """Give the next turns to a reader of the caller's own, such as an agent. It resumes where it stopped.
 
         Answer with the `batch` that was read and what was seen in it, each with an `observation` and its `quote`.
         """
-        return self._next_batch(batch, observations)
+        from lorepath.llm.agent_distill import next_batch
+
+        return next_batch(self._workspace, batch, observations)

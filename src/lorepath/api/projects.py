@@ -4,6 +4,7 @@ import os
 
 from msgspec import Struct
 
+from lorepath.api.group import Group
 from lorepath.core.errors import InputError, NotFoundError, StoreError
 from lorepath.core.model.events import ProjectChanged
 from lorepath.ingest import pauses
@@ -12,7 +13,6 @@ from lorepath.store.catalog import ProjectRow, excluded_since
 from lorepath.store.duplicates import retire_duplicates
 from lorepath.store.graph import Graph
 from lorepath.workspace.projects import identity
-from lorepath.workspace.workspace import Workspace
 
 
 class Project(Struct, frozen=True, kw_only=True):
@@ -30,11 +30,8 @@ class Project(Struct, frozen=True, kw_only=True):
     """The paths that `ingest` reads again when it is given none."""
 
 
-class Projects:
+class Projects(Group):
     """The projects of a store."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
 
     def merge(self, source: str, into: str | None = None) -> None:
         """Make `source` part of `into`, by default the current project. What both had read is kept once."""

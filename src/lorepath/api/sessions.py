@@ -4,16 +4,17 @@ Telling only reads the store. What a session has been given is noted beside it, 
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from lorepath.api.capture import Capturing, deadline_in, is_capturing, may_read_folder
+from lorepath.api.group import Group, writes
 from lorepath.core.errors import StoreError
 from lorepath.core.model.packages import ContextPackage, RetrievalRecipe
 from lorepath.core.model.reports import IngestReport
 from lorepath.core.text.cleanup import noted_blobs
 from lorepath.core.text.frame import without_own_output
+from lorepath.hosts.dialect import AFTER_TOOL, BEFORE_TOOL, PROMPT, START, Occasion
 from lorepath.hosts.table import host_named
-from lorepath.ingest import pauses
 from lorepath.recall.recipes import finish
 from lorepath.recall.selection import Selection
 from lorepath.store.graph import Graph
@@ -22,56 +23,40 @@ from lorepath.workspace.projects import identity
 from lorepath.workspace.workspace import Workspace
 
 _RECENT_SESSION_MS = 3_600_000
-# How long the start of a session and a prompt may spend on reading, in seconds. The agent is waiting for both.
-_START_READS_FOR, _PROMPT_READS_FOR = 1.5, 0.5
 
 
-class _Occasion(NamedTuple):
-    """A moment at which an agent is told something, with its budget."""
-
-    event: str
-    max_tokens: int
-    max_items: int
-
-
-_START = _Occasion("SessionStart", 1500, 24)
-_PROMPT = _Occasion("UserPromptSubmit", 700, 6)
-_BEFORE_TOOL, _AFTER_TOOL = _Occasion("PreToolUse", 400, 2), _Occasion("PostToolUse", 400, 2)
-
-
-class Sessions:
+class Sessions(Group):
     """`memory.sessions`: what an agent's hooks call."""
 
-    def __init__(self, workspace: Workspace, capturing: Capturing) -> None:
-        self._workspace, self._capturing = workspace, capturing
-        self._store = workspace.store.location
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._capturing = Capturing(workspace)
 
+    @writes
     def start(self, session: str, *, source: str = "startup", host: str = "claude") -> ContextPackage:
         """A short brief. After `compact` or `resume` it has the session's own state instead of the last thread's."""
-        from lorepath.recall.brief import note_if_given, select_brief
+        from lorepath.recall.brief import select_brief
 
         self._workspace.own_thread = session
         journal.drop_old_sessions()
         if source in ("clear", "compact"):
-            journal.start_afresh(self._store, session)
+            self._workspace.journal.start_afresh(session)
         resumed = session if source in ("compact", "resume", "fork") else None
-        brief = self._tell(session, host, _START, lambda graph: select_brief(self._workspace, graph, resumed, host))
-        note_if_given(self._workspace, brief.text)
-        return brief
+        return self._tell(session, host, START, lambda graph: select_brief(self._workspace, graph, resumed, host))
 
     def prompt(self, session: str, text: str, *, host: str = "claude") -> ContextPackage:
         """Only what clearly bears on the prompt and has not been given in this session. Often that is nothing."""
-        return self._tell(session, host, _PROMPT, lambda graph: self._for_prompt(graph, session, text, host))
+        return self._tell(session, host, PROMPT, lambda graph: self._for_prompt(graph, session, text, host))
 
     def preview(self, text: str, *, host: str = "claude") -> ContextPackage:
         """What `prompt` would give a new session. Nothing is read in or noted."""
         with self._workspace.read(action="activate") as graph:
             found = self._for_prompt(graph, "", text, host)
-            return self._within_cap(graph, found, _PROMPT, host_named(host).context_bytes)
+            return self._within_cap(graph, found, PROMPT, host_named(host).context_bytes)
 
     def before_tool(self, session: str, tool: str, arguments: object, *, host: str = "claude") -> ContextPackage:
         """The lesson, if any, whose failing form this call has. A session is warned of each once."""
-        return self._warn(session, host, _BEFORE_TOOL, tool, arguments, None, None)
+        return self._warn(session, host, BEFORE_TOOL, tool, arguments, None, None)
 
     def after_tool(
         self,
@@ -84,7 +69,7 @@ class Sessions:
         host: str = "claude",
     ) -> ContextPackage:
         """The lesson, if any, whose error this call met. Without `failed`, the output decides whether it did fail."""
-        return self._warn(session, host, _AFTER_TOOL, tool, arguments, output, failed)
+        return self._warn(session, host, AFTER_TOOL, tool, arguments, output, failed)
 
     def cues(self, session: str) -> dict[str, list[list[int]]]:
         """What lets the tool hooks pass over a call without opening the store."""
@@ -123,31 +108,35 @@ class Sessions:
         workspace = self._workspace
         if host:
             since = workspace.now() - _RECENT_SESSION_MS
-            workspace.own_thread = journal.latest_session(self._store, workspace.project, host, since)
+            workspace.own_thread = self._workspace.journal.latest_session(workspace.project, host, since)
 
     def _set_paused(self, paused: bool) -> None:
+        from lorepath.ingest import pauses
+
         if not pauses.set_paused(self._workspace, paused):
             raise StoreError("That could not be saved. Check the permissions of Lorepath's data folder.")
 
     def _tell(
-        self, session: str, host: str, occasion: _Occasion, select: Callable[[Graph], Selection]
+        self, session: str, host: str, occasion: Occasion, select: Callable[[Graph], Selection]
     ) -> ContextPackage:
         workspace = self._workspace
         if not workspace.store.exists():
-            raise StoreError(f"There is no store at {self._store} yet. Run `lorepath ingest --history`.")
-        journal.note_visit(self._store, workspace.project, session, host)
-        deadline = deadline_in(_START_READS_FOR if occasion is _START else _PROMPT_READS_FOR)
-        if occasion is _START:
+            raise StoreError(
+                f"There is no store at {self._workspace.store.location} yet. Run `lorepath ingest --history`."
+            )
+        self._workspace.journal.note_visit(workspace.project, session, host)
+        deadline = deadline_in(occasion.reads_for)
+        if occasion is START:
             self._split(deadline)
         self._capturing.catch_up(deadline, documents=False)
         if any(each.refresh != "manual" for each in workspace.blueprint.profiles.values()):
             self._refresh(deadline)
-        if occasion is _START:
+        if occasion is START:
             self._derive()
         return self._give(session, host, occasion, select)
 
     def _warn(
-        self, session: str, host: str, occasion: _Occasion, tool: str, arguments: object, *result: Any
+        self, session: str, host: str, occasion: Occasion, tool: str, arguments: object, *result: Any
     ) -> ContextPackage:
         from lorepath.memories.notes.live_calls import live_call
         from lorepath.recall.lesson_warnings import for_call
@@ -161,24 +150,29 @@ class Sessions:
     def _for_prompt(self, graph: Graph, session: str, text: str, host: str) -> Selection:
         from lorepath.recall.prompt_context import select_for_prompt
 
-        given, prompt = journal.given_to(self._store, session), noted_blobs(without_own_output(text))
-        return select_for_prompt(self._workspace, graph, prompt, session, host, given, _PROMPT.max_tokens)
+        given, prompt = self._workspace.journal.given_to(session), noted_blobs(without_own_output(text))
+        return select_for_prompt(self._workspace, graph, prompt, session, host, given, PROMPT.max_tokens)
 
     def _warned(self, session: str) -> set[str]:
         """A lesson in the brief is told again, once, if the agent goes to make the mistake all the same."""
-        return journal.given_to(self._store, session, _BEFORE_TOOL.event, _AFTER_TOOL.event)
+        return self._workspace.journal.given_to(session, BEFORE_TOOL.event, AFTER_TOOL.event)
 
     def _give(
-        self, session: str, host: str, occasion: _Occasion, select: Callable[[Graph], Selection]
+        self, session: str, host: str, occasion: Occasion, select: Callable[[Graph], Selection]
     ) -> ContextPackage:
         workspace = self._workspace
         with workspace.read(action="activate") as graph:
-            package = self._within_cap(graph, select(graph), occasion, host_named(host).context_bytes)
+            selection = select(graph)
+            package = self._within_cap(graph, selection, occasion, host_named(host).context_bytes)
+        if selection.notice and package.text:
+            self._workspace.journal.note_reminder(workspace.now())
         if ids := [each.id for each in package.items]:
-            journal.note_injection(self._store, workspace.project, session, host, occasion.event, ids, package.tokens)
+            self._workspace.journal.note_injection(
+                workspace.project, session, host, occasion.event, ids, package.tokens
+            )
         return package
 
-    def _within_cap(self, graph: Graph, selection: Selection, occasion: _Occasion, max_bytes: int) -> ContextPackage:
+    def _within_cap(self, graph: Graph, selection: Selection, occasion: Occasion, max_bytes: int) -> ContextPackage:
         limits = self._workspace.blueprint.outputs.context_packages
         tokens, items = min(occasion.max_tokens, limits.max_tokens), min(occasion.max_items, limits.max_items)
         while True:
@@ -219,7 +213,7 @@ class Sessions:
         if not (is_capturing(self._workspace) and may_read_folder(self._workspace)):
             return
         root = self._workspace.here.root
-        place, snapshot = f"{self._store} {root}", snapshot_of(root)
+        place, snapshot = f"{self._workspace.store.location} {root}", snapshot_of(root)
         if journal.last_snapshot(place) == snapshot:
             return
         try:

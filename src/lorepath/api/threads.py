@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from lorepath.api.group import Group, writes
 from lorepath.core.arguments import at_least_one, json_object, many, one_of
 from lorepath.core.errors import InputError
 from lorepath.core.model.clock import Moment, moment, to_datetime
@@ -18,13 +19,12 @@ from lorepath.core.model.nodes import Stored
 from lorepath.core.model.thread_tree import MERGED
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.frame import without_own_output
-from lorepath.ingest.thread_writer import Derive
+from lorepath.ingest import deriver_loop
 from lorepath.memories.conversation import episodes, facts, thread_lookup
 from lorepath.memories.conversation.live_thread import MergeResult, start_thread, writing_to
+from lorepath.memories.items import to_items
 from lorepath.store import threads
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
-from lorepath.workspace.workspace import Workspace
 
 ROLES = {"user": "human", "human": "human", "assistant": "agent", "agent": "agent", "tool": "tool"}
 APPENDABLE = kinds_with(ADD, "conversation")
@@ -76,18 +76,17 @@ class Fact(Item, frozen=True, kw_only=True):
     derived: bool
 
 
-class Threads:
+class Threads(Group):
     """The conversations. Name one by its id, its vendor's id, the name it was started with, or `latest`."""
 
-    def __init__(self, workspace: Workspace, derive: Derive) -> None:
-        self._workspace, self._derive = workspace, derive
-
+    @writes
     def start(self, name: str | None = None, *, title: str | None = None, parent: str | None = None) -> str:
         """Begin a thread, as a subagent's if it has a `parent`. Starting a name again gives the same one."""
         with self._workspace.write() as writer, self._workspace.read() as graph:
             above = parent and thread_lookup.find(self._workspace, graph, parent).id
             return start_thread(self._workspace, writer, name, title, above)
 
+    @writes
     def append(
         self,
         thread: str,
@@ -113,34 +112,40 @@ class Threads:
             if (kind, origin) == (Kind.TURN, "human") and ThreadData.of(live.thread).parent_thread:
                 origin = "agent"  # A subagent's prompts are written by the agent above it.
             own_id = live.append(kind, origin, text, **fields)
-            self._derive(live.writer, live.thread.scope, live.written)
+            deriver_loop.from_events(live.writer, live.thread.scope, live.written)
             return own_id
 
+    @writes
     def assert_fact(self, thread: str, key: str, value: str, *, labels: str | Sequence[str] = ()) -> str:
         """It holds from here along this path, and supersedes any earlier value of the key."""
         with writing_to(self._workspace, thread, create=True) as live:
             return live.set_fact(key, value, many(labels))
 
+    @writes
     def retract_fact(self, thread: str, key: str) -> str:
         """Say that an asserted fact no longer holds on this path, and return the id of that event."""
         with writing_to(self._workspace, thread) as live:
             return live.set_fact(key, None)
 
+    @writes
     def branch(self, thread: str, at: str | None = None, *, note: str | None = None) -> str:
         """Carry on from an event, by default the last. Whatever followed it is abandoned."""
         with writing_to(self._workspace, thread) as live:
             return live.turn_to(live.event(at).id if at else live.leaf, "branch", note)
 
+    @writes
     def switch(self, thread: str, to: str) -> str:
         """Make the branch that holds an event the live one."""
         with writing_to(self._workspace, thread) as live:
             return live.switch(live.event(to))
 
+    @writes
     def abandon(self, thread: str, start: str | None = None, *, reason: str | None = None) -> str:
         """Give up the live path from an event on, by default from where it last branched."""
         with writing_to(self._workspace, thread) as live:
             return live.abandon(live.event(start) if start else None, reason)
 
+    @writes
     def merge(self, thread: str, other: str, *, resolve: Mapping[str, str] | None = None) -> MergeResult:
         """Adopt the facts of another thread, or of the path to an event. `resolve` maps keys to `ours` or `theirs`."""
         with writing_to(self._workspace, thread) as live:
@@ -150,6 +155,7 @@ class Threads:
                 raise InputError(f"Thread {other} is empty, so there is nothing to merge.")
             return live.merge(end, resolve or {})
 
+    @writes
     def compact(
         self,
         thread: str,

@@ -21,13 +21,19 @@ class Occasion(NamedTuple):
     """Seconds. Capture commits as it goes, so what a deadline cuts short is finished by the next event."""
     timeout: int
     """Seconds that the host is told to wait, which is a little longer."""
+    event: str = ""
+    """The name under which what an agent was told at it is noted and shown."""
+    max_tokens: int = 0
+    max_items: int = 0
+    reads_for: float = 0.0
+    """Seconds that it may spend on reading sources before it answers."""
 
 
-START = Occasion("start", 5.0, 10)
-PROMPT = Occasion("prompt", 3.0, 5)
-BEFORE_TOOL = Occasion("before a tool", 2.0, 4)
-AFTER_TOOL = Occasion("after a tool", 2.0, 4)
-TOOL_FAILED = Occasion("after a failure", 2.0, 4)
+START = Occasion("start", 5.0, 10, "SessionStart", max_tokens=1500, max_items=24, reads_for=1.5)
+PROMPT = Occasion("prompt", 3.0, 5, "UserPromptSubmit", max_tokens=700, max_items=6, reads_for=0.5)
+BEFORE_TOOL = Occasion("before a tool", 2.0, 4, "PreToolUse", max_tokens=400, max_items=2)
+AFTER_TOOL = Occasion("after a tool", 2.0, 4, "PostToolUse", max_tokens=400, max_items=2)
+TOOL_FAILED = AFTER_TOOL._replace(name="after a failure")
 STOP = Occasion("stop", 8.0, 15)
 END = Occasion("end", 1.3, 3)  # Codex allows it no more than 3.
 

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from lorepath.hosts.edits import Edit
+    from lorepath.hosts.home import Home
     from lorepath.hosts.launch import Entries
-    from lorepath.readers.reader import Home
 
 
 class RuleFiles(NamedTuple):

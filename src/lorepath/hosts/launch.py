@@ -15,7 +15,6 @@ from typing import Any
 from lorepath.hosts import known
 from lorepath.hosts.dialect import AFTER_TOOL, Dialect
 from lorepath.hosts.edits import Edit, JsonHooks, JsonServer, Plugin, Several, TomlServer
-from lorepath.hosts.table import host_named
 
 _ALWAYS = (
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "LOREPATH_STORE", "LOREPATH_PROJECT", "LOREPATH_BLUEPRINT"),
@@ -53,8 +52,8 @@ class Entries:
 
     json_entry = JsonServer
 
-    def __init__(self, host: str, options: Sequence[str]) -> None:
-        self._options, self._hooks = options, host_named(host).hooks
+    def __init__(self, host: str, hooks: Dialect, options: Sequence[str]) -> None:
+        self._options, self._hooks = options, hooks
         self.variables = needed_variables()
         # An absolute command, because a host's PATH is often not the shell's.
         script = Path(sys.executable).with_name("lorepath.exe" if os.name == "nt" else "lorepath")

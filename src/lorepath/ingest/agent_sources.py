@@ -11,6 +11,7 @@ from msgspec import Struct
 from lorepath.core.errors import ReadError
 from lorepath.core.model.records import ThreadRecord
 from lorepath.core.secrets.redaction import redact
+from lorepath.hosts.home import Home
 from lorepath.hosts.table import hosts
 from lorepath.ingest.entire import NOT_IN_CLONE, cursor_place
 from lorepath.ingest.history import is_excluded
@@ -21,7 +22,7 @@ from lorepath.ingest.worker import guarded
 from lorepath.readers import entire
 from lorepath.readers.decoding import cause_of
 from lorepath.readers.probe import probe
-from lorepath.readers.reader import Home, Reader
+from lorepath.readers.reader import Reader
 from lorepath.readers.registry import plugins, reader_of, readers
 from lorepath.store.database import WHO_CAN_READ
 from lorepath.workspace.caller import Caller

@@ -112,9 +112,9 @@ def _after_sessions(count: int) -> Callable[[Graph, str, int], bool]:
 
 def _found(how: str, *reads: str) -> ProjectDeriver:
     def derive(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
-        from lorepath.memories.changes import found_decisions as finding  # A hook has no use for it.
+        from lorepath.memories.changes import found_decisions  # A hook has no use for it.
 
-        return finding.FINDERS[how](graph, project)
+        return found_decisions.FINDERS[how](graph, project)
 
     def owns(node: Node) -> bool:
         return ReasoningData.of(node).made_by == how

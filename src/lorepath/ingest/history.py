@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from lorepath.hosts.home import Home
 from lorepath.hosts.table import hosts
 from lorepath.ingest.documents import Documents
 from lorepath.ingest.entire import read_checkpoints
@@ -13,7 +14,6 @@ from lorepath.ingest.transcript_cursors import Transcript
 from lorepath.ingest.transcripts import Transcripts
 from lorepath.ingest.trees import Tree
 from lorepath.readers.listing import is_session_log
-from lorepath.readers.reader import Home
 from lorepath.readers.registry import readers
 from lorepath.workspace.projects.folders import inside
 

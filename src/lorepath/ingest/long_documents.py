@@ -113,7 +113,7 @@ class LongReading:
         """Move the nodes that stand at other lines now, and retire those that no chapter has."""
         origin = self._origin
         lines = {node: self._chapters[key].start_line + at for key, nodes in self._stored.items() for node, at in nodes}
-        with self._run.workspace.store.reading() as tx:
+        with self._run.store.reading() as tx:
             rows = [
                 row
                 for row in rows_where(tx, "source", [origin.source], current=True)

@@ -12,13 +12,14 @@ from pathlib import Path
 from lorepath.core.errors import ReadError, StoreError
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.records import EventRecord
+from lorepath.hosts.home import Home
 from lorepath.ingest.worker import guarded
 from lorepath.readers import listing
 from lorepath.readers.probe import probe
-from lorepath.readers.reader import Home
 from lorepath.readers.registry import reader_for, readers
 from lorepath.store import catalog
 from lorepath.workspace import journal
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects import identity
 from lorepath.workspace.workspace import Workspace
 
@@ -30,29 +31,29 @@ _SECOND, _MINUTE = 1000, 60_000
 _FILE_CLOCK_LAG = 2 * _SECOND
 
 
-def set_paused(workspace: Workspace, paused: bool) -> bool:
+def set_paused(caller: Caller, paused: bool) -> bool:
     """Pause or resume capture in every project, and return whether that took effect."""
     if paused == journal.is_paused():
         return True
     if paused:
-        return journal.set_paused(True) and note_stop(workspace, _EVERYWHERE)
-    if not (note_restart(workspace, _EVERYWHERE, journal.pauses()[-1][0]) and journal.set_paused(False)):
+        return journal.set_paused(True) and note_stop(caller, _EVERYWHERE)
+    if not (note_restart(caller, _EVERYWHERE, journal.pauses()[-1][0]) and journal.set_paused(False)):
         return False
     journal.drop_turns_before(_EVERYWHERE)
     return True
 
 
-def note_stop(workspace: Workspace, project: str) -> bool:
+def note_stop(caller: Caller, project: str) -> bool:
     """Note the undated turns that there are, and return whether that could be saved."""
     marks = []
-    for place, files in _places(workspace, project).items():
+    for place, files in _places(caller, project).items():
         marks += [make_id(place), *(mark for path in files for mark, _ in _undated_turns(path, 0))]
     return journal.note_turns_before(project, marks)
 
 
-def note_restart(workspace: Workspace, project: str, since: int) -> bool:
+def note_restart(caller: Caller, project: str, since: int) -> bool:
     """Keep out the undated turns that have come since `note_stop`, and return whether that could be saved."""
-    return journal.note_unheard(project, sorted(_unheard(workspace, project, since)))
+    return journal.note_unheard(project, sorted(_unheard(caller, project, since)))
 
 
 class Pauses:
@@ -91,10 +92,10 @@ class Pauses:
         return self._known[project]
 
 
-def _unheard(workspace: Workspace, project: str, since: int) -> set[str]:
+def _unheard(caller: Caller, project: str, since: int) -> set[str]:
     """Return the marks of the turns that are new since the stop, and of the dates that say nothing of theirs."""
     before, marks = journal.turns_before(project), set()
-    for place, files in _places(workspace, project).items():
+    for place, files in _places(caller, project).items():
         for path in files:
             turns = list(_undated_turns(path, since))
             if make_id(place) not in before:
@@ -106,15 +107,15 @@ def _unheard(workspace: Workspace, project: str, since: int) -> set[str]:
     return marks
 
 
-def _places(workspace: Workspace, project: str) -> dict[str, list[Path]]:
+def _places(caller: Caller, project: str) -> dict[str, list[Path]]:
     """Return the files that may hold undated turns: in the home folder, in each checkout, and in each source."""
     aliases, sources = [], []
     # Capture can be paused even when the store cannot be read.
-    with suppress(StoreError), workspace.store.reading() as tx:
+    with suppress(StoreError), caller.store.reading() as tx:
         projects = catalog.projects(tx)
         keys = identity.family_of(projects, projects[project]) if project in projects else list(projects)
         aliases = catalog.aliases(tx, keys)
-        sources = identity.values(list(workspace.client.own(aliases)), identity.SOURCE)
+        sources = identity.values(list(caller.client.own(aliases)), identity.SOURCE)
     roots = {*identity.values(aliases, identity.FOLDER), *identity.values(aliases, identity.CHECKOUT)}
     untimed = [each for each in readers() if not each.timed]
 
@@ -124,7 +125,7 @@ def _places(workspace: Workspace, project: str) -> dict[str, list[Path]]:
                 yield from (path for path in reader.discover(Home.current(root)) if not root or root in path.parents)
 
     places = {"": list(found(None))}
-    places |= {root: list(found(Path(root))) for root in (*roots, workspace.folder.root.as_posix())}
+    places |= {root: list(found(Path(root))) for root in (*roots, caller.folder.root.as_posix())}
     for source in sources:
         places[identity.SOURCE + source] = list(_files_of(Path(source)))
     return places

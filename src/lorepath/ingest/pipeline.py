@@ -18,6 +18,7 @@ from lorepath.store.index_upgrade import reindex_if_due
 from lorepath.store.schema import drop_meta
 from lorepath.workspace import ignored_paths
 from lorepath.workspace.backlog import Backlog
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.expiry import outgrown_notes
 from lorepath.workspace.workspace import Workspace
 
@@ -108,8 +109,8 @@ def read_until(
     return run.finish(), run.behind
 
 
-def _absolute(workspace: Workspace, paths: Paths) -> list[Path]:
-    return [workspace.cwd / os.path.expanduser(each) for each in paths]
+def _absolute(caller: Caller, paths: Paths) -> list[Path]:
+    return [caller.cwd / os.path.expanduser(each) for each in paths]
 
 
 def _checked(report: IngestReport, strict: bool) -> IngestReport:

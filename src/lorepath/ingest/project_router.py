@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.core.model.data import ThreadData
+from lorepath.core.model.provenance import thread_id
 from lorepath.core.model.records import ThreadRecord
 from lorepath.ingest.run import Run
-from lorepath.ingest.thread_writer import thread_id
 from lorepath.store import catalog, tombstones
 from lorepath.store.catalog import ProjectRow
 from lorepath.store.database import Transaction
@@ -68,7 +68,7 @@ class Router:
         """The project of a thread that says nothing of where it belongs."""
         self.mode = f"{run.project}:{'named' if self.insists else 'found'}:{'history' if discovered else 'path'}"
         """What a cursor is kept under when it cannot be shared, because each mode may send threads elsewhere."""
-        excluded = [each.key for each in run.workspace.store.ask(catalog.projects).values() if each.excluded]
+        excluded = [each.key for each in run.store.ask(catalog.projects).values() if each.excluded]
         self._excluded, self.leaves_some_out = excluded, not self._everything
         limited_to = [] if self._everything else [*run.here.family, "only"]
         self.signature = " ".join(excluded + limited_to)
@@ -137,7 +137,7 @@ class Router:
     def _copies(self, thread: str, *, anywhere: bool) -> list[_Copy]:
         """This project's first. The name of a thread that has no place of its own means nothing in other projects."""
         family = self._run.here.family
-        with self._run.workspace.store.reading() as tx:
+        with self._run.store.reading() as tx:
             projects = {thread_id(key, thread): key for key in (*family, *catalog.projects(tx))}
             stored = {each.id: each for each in load(tx, rows_where(tx, "id", projects))}
             forgotten = tombstones.buried(tx, projects)
@@ -152,7 +152,7 @@ class Router:
 
     @cached_property
     def _worktrees(self) -> RemovedWorktrees:
-        with self._run.workspace.store.reading() as tx:
+        with self._run.store.reading() as tx:
             folders = identity.values(catalog.aliases(tx, catalog.projects(tx)), identity.FOLDER)
         return RemovedWorktrees([folder_at(self._run.here.root).main, *map(Path, folders)])
 
@@ -161,7 +161,7 @@ class Router:
         if not cwd or "\0" in cwd or not Path(cwd).is_absolute():
             return None
         folder, written = folder_at(Path(cwd)), file.stat().st_mtime_ns
-        with self._run.workspace.store.reading() as tx:
+        with self._run.store.reading() as tx:
             if identity.predecessor(tx, folder, None, written) is None:  # This needs no git.
                 return None
             if folder not in self._occupants:
@@ -170,7 +170,7 @@ class Router:
             return identity.predecessor(tx, folder, self._occupants[folder], written)
 
     def _if_wanted(self, project: str) -> str:
-        excluded = self._run.workspace.store.ask(catalog.projects)[project].excluded
+        excluded = self._run.store.ask(catalog.projects)[project].excluded
         return project if not excluded and (self._everything or project in self._run.here.family) else NOWHERE
 
     def _take_from(self, copy: _Copy) -> None:
@@ -187,7 +187,7 @@ class Router:
         if named_without_place or (self._forced and self._everything):
             return current
         repo = identity.identify_working_folder(cwd, remote) if cwd else None
-        with run.workspace.store.reading() as tx:
+        with run.store.reading() as tx:
             projects = catalog.projects(tx)
             found = _find(tx, projects, repo)
         if cwd and found and found.key in run.here.family:

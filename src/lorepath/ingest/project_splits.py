@@ -30,6 +30,7 @@ from lorepath.store.rows import load, rows_where
 from lorepath.store.schema import get_meta, meta_under, set_meta
 from lorepath.store.thread_moves import move_thread
 from lorepath.store.writer import Writer
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.ignored_paths import EXCLUDE
 from lorepath.workspace.projects import identity
 from lorepath.workspace.projects.clones import Clone, clone_at, grouped
@@ -80,8 +81,8 @@ def move_threads(run: Run) -> None:
                     set_meta(writer, _note(workspace, key), _DONE)
 
 
-def _note(workspace: Workspace, project: str) -> str:
-    return workspace.client.key(_NOTE) + project
+def _note(caller: Caller, project: str) -> str:
+    return caller.client.key(_NOTE) + project
 
 
 def _part(workspace: Workspace, key: str, leaving: list[Clone], staying: list[Clone]) -> str:
@@ -131,27 +132,27 @@ def _commits(clones: Iterable[Clone]) -> set[str]:
     return set()
 
 
-def _retire_checkouts(workspace: Workspace, writer: Writer, key: str, folders: list[str], commits: set[str]) -> None:
+def _retire_checkouts(caller: Caller, writer: Writer, key: str, folders: list[str], commits: set[str]) -> None:
     """Retire the documents and commits that only these folders have. Their new project reads them for itself."""
-    checkouts = {workspace.checkout_id(key, each) for each in folders}
+    checkouts = {caller.checkout_id(key, each) for each in folders}
     rows = [row for row in erasure.rows_in_scopes(writer, [key]) if row.ended_at is None]
     stored = erasure.loaded(writer, [row for row in rows if row.kind == Kind.COMMIT])
     theirs = {each.id for each in stored if each.node.ref in commits}
     writer.retire([row for row in rows if row.checkout in checkouts or row.id in theirs], at=0)
     file_words.drop(writer, checkouts)
-    places = workspace.client.own(catalog.cursors(writer, [key]))
+    places = caller.client.own(catalog.cursors(writer, [key]))
     documents, logs = tuple(f"document:{each}:" for each in checkouts), {f"git:{key}:{each}" for each in folders}
     catalog.drop_cursors(writer, [places[each] for each in places if each.startswith(documents) or each in logs])
 
 
-def _heir(workspace: Workspace, writer: Writer, old: ProjectRow, repo: RepoIdentity) -> ProjectRow:
+def _heir(caller: Caller, writer: Writer, old: ProjectRow, repo: RepoIdentity) -> ProjectRow:
     """Register a project for a place that was part of another, with all that the user had ruled out there."""
     new = replace(identity.propose(catalog.projects(writer), repo), excluded=old.excluded)
-    own = workspace.client.own(catalog.aliases(writer, [old.key]))
-    workspace.register(writer, new, [*repo.aliases, *(own[n] for n in own if n.startswith((HISTORY, EXCLUDE)))])
+    own = caller.client.own(catalog.aliases(writer, [old.key]))
+    caller.register(writer, new, [*repo.aliases, *(own[n] for n in own if n.startswith((HISTORY, EXCLUDE)))])
     if tombstones.salts(writer):  # What was forgotten stays out of all the projects that have shared a checkout.
         for each in (old, new):
-            workspace.register(writer, each, [f"former-{CHECKOUT}{repo.folders[-1]}"])
+            caller.register(writer, each, [f"former-{CHECKOUT}{repo.folders[-1]}"])
     for source, target in ((old.key, new.key), (personal_scope(each.key, writer.owner) for each in (old, new))):
         rows = erasure.rows_in_scopes(writer, [source], (Kind.DISMISSAL, Kind.VERDICT))
         verdicts = load(writer, [row for row in rows if row.ended_at is None])
@@ -202,17 +203,17 @@ def _is_in(writer: Writer, thread: Node, key: str) -> bool:
     return any(row.scope == key for row in rows_where(writer, "id", [thread.id], current=True))
 
 
-def _destination(workspace: Workspace, writer: Writer, key: str, repo: RepoIdentity) -> str | None:
+def _destination(caller: Caller, writer: Writer, key: str, repo: RepoIdentity) -> str | None:
     """Return the project of a thread's folder, which is made if there is none, unless the thread is in it already."""
     projects = catalog.projects(writer)
-    found = identity.find(writer, projects, repo) or _heir(workspace, writer, projects[key], repo)
+    found = identity.find(writer, projects, repo) or _heir(caller, writer, projects[key], repo)
     return None if found.key in identity.family_of(projects, projects[key]) else found.key
 
 
-def _transcript_cursors(workspace: Workspace, rows: list[tuple[str, str, bytes]]) -> dict[str, dict[str, Cursor]]:
+def _transcript_cursors(caller: Caller, rows: list[tuple[str, str, bytes]]) -> dict[str, dict[str, Cursor]]:
     """Return this client's cursors of transcripts, by the name under which each file is cited and then by key."""
     states, found = {place: state for place, _, state in rows}, dict[str, dict[str, Cursor]]()
-    for place, key in workspace.client.own(states).items():
+    for place, key in caller.client.own(states).items():
         if place.startswith(("session:", "transcript:")):
             cursor = msgspec.msgpack.decode(states[key], type=Cursor)
             found.setdefault(cursor.name, {})[key] = cursor

@@ -106,7 +106,7 @@ class Run:
         progress: Progress | None = None,
         deadline: float = math.inf,
     ) -> None:
-        self.workspace = workspace
+        self.workspace, self.store = workspace, workspace.store
         self.here = workspace.here
         self.project = self.here.project.key
         self.excluded = self.here.project.excluded
@@ -142,7 +142,7 @@ class Run:
     def cursor_anywhere(self, place: str) -> Cursor | None:
         """Also where another project keeps it."""
         if place not in self._cursors:
-            stored = self.workspace.store.ask(catalog.cursors_at, [self.client.key(place)])
+            stored = self.store.ask(catalog.cursors_at, [self.client.key(place)])
             return next(map(_decode, stored.values()), None)
         return self.cursor(place)
 
@@ -221,7 +221,7 @@ class Run:
                 f"{report.expired:,} of the items read have already expired under the blueprint's retention. They "
                 "are not recalled, and `lorepath gc` will compact and erase them."
             )
-        projects = self.workspace.store.ask(catalog.projects)
+        projects = self.store.ask(catalog.projects)
         for key, count in sorted(self.gained.items()):
             name = identity.head_of(projects, projects[key]).name if key else "(user)"
             if count:

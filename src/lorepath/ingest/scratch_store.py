@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 from lorepath.core.errors import ReadError
 from lorepath.core.model.noise import noise_of_path
@@ -45,9 +46,8 @@ def guidance_of(workspace: Workspace) -> Iterator[tuple[Workspace, list[Skipped]
     """A workspace for the same project, whose ids are those that `ingest` gives; and what could not be read."""
     root, project = workspace.here.root, workspace.here.project
     with closing(Store(connect(None))) as store:
-        own = Workspace(store, workspace.settings, project.name, root, workspace.channel, workspace.now)
-        own.blueprints = _OnAnyEngine(own, workspace.blueprints.given)
-        own.make_room, own.mark_stale = lambda: None, lambda graph, items: items
+        blueprints = partial(_OnAnyEngine, given=workspace.blueprints.given)
+        own = Workspace(store, workspace.settings, project.name, root, workspace.channel, workspace.now, blueprints)
         with own.write(register=False) as writer:
             own.register(writer, ProjectRow(project.key, project.name), [CHECKOUT + shown(root)])
         run, tree = Run(own), Tree(root, project.key, own.checkout_id(project.key, root))

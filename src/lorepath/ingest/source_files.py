@@ -34,7 +34,7 @@ def index_source_files(run: Run, tree: Tree) -> None:
     except ReadError:
         return  # Reading the commits has said why.
     stamps = {name: stamp for name in names if (stamp := _stamp(tree, name, names))}
-    with run.workspace.store.reading() as tx:
+    with run.store.reading() as tx:
         listed = {file.path: file.stamp for file in FileWords(tx, tree.checkout).files}
         stamps, has_marks = _not_forgotten(tx, run, stamps), bool(tombstones.salts(tx))
         checkouts = file_words.checkouts_of(tx, run.here.family) if has_marks else {}
@@ -49,7 +49,7 @@ def index_source_files(run: Run, tree: Tree) -> None:
             role = roles.role_of(name, names)
             text = left = "" if role == "noise" else _text_of(tree, name)
             if text and has_marks:
-                left = run.workspace.store.ask(
+                left = run.store.ask(
                     forgotten_files.less_forgotten, run.here.family, name, text, is_new=name not in known
                 )
             if left != text and not documents.role_of(name):
@@ -72,7 +72,7 @@ def drop_vanished(run: Run, roots: list[Path]) -> None:
     """Worktrees come and go, and each would leave its index behind."""
     vanished = [root for root in roots if not os.path.lexists(root) and os.path.isdir(root.parent)]
     ids = {run.workspace.checkout_id(key, root) for key in run.here.family for root in vanished}
-    with run.workspace.store.reading() as tx:
+    with run.store.reading() as tx:
         ids &= file_words.checkouts_of(tx, run.here.family).keys()
     if ids:
         with run.batch() as writer:

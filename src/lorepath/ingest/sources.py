@@ -20,7 +20,7 @@ class Sources:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._aliases = run.workspace.store.ask(catalog.aliases, run.here.family)
+        self._aliases = run.store.ask(catalog.aliases, run.here.family)
         self.checkouts = [Path(each) for each in identity.values(self._aliases, CHECKOUT)]
         self._own = run.client.own(self._aliases)
         self._given = [Path(each) for each in identity.values(list(self._own), SOURCE)]

@@ -11,11 +11,11 @@ from lorepath.core.errors import ReadError
 from lorepath.core.model.data import ThreadData
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.nodes import Stored
+from lorepath.core.model.provenance import thread_id
 from lorepath.core.model.records import EventRecord, ThreadRecord
 from lorepath.core.model.scopes import is_owner
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.sources import Sources
-from lorepath.ingest.thread_writer import thread_id
 from lorepath.ingest.transcript_cursors import UNKNOWN_SPEAKER, Reading, Transcript
 from lorepath.ingest.worker import guarded
 from lorepath.readers import git
@@ -169,7 +169,7 @@ class Attribution:
     def _stored(self, reading: Reading, key: str) -> list[Stored]:
         """Return the thread wherever it was read from this file alone. A plain chat's name is only its project's."""
         file, run = reading.file, self._run
-        with run.workspace.store.reading() as tx:
+        with run.store.reading() as tx:
             projects = run.here.family if reading.reader.name == "chat" else catalog.projects(tx)
             found = load(tx, rows_where(tx, "id", [thread_id(each, key) for each in projects], current=True))
         names = (file.cited, shown(file.path), run.cite(file.path))

@@ -1,47 +1,32 @@
 """Records of conversations to nodes. Readers and live programs write through the same door."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
 
 from lorepath.core.model.data import CallData, ThreadData
 from lorepath.core.model.events import Switched
-from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node, stub_of
-from lorepath.core.model.provenance import source_key
+from lorepath.core.model.provenance import event_id, source_key, thread_id
 from lorepath.core.model.records import EventRecord, ThreadRecord
 from lorepath.core.model.scopes import personal_scope
 from lorepath.core.text.cleanup import cleaned_name
 from lorepath.core.text.facets import facets_of
+from lorepath.ingest import deriver_loop
 from lorepath.ingest.prepared_events import Prepared
 from lorepath.store import threads
 from lorepath.store.index_entries import Counted
 from lorepath.store.writer import Writer
 
-Derive = Callable[[Writer, str, Sequence[Node]], None]
-"""Writes what follows from a project's new events."""
-
 _source_key = lru_cache(maxsize=64)(source_key)
-
-
-@lru_cache(maxsize=256)
-def thread_id(project: str, key: str) -> str:
-    return make_id(project, "thread", key)
-
-
-@lru_cache(maxsize=64)
-def event_id(project: str, key: str) -> str:
-    return make_id(project, "event", key)
 
 
 class Capture:
     """A batch of records, gathered to be written together."""
 
-    def __init__(self, derive: Derive) -> None:
-        self._derive = derive
+    def __init__(self) -> None:
         self._forgotten_calls: set[tuple[str | None, str]] = set()
         self._threads: dict[str, dict[str, Node]] = defaultdict(dict)
         self._events: dict[str, list[Node]] = defaultdict(list)
@@ -127,7 +112,7 @@ class Capture:
             self._write_threads(writer, project, read)  # By now it is known which titles hold forgotten words.
             written = writer.put(project, events, clean=True)
             self._changed.update(node.thread or "" for node in written)
-            self._derive(writer, project, events)
+            deriver_loop.from_events(writer, project, events)
         for project, directives in self._instructions.items():
             writer.put(personal_scope(project, writer.owner), directives)
         writer.log.flush()

@@ -206,7 +206,7 @@ def _is_behind(cursor: Cursor) -> bool:
 
 def _has_expired(run: Run, cited: str) -> bool:
     """Whether retention has taken any of a file's events, which reading it again would put back."""
-    with run.workspace.store.reading() as tx:
+    with run.store.reading() as tx:
         return erasure.has_expired_events(tx, [source_key(project, cited) for project in catalog.projects(tx)])
 
 

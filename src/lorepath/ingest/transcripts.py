@@ -10,15 +10,14 @@ from msgspec.structs import replace
 
 from lorepath.core.errors import ReadError
 from lorepath.core.model.kinds import EVENT_KINDS, Kind
-from lorepath.core.model.provenance import source_key
+from lorepath.core.model.provenance import event_id, source_key, thread_id
 from lorepath.core.model.records import VERBATIM, Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
-from lorepath.ingest import deriver_loop
 from lorepath.ingest.pauses import Pauses
 from lorepath.ingest.prepared_events import Prepared, prepare
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Cursor, Run
 from lorepath.ingest.speakers import Attribution
-from lorepath.ingest.thread_writer import Capture, event_id, thread_id
+from lorepath.ingest.thread_writer import Capture
 from lorepath.ingest.transcript_cursors import Reading, Transcript, is_built_in, outdated, reading_due
 from lorepath.ingest.worker import guarded
 from lorepath.ingest.workers import WORTH_WORKERS_BYTES, Workers
@@ -40,7 +39,7 @@ class Transcripts:
 
     def __init__(self, run: Run, router: Router) -> None:
         self._run, self._router = run, router
-        self._capture = Capture(deriver_loop.from_events)
+        self._capture = Capture()
         self._cursors: dict[Reading, tuple[str, Cursor]] = {}
         """Those to be saved with the next batch, each with its place."""
         self._copies: dict[str, int] = {}
@@ -228,7 +227,7 @@ class Transcripts:
         self._flush()
         with self._run.batch() as writer:
             rows = writer.rows_from(source, "")
-            if self._run.workspace.store.shared:  # Another machine's file of this path holds other threads.
+            if self._run.store.shared:  # Another machine's file of this path holds other threads.
                 met = {row.thread for row in rows if row.id in found}
                 rows = [row for row in rows if row.thread in met]
             rows = [row for row in rows if row.kind != Kind.THREAD and row.id not in found]

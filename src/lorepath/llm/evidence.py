@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lorepath.core.model.data import Marks, PersonaData, ReasoningData
-from lorepath.core.model.items import Item, marks_of, speaker_of
+from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, kind_of
+from lorepath.core.model.marks import marks_of, speaker_of
 from lorepath.core.text import frame
 from lorepath.core.text.duplicates import Repeats
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.prompts import asks_how_to
 from lorepath.memories.hits import ranked_items
+from lorepath.memories.items import to_items
 from lorepath.memories.notes.active import lessons_here
 from lorepath.memories.notes.lesson_lookup import for_task
 from lorepath.memories.persona import observations
@@ -22,8 +24,7 @@ from lorepath.memories.reasoning.summaries import summarize
 from lorepath.search import relevance, tuning
 from lorepath.search.ranker import Ranking
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
-from lorepath.workspace.workspace import Workspace
+from lorepath.workspace.caller import Caller
 
 MADE_BY = "decide"
 _OBSERVATIONS, _NEAR_MISSES, _DECISIONS, _REQUESTS, _LESSONS = 6, 5, 3, 2, 2
@@ -32,7 +33,7 @@ _LINE_CHARS, _TITLE_CHARS, _DECISION_TOKENS = 700, 80, 160
 _NO_LONGER_HELD = ("superseded", "deprecated")
 
 
-def gather(workspace: Workspace, graph: Graph, question: str, *, generous: bool) -> list[Item]:
+def gather(caller: Caller, graph: Graph, question: str, *, generous: bool) -> list[Item]:
     """What bears on the question. For a model, which can set weak evidence aside, `generous` adds near misses."""
     ranking = Ranking(graph, question, ["reasoning", "persona"])
     personal = ranking.of_memory("persona")
@@ -40,7 +41,7 @@ def gather(workspace: Workspace, graph: Graph, question: str, *, generous: bool)
         personal &= relevance.relevant_places(ranking)
     found = ranked_items(graph, ranking.top(_OBSERVATIONS if generous else _OBSERVATIONS_READ, among=personal))
     found = found if generous else _best_observations(found)
-    decisions = _decisions(workspace, graph, question, found, 0 if generous else tuning.RELEVANT)
+    decisions = _decisions(caller, graph, question, found, 0 if generous else tuning.RELEVANT)
     if not generous and all(each.score is not None and each.score < tuning.DECIDE_BEST for each in decisions):
         decisions = []
     # A decision that nobody recorded matches by all that was said around it, and so comes after the person's word.
@@ -50,16 +51,14 @@ def gather(workspace: Workspace, graph: Graph, question: str, *, generous: bool)
     )
     # These follow the rest because their scores are on another scale, or they have none.
     requests = observations.requests_about(graph, question)[:_REQUESTS]
-    lessons = to_items(
-        graph, for_task(lessons_here(workspace, graph), question, asked=asks_how_to(question))[:_LESSONS]
-    )
+    lessons = to_items(graph, for_task(lessons_here(caller, graph), question, asked=asks_how_to(question))[:_LESSONS])
     near_misses = observations.search(graph, question, _NEAR_MISSES, None) if generous else []
     return with_winners(graph, [*ranked, *requests, *lessons, *unrecorded, *near_misses])
 
 
-def weaker_decisions(workspace: Workspace, graph: Graph, question: str) -> list[Decision]:
+def weaker_decisions(caller: Caller, graph: Graph, question: str) -> list[Decision]:
     """Those to point to when nothing clearly bears on the question."""
-    return _decisions(workspace, graph, question, (), tuning.DECIDE_MENTION)
+    return _decisions(caller, graph, question, (), tuning.DECIDE_MENTION)
 
 
 def _best_observations(found: Sequence[Item]) -> list[Item]:
@@ -69,9 +68,7 @@ def _best_observations(found: Sequence[Item]) -> list[Item]:
     return [each for each in relevant if repeats.is_new(each.text)][:_OBSERVATIONS]
 
 
-def _decisions(
-    workspace: Workspace, graph: Graph, question: str, found: Sequence[Item], least: float
-) -> list[Decision]:
+def _decisions(caller: Caller, graph: Graph, question: str, found: Sequence[Item], least: float) -> list[Decision]:
     """Those that `why` gives, but for the weakest."""
     quoted = {each.text for each in found}
 
@@ -82,7 +79,7 @@ def _decisions(
 
     asked = _DECISIONS
     while True:
-        given = why.why(workspace, graph, question, asked).decisions
+        given = why.why(caller, graph, question, asked).decisions
         kept = [each for each in given if not is_echo(each) and (each.score is None or each.score >= least)]
         if len(kept) >= _DECISIONS or len(given) < asked or not any(map(is_echo, given)):
             return kept[:_DECISIONS]

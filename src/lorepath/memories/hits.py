@@ -11,12 +11,12 @@ from lorepath.core.model.items import Item
 from lorepath.core.model.packages import Withheld
 from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.core.text.analysis import plain_words, terms
+from lorepath.memories.items import to_items
 from lorepath.search.corpus import Mask
 from lorepath.search.ranker import Hit, Ranking
 from lorepath.search.relevance import records_first
 from lorepath.store.graph import Graph
 from lorepath.store.index_entries import searchable_texts
-from lorepath.store.items import to_items
 
 _QUOTED = re.compile(r'(?<![^\s(])["“„«]([^"“”„«»]+)["”“»](?!\w)')
 _GROWTH = 8

@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from lorepath.core.errors import ReadError
     from lorepath.core.model.clock import to_millis
     from lorepath.core.model.records import Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
+    from lorepath.hosts.home import Home
     from lorepath.readers.decoding import read_text
     from lorepath.readers.jsonl import Line, read_lines
-    from lorepath.readers.reader import Home, Probe, Reader
+    from lorepath.readers.reader import Probe, Reader
 
 __all__ = [
     "Checkpoint",
@@ -34,6 +35,7 @@ _HOMES = (
     "core.errors",
     "core.model.clock",
     "core.model.records",
+    "hosts.home",
     "readers.reader",
     "readers.decoding",
     "readers.jsonl",

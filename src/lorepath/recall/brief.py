@@ -5,34 +5,30 @@ from collections.abc import Sequence
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
 from lorepath.memories.conversation import thread_lookup
+from lorepath.memories.items import to_items
 from lorepath.memories.reasoning import followups
 from lorepath.recall.lesson_warnings import LESSONS, for_brief
 from lorepath.recall.selection import Candidate, Selection
 from lorepath.recall.thread_state import select_thread
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
-from lorepath.workspace import journal
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
 
 _WEEK = 7 * 86_400_000
-_REMEDY = "`lorepath persona review`"
 
 
-def reminder(workspace: Workspace, graph: Graph) -> str:
+def reminder(caller: Caller, graph: Graph) -> str:
     """It only counts them: what nobody has approved is not to steer an agent."""
-    last = journal.last_reminder(workspace.store.location)
-    if last is not None and workspace.now() - last < _WEEK:
+    last = caller.journal.last_reminder()
+    if last is not None and caller.now() - last < _WEEK:
         return ""
     from lorepath.memories.persona.review_queue import clusters  # Most sessions have no use for it.
 
     count = len(clusters(graph))
     waiting = "1 proposed preference is" if count == 1 else f"{count} proposed preferences are"
-    return f"The user has yet to hear that {waiting} waiting for their own {_REMEDY}.\n" if count else ""
-
-
-def note_if_given(workspace: Workspace, brief: str) -> None:
-    if any(_REMEDY in line and not line.startswith((">", "[")) for line in brief.splitlines()):
-        journal.note_reminder(workspace.store.location, workspace.now())
+    return (
+        f"The user has yet to hear that {waiting} waiting for their own `lorepath persona review`.\n" if count else ""
+    )
 
 
 PREFERENCES, STALE, OPEN, LAST = "Approved preferences", "Stale decisions", "Open obligations", "The last thread"
@@ -47,12 +43,12 @@ _LAST_THREAD_RANK = 0.65
 
 def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: str) -> Selection:
     """What stands, with the state of the `resumed` session or else the end of the last thread."""
-    brief = _standing(workspace, graph)
+    brief = _standing(graph)
     brief.candidates += for_brief(workspace, graph, host)
     turns = workspace.blueprint.profile("conversation").hot_window_turns
     if resumed and (own := thread_lookup.lookup(workspace, graph, resumed, exact=True)):
         brief = Selection.joined([select_thread(graph, own, turns), brief])
-        given = journal.given_to(workspace.store.location, resumed)  # A compaction has emptied this.
+        given = workspace.journal.given_to(resumed)  # A compaction has emptied this.
         brief.candidates = [each for each in brief.candidates if each.item.id not in given]
         return brief
     if last := thread_lookup.latest(workspace, graph):
@@ -61,10 +57,10 @@ def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: 
     return brief
 
 
-def _standing(workspace: Workspace, graph: Graph) -> Selection:
+def _standing(graph: Graph) -> Selection:
     preferences = to_items(graph, sorted(graph.of_kind(Kind.STANDING_PREFERENCE), key=lambda each: each.recency))
     approved = [each for each in preferences if each.status == "active" and each.tier == "T0"]
-    stale = [each for each in followups.stale(workspace, graph) if each.kind == Kind.DECISION]
+    stale = [each for each in followups.stale(graph) if each.kind == Kind.DECISION]
     obligations = [each for each in followups.unresolved(graph) if each.kind == Kind.OBLIGATION]
     brief = Selection(_SHARES)
     _add_section(brief, PREFERENCES, approved, "is an approved preference", 1.0)

@@ -14,11 +14,11 @@ from lorepath.core.text.excerpts import excerpt, one_line
 from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.conversation import exchanges, facts, short_forms
 from lorepath.memories.files.relevant_files import relevant_files
+from lorepath.memories.items import to_items
 from lorepath.recall.passages import Passage
 from lorepath.recall.selection import Candidate, Request
 from lorepath.search import relevance, tuning
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 from lorepath.workspace.workspace import Workspace
 
 FILES, PRECEDENT = "Where the work goes", "Precedent"

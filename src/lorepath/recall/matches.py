@@ -19,8 +19,7 @@ from lorepath.core.text.excerpts import excerpt
 from lorepath.memories.hits import ranked_items
 from lorepath.memories.reasoning.results import Decision
 from lorepath.recall import files_and_precedent, rules_and_decisions
-from lorepath.recall import passages as answers
-from lorepath.recall.passages import Passage
+from lorepath.recall.passages import Passage, by_node, chosen, read_passages
 from lorepath.recall.selection import Candidate, Request, Selection
 from lorepath.search import relevance, tuning
 from lorepath.store.graph import Graph
@@ -75,7 +74,7 @@ def select_matches(
     found += _notes(request) if request.unasked else []
     given = [f"{each.item.title} {each.item.speaker} {each.item.text}" for each in found]
     cited = {each.item.id for each in found}
-    taken = answers.chosen(request, [each for each in passages if each.hit.stored.id not in cited])
+    taken = chosen(request, [each for each in passages if each.hit.stored.id not in cited])
     found = _without_echoes(found + _passage_candidates(graph, taken))
 
     selection = Selection(SHARES, found, request.ranking.weights)
@@ -102,7 +101,7 @@ def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
 
 def _passages(request: Request, root: Path, is_news: Callable[[Stored], bool]) -> list[Passage]:
     """Return the passages that are news, or none if an answer is needed and none of them is one."""
-    read = [each for each in answers.read_passages(request, root) if is_news(each.hit.stored)]
+    read = [each for each in read_passages(request, root) if is_news(each.hit.stored)]
     return read if not request.thresholds.needs_answer or relevance.any_answers(each.hit for each in read) else []
 
 
@@ -116,7 +115,7 @@ def _notes(request: Request) -> list[Candidate]:
 
 def _passage_candidates(graph: Graph, passages: Sequence[Passage]) -> list[Candidate]:
     """Return a candidate for each node. A thread's turns stand together, in the order in which they were said."""
-    hits = answers.by_node(passages)
+    hits = by_node(passages)
     items = ranked_items(graph, [hit for hit, _ in hits])
     best_of_thread: dict[str | None, float] = {}
     candidates = []

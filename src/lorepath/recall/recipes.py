@@ -17,6 +17,7 @@ from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.core.secrets.redaction import redact
 from lorepath.core.text.tokens import TokenCounter, count_tokens
 from lorepath.memories.hits import memories_named, withheld_from
+from lorepath.memories.items import to_items
 from lorepath.memories.reasoning import why
 from lorepath.recall.compiler import Compiled, compile_package
 from lorepath.recall.matches import SHARES, select_matches
@@ -25,7 +26,7 @@ from lorepath.search import tuning
 from lorepath.search.corpus import corpus_of
 from lorepath.store.graph import Graph
 from lorepath.store.index import TASK
-from lorepath.store.items import to_items
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
 
 
@@ -98,9 +99,9 @@ def _select(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> tupl
     return Selection.joined(parts or [_overview(workspace, graph, recipe)]), thread
 
 
-def with_reasoning(workspace: Workspace, graph: Graph, nodes: list[Stored]) -> list[Item]:
+def with_reasoning(caller: Caller, graph: Graph, nodes: list[Stored]) -> list[Item]:
     """Return the nodes as items, in which each decision has its reason and options, and what is stale says so."""
-    decisions = why.explain(workspace, graph, [each for each in nodes if each.node.kind == Kind.DECISION])
+    decisions = why.explain(caller, graph, [each for each in nodes if each.node.kind == Kind.DECISION])
     others = to_items(graph, [each for each in nodes if each.node.kind != Kind.DECISION])
     by_id = {each.id: each for each in (*decisions, *others)}
     return [by_id[each.id] for each in nodes]
@@ -127,7 +128,7 @@ def _newest(stored: Stored) -> tuple[Any, ...]:
     return stored.recency
 
 
-def _overview(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
+def _overview(caller: Caller, graph: Graph, recipe: RetrievalRecipe) -> Selection:
     """Select the rules for the whole project, the decisions in force and the notes, for a recipe that asks nothing."""
     selection = Selection(SHARES)
     for memory, kinds in (
@@ -140,7 +141,7 @@ def _overview(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Se
         nodes = sorted(
             filter(_always_applies, graph.of_kind(*kinds)), key=_as_written if memory == "persona" else _newest
         )
-        items = with_reasoning(workspace, graph, nodes[: 2 * recipe.max_items])
+        items = with_reasoning(caller, graph, nodes[: 2 * recipe.max_items])
         selection.candidates += _in_order(
             [each for each in items if each.status not in ("superseded", "closed")], "always applies"
         )
@@ -148,25 +149,25 @@ def _overview(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Se
     return selection
 
 
-def _item(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
+def _item(caller: Caller, graph: Graph, recipe: RetrievalRecipe) -> Selection:
     return Selection(
         SHARES,
-        _in_order(with_reasoning(workspace, graph, [graph.resolve(recipe.start or "")]), "was asked for"),
+        _in_order(with_reasoning(caller, graph, [graph.resolve(recipe.start or "")]), "was asked for"),
     )
 
 
-def _of_task(workspace: Workspace, graph: Graph, task: str) -> Selection:
+def _of_task(caller: Caller, graph: Graph, task: str) -> Selection:
     corpus = corpus_of(graph, MEMORIES)
     found = corpus.postings(graph, [TASK + task])
     seqs = [seq for places, _ in found.values() for seq in corpus.column("seq", places).tolist()]
     nodes = sorted(graph.at(seqs).values(), key=lambda each: each.recency)
-    items = with_reasoning(workspace, graph, nodes)
+    items = with_reasoning(caller, graph, nodes)
     return Selection(SHARES, _in_order(items, "belongs to the task", tuning.TASK_ITEM_RANK))
 
 
-def _decision_path(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
+def _decision_path(caller: Caller, graph: Graph, recipe: RetrievalRecipe) -> Selection:
     """Select a decision, the decisions around it to some depth, and the grounds and results of each."""
-    level = list(why.why(workspace, graph, recipe.start or "", 1).decisions[:1])
+    level = list(why.why(caller, graph, recipe.start or "", 1).decisions[:1])
     selection = Selection({"Decisions": 0.5, "Grounds": 0.3, "What came of it": 0.2})
     seen = {each.id for each in level}
     for distance in range(recipe.depth + 1):
@@ -187,21 +188,21 @@ def _decision_path(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) 
         }
         nodes = [each for _, each in sorted(graph.get(related - seen).items()) if each.node.kind == Kind.DECISION]
         seen |= related
-        level = why.explain(workspace, graph, nodes)
+        level = why.explain(caller, graph, nodes)
     return selection
 
 
-def _neighbourhood(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
+def _neighbourhood(caller: Caller, graph: Graph, recipe: RetrievalRecipe) -> Selection:
     from lorepath.memories.knowledge import walks
 
-    start = walks.find(workspace, graph, recipe.start or "")
+    start = walks.find(caller, graph, recipe.start or "")
     around = walks.neighbourhood(
         graph, start, depth=recipe.depth, direction="both", relations=(), kinds=(), limit=3 * recipe.max_items
     )
     names = {each.id: name_of(each, 50) for each in around.nodes}
     stored = graph.get(names)
     items = []
-    for item in with_reasoning(workspace, graph, [stored[each] for each in names]):
+    for item in with_reasoning(caller, graph, [stored[each] for each in names]):
         if stored[item.id].node.implied or item.text == item.title:
             edges = [each for each in around.edges if item.id in (each.source, each.target)]
             text = "\n".join(f"{names[each.source]} {each.relation} {names[each.target]}" for each in edges)

@@ -12,6 +12,7 @@ from lorepath.core.model.kinds import Kind, kind_of
 from lorepath.core.model.nodes import Node, Stored
 from lorepath.core.text.globs import governs
 from lorepath.memories.hits import ranked_items
+from lorepath.memories.items import to_items
 from lorepath.memories.persona.preference_conflicts import sounds_lasting
 from lorepath.memories.reasoning import why
 from lorepath.memories.reasoning.results import Decision
@@ -19,8 +20,8 @@ from lorepath.recall.selection import Candidate, Request
 from lorepath.search import relevance, tuning
 from lorepath.search.ranker import Hit
 from lorepath.store.graph import Graph
-from lorepath.store.items import successors, to_items
-from lorepath.workspace.workspace import Workspace
+from lorepath.store.items import successors
+from lorepath.workspace.caller import Caller
 
 _PATH_LIKE = re.compile(r"[\w.-]*(?:[/\\][\w.-]+)+|[\w-]+\.\w{1,8}\b")
 _RELATIVE_FILE = re.compile(r"(?:[\w-]+/)+[\w.-]+\.[a-z]\w{0,7}")
@@ -29,13 +30,13 @@ _DECISIONS_PER_FILE = 500
 _OPENING_CHARS = 60
 
 
-def candidates(workspace: Workspace, request: Request, likely_paths: Sequence[str]) -> list[Candidate]:
+def candidates(caller: Caller, request: Request, likely_paths: Sequence[str]) -> list[Candidate]:
     """Return what applies, best first. If the request names no file, the `likely_paths` of the work stand in."""
-    graph, paths = request.graph, _named_files(workspace, request.graph, request.text)
+    graph, paths = request.graph, _named_files(caller, request.graph, request.text)
     found: list[Candidate] = []
     if "reasoning" in request.memories:
         hits = list(relevance.relevant_reasoning(request.ranking, request.terms, request.thresholds))
-        found += _decisions(workspace, graph, [each for each in hits if each.stored.node.kind == Kind.DECISION], paths)
+        found += _decisions(caller, graph, [each for each in hits if each.stored.node.kind == Kind.DECISION], paths)
         others = [each for each in hits if each.stored.node.kind != Kind.DECISION]
         found = _by_record(found, as_candidates(graph, others))
     if "persona" in request.memories:
@@ -43,7 +44,7 @@ def candidates(workspace: Workspace, request: Request, likely_paths: Sequence[st
         hits = [each for each in _persona_hits(request) if not _is_for_other_files(each.stored.node, at, strict)]
         found += _rules_for(graph, paths) + as_candidates(graph, hits)
     if "conversation" in request.memories:
-        found += _lessons(workspace, request)
+        found += _lessons(caller, request)
     distinct = {each.item.id: each for each in sorted(found, key=lambda each: each.rank)}.values()
     best_first = sorted(distinct, key=lambda each: -each.rank)
     # Exact copies stay for now: the host may have loaded one of them, and then none is news.
@@ -51,7 +52,7 @@ def candidates(workspace: Workspace, request: Request, likely_paths: Sequence[st
     return [each for each in best_first if isinstance(each.item, Decision) or is_new(each.item.text)]
 
 
-def _lessons(workspace: Workspace, request: Request) -> list[Candidate]:
+def _lessons(caller: Caller, request: Request) -> list[Candidate]:
     graph = request.graph
     if Kind.LESSON not in graph.tallies():
         return []
@@ -59,14 +60,14 @@ def _lessons(workspace: Workspace, request: Request) -> list[Candidate]:
     from lorepath.memories.notes.lesson_lookup import for_task
 
     matching = partial(for_task, request=request.text, asked=not request.unasked)
-    items = to_items(graph, lessons_here(workspace, graph, matching)[: tuning.MOST_LESSONS])
+    items = to_items(graph, lessons_here(caller, graph, matching)[: tuning.MOST_LESSONS])
     return [_candidate(item, "is about a command of this task", 1.0) for item in items]
 
 
-def _named_files(workspace: Workspace, graph: Graph, request: str) -> list[str]:
+def _named_files(caller: Caller, graph: Graph, request: str) -> list[str]:
     """Return the known files that the request names, or else what is spelt like a file that is yet to be written."""
     words = list(dict.fromkeys(each.rstrip(".") for each in _PATH_LIKE.findall(request[:4000])))[:_NAMED_FILES]
-    known = [path for word in words if (path := why.named_path(workspace, graph, word))]
+    known = [path for word in words if (path := why.named_path(caller, graph, word))]
     return known or [word for word in words if _RELATIVE_FILE.fullmatch(word)]
 
 
@@ -94,12 +95,12 @@ def _persona_hits(request: Request) -> Iterator[Hit]:
     return relevance.relevant_observations(request.ranking, hits, request.terms, request.thresholds, lasting)
 
 
-def _decisions(workspace: Workspace, graph: Graph, hits: Sequence[Hit], paths: Sequence[str]) -> list[Candidate]:
+def _decisions(caller: Caller, graph: Graph, hits: Sequence[Hit], paths: Sequence[str]) -> list[Candidate]:
     """Return the decisions that match or affect the files, and the successors of any that are superseded."""
     top = max([1.0, *(hit.score for hit in hits)])
     found: dict[str, tuple[Stored, float, str]] = {}
     for path in paths:
-        for position, each in enumerate(why.decisions_about(workspace, graph, path, _DECISIONS_PER_FILE)):
+        for position, each in enumerate(why.decisions_about(caller, graph, path, _DECISIONS_PER_FILE)):
             rank = top / (1 + position / tuning.FILE_DECISIONS_HALVE_AFTER)
             found.setdefault(each.id, (each, rank, f"bears on {path}"))
     for hit in hits:
@@ -115,7 +116,7 @@ def _decisions(workspace: Workspace, graph: Graph, hits: Sequence[Hit], paths: S
                 if each.id not in found or found[each.id][1] < rank:
                     found[each.id] = each, rank, f"supersedes {old}"
     ranks = [round(rank, 6) for _, rank, _ in found.values()]
-    decisions = why.explain(workspace, graph, [stored for stored, _, _ in found.values()], ranks)
+    decisions = why.explain(caller, graph, [stored for stored, _, _ in found.values()], ranks)
     return [_candidate(each, reason, rank) for each, (_, rank, reason) in zip(decisions, found.values(), strict=True)]
 
 

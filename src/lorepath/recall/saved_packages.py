@@ -10,15 +10,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lorepath.core.model.data import DigestData, Marks
-from lorepath.core.model.items import Item, marks_of
+from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
+from lorepath.core.model.marks import marks_of
 from lorepath.core.model.nodes import Link, Node, Stored
 from lorepath.core.model.packages import ContextPackage, RetrievalRecipe, SavedEntry, SavedPackage, Withheld
 from lorepath.core.text.tokens import count_tokens
+from lorepath.memories.items import to_items
 from lorepath.recall import renderer
 from lorepath.recall.compiler import Compiled, assemble
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 from lorepath.store.rows import load, rows_where
 from lorepath.store.writer import Writer
 from lorepath.workspace.checkout_state import snapshot_of
@@ -113,8 +114,8 @@ def content_of(stored: Stored) -> SavedPackage:
     return msgspec.convert(DigestData.of(stored).content, SavedPackage)
 
 
-def changes(workspace: Workspace, graph: Graph, content: SavedPackage) -> list[Change]:
-    now = _as_they_are(workspace, graph, content.entries)
+def changes(graph: Graph, content: SavedPackage) -> list[Change]:
+    now = _as_they_are(graph, content.entries)
     current = graph.get(each for entry in content.entries for each in entry.sources)
     found = [Change(each.id, each.reason) for each in content.erased]
     for entry in content.entries:
@@ -129,7 +130,6 @@ def changes(workspace: Workspace, graph: Graph, content: SavedPackage) -> list[C
 
 
 def opened(
-    workspace: Workspace,
     graph: Graph,
     stored: Stored,
     *,
@@ -145,9 +145,9 @@ def opened(
     entries = [each for each in content.entries if only is None or each.item.id in only]
     refusals = _refusals(graph, entries, policy)
     if freshness:
-        outdated = {each.id: each.what for each in changes(workspace, graph, content) if each.what in (_GONE, _EDITED)}
+        outdated = {each.id: each.what for each in changes(graph, content) if each.what in (_GONE, _EDITED)}
         refusals = outdated | refusals
-        now = _as_they_are(workspace, graph, entries)
+        now = _as_they_are(graph, entries)
         entries = [_marked_anew(each, now.get(each.item.id), content.recipe) for each in entries]
     refused = [each.item for each in entries if each.item.id in refusals]
     withheld = [*content.erased, *(Withheld(each.id, each.memory, refusals[each.id]) for each in refused)]
@@ -188,7 +188,7 @@ def _refusals(graph: Graph, entries: Sequence[SavedEntry], policy: bool) -> dict
     return {entry.item.id: reasons[each] for entry in entries for each in entry.sources if each in reasons}
 
 
-def _as_they_are(workspace: Workspace, graph: Graph, entries: Sequence[SavedEntry]) -> dict[str, Item]:
+def _as_they_are(graph: Graph, entries: Sequence[SavedEntry]) -> dict[str, Item]:
     nodes = list(graph.get(each.item.id for each in entries).values())
     return {each.id: each for each in to_items(graph, nodes)}
 

@@ -12,11 +12,11 @@ from lorepath.core.model.kinds import MESSAGE, OBJECTS, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
 from lorepath.core.text.excerpts import one_line
 from lorepath.memories.conversation import branches, episodes, exchanges, facts, short_forms, thread_lookup
+from lorepath.memories.items import to_items
 from lorepath.recall.selection import Body, Candidate, Selection
 from lorepath.search.tuning import FADE_PER_ITEM, FADE_PER_REQUEST, RESUMPTION
 from lorepath.store import threads
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 
 GOAL, DONE, FAILED, LEFT = "Goal", "What was asked and done", "What failed", "What is left"
 STATE, CORRECTIONS, ABANDONED, EARLIER = "What holds now", "Corrections", "Tried and abandoned", "Earlier in the thread"

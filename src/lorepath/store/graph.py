@@ -1,11 +1,10 @@
 """Named queries over the graph. Every node and edge that they return has passed the view."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from lorepath.core.errors import NotFoundError
 from lorepath.core.model.ids import could_be_id
-from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, memory_of
 from lorepath.core.model.nodes import ABANDONED, Edge, Stored
 from lorepath.core.model.scopes import project_of
@@ -39,7 +38,6 @@ class Graph:
 
     def __init__(self, tx: Transaction, view: View, cache: dict[Any, Any], lasting_cache: dict[Any, Any]) -> None:
         self.db, self.view, self.cache, self.lasting_cache = tx.db, view, cache, lasting_cache
-        self.mark_stale: Callable[[Graph, list[Item]], list[Item]] = lambda graph, items: items
         self._kinds_read: set[str] = set()
 
     @property

@@ -34,14 +34,8 @@ def _settles(stored: Stored) -> bool:
     return decided or any(link.relation == "closes" for link in node.links)
 
 
-def to_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
-    """The one way from nodes to what any caller is shown, so that all see the same things as stale."""
-    items = unmarked_items(graph, nodes)
-    return graph.mark_stale(graph, items) if any(each.memory == "reasoning" for each in items) else items
-
-
 def unmarked_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
-    """Everything but staleness, which needs the checkout: see `reasoning.staleness`."""
+    """Return the nodes as items, without their staleness. What a caller is shown comes from `memories.items`."""
     wholes = graph.get(each.node.within for each in nodes if each.node.within and each.node.memory == "reasoning")
     replaced = successors(graph, [*(each.id for each in nodes), *wholes])
     settling = graph.linked((each.id for each in nodes if each.node.status == "open"), "in", "closes", "answers")

@@ -12,54 +12,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from psycopg import Error
-from psycopg.conninfo import conninfo_to_dict
-
 from lorepath.core.errors import StoreError
 from lorepath.store import schema
 from lorepath.store.database import Database, marks
 from lorepath.store.log import replay
 from lorepath.store.sqlite import APPLICATION_ID, Sqlite
 
-_UNREADABLE = (
-    "The database's address cannot be read, and is not shown because it may hold a password. Write it as "
-    "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any @ / ? & = % or space in the user or password "
-    "percent-encoded, or give the password in PGPASSWORD."
-)
-
-
-def parse(address: str) -> dict[str, str]:
-    """The connection's parameters, by libpq's names."""
-    if _is_ambiguous(address):
-        raise StoreError(_UNREADABLE)
-    try:
-        parameters = {name: str(value) for name, value in conninfo_to_dict(address).items()}
-    except (Error, UnicodeError):
-        raise StoreError(_UNREADABLE) from None
-    if not re.fullmatch(r"[\d,]*", parameters.get("port", "")) or "password=" in location(parameters):
-        raise StoreError(_UNREADABLE)
-    return parameters
-
-
-def location(parameters: dict[str, str]) -> str:
-    """The address without its password and options."""
-    user, host, port, database = (parameters.get(name, "") for name in ("user", "host", "port", "dbname"))
-    login = f"{user}@" if user else ""
-    host = f"[{host}]" if ":" in host else host
-    server = f"{host}:{port}" if port else host
-    return f"postgresql://{login}{server}/{database}"
-
-
-def _is_ambiguous(address: str) -> bool:
-    """Whether the last @ could be anything but the end of the user and password."""
-    credentials = address.partition("://")[2].rpartition("@")[0]
-    return bool(re.search(r"[@/]|\?\w+=", credentials))
-
-
 try:
     import psycopg
 
-
+    from lorepath.store import postgres_address
 except ImportError as error:
     raise StoreError(
         "PostgreSQL needs the `postgres` extra: pip install '.[postgres]' in Lorepath's folder."
@@ -111,8 +73,8 @@ class Postgres(Database):
     shared = True
 
     def __init__(self, url: str, wait_seconds: float) -> None:
-        given = parse(url)
-        self.location = location(given)
+        given = postgres_address.parse(url)
+        self.location = postgres_address.location(given)
         self.column_types = {
             "key": "BIGINT PRIMARY KEY",
             "int": "BIGINT",

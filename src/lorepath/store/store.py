@@ -66,8 +66,10 @@ class Snapshot(NamedTuple):
 class Store:
     """One database, with its transactions and the caches that follow its log."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, address: str = "") -> None:
         self.db, self.location, self.shared, self.exists = db, db.location, db.shared, db.exists
+        self.address = address if db.shared else db.location
+        """What `connect` takes to open it again. Unlike `location`, it may hold a password."""
         self.cache: dict[Any, Any] = {}
         """For what readers work out from the store. It is emptied whenever the log has moved."""
         self.lasting_cache: dict[Any, Any] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from lorepath.core.errors import ModelError
@@ -49,6 +50,11 @@ class View:
     scopes: frozenset[str]
     checkouts: frozenset[str]
     """One for each project, and the empty one, which stands for all of them."""
+    roots: Mapping[str, Path | None]
+    """For each scope, the folder that its cited files are checked against, if it has one on this machine."""
+    clock: Callable[[], int]
+    is_hurried: bool = False
+    """Whether an agent is waiting for the read, as it does for a hook."""
     project_names: Mapping[str, str] = field(default_factory=dict)
     as_of: int | None = None
     known_at: int | None = None

@@ -12,6 +12,7 @@ from lorepath.store import catalog
 from lorepath.store.catalog import ClientIdentity, ProjectRow
 from lorepath.store.store import Store
 from lorepath.store.writer import Writer
+from lorepath.workspace.journal import SessionJournal
 from lorepath.workspace.projects import current_project
 from lorepath.workspace.projects.current_project import CurrentProject
 from lorepath.workspace.projects.folders import Folder, birthmark, folder_at
@@ -30,6 +31,7 @@ class Caller:
             raise InputError(f"{project!r} cannot be a project's name. Give a name that can be printed.")
         self.store, self.settings, self.owner, self.user = store, settings, settings.owner, user_scope(settings.owner)
         self.named_project, self.cwd, self.channel, self.now = project, cwd, channel, clock
+        self.journal = SessionJournal(store.location)
         self.origin = "agent" if channel in AGENT_CHANNELS else "human"  # Who is writing through this channel.
         self.own_thread: str | None = None  # The conversation that the caller serves, where it has said.
         self._birthmark = birthmark(self.folder)

@@ -8,8 +8,8 @@ from lorepath.core.errors import InputError, ReadError
 from lorepath.core.text.globs import is_usable
 from lorepath.readers.decoding import read_text
 from lorepath.store import catalog
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects import identity
-from lorepath.workspace.workspace import Workspace
 
 IGNORE_FILE = ".lorepathignore"
 EXCLUDE = "exclude:"
@@ -51,9 +51,9 @@ class Exclusions:
         return list(filter(is_usable, lines))
 
 
-def remembered_patterns(workspace: Workspace) -> list[str]:
-    aliases = workspace.store.ask(catalog.aliases, workspace.here.family)
-    patterns = identity.values(list(workspace.client.own(aliases)), EXCLUDE)
+def remembered_patterns(caller: Caller) -> list[str]:
+    aliases = caller.store.ask(catalog.aliases, caller.here.family)
+    patterns = identity.values(list(caller.client.own(aliases)), EXCLUDE)
     # Aliases keep no order, so exceptions come last, where they count.
     return sorted(patterns, key=lambda pattern: pattern.startswith("!"))
 

@@ -58,10 +58,6 @@ def _latest(name: str, where: str) -> Entry:
     return next(reversed(_entries(name, where)), {})
 
 
-def _session_file(store: str, session: str) -> str:
-    return f"{_SESSIONS}/{make_id(store, session)}.jsonl"
-
-
 def note_failure(event: str, cause: str) -> None:
     _append(_FAILURES, {"event": event, "cause": cause[:400]})
 
@@ -72,42 +68,6 @@ def failures() -> list[Entry]:
 
 def clear_failures() -> None:
     _file(_FAILURES).unlink(missing_ok=True)
-
-
-def note_visit(store: str, project: str, session: str, host: str) -> None:
-    """A session has called a hook, whether or not it was told anything."""
-    _append(_VISITS, {"where": make_id(store, project, host), "session": session})
-
-
-def latest_session(store: str, project: str, host: str, since: int) -> str | None:
-    visit = _latest(_VISITS, make_id(store, project, host))
-    return visit.get("session") if visit and visit["time"] > since else None
-
-
-def note_injection(
-    store: str, project: str, session: str, host: str, event: str, items: list[str], tokens: int
-) -> None:
-    where = make_id(store, project)
-    entry = {"where": where, "session": session, "host": host, "event": event, "items": items, "tokens": tokens}
-    _append(_INJECTIONS, entry)
-    if session:
-        _append(_session_file(store, session), {"event": event, "items": items})
-
-
-def injections(store: str, project: str) -> list[Entry]:
-    return _entries(_INJECTIONS, make_id(store, project))
-
-
-def given_to(store: str, session: str, *events: str) -> set[str]:
-    """The ids that a session's context still holds: all, or those given at these events."""
-    entries = (each for each in _entries(_session_file(store, session)) if not events or each.get("event") in events)
-    return {item for each in entries for item in each.get("items", ())}
-
-
-def start_afresh(store: str, session: str) -> None:
-    """The session's context was emptied."""
-    with suppress(OSError):
-        _file(_session_file(store, session)).unlink(missing_ok=True)
 
 
 def drop_old_sessions() -> None:
@@ -186,15 +146,6 @@ def last_snapshot(place: str) -> str | None:
     return _latest(_SNAPSHOTS, make_id(place)).get("snapshot")
 
 
-def note_reminder(store: str, at: int) -> None:
-    """A brief has said that proposals await review."""
-    _append(_REMINDERS, {"where": make_id(store), "time": at})
-
-
-def last_reminder(store: str) -> int | None:
-    return _latest(_REMINDERS, make_id(store)).get("time")
-
-
 def note_install(path: Path, found: list[str]) -> None:
     """What `install` found in a settings file, by name only, so that `uninstall` can leave it so."""
     _append(_INSTALLS, {"where": make_id(str(path)), "found": found})
@@ -202,3 +153,48 @@ def note_install(path: Path, found: list[str]) -> None:
 
 def found_at_install(path: Path) -> list[str]:
     return list(_latest(_INSTALLS, make_id(str(path))).get("found", ()))
+
+
+class SessionJournal:
+    """What the sessions that use one store have been told."""
+
+    def __init__(self, store: str) -> None:
+        self._store = store
+
+    def note_visit(self, project: str, session: str, host: str) -> None:
+        """A session has called a hook, whether or not it was told anything."""
+        _append(_VISITS, {"where": make_id(self._store, project, host), "session": session})
+
+    def latest_session(self, project: str, host: str, since: int) -> str | None:
+        visit = _latest(_VISITS, make_id(self._store, project, host))
+        return visit.get("session") if visit and visit["time"] > since else None
+
+    def note_injection(self, project: str, session: str, host: str, event: str, items: list[str], tokens: int) -> None:
+        where = make_id(self._store, project)
+        entry = {"where": where, "session": session, "host": host, "event": event, "items": items, "tokens": tokens}
+        _append(_INJECTIONS, entry)
+        if session:
+            _append(self._session_file(session), {"event": event, "items": items})
+
+    def injections(self, project: str) -> list[Entry]:
+        return _entries(_INJECTIONS, make_id(self._store, project))
+
+    def given_to(self, session: str, *events: str) -> set[str]:
+        """The ids that a session's context still holds: all, or those given at these events."""
+        entries = (each for each in _entries(self._session_file(session)) if not events or each.get("event") in events)
+        return {item for each in entries for item in each.get("items", ())}
+
+    def start_afresh(self, session: str) -> None:
+        """The session's context was emptied."""
+        with suppress(OSError):
+            _file(self._session_file(session)).unlink(missing_ok=True)
+
+    def note_reminder(self, at: int) -> None:
+        """A brief has said that proposals await review."""
+        _append(_REMINDERS, {"where": make_id(self._store), "time": at})
+
+    def last_reminder(self) -> int | None:
+        return _latest(_REMINDERS, make_id(self._store)).get("time")
+
+    def _session_file(self, session: str) -> str:
+        return f"{_SESSIONS}/{make_id(self._store, session)}.jsonl"

@@ -1,7 +1,7 @@
-"""The same owner and store, seen from another project, from none, or through another channel."""
+"""The same owner and store, seen from another project or from none."""
 
-import copy
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 from lorepath.core.errors import NotFoundError
@@ -57,19 +57,9 @@ def visiting(home: Workspace, name: str | None) -> Workspace:
     project = None if name is None else identity.named(home.store.ask(catalog.projects), name)
     if name is not None and project is None:
         raise NotFoundError(f"There is no project '{name}'. `lorepath project list` shows those there are.")
-    if project:
-        root = home.root_of(project.key)
-        made = Workspace if root else _WithoutCheckout
-        other = made(home.store, home.settings, project.key, root or home.cwd, home.channel, home.now)
-    else:
-        other = _OwnScope(home.store, home.settings, home.user, home.cwd, home.channel, home.now)
-    other.blueprints = _Borrowed(other, home.blueprints, project.key if project else None)
-    return other
-
-
-def on_channel(home: Workspace, channel: str) -> Workspace:
-    """For reading, as policy would let that channel."""
-    other = copy.copy(home)
-    other.channel, other.blueprints = channel, copy.copy(home.blueprints)
-    other.blueprints.caller = other
-    return other
+    borrowed = partial(_Borrowed, home=home.blueprints, project=project.key if project else None)
+    if project is None:
+        return _OwnScope(home.store, home.settings, home.user, home.cwd, home.channel, home.now, borrowed)
+    root = home.root_of(project.key)
+    made = Workspace if root else _WithoutCheckout
+    return made(home.store, home.settings, project.key, root or home.cwd, home.channel, home.now, borrowed)

@@ -62,8 +62,12 @@ def _view(tx: Transaction, blueprints: BlueprintsInForce, options: ReadOptions) 
     preferred = (here.root, caller.folder.main)
     checkouts = [current_project.checkout_seen(tx, family, preferred, caller.machine) for family in families]
     semantic = embedding_choice.memories_with(blueprints, "minilm", "optional")
+    scopes = frozenset((caller.user, *keys, *(personal_scope(key, caller.owner) for key in keys)))
     return View(
-        scopes=frozenset((caller.user, *keys, *(personal_scope(key, caller.owner) for key in keys))),
+        scopes=scopes,
+        roots={scope: caller.root_of(scope) for scope in scopes},
+        clock=caller.now,
+        is_hurried=caller.channel == "hook",
         checkouts=frozenset(("", *checkouts)),
         project_names={key: identity.head_of(projects, each).name for key, each in projects.items()},
         embeddings=Embeddings(semantic, partial(embedding_choice.failed, blueprints)) if semantic else None,

@@ -1,41 +1,61 @@
 """One read or one write of the store, for a caller, under the blueprints in force."""
 
-import copy
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Self
 
 from lorepath.core.model.clock import Moment, moment
-from lorepath.core.model.items import Item
 from lorepath.core.model.scopes import project_of
 from lorepath.core.secrets.redaction import redact
 from lorepath.store import catalog
 from lorepath.store.graph import Graph, Tally
+from lorepath.store.store import Store, connect
 from lorepath.store.writer import Writer
 from lorepath.workspace import limits, views
 from lorepath.workspace.blueprint.fields import Blueprint
 from lorepath.workspace.blueprints_in_force import BlueprintsInForce
 from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects import identity
+from lorepath.workspace.settings import Settings
+
+BlueprintsFor = Callable[[Caller], BlueprintsInForce]
 
 
 class Workspace(Caller):
-    """A caller that can open reads and writes. `Memory` supplies the three things that it needs from above."""
+    """A caller that can open reads and writes, under the blueprints in force."""
 
-    blueprints: BlueprintsInForce
-    make_room: Callable[[], object]  # Called after a write that passed a limit whose answer is to evict.
-    mark_stale: Callable[[Graph, list[Item]], list[Item]]
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        project: str | None,
+        cwd: Path,
+        channel: str,
+        clock: Callable[[], int],
+        blueprints_for: BlueprintsFor,
+    ) -> None:
+        super().__init__(store, settings, project, cwd, channel, clock)
+        self.blueprints, self._blueprints_for = blueprints_for(self), blueprints_for
+        self.is_crowded = False
+        """Whether a write has passed a limit whose answer is to evict. The API makes room when its call ends."""
 
     @property
     def blueprint(self) -> Blueprint:
         return self.blueprints.layers.project
 
-    def under(self, blueprint: Path) -> "Workspace":
-        """The same, were it governed by another blueprint."""
-        other = copy.copy(self)
-        other.blueprints = BlueprintsInForce(other, blueprint)
-        return other
+    def under(self, blueprint: Path) -> Self:
+        """Return the same workspace as another blueprint would govern it."""
+        return self._again(self.channel, partial(BlueprintsInForce, given=blueprint))
+
+    def on_channel(self, channel: str) -> Self:
+        """Return the same workspace as policy would treat it on another channel."""
+        return self._again(channel, self._blueprints_for)
+
+    def _again(self, channel: str, blueprints_for: BlueprintsFor) -> Self:
+        return type(self)(self.store, self.settings, self.named_project, self.cwd, channel, self.now, blueprints_for)
 
     @contextmanager
     def read(
@@ -54,7 +74,6 @@ class Workspace(Caller):
             self._notice_new_repository()
             view, derived = views.view_for(snapshot, self.blueprints, options)
             graph = Graph(snapshot, view, derived, self.store.lasting_cache)
-            graph.mark_stale = self.mark_stale
             yield graph
             self.blueprints.observe("read", graph.memories_read, action=action, ms=_since(started))
 
@@ -74,8 +93,7 @@ class Workspace(Caller):
         if writer.grown:
             memories = {memory for _, memory in writer.grown}
             self.blueprints.observe("write", memories, changes=dict(+writer.changes), ms=_since(started))
-        if crowded:
-            self.make_room()
+        self.is_crowded |= crowded
 
     def identify_afresh(self) -> None:
         """Ask git which project this is, and note any new remote or first commit. Reads seldom ask."""
@@ -98,6 +116,22 @@ class Workspace(Caller):
     def _retentions(self, scope: str) -> dict[str, int]:
         profiles = self.blueprints.layers_of(project_of(scope)).project.profiles
         return {name: each.retention for name, each in profiles.items() if each.retention}
+
+
+def open_workspace(
+    address: str,
+    settings: Settings,
+    *,
+    project: str | None,
+    blueprint: Path | None,
+    cwd: Path,
+    channel: str,
+    clock: Callable[[], int],
+    wait_seconds: float,
+) -> Workspace:
+    """Return a workspace with a connection of its own, which `workspace.store.close` releases."""
+    store, blueprints_for = Store(connect(address, wait_seconds), address), partial(BlueprintsInForce, given=blueprint)
+    return Workspace(store, settings, project, cwd, channel, clock, blueprints_for)
 
 
 def _since(started: float) -> float:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 import lorepath
 from lorepath.core.errors import NotFoundError, PolicyError
 from lorepath.interfaces.explorer.agent_view import may_see
+from lorepath.interfaces.explorer.queries import Queries
 from lorepath.interfaces.explorer.transcripts import reading_order
 from lorepath.workspace.user_folders import config_folder
 from tests.surroundings import Repository, chat, write
@@ -34,7 +35,7 @@ def test_a_transcript_has_activations_in_their_place_and_nothing_of_what_was_for
     memory.packages.activate(package, thread="t1")
     memory.ingest([chat(tmp_path / "chat.jsonl", *said, "Goodbye.")])
     memory.forget(memory.search("mat")[0].id)
-    read = memory.browsing.transcript("t1")
+    read = Queries(memory).transcript("t1")
     assert [each.text for each in read.items] == [said[0], said[2], f"Activated package {package}", "Goodbye."]
     assert (read.total, read.last) == (4, read.items[-1].id)
 
@@ -43,7 +44,7 @@ def test_a_subagents_subagent_is_listed_under_the_session_and_found_through_it(m
     memory.threads.append("main", "Speed up the shop.")
     memory.threads.start("helper", parent="main")
     memory.threads.append(memory.threads.start("digger", parent="helper"), "The walrus index is missing.")
-    (found,) = memory.browsing.conversations("walrus").items
+    (found,) = Queries(memory).conversations("walrus").items
     assert (found.thread.title, len(found.subagents)) == ("Speed up the shop.", 2)
     assert found.match.text == "The walrus index is missing."
 
@@ -53,8 +54,8 @@ def test_paths_are_from_the_root_wherever_the_explorer_was_started(memory, repo,
     repo.commit("Describe the docs", {"docs/README.md": "# Docs\n"})
     memory.ingest()
     with lorepath.open(store, cwd=repo.root / "docs") as inside:
-        assert [each.subject for each in inside.browsing.file("README.md").why.changes] == ["Describe the shop"]
-        assert inside.browsing.named_by("README.md").files == ["README.md"]
+        assert [each.subject for each in Queries(inside).file("README.md").why.changes] == ["Describe the shop"]
+        assert Queries(inside).named_by("README.md").files == ["README.md"]
 
 
 def test_a_project_without_a_checkout_here_is_not_judged_by_the_explorers_own(memory, repo, store, tmp_path):
@@ -67,12 +68,12 @@ def test_a_project_without_a_checkout_here_is_not_judged_by_the_explorers_own(me
     shutil.rmtree(blog.root)
     visited = memory.in_project("blog")
     assert visited.decisions.stale() == []
-    why = visited.browsing.file("feed.py").why
+    why = Queries(visited).file("feed.py").why
     assert [each.title for each in why.decisions] == ["Publish Atom"]
     assert [each.subject for each in why.changes] == ["Add the feed"]
     for elsewhere in (visited, memory.in_project(None)):
         with pytest.raises(NotFoundError):
-            elsewhere.browsing.file("till.py")
+            Queries(elsewhere).file("till.py")
 
 
 @pytest.mark.parametrize(("private", "is_shown"), [("hr/", True), ("invoice.py", False), ("test_invoice.py", False)])
@@ -88,10 +89,10 @@ def test_a_trial_is_refused_only_if_it_names_or_quotes_what_the_explorer_may_not
     write(config_folder() / "lorepath.yaml", f"id: shop\npolicy: {rules}\n")
     with lorepath.Memory(store, channel="ui") as explorer:
         if is_shown:
-            assert "test_invoice.py" in explorer.browsing.trial("fix render_invoice").package.text
+            assert "test_invoice.py" in Queries(explorer).trial("fix render_invoice").package.text
         else:
             with pytest.raises(PolicyError):
-                explorer.browsing.trial("fix render_invoice")
+                Queries(explorer).trial("fix render_invoice")
 
 
 def test_an_item_that_quotes_a_withheld_one_is_not_shown_in_a_trial(memory):

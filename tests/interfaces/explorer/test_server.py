@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from lorepath.interfaces.explorer.queries import Queries
 from lorepath.interfaces.explorer.routes import READS, THREAD_PAGE
 from lorepath.interfaces.mcp.results import quoted
 from lorepath.workspace.user_folders import config_folder
@@ -135,7 +136,7 @@ def test_the_released_routes_keep_their_fields_and_write_without_a_version(explo
 
 
 def test_a_write_is_refused_once_its_item_is_confirmed_replaced_or_gone(explorer, remembered, shop):
-    seen, fact = str(remembered.browsing.version().log + 1), remembered.remember("Staging is rebuilt on Mondays.")
+    seen, fact = str(Queries(remembered).version().log + 1), remembered.remember("Staging is rebuilt on Mondays.")
     remembered.decisions.confirm(shop.queue)
     remembered.decisions.record("Send no emails", supersedes=shop.old)
     remembered.forget(fact)

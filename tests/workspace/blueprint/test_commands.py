@@ -5,8 +5,7 @@ import sys
 import pytest
 
 import lorepath
-from lorepath.admin import blueprint_latency
-from lorepath.api import blueprints
+from lorepath.api import blueprint_latency, blueprints
 from lorepath.workspace.blueprint.output import PRESETS
 from lorepath.workspace.workspace import Workspace
 from tests.surroundings import chat, write

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pytest
 
 import lorepath
-from lorepath.admin import blueprint_latency
+from lorepath.api import blueprint_latency
 from lorepath.core.errors import LorepathError
 from lorepath.workspace.blueprint.key_tree import GENERIC, MappingList, leaves
 from tests.surroundings import Clock, write

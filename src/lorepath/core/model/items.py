@@ -5,10 +5,6 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from lorepath.core.model.data import Marks, PersonaData, ReasoningData, TurnData
-from lorepath.core.model.found_decisions import COMMIT
-from lorepath.core.model.kinds import Kind
-
 
 class MemoryNamespace(Struct, frozen=True, kw_only=True):
     """Whose memory this is. Without a project it is the owner's, and every project of theirs sees it."""
@@ -72,30 +68,6 @@ _Extended = TypeVar("_Extended", bound=Item)
 def extend(item: Item, into: type[_Extended], **fields: Any) -> _Extended:
     """The item as one of its subclasses, with that class's fields added."""
     return into(**{name: getattr(item, name) for name in Item.__struct_fields__} | fields)
-
-
-def speaker_of(turn: Item) -> str | None:
-    """Return who wrote a turn, where it has a name. In another person's session, the agent has theirs."""
-    return f"agent of {turn.speaker}" if TurnData.of(turn).for_speaker else turn.speaker
-
-
-def marks_of(item: Item, *, brief: bool = False) -> list[str]:
-    """Its status, and whatever tells against relying on it. `brief` leaves out causes, ids and paths."""
-    marks, found, reach = Marks.of(item), ReasoningData.of(item), PersonaData.of(item).reach
-    status, newer = "status unknown" if item.status == "unknown" else item.status, ", ".join(marks.superseded_by[:3])
-    is_of_a_session = item.memory == "conversation" or (found.found and found.made_by != COMMIT)
-    rows = (
-        (item.speaker and is_of_a_session and item.kind != Kind.TURN, f"from {item.speaker}", ""),
-        (item.status != "active", status, newer and f" by {newer}"),
-        (found.found, "found", f" ({found.made_by})"),
-        (marks.faded, "code mostly gone", ""),
-        (item.stale, "STALE", f" ({marks.cause or 'its grounds changed'})"),
-        (marks.overridden_by, "overridden", f" by {marks.overridden_by}"),
-        (item.abandoned, "tried and abandoned", ""),
-        (marks.word_match, "word match only", ""),
-        (reach and not brief, "only for", f" {reach}"),
-    )
-    return [word if brief else word + detail for holds, word, detail in rows if holds]
 
 
 class RelevantFile(Struct, frozen=True, kw_only=True):

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from lorepath.core.model.items import Item, marks_of
+from lorepath.core.model.items import Item
+from lorepath.core.model.marks import marks_of
 from lorepath.core.text.excerpts import one_line, printable
 
 

@@ -1,5 +1,6 @@
 """Where the nodes read from one document come from, and the ids of things that documents name."""
 
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -56,3 +57,13 @@ def artifact(project: str, path: str) -> Node:
 def name_node(project: str, name: str) -> Node:
     """A bare name. It stands for whatever it is an alias of, and is a concept until then."""
     return implied(project, Kind.CONCEPT, " ".join(name.casefold().replace("_", " ").replace("-", " ").split()))
+
+
+@lru_cache(maxsize=256)
+def thread_id(project: str, key: str) -> str:
+    return make_id(project, "thread", key)
+
+
+@lru_cache(maxsize=64)
+def event_id(project: str, key: str) -> str:
+    return make_id(project, "event", key)

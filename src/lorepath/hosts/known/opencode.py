@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from lorepath.hosts.edits import Edit
+    from lorepath.hosts.home import Home
     from lorepath.hosts.launch import Entries
-    from lorepath.readers.reader import Home
 
 
 def _settings(home: "Home", entries: "Entries") -> "dict[Path, Edit]":

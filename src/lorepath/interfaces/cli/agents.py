@@ -45,10 +45,10 @@ def _passed_on() -> list[str]:
 
 def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict[str, Any], list[str]]:
     """Edit the host's settings. Gives what `--json` prints, and what a person reads."""
-    from lorepath.admin import install as installation
+    from lorepath.admin.install import apply, plan
     from lorepath.workspace import hook_runs
 
-    changes = installation.plan(host, _passed_on() if install else (), install=install)
+    changes = plan(host, _passed_on() if install else (), install=install)
     listed = [{"path": str(each.path), "diff": each.diff} for each in changes]
     value, name = {"host": host, "applied": not dry_run, "changes": listed}, hosts()[host].title
     lines = [display.plain(each.diff) for each in changes]
@@ -60,7 +60,7 @@ def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict
         display.warn("\n".join(lines))
         click.confirm("Make these changes?", default=True, abort=True, err=True)
         lines = []
-    installation.apply(changes)
+    apply(changes)
     if not install:
         hook_runs.forget_runs(host, hosts()[host].hooks.events)
     state = "installed in" if install else "removed from"

@@ -10,8 +10,8 @@ from lorepath.interfaces.cli import command, display
 from lorepath.interfaces.cli.command import Reply, with_memory
 
 if TYPE_CHECKING:
+    from lorepath.admin.embeddings import SemanticStatus
     from lorepath.api.memory import Memory
-    from lorepath.api.semantic import SemanticStatus
 
 
 @click.group()

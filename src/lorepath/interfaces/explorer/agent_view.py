@@ -1,6 +1,6 @@
 """The memory from an agent's side: what the hooks have told one, and what one would be given for a task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -17,12 +17,10 @@ from lorepath.memories.files.checkout import Checkout
 from lorepath.memories.files.relevant_files import relevant_files
 from lorepath.recall.recipes import build, recipe_within
 from lorepath.store.graph import Graph
-from lorepath.workspace import journal
-from lorepath.workspace.other_projects import on_channel
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
 
 _TELLINGS, _FILES = 2, 5
-SessionsOf = Callable[[Workspace], Sessions]
 
 
 class Telling(Struct, frozen=True, kw_only=True):
@@ -47,22 +45,22 @@ class Trial(Struct, frozen=True):
     files: Sequence[RelevantFile]
 
 
-def tellings(workspace: Workspace, graph: Graph) -> list[Telling]:
+def tellings(caller: Caller, graph: Graph) -> list[Telling]:
     """The latest few, the newest first."""
     found = []
-    for note in journal.injections(workspace.store.location, workspace.project)[::-1][:_TELLINGS]:
+    for note in caller.journal.injections(caller.project)[::-1][:_TELLINGS]:
         nodes = graph.get(note["items"])
-        thread = thread_lookup.lookup(workspace, graph, note["session"], exact=True)
+        thread = thread_lookup.lookup(caller, graph, note["session"], exact=True)
         items = named_items(graph, [nodes[each] for each in note["items"] if each in nodes])
         facts = {name: note[name] for name in ("host", "event", "tokens")}
         found.append(Telling(at=to_datetime(note["time"]), thread=thread.id if thread else None, items=items, **facts))
     return found
 
 
-def trial(workspace: Workspace, sessions_of: SessionsOf, prompt: str, max_tokens: int | None) -> Trial:
+def trial(workspace: Workspace, prompt: str, max_tokens: int | None) -> Trial:
     """Policy may tell channels apart, so each answer is worked out on the channel that would give it."""
-    tool = on_channel(workspace, "mcp")
-    hook = sessions_of(on_channel(workspace, "hook")).preview(prompt)
+    tool = workspace.on_channel("mcp")
+    hook = Sessions(workspace.on_channel("hook")).preview(prompt)
     package = build(tool, recipe_within(tool, max_tokens, None, query=prompt), explain=True).package
     with workspace.read() as graph:
         if graph.view.gate and not may_see(workspace, graph, [*hook.items, *package.items]):

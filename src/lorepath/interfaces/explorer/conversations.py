@@ -11,10 +11,10 @@ from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
 from lorepath.interfaces.explorer.pages import SIZE, Page
+from lorepath.memories.items import to_items
 from lorepath.search.ranker import Ranking
 from lorepath.store import threads
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 
 # The threads of this many messages are found. One long thread can hold dozens of them.
 _MESSAGES_SOUGHT = 400

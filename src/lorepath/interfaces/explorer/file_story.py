@@ -12,12 +12,12 @@ from lorepath.core.model.nodes import Stored
 from lorepath.interfaces.explorer.conversations import Conversation, Families, listed
 from lorepath.interfaces.explorer.pages import SIZE, Page
 from lorepath.memories.changes.why_commit import why
+from lorepath.memories.items import to_items
 from lorepath.memories.reasoning.file_decisions import named_path
 from lorepath.memories.reasoning.results import Why
 from lorepath.memories.staleness.citations import parse_citation
 from lorepath.store import identities
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 from lorepath.workspace.caller import Caller
 
 _CHANGES = 6

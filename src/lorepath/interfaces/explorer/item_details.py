@@ -20,6 +20,7 @@ from lorepath.interfaces.explorer.pages import SIZE, named_items
 from lorepath.memories.changes.why_commit import why
 from lorepath.memories.conversation import thread_lookup
 from lorepath.memories.files.commits import by_id_or_hash
+from lorepath.memories.items import to_items
 from lorepath.memories.notes.active import lessons_here
 from lorepath.memories.reasoning.dead_references import DeadReferences
 from lorepath.memories.reasoning.results import Change
@@ -27,9 +28,7 @@ from lorepath.memories.reasoning.why import explain
 from lorepath.memories.staleness.causes import Staleness
 from lorepath.memories.staleness.citations import parse_citation
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 from lorepath.workspace.caller import Caller
-from lorepath.workspace.workspace import Workspace
 
 
 class Occurrences(Struct, frozen=True):
@@ -54,13 +53,13 @@ class Dossier(Struct, frozen=True, kw_only=True):
     change: Change | None
 
 
-def dossier(workspace: Workspace, graph: Graph, reference: str) -> Dossier:
+def dossier(caller: Caller, graph: Graph, reference: str) -> Dossier:
     stored = by_id_or_hash(graph, reference)
     node = stored.node
     grounds = graph.linked([node.id], "out", "derived_from").get(node.id, [])
-    changes = why(workspace, graph, node.ref or node.id, 1).changes if node.kind == Kind.COMMIT else ()
+    changes = why(caller, graph, node.ref or node.id, 1).changes if node.kind == Kind.COMMIT else ()
     return Dossier(
-        item=_with_dead_references(workspace, graph, _standing(workspace, graph, stored)),
+        item=_with_dead_references(graph, _standing(caller, graph, stored)),
         event=node.id if has_trait(node.kind, EVENT) else node.parent,
         document=to_items(graph, contents(graph, [node.source])) if node.origin == "document" and node.source else (),
         grounds=() if node.kind in (Kind.LESSON, Kind.DECISION) else named_items(graph, grounds),
@@ -69,19 +68,19 @@ def dossier(workspace: Workspace, graph: Graph, reference: str) -> Dossier:
     )
 
 
-def _standing(workspace: Workspace, graph: Graph, stored: Stored) -> Item:
+def _standing(caller: Caller, graph: Graph, stored: Stored) -> Item:
     """As the list of its kind shows it."""
     if stored.node.kind == Kind.DECISION:
-        return explain(workspace, graph, [stored])[0]
-    judged = lessons_here(workspace, graph) if stored.node.kind == Kind.LESSON else []
+        return explain(caller, graph, [stored])[0]
+    judged = lessons_here(caller, graph) if stored.node.kind == Kind.LESSON else []
     return named_items(graph, [next((each for each in judged if each.id == stored.id), stored)])[0]
 
 
-def _with_dead_references(workspace: Workspace, graph: Graph, item: Item) -> Item:
+def _with_dead_references(graph: Graph, item: Item) -> Item:
     """A rule or a record that names what is gone is stale here, as it is in the list of what is stale."""
     if item.stale or not (item.kind == Kind.DECISION or item.tier):
         return item
-    dead = DeadReferences(workspace, graph).everywhere(Staleness(workspace, graph).confirmations)
+    dead = DeadReferences(graph).everywhere(Staleness(graph).confirmations)
     cause = "; ".join(each.cause.text for each in dead if each.holder.id == item.id)
     return replace(item, stale=True, details=item.details | {"cause": cause}) if cause else item
 

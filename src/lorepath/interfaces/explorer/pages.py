@@ -10,10 +10,10 @@ from lorepath.api.threads import described
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
+from lorepath.memories.items import to_items
 from lorepath.recall.compiler import subject_of
 from lorepath.recall.saved_packages import content_of
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 
 SIZE = 50
 _T = TypeVar("_T")

@@ -1,4 +1,4 @@
-"""`memory.browsing`: the questions that the explorer asks."""
+"""The questions that the explorer asks."""
 
 from contextlib import AbstractContextManager
 
@@ -6,11 +6,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lorepath.admin.forget import ForgetReport, Request, forget
+from lorepath.api.group import workspace_of
+from lorepath.api.memory import Memory
 from lorepath.core.errors import ChangedError
 from lorepath.core.model.found_decisions import is_offered
 from lorepath.core.model.kinds import BOOKKEEPING, EVENT, Kind, has_trait
 from lorepath.interfaces.explorer import agent_view, conversations, entities, file_story, item_details, transcripts
-from lorepath.interfaces.explorer.agent_view import SessionsOf, Telling, Trial
+from lorepath.interfaces.explorer.agent_view import Telling, Trial
 from lorepath.interfaces.explorer.conversations import Conversations
 from lorepath.interfaces.explorer.entities import Catalogue, Neighbourhood
 from lorepath.interfaces.explorer.file_story import FileStory
@@ -22,7 +24,7 @@ from lorepath.memories.knowledge import walks
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 from lorepath.store.log import last_seq
-from lorepath.workspace import journal
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
 
 
@@ -33,9 +35,9 @@ class Version(Struct, frozen=True):
     told: int
 
 
-def version(workspace: Workspace) -> Version:
-    told = journal.injections(workspace.store.location, workspace.project)
-    return Version(workspace.store.ask(last_seq), told[-1]["time"] if told else 0)
+def version(caller: Caller) -> Version:
+    told = caller.journal.injections(caller.project)
+    return Version(caller.store.ask(last_seq), told[-1]["time"] if told else 0)
 
 
 def require_unchanged(workspace: Workspace, node_id: str, seen: int) -> None:
@@ -54,11 +56,11 @@ def _last_touched(graph: Graph, node_id: str) -> float:
     return max([stored.seq, *about, *carried_on])
 
 
-class Browsing:
+class Queries:
     """The memory as a person looks through it. Nothing here writes."""
 
-    def __init__(self, workspace: Workspace, sessions_of: SessionsOf) -> None:
-        self._workspace, self._sessions_of = workspace, sessions_of
+    def __init__(self, memory: Memory) -> None:
+        self._workspace = workspace_of(memory)
 
     def version(self) -> Version:
         """Cheap to ask, and different whenever anything has been stored, or told to an agent."""
@@ -117,7 +119,7 @@ class Browsing:
 
     def trial(self, prompt: str, *, max_tokens: int | None = None) -> Trial:
         """What a new session would be told beside this prompt, and get from `recall`. No session is noted."""
-        return agent_view.trial(self._workspace, self._sessions_of, prompt, max_tokens)
+        return agent_view.trial(self._workspace, prompt, max_tokens)
 
     def would_forget(self, id: str) -> ForgetReport:
         """A dry run of `forget`, with a page of its items: what was learned first, and then a thread's events."""

@@ -9,6 +9,7 @@ from lorepath.api.memory import Memory
 from lorepath.core.errors import InputError
 from lorepath.core.model.kinds import Kind
 from lorepath.interfaces.explorer.pages import SIZE, Page, page_of
+from lorepath.interfaces.explorer.queries import Queries
 
 Arguments = Mapping[str, str]
 Route = Callable[[Memory, Arguments], object]
@@ -32,7 +33,7 @@ def _write(function: Route) -> Route:
 
     def guarded(memory: Memory, given: Arguments) -> object:
         seen = _number(given, "seen", 0)
-        with memory.browsing.unless_changed(_id(given), seen) if "seen" in given else nullcontext():
+        with Queries(memory).unless_changed(_id(given), seen) if "seen" in given else nullcontext():
             return function(memory, given)
 
     WRITES[f"/api/{function.__name__}"] = guarded
@@ -62,7 +63,7 @@ def _budget(given: Arguments) -> int:
 
 @_read
 def version(memory: Memory, given: Arguments) -> object:
-    return memory.browsing.version()
+    return Queries(memory).version()
 
 
 @_read
@@ -77,12 +78,12 @@ def projects(memory: Memory, given: Arguments) -> object:
 
 @_read
 def tellings(memory: Memory, given: Arguments) -> object:
-    return {"tellings": memory.browsing.tellings()}
+    return {"tellings": Queries(memory).tellings()}
 
 
 @_read
 def trial(memory: Memory, given: Arguments) -> object:
-    return memory.browsing.trial(given.get("q", ""), max_tokens=_budget(given))
+    return Queries(memory).trial(given.get("q", ""), max_tokens=_budget(given))
 
 
 @_read
@@ -92,17 +93,17 @@ def search(memory: Memory, given: Arguments) -> object:
 
 @_read
 def named(memory: Memory, given: Arguments) -> object:
-    return memory.browsing.named_by(given.get("q", ""))
+    return Queries(memory).named_by(given.get("q", ""))
 
 
 @_read
 def dossier(memory: Memory, given: Arguments) -> object:
-    return memory.browsing.dossier(_id(given))
+    return Queries(memory).dossier(_id(given))
 
 
 @_read
 def file(memory: Memory, given: Arguments) -> object:
-    return memory.browsing.file(given.get("path", ""), offset=_offset(given))
+    return Queries(memory).file(given.get("path", ""), offset=_offset(given))
 
 
 @_read
@@ -117,18 +118,18 @@ def decisions(memory: Memory, given: Arguments) -> object:
         return page_of(memory.decisions.stale(), offset)
     if given.get("show") == "open":
         return page_of(memory.decisions.open(), offset)
-    return Page(memory.decisions.list(limit=SIZE, offset=offset), memory.browsing.decisions_listed())
+    return Page(memory.decisions.list(limit=SIZE, offset=offset), Queries(memory).decisions_listed())
 
 
 @_read
 def conversations(memory: Memory, given: Arguments) -> object:
     query, agent, show = given.get("q", ""), given.get("agent"), given.get("show")
-    return memory.browsing.conversations(query, agent=agent, show=show, offset=_offset(given))
+    return Queries(memory).conversations(query, agent=agent, show=show, offset=_offset(given))
 
 
 @_read
 def transcript(memory: Memory, given: Arguments) -> object:
-    return memory.browsing.transcript(_id(given), at=given.get("at"), offset=_offset(given))
+    return Queries(memory).transcript(_id(given), at=given.get("at"), offset=_offset(given))
 
 
 @_read
@@ -138,13 +139,13 @@ def facts(memory: Memory, given: Arguments) -> object:
 
 @_read
 def catalogue(memory: Memory, given: Arguments) -> object:
-    return memory.browsing.catalogue(given.get("kind"), given.get("q", ""), offset=_offset(given))
+    return Queries(memory).catalogue(given.get("kind"), given.get("q", ""), offset=_offset(given))
 
 
 @_read
 def neighbourhood(memory: Memory, given: Arguments) -> object:
     opened = given.get("relation", ""), given.get("direction", "")
-    return memory.browsing.neighbourhood(given.get("node", ""), opened=opened, offset=_offset(given))
+    return Queries(memory).neighbourhood(given.get("node", ""), opened=opened, offset=_offset(given))
 
 
 @_read
@@ -173,7 +174,7 @@ def usage(memory: Memory, given: Arguments) -> object:
 
 @_read
 def would_forget(memory: Memory, given: Arguments) -> object:
-    return memory.browsing.would_forget(_id(given))
+    return Queries(memory).would_forget(_id(given))
 
 
 @_write

@@ -16,9 +16,10 @@ import msgspec
 from lorepath.api.memory import Memory
 from lorepath.core.errors import ChangedError, LorepathError, NotFoundError, without_advice_to_widen
 from lorepath.core.model.data import ReasoningData
-from lorepath.core.model.items import Item, marks_of, speaker_of
+from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import ACCEPT, CLOSE, CONFIRM, DISMISS, EVENT, REVIEW, TRAFFIC, Kind, kind_of
 from lorepath.core.model.lessons import DISMISSED
+from lorepath.core.model.marks import marks_of, speaker_of
 from lorepath.interfaces.explorer.routes import READS, WRITES, Route
 
 

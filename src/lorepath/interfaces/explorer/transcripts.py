@@ -13,9 +13,9 @@ from lorepath.core.model.kinds import DELIVERY, MESSAGE, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.thread_tree import MERGED
 from lorepath.core.text.excerpts import one_line
+from lorepath.memories.items import to_items
 from lorepath.store import threads
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 
 SIZE = 300
 _LANDMARK_CHARS = 90

@@ -13,12 +13,13 @@ from lorepath.core.model.events import Switched
 from lorepath.core.model.ids import fresh_id
 from lorepath.core.model.kinds import EVENT_KINDS, FACT_CHANGE, Kind, kinds_with
 from lorepath.core.model.nodes import ABANDONED, Link, Node, Stored
+from lorepath.core.model.provenance import event_id, thread_id
 from lorepath.core.model.thread_tree import MERGED
-from lorepath.ingest.thread_writer import event_id, thread_id
 from lorepath.memories.conversation import facts, thread_lookup
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 from lorepath.store.writer import Writer
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
 
 
@@ -164,10 +165,10 @@ def _values(events: Sequence[Stored]) -> dict[str, str]:
     return {key: facts.value_of(each) for key, each in facts.asserted(events).items()}
 
 
-def start_thread(workspace: Workspace, writer: Writer, name: str | None, title: str | None, parent: str | None) -> str:
+def start_thread(caller: Caller, writer: Writer, name: str | None, title: str | None, parent: str | None) -> str:
     if name is not None and name.strip() in ("", "latest"):
         raise InputError(f"A thread cannot be named {name!r}. Give it another name.")
-    own_id = thread_id(workspace.project, f"{thread_lookup.LIVE}:{name or fresh_id()}")
+    own_id = thread_id(caller.project, f"{thread_lookup.LIVE}:{name or fresh_id()}")
     data = {"vendor": thread_lookup.LIVE, **({"parent_thread": parent} if parent else {})}
     node = Node(
         id=own_id,
@@ -179,7 +180,7 @@ def start_thread(workspace: Workspace, writer: Writer, name: str | None, title: 
         occurred_at=writer.now,
         data=data,
     )
-    if not writer.current([own_id]) and not writer.put(workspace.project, [node]):
+    if not writer.current([own_id]) and not writer.put(caller.project, [node]):
         raise InputError(f"The thread {name!r} has been forgotten. Give the new one another name.")
     return own_id
 

@@ -10,11 +10,11 @@ from lorepath.core.model.data import ThreadData
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import EVENT_KINDS, Kind
 from lorepath.core.model.nodes import Stored
+from lorepath.core.model.provenance import thread_id
 from lorepath.hosts.table import hosts
-from lorepath.ingest.thread_writer import thread_id
+from lorepath.memories.items import to_items
 from lorepath.store import threads
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 from lorepath.workspace.caller import Caller
 
 LIVE = "live"

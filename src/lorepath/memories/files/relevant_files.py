@@ -23,11 +23,11 @@ from lorepath.memories.files.checkout import Checkout
 from lorepath.memories.files.precedents import Vote, is_work
 from lorepath.memories.files.roles import subject_of
 from lorepath.memories.files.words import WordMatches
+from lorepath.memories.items import to_items
 from lorepath.search import tuning
 from lorepath.search.ranker import Ranking
 from lorepath.store import file_history
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 from lorepath.workspace.workspace import Workspace
 
 _TESTS, _OTHERS = 2, 3

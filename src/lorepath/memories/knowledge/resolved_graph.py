@@ -8,11 +8,11 @@ from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.items import Item, Source
 from lorepath.core.model.kinds import STAND_IN, kinds_with
 from lorepath.core.model.nodes import Edge, Stored
+from lorepath.memories.items import to_items
 from lorepath.memories.knowledge.subgraph import GraphEdge, Subgraph
 from lorepath.store import edge_pages
 from lorepath.store.graph import Direction, Graph
 from lorepath.store.identities import SAME, Identities
-from lorepath.store.items import to_items
 
 DIRECTIONS: dict[str, tuple[Direction, ...]] = {"out": ("out",), "in": ("in",), "both": ("out", "in")}
 

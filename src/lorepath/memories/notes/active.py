@@ -18,7 +18,7 @@ from lorepath.core.model.scopes import project_of
 from lorepath.memories.notes.steps import GAP, Step, is_inside, steps_of
 from lorepath.store import threads
 from lorepath.store.graph import Graph
-from lorepath.workspace.workspace import Workspace
+from lorepath.workspace.caller import Caller
 
 _RUNS_PACKAGE_SCRIPTS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _RECIPE_FILES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile", ".justfile")}
@@ -75,10 +75,10 @@ _LEAST_LIKELIHOOD, _FRESH_SESSIONS = 0.5, 3
 _WARNS = re.compile(r"\b(?:fail|not\b|no\b|never|avoid|instead|rather|without|first|before)|n't\b", re.IGNORECASE)
 
 
-def machine_of(workspace: Workspace) -> str:
+def machine_of(caller: Caller) -> str:
     """A laptop's name can change with its network, so a local store tells machines apart by their system alone."""
-    name = workspace.machine or os.environ.get("LOREPATH_MACHINE") or sys.platform
-    return make_id(workspace.owner, name)
+    name = caller.machine or os.environ.get("LOREPATH_MACHINE") or sys.platform
+    return make_id(caller.owner, name)
 
 
 def dismissed_marks(graph: Graph) -> set[str]:
@@ -86,7 +86,7 @@ def dismissed_marks(graph: Graph) -> set[str]:
 
 
 def lessons_here(
-    workspace: Workspace, graph: Graph, narrow: Callable[[list[Stored]], list[Stored]] = list, *, others: bool = False
+    caller: Caller, graph: Graph, narrow: Callable[[list[Stored]], list[Stored]] = list, *, others: bool = False
 ) -> list[Stored]:
     """With the status that they have here, the costliest first. The user's gives way to the project's own.
 
@@ -95,20 +95,20 @@ def lessons_here(
     """
     if not (found := graph.of_kind(Kind.LESSON)):
         return []
-    machine, dismissed = machine_of(workspace), dismissed_marks(graph)
+    machine, dismissed = machine_of(caller), dismissed_marks(graph)
     found = [each for each in found if LessonData.of(each).machine in ("", machine)]
     found = [each for each in found if others or not each.node.speaker]
     own = {LessonData.of(each).marks[:1] for each in found if project_of(each.scope) and not each.node.speaker}
     found = [each for each in found if project_of(each.scope) or LessonData.of(each).marks[:1] not in own]
-    judged = (_judged(workspace, each, dismissed) for each in narrow(found))
+    judged = (_judged(caller, each, dismissed) for each in narrow(found))
     return narrow(sorted(judged, key=lambda each: (bool(each.node.speaker), -LessonData.of(each).cost, each.recency)))
 
 
-def _judged(workspace: Workspace, lesson: Stored, dismissed: set[str]) -> Stored:
+def _judged(caller: Caller, lesson: Stored, dismissed: set[str]) -> Stored:
     data, node = LessonData.of(lesson), lesson.node
     if not dismissed.isdisjoint(data.marks):
         return replace(lesson, node=replace(node, status=DISMISSED))
-    root = workspace.root_of(lesson.scope)
+    root = caller.root_of(lesson.scope)
     steps = steps_of(data.working, data.worked_in or ".", "") if data.remedy != "without" else []
     if root and node.status in (ACTIVE, TENTATIVE) and any(is_gone(each, root) for each in steps):
         return replace(lesson, node=replace(node, status=LAPSED, data=node.data | {"lapsed": SCRIPT_GONE}))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from lorepath.core.model.items import Item
 from lorepath.core.model.lessons import ACTIVE, LessonData
+from lorepath.memories.items import to_items
 from lorepath.memories.notes import active
 from lorepath.memories.notes.active import lessons_here
 from lorepath.memories.notes.bypasses import Judge
@@ -18,7 +19,6 @@ from lorepath.memories.notes.lesson_lookup import PURPOSES, is_local, means, pur
 from lorepath.memories.notes.lesson_text import attributed, clipped
 from lorepath.memories.notes.steps import GAP, Step, is_inside
 from lorepath.memories.notes.triggers import fits
-from lorepath.store.items import to_items
 from lorepath.workspace.workspace import Workspace
 
 _CHORES = re.compile(r"(?:cd|rm|mv|cp|mkdir|rmdir|touch|chmod|ln|kill|pkill|export|source|open|curl)$|.*[$(){}=]")

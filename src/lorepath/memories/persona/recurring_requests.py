@@ -13,7 +13,7 @@ from lorepath.core.model.nodes import ABANDONED, Link, Node, Stored, drawn_from
 from lorepath.core.model.scopes import personal_scope, project_of
 from lorepath.core.text.facets import facet_of, facets_of
 from lorepath.core.text.practice_terms import VERBS, terms_of
-from lorepath.memories.persona import review
+from lorepath.memories.persona import verdicts
 from lorepath.memories.persona.authorship import is_owners_turn
 from lorepath.memories.persona.best_quote import clearest_of
 from lorepath.memories.persona.recurrence import Group, Saying, recurring
@@ -21,6 +21,7 @@ from lorepath.memories.persona.requests import MOST_QUOTES, marks_of
 from lorepath.memories.persona.shared_requests import for_every_project, without_words
 from lorepath.store import threads
 from lorepath.store.graph import Graph
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
 
 # Preferences drift, and counting has to stay cheap enough for a hook.
@@ -31,10 +32,10 @@ _COMPLIED = 0.25
 _STEPS_READ, _CALL_CHARS = 12, 200
 
 
-def of_project(workspace: Workspace, graph: Graph, project: str) -> Iterator[Node]:
-    scope = personal_scope(project, workspace.owner)
-    groups = recurring(_recent_turns(graph, project, workspace.owner, _RECENT_TURNS))
-    return _unsettled(graph, scope, groups, review.settled_marks(graph, [scope, workspace.user]))
+def of_project(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
+    scope = personal_scope(project, caller.owner)
+    groups = recurring(_recent_turns(graph, project, caller.owner, _RECENT_TURNS))
+    return _unsettled(graph, scope, groups, verdicts.settled_marks(graph, [scope, caller.user]))
 
 
 def of_user(workspace: Workspace) -> list[Node]:
@@ -57,15 +58,15 @@ def _mended_preferences(graph: Graph, scope: str) -> Iterator[Node]:
     return (for_every_project(each) for each in approved if each.path)
 
 
-def _across_projects(workspace: Workspace, graph: Graph) -> list[Node]:
+def _across_projects(caller: Caller, graph: Graph) -> list[Node]:
     projects = sorted(each for each in graph.view.scopes if project_of(each) == each)
     if len(projects) < 2:
         return []
     each_has = _RECENT_TURNS_IN_ALL // len(projects) + 1
-    turns = [turn for each in projects for turn in _recent_turns(graph, each, workspace.owner, each_has)]
+    turns = [turn for each in projects for turn in _recent_turns(graph, each, caller.owner, each_has)]
     groups = [each for each in recurring(turns, across_projects=True) if len(_projects(graph, each.sayings)) > 1]
-    settled = review.settled_marks(graph, [workspace.user]) | review.rejected_marks(graph)
-    return list(map(without_words, _unsettled(graph, workspace.user, groups, settled)))
+    settled = verdicts.settled_marks(graph, [caller.user]) | verdicts.rejected_marks(graph)
+    return list(map(without_words, _unsettled(graph, caller.user, groups, settled)))
 
 
 def _recent_turns(graph: Graph, project: str, owner: str, most: int) -> list[Stored]:

@@ -1,57 +1,20 @@
 """How a correction or a proposal becomes a standing preference: only by the person's approval."""
 
-from collections.abc import Collection, Iterable
-
 from msgspec.structs import replace
 
 from lorepath.core.errors import InputError, PolicyError
-from lorepath.core.model.data import Data, PersonaData
+from lorepath.core.model.data import Data
 from lorepath.core.model.ids import fresh_id, make_id
 from lorepath.core.model.kinds import REVIEW, Kind, kinds_with
-from lorepath.core.model.nodes import Node, Stored, drawn_from
+from lorepath.core.model.nodes import Node, drawn_from
 from lorepath.core.model.scopes import project_of
 from lorepath.core.text.facets import facet_of, facets_of
-from lorepath.memories.persona.requests import marks_in
 from lorepath.memories.persona.review_queue import Cluster, clusters
 from lorepath.memories.persona.shared_requests import for_every_project, with_words
-from lorepath.store.graph import Graph
+from lorepath.memories.persona.verdicts import verdict_on
 from lorepath.store.writer import Writer
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
-
-
-def marks_of_node(node: Node) -> tuple[str, ...]:
-    return PersonaData.of(node).marks or marks_in(node.text)
-
-
-def verdict_on(request: Node, status: str, scope: str, now: int) -> Node:
-    """It holds no words and cites no turn, so it stays when any of the request's turns is forgotten."""
-    return Node(
-        id=make_id(request.id, scope, "verdict"),
-        kind=Kind.VERDICT,
-        origin="human",
-        status=status,
-        reviewed=True,
-        occurred_at=now,
-        data={"marks": list(marks_of_node(request))},
-    )
-
-
-def settled_marks(graph: Graph, scopes: Collection[str] | None = None) -> set[str]:
-    return _marks(each for each in _settled(graph) if scopes is None or each.scope in scopes)
-
-
-def rejected_marks(graph: Graph) -> set[str]:
-    return _marks(each for each in _settled(graph) if each.node.status == "rejected")
-
-
-def _settled(graph: Graph) -> list[Stored]:
-    """A request's own node does not count: its verdict says in which scope it was settled."""
-    found = graph.of_kind(Kind.VERDICT, *kinds_with(REVIEW))
-    return [each for each in found if each.node.reviewed and each.node.kind != Kind.REQUEST]
-
-
-def _marks(settled: Iterable[Stored]) -> set[str]:
-    return {mark for each in settled for mark in marks_of_node(each.node)}
 
 
 def settle(
@@ -113,6 +76,6 @@ def propose(workspace: Workspace, text: str) -> str:
     return proposal.id
 
 
-def require_person(workspace: Workspace, deed: str) -> None:
-    if workspace.origin != "human":
+def require_person(caller: Caller, deed: str) -> None:
+    if caller.origin != "human":
         raise PolicyError(f"Only the person can {deed}. An agent may propose one for `lorepath persona review`.")

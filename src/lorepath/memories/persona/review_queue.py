@@ -12,12 +12,12 @@ from lorepath.core.model.items import Item, extend
 from lorepath.core.model.kinds import REVIEW, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.scopes import project_of
-from lorepath.memories.persona import review
+from lorepath.memories.items import to_items
+from lorepath.memories.persona import verdicts
 from lorepath.memories.persona.preference_conflicts import Stance, sounds_lasting, stance_of
 from lorepath.memories.persona.requests import MOST_QUOTES
 from lorepath.memories.persona.shared_requests import is_shared, with_words
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items
 
 # What is stated as a rule, or proposed, ranks with a request that was made in two or three sessions.
 _STATED = 3.0
@@ -106,8 +106,10 @@ def clusters(graph: Graph, *, in_passing: bool = False, shared: bool = True) -> 
     # What is settled comes first, so that it heads any group that it is in.
     groups = _by_wording(sorted(statements, key=lambda each: (not each.node.reviewed, each.recency)))
     found = _under_requests(requests, [members for members in groups if not members[0].node.reviewed])
-    settled = review.settled_marks(graph)
-    ranked = [(each.strength, each) for each in found if settled.isdisjoint(review.marks_of_node(each.members[0].node))]
+    settled = verdicts.settled_marks(graph)
+    ranked = [
+        (each.strength, each) for each in found if settled.isdisjoint(verdicts.marks_of_node(each.members[0].node))
+    ]
     ranked.sort(key=lambda pair: (-pair[0], -pair[1].occurrences, pair[1].shown.recency))
     offers_all = in_passing or _sessions(graph) < _SESSIONS_TO_JUDGE
     return [each for strength, each in ranked if strength or offers_all]
@@ -124,7 +126,7 @@ def _under_requests(requests: list[Stored], groups: list[list[Stored]]) -> list[
     by_mark: dict[str, Cluster] = {}
     for cluster in map(Cluster, (*([each] for each in requests), *groups)):
         first = cluster.members[0]
-        marks = review.marks_of_node(first.node)
+        marks = verdicts.marks_of_node(first.node)
         alike = (by_mark[mark] for mark in marks if mark in by_mark)
         if same := next((each for each in alike if not cluster.recurs or each.members[0].scope != first.scope), None):
             same.members.extend(cluster.members)

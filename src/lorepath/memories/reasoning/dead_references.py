@@ -29,7 +29,6 @@ from lorepath.readers.documents.markup.conversion import as_markdown
 from lorepath.readers.git_removals import Removal
 from lorepath.store.graph import Graph
 from lorepath.store.items import unmarked_items
-from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects.folders import folder_at
 
 _IN_FORCE = ("accepted", "unknown")
@@ -64,8 +63,8 @@ class _Named(NamedTuple):
 class DeadReferences:
     """The search for them, in one read."""
 
-    def __init__(self, caller: Caller, graph: Graph) -> None:
-        self._caller, self._graph = caller, graph
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
         self._removals: dict[Path, Removals] = {}
         self._lines: dict[Path, list[str]] = {}
 
@@ -95,7 +94,7 @@ class DeadReferences:
         listed = [each for each in holders if not is_unclaimed(each.node)]
         for holder, item in zip(listed, unmarked_items(self._graph, listed), strict=True):
             path = exports_in(self._graph).get(holder.id, holder).node.path
-            root = self._caller.root_of(holder.scope) if item.namespace.project else None
+            root = self._graph.view.roots[holder.scope] if item.namespace.project else None
             in_force = item.status in _IN_FORCE or (item.kind != Kind.DECISION and item.status == "active")
             is_own = path and stays_inside(path) and (item.kind != Kind.DECISION or not noise_of_path(path))
             if in_force and path and is_own and root and folder_at(root).is_repository:

@@ -54,7 +54,7 @@ class Sync:
         self._caller, self._graph, self._root = caller, graph, caller.here.root
         self._folder = RecordFolder(self._root, folder)
         self._texts: dict[str, str] = {}
-        self._staleness = Staleness(caller, graph)
+        self._staleness = Staleness(graph)
         self._shared: dict[str, bool] = {}
         self._beside: dict[str, list[Confirmation]] = {}
         own = (each for each in graph.of_kind(Kind.DECISION) if each.scope in caller.here.family)

@@ -134,7 +134,7 @@ def confirm(
         graph = draft.graph
         target = graph.resolve(node_id, *kinds_with(CONFIRM))
         held = [target, *graph.linked([target.id], "out", "assumes").get(target.id, ())]
-        staleness = Staleness(workspace, graph)
+        staleness = Staleness(graph)
         causes = staleness.causes(held)
         supporters = graph.linked((each.id for each in held), "in", "supports")
         grounds = {each.id: each for found in supporters.values() for each in found}
@@ -146,7 +146,7 @@ def confirm(
                 links.append(Link("cites", item, source=target.id))
             else:
                 draft.cite(text, *(Link("supports", each.id) for each in held if each.node.kind != Kind.EVIDENCE))
-        dead = [each.cause for each in DeadReferences(workspace, graph).within([target])]
+        dead = [each.cause for each in DeadReferences(graph).within([target])]
         data = {
             "waives": sorted({cause.signature for found in (*causes.values(), dead) for cause in found}),
             "next_review": review_time(review_by),

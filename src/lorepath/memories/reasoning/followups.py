@@ -12,12 +12,12 @@ from lorepath.core.model.data import Marks, ReasoningData
 from lorepath.core.model.items import Item, extend
 from lorepath.core.model.kinds import BELIEF, CLOSE, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
+from lorepath.memories.items import to_items
 from lorepath.memories.reasoning.results import Affected
 from lorepath.memories.staleness.causes import WITHDRAWN, Cause, Staleness, label
 from lorepath.store.decision_queries import bare_edges, bare_payloads
 from lorepath.store.graph import Graph
-from lorepath.store.items import to_items, unmarked_items
-from lorepath.workspace.caller import Caller
+from lorepath.store.items import unmarked_items
 
 if TYPE_CHECKING:
     from lorepath.memories.reasoning.dead_references import DeadReference
@@ -120,14 +120,13 @@ def withdrawn(graph: Graph, items: Sequence[Item]) -> set[str]:
 
 
 def stale(
-    caller: Caller,
     graph: Graph,
     staleness: Staleness | None = None,
     counts: Callable[[Stored, Cause], bool] = lambda stored, cause: True,
     dead: Sequence["DeadReference"] = (),
 ) -> list[Affected]:
     """The nearest to their cause come first. What has only `dead` references comes last, at the line that names one."""
-    staleness = staleness or Staleness(caller, graph)
+    staleness = staleness or Staleness(graph)
     references = defaultdict(list)
     for reference in dead:
         references[reference.holder.id].append(reference)
@@ -146,7 +145,7 @@ def stale(
     return [each for each in items if each.id not in gone]
 
 
-def invalidated(caller: Caller, graph: Graph) -> list[Affected]:
+def invalidated(graph: Graph) -> list[Affected]:
     """By the newest outcome first."""
     outcomes = sorted(graph.of_kind(Kind.OUTCOME), key=lambda each: each.recency)
     targets = graph.linked((each.id for each in outcomes), "out", "invalidates")
@@ -155,7 +154,7 @@ def invalidated(caller: Caller, graph: Graph) -> list[Affected]:
         for outcome in outcomes
         for target in targets.get(outcome.id, ())
     ]
-    return as_affected(Staleness(caller, graph), graph, found)
+    return as_affected(Staleness(graph), graph, found)
 
 
 def unresolved(graph: Graph) -> list[Item]:

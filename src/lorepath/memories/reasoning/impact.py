@@ -17,6 +17,7 @@ from lorepath.memories.staleness.causes import Staleness, label
 from lorepath.memories.staleness.citations import Checkout, Citation, lines_of, parse_citation, versions_of
 from lorepath.store import edge_pages, identities
 from lorepath.store.graph import Graph
+from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects.folders import project_path
 from lorepath.workspace.workspace import Workspace
 
@@ -27,22 +28,22 @@ _NEEDING = ("assumes", "depends_on", "derived_from", "implements")
 _UNLISTED = (Kind.EVIDENCE, Kind.SUMMARY)
 
 
-def impact(workspace: Workspace, graph: Graph, target: str, limit: int) -> Impact:
+def impact(caller: Caller, graph: Graph, target: str, limit: int) -> Impact:
     if "\0" in target:
         raise InputError(f"{target!r} is neither a path nor an id.")
-    if could_be_id(target) and named_path(workspace, graph, target) is None:
+    if could_be_id(target) and named_path(caller, graph, target) is None:
         start = graph.resolve(target)
         if start.node.kind != Kind.ARTIFACT:
-            return _spread(workspace, graph, [], [start], limit)
+            return _spread(graph, [], [start], limit)
         target = start.node.text
     citation = parse_citation(target)
-    path = project_path(citation.path, workspace.here.root, workspace.cwd)
-    written = [AffectedNode(each, f"it is written in {path}") for each in written_in(workspace, graph, path)]
-    found = _touching(workspace, graph, _files_at(workspace, graph, path))
+    path = project_path(citation.path, caller.here.root, caller.cwd)
+    written = [AffectedNode(each, f"it is written in {path}") for each in written_in(caller, graph, path)]
+    found = _touching(caller, graph, _files_at(caller, graph, path))
     if citation.start_line:
-        checkout = Checkout(workspace.here.root)
+        checkout = Checkout(caller.here.root)
         found = (each for each in found if not _is_cited(each) or _overlaps(checkout, each.stored.node, citation))
-    return _spread(workspace, graph, chain(written, found), [], limit)
+    return _spread(graph, chain(written, found), [], limit)
 
 
 def impact_of_changes(workspace: Workspace, graph: Graph, revision: str, limit: int) -> Impact:
@@ -61,7 +62,7 @@ def impact_of_changes(workspace: Workspace, graph: Graph, revision: str, limit: 
         for each in _touching(workspace, graph, files)
         if not _is_cited(each) or _changed(workspace, checkout, changes, each.stored.node)
     )
-    answer = _spread(workspace, graph, found, records, limit)
+    answer = _spread(graph, found, records, limit)
     gone = withdrawn(graph, answer)
     answer[:] = [each for each in answer if each.id not in gone]
     return answer
@@ -93,20 +94,20 @@ def _changed(workspace: Workspace, checkout: Checkout, changes: Changes, evidenc
     return before is not None and fingerprints.locate(versions[0], lines_of(before)) is None
 
 
-def _files_at(workspace: Workspace, graph: Graph, path: str) -> dict[str, int]:
+def _files_at(caller: Caller, graph: Graph, path: str) -> dict[str, int]:
     """The file, or everything in the folder, at distance 0, and the folders above."""
-    files = identities.artifacts(graph, workspace.here.family, path)
-    if not (workspace.here.root / path).is_file():
+    files = identities.artifacts(graph, caller.here.family, path)
+    if not (caller.here.root / path).is_file():
         prefix = "" if path == "." else f"{path}/"
         below = (each.id for each in graph.of_kind(Kind.ARTIFACT) if each.node.text.startswith(prefix))
         files |= dict.fromkeys(identities.same_as(graph, below), 0)
     return files
 
 
-def _touching(workspace: Workspace, graph: Graph, files: dict[str, int]) -> Iterator[AffectedNode]:
+def _touching(caller: Caller, graph: Graph, files: dict[str, int]) -> Iterator[AffectedNode]:
     own = [each for each, distance in files.items() if distance == 0]
     nodes = graph.get(files).values()
-    names = {each.id: each.node.title or each.node.text for each in nodes} | present_names(workspace, graph, nodes)
+    names = {each.id: each.node.title or each.node.text for each in nodes} | present_names(caller, graph, nodes)
     for ids, verb, only in (
         (own, "cites", edge_pages.EdgeFilter(["cites"], _REASONING)),
         (list(files), "affects", edge_pages.EdgeFilter(GOVERNING, _REASONING)),
@@ -116,9 +117,7 @@ def _touching(workspace: Workspace, graph: Graph, files: dict[str, int]) -> Iter
             yield AffectedNode(each, f"it {verb} {names.get(file, file)}")
 
 
-def _spread(
-    workspace: Workspace, graph: Graph, first: Iterable[AffectedNode], starts: Sequence[Stored], limit: int
-) -> Impact:
+def _spread(graph: Graph, first: Iterable[AffectedNode], starts: Sequence[Stored], limit: int) -> Impact:
     """What was found first, and everything that rests on that or on the starting nodes."""
     listed: list[AffectedNode] = []
     truncated = False
@@ -129,7 +128,7 @@ def _spread(
             break
         listed.append(each)
     listed.sort(key=lambda each: (len(each.through), each.stored.recency))
-    answer = Impact(as_affected(Staleness(workspace, graph), graph, listed))
+    answer = Impact(as_affected(Staleness(graph), graph, listed))
     answer.truncated = truncated
     return answer
 

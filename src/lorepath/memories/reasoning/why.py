@@ -14,6 +14,7 @@ from lorepath.core.model.items import Item, extend
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
 from lorepath.memories.hits import ranked_items
+from lorepath.memories.items import to_items
 from lorepath.memories.reasoning.code_survival import faded
 from lorepath.memories.reasoning.file_decisions import (
     DEFAULT_LIMIT,
@@ -28,7 +29,7 @@ from lorepath.search.ranker import Ranking
 from lorepath.search.relevance import decisions_for_why
 from lorepath.store import edge_pages, identities
 from lorepath.store.graph import Graph
-from lorepath.store.items import successors, to_items
+from lorepath.store.items import successors
 from lorepath.workspace.caller import Caller
 
 __all__ = ["decisions_about", "explain", "named_path", "why"]

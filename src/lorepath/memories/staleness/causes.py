@@ -33,7 +33,6 @@ from lorepath.memories.staleness.record_evidence import objection_text
 from lorepath.store.graph import Graph
 from lorepath.store.items import successors, unmarked_items
 from lorepath.store.rows import Row, load, rows_where
-from lorepath.workspace.caller import Caller
 
 WITHDRAWN = ("superseded", "rejected", "deprecated")
 _CAUSES_SHOWN = 3
@@ -63,23 +62,23 @@ def label(stored: Stored) -> str:
     return f'{stored.node.kind} {stored.id} "{one_line(stored.node.title or stored.node.text, 80)}"'
 
 
-def checkout_for(caller: Caller, graph: Graph, root: Path) -> Checkout:
+def checkout_for(graph: Graph, root: Path) -> Checkout:
     """The files as this read sees them."""
-    seconds = _HOOK_SEARCH_SECONDS if caller.channel == "hook" else None
+    seconds = _HOOK_SEARCH_SECONDS if graph.view.is_hurried else None
     return _CHECKOUTS.setdefault(graph, {}).setdefault(root, Checkout(root, seconds))
 
 
 class Staleness:
     """The judge of what is stale, for one read. It remembers what it has worked out."""
 
-    def __init__(self, caller: Caller, graph: Graph, *, more: Iterable[Confirmation] = ()) -> None:
+    def __init__(self, graph: Graph, *, more: Iterable[Confirmation] = ()) -> None:
         """`more` are confirmations to count as if they were in the repository."""
-        self.confirmations = Confirmations(caller, graph, more)
+        self.confirmations = Confirmations(graph, more)
         self.waived: dict[str, set[str]] = defaultdict(set)
         """By node, the shared signatures of the present causes that this store's confirmations set aside."""
         self._versions: dict[str, Node] = {}
-        self._caller, self._graph = caller, graph
-        self._now = caller.now() if graph.view.as_of is None else graph.view.as_of
+        self._graph = graph
+        self._now = graph.view.clock() if graph.view.as_of is None else graph.view.as_of
         self._checkouts: dict[str, Checkout | None] = {}
         self._causes: dict[str, list[Cause]] = {}
         self._lost: dict[str, list[str]] = defaultdict(list)
@@ -281,8 +280,8 @@ class Staleness:
     def _checkout(self, stored: Stored) -> Checkout | None:
         """None where the project has no folder on this machine, so that nothing can be said."""
         if stored.scope not in self._checkouts:
-            root = self._caller.root_of(stored.scope)
-            self._checkouts[stored.scope] = checkout_for(self._caller, self._graph, root) if root else None
+            root = self._graph.view.roots[stored.scope]
+            self._checkouts[stored.scope] = checkout_for(self._graph, root) if root else None
         return self._checkouts[stored.scope]
 
 

@@ -26,7 +26,6 @@ from lorepath.memories.staleness.citations import parse_citation, versions_of
 from lorepath.memories.staleness.record_evidence import as_quoted, stays_inside
 from lorepath.readers.decoding import read_text
 from lorepath.store.graph import Graph
-from lorepath.workspace.caller import Caller
 
 FOLDER = "confirmations"
 NAMES = "names "
@@ -93,8 +92,8 @@ def exports_in(graph: Graph) -> dict[str, Stored]:
 class Confirmations:
     """The repository's confirmations, for one read."""
 
-    def __init__(self, caller: Caller, graph: Graph, more: Iterable[Confirmation] = ()) -> None:
-        self._caller, self._graph, self._more = caller, graph, list(more)
+    def __init__(self, graph: Graph, more: Iterable[Confirmation] = ()) -> None:
+        self._graph, self._more = graph, list(more)
         self._folders: dict[tuple[str, str], dict[str, list[Confirmation]]] = {}
         self._found: dict[str, list[Confirmation]] = {}
 
@@ -141,7 +140,7 @@ class Confirmations:
         place = file.scope, posixpath.dirname(file.node.path or "")
         if place not in self._folders:
             self._folders[place], problems = defaultdict(list), list[str]()
-            root = self._caller.root_of(file.scope)
+            root = self._graph.view.roots[file.scope]
             for each in read_confirmations(root, place[1], problems) if root else ():
                 self._folders[place][each.decision].append(each)
         return self._folders[place]

@@ -5,14 +5,23 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from itertools import cycle, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from lorepath.admin.synthetic_store import Synthetic
+from lorepath.api.decisions import Decisions
+from lorepath.api.graph import KnowledgeGraph
+from lorepath.api.packages import Packages
+from lorepath.api.persona import Persona
+from lorepath.api.threads import Threads
 from lorepath.core.errors import PolicyError
 from lorepath.core.model.kinds import Kind, kinds_with
 from lorepath.core.model.nodes import Node
+from lorepath.memories.hits import search
+from lorepath.memories.knowledge.remember import remember
+from lorepath.recall.recipes import build, recipe_within
+from lorepath.recall.saved_packages import save
 from lorepath.workspace.blueprint.fields import PROFILES, Blueprint
 from lorepath.workspace.workspace import Workspace
 
@@ -76,17 +85,17 @@ def populate(workspace: Workspace, blueprint: Blueprint) -> None:
         Synthetic().fill(workspace, memory, min(maximums, default=USUAL_NODES))
 
 
-def measure(memory: Any, workspace: Workspace, blueprint: Blueprint, store: str) -> MeasureReport:
-    """`memory` is a `Memory` on a store that may be written to and thrown away."""
+def measure(workspace: Workspace, blueprint: Blueprint, store: str) -> MeasureReport:
+    """Time each target's operation. The workspace's store is written to, and is to be thrown away."""
     names = [name for name in PROFILES if _targets_of(blueprint, name)]
-    found = [each for name in names for each in _measurements(memory, workspace, blueprint, name)]
+    found = [each for name in names for each in _measurements(workspace, blueprint, name)]
     return MeasureReport(ok=all(each.met for each in found), store=store, measurements=tuple(found))
 
 
-def _measurements(memory: Any, workspace: Workspace, blueprint: Blueprint, name: str) -> Iterator[Measurement]:
+def _measurements(workspace: Workspace, blueprint: Blueprint, name: str) -> Iterator[Measurement]:
     with workspace.read() as graph:
         nodes = sum(tally.nodes for kind, tally in graph.tallies().items() if kind in kinds_with(memory=name))
-    operations = _operations(memory, workspace, name, blueprint)
+    operations = _operations(workspace, name, blueprint)
     timings: dict[str, list[float]] = {}
     for field, target in _targets_of(blueprint, name).items():
         percentile, kind, _ = field.removeprefix("p").split("_")
@@ -115,16 +124,18 @@ def timed(run: Callable[[], object], samples: int = SAMPLES) -> list[float]:
     return times
 
 
-def _operations(memory: Any, workspace: Workspace, name: str, blueprint: Blueprint) -> dict[str, Operation]:
-    made_up = Synthetic(1)
+def _operations(workspace: Workspace, name: str, blueprint: Blueprint) -> dict[str, Operation]:
+    made_up, decisions, threads, persona = Synthetic(1), Decisions(workspace), Threads(workspace), Persona(workspace)
     writes = {
         "reasoning": Operation(
-            "record a decision", lambda: memory.decisions.record(made_up.text(5), because=made_up.text(12))
+            "record a decision", lambda: decisions.record(made_up.text(5), because=made_up.text(12))
         ),
-        "conversation": Operation("append a turn", lambda: memory.threads.append("measurement", made_up.text(14))),
-        "knowledge": Operation("remember", lambda: memory.remember(made_up.text(14))),
-        "persona": Operation("propose a preference", lambda: memory.persona.propose(made_up.text(10))),
-        "package": Operation("compile and save", lambda: memory.recall(made_up.text(4), save=True)),
+        "conversation": Operation("append a turn", lambda: threads.append("measurement", made_up.text(14))),
+        "knowledge": Operation(
+            "remember", lambda: remember(workspace, made_up.text(14), user=False, labels=(), supersedes=None, task=None)
+        ),
+        "persona": Operation("propose a preference", lambda: persona.propose(made_up.text(10))),
+        "package": Operation("compile and save", lambda: _compile_and_save(workspace, made_up.text(4))),
     }
     writes[name].run()  # So that there is something to read, even in an empty memory.
     nodes = cycle(_sample(workspace, name, made_up.random))
@@ -134,14 +145,23 @@ def _operations(memory: Any, workspace: Workspace, name: str, blueprint: Bluepri
 
     turns = blueprint.profile("conversation").hot_window_turns
     reads = {
-        "reasoning": Operation("why, by id", lambda: memory.decisions.why(next(nodes).id)),
-        "conversation": Operation("hot window", lambda: memory.threads.window(next(nodes).id, turns=turns)),
-        "knowledge": Operation("search", lambda: memory.search(words(), memory="knowledge")),
-        "persona": Operation("persona search", lambda: memory.persona.search(words())),
-        "package": Operation("show a package", lambda: memory.packages.show(next(nodes).id)),
+        "reasoning": Operation("why, by id", lambda: decisions.why(next(nodes).id)),
+        "conversation": Operation("hot window", lambda: threads.window(next(nodes).id, turns=turns)),
+        "knowledge": Operation("search", lambda: _search_knowledge(workspace, words())),
+        "persona": Operation("persona search", lambda: persona.search(words())),
+        "package": Operation("show a package", lambda: Packages(workspace).show(next(nodes).id)),
     }
-    around = Operation("two-hop neighbourhood", lambda: memory.graph.neighbors(next(nodes).id, depth=2))
+    around = Operation("two-hop neighbourhood", lambda: KnowledgeGraph(workspace).neighbors(next(nodes).id, depth=2))
     return {"read": reads[name], "write": writes[name], "neighborhood": around}
+
+
+def _compile_and_save(workspace: Workspace, query: str) -> None:
+    save(workspace, build(workspace, recipe_within(workspace, None, None, query=query)))
+
+
+def _search_knowledge(workspace: Workspace, query: str) -> None:
+    with workspace.read() as graph:
+        search(graph, query, 10, ["knowledge"], workspace.now())
 
 
 def _sample(workspace: Workspace, name: str, chance: random.Random) -> list[Node]:

@@ -1,0 +1,18 @@
+"""Stored nodes as the items that callers are shown, checked against the caller's checkout."""
+
+from collections.abc import Sequence
+
+from lorepath.core.model.items import Item
+from lorepath.core.model.nodes import Stored
+from lorepath.store.graph import Graph
+from lorepath.store.items import unmarked_items
+
+
+def to_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
+    """Return the nodes as items. Every surface calls this, so that all of them see the same things as stale."""
+    items = unmarked_items(graph, nodes)
+    if not any(each.memory == "reasoning" for each in items):
+        return items
+    from lorepath.memories.staleness.causes import Staleness
+
+    return Staleness(graph).mark(items)
