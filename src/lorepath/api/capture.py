@@ -45,7 +45,7 @@ def may_read_folder(caller: Caller) -> bool:
     return caller.folder.is_repository or len(os.listdir(root)) < _SMALL_FOLDER_ENTRIES
 
 
-class Capturing:
+class HookCapture:
     """The reading that hooks do for one caller, and the backlog of its store."""
 
     def __init__(self, workspace: Workspace) -> None:

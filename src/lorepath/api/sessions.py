@@ -6,7 +6,7 @@ Telling only reads the store. What a session has been given is noted beside it, 
 from collections.abc import Callable
 from typing import Any
 
-from lorepath.api.capture import Capturing, deadline_in, is_capturing, may_read_folder
+from lorepath.api.capture import HookCapture, deadline_in, is_capturing, may_read_folder
 from lorepath.api.group import Group, writes
 from lorepath.core.errors import StoreError
 from lorepath.core.model.packages import ContextPackage, RetrievalRecipe
@@ -30,7 +30,7 @@ class Sessions(Group):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._capturing = Capturing(workspace)
+        self._capture = HookCapture(workspace)
 
     @writes
     def start(self, session: str, *, source: str = "startup", host: str = "claude") -> ContextPackage:
@@ -85,7 +85,7 @@ class Sessions(Group):
 
         What takes longer than `seconds`, or meets a locked store, is left to `catch_up`. Spare time goes to that too.
         """
-        return self._capturing.read_and_catch_up(transcript, documents=documents, deadline=deadline_in(seconds))
+        return self._capture.read_and_catch_up(transcript, documents=documents, deadline=deadline_in(seconds))
 
     def catch_up(self, seconds: float | None = 60) -> IngestReport:
         """Go on with what hooks have left unread, in any project, for about this long. `unfinished` says if more waits.
@@ -93,7 +93,7 @@ class Sessions(Group):
         With nothing to do it only lists a folder. It has a connection of its own, so other threads' reads never wait
         for it, and a locked store is no error.
         """
-        return self._capturing.catch_up(deadline_in(seconds))
+        return self._capture.catch_up(deadline_in(seconds))
 
     def pause(self) -> None:
         """Stop capture in every project. What is said until `resume` is not read later either."""
@@ -128,7 +128,7 @@ class Sessions(Group):
         deadline = deadline_in(occasion.reads_for)
         if occasion is START:
             self._split(deadline)
-        self._capturing.catch_up(deadline, documents=False)
+        self._capture.catch_up(deadline, documents=False)
         if any(each.refresh != "manual" for each in workspace.blueprint.profiles.values()):
             self._refresh(deadline)
         if occasion is START:
@@ -217,7 +217,7 @@ class Sessions(Group):
         if journal.last_snapshot(place) == snapshot:
             return
         try:
-            self._capturing.read(None, documents=True, deadline=deadline)
+            self._capture.read(None, documents=True, deadline=deadline)
         except StoreError as error:
             journal.note_failure("refresh", str(error))
         else:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 
 from lorepath.admin.embeddings import after_ingest
-from lorepath.api.capture import Capturing
+from lorepath.api.capture import HookCapture
 from lorepath.core.model.reports import IngestReport, Progress
 from lorepath.ingest.pipeline import ingest
 from lorepath.workspace.workspace import Workspace
@@ -21,7 +21,7 @@ def read_sources(
     **options: bool,
 ) -> IngestReport:
     """Read these paths, or with none the project and every source given before."""
-    left_by_hooks = Capturing(workspace).catch_up(math.inf)
+    left_by_hooks = HookCapture(workspace).catch_up(math.inf)
     report = ingest(workspace, paths, exclude=exclude, progress=progress, **options)
     report.include(left_by_hooks)
     report.notices += after_ingest(workspace, embed_seconds, options.get("all_projects", False), progress)

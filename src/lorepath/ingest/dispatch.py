@@ -35,7 +35,7 @@ _Step = Callable[[], None]
 """Reads one source, or raises `ReadError` or `OSError`."""
 
 
-class Intake:
+class Dispatcher:
     """The first stage of an ingest, which sends each path to the stage for its kind."""
 
     def __init__(self, run: Run, sources: Sources) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lorepath.core.model.reports import IngestError, IngestReport, Progress
-from lorepath.ingest.dispatch import Intake
+from lorepath.ingest.dispatch import Dispatcher
 from lorepath.ingest.history import read_agent_history
 from lorepath.ingest.project_splits import move_threads, split_projects
 from lorepath.ingest.run import Behind, Run
@@ -54,26 +54,26 @@ def ingest(
     move_threads(run)
     sources = Sources(run)
     sources.exclude(patterns)
-    intake = Intake(run, sources)
+    dispatcher = Dispatcher(run, sources)
     if paths:
-        intake.read_named(_absolute(workspace, paths), remember=remember)
+        dispatcher.read_named(_absolute(workspace, paths), remember=remember)
     else:
-        intake.read_project()
-        intake.read_remembered()
+        dispatcher.read_project()
+        dispatcher.read_remembered()
     if history:
         if workspace.store.shared:
             run.report.notices += [WHO_CAN_READ, REACH_OF_ERASURE]
         if remember:
             sources.add_history(everything=all_projects)
-        read_agent_history(run, intake.documents, everything=all_projects, asked=True)
+        read_agent_history(run, dispatcher.documents, everything=all_projects, asked=True)
         Backlog(workspace.store.location).drop_illegible()
     elif sources.has_history and not paths:
         everything = all_projects or sources.has_all_history
-        read_agent_history(run, intake.documents, everything=everything, asked=False, sent=sources.history_was_sent)
+        read_agent_history(run, dispatcher.documents, everything=everything, asked=False, sent=sources.history_was_sent)
     elif all_projects:
         run.report.notices.append("--all-projects has no effect without --history.")
-    intake.retire_missing()
-    intake.index_source_files()
+    dispatcher.retire_missing()
+    dispatcher.index_source_files()
     if not paths:
         read_outdated(run)
     for name in () if paths else lengthened:
@@ -101,11 +101,11 @@ def read_until(
     split_projects(workspace, everywhere=False)
     run = Run(workspace, on_hook=True, deadline=deadline)
     move_threads(run)
-    intake = Intake(run, Sources(run))
-    intake.read_named([path for path in _absolute(workspace, transcripts) if os.path.exists(path)], remember=False)
+    dispatcher = Dispatcher(run, Sources(run))
+    dispatcher.read_named([path for path in _absolute(workspace, transcripts) if os.path.exists(path)], remember=False)
     if documents:
-        intake.read_project()
-    intake.retire_missing()
+        dispatcher.read_project()
+    dispatcher.retire_missing()
     return run.finish(), run.behind
 
 

@@ -35,7 +35,7 @@ from lorepath.workspace.ignored_paths import EXCLUDE
 from lorepath.workspace.projects import identity
 from lorepath.workspace.projects.clones import Clone, clone_at, grouped
 from lorepath.workspace.projects.folders import folder_at, holds_home, made_at
-from lorepath.workspace.projects.identity import BIRTHMARK, CHECKOUT, FOLDER, HISTORY, REMOTE, SOURCE, RepoIdentity
+from lorepath.workspace.projects.identity import CHECKOUT, FOLDER, HISTORY, REMOTE, REPOSITORY_ID, SOURCE, RepoIdentity
 from lorepath.workspace.projects.removed_worktrees import RemovedWorktrees
 from lorepath.workspace.workspace import Workspace
 
@@ -91,7 +91,7 @@ def _part(workspace: Workspace, key: str, leaving: list[Clone], staying: list[Cl
     commits = _commits(leaving) - kept if (kept := _commits(staying)) else set()
     with workspace.write(register=False) as writer:
         projects, aliases = catalog.projects(writer), catalog.aliases(writer, [key])
-        if BIRTHMARK + str(repos[0].birthmark) not in aliases:  # Another process was first.
+        if REPOSITORY_ID + str(repos[0].repository_id) not in aliases:  # Another process was first.
             return (identity.find(writer, projects, repos[0]) or projects[key]).name
         marks, folders = _places_of(leaving, aliases)
         own = workspace.client.own(aliases)
@@ -114,14 +114,14 @@ def _part(workspace: Workspace, key: str, leaving: list[Clone], staying: list[Cl
 
 
 def _places_of(clones: list[Clone], aliases: list[str]) -> tuple[list[str], list[str]]:
-    """Return their birthmarks and their folders, with their worktrees' and those that they had before a move."""
+    """Return their repository ids and their folders, with their worktrees' and those that they had before a move."""
     roots, known = [each.root for each in clones], identity.values(aliases, FOLDER)
     births = [made_at(folder_at(root)) for root in roots]
     marks = {
         mark: path
         for path in known
         for made in births
-        if (mark := BIRTHMARK + make_id(path, made)) in aliases and (Path(path) in roots or not os.path.isdir(path))
+        if (mark := REPOSITORY_ID + make_id(path, made)) in aliases and (Path(path) in roots or not os.path.isdir(path))
     }
     return list(marks), [path for path in known if path in marks.values() or folder_at(Path(path)).main in roots]
 

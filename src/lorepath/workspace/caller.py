@@ -15,7 +15,7 @@ from lorepath.store.writer import Writer
 from lorepath.workspace.journal import SessionJournal
 from lorepath.workspace.projects import current_project
 from lorepath.workspace.projects.current_project import CurrentProject
-from lorepath.workspace.projects.folders import Folder, birthmark, folder_at
+from lorepath.workspace.projects.folders import Folder, folder_at, repository_id
 from lorepath.workspace.settings import Settings
 
 AGENT_CHANNELS = ("mcp", "hook", "model")
@@ -34,7 +34,7 @@ class Caller:
         self.journal = SessionJournal(store.location)
         self.origin = "agent" if channel in AGENT_CHANNELS else "human"  # Who is writing through this channel.
         self.own_thread: str | None = None  # The conversation that the caller serves, where it has said.
-        self._birthmark = birthmark(self.folder)
+        self._repository_id = repository_id(self.folder)
 
     @property
     def folder(self) -> Folder:
@@ -91,8 +91,8 @@ class Caller:
 
     def _notice_new_repository(self) -> None:
         """A server can outlive the repository that it was started in."""
-        if (mark := birthmark(self.folder)) != self._birthmark:
-            self._birthmark = mark
+        if (mark := repository_id(self.folder)) != self._repository_id:
+            self._repository_id = mark
             self.store.cache.clear()
 
     def _locate(self, *, ask_git: bool) -> CurrentProject:

@@ -11,7 +11,7 @@ from lorepath.store.catalog import ProjectRow
 from lorepath.store.database import Transaction
 from lorepath.workspace.projects import identity
 from lorepath.workspace.projects.folders import Folder
-from lorepath.workspace.projects.identity import BIRTHMARK, CHECKOUT, FOLDER, RepoIdentity
+from lorepath.workspace.projects.identity import CHECKOUT, FOLDER, REPOSITORY_ID, RepoIdentity
 
 # In a shared store one path can exist on many machines. Beside `checkout:PATH` stands `machine:NAME:PATH`.
 MACHINE = "machine:"
@@ -40,7 +40,7 @@ def by_folder(tx: Transaction, folder: Folder, *, ask_git: bool) -> CurrentProje
     """Git is asked anyway about a repository that no project has met in this place."""
     projects = catalog.projects(tx)
     repo = identity.identify(folder, ask_git=ask_git)
-    if not ask_git and folder.is_repository and not catalog.claimants(tx, [f"{BIRTHMARK}{repo.birthmark}"]):
+    if not ask_git and folder.is_repository and not catalog.claimants(tx, [f"{REPOSITORY_ID}{repo.repository_id}"]):
         repo = identity.identify(folder, ask_git=True)
     project = identity.find(tx, projects, repo) or identity.propose(projects, repo)
     return CurrentProject(project, identity.family_of(projects, project), folder.root, repo)

@@ -75,7 +75,7 @@ def git_folder(root: Path) -> Path:
     return found
 
 
-def birthmark(folder: Folder) -> str | None:
+def repository_id(folder: Folder) -> str | None:
     """A name for this very repository in this place. One that is made anew there has another."""
     made = made_at(folder)
     return None if made is None else make_id(folder.main.as_posix(), made)

@@ -11,10 +11,10 @@ from lorepath.store import catalog
 from lorepath.store.catalog import ProjectRow
 from lorepath.store.database import Transaction
 from lorepath.workspace.projects.clones import addresses, clone_at, plain_remote
-from lorepath.workspace.projects.folders import Folder, birthmark, folder_at, holds_home, made_at
+from lorepath.workspace.projects.folders import Folder, folder_at, holds_home, made_at, repository_id
 
 # Aliases are strings with one of these prefixes. The first four say which project a place is.
-BIRTHMARK, FOLDER, REMOTE, ROOT = "birthmark:", "folder:", "remote:", "root:"
+REPOSITORY_ID, FOLDER, REMOTE, ROOT = "birthmark:", "folder:", "remote:", "root:"
 CHECKOUT, SOURCE, HISTORY = "checkout:", "source:", "history:"
 
 _KEY_LENGTH = 10
@@ -28,7 +28,7 @@ class RepoIdentity(NamedTuple):
     exists: bool
     remote: str | None = None
     root_commit: str | None = None
-    birthmark: str | None = None
+    repository_id: str | None = None
     history: Literal["unasked", "whole", "shallow", "refused"] = "unasked"
     """How much of it git showed. A repository without commits has shown its whole history."""
 
@@ -36,12 +36,12 @@ class RepoIdentity(NamedTuple):
     def clues(self) -> list[str]:
         """The aliases to look for, the most telling first."""
         folders = ((FOLDER, each) for each in self.folders)
-        marks = ((BIRTHMARK, self.birthmark), *folders, (REMOTE, self.remote), (ROOT, self.root_commit))
+        marks = ((REPOSITORY_ID, self.repository_id), *folders, (REMOTE, self.remote), (ROOT, self.root_commit))
         return [kind + value for kind, value in marks if value]
 
     @property
     def aliases(self) -> list[str]:
-        """Those to keep. A birthmark spares reads from asking git, so it waits until git has told them something."""
+        """Those to keep. A repository_id spares reads from asking git, so it waits until git has told them something."""
         if self.history == "refused" or not (self.remote or self.root_commit):
             return [FOLDER + each for each in self.folders]
         return self.clues
@@ -50,11 +50,11 @@ class RepoIdentity(NamedTuple):
 def identify(folder: Folder, *, ask_git: bool) -> RepoIdentity:
     folders = tuple(dict.fromkeys((folder.root.as_posix(), folder.main.as_posix())))
     if not (ask_git and folder.is_repository):
-        return RepoIdentity(folders, folder.root.is_dir(), birthmark=birthmark(folder))
+        return RepoIdentity(folders, folder.root.is_dir(), repository_id=repository_id(folder))
     from lorepath.readers import git
 
     address, first = next(iter(addresses(folder.root)), None), git.root_commit(folder.root)
-    repo = RepoIdentity(folders, True, plain_remote(address), first, birthmark(folder), "whole")
+    repo = RepoIdentity(folders, True, plain_remote(address), first, repository_id(folder), "whole")
     if first:
         return repo
     if git.commit_of(folder.root) is None:
@@ -118,7 +118,7 @@ def repositories(tx: Transaction, key: str) -> list[Path]:
     """Return the main worktree of each of a project's repositories that is still there, the earliest first."""
     aliases = catalog.aliases(tx, [key])
     folders = (folder_at(Path(each)) for each in values(aliases, FOLDER) if os.path.exists(f"{each}/.git"))
-    return list(dict.fromkeys(each.main for each in folders if f"{BIRTHMARK}{birthmark(each)}" in aliases))
+    return list(dict.fromkeys(each.main for each in folders if f"{REPOSITORY_ID}{repository_id(each)}" in aliases))
 
 
 def _only_began_alike(tx: Transaction, key: str, repo: RepoIdentity, known: dict[str, list[str]]) -> bool:
@@ -134,7 +134,7 @@ def _is_coincidence(alias: str, repo: RepoIdentity, known: dict[str, list[str]])
     """A folder can be reused for another repository."""
     other_remote = bool(repo.remote and known[REMOTE]) and repo.remote not in known[REMOTE]
     other_root = bool(repo.root_commit and known[ROOT]) and repo.root_commit not in known[ROOT]
-    if alias.startswith(BIRTHMARK):
+    if alias.startswith(REPOSITORY_ID):
         return other_remote and other_root
     if not alias.startswith(FOLDER):
         return False
