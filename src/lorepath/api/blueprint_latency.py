@@ -77,7 +77,7 @@ def _targets_of(blueprint: Blueprint, memory: str) -> dict[str, float]:
 
 
 def populate(workspace: Workspace, blueprint: Blueprint) -> None:
-    """Each memory that has a target, at its stated maximum. Packages are made of knowledge."""
+    """Fill each memory that has a target up to its stated maximum. A target for packages fills knowledge."""
     wanted = {"knowledge" if memory == "package" else memory for memory, _, _ in targets(blueprint)}
     for memory in sorted(wanted):
         profile = blueprint.profile(memory)
@@ -114,7 +114,7 @@ def _measurements(workspace: Workspace, blueprint: Blueprint, name: str) -> Iter
 
 
 def timed(run: Callable[[], object], samples: int = SAMPLES) -> list[float]:
-    """Milliseconds for each call, after one that warms the caches."""
+    """Return the milliseconds that each call took, after one call that warms the caches."""
     run()
     times = []
     for _ in range(samples):
@@ -165,7 +165,7 @@ def _search_knowledge(workspace: Workspace, query: str) -> None:
 
 
 def _sample(workspace: Workspace, name: str, chance: random.Random) -> list[Node]:
-    """Nodes to read, from all over one memory, in no order."""
+    """Return a shuffled sample of nodes from all over one memory."""
     with workspace.read() as graph:
         pages = islice(graph.pages_of_kind(*_SAMPLED.get(name, kinds_with(memory=name))), _PAGES_SAMPLED)
         sample = [each.node for page in pages for each in chance.sample(page, min(len(page), SAMPLES))]

@@ -40,7 +40,7 @@ _UNBOUNDED["profiles"]["package"]["max_packages"] = "none"
 
 
 class Validation(Struct, frozen=True, kw_only=True):
-    """Whether a blueprint's file is sound, and what is wrong with it."""
+    """The result of checking a blueprint's file, with each problem that was found."""
 
     ok: bool
     path: str
@@ -51,13 +51,13 @@ class Blueprints(Group):
     """The blueprint in force, and the checks of any other."""
 
     def load(self, file: File = None) -> Blueprint:
-        """The blueprint in force, or the one that would be if this file were given."""
-        return self._under(file).blueprint
+        """Return the blueprint in force, or the one that would be if this file were given."""
+        return self._workspace_under(file).blueprint
 
     def init(
         self, file: File = None, *, preset: str = "personal", from_store: bool = False, force: bool = False
     ) -> str:
-        """Write a new one, by default `lorepath.yaml` in the project, and return its path."""
+        """Write a new blueprint, by default `lorepath.yaml` in the project, and return its path."""
         workspace = self._workspace
         path = workspace.cwd / file if file else workspace.here.root / FILE_NAME
         if os.path.lexists(path) and not force:
@@ -67,7 +67,7 @@ class Blueprints(Group):
             **output.PRESETS[one_of("preset", preset, output.PRESETS)],
         }
         if from_store:
-            document["profiles"] = self._sized(document["profiles"])
+            document["profiles"] = self._with_node_limits(document["profiles"])
         path.unlink(missing_ok=True)  # A repository may have put a link there, which must not be written through.
         path.write_text(
             "# `lorepath blueprint explain` says what each field does.\n" + output.to_yaml(document), "utf-8"
@@ -90,25 +90,25 @@ class Blueprints(Group):
         return Validation(ok=not problems, path=str(path), problems=tuple(sorted(problems, key=lambda each: each.line)))
 
     def normalize(self, file: File = None) -> dict[str, Any]:
-        """Every field with its value and unit. A named file is taken alone, without the user's own beneath it."""
-        return output.normalized(self._alone(file)[0])
+        """Return every field with its value and unit. A named file is taken without the user's own beneath it."""
+        return output.normalized(self._blueprint_and_stated(file)[0])
 
     def explain(self, file: File = None) -> list[Explanation]:
-        """Every field with its value and what that means."""
-        return output.explanations(*self._alone(file))
+        """Return every field with its value and what that means."""
+        return output.explanations(*self._blueprint_and_stated(file))
 
     def schema(self) -> dict[str, Any]:
-        """The JSON Schema of a blueprint's file."""
+        """Return the JSON Schema of a blueprint's file."""
         return output.json_schema()
 
     def usage(self) -> list[limits.Usage]:
-        """How much of each limit the project uses."""
+        """Return how much of each limit the project uses."""
         return self._usage(self._workspace.blueprint)
 
     def plan(self, file: File = None) -> Plan:
-        """What it would mean for this store: usage, size, removals and contradictions. Nothing is changed."""
-        workspace = self._under(file)
-        blueprint = self._alone(file)[0]
+        """Return the usage, size, removals and contradictions that a blueprint would mean here. Nothing is changed."""
+        workspace = self._workspace_under(file)
+        blueprint = self._blueprint_and_stated(file)[0]
         usage = self._usage(workspace.blueprint)
         return Plan(
             usage=tuple(usage),
@@ -118,15 +118,18 @@ class Blueprints(Group):
         )
 
     def manifest(self, file: File = None, *, runtime: str | None = None) -> dict[str, Any]:
-        """What a runtime would have to provide. Nothing is started."""
-        blueprint = self._alone(file)[0]
+        """Return what a runtime would have to provide. Nothing is started."""
+        blueprint = self._blueprint_and_stated(file)[0]
         shared = self._workspace.store.shared or any(each.engine == "postgres" for each in blueprint.profiles.values())
         chosen = one_of("runtime", runtime or ("external" if shared else "local"), ("local", "external"))
         return blueprint_plan.manifest(blueprint, output.normalized(blueprint), chosen)
 
     def measure(self, file: File = None, *, synthetic: bool = False) -> MeasureReport:
-        """On a copy of the store, or, when that is empty or `synthetic` is set, a made-up one at the stated maximum."""
-        blueprint = self._alone(file)[0]
+        """Time a copy of the store against the latency targets.
+
+        If the store is empty or `synthetic` is set, a made-up store at the stated maximum is timed instead.
+        """
+        blueprint = self._blueprint_and_stated(file)[0]
         if not any(blueprint_latency.targets(blueprint)):
             raise BlueprintError("The blueprint states no latency target. Add one, such as p95_read_ms, to a profile.")
         with self._workspace.store.reading() as tx:
@@ -152,11 +155,11 @@ class Blueprints(Group):
                     blueprint_latency.populate(workspace, blueprint)
                 return blueprint_latency.measure(workspace, blueprint, "synthetic" if synthetic else "copy")
 
-    def _under(self, file: File) -> Workspace:
+    def _workspace_under(self, file: File) -> Workspace:
         return self._workspace.under(self._workspace.cwd / file) if file else self._workspace
 
-    def _sized(self, profiles: dict[str, Any]) -> dict[str, Any]:
-        """With a round limit on the nodes of each memory that holds any."""
+    def _with_node_limits(self, profiles: dict[str, Any]) -> dict[str, Any]:
+        """Return the profiles with a round limit on the nodes of each memory that holds any."""
         sized = {name: dict(each) for name, each in profiles.items()}
         for usage in self._usage(Blueprint()):
             if usage.limit == "max_nodes" and usage.used:
@@ -165,7 +168,7 @@ class Blueprints(Group):
                 sized.setdefault(usage.memory, {})["max_nodes"] = max(_SMALLEST_LIMIT, two_figures)
         return sized
 
-    def _alone(self, file: File) -> tuple[Blueprint, Any]:
+    def _blueprint_and_stated(self, file: File) -> tuple[Blueprint, Any]:
         if file:
             parsed = require_valid(layers.read(self._workspace.cwd / file), os.fspath(file))
             return parsed.blueprint, parsed.stated

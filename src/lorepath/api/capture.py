@@ -1,4 +1,4 @@
-"""Reading for hooks, within a time limit. What is not finished stays in the backlog, for whoever comes next."""
+"""Capture for hooks, within a time limit. Unfinished sources stay in the backlog for a later hook or ingest."""
 
 import math
 import os
@@ -22,7 +22,7 @@ _PERSONAL_FOLDERS = ("Desktop", "Documents", "Downloads")
 _SMALL_FOLDER_ENTRIES = 200
 # A blueprint that is broken or a limit that is reached stays so until a person acts.
 _RETRY_SECONDS = 600
-# What fits in no time that has been offered need not be looked at again at once.
+# A source that was too large for the time offered is not tried again at once.
 _TOO_LARGE_SECONDS = 30
 
 
@@ -35,7 +35,10 @@ def is_capturing(caller: Caller) -> bool:
 
 
 def may_read_folder(caller: Caller) -> bool:
-    """An agent may be started anywhere, and a home or a downloads folder is not to be read unasked."""
+    """Return whether a hook may read the project's folder.
+
+    An agent may be started anywhere, and a home or a downloads folder is not to be read unasked.
+    """
     root, home = caller.here.root, Path.home().resolve()
     aliases = caller.store.ask(catalog.aliases, caller.here.family)
     if root.as_posix() in identity.values(aliases, identity.CHECKOUT):
@@ -53,7 +56,7 @@ class HookCapture:
         self._backlog = Backlog(workspace.store.location)
 
     def read(self, transcript: str | None, *, documents: bool, deadline: float) -> IngestReport:
-        """The caller's own sources. A `StoreError` leaves them in the backlog."""
+        """Read the caller's own sources. A `StoreError` leaves them in the backlog."""
         if journal.is_paused():
             return IngestReport()
         path = transcript and self._workspace.cwd / os.path.expanduser(transcript)
@@ -72,7 +75,7 @@ class HookCapture:
         return report
 
     def catch_up(self, deadline: float, *, documents: bool = True, but: Reading | None = None) -> IngestReport:
-        """Any project's entries, each in its turn, until none is left or the time is up."""
+        """Read the backlog's entries of every project in turn, until none is left or the time is up."""
         total = IngestReport()
         entries = self._backlog.entries(due_only=deadline < math.inf)
         if entries and journal.is_paused():
@@ -81,9 +84,9 @@ class HookCapture:
             if time.monotonic() > deadline:
                 total.unfinished = True
                 break
-            entry.put_off()  # Should it take this process past its deadline, the others come first next time.
+            entry.put_off()  # If this entry overruns the deadline, the others come first next time.
             try:
-                report = self._continue(entry, deadline)
+                report = self._read_entry(entry, deadline)
             except StoreError:
                 total.unfinished = True
                 break
@@ -98,14 +101,14 @@ class HookCapture:
             total.include(report)
         return total
 
-    def _continue(self, entry: Entry, deadline: float) -> IngestReport:
+    def _read_entry(self, entry: Entry, deadline: float) -> IngestReport:
         reading = entry.reading
         is_there = os.path.isdir(reading.cwd)
         if not (os.path.isfile(reading.transcript) if reading.transcript else is_there):
             entry.finish()
             return IngestReport()
         caller = self._workspace
-        own = open_workspace(  # It has a connection of its own, so that no read waits behind it.
+        own = open_workspace(  # This opens a separate connection, so that no read waits behind it.
             caller.store.address,
             caller.settings,
             project=reading.project,

@@ -166,19 +166,19 @@ class Decisions(Group):
 
     @writes
     def accept(self, decision: str, *, note: str | None = None) -> str:
-        """Mark a decision as accepted, which promotes a found one. One from a record is changed in that file."""
+        """Mark a decision as accepted, which promotes a found one. A decision record is changed in its file."""
         return drafts.set_status(self._workspace, decision, "accepted", note)
 
     @writes
     def reject(self, decision: str, *, note: str | None = None) -> str:
-        """Mark a decision as rejected, which dismisses a found one. One from a record is changed in that file."""
+        """Mark a decision as rejected, which dismisses a found one. A decision record is changed in its file."""
         return drafts.set_status(self._workspace, decision, "rejected", note)
 
     @writes
     def confirm(
         self, id: str, *, evidence: Texts = (), review_by: Moment | None = None, note: str | None = None
     ) -> str:
-        """Say that a stale decision or assumption has been checked and still holds."""
+        """Record that a stale decision or assumption has been checked and still holds."""
         with self._workspace.read() as graph:
             is_known = graph.starting_with(id.strip().lower())
         if not is_known and self._workspace.folder.is_repository:  # `check` names records that were never ingested.
@@ -194,7 +194,7 @@ class Decisions(Group):
         return target
 
     def get(self, id: str) -> Decision:
-        """One decision with all its parts, by its id or any unique start of it."""
+        """Return one decision with all its parts, by its id or any unique start of it."""
         with self._workspace.read() as graph:
             return why.explain(self._workspace, graph, [graph.resolve(id, Kind.DECISION)])[0]
 
@@ -207,14 +207,17 @@ class Decisions(Group):
         known_at: Moment | None = None,
         all_projects: bool = False,
     ) -> Why:
-        """By words, id, commit or `path[:A-B]`. Unless `k` is given: three changes, three by words, 100 for a path."""
+        """Return the reasons for something, given as words, an id, a commit or `path[:A-B]`.
+
+        Without `k`, the limits are three changes, three decisions found by words, and 100 for a path.
+        """
         from lorepath.memories.changes import why_commit
 
         with self._workspace.read(as_of=as_of, known_at=known_at, all_projects=all_projects) as graph:
             return why_commit.why(self._workspace, graph, query, k)
 
     def stale(self, *, all_projects: bool = False) -> list[Affected]:
-        """The beliefs in force whose grounds have changed, and the rules and records that name what is gone."""
+        """Return the beliefs in force whose grounds have changed, and the rules and records that name what is gone."""
         from lorepath.memories.reasoning.dead_references import DeadReferences
 
         with self._workspace.read(all_projects=all_projects) as graph:
@@ -238,7 +241,7 @@ class Decisions(Group):
     def impact(
         self, target: str | None = None, *, changed: str | None = None, limit: int = impact.DEFAULT_LIMIT
     ) -> Impact:
-        """What depends on a path or an id, or on whatever has `changed` since a git revision."""
+        """Return what depends on a path or an id, or on whatever has `changed` since a git revision."""
         if (target is None) == (changed is None):
             raise InputError("Give either a path or id, or a revision with --changed.")
         at_least_one("limit", limit)
@@ -248,12 +251,12 @@ class Decisions(Group):
             return impact.impact_of_changes(self._workspace, graph, changed or "HEAD", limit)
 
     def invalidated(self, *, all_projects: bool = False) -> list[Affected]:
-        """What an outcome has shown to be wrong, by the newest outcome first."""
+        """Return what an outcome has shown to be wrong, by the newest outcome first."""
         with self._workspace.read(all_projects=all_projects) as graph:
             return followups.invalidated(graph)
 
     def open(self, *, all_projects: bool = False) -> list[Item]:
-        """Open obligations, then the questions that no decision has settled."""
+        """Return the open obligations, then the questions that no decision has settled."""
         with self._workspace.read(all_projects=all_projects) as graph:
             return followups.unresolved(graph)
 
@@ -282,7 +285,7 @@ class Decisions(Group):
             return to_items(graph, [graph.resolve(own)])[0]
 
     def madr(self, id: str) -> str:
-        """The decision as a MADR file. Ingested, the file reads back as the same decision."""
+        """Return the decision as a MADR file. Ingested, the file reads back as the same decision."""
         from lorepath.readers.documents.adr import write_madr
 
         with self._workspace.read() as graph:
@@ -303,7 +306,10 @@ class Decisions(Group):
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Decision]:
-        """The newest first, and found ones last. Slight and dismissed ones are given only for their `status`."""
+        """Return the decisions, the newest first and found ones last.
+
+        Slight and dismissed decisions are returned only when their `status` is asked for.
+        """
         wanted = [one_of("status", status, DECISION_STATUSES)] if status else DECISION_STATUSES
         with self._workspace.read(as_of=as_of, all_projects=all_projects) as graph:
             newest_first = sorted(graph.of_kind(Kind.DECISION), key=lambda each: (is_found(each.node), each.recency))

@@ -141,7 +141,7 @@ class KnowledgeGraph(Group):
         known_at: Moment | None = None,
         all_projects: bool = False,
     ) -> Subgraph:
-        """What lies within `depth` edges of a node, the nearest first. `kinds` filters only what is returned."""
+        """Return what lies within `depth` edges of a node, the nearest first. `kinds` filters only what is returned."""
         with self._workspace.read(as_of=as_of, known_at=known_at, all_projects=all_projects) as graph:
             return walks.neighbourhood(
                 graph,
@@ -164,7 +164,7 @@ class KnowledgeGraph(Group):
         known_at: Moment | None = None,
         all_projects: bool = False,
     ) -> Subgraph:
-        """Nodes of some kinds with the edges among them or, given `relations`, with the edges that leave them."""
+        """Return nodes of some kinds with the edges among them or, given `relations`, the edges that leave them."""
         with self._workspace.read(as_of=as_of, known_at=known_at, all_projects=all_projects) as graph:
             return walks.select(
                 graph,
@@ -184,7 +184,7 @@ class KnowledgeGraph(Group):
         max_depth: int = 8,
         as_of: Moment | None = None,
     ) -> Subgraph:
-        """A shortest path, its nodes in order. It is empty when there is none."""
+        """Return a shortest path with its nodes in order, or an empty subgraph if there is none."""
         with self._workspace.read(as_of=as_of) as graph:
             return walks.shortest_path(
                 graph,
@@ -196,7 +196,7 @@ class KnowledgeGraph(Group):
             )
 
     def snapshot(self, *, as_of: Moment | None = None, known_at: Moment | None = None) -> Subgraph:
-        """The project's whole knowledge and reasoning graph."""
+        """Return the project's whole knowledge and reasoning graph."""
         with self._workspace.read(as_of=as_of, known_at=known_at) as graph:
             whole = walks.select(graph, kinds=(), relations=(), since=None, limit=None)
         return Subgraph(
@@ -205,11 +205,11 @@ class KnowledgeGraph(Group):
         )
 
     def diff(self, old: Subgraph, new: Subgraph | None = None) -> GraphDiff:
-        """From one snapshot to another, by default to the present."""
+        """Return the changes from one snapshot to another, by default to the present."""
         return difference(old, new or self.snapshot())
 
     def check(self, *, all_projects: bool = False) -> list[str]:
-        """Each broken rule of the graph, by name."""
+        """Return a line for each broken rule of the graph, starting with the rule's name."""
         with self._workspace.read(all_projects=all_projects) as graph:
             return [f"{each.rule}: {each.message}" for each in integrity.check(graph)]
 

@@ -1,4 +1,4 @@
-"""What `Memory` and its groups share: a workspace, and the eviction that follows a write past a limit."""
+"""The base of `Memory` and its groups: a workspace, and the eviction that follows a write past a limit."""
 
 from collections.abc import Callable
 from functools import wraps

@@ -28,7 +28,7 @@ class Lessons(Group):
         return iter(self.list())
 
     def list(self, query: str = "", *, everything: bool = False) -> _Items:
-        """Those that hold, the costliest first. Given an error or a few words, those that bear on it, the best first.
+        """Return the active lessons, the costliest first, or the best matches for an error or a few words.
 
         `everything` adds the tentative, the lapsed and the dismissed.
         """
@@ -39,7 +39,7 @@ class Lessons(Group):
             return to_items(graph, lesson_lookup.for_text(found, query) if query.strip() else found)
 
     def as_rules(self, query: str = "") -> _Lines:
-        """Lines for AGENTS.md, for those that no rule file states yet. Nothing is written."""
+        """Return lines for AGENTS.md, for the active lessons that no rule file states yet. Nothing is written."""
         with self._workspace.read() as graph:
             rules = [each.node.text for each in graph.of_kind(Kind.DIRECTIVE)]
             found = [each for each in lessons_here(self._workspace, graph) if each.node.status == ACTIVE]
@@ -51,7 +51,7 @@ class Lessons(Group):
         """Never offer this lesson again, however often the mistake is made. Returns its whole id."""
         with self._workspace.write() as writer, self._workspace.read() as graph:
             lesson = graph.resolve(id, Kind.LESSON)
-            # It holds no text and cites nothing, so that it outlasts the lesson's grounds.
+            # The dismissal holds no text and cites nothing, so that it outlasts the lesson's grounds.
             marks = {"marks": list(LessonData.of(lesson).marks)}
             verdict = Node(id=make_id(lesson.id, "dismissal"), kind=Kind.DISMISSAL, origin="human", data=marks)
             writer.put(lesson.scope, [verdict, replace(lesson.node, status=DISMISSED)], changed_at=writer.now)

@@ -51,7 +51,7 @@ def _iso(when: Moment | None) -> str | None:
 
 
 class Memory(Group):
-    """One store, seen from one project. It can be shared between threads."""
+    """One store, seen from one project. A `Memory` can be shared between threads."""
 
     def __init__(
         self,
@@ -64,7 +64,10 @@ class Memory(Group):
         clock: Callable[[], float] = time.time,
         wait_seconds: float = WAIT_SECONDS,
     ) -> None:
-        """`cwd` is the folder that decides the project and anchors paths; `clock` gives epoch seconds."""
+        """Open the store.
+
+        `cwd` is the folder that decides the project and anchors paths; `clock` gives epoch seconds.
+        """
         settings = load_settings()
         blueprint = blueprint or os.environ.get("LOREPATH_BLUEPRINT")
         workspace = open_workspace(
@@ -90,14 +93,17 @@ class Memory(Group):
         self._workspace.store.close()
 
     def in_project(self, name: str | None) -> Memory:
-        """The same store as another project sees it or, with None, the owner's own scope. Closing one closes both."""
+        """Return the same store as another project sees it or, with None, the owner's own scope.
+
+        Closing either memory closes both.
+        """
         from lorepath.workspace.other_projects import visiting
 
-        return _Visitor(visiting(self._workspace, name))
+        return _OtherProjectMemory(visiting(self._workspace, name))
 
     @cached_property
     def decisions(self) -> Decisions:
-        """Why things are as they are, and whether that still holds."""
+        """The decisions, which say why things are as they are and whether that still holds."""
         from lorepath.api.decisions import Decisions
 
         return Decisions(self._workspace)
@@ -132,7 +138,7 @@ class Memory(Group):
 
     @cached_property
     def lessons(self) -> Lessons:
-        """What has failed here, and what then worked."""
+        """The lessons, which say what has failed here and what then worked."""
         from lorepath.api.lessons import Lessons
 
         return Lessons(self._workspace)
@@ -153,7 +159,7 @@ class Memory(Group):
 
     @cached_property
     def sessions(self) -> Sessions:
-        """What an agent's hooks call."""
+        """The methods that an agent's hooks call."""
         from lorepath.api.sessions import Sessions
 
         return Sessions(self._workspace)
@@ -166,13 +172,13 @@ class Memory(Group):
         return Semantic(self._workspace)
 
     def preview_history(self) -> HistoryPreview:
-        """What `ingest(history=True)` would read of this project. Nothing is stored."""
+        """Return what `ingest(history=True)` would read of this project. Nothing is stored."""
         from lorepath.ingest.agent_sources import preview
 
         return preview(self._workspace)
 
     def sources(self) -> list[AgentSource]:
-        """The agents whose sessions are on this machine or in this repository, and how many have been read."""
+        """Return the agents with sessions on this machine or in this repository, and how many have been read."""
         from lorepath.ingest.agent_sources import survey
 
         return survey(self._workspace)
@@ -215,14 +221,14 @@ class Memory(Group):
         all_projects: bool = False,
         explain: bool = False,
     ) -> list[Item]:
-        """The best matches in all four memories, or in some. Any string is a valid query."""
+        """Return the best matches in all four memories, or in some. Any string is a valid query."""
         from lorepath.memories.hits import memories_named, search
 
         with self._workspace.read(all_projects=all_projects, as_of=as_of, known_at=known_at) as graph:
             return search(graph, query, k, memories_named(memory), self._workspace.now(), explain=explain)
 
     def files(self, query: str, k: int = 5) -> list[RelevantFile]:
-        """The files that a task is likely to change, each with its reason. Empty when nothing bears on it."""
+        """Return the files that a task is likely to change, each with its reason, or none if nothing matches."""
         from lorepath.memories.files.relevant_files import relevant_files
 
         with self._workspace.read() as graph:
@@ -247,7 +253,7 @@ class Memory(Group):
         explain: bool = False,
         count_tokens: TokenCounter | None = None,
     ) -> ContextPackage:
-        """A cited package for a query, a thread, a decision's path or what is `around` a node.
+        """Return a cited package for a query, a thread, a decision's path or what is `around` a node.
 
         With none of those, it holds what always applies.
         """
@@ -292,13 +298,13 @@ class Memory(Group):
         return compiled.package
 
     def how(self, query: str = "", k: int = 12) -> list[Item]:
-        """The commands that have worked here: for a purpose such as `test` or `lint`, or with these words."""
+        """Return the commands that have worked here: for a purpose such as `test` or `lint`, or with these words."""
         from lorepath.memories.notes.how import how
 
         return how(self._workspace, query, k)
 
     def check(self, *, since: str | None = None) -> CheckReport:
-        """Whether the decisions and rules still hold, or what the changes `since` a revision made stale.
+        """Check whether the decisions and rules still hold, or what the changes `since` a revision made stale.
 
         It reads the repository's files, needs no `ingest`, and writes nothing.
         """
@@ -307,7 +313,7 @@ class Memory(Group):
         return check(self._workspace, since)
 
     def withheld(self, query: str, k: int = 10, *, all_projects: bool = False) -> list[Withheld]:
-        """The matches that policy keeps from this caller, each with the reason and none of its text."""
+        """Return the matches that policy keeps from this caller, each with the reason and none of its text."""
         from lorepath.memories.hits import memories_named, withheld_from
 
         with self._workspace.read(all_projects=all_projects) as graph:
@@ -351,7 +357,7 @@ class Memory(Group):
         known_at: Moment | None = None,
         all_projects: bool = False,
     ) -> Item:
-        """One item, by its id or any unique start of it. A commit is also found by its hash, and lists its files."""
+        """Return one item by its id or any unique start of it. A commit is also found by hash, and lists its files."""
         from lorepath.memories.files.commits import by_id_or_hash, with_paths
         from lorepath.recall.recipes import with_reasoning
 
@@ -359,7 +365,7 @@ class Memory(Group):
             return with_paths(graph, with_reasoning(self._workspace, graph, [by_id_or_hash(graph, id)])[0])
 
     def status(self, *, all_projects: bool = False) -> Status:
-        """What is remembered for this project, and where."""
+        """Return what is remembered for this project, and where."""
         from lorepath.admin.status import status
 
         return status(self._workspace, all_projects)
@@ -374,7 +380,7 @@ class Memory(Group):
         all_projects: bool = False,
         dry_run: bool = False,
     ) -> ForgetReport:
-        """Erase these, and all that was derived from them, for good. With `dry_run`, only list what would go."""
+        """Erase the named items and all that was derived from them, for good. `dry_run` only lists what would go."""
         from lorepath.admin.forget import Request, forget
 
         request = Request(many(ids), many(source), many(thread), many(project), all_projects)
@@ -413,7 +419,7 @@ class Memory(Group):
         return doctor(self._workspace, rebuild=rebuild, redact=redact, clear_hook_log=clear_hook_log)
 
 
-class _Visitor(Memory):
+class _OtherProjectMemory(Memory):
     """A memory that shares another's connection, and sees the store from another project."""
 
     def __init__(self, workspace: Workspace) -> None:

@@ -36,7 +36,7 @@ class PackageSummary(Struct, frozen=True, kw_only=True):
     labels: tuple[str, ...]
     stale: bool
     changes: tuple[Change, ...]
-    """These say how its sources have changed since it was saved."""
+    """The ways in which the package's sources have changed since it was saved."""
     superseded_by: str | None
 
 
@@ -102,7 +102,7 @@ class Packages(Group):
                 "Save a smaller one."
             )
         with writing_to(workspace, target, create=True) as live:
-            data = {"package": package.id, "items": [each.id for each in package.items], **_place(live)}
+            data = {"package": package.id, "items": [each.id for each in package.items], **_aside_data(live)}
             event_id = live.append(Kind.ACTIVATION, "tool", f"Activated package {package.id}", data=data, task=task)
             event = live.graph.resolve(event_id)
         return _activation(event, package, active=True)
@@ -122,7 +122,7 @@ class Packages(Group):
                 raise InputError(
                     f"Package {id} is not active there. `lorepath package list --thread {target}` shows what is."
                 )
-            data = {"package": active, **_place(live)}
+            data = {"package": active, **_aside_data(live)}
             return live.append(Kind.DEACTIVATION, "tool", f"Deactivated package {active}", data=data, task=task)
 
     def activations(self, *, thread: str | None = None, task: str | None = None) -> builtins.list[ContextActivation]:
@@ -139,7 +139,7 @@ class Packages(Group):
         last_words = {EventData.of(each).package: each for each in events if each.id not in left}
         active = {each.id for each in last_words.values() if not self._has_lapsed(each)}
         return [
-            _activation(each, self._told(each), active=each.id in active)
+            _activation(each, self._delivered_package(each), active=each.id in active)
             for each in events
             if each.node.kind == Kind.ACTIVATION and task in (None, each.node.task)
         ]
@@ -174,7 +174,7 @@ class Packages(Group):
         with saved_packages.reading(self._workspace, saved_packages.content_of(stored).recipe, action) as graph:
             return saved_packages.opened(graph, stored, **checks)
 
-    def _told(self, event: Stored) -> ContextPackage | None:
+    def _delivered_package(self, event: Stored) -> ContextPackage | None:
         with self._workspace.read() as graph:
             stored = graph.one(EventData.of(event).package)
         return self._opened(stored, only=EventData.of(event).items) if stored else None
@@ -196,13 +196,16 @@ def _shown(package: ContextPackage) -> dict[str, tuple[object, ...]]:
     return {each.id: (each.text, each.status, each.stale) for each in package.items}
 
 
-def _place(live: LiveThread) -> dict[str, Any]:
-    """A transcript's next event will follow its last, so one put between them would become a false branch."""
+def _aside_data(live: LiveThread) -> dict[str, Any]:
+    """Return the data that puts an event beside the path, if the thread was read from a transcript.
+
+    A transcript's next event will follow its last, so an event put between them would become a false branch.
+    """
     return {"aside": True} if live.thread.node.source else {}
 
 
 def _target(thread: str | None, task: str | None) -> str:
-    """A task without a thread has a thread of its own, so that its activations lie on a path too."""
+    """Return the thread's name. A task with no thread gets its own, so that its activations lie on a path too."""
     if not (thread or task):
         raise InputError("Say for which thread or task, with --thread or --task.")
     return thread or f"task:{task}"

@@ -23,22 +23,22 @@ class Persona(Group):
     """The person's rules, corrections, habits and preferences."""
 
     def search(self, query: str, k: int = 10, *, facet: str | None = None, all_projects: bool = False) -> list[Item]:
-        """The best matches. One that loses a conflict has `overridden_by` among its details."""
+        """Return the best matching observations. The loser of a conflict has `overridden_by` among its details."""
         with self._workspace.read(all_projects=all_projects) as graph:
             return observations.search(graph, query, at_least_one("k", k), _checked(facet))
 
     def directives(self, *, all_projects: bool = False) -> list[Item]:
-        """Every T0 observation: written rules and approved preferences."""
+        """Return every T0 observation: written rules and approved preferences."""
         with self._workspace.read(all_projects=all_projects) as graph:
             return observations.directives(graph)
 
     def overview(self, *, all_projects: bool = False) -> PersonaOverview:
-        """A short portrait by facet, with counts of the observations and of what awaits review."""
+        """Return a short portrait by facet, with counts of the observations and of what awaits review."""
         with self._workspace.read(all_projects=all_projects) as graph:
             return observations.overview(graph)
 
     def observations(self, *, facet: str | None = None) -> list[Item]:
-        """All of them, by tier and then the newest first."""
+        """Return all observations, by tier and then the newest first."""
         with self._workspace.read() as graph:
             return observations.listed(graph, _checked(facet))
 
@@ -49,7 +49,7 @@ class Persona(Group):
         max_tokens: int = pack.DEFAULT_TOKENS,
         form: str | None = None,
     ) -> PersonaPack:
-        """A PERSONA.md, or with `form="agents"` or a path of that name, an AGENTS.md. Proposals are never in it.
+        """Return a PERSONA.md, or an AGENTS.md for `form="agents"` or a path of that name. Proposals are left out.
 
         `form="lines"` gives only the approved preferences that no rule file says yet, as lines to put into one.
         With a path it is written there, in place of Lorepath's earlier block and beside whatever else the file holds.
@@ -66,13 +66,13 @@ class Persona(Group):
         return packed
 
     def review(self, *, in_passing: bool = False) -> list[Proposal]:
-        """What awaits the person's word, the most lasting first. `in_passing` adds the one-off corrections."""
+        """Return the proposals that await review, the most lasting first. `in_passing` adds one-off corrections."""
         with self._workspace.read() as graph:
             return review_queue.pending(graph, in_passing=in_passing, shared=self._workspace.origin == "human")
 
     @writes
     def approve(self, id: str, *, text: str | None = None, everywhere: bool | None = None) -> str:
-        """Make it a T0 preference, reworded if `text` is given.
+        """Make a proposal a T0 preference, reworded if `text` is given.
 
         Unless `everywhere` says otherwise, it holds in all projects if it was said in several, and else in this one.
         """
@@ -80,7 +80,7 @@ class Persona(Group):
 
     @writes
     def reject(self, id: str) -> str:
-        """It is not offered again, and neither is the same request in other words."""
+        """Reject a proposal, so that neither it nor the same request in other words is offered again."""
         return review.settle(self._workspace, id, approve=False)
 
     @writes

@@ -24,7 +24,7 @@ class Project(Struct, frozen=True, kw_only=True):
     excluded: bool
     items: int
     folders: tuple[str, ...]
-    """Those that still exist come first."""
+    """The project's folders, with those that still exist first."""
     remotes: tuple[str, ...]
     sources: tuple[str, ...]
     """The paths that `ingest` reads again when it is given none."""
@@ -90,7 +90,7 @@ class Projects(Group):
         )
 
     def list(self) -> list[Project]:
-        """Every project of the store, by name. Those that were merged count as one."""
+        """Return every project of the store, by name. Merged projects count as one."""
         with self._workspace.read(all_projects=True) as graph:
             projects = catalog.projects(graph)
             heads = (each for each in projects.values() if not each.merged_into)

@@ -15,7 +15,7 @@ class Semantic(Group):
     """Search by meaning: its switch, and the making of vectors."""
 
     def status(self, *, all_projects: bool = False) -> SemanticStatus:
-        """Return whether it is on, and how many items are embedded or waiting."""
+        """Return whether search by meaning is on, and how many items are embedded or waiting."""
         return Embedder(self._workspace).status(all_projects=all_projects)
 
     def turn_on(self) -> None:

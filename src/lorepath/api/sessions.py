@@ -34,7 +34,7 @@ class Sessions(Group):
 
     @writes
     def start(self, session: str, *, source: str = "startup", host: str = "claude") -> ContextPackage:
-        """A short brief. After `compact` or `resume` it has the session's own state instead of the last thread's."""
+        """Return a short brief. After `compact`, `resume` or `fork` it has this session's state, not the last one's."""
         from lorepath.recall.brief import select_brief
 
         self._workspace.own_thread = session
@@ -42,20 +42,24 @@ class Sessions(Group):
         if source in ("clear", "compact"):
             self._workspace.journal.start_afresh(session)
         resumed = session if source in ("compact", "resume", "fork") else None
-        return self._tell(session, host, START, lambda graph: select_brief(self._workspace, graph, resumed, host))
+        return self._catch_up_and_deliver(
+            session, host, START, lambda graph: select_brief(self._workspace, graph, resumed, host)
+        )
 
     def prompt(self, session: str, text: str, *, host: str = "claude") -> ContextPackage:
-        """Only what clearly bears on the prompt and has not been given in this session. Often that is nothing."""
-        return self._tell(session, host, PROMPT, lambda graph: self._for_prompt(graph, session, text, host))
+        """Return what clearly applies to the prompt and is new to this session. Often that is nothing."""
+        return self._catch_up_and_deliver(
+            session, host, PROMPT, lambda graph: self._for_prompt(graph, session, text, host)
+        )
 
     def preview(self, text: str, *, host: str = "claude") -> ContextPackage:
-        """What `prompt` would give a new session. Nothing is read in or noted."""
+        """Return what `prompt` would give a new session. Nothing is read in or noted."""
         with self._workspace.read(action="activate") as graph:
             found = self._for_prompt(graph, "", text, host)
             return self._within_cap(graph, found, PROMPT, host_named(host).context_bytes)
 
     def before_tool(self, session: str, tool: str, arguments: object, *, host: str = "claude") -> ContextPackage:
-        """The lesson, if any, whose failing form this call has. A session is warned of each once."""
+        """Return the lesson, if any, whose failing form this call has. A session is warned of each lesson once."""
         return self._warn(session, host, BEFORE_TOOL, tool, arguments, None, None)
 
     def after_tool(
@@ -68,11 +72,11 @@ class Sessions(Group):
         failed: bool | None = None,
         host: str = "claude",
     ) -> ContextPackage:
-        """The lesson, if any, whose error this call met. Without `failed`, the output decides whether it did fail."""
+        """Return the lesson, if any, whose error this call met. Without `failed`, the output decides if it failed."""
         return self._warn(session, host, AFTER_TOOL, tool, arguments, output, failed)
 
     def cues(self, session: str) -> dict[str, list[list[int]]]:
-        """What lets the tool hooks pass over a call without opening the store."""
+        """Return the cues that let the tool hooks pass over a call without opening the store."""
         from lorepath.memories.notes.active import lessons_here
         from lorepath.memories.notes.live_calls import cues_of
 
@@ -116,7 +120,7 @@ class Sessions(Group):
         if not pauses.set_paused(self._workspace, paused):
             raise StoreError("That could not be saved. Check the permissions of Lorepath's data folder.")
 
-    def _tell(
+    def _catch_up_and_deliver(
         self, session: str, host: str, occasion: Occasion, select: Callable[[Graph], Selection]
     ) -> ContextPackage:
         workspace = self._workspace
@@ -133,7 +137,7 @@ class Sessions(Group):
             self._refresh(deadline)
         if occasion is START:
             self._derive()
-        return self._give(session, host, occasion, select)
+        return self._deliver(session, host, occasion, select)
 
     def _warn(
         self, session: str, host: str, occasion: Occasion, tool: str, arguments: object, *result: Any
@@ -143,7 +147,7 @@ class Sessions(Group):
 
         workspace = self._workspace
         call = live_call(tool, arguments, workspace.cwd.resolve(), workspace.here.root, *result)
-        return self._give(
+        return self._deliver(
             session, host, occasion, lambda graph: for_call(workspace, graph, call, self._warned(session))
         )
 
@@ -154,10 +158,13 @@ class Sessions(Group):
         return select_for_prompt(self._workspace, graph, prompt, session, host, given, PROMPT.max_tokens)
 
     def _warned(self, session: str) -> set[str]:
-        """A lesson in the brief is told again, once, if the agent goes to make the mistake all the same."""
+        """Return the ids of the lessons that the tool hooks have given this session.
+
+        The brief does not count: its lessons are told again, once, if the agent goes to make the mistake all the same.
+        """
         return self._workspace.journal.given_to(session, BEFORE_TOOL.event, AFTER_TOOL.event)
 
-    def _give(
+    def _deliver(
         self, session: str, host: str, occasion: Occasion, select: Callable[[Graph], Selection]
     ) -> ContextPackage:
         workspace = self._workspace
@@ -183,7 +190,7 @@ class Sessions(Group):
             tokens = tokens * 3 // 4
 
     def _split(self, deadline: float) -> None:
-        """Part from any clone that has become another project, before the brief can quote it."""
+        """Split off any clone that has become another project, before the brief can quote it."""
         workspace = self._workspace
         if len(workspace.store.ask(identity.repositories, workspace.project)) < 2 or journal.is_paused():
             return
@@ -197,7 +204,7 @@ class Sessions(Group):
             journal.note_failure("split", str(error))
 
     def _derive(self) -> None:
-        """Finish what the last session's end had no time for. A busy store only puts that off."""
+        """Run the derivers that the last session's end had no time for. A busy store only puts that off."""
         from lorepath.ingest import deriver_loop
 
         try:

@@ -56,7 +56,7 @@ class ThreadEvent(Item, frozen=True, kw_only=True):
 
     parent: str | None
     merged: bool = False
-    """Whether it is on a side branch that was merged into the live path."""
+    """True if the event is on a side branch that was merged into the live path."""
 
 
 class ThreadTree(Struct, frozen=True, kw_only=True):
@@ -64,7 +64,7 @@ class ThreadTree(Struct, frozen=True, kw_only=True):
 
     thread: Thread
     events: tuple[ThreadEvent, ...]
-    """In the order of arrival. An event's `parent` is the nearest one before it that is visible."""
+    """The events in order of arrival. An event's `parent` is the nearest visible event before it."""
     subagents: tuple[Thread, ...]
 
 
@@ -117,7 +117,7 @@ class Threads(Group):
 
     @writes
     def assert_fact(self, thread: str, key: str, value: str, *, labels: str | Sequence[str] = ()) -> str:
-        """It holds from here along this path, and supersedes any earlier value of the key."""
+        """Assert a fact that holds from here along this path, and supersedes any earlier value of the key."""
         with writing_to(self._workspace, thread, create=True) as live:
             return live.set_fact(key, value, many(labels))
 
@@ -185,7 +185,7 @@ class Threads(Group):
             return to_items(graph, [graph.resolve(episode.id)])[0]
 
     def window(self, thread: str, *, turns: int | None = None) -> builtins.list[Item]:
-        """The hot window: the live path from its last turns on, with the events between them."""
+        """Return the hot window: the live path from its last turns on, with the events between them."""
         with self._workspace.read() as graph:
             own = thread_lookup.find(self._workspace, graph, thread).id
             usual = self._workspace.blueprint.profile("conversation").hot_window_turns
@@ -193,7 +193,7 @@ class Threads(Group):
             return thread_lookup.live_items(graph, thread_lookup.window(graph, own, count))
 
     def facts(self, thread: str) -> builtins.list[Fact]:
-        """What holds at the end of the live path: the plan, to-dos, edited files, last test run and assertions."""
+        """Return what holds at the live path's end: the plan, to-dos, edited files, last test run and assertions."""
         with self._workspace.read() as graph:
             held = facts.active(
                 thread_lookup.live(graph, thread_lookup.find(self._workspace, graph, thread).id, facts.KINDS)
@@ -205,12 +205,15 @@ class Threads(Group):
         ]
 
     def event_ids(self, thread: str) -> builtins.list[str]:
-        """In the order of arrival, without reading any text."""
+        """Return the ids of a thread's events in order of arrival, without reading any text."""
         with self._workspace.read() as graph:
             return [each.id for each in threads.skeleton(graph, thread_lookup.find(self._workspace, graph, thread).id)]
 
     def show(self, thread: str, *, all_projects: bool = False, only: Sequence[str] | None = None) -> ThreadTree:
-        """With `only`, just those of its `event_ids`, which is how a long thread is read a page at a time."""
+        """Return a thread with its events and subagents.
+
+        `only` picks some of its `event_ids`, which is how a long thread is read a page at a time.
+        """
         with self._workspace.read(all_projects=all_projects) as graph:
             found = thread_lookup.find(self._workspace, graph, thread)
             if only is None:
@@ -231,13 +234,13 @@ class Threads(Group):
             )
 
     def list(self, *, all_projects: bool = False, limit: int | None = None, offset: int = 0) -> builtins.list[Thread]:
-        """The most recently active first."""
+        """Return the threads, the most recently active first."""
         with self._workspace.read(all_projects=all_projects) as graph:
             return described(graph, graph.of_kind(Kind.THREAD), slice(offset, limit and offset + limit))
 
 
 def _with_asides_in_line(events: Sequence[Stored], parents: dict[str, str | None]) -> list[Stored]:
-    """Draws each activation that lies beside the path into it, after the event at which it was made."""
+    """Return the events with each activation that lies beside the path placed after the event it was made at."""
     asides: dict[str | None, list[Stored]] = {}
     for each in (one for one in events if one.step is None):
         asides.setdefault(each.node.parent, []).append(each)
@@ -254,7 +257,7 @@ def _with_asides_in_line(events: Sequence[Stored], parents: dict[str, str | None
 
 
 def _checked(data: Mapping[str, Any]) -> dict[str, Any]:
-    """A program's `data`, with the fields that Lorepath reads in the shape that readers give them."""
+    """Return a program's `data`, with the fields that Lorepath reads in the shape that readers give them."""
     fields = dict(json_object("data", data))
     for name in ("paths", "options"):
         if isinstance(fields.get(name), str):
@@ -269,7 +272,7 @@ def _checked(data: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _visible_parents(parents: Mapping[str, str | None], visible: set[str]) -> dict[str, str | None]:
-    """For each visible event, the nearest visible one before it."""
+    """Map each event to the nearest visible event before it."""
     children = defaultdict(list)
     for event, parent in parents.items():
         children[parent].append(event)
@@ -283,7 +286,7 @@ def _visible_parents(parents: Mapping[str, str | None], visible: set[str]) -> di
 
 
 def described(graph: Graph, found: Sequence[Stored], page: slice = slice(None)) -> list[Thread]:
-    """The most recently active first."""
+    """Return a `Thread` for each stored thread, the most recently active first."""
     times = threads.last_times(graph, (each.id for each in found))
     ordered = sorted(found, key=lambda each: (-times.get(each.id, (0, 0))[0], each.id))[page]
     shapes = threads.shapes(graph, (each.id for each in ordered))

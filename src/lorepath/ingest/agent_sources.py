@@ -1,4 +1,4 @@
-"""Which agents have left sessions on this machine, and how many of this project's have been read. It stores nothing."""
+"""A read-only survey of the agents' sessions on this machine, and of how many of this project's have been read."""
 
 import os
 from collections import Counter
@@ -58,9 +58,9 @@ class AgentSource(Struct, frozen=True, kw_only=True):
     agent: str
     title: str
     sessions: int = 0
-    """Those of this project."""
+    """The number of this project's sessions."""
     read: int = 0
-    """Of this project's sessions."""
+    """The number of this project's sessions that have been read."""
     sessions_in_all: int = 0
     read_in_all: int = 0
     unread: tuple[Unread, ...] = ()
@@ -74,7 +74,7 @@ class _Tally:
         self._unread: dict[str, list[str]] = {}
 
     def session(self, *, is_ours: bool, reason: str, example: str = "") -> None:
-        """With no reason, it has been read."""
+        """Count a session. An empty `reason` means that it has been read."""
         self._counts.update(sessions=is_ours, read=is_ours and not reason, sessions_in_all=1, read_in_all=not reason)
         if reason:
             self.problem(reason, example)
@@ -93,7 +93,7 @@ class _Tally:
 
 
 def survey(workspace: Workspace) -> list[AgentSource]:
-    """Those with the most sessions here come first."""
+    """Return the agents whose files were found, those with the most sessions here first."""
     surveyor = _Surveyor(Run(workspace))
     found = list(surveyor.checkpoints().result("entire", "Entire"))
     for name, host in hosts().items():
@@ -107,7 +107,10 @@ def survey(workspace: Workspace) -> list[AgentSource]:
 
 
 def threads_in(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
-    """A file of lines is one session, so its first thread that is no copy speaks for it. Raises `ReadError`."""
+    """Yield the threads in a file, or raise `ReadError`.
+
+    A JSON Lines file is one session, so reading stops at its first thread that is no copy.
+    """
     with closing(guarded(reader, path, None)) as records:
         for thread in (each for each in records if isinstance(each, ThreadRecord)):
             yield thread
@@ -116,14 +119,14 @@ def threads_in(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
 
 
 class _Surveyor:
-    """Counts one agent's sessions at a time, by what an ingest has made or would make of each."""
+    """A counter of one agent's sessions at a time, by what an ingest has made or would make of each."""
 
     def __init__(self, run: Run) -> None:
         self.home = Home.current(run.here.root)
         self._run = run
         self._is_excluded = run.excluded
         self._waiting = _NEW if Sources(run).has_history else _NEVER_ASKED
-        run.excluded = False  # So that the router tells which sessions would be this project's.
+        run.excluded = False  # The router must tell which sessions would be this project's.
         self._router = Router(run, discovered=True, everything=False, asked=False)
 
     def files(self, reader: Reader) -> _Tally:
@@ -154,7 +157,7 @@ class _Surveyor:
             tally.problem(str(error))
             return tally
         for session in (each for each in sessions if not each.is_subagent):
-            reason = self._why_not(None) if session.blobs else NOT_IN_CLONE
+            reason = self._unread_reason(None) if session.blobs else NOT_IN_CLONE
             tally.session(is_ours=True, reason="" if self._run.cursor(cursor_place(self._run, session)) else reason)
         return tally
 
@@ -163,7 +166,7 @@ class _Surveyor:
         if standing.is_stored or standing.is_forgotten:
             tally.session(is_ours=standing.is_ours, reason="forgotten" if standing.is_forgotten else "")
         elif standing.is_ours:
-            tally.session(is_ours=True, reason=self._why_not(path))
+            tally.session(is_ours=True, reason=self._unread_reason(path))
         elif not thread.cwd:
             tally.session(is_ours=False, reason=_PLACELESS, example=shown(path))
         elif os.path.isdir(thread.cwd):
@@ -171,8 +174,8 @@ class _Surveyor:
         else:
             tally.session(is_ours=False, reason=_GONE, example=redact(shown(thread.cwd)))
 
-    def _why_not(self, path: Path | None) -> str:
-        """For one of this project's sessions."""
+    def _unread_reason(self, path: Path | None) -> str:
+        """Return the reason why one of this project's sessions has not been read."""
         if self._is_excluded:
             return _EXCLUDED
         return _IGNORED if path and is_excluded(self._run, path) else self._waiting
@@ -183,10 +186,10 @@ class HistoryPreview(Struct, frozen=True, kw_only=True):
 
     root: str
     files: dict[str, int]
-    """By reader: the files that hold a thread begun in this checkout."""
+    """The number of files that hold a thread begun in this checkout, by reader."""
     bytes: int
     other_files: int
-    """Those of other projects, which would not be stored."""
+    """The number of other projects' files, which would not be stored."""
     notices: tuple[str, ...] = ()
 
 
@@ -207,7 +210,7 @@ def preview(caller: Caller) -> HistoryPreview:
 
 
 def _began_in(thread: ThreadRecord, here: Folder, worktrees: RemovedWorktrees) -> bool:
-    """A repository inside this folder is a project of its own."""
+    """Return whether the thread began in this project. A repository inside its folder is a project of its own."""
     if not thread.cwd or "\0" in thread.cwd or not os.path.isabs(thread.cwd):
         return False
     folder = folder_at(Path(worktrees.origin(thread) or thread.cwd))

@@ -1,4 +1,4 @@
-"""A repository's history into the store. Only commits that are new since the last run are asked for."""
+"""The stage of an ingest that stores a repository's commits. Git is asked only for those that are new."""
 
 import os
 from collections import Counter
@@ -63,10 +63,10 @@ def read_commits(run: Run, tree: Tree) -> None:
         run.skip(tree.cite(".git"), error)
     else:
         run.report.files_read += 1
-    _tell_unknown(run, tree, unknown)
+    _report_missing_history(run, tree, unknown)
 
 
-def _tell_unknown(run: Run, tree: Tree, unknown: Counter[str]) -> None:
+def _report_missing_history(run: Run, tree: Tree, unknown: Counter[str]) -> None:
     if lacking := [f"{what} of {_counted(unknown[key])}" for key, what in _LACKING.items() if unknown[key]]:
         run.skip(
             tree.cite(".git"),
@@ -85,7 +85,7 @@ def _counted(commits: int) -> str:
 
 
 def _version(root: Path) -> str:
-    """Changes with whatever makes the same head give another history: the mail map, or a shallow clone's depth."""
+    """Return a hash of what makes one head give another history: the reader, the mail map and a clone's depth."""
     return make_id(git.VERSION, _contents(root / ".mailmap"), _contents(git_folder(root) / "shallow"))
 
 
@@ -98,7 +98,7 @@ def _contents(path: Path) -> bytes:
 
 
 def _not_held_elsewhere(run: Run, writer: Writer, project: str, commits: list[Commit]) -> list[Commit]:
-    """Merged projects keep one copy of a commit between them."""
+    """Return the commits that no merged project has yet, since merged projects keep one copy between them."""
     ids = [commit_id(other, each.hash) for other in run.here.family if other != project for each in commits]
     held = {node.ref for node in writer.current(ids).values()}
     return [each for each in commits if each.hash not in held]

@@ -1,4 +1,4 @@
-"""Runs the derivers, and keeps the store to what they now give. A person's verdict on a node always stands.
+"""The loop that runs the derivers and keeps the store to their output. A person's verdict on a node always stands.
 
 A note for each deriver, project and owner says how far it has got, and commits with the last of that work.
 """
@@ -31,14 +31,14 @@ _BATCH = 4000
 
 def from_events(writer: Writer, project: str, events: Sequence[Node]) -> None:
     """Derive from events as they are stored. They must be redacted: half a clipped secret is not recognised."""
-    spoken = list(_spoken({each.id: each for each in events}, writer))
+    spoken = list(_human_events({each.id: each for each in events}, writer))
     for deriver in (each for each in derivers.DERIVERS if isinstance(each, EventDeriver)):
         writer.put(_scope(deriver, project, writer.owner), _derived(deriver, spoken, writer.owner))
 
 
 def catch_up(workspace: Workspace, project: str, began_at: int, progress: Progress, *, backfill: bool) -> None:
     """Run what is due. Threads born after the event `began_at` have met the present derivers already."""
-    idle: dict[str, str] = {}  # The notes of those that had nothing to write share one commit.
+    idle: dict[str, str] = {}  # The notes of derivers that had nothing to write share one commit.
     for deriver in derivers.DERIVERS:
         if not (backfill or (isinstance(deriver, ProjectDeriver) and deriver.on_hooks)):
             continue
@@ -76,7 +76,7 @@ def _is_urgent(workspace: Workspace, deriver: ProjectDeriver, project: str, sinc
 
 
 def _from_project(workspace: Workspace, deriver: ProjectDeriver, project: str, note: str, state: str) -> dict[str, str]:
-    """It thinks outside the write lock. What was forgotten meanwhile is kept out by its tombstone.
+    """Run a project deriver outside the write lock, and store its nodes. Tombstones bar what was forgotten meanwhile.
 
     Each batch commits, and a known node is not written again, so an interrupted run carries on at its next batch.
     With nothing to write, it returns its note unwritten.
@@ -97,7 +97,7 @@ def _from_project(workspace: Workspace, deriver: ProjectDeriver, project: str, n
 def _backfill(
     workspace: Workspace, deriver: EventDeriver, project: str, note: str, births: range, progress: Progress
 ) -> dict[str, str]:
-    """Through the owner's threads, the oldest first. Until it is done, the note names the next one's birth."""
+    """Run a deriver over the owner's threads, the oldest first. Until done, the note names the next one's birth."""
     with workspace.store.reading() as tx:
         rows = erasure.rows_in_scopes(tx, [project], [Kind.THREAD])
         rows = sorted((row for row in rows if row.ended_at is None and row.born in births), key=lambda row: row.born)
@@ -114,11 +114,14 @@ def _backfill(
 
 
 def _from_thread(writer: Writer, deriver: EventDeriver, project: str, thread: str) -> int:
-    """What was derived from events that have since been erased cannot be derived again, and so stays as it is."""
+    """Derive again from one thread, and return how many nodes it had.
+
+    What was derived from events that have since been erased cannot be derived again, and so stays as it is.
+    """
     stored = load(writer, rows_where(writer, "thread", [thread], current=True))
     scope = _scope(deriver, project, writer.owner)
     events = {each.id: each.node for each in stored if each.step is not None}
-    spoken = list(_spoken(events, writer))
+    spoken = list(_human_events(events, writer))
     partial = {event.id for event, before in spoken if any(each.kind == Kind.ERASED for each in before)}
     whole = {key for key, event in events.items() if event.kind != Kind.ERASED} - partial
     made = [each.node for each in stored if each.node.kind in deriver.makes and each.scope == scope]
@@ -137,8 +140,8 @@ def _store(writer: Writer, scope: str, nodes: Sequence[Node], lapsed: set[str]) 
     writer.retire_ids(lapsed - settled)
 
 
-def _spoken(events: dict[str, Node], writer: Writer) -> Iterator[tuple[Node, list[Node]]]:
-    """Each that a person wrote, with the events that led to it, the nearest first."""
+def _human_events(events: dict[str, Node], writer: Writer) -> Iterator[tuple[Node, list[Node]]]:
+    """Yield each event that a person wrote, with the events that led to it, the nearest first."""
 
     def ancestors(event: Node | None) -> Iterator[Node]:
         while event and (parent := event.parent):

@@ -1,4 +1,4 @@
-"""Tells what each path is, by its content, and hands it to the stage for its kind."""
+"""The dispatcher, which tells what each path is by its content, and hands it to the stage for its kind."""
 
 import os
 import tempfile
@@ -32,7 +32,7 @@ _LINE_FILES = (".jsonl", ".ndjson", ".jsonl.zst")
 _PLAIN_TEXT = ("", ".txt", ".text", ".rst", ".adoc", ".mdc")
 
 _Step = Callable[[], None]
-"""Reads one source, or raises `ReadError` or `OSError`."""
+"""A call that reads one source, or raises `ReadError` or `OSError`."""
 
 
 class Dispatcher:
@@ -47,21 +47,21 @@ class Dispatcher:
         self._scanned: list[tuple[Tree, str]] = []
 
     def read_project(self) -> None:
-        """The checkout's documents and commits. Its data files are not taken for transcripts."""
+        """Read the checkout's documents and commits. Its data files are not taken for transcripts."""
         self._read_folder(self._checkouts.current(), ".", transcripts=False)
 
     def read_named(self, paths: Iterable[Path], *, remember: bool) -> None:
         steps = self._plan(paths, expected=True)
-        if remember:  # Before reading, so that a run that is interrupted is finished by a plain `ingest`.
+        if remember:  # This comes before reading, so that a plain `ingest` finishes an interrupted run.
             self._sources.add(steps)
-        failed = self._follow(steps, asked=True)
+        failed = self._run_steps(steps, asked=True)
         self._sources.drop([path for path in failed if path not in self._sources.paths])
 
     def read_remembered(self) -> None:
         paths = list(filter(self._is_ours_to_read, self._sources.paths))
         for sent in (True, False):
             chosen = [path for path in paths if self._sources.was_sent(path) == sent]
-            self._follow(self._plan(chosen, expected=False), asked=False, sent=sent)
+            self._run_steps(self._plan(chosen, expected=False), asked=False, sent=sent)
         self._sources.drop_deleted()
 
     def retire_missing(self) -> None:
@@ -73,17 +73,17 @@ class Dispatcher:
             self.documents.retire_excluded(tree)
 
     def index_source_files(self) -> None:
-        """Of each checkout that has been gone through whole."""
+        """Index the source files of each checkout that has been gone through whole."""
         for tree in dict.fromkeys(tree for tree, folder in self._scanned if tree.checkout and folder == "."):
             index_source_files(self._run, tree)
         drop_vanished(self._run, self._sources.checkouts)
 
     def _is_ours_to_read(self, source: Path) -> bool:
-        """A document that was named in another checkout is that checkout's to read."""
+        """Return whether this checkout reads the source. A document named in another checkout is left to that one."""
         return self._sources.checkout_holding(source) in (None, self._run.here.root) or not role_of(source.name)
 
     def _keep_named(self, tree: Tree) -> None:
-        """What was once named stays, even where its folder's listing leaves it out."""
+        """Keep the documents that were once named, even where their folder's listing leaves them out."""
         for source in filter(os.path.lexists, self._sources.paths):
             name = inside(source, tree.root)
             if name is None or name == "." or (tree, name) in self._scanned:
@@ -92,7 +92,7 @@ class Dispatcher:
                 self.documents.keep(tree.place(name))
 
     def _plan(self, paths: Iterable[Path], *, expected: bool) -> dict[Path, _Step]:
-        """How to read each path that can be read. One that is missing is a fault only if it is `expected`."""
+        """Return a step for each path that can be read. A missing path is a fault only if it is `expected`."""
         steps: dict[Path, _Step] = {}
         for given in paths:
             try:
@@ -105,8 +105,8 @@ class Dispatcher:
                 self._run.skip(self._run.cite(given), error)
         return steps
 
-    def _follow(self, steps: dict[Path, _Step], *, asked: bool, sent: bool = False) -> list[Path]:
-        """Take the steps, and give the paths of those that failed."""
+    def _run_steps(self, steps: dict[Path, _Step], *, asked: bool, sent: bool = False) -> list[Path]:
+        """Run the steps, and return the paths whose step failed."""
         self._router = partial(Router, self._run, discovered=False, everything=True, asked=asked, sent=sent)
         failed = []
         for path, step in steps.items():
@@ -131,7 +131,7 @@ class Dispatcher:
         return link if real.is_relative_to(self._checkouts.around(link.parent).root) else real
 
     def _note_deleted(self, path: Path) -> bool:
-        """Whether documents were read from this missing path. If so they will be retired."""
+        """Return whether documents were read from this missing path, and if so mark them to be retired."""
         tree = self._checkouts.around(path.parent)
         name = inside(path, tree.root) or "."
         was_read = bool(self._run.places_within(tree.place(name)))
@@ -176,7 +176,7 @@ class Dispatcher:
         self._read_folder(tree, inside(path, tree.root) or ".", transcripts=True)
 
     def _read_whole_if_additional(self, tree: Tree) -> None:
-        """Once any of it is read, a checkout stops seeing the main one's documents, so it needs all its own."""
+        """Read all of a new checkout. Once any of it is read it stops seeing the main one's documents."""
         if self._checkouts.is_additional(tree) and (tree, ".") not in self._scanned:
             self._read_folder(tree, ".", transcripts=False)
 
@@ -189,7 +189,7 @@ class Dispatcher:
         self.documents.read_short(tree, {name: role for name, role in roles.items() if role})
         self._scanned.append((tree, folder))
         for name in (each for each, role in roles.items() if role is None):
-            self._consider(tree, name, transcripts)
+            self._sort_other_file(tree, name, transcripts)
         if folder == ".":
             read_commits(self._run, tree)
         self.documents.read_long()
@@ -204,8 +204,8 @@ class Dispatcher:
                 self.documents.keep(tree.place(entry.path))
         return names + [each for each in listing.private_rules(tree.root, names, folder) if role_of(each) == "rules"]
 
-    def _consider(self, tree: Tree, name: str, transcripts: bool) -> None:
-        """A file of a folder that is not a document."""
+    def _sort_other_file(self, tree: Tree, name: str, transcripts: bool) -> None:
+        """Queue a folder's file that is no document as a transcript, or else report or count it as left out."""
         path = f"{tree.root}/{name}"
         is_link = os.path.islink(path)
         if is_link and _is_loop(path):
@@ -241,7 +241,7 @@ class Dispatcher:
             run.save(writer, {place: Cursor(stamp=stamp, skips=len(run.report.skipped) - skips_before)})
 
     def _unpack(self, path: Path, root: Path) -> bool:
-        """Whether no member was left out."""
+        """Unpack an archive into a folder, and return whether no member was left out."""
         from lorepath.readers.archives import members
 
         problems = []

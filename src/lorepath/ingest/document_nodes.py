@@ -1,4 +1,4 @@
-"""One document to its nodes: parsed outside any transaction, then tied to what the store holds."""
+"""The conversion of a document to nodes. It is parsed outside any transaction, then tied to what the store holds."""
 
 import posixpath
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -38,13 +38,13 @@ class Extraction(NamedTuple):
 
     nodes: Callable[[Writer], list[Node]]
     imports: tuple[str, ...] = ()
-    """As the file writes them."""
+    """The paths that a rule file imports, as the file writes them."""
     unresolved: bool = False
-    """Whether it links to a record that is not there yet, and so must be read again."""
+    """True if the document links to a record that is not there yet, and so must be read again."""
 
 
 def extract(tree: Tree, name: str, role: str, origin: Provenance) -> Extraction:
-    """Raises `ReadError`."""
+    """Read, redact and parse one document. Raises `ReadError`."""
     text = without_own_output(read_text(tree.root / name))
     if not text.strip():
         return Extraction(lambda writer: [])
@@ -70,7 +70,7 @@ def extract(tree: Tree, name: str, role: str, origin: Provenance) -> Extraction:
 
 
 def _redacted(role: str, text: str) -> str:
-    """Redacting a manifest's syntax could break it; its few values are redacted as they are stored."""
+    """Redact a document, unless it is a manifest, whose syntax could break. Its values are redacted when stored."""
     return text if role == "manifest" else redact(text)
 
 
@@ -111,7 +111,10 @@ class ByChapter:
 
 
 def by_chapter(tree: Tree, name: str, origin: Provenance) -> ByChapter | None:
-    """None for a decision record or a log of them, which must be read whole. Raises `ReadError`."""
+    """Open a long document to be read by chapter, or raise `ReadError`.
+
+    Returns None for a decision record or a log of them, which must be read whole.
+    """
     found = ByChapter(tree, name, origin, without_own_output(read_text(tree.root / name)))
     opening = found.document.opening
     return None if not opening.strip() or adr.read_log(name, opening) or adr.read_decision(name, opening) else found
@@ -127,7 +130,10 @@ def _cited(tree: Tree, beside: str, written: str) -> str | None:
 
 
 def _less_forgotten(scope: str, found: Extraction, unredacted: Callable[[], Extraction], writer: Writer) -> list[Node]:
-    """What was forgotten with a secret that older rules had missed is marked as it read then, secret and all."""
+    """Return the document's nodes, less those whose unredacted text was forgotten.
+
+    Text with a secret that older rules had missed has the tombstone of how it read then, secret and all.
+    """
     nodes = found.nodes(writer)
     plain = unredacted().nodes(writer) if tombstones.salts(writer) else []
     allowed = {each.id for each in tombstones.not_forgotten(writer, scope, plain)}
@@ -137,7 +143,7 @@ def _less_forgotten(scope: str, found: Extraction, unredacted: Callable[[], Extr
 
 
 def _place_of(node: Node) -> tuple[object, ...]:
-    """A rule's id comes from its first words, which redaction may change."""
+    """Return a key for a node that redaction cannot change. A rule's id comes from its words, so its line is used."""
     return (node.kind, node.start_line) if node.kind == Kind.DIRECTIVE else (node.id,)
 
 
@@ -161,7 +167,7 @@ def _markdown(tree: Tree, name: str, text: str, origin: Provenance) -> Extractio
     record = adr.read_decision(name, text)
     entries = adr.read_log(name, text) if record is None or adr.is_log_name(name) else []
     if len(entries) > 1 or (entries and record is None):
-        return _log(tree, name, origin, document, entries, resolve)
+        return _decision_log(tree, name, origin, document, entries, resolve)
     if record is None:
         return Extraction(lambda writer: document_nodes(origin, document, resolve))
 
@@ -189,10 +195,13 @@ def _markdown(tree: Tree, name: str, text: str, origin: Provenance) -> Extractio
     )
 
 
-def _log(
+def _decision_log(
     tree: Tree, name: str, origin: Provenance, document: Document, entries: list[adr.Entry], resolve: Resolver
 ) -> Extraction:
-    """Each entry is read as if it had a file to itself. What lies between them stays the document's."""
+    """Extract a log of decisions.
+
+    Each entry is read as if it had a file to itself. What lies between them stays the document's.
+    """
     numbered = {each.record.number: f"{origin.name}#{each.key}" for each in reversed(entries)}
     checkout = Checkout(tree.root)
 
@@ -238,7 +247,10 @@ def _is_record(tree: Tree, name: str) -> bool:
 def store_document(
     run: Run, writer: Writer, origin: Provenance, nodes: list[Node], outdated_times: Collection[int]
 ) -> None:
-    """`outdated_times` are file times that served as dates until the commit that the file now has."""
+    """Store a document's nodes, and retire those that it no longer has.
+
+    `outdated_times` are file times that served as dates until the commit that the file now has.
+    """
     everywhere, said = writer.rows_from(origin.source), {node.id for node in nodes}
     gone = [row for row in everywhere if row.checkout == origin.checkout and row.id not in said]
     nodes = [_without_cycles(run, node) for node in nodes]
@@ -254,7 +266,7 @@ def store_nodes(
     everywhere: list[Row],
     outdated_times: Collection[int],
 ) -> None:
-    """`everywhere` has their present rows from this document, in any checkout."""
+    """Store some of a document's nodes. `everywhere` has their present rows from this document, in any checkout."""
     here = {row.id: row for row in everywhere if row.checkout == origin.checkout}
     nodes = [_dated(node, here.get(node.id), origin, outdated_times) for node in nodes]
     written = writer.put(origin.project, nodes, changed_at=origin.occurred_at)
@@ -271,7 +283,7 @@ def store_nodes(
 
 
 def _dated(node: Node, stored: Row | None, origin: Provenance, outdated_times: Collection[int]) -> Node:
-    """A section is as old as its last change, however often the rest of the file has changed since."""
+    """Return the node with the date of its own last change, however often the rest of the file has changed since."""
     if stored is None or node.occurred_at != origin.occurred_at or stored.occurred_at in outdated_times:
         return node
     return replace(node, occurred_at=stored.occurred_at) if stored.revision == Writer.revision_of(node) else node

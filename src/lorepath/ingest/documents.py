@@ -1,4 +1,4 @@
-"""Documents into the store. An edited or deleted one retires what it no longer says, in its own checkout."""
+"""The stage of an ingest that stores documents. Text that is edited away or deleted is retired in its own checkout."""
 
 import os
 import re
@@ -39,10 +39,10 @@ _FILE_TIMES_KEPT = 50
 
 
 def role_of(name: str) -> str | None:
-    """Which document reader a file's name, from the root of its folder or checkout, calls for."""
+    """Return which document reader a file's name, from the root of its folder or checkout, calls for."""
     if is_session_log(name):
         return None
-    if is_rule_file(name) and not _is_specimen(name):
+    if is_rule_file(name) and not _is_sample_rule_file(name):
         return "rules"
     if name.lower().endswith(_MARKDOWN):
         return "markdown"
@@ -51,13 +51,13 @@ def role_of(name: str) -> str | None:
     return "codeowners" if is_codeowners(name) else None
 
 
-def _is_specimen(rule_file: str) -> bool:
-    """Whether it lies among fixtures, examples or another project's code, and so tells no one here what to do."""
+def _is_sample_rule_file(rule_file: str) -> bool:
+    """Return whether a rule file lies among fixtures, examples or vendored code, and so binds no one here."""
     governed = re.sub(f"(?:^|(?<=/))(?:{project_folders()})/.*", "", rule_file)
     return noise_of_path(governed) in ("fixture", "example", "vendored")
 
 
-class _Due(NamedTuple):
+class _DueDocument(NamedTuple):
     """One document that has to be read."""
 
     tree: Tree
@@ -69,7 +69,7 @@ class _Due(NamedTuple):
     company: str
 
 
-class _Read(NamedTuple):
+class _ParsedDocument(NamedTuple):
     """One parsed document, waiting to be written."""
 
     place: str
@@ -86,14 +86,14 @@ class Documents:
         self._seen: set[str] = set()
         self._names_elsewhere: dict[str, set[str]] = {}
         self._names: dict[tuple[str, str], str] = {}
-        self._long: list[_Due] = []
+        self._long: list[_DueDocument] = []
 
     def read(self, tree: Tree, roles: dict[str, str]) -> None:
         self.read_short(tree, roles)
         self.read_long()
 
     def read_long(self) -> None:
-        """Those that `read_short` has put off, the shortest first."""
+        """Read the long documents that `read_short` has put off, the shortest first."""
         waiting, self._long = self._long, []
         for file in sorted(waiting, key=lambda each: each.size):
             try:
@@ -103,7 +103,7 @@ class Documents:
                 self._run.skip(file.tree.cite(file.name), error)
 
     def read_short(self, tree: Tree, roles: dict[str, str]) -> None:
-        """Rule files come first, because a file that they import is read as rules too."""
+        """Read the short documents. Rule files come first, because a file that they import is read as rules too."""
         rule_files = (name for name, role in roles.items() if role == "rules" or self._is_imported(tree, name, roles))
         pending = dict.fromkeys(rule_files, "rules")
         done: set[str] = set()
@@ -149,7 +149,7 @@ class Documents:
             run.drop(writer, gone)
 
     def _is_imported(self, tree: Tree, name: str, listed: dict[str, str]) -> bool:
-        """Whether a rule file that is not being read now imports this one."""
+        """Return whether a rule file that is not being read now imports this one."""
         cursor = self._run.cursor(tree.place(name))
         if cursor is None or cursor.reader != "rules" or not tree.checkout:
             return False
@@ -164,12 +164,13 @@ class Documents:
 
     def _read_all(self, tree: Tree, roles: dict[str, str], listed: dict[str, str]) -> None:
         run = self._run
-        stamps = {name: stamp for name, role in roles.items() if (stamp := self._meet(tree, name, role, listed))}
+        stamps = {name: stamp for name, role in roles.items() if (stamp := self._visit(tree, name, role, listed))}
         company = make_id(*sorted(listed))
         due, times = self._due(tree, roles, stamps, company)
         run.report.files_unchanged += len(stamps) - len(due)
         files = [
-            _Due(tree, name, roles[name], stamps[name], _size(tree, name), times.get(name), company) for name in due
+            _DueDocument(tree, name, roles[name], stamps[name], _size(tree, name), times.get(name), company)
+            for name in due
         ]
         self._long += [each for each in files if each.size >= LONG_BYTES and each.role == "markdown"]
         files = [each for each in files if each.size < LONG_BYTES or each.role != "markdown"]
@@ -186,8 +187,8 @@ class Documents:
             done += len(batch)
             run.progress("Documents", done, len(files))
 
-    def _read_long(self, file: _Due) -> bool:
-        """Whether it was read to its end."""
+    def _read_long(self, file: _DueDocument) -> bool:
+        """Read a long document as far as time allows, and return whether it was read to its end."""
         from lorepath.ingest.document_nodes import by_chapter
         from lorepath.ingest.long_documents import LongReading
 
@@ -208,14 +209,14 @@ class Documents:
         return True
 
     @contextmanager
-    def _batch(self, file: _Due, cursor: Callable[[], Cursor]) -> Iterator[Writer]:
+    def _batch(self, file: _DueDocument, cursor: Callable[[], Cursor]) -> Iterator[Writer]:
         with self._run.batch() as writer:
             self._register(writer, file.tree)
             yield writer
             self._run.save(writer, {file.tree.place(file.name): cursor()}, file.tree.scope)
 
-    def _meet(self, tree: Tree, name: str, role: str, listed: dict[str, str]) -> str | None:
-        """The file's stamp, unless it is missing, has been met already or is not to be followed."""
+    def _visit(self, tree: Tree, name: str, role: str, listed: dict[str, str]) -> str | None:
+        """Mark a file as seen and return its stamp, or None if it is missing, seen already or not to be followed."""
         place, path = tree.place(name), tree.root / name
         if place in self._seen or self.is_excluded(tree, name) or not os.path.lexists(path):
             return None
@@ -236,7 +237,7 @@ class Documents:
     def _due(
         self, tree: Tree, roles: dict[str, str], stamps: dict[str, str], company: str
     ) -> tuple[list[str], dict[str, int]]:
-        """The files that have to be read, and the commit times of those that have one."""
+        """Return the files that have to be read, and the commit times of those that have one."""
         changed, unchanged = [], {}
         for name, stamp in stamps.items():
             cursor = self._run.cursor(tree.place(name))
@@ -257,11 +258,11 @@ class Documents:
         return list(dict.fromkeys(due + [name for name in uncommitted if name in times])), times
 
     def _is_behind(self, cursor: Cursor) -> bool:
-        """Whether another version of its reader read it. A hook leaves that to `ingest`."""
+        """Return whether another version of the reader read the document. A hook leaves that to `ingest`."""
         return not self._run.on_hook and cursor.version != VERSIONS[cursor.reader]
 
-    def _begin(self, file: _Due) -> tuple[Cursor, Provenance, Cursor]:
-        """Its cursor as it is, where its nodes come from, and its cursor once it is read. Raises `OSError`."""
+    def _begin(self, file: _DueDocument) -> tuple[Cursor, Provenance, Cursor]:
+        """Return a file's present cursor, its nodes' provenance, and its cursor once it is read. Raises `OSError`."""
         tree, name = file.tree, file.name
         before = self._run.cursor(tree.place(name)) or Cursor(name=self._logical_name(tree, name))
         settled = file.committed or tree.time
@@ -273,7 +274,7 @@ class Documents:
         after = Cursor(stamp=file.stamp, reader=file.role, version=VERSIONS[file.role], name=before.name)
         return before, origin, replace(after, provisional=file_times)
 
-    def _parse(self, file: _Due) -> _Read | None:
+    def _parse(self, file: _DueDocument) -> _ParsedDocument | None:
         from lorepath.ingest.document_nodes import extract
 
         tree, name = file.tree, file.name
@@ -293,7 +294,7 @@ class Documents:
             imports=tuple(filter(None, imports.values())),
             unresolved_among=file.company if extraction.unresolved else "",
         )
-        return _Read(tree.place(name), origin, extraction, cursor)
+        return _ParsedDocument(tree.place(name), origin, extraction, cursor)
 
     def _register(self, writer: Writer, tree: Tree) -> None:
         if tree.checkout:
@@ -301,7 +302,7 @@ class Documents:
         elif not tree.trusted:
             self._run.register(writer)
 
-    def _write(self, tree: Tree, batch: list[_Read]) -> None:
+    def _write(self, tree: Tree, batch: list[_ParsedDocument]) -> None:
         run = self._run
         with run.batch() as writer:
             self._register(writer, tree)
@@ -313,7 +314,10 @@ class Documents:
         run.report.files_read += len(batch)
 
     def _logical_name(self, tree: Tree, name: str) -> str:
-        """Outside the project, two folders can each have a README.md; the later goes by its whole path."""
+        """Return a document's name in the store.
+
+        Outside the project, two folders can each have a README.md; the later goes by its whole path.
+        """
         if tree.checkout:
             return shown(name)
         if not self._names:
@@ -330,15 +334,15 @@ class Documents:
 
 
 def _size(tree: Tree, name: str) -> int:
-    """One that is over the limit is refused at once, and so counts for nothing."""
+    """Return a file's size. A file over the limit is refused at once, and so counts as 0."""
     with suppress(OSError):
         if (size := os.path.getsize(tree.root / name)) <= limits.MAX_DOCUMENT_BYTES:
             return size
     return 0
 
 
-def _batches(files: list[_Due]) -> Iterator[list[_Due]]:
-    batch: list[_Due] = []
+def _batches(files: list[_DueDocument]) -> Iterator[list[_DueDocument]]:
+    batch: list[_DueDocument] = []
     for file in files:
         if len(batch) == _BATCH_FILES or (batch and sum(each.size for each in batch) + file.size > _BATCH_BYTES):
             yield batch

@@ -1,4 +1,4 @@
-"""Entire's checkpoints into the store. Each session is unpacked for its own agent's reader, when it has changed."""
+"""The stage of an ingest that stores Entire's checkpoints. A changed session is unpacked for its agent's reader."""
 
 import re
 import tempfile
@@ -21,7 +21,7 @@ NOT_IN_CLONE = "this clone lacks all or the end of the session; fetch Entire's c
 
 
 def read_checkpoints(run: Run, router: Router) -> bool:
-    """Returns whether the repository has any."""
+    """Read the sessions that have changed, and return whether the repository has checkpoints to read."""
     root, place = run.here.root, f"entire:{run.project}"
     if run.excluded or not (root / ".git").exists() or not (tips := entire.tips(root)):
         return False

@@ -1,4 +1,4 @@
-"""What agents keep in the home folder and the repository: their transcripts, and the user's rules for every project."""
+"""The stage of an ingest that reads agents' history: their transcripts, and the user's rules for every project."""
 
 import os
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from lorepath.workspace.projects.folders import inside
 
 
 def read_agent_history(run: Run, documents: Documents, *, everything: bool, asked: bool, sent: bool = False) -> None:
-    """`everything` takes other projects' threads too."""
+    """Read the user's own rule files and the agents' transcripts. `everything` takes other projects' threads too."""
     for tree, names in own_rule_files(run):
         documents.read(tree, dict.fromkeys(names, "rules"))
         documents.retire_missing(tree, ".")
@@ -46,7 +46,7 @@ def read_agent_history(run: Run, documents: Documents, *, everything: bool, aske
 
 
 def is_excluded(run: Run, path: Path) -> bool:
-    """Sessions that are kept in the project are left out as its other files are."""
+    """Return whether a session log that is kept in the project is excluded, as any of its other files can be."""
     name = inside(path, run.here.root) or ""
     return is_session_log(name) and name in run.exclusions(run.here.root)
 

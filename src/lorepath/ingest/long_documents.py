@@ -1,4 +1,4 @@
-"""A long document into the store, some chapters at a time. One that has not changed is never parsed again.
+"""The storing of a long document, some chapters at a time. An unchanged chapter is not parsed again.
 
 The cursor has a hash of each chapter that is stored, with the ids of its nodes. So a run that is cut short is
 continued by the next, and adding a section to a changelog costs little more than looking through it.
@@ -22,13 +22,13 @@ from lorepath.store.rows import rows_where
 from lorepath.store.writer import Writer
 
 _Stored = dict[str, list[tuple[str, int]]]
-"""By a chapter's hash, the id of each of its nodes, with how many lines into the chapter that starts."""
+"""A map from a chapter's hash to its nodes' ids, each with how many lines into the chapter the node starts."""
 
 # Each batch takes a few tenths of a second.
 _BATCH_CHARS = 150_000
 _BATCH_MOVES = 5000
 _OPENING = 2
-"""What precedes the first heading, and the first chapter. They say what the document is about, so are always read."""
+"""The preamble and the first chapter say what the document is about, so these two are always read."""
 
 
 class LongReading:
@@ -43,7 +43,10 @@ class LongReading:
         after: Cursor,
         batch: Callable[[Callable[[], Cursor]], AbstractContextManager[Writer]],
     ) -> None:
-        """`after` is its cursor once it is read. `batch` is a transaction that ends by saving a cursor."""
+        """Prepare the pass.
+
+        `after` is its cursor once it is read. `batch` is a transaction that ends by saving a cursor.
+        """
         self._run, self._origin, self._source, self._after, self._batch = run, origin, source, after, batch
         self._provisional = after.provisional or before.provisional
         self._outdated_times: Collection[int] = () if after.provisional else before.provisional
@@ -59,7 +62,10 @@ class LongReading:
         """The ids of the nodes that are of the whole document."""
 
     def read(self) -> bool:
-        """Whether it got to the end. If not, the cursor says how long a chapter needs that is too long to fit."""
+        """Store the changed chapters, and return whether all were stored.
+
+        If not, the cursor says how many seconds a chapter needs that was too long to fit.
+        """
         needs, has_advanced = [], False
         for keys in self._batches():
             size = sum(len(self._chapters[key].text) for key in keys)

@@ -96,7 +96,7 @@ def catch_up(workspace: Workspace, transcripts: Paths = (), *, documents: bool =
 def read_until(
     workspace: Workspace, transcripts: Paths, *, documents: bool, deadline: float
 ) -> tuple[IngestReport, Behind]:
-    """`catch_up`, as far as a time of the monotonic clock. However late it is, each kind of source takes one step."""
+    """Do `catch_up` until a deadline of the monotonic clock. However late, each kind of source takes one step."""
     workspace.identify_afresh()
     split_projects(workspace, everywhere=False)
     run = Run(workspace, on_hook=True, deadline=deadline)

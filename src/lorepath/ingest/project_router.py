@@ -1,4 +1,4 @@
-"""Which project a transcript's thread belongs to: the one that has it, unless the user now names another."""
+"""The choice of a project for a transcript's thread: the one that has it, unless the user now names another."""
 
 from functools import cached_property
 from pathlib import Path
@@ -32,13 +32,13 @@ class _Copy(NamedTuple):
     sent: bool
     forgotten: bool
     copy: int
-    """As `ThreadRecord.copy`."""
+    """The value of `ThreadRecord.copy`."""
     moved: bool
-    """Whether it has the ids of a project that it was in before."""
+    """True if the thread has the ids of a project that it was in before."""
 
 
 class Standing(NamedTuple):
-    """What has become of a thread."""
+    """A thread's state: whether it is this project's, is stored, or was forgotten."""
 
     is_ours: bool
     is_stored: bool
@@ -49,7 +49,7 @@ class Router:
     """The choice of a project for each thread that one ingest meets."""
 
     def __init__(self, run: Run, *, discovered: bool, everything: bool, asked: bool, sent: bool = False) -> None:
-        """`discovered` is for history that nobody named, of which `everything` takes other projects' too.
+        """Set up routing. `discovered` is for history that nobody named; `everything` takes other projects' too.
 
         `asked` says that this very run was given the files, and `sent` that an earlier one named a project for them.
         """
@@ -58,7 +58,7 @@ class Router:
         self._everything = everything or not discovered
         self._forced = sent or run.workspace.named_project is not None
         self.insists = asked and run.workspace.named_project is not None
-        """Whether threads come to this project even if another has them."""
+        """True if threads come to this project even when another has them."""
         self._known: dict[tuple[str | None, str | None, bool], str] = {}
         self.untraced: set[str] = set()
         """Folders that are gone and were left out, though they lay beside this project and began with its name."""
@@ -67,26 +67,32 @@ class Router:
         self.default = NOWHERE if discovered else self._route(None, None, general=False)
         """The project of a thread that says nothing of where it belongs."""
         self.mode = f"{run.project}:{'named' if self.insists else 'found'}:{'history' if discovered else 'path'}"
-        """What a cursor is kept under when it cannot be shared, because each mode may send threads elsewhere."""
+        """The key for a cursor that cannot be shared, because each mode may send threads elsewhere."""
         excluded = [each.key for each in run.store.ask(catalog.projects).values() if each.excluded]
         self._excluded, self.leaves_some_out = excluded, not self._everything
         limited_to = [] if self._everything else [*run.here.family, "only"]
         self.signature = " ".join(excluded + limited_to)
-        """Whatever else decides where threads go. A file is read again when this has changed."""
+        """The other facts that decide where threads go. A file is read again when they have changed."""
 
     def agrees(self, project: str, placed: bool) -> bool:
-        """Whether it would leave a thread in the project that has it. `placed` says that the thread names its place."""
+        """Return whether this router would leave a thread in the project that has it.
+
+        `placed` says that the thread names its place.
+        """
         if project in self._excluded:
             return False
         is_found = self._everything and not self.insists and (placed or self._discovered)
         return is_found or project in self._run.here.family
 
     def wants(self, thread: ThreadRecord) -> bool:
-        """A forecast, from where it began. It is for a router that `leaves_some_out`, and so makes no project."""
+        """Forecast from where a thread began whether it will be read.
+
+        Call this only on a router that `leaves_some_out`, since any other may make a project.
+        """
         return bool(self._by_place(thread))
 
     def standing(self, thread: ThreadRecord) -> Standing:
-        """For a router that `leaves_some_out`, as `wants` is."""
+        """Return a thread's state. Like `wants`, this is only for a router that `leaves_some_out`."""
         homes = [each for each in self._copies(thread.key, anywhere=True) if each.present or each.forgotten]
         is_ours = homes[0].project in self._run.here.family if homes else self.wants(thread)
         is_stored = any(each.present for each in homes)
@@ -128,14 +134,17 @@ class Router:
         return self._known[key]
 
     def present_project(self, thread: str, recorded: str) -> str:
-        """Where a thread is now, which a cursor has in `recorded`. It may have been moved or merged away since."""
+        """Return a thread's project now. The `recorded` one is a cursor's, and the thread may have left it since."""
         copies = self._copies(thread, anywhere=True) if recorded else []
         if any(each.project == recorded and not each.present and not each.forgotten for each in copies):
             return next((self._if_wanted(each.project) for each in copies if each.present), recorded)
         return recorded
 
     def _copies(self, thread: str, *, anywhere: bool) -> list[_Copy]:
-        """This project's first. The name of a thread that has no place of its own means nothing in other projects."""
+        """Return a thread's copies, this project's first.
+
+        The name of a thread that has no place of its own means nothing in other projects.
+        """
         family = self._run.here.family
         with self._run.store.reading() as tx:
             projects = {thread_id(key, thread): key for key in (*family, *catalog.projects(tx))}
@@ -157,7 +166,7 @@ class Router:
         return RemovedWorktrees([folder_at(self._run.here.root).main, *map(Path, folders)])
 
     def _predecessor(self, cwd: str | None, file: Path) -> str | None:
-        """A transcript that was last written before its folder's repository was made is the earlier one's."""
+        """Return the folder's earlier project, if the transcript was last written before its repository was made."""
         if not cwd or "\0" in cwd or not Path(cwd).is_absolute():
             return None
         folder, written = folder_at(Path(cwd)), file.stat().st_mtime_ns
@@ -199,7 +208,7 @@ class Router:
         return self._register(repo)
 
     def _register(self, repo: RepoIdentity | None) -> str:
-        """The key of the project for a place, or for no place, which is made if there is none."""
+        """Return the key of the project for a place, or for no place, which is made if there is none."""
         with self._run.batch() as writer:
             self._run.register(writer)
             projects = catalog.projects(writer)
@@ -210,7 +219,7 @@ class Router:
         return project.key
 
     def _is_here(self, cwd: str, found: ProjectRow | None) -> bool:
-        """Outside git a subfolder is no project of its own, unless it has been made one."""
+        """Return whether a folder is in this project. Outside git a subfolder is, unless it was made a project."""
         if "\0" in cwd or not Path(cwd).is_absolute():
             return False
         folder, root = folder_at(Path(cwd)), self._run.here.root

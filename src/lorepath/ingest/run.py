@@ -1,4 +1,4 @@
-"""What the stages of one ingest share: its report, and the cursors that say what has been read."""
+"""The state that the stages of one ingest share: its report, and the cursors that say what has been read."""
 
 import errno
 import math
@@ -31,7 +31,7 @@ _PARSED_IN_A_SECOND = 200_000
 
 
 class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """How far a source has been read. It is saved with what was read, and holds none of its text."""
+    """A record of how far a source has been read. It is saved with what was read, and holds none of its text."""
 
     stamp: str = ""
     """The file's size and times when it was read to its end."""
@@ -49,7 +49,7 @@ class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
     chapters: bytes = b""
     """For a long document, what `long_documents` knows of each chapter."""
     needs: float = 0.0
-    """The seconds that its next step would take, while its stamp is that in `seal`."""
+    """The seconds that a long document's next step would take, as long as the file's stamp equals `seal`."""
 
     checkpoint: Checkpoint | None = None
     size: int = 0
@@ -58,9 +58,9 @@ class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
     home: str | None = None
     """The project of a transcript's first thread."""
     placed: bool = False
-    """Whether that thread says where it belongs, and so is the same thread from any project."""
+    """True if the first thread says where it belongs, and so is the same thread from any project."""
     sent: bool = False
-    """Whether the user named the project for its threads."""
+    """True if the user named the project for the transcript's threads."""
     terms: str = ""
     """For a transcript that lies in a project, a hash of what its speakers were judged by."""
     threads: dict[str, str] = {}
@@ -78,17 +78,20 @@ _decode = msgspec.msgpack.Decoder(Cursor).decode
 
 
 def stamp_of(paths: Iterable[Path | str]) -> str:
-    """Raises `OSError`. The change time catches an edit that kept the size and put the old time back."""
+    """Return a hash of the files' sizes and times, or raise `OSError`.
+
+    The change time catches an edit that kept the size and put the old time back.
+    """
     return make_id(*((status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in map(os.stat, paths)))
 
 
 def seconds_to_parse(characters: int) -> float:
-    """A cautious estimate for Markdown, by which a run that has a deadline begins no step that it cannot end."""
+    """Estimate cautiously how long Markdown takes to parse, so that a run begins no step that it cannot end in time."""
     return characters / _PARSED_IN_A_SECOND
 
 
 def shown(path: Path | str) -> str:
-    """A path as it is stored and printed: forward slashes, and valid Unicode whatever its bytes were."""
+    """Return a path as it is stored and printed: forward slashes, and valid Unicode whatever its bytes were."""
     text = os.fspath(path).replace(os.sep, "/")
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
 
@@ -131,7 +134,7 @@ class Run:
         return self._deadline - time.monotonic()
 
     def names_elsewhere(self, prefix: str) -> set[str]:
-        """The logical names of the documents that other clients have read from such places."""
+        """Return the logical names of the documents that other clients have read from such places."""
         others = self.client.others(self._stored)
         return {_decode(self._stored[key]).name for key, place in others.items() if place.startswith(prefix)}
 
@@ -140,7 +143,7 @@ class Run:
         return None if state is None else _decode(state)
 
     def cursor_anywhere(self, place: str) -> Cursor | None:
-        """Also where another project keeps it."""
+        """Return the cursor for a place, even if another project keeps it."""
         if place not in self._cursors:
             stored = self.store.ask(catalog.cursors_at, [self.client.key(place)])
             return next(map(_decode, stored.values()), None)
@@ -150,12 +153,12 @@ class Run:
         return [place for place in self._cursors if place.startswith(prefix)]
 
     def places_within(self, place: str) -> list[str]:
-        """The place of a file, or those of the files under a folder."""
+        """Return the place of a file, or those of the files under a folder."""
         folder = place if place.endswith((":", "/")) else f"{place}/"
         return [each for each in self._cursors if each == place or each.startswith(folder)]
 
     def exclusions(self, root: Path) -> Exclusions:
-        """What is not to be read under a checkout or another folder."""
+        """Return what is not to be read under a checkout or another folder."""
         if root not in self._exclusions:
             self._exclusions[root] = Exclusions(root, remembered_patterns(self.workspace))
             for line, problem in self._exclusions[root].problems:
@@ -166,7 +169,7 @@ class Run:
         return shown(inside(path, self.here.root) or path)
 
     def is_fresh(self, cursor: Cursor | None, stamp: str) -> bool:
-        """Whether a source can be passed over. Under `strict`, what was skipped in it must be told again."""
+        """Return whether a source can be passed over. Under `strict`, what was skipped in it must be told again."""
         return cursor is not None and cursor.stamp == stamp and not self.starts_over(cursor)
 
     def starts_over(self, cursor: Cursor) -> bool:
@@ -194,7 +197,7 @@ class Run:
 
     @contextmanager
     def batch(self) -> Iterator[Writer]:
-        """One transaction, counted in the report once it has committed."""
+        """Open one transaction, which is counted in the report once it has committed."""
         with self.workspace.write(register=False) as writer:
             yield writer
         self.report.added += writer.changes["added"]

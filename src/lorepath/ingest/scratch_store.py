@@ -1,4 +1,4 @@
-"""A checkout's rule files and decision records, and nothing else of it, in a store that lasts for one question."""
+"""An in-memory store that holds only a checkout's rule files and decision records, and lasts for one question."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from lorepath.workspace.blueprints_in_force import BlueprintsInForce
 from lorepath.workspace.projects.identity import CHECKOUT
 from lorepath.workspace.workspace import Workspace
 
-# Only to spare the parser most of a large manual. The readers decide what is a record.
+# These patterns only spare the parser most of a large manual. The readers decide what is a record.
 _LIKELY_PATH = re.compile(r"(?<![a-z])m?adrs?(?![a-z])|d[eé]cision", re.IGNORECASE)
 _LIKELY_TEXT = re.compile(r"^(?:lorepath-id|[#=].{0,12}\bADR)|we decided", re.IGNORECASE | re.MULTILINE)
 _PART = re.compile(
@@ -43,7 +43,7 @@ class _OnAnyEngine(BlueprintsInForce):
 
 @contextmanager
 def guidance_of(workspace: Workspace) -> Iterator[tuple[Workspace, list[Skipped]]]:
-    """A workspace for the same project, whose ids are those that `ingest` gives; and what could not be read."""
+    """Yield a scratch workspace for the same project, with the ids that `ingest` gives, and what was skipped."""
     root, project = workspace.here.root, workspace.here.project
     with closing(Store(connect(None))) as store:
         blueprints = partial(_OnAnyEngine, given=workspace.blueprints.given)
@@ -52,11 +52,13 @@ def guidance_of(workspace: Workspace) -> Iterator[tuple[Workspace, list[Skipped]
             own.register(writer, ProjectRow(project.key, project.name), [CHECKOUT + shown(root)])
         run, tree = Run(own), Tree(root, project.key, own.checkout_id(project.key, root))
         roles = {name: role_of(name) for name in listing.files_under(root) if isinstance(name, str)}
-        Documents(run).read(tree, {name: role for name, role in roles.items() if role and _guides(tree, name, role)})
+        Documents(run).read(
+            tree, {name: role for name, role in roles.items() if role and _may_be_guidance(tree, name, role)}
+        )
         yield own, run.report.skipped
 
 
-def _guides(tree: Tree, name: str, role: str) -> bool:
+def _may_be_guidance(tree: Tree, name: str, role: str) -> bool:
     if role == "rules":
         return True
     if role in ("manifest", "codeowners") or noise_of_path(name):

@@ -1,4 +1,4 @@
-"""The words of a checkout's tracked files into their index. Only files that have changed are opened."""
+"""The stage of an ingest that indexes the words of a checkout's tracked files. Only changed files are opened."""
 
 import os
 import stat
@@ -22,13 +22,13 @@ from lorepath.store.file_words import BLOCK_FILES, MAX_BYTES, Counted, FileWords
 from lorepath.workspace.projects.identity import CHECKOUT
 
 VERSION = 1
-"""Raise it when a file would get another role or other terms."""
+"""Raise this version when a file would get another role or other terms."""
 
 _FILES_FOR_A_TICK = 50
 
 
 def index_source_files(run: Run, tree: Tree) -> None:
-    """A block at a time, so that a run that is interrupted is finished by the next."""
+    """Index the changed files a block at a time, so that an interrupted run is finished by the next."""
     try:
         names = dict.fromkeys(name for name in _tracked(tree) if name not in run.exclusions(tree.root))
     except ReadError:
@@ -69,7 +69,7 @@ def index_source_files(run: Run, tree: Tree) -> None:
 
 
 def drop_vanished(run: Run, roots: list[Path]) -> None:
-    """Worktrees come and go, and each would leave its index behind."""
+    """Drop the indexes of checkouts that are gone, since each removed worktree would leave one behind."""
     vanished = [root for root in roots if not os.path.lexists(root) and os.path.isdir(root.parent)]
     ids = {run.workspace.checkout_id(key, root) for key in run.here.family for root in vanished}
     with run.store.reading() as tx:
@@ -80,7 +80,7 @@ def drop_vanished(run: Run, roots: list[Path]) -> None:
 
 
 def _tracked(tree: Tree) -> list[str]:
-    """Outside git nothing says which files are the project's, so only code is taken."""
+    """Return the tracked files. Outside git nothing says which are the project's, so code and tests are taken."""
     if (tree.root / ".git").exists():
         names = git.tracked(tree.root)
     else:
@@ -103,7 +103,10 @@ def _not_forgotten(tx: Transaction, run: Run, stamps: dict[str, str]) -> dict[st
 
 
 def _stamp(tree: Tree, name: str, names: dict[str, None]) -> str | None:
-    """None for a link, a submodule or a file that is gone. A page becomes a translation when its original arrives."""
+    """Return a file's stamp, or None for a link, a submodule, a missing file or a name that holds a secret.
+
+    The stamp covers a page's original, whose arrival makes the page a translation.
+    """
     try:
         status = os.lstat(f"{tree.root}/{name}")
     except OSError:
@@ -129,7 +132,7 @@ def _count(name: str, stamp: str, role: roles.Role, text: str | None) -> Counted
 
 
 def _text_of(tree: Tree, name: str) -> str | None:
-    """None for what is not text, or is reached through a link."""
+    """Return a file's text, or None if it is binary or reached through a link. Too large or unreadable, it is empty."""
     try:
         if tree.target(name) != name:
             return None

@@ -1,4 +1,4 @@
-"""What a project has been told to read, so that `ingest` with no path reads it again."""
+"""The sources that a project has been told to read, so that `ingest` with no path reads them again."""
 
 import os
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ class Sources:
         self.history_was_sent = _SENT + HISTORY in self._own
 
     def was_sent(self, path: Path) -> bool:
-        """Whether this project was named for the path, so that its threads come here wherever they began."""
+        """Return whether this project was named for the path, so that its threads come here wherever they began."""
         return _SENT + shown(path) in self._own
 
     def add(self, paths: Iterable[Path]) -> None:
@@ -65,7 +65,11 @@ class Sources:
                     writer.record(key, ProjectChanged(key, row.name, row.merged_into, row.excluded, dropped=held))
 
     def drop_deleted(self) -> None:
-        """One in a checkout may be on another branch, and one whose folder is gone on a disk that will return."""
+        """Drop the sources that were deleted for good.
+
+        A missing source in a checkout may be on another branch, and one whose folder is gone may be on a disk that will
+        return.
+        """
         missing = (path for path in self._given if not os.path.lexists(path) and os.path.isdir(path.parent))
         self.drop([path for path in missing if not self.checkout_holding(path)])
 
@@ -74,7 +78,7 @@ class Sources:
         return max(roots, key=lambda root: len(root.parts), default=None)
 
     def _after_moving(self, path: Path) -> Path:
-        """A source inside a folder of the project that is gone is looked for in the present one."""
+        """Return where a source is now. If it was in a project folder that is gone, look in the present one."""
         if not os.path.lexists(path):
             for folder in map(Path, identity.values(self._aliases, identity.FOLDER)):
                 if path.is_relative_to(folder) and not os.path.isdir(folder):

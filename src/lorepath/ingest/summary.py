@@ -1,4 +1,4 @@
-"""What a project has after an ingest, and a first question that it can answer."""
+"""The summary of what a project holds after an ingest, with a first question that it can answer."""
 
 import re
 
@@ -11,7 +11,7 @@ from lorepath.memories.files.checkout import Checkout
 from lorepath.memories.files.precedents import is_work
 from lorepath.store import file_history
 
-# Only these, so that a repository's text is safe to paste into a shell between quotes.
+# Only such words are kept, so that a repository's text is safe to paste into a shell between quotes.
 _PLAIN_WORD = re.compile(r"\w+(?:[-./]\w+)*")
 _LABEL = re.compile(r"^(?:\w+(?:\([^)]*\))?!?|(?i:ADR)[- ]?\d+): |^\d+\. |\(#\d+\)")
 _WORDS = range(3, 9)
@@ -35,7 +35,7 @@ def holdings_of(run: Run) -> Holdings:
 
 
 def _first_question(checkout: Checkout) -> str:
-    """Why the latest decision was taken, or else where a recent change to the code would go."""
+    """Return a command to try: why the latest decision was taken, or else where a recent code change would go."""
     graph = checkout.graph
     decisions = sorted(graph.of_kind(Kind.DECISION), key=lambda each: (is_found(each.node), each.recency))
     titles = [("why", each.node.title or "") for each in decisions if each.node.status == "accepted"]

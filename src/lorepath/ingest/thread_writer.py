@@ -1,4 +1,4 @@
-"""Records of conversations to nodes. Readers and live programs write through the same door."""
+"""The writer that turns a batch of thread and event records into nodes, and stores them."""
 
 from collections import defaultdict
 from functools import lru_cache
@@ -98,7 +98,7 @@ class Capture:
         self._unheard.add(thread_id(project, record.thread))
 
     def ends_at(self, project: str, thread: str, event: str) -> None:
-        """A file's last event. It becomes the head only if the file had something new to say."""
+        """Note a file's last event. It becomes the head only if the file had something new to say."""
         self._heads.setdefault((project, thread), (event, False))
 
     def write(self, writer: Writer) -> None:
@@ -125,7 +125,10 @@ class Capture:
         self.events = self.characters = 0
 
     def _blanked(self, writer: Writer, read: list[Node], kept: list[Node]) -> list[Node]:
-        """A forgotten call's result has no tombstone if it came later, or only a newer reader finds or words it so."""
+        """Return the events with the results of forgotten calls blanked too.
+
+        Such a result has no tombstone if it came later, or if only a newer reader finds or words it so.
+        """
         if kept is read and not self._forgotten_calls:
             return kept
         results: set[str] = set()
@@ -159,7 +162,7 @@ class Capture:
 
 
 def _directive(project: str, record: EventRecord, path: str) -> Node:
-    """Standing instructions are repeated in every conversation, and are a step of none."""
+    """Return standing instructions as a rule. They are repeated in every conversation, and are a step of none."""
     return Node(
         id=event_id(project, record.key),
         kind=Kind.DIRECTIVE,

@@ -1,4 +1,4 @@
-"""How far each transcript has been read, and so what is due of it.
+"""The cursors that say how far each transcript has been read, and so what is still to read.
 
 A file whose threads all went to one project has one cursor, shared by `ingest`, `--history` and every hook. Only a
 run that would send them elsewhere, or that left some out, keeps a cursor for its own way of routing.
@@ -40,7 +40,7 @@ class Transcript(NamedTuple):
     path: Path
     cited: str
     required: bool = False
-    """Whether it is a fault, worth a warning, that no reader knows it."""
+    """True if it is a fault, worth a warning, that no reader knows the file."""
     place: str = ""
     """The key of its cursor, where an earlier run has decided that."""
     speaker: str = ""
@@ -48,7 +48,7 @@ class Transcript(NamedTuple):
     kept_in: str = ""
     """The project in which it lies. Another person's session belongs there, wherever it began."""
     named: bool = False
-    """Whether this very file was given to be read."""
+    """True if this very file was given to be read."""
     found_under: Path | None = None
     """The top of the folder or the unpacked archive in which it was met."""
     packed: bool = False
@@ -66,21 +66,21 @@ class Reading:
     stamp: str
     own_place: str
     shared_place: str
-    """Empty where the shared cursor is not this run's to move."""
+    """The key of the shared cursor, or empty where that is not this run's to move."""
     corrects: bool
-    """Whether it replaces what an older reader made of the same bytes."""
+    """True if this pass replaces what an older reader made of the same bytes."""
     projects: dict[str, str] = field(default_factory=dict)
     """The project of each thread that has been met."""
     heads: dict[str, str] = field(default_factory=dict)
-    """Each thread's last event; empty where that does not decide its head."""
+    """The last event of each thread, or empty where that does not decide its head."""
     found: dict[str, set[str]] = field(default_factory=dict)
-    """When it `corrects`, the ids of the events, by project."""
+    """The ids of the events by project, gathered only when the pass `corrects`."""
     skips: int = 0
     speakers: dict[str, str] = field(default_factory=dict)
     """The person in each thread, where the file has `terms`. The owner has no name."""
 
     def speaker_of(self, thread: str) -> str:
-        """Return the name of the thread's person. One that was written after the judgement has no evidence yet."""
+        """Return the name of the thread's person. A thread written after the judgement has no evidence yet."""
         return self.speakers.get(thread, UNKNOWN_SPEAKER if self.file.terms else self.file.speaker)
 
     @property
@@ -89,12 +89,15 @@ class Reading:
 
     @property
     def place(self) -> str:
-        """Where its cursor is to be saved."""
+        """The key under which the cursor is to be saved."""
         return (self.cursor.home and not self.cursor.threads and self.shared_place) or self.own_place
 
 
 def reading_due(run: Run, router: Router, file: Transcript, size: int) -> Reading | None:
-    """None, and a count in the report, for a file that is unchanged or no transcript. Raises `ReadError`."""
+    """Return the pass that a file needs, or raise `ReadError`.
+
+    A file that is unchanged or is no transcript gives None, and is counted in the report.
+    """
     own_place = file.place or f"{_OWN}{router.mode}:{file.cited}"
     shared_place, shared = _shared(run, router, file)
     cursor = run.cursor(own_place)
@@ -122,7 +125,7 @@ def reading_due(run: Run, router: Router, file: Transcript, size: int) -> Readin
         return None
     limits.refuse_huge_transcript(size)
     stamp = stamp_of(reader.files(file.path))
-    # Where only its tail is read, it stays behind.
+    # If only the tail is read, the cursor keeps the older reader's version.
     version = _reader_version(cursor) if cursor and is_behind and not is_due and same_routing else reader.version
     fresh = Cursor(
         reader=reader.name,
@@ -143,7 +146,7 @@ def reading_due(run: Run, router: Router, file: Transcript, size: int) -> Readin
 
 
 def outdated(run: Run) -> list[Transcript]:
-    """The files that an older reader stored and that may be no one's source, as those of a hook are not."""
+    """Return the files that an older reader stored and that may be no one's source, as those of a hook are not."""
     files = {place: Path(place.removeprefix(_SHARED)) for place in run.places(_SHARED)}
     for place in run.places(_OWN):
         _, _, _, found_by, cited = place.split(":", 4)
@@ -164,7 +167,7 @@ def is_built_in(reader: Reader) -> bool:
 
 
 def _shared(run: Run, router: Router, file: Transcript) -> tuple[str, Cursor | None]:
-    """The place of the file's shared cursor, with that if there is one. Neither if this run cannot use it."""
+    """Return the key of the file's shared cursor and that cursor, if any, or neither if this run cannot use it."""
     if file.cited not in (shown(file.path), run.cite(file.path)):  # What was unpacked has no lasting path.
         return "", None
     place = _SHARED + shown(os.path.realpath(file.path))
@@ -173,7 +176,7 @@ def _shared(run: Run, router: Router, file: Transcript) -> tuple[str, Cursor | N
 
 
 def _reader_of(path: Path) -> Reader | None:
-    """A history is thousands of files, and the first few records of most show that they are an agent's."""
+    """Return a file's reader. A history is thousands of files, so the first few records are tried first."""
     with suppress(ReadError):
         glance = probe(path, *_GLANCE)
         if glance.records and (reader := reader_for(glance, host_readers())):
@@ -199,19 +202,19 @@ def _has_same_reader(cursor: Cursor, fresh: Cursor) -> bool:
 
 
 def _is_behind(cursor: Cursor) -> bool:
-    """Whether an older version of one of Lorepath's own readers read it. A plug-in's waits for `--reread`."""
+    """Return whether an older version of a built-in reader read the file. A plug-in's waits for `--reread`."""
     reader = reader_named(cursor.reader)
     return reader is not None and is_built_in(reader) and _reader_version(cursor) != str(reader.version)
 
 
 def _has_expired(run: Run, cited: str) -> bool:
-    """Whether retention has taken any of a file's events, which reading it again would put back."""
+    """Return whether retention has taken any of a file's events, which reading it again would put back."""
     with run.store.reading() as tx:
         return erasure.has_expired_events(tx, [source_key(project, cited) for project in catalog.projects(tx)])
 
 
 def _is_outdated(cursor: Cursor, fresh: Cursor, path: Path) -> bool:
-    """Whether another reader read bytes that are still there. What a vendor has cleaned away stays remembered."""
+    """Return whether another reader read bytes that are still there. What a vendor cleaned away stays remembered."""
     return not _has_same_reader(cursor, fresh) and _seal(path, cursor.size) == cursor.seal
 
 

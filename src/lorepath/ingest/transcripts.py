@@ -1,4 +1,4 @@
-"""Transcripts into the store, streamed, in batches that each move the file's cursor with them."""
+"""The stage of an ingest that streams transcripts into the store. Each batch also moves the file's cursor."""
 
 import os
 import time
@@ -41,7 +41,7 @@ class Transcripts:
         self._run, self._router = run, router
         self._capture = Capture()
         self._cursors: dict[Reading, tuple[str, Cursor]] = {}
-        """Those to be saved with the next batch, each with its place."""
+        """The cursors to be saved with the next batch, each with its place."""
         self._copies: dict[str, int] = {}
         self._pauses = Pauses(run.workspace)
         self._attribution = Attribution(run)
@@ -75,7 +75,11 @@ class Transcripts:
         return list(readings.values())
 
     def _worth_workers(self, readings: list[Reading]) -> list[Reading]:
-        """Never for a hook, which may be ended at any moment. A plug-in may count on this process's state."""
+        """Return the readings that are worth giving to worker processes.
+
+        A hook gets none, as it may be ended at any moment. A plug-in's files stay here, as it may count on this
+        process's state.
+        """
 
         def is_large(chosen: list[Reading]) -> bool:
             return sum(each.bytes_left for each in chosen) >= WORTH_WORKERS_BYTES
@@ -86,7 +90,7 @@ class Transcripts:
         return ours if is_large(ours) else []
 
     def _may_be_wanted(self, reading: Reading) -> bool:
-        """Most of a history is other projects', and is given up at each file's first thread."""
+        """Return whether a file may be wanted. Most of a history is other projects', as its first threads show."""
         if reading.cursor.checkpoint or reading.file.kept_in or not reading.file.path.name.endswith(_LINE_FILES):
             return True
         with suppress(ReadError, OSError), closing(guarded(reading.reader, reading.file.path, None)) as records:
@@ -157,7 +161,7 @@ class Transcripts:
         return record
 
     def _project_of(self, reading: Reading, thread: str) -> str:
-        """For a thread whose record lies before the checkpoint, the cursor knows."""
+        """Return a thread's project. The cursor has it for a thread whose record lies before the checkpoint."""
         if thread not in reading.projects:
             cursor = reading.cursor
             recorded = cursor.threads.get(thread, self._router.default if cursor.home is None else cursor.home)
@@ -165,13 +169,16 @@ class Transcripts:
         return reading.projects[thread]
 
     def _take_thread(self, reading: Reading, record: ThreadRecord) -> bool:
-        """False if the file starts with a thread of a project that is not read, and so has no others."""
+        """Take a thread's record, and return whether to read on.
+
+        A file that starts with a thread of a project that is not read has no other threads.
+        """
         record = replace(record, speaker=reading.speaker_of(record.key) or record.speaker)
         vouched = reading.speakers.get(record.key) == ""
         if reading.file.kept_in and (not vouched or reading.file.packed):
             record = replace(record, cwd=reading.file.kept_in, remote=None, copy=max(VERBATIM, record.copy))
         cursor, is_placed = reading.cursor, bool(record.cwd or record.general)
-        only_adds = cursor.checkpoint and cursor.placed and not is_placed  # As a new title does.
+        only_adds = cursor.checkpoint and cursor.placed and not is_placed  # A new title is such a record.
         if record.key not in reading.projects and record.key not in cursor.threads and not only_adds:
             if self._copies.setdefault(record.key, record.copy) != record.copy:
                 self._flush()  # The router chooses between an original and its copy by what is stored.
@@ -223,7 +230,7 @@ class Transcripts:
             self._retire_others(source_key(project, reading.file.cited), ids)
 
     def _retire_others(self, source: str, found: set[str]) -> None:
-        """What an older reader stored and the present one does not find was a mistake, as is what came of it."""
+        """Retire the events that an older reader stored and the present one does not find, and what came of them."""
         self._flush()
         with self._run.batch() as writer:
             rows = writer.rows_from(source, "")
@@ -247,7 +254,7 @@ class Transcripts:
         self._limit = max(_BATCH_EVENTS, reworked // 2)
 
     def _save_cursors(self, writer: Writer) -> None:
-        """A shared one is kept with the project of its threads, and takes the place of this run's own."""
+        """Save the cursors. A shared one is kept with its threads' project, and replaces this run's own."""
         run = self._run
         for reading, (place, cursor) in self._cursors.items():
             is_shared = place == reading.shared_place

@@ -24,13 +24,13 @@ class Tree:
     root: Path
     scope: str
     checkout: str = ""
-    """Empty outside the project, where documents are present for every checkout."""
+    """The checkout's id. It is empty outside the project, where documents are present for every checkout."""
     prefix: str = ""
-    """What stands before a file's name in its citation."""
+    """The text that stands before a file's name in its citation."""
     time: int | None = None
     """The date of every file, for an archive."""
     trusted: bool = False
-    """The user's own, so that its links may lead anywhere."""
+    """True for the user's own folder, whose links may lead anywhere."""
     _numbers: dict[str, dict[int, list[str]]] = field(default_factory=dict)
 
     @property
@@ -41,17 +41,17 @@ class Tree:
         return self.prefix + shown(name)
 
     def place(self, name: str) -> str:
-        """The key of the file's cursor. For a folder, the keys of its files start so."""
+        """Return the key of the file's cursor. For a folder, the keys of its files start so."""
         return f"document:{self.checkout or self.scope}:{self.cite('' if name == '.' else name)}"
 
     def target(self, name: str) -> str | None:
-        """The name of the file that this one leads to, or None when that is outside. Raises `OSError`."""
+        """Return the name of the file that this one leads to, or None when that is outside. Raises `OSError`."""
         target = inside(Path(os.path.realpath(self.root / name, strict=True)), self.root)
         # Git's own folder holds the user's settings, and is no part of what the repository says.
         return None if target is None or ".git" in target.lower().split("/") else target
 
     def resolve(self, written: str, beside: str) -> str | None:
-        """The name of an existing file that a document mentions, relative to itself or to the root."""
+        """Return the name of an existing file that a document mentions, relative to itself or to the root."""
         written = written.strip().replace("\\", "/")
         if not written or "\0" in written:
             return None
@@ -65,7 +65,7 @@ class Tree:
         return None
 
     def numbered(self, number: int, beside: str) -> str | None:
-        """The one document beside another whose name has this number."""
+        """Return the one document beside another whose name has this number."""
         folder = posixpath.dirname(beside)
         if folder not in self._numbers:
             self._numbers[folder] = {}
@@ -81,12 +81,12 @@ class Tree:
 
     @cached_property
     def refusal(self) -> str | None:
-        """Why git will not read this tree, if it is a repository."""
+        """The reason why git will not read this tree, if it is a repository."""
         is_repository = os.path.isfile(self.root / ".git") or os.path.exists(self.root / ".git/HEAD")
         return git.refusal(self.root) if is_repository and self.head is None else None
 
     def commit_times(self, names: list[str], deleted: bool = False) -> dict[str, int]:
-        """For those of the files that are as they were committed, or whose deletion was."""
+        """Return the commit times of the files that are as they were committed, or whose deletion was committed."""
         if not names or self.head is None:
             return {}
         try:
@@ -103,7 +103,7 @@ class Checkouts:
     """The trees that one ingest has met."""
 
     def __init__(self, run: Run, known: Sequence[Path]) -> None:
-        """`known` are the roots of the checkouts that earlier runs have read."""
+        """Start with no trees. `known` are the roots of the checkouts that earlier runs have read."""
         self._run = run
         self._known = known
         self._trees: dict[Path, Tree] = {}
@@ -113,12 +113,12 @@ class Checkouts:
         return self._checkout(own if self._is_checkout(own) else self._run.here.root)
 
     def is_additional(self, tree: Tree) -> bool:
-        """Whether this is a checkout that has never been read, of a project that has others."""
+        """Return whether this is a checkout that has never been read, of a project that has others."""
         known_only_elsewhere = self._run.client.shared and not self._run.places(tree.place("."))
         return bool(tree.checkout and self._known) and (tree.root not in self._known or known_only_elsewhere)
 
     def around(self, path: Path, *, named: bool = False) -> Tree:
-        """The tree that holds a folder. `named` says that the folder itself was given, not a file in it."""
+        """Return the tree that holds a folder. `named` says that the folder itself was given, not a file in it."""
         folder, root = folder_at(path), self._run.here.root
         elsewhere = folder.root != root and (folder.is_repository or not path.is_relative_to(root))
         in_use = next((each for each in self._trees.values() if each.checkout), None)
@@ -133,11 +133,11 @@ class Checkouts:
         return self._trees.setdefault(folder.root, Tree(folder.root, self._run.project, prefix=prefix))
 
     def _has_no_place(self) -> bool:
-        """A project that was only named takes the first folder that it is given as its checkout."""
+        """Return whether the project was only named. Such a project takes the first folder given as its checkout."""
         return self._run.here.repo is None and not any(map(os.path.isdir, self._known))
 
     def _is_checkout(self, root: Path) -> bool:
-        """Whether a folder is a known checkout of this project, or a clone or worktree of one."""
+        """Return whether a folder is a known checkout of this project, or a clone or worktree of one."""
         if root == self._run.here.root or root in self._known:
             return True
         first = git.root_commit(root) if os.path.exists(root / ".git") else None

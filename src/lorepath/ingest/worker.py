@@ -48,7 +48,7 @@ class Frame(Struct):
 
 
 def guarded(reader: Reader, path: Path, since: Checkpoint | None) -> Generator[TranscriptRecord, None, None]:
-    """A reader may be a third party's, and its fault costs only the rest of one file."""
+    """Yield a reader's records. It may be a third party's, so its fault is a `ReadError` that costs only this file."""
     try:
         for file in filter(os.path.isfile, reader.files(path)):
             refuse_huge_transcript(os.path.getsize(file))
@@ -101,7 +101,7 @@ def _frames(job: Job) -> Iterator[Frame]:
 
 
 def _send(ahead: "Queue[bytes]") -> None:
-    """All that is ready goes in one write, as this thread is seldom given its turn."""
+    """Write the frames to stdout. All that are ready go in one write, as this thread is seldom given its turn."""
     try:
         # Under PYTHONUNBUFFERED, `sys.stdout` would drop the rest of a write that a signal cut short.
         with open(sys.stdout.fileno(), "wb", closefd=False) as stream:

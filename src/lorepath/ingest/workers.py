@@ -21,7 +21,7 @@ from lorepath.ingest.prepared_events import Prepared
 from lorepath.ingest.transcript_cursors import Reading
 from lorepath.ingest.worker import LENGTH_BYTES, Frame, Job, guarded
 
-# Below this, starting them takes longer than they save.
+# Below this size, starting workers takes longer than they save.
 WORTH_WORKERS_BYTES = 12_000_000
 # The one writer keeps up with no more.
 _MOST_WORKERS = 3
@@ -32,7 +32,7 @@ _decode = msgspec.msgpack.Decoder(Frame).decode
 
 
 def worker_count() -> int:
-    """None with one processor, or in a program that has no interpreter to start."""
+    """Return how many workers to start: 0 with one processor, or in a program that has no interpreter to start."""
     processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     has_interpreter = os.path.basename(sys.executable or "").lower().startswith(("python", "pypy"))
     return min(processors, _MOST_WORKERS) if processors > 1 and has_interpreter else 0
@@ -55,7 +55,10 @@ class _Worker:
             stream.write(msgspec.msgpack.encode(jobs))
 
     def frames(self, reading: Reading) -> Iterator[Frame]:
-        """It passes over those of readings that were given up. Raises `msgspec.DecodeError` once it is dead."""
+        """Yield a reading's frames, passing over those of readings that were given up.
+
+        Raises `msgspec.DecodeError` once the process is dead.
+        """
         stream = self.process.stdout
         assert stream
         while True:
@@ -98,7 +101,7 @@ class Workers:
             worker.end()
 
     def records(self, reading: Reading) -> Generator[TranscriptRecord | Prepared, None, None]:
-        """Raises `ReadError` or `OSError`."""
+        """Yield a reading's records, from its worker or else read here. Raises `ReadError` or `OSError`."""
         since = reading.cursor.checkpoint
         if (worker := self._worker_of.get(reading)) and worker.waiting:
             try:
