@@ -1,4 +1,4 @@
-"""`forget`, `gc`, `doctor`, `backup`, `export` and `import`."""
+"""The commands `forget`, `gc`, `doctor`, `backup`, `export` and `import`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`install`, `uninstall`, `pause`, `resume`, `mcp`, `hook` and `ui`."""
+"""The commands `install`, `uninstall`, `pause`, `resume`, `mcp`, `hook` and `ui`."""
 
 from __future__ import annotations
 
@@ -31,8 +31,8 @@ def _interactive() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _passed_on() -> list[str]:
-    """The host must use the store and blueprint that this command was given."""
+def _options_for_host() -> list[str]:
+    """Return the options that make the host use the store and blueprint that this command was given."""
     given, words = click.get_current_context().params, []
     for name in ("store", "blueprint"):
         value = given[name] or os.environ.get(f"LOREPATH_{name.upper()}") or ""
@@ -44,11 +44,11 @@ def _passed_on() -> list[str]:
 
 
 def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict[str, Any], list[str]]:
-    """Edit the host's settings. Gives what `--json` prints, and what a person reads."""
+    """Edit the host's settings. Returns what `--json` prints, and what a person reads."""
     from lorepath.admin.install import apply, plan
     from lorepath.workspace import hook_runs
 
-    changes = plan(host, _passed_on() if install else (), install=install)
+    changes = plan(host, _options_for_host() if install else (), install=install)
     listed = [{"path": str(each.path), "diff": each.diff} for each in changes]
     value, name = {"host": host, "applied": not dry_run, "changes": listed}, hosts()[host].title
     lines = [display.plain(each.diff) for each in changes]
@@ -82,7 +82,7 @@ def _offer(preview: HistoryPreview) -> str:
 
 
 def installed_lines(found: InstalledHost) -> Iterator[str]:
-    """For `doctor`."""
+    """Yield the lines in which `doctor` describes one host's install."""
     yield hosts()[found.host].title
     for program, exists in found.commands.items():
         yield f"  runs {program}, which {'exists' if exists else 'was not found'}"

@@ -1,4 +1,4 @@
-"""`ingest`, `recall`, `files`, `search`, `remember`, `show` and `status`."""
+"""The commands `ingest`, `recall`, `files`, `search`, `remember`, `show` and `status`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`blueprint`."""
+"""The `blueprint` commands."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`check` and `decision sync`: decisions in the repository, for a team and its CI."""
+"""The commands `check` and `decision sync`, which keep decisions in the repository for a team and its CI."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _IN_A_PROPERTY = _IN_A_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def _workflow_command(level: str, message: str, **properties: object) -> str:
-    """A line that GitHub Actions shows as an annotation."""
+    """Return a line that GitHub Actions shows as an annotation."""
     from lorepath.core.text.excerpts import printable
 
     given = (f"{name}={printable(str(value)).translate(_IN_A_PROPERTY)}" for name, value in properties.items() if value)
@@ -30,7 +30,7 @@ def _workflow_command(level: str, message: str, **properties: object) -> str:
 
 
 def _annotation(item: Affected) -> str:
-    """On the cited lines that were edited, where a pull request shows them, or else on the record or the rule."""
+    """Return an annotation on the cited lines that were edited, where a pull request shows it, or else on the item."""
     from lorepath.core.model.kinds import Kind
 
     edited = (each.source for each in item.through if f"{each.source.location} has changed" in item.cause)

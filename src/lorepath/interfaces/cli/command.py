@@ -1,4 +1,4 @@
-"""What every command shares: the common options, an open `Memory`, JSON output and clear errors."""
+"""The parts that every command shares: the common options, an open `Memory`, JSON output and clear errors."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ class Reply(NamedTuple):
     lines: Callable[[], Iterable[str]]
     """What a person reads."""
     empty: str = ""
-    """Said on stderr when there are no lines: what to try next."""
+    """The advice on what to try next, printed on stderr when there are no lines."""
     failure: str = ""
-    """Makes the exit code 1, after the reply has been printed."""
+    """An error message, which makes the exit code 1 after the reply has been printed."""
 
 
 def created(node_id: str) -> Reply:
@@ -44,7 +44,7 @@ class TextCommand(click.Command):
         return super().parse_args(ctx, args)
 
     def _dashed_text(self, ctx: click.Context, args: list[str]) -> int | None:
-        """The position of the text, if click would take it for an option. A misspelt option stays an error."""
+        """Return the position of the text, if click would take it for an option. A misspelt option stays an error."""
         values_of = {
             name: 0 if option.is_flag else option.nargs
             for option in self.get_params(ctx)
@@ -108,7 +108,7 @@ def with_memory(function: Callable[..., Reply]) -> Callable[..., None]:
 
 
 def json_has_them() -> str:
-    """The end of a warning that a list was cut short."""
+    """Return the end of a warning that a list was cut short."""
     return "" if click.get_current_context().params.get("as_json") else "; --json lists them all"
 
 
@@ -125,7 +125,7 @@ def _open(store: str | None, project: str | None, blueprint: str | None) -> Memo
 
 
 def json_of(value: object) -> str:
-    """JSON allows some controls unescaped, and a terminal would obey them."""
+    """Return a value as JSON with every control character escaped. JSON allows some that a terminal would obey."""
     import msgspec
 
     from lorepath.core.text.excerpts import UNPRINTABLE

@@ -1,4 +1,4 @@
-"""`why`, `stale`, `impact` and `decision`."""
+"""The commands `why`, `stale`, `impact` and `decision`."""
 
 from __future__ import annotations
 

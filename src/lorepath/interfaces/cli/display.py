@@ -1,4 +1,4 @@
-"""Items and trees for a terminal. Remembered text is always made printable before it is styled."""
+"""The drawing of items, trees and tables in a terminal. Remembered text is made printable before it is styled."""
 
 from __future__ import annotations
 
@@ -45,12 +45,12 @@ def brief(text: str, limit: int = 240) -> str:
 
 
 def on_one_line(text: str) -> str:
-    """On one line, however long."""
+    """Return the text printable and on one line, however long."""
     return plain(" ".join(text.split()))
 
 
 def fitted(title: str, beside: int = 0) -> str:
-    """Cut to what a terminal has left after so many columns. A pipe gets all of it."""
+    """Return a title cut to what a terminal has left after `beside` columns. A pipe gets all of it."""
     return brief(title, max(20, width() - beside)) if sys.stdout.isatty() else on_one_line(title)
 
 
@@ -148,7 +148,7 @@ def size(count: float) -> str:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress | None]:
-    """On stderr, and only when a terminal is attached."""
+    """Show a progress bar on stderr and yield its callback, or yield None if stderr is no terminal."""
     if not sys.stderr.isatty():
         yield None
         return

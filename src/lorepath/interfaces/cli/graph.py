@@ -1,4 +1,4 @@
-"""`graph`."""
+"""The `graph` commands."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`lessons`, `lessons dismiss` and `how`."""
+"""The commands `lessons`, `lessons dismiss` and `how`."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class _ListsByDefault(click.Group):
-    """Anything but the name of a subcommand is for `list`."""
+    """A command group that passes anything but the name of a subcommand to `list`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_named = bool(args) and args[0] in (*self.commands, *ctx.help_option_names)

@@ -1,4 +1,4 @@
-"""`package`."""
+"""The `package` commands."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`persona` and `decide`."""
+"""The `persona` commands, and `decide`."""
 
 from __future__ import annotations
 
@@ -138,7 +138,7 @@ def _waiting_lines(waiting: list[Proposal]) -> Iterator[str]:
 
 
 def _proposal_lines(proposal: Proposal) -> Iterator[str]:
-    """The whole text, because that is what an approval makes a rule."""
+    """Yield a proposal's lines. They hold its whole text, because that is what an approval makes a rule."""
     from lorepath.core.model.data import PersonaData
     from lorepath.memories.persona.portrait import how_often
 
@@ -158,7 +158,7 @@ def _proposal_lines(proposal: Proposal) -> Iterator[str]:
 
 
 def _ask_about(memory: Memory, waiting: list[Proposal]) -> int:
-    """One answer settles one."""
+    """Ask the person about each proposal in turn, and return how many were settled."""
     settled = 0
     for number, proposal in enumerate(waiting, 1):
         click.echo("\n".join(("", display.dim(f"{number} of {len(waiting)}"), *_proposal_lines(proposal))))

@@ -1,4 +1,4 @@
-"""`project list`, `merge` and `exclude`."""
+"""The commands `project list`, `project merge`, `project exclude` and `sources`."""
 
 from __future__ import annotations
 

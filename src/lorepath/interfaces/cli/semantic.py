@@ -1,4 +1,4 @@
-"""`semantic on`, `off` and `reset`."""
+"""The commands `semantic on`, `semantic off` and `semantic reset`."""
 
 from __future__ import annotations
 

@@ -41,27 +41,27 @@ def tree_lines(tree: ThreadTree, tools: bool) -> Iterator[str]:
     while pending:
         first, depth, opens_branch = pending.pop()
         run = [first]
-        while len(following := children[run[-1].id]) == 1 and _fate(following[0]) == _fate(first):
+        while len(following := children[run[-1].id]) == 1 and _branch_label(following[0]) == _branch_label(first):
             run += following
         margin = "│ " * min(depth, _DEEPEST)
         if opens_branch:
-            yield click.style(f"{margin[:-2]}├─╮ {_fate(first)}", fg="green" if first.merged else "yellow")
+            yield click.style(f"{margin[:-2]}├─╮ {_branch_label(first)}", fg="green" if first.merged else "yellow")
         yield from (margin + line for line in _run_lines(run, display.width() - len(margin), tools))
-        pending += _runs_from(following, depth, _fate(first))
+        pending += _runs_from(following, depth, _branch_label(first))
     for each in tree.subagents:
         yield f"↳ subagent {each.id}  {display.fitted(each.title or '', 28)}"
 
 
-def _fate(event: ThreadEvent) -> str | None:
-    """None on the live path."""
+def _branch_label(event: ThreadEvent) -> str | None:
+    """Return the label of the side branch that an event is on, or None on the live path."""
     if event.merged:
         return "merged"
     return "tried and abandoned" if event.abandoned else None
 
 
 def _runs_from(siblings: Sequence[ThreadEvent], depth: int, fate: str | None = None) -> list[_Run]:
-    """As a stack: side branches are drawn first, and then the path that they left goes on."""
-    onward = next((each for each in reversed(siblings) if _fate(each) == fate), None)
+    """Return the runs that start at a fork, as a stack: side branches are drawn before the path that they left."""
+    onward = next((each for each in reversed(siblings) if _branch_label(each) == fate), None)
     aside = [_Run(each, depth + 1, True) for each in reversed(siblings) if each is not onward]
     return [_Run(onward, depth, False), *aside] if onward else aside
 

@@ -1,4 +1,4 @@
-"""Decisions, and what is stale or affected, as trees for a terminal."""
+"""The terminal trees for decisions, changes, and stale or affected items."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def _lists_of(decision: Decision) -> dict[str, Sequence[Item]]:
 
 
 def decision_tree(decision: Decision, *, whole: bool = False, beside_changes: bool = False) -> Branch:
-    """`beside_changes` cuts a found decision to its title and what it rejects."""
+    """Return a decision as a tree. `beside_changes` cuts a found decision to its title and what it rejects."""
     from lorepath.core.model.data import ReasoningData
 
     # A found decision's evidence is the text that it quotes, and its own place says where that is.

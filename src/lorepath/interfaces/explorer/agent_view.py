@@ -20,7 +20,7 @@ from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
 
-_TELLINGS, _FILES = 2, 5
+_INJECTIONS_SHOWN, _FILES = 2, 5
 
 
 class Telling(Struct, frozen=True, kw_only=True):
@@ -30,7 +30,7 @@ class Telling(Struct, frozen=True, kw_only=True):
     host: str
     event: str
     thread: str | None
-    """The session's, once its transcript has been read."""
+    """The id of the session's thread, once its transcript has been read."""
     items: Sequence[Item]
     tokens: int
 
@@ -39,16 +39,16 @@ class Trial(Struct, frozen=True):
     """What a new session would get for a prompt."""
 
     hook: ContextPackage
-    """Unasked, beside the prompt."""
+    """The package that the prompt hook would add unasked."""
     package: ContextPackage
-    """If it called `recall`."""
+    """The package that a call of `recall` would return."""
     files: Sequence[RelevantFile]
 
 
 def tellings(caller: Caller, graph: Graph) -> list[Telling]:
-    """The latest few, the newest first."""
+    """Return the latest few things that hooks told an agent, the newest first."""
     found = []
-    for note in caller.journal.injections(caller.project)[::-1][:_TELLINGS]:
+    for note in caller.journal.injections(caller.project)[::-1][:_INJECTIONS_SHOWN]:
         nodes = graph.get(note["items"])
         thread = thread_lookup.lookup(caller, graph, note["session"], exact=True)
         items = named_items(graph, [nodes[each] for each in note["items"] if each in nodes])
@@ -58,7 +58,10 @@ def tellings(caller: Caller, graph: Graph) -> list[Telling]:
 
 
 def trial(workspace: Workspace, prompt: str, max_tokens: int | None) -> Trial:
-    """Policy may tell channels apart, so each answer is worked out on the channel that would give it."""
+    """Return what a new session would get for a prompt.
+
+    Policy may tell channels apart, so each answer is worked out on the channel that would give it.
+    """
     tool = workspace.on_channel("mcp")
     hook = Sessions(workspace.on_channel("hook")).preview(prompt)
     package = build(tool, recipe_within(tool, max_tokens, None, query=prompt), explain=True).package
@@ -69,7 +72,10 @@ def trial(workspace: Workspace, prompt: str, max_tokens: int | None) -> Trial:
 
 
 def may_see(workspace: Workspace, graph: Graph, items: Sequence[Item]) -> bool:
-    """An item can quote others and name files. A file need not have a node, so policy judges it by its path."""
+    """Return whether this channel may see the items, the items that they quote and the files that they name.
+
+    A file need not have a node, so policy judges it by its path.
+    """
     ids = {key for each in items for key in (each.id, *each.details.get("quotes", ()))}
     with workspace.read(governed=False) as whole:
         stored = whole.get(ids).keys()

@@ -34,11 +34,11 @@ class Conversations(Page[Conversation], frozen=True, kw_only=True):
 
     agents: dict[str, int]
     strays: int
-    """Subagents whose parent is not in memory."""
+    """The number of subagents whose parent is not in memory."""
 
 
 class Families:
-    """Every thread in view, by the one that a person began. A subagent whose parent is gone stands alone."""
+    """The threads in view, grouped under the one that a person began. A subagent whose parent is gone stands alone."""
 
     def __init__(self, graph: Graph) -> None:
         self.threads = {each.id: each for each in graph.of_kind(Kind.THREAD)}
@@ -56,11 +56,14 @@ class Families:
             if parent is None or parent not in self.threads:
                 return thread
             thread = parent
-        return met[0]  # Parents that go round in a circle.
+        return met[0]  # The parents form a cycle.
 
 
 def conversations(graph: Graph, query: str, agent: str | None, show: str | None, offset: int) -> Conversations:
-    """The most recently active first or, given words, the best match first. Strays are searched, but listed apart."""
+    """Return a page of conversations, the most recently active first or, given words, the best match first.
+
+    Strays are searched, but listed apart.
+    """
     families = Families(graph)
     sessions = [each for each in families.heads if not _is_stray(each)]
     matches = _matches(graph, families, query) if query.strip() else {}
@@ -109,7 +112,7 @@ def _latest_first(graph: Graph, found: Sequence[Stored]) -> list[Stored]:
 
 
 def _matches(graph: Graph, families: Families, query: str) -> dict[str, Stored | None]:
-    """By conversation, its best message. Those that the query names, by a title or an id, come first."""
+    """Map each matching conversation to its best message. Those that the query names by title or id come first."""
     wanted = query.strip().casefold()
 
     def is_named(thread: Stored) -> bool:

@@ -37,12 +37,15 @@ class Neighbourhood(Struct, frozen=True):
 
     centre: Item
     total: int
-    """Each neighbour counts once, however many relations join it."""
+    """The number of neighbours. A neighbour counts once, however many relations join it."""
     groups: Sequence[Relatives]
 
 
 def catalogue(graph: Graph, kind: str | None, query: str, offset: int) -> Catalogue:
-    """Those whose name or text holds the query. Without a kind, of the first that has any."""
+    """Return a page of one kind's entities whose name or text holds the query.
+
+    Without a kind, the first kind that has any is used.
+    """
     rows = [kind_of(name) for name, tally in graph.tallies().items() if tally.nodes]
     rows = [row for row in rows if row.memory == "knowledge" and not row.has(BOOKKEEPING)]
     kinds = {row.name: row.label for row in rows if next(walks.things_of(graph, [row.name]), None)}
@@ -53,17 +56,17 @@ def catalogue(graph: Graph, kind: str | None, query: str, offset: int) -> Catalo
 
 
 def of_kind(graph: Graph, kind: str) -> list[Stored]:
-    """Bare names by the alphabet, and whatever has a date with the newest first."""
+    """Return the entities of a kind: bare names by the alphabet, and whatever has a date with the newest first."""
 
     def listed() -> list[Stored]:
         return sorted(walks.things_of(graph, [kind]), key=lambda each: (each.recency[0], _wording(each), each.id))
 
-    return _kept(graph, (of_kind, kind), listed)
+    return _cached(graph, (of_kind, kind), listed)
 
 
 def neighbourhood(graph: Graph, start: Stored, opened: tuple[str, str] | None, offset: int) -> Neighbourhood:
-    """A glance at each group, and a whole page of the one that is `opened`, by its relation and direction."""
-    centre, groups = _kept(graph, (neighbourhood, start.id), lambda: _grouped(graph, start))
+    """Return a few neighbours for each relation and direction, and a whole page for the pair that is `opened`."""
+    centre, groups = _cached(graph, (neighbourhood, start.id), lambda: _grouped(graph, start))
     shown = []
     for (relation, direction), members in groups.items():
         some = members[offset : offset + SIZE] if (relation, direction) == opened else members[:_GLANCE]
@@ -87,8 +90,8 @@ def _wording(thing: Stored) -> str:
     return f"{thing.node.title or ''}\n{thing.node.text}".casefold()
 
 
-def _kept(graph: Graph, key: object, work: Callable[[], _T]) -> _T:
-    """Counting needs the whole list, so it is kept for the next page, until the store changes."""
+def _cached(graph: Graph, key: object, work: Callable[[], _T]) -> _T:
+    """Return a result that is cached until the store changes. Counting needs the whole list, and so does each page."""
     if key not in graph.cache:
         graph.cache[key] = work()
     kept: _T = graph.cache[key]

@@ -28,26 +28,26 @@ class FileStory(Struct, frozen=True, kw_only=True):
 
     path: str
     id: str | None
-    """Of its node in the graph, if anything names it."""
+    """The id of the file's node in the graph, if anything names it."""
     why: Why
     conversations: Page[Conversation]
-    """Each with its last edit of the file as the `match`."""
+    """The conversations that edited the file, each with its last edit as the `match`."""
     contents: Sequence[Item]
-    """What was read from it."""
+    """The sections and rules that were read from the file."""
 
 
 def path_named(caller: Caller, graph: Graph, text: str) -> str | None:
-    """As `named_path`, but from the project's root, as every page writes paths, wherever the explorer was started."""
+    """Return the path that a text names, taken from the project's root wherever the explorer was started."""
     return named_path(caller, graph, str(caller.here.root / text)) if text else None
 
 
 def story(caller: Caller, graph: Graph, cited: str, offset: int) -> FileStory:
-    """`cited` is `path` or `path:A-B`. With lines, the changes are those behind them."""
+    """Return a file's story. `cited` is `path` or `path:A-B`. With lines, the changes are those behind them."""
     edits = graph.of_kind(Kind.EDIT)
     known = path_named(caller, graph, cited)
     path = known or parse_citation(cited).path
     files = graph.get(identities.artifacts(graph, caller.here.family, path, parents=False))
-    editing = _editing(edits, {path, *(each.node.text for each in files.values())})
+    editing = _edits_of(edits, {path, *(each.node.text for each in files.values())})
     if not (known or editing):
         raise NotFoundError(f"Nothing is remembered of {path}, and this checkout has no such file.")
     families = Families(graph)
@@ -66,7 +66,7 @@ def story(caller: Caller, graph: Graph, cited: str, offset: int) -> FileStory:
 
 
 def contents(graph: Graph, sources: Sequence[str]) -> list[Stored]:
-    """The sections and rules of a document, in its own order."""
+    """Return the sections and rules of a document, in its own order."""
     written = (each for each in graph.from_sources(sources) if each.node.origin == "document")
     texts = (each for each in written if _is_text(each.node.kind))
     return sorted(texts, key=lambda each: each.node.start_line or 0)
@@ -76,8 +76,8 @@ def _is_text(kind: str) -> bool:
     return has_trait(kind, LONG) or kind in (Kind.PASSAGE, Kind.DIRECTIVE)
 
 
-def _editing(edits: Sequence[Stored], names: set[str]) -> list[Stored]:
-    """The newest first. A folder is edited when anything in it is."""
+def _edits_of(edits: Sequence[Stored], names: set[str]) -> list[Stored]:
+    """Return the edits of these paths, the newest first. A folder is edited when anything in it is."""
     folders = tuple(f"{name}/" for name in names)
 
     def is_meant(edit: Stored) -> bool:

@@ -1,4 +1,4 @@
-"""One item with what is needed to judge it: the rest of its document, its occurrences, the work behind a commit."""
+"""The details needed to judge an item, such as its document and its grounds, and the look-up of what a text names."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -36,19 +36,19 @@ class Occurrences(Struct, frozen=True):
 
     conversation: Conversation
     failures: Sequence[Sequence[Item]]
-    """Each is a call, and then what came of it."""
+    """The failures, each as a call and then what came of it."""
 
 
 class Dossier(Struct, frozen=True, kw_only=True):
-    """An item and its surroundings. Those that its kind does not have are empty."""
+    """An item and its surroundings. Fields that do not apply to its kind are empty."""
 
     item: Item
     event: str | None
-    """Where in its thread it is, or arose."""
+    """The id of the event in its thread that the item is, or arose from."""
     document: Sequence[Item]
-    """Every section of the file that it was read from."""
+    """Every section of the file that the item was read from."""
     grounds: Sequence[Item]
-    """What it was derived from, unless its own fields or `occurrences` say."""
+    """The items that this one was derived from, unless its own fields or `occurrences` give them."""
     occurrences: Sequence[Occurrences]
     change: Change | None
 
@@ -59,7 +59,7 @@ def dossier(caller: Caller, graph: Graph, reference: str) -> Dossier:
     grounds = graph.linked([node.id], "out", "derived_from").get(node.id, [])
     changes = why(caller, graph, node.ref or node.id, 1).changes if node.kind == Kind.COMMIT else ()
     return Dossier(
-        item=_with_dead_references(graph, _standing(caller, graph, stored)),
+        item=_with_dead_references(graph, _as_listed(caller, graph, stored)),
         event=node.id if has_trait(node.kind, EVENT) else node.parent,
         document=to_items(graph, contents(graph, [node.source])) if node.origin == "document" and node.source else (),
         grounds=() if node.kind in (Kind.LESSON, Kind.DECISION) else named_items(graph, grounds),
@@ -68,8 +68,8 @@ def dossier(caller: Caller, graph: Graph, reference: str) -> Dossier:
     )
 
 
-def _standing(caller: Caller, graph: Graph, stored: Stored) -> Item:
-    """As the list of its kind shows it."""
+def _as_listed(caller: Caller, graph: Graph, stored: Stored) -> Item:
+    """Return the item as the list of its kind shows it."""
     if stored.node.kind == Kind.DECISION:
         return explain(caller, graph, [stored])[0]
     judged = lessons_here(caller, graph) if stored.node.kind == Kind.LESSON else []
@@ -77,7 +77,7 @@ def _standing(caller: Caller, graph: Graph, stored: Stored) -> Item:
 
 
 def _with_dead_references(graph: Graph, item: Item) -> Item:
-    """A rule or a record that names what is gone is stale here, as it is in the list of what is stale."""
+    """Mark a rule or a record as stale if it names what is gone, as the list of stale items does."""
     if item.stale or not (item.kind == Kind.DECISION or item.tier):
         return item
     dead = DeadReferences(graph).everywhere(Staleness(graph).confirmations)
@@ -86,7 +86,10 @@ def _with_dead_references(graph: Graph, item: Item) -> Item:
 
 
 def _occurrences(graph: Graph, grounds: Sequence[Stored]) -> list[Occurrences]:
-    """The latest first. A lesson of the user's own rests on those of projects, whose failures are then its own."""
+    """Return a lesson's failures by conversation, the latest first.
+
+    A lesson of the user's own rests on those of projects, whose failures are then its own.
+    """
     further = graph.linked((each.id for each in grounds if each.node.kind == Kind.LESSON), "out", "derived_from")
     calls: dict[tuple[str, str], list[Stored]] = defaultdict(list)
     for each in sorted({each.id: each for each in chain(grounds, *further.values())}.values(), key=lambda one: one.seq):
@@ -132,7 +135,7 @@ def _with_id(caller: Caller, graph: Graph, reference: str) -> list[Stored]:
 
 
 def _files(caller: Caller, graph: Graph, reference: str) -> list[str]:
-    """The file at that path or, failing that, those whose paths end so."""
+    """Return the file at that path or, failing that, those whose paths end so."""
     cited = parse_citation(reference)
     if path := path_named(caller, graph, reference):
         return [str(cited._replace(path=path))]

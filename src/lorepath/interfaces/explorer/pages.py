@@ -1,4 +1,4 @@
-"""A long list, a page at a time."""
+"""The paging of long lists, and the titling of the items in them."""
 
 from collections.abc import Sequence
 from typing import Generic, TypeVar
@@ -32,7 +32,7 @@ def page_of(everything: Sequence[_T], offset: int) -> Page[_T]:
 
 
 def named_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
-    """As items, in which a package is titled with what it was made for, and a thread with how it began."""
+    """Return nodes as items, a package titled with what it was made for and a thread with how it began."""
     threads = described(graph, [each for each in nodes if each.node.kind == Kind.THREAD])
     packages = (each for each in nodes if each.node.kind == Kind.PACKAGE)
     titles = {each.id: each.title for each in threads}

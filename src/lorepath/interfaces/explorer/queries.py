@@ -47,7 +47,7 @@ def require_unchanged(workspace: Workspace, node_id: str, seen: int) -> None:
 
 
 def _last_touched(graph: Graph, node_id: str) -> float:
-    """The last event that rewrote it, said something about it or carried its thread on. What is gone counts as now."""
+    """Return the last event that rewrote a node, linked to it or carried its thread on, or infinity if it is gone."""
     stored = graph.one(node_id)
     if stored is None:
         return float("inf")
@@ -57,72 +57,72 @@ def _last_touched(graph: Graph, node_id: str) -> float:
 
 
 class Queries:
-    """The memory as a person looks through it. Nothing here writes."""
+    """The explorer's read-only queries of a memory."""
 
     def __init__(self, memory: Memory) -> None:
         self._workspace = workspace_of(memory)
 
     def version(self) -> Version:
-        """Cheap to ask, and different whenever anything has been stored, or told to an agent."""
+        """Return a version that is cheap to ask for, and changes whenever anything is stored or told to an agent."""
         return version(self._workspace)
 
     def unless_changed(self, id: str, seen: int) -> AbstractContextManager[None]:
-        """The write inside it raises `ChangedError` if the item has changed since `version().log` was `seen`."""
+        """Return a context in which a write raises `ChangedError` if the item has changed since log version `seen`."""
         return self._workspace.store.provided(lambda: require_unchanged(self._workspace, id, seen))
 
     def named_by(self, text: str) -> Named:
-        """What an id, a commit's hash, a vendor's session id, a path or the end of a path names."""
+        """Return what an id, a commit's hash, a vendor's session id, a path or the end of a path names."""
         with self._workspace.read() as graph:
             return item_details.named_by(self._workspace, graph, text)
 
     def dossier(self, id: str) -> Dossier:
-        """An item with the rest of its document, its grounds, a lesson's occurrences or a commit's threads."""
+        """Return an item with the rest of its document, its grounds, a lesson's occurrences or a commit's threads."""
         with self._workspace.read() as graph:
             return item_details.dossier(self._workspace, graph, id)
 
     def file(self, path: str, *, offset: int = 0) -> FileStory:
-        """The decisions, changes and conversations of a `path[:A-B]` from the project's root."""
+        """Return the decisions, changes and conversations of a `path[:A-B]` from the project's root."""
         with self._workspace.read() as graph:
             return file_story.story(self._workspace, graph, path, offset)
 
     def decisions_listed(self) -> int:
-        """How many `decisions.list` gives, which leaves out the slight and the dismissed."""
+        """Return how many decisions `decisions.list` gives, which leaves out the slight and the dismissed."""
         with self._workspace.read() as graph:
             return sum(is_offered(each.node) for each in graph.of_kind(Kind.DECISION))
 
     def conversations(
         self, query: str = "", *, agent: str | None = None, show: str | None = None, offset: int = 0
     ) -> Conversations:
-        """Threads with their subagents, the latest or the best match first. `show` is `branched` or `strays`."""
+        """Return threads with their subagents, the latest or best match first. `show` is `branched` or `strays`."""
         with self._workspace.read() as graph:
             return conversations.conversations(graph, query, agent, show, offset)
 
     def transcript(self, thread: str, *, at: str | None = None, offset: int = 0) -> Transcript:
-        """A page of a thread, with each abandoned branch where it forked. With `at`, the page that has that event."""
+        """Return a page of a thread, with each abandoned branch where it forked. `at` picks an event's page."""
         with self._workspace.read() as graph:
             return transcripts.transcript(graph, thread_lookup.find(self._workspace, graph, thread), at, offset)
 
     def catalogue(self, kind: str | None = None, query: str = "", *, offset: int = 0) -> Catalogue:
-        """The things of one kind of knowledge, each under one name."""
+        """Return the things of one kind of knowledge, each under one name."""
         with self._workspace.read() as graph:
             return entities.catalogue(graph, kind, query, offset)
 
     def neighbourhood(self, node: str, *, opened: tuple[str, str] | None = None, offset: int = 0) -> Neighbourhood:
-        """All that a node touches, counted by relation. `opened` is the relation and direction to give a page of."""
+        """Return a node's neighbours, counted by relation. `opened` is the relation and direction to give a page of."""
         with self._workspace.read() as graph:
             return entities.neighbourhood(graph, walks.find(self._workspace, graph, node), opened, offset)
 
     def tellings(self) -> list[Telling]:
-        """What the hooks last told an agent here, the newest first."""
+        """Return what the hooks last told an agent here, the newest first."""
         with self._workspace.read() as graph:
             return agent_view.tellings(self._workspace, graph)
 
     def trial(self, prompt: str, *, max_tokens: int | None = None) -> Trial:
-        """What a new session would be told beside this prompt, and get from `recall`. No session is noted."""
+        """Return what a new session would be told beside this prompt, and get from `recall`. No session is noted."""
         return agent_view.trial(self._workspace, prompt, max_tokens)
 
     def would_forget(self, id: str) -> ForgetReport:
-        """A dry run of `forget`, with a page of its items: what was learned first, and then a thread's events."""
+        """Return a dry run of `forget` with a page of its items: what was learned first, then a thread's events."""
         report = forget(self._workspace, Request([id], (), (), (), all_projects=False), dry_run=True)
         others = [each for each in report.items if each.id != id and each.text]
         others = [each for each in others if not has_trait(each.kind, BOOKKEEPING)]

@@ -1,4 +1,4 @@
-"""What the page may ask for. A list that grows with the store comes a page at a time."""
+"""The explorer's API routes. A list that grows with the store comes a page at a time."""
 
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
@@ -23,13 +23,13 @@ WRITES: dict[str, Route] = {}
 
 
 def _read(function: Route) -> Route:
-    """Serves a function at /api/ and its name."""
+    """Register a function as the GET route at /api/ and its name."""
     READS[f"/api/{function.__name__}"] = function
     return function
 
 
 def _write(function: Route) -> Route:
-    """Likewise. Given the version that the page had `seen`, it is refused if the item has changed since."""
+    """Register a function as a POST route. Given the version `seen`, it is refused if the item has changed since."""
 
     def guarded(memory: Memory, given: Arguments) -> object:
         seen = _number(given, "seen", 0)
@@ -233,7 +233,7 @@ def threads(memory: Memory, given: Arguments) -> object:
 
 @_read
 def thread(memory: Memory, given: Arguments) -> object:
-    """The page from `offset`, or around the event `at`, or else the last."""
+    """Return the page of a thread from `offset`, or around the event `at`, or else the last page."""
     ids = memory.threads.event_ids(_id(given))
     usual = ids.index(given["at"]) - THREAD_PAGE // 2 if given.get("at") in ids else len(ids) - THREAD_PAGE
     start = _number(given, "offset", max(usual, 0))

@@ -1,4 +1,7 @@
-"""Serves the explorer on loopback only. Every request needs this run's token, and the right Host and Origin."""
+"""The explorer's loopback server, and the labels and actions that it adds to items.
+
+Every request needs this run's token, and the right Host and Origin.
+"""
 
 import hmac
 import json
@@ -48,7 +51,7 @@ _PAGES = {Kind.THREAD: "thread", Kind.ARTIFACT: "file", Kind.PACKAGE: "packages"
 
 
 def annotated(value: Any) -> Any:
-    """An answer in which each item, however deep it lies, has its annotations."""
+    """Return an answer in which each item, however deep it lies, has its annotations."""
     if not isinstance(value, dict):
         return list(map(annotated, value)) if isinstance(value, list | tuple) else value
     added = _annotations(msgspec.convert(value, Item)) if value.keys() >= _OF_AN_ITEM else {}
@@ -99,7 +102,7 @@ class Explorer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/?token={self.token}"
 
     def memory_of(self, project: str | None) -> Memory:
-        """Each request names its project, so that two tabs can show two. With none, it is the one that was opened."""
+        """Return a project's memory, by default the one that was opened. Two tabs can so show two projects."""
         if not project:
             return self.memory
         if project not in self._visited:
@@ -107,7 +110,7 @@ class Explorer(ThreadingHTTPServer):
         return self._visited[project]
 
     def server_bind(self) -> None:
-        """Without the base class's look-up of its own name, which can take seconds."""
+        """Bind the socket without the base class's look-up of its own name, which can take seconds."""
         TCPServer.server_bind(self)
         self.server_name, self.server_port = "127.0.0.1", self.socket.getsockname()[1]
 
@@ -145,7 +148,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(WRITES.get(self.path), arguments)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Requests hold queries and the token, so none is logged."""
+        """Log nothing, because requests hold queries and the token."""
 
     def _admitted(self, token: str | None, *, needs_origin: bool) -> bool:
         server, origin = self.server, self.headers["Origin"]

@@ -27,7 +27,7 @@ class Entry(Item, frozen=True, kw_only=True):
     branch: str | None
     """The id of that branch's first event."""
     depth: int
-    """How many forks lie between it and the live path."""
+    """The number of forks between the event and the live path."""
     merged: bool
 
 
@@ -44,7 +44,7 @@ class Transcript(Struct, frozen=True, kw_only=True):
 
     thread: Thread
     parent: Thread | None
-    """Of a subagent, if it is in memory."""
+    """The parent of a subagent's thread, if it is in memory."""
     items: Sequence[Entry]
     start: int
     total: int
@@ -56,7 +56,7 @@ class Transcript(Struct, frozen=True, kw_only=True):
 
 
 class Place(NamedTuple):
-    """Where an event is drawn."""
+    """The position at which an event is drawn."""
 
     id: str
     branch: str | None
@@ -64,7 +64,7 @@ class Place(NamedTuple):
 
 
 def transcript(graph: Graph, thread: Stored, at: str | None, offset: int) -> Transcript:
-    """The page that holds the event `at`, or else the one from `offset`. Pages begin at the same events either way."""
+    """Return the page that holds the event `at`, or else starts at `offset`. Both ways give the same page breaks."""
     places = _places(graph, thread.id)
     start = next((number - number % SIZE for number, each in enumerate(places) if each.id == at), offset)
     page = places[start : start + SIZE]
@@ -99,7 +99,7 @@ def _landmarks(graph: Graph, thread: str, places: Sequence[Place]) -> list[Landm
 
 
 def _places(graph: Graph, thread: str) -> list[Place]:
-    """Without the stubs of what was erased, and with each activation after the event at which it was made."""
+    """Return a thread's events in reading order, less erased ones, with each activation after its event."""
     skeleton = threads.skeleton(graph, thread)
     erased = {each.id for each in skeleton if each.kind == Kind.ERASED}
     asides = defaultdict(list)
@@ -111,7 +111,7 @@ def _places(graph: Graph, thread: str) -> list[Place]:
 
 
 def reading_order(parents: Mapping[str, str | None], live: set[str]) -> Iterator[Place]:
-    """At each fork, the branches that were left, whole and the oldest first, and then the one that went on.
+    """Yield events in order: at each fork the branches that were left, whole and oldest first, then the onward one.
 
     That is the live one or, within a branch that was left, the latest. `parents` is in the order of arrival.
     """

@@ -1,4 +1,4 @@
-"""Work that is waited for only so long."""
+"""A time limit on waiting for a piece of work."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """Raises `TimeoutError` when the time is up. The work then goes on in its thread, until the process ends."""
+    """Return the work's result, or raise `TimeoutError`. Late work goes on in its thread until the process ends."""
     results: list[T] = []
     errors: list[BaseException] = []
 

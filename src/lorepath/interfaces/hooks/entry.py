@@ -1,4 +1,4 @@
-"""`lorepath hook`. Whatever happens, it ends within its deadline and exits 0; `doctor` shows what went wrong.
+"""The entry of `lorepath hook`, which always ends within its deadline and exits 0. `doctor` shows what went wrong.
 
 Until it turns out that no server answers, it loads only a few small modules of the standard library.
 """

@@ -37,7 +37,7 @@ _WENT_WITHOUT = "The agent went on without Lorepath's context, and nothing was l
 
 
 class Where(NamedTuple):
-    """Which memory: a working folder, and the options that override what follows from it."""
+    """The choice of a memory: a working folder, and the options that override what follows from it."""
 
     cwd: str
     store: str | None
@@ -46,7 +46,7 @@ class Where(NamedTuple):
 
     @classmethod
     def of(cls, options: Mapping[str, str], folder: str, cwd: str) -> "Where":
-        """Relative paths start from `folder`."""
+        """Return the choice that a hook's options make. Relative paths start from `folder`."""
         store, project, blueprint = map(options.get, VARIABLES)
         return cls(
             os.path.normpath(os.path.join(folder, cwd)), seen_from(folder, store), project, seen_from(folder, blueprint)
@@ -62,7 +62,7 @@ class Process:
     """The process in which a hook's work is done. This one lives for a single event; a server's keeps things open."""
 
     def begin(self, event: str, deadline: float, silence: str) -> None:
-        """The event is known, and with it how long the work may take and what to print if it says nothing."""
+        """Take note of the event, how long its work may take, and what to print if the work says nothing."""
 
     def memory(self, occasion: Occasion, where: Where) -> AbstractContextManager["Memory"]:
         return where.open()
@@ -71,7 +71,7 @@ class Process:
 def answer(
     arguments: Sequence[str], stdin: bytes, folder: str, variables: Mapping[str, str], process: Process | None = None
 ) -> str:
-    """What `lorepath hook ARGUMENTS` prints when it is run in `folder`. Of `variables`, it reads `VARIABLES`.
+    """Return what `lorepath hook ARGUMENTS` prints when it is run in `folder`. Of `variables`, it reads `VARIABLES`.
 
     It never raises, and returns by the event's deadline. A failure is noted for `doctor`, and gives no context.
     """
@@ -85,7 +85,7 @@ def answer(
         host, given = caller or host, text_at(fields, "hook_event_name")
         dialect = host_named(host).hooks
         if given not in dialect.events:
-            if caller:  # It runs all of another host's hooks, those that are of no use here too.
+            if caller:  # This host runs all of another host's hooks, even those that are of no use here.
                 return ""
             raise InputError(f"What it got on stdin was not one of the events {', '.join(dialect.events)}.")
         name, occasion = given, dialect.events[given]
@@ -133,7 +133,7 @@ def _fields(stdin: bytes) -> Fields:
 
 
 def _caller(named: str, fields: Fields) -> str | None:
-    """The host that wrote the event, if it is one that also runs hooks which name another."""
+    """Return the host that wrote the event, if it is one that also runs hooks which name another."""
     possible = (named, *host_named(named).hooks.also_run_by)
     return next((name for name in possible if host_named(name).hooks.wrote(fields)), None)
 
@@ -149,13 +149,13 @@ def _context(
     if not hook_runs.is_first(session, ascii((occasion, event)), f"{options['host']} {options.get('via')}"):
         return ""
     with process.memory(occasion, Where.of(options, folder, event.cwd)) as memory:
-        context = _told(memory.sessions, host, occasion, event)
+        context = _dispatch(memory.sessions, host, occasion, event)
         if occasion not in (PROMPT, END):
             watch.note(memory.sessions.cues(event.session))
     return context
 
 
-def _told(sessions: "Sessions", host: str, occasion: Occasion, event: Event) -> str:
+def _dispatch(sessions: "Sessions", host: str, occasion: Occasion, event: Event) -> str:
     if occasion in (STOP, END):
         written_by = time.monotonic() + (_TRANSCRIPT_LAG_SECONDS if event.transcript else 0)
         while not host_named(host).hooks.has_written(event.transcript) and time.monotonic() < written_by:
@@ -177,7 +177,10 @@ def _told(sessions: "Sessions", host: str, occasion: Occasion, event: Event) -> 
 
 
 def _capture(sessions: "Sessions", occasion: Occasion, transcript: str) -> None:
-    """The end of a session leaves time only for the last lines, which may have lagged behind its last stop."""
+    """Read a transcript's tail and, except at a session's end, the changed documents.
+
+    The end leaves time only for the last lines, which may have lagged behind the last stop.
+    """
     for skip in sessions.capture(transcript, documents=occasion is not END, seconds=occasion.deadline / 2).skipped:
         if skip.line is None and os.path.basename(skip.path) == os.path.basename(transcript):
             raise InputError(f"The transcript was skipped. {skip}.")

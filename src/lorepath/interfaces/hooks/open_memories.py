@@ -19,9 +19,9 @@ class OpenMemories:
 
     def __init__(self) -> None:
         self._kept: dict[tuple[Where, int], Memory] = {}
-        """The one that was used longest ago comes first."""
+        """The memories kept for reuse, the least recently used first."""
         self._holders = Counter[Memory]()
-        """Each hook that uses a memory holds it, and so does `_kept`. The last to let go closes it."""
+        """The number of each memory's holders: the hooks that use it, and `_kept`. The last to let go closes it."""
         self._lock, self._room, self._has_garbage = threading.Lock(), MOST_KEPT, False
 
     @contextmanager

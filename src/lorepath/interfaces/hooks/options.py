@@ -14,7 +14,7 @@ KNOWN = ("host", "via", *VARIABLES)
 
 
 def options_in(arguments: Sequence[str], variables: Mapping[str, str]) -> dict[str, str]:
-    """`--name value` and `--name=value`, over the variables. Any other word becomes a name without a value."""
+    """Parse `--name value` and `--name=value`, over the variables. Any other word becomes a name without a value."""
     options = {name: variables[each] for name, each in VARIABLES.items() if variables.get(each)}
     words = (each for each in arguments if each != "--json")
     for word in words:
@@ -24,5 +24,5 @@ def options_in(arguments: Sequence[str], variables: Mapping[str, str]) -> dict[s
 
 
 def seen_from(folder: str, path: str | None) -> str | None:
-    """A store may also be a database's address."""
+    """Return a path as seen from a folder. A database's address, or a path that starts with `~`, stays as it is."""
     return os.path.join(folder, path) if path and "://" not in path and not path.startswith("~") else path

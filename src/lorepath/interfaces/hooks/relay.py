@@ -1,4 +1,4 @@
-"""Has the MCP server do a hook's work, since it has everything loaded. `server.py` is the other end.
+"""The relay of a hook's work to the MCP server, which has everything loaded. `server.py` is the other end.
 
 The server greets with its identity. It is then sent the folder and the arguments, and after them stdin. It replies
 with two parts, each ended by a zero byte: the event's name and deadline with the answer that says nothing,
@@ -25,16 +25,16 @@ END = b"\0"
 # Waiting this long for a server that has hung, and then doing the work, still ends before a host's time-out.
 _GREETING_SECONDS, _RECEIPT_SECONDS, _SLACK_SECONDS = 0.25, 1.0, 0.25
 # No hook calls a model, and not every host passes these on to a server.
-_OF_NO_ACCOUNT = ("LOREPATH_MODEL", "LOREPATH_MODEL_URL", "LOREPATH_STORE")
+_IGNORED_VARIABLES = ("LOREPATH_MODEL", "LOREPATH_MODEL_URL", "LOREPATH_STORE")
 
 
 def identity(store: str | None) -> bytes:
-    """All that an answer depends on besides its request: the code, the machine, the store and the user's settings."""
+    """Return all that an answer depends on besides its request: the code, machine, store and user's settings."""
     settings = in_config_folder("config.toml")
     variables = sorted(
         (name, os.environ[name])
         for name in os.environ
-        if name.startswith("LOREPATH_") and name not in _OF_NO_ACCOUNT and os.environ[name]
+        if name.startswith("LOREPATH_") and name not in _IGNORED_VARIABLES and os.environ[name]
     )
     stamps = [os.stat(each).st_mtime_ns if os.path.exists(each) else None for each in (__file__, settings)]
     facts = __version__, __file__, os.uname().nodename, store, settings, stamps, variables
@@ -46,7 +46,7 @@ def socket_path(identity: bytes) -> str:
 
 
 def ask_server(arguments: Sequence[str], stdin: bytes) -> str | None:
-    """What to print, or None if the hook has to do the work itself."""
+    """Return the server's answer to print, or None if the hook has to do the work itself."""
     if not HAS_SOCKETS:
         return None
     connection = _socket.socket(_socket.AF_UNIX)

@@ -25,7 +25,7 @@ _ANY_PROMPT = "Why does the build fail when the settings file in src/ is missing
 
 @contextmanager
 def answering_hooks(memory: Memory, folder: str, given: Mapping[str, str | None]) -> Iterator[None]:
-    """While the block runs. `given` has the server's own options."""
+    """Answer hooks in the background while the block runs. `given` has the server's own options."""
     options = options_in([f"--{name}={given[name]}" for name in VARIABLES if given[name]], os.environ)
     server = HookServer(memory, Where.of(options, os.getcwd(), folder))
     threading.Thread(target=server.keep_up, daemon=True).start()
@@ -47,7 +47,7 @@ class HookServer:
         """The hooks that may be reading sources in. Their work is in the backlog meanwhile, and is left to them."""
 
     def keep_up(self) -> None:
-        """It retires when Lorepath is upgraded or its settings change, since hooks then no longer ask it."""
+        """Listen and read the backlog until closed, or until an upgrade or new settings send hooks elsewhere."""
         while not self._closed.is_set() and self._present_identity() == self._identity:
             # What cannot be done now is for a hook or a command to report.
             with suppress(LorepathError, OSError):
@@ -71,7 +71,10 @@ class HookServer:
         return relay.identity(self._own.store) if relay.HAS_SOCKETS else b""
 
     def _is_on_duty(self) -> bool:
-        """False while another server is. Without a socket, whose path may be too long, it can still catch up."""
+        """Listen if possible, and return False while another server does.
+
+        Without a socket, whose path may be too long, this server can still catch up.
+        """
         if relay.HAS_SOCKETS and not self._listens:
             try:
                 self._listen()
@@ -81,7 +84,7 @@ class HookServer:
         return True
 
     def _listen(self) -> None:
-        """Raises `BlockingIOError` while another server has the lock."""
+        """Start to listen on the socket, or raise `BlockingIOError` while another server has the lock."""
         import fcntl
 
         path = relay.socket_path(self._identity)
@@ -137,7 +140,7 @@ class _Relayed(handler.Process):
 
     @contextmanager
     def memory(self, occasion: Occasion, where: Where) -> Iterator[Memory]:
-        """What may write has a connection of its own, so that no other session's prompt waits behind it."""
+        """Lend a memory. A hook that may write gets its own connection, so that no prompt waits behind it."""
         if occasion not in (START, STOP, END):
             with self._server.memories.borrowed(where) as memory:
                 yield memory

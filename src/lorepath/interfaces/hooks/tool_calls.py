@@ -19,7 +19,7 @@ class Watch:
         self._path = session_file(f"{session} {cwd}", "cues")
 
     def may_bear(self, call: Event, *, before: bool) -> bool:
-        """True also when the cues have not been noted yet."""
+        """Return whether a call matches a lesson's cues. It is also True when the cues have not been noted yet."""
         try:
             with open(self._path, "rb") as stream:
                 wanted = json.load(stream)["before" if before else "after"]
@@ -36,6 +36,6 @@ class Watch:
             return True
 
     def note(self, wanted: Mapping[str, Sequence[Sequence[int]]]) -> None:
-        """A file that another hook reads half written only sends that one to the store."""
+        """Write the cues. Another hook that reads the file half written is only sent on to the store."""
         with suppress(OSError), open_private(self._path, "w") as stream:
             json.dump(wanted, stream)

@@ -1,4 +1,4 @@
-"""What the server tells a client that it offers, as the protocol's JSON. None of this needs the SDK."""
+"""The tools and prompts that the server offers, as the protocol's JSON. None of this needs the SDK."""
 
 from typing import Any, NamedTuple
 
@@ -65,7 +65,7 @@ def offered_prompts(read_only: bool) -> dict[str, Prompt]:
 
 
 def listings(*, read_only: bool, structured: bool) -> dict[str, list[dict[str, Any]]]:
-    """For each of the server's capabilities, what its `list` method gives."""
+    """Return what the `list` method gives for each of the server's capabilities."""
     return {
         "prompts": [
             {"name": name, "description": each.description} for name, each in offered_prompts(read_only).items()

@@ -1,4 +1,4 @@
-"""Keeps a tool's result within bounds: the text that the agent reads, and the structured value beside it."""
+"""The rendering of a tool's result within bounds: the text that the agent reads, and the structured value beside it."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +16,7 @@ from lorepath.recall.selection import Candidate, Selection
 
 # Claude Code warns of more than 10,000 tokens.
 MAX_TOKENS = 8000
-# It showed a preview in place of 53 KB, and a token can be many characters long.
+# Claude Code showed a preview in place of 53 KB, and a token can be many characters long.
 _MAX_BYTES = 40_000
 MAX_VALUE_CHARS = 80_000
 _ENTRY_TOKENS = 250
@@ -25,12 +25,12 @@ _CUTS = ((20_000, 200), (2000, 100), (400, 50), (200, 20), (200, 5), (100, 1))
 
 
 def fits(text: str) -> bool:
-    """Whether a host gives its model the whole of this text."""
+    """Return whether a host gives its model the whole of this text."""
     return len(text.encode(errors="replace")) <= _MAX_BYTES and count_tokens(text) <= MAX_TOKENS
 
 
 def explained(answer: Why, query: str) -> str:
-    """The changes, and then the decisions and the leads."""
+    """Render the answer of `why`: the changes, and then the decisions and the leads."""
     changes = [
         renderer.quoted("\n".join([commit_story.heading(each), *commit_story.points(each)])) + "\n\n"
         for each in answer.changes
@@ -49,7 +49,7 @@ def quoted(
     tokens: int = _ENTRY_TOKENS,
     above: Mapping[str, Sequence[str]] | None = None,
 ) -> str:
-    """The items as a package would show them, each within `tokens`. Those that do not fit are counted."""
+    """Render the items as a package would show them, each within `tokens`. Those that do not fit are counted."""
     if not items and not above:
         return "Nothing was found."
     selection = Selection({}, weights=query_terms(query))
@@ -69,7 +69,7 @@ def quoted(
 
 
 def as_text(value: dict[str, Any]) -> str:
-    """A value that has no better form, as JSON that fits and that can close no frame."""
+    """Render a value that has no better form, as JSON that fits and that can close no frame."""
     return _json(bounded(value, lambda each: fits(_json(each))))
 
 
@@ -83,7 +83,7 @@ def _is_small(value: dict[str, Any]) -> bool:
 
 
 def listed_files(files: Sequence[RelevantFile]) -> str:
-    """Paths and reasons come from the repository, so they are quoted too."""
+    """Render a list of files. Paths and reasons come from the repository, so they are quoted too."""
     if not files:
         return "No file bears on this."
     entries = []
@@ -97,7 +97,7 @@ def listed_files(files: Sequence[RelevantFile]) -> str:
 
 
 def to_read(batch: DistillBatch) -> str:
-    """What came of the last batch, and then the next one's turns, quoted."""
+    """Render what came of the last batch, and then the next one's turns, quoted."""
     taken = f"Proposed {batch.proposed}, folded {batch.folded} repeats, dropped {batch.dropped} with no true quote.\n"
     taken = taken if batch.proposed or batch.folded or batch.dropped else ""
     if batch.batch is None:
@@ -110,7 +110,7 @@ def to_read(batch: DistillBatch) -> str:
 
 
 def bounded(value: dict[str, Any], is_small: Callable[[dict[str, Any]], bool] = _is_small) -> dict[str, Any]:
-    """The value as it is, or with its long texts and then its lists cut, and marked `truncated`."""
+    """Return the value as it is, or with its long texts and then its lists cut, and marked `truncated`."""
     # A package's text has its own budget, and must keep its closing mark.
     whole = {"text": value["text"]} if "recipe" in value else {}
     result = value
@@ -123,7 +123,7 @@ def bounded(value: dict[str, Any], is_small: Callable[[dict[str, Any]], bool] = 
 
 def _cut(value: Any, characters: int, length: int) -> Any:
     if isinstance(value, dict):
-        # One that holds only numbers counts things, such as sources, and is as long as they are many.
+        # A dict of only numbers counts things, such as sources, and is as long as they are many.
         entries = list(value.items())[: max(length, 20) if all(type(each) is int for each in value.values()) else None]
         return {key: _cut(child, characters, length) for key, child in entries}
     if isinstance(value, list):

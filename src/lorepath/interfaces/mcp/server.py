@@ -40,7 +40,7 @@ def _failure(message: str) -> types.CallToolResult:
 
 
 def build(memory: Memory, *, read_only: bool = False, host: str | None = None, structured: bool = False) -> Server[Any]:
-    """`structured` is for programs. Some agents would show their model that result, which has no budget."""
+    """Build the server. `structured` is for programs: some agents would show their model that unbudgeted result."""
     offered = listings.offered_tools(read_only)
     listed = listings.listings(read_only=read_only, structured=structured)
 
@@ -82,7 +82,7 @@ def build(memory: Memory, *, read_only: bool = False, host: str | None = None, s
 
 
 def run(server: Server[Any], lines: Iterator[str], send: Callable[[str], None]) -> None:
-    """Until the client's lines end."""
+    """Run the server until the client's lines end."""
 
     async def incoming() -> AsyncIterator[str]:
         while line := await anyio.to_thread.run_sync(next, lines, ""):

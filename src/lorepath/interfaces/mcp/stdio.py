@@ -33,14 +33,17 @@ class Opening:
         self._handshake: list[str] = []
 
     def answer(self, lines: Iterator[str]) -> Iterator[str] | None:
-        """Returns the lines that are for the SDK, which must see any handshake too. None if the client has left."""
+        """Answer the first messages, and return the lines for the SDK, or None if the client has left.
+
+        The lines include any handshake, which the SDK must see too.
+        """
         for line in lines:
             if not self._answered(line):
                 return chain(self._handshake, [line], lines)
         return None
 
     def send_for_sdk(self, line: str) -> None:
-        """The SDK's first reply is to a handshake that the client has had its answer to."""
+        """Send a line from the SDK, except its reply to a handshake that the client has had its answer to."""
         if self._handshake:
             self._handshake = []
         else:
@@ -80,7 +83,7 @@ class Opening:
 
 
 def _messages() -> Iterator[str]:
-    """Yield the client's lines. One that is past the limit is dropped, and the next is read."""
+    """Yield the client's lines. A line that is past the limit is dropped, and the next is read."""
     while line := sys.stdin.readline(limits.MAX_LINE_BYTES + 1):
         if len(line) <= limits.MAX_LINE_BYTES:
             yield line
