@@ -1,1 +1,1 @@
-"""Looking after the store: status, projects, blueprints, export and repair."""
+"""The upkeep of the store and its install: status, checks, forgetting, expiry, export, embeddings and repair."""

@@ -1,4 +1,4 @@
-"""Writing a file so that it appears under its name only when it is whole."""
+"""An atomic write, by which a file appears under its name only when it is whole."""
 
 import os
 import shutil

@@ -91,7 +91,7 @@ def _in_profile(blueprint: Blueprint, memory: str) -> Iterator[str]:
 
 
 def manifest(blueprint: Blueprint, written: dict[str, Any], runtime: str) -> dict[str, Any]:
-    """`written` is the blueprint in its normalised form."""
+    """Return the manifest of a runtime. `written` is the blueprint in its normalised form."""
     external = runtime == "external"
     engine = "postgres" if external else "sqlite"
     return {

@@ -39,7 +39,7 @@ class CheckReport(Struct, frozen=True, kw_only=True):
     """The decisions and rules that are stale."""
     decisions: int
     rules: int
-    """How many of each were looked at."""
+    """The number of rules that were checked, as `decisions` is of decisions."""
     notices: list[str]
     """What could not be checked, and what has yet to be synced. None of it fails the check."""
 
@@ -52,14 +52,14 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
         records = {key_of(each.node): each for each in shared.of_kind(Kind.DECISION) if not is_unclaimed(each.node)}
         staleness, references = Staleness(shared, more=sync.confirmations), DeadReferences(shared)
         dead = [each for each in references.everywhere(staleness.confirmations) if not branch or branch.killed(each)]
-        counts = partial(_counts, branch, staleness, lambda stored: stored.node.path)
+        counts = partial(_fails_check, branch, staleness, lambda stored: stored.node.path)
         in_files = followups.stale(shared, staleness, counts, dead)
 
         folders = sorted({posixpath.dirname(each.node.path or "") for each in records.values()})
         confirmed = [each for folder in folders for each in read_confirmations(root, folder, notices)]
         recorded = _recorded(own, shared, records, sync)
         local = Staleness(own, more=confirmed)
-        counts = partial(_counts, branch, local, lambda stored: sync.paths.get(stored.id))
+        counts = partial(_fails_check, branch, local, lambda stored: sync.paths.get(stored.id))
         in_store = [each for each in followups.stale(own, local, counts) if each.id in recorded]
 
         items = _merged(own, in_files, in_store, {records[key].id: key for key in recorded if key in records})
@@ -80,10 +80,13 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
     return CheckReport(ok=not items, items=items, decisions=decisions, rules=rules, notices=notices)
 
 
-def _counts(
+def _fails_check(
     branch: Branch | None, staleness: Staleness, file_of: Callable[[Stored], str | None], stored: Stored, cause: Cause
 ) -> bool:
-    """A decision answers for its parts, and a found one for nothing, even through what rests on it."""
+    """Return whether a stale item fails the check.
+
+    A decision answers for its parts, and a found one for nothing, even through what rests on it.
+    """
     chain = (stored, *(staleness.nodes[each] for each in cause.path))
     if stored.node.kind != Kind.DECISION or any(is_unclaimed(each.node) for each in chain):
         return False
@@ -91,7 +94,7 @@ def _counts(
 
 
 def _recorded(own: Graph, shared: Graph, records: dict[str, Stored], sync: Sync) -> set[str]:
-    """The ids of the store's own decisions, but for those whose file now says something else."""
+    """Return the ids of the store's own decisions, but for those whose file now says something else."""
     statuses = (each.status for each in unmarked_items(shared, list(records.values())))
     overtaken = {key for key, status in zip(records, statuses, strict=True) if status in WITHDRAWN}
     overtaken |= {key for key, path in sync.paths.items() if path in sync.report.edited}
@@ -102,7 +105,7 @@ def _recorded(own: Graph, shared: Graph, records: dict[str, Stored], sync: Sync)
 def _merged(
     own: Graph, in_files: list[Affected], in_store: list[Affected], originals: dict[str, str]
 ) -> list[Affected]:
-    """Each decision once, at its file, under the id by which the caller's store knows it."""
+    """Return each stale item once, at its file, under the id by which the caller's store knows it."""
     present = unmarked_items(own, list(own.get(originals.values()).values()))
     withdrawn = {each.id for each in present if each.status in WITHDRAWN}
     items = {(key := originals.get(each.id, each.id)): replace(each, id=key) for each in in_files}

@@ -28,7 +28,7 @@ from lorepath.store.rows import load, rows_where
 from lorepath.workspace import embedding_choice
 from lorepath.workspace.workspace import Workspace
 
-# Nodes. On the replay's histories that is about a second of one core.
+# The nodes in a batch. On the replay's histories that is about a second of one core.
 _BATCH = 16
 _WORKERS = min(os.cpu_count() or 1, 8)
 _SLICE_SECONDS = 3.0
@@ -36,7 +36,7 @@ _AFTER_CONCLUSIONS = {Kind.TURN: 2, Kind.COMMIT: 2, Kind.PLAN: 3, Kind.SECTION: 
 
 
 class SemanticStatus(Struct, frozen=True, kw_only=True):
-    """Whether search by meaning is on, and how far embedding has come."""
+    """The state of search by meaning: whether it is on, and how far embedding has come."""
 
     on: bool = False
     set_by: Literal["environment", "command", "blueprint"] = "blueprint"
@@ -53,7 +53,7 @@ class Embedder:
         self._workspace = workspace
 
     def status(self, *, all_projects: bool = False) -> SemanticStatus:
-        """Whether it is on, and how many items are embedded or waiting."""
+        """Return whether search by meaning is on, and how many items are embedded or waiting."""
         set_by = embedding_choice.overriding(self._workspace)[0]
         if not (memories := embedding_choice.memories_with(self._workspace.blueprints, "minilm", "optional")):
             return SemanticStatus(set_by=set_by)
@@ -92,7 +92,7 @@ class Embedder:
             worker.join()
 
     def _keep_up(self, stop: threading.Event, pause: float) -> None:
-        """One process at a time: each starts only after a pause in which no other has saved a vector."""
+        """Embed until stopped, one process at a time: each starts after a pause in which no other saved a vector."""
         seen = None
         while True:
             # A busy store or a missing model is for a command to report. Here it only puts the work off.
@@ -121,14 +121,14 @@ class Embedder:
         return self._workspace.store.ask(vectors.stamp)
 
     def _backlog(self, memories: frozenset[str], all_projects: bool) -> tuple[int, list[int]]:
-        """How many nodes are worth embedding, and those that still wait, in the order in which to take them."""
+        """Return how many nodes are worth embedding, and those that still wait, in the order in which to take them."""
         with self._workspace.read(all_projects=all_projects, governed=False) as graph:
             corpus = corpus_of(graph, MEMORIES)
             seqs = np.unique(corpus.column("seq", np.flatnonzero(worth_embedding(corpus, memories)))).tolist()
             return len(seqs), [each.seq for each in sorted(vectors.lacking(graph, seqs), key=_urgency)]
 
     def _embed_batch(self, model: embedding_model.MiniLM, seqs: list[int], pool: ThreadPoolExecutor) -> tuple[str, str]:
-        """Returns the store's stamp before and after saving."""
+        """Embed and save a batch, and return the store's stamp before and after saving."""
         store = self._workspace.store
         while True:
             with store.reading() as tx:
@@ -162,14 +162,20 @@ def after_ingest(
 
 
 def _expects_everything(channel: str, set_by: str) -> bool:
-    """A program queries as soon as `ingest` returns. So does a script that asked for embeddings itself."""
+    """Return whether the caller expects all to be embedded when `ingest` returns.
+
+    A program queries at once, and so does a script that asked for embeddings itself.
+    """
     return channel not in ("cli", "mcp", "hook") or (
         channel == "cli" and set_by != "command" and not sys.stderr.isatty()
     )
 
 
 def _urgency(node: vectors.Lacking) -> tuple[int, int]:
-    """Decisions and rules; conclusions and facts; prompts and commits; plans; documents. Within each, the latest."""
+    """Return a node's sort key for embedding, the latest first within a rank.
+
+    The ranks are: decisions and rules; conclusions and facts; prompts and commits; plans; documents.
+    """
     if memory_of(node.kind) in ("reasoning", "persona"):
         return 0, -node.seq
     return 1 if (node.kind, node.origin) == (Kind.TURN, "agent") else _AFTER_CONCLUSIONS.get(node.kind, 1), -node.seq

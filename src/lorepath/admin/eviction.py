@@ -1,4 +1,4 @@
-"""What one blueprint would remove from one project: what is past its retention, then what is over a limit."""
+"""The plan of what a blueprint would remove from a project: what is past its retention, then what is over a limit."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from lorepath.workspace.blueprint.fields import Blueprint
 from lorepath.workspace.expiry import cited, expiry_of
 
 Revisions = dict[str, list[Row]]
-"""By id, the oldest first."""
+"""The revisions of each node by its id, the oldest first."""
 
 
 @dataclass
@@ -26,7 +26,7 @@ class RemovalPlan:
 
     @property
     def rows(self) -> list[Row]:
-        """The last revision of each."""
+        """The last revision of each node that would be erased."""
         return [rows[-1] for rows in (*self.expired.values(), *self.evicted.values())]
 
     def __contains__(self, node_id: str) -> bool:
@@ -36,7 +36,7 @@ class RemovalPlan:
 def plan_removal(
     graph: Graph, projects: Sequence[str | None], blueprint: Blueprint, now: int, *, by_age: bool
 ) -> RemovalPlan:
-    """Without `by_age` it only makes room for a write, and spares what that has just added."""
+    """Plan what to erase. Without `by_age` it only makes room for a write, and spares what that has just added."""
     scopes = [scope for scope in graph.view.scopes if project_of(scope) in projects]
     expiry = expiry_of(graph, dict.fromkeys(scopes, blueprint), now) if by_age else None
     tallies = graph.tallies(projects)
@@ -58,12 +58,12 @@ def plan_removal(
 
 
 def is_kept(row: Row, kept: set[str]) -> bool:
-    """Whether a decision cites it, or the thread or the decision that it is part of."""
+    """Return whether a decision cites the row, or the thread or the decision that the row is part of."""
     return row.id in kept or unit_of(row) in kept
 
 
 def unit_of(row: Row) -> str:
-    """The thread of an event, the decision of a part, or else the node itself."""
+    """Return the thread of an event, the decision of a part, or else the node itself."""
     return (row.whole if row.step is None else row.thread) or row.id
 
 

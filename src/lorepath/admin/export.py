@@ -50,7 +50,10 @@ def _require_replaceable(caller: Caller, path: Path) -> None:
 
 
 def note_copy(workspace: Workspace, path: Path, seq: int) -> None:
-    """So that `forget` can name the copies that it does not reach. A read-only store cannot forget either."""
+    """Note a copy in the store, so that `forget` can name the copies that it does not reach.
+
+    A failure is only a warning, since a read-only store cannot forget either.
+    """
     try:
         if seq:
             with workspace.store.writing() as writing:
@@ -65,7 +68,7 @@ def _lines(workspace: Workspace, graph: Graph, whole_store: bool, report: Transf
             yield [each for each in page if whole_store or each.scope in graph.view.scopes or not each.scope]
 
     yield Line(type="header", format=FORMAT, version=VERSION)
-    # A pass of its own, because a node's later revision can withhold an earlier one.
+    # This takes a pass of its own, because a node's later revision can withhold an earlier one.
     withheld = {each for page in pages() for each in _withheld(workspace, graph, page)}
     if withheld:
         withheld |= _named_only_by(withheld, chain.from_iterable(pages()))
@@ -87,7 +90,7 @@ def _lines(workspace: Workspace, graph: Graph, whole_store: bool, report: Transf
 
 
 def _named_only_by(withheld: set[str], events: Iterator[Event]) -> set[str]:
-    """An implied node has no labels, but its name is text from whatever named it."""
+    """Return the implied nodes that only withheld nodes name. They have no labels, but their names are that text."""
     implied, hidden, shown = set[str](), set[str](), set[str]()
     for node in (each.payload for each in events if isinstance(each.payload, Node)):
         if node.implied:
@@ -104,7 +107,7 @@ def _reveals(payload: Payload, withheld: set[str]) -> bool:
 
 
 def _withheld(workspace: Workspace, graph: Graph, page: list[Event]) -> set[str]:
-    """The nodes that the blueprint, policy or retention keeps out of an export."""
+    """Return the nodes that the blueprint, policy or retention keeps out of an export."""
     view = graph.view
     nodes = [
         Stored(each.payload, each.seq, each.scope, each.owner, each.recorded_at, None, False)
@@ -124,7 +127,7 @@ def _withheld(workspace: Workspace, graph: Graph, page: list[Event]) -> set[str]
 
 
 def backup(workspace: Workspace, path: Path) -> None:
-    """A consistent copy of the whole store, while others may be writing to it."""
+    """Write a consistent copy of the whole store, while others may be writing to it."""
     refuse_address(path)
     if os.path.lexists(path):
         raise InputError(f"{path} exists already. Name a new file for the backup.")

@@ -29,7 +29,7 @@ class TransferReport(Struct, kw_only=True):
 
     path: str
     events: int = 0
-    """Written to the file, or added to the store."""
+    """The number of events written to the file, or added to the store."""
     skipped: int = 0
     """Withheld from an export by policy or retention; or, in an import, known already or forgotten."""
 
@@ -68,12 +68,12 @@ def line_of(event: Event, payload: Payload) -> Line:
 
 
 def place_of(payload: Payload) -> Node | None:
-    """For a thread's event that is left out, a textless stub in its place, so that no branch shifts."""
+    """Return a textless stub for a thread's event that is left out, so that no branch shifts; otherwise None."""
     return stub_of(payload) if isinstance(payload, Node) and payload.is_on_a_path else None
 
 
 def read_lines(stream: IO[bytes]) -> Iterator[Event | Line]:
-    """The header first, then events and cursors. Raises `ReadError`, at the end if the file is not whole."""
+    """Yield the header first, then events and cursors. Raises `ReadError`, at the end if the file is not whole."""
     texts, redactor = _texts(stream), Redactor()
     yield _header(next(texts, (0, ""))[1])
     for count, (number, text) in enumerate(texts, 1):
@@ -94,7 +94,7 @@ def read_lines(stream: IO[bytes]) -> Iterator[Event | Line]:
 
 
 def _texts(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, with their numbers."""
+    """Yield the lines that are not blank, with their numbers."""
     limit = limits.MAX_EXPORT_LINE_BYTES
     for number, raw in enumerate(iter(lambda: stream.readline(limit + 1), b""), 1):
         if len(raw) > limit:

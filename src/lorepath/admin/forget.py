@@ -35,7 +35,7 @@ from lorepath.workspace.workspace import Workspace
 
 
 def surviving_replies(tx: Transaction, going: set[str], asked: set[str]) -> list[Stored]:
-    """Those of `going` that owe only their context to what was `asked` for, each without that context."""
+    """Return the nodes of `going` that owe only their context to what was `asked` for, each without that context."""
     rows = rows_where(tx, "id", going)
     own_words = erasure.with_derived(tx, (row.id for row in rows if row.id in asked and _is_a_persons(row)))
     latest = {row.id: row for row in rows if has_trait(row.kind, QUOTES_A_TURN)}
@@ -69,9 +69,9 @@ class ForgetReport(Struct, frozen=True, kw_only=True):
     """On a shared database, who could read the text and what erasure does not reach."""
     dry_run: bool = False
     kinds: dict[str, int] = {}
-    """How many of each kind."""
+    """The number of items of each kind."""
     items: tuple[Item, ...] = ()
-    """In a dry run, those of them that the caller may read now."""
+    """In a dry run, the items to be erased that the caller may read now."""
     lost_context: tuple[str, ...] = ()
     """The ids of the corrections and preferences that stay, without the forgotten text that they replied to."""
     files: int = 0
@@ -198,7 +198,7 @@ def _report(store: Store, plan: _Plan) -> ForgetReport:
 
 
 def _results_of(graph: Graph, calls: Sequence[Row]) -> Iterator[str]:
-    """No edge joins a call to its results. They bear its `call_id`, where the reader gave one."""
+    """Yield the ids of the calls' results. No edge joins them: a result bears its call's `call_id`, if there is one."""
     ids = {row.id for row in calls}
     for thread in {row.thread for row in calls if row.thread}:
         nodes = [each.node for each in events(graph, thread, (Kind.TOOL_CALL, *kinds_with(RESULT)))]
@@ -207,7 +207,10 @@ def _results_of(graph: Graph, calls: Sequence[Row]) -> Iterator[str]:
 
 
 def _results_among(call: Node, later: Sequence[Node]) -> Iterator[str]:
-    """Without an id, the result is the next event to repeat the call before it is made again."""
+    """Yield the ids of one call's results.
+
+    Without a `call_id`, the result is the next event to repeat the call before it is made again.
+    """
     asked, command, is_open = CallData.of(call), _command_in(call.text), True
     for node in later:
         data = CallData.of(node)
@@ -226,12 +229,12 @@ def _results_among(call: Node, later: Sequence[Node]) -> Iterator[str]:
 
 
 def _command_in(text: str) -> str:
-    """How the command starts in `Bash: pytest`, `Tests passed: pytest` or `Bash failed: pytest`."""
+    """Return how the command starts in `Bash: pytest`, `Tests passed: pytest` or `Bash failed: pytest`."""
     return text.partition(": ")[2].partition("\n")[0][:_COMMAND_CHARS]
 
 
 def _summaries_quoting(tx: Transaction, ids: set[str]) -> set[str]:
-    """A summary is derived from its decision, but also quotes the decision's parts and neighbours."""
+    """Return the summaries that quote these nodes. A summary also quotes its decision's parts and neighbours."""
     rows = rows_where(tx, "id", ids)
     near = erasure.neighbours(tx, ids) | {row.whole for row in rows if row.whole}
     near |= erasure.neighbours(tx, near - ids)

@@ -26,7 +26,7 @@ class IndexedFile(NamedTuple):
     path: str
     stamp: str
     named: bool
-    """Whether the user named it or its folder, and not just its project."""
+    """True if the user named the file or its folder, and not just its project."""
 
 
 def of_source(caller: Caller, graph: Graph, given: str) -> list[IndexedFile]:

@@ -1,4 +1,4 @@
-"""What a request to forget names: the rows of an id, a thread, a source or a project."""
+"""The rows that a request to forget names, by an id, a thread, a source or a project."""
 
 from collections.abc import Callable, Sequence
 
@@ -21,7 +21,7 @@ from lorepath.workspace.projects.folders import project_path
 
 
 def of_id(graph: Graph, prefix: str, names: Callable[[], DocumentNames]) -> list[Row]:
-    """The node, in any revision, and whatever else holds a copy of the same lines."""
+    """Return the rows of a node in any revision, and of whatever else holds a copy of the same lines."""
     whole_id = prefix.strip().lower()
     rows = [row for row in _in_view(graph, [whole_id]) if row.kind != Kind.ERASED]
     if not rows and (heirs := _in_view(graph, list(erasure.nodes_stating(graph, [whole_id], "derived_from")))):
@@ -42,14 +42,14 @@ def _in_view(graph: Graph, ids: Sequence[str]) -> list[Row]:
 
 
 def _repeats(tx: Transaction, passages: Sequence[Stored]) -> list[Stored]:
-    """The same words elsewhere, as when one rule is in several files, or a file has been renamed."""
+    """Return the passages with the same words, as when one rule is in several files, or a file has been renamed."""
     wordings = {tombstones.wording_of(each.node) for each in passages} - {None}
     rows = erasure.rows_in_scopes(tx, {each.scope for each in passages}, {each.node.kind for each in passages})
     return [each for each in erasure.loaded(tx, rows) if tombstones.wording_of(each.node) in wordings]
 
 
 def _copies(tx: Transaction, passage: Stored) -> list[Row]:
-    """A document's passage, with the terms defined in it and the evidence that quotes its lines."""
+    """Return a document's passage, with the terms defined in it and the evidence that quotes its lines."""
     node = passage.node
     same_file = rows_where(tx, "source", [node.source])
     quoting = rows_where(tx, "id", erasure.nodes_stating(tx, [artifact(passage.scope, node.path or "").id], "cites"))
@@ -63,7 +63,7 @@ def _copies(tx: Transaction, passage: Stored) -> list[Row]:
 
 
 def twins(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
-    """The same messages and passages as other projects have read them, and a thread's copies with all their events."""
+    """Return other projects' rows of the same messages and passages, and a thread's copies with all their events."""
     read = list(erasure.loaded(tx, [row for row in rows if row.source]))
     related = {scope: related_scopes(tx, scope) for scope in {each.scope for each in read}}
     keys: set[tuple[str, str]] = set()
@@ -87,7 +87,7 @@ def twins(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
 
 
 def of_threads(graph: Graph, ids: Sequence[str]) -> list[Row]:
-    """With their subagents' threads."""
+    """Return the rows of these threads and of their subagents' threads."""
     wanted = list(ids)
     everything = graph.of_kind(Kind.THREAD) if wanted else []
     for thread in wanted:
@@ -97,7 +97,7 @@ def of_threads(graph: Graph, ids: Sequence[str]) -> list[Row]:
 
 
 def of_source(caller: Caller, graph: Graph, given: str) -> list[Row]:
-    """All that was read from a file or from under a folder, and every excerpt, episode and summary of it."""
+    """Return all that was read from a file or from under a folder, and every excerpt, episode and summary of it."""
     root = caller.here.root
     path = project_path(given, root, caller.cwd)
     spellings: tuple[str, ...] = (path, (root / path).as_posix())

@@ -15,11 +15,11 @@ from lorepath.store.rows import Row, load
 
 
 class Titles(NamedTuple):
-    """What stays without its title."""
+    """The threads and episodes that stay but lose their titles."""
 
     threads: list[Stored]
     episodes: list[Stored]
-    """Each as it will read."""
+    """The episodes, each as it will read without its title."""
     marks: set[str]
 
 

@@ -30,7 +30,7 @@ class GcReport(Struct, kw_only=True):
     dry_run: bool
     expired: dict[str, int] = {}
     evicted: dict[str, int] = {}
-    """By memory: past their retention, and over a limit."""
+    """The number of items over a limit, by memory. `expired` likewise counts those past their retention."""
     episodes: int = 0
     summaries: int = 0
     needs_consent: int = 0
@@ -40,7 +40,7 @@ class GcReport(Struct, kw_only=True):
 
 
 def collect(workspace: Workspace, *, dry_run: bool, consent: bool, all_projects: bool, by_age: bool = True) -> GcReport:
-    """Without `by_age` it only makes room, as a write past an evicting limit asks for, and scrubs later."""
+    """Apply retention and limits. Without `by_age` it only makes room for a write, and leaves the scrub for later."""
     report, now = GcReport(dry_run=dry_run), workspace.now()
     for projects in _families(workspace, all_projects):
         layers = workspace.blueprints.layers_of(projects[0])
@@ -63,7 +63,7 @@ def collect(workspace: Workspace, *, dry_run: bool, consent: bool, all_projects:
 
 
 def _families(workspace: Workspace, all_projects: bool) -> list[Sequence[str | None]]:
-    """The keys of each project to collect, with None for the user's own scope."""
+    """Return the keys of each project to collect, with None for the user's own scope."""
     own = workspace.here.family
     with workspace.read(all_projects=all_projects, governed=False) as graph:
         others = {key for key in map(project_of, graph.view.scopes) if key and key not in own}
@@ -85,7 +85,7 @@ def _units(rows: Sequence[Row]) -> dict[str, list[Row]]:
 
 
 def _batches(rows: Sequence[Row]) -> Iterator[list[Row]]:
-    """A thread or a decision is compacted and erased in one transaction, so an interruption loses nothing."""
+    """Yield batches that keep each thread or decision in one transaction, so that an interruption loses nothing."""
     batch: list[Row] = []
     for unit in _units(rows).values():
         batch += unit
@@ -129,7 +129,7 @@ class _Sweep:
         self._report.summaries += sum(each.kind == Kind.SUMMARY for each in nodes)
 
     def _compacted(self, graph: Graph, rows: Sequence[Row]) -> list[tuple[str, Node]]:
-        """What is to be kept of these rows, each with its scope."""
+        """Return the episodes and summaries that are to be kept of these rows, each with its scope."""
         found = []
         for key, unit in _units(rows).items():
             if node := self._episode(graph, key, unit) or self._summary(graph, key, unit):

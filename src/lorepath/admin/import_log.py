@@ -37,7 +37,7 @@ def import_log(workspace: Workspace, path: Path) -> TransferReport:
     try:
         with opened(path) as stream:
             lines = read_lines(stream)
-            next(lines)  # Before the store is touched, so that a wrong file creates nothing.
+            next(lines)  # The header is read before the store is touched, so that a wrong file creates nothing.
             with workspace.write(register=False) as writer:
                 _Import(workspace, writer, report).run(lines)
     except OSError as error:
@@ -107,7 +107,7 @@ class _Import:
         self._report.skipped += len(batch) - len(fresh)
 
     def _is_in_log(self, event: Event) -> bool:
-        """Each stored event answers for one line, since a log can say the same thing twice."""
+        """Return whether the log has this event. Each stored event answers for one line, since a log can repeat."""
         fingerprint = _fingerprint(event) if self._known else b""
         if not self._known[fingerprint]:
             return False
@@ -115,7 +115,7 @@ class _Import:
         return True
 
     def _not_forgotten(self, batch: list[Event]) -> list[Event]:
-        """A forgotten event of a thread that remains keeps its place."""
+        """Return the batch without what was forgotten. A forgotten event of a thread that remains keeps its place."""
         if not self._buried_here:
             return batch
         nodes = [(each.scope, each.payload) for each in batch if isinstance(each.payload, Node)]
@@ -149,7 +149,7 @@ class _Import:
         return left != node or has_only_names or not self._forgotten.isdisjoint(tombstones.grounds_of(node))
 
     def _not_held(self, batch: list[Event]) -> list[Event]:
-        """Less the revisions that the store has already, as when it has read the same files itself."""
+        """Return the batch without the revisions that the store has already, as when it has read the same files."""
         if not self._before:
             return batch
         ids = {each.payload.id for each in batch if isinstance(each.payload, Node)}
@@ -173,7 +173,7 @@ class _Import:
                 )
 
     def _fitted(self, payload: events.Payload) -> events.Payload:
-        """A project whose name is taken joins its namesake if they share a place, and is renamed if not."""
+        """Fit a project to this store: if its name is taken it is renamed, and joins a namesake that shares a place."""
         if not isinstance(payload, ProjectChanged):
             return payload
         namesake = identity.named(self._projects, payload.name)

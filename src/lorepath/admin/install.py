@@ -1,4 +1,4 @@
-"""Plans the changes to a host's files, shows them, and writes them. A malformed file stops all of them."""
+"""The planning and writing of changes to a host's settings files. A malformed file stops all of them."""
 
 import difflib
 import json
@@ -27,7 +27,7 @@ class FileChange(NamedTuple):
     path: Path
     before: bytes | None
     after: bytes | None
-    """None, like `before`, where there is no file."""
+    """The new content. Like `before`, it is None where there is no file."""
     diff: str
     found: list[str] | None = None
     """What a first install finds, for `uninstall` to go back to."""
@@ -119,14 +119,14 @@ def _read(path: Path) -> bytes | None:
 
 
 def _diff(path: Path, old: str, new: str) -> str:
-    """Redacted, since the lines around the change may hold another server's key."""
+    """Return a unified diff, redacted because the lines around the change may hold another server's key."""
     lines = difflib.unified_diff(old.splitlines(), new.splitlines(), str(path), str(path), n=1, lineterm="")
     shown = redact("\n".join(lines).encode(errors="replace").decode()).split("\n")
     return "\n".join(line if len(line) <= _DIFF_LINE_CHARS else f"{line[:_DIFF_LINE_CHARS]}…" for line in shown)
 
 
 def _replace(target: Path, content: bytes) -> None:
-    """All of it or none, with the permissions that the file had."""
+    """Write a file atomically, with the permissions that it had."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(target, keep_mode=True) as stream:
         stream.write(content)

@@ -1,4 +1,4 @@
-"""For `doctor`: what is installed in each host, whether it can still work, and when each hook last ran."""
+"""The checks for `doctor` of what is installed in each host, whether it can still work, and when each hook last ran."""
 
 import shlex
 import shutil
@@ -26,7 +26,7 @@ class InstalledHost(Struct, kw_only=True):
     commands: dict[str, bool] = {}
     """The programs that its settings name, and whether each still exists."""
     hooks: dict[str, datetime | None] = {}
-    """When each last ran, by the host's name for its event."""
+    """The time at which each hook last ran, by the host's name for its event."""
     hooks_missing: list[str] = []
     """The events that `install` would add to its settings."""
     problems: list[str] = []

@@ -1,4 +1,4 @@
-"""Applying the present redaction rules to text that was stored under older ones."""
+"""The application of the present redaction rules to text that was stored under older ones."""
 
 import os
 import re
@@ -19,14 +19,14 @@ from lorepath.store.schema import get_meta, meta_under, set_meta
 from lorepath.store.writer import redacted
 
 # Fewer characters than this could be any word's, and tell little of a secret.
-_TELLING = 8
-_RUN = re.compile(rf"[A-Za-z0-9]{{{_TELLING},}}")
+_SHORTEST_FRAGMENT = 8
+_RUN = re.compile(rf"[A-Za-z0-9]{{{_SHORTEST_FRAGMENT},}}")
 _ID_OR_REVISION = re.compile(r"[0-9a-f]{14}|[0-9a-f]{16}")
 _MADE_FROM_OTHERS = kinds_with(DIGEST)
 
 
 class Redactor:
-    """Redacts the payloads of one log, in order. What refers to a revision follows it to its new hash."""
+    """A redactor of one log's payloads, in order. What refers to a revision follows it to its new hash."""
 
     def __init__(self) -> None:
         self.changed: set[str] = set()
@@ -42,7 +42,7 @@ class Redactor:
         for text in _strings((payload.text, payload.title, payload.quote, payload.data)):
             for run in _RUN.findall(" ".join(redaction.secrets_in(text))):
                 if looks_generated(run) and not _ID_OR_REVISION.fullmatch(run):
-                    for end in (run[:_TELLING], run[-_TELLING:]):
+                    for end in (run[:_SHORTEST_FRAGMENT], run[-_SHORTEST_FRAGMENT:]):
                         self._secrets.setdefault(end.lower(), set()).add(run.lower())
 
     def __call__(self, payload: Payload) -> Payload:
@@ -74,13 +74,13 @@ class Redactor:
 
     def _unless_secret(self, match: re.Match[str]) -> str:
         run = match[0].lower()
-        known = self._secrets.get(run[:_TELLING], set()) | self._secrets.get(run[-_TELLING:], set())
+        known = self._secrets.get(run[:_SHORTEST_FRAGMENT], set()) | self._secrets.get(run[-_SHORTEST_FRAGMENT:], set())
         is_part = any(each.startswith(run) or each.endswith(run) for each in known)
         return "[REDACTED:secret]" if is_part else match[0]
 
 
 def unredacted(tx: Transaction) -> int:
-    """How many items hold what the present rules would take out. A store that has been through them is not read."""
+    """Return how many items the present rules would redact. A store that has been through them is not read."""
     if _version(tx) >= redaction.VERSION:
         return 0
     redactor = Redactor()
@@ -123,7 +123,7 @@ def _strings(value: Any) -> list[str]:
 
 
 def _mapped(value: Any, change: Callable[[str], object]) -> Any:
-    """A JSON value with each of its strings changed."""
+    """Return a JSON value with each of its strings changed."""
     if isinstance(value, dict):
         return {key: _mapped(child, change) for key, child in value.items()}
     if isinstance(value, list | tuple):

@@ -26,7 +26,10 @@ def remove(
     marks: Collection[str] | None = None,
     rewritten: Sequence[Stored] = (),
 ) -> None:
-    """With `marks` this is forgetting, and without, expiry. Each of `rewritten` replaces all its revisions."""
+    """Erase nodes.
+
+    With `marks` this is forgetting, and without, expiry. Each of `rewritten` replaces all its revisions.
+    """
     rows = rows_where(writer, "id", ids)
     package_rows = erasure.rows_in_scopes(writer, erasure.all_scopes(writer), [Kind.PACKAGE])
     packages = [each for each in load(writer, package_rows) if each.id not in ids]
@@ -68,7 +71,10 @@ def _rewrite(writer: Writer, purged: list[tuple[Stored, Node]]) -> list[str]:
 
 
 def _purged(package: Node, gone: Collection[str], words: set[str], vanished: set[str], reason: str) -> Node:
-    """`words` are those of the forgotten texts, and `vanished` the ones among them that nothing else holds."""
+    """Return a saved package without what is gone.
+
+    `words` are those of the forgotten texts, and `vanished` the ones among them that nothing else holds.
+    """
     content = _content(package)
     lost = [each for each in content.entries if _shows_any(each, gone)]
     kept = tuple(each for each in content.entries if not _shows_any(each, gone))

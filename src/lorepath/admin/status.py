@@ -22,12 +22,12 @@ class Warnings(Struct, frozen=True, kw_only=True):
     """How often a session was told of a lesson, and how often it then made that mistake all the same."""
 
     given: int = 0
-    at_tool_calls: int = 0  # Of those given. The rest were in a brief, or beside a prompt.
+    at_tool_calls: int = 0  # This is part of `given`. The rest were in a brief, or beside a prompt.
     repeated: int = 0
 
 
 def warnings_given(caller: Caller, graph: Graph) -> Warnings:
-    """From the hooks' recent notes. The call that drew a warning was already made, and is no repeat."""
+    """Count the lessons given, from the hooks' recent notes. The call that drew a warning is no repeat."""
     lessons = {each.id: LessonData.of(each) for each in graph.of_kind(Kind.LESSON)}
     notes = caller.journal.injections(caller.project) if lessons else []
     told = [(note, lessons[each]) for note in notes for each in note["items"] if each in lessons]
@@ -56,7 +56,7 @@ class Status(Struct, frozen=True, kw_only=True):
     format: int
     bytes: int
     events: int
-    """In the whole store. What follows is about the project, and the owner's own scope."""
+    """The number of events in the whole store. The fields below are about the project and the owner's own scope."""
     owner: str
     project: str
     root: str

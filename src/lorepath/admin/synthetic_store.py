@@ -53,7 +53,7 @@ class Synthetic:
                 writer.grown.clear()
 
     def _decisions(self) -> Iterator[Node]:
-        """Five nodes each. One decision in three depends on an earlier one."""
+        """Yield decisions of five nodes each. One decision in three depends on an earlier one."""
         for number in count():
             own, links = make_id("decision", number), list[Link]()
             for kind, relation in _PARTS:
@@ -73,7 +73,7 @@ class Synthetic:
             )
 
     def _modules(self) -> Iterator[Node]:
-        """Each uses two earlier ones, favouring the oldest, so that a few become hubs."""
+        """Yield modules that each use up to two earlier ones, favouring the oldest, so that a few become hubs."""
         for number in count():
             used = {int(number * self.random.random() ** 2) for _ in range(2)} if number else set()
             links = tuple(Link("uses", make_id("module", each)) for each in sorted(used))
@@ -91,7 +91,7 @@ class Synthetic:
             )
 
     def _threads(self, longest: int) -> Iterator[Node]:
-        """One long thread, then ordinary ones. One event in four is a turn."""
+        """Yield one long thread, then ordinary ones. One event in four is a turn."""
         for number in count():
             thread, parent = make_id("thread", number), None
             yield Node(id=thread, kind=Kind.THREAD, origin="tool", thread=thread)

@@ -44,7 +44,7 @@ def next_batch(workspace: Workspace, answered: int | None, observations: Sequenc
 
 
 def _batch_named(name: int, unread: Sequence[Stored]) -> Sequence[Stored]:
-    """A batch is named by its last turn, so the name holds while the person goes on typing."""
+    """Return a batch's turns. A batch is named by its last turn, so the name holds while the person goes on typing."""
     turns = next(batches(unread))
     names = [each.seq for each in turns]
     if name not in names:

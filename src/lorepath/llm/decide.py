@@ -31,7 +31,10 @@ _MOST = 3
 
 
 def conflicts_in(items: Sequence[Item]) -> list[tuple[Item, Item]]:
-    """In each pair the first prevails: it has the higher tier, or is the newer, or has superseded the other."""
+    """Return the pairs of items that conflict.
+
+    The first of a pair prevails: it has the higher tier, or is the newer, or has superseded the other.
+    """
     by_loser: dict[str, tuple[Item, Item]] = {}
     for winner, loser in _pairs(items):
         by_loser.setdefault(loser.id, (winner, loser))
@@ -74,7 +77,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     invented: tuple[str, ...] = ()
     """Ids that the model cited, twice, without having been shown them."""
     notice: str | None = None
-    """Why a model that was configured did not answer."""
+    """The reason why a model that was configured did not answer."""
     recorded: str | None = None
     conflicts: tuple[str, ...] = ()
     """A sentence for each two citations that disagree, with their dates and which of them prevails."""
@@ -136,7 +139,7 @@ def _conflicts(items: Sequence[Item]) -> tuple[str, ...]:
 
 
 def _proposed_text(answer: Answer) -> str | None:
-    """Without a model, what is proposed is to follow the strongest evidence, if any can be followed."""
+    """Return the decision to propose: the model's answer, or else to follow the strongest usable evidence, if any."""
     if answer.mode == "model":
         return answer.answer
     strongest = next(filter(evidence.stands_alone, answer.citations), None)

@@ -53,7 +53,7 @@ class Tools:
             return self._show(evidence.gather(self._workspace, graph, question, generous=True))
 
     def call(self, call: Mapping[str, Any]) -> str:
-        """A faulty call gets an answer that lets the model mend it."""
+        """Run a model's tool call. A faulty call gets an answer that lets the model mend it."""
         try:
             name, given = call["function"]["name"], call["function"].get("arguments") or {}
             arguments = dict(json.loads(given) if isinstance(given, str) else given)
@@ -63,7 +63,7 @@ class Tools:
             return f"The call was malformed: {error}"
 
     def cited(self, prefix: str) -> Item | None:
-        """The one item shown whose id starts so."""
+        """Return the one item shown whose id starts with the prefix, or None."""
         found = [item for each, item in self.shown.items() if each.startswith(prefix)]
         return found[0] if len(found) == 1 and len(prefix) >= _SHORTEST_ID else None
 
@@ -149,7 +149,7 @@ class Dialogue:
                     return None
                 raise
             if not reply.tool_calls:
-                return self._heard(reply)
+                return self._take_reply(reply)
             self._answer_calls(reply)
         return None
 
@@ -167,13 +167,13 @@ class Dialogue:
             demand = f"{self._messages.pop()['content']}\n\n{demand}"
         self._messages.append({"role": "user", "content": demand})
         reply = self._endpoint.complete(self._messages, schema=_schema(list(self._tools.shown)))
-        if draft := self._heard(reply):
+        if draft := self._take_reply(reply):
             return draft
         if reply.tool_calls:
             raise ModelError("The model kept calling tools and never answered.")
         raise ModelError("The model gave no answer in the form asked for.")
 
-    def _heard(self, reply: Reply) -> _Draft | None:
+    def _take_reply(self, reply: Reply) -> _Draft | None:
         if reply.text.strip():
             self._messages.append({"role": "assistant", "content": reply.text})
         return _draft(reply.text)
@@ -196,7 +196,7 @@ def _schema(ids: list[str]) -> dict[str, Any]:
 
 
 def _draft(text: str) -> _Draft | None:
-    """From the JSON that was asked for, or from prose that cites its grounds."""
+    """Parse a draft from the JSON that was asked for, or from prose that cites its grounds."""
     reply = json_in(text)
     answer = reply.get("answer")
     if isinstance(answer, str) and answer.strip():
@@ -209,7 +209,10 @@ def _draft(text: str) -> _Draft | None:
 
 
 def _listed_ids(citations: object) -> list[str]:
-    """Models write a citation as an id, as "[id] T0", or as an object. What holds no id is kept, as an invention."""
+    """Return the ids in a list of citations.
+
+    Models write a citation as an id, as "[id] T0", or as an object. What holds no id is kept, as an invention.
+    """
     listed = citations if isinstance(citations, list) else [citations]
     texts = [str(each.get("id") if isinstance(each, dict) else each) for each in listed if each]
     return [found for text in texts for found in _ID.findall(text) or [text]]

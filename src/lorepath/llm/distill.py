@@ -44,7 +44,7 @@ class _Job(NamedTuple):
     """One unit for the model to read, with its estimated size."""
 
     place: str
-    """The name of the cursor that says that it is done: a hash of all that decides the answer."""
+    """The name of the cursor that marks the job as done: a hash of all that decides the answer."""
     unit: Unit
     tokens: int
 
@@ -87,7 +87,7 @@ def distill(
 
 
 def _jobs(workspace: Workspace, model: str) -> list[_Job]:
-    """Units with the same content are one job."""
+    """Return a job for each unit. Units with the same content are one job."""
     by_prompt = {unit.prompt: unit for unit in units_of(workspace)}
     return [
         _Job(
@@ -162,7 +162,7 @@ class _Run:
             self._save(job, claims)
 
     def _fail(self, error: ModelError) -> None:
-        """A bad answer concerns its unit alone, so it never keeps a later run from reaching the units after it."""
+        """Record a failure. A bad answer concerns its unit alone, so it never keeps a later run from the next units."""
         report = self._report
         report.failed += 1
         report.errors = list(dict.fromkeys([*report.errors, str(error)]))

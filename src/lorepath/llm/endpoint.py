@@ -54,7 +54,7 @@ class EndpointError(ModelError):
         self._said = said.lower()
 
     def refuses(self, parameter: str) -> bool:
-        """Whether the model does not take this parameter, or this value of it."""
+        """Return whether the model does not take this parameter, or this value of it."""
         return self.status in (400, 422, None) and parameter in self._said and bool(_REFUSED.search(self._said))
 
     @property
@@ -63,12 +63,12 @@ class EndpointError(ModelError):
 
     @property
     def final(self) -> bool:
-        """Whether other requests would fail in the same way."""
+        """True if other requests would fail in the same way."""
         return self.status in (401, 402, 404)
 
     @property
     def refuses_form(self) -> bool:
-        """Whether it may be the tools or the schema that were refused. Servers differ in the status they give."""
+        """True if the tools or the schema may be what was refused. Servers differ in the status they give."""
         return self.status in (400, 422) or re.search(r"\btools?\b|response_format", str(self)) is not None
 
 
@@ -85,7 +85,7 @@ class CallLimitError(ModelError):
 
 
 def chosen(settings: ModelSettings, name: str | None, base_url: str | None) -> ModelSettings | None:
-    """None when no model is configured. A key in the environment configures nothing."""
+    """Return the model's settings, or None if none is configured. A key in the environment configures nothing."""
     if base_url and base_url.rstrip("/") != settings.base_url.rstrip("/"):
         # The configured key is for the configured address.
         settings = msgspec.structs.replace(settings, api_key_env="", input_price=0.0, output_price=0.0)
@@ -118,7 +118,7 @@ class Endpoint:
 
             @property
             def default_headers(self) -> dict[str, Any]:
-                """Only these. The usual ones take keys and ids from OPENAI_CUSTOM_HEADERS and other variables."""
+                """Only our own headers. The usual ones take keys and ids from OPENAI_CUSTOM_HEADERS and others."""
                 json_only = dict.fromkeys(("Accept", "Content-Type"), "application/json")
                 return {**json_only, "User-Agent": self.user_agent, "Authorization": f"Bearer {self.api_key}"}
 
@@ -161,7 +161,10 @@ class Endpoint:
         return self._adapting(request)
 
     def _adapting(self, request: dict[str, Any]) -> Reply:
-        """Reasoning models take no temperature, and have another name for the reply's limit."""
+        """Send a request, and adapt the parameters if they are refused.
+
+        Reasoning models take no temperature, and have another name for the reply's limit.
+        """
         while True:
             parameters = self._parameters
             try:
@@ -199,7 +202,10 @@ class Endpoint:
         return reply
 
     def _post(self, request: dict[str, Any]) -> tuple[str, str | None]:
-        """The body and any Retry-After. The client's own errors hold the request, so they are not chained."""
+        """Post a request, and return the body and any Retry-After.
+
+        The client's own errors hold the request, so they are not chained.
+        """
         openai = self._openai
         try:
             response = self._client.chat.completions.with_raw_response.create(**request)
@@ -232,12 +238,12 @@ class Endpoint:
         return EndpointError(message, status, _seconds(retry_after), self._without_key(str(body)))
 
     def _without_key(self, text: str) -> str:
-        """Local servers are given keys such as "x", which are no secret and are in every text."""
+        """Hide the key in a text, unless it is short. Local servers get keys such as "x", which are in every text."""
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
 
 def _host_of(address: str) -> str:
-    """With its port, and without any user or password."""
+    """Return an address's host with its port, and without any user or password."""
     try:
         parts = urlsplit(address)
         if parts.scheme in ("http", "https") and parts.hostname and address.isprintable():
@@ -255,7 +261,7 @@ def _text_of(message: Mapping[str, Any]) -> str:
 
 
 def _seconds(retry_after: str | None) -> float | None:
-    """The header holds either seconds or a date."""
+    """Return the seconds to wait by a Retry-After header, which holds either seconds or a date."""
     if retry_after is None:
         return None
     if re.fullmatch(r"\d+(\.\d+)?", retry_after):
@@ -267,7 +273,7 @@ def _seconds(retry_after: str | None) -> float | None:
 
 
 def json_in(text: str) -> dict[str, Any]:
-    """The JSON object in a reply, which models like to wrap in a code fence or a sentence. Empty if there is none."""
+    """Return the JSON object in a reply, or an empty one. Models like to wrap it in a code fence or a sentence."""
     for brace in islice(re.finditer(r"\{", text), _BRACES_TRIED):
         with suppress(ValueError, RecursionError):
             return dict(json.JSONDecoder(strict=False).raw_decode(text, brace.start())[0])

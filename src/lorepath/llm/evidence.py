@@ -34,7 +34,10 @@ _NO_LONGER_HELD = ("superseded", "deprecated")
 
 
 def gather(caller: Caller, graph: Graph, question: str, *, generous: bool) -> list[Item]:
-    """What bears on the question. For a model, which can set weak evidence aside, `generous` adds near misses."""
+    """Return the evidence for a question.
+
+    For a model, which can set weak evidence aside, `generous` adds near misses.
+    """
     ranking = Ranking(graph, question, ["reasoning", "persona"])
     personal = ranking.of_memory("persona")
     if not generous:
@@ -57,7 +60,7 @@ def gather(caller: Caller, graph: Graph, question: str, *, generous: bool) -> li
 
 
 def weaker_decisions(caller: Caller, graph: Graph, question: str) -> list[Decision]:
-    """Those to point to when nothing clearly bears on the question."""
+    """Return the decisions to point to when nothing clearly applies to the question."""
     return _decisions(caller, graph, question, (), tuning.DECIDE_MENTION)
 
 
@@ -69,11 +72,11 @@ def _best_observations(found: Sequence[Item]) -> list[Item]:
 
 
 def _decisions(caller: Caller, graph: Graph, question: str, found: Sequence[Item], least: float) -> list[Decision]:
-    """Those that `why` gives, but for the weakest."""
+    """Return the decisions that `why` gives, less echoes and those that score under `least`."""
     quoted = {each.text for each in found}
 
     def is_echo(decision: Decision) -> bool:
-        """An earlier answer of this agent, or a correction over again, is no evidence until it is accepted."""
+        """Return whether a decision only repeats an earlier answer or a correction, and has yet to be accepted."""
         own_answer = ReasoningData.of(decision).made_by.startswith(MADE_BY)
         return decision.status == "proposed" and (own_answer or decision.choice in quoted)
 
@@ -87,7 +90,7 @@ def _decisions(caller: Caller, graph: Graph, question: str, found: Sequence[Item
 
 
 def with_winners(graph: Graph, items: Sequence[Item]) -> list[Item]:
-    """Each item once, with whatever overrode or superseded it. What still holds comes first."""
+    """Return each item once, with whatever overrode or superseded it. What still holds comes first."""
     distinct: dict[str, Item] = {}
     successors = [later for each in items if isinstance(each, Decision) for later in each.superseded_by]
     for item in (*items, *successors):
@@ -97,7 +100,7 @@ def with_winners(graph: Graph, items: Sequence[Item]) -> list[Item]:
 
 
 def stands_alone(item: Item) -> bool:
-    """Whether an answer can rest on it. An inference only corroborates."""
+    """Return whether an answer can rest on this item alone. An inference only corroborates."""
     return item.tier != "T3" and item.status != "rejected" and not _has_lost(item)
 
 
@@ -114,7 +117,7 @@ def titles(items: Sequence[Item]) -> str:
 
 
 def _line(item: Item) -> str:
-    """Always with id, facet, tier and date, so that a reader can tell the stronger and the newer."""
+    """Return an item's line, with id, facet, tier and date, so that a reader can tell the stronger and the newer."""
     standing = (item.facet, item.tier) if item.tier else (kind_of(item.kind).label, item.status)
     date = item.occurred_at.date().isoformat() if item.occurred_at else "undated"
     facts = ", ".join(filter(None, (*standing, date, *_marks(item))))

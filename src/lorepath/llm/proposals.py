@@ -31,7 +31,7 @@ class Proposals:
         self._stances = {each.id: stance_of(each.node.text) for each in known}
 
     def add(self, writer: Writer, claims: Sequence[object], sources: Sequence[Stored]) -> None:
-        # They may have been forgotten while the model was reading them.
+        # The sources may have been forgotten while the model was reading them.
         present = writer.current(each.id for each in sources)
         texts = [each.node for each in sources if each.id in present]
         for claim in claims:
@@ -66,7 +66,7 @@ class Proposals:
         return drawn_from(source, proposal)
 
     def _fold_in(self, writer: Writer, proposal: Node) -> None:
-        """Store it if it is new. If it repeats a proposal that still awaits review, count that once more."""
+        """Store a proposal if it is new. If it repeats one that still awaits review, count that one once more."""
         stance = stance_of(proposal.text)
         alike = [each for each, known in self._stances.items() if each == proposal.id or known.agrees_with(stance)]
         # Read afresh, because the person may have reviewed or forgotten them since the run began.
@@ -83,7 +83,7 @@ class Proposals:
 
 
 def _quoted(quote: str, sources: Sequence[Node]) -> tuple[Node, str] | None:
-    """The source that holds the quote, and its own spelling of it: models run wrapped lines together."""
+    """Return the source that holds the quote, and its own spelling of it: models run wrapped lines together."""
     if len(quote.strip()) < _SHORTEST_QUOTE:
         return None
     pattern = re.compile(r"\s+".join(map(re.escape, quote.split())))

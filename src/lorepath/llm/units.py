@@ -25,7 +25,7 @@ class Unit(NamedTuple):
 
 
 def own_texts(workspace: Workspace, *kinds: str) -> list[Stored]:
-    """The owner's turns, and what they wrote of these kinds, in the order of storing. Pastes are taken out."""
+    """Return the owner's turns and what they wrote of these kinds, in the order of storing and without pastes."""
     with workspace.read(action="send") as graph:
         author = Author(workspace, workspace.project)
         pages = graph.pages_of_kind(Kind.TURN, *kinds_with(OBJECTS), *kinds, origin="human")
@@ -39,7 +39,7 @@ def _as_typed(stored: Stored) -> Stored:
 
 
 def units_of(workspace: Workspace) -> Iterator[Unit]:
-    """Cut from the start of each thread and of the history, so that growth changes only the last unit."""
+    """Yield units cut from the start of each thread and of the history, so that growth changes only the last."""
     by_thread: dict[str, list[Stored]] = defaultdict(list)
     for each in own_texts(workspace, Kind.COMMIT):
         by_thread[each.node.thread or ""].append(each)

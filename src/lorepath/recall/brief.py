@@ -1,4 +1,4 @@
-"""The brief at the start of a session. It holds no rule file: the host loads those itself."""
+"""The brief at the start of a session, with its weekly reminder. It holds no rule file: the host loads those itself."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ _WEEK = 7 * 86_400_000
 
 
 def reminder(caller: Caller, graph: Graph) -> str:
-    """It only counts them: what nobody has approved is not to steer an agent."""
+    """Return a weekly notice of proposals to review. It only counts them, as nothing unapproved may steer an agent."""
     last = caller.journal.last_reminder()
     if last is not None and caller.now() - last < _WEEK:
         return ""
@@ -42,8 +42,8 @@ _LAST_THREAD_RANK = 0.65
 
 
 def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: str) -> Selection:
-    """What stands, with the state of the `resumed` session or else the end of the last thread."""
-    brief = _standing(graph)
+    """Select preferences, lessons and follow-ups, with the state of the `resumed` session or else of the last one."""
+    brief = _preferences_and_followups(graph)
     brief.candidates += for_brief(workspace, graph, host)
     turns = workspace.blueprint.profile("conversation").hot_window_turns
     if resumed and (own := thread_lookup.lookup(workspace, graph, resumed, exact=True)):
@@ -57,7 +57,7 @@ def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: 
     return brief
 
 
-def _standing(graph: Graph) -> Selection:
+def _preferences_and_followups(graph: Graph) -> Selection:
     preferences = to_items(graph, sorted(graph.of_kind(Kind.STANDING_PREFERENCE), key=lambda each: each.recency))
     approved = [each for each in preferences if each.status == "active" and each.tier == "T0"]
     stale = [each for each in followups.stale(graph) if each.kind == Kind.DECISION]
@@ -76,7 +76,7 @@ def _add_section(brief: Selection, section: str, items: Sequence[Item], reason: 
 
 
 def _add_last_thread(brief: Selection, thread: str, whole: Selection) -> None:
-    """The heading has the thread's id, with which the agent can recall the rest."""
+    """Add the last thread's chief items, under a heading with its id, by which the agent can recall the rest."""
     section, parts = f"{LAST}, {thread}", list(whole.shares)
     brief.shares = {**brief.shares, section: _LAST_SHARE}
     brief.common_path, brief.first = whole.common_path, whole.first

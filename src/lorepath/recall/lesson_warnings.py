@@ -18,7 +18,7 @@ _IN_A_BRIEF = 6
 
 
 def for_brief(caller: Caller, graph: Graph, host: str) -> list[Candidate]:
-    """The few most likely to recur, less those that a rule file which the host loads states already."""
+    """Return the few lessons most likely to recur, less those that a rule file which the host loads states already."""
     likely = likeliest(graph, lessons_here(caller, graph))
     rules = graph.of_kind(Kind.DIRECTIVE) if likely else []
 
@@ -30,7 +30,7 @@ def for_brief(caller: Caller, graph: Graph, host: str) -> list[Candidate]:
 
 
 def for_call(caller: Caller, graph: Graph, call: Call, warned: Collection[str]) -> Selection:
-    """Before it is made, or once it has failed."""
+    """Select the lessons for a tool call, before it is made or once it has failed."""
     lessons = [each for each in lessons_here(caller, graph) if each.id not in warned]
     if call.status:
         found = _candidates(graph, lesson_lookup.after_failure(lessons, call), "has this error")
