@@ -1,4 +1,4 @@
-"""`search`: ranked hits as items, with whatever is current ahead of what it replaced."""
+"""This module answers `search` with ranked items, and puts whatever is current ahead of what it replaced."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Stored nodes as the items that callers are shown, checked against the caller's checkout."""
+"""This module turns stored nodes into the items that callers see, checked against the caller's checkout."""
 
 from collections.abc import Sequence
 

@@ -1,1 +1,1 @@
-"""From a line to its reason: blame, the thread that made a commit, and the decisions found along the way."""
+"""This package traces a line to its reason: its commit, the thread that made that, and the decisions in both."""

@@ -1,4 +1,4 @@
-"""Which commits wrote a file's lines, past renames, moves and formatting."""
+"""This module finds the commits that wrote a file's lines, looking past renames, moves and formatting."""
 
 import re
 from collections import Counter
@@ -20,14 +20,14 @@ _LAYOUT = re.compile(r"\s+|[,;]")
 
 
 def blame(root: Path, path: str, start: int | None = None, end: int | None = None) -> Counter[str]:
-    """How many of the lines each commit wrote. Blank ones count only if there are no others. Raises `ReadError`."""
+    """Count the lines that each commit wrote. Blank ones count only if there are no others. Raises `ReadError`."""
     # Git's own setting for revisions to ignore is cleared, since it stops git if it names a missing file.
     options = ["--porcelain", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"]
     options += [f"-L{start},{end or start}"] if start else []
     options += [f"--ignore-rev={each}" for each in _declared_formatting(root)]
     examined = {UNCOMMITTED}
     for _ in range(_ROUNDS):
-        counts, names = _blamed(root, path, options)
+        counts, names = _run_blame(root, path, options)
         fresh = [commit for commit, _ in counts.most_common(_COMMITS_EXAMINED) if commit not in examined]
         examined.update(fresh)
         formatting = [commit for commit, patch in patches(root, fresh, names).items() if _only_formats(patch)]
@@ -38,7 +38,7 @@ def blame(root: Path, path: str, start: int | None = None, end: int | None = Non
 
 
 def _declared_formatting(root: Path) -> list[str]:
-    """Those that the project lists, less any that this clone lacks."""
+    """Return the commits in `.git-blame-ignore-revs`, less any that this clone lacks."""
     with suppress(OSError, ReadError):
         if (file := root / _IGNORED_REVISIONS).is_file():
             listed = re.findall(r"(?m)^[0-9a-f]{40,64}\b", file.read_text("utf-8-sig", "replace"))[-_COMMITS_EXAMINED:]
@@ -50,8 +50,8 @@ def _declared_formatting(root: Path) -> list[str]:
     return []
 
 
-def _blamed(root: Path, path: str, options: list[str]) -> tuple[Counter[str], set[str]]:
-    """The counts, and the names that the file has had."""
+def _run_blame(root: Path, path: str, options: list[str]) -> tuple[Counter[str], set[str]]:
+    """Run `git blame`, and return the lines per commit and the names that the file has had."""
     filled, blank, names, commit = Counter[str](), Counter[str](), {path}, UNCOMMITTED
     for line in output(root, "blame", *options, "--", path, separator=b"\n"):
         if line.startswith("\t"):
@@ -64,7 +64,7 @@ def _blamed(root: Path, path: str, options: list[str]) -> tuple[Counter[str], se
 
 
 def _only_formats(patch: Patch) -> bool:
-    """Spacing, quotes and separators are never a change. Brackets and order are none if the subject says so."""
+    """Return whether only spacing, quotes and separators change. A formatting subject excuses brackets and order."""
     old, new = ("\n".join(line for lines in side.values() for line in lines) for side in (patch.removed, patch.added))
     if not (old.strip() and new.strip()):
         return False

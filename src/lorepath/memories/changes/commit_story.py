@@ -1,4 +1,4 @@
-"""What a thread says of a change: what was asked for, what came of it, and what was tried and dropped."""
+"""This module tells a commit's story from its thread: what was asked for, what came of it, and what was dropped."""
 
 import re
 from collections import Counter
@@ -32,7 +32,7 @@ _GAVE_UP = re.compile(
 
 
 def account(graph: Graph, maker: Maker, path: str | None = None) -> ChangeThread | None:
-    """With a path, it is of the work on that file. A subagent's work is told as that of the thread that began it."""
+    """Return a thread's part in a commit, or in its work on `path`. A subagent's work is told as its parent's."""
     thread = graph.one(maker.thread)
     if thread is None:
         return None
@@ -51,17 +51,17 @@ def account(graph: Graph, maker: Maker, path: str | None = None) -> ChangeThread
         id=thread.id,
         ref=thread.node.ref,
         speaker=thread.node.speaker,
-        prompt=_asked(exchange.request.node.text) if exchange else None,
+        prompt=_request_summary(exchange.request.node.text) if exchange else None,
         grounds=_grounds(exchange) if exchange else (),
         result=short_forms.report(result.node.text, _RESULT_TOKENS, count_tokens) if result else None,
-        dropped=tuple(dict.fromkeys(_dropped(graph, exchange)))[:_DROPPED_SHOWN] if exchange else (),
+        dropped=tuple(dict.fromkeys(_dropped_attempts(graph, exchange)))[:_DROPPED_SHOWN] if exchange else (),
         basis=maker.basis,
         confidence=maker.confidence,
     )
 
 
 def _main_exchange(graph: Graph, events: Sequence[Stored]) -> Exchange | None:
-    """The one in which most of the files were edited, and of equals the earliest: later ones mend its work."""
+    """Return the exchange that edited the most files. The earliest wins a tie, since later ones mend its work."""
     found: list[Exchange] = []
     files = Counter[int]()
     left = list(events)
@@ -79,13 +79,13 @@ def _grounds(exchange: Exchange) -> tuple[str, ...]:
     return exchange.request.id, *(each.id for each in exchange.work if has_trait(each.node.kind, CONSENTS))
 
 
-def _asked(text: str) -> str:
+def _request_summary(text: str) -> str:
     if plan := pasted_plan(text):
         return f"Implement the plan: {title_of_plan(plan)}"
     return short_forms.opening(text, _ASKED_TOKENS, count_tokens)
 
 
-def _dropped(graph: Graph, exchange: Exchange) -> Iterator[str]:
+def _dropped_attempts(graph: Graph, exchange: Exchange) -> Iterator[str]:
     request, steps = exchange.request, {each.id for each in exchange.work}
     for event in exchange.work:
         node = event.node
@@ -127,21 +127,25 @@ def heading(change: Change) -> str:
 
 
 def points(change: Change) -> Iterator[str]:
-    """What was asked, why, what was dropped, and where to read on. Nothing is said twice."""
-    yield from dict.fromkeys(f"Asked{_whose('by', each)}: {each.prompt}" for each in change.threads if each.prompt)
+    """Yield a line each for what was asked, why, what was dropped, and where to read on. Nothing is said twice."""
+    yield from dict.fromkeys(
+        f"Asked{_speaker_phrase('by', each)}: {each.prompt}" for each in change.threads if each.prompt
+    )
     if change.reason:
-        said = (f"The agent{_whose('of', each)} said" for each in change.threads if each.result == change.reason)
+        said = (
+            f"The agent{_speaker_phrase('of', each)} said" for each in change.threads if each.result == change.reason
+        )
         yield f"{next(said, 'Reason')}: {change.reason}"
     yield from (f"Dropped: {each}" for each in dict.fromkeys(text for each in change.threads for text in each.dropped))
     yield from (f"Later undone: {each}" for each in change.undone_by)
-    yield from (f"Thread {each.id}{_whose('of', each)} ({_sureness(each)})" for each in change.threads)
+    yield from (f"Thread {each.id}{_speaker_phrase('of', each)} ({_certainty_text(each)})" for each in change.threads)
 
 
-def _whose(preposition: str, thread: ChangeThread) -> str:
+def _speaker_phrase(preposition: str, thread: ChangeThread) -> str:
     return f" {preposition} {thread.speaker}" if thread.speaker else ""
 
 
-def _sureness(thread: ChangeThread) -> str:
+def _certainty_text(thread: ChangeThread) -> str:
     if thread.basis == "edits" and thread.confidence < _MOST_FILES:
         return "in part: it edited some of these files before"
     return _BASES[thread.basis]

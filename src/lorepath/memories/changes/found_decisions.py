@@ -1,4 +1,4 @@
-"""The derivers of found decisions: from pasted plans, commit messages and design notes."""
+"""These derivers find decisions in pasted plans, commit messages and design notes."""
 
 import re
 from collections.abc import Iterator
@@ -20,13 +20,15 @@ _KEY_WORDS = 6
 
 
 def from_plans(graph: Graph, project: str) -> Iterator[Node]:
-    """A plan that was approved, or pasted before, is a decision already."""
+    """Yield a decision for each pasted plan, unless it is one already because it was approved or pasted before."""
     approvals = [
-        each.id for each in _all(graph, project, Kind.DECISION) if ReasoningData.of(each).made_by == APPROVED_PLAN
+        each.id
+        for each in _oldest_first(graph, project, Kind.DECISION)
+        if ReasoningData.of(each).made_by == APPROVED_PLAN
     ]
     grounds = graph.linked(approvals, "out", "derived_from").values()
     seen = {_key(each.node.text) for found in grounds for each in found}
-    for turn in _all(graph, project, Kind.TURN, origin="human"):
+    for turn in _oldest_first(graph, project, Kind.TURN, origin="human"):
         plan = plans.pasted_plan(turn.node.text)
         if plan and (turn.step or 0) >= 0 and _key(plan) not in seen:
             seen.add(_key(plan))
@@ -34,9 +36,9 @@ def from_plans(graph: Graph, project: str) -> Iterator[Node]:
 
 
 def from_commits(graph: Graph, project: str) -> Iterator[Node]:
-    """A commit that was picked or rebased says the same again."""
+    """Yield the decisions that commit messages state, once each, since a picked or rebased commit repeats one."""
     seen = set()
-    for commit in _all(graph, project, Kind.COMMIT):
+    for commit in _oldest_first(graph, project, Kind.COMMIT):
         node, data = commit.node, CommitData.of(commit)
         if "\n" not in node.text or "[bot]" in data.email or noise_of_commit(node.text, merge=data.merge):
             continue
@@ -46,9 +48,12 @@ def from_commits(graph: Graph, project: str) -> Iterator[Node]:
 
 
 def from_notes(graph: Graph, project: str) -> Iterator[Node]:
-    """Their origin is not `document`, which would make them records that only their file can change."""
+    """Yield the decisions in design notes.
+
+    Their origin is not `document`, which only a file can change.
+    """
     seen = set()
-    for section in _all(graph, project, Kind.SECTION):
+    for section in _oldest_first(graph, project, Kind.SECTION):
         node = section.node
         findings = list(stated_decisions.in_note((node.title or "").rpartition(" › ")[2], node.text))
         if not findings or noise_of_path(node.path or "") or _NO_NOTE.search(node.path or ""):
@@ -66,8 +71,8 @@ def from_notes(graph: Graph, project: str) -> Iterator[Node]:
 FINDERS = {PASTED_PLAN: from_plans, COMMIT: from_commits, NOTE: from_notes}
 
 
-def _all(graph: Graph, project: str, kind: str, origin: str | None = None) -> list[Stored]:
-    """The oldest first, so that the first to say something keeps its decision."""
+def _oldest_first(graph: Graph, project: str, kind: str, origin: str | None = None) -> list[Stored]:
+    """Return a project's nodes of one kind, oldest first, so that the first to say something keeps its decision."""
     found = [each for page in graph.pages_of_kind(kind, origin=origin, scope=project) for each in page]
     return sorted(found, key=lambda each: (each.node.occurred_at or 0, each.id))
 

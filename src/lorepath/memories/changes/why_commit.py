@@ -1,4 +1,4 @@
-"""`why` for a commit, a file or some lines: the changes behind it first, and then the decisions."""
+"""This module answers `why` for a commit, a file or some lines: the changes behind it first, then the decisions."""
 
 import re
 from collections.abc import Sequence
@@ -42,30 +42,30 @@ def why(caller: Caller, graph: Graph, query: str, limit: int | None) -> Why:
     if path is None and (commit := _named_commit(caller, graph, query)):
         changes = _changes(caller, graph, [(commit, None)], None)
         answer = replace(reasoning.why(caller, graph, commit.id, limit), changes=changes)
-        return _with_found(caller, graph, answer, None, most)
+        return _with_found_decisions(caller, graph, answer, None, most)
     answer = reasoning.why(caller, graph, query, limit)
     if path is None:
         return answer
     cited = parse_citation(query)._replace(path=path)
-    commits, notes = _behind(caller, graph, cited)
+    commits, notes = _commits_behind(caller, graph, cited)
     # Of a whole file's history, a commit that says why is worth more than a larger one that does not.
     examined = _changes(caller, graph, commits[: most if cited.start_line else max(most, _EXAMINED)], path)
     changes = tuple(sorted(examined, key=lambda each: not (cited.start_line or each.is_explained))[:most])
     told = {each.id for each in changes}
     leads = tuple(each for each in answer.leads if each.id not in told)
     answer = replace(answer, changes=changes, more_changes=len(commits[most:]), leads=leads, notes=tuple(notes))
-    return _with_found(caller, graph, answer, None if cited.start_line else path, most)
+    return _with_found_decisions(caller, graph, answer, None if cited.start_line else path, most)
 
 
-def _with_found(caller: Caller, graph: Graph, answer: Why, path: str | None, most: int) -> Why:
-    """After the records come those found in the changes' commits and exchanges, and those that name the file."""
+def _with_found_decisions(caller: Caller, graph: Graph, answer: Why, path: str | None, most: int) -> Why:
+    """Add, after the records, the decisions found in the changes' commits and exchanges or that name the file."""
     grounds = [
         key for each in answer.changes for key in (each.id, *(key for own in each.threads for key in own.grounds))
     ]
     derived = graph.linked(grounds, "in", "derived_from")
     found = [each for key in grounds for each in derived.get(key, ()) if each.node.kind == Kind.DECISION]
     if path:
-        naming = (each for each in drawn_decisions(graph, caller.here.family) if _names(each, path))
+        naming = (each for each in drawn_decisions(graph, caller.here.family) if _names_path(each, path))
         found += sorted(naming, key=lambda each: each.recency)
     sure = [each for each in answer.decisions if not (Marks.of(each).word_match or ReasoningData.of(each).found)]
     fresh = {each.id: each for each in found if is_offered(each.node) and each.id not in {own.id for own in sure}}
@@ -78,7 +78,7 @@ def _with_found(caller: Caller, graph: Graph, answer: Why, path: str | None, mos
     )
 
 
-def _names(decision: Stored, path: str) -> bool:
+def _names_path(decision: Stored, path: str) -> bool:
     return any(each == path or ("/" in each and path.endswith(f"/{each}")) for each in ReasoningData.of(decision).paths)
 
 
@@ -86,7 +86,7 @@ def _named_commit(caller: Caller, graph: Graph, query: str) -> Stored | None:
     given = (_REVISION.fullmatch(query) and git.commit_of(caller.here.root, query)) or query
     if not _HASH.fullmatch(given):
         return None
-    if found := _stored(caller, graph, [given.lower()]):
+    if found := _stored_commits(caller, graph, [given.lower()]):
         return found[given.lower()]
     try:
         named = by_id_or_hash(graph, given)
@@ -99,13 +99,13 @@ def _named_commit(caller: Caller, graph: Graph, query: str) -> Stored | None:
     return named if named.node.kind == Kind.COMMIT else None
 
 
-def _stored(caller: Caller, graph: Graph, hashes: Sequence[str]) -> dict[str, Stored]:
+def _stored_commits(caller: Caller, graph: Graph, hashes: Sequence[str]) -> dict[str, Stored]:
     found = graph.get(commit_id(project, each) for project in caller.here.family for each in hashes)
     return {each.node.ref or "": each for each in found.values()}
 
 
-def _behind(caller: Caller, graph: Graph, cited: Citation) -> tuple[list[tuple[Stored, int | None]], list[str]]:
-    """The commits with how many of the lines each wrote, the most first, and what is to be said of other lines."""
+def _commits_behind(caller: Caller, graph: Graph, cited: Citation) -> tuple[list[tuple[Stored, int | None]], list[str]]:
+    """Return the commits behind cited lines with their line counts, largest first, and notes on untraced lines."""
     path, start, end = cited
     file, notes = caller.here.root / path, []
     if start is not None and not 0 < start <= (end or start):
@@ -119,7 +119,7 @@ def _behind(caller: Caller, graph: Graph, cited: Citation) -> tuple[list[tuple[S
         else:
             if fresh := counts.pop(blame.UNCOMMITTED, 0):
                 notes.append(f"Not committed yet: {_lines(fresh)}.")
-            stored = _stored(caller, graph, list(counts))
+            stored = _stored_commits(caller, graph, list(counts))
             if unknown := sum(count for commit, count in counts.items() if commit not in stored):
                 notes.append(
                     f"From commits that are not in memory: {_lines(unknown)}. `lorepath ingest` reads new ones."
@@ -130,7 +130,7 @@ def _behind(caller: Caller, graph: Graph, cited: Citation) -> tuple[list[tuple[S
     files = identities.artifacts(graph, caller.here.family, path, parents=False)
     latest = file_history.commits_changing(graph, files, _LATEST)
     if file.is_dir():
-        latest = list(_stored(caller, graph, git.latest_changing(caller.here.root, path, _LATEST)).values())
+        latest = list(_stored_commits(caller, graph, git.latest_changing(caller.here.root, path, _LATEST)).values())
     if start and latest:
         notes.append("The lines could not be traced, so these are the latest changes to the whole file.")
     telling = [each for each in latest if not noise_of_commit(each.node.text)] or latest

@@ -1,4 +1,4 @@
-"""The branches that a thread left: what was tried on each, and why it was given up."""
+"""This module finds a thread's abandoned branches: what was tried on each, and why it was given up."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -27,11 +27,11 @@ class Branch(NamedTuple):
 
     @property
     def sources(self) -> list[Stored]:
-        """The events that `describe` draws on."""
+        """Return the events that `describe` draws on."""
         return [self.opening, *facts.edited_paths(self.events).values(), *filter(None, [self.ending])]
 
     def describe(self, width: int) -> str:
-        """Its edits are named because leaving a branch need not undo them on disk."""
+        """Return how the branch began, why it ended and what it edited, since leaving it need not undo those edits."""
         lines = [one_line(self.opening.node.text, width)]
         if self.ending:
             lines.append(f"Given up because: {one_line(self.ending.node.text, width)}")
@@ -42,7 +42,7 @@ class Branch(NamedTuple):
 
 
 def abandoned(graph: Graph, thread: str) -> list[Branch]:
-    """Those on which anything was said, the oldest first. A branch includes those that hang from it."""
+    """Return the abandoned branches on which anything was said, oldest first. A branch includes its sub-branches."""
     off_path = {each.id: each for each in threads.abandoned_events(graph, thread)}
     if not off_path:
         return []

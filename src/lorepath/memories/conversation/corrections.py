@@ -1,4 +1,4 @@
-"""Noticing that a person corrected an agent. A correction keeps their words, and stays a quotation."""
+"""This module detects that a person corrected an agent. A correction keeps their words, and stays a quotation."""
 
 import re
 from collections.abc import Sequence
@@ -46,7 +46,7 @@ _ENQUIRY = re.compile(r"(?:how(?! about)|what(?! about| if| are you)|where|which
 
 
 def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
-    """`before` holds the events that led to this one, the nearest first."""
+    """Return the correction that an event makes, if any. `before` holds the events that led to it, nearest first."""
     words = own_words(event.text)
     how = _detect(event, tone.as_said(words), before) if words else None
     if rules := _stated_rules(event):
@@ -78,13 +78,13 @@ def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
 
 
 def arising_at(event: Node) -> dict[str, Any]:
-    """The fields by which a derived node cites its event, and is abandoned with it."""
+    """Return the fields by which a derived node cites its event, and is abandoned with it."""
     names = ("occurred_at", "path", "start_line", "end_line", "ref", "source", "thread", "task")
     return {name: getattr(event, name) for name in names} | {"parent": event.id, "speaker": event.speaker}
 
 
 def own_words(text: str) -> str:
-    """The start of what was typed in a prompt."""
+    """Return the start of what was typed in a prompt."""
     words = typed_text(text)
     if len(words) <= QUOTE_CHARS:
         return words
@@ -93,7 +93,7 @@ def own_words(text: str) -> str:
 
 
 def _stated_rules(event: Node) -> str:
-    """The sentences of a prompt that lay down a rule, wherever in it they stand."""
+    """Return the sentences of a prompt that lay down a rule, wherever in it they stand."""
     if event.kind != Kind.TURN or TurnData.of(event).stock:
         return ""
     rules = (each for each in typed_sentences(event.text) if tone.states_a_rule(tone.as_said(each)))

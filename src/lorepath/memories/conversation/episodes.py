@@ -1,4 +1,4 @@
-"""A stretch of a thread's path, compacted without a model. Every line cites the event that it comes from."""
+"""This module compacts a stretch of a thread into an episode, without a model. Every line cites its event."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -35,7 +35,7 @@ class _Line(NamedTuple):
     text: str
     event: Stored
     room: int = 1
-    """Its width, as a multiple of the usual."""
+    """The line's width, as a multiple of the usual."""
     also: Sequence[Stored] = ()
     """Other events that its text draws on."""
 
@@ -50,7 +50,7 @@ def corrections_at(graph: Graph, events: Sequence[Stored]) -> list[Stored]:
 
 
 def on_live_path(graph: Graph, thread: str) -> list[Stored]:
-    """The thread's episodes in the order of its path, less those whose end was abandoned."""
+    """Return the thread's episodes in the order of its path, less those whose end was abandoned."""
     stored = threads.events(graph, thread, [Kind.EPISODE])
     ends = {each.id: _last_step(graph, each) for each in stored}
     left = graph.abandoned(stored)
@@ -58,7 +58,7 @@ def on_live_path(graph: Graph, thread: str) -> list[Stored]:
 
 
 def covered_until(graph: Graph, thread: str) -> int:
-    """The last live step that an episode covers, or -1."""
+    """Return the last live step that an episode covers, or -1."""
     return max([-1, *(_last_step(graph, each) for each in threads.events(graph, thread, [Kind.EPISODE]))])
 
 
@@ -68,7 +68,7 @@ def _last_step(graph: Graph, episode: Stored) -> int:
 
 
 def episode_of(graph: Graph, thread: Stored, stretch: Sequence[Stored], max_tokens: int) -> Node:
-    shown, text = _fitted(_parts(graph, thread, stretch), max_tokens)
+    shown, text = _fit_to_budget(_parts(graph, thread, stretch), max_tokens)
     cited = {each.id: each for lines in shown.values() for line in lines for each in (line.event, *line.also)}
     first, last = stretch[0], stretch[-1]
     place = arising_at(last.node)
@@ -92,7 +92,7 @@ def episode_of(graph: Graph, thread: Stored, stretch: Sequence[Stored], max_toke
 
 
 def remade(graph: Graph, episode: Stored) -> Node:
-    """The episode as it would be made now, and no longer. It stays as it is if any of its events cannot be read."""
+    """Return the episode rebuilt within its present size, or unchanged if any of its events cannot be read."""
     node, thread = episode.node, graph.one(episode.node.thread or "")
     if thread and (last := _last_step(graph, episode)) >= 0:
         path = threads.live_events(graph, thread.id, last=last)
@@ -123,13 +123,13 @@ def _parts(graph: Graph, thread: Stored, stretch: Sequence[Stored]) -> _Parts:
             if each.id in corrected
         ],
         "Abandoned": _abandoned(graph, thread, stretch),
-        "Open": _open(stretch, requests, derived),
+        "Open": _open_lines(stretch, requests, derived),
     }
     return {name: lines for name, lines in parts.items() if lines}
 
 
 def _steps(stretch: Sequence[Stored], goal: Stored | None, corrected: set[str | None]) -> list[_Line]:
-    """From the goal on: what was asked and chosen, and what came of it. The last result gets the most room."""
+    """Return what was asked, chosen and concluded after the goal. The last result gets the most room."""
     results = [each.id for each in exchanges.conclusions(stretch)]
     concluding = set(results)
     lines = []
@@ -146,7 +146,7 @@ def _steps(stretch: Sequence[Stored], goal: Stored | None, corrected: set[str | 
 
 
 def _abandoned(graph: Graph, thread: Stored, stretch: Sequence[Stored]) -> list[_Line]:
-    """A branch belongs to the stretch that carried on in its place."""
+    """Return a line for each abandoned branch in whose place this stretch carried on."""
     forks = {each.node.parent for each in stretch} | {stretch[-1].id}
     if stretch[0].step == 0:
         forks.add(None)
@@ -154,7 +154,9 @@ def _abandoned(graph: Graph, thread: Stored, stretch: Sequence[Stored]) -> list[
     return [_Line(each.describe(120), each.opening, room=3, also=each.sources) for each in left]
 
 
-def _open(stretch: Sequence[Stored], requests: Sequence[Stored], derived: dict[str, facts.HeldFact]) -> list[_Line]:
+def _open_lines(
+    stretch: Sequence[Stored], requests: Sequence[Stored], derived: dict[str, facts.HeldFact]
+) -> list[_Line]:
     lines = []
     if todos := derived.get("todos"):
         lines += [_Line(line, todos.event) for line in todos.value.splitlines()]
@@ -171,11 +173,11 @@ def _failed(tests: facts.HeldFact) -> bool:
     return not CallData.of(tests.event).passed
 
 
-def _fitted(parts: _Parts, max_tokens: int) -> tuple[_Parts, str]:
+def _fit_to_budget(parts: _Parts, max_tokens: int) -> tuple[_Parts, str]:
     attempts: list[tuple[int, int, tuple[str, ...]]] = [(most, width, ()) for most, width in _DETAIL]
     attempts += [(*_DETAIL[-1], _EXPENDABLE[: dropped + 1]) for dropped in range(len(_EXPENDABLE))]
     for most, width, without in attempts:
-        shown = {name: _chosen(name, lines, most) for name, lines in parts.items() if name not in without}
+        shown = {name: _lines_to_show(name, lines, most) for name, lines in parts.items() if name not in without}
         text = "\n".join(_rendered(name, lines, len(parts[name]), width) for name, lines in shown.items())
         if missing := [name.lower() for name in without if name in parts]:
             text += f"\nLeft out: {', '.join(missing)}."
@@ -184,8 +186,8 @@ def _fitted(parts: _Parts, max_tokens: int) -> tuple[_Parts, str]:
     raise InputError(f"{max_tokens} tokens cannot hold an episode. Allow at least {count_tokens(text)}.")
 
 
-def _chosen(name: str, lines: list[_Line], most: int) -> list[_Line]:
-    """The latest files. Of anything else, how it began matters, and how it ended matters more."""
+def _lines_to_show(name: str, lines: list[_Line], most: int) -> list[_Line]:
+    """Return the lines of a part to show: the latest files, or else a few from the start and more from the end."""
     if name == "Files":
         return lines[: most * _FILES_FOR_A_LINE]
     return lines if len(lines) <= most else [*lines[: most // 4], *lines[most // 4 - most :]]

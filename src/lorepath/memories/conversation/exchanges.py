@@ -1,4 +1,4 @@
-"""The parts that events play in a conversation: requests, the goal, conclusions and unfinished work."""
+"""This module finds the parts that events play in a conversation: requests, the goal, conclusions, unfinished work."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,14 +26,14 @@ class Exchange(NamedTuple):
     work: list[Stored]
 
     def result_after(self, events: Sequence[Stored]) -> Stored | None:
-        """What the agent concluded after the last of these events that is part of the work."""
+        """Return what the agent concluded after the last of these events that is part of the work."""
         own = {each.id for each in events}
         done = max((each.step or 0 for each in self.work if each.id in own), default=0)
         return next((each for each in conclusions(self.work) if (each.step or 0) > done), None)
 
 
 def around(graph: Graph, event: Stored) -> Exchange | None:
-    """The exchange that an event is part of. None if it was abandoned, or no person asked for it."""
+    """Return the exchange that an event is part of, or None if it was abandoned or no person asked for it."""
     if event.step is None or event.step < 0:
         return None
     first, last = max(0, event.step - _LONGEST_EXCHANGE), event.step + _LONGEST_EXCHANGE
@@ -49,7 +49,7 @@ def around(graph: Graph, event: Stored) -> Exchange | None:
 
 
 def is_request(event: Stored) -> bool:
-    """What a person asked for: a prompt, or a slash command with a task in its arguments."""
+    """Return whether an event is a person's prompt, or a slash command with a task in its arguments."""
     node = event.node
     if node.kind == Kind.COMMAND:
         return node.text.startswith("/") and len(node.text.split()) > _COMMAND_WORDS
@@ -57,18 +57,18 @@ def is_request(event: Stored) -> bool:
 
 
 def has_subject(request: Stored) -> bool:
-    """Whether it names anything, as "yes", "go on" and "commit that" do not."""
+    """Return whether a request names anything, as "yes", "go on" and "commit that" do not."""
     return len(telling_terms(request.node.text[:_OPENING_CHARS])) > 1
 
 
 def goal_of(requests: Sequence[Stored]) -> Stored | None:
-    """The first request with any substance, or else the first."""
+    """Return the first request with any substance, or else the first."""
     substantial = (each for each in requests if len(each.node.text.encode()) >= _GOAL_BYTES)
     return next(substantial, requests[0] if requests else None)
 
 
 def conclusions(path: Sequence[Stored]) -> list[Stored]:
-    """The turns with which an agent handed back. What it said before another call only announced that call."""
+    """Return the turns with which an agent handed back. What it said before another call only announced that call."""
     found = []
     candidate = None
     for event in path:
@@ -84,13 +84,13 @@ def conclusions(path: Sequence[Stored]) -> list[Stored]:
 
 
 def unfinished(path: Sequence[Stored]) -> list[Stored]:
-    """The calls, failures and stops since anything was last said."""
+    """Return the calls, failures and stops since anything was last said."""
     last_said = max((at for at, each in enumerate(path) if each.node.kind == Kind.TURN or is_request(each)), default=-1)
     return [each for each in path[last_said + 1 :] if each.node.kind in _WORK]
 
 
 def gist(event: Stored) -> str:
-    """An event's text, with what it needs in order to be understood alone."""
+    """Return an event's text, with what it needs in order to be understood alone."""
     node = event.node
     if node.kind == Kind.INTERRUPTION:
         return "The user interrupted."

@@ -1,4 +1,4 @@
-"""What holds at the end of a path: asserted facts, the plan, open to-dos, edited files and the last test run."""
+"""This module finds what holds at a path's end: asserted facts, the plan, to-dos, edits and the last test run."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _GENERIC_HEADINGS = ("", "plan", "context", "implementation plan", "summary", "o
 
 
 class HeldFact(NamedTuple):
-    """Something that holds at the end of a path."""
+    """A fact that holds at the end of a path."""
 
     key: str
     value: str
@@ -25,7 +25,7 @@ class HeldFact(NamedTuple):
 
 
 def asserted(events: Iterable[Stored]) -> dict[str, Stored]:
-    """The assertion in force for each key."""
+    """Return the assertion in force for each key."""
     held = {}
     for event in events:
         if event.node.kind == Kind.ASSERTION:
@@ -50,7 +50,7 @@ def title_of_plan(plan: str) -> str:
 
 
 def _plan(events: list[Stored]) -> HeldFact | None:
-    """The latest plan that the person did not refuse."""
+    """Return the latest plan that the person did not refuse."""
     plans: list[Stored] = []
     undecided = False
     for event in events:
@@ -84,7 +84,7 @@ def _todos(events: list[Stored]) -> HeldFact | None:
 
 
 def edited_paths(events: Iterable[Stored]) -> dict[str, Stored]:
-    """Each file with its last edit, the most recent first."""
+    """Return each edited file with its last edit, the most recent first."""
     edits = [(path, event) for event in events if event.node.kind == Kind.EDIT for path in CallData.of(event).paths]
     latest: dict[str, Stored] = {}
     for path, event in reversed(edits):

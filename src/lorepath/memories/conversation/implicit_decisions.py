@@ -1,4 +1,4 @@
-"""Decisions made in passing: an approved plan, an answered question, a refusal with a reason.
+"""This module finds decisions made in passing: an approved plan, an answered question, a refusal with a reason.
 
 Nobody wrote them down as decisions, so they are marked as found, and cite the events they came from.
 """
@@ -36,7 +36,7 @@ _DIRECTS = re.compile(
 
 
 def decision_of(event: Node, before: Sequence[Node]) -> list[Node]:
-    """The decision and its parts. `before` holds the events that led to this one, the nearest first."""
+    """Return the decision that an event makes, with its parts. `before` holds the earlier events, nearest first."""
     if event.kind == Kind.APPROVAL:
         return _approved(event, before)
     if event.kind == Kind.ANSWER and event.text.strip():

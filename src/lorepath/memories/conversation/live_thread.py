@@ -1,4 +1,4 @@
-"""Writing to a thread as it happens: events, facts, and moves of the live path."""
+"""This module writes to a thread as it happens: events, facts, and moves of the live path."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -32,7 +32,7 @@ class Conflict(Struct, frozen=True):
 
 
 class MergeResult(Struct, frozen=True, kw_only=True):
-    """What came of merging a branch into the live path."""
+    """The result of merging a branch into the live path."""
 
     merged: bool
     """False when there are conflicts without a resolution. Nothing was written then."""
@@ -61,7 +61,7 @@ class LiveThread:
         return found
 
     def append(self, kind: str, origin: str, text: str = "", **fields: Any) -> str:
-        """At the end of the live path, unless a `parent` is given. A repeated `ref` adds nothing."""
+        """Add an event to the end of the live path, or under a given `parent`. A repeated `ref` adds nothing."""
         scope, ref = self.thread.scope, fields.get("ref")
         own_id = event_id(scope, f"{self.thread.id}:{ref}") if ref else fresh_id()
         if not (ref and self.writer.current([own_id])):
@@ -87,7 +87,7 @@ class LiveThread:
         return self.turn_to(self.leaf, "switch", None)
 
     def abandon(self, start: Stored | None, reason: str | None) -> str:
-        """From an event on, or else from the last point at which the path branched."""
+        """Abandon the live path from an event on, or else from the last point at which it branched."""
         if start is not None:
             if (start.step or 0) < 0:
                 raise InputError(f"Event {start.id} is off the live path already.")
@@ -142,11 +142,11 @@ class LiveThread:
             return MergeResult(merged=False, conflicts=tuple(conflicts))
         kept = {each.key for each in conflicts if sides[each.key] == "ours"}
         adopted = tuple(key for key in changed if key not in kept)
-        merge_id = self._take_in(other, [each for each in their_events if each.id not in shared], adopted)
+        merge_id = self._record_merge(other, [each for each in their_events if each.id not in shared], adopted)
         return MergeResult(merged=True, id=merge_id, adopted=adopted, conflicts=tuple(conflicts))
 
-    def _take_in(self, end: str, events: Sequence[Stored], adopted: Sequence[str]) -> str:
-        """A merged branch's own assertions are settled by the merge, whichever side won."""
+    def _record_merge(self, end: str, events: Sequence[Stored], adopted: Sequence[str]) -> str:
+        """Record a merge and adopt its facts and edits. The branch's own assertions are superseded, whoever won."""
         stated = facts.asserted(events)
         settled = [Link("supersedes", each.id) for each in stated.values() if each.node.thread == self.thread.id]
         merge_id = self.turn_to(self.leaf, "merge", None, Link("references", end), *settled)

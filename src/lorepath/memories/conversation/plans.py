@@ -1,4 +1,4 @@
-"""A plan that a person took up, read as a decision: its context, its choice, what it rejects and its files."""
+"""This module reads a plan that a person took up as a decision: its context, choice, rejected options and files."""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ _PATHS, _REJECTED = 30, 5
 
 
 def pasted_plan(prompt: str) -> str | None:
-    """The plan in a prompt that only tells the agent to carry it out."""
+    """Return the plan in a prompt that only tells the agent to carry it out."""
     opening = _PASTED.match(prompt)
     return (_AFTERWORD.sub("", prompt[opening.end() :]).strip() or None) if opening else None
 
@@ -54,14 +54,18 @@ def finding_in(plan: str) -> Finding:
     steps = [step for role, heading, text in sections if role in (None, "choice") and (step := _step(heading, text))]
     # An approach that is only a list of subsections is told by their headings.
     stated = (text for role, heading, text in sections if role == "choice" and _ROLE.fullmatch(heading.strip("*: ")))
-    opening = _telling("\n\n".join(stated)) or ([] if approach else _telling(text_of("summary")))
-    points = opening or steps or _telling(text_of("choice", None))
+    opening = _informative_sentences("\n\n".join(stated)) or (
+        [] if approach else _informative_sentences(text_of("summary"))
+    )
+    points = opening or steps or _informative_sentences(text_of("choice", None))
     choice = ("; " if points is steps else " ").join(points) or title
     if _NAMES_A_PROBLEM.match(title) and points:
         title = f"{title} — {points[0].rstrip('.:')}"
-    reasons = _telling(text_of("reason")) or [reason_clause(each) for each in opening if gives_reason(each)][:1]
+    reasons = (
+        _informative_sentences(text_of("reason")) or [reason_clause(each) for each in opening if gives_reason(each)][:1]
+    )
     contrasted = [option for each in opening or steps if (option := rejected_in(each))]
-    rejected = list(_listed(sections)) or contrasted[:1]
+    rejected = list(_rejected_options(sections)) or contrasted[:1]
     named = (
         text for role, heading, body in sections if role not in ("context", "rejected") for text in (heading, body)
     )
@@ -78,7 +82,7 @@ def finding_in(plan: str) -> Finding:
 
 
 def _sections(plan: str) -> Iterator[tuple[str | None, str, str]]:
-    """Each with its role, heading and own text. A subsection has its section's role, and the title is no heading."""
+    """Yield each section's role, heading and own text. A subsection inherits its role, and the title is no heading."""
     before, *rest = _HEADING.split(plan)
     yield None, "", before
     above: list[tuple[int, str | None]] = []
@@ -96,19 +100,19 @@ def _sections(plan: str) -> Iterator[tuple[str | None, str, str]]:
 
 
 def _step(heading: str, text: str) -> str:
-    """A heading such as "Changes" or a file's name says nothing without its first sentence."""
+    """Return a section as one step. A bare heading, such as "Changes" or a file's name, needs its first sentence."""
     name = _AROUND_A_STEP.sub("", heading)
     if not name or len(inline.without_code(name).split()) > 2:
         return one_line(name, _STEP_CHARS)
-    first = next(iter(_telling(text)), "").rstrip(".:")
+    first = next(iter(_informative_sentences(text)), "").rstrip(".:")
     return one_line(": ".join(filter(None, (name if "`" in name else "", first))), _STEP_CHARS)
 
 
-def _telling(text: str) -> list[str]:
+def _informative_sentences(text: str) -> list[str]:
     return [each for each in markdown_sentences(text) if not _SAYS_ONLY_WHERE.match(each)]
 
 
-def _listed(sections: list[tuple[str | None, str, str]]) -> Iterator[tuple[str, str | None]]:
+def _rejected_options(sections: list[tuple[str | None, str, str]]) -> Iterator[tuple[str, str | None]]:
     for heading, text in ((heading, text) for role, heading, text in sections if role == "rejected"):
         named = re.sub(r"(?i)^(?:why not |(?:rejected|alternative)[\w ]*: )", "", heading).rstrip("?")
         if named != heading or not _ROLE.fullmatch(heading):

@@ -1,4 +1,4 @@
-"""Shorter forms of what is said in a thread. They only leave things out, and mark a cut with an ellipsis."""
+"""This module shortens what is said in a thread. It only leaves things out, and marks a cut with an ellipsis."""
 
 import re
 
@@ -19,18 +19,18 @@ _MOST_CHARS = 20_000
 
 
 def tidy(text: str) -> str:
-    """Without blank lines, rules, bold marks and the targets of links, which cost tokens and say little."""
+    """Remove blank lines, rules, bold marks and the targets of links, which cost tokens and say little."""
     lines = (line.removesuffix("\\").rstrip() for line in _LINK.sub(r"\1", text).splitlines())
     return "\n".join(re.sub(r"\*\*(\w[^*]*)\*\*", r"\1", line) for line in lines if line.strip("-| \t"))
 
 
 def without_code(text: str) -> str:
-    """Tidied, with an ellipsis for each block of code or output."""
+    """Return the text tidied, with an ellipsis for each block of code or output."""
     return _FENCED.sub(ELLIPSIS, tidy(text[:_MOST_CHARS]))
 
 
 def opening(text: str, max_tokens: int, count: TokenCounter) -> str:
-    """The start of a person's message, which is where their own words are."""
+    """Return the start of a person's message, which is where their own words are."""
     if len(text) <= _MOST_CHARS and count(text) <= max_tokens:
         return text
     lines = (line.rstrip().removesuffix("\\") for line in text[:_MOST_CHARS].splitlines())
@@ -38,7 +38,7 @@ def opening(text: str, max_tokens: int, count: TokenCounter) -> str:
 
 
 def report(text: str, max_tokens: int, count: TokenCounter) -> str:
-    """An agent's message: every point in brief if that fits, or else its start and its last line."""
+    """Shorten an agent's message to every point in brief if that fits, or else to its start and its last line."""
     if len(text) <= _MOST_CHARS and count(text) <= max_tokens:
         return text
     whole = tidy(text[:_MOST_CHARS])
@@ -57,13 +57,13 @@ def report(text: str, max_tokens: int, count: TokenCounter) -> str:
 
 
 def commit_message(text: str, max_tokens: int, count: TokenCounter) -> str:
-    """Its subject and the start of its body, without trailers."""
+    """Return a commit's subject and the start of its body, without trailers."""
     subject, _, body = _TRAILER.sub("", text[:_MOST_CHARS]).partition("\n")
     return _start(tidy(f"{subject}\n{_unwrapped(body)}"), max_tokens, count)
 
 
 def outline(plan: str, max_tokens: int, count: TokenCounter) -> str:
-    """A plan's headings and points, without the background with which most plans start."""
+    """Return a plan's headings and points, without the background with which most plans start."""
     if len(plan) <= _MOST_CHARS and count(plan) <= max_tokens:
         return plan
     kept: list[str] = []
@@ -79,7 +79,7 @@ def outline(plan: str, max_tokens: int, count: TokenCounter) -> str:
 
 
 def _unwrapped(text: str) -> str:
-    """Each paragraph and point on one line. A heading stays apart from what follows it."""
+    """Put each paragraph and point on one line. A heading stays apart from what follows it."""
     return _HARD_WRAP.sub(" ", re.sub(r"(?m)^#.*", "\\g<0>\n", text))
 
 

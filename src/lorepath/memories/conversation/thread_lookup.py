@@ -1,4 +1,4 @@
-"""Finding a thread, and reading along its path. A fork's path starts in the thread that it left."""
+"""This module finds a thread and reads along its path. A fork's path starts in the thread that it left."""
 
 import os
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ _ID_PREFIX_CHARS = 6
 
 
 def lookup(caller: Caller, graph: Graph, reference: str, *, exact: bool = False) -> Stored | None:
-    """By Lorepath's id or the vendor's. Unless `exact`, the start of either will do."""
+    """Find a thread by Lorepath's id or the vendor's. Unless `exact`, the start of either will do."""
     guesses = [
         thread_id(project, f"{prefix}:{reference}") for project in caller.here.family for prefix in _KEY_PREFIXES
     ]
@@ -41,11 +41,11 @@ def lookup(caller: Caller, graph: Graph, reference: str, *, exact: bool = False)
     begun = [
         each for each in everything if each.id.startswith(reference) or (each.node.ref or "").startswith(reference)
     ]
-    return _only(named or begun, reference)
+    return _single_match(named or begun, reference)
 
 
 def lookup_for_writing(caller: Caller, graph: Graph, reference: str) -> Stored | None:
-    """As `lookup`, but the start of a name is a new name: `deploy` is not `deploy-2`."""
+    """Find a thread as `lookup` does, but take the start of a name as a new name: `deploy` is not `deploy-2`."""
     if found := lookup(caller, graph, reference, exact=True):
         return found
 
@@ -55,11 +55,11 @@ def lookup_for_writing(caller: Caller, graph: Graph, reference: str) -> Stored |
         abbreviated = len(reference) >= _ID_PREFIX_CHARS and any(each.startswith(reference) for each in ids)
         return abbreviated or thread.node.ref == reference
 
-    return _only([each for each in graph.of_kind(Kind.THREAD) if is_meant(each)], reference)
+    return _single_match([each for each in graph.of_kind(Kind.THREAD) if is_meant(each)], reference)
 
 
-def _only(matches: Sequence[Stored], reference: str) -> Stored | None:
-    """A subagent can share its parent's session id, which then means the parent."""
+def _single_match(matches: Sequence[Stored], reference: str) -> Stored | None:
+    """Return the one match, or raise if there are several. A session id shared with a subagent means the parent."""
     matches = [each for each in matches if not ThreadData.of(each).parent_thread] or matches
     if len(matches) > 1:
         listed = ", ".join(each.id for each in matches[:6])
@@ -76,7 +76,7 @@ def find(caller: Caller, graph: Graph, reference: str) -> Stored:
 
 
 def latest(caller: Caller, graph: Graph) -> Stored | None:
-    """The main thread that moved last, other than the caller's own."""
+    """Return the main thread that moved last, other than the caller's own."""
     # A hook is told its session, and may be answered by a server that another session started.
     variables = () if caller.channel == "hook" else _OWN_THREAD_VARIABLES
     own = {caller.own_thread, *map(os.environ.get, variables)} - {None}
@@ -100,7 +100,7 @@ def latest(caller: Caller, graph: Graph) -> Stored | None:
 
 
 def _file_time(caller: Caller, event: Stored) -> int:
-    """When its transcript last changed, which is all that dates an undated event. 0 if the file is gone."""
+    """Return when an event's transcript last changed, which alone dates an undated event, or 0 if it is gone."""
     root = caller.root_of(event.scope) or caller.here.root
     try:
         return int(os.stat(root / event.node.path).st_mtime * 1000) if event.node.path else 0
@@ -109,7 +109,7 @@ def _file_time(caller: Caller, event: Stored) -> int:
 
 
 def ancestry(graph: Graph, event: str) -> list[str]:
-    """The ids from a root to an event, across forks, whether or not that path is live."""
+    """Return the ids from a root to an event, across forks, whether or not that path is live."""
     path: dict[str, None] = {}
     at: str | None = event
     while at is not None and at not in path and (place := threads.place_of(graph, at)):
@@ -138,7 +138,7 @@ def live(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS, origin: 
 
 
 def window(graph: Graph, thread: str, turns: int) -> list[Stored]:
-    """The live path from its last so many turns on. The cost does not grow with the thread."""
+    """Return the live path from its last `turns` turns on. The cost does not grow with the thread."""
     events: list[Stored] = []
     wanted, last = turns, None
     met = set()
@@ -161,5 +161,5 @@ def window(graph: Graph, thread: str, turns: int) -> list[Stored]:
 
 
 def live_items(graph: Graph, events: Sequence[Stored]) -> list[Item]:
-    """Events of a live path. What a fork inherited is live for it, even if its parent has left that path."""
+    """Return a live path's events as items. What a fork inherited is live even if its parent has left that path."""
     return [replace(item, abandoned=False) if item.abandoned else item for item in to_items(graph, events)]

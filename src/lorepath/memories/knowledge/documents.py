@@ -1,4 +1,4 @@
-"""A Markdown document as nodes: its sections, the entity its front matter declares, and its glossary."""
+"""This module turns a Markdown document into nodes: its sections, its front matter's entity, and its glossary."""
 
 from collections.abc import Callable, Iterable
 from pathlib import PurePosixPath
@@ -11,11 +11,11 @@ from lorepath.core.model.records import Document, Section
 from lorepath.core.model.vocabulary import RELATIONS, allows, is_custom
 
 Resolver = Callable[[str], str | None]
-"""From a path as a document writes it to the project's path, or None when there is no such file."""
+"""A function from a path as a document writes it to the project's path, or to None if there is no such file."""
 
 
 def listed(value: Any) -> list[str]:
-    """Front matter gives a list either as one or as a string with commas."""
+    """Return a front matter value as a list of strings. It may be written as a list or as a string with commas."""
     values = value if isinstance(value, list) else value.split(",") if isinstance(value, str) else []
     flat = (inner for each in values for inner in (listed(each) if isinstance(each, list) else [each]))
     return [text for each in flat if isinstance(each, str | int) and (text := str(each).strip())]
@@ -90,7 +90,7 @@ def document_nodes(origin: Provenance, document: Document, resolve: Resolver) ->
 
 
 def _subject(found: _Extraction, document: Document, stem: str) -> Node:
-    """What the document is about: an entity if its front matter describes one, and else only its names."""
+    """Return the document's subject: an entity if its front matter describes one, or else a link of its names."""
     matter, origin = document.front_matter, found.origin
     declared = str(matter.get("type") or "").lower()
     kind = declared if is_custom(declared) or declared in kinds_with(ADD, "knowledge") else Kind.ENTITY
@@ -126,7 +126,7 @@ def _subject(found: _Extraction, document: Document, stem: str) -> Node:
 
 
 def _relations(matter: dict[str, Any]) -> Iterable[tuple[str, str]]:
-    """From `relations`, as a mapping or a list of mappings, and from keys that are relations themselves."""
+    """Yield each relation and target, from `relations` (a mapping or a list of them) and keys that name a relation."""
     given = matter.get("relations")
     mappings = [{key: value for key, value in matter.items() if key.replace("-", "_") in RELATIONS}]
     mappings += [each for each in (given if isinstance(given, list) else [given]) if isinstance(each, dict)]

@@ -1,4 +1,4 @@
-"""`remember`: something stated directly."""
+"""This module stores a fact that is stated directly, for `remember`."""
 
 from collections.abc import Sequence
 

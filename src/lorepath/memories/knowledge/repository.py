@@ -1,4 +1,4 @@
-"""Nodes from what a repository says about itself: commits, package manifests and CODEOWNERS."""
+"""This module makes nodes from what a repository says about itself: commits, package manifests and CODEOWNERS."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from lorepath.core.model.records import Commit, Manifest, Ownership
 
 # A commit that touches more is an import or a reformatting, and says nothing about any one file.
 MAX_LINKED_PATHS = 100
-_IGNORANCE = {None: 0, "renames": 1, "paths": 2, "parents": 3}
+_UNKNOWN_RANK = {None: 0, "renames": 1, "paths": 2, "parents": 3}
 
 
 def commit_id(project: str, commit_hash: str) -> str:
@@ -19,7 +19,7 @@ def commit_id(project: str, commit_hash: str) -> str:
 
 
 def _person(project: str, name: str, email: str, same_as: str | None = None) -> list[Node]:
-    """The person last. One address is one person, and a name stands for them unless others share it."""
+    """Return a person's names, then the person. One address is one person, and so is a name that no others share."""
     names = [name_node(project, each) for each in (email, name) if each]
     links = [Link("alias_of", target=names[0].id)] if email else []
     links += [Link("alias_of", source=names[-1].id)] if name else []
@@ -28,7 +28,7 @@ def _person(project: str, name: str, email: str, same_as: str | None = None) -> 
 
 
 def commit_nodes(project: str, commit: Commit) -> list[Node]:
-    """The commit last, after what it names."""
+    """Return the nodes of a commit's author and files, and then the commit's own."""
     named = _person(project, commit.author, commit.email)
     links = [Link("authored", source=named[-1].id)]
     if commit.aliases:
@@ -57,8 +57,8 @@ def commit_nodes(project: str, commit: Commit) -> list[Node]:
 
 
 def says_less(commit: Commit, stored: Node) -> bool:
-    """Whether a clone knows less about a commit's files than one that was read before it."""
-    return stored.kind == Kind.COMMIT and _IGNORANCE[commit.unknown] > _IGNORANCE[CommitData.of(stored).unknown]
+    """Return whether a clone knows less about a commit's files than one that was read before it."""
+    return stored.kind == Kind.COMMIT and _UNKNOWN_RANK[commit.unknown] > _UNKNOWN_RANK[CommitData.of(stored).unknown]
 
 
 def manifest_nodes(origin: Provenance, manifest: Manifest) -> list[Node]:

@@ -1,4 +1,4 @@
-"""The graph with identities resolved: all the names of one thing count as one node."""
+"""This module resolves identities in the graph, so that all the names of one thing count as one node."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -23,25 +23,25 @@ class ResolvedGraph:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._identities = Identities(graph)
-        self._standing: dict[str, Stored | None] = {}
+        self._representatives: dict[str, Stored | None] = {}
         self._members: dict[str, list[Stored]] = {}
 
     def __getitem__(self, node_id: str) -> Stored | None:
-        if node_id not in self._standing:
+        if node_id not in self._representatives:
             self.load([node_id])
-        return self._standing[node_id]
+        return self._representatives[node_id]
 
     def load(self, ids: Iterable[str]) -> None:
-        """Resolve many at once, in a few queries."""
+        """Resolve many ids at once, in a few queries."""
         fresh = self._identities.load(ids)
         nodes = self._graph.get(fresh)
         for node_id in fresh:
-            if node_id in self._standing:
+            if node_id in self._representatives:
                 continue
             members = self._identities.sets[node_id]
             visible = [nodes[each] for each in sorted(members) if each in nodes]
             chosen = self._identities.representative(visible) if visible else None
-            self._standing |= dict.fromkeys(members, chosen)
+            self._representatives |= dict.fromkeys(members, chosen)
             if chosen:
                 self._members[chosen.id] = visible
 
@@ -51,7 +51,7 @@ class ResolvedGraph:
     def steps(
         self, things: Iterable[Stored], direction: str, relations: Sequence[str], kinds: Sequence[str] = ()
     ) -> Iterator[tuple[Stored, Edge, Stored]]:
-        """Each edge of these things, between the thing that it is reached from and the one that it reaches.
+        """Yield each edge of these things, between the thing that it is reached from and the one that it reaches.
 
         `kinds` saves work, and may let other kinds through.
         """
@@ -68,7 +68,7 @@ class ResolvedGraph:
                         yield (source, edge, target) if way == "out" else (target, edge, source)
 
     def subgraph(self, nodes: Iterable[Stored], edges: Iterable[Edge], *, truncated: bool = False) -> Subgraph:
-        """The nodes, with those of the edges that join two of them."""
+        """Return a subgraph of the nodes and of the edges that join two of them."""
         listed = {each.id: each for each in nodes}
         stated = {}
         for edge in edges:

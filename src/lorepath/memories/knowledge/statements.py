@@ -1,4 +1,4 @@
-"""Writes to the knowledge graph: entities, edges and facts, from a call or from another tool's rows."""
+"""This module writes entities, edges and facts to the knowledge graph, from a call or from another tool's rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -59,17 +59,17 @@ class StatementWriter:
     def __init__(self, workspace: Workspace, writer: Writer, graph: Graph, on_conflict: str, origin: str) -> None:
         self._writer, self._graph = writer, graph
         self._names = Names(workspace, graph)
-        self._ends: dict[str, Stored] = {}
+        self._endpoints: dict[str, Stored] = {}
         self._project = workspace.project
         self._on_conflict = one_of("conflict rule", on_conflict, CONFLICT_RULES)
         self._origin = origin
 
     def state(self, row: Statement, *, create: bool = False) -> str:
-        """With `create`, a name that is not known yet becomes a concept instead of an error."""
+        """Store one row and return its id. With `create`, an unknown name becomes a concept instead of an error."""
         if row.relation and row.source and row.target:
-            return self._link(row, *(self._end(each, create) for each in (row.source, row.target)))
+            return self._link(row, *(self._endpoint(each, create) for each in (row.source, row.target)))
         if row.subject and row.attribute and row.value is not None:
-            return self._fact(row, self._end(row.subject, create=True))
+            return self._fact(row, self._endpoint(row.subject, create=True))
         if row.name and row.name.strip():
             return self._entity(row, row.name.strip())
         raise InputError("Give a name; or a source, relation and target; or a subject, attribute and value.")
@@ -93,11 +93,11 @@ class StatementWriter:
         self._writer.put(self._project, nodes)
         return nodes[-1].id
 
-    def _end(self, reference: str, create: bool) -> Stored:
-        """An edge is tied to the thing and not to its name, which something else may come to share."""
-        if reference not in self._ends:
-            self._ends[reference] = self._find_or_make(reference, create)
-        return self._ends[reference]
+    def _endpoint(self, reference: str, create: bool) -> Stored:
+        """Return the node at an edge's end: the thing and not its name, which something else may come to share."""
+        if reference not in self._endpoints:
+            self._endpoints[reference] = self._find_or_make(reference, create)
+        return self._endpoints[reference]
 
     def _find_or_make(self, reference: str, create: bool) -> Stored:
         found = self._names.lookup(reference)
@@ -113,7 +113,7 @@ class StatementWriter:
         return self._graph.resolve(node.id)
 
     def _entity(self, row: Statement, name: str) -> str:
-        self._ends.clear()
+        self._endpoints.clear()
         kind = row.kind if is_custom(row.kind) else one_of("kind", row.kind.lower(), ADDABLE)
         names = [name_node(self._project, each) for each in (name, *row.aliases)]
         links = [Link("alias_of", source=each.id) for each in names]
@@ -182,7 +182,7 @@ def _last_stated(fact: Node) -> int:
 
 
 def _restated(fact: Node, again: Node) -> Node:
-    """Said again, a fact keeps its id and its start, and competes with its latest date and best confidence."""
+    """Return a fact that was stated again. It keeps its id and start, and takes its latest date and best confidence."""
     later = {"restated_at": _last_stated(again)} if _last_stated(again) > _last_stated(fact) else {}
     return replace(fact, confidence=max(fact.confidence, again.confidence), data=fact.data | later)
 
@@ -197,7 +197,7 @@ def stating(
 
 
 def parse_rows(rows: Iterable[Any], where: str) -> Sequence[Statement]:
-    """Entities first, so that an edge may come before the things that it joins."""
+    """Return the rows as statements, entities first, so that an edge may be written before the things it joins."""
     parsed = []
     for number, row in enumerate(rows, 1):
         try:

@@ -1,4 +1,4 @@
-"""A piece of the graph as a value, its differences from another, and the formats it is exported in."""
+"""This module holds a piece of the graph as a value, compares two such pieces, and exports them."""
 
 import re
 from datetime import datetime
@@ -17,7 +17,7 @@ class GraphEdge(Struct, frozen=True, kw_only=True):
     relation: str
     target: str
     stated_by: str
-    """The node that says so. The fields below are that node's."""
+    """The id of the node that states the edge. The fields below are that node's."""
     provenance: Source
     confidence: float
     labels: tuple[str, ...]
@@ -72,12 +72,12 @@ class Subgraph(Struct, frozen=True, kw_only=True):
 
 
 class GraphDiff(Struct, frozen=True, kw_only=True):
-    """What changed from one snapshot of the graph to another."""
+    """The changes from one snapshot of the graph to another."""
 
     added: tuple[Item, ...]
     removed: tuple[Item, ...]
     changed: tuple[Item, ...]
-    """As they are in the newer graph."""
+    """The changed nodes, as they are in the newer graph."""
     added_edges: tuple[GraphEdge, ...]
     removed_edges: tuple[GraphEdge, ...]
 

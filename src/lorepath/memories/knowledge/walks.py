@@ -1,4 +1,4 @@
-"""Bounded walks over the graph. One that stops short says so."""
+"""This module looks up nodes and walks the graph within bounds. A walk that stops short says so."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -29,14 +29,14 @@ class Names:
         return project_path(reference.replace("\0", ""), self._here.root, self._cwd)
 
     def is_file(self, reference: str) -> bool:
-        """Whether it is written as a path, and there is something at that path."""
+        """Return whether a reference is written as a path, and there is something at that path."""
         try:
             return any(mark in reference for mark in "/.") and (self._here.root / self.path(reference)).exists()
         except OSError:
             return False
 
     def lookup(self, reference: str) -> Stored | None:
-        """The node that goes by this, before identities are resolved."""
+        """Return the node with this id, path or name, before identities are resolved."""
         path = self.path(reference)
         files = [artifact(project, path).id for project in self._here.family]
         names = [name_node(project, reference).id for project in self._here.family]
@@ -59,7 +59,7 @@ class Names:
         return self.meaning(found)
 
     def meaning(self, found: Stored) -> Stored:
-        """The thing that a bare name stands for. What was stated outright comes before what was extracted."""
+        """Return the thing that a bare name stands for. What was stated outright comes before what was extracted."""
         if not (found.node.implied and found.node.kind == Kind.CONCEPT):
             return found
         meanings = self._graph.linked([found.id], "out", "alias_of").get(found.id, [])
@@ -76,7 +76,7 @@ class Names:
 
 
 def is_mentioned(graph: Graph, node_id: str) -> bool:
-    """Whether anything visible still names an implied node, directly or by one of its other names."""
+    """Return whether anything visible still names an implied node, directly or by one of its other names."""
     pending, seen = [node_id], {node_id}
     for each in pending:
         for edge in chain(graph.walk_edges(each, "out"), graph.walk_edges(each, "in")):
@@ -94,7 +94,7 @@ _BACKWARDS = {"out": "in", "in": "out", "both": "both"}
 
 
 def find(caller: Caller, graph: Graph, reference: str) -> Stored:
-    """The node that an id, a path or a name means."""
+    """Return the node that an id, a path or a name means."""
     return Names(caller, graph).find(reference)
 
 
@@ -108,7 +108,7 @@ def neighbourhood(
     kinds: Sequence[str],
     limit: int,
 ) -> Subgraph:
-    """Nearest first. `kinds` filters what is returned, not what is walked through."""
+    """Return the nodes around `start`, nearest first. `kinds` filters what is returned, not what is walked through."""
     things = ResolvedGraph(graph)
     centre = things[start.id] or start
     nodes, seen, frontier = [centre], {centre.id}, [centre]
@@ -153,7 +153,7 @@ class _Side:
 def shortest_path(
     graph: Graph, start: Stored, end: Stored, *, direction: str, relations: Sequence[str], max_depth: int
 ) -> Subgraph:
-    """Searched from both ends, always from the one with fewer edges, so that a hub is met and not crossed."""
+    """Find a shortest path from both ends, widening the one with fewer edges, so that a hub is met and not crossed."""
     things = ResolvedGraph(graph)
     first, last = things[start.id] or start, things[end.id] or end
     if first.id == last.id:
@@ -182,7 +182,7 @@ def shortest_path(
 def select(
     graph: Graph, *, kinds: Sequence[str], relations: Sequence[str], since: int | None, limit: int | None
 ) -> Subgraph:
-    """Nodes of some kinds with the edges among them, or, given relations, with the edges that leave them."""
+    """Return nodes of some kinds with the edges among them, or, given relations, with the edges that leave them."""
     things = ResolvedGraph(graph)
     if relations:
         return _by_edge(graph, things, kinds, relations, since, limit)
@@ -193,7 +193,7 @@ def select(
 
 
 def things_of(graph: Graph, kinds: Sequence[str]) -> Iterator[Stored]:
-    """As `select` finds them, and read only as they are taken."""
+    """Yield the nodes that `select` would find, reading them only as they are taken."""
     return _each_once(graph, ResolvedGraph(graph), kinds, None)
 
 
@@ -228,7 +228,7 @@ def _by_edge(
 
 
 def _pages(graph: Graph, things: ResolvedGraph, kinds: Sequence[str], since: int | None) -> Iterator[list[Stored]]:
-    """The things of these kinds, or by default those of knowledge and reasoning."""
+    """Yield pages of the things of these kinds, or by default of knowledge and reasoning."""
     usual = [kind for kind in graph.tallies() if memory_of(kind) in ("knowledge", "reasoning") and kind != Kind.LINK]
     for page in graph.pages_of_kind(*(kinds or usual)):
         recent = [each for each in page if _is_since(each, since)]

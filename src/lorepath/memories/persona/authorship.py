@@ -1,4 +1,4 @@
-"""Which stored words are the owner's own. Only those feed their persona."""
+"""This module tells which stored words are the owner's own. Only those feed their persona."""
 
 import re
 
@@ -32,7 +32,7 @@ class Author:
 
 def is_owners_turn(stored: Stored, owner: str) -> bool:
     node, turn = stored.node, TurnData.of(stored)
-    # These pass under a person's name without being written by them there.
+    # Inherited, scripted and stock turns bear a person's name, but were not typed by them there.
     if node.origin != "human" or not node.text or node.inherited or turn.scripted or turn.stock:
         return False
     return stored.owner == owner and is_owner(node.speaker, owner)

@@ -1,4 +1,4 @@
-"""Which of the times that a person made a request says it best, and so words the proposal."""
+"""This module picks the clearest wording of a recurring request, which becomes the text of its proposal."""
 
 import re
 from collections import Counter
@@ -13,12 +13,12 @@ _NEARLY_ALWAYS = 0.8
 
 
 def clearest_of(group: Group) -> tuple[Saying, str]:
-    """The saying, and the words of it that make the request."""
+    """Return the group's clearest saying, and the words of it that make the request."""
     words = {each.place: re.findall(r"\w+", each.request.clause.casefold()) for each in group.sayings}
     uses = Counter(word for each in words.values() for word in set(each))
 
     def clarity(saying: Saying) -> float:
-        """It is the request, all of it and little else, in the person's usual words."""
+        """Score a saying higher if it holds the whole request and little else, in the person's usual words."""
         request, own = saying.request, words[saying.place]
         complete = len(group.common.intersection(request.terms)) / len(group.common)
         usual = sum(uses[word] for word in own) / max(len(own), 1) / len(words)

@@ -1,4 +1,4 @@
-"""Rule files as T0 directives, verbatim and with their headings."""
+"""This module turns rule files into T0 directives, verbatim and with their headings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _COMPARED_CHARS = 400
 
 
 def directive_nodes(origin: Provenance, file: RuleFile, before: Sequence[Node]) -> list[Node]:
-    """`before` is what the file said when it was last read."""
+    """Return a node for each rule of a file. `before` holds its nodes from when it was last read."""
     return [
         origin.node(
             node_id,
@@ -46,7 +46,7 @@ def _details(file: RuleFile, rule: Rule) -> dict[str, object]:
 
 
 def _ids(origin: Provenance, rules: Sequence[Rule], before: Sequence[Node]) -> list[str]:
-    """A rule has no heading of its own, so its first words name it. An edited rule keeps the id it had."""
+    """Return an id for each rule, made from its first words since it has no heading. An edited rule keeps its id."""
     ids = _inherited_ids(rules, before)
     taken = set(ids.values())
     repeats: Counter[tuple[str, ...]] = Counter()
@@ -61,7 +61,7 @@ def _ids(origin: Provenance, rules: Sequence[Rule], before: Sequence[Node]) -> l
 
 
 def _inherited_ids(rules: Sequence[Rule], before: Sequence[Node]) -> dict[int, str]:
-    """By position: first for the rules that are as they were, then for those that were edited."""
+    """Return the earlier ids that rules keep, by position. Unchanged rules claim theirs before edited ones."""
     unclaimed = {node.id: node for node in before}
     by_wording: dict[tuple[str | None, str], list[str]] = {}
     for node in unclaimed.values():

@@ -1,4 +1,4 @@
-"""T2 habits, counted from the owner's own prompts and commits, and the T3 evidence that bears them out."""
+"""This module counts T2 habits in the owner's own prompts and commits, and the T3 evidence that bears them out."""
 
 import re
 from collections import defaultdict
@@ -25,7 +25,7 @@ _PAGES_READ, _CHARS_READ = 5, 1000
 _FEWEST_CASES, _FEWEST_COMMITS, _FEWEST_PROMPTS = 3, 5, 10
 _USUALLY = 0.6
 _QUOTE_CHARS = 160
-# These steer the agent's program, and say nothing of how the person works.
+# These commands steer the agent's program, and say nothing of how the person works.
 _HOUSEKEEPING = re.compile("/(?:clear|config|context|cost|exit|help|login|logout|model|new|quit|resume|status|usage)")
 _TRAILER = re.compile(r"^(?:[\w-]+-by|change-id): .*$", re.IGNORECASE | re.MULTILINE)
 _PROGRAM = re.compile(r"(?:^\w+: |[;&|] *)(\w+)")
@@ -47,13 +47,13 @@ _CONVENTIONS: dict[str, Callable[[str], object]] = {
 
 
 class _Habit(NamedTuple):
-    """Something that was counted, with the cases that show it."""
+    """A counted habit, with the cases that show it."""
 
     key: str
     facet: str
     text: str
     cases: Sequence[Stored]
-    """The newest first."""
+    """The cases, newest first."""
     total: int
     shown_by: str = ""
     """The word that its quotation should hold."""
@@ -61,14 +61,14 @@ class _Habit(NamedTuple):
 
 
 def counted(caller: Caller, graph: Graph, project: str) -> list[Node]:
-    """A project's counted observations, as they are now."""
+    """Return a project's counted observations, as they are now."""
     scope, author = personal_scope(project, caller.owner), Author(caller, project)
     habits = [
         *_of_prompts(_recent(graph, project, Kind.TURN, "human", author.wrote)),
         *_of_commands(_recent(graph, project, Kind.COMMAND, "human", author.wrote)),
         *_of_commits(_recent(graph, project, Kind.COMMIT, "human", author.wrote) if author.emails else []),
     ]
-    habits += _borne_out(graph, project, _tools_asked_for(graph, scope, habits))
+    habits += _accepted_tools(graph, project, _tools_asked_for(graph, scope, habits))
     return [_node(scope, each) for each in habits]
 
 
@@ -89,12 +89,12 @@ def _of_prompts(prompts: list[Stored]) -> Iterator[_Habit]:
     if total >= _FEWEST_PROMPTS:
         words = round(median(len(each.node.text.split()) for each in prompts))
         length = "short" if words <= 15 else "detailed" if words >= 60 else "medium-length"
-        text = f"Writes {length} prompts: a median of {_counted(words, 'word')} over {total} prompts."
+        text = f"Writes {length} prompts: a median of {_with_plural(words, 'word')} over {total} prompts."
         yield _Habit("length", "communication", text, prompts, total)
 
 
 def _tools_typed(prompt: str) -> set[str]:
-    """A pasted log names tools too."""
+    """Return the tools named in the typed part of a prompt, since a pasted log names tools too."""
     return tools_named(prompt) and tools_named(typed_text(prompt))
 
 
@@ -105,7 +105,7 @@ def _of_commands(commands: list[Stored]) -> Iterator[_Habit]:
 
 
 def _command_name(text: str) -> list[str]:
-    """A slash command's name, or the first two words of a shell command, which starts with `!`."""
+    """Return a slash command's name, or the first two words of a shell command, which starts with `!`."""
     name = " ".join(text[1:].split()[:2] if text.startswith("!") else text.split()[:1])
     return [name] if name and not _HOUSEKEEPING.fullmatch(name) else []
 
@@ -123,7 +123,7 @@ def _of_commits(commits: list[Stored]) -> Iterator[_Habit]:
         return
     files = round(median(CommitData.of(each).files for each in commits))
     size = "small" if files <= 3 else "large" if files >= 12 else "medium-sized"
-    text = f"Makes {size} commits: a median of {_counted(files, 'file')} over {total} commits."
+    text = f"Makes {size} commits: a median of {_with_plural(files, 'file')} over {total} commits."
     yield _Habit("size", "workflow", text, commits, total)
 
 
@@ -133,8 +133,8 @@ def _tools_asked_for(graph: Graph, scope: str, habits: Sequence[_Habit]) -> set[
     return {tool for text in (*stated, *(each.text for each in habits)) for tool in tools_named(text)}
 
 
-def _borne_out(graph: Graph, project: str, tools: set[str]) -> Iterator[_Habit]:
-    """Work that the person let stand says little alone, so it is counted only for tools they have named."""
+def _accepted_tools(graph: Graph, project: str, tools: set[str]) -> Iterator[_Habit]:
+    """Yield the tools used in calls that the person accepted. That says little alone, so only `tools` are counted."""
     if not tools:
         return
     refusals = _recent(graph, project, Kind.REJECTION, "human", lambda each: not each.node.speaker)
@@ -157,7 +157,7 @@ def _recurring(cases: Iterable[Stored], keys_of: Callable[[str], Iterable[str]])
     return [(key, groups[key]) for key in sorted(groups) if len(groups[key]) >= _FEWEST_CASES]
 
 
-def _counted(number: int, noun: str) -> str:
+def _with_plural(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
@@ -181,7 +181,7 @@ def _node(scope: str, habit: _Habit) -> Node:
 
 
 def _quotation(text: str, word: str) -> str:
-    """The line that shows the habit, verbatim, cut to the part around the word."""
+    """Return the line that shows the habit, verbatim, cut to the part around the word."""
     lines = text.strip().splitlines() or [""]
     line = next((each for each in lines if word in each.lower()), lines[0]).strip()
     start = max(0, line.lower().find(word) - _QUOTE_CHARS // 2) if len(line) > _QUOTE_CHARS else 0

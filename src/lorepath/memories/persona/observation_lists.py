@@ -1,4 +1,4 @@
-"""Observation lists that other tools write: `- <observation> ("<quote>") [tN]`, one a line."""
+"""This module imports other tools' observation lists: `- <observation> ("<quote>") [tN]`, one to a line."""
 
 import os
 import re
@@ -39,7 +39,7 @@ class _Entry(NamedTuple):
     start_line: int
     end_line: int
     facet: str | None
-    """The one that its heading names."""
+    """The facet that the bullet's heading names."""
 
 
 def import_list(workspace: Workspace, path: str | os.PathLike[str], facet: str | None, user: bool) -> IngestReport:
@@ -80,7 +80,10 @@ def _ids(scope: str, observations: list[Node]) -> list[str]:
 
 
 def _observations(text: str, path: str, facet: str | None, skipped: list[Skipped]) -> Iterator[Node]:
-    """Nodes that still lack an id and a date. The facet is the one given, the heading's, the file's, or a guess."""
+    """Yield nodes that still lack an id and a date.
+
+    The facet is `facet`, the heading's, the file's or a guess.
+    """
     by_file_name = _facet_named(PurePosixPath(path).stem)
     for entry in _entries(text, path, skipped):
         observation, quote, tier = _split(entry.text)
@@ -114,7 +117,7 @@ def _fault(observation: str, tier: str) -> str | None:
 
 
 def _entries(text: str, path: str, skipped: list[Skipped]) -> list[_Entry]:
-    """The bullets, each joined with the indented lines onto which it was wrapped."""
+    """Return the bullets, each joined with the indented lines onto which it was wrapped."""
     entries: list[_Entry] = []
     facet = None
     for number, line in enumerate(without_own_output(text).split("\n"), 1):
@@ -138,7 +141,7 @@ def _facet_named(name: str) -> str | None:
 
 
 def _split(line: str) -> tuple[str, str | None, str]:
-    """The observation, its quote and its tier."""
+    """Split a line into its observation, quote and tier."""
     tier, quote = "T3", None
     if mark := _TIER.search(line[-_TAIL_CHARS:]):
         line, tier = line.removesuffix(mark[0]).rstrip(), f"T{mark[1]}"

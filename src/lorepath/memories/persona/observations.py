@@ -1,4 +1,4 @@
-"""Questions about a person's observations: a search, the rules, and how much is known."""
+"""This module answers questions about a person's observations: a search, the rules, and how much is known."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -35,11 +35,11 @@ class PersonaOverview(Struct, frozen=True, kw_only=True):
     sources: dict[str, int]
     awaiting_review: int
     portrait: dict[str, tuple[PortraitLine, ...]] = {}
-    """By facet."""
+    """The portrait's lines, by facet."""
 
 
 def _current(graph: Graph, *kinds: str) -> list[Stored]:
-    """All but those that review has settled, and those that hold other projects' words."""
+    """Return the observations, less those that review has settled and those that hold other projects' words."""
     found = graph.of_kind(*(kinds or kinds_with(memory="persona")))
     return [each for each in found if not (each.node.reviewed or is_shared(each))]
 
@@ -55,14 +55,14 @@ def search(graph: Graph, query: str, k: int, facet: str | None) -> list[Item]:
 
 
 def requests_about(graph: Graph, question: str) -> list[Item]:
-    """The recurring requests whose core the question names, however little else it shares, the strongest first."""
+    """Return the recurring requests whose core the question names, however little else it shares, strongest first."""
     marks = set(marks_about(question))
     found = [each for each in _current(graph, Kind.REQUEST) if marks.intersection(PersonaData.of(each).marks)]
     return to_items(graph, sorted(found, key=lambda each: (-PersonaData.of(each).strength, each.id)))
 
 
 def with_conflicts(graph: Graph, items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
-    """The items with the losers marked, and the winners that are not among them.
+    """Return the items with the losers marked, and the winners that are not among them.
 
     "Use pnpm" overrides "Use npm" even for a question that names only npm.
     """
@@ -79,7 +79,7 @@ def directives(graph: Graph) -> list[Item]:
 
 
 def _reading_order(rule: Stored) -> tuple[object, ...]:
-    """The person's own first, then the project's from its root down, each file in its own order."""
+    """Sort the person's own rules first, then the project's from its root down, each file in its own order."""
     path = rule.node.path or ""
     the_projects = rule.node.origin == "document" and project_of(rule.scope) is not None
     return the_projects, path.count("/"), path, rule.node.start_line or 0, rule.id

@@ -1,4 +1,4 @@
-"""Which of two observations that contradict each other wins: the higher tier, then the newer."""
+"""This module decides which of two contradicting observations wins: the higher tier, then the newer."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,12 +17,12 @@ _COMPARED = 20
 
 
 def precedence(item: Item) -> tuple[str, float]:
-    """The lower wins."""
+    """Return the key by which observations compete. The lower key wins."""
     return item.tier or "T3", -item.occurred_at.timestamp() if item.occurred_at else 0.0
 
 
 def overridden(items: Sequence[Item]) -> dict[str, str]:
-    """For each observation that loses a conflict, the id of the winner. Proposals neither win nor lose."""
+    """Return the winner's id for each observation that loses a conflict. Proposals neither win nor lose."""
     contenders = [each for each in items if each.tier and each.status == "active" and len(each.text) <= _SHORT_CHARS]
     losers: dict[str, str] = {}
     standing: dict[str, list[tuple[Item, Stance]]] = defaultdict(list)
@@ -40,7 +40,7 @@ def overridden(items: Sequence[Item]) -> dict[str, str]:
 
 
 def marked(items: Sequence[Item], losers: dict[str, str]) -> list[Item]:
-    """The items, with `overridden_by` among the details of each loser."""
+    """Return the items, with `overridden_by` among the details of each loser."""
     return [
         replace(each, details={**each.details, "overridden_by": losers[each.id]}) if each.id in losers else each
         for each in items
@@ -48,19 +48,19 @@ def marked(items: Sequence[Item], losers: dict[str, str]) -> list[Item]:
 
 
 def contested_words(items: Sequence[Item]) -> list[str]:
-    """The tools that these take a side on, and their rivals: the words that find the other side."""
+    """Return the tools that these items take a side on, and their rivals: the words that find the other side."""
     stances = [stance_of(each.text) for each in items if len(each.text) <= _SHORT_CHARS]
     return with_rivals(name for each in stances for name in each.chosen | each.refused)
 
 
 def _keys(stance: Stance) -> list[str]:
-    """Two stances that contradict each other nearly always have one of these in common."""
+    """Return a stance's index keys. Two stances that contradict each other nearly always share one."""
     families = {"/".join(RIVALS.get(name, (name,))) for name in stance.chosen | stance.refused}
     return sorted({*families, *sorted(stance.words)[:2]})
 
 
 def _can_beat(winner: Item, loser: Item) -> bool:
-    """Statements compete only where both apply, and one file is taken to agree with itself."""
+    """Return whether `winner` outranks `loser` where both apply. One file is taken to agree with itself."""
     projects = {winner.namespace.project, loser.namespace.project} - {None}
     same_reach = PersonaData.of(winner).reach == PersonaData.of(loser).reach
     same_file = winner.kind == loser.kind == Kind.DIRECTIVE and winner.source.path == loser.source.path

@@ -1,4 +1,4 @@
-"""The persona as one Markdown file within a token budget. It is framed, so ingesting it adds nothing."""
+"""This module writes the persona as Markdown within a token budget. It is framed, so ingesting it adds nothing."""
 
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
@@ -39,11 +39,11 @@ class PersonaPack(Struct, frozen=True, kw_only=True):
     tokens: int
     items: tuple[Item, ...]
     omitted: dict[str, int]
-    """By reason: `budget`, `duplicate`, or `overridden` by a stronger or newer observation."""
+    """The number left out for each reason: `budget`, `duplicate`, or `overridden` by a stronger or newer one."""
 
 
 def pack(observations: Sequence[Item], form: str, max_tokens: int, into: str | None = None) -> PersonaPack:
-    """`into` is the path of the file that will hold it, whose own rules need no repeating."""
+    """Return the observations that fit as Markdown. `into` is the file to hold it, whose own rules are left out."""
     losers = overridden(observations)
     standing = sorted((each for each in observations if each.id not in losers), key=_order)
     distinct = _without_repeats(standing, into)
@@ -58,7 +58,7 @@ def pack(observations: Sequence[Item], form: str, max_tokens: int, into: str | N
 
 
 def approved_lines(observations: Sequence[Item], max_tokens: int) -> PersonaPack:
-    """The approved preferences as bare lines for a rule file, less those that a rule file says already."""
+    """Return the approved preferences as bare lines for a rule file, less those that a rule file says already."""
     losers = overridden(observations)
     approved = sorted((each for each in observations if each.kind == Kind.STANDING_PREFERENCE), key=_order)
     standing = [each for each in approved if each.id not in losers]
@@ -109,7 +109,7 @@ def write_into(file: Path, block: str) -> None:
 
 
 def _order(item: Item) -> tuple[object, ...]:
-    """Approved preferences; written rules, the person's, the project's, then a folder's; and then the evidence."""
+    """Sort approved preferences first, then written rules (the person's, the project's, a folder's), then evidence."""
     if item.kind == Kind.DIRECTIVE:
         place = (item.source.path or "", item.source.start_line or 0)
         return 1, is_the_projects(item), bool(PersonaData.of(item).reach), place
@@ -167,7 +167,7 @@ def _section(item: Item) -> str:
 
 
 def _subsection(item: Item) -> str:
-    """A written rule often means little without its heading."""
+    """Return a written rule's heading, without which it often means little."""
     return one_line(item.title or "", _QUOTE_CHARS) if item.kind == Kind.DIRECTIVE else ""
 
 
@@ -196,7 +196,7 @@ def _note(item: Item) -> str:
 
 
 def _place(item: Item) -> str:
-    """A pack may be committed, so a file outside the project is named without its folders."""
+    """Return where an item is from. A pack may be committed, so a file outside the project loses its folders."""
     location = item.source.location
     if location is None:
         return (item.source.ref or item.id)[: len(item.id)]
@@ -209,5 +209,5 @@ def _is_quoted(item: Item) -> bool:
 
 
 def _is_in_passing(item: Item) -> bool:
-    """Most corrections concern the task at hand, and must not crowd the habits out."""
+    """Return whether a correction is only about the task at hand. Most are, and must not crowd the habits out."""
     return _is_quoted(item) and not sounds_lasting(item.text)

@@ -1,4 +1,4 @@
-"""A few lines on how this person works, by facet, each with their own words."""
+"""This module sums up how the person works in a few lines for each facet, each with their own words."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,18 +18,18 @@ _LINES_A_FACET, _LINE_CHARS = 6, 240
 
 
 class PortraitLine(Struct, frozen=True, kw_only=True):
-    """One thing about the person."""
+    """One statement about the person."""
 
     id: str
     text: str
     quote: str
-    """Their own words, which may be the text itself."""
+    """The person's own words, which may be the text itself."""
     basis: str
-    """Why it is believed, such as "approved" or "said in 9 sessions, not yet reviewed"."""
+    """The reason to believe the line, such as "approved" or "said in 9 sessions, not yet reviewed"."""
 
 
 def portrait(observations: Sequence[Item], waiting: Sequence[Proposal]) -> dict[str, tuple[PortraitLine, ...]]:
-    """What they settled, then what awaits review, then what was counted. A project's rules are not theirs."""
+    """Return lines by facet: what is settled, then unreviewed, then counted. A project's rules are left out."""
     by_facet: dict[str, list[PortraitLine]] = defaultdict(list)
     repeats = Repeats()
     for item, basis in _by_weight(observations, waiting):

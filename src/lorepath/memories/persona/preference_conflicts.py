@@ -1,4 +1,4 @@
-"""What a short statement stands for, and whether two of them say the same or the opposite. Judged by words alone."""
+"""This module judges, by words alone, what a short statement stands for and whether two agree or conflict."""
 
 import re
 from collections.abc import Iterable
@@ -46,17 +46,17 @@ _BARE_CHOICE_TERMS = 2
 
 
 class Stance(NamedTuple):
-    """What a short statement is for and against."""
+    """The things that a short statement is for and against."""
 
     words: frozenset[str]
-    """Its terms, less those that only say how strongly, or which way."""
+    """The statement's terms, less those that only say how strongly, or which way."""
     averse: bool
     chosen: frozenset[str]
     refused: frozenset[str]
     """Tools refused outright. "Don't use pytest mocks" says nothing against pytest."""
 
     def agrees_with(self, other: "Stance") -> bool:
-        """Whether the two are one preference, said twice."""
+        """Return whether the two stances are one preference, said twice."""
         if self._disputes_a_tool(other):
             return False
         if self.chosen and self.chosen == other.chosen:
@@ -98,7 +98,7 @@ def stance_of(text: str) -> Stance:
 
 
 def sounds_lasting(text: str) -> bool:
-    """Whether a correction states a rule, chooses a tool or forbids a practice. That only has it offered."""
+    """Return whether a correction states a rule, chooses a tool or forbids a practice. That only gets it offered."""
     plain = _plain(text)
     if _CHOSEN.search(plain) or any(each["names"] not in _EVERYDAY_WORDS for each in _REFUSED.finditer(plain)):
         return True
@@ -114,7 +114,7 @@ def with_rivals(names: Iterable[str]) -> list[str]:
 
 
 def tools_named(text: str) -> set[str]:
-    """The tools that a text names, other than to speak against them."""
+    """Return the tools that a text names, other than to speak against them."""
     return set(_NAMED.findall(_REFUSED.sub(" ", _plain(text)))) & TOOLS
 
 

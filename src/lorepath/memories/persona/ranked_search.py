@@ -1,4 +1,4 @@
-"""`persona search`: plain BM25 over every observation, times the weight of its tier."""
+"""This module ranks observations for `persona search`: BM25 and any embeddings, times the weight of the tier."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Finding the requests that a person makes in session after session, and how lasting each looks.
+"""This module finds the requests that a person makes in session after session, and how lasting each looks.
 
 Requests that share a core are a candidate group. The strongest takes its requests, and the others are weighed again
 without them. The constants were set on six projects' sessions, as docs/benchmarks.md says.
@@ -18,11 +18,11 @@ from lorepath.memories.persona.requests import NOT, Core, Request, requests_in
 
 # The share of a request's terms that its group must have in common: about a practice, and about anything else.
 _FIT, _PLAIN_FIT = 1 / 3, 2 / 3
-# What its sayings must weigh together, and how much more for each word of its core that is in no list.
+# What a group's sayings must weigh together, and how much more for each word of its core that is in no list.
 _SUPPORT, _FOR_AN_UNLISTED_WORD = 1.5, 0.5
 # A task seldom comes again in another project, so between projects it is enough to have said anything twice.
 _ENOUGH_ACROSS_PROJECTS = 1.8
-# What has fewer terms than this, and no listed word among them, may be a go-ahead in some language.
+# A request with fewer terms than this, and no listed word among them, may be a go-ahead in some language.
 _PLAIN_TERMS = 3
 # A word that the person mostly uses in other requests names a part of the project, and no way of working.
 _EXCLUSIVE = 0.25
@@ -40,7 +40,7 @@ class Saying(NamedTuple):
     request: Request
     turn: Stored
     place: int
-    """Its number among all the sayings."""
+    """The saying's number among all the sayings."""
 
 
 class Group(NamedTuple):
@@ -50,7 +50,7 @@ class Group(NamedTuple):
     common: frozenset[str]
     """The terms that most of its sessions have."""
     sayings: Sequence[Saying]
-    """One for each session."""
+    """One saying for each session."""
     strength: float
     also: tuple[Core, ...] = ()
     """The cores of the groups that it took in."""
@@ -64,14 +64,17 @@ class Group(NamedTuple):
         return len(self.common.intersection(request.terms)) / len(request.terms)
 
     def weight(self, saying: Saying) -> float:
-        """1 for the request and nothing else. A chore with a verb is half of that, whatever else is said."""
+        """Return 1 for the request and nothing else.
+
+        A chore with a verb earns at least half, and a remark is halved.
+        """
         fit = self.fit(saying.request)
         asks_for_a_chore = self.core[-1] in CHORES and not VERBS.isdisjoint(saying.request.terms)
         return ((1 + fit) / 2 if asks_for_a_chore else fit) / (1 + saying.request.describes)
 
 
 class _History(NamedTuple):
-    """What a group is judged against."""
+    """The statistics of all the sayings, against which a group is judged."""
 
     spread: dict[str, int]
     """The number of sessions in which each term is used at all."""
@@ -80,7 +83,7 @@ class _History(NamedTuple):
 
 
 def recurring(turns: Iterable[Stored], *, across_projects: bool = False) -> list[Group]:
-    """The strongest first."""
+    """Return the groups of requests that recur in these turns, strongest first."""
     pairs = ((request, turn) for turn in _sent_once(turns) for request in requests_in(turn.node.text))
     sayings = [Saying(request, turn, place) for place, (request, turn) in enumerate(pairs)]
     spread = Counter(term for terms in _terms_by_session(sayings) for term in terms)
@@ -96,7 +99,7 @@ def recurring(turns: Iterable[Stored], *, across_projects: bool = False) -> list
 
 
 def _sent_once(turns: Iterable[Stored]) -> Iterator[Stored]:
-    """The newest first. A long prompt that is sent again on the same day is another try at one task."""
+    """Yield the turns, newest first. A long prompt resent on the same day is a retry of one task, and counts once."""
     seen = set()
     for turn in sorted(turns, key=lambda each: each.recency):
         key = (turn.node.text, _day(turn))
@@ -165,7 +168,7 @@ def _insistence(sayings: Sequence[Saying]) -> float:
 
 
 def _is_part_of(group: Group, earlier: Group) -> bool:
-    """Whether it is the earlier request in other words, or another clause of the sentence that makes it."""
+    """Return whether a group is the earlier request in other words, or another clause of the same sentence."""
     reworded = sum(group.core in each.request.cores for each in earlier.sayings)
     sentences = {(each.turn.id, each.request.sentence) for each in earlier.sayings}
     alongside = sum((each.turn.id, each.request.sentence) in sentences for each in group.sayings)
@@ -173,7 +176,7 @@ def _is_part_of(group: Group, earlier: Group) -> bool:
 
 
 def _one_a_session(sayings: Iterable[Saying]) -> list[Saying]:
-    """The first of each session."""
+    """Return the first saying of each session."""
     firsts: dict[str | None, Saying] = {}
     for each in sayings:
         firsts.setdefault(each.turn.node.thread, each)

@@ -1,4 +1,4 @@
-"""The two derivers of recurring requests: a project's, and the user's from what they ask for in several projects."""
+"""These two derivers propose recurring requests: a project's, and the user's from several projects."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ from lorepath.workspace.workspace import Workspace
 
 # Preferences drift, and counting has to stay cheap enough for a hook.
 _RECENT_TURNS, _RECENT_TURNS_IN_ALL = 1500, 3000
-# Further down, few are lasting. The next come up as these are settled.
+# Few requests below this rank are lasting. The next come up as the first are settled.
 _MOST_PROPOSED = 12
 _COMPLIED = 0.25
 _STEPS_READ, _CALL_CHARS = 12, 200
@@ -39,7 +39,10 @@ def of_project(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
 
 
 def of_user(workspace: Workspace) -> list[Node]:
-    """An ingest of many projects asks this once for each, so the answer is kept while its grounds stay the same."""
+    """Return the user's requests across projects.
+
+    They are cached, since an ingest asks once for each project.
+    """
     with workspace.read(all_projects=True) as graph:
         tallies = graph.tallies()
         read = [tallies.get(kind) for kind in (*kinds_with(MESSAGE | OBJECTS), Kind.VERDICT)]
@@ -70,7 +73,7 @@ def _across_projects(caller: Caller, graph: Graph) -> list[Node]:
 
 
 def _recent_turns(graph: Graph, project: str, owner: str, most: int) -> list[Stored]:
-    """Pages come in the order of storing, which after a first `ingest --history` is not that of time."""
+    """Return the owner's newest turns. They are sorted, since `ingest --history` does not store in order of time."""
     found: list[Stored] = []
     for kind in kinds_with(MESSAGE | OBJECTS):
         pages = graph.pages_of_kind(kind, origin="human", scope=project)
@@ -79,7 +82,7 @@ def _recent_turns(graph: Graph, project: str, owner: str, most: int) -> list[Sto
 
 
 def _as_typed(turn: Stored) -> Stored | None:
-    """Of a command, only the words after a slash command's name ask the agent for anything."""
+    """Return a turn as it is, a slash command with only its arguments, and None for any other command."""
     if turn.node.kind != Kind.COMMAND:
         return turn
     name, _, arguments = turn.node.text.partition(" ")
@@ -87,7 +90,7 @@ def _as_typed(turn: Stored) -> Stored | None:
 
 
 def _projects(graph: Graph, sayings: Sequence[Saying]) -> set[str | None]:
-    """Projects that were merged have one name, and count as one."""
+    """Return the names of the sayings' projects. Projects that were merged have one name, and count as one."""
     return {graph.view.project_names.get(each.turn.scope) for each in sayings}
 
 
@@ -128,13 +131,13 @@ def _node(graph: Graph, scope: str, group: Group) -> Node:
             "topics": facets_of(text),
         },
     )
-    # It holds for as long as it is still being said.
+    # A request is dated by its latest saying, so it holds for as long as it is still being made.
     latest = max((each.turn.node.occurred_at or 0 for each in group.sayings), default=0)
     return replace(drawn_from(clearest.turn.node, node), occurred_at=latest or None)
 
 
 def _was_carried_out(graph: Graph, saying: Saying) -> bool:
-    """Whether the agent's next calls, before the person spoke again, named what was asked for, or shunned it."""
+    """Return whether the agent's calls before the next prompt named what was asked for, or shunned what was banned."""
     turn = saying.turn
     if turn.step is None or turn.step == ABANDONED:
         return False

@@ -1,4 +1,4 @@
-"""A person's turn as the separate things that it asks for, each with the terms by which it is known again."""
+"""This module splits a person's turn into separate requests, each with the terms by which it is recognised."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ QUOTE_CHARS, MOST_QUOTES = 300, 10
 _CLAUSE_END = re.compile(
     r"[,;:]\s|[，；、]|\s[-–—]+\s|\s(?:and\s)?(?=(?:but|then|so|because|since|if|once|while)\s)", re.IGNORECASE
 )
-# It points at a screenshot or a log of the moment.
+# An absolute path points at a screenshot or a log of the moment.
 _ABSOLUTE_PATH = re.compile(r"(?<![\w./:])(?:~?/[\w.-]+/|[a-z]:\\)")
 # A clause with more terms than this describes a task.
 _MOST_TERMS = 10
@@ -24,7 +24,7 @@ _SPAN = 3
 _BRIEF_TERMS = 5
 
 Core = tuple[str, ...]
-"""What two wordings of one request have in common: two terms, a chore, or one thing forbidden."""
+"""The terms that two wordings of one request have in common: two terms, a chore, or one thing forbidden."""
 NOT = "-"
 """A prohibition's core starts with this."""
 
@@ -37,7 +37,7 @@ class Request(NamedTuple):
     terms: tuple[str, ...]
     forbids: bool
     describes: bool
-    """It is worded as a remark, which may only hint at a wish."""
+    """Whether the clause is worded as a remark, which may only hint at a wish."""
 
     @property
     def cores(self) -> set[Core]:
@@ -61,25 +61,25 @@ def requests_in(prompt: str) -> Iterator[Request]:
 
 
 def marks_of(cores: Iterable[Core]) -> tuple[str, ...]:
-    """Cores as they are stored: hashed, so that a verdict can outlive the words that it was passed on."""
+    """Return cores as they are stored: hashed, so that a verdict can outlive the words that it was passed on."""
     return tuple(sorted({make_id(*core) for core in cores}))
 
 
 def marks_in(text: str) -> tuple[str, ...]:
-    """Those of a text that makes one brief request. One that makes several is not the same as any of them."""
+    """Return the marks of a text that makes one brief request. A text that makes several matches none of them."""
     asked = [each for each in requests_in(text) if each.cores]
     return marks_of(asked[0].cores) if len(asked) == 1 and len(asked[0].terms) <= _BRIEF_TERMS else ()
 
 
 def marks_about(question: str) -> tuple[str, ...]:
-    """Those of any request, for or against, that a question could be about."""
+    """Return the marks of any request, for or against, that a question could be about."""
     terms = sorted(set(terms_of(question)[: 2 * _MOST_TERMS]))
     cores = [*combinations(terms, 1), *combinations(terms, 2)]
     return marks_of([*cores, *((NOT, *core) for core in cores)])
 
 
 def is_said_in(text: str, other: str) -> bool:
-    """Whether the other text asks for all that this one does, and forbids all that it forbids."""
+    """Return whether `other` asks for all that `text` does, and forbids all that it forbids."""
     asked, said = list(requests_in(text)), list(requests_in(other))
     return bool(asked) and all(
         any(each.forbids == one.forbids and set(each.terms) - VERBS <= set(one.terms) for one in said) for each in asked
@@ -87,6 +87,9 @@ def is_said_in(text: str, other: str) -> bool:
 
 
 def forbids_what_is_asked(text: str, other: str) -> bool:
-    """A prohibition with words of its own may be of something narrower, and so is no denial."""
+    """Return whether `text` forbids what `other` asks for.
+
+    A ban with more words may be narrower, and is no denial.
+    """
     asked = [set(each.terms) for each in requests_in(other) if not (each.forbids or each.describes)]
     return any(set(each.terms) <= terms for each in requests_in(text) if each.forbids and each.cores for terms in asked)

@@ -1,4 +1,4 @@
-"""How a correction or a proposal becomes a standing preference: only by the person's approval."""
+"""This module turns a correction or a proposal into a standing preference, and only on the person's approval."""
 
 from msgspec.structs import replace
 
@@ -20,7 +20,7 @@ from lorepath.workspace.workspace import Workspace
 def settle(
     workspace: Workspace, prefix: str, *, approve: bool, text: str | None = None, everywhere: bool | None = None
 ) -> str:
-    """Returns the id of the new preference, or of what was rejected."""
+    """Approve or reject a proposal, and return the id of the new preference or of what was rejected."""
     require_person(workspace, "approve or reject a preference")
     with workspace.write() as writer, workspace.read() as graph:
         chosen = graph.resolve(prefix, *kinds_with(REVIEW))

@@ -1,4 +1,4 @@
-"""What awaits the person's review: corrections, recurring requests and models' proposals, grouped and ranked."""
+"""This module groups and ranks what awaits review: corrections, recurring requests and models' proposals."""
 
 import math
 from collections import Counter, defaultdict
@@ -23,12 +23,12 @@ from lorepath.store.graph import Graph
 _STATED = 3.0
 # With fewer sessions than this, nothing has had the chance to recur, and every correction is offered.
 _SESSIONS_TO_JUDGE = 3
-# Each is compared with this many of the latest groups for each of its terms, so the work stays linear.
+# Each statement is compared with this many of the latest groups for each of its terms, so the work stays linear.
 _COMPARED = 20
 
 
 class Proposal(Item, frozen=True, kw_only=True):
-    """Something that could become a standing preference, in its clearest wording."""
+    """A candidate for a standing preference, in its clearest wording."""
 
     occurrences: int
     also: tuple[str, ...]
@@ -36,7 +36,7 @@ class Proposal(Item, frozen=True, kw_only=True):
     quotes: tuple[str, ...] = ()
     """The person's own words, one string for each time that they said it, ten at most."""
     projects: int = 1
-    """In how many it was said. Approving what was said in several makes it hold in all."""
+    """The number of projects in which it was said. Approving what was said in several makes it hold in all."""
 
 
 class Cluster(NamedTuple):
@@ -46,7 +46,7 @@ class Cluster(NamedTuple):
 
     @property
     def shown(self) -> Stored:
-        """A model that read the turns has put it into better words than any one of them."""
+        """Return the member to show. A model's comes first, since it words the turns better than any one of them."""
         return next((each for each in self.members if PersonaData.of(each).model), self.members[0])
 
     @property
@@ -59,7 +59,7 @@ class Cluster(NamedTuple):
 
     @property
     def occurrences(self) -> int:
-        """A request has counted the turns that the others quote."""
+        """Return how often this was said. A recurring request has already counted the turns that the others quote."""
         counts = [PersonaData.of(each).count for each in self.members]
         return max(counts) if self.recurs else sum(counts)
 
@@ -71,7 +71,7 @@ class Cluster(NamedTuple):
 
     @property
     def strength(self) -> float:
-        """How lasting it looks. A remark about the task at hand has none."""
+        """Return how lasting the cluster looks, which is 0 for a remark about the task at hand."""
         if self.recurs:
             return max(PersonaData.of(each).strength for each in self.members)
         is_stated = any(each.node.status == "proposed" or sounds_lasting(each.node.text) for each in self.members)
@@ -96,7 +96,7 @@ def pending(graph: Graph, *, in_passing: bool = False, shared: bool) -> list[Pro
 
 
 def clusters(graph: Graph, *, in_passing: bool = False, shared: bool = True) -> list[Cluster]:
-    """The most lasting first. What was settled, in whatever words, is left out."""
+    """Return the clusters that await review, most lasting first. What was settled, in any words, is left out."""
     requests, statements = [], []
     for each in graph.of_kind(*kinds_with(REVIEW)):
         if each.node.kind == Kind.REQUEST:
@@ -120,7 +120,7 @@ def _sessions(graph: Graph) -> int:
 
 
 def _under_requests(requests: list[Stored], groups: list[list[Stored]]) -> list[Cluster]:
-    """A recurring request takes in whatever else asks for it, and the user's takes in a project's."""
+    """Cluster each group under the recurring request that it repeats, and a project's request under the user's."""
     requests = sorted(requests, key=lambda each: (project_of(each.scope) is not None, -PersonaData.of(each).strength))
     found: list[Cluster] = []
     by_mark: dict[str, Cluster] = {}

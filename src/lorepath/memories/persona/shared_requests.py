@@ -1,4 +1,4 @@
-"""A request that was made in several projects. Every project sees its node, so until approval that shows no words."""
+"""This module hides the words of a request made in several projects until approval, since every project sees it."""
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from lorepath.core.model.scopes import project_of
 class _SharedData(PersonaData, frozen=True):
     """The data of a request whose words are kept only in `said`, which is neither indexed nor part of any item."""
 
-    wording: tuple[int, ...] = ()  # Where its text starts and ends in the first of those.
+    wording: tuple[int, ...] = ()  # Where its text starts and ends in the first of `said`.
 
 
 def is_shared(stored: Stored) -> bool:

@@ -1,4 +1,4 @@
-"""What the person has approved or rejected, in a form by which it is known again in other words."""
+"""This module records what the person approved or rejected, in a form that is recognised in other words too."""
 
 from collections.abc import Collection, Iterable
 
@@ -15,7 +15,7 @@ def marks_of_node(node: Node) -> tuple[str, ...]:
 
 
 def verdict_on(request: Node, status: str, scope: str, now: int) -> Node:
-    """It holds no words and cites no turn, so it stays when any of the request's turns is forgotten."""
+    """Return a request's verdict. It holds no words and cites no turn, so it stays when a turn is forgotten."""
     return Node(
         id=make_id(request.id, scope, "verdict"),
         kind=Kind.VERDICT,
@@ -36,7 +36,7 @@ def rejected_marks(graph: Graph) -> set[str]:
 
 
 def _settled(graph: Graph) -> list[Stored]:
-    """A request's own node does not count: its verdict says in which scope it was settled."""
+    """Return the reviewed nodes, less requests, whose verdicts say in which scope they were settled."""
     found = graph.of_kind(Kind.VERDICT, *kinds_with(REVIEW))
     return [each for each in found if each.node.reviewed and each.node.kind != Kind.REQUEST]
 
