@@ -11,7 +11,7 @@ _MAX_NESTING = 200
 
 
 def many(value: str | Iterable[str] | None) -> list[str]:
-    """One string or several, as a list. A bare string is never taken for its characters."""
+    """Return one string or several as a list. A bare string is never split into its characters."""
     return [value] if isinstance(value, str) else list(value or ())
 
 
@@ -47,5 +47,5 @@ def json_object(name: str, value: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def storable(text: str) -> str:
-    """Without lone surrogates, which a command line can hold and UTF-8 cannot."""
+    """Return the text without lone surrogates, which a command line can hold and UTF-8 cannot."""
     return text if text.isascii() else text.encode("utf-8", "replace").decode()

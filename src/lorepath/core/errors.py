@@ -36,7 +36,7 @@ class IntegrityError(LorepathError):
 
 
 class BlueprintError(LorepathError):
-    """A blueprint cannot be read, or asks for what cannot be."""
+    """A blueprint cannot be read, or asks for something impossible."""
 
 
 class LimitError(LorepathError):
@@ -44,7 +44,7 @@ class LimitError(LorepathError):
 
 
 class PolicyError(LorepathError):
-    """Policy or the blueprint does not allow this."""
+    """Policy or the blueprint does not allow the operation."""
 
 
 class ModelError(LorepathError):
@@ -52,5 +52,5 @@ class ModelError(LorepathError):
 
 
 def without_advice_to_widen(error: LorepathError) -> str:
-    """Its message, for a caller that already looks in every project or has no way to."""
+    """Return the error's message without its `--all-projects` hint, for a caller that has no use for that flag."""
     return re.sub(r"(?:, or|\. If [^.,]*,) add --all-projects\.$", ".", str(error))

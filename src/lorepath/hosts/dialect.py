@@ -18,15 +18,15 @@ class Occasion(NamedTuple):
 
     name: str
     deadline: float
-    """Seconds. Capture commits as it goes, so what a deadline cuts short is finished by the next event."""
+    """The seconds that the hook may run. Capture commits as it goes, so the next event finishes what is cut short."""
     timeout: int
-    """Seconds that the host is told to wait, which is a little longer."""
+    """The seconds that the host is told to wait, which is a little longer than the deadline."""
     event: str = ""
-    """The name under which what an agent was told at it is noted and shown."""
+    """The event name under which the context given on this occasion is recorded and shown."""
     max_tokens: int = 0
     max_items: int = 0
     reads_for: float = 0.0
-    """Seconds that it may spend on reading sources before it answers."""
+    """The seconds that the hook may spend on reading sources before it answers."""
 
 
 START = Occasion("start", 5.0, 10, "SessionStart", max_tokens=1500, max_items=24, reads_for=1.5)
@@ -61,19 +61,19 @@ class Event(NamedTuple):
     arguments: Any
     output: str
     failed: bool | None
-    """None where the host does not say. A pipe can hide a failure from it."""
+    """Whether the tool failed, or None where the host does not say. A pipe can hide a failure from the host."""
     interrupted: bool
 
 
 def text_at(fields: Any, *keys: str) -> str:
-    """The text under these nested keys, if any. A lone surrogate, which JSON allows, becomes a question mark."""
+    """Return the text under these nested keys, if any. A lone surrogate, which JSON allows, becomes a question mark."""
     for key in keys:
         fields = fields.get(key) if isinstance(fields, dict) else None
     return fields.encode(errors="replace").decode() if isinstance(fields, str) else ""
 
 
 def as_output(*parts: str) -> str:
-    """One text from the parts of a tool's result, less the middle of a long one."""
+    """Return one text from the parts of a tool's result, less the middle of a long one."""
     output = "\n".join(filter(None, parts))
     return output if len(output) <= 2 * _END_CHARS else f"{output[:_END_CHARS]}\n{output[-_END_CHARS:]}"
 
@@ -105,24 +105,27 @@ def usual_entry(command: str, seconds: int) -> dict[str, Any]:
 
 
 class Dialect(NamedTuple):
-    """One host's way with hooks."""
+    """The events and formats of one host's hooks."""
 
     events: Mapping[str, Occasion]
-    """Those that Lorepath has a use for, by the host's names for them."""
+    """The occasions that Lorepath has a use for, by the host's names for them."""
     read: Callable[[Fields], Event] = usual_event
-    """Takes the JSON that the host wrote to stdin."""
+    """The function that makes an `Event` of the JSON that the host wrote to stdin."""
     answer: Callable[[str, str], object] = usual_answer
-    """The JSON to print for an event's name and any context. None prints nothing."""
+    """The function that gives the JSON to print for an event's name and any context. None prints nothing."""
     entry: Callable[[str, int], dict[str, Any]] = usual_entry
-    """What stands under an event in the settings, for a command and its time-out."""
+    """The function that gives an event's entry in the settings, for a command and its time-out."""
     shell_tool: str = "Bash"
-    """Only a shell can fail without its host knowing, so no other tool's success is looked at."""
+    """The shell tool's name. Only a shell can fail without its host knowing, so no other tool's success is checked."""
     has_written: Callable[[str], bool] = lambda transcript: True
-    """Whether the transcript has caught up with the stop. A host whose last event names it again need not say."""
+    """The test of whether the transcript has caught up with the stop.
+
+    A host whose last event names the transcript again needs none.
+    """
     also_run_by: tuple[str, ...] = ()
-    """The other hosts that run the hooks in its settings."""
+    """The other hosts that run the hooks in this host's settings."""
     wrote: Callable[[Fields], bool] = lambda fields: False
-    """Whether it wrote this event, for a host that also runs hooks which were installed for another.
+    """The test of whether this host wrote an event, for a host that also runs hooks installed for another.
 
     The environment cannot tell: an agent that was started in another's shell inherits that one's.
     """

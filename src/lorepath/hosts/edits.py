@@ -36,10 +36,10 @@ class Edit(Protocol):
     def add(self, text: str) -> str: ...
 
     def remove(self, text: str, kept: Collection[str]) -> str:
-        """An object or a list that this leaves empty goes too, unless `kept` names it."""
+        """Return the text without Lorepath's part. An object or list left empty goes too, unless `kept` names it."""
 
     def holders(self, text: str) -> list[str]:
-        """The names of the objects and lists that `add` would use and that are there already."""
+        """Return the names of the objects and lists that `add` would use and that are there already."""
 
 
 @dataclass
@@ -51,7 +51,7 @@ class JsonServer:
     blank: str = "{}\n"
 
     def add(self, text: str) -> str:
-        servers = _member(jsonc.loads(text), self.key, dict)
+        servers = _checked_member(jsonc.loads(text), self.key, dict)
         if servers is None:
             return jsonc.put(text, [self.key], {NAME: self.entry})
         if not isinstance(servers.get(NAME), dict):
@@ -61,10 +61,10 @@ class JsonServer:
         return text
 
     def installed(self, text: str) -> Any:
-        return (_member(jsonc.loads(text), self.key, dict) or {}).get(NAME)
+        return (_checked_member(jsonc.loads(text), self.key, dict) or {}).get(NAME)
 
     def remove(self, text: str, kept: Collection[str]) -> str:
-        if NAME not in (_member(jsonc.loads(text), self.key, dict) or {}):
+        if NAME not in (_checked_member(jsonc.loads(text), self.key, dict) or {}):
             return text
         return _without_if_empty(jsonc.remove(text, [self.key, NAME]), [self.key], kept)
 
@@ -83,7 +83,7 @@ class JsonHooks:
 
     def add(self, text: str) -> str:
         settings = jsonc.loads(text)
-        _member(settings, "hooks", dict)
+        _checked_member(settings, "hooks", dict)
         for key, value in {**self.header, "hooks": {}}.items():
             if key not in settings:
                 text = jsonc.put(text, [key], value)
@@ -92,8 +92,8 @@ class JsonHooks:
         return text
 
     def installed(self, text: str) -> dict[str, str]:
-        """The program that each event calls, unless the user has wrapped it in a command of their own."""
-        calls = {event: command for event in self.entries for command in _calls(_entries(text, event)).values()}
+        """Return the program that each event calls, or "" where the user has wrapped it in their own command."""
+        calls = {event: command for event in self.entries for command in _hook_calls(_entries(text, event)).values()}
         return {event: _program(command) if _PLAIN_CALL.fullmatch(command) else "" for event, command in calls.items()}
 
     def remove(self, text: str, kept: Collection[str]) -> str:
@@ -118,7 +118,7 @@ class JsonHooks:
         present, entry = _entries(text, event), self.entries[event]
         if present is None:
             return jsonc.put(text, ["hooks", event], [entry])
-        calls = _calls(present)
+        calls = _hook_calls(present)
         if not calls:
             return jsonc.put(text, ["hooks", event, len(present)], entry)
         # Codex asks the user to trust a hook again whenever its definition changes, so only what must change does.
@@ -219,7 +219,7 @@ class TomlServer:
 
 
 def updates(present: dict[str, Any], wanted: dict[str, Any]) -> Iterator[tuple[list[str], Any]]:
-    """What must change in a server's entry. The user's fields, variables, tools and `--read-only` stay."""
+    """Yield what must change in a server's entry. The user's fields, variables, tools and `--read-only` stay."""
     for field, value in wanted.items():
         old = present.get(field)
         if isinstance(value, dict) and isinstance(old, dict):
@@ -241,7 +241,7 @@ def _toml_servers(text: str) -> dict[str, Any]:
 
 
 def _without_tables(text: str) -> str:
-    """Each goes with the line break that `add` puts before it."""
+    """Return the text without Lorepath's TOML tables, and without the line break that `add` puts before each."""
     for table in reversed(list(_OUR_TABLE.finditer(text))):
         before, after = text[: table.start()], text[table.end() :]
         if before.endswith("\n\n") or not after:
@@ -250,7 +250,7 @@ def _without_tables(text: str) -> str:
     return text
 
 
-def _member(holder: Any, key: str, kind: type) -> Any:
+def _checked_member(holder: Any, key: str, kind: type) -> Any:
     if not isinstance(holder, dict):
         raise ValueError("it is not a JSON object")
     if key in holder and not isinstance(holder[key], kind):
@@ -263,11 +263,11 @@ def _without_if_empty(text: str, path: list[str], kept: Collection[str]) -> str:
 
 
 def _entries(text: str, event: str) -> Any:
-    return _member(_member(jsonc.loads(text), "hooks", dict) or {}, event, list)
+    return _checked_member(_checked_member(jsonc.loads(text), "hooks", dict) or {}, event, list)
 
 
-def _calls(entries: list[Any] | None) -> dict[tuple[str | int, ...], str]:
-    """The commands that call `lorepath hook`, by their place. An entry is one handler, or a group of them."""
+def _hook_calls(entries: list[Any] | None) -> dict[tuple[str | int, ...], str]:
+    """Return the commands that call `lorepath hook`, by their place. An entry is one handler, or a group of them."""
     handlers: dict[tuple[str | int, ...], Any] = {}
     for number, entry in enumerate(entries or ()):
         if isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
@@ -279,7 +279,7 @@ def _calls(entries: list[Any] | None) -> dict[tuple[str | int, ...], str]:
 
 
 def _without_calls(text: str, event: str) -> str:
-    for place, command in reversed(_calls(_entries(text, event)).items()):
+    for place, command in reversed(_hook_calls(_entries(text, event)).items()):
         if _PLAIN_CALL.fullmatch(command):
             alone = len(place) == 1 or len(_entries(text, event)[place[0]]["hooks"]) == 1
             text = jsonc.remove(text, ["hooks", event, *(place[:1] if alone else place)])

@@ -11,12 +11,12 @@ _EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 
 @dataclass(frozen=True)
 class Home:
-    """Where to look for a vendor's history."""
+    """The user's home folder, environment and platform, from which a host's folders are worked out."""
 
     folder: Path
     environ: Mapping[str, str]
     platform: str
-    """As `sys.platform` gives it."""
+    """The platform's name, as `sys.platform` gives it."""
     project: Path | None = None
     """The checkout that is being read, for the programs that keep their sessions there."""
 
@@ -25,7 +25,7 @@ class Home:
         return Home(Path.home(), os.environ, sys.platform, project)
 
     def folder_of(self, variable: str, usual: str | Path = "") -> Path:
-        """The folder that the variable names, or else the usual one in the home folder."""
+        """Return the folder that the variable names, or else the usual one in the home folder."""
         chosen = self.environ.get(variable, "").strip()
         if chosen == "~" or chosen.startswith(("~/", "~\\")):
             return self.folder / chosen[2:]
@@ -33,7 +33,7 @@ class Home:
 
     @property
     def app_settings(self) -> Path:
-        """Where desktop programs, such as editors, keep theirs."""
+        """Return the folder in which desktop programs, such as editors, keep their settings."""
         if self.platform == "darwin":
             return self.folder / "Library/Application Support"
         if self.platform == "win32":
@@ -41,11 +41,11 @@ class Home:
         return self.folder_of("XDG_CONFIG_HOME", ".config")
 
     def in_editors(self, name: str) -> list[Path]:
-        """That path in the user's folder of VS Code, of each of its forks, and of its server for remote work."""
+        """Return the path `name` in the user folder of VS Code, of each of its forks, and of its remote servers."""
         servers = [self.folder / each / "data" for each in (".vscode-server", ".cursor-server")]
         return [each / "User" / name for each in (*(self.app_settings / editor for editor in _EDITORS), *servers)]
 
     def in_project(self, name: str) -> list[Path]:
-        """That path in the checkout, unless a link leads it elsewhere."""
+        """Return the path `name` in the checkout, or nothing if there is no checkout or a link leads elsewhere."""
         path = self.project / name if self.project else None
         return [path] if path and os.path.realpath(path) == str(path) else []

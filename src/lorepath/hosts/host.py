@@ -19,15 +19,15 @@ class RuleFiles(NamedTuple):
     pattern: str = ""
     """A verbose regular expression for their paths, from any folder of a project. `\\A` stands for its root."""
     ignored: tuple[str, ...] = ()
-    """Those that bind even where git ignores them. As in .gitignore, `/name` is at the root and `name/` a folder."""
+    """The rule files that bind though git ignores them. As in .gitignore, `/name` is at the root, `name/` a folder."""
     users: tuple[str, ...] = ()
     """Globs, in the host's folder, for the user's rules for every project."""
     loaded: str = ""
-    """A regular expression for those that it gives its model by itself, so that a hook does not repeat them."""
+    """A regular expression for the rule files that the host loads by itself, so that a hook does not repeat them."""
     main: str = ""
-    """The name of its usual one, which may be a link to another."""
+    """The name of the host's usual rule file, which may be a link to another."""
     imports: bool = False
-    """Whether it follows `@path` in that file."""
+    """Whether the host follows `@path` imports in its main rule file."""
 
 
 class Host(NamedTuple):
@@ -35,26 +35,26 @@ class Host(NamedTuple):
 
     title: str
     folder: tuple[str, str] = ("", "")
-    """Where it keeps the user's own files: the variable that moves that folder, and its usual name."""
+    """The host's folder for the user's own files: the variable that moves that folder, and its usual name."""
     project_folder: str = ""
-    """The folder of a project in which it keeps settings, prompts and rules."""
+    """The folder of a project in which the host keeps settings, prompts and rules."""
     worktrees: str = ""
-    """The folder of a repository in which it makes worktrees."""
+    """The folder of a repository in which the host makes worktrees."""
     plan_drafts: str = ""
-    """The end of the path of the folder in which it drafts plans. A file there is no part of the project."""
+    """The end of the path of the folder where the host drafts plans. A file there is no part of the project."""
     settings: Callable[["Home", "Entries"], Mapping["Path", "Edit"]] | None = None
     """What `install` adds to each settings file."""
     after_install: str = ""
-    """What the user has yet to do."""
+    """The step that the user has yet to take after `install`."""
     hooks: Dialect = Dialect({})
     context_bytes: int = 9500
-    """The most UTF-8 that a hook may give. This keeps under 10,000 characters and 2,500 tokens in any script."""
+    """The most UTF-8 bytes that a hook may give. This keeps under 10,000 characters and 2,500 tokens in any script."""
     project_variable: str = ""
-    """The environment variable in which it names the project's folder to an MCP server."""
+    """The environment variable in which the host names the project's folder to an MCP server."""
     thread_variables: tuple[str, ...] = ()
-    """Those in which it names the conversation to the programs that it starts."""
+    """The environment variables in which the host names the conversation to the programs that it starts."""
     reader: str = ""
     """The module in `readers/transcripts/` for its transcripts' format. Hosts may share one."""
     history: Callable[["Home"], Sequence["Path"]] = lambda home: ()
-    """Where its transcripts are, as that module's `files_in` takes it."""
+    """The function that says where the host's transcripts are, in the form that its reader's `files_in` takes."""
     rules: RuleFiles = RuleFiles()

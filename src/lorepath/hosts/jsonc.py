@@ -20,7 +20,7 @@ class _Value:
     start: int
     end: int
     lead: int = 0
-    """Where it starts, counting its key."""
+    """The offset at which the value starts, counting its key."""
     comma: int | None = None
     children: dict[str | int, "_Value"] = field(default_factory=dict)
     data: Any = None
@@ -35,13 +35,13 @@ def _parse(text: str, position: int, depth: int = 0) -> _Value:
     if depth > _MAX_DEPTH:
         raise json.JSONDecodeError("Nested too deeply", text, position)
     if text.startswith(("{", "["), position):
-        return _parse_holder(text, position, depth)
+        return _parse_container(text, position, depth)
     if (match := _SCALAR.match(text, position)) is None:
         raise json.JSONDecodeError("Expecting a value", text, position)
     return _Value(position, match.end(), data=json.loads(match[0], strict=False))
 
 
-def _parse_holder(text: str, start: int, depth: int) -> _Value:
+def _parse_container(text: str, start: int, depth: int) -> _Value:
     closing = "}" if text[start] == "{" else "]"
     children: dict[str | int, _Value] = {}
     position = _skip(text, start + 1)
@@ -59,7 +59,7 @@ def _parse_holder(text: str, start: int, depth: int) -> _Value:
 
 
 def _parse_key(text: str, position: int) -> tuple[str, int]:
-    """A key, and where its value starts."""
+    """Return a key, and where its value starts."""
     if text.startswith('"', position):
         key = _parse(text, position)
         if text.startswith(":", colon := _skip(text, key.end)):
@@ -67,7 +67,7 @@ def _parse_key(text: str, position: int) -> tuple[str, int]:
     raise json.JSONDecodeError("Expecting a key and a colon", text, position)
 
 
-def _at(text: str, path: Path) -> _Value:
+def _value_at(text: str, path: Path) -> _Value:
     value = _parse(text, _skip(text, 0))
     if _skip(text, value.end) < len(text):
         raise json.JSONDecodeError("Extra data", text, _skip(text, value.end))
@@ -77,25 +77,25 @@ def _at(text: str, path: Path) -> _Value:
 
 
 def loads(text: str) -> Any:
-    """Raises `json.JSONDecodeError`."""
-    return _at(text, ()).data
+    """Return the data of a JSON text that may have comments and trailing commas, or raise `json.JSONDecodeError`."""
+    return _value_at(text, ()).data
 
 
 def is_empty(text: str, path: Path) -> bool:
-    """Whether an object or a list holds nothing, not even a comment."""
-    holder = _at(text, path)
+    """Return whether an object or a list holds nothing, not even a comment."""
+    holder = _value_at(text, path)
     return not text[holder.start + 1 : holder.end - 1].strip()
 
 
 def put(text: str, path: Path, data: Any) -> str:
     """Set a key of an existing object, or, with the index after its last, append to an existing list."""
-    holder, key = _at(text, path[:-1]), path[-1]
+    holder, key = _value_at(text, path[:-1]), path[-1]
     if old := holder.children.get(key):
-        return text[: old.start] + _written(text, data, _indent_at(text, old.lead)) + text[old.end :]
+        return text[: old.start] + _serialised(text, data, _indent_at(text, old.lead)) + text[old.end :]
     outer = _indent_at(text, holder.start)
     indent = outer + _indent_step(text)
     label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
-    entry = f"\n{indent}{label}{_written(text, data, indent)}"
+    entry = f"\n{indent}{label}{_serialised(text, data, indent)}"
     # It goes after any comment that ends the last line, so that the comment stays with its own entry.
     closing = holder.end - 1
     end = len(text[:closing].rstrip())
@@ -109,7 +109,7 @@ def put(text: str, path: Path, data: Any) -> str:
 
 
 def remove(text: str, path: Path) -> str:
-    holder = _at(text, path[:-1])
+    holder = _value_at(text, path[:-1])
     gone = holder.children[path[-1]]
     others = [each for each in holder.children.values() if each is not gone]
     start = len(text[: gone.lead].rstrip())
@@ -134,5 +134,5 @@ def _indent_step(text: str) -> str:
     return first[1] if first else "  "
 
 
-def _written(text: str, data: Any, indent: str) -> str:
+def _serialised(text: str, data: Any, indent: str) -> str:
     return json.dumps(data, indent=_indent_step(text), ensure_ascii=False).replace("\n", "\n" + indent)

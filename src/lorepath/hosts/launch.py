@@ -30,7 +30,7 @@ def needed_variables() -> list[str]:
 
 
 def drop_placeholders() -> None:
-    """Where a named variable is not set, a host passes an empty value or the reference itself."""
+    """Unset the variables for which a host passed an empty value or the reference itself, as it does for unset ones."""
     for name in needed_variables():
         # To git an empty value has a meaning, and GIT_CONFIG_VALUE_0 may not be missing.
         empty = () if name.startswith("GIT_") else ("",)
@@ -39,7 +39,7 @@ def drop_placeholders() -> None:
 
 
 def hook_entries(hooks: Dialect, command: str) -> dict[str, dict[str, Any]]:
-    """What stands under each event in a host's settings."""
+    """Return the entry for each event in a host's settings."""
     return {
         event: ({"matcher": hooks.shell_tool} if occasion is AFTER_TOOL else {})
         | hooks.entry(command, occasion.timeout)
@@ -48,7 +48,7 @@ def hook_entries(hooks: Dialect, command: str) -> dict[str, dict[str, Any]]:
 
 
 class Entries:
-    """Makes Lorepath's entries for one host's settings files. Every command in them carries `options`."""
+    """The maker of Lorepath's entries for one host's settings files. Every command in them carries `options`."""
 
     json_entry = JsonServer
 
@@ -75,7 +75,7 @@ class Entries:
         return JsonHooks(hook_entries(self._hooks, command), header)
 
     def plugin(self, script: str) -> Edit:
-        """The script stands beside the host's module."""
+        """Return the edit that installs a plugin, whose script lies in `known/` beside the host's module."""
         return Plugin((resources.files(known) / script).read_text("utf-8"), self._hook, list(self._hooks.events))
 
     def several(self, *parts: Edit) -> Edit:

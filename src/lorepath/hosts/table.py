@@ -13,7 +13,7 @@ DEFAULT = "claude"
 
 
 def host_named(name: str) -> Host:
-    """Loads only that one. A name that is not known gives a host that has nothing."""
+    """Return the host of this name, loading no other. An unknown name gives a host that declares nothing."""
     return import_module(f"{known.__name__}.{name}").HOST if name in NAMES else Host(name)
 
 
@@ -24,12 +24,12 @@ def hosts() -> dict[str, Host]:
 
 @cache
 def project_folders() -> str:
-    """A regular expression for the name of any host's folder in a project."""
+    """Return a regular expression for the name of any host's folder in a project."""
     return "|".join(re.escape(each.project_folder) for each in hosts().values() if each.project_folder)
 
 
 def outside_worktree(folder: str) -> str:
-    """The repository around a worktree that a host made inside it, which is all that is known of one that is gone."""
+    """Return the repository around a worktree that a host made in it, which is all that is known of a removed one."""
     for each in (each for each in hosts().values() if each.worktrees):
         folder = folder.partition(f"/{each.worktrees}/")[0]
     return folder

@@ -1,4 +1,4 @@
-"""One module for each format. Readers yield records and never write.
+"""The readers of transcripts, documents, archives and git. Readers yield records and never write.
 
 The names below are what a third party's reader needs; docs/sources.md shows one. They load on first use.
 """
@@ -31,7 +31,7 @@ __all__ = [
     "to_millis",
 ]
 
-_HOMES = (
+_DEFINING_MODULES = (
     "core.errors",
     "core.model.clock",
     "core.model.records",
@@ -45,5 +45,5 @@ _HOMES = (
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'lorepath.readers' has no attribute {name!r}")
-    modules = (import_module(f"lorepath.{home}") for home in _HOMES)
+    modules = (import_module(f"lorepath.{home}") for home in _DEFINING_MODULES)
     return next(getattr(module, name) for module in modules if hasattr(module, name))

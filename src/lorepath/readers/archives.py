@@ -56,7 +56,10 @@ class _Member(NamedTuple):
 
 
 def is_archive(probe: Probe) -> bool:
-    """A ChatGPT or Claude.ai download is not one: `exports` reads it without unpacking its uploads."""
+    """Return whether the file is an archive to unpack.
+
+    A ChatGPT or Claude.ai download is not: `transcripts.exports` reads it without unpacking its uploads.
+    """
     if probe.head.startswith(ZIP_MAGIC):
         with suppress(ReadError), opened_zip(probe.path) as archive:
             return not export_parts(archive) and _PACKAGE_MARKS.isdisjoint(archive.namelist())
@@ -67,7 +70,7 @@ def is_archive(probe: Probe) -> bool:
 
 
 def members(path: Path) -> Iterator[tuple[str, Path] | Skip]:
-    """Each regular member's relative name, and a file that holds it until the next is asked for.
+    """Yield each regular member's relative name, and a file that holds it until the next is asked for.
 
     Raises `ReadError` when the archive cannot be opened or is too large.
     """
@@ -93,7 +96,7 @@ def opened_zip(path: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def export_parts(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    """The conversation files of a chat product's download. Empty for any other ZIP file."""
+    """Return the conversation files of a chat product's download, and none for any other ZIP file."""
     files = [each for each in archive.infolist() if _is_file(each) and not _is_finder_litter(each.filename)]
     paths = [PurePosixPath(each.filename.replace("\\", "/")) for each in files]
     parts = {path: each for path, each in zip(paths, files, strict=True) if _CONVERSATIONS.fullmatch(path.name)}
@@ -105,7 +108,7 @@ def export_parts(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 
 
 def zip_problem(member: zipfile.ZipInfo) -> str | None:
-    """Why the member cannot be read, if so. One that can never yields more than its declared size."""
+    """Return why the member cannot be read, or None. A readable member never yields more than its declared size."""
     if stat.S_IFMT(member.external_attr >> 16) == stat.S_IFLNK:
         return "it is a link"
     if member.flag_bits & 1:
@@ -156,7 +159,7 @@ def _zip_members(path: Path) -> Iterator[_Member]:
 
 
 class _TarStream:
-    """Stands between tarfile, which trusts a header's sizes and takes damage for the end, and its file."""
+    """A guard between a file and tarfile, which trusts a header's sizes and takes damage for the end."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream

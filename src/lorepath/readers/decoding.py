@@ -1,4 +1,4 @@
-"""Bytes to text. UTF-8, UTF-16 and UTF-32 are read; any other encoding is ambiguous, and is refused."""
+"""Decoding bytes. UTF-8, UTF-16 and UTF-32 are read; any other encoding is ambiguous, and is refused."""
 
 import codecs
 import io
@@ -15,7 +15,10 @@ LINE_NOT_UNICODE = "the line is not Unicode text; save the file as UTF-8"
 
 
 def decode(data: bytes, errors: str = "strict") -> str:
-    """Text with `\\n` line ends and no byte order mark. Raises `ReadError` for anything that is not Unicode text."""
+    """Return the bytes as text with `\\n` line ends and no byte order mark.
+
+    Raises `ReadError` for anything that is not Unicode text.
+    """
     try:
         text = data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
@@ -27,7 +30,7 @@ def decode(data: bytes, errors: str = "strict") -> str:
 
 
 def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES, errors: str = "strict") -> str:
-    """A whole file as text. Raises `ReadError` when it is unreadable, not Unicode or too large."""
+    """Return a whole file as text. Raises `ReadError` when it is unreadable, not Unicode or too large."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):

@@ -29,10 +29,10 @@ class Session(NamedTuple):
     ref: str
     path: str
     blobs: tuple[str, ...]
-    """Its parts in order. Empty if this clone lacks any."""
+    """The transcript's parts in order, or none if this clone lacks any of them."""
     author: Author
     is_latest: bool
-    """False where this clone lacks another of the session's transcripts, which may be longer."""
+    """Whether this is sure to be the fullest. It is not if this clone lacks another, which may be longer."""
 
     @property
     def is_subagent(self) -> bool:
@@ -48,14 +48,14 @@ class _File(NamedTuple):
 
 
 def tips(root: Path) -> list[str]:
-    """Each of Entire's refs with its commit. Nothing has changed while this has not."""
+    """Return each of Entire's refs with its commit. No session has changed while this list has not."""
     return (answer(root, "for-each-ref", "--format=%(refname) %(objectname)", *_REFS) or "").splitlines()
 
 
 def sessions(root: Path, refs: Iterable[str]) -> list[Session]:
-    """Oldest first, from lines that `tips` gave. Raises `ReadError`."""
+    """Return the sessions, oldest first, from lines that `tips` gave. Raises `ReadError`."""
     names = [each.partition(" ")[0] for each in refs]
-    files, lacking = _files(root, names), _lacking(root, names)
+    files, lacking = _files(root, names), _missing_objects(root, names)
     parts: dict[tuple[str, str], list[str]] = {}
     for store, path in files:
         if named := _TRANSCRIPT.fullmatch(path):
@@ -87,13 +87,16 @@ def sessions(root: Path, refs: Iterable[str]) -> list[Session]:
 
 
 def transcript(root: Path, session: Session) -> Iterator[str]:
-    """Its lines."""
+    """Yield the lines of a session's transcript."""
     for blob in session.blobs:
         yield from (f"{line}\n" for line in output(root, "cat-file", "blob", blob, separator=b"\n"))
 
 
 def _files(root: Path, refs: list[str]) -> dict[tuple[str, str], _File]:
-    """Newest first, by path and, where a checkpoint has a ref to itself, by that. What was deleted is left out."""
+    """Return the checkpoints' files, newest first, without the deleted ones.
+
+    A file's key is its ref (where a checkpoint has one to itself) and its path.
+    """
     options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--source", f"--format={_MARK}%S%x00%H%x00%aN%x00%aE")
     files: dict[tuple[str, str], _File] = {}
     cut = shallow_commits(root)
@@ -108,8 +111,8 @@ def _files(root: Path, refs: list[str]) -> dict[tuple[str, str], _File]:
     return {key: each for key, each in files.items() if each.blob.strip("0")}
 
 
-def _lacking(root: Path, refs: list[str]) -> set[str]:
-    """What a partial clone has not fetched. Asking git about any of it would fail."""
+def _missing_objects(root: Path, refs: list[str]) -> set[str]:
+    """Return the objects that a partial clone has not fetched. Asking git about any of them would fail."""
     lines = output(root, "rev-list", "--objects", "--missing=print", "--stdin", given=refs, separator=b"\n")
     return {line[1:] for line in lines if line.startswith("?")}
 
@@ -125,7 +128,7 @@ def _documents(root: Path, blobs: list[str]) -> dict[str, object]:
 
 
 def _committers(root: Path) -> dict[str, Author]:
-    """By checkpoint, the author of the commit that names it."""
+    """Return, by checkpoint, the author of the commit that names it."""
     layout = "--format=%aN%x00%aE%x00%(trailers:key=Entire-Checkpoint,valueonly,separator=%x20)"
     lines = (
         answer(root, "log", "--grep=Entire-Checkpoint:", layout, "HEAD", "--branches", "--remotes", "--") or ""

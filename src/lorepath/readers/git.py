@@ -21,7 +21,7 @@ _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+).*\nauthor (.*)\nauthor-mail 
 
 
 class Author(NamedTuple):
-    """Who first committed something."""
+    """The person who first committed something."""
 
     name: str
     email: str
@@ -38,7 +38,7 @@ class Addition(NamedTuple):
 
 
 def refusal(root: Path) -> str | None:
-    """Why git will not read this repository at all, with the remedy where there is one."""
+    """Return why git will not read this repository at all, with the remedy where there is one."""
     try:
         list(output(root, "rev-parse", "--git-dir"))
     except ReadError as error:
@@ -51,7 +51,7 @@ def commit_of(root: Path, revision: str = "HEAD") -> str | None:
 
 
 def root_commit(root: Path) -> str | None:
-    """None for a shallow clone, whose first commit is only where the copy stops."""
+    """Return the repository's first commit, or None for a shallow clone, whose first is only where the copy stops."""
     first = answer(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
     with suppress(ReadError):
         return first if first and not parents_of(root, first) else None
@@ -63,7 +63,10 @@ def remote(root: Path) -> str | None:
 
 
 def remotes(root: Path, config: Path | None = None) -> list[str]:
-    """Their addresses, origin's first. A `config` file is read as plain data, which needs no trust in its owner."""
+    """Return the remotes' addresses, origin's first.
+
+    A `config` file is read as plain data, which needs no trust in its owner.
+    """
     source = ("--file", str(config)) if config else ("--local",)
     lines = (answer(root, "config", *source, "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
     addresses = dict(line.split(" ", 1) for line in lines if " " in line)
@@ -71,7 +74,7 @@ def remotes(root: Path, config: Path | None = None) -> list[str]:
 
 
 def branch_traces(root: Path) -> str:
-    """Lines that name the branches there are, and those that were merged or checked out before they were deleted."""
+    """Return lines that name the present branches, and those that were merged or checked out before their deletion."""
     asked = (
         ("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes"),
         ("log", "--merges", "--format=%s", "HEAD", "--"),
@@ -85,17 +88,17 @@ def merge_base(root: Path, commit: str) -> str | None:
 
 
 def text_at(root: Path, commit: str, path: str) -> str:
-    """A file as it was committed. Raises `ReadError` if it was not there."""
+    """Return a file as it was committed. Raises `ReadError` if it was not there."""
     return "".join(output(root, "cat-file", "blob", f"{commit}:{path}"))
 
 
 def had_file(root: Path, commit: str, path: str) -> bool:
-    """Whether a commit has the path, even if this clone lacks its contents."""
+    """Return whether a commit has the path, even if this clone lacks its contents."""
     return answer(root, "ls-tree", "--name-only", commit, "--", path) is not None
 
 
 def own_ignore_file(root: Path) -> Path:
-    """The user's list of what to ignore in every repository."""
+    """Return the user's list of what to ignore in every repository."""
     if named := answer(root, "config", "--path", "core.excludesFile"):
         return root / named
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
@@ -106,7 +109,7 @@ def user_email(root: Path) -> str | None:
 
 
 def own_addresses(root: Path | None, configured: Collection[str]) -> set[str]:
-    """The owner's, in lower case: these and git's `user.email`, with what `.mailmap` makes of each."""
+    """Return the owner's addresses in lower case: the configured ones and `user.email`, and their `.mailmap` forms."""
     stated = [each for each in (*configured, user_email(root) if root else None) if each]
     contacts = answer(root, "check-mailmap", *(f"<{each}>" for each in stated)) if root and stated else None
     mapped = (line.rpartition("<")[2].removesuffix(">") for line in (contacts or "").splitlines())
@@ -119,7 +122,7 @@ def is_ignored(root: Path, path: str) -> bool:
 
 
 def files(root: Path, folder: str = ".") -> list[str]:
-    """Tracked and untracked files that are not ignored."""
+    """Return the tracked and untracked files that are not ignored."""
     return sorted(set(output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder)))
 
 
@@ -133,7 +136,7 @@ def uncommitted(root: Path) -> set[str]:
 
 
 def last_changed(root: Path, paths: Collection[str]) -> dict[str, int]:
-    """When each path was last committed. The log is read only as far back as needed, or as there are trees."""
+    """Return when each path was last committed. The log is read only as far back as needed, or as there are trees."""
     times: dict[str, int] = {}
     named = sorted(paths) if len(paths) <= _NAMED_PATHS else []
     time = 0
@@ -150,7 +153,7 @@ def last_changed(root: Path, paths: Collection[str]) -> dict[str, int]:
 
 
 def shallow_commits(root: Path) -> set[str]:
-    """Those at which a shallow clone stops. Each seems to add every file that was there before it."""
+    """Return the commits at which a shallow clone stops. Each seems to add every file that was there before it."""
     with suppress(OSError):
         return set((root / (answer(root, "rev-parse", "--git-path", "shallow") or ".")).read_text("ascii").split())
     return set()
@@ -187,12 +190,15 @@ def line_additions(root: Path, path: str, lines: Iterable[int]) -> dict[int, Add
 
 
 def latest_changing(root: Path, path: str, count: int) -> list[str]:
-    """The hashes of the last commits that changed a file or anything in a folder."""
+    """Return the hashes of the last commits that changed a file or anything in a folder."""
     return (answer(root, "rev-list", "--no-merges", f"-n{count}", "HEAD", "--", path or ".") or "").split()
 
 
 def changes_since(root: Path, commit: str) -> list[tuple[str, str]]:
-    """Old and new path of each file that differs in the working tree. They are equal unless it was renamed."""
+    """Return the old and new path of each file that differs in the working tree.
+
+    They are equal unless it was renamed.
+    """
     try:
         return _differences(root, "-M", commit)
     except GitError:  # A partial clone lacks the old contents, and comparing with the index needs none.

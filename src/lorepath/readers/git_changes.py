@@ -13,14 +13,14 @@ class Change(NamedTuple):
     status: str
     old: str
     new: str
-    """The same as `old`, unless it was renamed."""
+    """The new path, which is the same as `old` unless the entry was renamed."""
     is_folder: bool
     blob: str
-    """What it holds now, or held until it was deleted."""
+    """The object that the path holds now, or held until it was deleted."""
 
 
 def read_change(summary: str, fields: Iterator[str]) -> Change:
-    """Takes the entry's one or two paths from `fields`."""
+    """Parse one entry of a raw diff, taking its one or two paths from `fields`."""
     old_mode, new_mode, old_blob, new_blob, status = summary.strip().removeprefix(":").split()
     old = next(fields)
     new = next(fields) if status[0] in "RC" else old
@@ -28,13 +28,13 @@ def read_change(summary: str, fields: Iterator[str]) -> Change:
 
 
 def unpaired(changes: Sequence[Change]) -> list[Change]:
-    """The deleted and the added files, if there are both: among them may be renames with edits."""
+    """Return the deleted and the added files, if there are both: among them may be renames with edits."""
     loose = [each for each in changes if each.status in "AD" and not each.is_folder]
     return loose if len({each.status for each in loose}) == 2 else []
 
 
 def moved_folders(changes: Sequence[Change], *, by_name: bool = False) -> tuple[tuple[str, str], ...]:
-    """Old and new path of each folder that is gone, most of whose files went to one folder that is new.
+    """Return the old and new path of each folder that is gone, most of whose files went to one new folder.
 
     `by_name` is for files that could not be compared: a deleted one goes where a namesake was added.
     """
@@ -58,7 +58,7 @@ def moved_folders(changes: Sequence[Change], *, by_name: bool = False) -> tuple[
 
 
 def _namesakes(files: Sequence[Change]) -> dict[str, str]:
-    """For each deleted file, the one added file whose path ends most like its own."""
+    """Return, for each deleted file, the one added file whose path ends most like its own."""
     added = defaultdict(list)
     for path in (each.new for each in files if each.status == "A"):
         for ending in _endings(path):
@@ -69,20 +69,20 @@ def _namesakes(files: Sequence[Change]) -> dict[str, str]:
 
 
 def _endings(path: str) -> Iterator[str]:
-    """The longest first."""
+    """Yield the path and each of its endings after a slash, the longest first."""
     while path:
         yield path
         path = path.partition("/")[2]
 
 
 def _folders_above(path: str) -> Iterator[str]:
-    """The nearest first."""
+    """Yield the folders above a path, the nearest first."""
     while path := path.rpartition("/")[0]:
         yield path
 
 
 def _new_home(path: str, depth: int, fresh: set[str]) -> str | None:
-    """The new folder that lies as far above the file as its old one did, or else the outermost that is new."""
+    """Return the new folder that lies as far above the file as its old one did, or else the outermost that is new."""
     above = [each for each in _folders_above(path) if each in fresh]
     return above[min(depth, len(above) - 1)] if above else None
 

@@ -1,4 +1,4 @@
-"""The lines that commits removed and added."""
+"""The contents of commits: the lines that they removed and added, and a file's text in each."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -11,6 +11,7 @@ from lorepath.readers import git
 from lorepath.readers.git_program import output
 
 _PATCH = ("-U0", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--format=%x01%H %s")
+_MOST_COMMITS = 50
 
 
 class Patch(NamedTuple):
@@ -22,7 +23,7 @@ class Patch(NamedTuple):
 
 
 def patches(root: Path, commits: Collection[str], paths: Collection[str] = ()) -> dict[str, Patch]:
-    """For as many of the commits as this clone has the contents of."""
+    """Return the patch of each commit whose contents this clone has."""
     found: dict[str, Patch] = {}
     with suppress(ReadError):
         named = ("--no-walk=unsorted", "--ignore-missing", *commits, "--", *sorted(paths))
@@ -43,11 +44,8 @@ def patches(root: Path, commits: Collection[str], paths: Collection[str] = ()) -
     return found
 
 
-_COMMITS = 50
-
-
 def committed_texts(root: Path, path: str) -> Iterator[str]:
     """Yield a file's text in each of the last commits that changed it, the newest first."""
-    for commit in git.latest_changing(root, path, _COMMITS):
+    for commit in git.latest_changing(root, path, _MOST_COMMITS):
         with suppress(ReadError):  # The commit that removed it has none.
             yield git.text_at(root, commit, path)

@@ -33,7 +33,7 @@ class _Header(NamedTuple):
 
 
 def commits(root: Path, head: str, known: Collection[str] = ()) -> Iterator[Commit]:
-    """The history of `head` that none of the `known` commits has, parents first. Those may be gone."""
+    """Yield the history of `head` that no `known` commit has, parents first. The `known` ones may be gone."""
     span = ["--reverse", "--topo-order", "--ignore-missing", head, *(f"^{each}" for each in known)]
     done = 0
     try:
@@ -45,13 +45,19 @@ def commits(root: Path, head: str, known: Collection[str] = ()) -> Iterator[Comm
 
 
 def parents_of(root: Path, commit: str) -> list[str]:
-    """As the commit itself names them. At a shallow clone's boundary, every other command says it has none."""
+    """Return the parents that the commit itself names.
+
+    At a shallow clone's boundary, other commands say it has none.
+    """
     header = "".join(output(root, "cat-file", "commit", commit)).partition("\n\n")[0]
     return re.findall(r"^parent (\w+)$", header, re.MULTILINE)
 
 
 def _log(root: Path, *arguments: str) -> Iterator[tuple[_Header, list[Change]]]:
-    """Git compares a commit before it prints any of it, so the one that it gives up on is the first not given."""
+    """Yield each commit's header and changes.
+
+    Git compares a commit before it prints any of it, so the one that it gives up on is the first not yielded.
+    """
     fields = output(root, "log", "-z", _FORMAT, *arguments, "--")
     entry: tuple[_Header, list[Change]] | None = None
     failure = None
@@ -72,7 +78,10 @@ def _log(root: Path, *arguments: str) -> Iterator[tuple[_Header, list[Change]]]:
 
 
 def _despite_missing_objects(root: Path, headers: Sequence[_Header]) -> Iterator[Commit]:
-    """Paths and unedited renames need only trees. An edited rename needs the files' contents too."""
+    """Yield the commits with as much as this clone's objects can tell.
+
+    Paths and unedited renames need only trees. An edited rename needs the files' contents too.
+    """
     trees = _present(root, {each.tree for each in headers})
     exact = _changes_of(root, [each.hash for each in headers if each.tree in trees], "-M100%")
     needs = {commit: {each.blob for each in loose} for commit in exact if (loose := unpaired(exact[commit]))}
@@ -88,13 +97,16 @@ def _despite_missing_objects(root: Path, headers: Sequence[_Header]) -> Iterator
 
 
 def _present(root: Path, objects: set[str]) -> set[str]:
-    """Asking for an object by name would make git want to fetch it, so this goes through those that it has."""
+    """Return the objects that this clone has.
+
+    Asking for one by name would make git want to fetch it, so this goes through all that it has.
+    """
     options = ("--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
     return objects and objects.intersection(output(root, "cat-file", *options, separator=b"\n"))
 
 
 def _changes_of(root: Path, hashes: Sequence[str], renames: str) -> dict[str, list[Change]]:
-    """For those of the commits that git can compare with their parents."""
+    """Return the changes of each commit that git can compare with its parents."""
     found: dict[str, list[Change]] = {}
     start = 0
     while named := hashes[start : start + _NAMED_COMMITS]:

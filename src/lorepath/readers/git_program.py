@@ -37,7 +37,7 @@ class GitError(ReadError):
 def output(
     root: Path, *arguments: str, given: Iterable[str] = (), separator: bytes = b"\0"
 ) -> Generator[str, None, None]:
-    """The command's output, cut at the separator, as it arrives. Raises `ReadError` if the command fails.
+    """Yield the command's output, cut at the separator, as it arrives. Raises `ReadError` if the command fails.
 
     `given` are the lines of its input.
     """
@@ -72,7 +72,7 @@ def output(
 
 
 def answer(root: Path, *arguments: str) -> str | None:
-    """The command's whole output. None if it failed or had nothing to say."""
+    """Return the command's whole output, or None if it failed or printed nothing."""
     try:
         return "".join(output(root, *arguments)).strip() or None
     except ReadError:

@@ -29,7 +29,7 @@ def is_shallow(root: Path) -> bool:
 
 
 def introduction_of(root: Path, path: str, text: str) -> tuple[str | None, bool]:
-    """The commit that last added a text to a file, if any did, and whether this clone has the history to be sure."""
+    """Return the commit that last added a text to a file, if any, and whether this clone has the history to be sure."""
     try:
         found = "".join(
             output(root, "log", "-1", "--follow", "--no-textconv", "--format=%H %P", f"-S{text}", "--", path)
@@ -41,7 +41,7 @@ def introduction_of(root: Path, path: str, text: str) -> tuple[str | None, bool]
 
 
 def ever_deleted(root: Path, paths: Sequence[str]) -> set[str]:
-    """The files at or under these paths that any commit deleted or moved."""
+    """Return the files at or under these paths that any commit deleted or moved."""
     found: set[str] = set()
     options = ("-z", "--name-only", "--no-renames", "--diff-filter=D", "--format=")
     for start in range(0, len(paths), _PATHS_AT_ONCE):
@@ -58,7 +58,7 @@ class History:
         self._changes: dict[str, list[Change]] = {}
 
     def changes_in(self, commit: str) -> list[Change]:
-        """With renames. For no commit, those of the working tree."""
+        """Return a commit's changes with renames, or those of the working tree if `commit` is empty."""
         if commit not in self._changes:
             self._changes[commit] = []
             span = (f"{commit}^", commit) if commit else ("HEAD",)
@@ -71,10 +71,13 @@ class History:
         return self._changes[commit]
 
     def fate(self, path: str) -> Removal:
-        """Of a missing path, through later renames too. A folder has moved if most of its files went together."""
-        first = commit = self._removing(path)
+        """Return what became of a missing path, through later renames too.
+
+        A folder has moved if most of its files went together.
+        """
+        first = commit = self._removing_commit(path)
         for _ in range(_RENAMES_FOLLOWED):
-            left = self._leaving(path, commit)
+            left = self._removals_under(path, commit)
             moved = ((each.new, each.old.removeprefix(path)) for each in left if each.status == "R")
             homes = Counter(new.removesuffix(rest) for new, rest in moved if new.endswith(rest))
             if 2 * max(homes.values(), default=0) <= len(left):
@@ -82,15 +85,15 @@ class History:
             path = homes.most_common(1)[0][0]
             if os.path.lexists(self._root / path):
                 return Removal(first, path)
-            commit = self._removing(path)
+            commit = self._removing_commit(path)
         return Removal(commit)
 
-    def _leaving(self, path: str, commit: str) -> list[Change]:
+    def _removals_under(self, path: str, commit: str) -> list[Change]:
         changes = self.changes_in(commit)
         return [each for each in changes if each.status in "DR" and f"{each.old}/".startswith(f"{path}/")]
 
-    def _removing(self, path: str) -> str:
-        if self._leaving(path, ""):
+    def _removing_commit(self, path: str) -> str:
+        if self._removals_under(path, ""):
             return ""
         return (
             answer(self._root, "log", "-1", "--no-renames", "--diff-filter=D", "-s", "--format=%H", "HEAD", "--", path)
@@ -99,7 +102,7 @@ class History:
 
 
 def edits_of(root: Path, pattern: str, globs: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each commit and file in which a line that matches came or went, the latest first."""
+    """Yield each commit and file in which a line that matches came or went, the latest first."""
     options = ("-z", "--name-only", "--no-renames", "--no-textconv", "--format=%x00%x01%H", f"-G{pattern}")
     commit = ""
     with suppress(ReadError):
@@ -111,7 +114,7 @@ def edits_of(root: Path, pattern: str, globs: Sequence[str]) -> Iterator[tuple[s
 
 
 def ignored_among(root: Path, paths: Collection[str]) -> set[str]:
-    """Those that git ignores, whether or not they exist."""
+    """Return the paths that git ignores, whether or not they exist."""
     listed, found = [f"./{each}" for each in paths], set[str]()
     for start in range(0, len(listed), _PATHS_AT_ONCE):
         told = answer(root, _WITH_GLOBS, "check-ignore", "--", *listed[start : start + _PATHS_AT_ONCE])

@@ -22,33 +22,33 @@ _LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\
 
 
 def elements(stream: IO[bytes]) -> Iterator[Any]:
-    """Each element of a top-level array, or else each top-level value. Raises `ReadError` at damage.
+    """Yield each element of a top-level array, or else each top-level value. Raises `ReadError` at damage.
 
     The stream is one from `jsonl.as_utf8`.
     """
-    return _built(_tokens(stream), [])
+    return _build_values(_tokens(stream), [])
 
 
 @lru_cache(maxsize=1)  # Several readers ask about the same probe in turn.
 def first_object(start: str) -> dict[str, Any]:
-    """The first object of a document that starts with this text, as far as the text goes."""
+    """Return the first object of a document that starts with this text, as far as the text goes."""
     unfinished: list[Any] = []
     if start.lstrip().startswith(("{", "[")):
         with suppress(ReadError):
-            for element in _built(_tokens(io.BytesIO(start.encode())), unfinished):
+            for element in _build_values(_tokens(io.BytesIO(start.encode())), unfinished):
                 if isinstance(element, dict):
                     return element
     return unfinished[0] if unfinished and isinstance(unfinished[0], dict) else {}
 
 
 def parse_or_none(text: object) -> Any:
-    """JSON that is kept in a database column or in a string, or None when it is not valid."""
+    """Parse JSON that is kept in a database column or in a string, or return None when it is not valid."""
     with suppress(ValueError):
         return jsonl.parse(text) if isinstance(text, str) else None
     return None
 
 
-def _built(tokens: Iterator[tuple[str, Any]], stack: list[Any]) -> Iterator[Any]:
+def _build_values(tokens: Iterator[tuple[str, Any]], stack: list[Any]) -> Iterator[Any]:
     # ijson's own builder has no depth limit, and its memory grows with the square of the depth.
     key, in_array = "", False
     for token, value in tokens:
@@ -108,21 +108,21 @@ def _tokens(stream: IO[bytes]) -> Iterator[tuple[str, Any]]:
 
 
 def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
-    """Valid UTF-8. A chunk ends after a space, comma or brace, so that no escape is cut in two."""
+    """Yield chunks of valid UTF-8. A chunk ends after a space, comma or brace, so that no escape is cut in two."""
     decoder = codecs.getincrementaldecoder("utf-8-sig")()
     held: list[str] = []
     while raw := stream.read(_CHUNK_BYTES):
         text = decoder.decode(raw)
         if cut := max(map(text.rfind, " ,}")) + 1:
-            yield _mended("".join([*held, text[:cut]]))
+            yield _without_lone_surrogates("".join([*held, text[:cut]]))
             held = []
         held.append(text[cut:])
         _limit_value((len(held) - 1) * _CHUNK_BYTES)
     # An empty chunk would tell the parser that the input has ended.
-    yield _mended("".join(held).rstrip("\0\x1a") + " ")
+    yield _without_lone_surrogates("".join(held).rstrip("\0\x1a") + " ")
 
 
-def _mended(text: str) -> bytes:
+def _without_lone_surrogates(text: str) -> bytes:
     if _SURROGATE_ESCAPE.search(text):
         text = _LONE_SURROGATE.sub(lambda match: match[1] or "\ufffd", text)
     return text.encode()

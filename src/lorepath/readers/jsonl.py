@@ -24,6 +24,7 @@ _RECORD_START = re.compile(r'\{\s*"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Looking for the record glued to a torn one may parse this many times the line's length, and no more.
 _SALVAGE_EFFORT = 16
+_TOO_DEEP = f"the record is nested deeper than the limit of {limits.MAX_NESTING} levels"
 
 _decode = msgspec.json.Decoder().decode
 
@@ -37,7 +38,7 @@ class Line(NamedTuple):
     record: dict[str, Any]
 
 
-class _Unpacked(io.RawIOBase):
+class _ZstandardStream(io.RawIOBase):
     """A Zstandard stream that refuses to expand past the limit."""
 
     def __init__(self, stream: IO[bytes]) -> None:
@@ -60,16 +61,16 @@ class _Unpacked(io.RawIOBase):
 
 
 def as_utf8(stream: IO[bytes]) -> IO[bytes]:
-    """A buffered stream with compression and any wide encoding taken off. A BOM may remain."""
+    """Return a buffered stream with compression and any wide encoding taken off. A BOM may remain."""
     buffered: Any = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
     if buffered.peek(4).startswith(ZSTANDARD_MAGIC):
-        buffered = io.BufferedReader(_Unpacked(buffered), _BUFFER_BYTES)
+        buffered = io.BufferedReader(_ZstandardStream(buffered), _BUFFER_BYTES)
     return utf8_stream(buffered)
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
-    """The file through `as_utf8`, with the system's errors turned into `ReadError`."""
+    """Open the file through `as_utf8`, with the system's errors turned into `ReadError`."""
     try:
         with path.open("rb", buffering=_BUFFER_BYTES) as stream:
             yield as_utf8(stream)
@@ -78,7 +79,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 
 def read_lines(path: Path, since: Checkpoint | None = None) -> Iterator[Line | Skip]:
-    """Each JSON object of the file, from a checkpoint on."""
+    """Yield each JSON object of the file, from a checkpoint on."""
     with opened(path) as stream:
         limits.refuse_huge_transcript(path.stat().st_size)  # A look at the first few lines could read all of it.
         offset, number = (since.offset, since.line - 1) if since else (0, 0)
@@ -109,15 +110,12 @@ def read_lines(path: Path, since: Checkpoint | None = None) -> Iterator[Line | S
 
 
 def parse(text: str) -> Any:
-    """One JSON value, allowing raw control characters and lone surrogates. Raises `ValueError`."""
+    """Parse one JSON value, allowing raw control characters and lone surrogates. Raises `ValueError`."""
     try:
         value = json.loads(text, strict=False)
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
-    return _mended(value)
-
-
-_TOO_DEEP = f"the record is nested deeper than the limit of {limits.MAX_NESTING} levels"
+    return _without_lone_surrogates(value)
 
 
 def _advance(stream: IO[bytes], offset: int) -> None:
@@ -141,21 +139,23 @@ def _too_deep(raw: bytes, record: Any) -> bool:
     return True
 
 
-def _mended(value: Any, depth: int = 0) -> Any:
-    """The value without lone surrogates, which a writer leaves when it cuts an emoji in half."""
+def _without_lone_surrogates(value: Any, depth: int = 0) -> Any:
+    """Return the value without lone surrogates, which a writer leaves when it cuts an emoji in half."""
     if depth > limits.MAX_NESTING:
         raise ValueError(_TOO_DEEP)
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):
-        return {_mended(key): _mended(child, depth + 1) for key, child in value.items()}
+        return {
+            _without_lone_surrogates(key): _without_lone_surrogates(child, depth + 1) for key, child in value.items()
+        }
     if isinstance(value, list):
-        return [_mended(child, depth + 1) for child in value]
+        return [_without_lone_surrogates(child, depth + 1) for child in value]
     return value
 
 
 def _salvage(raw: bytes) -> tuple[list[dict[str, Any]], str | None]:
-    """The whole records of a line that did not parse, and what was lost from it, if anything."""
+    """Return the whole records of a line that did not parse, and what was lost from it, if anything."""
     try:
         text = raw.decode().strip("\ufeff\0\x1a \t\r\n")
     except UnicodeDecodeError:
@@ -169,7 +169,7 @@ def _salvage(raw: bytes) -> tuple[list[dict[str, Any]], str | None]:
                 record, position = decoder.raw_decode(text, position)
             except json.JSONDecodeError:
                 break
-            records.append(_mended(record))
+            records.append(_without_lone_surrogates(record))
             while text[position : position + 1] in ("\ufeff", "\0", " ", "\t", "\r"):
                 position += 1
         if position == len(text):
@@ -183,7 +183,10 @@ def _salvage(raw: bytes) -> tuple[list[dict[str, Any]], str | None]:
                 effort -= error.pos  # Building the error counts the lines before it.
             else:
                 if end == len(text):
-                    return [*records, _mended(record)], "a torn record was dropped; the one after it was read"
+                    return [
+                        *records,
+                        _without_lone_surrogates(record),
+                    ], "a torn record was dropped; the one after it was read"
                 effort -= end - start.start()
             if effort < 0:
                 break

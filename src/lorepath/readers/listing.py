@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 _Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
-"""Each `.gitignore` that applies, with its folder, the nearest first."""
+"""The `.gitignore` files that apply, each with its folder, the nearest first."""
 
 # Outside git nothing may say that these are not the user's own writing.
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".tox", ".cache"})
@@ -31,12 +31,12 @@ class Unlisted(NamedTuple):
 
 
 def is_session_log(path: str) -> bool:
-    """Whether a file holds sessions that a program keeps in the project. Even in Markdown, it is no document."""
+    """Return whether a file holds sessions that a program keeps in the project. Even in Markdown, it is no document."""
     return _SESSION_LOG.search(path) is not None
 
 
 def files_under(root: Path, folder: str = ".") -> Iterator[str | Unlisted]:
-    """Paths from `root`, in order. Links are listed and never followed."""
+    """Yield the paths of a folder's files from `root`, in order. Links are listed and never followed."""
     start = "" if folder == "." else f"{folder}/"
     if (root / ".git").exists():
         try:
@@ -53,7 +53,7 @@ def files_under(root: Path, folder: str = ".") -> Iterator[str | Unlisted]:
 
 
 def _walk_as_git_would(root: Path, start: str) -> Iterator[str | Unlisted]:
-    """Without a git that will read this repository, all its ignore files still apply."""
+    """Walk a repository that git will not read, still applying all of its ignore files."""
     ignores = []
     for path in () if start else (root / ".git/info/exclude", git.own_ignore_file(root)):
         with suppress(ReadError, ValueError):
@@ -62,7 +62,7 @@ def _walk_as_git_would(root: Path, start: str) -> Iterator[str | Unlisted]:
 
 
 def private_rules(root: Path, listed: list[str], folder: str = ".") -> list[str]:
-    """Rule files that are ignored by git, in any folder that has a listed file."""
+    """Return the rule files that are ignored by git, in any folder that has a listed file."""
     folders = {"" if folder == "." else f"{folder}/"}
     for path in listed:
         while (path := path.rpartition("/")[0]) and f"{path}/" not in folders and path != folder:
@@ -80,7 +80,7 @@ def private_rules(root: Path, listed: list[str], folder: str = ".") -> list[str]
 
 
 def _walk(root: Path, start: str, outer: _Ignores = (), *, repositories: bool = True) -> Iterator[str | Unlisted]:
-    """`repositories` says whether to enter those that lie inside."""
+    """Yield the files under `start` that are not ignored. `repositories` says whether to enter nested repositories."""
     home = Path.home()
     pending: list[tuple[str, _Ignores]] = [(start, outer)]
     while pending:

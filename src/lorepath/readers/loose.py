@@ -4,7 +4,7 @@ from typing import Any
 
 
 def at(value: object, *keys: str) -> Any:
-    """What lies under these keys, one inside the other, or None."""
+    """Return what lies under these keys, one inside the other, or None."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -16,7 +16,10 @@ _LINES = 24
 
 
 def probe(path: Path, text_bytes: int = _TEXT_BYTES, most_lines: int = _LINES) -> Probe:
-    """Raises `ReadError` when the file cannot be opened, or is a log in which no line is Unicode."""
+    """Return the start of a file.
+
+    Raises `ReadError` when the file cannot be opened, or is a log in which no line is Unicode.
+    """
     try:
         with path.open("rb") as raw:
             head = raw.read(_HEAD_BYTES)
@@ -40,7 +43,10 @@ def probe(path: Path, text_bytes: int = _TEXT_BYTES, most_lines: int = _LINES) -
 
 
 def _is_json_lines(text: str) -> bool:
-    """Prose that quotes a record is not, and nor is an array, which can be one line of gigabytes."""
+    """Return whether the text looks like JSON Lines.
+
+    Prose that quotes a record does not, and nor does an array, which can be one line of gigabytes.
+    """
     text = text.lstrip()
     lines = [line.lstrip() for line in text.split("\n", _LINES)[:_LINES] if line.strip()]
     if not lines or text.startswith("[") or lines[0].rstrip() == "{":

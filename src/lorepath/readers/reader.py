@@ -36,7 +36,7 @@ class Reader:
 
     name: str
     version: int
-    """Raised whenever the same file would now give other records."""
+    """The reader's version, which is raised whenever the same file would now give other records."""
     recognises: Callable[[Probe], bool]
     read: Callable[[Path, Checkpoint | None], Iterator[TranscriptRecord]]
     """Yield the file's records from a checkpoint on, or raise `ReadError`.
@@ -47,4 +47,4 @@ class Reader:
     files: Callable[[Path], Iterable[Path]] = _itself
     """Every file whose change means that the source changed, such as a database and its WAL."""
     timed: bool = True
-    """False for a format in which an event may have no time, or only that of its session's start."""
+    """Whether events have their own times. It is false where one may have none, or only its session's start."""

@@ -37,14 +37,17 @@ def has_plugins() -> bool:
 
 
 def reader_of(host: Host) -> Reader:
-    """The reader of the host's format, which finds that host's history."""
+    """Return the reader of the host's format, which finds that host's history."""
     module = import_module(f"lorepath.readers.transcripts.{host.reader}")
     reader: Reader = module.READER
     return replace(reader, discover=lambda home: module.files_in(*host.history(home)))
 
 
 def host_readers() -> Iterator[Reader]:
-    """Each is loaded only when those before it have not served. A hook is in a hurry, so its hosts come first."""
+    """Yield the hosts' readers, loading each only when it is needed.
+
+    A hook is in a hurry, so hosts with hooks come first.
+    """
     in_order = sorted(hosts().values(), key=lambda host: not host.hooks.events)
     yield from (reader_of(host) for host in in_order if host.reader)
 

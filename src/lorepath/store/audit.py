@@ -1,4 +1,4 @@
-"""Checks the projections against the log, by replaying it elsewhere and comparing. Also rewrites payloads."""
+"""Checking the projections against the log, by replaying it elsewhere and comparing, and rewriting payloads."""
 
 from collections.abc import Callable, Iterator
 from hashlib import blake2b
@@ -44,13 +44,13 @@ def damage(tx: Transaction) -> list[str]:
 
 
 def missing_events(tx: Transaction) -> int:
-    """Erasure keeps every envelope, so the log has exactly one for each number given out."""
+    """Return how many events the log has lost. Erasure keeps every envelope, so each number given out has one."""
     stored, highest = tx.db.query("SELECT count(*), coalesce(max(seq), 0) FROM events")[0]
     return int(max(highest, log.last_seq(tx)) - stored)
 
 
 def differences(tx: Transaction) -> list[str]:
-    """The parts of the store that are not what the log says they should be."""
+    """Return the parts of the store that are not what the log says they should be."""
     fresh = Sqlite(None, 0)
     try:
         fresh.begin(write=True)
@@ -67,9 +67,11 @@ def differences(tx: Transaction) -> list[str]:
 
 
 def _digests(tx: Transaction) -> dict[str, object]:
-    digests: dict[str, object] = {name: _sum(iter(tx.db.query(sql))) for name, sql in _SMALL_TABLES.items()}
-    digests["nodes"] = _sum(_paged(tx, f"SELECT {_NODE_COLUMNS} FROM nodes WHERE seq > ? ORDER BY seq LIMIT {_PAGE}"))
-    digests["edges"] = _sum(iter(tx.db.query("SELECT * FROM edges")))
+    digests: dict[str, object] = {name: _unordered_hash(iter(tx.db.query(sql))) for name, sql in _SMALL_TABLES.items()}
+    digests["nodes"] = _unordered_hash(
+        _paged(tx, f"SELECT {_NODE_COLUMNS} FROM nodes WHERE seq > ? ORDER BY seq LIMIT {_PAGE}")
+    )
+    digests["edges"] = _unordered_hash(iter(tx.db.query("SELECT * FROM edges")))
     try:
         digests["index"] = _index_digest(tx)
     except (ValueError, IndexError):
@@ -84,8 +86,8 @@ def _paged(tx: Transaction, sql: str) -> Iterator[tuple[object, ...]]:
         after = page[-1][0]
 
 
-def _sum(rows: Iterator[tuple[object, ...]]) -> int:
-    """A hash of a set of rows, whatever their order."""
+def _unordered_hash(rows: Iterator[tuple[object, ...]]) -> int:
+    """Return a hash of a set of rows, whatever their order."""
     return sum(int.from_bytes(blake2b(repr(row).encode(), digest_size=12).digest()) for row in rows)
 
 
@@ -94,7 +96,9 @@ def _index_digest(tx: Transaction) -> int:
     for shard in index.shards_of(tx, [scope for (scope,) in tx.db.query("SELECT DISTINCT scope FROM shards")]):
         docs = np.frombuffer(b"".join(data for _, data in index.read_columns(tx, shard)), index.DOC).copy()
         docs["flags"][docs["flags"] & index.RETIRED != 0] &= 0xFF ^ index.OFF_PATH
-        total += _sum((shard.scope, shard.checkout, *each) for each in docs[docs["flags"] & index.ERASED == 0].tolist())
+        total += _unordered_hash(
+            (shard.scope, shard.checkout, *each) for each in docs[docs["flags"] & index.ERASED == 0].tolist()
+        )
         for block in range((shard.docs + index.POSTING_BLOCK - 1) // index.POSTING_BLOCK):
             lists = tx.db.query("SELECT term, data FROM postings WHERE shard = ? AND block = ?", (shard.id, block))
             postings = np.frombuffer(b"".join(data for _, data in lists), "<u4").astype(np.uint64)

@@ -1,4 +1,4 @@
-"""The projects that a store knows, and its cursors: how far each source has been read."""
+"""The projects that a store knows, its cursors (how far each source has been read), and its clients' identities."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from msgspec import Struct
 from lorepath.core.model.events import TYPE_NAMES, ProjectChanged, decode_payload
 from lorepath.core.model.ids import make_id
 from lorepath.store.database import Transaction, execute_in, query_in
+
+_CLIENT_PREFIX = "seat:"
 
 
 class ProjectRow(Struct, frozen=True):
@@ -25,7 +27,7 @@ def projects(tx: Transaction) -> dict[str, ProjectRow]:
 
 
 def claimants(tx: Transaction, aliases: Iterable[str]) -> dict[str, list[str]]:
-    """For each alias in use, the projects that have it, the earliest first."""
+    """Return the projects that have each alias in use, the earliest first."""
     found: dict[str, list[str]] = {}
     sql = "SELECT seq, alias, project FROM aliases WHERE alias IN ({})"
     for _, alias, project in sorted(query_in(tx, sql, aliases)):
@@ -34,13 +36,13 @@ def claimants(tx: Transaction, aliases: Iterable[str]) -> dict[str, list[str]]:
 
 
 def claimed_at(tx: Transaction, alias: str, project: str) -> int:
-    """When the project took the alias, in milliseconds."""
+    """Return when the project took the alias, in milliseconds."""
     sql = "SELECT e.recorded_at FROM aliases a JOIN events e ON e.seq = a.seq WHERE a.alias = ? AND a.project = ?"
     return next((int(time) for (time,) in tx.db.query(sql, (alias, project))), 0)
 
 
 def aliases_of(tx: Transaction, keys: Iterable[str]) -> list[tuple[str, str]]:
-    """Pairs of project and alias, the earliest first."""
+    """Return pairs of project and alias, the earliest first."""
     sql = "SELECT seq, project, alias FROM aliases WHERE project IN ({})"
     return [(project, alias) for _, project, alias in sorted(query_in(tx, sql, keys))]
 
@@ -58,7 +60,7 @@ def cursors_at(tx: Transaction, places: Iterable[str]) -> dict[str, bytes]:
 
 
 def save_cursors(tx: Transaction, rows: Iterable[tuple[str, str, bytes]]) -> None:
-    """Each row is a place, the project that read it and the state."""
+    """Save cursors, each given as a place, the project that read it and the state."""
     tx.db.execute_many(
         "INSERT INTO cursors VALUES (?, ?, ?) ON CONFLICT (place) DO UPDATE SET state = excluded.state", rows
     )
@@ -76,9 +78,6 @@ def all_cursors(tx: Transaction) -> list[tuple[str, str, bytes]]:
     return tx.db.query("SELECT place, project, state FROM cursors ORDER BY place")
 
 
-_PREFIX = "seat:"
-
-
 class ClientIdentity(NamedTuple):
     """One owner at one machine."""
 
@@ -88,22 +87,24 @@ class ClientIdentity(NamedTuple):
 
     @property
     def prefix(self) -> str:
-        return f"{_PREFIX}{make_id(self.owner, self.machine)[:10]}:"
+        return f"{_CLIENT_PREFIX}{make_id(self.owner, self.machine)[:10]}:"
 
     def key(self, name: str) -> str:
-        """What a new name is stored under."""
+        """Return the key under which this client stores a new name."""
         return self.prefix + name if self.shared else name
 
     def own(self, keys: Iterable[str]) -> dict[str, str]:
-        """This client's names among the keys, each with its key."""
+        """Return this client's names among the keys, each with its key."""
         prefix, listed = self.prefix, list(keys)
-        plain = {} if self.shared else {key: key for key in listed if not key.startswith(_PREFIX)}
+        plain = {} if self.shared else {key: key for key in listed if not key.startswith(_CLIENT_PREFIX)}
         return plain | {key.removeprefix(prefix): key for key in listed if key.startswith(prefix)}
 
     def others(self, keys: Iterable[str]) -> dict[str, str]:
-        """The keys of all other clients, each with its name."""
+        """Return the keys of all other clients, each with its name."""
         prefix = self.prefix
-        return {key: key[len(prefix) :] for key in keys if key.startswith(_PREFIX) and not key.startswith(prefix)}
+        return {
+            key: key[len(prefix) :] for key in keys if key.startswith(_CLIENT_PREFIX) and not key.startswith(prefix)
+        }
 
 
 def excluded_since(tx: Transaction, project: str) -> int | None:

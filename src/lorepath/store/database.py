@@ -24,9 +24,9 @@ class Database(Transaction, Protocol):
     """An engine's connection. Within this folder it also serves as its own transaction."""
 
     location: str
-    """Where it is, fit to print."""
+    """The database's path or address, in a form that is safe to print."""
     shared: bool
-    """Whether other machines reach it, so that a path alone does not name a file."""
+    """Whether other machines reach the database, so that a path alone does not name a file."""
     column_types: dict[str, str]
 
     @property
@@ -50,7 +50,7 @@ class Database(Transaction, Protocol):
 
     def size(self) -> int: ...
     def problems(self) -> list[str]:
-        """What the engine's own check finds wrong."""
+        """Return what the engine's own check finds wrong."""
 
     def scrub(self) -> None:
         """Clear deleted data out of free space and journals. Called outside a transaction."""

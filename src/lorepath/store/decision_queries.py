@@ -25,11 +25,14 @@ class Cited(NamedTuple):
     id: str
     thread: str | None
     step: int | None
-    """None for anything but an event."""
+    """The event's step in its thread, or None for anything but an event."""
 
 
 def cited_by_decisions(tx: Transaction, scope: str, since: int | None) -> list[Cited]:
-    """Decisions from before `since` have expired themselves, and keep nothing."""
+    """Return the nodes that decisions keep from expiring.
+
+    Decisions from before `since` have expired, and keep nothing.
+    """
     return [Cited(*row) for row in tx.db.query(_CITED, (scope, _EVER if since is None else since))]
 
 
@@ -38,19 +41,19 @@ def has_abandoned(tx: Transaction, thread: str) -> bool:
 
 
 def bare_edges(tx: Transaction, scopes: Iterable[str], relations: Sequence[str]) -> list[tuple[Any, ...]]:
-    """The source, relation and target of such edges, past and present, whoever may see them."""
+    """Return the source, relation and target of such edges, past and present, whoever may see them."""
     sql = "SELECT g.source, g.relation, g.target FROM edges g CROSS JOIN nodes n WHERE n.seq = g.node"
     return query_in(tx, f"{sql} AND g.relation IN ({marks(relations)}) AND n.scope IN ({{}})", scopes, *relations)
 
 
 def bare_payloads(tx: Transaction, scopes: Iterable[str], kinds: Sequence[str]) -> list[tuple[Any, ...]]:
-    """The id and payload of each current node of these kinds, whoever may see it."""
+    """Return the id and payload of each current node of these kinds, whoever may see it."""
     sql = "SELECT n.id, e.payload FROM nodes n JOIN events e ON e.seq = n.event WHERE n.ended_at IS NULL"
     return query_in(tx, f"{sql} AND n.kind IN ({marks(kinds)}) AND n.scope IN ({{}})", scopes, *kinds)
 
 
 def drawn_decisions(graph: Graph, projects: Iterable[str]) -> list[Stored]:
-    """Those from a transcript, a commit or a note, whether or not they have been promoted since."""
+    """Return the decisions found in a transcript, a commit or a note, whether or not they have been promoted since."""
     sql = (
         "SELECT seq FROM nodes WHERE kind = 'decision' AND scope = ? AND ended_at IS NULL "
         "AND source != '' AND origin != 'document'"

@@ -10,7 +10,7 @@ from lorepath.store.writer import Writer
 
 
 def retire_thread(writer: Writer, thread: str) -> None:
-    """What was read from its file goes. What a person added to it, approved or accepted stays."""
+    """Retire what was read from a thread's file. What a person added to it, approved or accepted stays."""
     rows = [row for row in rows_where(writer, "thread", [thread], current=True) if row.source]
     derived = load(writer, [row for row in rows if row.step is None])
     reviewed = {each.id for each in derived if each.node.reviewed}
@@ -18,7 +18,7 @@ def retire_thread(writer: Writer, thread: str) -> None:
 
 
 def retire_duplicates(writer: Writer, head: str) -> None:
-    """Of what several merged projects have read, keep one copy: the longest, and among equals the head's."""
+    """Keep one copy of each thread and commit that merged projects share: the longest, and among equals the head's."""
     writer.log.flush()
     db = writer.db
     family = [key for key, each in catalog.projects(db).items() if head in (key, each.merged_into)]

@@ -12,11 +12,11 @@ _ENDS = {"out": ("source", "target"), "in": ("target", "source")}
 
 
 class EdgeFilter(NamedTuple):
-    """Which edges to give. A field that is left empty allows all."""
+    """A filter on edges. A field that is left empty allows all."""
 
     relations: Sequence[str] = ()
     kinds: Sequence[str] = ()
-    """Of the node at the other end."""
+    """The kinds that the node at the other end may have."""
     without: Sequence[str] = ()
     """Relations to leave out."""
 
@@ -38,7 +38,10 @@ class EdgeFilter(NamedTuple):
 
 
 def edge_pages(graph: Graph, ids: Iterable[str], direction: Direction, only: EdgeFilter) -> Iterator[list[Edge]]:
-    """For each node and relation, the most recently stored first. An edge's other end may be hidden or gone."""
+    """Yield pages of these nodes' edges, for each node and relation the most recently stored first.
+
+    An edge's other end may be hidden or gone.
+    """
     end, other = _ENDS[direction]
     for chunk in in_chunks(sorted(set(ids))):
         sql = (
@@ -57,7 +60,7 @@ def edge_pages(graph: Graph, ids: Iterable[str], direction: Direction, only: Edg
 def neighbours(
     graph: Graph, ids: Iterable[str], direction: Direction, only: EdgeFilter
 ) -> Iterator[tuple[str, Stored]]:
-    """For each edge, which of the ids it touches and the visible node at its other end."""
+    """Yield, for each edge, the id that it touches and the visible node at its other end."""
     for page in edge_pages(graph, ids, direction, only):
         ends = [(edge.source, edge.target) if direction == "out" else (edge.target, edge.source) for edge in page]
         others = graph.get(other for _, other in ends)
@@ -65,7 +68,7 @@ def neighbours(
 
 
 def edges_among(graph: Graph, ids: Collection[str]) -> list[Edge]:
-    """Those with both ends in the set."""
+    """Return the edges that have both ends among these ids."""
     found = []
     for chunk in in_chunks(sorted(ids)):
         sql = f"SELECT node, source, relation, target FROM edges WHERE source IN ({marks(chunk)})"
@@ -74,7 +77,7 @@ def edges_among(graph: Graph, ids: Collection[str]) -> list[Edge]:
 
 
 def degree(graph: Graph, ids: Iterable[str], direction: Direction, at_most: int) -> int:
-    """About how many edges there are, for choosing where to search. It counts hidden ones too."""
+    """Return about how many edges the nodes have, hidden ones included, for choosing where to search."""
     total = 0
     for chunk in in_chunks(ids):
         some = f"SELECT 1 FROM edges WHERE {_ENDS[direction][0]} IN ({marks(chunk)}) LIMIT ?"

@@ -18,7 +18,7 @@ _PAGE = 5000
 
 
 def rows_in_scopes(tx: Transaction, scopes: Iterable[str], kinds: Iterable[str] | None = None) -> list[Row]:
-    """Every revision, in every checkout."""
+    """Return the rows of every revision in these scopes, in every checkout."""
     present = query_in(tx, "SELECT DISTINCT kind, scope FROM tallies WHERE scope IN ({})", scopes)
     wanted = None if kinds is None else set(kinds)
     sql = f"SELECT {COLUMNS} FROM nodes n WHERE kind = ? AND scope = ?"
@@ -32,13 +32,13 @@ def all_scopes(tx: Transaction) -> list[str]:
 
 
 def loaded(tx: Transaction, rows: Sequence[Row]) -> Iterator[Stored]:
-    """A page at a time, since there may be a whole project's."""
+    """Yield the rows' nodes, loaded a page at a time, since there may be a whole project's."""
     for start in range(0, len(rows), _PAGE):
         yield from load(tx, rows[start : start + _PAGE])
 
 
 def unindexed(tx: Transaction, terms: set[str]) -> set[str]:
-    """Those of the terms that no stored text has."""
+    """Return the given terms that no stored text has."""
     return terms - {term for (term,) in query_in(tx, "SELECT DISTINCT term FROM postings WHERE term IN ({})", terms)}
 
 
@@ -49,13 +49,13 @@ def neighbours(tx: Transaction, ids: Collection[str]) -> set[str]:
 
 
 def nodes_stating(tx: Transaction, targets: Iterable[str], relation: str) -> set[str]:
-    """The nodes of which any revision states such an edge to one of the targets."""
+    """Return the nodes of which any revision states such an edge to one of the targets."""
     sql = "SELECT n.id FROM edges g JOIN nodes n ON n.seq = g.node WHERE g.relation = ? AND g.target IN ({})"
     return {node_id for (node_id,) in query_in(tx, sql, targets, relation)}
 
 
 def with_derived(tx: Transaction, ids: Iterable[str]) -> set[str]:
-    """These nodes, their parts, and all that was derived from either."""
+    """Return these nodes, their parts, and all that was derived from either."""
     found, frontier = set[str](), set(ids)
     while frontier:
         found |= frontier
@@ -65,7 +65,7 @@ def with_derived(tx: Transaction, ids: Iterable[str]) -> set[str]:
 
 
 def has_expired_events(tx: Transaction, sources: Iterable[str]) -> bool:
-    """Whether a thread from one of these files has lost events that were not forgotten."""
+    """Return whether a thread from one of these files has lost events that were not forgotten."""
     threads = {row.id for row in rows_where(tx, "source", sources, current=True) if row.kind == Kind.THREAD}
     events = [row for row in rows_where(tx, "thread", threads, current=True) if row.step is not None]
     stubs = {row.id for row in events if row.kind == Kind.ERASED and not row.source}
@@ -81,7 +81,7 @@ def erase(writer: Writer, ids: Collection[str]) -> set[str]:
 def erase_unnamed(writer: Writer, ids: set[str]) -> set[str]:
     """Erase those of these nodes that are only implied, and that nothing names."""
     writer.log.flush()
-    return _erase_rows(writer, _unnamed(writer, ids))
+    return _erase_rows(writer, _orphaned_implied_rows(writer, ids))
 
 
 def record(writer: Writer, count: int, marks: Iterable[str] = ()) -> None:
@@ -94,7 +94,7 @@ def _erase_rows(writer: Writer, rows: list[Row]) -> set[str]:
     erased: set[str] = set()
     while rows:
         erased.update(row.id for row in rows)
-        rows = _unnamed(writer, _remove(writer, rows))
+        rows = _orphaned_implied_rows(writer, _remove(writer, rows))
     if erased:
         # Readers cache by version, and these changes belong to the event that is about to record them.
         writer.log.projection.flush(writer.log.seq + 1)
@@ -102,7 +102,7 @@ def _erase_rows(writer: Writer, rows: list[Row]) -> set[str]:
 
 
 def _remove(writer: Writer, rows: list[Row]) -> set[str]:
-    """Returns the ends of the edges that went."""
+    """Delete these rows with their payloads, postings and edges, and return the other ends of those edges."""
     db, projection = writer.db, writer.log.projection
     edges = [
         (link.source or each.id, link.relation, link.target or each.id, each.seq)
@@ -123,7 +123,7 @@ def _remove(writer: Writer, rows: list[Row]) -> set[str]:
 
 
 def _keep_places(writer: Writer, events: list[Row]) -> None:
-    """Where part of a thread remains, a textless stub keeps each erased event's place, so that no branch shifts."""
+    """Put a textless stub in each erased event's place where part of its thread remains, so that no branch shifts."""
     db, projection = writer.db, writer.log.projection
     touched = {row.thread or "" for row in events}
     sql = "SELECT DISTINCT thread FROM nodes WHERE step IS NOT NULL AND kind <> 'erased' AND thread IN ({})"
@@ -140,8 +140,8 @@ def _keep_places(writer: Writer, events: list[Row]) -> None:
     projection.paths.unsettle(touched)
 
 
-def _unnamed(tx: Transaction, ids: set[str]) -> list[Row]:
-    """The implied nodes, among and around these, that nothing but other implied nodes still names."""
+def _orphaned_implied_rows(tx: Transaction, ids: set[str]) -> list[Row]:
+    """Return the rows of the implied nodes, among and around these, that only other implied nodes still name."""
     joined: dict[str, set[str]] = {}
     anchored, frontier = set[str](), ids
     while frontier:
@@ -159,7 +159,7 @@ def _unnamed(tx: Transaction, ids: set[str]) -> list[Row]:
 
 
 def _implied_neighbours(tx: Transaction, node_id: str) -> set[str] | None:
-    """Those joined to a node by an implied node's word, or None if any other node states an edge of it.
+    """Return a node's neighbours if only implied nodes state its edges, and None if any other node states one.
 
     A saved package does not count, because it loses what is erased.
     """
@@ -181,7 +181,7 @@ def _implied_neighbours(tx: Transaction, node_id: str) -> set[str] | None:
 def documents_holding(
     tx: Transaction, scopes: Iterable[str], keys: set[str], going: Collection[str], *, retired: bool = False
 ) -> dict[str, set[str]]:
-    """Return those of some text keys that the documents which stay have too, each with those documents' paths."""
+    """Return the text keys that the remaining documents also have, each with those documents' paths."""
     related = sorted({each for scope in scopes for each in related_scopes(tx, scope).same_checkout})
     rows = [row for row in rows_in_scopes(tx, related) if row.origin == "document" and row.id not in going]
     found: dict[str, set[str]] = {}
@@ -206,7 +206,7 @@ def forks(tx: Transaction, scopes: Iterable[str]) -> set[tuple[str, str]]:
 
 
 def rows_at(tx: Transaction, times: Collection[int]) -> list[Row]:
-    """The rows of every scope that were read from a file and bear one of these times."""
+    """Return the rows of every scope that were read from a file and bear one of these times."""
     sql = f"SELECT {COLUMNS} FROM nodes n WHERE source IS NOT NULL AND occurred_at BETWEEN ? AND ?"
     rows = (Row(*each) for each in tx.db.query(sql, (min(times), max(times)))) if times else ()
     return [row for row in rows if row.occurred_at in times]

@@ -9,13 +9,13 @@ _COMMITS = "n.kind = 'commit' AND n.ended_at IS NULL"
 
 
 def latest_commits(graph: Graph, projects: Iterable[str], count: int) -> list[Stored]:
-    """Up to so many of those that were stored last, the newest first."""
+    """Return up to `count` of the projects' most recently stored commits, the newest first."""
     sql = f"SELECT n.seq FROM nodes n WHERE {_COMMITS} AND n.scope = ? ORDER BY n.seq DESC LIMIT ?"
     return _newest(graph, sql, projects, count)
 
 
 def commits_changing(graph: Graph, artifacts: Iterable[str], count: int) -> list[Stored]:
-    """Likewise, of those that changed any of these files."""
+    """Return up to `count` of the most recently stored commits that changed any of these files, the newest first."""
     sql = (
         "SELECT g.node FROM edges g CROSS JOIN nodes n WHERE g.target = ? AND g.relation = 'affects' "
         f"AND n.seq = g.node AND {_COMMITS} ORDER BY g.node DESC LIMIT ?"

@@ -17,9 +17,9 @@ from lorepath.store.schema import format_of, get_meta
 
 BLOCK_FILES = 1024
 MAX_BYTES = 1_000_000
-"""A larger file is found by its path and its history alone."""
+"""The size of the largest file whose words are indexed. A larger one is found by its path and history alone."""
 _BUCKET_SHIFT = 24
-_LIST = -1
+_FILE_LIST_BUCKET = -1
 """The bucket whose row lists a block's files."""
 _FIRST_FORMAT = 2
 _MAX_COUNT = 255
@@ -34,7 +34,7 @@ class ListedFile(msgspec.Struct, frozen=True, array_like=True, gc=False):
     stamp: str
     role: str
     length: int
-    """How many terms its text has."""
+    """The number of terms in the file's text."""
 
 
 class Postings(NamedTuple):
@@ -66,12 +66,12 @@ class FileWords:
     def __init__(self, tx: Transaction, checkout: str) -> None:
         self._db, self._checkout = tx.db, checkout
         sql = "SELECT block, data FROM file_words WHERE checkout = ? AND bucket = ? ORDER BY block"
-        rows = tx.db.query(sql, (checkout, _LIST)) if _exists(tx) else []
+        rows = tx.db.query(sql, (checkout, _FILE_LIST_BUCKET)) if _table_exists(tx) else []
         self._blocks = {block: _decode(data) for block, data in rows}
         self.files = [file for files in self._blocks.values() for file in files]
 
     def postings(self, terms: Iterable[str]) -> dict[str, Postings]:
-        """For each term that any file has."""
+        """Return the postings of each term that any file has."""
         if not self.files:
             return {}
         hashes = _Hashes(self._db)
@@ -91,7 +91,10 @@ class FileWords:
         return found
 
     def update(self, project: str, changed: Sequence[Counted] = (), gone: Collection[str] = ()) -> None:
-        """Replace these files' words and drop those. Only their blocks are written. This object is then spent."""
+        """Replace the words of the `changed` files, and drop the `gone` ones.
+
+        Only their blocks are written. This object must not be used afterwards.
+        """
         homes = {file.path: block for block, files in self._blocks.items() for file in files}
         leaving = {*gone, *(file.path for file, _ in changed)} & homes.keys()
         arrivals: dict[int, list[Counted]] = {homes[path]: [] for path in leaving}
@@ -113,7 +116,7 @@ class FileWords:
     ) -> tuple[list[ListedFile], NDArray[Any]]:
         before = self._blocks.get(block, [])
         stays = np.array([file.path not in leaving for file in before], bool)
-        rows = self._db.query(f"SELECT data {_IN_BLOCK} AND bucket <> ?", (self._checkout, block, _LIST))
+        rows = self._db.query(f"SELECT data {_IN_BLOCK} AND bucket <> ?", (self._checkout, block, _FILE_LIST_BUCKET))
         kept = np.frombuffer(b"".join(data for (data,) in rows), _POSTING)
         kept = kept[stays[kept["file"]]]
         kept["file"] = (np.cumsum(stays) - 1)[kept["file"]]
@@ -131,21 +134,21 @@ class FileWords:
         buckets, starts = np.unique(postings["term"] >> _BUCKET_SHIFT, return_index=True)
         rows = dict(zip(buckets.tolist(), (each.tobytes() for each in np.split(postings, starts[1:])), strict=False))
         if files:
-            rows[_LIST] = msgspec.msgpack.encode(files)
+            rows[_FILE_LIST_BUCKET] = msgspec.msgpack.encode(files)
         self._db.execute(f"DELETE {_IN_BLOCK}", (self._checkout, block))
         values = [(self._checkout, bucket, block, project, data) for bucket, data in rows.items()]
         self._db.execute_many("INSERT INTO file_words VALUES (?, ?, ?, ?, ?)", values)
 
 
 def checkouts_of(tx: Transaction, projects: Iterable[str]) -> dict[str, str]:
-    """The checkouts that have an index, each with its project."""
+    """Return the checkouts that have an index, each with its project."""
     sql = "SELECT DISTINCT checkout, project FROM file_words WHERE bucket = ? AND project IN ({})"
-    return dict(sorted(query_in(tx, sql, projects, _LIST))) if _exists(tx) else {}
+    return dict(sorted(query_in(tx, sql, projects, _FILE_LIST_BUCKET))) if _table_exists(tx) else {}
 
 
 def drop(tx: Transaction, checkouts: Iterable[str]) -> None:
     execute_in(tx, "DELETE FROM file_words WHERE checkout IN ({})", checkouts)
 
 
-def _exists(tx: Transaction) -> bool:
+def _table_exists(tx: Transaction) -> bool:
     return format_of(tx) >= _FIRST_FORMAT

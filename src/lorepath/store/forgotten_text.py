@@ -12,7 +12,7 @@ from lorepath.core.secrets.assigned_secrets import looks_generated
 
 BLANK = "[forgotten]"
 TELLING_WORDS = 4
-"""Fewer words than this, such as "Accepted" or "Redis", are too common to bar wherever they stand."""
+"""The fewest words that are barred wherever they stand. Fewer, such as "Accepted" or "Redis", are too common."""
 
 # In a sentence of this many words, one word more, less or different leaves it the same sentence.
 _NEAR_WORDS = 6
@@ -22,11 +22,11 @@ _WORD = re.compile(r"\w+(?:-\w+)*")
 _BREAK = re.compile(rf"^[ \t]*(?:```|~~~).*|^[ \t]*\d+[.)] |[.!?](?=\s|$)|[\n。！？]|{re.escape(BLANK)}", re.MULTILINE)
 
 Lookup = Callable[[Iterable[str]], set[str]]
-"""Returns those of some keys that are marked."""
+"""A function that returns the marked keys among those that it is given."""
 
 
 class Reach(NamedTuple):
-    """Where a text's keys hold. What is telling holds in whole scopes, and the rest only in its own file."""
+    """The places where a text's keys hold: whole scopes for distinctive text, and only its own file for the rest."""
 
     scopes: Sequence[str]
     files: Sequence[str]
@@ -39,7 +39,7 @@ class _Word(NamedTuple):
     start: int
     end: int
     is_code: bool
-    """Whether it could be a password or a key."""
+    """Whether the word could be a password or a key."""
     is_key: bool
 
 
@@ -53,7 +53,7 @@ def keys_of(text: str, reach: Reach, *, near: bool) -> set[str]:
         if len(sentence) >= TELLING_WORDS:
             keys.update(_keys(everywhere, "run", sentence), _keys(everywhere, "opening", sentence[:TELLING_WORDS]))
         if near and len(sentence) >= _NEAR_WORDS:
-            shorter = _less_one(sentence, sparing_codes=True)
+            shorter = _without_one_word(sentence, sparing_codes=True)
             keys.update(key for each in (sentence, *shorter) for key in _keys(reach.files, "near", each))
     return keys
 
@@ -74,7 +74,7 @@ def matches(text: str, reach: Reach, marked: Lookup) -> dict[str, list[tuple[int
             ask(_secret_keys(word, reach), [word])
         if reach.files:
             ask(_keys(reach.files, "sentence", sentence), sentence)
-            for each in (sentence, *_less_one(sentence, sparing_codes=False)):
+            for each in (sentence, *_without_one_word(sentence, sparing_codes=False)):
                 ask(_keys(reach.files, "near", each), sentence)
     # A forgotten sentence may now be wrapped otherwise, or be part of a longer one.
     openings = [_keys(everywhere, "opening", words[at : at + TELLING_WORDS]) for at in range(len(words))]
@@ -120,15 +120,22 @@ def _keys(places: Iterable[str], form: str, words: Sequence[_Word]) -> list[str]
 
 
 def _secret_keys(word: _Word, reach: Reach) -> list[str]:
-    """Four bytes tell a secret from a file's other words, and are too few to work a strong one out from."""
+    """Return the keys of a word that may be a secret.
+
+    Four bytes tell a secret from a file's other words, and are too few to work a strong one out from.
+    """
     if not word.is_code:
         return []
     short = blake2b(word.folded.encode(), digest_size=4).hexdigest()
     return [f"{place}/secret/{short}" for place in (*reach.files, *(reach.scopes if word.is_key else ()))]
 
 
-def _less_one(sentence: list[_Word], *, sparing_codes: bool) -> Iterator[list[_Word]]:
-    """A forgotten sentence is never marked without its secret, so that it may be read once that is replaced."""
+def _without_one_word(sentence: list[_Word], *, sparing_codes: bool) -> Iterator[list[_Word]]:
+    """Yield the sentence with each word left out in turn.
+
+    With `sparing_codes` a secret is never left out, so that a forgotten sentence may be read again once its secret is
+    replaced.
+    """
     for at, word in enumerate(sentence):
         if not (sparing_codes and word.is_code):
             yield sentence[:at] + sentence[at + 1 :]

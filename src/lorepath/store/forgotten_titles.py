@@ -1,4 +1,4 @@
-"""A host makes a thread's title from what was said in it, so the title goes with the words that it shares."""
+"""Erasing thread titles. A host makes a title from what was said, so the title goes with the words that it shares."""
 
 from collections.abc import Collection, Iterable
 

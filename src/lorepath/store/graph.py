@@ -24,10 +24,10 @@ class Tally(NamedTuple):
 
     nodes: int = 0
     edges: int = 0
-    """Those that are current."""
+    """The numbers of current nodes and edges."""
     events: int = 0
     bytes: int = 0
-    """Every stored revision, and their payloads."""
+    """The number of stored revisions, and the size of their payloads."""
 
     def plus(self, other: "Tally") -> "Tally":
         return Tally(*(own + more for own, more in zip(self, other, strict=True)))
@@ -45,7 +45,7 @@ class Graph:
         return set(map(memory_of, self._kinds_read))
 
     def admit(self, found: Iterable[Sequence[Any]]) -> list[Stored]:
-        """The one check: rows selected `WITH_PAYLOAD`, less what the view does not allow."""
+        """Return the nodes that the view allows, of rows selected `WITH_PAYLOAD`. This is the one access check."""
         rows = ((Row(*columns[:WIDTH]), columns) for columns in found)
         seen = [
             to_stored(row, columns[WIDTH], columns[WIDTH + 1])
@@ -68,7 +68,7 @@ class Graph:
         return {each.seq: each for each in self.admit(query_in(self.db, f"{_NODES} WHERE n.seq IN ({{}})", seqs))}
 
     def starting_with(self, prefix: str) -> list[Stored]:
-        """A few of the nodes whose ids start so: enough to tell one from several."""
+        """Return a few of the nodes whose ids have this prefix: enough to tell one from several."""
         found: dict[str, Stored] = {}
         after = (prefix, 0)
         sql = f"{_NODES} WHERE (n.id, n.seq) > (?, ?) AND n.id < ? ORDER BY n.id, n.seq LIMIT {_PAGE}"
@@ -80,7 +80,7 @@ class Graph:
         return list(found.values())
 
     def resolve(self, prefix: str, *kinds: str) -> Stored:
-        """The one node whose id starts so, which must be of one of the kinds if any are given."""
+        """Return the one node whose id has this prefix, which must be of one of the kinds if any are given."""
         everything = self.starting_with(prefix.strip().lower())
         found = [each for each in everything if not kinds or each.node.kind in kinds]
         if len(found) == 1 and len(everything) <= _CANDIDATES_SHOWN:
@@ -99,7 +99,7 @@ class Graph:
         return [each for page in self.pages_of_kind(*kinds) for each in page]
 
     def pages_of_kind(self, *kinds: str, origin: str | None = None, scope: str | None = None) -> Iterator[list[Stored]]:
-        """For each kind and scope, the most recently stored first."""
+        """Yield pages of the nodes of these kinds, for each kind and scope the most recently stored first."""
         only = "n.origin = ? AND" if origin else ""
         sql = f"{_NODES} WHERE {self._present} {only} n.kind = ? AND n.scope = ? AND n.seq < ? ORDER BY n.seq DESC"
         present = query_in(self.db, "SELECT DISTINCT kind, scope FROM tallies WHERE kind IN ({})", kinds)
@@ -113,14 +113,14 @@ class Graph:
         return self.admit(sorted(query_in(self.db, f"{_NODES} WHERE {self._present} n.source IN ({{}})", sources)))
 
     def edges(self, ids: Iterable[str], direction: Direction, relations: Sequence[str] = ()) -> list[Edge]:
-        """Every edge out of, or into, these nodes. Its other end may still be hidden or gone."""
+        """Return every edge out of, or into, these nodes. An edge's other end may still be hidden or gone."""
         end = "source" if direction == "out" else "target"
         only = f"relation IN ({marks(relations)}) AND" if relations else ""
         sql = f"SELECT node, source, relation, target FROM edges WHERE {only} {end} IN ({{}})"
         return self.stated(sorted(query_in(self.db, sql, set(ids), *relations)))
 
     def walk_edges(self, node_id: str, direction: Direction, relations: Sequence[str] = ()) -> Iterator[Edge]:
-        """One node's edges, fetched as they are needed, so that a hub costs only what is taken of it."""
+        """Yield one node's edges, fetched as they are needed, so that a hub costs only what is taken of it."""
         end, other = ("source", "target") if direction == "out" else ("target", "source")
         only = f"AND relation IN ({marks(relations)})" if relations else ""
         sql = (
@@ -137,7 +137,7 @@ class Graph:
             after, size = (relation, seq, target if direction == "out" else source), _PAGE
 
     def linked(self, ids: Iterable[str], direction: Direction, *relations: str) -> dict[str, list[Stored]]:
-        """For each node that has any, the visible nodes at the other end of such edges."""
+        """Return the visible nodes at the other end of these relations' edges, for each node that has any."""
         edges = self.edges(ids, direction, relations)
         ends = [(e.source, e.target) if direction == "out" else (e.target, e.source) for e in edges]
         others = self.get(other for _, other in ends)
@@ -148,7 +148,7 @@ class Graph:
         return found
 
     def abandoned(self, nodes: Iterable[Stored]) -> set[str]:
-        """Those that are, or arose at, an event off the live path."""
+        """Return the ids of the nodes that are, or arose at, an event off the live path."""
         listed = list(nodes)
         arose_at = {each.node.parent for each in listed if each.step is None and each.node.parent}
         sql = "SELECT id FROM nodes WHERE step = ? AND ended_at IS NULL AND id IN ({})"
@@ -158,18 +158,18 @@ class Graph:
         }
 
     def rows_in(self, scope: str, checkout: str, kinds: Iterable[str]) -> Iterator[Row]:
-        """Bare rows of every revision, for the index to work out a past state."""
+        """Yield the bare rows of every revision, for the index to work out a past state."""
         for chunk in in_chunks(kinds):
             sql = f"SELECT {COLUMNS} FROM nodes n WHERE kind IN ({marks(chunk)}) AND scope = ? AND checkout = ?"
             yield from (Row(*columns) for columns in self.db.query(sql, (*chunk, scope, checkout)))
 
     def unchecked(self, seqs: Iterable[int]) -> list[Stored]:
-        """Nodes whatever the view says, for policy itself to judge."""
+        """Return these nodes without the view's check, for policy itself to judge."""
         found = query_in(self.db, f"SELECT {COLUMNS} FROM nodes n WHERE seq IN ({{}})", seqs)
         return load(self.db, [Row(*columns) for columns in found])
 
     def tallies(self, projects: Collection[str | None] | None = None) -> dict[str, Tally]:
-        """By kind, over the view or over some of its projects."""
+        """Return the tallies by kind, over the view or over some of its projects."""
         scopes = [scope for scope in self.view.scopes if projects is None or project_of(scope) in projects]
         sql = "SELECT checkout, kind, nodes, edges, events, bytes FROM tallies WHERE scope IN ({})"
         sums: dict[str, Tally] = {}

@@ -1,4 +1,4 @@
-"""Which nodes are one thing: through aliases, git renames and explicit merges."""
+"""Finding the nodes that are one thing, through aliases, git renames and explicit merges."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
@@ -12,7 +12,7 @@ SAME = ("alias_of", "renamed_to", "merged_into")
 
 
 class Identities:
-    """The sets of ids that are one thing each. It grows as more ids are asked about."""
+    """The sets of ids that are one thing each. The sets grow as more ids are asked about."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -37,7 +37,7 @@ class Identities:
         return fresh
 
     def representative(self, members: Sequence[Stored]) -> Stored:
-        """The one that stands for the rest: what they were merged or renamed into, and the best described."""
+        """Return the member that stands for the rest: what they were merged or renamed into, and the best described."""
         if len(members) == 1:
             return members[0]
         nodes = {each.id: each.node for each in members}
@@ -63,7 +63,7 @@ class Identities:
             self._leaving[edge.source].append(edge)
 
     def _is_shared_name(self, edge: Edge) -> bool:
-        """Whether the edge is one of several claims to a name, by things that are not declared the same."""
+        """Return whether the edge is one of several claims to a name, by things that are not declared the same."""
         if not _is_claim(edge):
             return False
         claimants = {each.target for each in self._leaving[edge.source] if _is_claim(each)}
@@ -81,19 +81,19 @@ class Identities:
 
 
 def _is_claim(edge: Edge) -> bool:
-    """Whether something else says that this name is its own."""
+    """Return whether the edge is another node's claim that this name is its alias."""
     return edge.relation == "alias_of" and edge.stated_by.id != edge.source
 
 
 def same_as(graph: Graph, ids: Iterable[str]) -> dict[str, set[str]]:
-    """For each id, all that are the same thing. A name that several things share joins none of them."""
+    """Return, for each id, all ids of the same thing. A name that several things share joins none of them."""
     identities = Identities(graph)
     identities.load(ids)
     return identities.sets
 
 
 def artifacts(graph: Graph, projects: Sequence[str], path: str, *, parents: bool = True) -> dict[str, int]:
-    """The known ids of a file under all its names, and of the folders above it, each with its distance."""
+    """Return the known ids of a file under all its names, and of the folders above it, each with its distance."""
     paths = [path, *map(str, PurePosixPath(path).parents if parents else ())]
     distances = {artifact(project, each).id: far for far, each in enumerate(paths) for project in projects}
     sets = same_as(graph, graph.get(distances))

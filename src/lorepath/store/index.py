@@ -37,9 +37,9 @@ DOC = np.dtype(
         *(("kind", "u1"), ("tier", "u1"), ("flags", "u1"), ("passage", "u1")),
     ]
 )
-"""One entry for each passage. `passage` counts from 1 within a node that has several, and is 0 for a whole one."""
+"""The index entry of one passage. `passage` counts from 1 within a node that has several, and is 0 for a whole one."""
 UNDATED = -(1 << 60)
-"""Added to the time at which an undated node was stored, so that it sorts as the oldest and can still expire."""
+"""The offset added to the time when an undated node was stored, so that it sorts as the oldest and can still expire."""
 RETIRED, OFF_PATH, ERASED, LASTING, ASKS, TELLS_TIME, SPOKEN, BY_AGENT = 1, 2, 4, 8, 16, 32, 64, 128
 
 # The kinds that ranking tells apart, by their stored code. Append only; any other kind is 0.
@@ -81,8 +81,8 @@ def facets_of(node: Node) -> set[str]:
 
 
 @lru_cache(maxsize=256)
-def _resource(path: str | None, labels: tuple[str, ...]) -> int:
-    """Equal for nodes that policy cannot tell apart, so that it is asked once for all of them."""
+def _policy_key(path: str | None, labels: tuple[str, ...]) -> int:
+    """Return a hash that is equal for nodes that policy cannot tell apart, so that it is asked once for them all."""
     return int(make_id(path, *labels), 16)
 
 
@@ -98,16 +98,19 @@ class _Pending:
 
 
 class IndexWriter:
-    """Gathers a transaction's changes and writes each touched block once."""
+    """A writer that gathers a transaction's changes to the index, and writes each touched block once."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
         self._shards: dict[tuple[str, str, str], _Pending] = {}
         self.counted: dict[str, tuple[Node, list[Counted]]] = {}
-        """By id, nodes that are about to be written with their `counted_passages`, which the lock need not wait for."""
+        """The nodes about to be written, by id, with their `counted_passages`, worked out before the lock is taken."""
 
     def add(self, row: Row, node: Node) -> int | None:
-        """Returns the number of its first entry. Those of its other passages follow."""
+        """Index a node and return its first entry's number, or None if it is not searched.
+
+        Its other passages follow.
+        """
         known = self.counted.pop(node.id, None)
         passages = known[1] if known and known[0] is node else counted_passages(node)
         if not passages:
@@ -120,7 +123,7 @@ class IndexWriter:
             group = node.id
         flags = (OFF_PATH if row.step == ABANDONED else 0) | (LASTING if is_lasting(row.kind, row.origin) else 0)
         flags |= (SPOKEN if node.speaker else 0) | (BY_AGENT if node.origin == "agent" else 0)
-        keys = (int(node.id, 16), _time(row), int(group or "0", 16), _resource(node.path, node.labels))
+        keys = (int(node.id, 16), _time(row), int(group or "0", 16), _policy_key(node.path, node.labels))
         codes = (KIND_CODES.get(node.kind, 0), TIER_CODES.get(node.tier or "", 0))
         for number, passage in enumerate(passages, int(len(passages) > 1)):
             traits = (ASKS if passage.asks else 0) | (TELLS_TIME if passage.tells_time else 0)
@@ -171,7 +174,7 @@ class IndexWriter:
         return self._shards[key]
 
     def _write_columns(self, pending: _Pending, version: int) -> list[int]:
-        """Returns the entries that are now erased."""
+        """Write a shard's new and changed entries, and return the numbers of those that are now erased."""
         added = np.array(pending.columns, DOC)
         reached = (each for doc, *_ in pending.changes for each in (doc, min(doc + MOST_PASSAGES, pending.next - 1)))
         touched = {doc // DOC_BLOCK for doc in reached}
@@ -225,7 +228,7 @@ def _markers(node: Node) -> dict[str, int]:
 
 
 def _posting_lists(pending: _Pending) -> Iterator[tuple[int, int, str, bytes]]:
-    """The new postings as rows, in the table's order."""
+    """Yield the new postings as rows, in the table's order."""
     for block in range(pending.first >> POSTING_BITS, (pending.next + POSTING_BLOCK - 1) >> POSTING_BITS):
         first = max(pending.first, block << POSTING_BITS)
         entries = pending.counts[first - pending.first : (block + 1 << POSTING_BITS) - pending.first]
@@ -247,7 +250,7 @@ def shards_of(tx: Transaction, scopes: Iterable[str]) -> list[Shard]:
 
 
 def read_columns(tx: Transaction, shard: Shard, newer_than: int = -1) -> list[tuple[int, bytes]]:
-    """Blocks of `DOC` records with their numbers."""
+    """Return a shard's blocks of `DOC` records, with their numbers."""
     sql = "SELECT block, data FROM docs WHERE shard = ? AND version > ? ORDER BY block"
     return tx.db.query(sql, (shard.id, newer_than))
 
@@ -255,7 +258,7 @@ def read_columns(tx: Transaction, shard: Shard, newer_than: int = -1) -> list[tu
 def read_postings(
     tx: Transaction, shard: Shard, wanted: Sequence[str]
 ) -> dict[str, tuple[NDArray[np.int64], NDArray[np.uint32]]]:
-    """For each term that occurs, its documents' numbers in order and its count in each."""
+    """Return, for each term that occurs, its documents' numbers in order and its count in each."""
     lists: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
     for blocks in in_chunks(range((shard.docs + POSTING_BLOCK - 1) // POSTING_BLOCK)):
         sql = f"SELECT term, block, data FROM postings WHERE shard = ? AND block IN ({marks(blocks)})"
@@ -272,7 +275,7 @@ def read_postings(
 
 
 def terms_like(tx: Transaction, shard: Shard, start: str, length: int) -> dict[str, int]:
-    """The terms that start so and are within one of a length, each with the bytes of its postings."""
+    """Return the terms that have this prefix and are within one of this length, each with the size of its postings."""
     found: dict[str, int] = defaultdict(int)
     for blocks in in_chunks(range((shard.docs + POSTING_BLOCK - 1) // POSTING_BLOCK)):
         sql = f"SELECT term, length(data) FROM postings WHERE shard = ? AND block IN ({marks(blocks)}) "

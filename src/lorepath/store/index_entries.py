@@ -21,7 +21,7 @@ class Counted(Struct, array_like=True, gc=False):
 
 
 def searchable_texts(node: Node) -> list[str]:
-    """The words that find a node, passage by passage. None when it is reached through the graph alone."""
+    """Return the texts that find a node, one for each passage. A node that is not searched has none."""
     data = PersonaData.of(node)
     if node.implied or has_trait(node.kind, UNSEARCHED) or data.repeats or not (node.text or node.title):
         return []

@@ -21,7 +21,7 @@ def is_due(store: Store) -> bool:
 
 
 def reindex_if_due(store: Store, progress: Progress | None = None) -> bool:
-    """Returns whether there was anything to do."""
+    """Index the store again if another version of the analyser indexed it, and return whether that was so."""
     was_due = is_due(store)
     while is_due(store):
         with store.writing() as log:
@@ -32,7 +32,10 @@ def reindex_if_due(store: Store, progress: Progress | None = None) -> bool:
 
 
 def _reindex_batch(log: Log) -> int:
-    """The note is the analyser's version once all is done, and until then `VERSION@SEQ`."""
+    """Index the next batch of nodes again, and return the `seq` reached.
+
+    The `analyser` entry of `meta` is `VERSION@SEQ` until all is done, and then the version alone.
+    """
     db, index = log.db, log.projection.index
     version, _, reached = get_meta(db, "analyser").partition("@")
     after = int(reached or log.seq) if version == str(analysis.VERSION) else 0

@@ -54,7 +54,7 @@ def violations_of(graph: Graph, nodes: Sequence[Node]) -> Iterator[Violation]:
     ends = {end for edge in edges for end in (edge.source, edge.target)} - known.keys()
     known |= {each.id: each.node for each in graph.get(ends).values()}
     kinds = {each: node.kind for each, node in known.items()} | _kinds_ever(graph, ends - known.keys())
-    yield from _misfits(edges, kinds)
+    yield from _invalid_edges(edges, kinds)
     yield from cycles_closed_by(graph, nodes)
     deciding = {edge.source for edge in edges if edge.relation in _OPTIONS} & known.keys()
     replaced = {node.id for node in nodes}
@@ -80,14 +80,14 @@ def cycles_closed_by(graph: Graph, nodes: Sequence[Node]) -> Iterator[Violation]
 
 
 def check(graph: Graph) -> list[Violation]:
-    """Every broken rule in the view. An edge to what was retired or forgotten is history, and no fault."""
+    """Return every broken rule in the view. An edge to what was retired or forgotten is history, and no fault."""
     nodes = {each.id: each.node for each in graph.of_kind(*graph.tallies())}
     edges = sorted(set(_triples(nodes.values())))
     absent = {end for edge in edges for end in (edge.source, edge.target)} - nodes.keys()
     kinds = {each: node.kind for each, node in nodes.items()} | _kinds_ever(graph, absent)
     gone = tombstones.buried(graph, absent) | {each for each, kind in kinds.items() if kind == Kind.ERASED}
     gone |= {edge.target for edge in edges if edge.relation in ("cites", "derived_from")} - kinds.keys()
-    found = list(_misfits([edge for edge in edges if gone.isdisjoint((edge.source, edge.target))], kinds))
+    found = list(_invalid_edges([edge for edge in edges if gone.isdisjoint((edge.source, edge.target))], kinds))
     return [*found, *_cycles(edges), *_chosen_and_rejected(edges, nodes)]
 
 
@@ -107,7 +107,7 @@ def _kinds_ever(graph: Graph, ids: Iterable[str]) -> dict[str, str]:
     return {row.id: row.kind for row in rows_where(graph, "id", ids)}
 
 
-def _misfits(edges: Iterable[_Triple], kinds: Mapping[str, str]) -> Iterator[Violation]:
+def _invalid_edges(edges: Iterable[_Triple], kinds: Mapping[str, str]) -> Iterator[Violation]:
     for source, relation, target in edges:
         if relation not in RELATIONS and not is_custom(relation):
             yield Violation(
@@ -127,7 +127,10 @@ def _misfits(edges: Iterable[_Triple], kinds: Mapping[str, str]) -> Iterator[Vio
 
 
 def _chosen_and_rejected(edges: Iterable[_Triple], nodes: Mapping[str, Node]) -> Iterator[Violation]:
-    """Options are compared by their wording. A decision's own text is its choice."""
+    """Yield a violation for each option that a decision both chooses and rejects.
+
+    Options are compared by their wording. A decision's own text is its choice.
+    """
 
     def wording(node_id: str) -> str:
         return " ".join(nodes[node_id].text.casefold().split()).rstrip(".")

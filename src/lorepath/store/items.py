@@ -15,7 +15,7 @@ _NOT_IN_FORCE = ("proposed", "rejected")
 
 
 def successors(graph: Graph, ids: Sequence[str]) -> dict[str, list[Stored]]:
-    """What supersedes each node. A record's own word that it was superseded is always believed."""
+    """Return what supersedes each node. A record's own word that it was superseded is always believed."""
     edges = graph.edges(ids, "in", ["supersedes"])
     nodes = graph.get(edge.source for edge in edges)
     found: dict[str, dict[str, Stored]] = {}

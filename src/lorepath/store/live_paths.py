@@ -1,4 +1,4 @@
-"""Keeps each event's `step` true as its thread grows, rewinds or is switched."""
+"""Keeping each event's `step` true as its thread grows, rewinds or is switched."""
 
 from collections.abc import Iterable
 
@@ -25,7 +25,7 @@ class _Thread(Struct):
 
 
 class LivePaths:
-    """The keeper of steps. Extending a leaf costs nothing; anything else has the thread worked out again."""
+    """The live paths that a transaction changes. Extending a leaf is free; any other change recomputes the thread."""
 
     def __init__(self, db: Database, index: IndexWriter) -> None:
         self._db = db
@@ -34,7 +34,7 @@ class LivePaths:
         self.reworked = 0
 
     def place(self, row: Row, previous: Row | None) -> int:
-        """The step of a new row, given the revision that it replaces."""
+        """Return the step of a new row, given the revision that it replaces."""
         assert row.thread is not None
         thread = self._thread(row.thread)
         if previous and previous.step is not None and previous.thread == row.thread:
@@ -63,7 +63,7 @@ class LivePaths:
     def flush(self) -> None:
         for thread_id, thread in self._threads.items():
             if thread.unsettled:
-                self._rework(thread_id, thread)
+                self._recompute_steps(thread_id, thread)
         self._db.execute_many("DELETE FROM threads WHERE id = ?", [(each,) for each in self._threads])
         self._db.execute_many(
             "INSERT INTO threads VALUES (?, ?, ?, ?, ?)",
@@ -77,7 +77,7 @@ class LivePaths:
             self._threads[thread_id] = _Thread(*found[0]) if found else _Thread()
         return self._threads[thread_id]
 
-    def _rework(self, thread_id: str, thread: _Thread) -> None:
+    def _recompute_steps(self, thread_id: str, thread: _Thread) -> None:
         sql = f"SELECT {COLUMNS} FROM nodes n WHERE thread = ? AND step IS NOT NULL AND ended_at IS NULL"
         rows = sorted((Row(*each) for each in self._db.query(sql, (thread_id,))), key=lambda row: row.born)
         links = threads.own_links(self._db, [(row.id, row.parent) for row in rows])

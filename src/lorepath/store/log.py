@@ -25,7 +25,7 @@ class Log:
         self.seq = self._flushed = last_seq(db)
 
     def append(self, events: Sequence[Event]) -> None:
-        """Give each event the next sequence number, whatever it had."""
+        """Store and project the events, giving each the next sequence number, whatever it had."""
         numbered = [replace(event, seq=seq) for seq, event in enumerate(events, self.seq + 1)]
         payloads = [encode(event.payload) for event in numbered]
         self.db.execute_many("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_row, numbered, payloads))
@@ -33,7 +33,7 @@ class Log:
         self.projection.apply(numbered, [len(payload) for payload in payloads])
 
     def flush(self) -> bool:
-        """Finish projecting what has been appended. False when there was nothing."""
+        """Finish projecting what has been appended, and return whether there was anything."""
         if self.seq == self._flushed:
             return False
         self.projection.flush(self.seq)
@@ -43,7 +43,10 @@ class Log:
 
 
 def _row(event: Event, encoded: bytes) -> tuple[object, ...]:
-    """Its subject is the node that it is about, where the `nodes` table would not lead back to the event."""
+    """Return an event's row.
+
+    Its subject is the node that it is about, where `nodes` would not lead back to the event.
+    """
     seq, scope, owner, channel, occurred_at, recorded_at, payload = astuple(event)
     name, subject = TYPE_NAMES[type(payload)], payload.id if isinstance(payload, _ABOUT_A_NODE) else None
     return seq, name, PAYLOAD_VERSION, scope, owner, channel, subject, occurred_at, recorded_at, encoded
@@ -54,7 +57,7 @@ def last_seq(tx: Transaction) -> int:
 
 
 def pages(tx: Transaction) -> Iterator[tuple[list[Event], list[int]]]:
-    """The log in order, a page at a time, with each payload's size. Erased events are left out."""
+    """Yield the log in order, a page at a time, with each payload's size. Erased events are left out."""
     sql = (
         "SELECT seq, scope, owner, channel, occurred_at, recorded_at, type, version, payload FROM events "
         f"WHERE seq > ? AND payload IS NOT NULL ORDER BY seq LIMIT {_PAGE}"

@@ -63,7 +63,7 @@ def _translated(sql: str) -> str:
 
 
 def _storable(parameters: Sequence[Any]) -> list[Any]:
-    """PostgreSQL's text cannot hold NUL, which a name or a query can."""
+    """Return the parameters with NUL replaced, which a name or a query can hold and PostgreSQL's text cannot."""
     return [each.replace("\0", "\ufffd") if type(each) is str and "\0" in each else each for each in parameters]
 
 
@@ -158,7 +158,7 @@ class Postgres(Database):
         return []
 
     def scrub(self) -> None:
-        """Rewrites the tables. The server's own WAL, replicas and backups are out of reach."""
+        """Rewrite the tables to clear deleted data. The server's own WAL, replicas and backups are out of reach."""
         self.begin(write=False)
         try:
             tables = dict(self.query(f"SELECT relname, pg_has_role(relowner, 'USAGE') {_TABLES}"))
@@ -174,7 +174,7 @@ class Postgres(Database):
             raise StoreError(f"{error} {_UNSCRUBBED}.") from None
 
     def backup(self, target: Path) -> None:
-        """As an SQLite store, so that it opens anywhere. It appears under its name only when it is whole."""
+        """Write a backup as an SQLite store, so that it opens anywhere. It appears under its name only when whole."""
         partial = target.with_name(f"{target.name}.partial")
         try:
             partial.unlink(missing_ok=True)
@@ -240,5 +240,5 @@ class Postgres(Database):
 
 
 def _cause(error: psycopg.Error) -> str:
-    """Only the first line, since the details can quote stored text."""
+    """Return only the first line of the error, since the details can quote stored text."""
     return " ".join(str(error).partition("\n")[0].split()).rstrip(".")

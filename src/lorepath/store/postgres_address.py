@@ -18,7 +18,7 @@ _UNREADABLE = (
 
 
 def parse(address: str) -> dict[str, str]:
-    """The connection's parameters, by libpq's names."""
+    """Return the connection's parameters, by libpq's names."""
     if _is_ambiguous(address):
         raise StoreError(_UNREADABLE)
     try:
@@ -31,7 +31,7 @@ def parse(address: str) -> dict[str, str]:
 
 
 def location(parameters: dict[str, str]) -> str:
-    """The address without its password and options."""
+    """Return the address without its password and options."""
     user, host, port, database = (parameters.get(name, "") for name in ("user", "host", "port", "dbname"))
     login = f"{user}@" if user else ""
     host = f"[{host}]" if ":" in host else host
@@ -40,6 +40,6 @@ def location(parameters: dict[str, str]) -> str:
 
 
 def _is_ambiguous(address: str) -> bool:
-    """Whether the last @ could be anything but the end of the user and password."""
+    """Return whether the last @ could be anything but the end of the user and password."""
     credentials = address.partition("://")[2].rpartition("@")[0]
     return bool(re.search(r"[@/]|\?\w+=", credentials))

@@ -1,4 +1,4 @@
-"""Events to tables. Nothing here reads a clock, a file or a model, so a replay gives the same graph."""
+"""Projecting events into tables. Nothing here reads a clock, a file or a model, so a replay gives the same graph."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ class Projection:
     """The tables that follow from the log, as one transaction changes them."""
 
     def __init__(self, db: Database, log: Database | None = None) -> None:
-        """`log` is where the events are, if that is not the database that they are projected into."""
+        """Project into `db`. `log` is the database that holds the events, if that is another one."""
         self._db = db
         self._log = log or db
         self.index = IndexWriter(db)

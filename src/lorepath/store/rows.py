@@ -24,7 +24,7 @@ class Row(Struct, gc=False):
     event: int
     """The event whose payload holds the node."""
     born: int
-    """The `seq` of its first revision, which fixes its order in a thread."""
+    """The `seq` of the node's first revision, which fixes its order in a thread."""
     source: str | None
     thread: str | None
     parent: str | None
@@ -32,7 +32,7 @@ class Row(Struct, gc=False):
     """The node's `within`."""
     step: int | None
     doc: int | None
-    """Its number in its shard of the index."""
+    """The number of the node's first entry in its shard of the index."""
     start_line: int | None
     end_line: int | None
     occurred_at: int | None

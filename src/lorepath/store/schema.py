@@ -87,12 +87,18 @@ def _create(db: Database) -> None:
 
 
 def _to_format_2(db: Database) -> None:
-    """Format 2 has kinds of node and an index that the first release would misread. Format 1 is a subset of it."""
+    """Add the table of files' words.
+
+    Format 2 has kinds of node and an index that the first release would misread. Format 1 is a subset of it.
+    """
     _run(db, _FILE_WORDS)
 
 
 MIGRATIONS: list[Callable[[Database], None]] = [_create, _to_format_2]
-"""A store is migrated by its next write. Until then it is read as it is, so a read must allow for every format."""
+"""The migrations, in order.
+
+A store is migrated by its next write. Until then it is read as it is, so a read must allow for every format.
+"""
 
 
 def get_meta(tx: Transaction, name: str, default: str = "") -> str:
@@ -112,7 +118,7 @@ def note_unscrubbed(tx: Transaction) -> None:
 
 
 def format_of(tx: Transaction) -> int:
-    """The store's format, 0 for an empty database. One from a newer Lorepath is refused."""
+    """Return the store's format, 0 for an empty database. A format from a newer Lorepath is refused."""
     stored = int(get_meta(tx, "format", "0")) if tx.db.has_schema() else 0
     if stored > len(MIGRATIONS):
         raise StoreError(
@@ -142,7 +148,7 @@ def reset_projections(db: Database) -> None:
 
 
 def meta_under(tx: Transaction, prefix: str) -> dict[str, str]:
-    """The entries whose names start so, by the rest of their names."""
+    """Return the entries of `meta` whose names have this prefix, by the rest of their names."""
     rows = tx.db.query("SELECT name, value FROM meta ORDER BY name")
     return {name.removeprefix(prefix): value for name, value in rows if name.startswith(prefix)}
 

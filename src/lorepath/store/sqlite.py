@@ -35,7 +35,7 @@ class Sqlite(Database):
     shared = False
 
     def __init__(self, path: Path | None, wait_seconds: float) -> None:
-        """With no path, the database is in memory."""
+        """Set up the engine for a file or, with no path, for a database in memory."""
         self.location = str(path or ":memory:")
         self.column_types = {
             "key": "INTEGER PRIMARY KEY",
@@ -67,13 +67,13 @@ class Sqlite(Database):
                 self.close()
             connection = self._connection or self._connect(create=write)
             if write and not self._writable:
-                self._when_free(connection, "PRAGMA journal_mode = WAL")
+                self._execute_when_free(connection, "PRAGMA journal_mode = WAL")
                 connection.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KB}")
                 self._writable = True
             if write:
                 self._take_lock(connection)
             else:
-                self._when_free(connection, "BEGIN")
+                self._execute_when_free(connection, "BEGIN")
         except sqlite3.Error as error:
             raise self._explained(error) from error
 
@@ -112,7 +112,7 @@ class Sqlite(Database):
 
     def scrub(self) -> None:
         try:
-            self._when_free(self._open(), "VACUUM")
+            self._execute_when_free(self._open(), "VACUUM")
         except sqlite3.Error as error:
             raise StoreError(f"{self._explained(error)} {_UNSCRUBBED}") from error
         # SQLite waits for readers here, but not for another process's checkpoint.
@@ -123,7 +123,7 @@ class Sqlite(Database):
             time.sleep(_RETRY_SECONDS)
 
     def backup(self, target: Path) -> None:
-        """The copy appears under its name only when it is whole."""
+        """Copy the store to `target`. The copy appears under its name only when it is whole."""
         partial = target.with_name(f"{target.name}.partial")
         try:
             partial.unlink(missing_ok=True)
@@ -159,22 +159,22 @@ class Sqlite(Database):
                 raise StoreError(f"The store {self.location} cannot be created: {error.strerror}.") from error
         address = self._path.absolute().as_uri()
         try:
-            self._connection = self._checked(f"{address}?mode=rw")
+            self._connection = self._connect_checked(f"{address}?mode=rw")
         except sqlite3.OperationalError as error:
             unwritable = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
             if create or not unwritable or os.path.exists(f"{self._path}-wal"):
                 raise
             # In a read-only folder there can be no WAL index. Without a WAL, the file alone is the store.
-            self._connection, self._frozen = self._checked(f"{address}?immutable=1"), True
+            self._connection, self._frozen = self._connect_checked(f"{address}?immutable=1"), True
         return self._connection
 
-    def _checked(self, address: str) -> sqlite3.Connection:
+    def _connect_checked(self, address: str) -> sqlite3.Connection:
         connection = sqlite3.connect(
             address, uri=True, timeout=self._wait_seconds, isolation_level=None, check_same_thread=False
         )
         try:
             whose = "SELECT application_id, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
-            application, tables = self._when_free(connection, whose).fetchone()
+            application, tables = self._execute_when_free(connection, whose).fetchone()
             # SQLite takes a file of one byte for an empty database, and would write over it.
             stub = self._path is not None and 0 < self._path.stat().st_size < 512
             if application != APPLICATION_ID and (application or tables or stub):
@@ -188,18 +188,24 @@ class Sqlite(Database):
         return connection
 
     def _take_lock(self, connection: sqlite3.Connection) -> None:
-        """SQLite's own wait comes to look only ten times a second, and would miss the gaps in a backfill."""
+        """Take the write lock by polling.
+
+        SQLite's own wait comes to look only ten times a second, and would miss the gaps in a backfill.
+        """
         if (pause := self._next_turn - time.monotonic()) > 0:
             time.sleep(pause)
         connection.execute("PRAGMA busy_timeout = 0")
         try:
-            self._when_free(connection, "BEGIN IMMEDIATE")
+            self._execute_when_free(connection, "BEGIN IMMEDIATE")
             self._locked_at = time.monotonic()
         finally:
             connection.execute(f"PRAGMA busy_timeout = {int(min(self._wait_seconds, 86400) * 1000)}")
 
-    def _when_free(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
-        """SQLite skips its own wait where that could deadlock, as when two processes create one store."""
+    def _execute_when_free(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
+        """Run a statement, retrying while the database is busy.
+
+        SQLite skips its own wait where that could deadlock, as when two processes create one store.
+        """
         deadline = time.monotonic() + self._wait_seconds
         while True:
             try:

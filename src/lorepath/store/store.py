@@ -39,7 +39,7 @@ def connect(address: str | Path | None, wait_seconds: float = WAIT_SECONDS) -> D
 
 
 def refuse_address(path: Path) -> None:
-    """For a file's name, which will be printed. An address that was given in its place is not."""
+    """Raise `InputError` if a database's address was given as a file's name, since that name would be printed."""
     if re.search(r"postgres(ql)?:[/\\]", str(path)):
         raise InputError("This needs a file, and was given a database's address. Name the database with --store.")
 
@@ -69,11 +69,11 @@ class Store:
     def __init__(self, db: Database, address: str = "") -> None:
         self.db, self.location, self.shared, self.exists = db, db.location, db.shared, db.exists
         self.address = address if db.shared else db.location
-        """What `connect` takes to open it again. Unlike `location`, it may hold a password."""
+        """What `connect` takes to open the store again. Unlike `location`, it may hold a password."""
         self.cache: dict[Any, Any] = {}
-        """For what readers work out from the store. It is emptied whenever the log has moved."""
+        """A cache for what readers work out from the store. It is emptied whenever the log has moved."""
         self.lasting_cache: dict[Any, Any] = {}
-        """For what carries its own version. It is emptied when the projections are rebuilt."""
+        """A cache for values that carry their own version. It is emptied when the projections are rebuilt."""
         self._lock = threading.RLock()
         self._active: Database | None = None
         self._log: Log | None = None
@@ -92,7 +92,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[Snapshot]:
-        """One snapshot. Inside a write, it sees what that has written so far."""
+        """Open one snapshot. Inside a write, the snapshot sees what that has written so far."""
         with self._lock:
             if self._active:
                 if self._log and self._log.flush():
@@ -108,7 +108,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[Log]:
-        """One transaction, all or nothing. A nested one joins it."""
+        """Open one write transaction, which is all or nothing. A nested one joins it."""
         with self._lock:
             if self._log:
                 yield self._log
@@ -133,7 +133,7 @@ class Store:
 
     @contextmanager
     def provided(self, condition: Callable[[], None]) -> Iterator[None]:
-        """The first write inside it calls `condition`, which may raise, once it holds the write lock."""
+        """Make the first write in this block call `condition`, which may raise, once it holds the write lock."""
         with self._lock:
             self._condition = condition
             try:

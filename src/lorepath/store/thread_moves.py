@@ -18,7 +18,10 @@ _CHANNEL = "cli"
 
 
 def move_thread(writer: Writer, thread: str, old: str, new: str) -> None:
-    """Move every revision of its events and of what arose in it. Nothing of it stays in the old project's past."""
+    """Move every revision of a thread's events and of what arose in it.
+
+    Nothing of it stays in the old project's past.
+    """
     writer.log.flush()
     ids = _with_what_arose(writer, thread)
     rows = [row for row in rows_where(writer, "id", ids) if project_of(row.scope) == old]

@@ -26,13 +26,13 @@ class EventPosition(NamedTuple):
 
 
 def place_of(tx: Transaction, event: str) -> tuple[str, int] | None:
-    """The thread and step of an event."""
+    """Return the thread and step of an event."""
     found = tx.db.query(f"SELECT thread, step {_EVENTS} id = ?", (event,))
     return (found[0][0], found[0][1]) if found else None
 
 
 def fork_point(tx: Transaction, thread: str) -> str | None:
-    """The event of another thread from which this one carries on."""
+    """Return the event of another thread from which this one carries on."""
     sql = f"SELECT parent {_EVENTS} thread = ? AND kind IN ({marks(EVENT_KINDS)}) AND step = 0"
     found = tx.db.query(sql, (thread, *EVENT_KINDS))
     start = found[0][0] if found else None
@@ -46,26 +46,29 @@ def head_of(tx: Transaction, thread: str) -> str | None:
 
 
 def leaf_of(tx: Transaction, thread: str) -> str | None:
-    """The last event of the live path."""
+    """Return the last event of the live path."""
     found = tx.db.query("SELECT leaf FROM threads WHERE id = ?", (thread,))
     return found[0][0] if found else None
 
 
 def skeleton(tx: Transaction, thread: str) -> list[EventPosition]:
-    """Every event of a thread, erased ones too, in the order of arrival."""
+    """Return every event of a thread, erased ones too, in the order of arrival."""
     sql = f"SELECT id, parent, step, kind {_EVENTS} thread = ? ORDER BY born"
     return [EventPosition(*row) for row in tx.db.query(sql, (thread,))]
 
 
 def own_links(tx: Transaction, stated: Sequence[tuple[str, str | None]]) -> list[tuple[str, str | None]]:
-    """A thread's events with their stated parents. One that carries on from another thread is a root here."""
+    """Return a thread's events with their stated parents.
+
+    An event that carries on from another thread is a root here.
+    """
     outside = {parent for _, parent in stated if parent} - {event for event, _ in stated}
     elsewhere = {event for (event,) in query_in(tx, f"SELECT id {_EVENTS} id IN ({{}})", outside)}
     return [(event, None if parent in elsewhere else parent) for event, parent in stated]
 
 
 def parents(tx: Transaction, thread: str) -> dict[str, str | None]:
-    """The thread as a forest, in the order of arrival, with missing parents and cycles mended."""
+    """Return the thread as a forest, in the order of arrival, with missing parents and cycles mended."""
     return effective_parents(own_links(tx, [(each.id, each.parent) for each in skeleton(tx, thread)]))
 
 
@@ -75,13 +78,13 @@ def stated_parent(tx: Transaction, event: str) -> str | None:
 
 
 def merges(tx: Transaction, transitions: Iterable[str]) -> dict[str, str]:
-    """For those that are merges, the last event of the path that each took in."""
+    """Return, for each transition that is a merge, the last event of the path that it took in."""
     sql = "SELECT source, target FROM edges WHERE relation = 'references' AND source IN ({})"
     return dict(query_in(tx, sql, transitions))
 
 
 def events(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS) -> list[Stored]:
-    """Live and abandoned, in the order of arrival."""
+    """Return a thread's events, live and abandoned, in the order of arrival."""
     sql = f"{_IN_THREAD} AND n.kind IN ({marks(kinds)}) ORDER BY n.born"
     return graph.admit(graph.db.query(sql, (thread, *kinds)))
 
@@ -95,7 +98,7 @@ def live_events(
     last: int | None = None,
     origin: str | None = None,
 ) -> list[Stored]:
-    """Between two steps of the live path, in order."""
+    """Return the events between two steps of the live path, in order."""
     sql = f"{_IN_THREAD} AND n.kind IN ({marks(kinds)}) AND n.step BETWEEN ? AND ? AND n.ended_at IS NULL"
     values = [thread, *kinds, first, _END if last is None else last]
     if origin:
@@ -110,13 +113,13 @@ def abandoned_events(graph: Graph, thread: str) -> list[Stored]:
 
 
 def last_steps(tx: Transaction, thread: str, kind: str, count: int, last: int | None = None) -> list[int]:
-    """The steps of the latest live events of a kind, up to step `last`, the latest first."""
+    """Return the steps of the latest live events of a kind, up to step `last`, the latest first."""
     sql = f"SELECT step {_EVENTS} thread = ? AND kind = ? AND step BETWEEN 0 AND ? ORDER BY step DESC LIMIT ?"
     return [step for (step,) in tx.db.query(sql, (thread, kind, _END if last is None else last, count))]
 
 
 def last_times(tx: Transaction, threads: Iterable[str]) -> dict[str, tuple[int, int]]:
-    """For each thread, when its live path last moved: by the evidence's clock, then by the log's order.
+    """Return when each thread's live path last moved: by the evidence's clock, then by the log's order.
 
     No event happened after it was recorded, whatever its date says.
     """
@@ -128,7 +131,7 @@ def last_times(tx: Transaction, threads: Iterable[str]) -> dict[str, tuple[int, 
 
 
 def shapes(tx: Transaction, threads: Iterable[str]) -> dict[str, Counter[str]]:
-    """For each thread, its events by kind, with `prompt` for a person's turns and `branch_point`."""
+    """Return each thread's count of events by kind, with `prompt` for a person's turns and `branch_point` for forks."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     listed = list(threads)
     events_of = _EVENTS + " thread IN ({})"
@@ -147,7 +150,7 @@ def first_turn(graph: Graph, thread: str) -> Stored | None:
 
 
 def events_between(graph: Graph, kind: str, start: int, end: int, *, or_undated: bool = False) -> list[Stored]:
-    """Those of any thread that happened from `start` until just before `end`."""
+    """Return the events of a kind in any thread that happened from `start` until just before `end`."""
     when = "n.occurred_at >= ? AND n.occurred_at < ?" + (" OR n.occurred_at IS NULL" if or_undated else "")
     sql = f"SELECT n.seq FROM nodes n WHERE n.kind = ? AND n.scope = ? AND n.ended_at IS NULL AND ({when})"
     seqs = [seq for scope in graph.view.scopes for (seq,) in graph.db.query(sql, (kind, scope, start, end))]

@@ -22,17 +22,19 @@ from lorepath.store import catalog, forgotten_text
 from lorepath.store.database import Transaction, query_in
 from lorepath.store.forgotten_text import BLANK, TELLING_WORDS, Lookup, Reach
 
+_PROSE_IN_DATA = ("reason", "lead")
+
 
 class RelatedScopes(NamedTuple):
     """A scope and its counterparts in other projects."""
 
     same_checkout: tuple[str, ...]
-    """In the projects that were merged with it, or that have read one of its checkouts."""
+    """The scopes in the projects that were merged with this one, or that have read one of its checkouts."""
     same_source: tuple[str, ...]
-    """In those, and in the projects that were given one of its paths."""
+    """The scopes of `same_checkout`, and those in the projects that were given one of this one's paths."""
 
     def of(self, node: Node) -> tuple[str, ...]:
-        """Those that may have read the file that a node came from."""
+        """Return the scopes that may have read the file that a node came from."""
         return self.same_checkout if node.checkout else self.same_source
 
 
@@ -51,15 +53,12 @@ def related_scopes(tx: Transaction, scope: str) -> RelatedScopes:
     return RelatedScopes(sharing("checkout:"), sharing("checkout:", "source:"))
 
 
-_PROSE_IN_DATA = ("reason", "lead")
-
-
 def mark(salt: str, key: str) -> str:
     return blake2b(key.encode(), key=salt.encode(), digest_size=10).hexdigest()
 
 
 def wording_of(node: Node) -> str | None:
-    """What a file said, whatever its name: a document's words, or a message's words with its time or its place."""
+    """Return what a file said, whatever its name: a document's words, or a message's with its time or its place."""
     if node.origin != "document":
         said = node.ref if node.kind == Kind.THREAD else node.text
         if not (node.source and said):
@@ -74,7 +73,7 @@ def wording_of(node: Node) -> str | None:
 
 
 def is_same_everywhere(node: Node) -> bool:
-    """Whether its wording marks it in any project, as a message's time and words do."""
+    """Return whether a node's wording marks it in any project, as a message's time and words do."""
     return node.origin != "document" and node.occurred_at is not None
 
 
@@ -129,7 +128,7 @@ def _prose_of(node: Node) -> dict[str, str]:
 
 
 def is_remade(node: Node) -> bool:
-    """Whether it is worked out from other nodes, and may be again, under the same id, from those that remain."""
+    """Return whether a node is worked out from others, and may be again, under the same id, from those that remain."""
     return has_trait(node.kind, REMADE) or Data.of(node).counted
 
 
@@ -138,7 +137,7 @@ def revision_key(node: Node) -> str:
 
 
 def grounds_of(node: Node) -> list[str]:
-    """The nodes with which this one is forgotten."""
+    """Return the nodes with which this one is forgotten."""
     relation = "cites" if node.kind == Kind.PACKAGE else "derived_from"
     origins = [link.target for link in node.links if link.relation == relation]
     return [each for each in (node.thread, node.within, *origins) if each]
@@ -158,7 +157,7 @@ def ends_of(nodes: Iterable[Node]) -> set[str]:
 
 
 class Sieve:
-    """What is left of one scope's nodes without the forgotten text."""
+    """A filter that takes the forgotten text out of one scope's nodes."""
 
     def __init__(self, tx: Transaction, scope: str) -> None:
         self._tx, self._related = tx, related_scopes(tx, scope)
@@ -169,9 +168,12 @@ class Sieve:
         """Return what is left of each node, judged alone."""
         keys = [keys_of(node, self._related) for node in nodes]
         closed = barred(self._tx, chain.from_iterable(keys))
-        return [self._left(node) if closed.isdisjoint(own) else None for node, own in zip(nodes, keys, strict=True)]
+        return [
+            self._without_forgotten_text(node) if closed.isdisjoint(own) else None
+            for node, own in zip(nodes, keys, strict=True)
+        ]
 
-    def _left(self, node: Node) -> Node | None:
+    def _without_forgotten_text(self, node: Node) -> Node | None:
         if node.origin != "document" or not node.source:
             return node
         if (file := (node.path, node.checkout)) not in self._reaches:
@@ -227,7 +229,7 @@ def barred(tx: Transaction, keys: Iterable[str]) -> set[str]:
 
 
 def salts(tx: Transaction) -> list[str]:
-    """There is more than one only after an import. Each is found by one seek."""
+    """Return the salts in use, each found by one seek. There is more than one only after an import."""
     found = [""]
     while salt := tx.db.query("SELECT min(salt) FROM tombstones WHERE salt > ?", (found[-1],))[0][0]:
         found.append(salt)

@@ -8,9 +8,12 @@ from lorepath.store.database import Transaction, query_in
 from lorepath.store.schema import get_meta, set_meta
 
 BY_PASSAGE = "all-MiniLM-L6-v2/passages-1"
-"""A row for each passage of a node, and none for noise. Raise the number when the model or the passages change."""
+"""The tag of vectors with a row for each passage of a node, and none for noise.
+
+Raise its number when the model or the passages change.
+"""
 BY_NODE = "all-MiniLM-L6-v2"
-"""What version 0.1 stored: a row for a text's first 128 tokens, which is about its first passage."""
+"""The tag of version 0.1's vectors: one row for a text's first 128 tokens, which is about its first passage."""
 
 _NONE_YET = "NOT EXISTS (SELECT 1 FROM vectors v WHERE v.event = n.event AND v.model = ?)"
 
@@ -28,13 +31,13 @@ def has_any(tx: Transaction) -> bool:
 
 
 def lacking(tx: Transaction, seqs: Iterable[int]) -> list[Lacking]:
-    """Those of these nodes that are still to be embedded."""
+    """Return the nodes among these that are still to be embedded."""
     sql = f"SELECT seq, kind, origin FROM nodes n WHERE doc IS NOT NULL AND {_NONE_YET} AND seq IN ({{}})"
     return [Lacking(*each) for each in query_in(tx, sql, seqs, BY_PASSAGE)]
 
 
 def save(tx: Transaction, rows: Sequence[tuple[int, bytes]]) -> None:
-    """A text that was erased while its vectors were being made gets none."""
+    """Save each node's vectors. A text that was erased while its vectors were being made gets none."""
     sql = "DELETE FROM vectors WHERE model <> ? AND event IN (SELECT event FROM nodes WHERE seq = ?)"
     tx.db.execute_many(sql, [(BY_PASSAGE, seq) for seq, _ in rows])
     sql = "INSERT INTO vectors SELECT event, ?, ? FROM nodes WHERE seq = ? AND doc IS NOT NULL ON CONFLICT DO NOTHING"
@@ -49,7 +52,7 @@ def of_rows(tx: Transaction, seqs: Sequence[int]) -> dict[int, bytes]:
 
 
 def stamp(tx: Transaction) -> str:
-    """It changes whenever vectors are saved or the switch is moved, which makes every process drop its caches."""
+    """Return a value that changes when vectors are saved or switched on or off, so every process drops its caches."""
     return get_meta(tx, "vectors")
 
 

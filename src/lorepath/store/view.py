@@ -49,7 +49,7 @@ class View:
 
     scopes: frozenset[str]
     checkouts: frozenset[str]
-    """One for each project, and the empty one, which stands for all of them."""
+    """The visible checkouts: one for each project, and the empty one, which stands for all of them."""
     roots: Mapping[str, Path | None]
     """For each scope, the folder that its cited files are checked against, if it has one on this machine."""
     clock: Callable[[], int]
@@ -62,16 +62,16 @@ class View:
     expiry: Expiry | None = None
     embeddings: Embeddings | None = None
     languages: tuple[str, ...] = ()
-    """Those whose word forms a search takes for one word."""
+    """The languages in which a search takes a word's forms for one word."""
     stale_before: Mapping[str, int] = field(default_factory=dict)
-    """By memory."""
+    """By memory, the time before which an item counts as stale."""
 
     @property
     def historical(self) -> bool:
         return self.as_of is not None or self.known_at is not None
 
     def sees(self, row: Row) -> bool:
-        """Everything but policy, which needs the node itself."""
+        """Return whether a row passes every check but policy, which needs the node itself."""
         if row.scope not in self.scopes or row.checkout not in self.checkouts:
             return False
         if self.expiry and self.expiry.covers(row):

@@ -1,4 +1,4 @@
-"""Turns nodes into events. Everything is redacted here, and what is already known adds nothing."""
+"""Turning nodes into events. Everything is redacted here, and what is already known adds nothing."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -34,7 +34,7 @@ def redacted(node: Node) -> Node:
 
 
 def _is_an_item(node: Node) -> bool:
-    """Reports count what a source says, and not what Lorepath adds around that."""
+    """Return whether reports count the node. They count what a source says, and not what Lorepath adds around that."""
     kind, data = kind_of(node.kind), ReasoningData.of(node)
     derived = (node.thread is not None and kind.memory != "conversation") or data.found or data.counted
     return not (node.implied or derived or kind.has(BOOKKEEPING))
@@ -59,7 +59,10 @@ class Writer:
         now: int,
         retentions_of: Callable[[str], dict[str, int]] = lambda scope: {},
     ) -> None:
-        """`retentions_of` gives a scope's retention by memory, so that what arrives expired can be counted."""
+        """Start a write.
+
+        `retentions_of` gives a scope's retention by memory, so that what arrives expired is counted.
+        """
         self.log = log
         self.db = log.db
         self.now = now
@@ -122,7 +125,7 @@ class Writer:
         return written
 
     def with_forgotten_blanked(self, scope: str, events: list[Node]) -> list[Node]:
-        """These events, with a textless stub in the place of each that has been forgotten."""
+        """Return these events, with a textless stub in the place of each that has been forgotten."""
         kept = {each.id for each in self._not_forgotten(scope, events)}
         if len(kept) == len(events):
             return events
@@ -147,11 +150,11 @@ class Writer:
         self.retire(rows_where(self.db, "id", ids, current=True), at=at)
 
     def current(self, ids: Iterable[str]) -> dict[str, Node]:
-        """The present revisions of these nodes, whoever may see them."""
+        """Return the present revisions of these nodes, whoever may see them."""
         return {each.id: each.node for each in load(self.db, rows_where(self.db, "id", ids, current=True))}
 
     def rows_from(self, source: str, checkout: str | None = None) -> list[Row]:
-        """What a file says at present: in one checkout, or in any."""
+        """Return the current rows that were read from a file, in one checkout or in any."""
         rows = rows_where(self.db, "source", [source], current=True)
         return [row for row in rows if checkout in (None, row.checkout)]
 
@@ -170,7 +173,7 @@ class Writer:
         return placed if node.source and not node.thread and revision in {r.revision for r in rows} else node
 
     def _outranks(self, row: Row, node: Node) -> bool:
-        """Whether what is stored stands against what a file says now."""
+        """Return whether what is stored stands against what a file says now."""
         stored = load(self.db, [row])[0].node
         if stored.reviewed:
             return True

@@ -1,4 +1,4 @@
-"""Times. Inside Lorepath a time is whole milliseconds since the epoch, in UTC."""
+"""Reading and converting times. Inside Lorepath a time is whole milliseconds since the epoch, in UTC."""
 
 import re
 from datetime import UTC, date, datetime, timedelta

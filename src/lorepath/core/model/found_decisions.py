@@ -23,11 +23,14 @@ class Finding(NamedTuple):
     paths: Sequence[str] = ()
     status: str = "accepted"
     slight: bool = False
-    """It only steers the session, as "go on" does. It has an id, and is neither searched nor listed."""
+    """Whether the decision only steers the session, as "go on" does. It has an id, but is not searched or listed."""
 
 
 def found_nodes(own_id: str, finding: Finding, how: str, grounds: Sequence[Node], **fields: Any) -> list[Node]:
-    """The decision last, which alone is searched. `fields`, such as the origin and the place, are every node's."""
+    """Return a found decision's question and alternatives, and last the decision, which alone is searched.
+
+    `fields`, such as the origin and the place, are set on every node.
+    """
     fields["labels"] = tuple(sorted({label for each in grounds for label in each.labels}))
     cited = tuple(Link("derived_from", each.id) for each in grounds)
     parts: list[tuple[str, str, str, str | None]] = [(Kind.QUESTION, "answers", finding.question, None)]
@@ -61,11 +64,11 @@ def found_nodes(own_id: str, finding: Finding, how: str, grounds: Sequence[Node]
 
 
 def is_found(node: Node) -> bool:
-    """Whether no one has recorded it, or promoted it to a record."""
+    """Return whether the node is a found decision, which no one has recorded or promoted to a record."""
     return ReasoningData.of(node).found
 
 
 def is_offered(node: Node) -> bool:
-    """False for a found decision that is slight, or that the person dismissed."""
+    """Return whether the node may be offered. A found decision that is slight or was dismissed may not."""
     data = ReasoningData.of(node)
     return not (data.found and (data.slight or node.status == "rejected"))

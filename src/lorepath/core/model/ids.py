@@ -13,10 +13,10 @@ def make_id(*parts: object) -> str:
 
 
 def fresh_id() -> str:
-    """For something said through the API, where saying it twice makes two things."""
+    """Return a random id, for something said through the API, where saying it twice makes two things."""
     return os.urandom(LENGTH // 2).hex()
 
 
 def could_be_id(text: str) -> bool:
-    """Whether the text has the form of an id or of the start of one."""
+    """Return whether the text has the form of an id or of the start of one."""
     return _PREFIX.fullmatch(text) is not None

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 
 class MemoryNamespace(Struct, frozen=True, kw_only=True):
-    """Whose memory this is. Without a project it is the owner's, and every project of theirs sees it."""
+    """The owner and place of a memory. One without a project is the owner's, and all their projects see it."""
 
     owner: str | None = None
     project: str | None = None
@@ -16,7 +16,7 @@ class MemoryNamespace(Struct, frozen=True, kw_only=True):
 
 
 class Source(Struct, frozen=True, kw_only=True):
-    """Where a text came from. `ref` names the message or the commit, as the source does."""
+    """The place that a text came from. `ref` names the message or the commit, as the source does."""
 
     path: str | None = None
     start_line: int | None = None
@@ -26,7 +26,7 @@ class Source(Struct, frozen=True, kw_only=True):
 
     @property
     def location(self) -> str | None:
-        """`path:12-14`, or as much of that as is known."""
+        """Return `path:12-14`, or as much of that as is known."""
         if self.path is None or self.start_line is None:
             return self.path
         end = f"-{self.end_line}" if self.end_line and self.end_line != self.start_line else ""
@@ -66,7 +66,7 @@ _Extended = TypeVar("_Extended", bound=Item)
 
 
 def extend(item: Item, into: type[_Extended], **fields: Any) -> _Extended:
-    """The item as one of its subclasses, with that class's fields added."""
+    """Return the item as one of its subclasses, with that class's fields added."""
     return into(**{name: getattr(item, name) for name in Item.__struct_fields__} | fields)
 
 
@@ -76,12 +76,12 @@ class RelevantFile(Struct, frozen=True, kw_only=True):
     path: str
     score: float
     confidence: float
-    """From 0 to 1: about how often the work did change a file with this score."""
+    """A number from 0 to 1 that says about how often the work did change a file with this score."""
     reason: str
-    """One line for a person. It may quote a commit or a session."""
+    """The reason for listing the file, in one line for a person. It may quote a commit or a session."""
     because: tuple[Item, ...] = ()
-    """The similar commits, turns and passages that led to it, the best first; failing those, its last commit."""
+    """The similar commits, turns and passages that led to the file, best first, or else its last commit."""
     tests: tuple[str, ...] = ()
-    """The tests that are named after it, or usually change with it."""
+    """The tests that are named after the file, or usually change with it."""
     changes_with: tuple[str, ...] = ()
-    """The other files that usually change with it."""
+    """The other files that usually change with this one."""

@@ -1,4 +1,7 @@
-"""The table of the kinds of node. Code asks it, and lists no kinds. docs/reference/vocabulary.md is made from it."""
+"""The table of the kinds of node.
+
+Other code consults it and lists no kinds. docs/reference/vocabulary.md is made from it.
+"""
 
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -6,14 +9,14 @@ from typing import Any, Literal, NamedTuple
 from lorepath.core.model import data
 from lorepath.core.model.data import CallData, CommitData, Data, DigestData, ThreadData, TurnData
 
-# Actions: what a caller may do with one.
+# Actions: what a caller may do with a node of the kind.
 ADD = 1 << 0  # Write it by its kind, with `graph add`, `decision add` or `thread append`.
 CLOSE = 1 << 1  # Settle it. It is `open` until then.
 CONFIRM = 1 << 2  # Say that it still holds. These are the kinds that can go stale.
 REVIEW = 1 << 3  # Approve or reject it.
 ACCEPT = 1 << 4  # Accept or reject it, while it is only proposed or found.
 DISMISS = 1 << 5  # Have it never offered again.
-# Traits: how Lorepath treats one.
+# Traits: how Lorepath treats a node of the kind.
 EVENT = 1 << 6  # A step on its thread's path.
 STATE = 1 << 7  # It changes what holds on that path.
 TRAFFIC = 1 << 8  # Commands, file lists and output, which are found by their exact words.
@@ -48,15 +51,15 @@ class KindRow(NamedTuple):
     role: str = "user"  # Who writes an event, unless the caller says.
     data: type[Data] = data.KnowledgeData
     memory: str = "knowledge"
-    section: str = "Docs and notes"  # Of a package.
+    section: str = "Docs and notes"  # The section of a package that shows it.
 
     @property
     def label(self) -> str:
-        """What a reader is told that it is."""
+        """Return the name under which the kind is shown to a reader."""
         return self.shown_as or self.name.replace("_", " ")
 
     def has(self, flags: int) -> bool:
-        """Whether it has any of these actions or traits."""
+        """Return whether the kind has any of these actions or traits."""
         return bool(self.flags & flags)
 
 
@@ -173,12 +176,12 @@ class Kind:
 
 
 def kind_of(name: str) -> KindRow:
-    """The row for a kind. A project's own kind, such as `shop:warehouse`, is plain knowledge."""
+    """Return the row for a kind. A project's own kind, such as `shop:warehouse`, is plain knowledge."""
     return KINDS.get(name) or KindRow(name, "")
 
 
 def kinds_with(flags: int = 0, memory: str | None = None) -> tuple[str, ...]:
-    """The names of those that have any of these actions or traits, or of all, in one memory or in any."""
+    """Return the names of the kinds that have any of these flags (all kinds if none), in one memory or in any."""
     return tuple(row.name for row in KINDS.values() if memory in (None, row.memory) and (row.has(flags) or not flags))
 
 
@@ -191,7 +194,7 @@ def memory_of(kind: str) -> str:
 
 
 def is_lasting(kind: str, origin: str) -> bool:
-    """Whether retention spares it. What a document says lasts for as long as the document says it."""
+    """Return whether retention spares a node of this kind and origin. A document's nodes last as long as its text."""
     return origin == "document" or kind_of(kind).retention == "lasting"
 
 

@@ -12,7 +12,7 @@ def speaker_of(turn: Item) -> str | None:
 
 
 def marks_of(item: Item, *, brief: bool = False) -> list[str]:
-    """Its status, and whatever tells against relying on it. `brief` leaves out causes, ids and paths."""
+    """Return the item's status and any warnings against relying on it. `brief` leaves out causes, ids and paths."""
     marks, found, reach = Marks.of(item), ReasoningData.of(item), PersonaData.of(item).reach
     status, newer = "status unknown" if item.status == "unknown" else item.status, ", ".join(marks.superseded_by[:3])
     is_of_a_session = item.memory == "conversation" or (found.found and found.made_by != COMMIT)

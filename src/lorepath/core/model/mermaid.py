@@ -1,4 +1,4 @@
-"""Items and edges as a Mermaid diagram."""
+"""Rendering items and edges as a Mermaid diagram."""
 
 import re
 from collections.abc import Iterable
@@ -13,18 +13,21 @@ def name_of(item: Item, limit: int = 80) -> str:
 
 
 def mermaid(nodes: Iterable[Item], edges: Iterable[tuple[str, str, str]], *, truncated: bool = False) -> str:
-    """Every character that Mermaid or HTML could act on is written as an entity."""
+    """Return a flowchart of the items and edges.
+
+    Every character that Mermaid or HTML could act on is written as an entity.
+    """
     lines = ["flowchart LR"]
     for node in {each.id: each for each in nodes}.values():
         caption = ", ".join((node.kind, *marks_of(node, brief=True))).lower()
-        lines.append(f'    n{node.id}["{_literal(caption)}: {_literal(name_of(node, 60))}"]')
+        lines.append(f'    n{node.id}["{_escaped(caption)}: {_escaped(name_of(node, 60))}"]')
     for source, relation, target in dict.fromkeys(edges):
-        lines.append(f'    n{source} -->|"{_literal(relation)}"| n{target}')
+        lines.append(f'    n{source} -->|"{_escaped(relation)}"| n{target}')
     if truncated:
         lines.append('    cut["The answer was cut at its limit"]')
     return "\n".join(lines)
 
 
-def _literal(text: str) -> str:
+def _escaped(text: str) -> str:
     # Mermaid looks for `direction LR` anywhere in a line, even between quotes.
     return re.sub(r"[^\w ,./'?!-]|(?<=direction) ", lambda match: f"#{ord(match[0])};", printable(text))

@@ -36,7 +36,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
     links: tuple[Link, ...] = ()
     data: dict[str, Any] = {}
     keywords: tuple[str, ...] = ()
-    """Words that find it without being part of its text."""
+    """Words that find the node without being part of its text."""
 
     occurred_at: int | None = None
     path: str | None = None
@@ -44,16 +44,16 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
     end_line: int | None = None
     ref: str | None = None
     source: str = ""
-    """The key of the file that it was read from; empty for what came through the API."""
+    """The key of the file that the node was read from; empty for what came through the API."""
     checkout: str = ""
-    """The one checkout in which it is present; empty for all of them."""
+    """The one checkout in which the node is present; empty for all of them."""
 
     thread: str | None = None
     task: str | None = None
     parent: str | None = None
     """For an event, the one before it. For anything else, the event at which it arose."""
     within: str | None = None
-    """The decision, document or heading that it belongs to, and shares its score with."""
+    """The decision, document or heading that the node belongs to, and shares its score with."""
     speaker: str | None = None
 
     tier: str | None = None
@@ -61,11 +61,14 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
     quote: str | None = None
 
     implied: bool = False
-    """Only named by other nodes, such as a file. It is not searched, and lives as long as an edge to it."""
+    """Whether other nodes only name this one, such as a file.
+
+    It is not searched, and lasts while an edge to it does.
+    """
     inherited: bool = False
-    """A fork's copy of an event, which gives way to the original."""
+    """Whether the node is a fork's copy of an event, which gives way to the original."""
     reviewed: bool = False
-    """Changed by a person, so that reading its source again must not undo the change."""
+    """Whether a person changed the node, so that reading its source again must not undo the change."""
 
     @property
     def memory(self) -> str:
@@ -77,7 +80,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def revision(self) -> str:
-        """A hash of what it says. Moving it, or finding it repeated in another file, changes nothing."""
+        """Return a hash of what the node says. Moving it, or finding it repeated in another file, changes nothing."""
         said = (
             *(self.kind, self.origin, self.text, self.title, self.status, self.confidence, self.labels),
             *(self.links, self.data, self.keywords, self.ref, self.task, self.parent, self.within),
@@ -88,7 +91,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def drawn_from(source: Node, node: Node) -> Node:
-    """The node as derived from the source, with the source's time and place for its citation."""
+    """Return the node as derived from the source, with the source's time and place for its citation."""
     return msgspec.structs.replace(
         node,
         occurred_at=source.occurred_at,
@@ -101,7 +104,7 @@ def drawn_from(source: Node, node: Node) -> Node:
 
 
 def stub_of(event: Node) -> Node:
-    """What keeps an erased event's place in its thread, so that no branch shifts."""
+    """Return the textless node that keeps an erased event's place in its thread, so that no branch shifts."""
     return Node(id=event.id, kind=Kind.ERASED, origin="tool", thread=event.thread, parent=event.parent)
 
 
@@ -130,7 +133,7 @@ class Stored(Struct, frozen=True):
 
     @property
     def recency(self) -> tuple[int, str]:
-        """A sort key: the newest first, then by id. Nothing happened after it was recorded."""
+        """Return a sort key: the newest first, then by id. Nothing happened after it was recorded."""
         return -min(self.node.occurred_at or 0, self.recorded_at), self.node.id
 
 

@@ -1,6 +1,6 @@
 """Which paths and commits are noise: copies, by-products and bookkeeping, which say little of their own.
 
-Everything is told from text. Paths are POSIX, from the project's root.
+Everything is judged from text alone. Paths are POSIX, from the project's root.
 """
 
 import re
@@ -66,7 +66,7 @@ _SUBJECT_CHARS = 200
 
 
 def noise_of_path(path: str, others: Container[str] = ()) -> PathNoise | None:
-    """What kind of noise a file is, if any. It is a translation only if its original is among the `others`."""
+    """Return what kind of noise a file is, if any. It is a translation only if its original is among the `others`."""
     for noise, pattern in _PATH_PATTERNS.items():
         if pattern.search(path):
             return noise
@@ -74,7 +74,7 @@ def noise_of_path(path: str, others: Container[str] = ()) -> PathNoise | None:
 
 
 def original_of(path: str, others: Container[str]) -> str | None:
-    """The page that this one translates: the same path with no language in it, or with English."""
+    """Return the page that this one translates: the same path with no language in it, or with English."""
     return next((each for each in _possible_originals(path) if each in others), None)
 
 
@@ -92,13 +92,13 @@ def _possible_originals(path: str) -> Iterator[str]:
 
 
 def looks_generated(text: str) -> bool:
-    """Whether a file's opening comment says that a program wrote it, or it is minified."""
+    """Return whether a file's opening comment says that a program wrote it, or it is minified."""
     minified = len(text) > _MINIFIED_LINE * (text.count("\n") + 1)
     return minified or _GENERATED_MARK.search(text[:_MARK_WITHIN]) is not None
 
 
 def noise_of_commit(message: str, *, merge: bool = False) -> CommitNoise | None:
-    """What kind of noise a commit is, if any. `merge` says that it has several parents."""
+    """Return what kind of noise a commit is, if any. `merge` says that it has several parents."""
     subject = message[:_SUBJECT_CHARS].partition("\n")[0].strip()
     if merge or _MERGE.match(subject):
         return "merge"

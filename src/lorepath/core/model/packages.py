@@ -17,7 +17,7 @@ class RetrievalRecipe(Struct, frozen=True, kw_only=True):
     kind: Literal["search", "thread", "decision", "neighbourhood", "item"] = "search"
     query: str = ""
     memories: tuple[str, ...] = ()
-    """Empty for all four."""
+    """The memories to search; empty for all four."""
     start: str | None = None
     """The decision, the centre of the neighbourhood, or the one item."""
     depth: int = 2
@@ -35,7 +35,7 @@ class ContextPackageItem(Item, frozen=True, kw_only=True):
 
     section: str
     reason: str
-    """Why it was included."""
+    """The reason that the item was included."""
     tokens: int
     clipped: bool
 
@@ -54,9 +54,9 @@ class ContextPackage(Struct, frozen=True, kw_only=True):
     summary: str
     labels: tuple[str, ...] = ()
     withheld: tuple["Withheld", ...] = ()
-    """Filled when an explanation is asked for, and by activation."""
+    """The items that were kept out. This is filled by activation, and when an explanation is asked for."""
     unmatched: tuple[str, ...] = ()
-    """The query's telling words that nothing remembered speaks of."""
+    """The query's significant words that nothing remembered mentions."""
 
 
 class Withheld(Struct, frozen=True):
@@ -98,7 +98,7 @@ class ContextActivation(Struct, frozen=True, kw_only=True):
     thread: str
     task: str | None
     active: bool
-    """False once it has been deactivated, has lapsed, or lies on an abandoned branch."""
+    """Whether the activation holds: not once it is deactivated, has lapsed, or lies on an abandoned branch."""
     activated_at: datetime
     item_ids: tuple[str, ...]
     package: ContextPackage | None

@@ -45,7 +45,7 @@ def source_key(project: str, name: str) -> str:
 
 
 def implied(project: str, kind: str, name: str, **fields: Any) -> Node:
-    """A node that others only name. It is the same whoever names it first."""
+    """Return a node that others only name. The node is the same whoever names it first."""
     return Node(id=make_id(project, kind, name), kind=kind, origin="tool", text=name, implied=True, **fields)
 
 
@@ -55,7 +55,7 @@ def artifact(project: str, path: str) -> Node:
 
 
 def name_node(project: str, name: str) -> Node:
-    """A bare name. It stands for whatever it is an alias of, and is a concept until then."""
+    """Return the node for a bare name, which stands for whatever it is an alias of, and is a concept until then."""
     return implied(project, Kind.CONCEPT, " ".join(name.casefold().replace("_", " ").replace("-", " ").split()))
 
 

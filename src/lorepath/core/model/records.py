@@ -17,13 +17,13 @@ class Skip(Struct, frozen=True):
     reason: str
     line: int | None = None
     quiet: bool = False
-    """Whether nothing is lost by it, so that it is counted and draws no warning."""
+    """Whether nothing is lost by the skip, so that it is counted and draws no warning."""
 
 
 # Conversations
 
 ORIGINAL, VERBATIM, RETOLD, WORDS_ONLY = range(4)
-"""What a file is of a session, from the best to the worst."""
+"""How faithful a copy of a session a file is, from the best to the worst."""
 
 
 class ThreadRecord(Struct, frozen=True, kw_only=True):
@@ -33,12 +33,12 @@ class ThreadRecord(Struct, frozen=True, kw_only=True):
     """
 
     key: str
-    """Unique across vendors and independent of the file's place: `claude:<session id>`."""
+    """The thread's key, unique across vendors and independent of the file's place: `claude:<session id>`."""
     ref: str | None = None
     """The vendor's own id for the conversation."""
     title: str | None = None
     cwd: str | None = None
-    """The folder that it started in. The first record of a thread decides its project."""
+    """The folder that the thread started in. The first record of a thread decides its project."""
     remote: str | None = None
     branch: str | None = None
     """The git branch that it started on, which helps to place a worktree that has been removed."""
@@ -47,7 +47,7 @@ class ThreadRecord(Struct, frozen=True, kw_only=True):
     head: str | None = None
     """The key of the live path's last event, given after that event, where file order does not tell."""
     general: bool = False
-    """From a general chat product, so it belongs to no project unless the user names one."""
+    """Whether the thread is from a general chat product, and so belongs to no project unless the user names one."""
     speaker: str | None = None
     """The person whose session it was, if that is not the owner."""
     copy: int = ORIGINAL
@@ -63,7 +63,7 @@ class EventRecord(Struct, frozen=True, kw_only=True):
 
     thread: str
     key: str
-    """Unique across vendors, and the same in every file that repeats the record."""
+    """The event's key, unique across vendors and the same in every file that repeats the record."""
     parent: str | None
     """The key of the event before it on its path, or None at a root."""
     kind: str
@@ -75,7 +75,7 @@ class EventRecord(Struct, frozen=True, kw_only=True):
     speaker: str | None = None
     data: dict[str, Any] = {}
     inherited: bool = False
-    """A copy of another thread's event, as in a fork. The original takes its place when it is read."""
+    """Whether this is a copy of another thread's event, as in a fork. The original replaces it once that is read."""
 
 
 class Checkpoint(Struct, frozen=True):
@@ -99,7 +99,7 @@ class Section(Struct, frozen=True, kw_only=True):
     """The text under one heading, up to the next heading of any level. A long one comes in parts."""
 
     key: str
-    """Unique in its document and made from the headings, so that it outlives edits to the text."""
+    """The section's key, unique in its document and made from the headings, so that it outlives edits to the text."""
     headings: tuple[str, ...]
     text: str
     start_line: int
@@ -147,11 +147,11 @@ class RuleFile(Struct, frozen=True, kw_only=True):
 
     rules: tuple[Rule, ...]
     folder: str = ""
-    """The folder that it governs, from the project's root; empty for the whole project."""
+    """The folder that the file governs, from the project's root; empty for the whole project."""
     globs: tuple[str, ...] = ()
     """The files that its front matter limits it to."""
     imports: tuple[str, ...] = ()
-    """The targets of its `@path` imports, as written."""
+    """The targets of the file's `@path` imports, as written."""
     labels: tuple[str, ...] = ()
 
 
@@ -177,7 +177,7 @@ class CitedLines(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     citation: str
     fingerprints: tuple[str, ...]
-    """The latest version first."""
+    """The fingerprints of the cited lines, the latest version first."""
     commit: str | None = None
     excerpt: tuple[str, ...] = ()
 
@@ -198,7 +198,7 @@ class DecisionRecord(Struct, frozen=True, kw_only=True):
     assumptions: tuple[Passage, ...] = ()
     open_questions: tuple[Passage, ...] = ()
     evidence: tuple[Passage, ...] = ()
-    """Each text is a citation: `path` or `path:A-B`."""
+    """The evidence, in which each text is a citation: `path` or `path:A-B`."""
     cited: tuple[CitedLines, ...] = ()
     contradictions: tuple[Passage, ...] = ()
     invalidations: tuple[Passage, ...] = ()
@@ -260,7 +260,7 @@ class Commit(Struct, frozen=True, kw_only=True):
     merge: bool = False
     paths: tuple[str, ...] = ()
     renames: tuple[tuple[str, str], ...] = ()
-    """Old path and new path."""
+    """The old and the new path of each renamed file."""
     reverts: tuple[str, ...] = ()
     moved_folders: tuple[tuple[str, str], ...] = ()
     unknown: Unknown | None = None

@@ -7,7 +7,7 @@ from msgspec import Struct
 from lorepath.core.errors import LorepathError
 
 Progress = Callable[[str, int, int], None]
-"""Called with the stage, how much of it is done, and how much there is (0 when that is unknown)."""
+"""A callback that takes the stage, how much of it is done, and how much there is (0 when that is unknown)."""
 
 
 class Skipped(Struct, frozen=True):
@@ -63,7 +63,7 @@ class IngestReport(Struct, kw_only=True):
     """Whether some of a hook's reading is still to do. Any later hook or ingest goes on with it."""
 
     def include(self, other: "IngestReport") -> None:
-        """Count in what another run stored and skipped."""
+        """Add to this report what another run stored and skipped."""
         for name in ("added", "updated", "removed", "files_read", "records_ignored", "forgotten", "expired"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         for name, count in other.projects.items():
@@ -100,7 +100,7 @@ class DistillReport(Struct, kw_only=True):
 
     dry_run: bool
     units: int = 0
-    """Stretches of a thread's prompts, and batches of commits."""
+    """The number of units of work: stretches of a thread's prompts, and batches of commits."""
     cached: int = 0
     done: int = 0
     failed: int = 0
@@ -114,6 +114,6 @@ class DistillReport(Struct, kw_only=True):
     tokens: int = 0
     cost: float = 0.0
     estimated_tokens: int = 0
-    """For the units that were due."""
+    """The tokens that the units which were due are estimated to need."""
     stopped: str | None = None
     errors: list[str] = []

@@ -14,10 +14,10 @@ def personal_scope(project: str, owner: str) -> str:
 
 
 def project_of(scope: str) -> str | None:
-    """The project's key, or None for a user's own scope."""
+    """Return the project's key, or None for a user's own scope."""
     return scope.partition("~")[0] or None
 
 
 def is_owner(speaker: str | None, owner: str) -> bool:
-    """An unnamed person in the owner's own transcripts is the owner."""
+    """Return whether the speaker is the owner. An unnamed person in the owner's own transcripts is the owner."""
     return (speaker or owner).casefold() in (owner.casefold(), "user", "me")

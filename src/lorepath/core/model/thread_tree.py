@@ -1,4 +1,4 @@
-"""Which events of a thread are on its live path. Linear in their number, whatever their parents say."""
+"""Finding the events on a thread's live path, in time linear in their number, whatever their parents say."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -7,7 +7,7 @@ MERGED = -2
 
 
 def effective_parents(events: Sequence[tuple[str, str | None]]) -> dict[str, str | None]:
-    """A forest, from ids and stated parents in the order of arrival.
+    """Return each event's parent in a forest, given ids and stated parents in the order of arrival.
 
     An event whose parent is missing, or would close a cycle, carries on from the event read before it.
     """
@@ -37,7 +37,7 @@ def effective_parents(events: Sequence[tuple[str, str | None]]) -> dict[str, str
 
 
 def live_path(parents: Mapping[str, str | None], head: str | None) -> list[str]:
-    """The path from a root through `head` to its latest leaf. Without a head, the last event is one."""
+    """Return the path from a root through `head` to its latest leaf. The head defaults to the last event."""
     if not parents:
         return []
     latest_child = {parent: child for child, parent in parents.items()}
@@ -51,7 +51,7 @@ def live_path(parents: Mapping[str, str | None], head: str | None) -> list[str]:
 
 
 def merged_into(path: Iterable[str], parents: Mapping[str, str | None], merges: Mapping[str, str]) -> set[str]:
-    """The events off a path that it took in. `merges` maps each merge to the end of the branch that it took."""
+    """Return the events off a path that were merged into it. `merges` maps each merge to the end of its branch."""
     on_path = set(path)
     merged: set[str] = set()
     waiting: list[str | None] = [end for merge, end in merges.items() if merge in on_path]

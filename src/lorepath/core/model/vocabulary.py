@@ -69,7 +69,7 @@ _CUSTOM = re.compile(r"[a-z][a-z0-9_-]{0,30}:[a-z][a-z0-9_-]{0,60}")
 
 
 def is_custom(name: str) -> bool:
-    """Whether this is a project's own kind or relation, such as `shop:warehouse`."""
+    """Return whether this is a project's own kind or relation, such as `shop:warehouse`."""
     return _CUSTOM.fullmatch(name) is not None
 
 

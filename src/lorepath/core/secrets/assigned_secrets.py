@@ -8,12 +8,12 @@ from lorepath.core.secrets.escapes import GUTTER, runs_past_its_end
 
 _PASSWORD_NAMES = ("password", "passwd", "passphrase", "pwd", "_pass")
 NAMES = (*_PASSWORD_NAMES, "secret", "token", "key", "pass", "credential", "credentials")
-"""How a secret's name ends, in lower case."""
+"""The endings of a secret's name, in lower case."""
 
 _SECRET_KEYS = ("api", "secret", "access", "private", "signing", "encryption", "auth", "master", "license")
 _OPEN_KEYS = ("public", "pub", "publishable", "cache", "primary", "partition", "idempotency", "gpg", "object")
 _ALWAYS_SECRET_KEYS = ("api", "secret", "access", "account", "private")
-"""Before `key` with no separator, as in `apiKey`."""
+"""The words that make `key` a secret even with no separator, as in `apiKey`."""
 _VAGUE_NAMES = ("pass", "credential", "credentials")
 
 _STEMS = {"pass": "(?:word|wd|phrase)?+", "pwd": "", "secret": "", "token": "", "key": "", "credential": "s?+"}
@@ -100,7 +100,7 @@ def is_code(value: str) -> bool:
 
 
 def looks_generated(value: str) -> bool:
-    """Whether letters, digits and cases alternate as in a generated value, and not as in a word or a name."""
+    """Return whether letters, digits and cases alternate as in a generated value, and not as in a word or a name."""
     syllables = _SYLLABLE.findall(value)
     # Random letters and digits change kind every 2 characters, and names in camel case every 4 or 5.
     is_choppy = len(syllables) >= 4 and sum(map(len, syllables)) < 2.8 * len(syllables)
@@ -108,11 +108,11 @@ def looks_generated(value: str) -> bool:
 
 
 def assigned_secrets(text: str, lower: str) -> Iterator[tuple[int, int]]:
-    """The span of each such secret. `lower` is the text in lower case, with the same offsets."""
+    """Yield the span of each assigned secret. `lower` is the text in lower case, with the same offsets."""
     for stem in _STEMS:
         if stem in lower:
             position = 0
-            while name := _names(stem).search(lower, position):
+            while name := _name_pattern(stem).search(lower, position):
                 span, end = _assigned_to(name, text)
                 if span:
                     yield span
@@ -121,7 +121,7 @@ def assigned_secrets(text: str, lower: str) -> Iterator[tuple[int, int]]:
 
 
 def _assigned_to(name: re.Match[str], text: str) -> tuple[tuple[int, int] | None, int]:
-    """The span of the secret after a name, if there is one, and how far the text was read."""
+    """Return the span of the secret after a name, if there is one, and how far the text was read."""
     plain = _compiled(_ASSIGNMENT).match(name.string, name.end())
     if plain and (assignment := _Assignment(name, plain, text)).is_secret():
         return assignment.span, plain.end()
@@ -132,8 +132,8 @@ def _assigned_to(name: re.Match[str], text: str) -> tuple[tuple[int, int] | None
 
 
 @cache
-def _names(stem: str) -> re.Pattern[str]:
-    """The look-ahead passes over the word where a name goes on after it."""
+def _name_pattern(stem: str) -> re.Pattern[str]:
+    """Return the pattern for names that end in the stem. Its look-ahead skips a name that goes on after the stem."""
     return re.compile(rf"{stem}{_STEMS[stem]}(?={_SUFFIX}?(?![\w./-]))")
 
 
@@ -142,12 +142,12 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.VERBOSE)
 
 
-def _before(name: re.Match[str]) -> str:
+def _text_before(name: re.Match[str]) -> str:
     return name.string[max(0, name.start() - 60) : name.start()]
 
 
 def _is_loosely_assigned(name: re.Match[str], match: re.Match[str], text: str) -> bool:
-    value, before = text[match.start("value") : match.end()], _before(name)
+    value, before = text[match.start("value") : match.end()], _text_before(name)
     if text.startswith(("(", "[", ":"), match.end()):
         return False
     if match["space"] and not _SETS_WITH_A_SPACE.search(before):
@@ -167,16 +167,16 @@ class _Assignment:
     def __init__(self, name: re.Match[str], match: re.Match[str], text: str) -> None:
         self.span = match.span(match.lastindex or 0)
         self._text = text
-        self._before = _before(name)
-        self._name = "_pass" if name[0] == "pass" and self._before.endswith("_") else name[0]
+        self._text_before = _text_before(name)
+        self._name = "_pass" if name[0] == "pass" and self._text_before.endswith("_") else name[0]
         self._sign = match["sign"]
         self._value = text[self.span[0] : self.span[1]]
         self._is_quoted = match.lastgroup != "bare"
         self._is_password = self._name in _PASSWORD_NAMES
-        self._is_shouted = text[name.start() : name.end()].isupper()
+        self._is_upper_case = text[name.start() : name.end()].isupper()
 
     def is_secret(self) -> bool:
-        value, before = self._value, self._before
+        value, before = self._value, self._text_before
         if self._name in _VAGUE_NAMES or (self._sign == " " and not _OPTION.search(before)):
             return False
         if is_placeholder(value) or (self._name == "pwd" and _FOLDER.match(value)):
@@ -190,7 +190,7 @@ class _Assignment:
                 return False
             if not before[:-1].endswith(_SECRET_KEYS):
                 # Most keys index something. `STRIPE_KEY=` with a random value does not.
-                return self._is_shouted and not before[:-1].endswith(_OPEN_KEYS) and bool(_RANDOM.fullmatch(value))
+                return self._is_upper_case and not before[:-1].endswith(_OPEN_KEYS) and bool(_RANDOM.fullmatch(value))
         if (
             self._sign == " " and before.endswith("-") and not before.endswith("--")
         ):  # Prose may follow `--client-secret`.
@@ -217,13 +217,13 @@ class _Assignment:
         return len(value) >= 8 and not is_quantity
 
     def _word_is_secret(self) -> bool:
-        """A value of letters alone is a secret in `PASSWORD=swordfish`, and code in `f(password=given)`."""
+        """Return whether a bare word is a secret, as in `PASSWORD=swordfish`, or code, as in `f(password=given)`."""
         value, sign, end = self._value, self._sign, self.span[1]
         is_argument = self._text.startswith((",", ")"), end)
         if "." in value:
             return False
         if _NAMES_A_SECRET.search(value):
-            may_be_variable = not self._is_shouted and ("_" in value or _IS_A_NAME.fullmatch(value) is not None)
+            may_be_variable = not self._is_upper_case and ("_" in value or _IS_A_NAME.fullmatch(value) is not None)
             return sign.strip() == sign != ":" and not is_argument and not may_be_variable
         if not self._is_password and len(value) < 12:
             return False

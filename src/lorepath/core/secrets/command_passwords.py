@@ -47,7 +47,7 @@ class _Client(NamedTuple):
     """Some programs, and where they take a password."""
 
     needles: str
-    """One of these words is in each program's name."""
+    """The words to look for first, of which one is in each program's name."""
     program: str
     arguments: str
     needs_a_flag: bool = True
@@ -56,7 +56,7 @@ class _Client(NamedTuple):
 _REGISTRIES = "docker|podman|nerdctl|buildah|skopeo|oras|crane|regctl|helm|az|oc|cf|fly|jf|finch"
 _REDIS = "(?:redis|valkey|keydb)-(?:cli|benchmark)"
 _CLIENTS = (
-    # Its own options end where the command that it runs begins.
+    # The options of sshpass end where the command that it runs begins.
     _Client("sshpass", "sshpass", rf"(?:{_GAP}(?:-v|-P{_GAP}?{_WORD}))*+{_GAP}[\"']?-p{_GAP}?{_PASSWORD}"),
     _Client("login", _REGISTRIES, _flag("-p", "login")),
     _Client("redis- valkey- keydb-", _REDIS, _flag("-a|--pass")),
@@ -129,7 +129,7 @@ _FLAGS = (
 )
 # Beside a user's name, `-p` gives a password to most programs that no row names, if the value looks like one.
 _BESIDE_A_USER = rf" -[uU]{_GAP}{_WORD}(?:{_GAP}-\w{_GAP}{_WORD}){{0,3}}?{_GAP}-[pP]{_GAP}{_PASSWORD}"
-_MIXED = r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z!@#%^*])[^/:=]{8,}"
+_MIXED_CHARACTERS = r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z!@#%^*])[^/:=]{8,}"
 
 _READS_A_PASSWORD = r"""
     --(?:password|passphrase|token)-(?:stdin|fd[ =]0)|--with-token|--passwd-on-stdin|-pass(?:in)?[ ]stdin
@@ -161,7 +161,7 @@ def command_passwords(text: str) -> Iterator[_Span]:
 
 
 def _is_quoted_and_mixed(text: str, start: int, end: int) -> bool:
-    return text[start - 1] in "'\"" and _compiled(_MIXED).fullmatch(text, start + 1, end) is not None
+    return text[start - 1] in "'\"" and _compiled(_MIXED_CHARACTERS).fullmatch(text, start + 1, end) is not None
 
 
 @cache
@@ -200,7 +200,7 @@ def _in_arguments(text: str) -> Iterator[_Span]:
         for match in _compiled(pattern).finditer(text) if needle in text else ():
             yield _unquoted(text, *match.span("password"))
     for match in _compiled(_BESIDE_A_USER).finditer(text):
-        if _compiled(_MIXED).fullmatch(text, *(span := _unquoted(text, *match.span("password")))):
+        if _compiled(_MIXED_CHARACTERS).fullmatch(text, *(span := _unquoted(text, *match.span("password")))):
             yield span
 
 
@@ -210,17 +210,17 @@ def _on_standard_input(text: str) -> Iterator[_Span]:
             words = [each.span(1) for each in _compiled(_PRINTED).finditer(text, *match.span(2))]
             has_format = match[1] == "printf" and len(words) > 1
             for word in words[has_format:]:
-                yield from _lines(text, *_unquoted(text, *word), match["command"])
+                yield from _input_lines(text, *_unquoted(text, *word), match["command"])
     if "<<" not in text:
         return
     for match in _compiled(_HERE_STRING).finditer(text):
         if _reads_a_password(command := _command_before(text, match.start())):
-            yield from _lines(text, *_unquoted(text, *match.span("password")), command)
+            yield from _input_lines(text, *_unquoted(text, *match.span("password")), command)
     for match in _compiled(_HERE_DOCUMENT).finditer(text):
         if _reads_a_password(command := _command_before(text, match.start()) + match[2]):
             # A line of several words is a command or a setting, and no password.
             for line in _compiled(rf"\n(?:[ \t]*+[+-]?|{GUTTER})(\S++)\r?(?=\n|\Z)").finditer(text, *match.span(3)):
-                yield from _lines(text, *line.span(1), command)
+                yield from _input_lines(text, *line.span(1), command)
 
 
 def _reads_a_password(command: str) -> bool:
@@ -232,7 +232,7 @@ def _command_before(text: str, end: int) -> str:
     return str(_compiled(rf"(?:\n|\\n){GUTTER}|[|;&]").split(line)[-1])
 
 
-def _lines(text: str, start: int, end: int, command: str) -> Iterator[_Span]:
+def _input_lines(text: str, start: int, end: int, command: str) -> Iterator[_Span]:
     """Yield the lines of what is fed to a command, less the user's name where it takes one before a colon."""
     breaks = (each.span() for each in _compiled(r"\\+n").finditer(text, start, end))
     for (_, first), (last, _) in pairwise([(start, start), *breaks, (end, end)]):

@@ -57,7 +57,7 @@ def unwrapped(text: str) -> Unwrapped | None:
 
 
 def runs_past_its_end(text: str, start: int, end: int) -> bool:
-    r"""Whether an unquoted value holds an escape that ends it, as in `"PASSWORD=a1b2\nPORT=80"`.
+    r"""Return whether an unquoted value holds an escape that ends it, as in `"PASSWORD=a1b2\nPORT=80"`.
 
     Outside a string, the backslash may be part of a password.
     """

@@ -66,7 +66,7 @@ _compiled = cache(re.compile)
 
 
 def labelled_secrets(text: str, lower: str) -> Iterator[tuple[int, int]]:
-    """Yield the span of each such secret. `lower` is the text in lower case, with the same offsets."""
+    """Yield the span of each labelled secret. `lower` is the text in lower case, with the same offsets."""
     is_plain = text.isascii() or not _compiled(_OTHER_LETTERS).search(text)
     for label in _ASCII_LABELS if is_plain else (*_LABELS, *_VAGUE_ENGLISH):
         end = 0
@@ -109,7 +109,7 @@ def _secret_after(label: str, text: str, position: int) -> tuple[int, int] | Non
 
 
 def _word_is_secret(value: str, match: re.Match[str]) -> bool:
-    """A word is a password where it is all that follows the label, and not where a sentence begins with it."""
+    """Return whether a word is a password: it is if nothing else follows the label, but not if it opens a sentence."""
     if not value.isascii() or value.lower().endswith(_LABELS) or (value.istitle() and value.isalpha()):
         return False
     stands_alone = match["sign"] != "=" and _compiled(_CLAUSE_END).match(match.string, match.end("bare"))

@@ -41,7 +41,7 @@ def private_keys(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _start_of_body(text: str, earliest: int, end: int) -> int | None:
-    """Where the lines of base64 begin that lead up to a key's last line, as `tail` or a diff shows them."""
+    """Return where the lines of base64 begin that lead up to a key's last line, as `tail` or a diff shows them."""
     start, short = None, 0
     end = text.rfind("\n", earliest, end)
     while end > earliest and short <= _SHORT_LAST_LINES:

@@ -75,7 +75,7 @@ def provider_keys(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _is_random(rest: str) -> bool:
-    """Random keys have digits or both cases, which `sk-learn-compatible-estimator` and `ghp_xxxx…` do not."""
+    """Return whether a key's body looks random, as those of `sk-learn-compatible-estimator` and `ghp_xxxx…` do not."""
     if rest.isalpha():
         return len(set(rest)) > 3
     return any(map(str.isdigit, rest)) or not (rest.islower() or rest.isupper())
@@ -83,7 +83,7 @@ def _is_random(rest: str) -> bool:
 
 @cache
 def _prefixes() -> re.Pattern[bytes]:
-    """Finds the longest prefix that fits. They are grouped by first letter, so that few are tried."""
+    """Return a pattern for the longest prefix that fits. Prefixes are grouped by first letter, so few are tried."""
     ordered = sorted(_REST_AFTER, reverse=True)
     groups = [
         f"{first}(?:{'|'.join(re.escape(prefix[1:]) for prefix in alike)})"

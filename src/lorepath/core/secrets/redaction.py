@@ -1,4 +1,4 @@
-"""Secrets out, everything else untouched. Time is linear in the text's length.
+"""Replacing the secrets in a text and leaving all else untouched, in time linear in the text's length.
 
 Each rule names literals of which one must occur before its pattern is tried, so most text is passed
 after a few substring searches. Escaped text is searched again with each layer of escapes taken off.
@@ -18,7 +18,7 @@ from lorepath.core.secrets.private_keys import private_keys
 from lorepath.core.secrets.provider_keys import provider_keys
 
 VERSION = 3
-"""Raise it when the rules find more, so that `doctor` looks through what older ones let in."""
+"""The rules' version. Raise it when they find more, so that `doctor` looks through what older ones let in."""
 
 _MARK = "[REDACTED:"
 _MOST_PASSES = 4
@@ -31,10 +31,10 @@ class _Rule(NamedTuple):
     kind: str
     needles: tuple[str, ...]
     pattern: str
-    """Its last group that matched is the secret; without groups, the whole match is."""
+    """The pattern, whose last matched group is the secret. Without groups, the whole match is."""
     is_secret: Callable[[str], bool] = bool
     any_case: bool = False
-    """Needles and pattern are matched against the text in lower case."""
+    """Whether the needles and the pattern are matched against the text in lower case."""
 
 
 def _has_digit(value: str) -> bool:
@@ -42,12 +42,12 @@ def _has_digit(value: str) -> bool:
 
 
 def _is_random(value: str) -> bool:
-    """Random keys have digits or both cases, which `sk-learn-compatible-estimator` does not."""
+    """Return whether the value has digits or both cases, as a key does and `sk-learn-compatible-estimator` does not."""
     return _has_digit(value) or not (value.islower() or value.isupper())
 
 
 def _is_token(value: str) -> bool:
-    """Neither `Bearer authentication` nor `Bearer YOUR_PERSONAL_ACCESS_TOKEN`."""
+    """Return whether the value is a token, unlike those of `Bearer authentication` and `Bearer YOUR_ACCESS_TOKEN`."""
     return _has_digit(value) or (len(value) >= 20 and not value.isupper())
 
 
@@ -56,7 +56,7 @@ def _is_literal(value: str) -> bool:
 
 
 def _is_password_option(value: str) -> bool:
-    """In `mysql -pVALUE`, but not in `docker run --name mysql -p3306:3306`."""
+    """Return whether the value is a password, as in `mysql -pVALUE` but not `docker run --name mysql -p3306:3306`."""
     return _is_literal(value) and not re.fullmatch(r"[\d.]+:[\d:]+", value)
 
 
@@ -136,7 +136,7 @@ _compiled = cache(re.compile)
 
 
 def redact(text: str) -> str:
-    """The text with each secret replaced by `[REDACTED:kind]`. Redacting twice changes nothing more."""
+    """Return the text with each secret replaced by `[REDACTED:kind]`. Redacting twice changes nothing more."""
     # Taking one secret out can bare another that it was glued to.
     for _ in range(_MOST_PASSES):
         spans = list(_secrets(text))
@@ -147,7 +147,7 @@ def redact(text: str) -> str:
 
 
 def secrets_in(text: str) -> list[str]:
-    """The pieces of the text that `redact` takes out."""
+    """Return the pieces of the text that `redact` takes out."""
     return [text[start:end] for start, end, _ in _secrets(text)]
 
 
@@ -156,17 +156,17 @@ _redact_short = lru_cache(maxsize=4096)(redact)
 
 
 def redact_values(value: Any) -> Any:
-    """`redact` over every string of a JSON value, and over a value whose key names a secret."""
+    """Return a JSON value with every string redacted, and with any secret whose key names it as one replaced."""
     if isinstance(value, str):
         return _redact_short(value) if len(value) < 100 else redact(value)
     if isinstance(value, dict):
-        return {_redact_short(str(key)): _under_key(str(key), child) for key, child in value.items()}
+        return {_redact_short(str(key)): _redact_under_key(str(key), child) for key, child in value.items()}
     if isinstance(value, list | tuple):
         return [redact_values(child) for child in value]
     return value
 
 
-def _under_key(key: str, value: Any) -> Any:
+def _redact_under_key(key: str, value: Any) -> Any:
     if isinstance(value, str) and key.lower().endswith(NAMES + PASSWORD_LABELS):
         assignment = f'{key}="{value}"'
         if redact(assignment) != assignment:
@@ -175,13 +175,13 @@ def _under_key(key: str, value: Any) -> Any:
 
 
 def _secrets(text: str, layers: int = _MOST_LAYERS) -> Iterator[tuple[int, int, str]]:
-    yield from (span for span in _as_written(text) if not _is_marked(text, span[0]))
+    yield from (span for span in _secrets_as_written(text) if not _is_marked(text, span[0]))
     if layers and (inner := unwrapped(text)):
         for start, end, kind in _secrets(inner.text, layers - 1):
             yield inner.original(start), inner.original(end), kind
 
 
-def _as_written(text: str) -> Iterator[tuple[int, int, str]]:
+def _secrets_as_written(text: str) -> Iterator[tuple[int, int, str]]:
     for start, end in private_keys(text):
         yield start, end, "private-key"
     for start, end in provider_keys(text):
@@ -200,7 +200,7 @@ def _as_written(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _is_marked(text: str, start: int) -> bool:
-    """Whether this is the start of a mark, or the kind in one, which follows a colon as a password does."""
+    """Return whether a redaction mark starts here, or the kind in one, which follows a colon as a password does."""
     return text.startswith(_MARK, start) or text.endswith(_MARK, 0, start)
 
 

@@ -1,1 +1,1 @@
-"""Analysis, redaction and token counts. Nothing here does I/O."""
+"""Text processing: index terms, sentences, excerpts, token counts and what a wording shows."""

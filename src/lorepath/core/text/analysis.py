@@ -1,4 +1,4 @@
-"""Text to index terms: folded, stemmed, with identifiers both split and whole, and CJK as bigrams.
+"""Turning text into index terms: folded, stemmed, with identifiers both split and whole, and CJK as bigrams.
 
 A word is stemmed in the language that its script implies, and as English where the script implies none.
 Changing what this module yields means raising `VERSION`, which makes the next `ingest` index each store again.
@@ -53,7 +53,7 @@ _stemmers = threading.local()
 
 @cache
 def _unspaced() -> re.Pattern[str]:
-    """Runs of scripts written without spaces. Compiled late, because the large ranges are slow."""
+    """Return the pattern for runs of scripts without spaces. It is compiled late, because large ranges are slow."""
     return re.compile(
         "([\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]+)"
     )
@@ -66,7 +66,7 @@ def stem(word: str) -> str:
 
 
 def stem_in(language: str, word: str) -> str:
-    """For one of Snowball's languages, and a word in lower case."""
+    """Return the stem of a lower-case word in one of Snowball's languages."""
     if not hasattr(_stemmers, language):
         setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
     return str(getattr(_stemmers, language).stemWord(word)) or word
@@ -77,40 +77,40 @@ def languages() -> list[str]:
 
 
 def plain_words(text: str) -> list[str]:
-    """Its words as they stand, but for case and accents. In a script without spaces, each character is one."""
+    """Return the text's words unstemmed, without case or accents. In a script without spaces, each character is one."""
     runs = enumerate(_unspaced().split(text.casefold() if text.isascii() else folded(text).casefold()))
     return [word for position, run in runs for word in (run if position % 2 else _PLAIN_WORD.findall(run))]
 
 
 def folded(text: str) -> str:
-    """Without accents. Russian's short i stays, because its endings are told apart by it."""
+    """Return the text without accents. Russian's short i stays, because its endings are told apart by it."""
     apart = unicodedata.normalize("NFKD", text).replace("и\u0306", "й").replace("И\u0306", "Й")
     return unicodedata.normalize("NFC", apart.translate(_FOLDS))
 
 
-def _units(chunk: str) -> Iterator[tuple[str, float]]:
-    """The terms of a run of text without spaces, each with the weight that it has in a query."""
+def _weighted_terms(chunk: str) -> Iterator[tuple[str, float]]:
+    """Yield the terms of a run of text without spaces, each with the weight that it has in a query."""
     if "://" in chunk:
         # A link says nothing about HTTP.
         chunk = _WEB_SCHEME.sub(" ", chunk)
     if chunk.isascii():
-        yield from _spaced_units(chunk)
+        yield from _spaced_terms(chunk)
         return
     for position, run in enumerate(_unspaced().split(folded(chunk))):
         if position % 2 == 0:
-            yield from _spaced_units(run)
+            yield from _spaced_terms(run)
         else:
             yield from ((run[start : start + 2], 1.0) for start in range(len(run) - 1))
             # Single characters are indexed so that a one-character query finds them.
             yield from ((character, 1.0 if len(run) == 1 else 0.0) for character in run)
 
 
-def _spaced_units(text: str) -> Iterator[tuple[str, float]]:
+def _spaced_terms(text: str) -> Iterator[tuple[str, float]]:
     for compound in _COMPOUND.findall(text):
         names = _NAME.findall(compound)
         share = 1.0 if len(names) == 1 else _PIECE_WEIGHT
         for name in names:
-            yield from ((term, weight * share) for term, weight in _name_units(name))
+            yield from ((term, weight * share) for term, weight in _identifier_terms(name))
         if len(names) > 1:
             path = compound.casefold().replace("\\", "/")[-_PATH_CHARS:]
             yield path, 1.0
@@ -118,7 +118,7 @@ def _spaced_units(text: str) -> Iterator[tuple[str, float]]:
                 yield file, 1.0
 
 
-def _name_units(name: str) -> Iterator[tuple[str, float]]:
+def _identifier_terms(name: str) -> Iterator[tuple[str, float]]:
     pieces = [name] if name[-1] in "+#" or _HASH.fullmatch(name) else _PIECE.findall(name)
     share = 1.0 if len(pieces) == 1 else _PIECE_WEIGHT
     for piece in pieces:
@@ -143,7 +143,7 @@ class _ChunkTerms(dict[str, tuple[str, ...]]):
     def __missing__(self, chunk: str) -> tuple[str, ...]:
         word = chunk.rstrip(".,:;!?")
         plain = word.isascii() and word.isalpha() and (word.islower() or word.istitle())
-        found = (stem(word),) if plain else tuple(term for term, _ in _units(chunk))
+        found = (stem(word),) if plain else tuple(term for term, _ in _weighted_terms(chunk))
         if len(self) >= _CACHED_CHUNKS:
             self.clear()
         if len(chunk) <= _PATH_CHARS:
@@ -155,12 +155,12 @@ _chunk_terms = _ChunkTerms()
 
 
 def terms(text: str) -> list[str]:
-    """Every term of the text, in order."""
+    """Return every term of the text, in order."""
     return list(chain.from_iterable(map(_chunk_terms.__getitem__, text.split())))
 
 
 def content_terms(text: str) -> list[str]:
-    """The terms of the text in order, less its stop words."""
+    """Return the terms of the text in order, less its stop words."""
     stop = _stop_terms()
     return list(filterfalse(stop.__contains__, terms(text)))
 
@@ -175,15 +175,15 @@ def term_counts(text: str) -> Counter[str]:
 
 
 @lru_cache(maxsize=20_000)
-def _query_units(chunk: str) -> tuple[tuple[str, float], ...]:
-    return tuple(_units(chunk))
+def _cached_weighted_terms(chunk: str) -> tuple[tuple[str, float], ...]:
+    return tuple(_weighted_terms(chunk))
 
 
 def query_terms(query: str, *, or_stop_words: bool = True) -> dict[str, float]:
-    """The distinct terms of a query with their weights. Stop words count only when it has nothing else."""
+    """Return the distinct terms of a query with their weights. Stop words count only when it has nothing else."""
     weights: dict[str, float] = {}
     for chunk in dict.fromkeys(query.split()):
-        for term, weight in _query_units(chunk[: 4 * _PATH_CHARS]):
+        for term, weight in _cached_weighted_terms(chunk[: 4 * _PATH_CHARS]):
             weights[term] = max(weight, weights.get(term, 0.0))
     return {term: weight for term, weight in weights.items() if weight} or dict.fromkeys(
         weights if or_stop_words else (), 1.0

@@ -1,4 +1,4 @@
-"""What is done to any text before it is stored."""
+"""Cleaning a text before it is stored: secrets are redacted, and blobs are replaced by a note."""
 
 import re
 from functools import lru_cache, partial
@@ -26,23 +26,23 @@ _BY_START = {"iVBORw0KGg": "image/png", "/9j/": "image/jpeg", "R0lGOD": "image/g
 
 
 def noted_blobs(text: str) -> str:
-    """The text with each blob replaced, as by `[image/png, 2.3 MB]`."""
+    """Return the text with each blob replaced, as by `[image/png, 2.3 MB]`."""
     if len(text) < _SHORTEST:
         return text
     if b"x" * _NARROWEST in text.encode(errors="replace").translate(_AS_X):
         shortest = _SHORTEST if len(text) < _DUMP else _SHORTEST // 10
-        text = re.sub(_RUN, partial(_note, shortest), text, flags=re.ASCII | re.VERBOSE)
+        text = re.sub(_RUN, partial(_blob_note, shortest), text, flags=re.ASCII | re.VERBOSE)
     return text if len(text) < _DUMP else re.sub(_UNSPACED, lambda run: f"[minified data, {_size(len(run[0]))}]", text)
 
 
 def without_its_middle(text: str, most: int) -> str:
-    """If it is longer than this, its start and its end, with a note of what lay between."""
+    """Return the text or, if it is longer than `most`, its start and its end with a note of what lay between."""
     if len(text) <= most:
         return text
     return f"{text[: most * 3 // 4]}\n[{_size(len(text) - most)} left out]\n{text[-most // 4 :]}"
 
 
-def _note(shortest: int, run: re.Match[str]) -> str:
+def _blob_note(shortest: int, run: re.Match[str]) -> str:
     lines = [run["first"], *re.sub(r"\\[rn]", " ", run["rest"] or "").split()]
     data = "".join(lines)
     if len(data) < shortest:
@@ -56,7 +56,10 @@ def _note(shortest: int, run: re.Match[str]) -> str:
 
 
 def _is_base64(data: str, lines: list[str]) -> bool:
-    """A table's rule lacks a case or the digits, and a list of long names has lines of many widths."""
+    """Return whether the data is base64.
+
+    A table's rule lacks a case or digits, and a list of names has uneven lines.
+    """
     return all(re.search(signs, data) for signs in ("[a-z]", "[A-Z]", "[0-9]")) and len(set(map(len, lines[1:-1]))) <= 1
 
 
@@ -65,14 +68,17 @@ def _size(count: int) -> str:
 
 
 def cleaned(text: str) -> str:
-    """Valid Unicode, without secrets or blobs. Secrets go first, since a private key would pass for a blob."""
+    """Return the text as valid Unicode without secrets or blobs.
+
+    Secrets go first, since a key could pass for a blob.
+    """
     return noted_blobs(redact(storable(text)))
 
 
 cleaned_name = lru_cache(maxsize=4096)(cleaned)
-"""For a speaker, a path or a label, which come up again and again."""
+"""A cached `cleaned` for speakers, paths and labels, which come up again and again."""
 
 
 def cleaned_ref(ref: str | None) -> str | None:
-    """Most are hashes or UUIDs."""
+    """Return a cleaned reference. Most are hashes or UUIDs, which need no cleaning."""
     return ref if ref is None or not ref.strip("0123456789abcdef-") else cleaned(ref)

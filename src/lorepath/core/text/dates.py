@@ -35,13 +35,16 @@ def _mention() -> re.Pattern[str]:
 
 
 def might_name_a_date(question: str) -> bool:
-    """A quick look, so that most questions never pay for compiling the pattern."""
+    """Return whether a question may name a date. This quick look spares most questions the compiling of the pattern."""
     marks = ("19", "20", "day", "week", "month", "year", *(name[:3] for name in MONTHS))
     return any(word.startswith(marks) or word.endswith("day") for word in question.lower().split())
 
 
 def periods_in(question: str, years: range, today: date | None) -> tuple[list[Period], str]:
-    """The periods, and the words that named them. A month without a year stands for it in each of `years`."""
+    """Return the periods in a question, and the words that named them.
+
+    A month without a year stands for that month in each of `years`.
+    """
     periods: list[Period] = []
     words, opened = [], list[Period]()
     for match in _mention().finditer(question.lower()):

@@ -1,4 +1,4 @@
-"""Telling when a text only says again what another has said. Every package removes its duplicates by this."""
+"""Detecting a text that only repeats another. Every package removes its duplicates with this."""
 
 import re
 from functools import lru_cache
@@ -15,7 +15,7 @@ _COMPARED_CHARS = 4000
 
 
 class _Wording(NamedTuple):
-    """What is compared of a text."""
+    """The features by which two texts are compared."""
 
     folded: str
     pairs: set[tuple[str, str]]
@@ -47,7 +47,7 @@ class Repeats:
         self._said.append(_wording_of(text))
 
     def is_new(self, text: str) -> bool:
-        """A new text is remembered, and any other is counted."""
+        """Return whether the text is new. A new text is remembered, and a repeat is counted."""
         if self.has(text):
             self.count += 1
             return False

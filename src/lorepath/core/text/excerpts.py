@@ -20,12 +20,12 @@ _CHARS_PER_TOKEN_AT_MOST = 12
 
 
 def printable(text: str) -> str:
-    """The text without characters that could steer a terminal, reorder what is shown or hide words."""
+    """Return the text without characters that could steer a terminal, reorder what is shown or hide words."""
     return UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def run_on(text: str) -> str:
-    """A list's items with semicolons in place of their bullets, for a place that has only one line."""
+    """Return a list's items with semicolons in place of their bullets, for a place that has only one line."""
     first, *rest = (each.strip() for each in re.split(r"(?m)^[ \t]*[-*+][ \t]+", text))
     items = [each for each in (first, *rest) if each]
     return " ".join([*(each if each[-1] in ".,:;?!" else f"{each};" for each in items[:-1]), *items[-1:]])
@@ -40,12 +40,12 @@ def one_line(text: str, limit: int = 160) -> str:
 
 
 def excerpt(text: str, weights: Mapping[str, float], max_tokens: int, count: TokenCounter) -> str:
-    """The text if it fits, or else the passage around its best match, with ellipses where it was cut."""
+    """Return the text if it fits, or else the passage around its best match, with ellipses where it was cut."""
     text = text.strip()
     if len(text) <= max_tokens * _CHARS_PER_TOKEN_AT_MOST and count(text) <= max_tokens:
         return text
-    units = _units(text)
-    first = last = _best_unit(units, weights)
+    units = _clauses(text)
+    first = last = _best_clause(units, weights)
     room = max_tokens - count(units[first]) - 2 * count(ELLIPSIS + " ")
     growing = True
     while growing:
@@ -65,21 +65,21 @@ def excerpt(text: str, weights: Mapping[str, float], max_tokens: int, count: Tok
 
 
 def from_best_match(text: str, weights: Mapping[str, float]) -> str:
-    """The text from the start of the sentence that matches best."""
-    units = _units(text)
-    first = _best_unit(units, weights)
+    """Return the text from the start of the sentence that matches best."""
+    units = _clauses(text)
+    first = _best_clause(units, weights)
     while first and not units[first - 1].endswith("\n\n") and not ends_sentence(units[first - 1]):
         first -= 1
     return f"{ELLIPSIS} {''.join(units[first:])}" if first else text
 
 
-def _units(text: str) -> list[str]:
+def _clauses(text: str) -> list[str]:
     """Return the text cut into lines, sentences and clauses, with nothing left out."""
     cuts = {0, len(text), *sentence_starts(text, casual=True), *(each.end() for each in _CLAUSE_END.finditer(text))}
     return [piece for start, end in pairwise(sorted(cuts)) for piece in _PIECE.findall(text, start, end)]
 
 
-def _best_unit(units: list[str], weights: Mapping[str, float]) -> int:
+def _best_clause(units: list[str], weights: Mapping[str, float]) -> int:
     if not weights:
         return 0
     found = [weights.keys() & terms(unit) for unit in units]

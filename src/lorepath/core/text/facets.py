@@ -32,7 +32,7 @@ def _lexicon() -> dict[str, frozenset[str]]:
 
 
 def topics_of(text: str) -> list[str]:
-    """The facet whose words the text uses most, and then any whose words it uses at least half as much."""
+    """Return the facet whose words the text uses most, and then any whose words it uses at least half as much."""
     used = set(terms(text))
     counts = Counter({facet: len(words & used) for facet, words in _lexicon().items()})
     most = max(counts.values())
@@ -44,10 +44,10 @@ def is_aversion(text: str) -> bool:
 
 
 def facet_of(text: str) -> str:
-    """The one facet of an observation."""
+    """Return the main facet of an observation, which is `workflow` if its words suggest none."""
     return next(iter(facets_of(text)), "workflow")
 
 
 def facets_of(text: str) -> list[str]:
-    """Every facet under which it is found: its topics, and `anti_preferences` if it says what not to do."""
+    """Return every facet of a text: its topics, and `anti_preferences` if it says what not to do."""
     return [*topics_of(text), "anti_preferences"] if is_aversion(text) else topics_of(text)

@@ -67,7 +67,7 @@ def without_own_output(text: str) -> str:
 
 
 def with_generated(text: str, block: str) -> str:
-    """A file's text with a generated block in place of its old one, or else after what it has."""
+    """Return a file's text with a generated block in place of its old one, or else after what it has."""
     start, end = text.find(GENERATED_OPEN), text.find(GENERATED_CLOSE)
     if 0 <= start < end:
         return text[:start] + block.rstrip("\n") + text[end + len(GENERATED_CLOSE) :]

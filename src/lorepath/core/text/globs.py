@@ -10,12 +10,12 @@ _MOST_FORMS, _MOST_WILDCARDS = 256, 6
 
 
 def matches(patterns: tuple[str, ...], path: str) -> bool:
-    """Whether the patterns take in a file or a folder. Raises `ValueError` for one that is malformed."""
+    """Return whether the patterns take in a file or a folder. Raises `ValueError` for one that is malformed."""
     return _matcher(patterns)(path) or _matcher(patterns)(f"{path}/")
 
 
 def governs(folder: str, globs: tuple[str, ...], path: str) -> bool:
-    """Whether a rule holds for a path. Its globs may count from its folder or from the project's root."""
+    """Return whether a rule holds for a path. Its globs may count from its folder or from the project's root."""
     if folder and not f"{path}/".startswith(f"{folder}/"):
         return False
     usable = tuple(each.removeprefix("./") for each in globs if is_usable(each))
@@ -33,11 +33,11 @@ def is_usable(glob: str) -> bool:
 def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(form for pattern in patterns for form in _forms(pattern)).match_file
+    return GitIgnoreSpec.from_lines(form for pattern in patterns for form in _brace_expansions(pattern)).match_file
 
 
-def _forms(pattern: str) -> list[str]:
-    """As it is written, since a name can hold braces, and then with each choice made."""
+def _brace_expansions(pattern: str) -> list[str]:
+    """Return the pattern as written, since a name can hold braces, and then with each `{a,b}` choice expanded."""
     forms = [pattern]
     for form in forms:
         if len(forms) < _MOST_FORMS and (choice := _BRACES.search(form)):

@@ -22,7 +22,7 @@ _RETRACTS = re.compile(
 
 
 def code_share(text: str) -> float:
-    """The share of its words that are not plain ones: about 0.1 in prose, and above 0.5 in code, tables and logs."""
+    """Return the share of words that are not plain: about 0.1 in prose, and above 0.5 in code, tables and logs."""
     words = len(text.split())
     return 1 - len(_PLAIN_WORD.findall(text)) / words if words else 0.0
 
@@ -32,5 +32,5 @@ def explains(text: str) -> bool:
 
 
 def retracts(text: str) -> bool:
-    """Whether it puts a finding in the place of an earlier one, or undoes what was done."""
+    """Return whether the text replaces an earlier finding, or undoes what was done."""
     return _RETRACTS.search(text) is not None

@@ -30,7 +30,7 @@ _ENDS_IN_HEADING = re.compile(r"(?:\A|\n)(?=#{1,6} [^\n]*\s*\Z)")
 
 @lru_cache(maxsize=128)  # A search comes back to one text for each of its passages.
 def spans(text: str) -> list[tuple[int, int]]:
-    """Where each passage starts and ends. Together they cover the text."""
+    """Return where each passage starts and ends. Together the passages cover the text."""
     scale = 1 + len(text) // (_SHORTEST * MOST_PASSAGES)
     shortest, longest = _SHORTEST * scale, _LONGEST * scale
     cuts = [0]

@@ -1,4 +1,4 @@
-"""The words of a request, with those for one practice of software work made one term in whatever language.
+"""The terms of a request, in which all words for one practice of software work, in any language, become one term.
 
 The lists only sharpen: a word that is in none of them is a term like any other, so every language has terms.
 """
@@ -73,9 +73,9 @@ CHORES, PRACTICES, VERBS = frozenset(_CHORES), frozenset({*_CHORES, *_PRACTICES}
 
 
 def terms_of(request: str) -> list[str]:
-    """In order, and without fillers."""
-    named, fillers = _named(), _fillers()
-    keys = [_key(word) for word in _words().findall(unicodedata.normalize("NFKC", _NOT_WORDS.sub("", request)))]
+    """Return the terms of a request in order, without fillers."""
+    named, fillers = _terms_by_phrase(), _fillers()
+    keys = [_key(word) for word in _word_pattern().findall(unicodedata.normalize("NFKC", _NOT_WORDS.sub("", request)))]
     terms, at = [], 0
     while at < len(keys):
         size = next((size for size in (3, 2) if tuple(keys[at : at + size]) in named), 1)
@@ -86,8 +86,11 @@ def terms_of(request: str) -> list[str]:
 
 
 @cache
-def _words() -> re.Pattern[str]:
-    """Chinese and Japanese are cut at listed words, and between them into twos. Hiragana is mostly grammar."""
+def _word_pattern() -> re.Pattern[str]:
+    """Return the pattern for a word.
+
+    Chinese and Japanese are cut at listed words, and between them into twos. Hiragana is mostly grammar.
+    """
     listed = " ".join((*_CHORES.values(), *_PRACTICES.values(), *_VERBS.values(), _FILLERS)).split()
     known = "|".join(sorted((word for word in listed if "\u3041" <= word[0] <= "\u9fff"), key=len, reverse=True))
     han, katakana, thai = rf"[{_HAN}](?:(?!{known})[{_HAN}])?", "[\u30a1-\u30ff]+", "[\u0e00-\u0eff]{1,4}"
@@ -105,7 +108,7 @@ def _key(word: str) -> str:
 
 
 @cache
-def _named() -> dict[tuple[str, ...], str]:
+def _terms_by_phrase() -> dict[tuple[str, ...], str]:
     rows = (_CHORES | _PRACTICES | _VERBS | _FALSE_FRIENDS).items()
     return {tuple(map(_key, word.split("_"))): term for term, words in rows for word in words.split()}
 

@@ -41,14 +41,14 @@ _TELLING_IN_A_QUESTION = 3
 
 
 def typed_part(prompt: str) -> str:
-    """The prompt without what its host wrote. Nothing is left of a notification or another agent's message."""
+    """Return the prompt without what its host wrote. Nothing is left of a notification or another agent's message."""
     if prompt.lstrip().startswith(_HOST_OPENINGS):
         return ""
     return _HOST_BLOCK.sub("", prompt).strip() if _OPENS_WITH_TAG.match(prompt) else prompt
 
 
 def request_in(prompt: str) -> str:
-    """The words to search for: those around a pasted log or block of code, if they say enough by themselves."""
+    """Return the words to search for: those around a pasted log or block of code, if they say enough by themselves."""
     if len(prompt) > _READ_CHARS:
         prompt = f"{prompt[: _READ_CHARS // 2]}\n{prompt[-_READ_CHARS // 2 :]}"
     lines = [line for line in _PASTED_BLOCK.sub("", prompt).splitlines() if line.strip()]
@@ -63,7 +63,7 @@ def request_in(prompt: str) -> str:
 
 
 def form_of(request: str) -> Literal["question", "topic", "task"]:
-    """Whether it wants an answer or work. A few bare words, or "where is …", may want either."""
+    """Return whether a request wants an answer or work. A topic (a few bare words, or "where is …") may want either."""
     if len(request) > _LONG_CHARS or _POLITE_REQUEST.match(request):
         return "task"
     if request.rstrip().endswith(("?", "？")) or _ASKS.match(request):
@@ -76,7 +76,7 @@ def asks_how_to(request: str) -> bool:
 
 
 def telling_terms(text: str) -> list[str]:
-    """Those that could name a subject. A go-ahead, thanks or "commit and push" has none."""
+    """Return the text's terms that could name a subject. A go-ahead, thanks or "commit and push" has none."""
     if text.strip().startswith("/"):  # The name of a slash command is the host's word.
         text = text.strip().partition(" ")[2]
     weights = query_terms(text, or_stop_words=False)
@@ -84,13 +84,13 @@ def telling_terms(text: str) -> list[str]:
 
 
 def is_vague(request: str) -> bool:
-    """Whether it names no subject. One stray word among several that steer, such as a typo, changes nothing."""
+    """Return whether a request names no subject. A stray word among steering ones, such as a typo, is no subject."""
     telling = len(telling_terms(request))
     return telling == 0 or (telling == 1 and len(query_terms(request)) > 2)
 
 
 def asks_how_things_are_done(request: str) -> bool:
-    """A rule can answer "may I push to main?", though its words are those of small talk."""
+    """Return whether a rule could answer the request, such as "may I push to main?", whose words are small talk."""
     return _ASKS_FOR_A_RULE.match(request) is not None and len(query_terms(request, or_stop_words=False)) > 1
 
 

@@ -1,4 +1,4 @@
-"""Prose as paragraphs, sentences and words. `sentence_starts` decides where a sentence ends.
+"""Splitting prose into paragraphs, sentences and words. `sentence_starts` decides where a sentence ends.
 
 Every pattern here is bounded or possessive, so the time taken is linear in the length of the text.
 """

@@ -51,7 +51,10 @@ def filter_positions(token: bytes) -> list[int]:
 
 
 def _is_token(bits: bytes, token: bytes) -> bool:
-    """Tests `filter_positions` one by one, since most strings fail at the first."""
+    """Return whether the filter holds the token.
+
+    `filter_positions` are tested one by one, as most fail at the first.
+    """
     position = crc32(token) % FILTER_BITS
     if not bits[position >> 3] >> (position & 7) & 1:
         return False

@@ -64,7 +64,7 @@ _DESCRIPTION = re.compile(
 
 
 def as_said(text: str) -> str:
-    """The form that the other functions take: in lower case, and without what it only quotes."""
+    """Return the text in the form that the other functions take: in lower case, and without what it only quotes."""
     return _QUOTED.sub(" ", text.lower().replace("’", "'")).strip()
 
 
@@ -73,27 +73,27 @@ def states_a_rule(said: str) -> bool:
 
 
 def is_irritated(said: str) -> bool:
-    """Checking up on the agent counts too."""
+    """Return whether the text shows irritation, or checks up on the agent."""
     return _IRRITATION.search(said) is not None
 
 
 def asks_for_nothing(said: str) -> bool:
-    """Whether it reports trouble, or wants to be told something."""
+    """Return whether the text reports trouble or asks for information, and so requests no work."""
     return bool(_TROUBLE.search(said) or _ENQUIRY.search(said))
 
 
 def describes(said: str) -> bool:
-    """Whether it opens as a remark does, and not as a request. Few languages are told so."""
+    """Return whether the text opens as a remark does, and not as a request. This works for only a few languages."""
     return _DESCRIPTION.match(said) is not None
 
 
 def is_of_the_moment(said: str) -> bool:
-    """Whether it points at the matter in hand, and so would mean little on another day."""
+    """Return whether the text points at the matter in hand, and so would mean little on another day."""
     return _OF_THE_MOMENT.search(said) is not None
 
 
 def split_at_negation(said: str) -> tuple[str, str]:
-    """What it asks for, and what it asks not to be done."""
+    """Return what the text asks for, and what it asks not to be done."""
     if _MISSED.search(said):
         return said, ""
     if _NEGATED_AT_THE_END.search(said) or _UNWANTED.search(said):

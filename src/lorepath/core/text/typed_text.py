@@ -43,7 +43,10 @@ def typed_sentences(prompt: str) -> list[str]:
 
 
 def _typed_lines(prompt: str) -> Iterator[str]:
-    """A paste that nothing marks is taken to run to the end, but for a question in a last paragraph of its own."""
+    """Yield the lines that the person typed.
+
+    A paste that nothing marks is taken to run to the end, but for a question in a last paragraph of its own.
+    """
     prompt = without_own_output(prompt)
     if len(prompt) > 2 * _END_CHARS:
         prompt = f"{prompt[:_END_CHARS]}\n{prompt[-_END_CHARS:]}"

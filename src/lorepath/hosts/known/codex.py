@@ -7,7 +7,7 @@ _FOLDER = ("CODEX_HOME", ".codex")
 
 
 def _answer(event: str, context: str) -> object:
-    """Codex takes an empty answer to Stop for a fault."""
+    """Return the usual answer, or `{}` where one is required: Codex takes an empty answer to Stop for a fault."""
     return usual_answer(event, context) if context or event in ("SessionStart", "UserPromptSubmit") else {}
 
 

@@ -26,7 +26,7 @@ _EVENTS = {name: each for name, each in USUAL_EVENTS.items() if each is not END}
 
 
 def _event(fields: Fields) -> Event:
-    """A command that fails counts as a success of the tool. Its exit code ends the result."""
+    """Return a hook's event. Copilot counts a failed command as a success, and ends the result with its exit code."""
     event, told = usual_event(fields), text_at(fields, "tool_result", "text_result_for_llm")
     ending = re.search(r"\n?<[^<>\n]* exit code (-?\d+)>\s*\Z", told)
     printed = told[: ending.start()] if ending else told
@@ -38,7 +38,10 @@ def _event(fields: Fields) -> Event:
 
 
 def _has_written(transcript: str) -> bool:
-    """It writes in the background, and its last record before a hook is called says that one starts."""
+    """Return whether the transcript has caught up.
+
+    Copilot writes in the background, and its last record before a hook is called says that one starts.
+    """
     try:
         with open(transcript, "rb") as stream:
             stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
@@ -49,12 +52,15 @@ def _has_written(transcript: str) -> bool:
 
 
 def _entry(command: str, seconds: int) -> dict[str, object]:
-    """A hook that fails would deny the agent every tool, as it would once Lorepath has been moved or removed."""
+    """Return a hook entry that always exits with 0.
+
+    A failing hook would deny the agent every tool, as it would once Lorepath has been moved or removed.
+    """
     return {"type": "command", "command": f"{command}; exit 0", "timeoutSec": seconds}
 
 
 def _wrote(fields: Fields) -> bool:
-    """Claude Code gives no time, and Gemini CLI always names a transcript of its own."""
+    """Return whether Copilot wrote the event. Claude Code gives no time, and Gemini CLI names its own transcript."""
     return "timestamp" in fields and (
         "transcript_path" not in fields or text_at(fields, "transcript_path").endswith("events.jsonl")
     )

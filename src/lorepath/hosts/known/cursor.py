@@ -33,7 +33,7 @@ _SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:)")
 
 
 def _event(fields: Fields) -> Event:
-    """The user's hooks run in ~/.cursor, and only a tool's event has a `cwd`."""
+    """Return a hook's event. The user's hooks run in ~/.cursor, and only a tool's event has a `cwd`."""
     roots, result = fields.get("workspace_roots"), fields.get("tool_output")
     root = text_at(roots[0]) if isinstance(roots, list) and roots else ""
     with suppress(ValueError, RecursionError):

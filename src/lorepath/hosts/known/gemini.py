@@ -26,7 +26,10 @@ _FAILED = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 
 
 def _event(fields: Fields) -> Event:
-    """The first prompt comes with the brief in front of it. Only the model's copy of a result has the exit code."""
+    """Return a hook's event.
+
+    The first prompt comes with the brief in front of it. Only the model's copy of a result has the exit code.
+    """
     event, told = usual_event(fields), text_at(fields, "tool_response", "llmContent")
     return event._replace(
         # A resumed session has lost its brief, and any prompt that was joined to it.
