@@ -89,7 +89,10 @@ def events(agent, piped_output):
 def test_every_agent_gives_the_same_calls_and_failures(agent):
     found = [each for each in events(agent, NO_BUILD) if each.kind != "turn"]
     place = {"cwd": "/srv/shop/web"}
-    assert [{key: value for key, value in each.data.items() if key not in ("tool", "paths")} for each in found] == [
+    assert [
+        {key: value for key, value in each.data.items() if key not in ("tool", "paths", "error_lines")}
+        for each in found
+    ] == [
         {"call_id": "a", "command": "npm run build | tail", "status": "failed"} | place,
         {"call_id": "a", "failed": True, "inferred": True},
         {"call_id": "b", "command": "git add web/a.js", "status": "failed"} | place,
@@ -178,7 +181,7 @@ def test_a_command_that_only_shows_an_error_succeeded(command, output):
 )
 def test_tests_pass_only_if_they_ran(command, output, passed):
     _, result = run(command, output)
-    assert result.data == {"passed": passed, "failed": True} and output in result.text
+    assert result.data == {"passed": passed, "failed": True, "error_lines": output} and output in result.text
 
 
 @pytest.mark.parametrize("between", ["\n", " "])

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from lorepath.core.model.lessons import LessonData
 from lorepath.core.model.nodes import Node
+from lorepath.core.shell import steps_of
 from lorepath.memories.notes.calls import calls_of
 from lorepath.memories.notes.lesson_nodes import lessons_from
-from lorepath.memories.notes.steps import steps_of
 
 SCRIPT = (
     "git add commit cat -A --stat -- - '' \" ' cd web web/a.js /shop /shop/a .. . && ; | ( ) $( <<EOF \n X=1 timeout 5 "

@@ -4,6 +4,7 @@ Whatever an older version or another program stored is upgraded here, on read, a
 docs/conversation.md says what the keys of events mean.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Protocol, Self
@@ -15,7 +16,10 @@ from lorepath.core.model.items import Item
 
 INTERNAL: tuple[str, ...] = ("repeats", "hash", "fingerprint", "waives", "position", "content", "sent", "also_in")
 INTERNAL += ("trigger", "signatures", "marks", "failed_at", "machine", "said", "strength", "vouched", "paused")
+INTERNAL += ("error_lines", "parsed")
 """The keys that are left out of an item's `details`."""
+
+_RESULT_HEAD = re.compile(r"\A(?:Tests \w+: [^\n]*\n?|(?:\S+ failed: )+)(?:Exit code \d+\n?)?")
 
 
 class _HasData(Protocol):
@@ -93,6 +97,19 @@ class CallData(Data, frozen=True):
     failed: bool = False
     exit_status: int | None = None
     inferred: bool = False
+    error_lines: str = ""  # What a failed call printed, without the heading that the event's text has.
+
+    @classmethod
+    def of_event(cls, node: _HasData, text: str, *, is_call: bool) -> Self:
+        """Return an event's data, with the fields that an older reader or a program gave only in its text."""
+        data = cls.of(node)
+        if is_call and not (data.tool and (data.command or data.paths)):
+            tool, _, rest = text.partition(": ")
+            command = data.command or ("" if data.paths else rest)
+            return msgspec.structs.replace(data, tool=data.tool or tool, command=command)
+        if (data.failed or not data.passed) and "error_lines" not in node.data:
+            return msgspec.structs.replace(data, error_lines=_RESULT_HEAD.sub("", text))
+        return data
 
 
 class Option(Struct, frozen=True):

@@ -21,6 +21,13 @@ class Trigger(Struct, frozen=True, omit_defaults=True):
     doubles_folder: bool = False  # It names a path that begins with the folder which it runs in.
 
 
+class ParsedStep(Struct, frozen=True):
+    """One step of a lesson's failing or working form."""
+
+    written: tuple[str, ...]
+    folder: str = "."
+
+
 class LessonData(Data, frozen=True):
     """A mistake and its repair. Times are milliseconds."""
 
@@ -41,6 +48,8 @@ class LessonData(Data, frozen=True):
     lapsed: str = ""  # Why.
     cites: tuple[str, ...] = ()  # The call and the result that it shows, then the repair.
     trigger: Trigger = Trigger()
+    # The failing form's steps and the working form's, so that reading a lesson needs no parser.
+    parsed: tuple[tuple[ParsedStep, ...], tuple[ParsedStep, ...]] | None = None
     certain: bool = False  # The failing form fails whatever the state of the work, so it is warned of beforehand.
     signatures: tuple[str, ...] = ()  # Its error lines, without what differs from one time to the next.
     marks: tuple[str, ...] = ()  # Hashes by which it is known in another project, and to a dismissal.

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from lorepath.core import shell
 from lorepath.core.model.clock import DAY
 from lorepath.core.model.data import CallData, CommitData
 from lorepath.core.model.kinds import Kind
@@ -41,11 +42,9 @@ _CONFIDENCE: dict[Basis, float] = {
     "earlier edits": 0.3,
 }
 
-_GIT = r"\bgit(?:\s+(?:-[Cc]\s+\S+|--\S+))*\s+"
-_COMMITS = re.compile(rf"{_GIT}(?:commit|merge|revert)(?![\w-])|\bjj (?:commit|describe)\b|\bgt (?:create|modify)\b")
-_PROPOSES = re.compile(r"\b(?:gh pr|glab mr) (?:create|edit)\b")
-_STATES_MESSAGE = re.compile(r"\s(?:-[a-z]*m|--message)[\s=]*[\"']?(?![$\"'])\w|<<-?\s*['\"]?\w+")
-_CHANGES_FILES = re.compile(rf"{_GIT}(?:add|mv|rm|apply)\b|\b(?:sed|perl) -\w*i|\b(?:mv|rm|cp|tee) |\bcat >|\.write")
+_COMMITTING = {"git": ("commit", "merge", "revert"), "jj": ("commit", "describe"), "gt": ("create", "modify")}
+_PROPOSING = {"gh": ("pr create", "pr edit"), "glab": ("mr create", "mr edit")}
+_MESSAGE_OPTION = re.compile(r" (?:-[a-z]*m|--message)[\s=]*\w")
 _PULL_NUMBER = re.compile(r"\s*\([#!]\d+\)$")
 _SQUASHED_SUBJECT = re.compile(r"^(?:\* | {4})(\S.*)$", re.MULTILINE)
 
@@ -176,21 +175,26 @@ class Linker:
 def _records_work(call: Stored) -> bool:
     data = CallData.of(call)
     ran = data.status not in ("refused", "cancelled")
-    return bool(data.commits or (ran and (_COMMITS.search(data.command) or _PROPOSES.search(data.command))))
+    return bool(data.commits or (ran and _runs(data.command, _COMMITTING | _PROPOSING)))
+
+
+def _runs(command: str, programs: dict[str, tuple[str, ...]]) -> bool:
+    return any(shell.runs(command, program, *subcommands) for program, subcommands in programs.items())
 
 
 def _basis(call: Stored, commit: Stored, at: int) -> Basis | None:
     data, subject = CallData.of(call), _plain(commit.node.text.partition("\n")[0])
     if any((commit.node.ref or "").startswith(each) for each in data.commits):
         return "hash"
-    if not _COMMITS.search(data.command):
+    if not _runs(data.command, _COMMITTING):
         return None
     waited = at - _time(call)
     if _states(call, subject) and (len(subject) >= _TELLING_SUBJECT or abs(waited) <= _ABOUT_THEN):
         return "subject"
     # With its message in a file or left to git, only the clock tells.
-    unstated = not _STATES_MESSAGE.search(data.command) or data.commits
-    is_merge = CommitData.of(commit).merge == (" merge " in data.command)
+    stated = "<<" in data.command or any(_MESSAGE_OPTION.search(each.line) for each in shell.parse(data.command).steps)
+    unstated = not stated or data.commits
+    is_merge = CommitData.of(commit).merge == shell.runs(data.command, "git", "merge")
     return "time" if unstated and is_merge and data.status != "failed" and -_CLOCK_SKEW <= waited <= _RUNNING else None
 
 
@@ -206,7 +210,11 @@ def _states(call: Stored, subject: str) -> bool:
 def _writes(call: Stored, paths: Sequence[str]) -> bool:
     """Whether a command looks like a change to one of the files, which leaves no edit behind."""
     command = CallData.of(call).command
-    return bool(_CHANGES_FILES.search(command)) and any(each in command for each in paths)
+    return any(each in command for each in paths) and (
+        shell.edits_files(command)
+        or shell.runs(command, "git", "add", "mv", "rm", "apply")
+        or not shell.parse(command).programs.isdisjoint({"mv", "rm", "cp", "tee"})
+    )
 
 
 def _plain(text: str) -> str:

@@ -15,7 +15,8 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.lessons import ACTIVE, DISMISSED, LAPSED, TENTATIVE, LessonData
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.scopes import project_of
-from lorepath.memories.notes.steps import GAP, Step, is_inside, steps_of
+from lorepath.core.shell import GAP, Step, is_inside
+from lorepath.memories.notes.triggers import steps_in
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
@@ -109,7 +110,7 @@ def _judged(caller: Caller, lesson: Stored, dismissed: set[str]) -> Stored:
     if not dismissed.isdisjoint(data.marks):
         return replace(lesson, node=replace(node, status=DISMISSED))
     root = caller.root_of(lesson.scope)
-    steps = steps_of(data.working, data.worked_in or ".", "") if data.remedy != "without" else []
+    steps = steps_in(data)[1] if data.remedy != "without" else []
     if root and node.status in (ACTIVE, TENTATIVE) and any(is_gone(each, root) for each in steps):
         return replace(lesson, node=replace(node, status=LAPSED, data=node.data | {"lapsed": SCRIPT_GONE}))
     return lesson

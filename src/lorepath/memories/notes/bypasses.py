@@ -10,13 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from lorepath.memories.notes import errors
+from lorepath.core.shell import Step
+from lorepath.core.text import error_lines
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.lesson_lookup import is_local, purpose_of
 from lorepath.memories.notes.mistakes import Mistake, mistakes_in
 from lorepath.memories.notes.repairs import FAR_CALLS, repairs_for
 from lorepath.memories.notes.replacements import SURE, Repair
-from lorepath.memories.notes.steps import Step
 
 _Switch = tuple[tuple[str, ...], str]
 """The command that a switch was given to, and the switch."""
@@ -73,7 +73,7 @@ class Judge:
         if step.head != old.head:
             # Another runner is a repair by itself, and is offered without whatever else was added.
             plain = repair._replace(form=step.form(options=old.options), added=())
-            return None if errors.is_refusal(failed.error) else plain
+            return None if error_lines.is_refusal(failed.error) else plain
         added = _switches(step, repair.call) - _switches(old, failed)
         is_changed = added or repair.dropped
         return repair if not is_changed or _is_harmless(step, added, failed.error) else None
@@ -89,9 +89,9 @@ class Judge:
         return frozenset(each for each in options if self._asked_for.isdisjoint(_keys(step, {each})))
 
     def _learn(self, failed: Call, later: Sequence[Call]) -> None:
-        error = frozenset(errors.telling(failed.error))
+        error = frozenset(error_lines.mistake_lines(failed.error))
         mistakes = mistakes_in(failed)
-        is_malformed = any(each.cause for each in mistakes) and not errors.is_refusal(failed.error)
+        is_malformed = any(each.cause for each in mistakes) and not error_lines.is_refusal(failed.error)
         unmended = list(takewhile(lambda each: not each.edits, later))
         for old in (each for each in failed.steps if not each.only_looks):
             had = _switches(old, failed)
@@ -100,7 +100,7 @@ class Judge:
             for step, call in _next_success(old, unmended, exactly=not error):
                 added = _switches(step, call) - had
                 if step.program != old.program:
-                    added = {""} if errors.is_refusal(" ".join(error)) else set()  # The wrapper itself.
+                    added = {""} if error_lines.is_refusal(" ".join(error)) else set()  # The wrapper itself.
                 if _is_harmless(step, added, failed.error):
                     self._asked_for.update(_keys(step, added))
                 else:
@@ -158,15 +158,15 @@ def _keys(step: Step, switches: set[str]) -> Iterator[_Switch]:
 
 def _is_harmless(step: Step, added: set[str], error: str) -> bool:
     """Return whether the error asked for what was added, or that only changes what a look shows."""
-    if errors.is_refusal(error):
+    if error_lines.is_refusal(error):
         return False
     names = {each.partition("=")[0] for each in added}
     has_only_flags = all(each[:1] == "-" for each in names)
-    if has_only_flags and (step.only_looks or errors.is_usage_error(error)):
+    if has_only_flags and (step.only_looks or error_lines.is_usage_error(error)):
         return True
     # The letters of `-race` are among the names, so only what is written out has to be asked for.
     written = names & {*step.options, *(each for each in names if each[:1] != "-")}
-    return bool(written) and all(errors.asks_for(error, each) for each in written)
+    return bool(written) and all(error_lines.asks_for(error, each) for each in written)
 
 
 def _mends(step: Step, mistake: Mistake, error: str) -> bool:
@@ -178,15 +178,15 @@ def _mends(step: Step, mistake: Mistake, error: str) -> bool:
         return True
     if _is_setting(step):
         names = [each.partition("=")[0] for each in step.words if "=" in each] or [*step.head, *step.operands][-2:-1]
-        return not errors.is_refusal(error) and all(errors.asks_for(error, each) for each in names)
+        return not error_lines.is_refusal(error) and all(error_lines.asks_for(error, each) for each in names)
     if step.program in _REMOVERS:
         is_named = any("/".join(each.split("/")[:2]) in error for each in step.paths)
-        return is_named and not (_GUARDS_FILE.search(said) or errors.is_refusal(error))
+        return is_named and not (_GUARDS_FILE.search(said) or error_lines.is_refusal(error))
     if purpose_of(step) in _MENDING_PURPOSES or step.options & {"--fix", "--write"}:
         return True
     words = set(re.findall(r"[a-z]{4,}", said.lower())) - {step.program}
     is_about_it = step.program in ("source", ".") or any(each in error.lower() for each in words)
-    return is_about_it and errors.says_missing(error) and not errors.is_refusal(error)
+    return is_about_it and error_lines.says_missing(error) and not error_lines.is_refusal(error)
 
 
 def _is_setting(step: Step) -> bool:

@@ -10,20 +10,18 @@ from typing import NamedTuple
 from lorepath.core.model.data import CallData, PersonaData, ThreadData
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node, Stored
-from lorepath.memories.notes.steps import Step, folder_in, steps_of
-from lorepath.readers.transcripts.shell import is_shell
+from lorepath.core.shell import Step, edits_files, folder_in, steps_of
+from lorepath.readers.transcripts.tools import is_shell
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 
 KINDS = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.VALIDATION, Kind.EDIT, Kind.REJECTION, Kind.CORRECTION)
 """The kinds of node that calls are made from."""
 
-_RESULT_HEAD = re.compile(r"\A(?:Tests \w+: [^\n]*\n?|(?:\S+ failed: )+)(?:Exit code \d+\n?)?")
 _HIDES_ERRORS = re.compile(r"2> ?/dev/null|&> ?/dev/null|/dev/null 2>&1|\|\||2>&1 *\| *(?!head|tail|tee)\w")
 # Other corrections ask a question or add a request, and say nothing of the last call.
 _PUSHES_BACK = re.compile(r"n't\b|\b(?:no|not|dont|never|stop|wrong|undo|revert|instead|always)\b|不|别", re.IGNORECASE)
 _OPENING_CHARS = 100
-_EDITS = re.compile(r"\bsed -i|\bperl -p?i|\b(?:cat|tee) >|\bapply_patch\b|\.write(?:_text)?\(")
 
 
 @dataclass
@@ -81,11 +79,6 @@ def calls_of(threads: Iterable[tuple[str, Sequence[Node]]]) -> list[list[Call]]:
     return [each for each in found if each]
 
 
-def error_in(result: str) -> str:
-    """The output that a result's text holds."""
-    return _RESULT_HEAD.sub("", result)
-
-
 def _identity(call: Call) -> tuple[object, ...]:
     node = call.nodes[0]
     return (CallData.of(node).call_id, call.time, call.command) if call.time else (node.id,)
@@ -95,13 +88,10 @@ def _calls(session: str, nodes: Sequence[Node]) -> list[Call]:
     calls: list[Call] = []
     by_id: dict[str, Call] = {}
     for node in nodes:
-        data = CallData.of(node)
+        data = CallData.of_event(node, node.text, is_call=node.kind == Kind.TOOL_CALL)
         if node.kind == Kind.TOOL_CALL:
-            # An older reader, or a program, gives the text alone.
-            tool, _, rest = node.text.partition(": ")
-            command = data.command or ("" if data.paths else rest)
-            call = Call(data.tool or tool, command, data.cwd, "", data.paths, data.status, session=session)
-            call.time, call.nodes, call.edits = node.occurred_at or 0, [node], bool(_EDITS.search(command))
+            call = Call(data.tool, data.command, data.cwd, "", data.paths, data.status, session=session)
+            call.time, call.nodes, call.edits = node.occurred_at or 0, [node], edits_files(data.command)
             calls.append(call)
             by_id[data.call_id] = call
         elif calls:
@@ -120,8 +110,8 @@ def _settle(call: Call, node: Node, data: CallData) -> None:
         )
         call.objection = node.text if stops or _PUSHES_BACK.search(node.text[:_OPENING_CHARS]) else call.objection
     elif data.failed or not data.passed:
-        error = error_in(node.text)
-        call.status, call.error = call.status or "failed", "" if error[:60] == call.command[:60] else error
+        repeats_command = data.error_lines[:60] == call.command[:60]
+        call.status, call.error = call.status or "failed", "" if repeats_command else data.error_lines
         call.nodes.append(node)
 
 

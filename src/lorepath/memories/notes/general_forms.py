@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 
 from lorepath.core.model.lessons import LessonData, Trigger
-from lorepath.memories.notes.steps import GAP, steps_of
+from lorepath.core.shell import GAP, steps_of
 
 # A subcommand looks just like the name of a host, a customer or a script, so only these are taken for one.
 _SUBCOMMAND = re.compile(

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from lorepath.core.model.items import Item
 from lorepath.core.model.lessons import ACTIVE, LessonData
+from lorepath.core.shell import GAP, Step, is_inside
 from lorepath.memories.items import to_items
 from lorepath.memories.notes import active
 from lorepath.memories.notes.active import lessons_here
@@ -17,7 +18,6 @@ from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import Call, recent_calls
 from lorepath.memories.notes.lesson_lookup import PURPOSES, is_local, means, purpose_of
 from lorepath.memories.notes.lesson_text import attributed, clipped
-from lorepath.memories.notes.steps import GAP, Step, is_inside
 from lorepath.memories.notes.triggers import fits
 from lorepath.workspace.workspace import Workspace
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from lorepath.core.model.lessons import Trigger
-from lorepath.memories.notes import errors
+from lorepath.core.text import error_lines
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.mistakes import mistakes_in
 from lorepath.memories.notes.repair_votes import Finding
@@ -99,7 +99,9 @@ def _repair_fails(finding: Finding, failing: Trigger, calls: Sequence[Call]) -> 
             for mistake in (each for each in mistakes_in(call) if each.step == used):
                 own = mistake.subject in (step.program, *working.words) or (path and mistake.cause == "path")
                 same = [
-                    key for key, line in mistake.lines.items() if key in finding.signatures and not errors.is_bare(line)
+                    key
+                    for key, line in mistake.lines.items()
+                    if key in finding.signatures and not error_lines.is_bare(line)
                 ]
                 if own or (same and not mistake.cause and repair.remedy == "instead"):
                     return True

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 
 from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData
 from lorepath.core.model.nodes import Stored
+from lorepath.core.shell import Step
+from lorepath.core.text import error_lines
 from lorepath.core.text.analysis import content_terms
-from lorepath.memories.notes import errors
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.mistakes import Mistake, mistakes_in, subjects_in
-from lorepath.memories.notes.steps import Step, steps_of
-from lorepath.memories.notes.triggers import fits, fitting
+from lorepath.memories.notes.triggers import fits, fitting, steps_in
 
 # A command has the first of these purposes whose words it has.
 PURPOSES = {
@@ -70,7 +71,7 @@ def _is_known(mistake: Mistake, lesson: LessonData) -> bool:
     if fits(lesson.trigger, mistake.step):
         return bool(lines or (mistake.cause and (lesson.certain or mistake.cause == lesson.fault)))
     is_alike = not mistake.cause and not lesson.certain and mistake.step.program == lesson.trigger.program
-    return is_alike and not all(map(errors.is_bare, lines))
+    return is_alike and not all(map(error_lines.is_bare, lines))
 
 
 def for_task(lessons: Iterable[Stored], request: str, *, asked: bool) -> list[Stored]:
@@ -79,7 +80,7 @@ def for_task(lessons: Iterable[Stored], request: str, *, asked: bool) -> list[St
     words = set(re.findall(r"[\w-]+", request.lower()))
 
     def bears(lesson: LessonData) -> bool:
-        names, purposes = _names_and_purposes(lesson.failing, lesson.working)
+        names, purposes = _names_and_purposes(tuple(chain(*steps_in(lesson))))
         if any(len(name & words) >= min(2, len(name)) for name in names):
             return True
         return asked and any(means(word, each) for each in purposes for word in words)
@@ -89,9 +90,8 @@ def for_task(lessons: Iterable[Stored], request: str, *, asked: bool) -> list[St
 
 
 @lru_cache(maxsize=1024)
-def _names_and_purposes(*forms: str) -> tuple[list[set[str]], set[str]]:
+def _names_and_purposes(steps: tuple[Step, ...]) -> tuple[list[set[str]], set[str]]:
     """The words by which a request would name each of these commands, and what they are for."""
-    steps = [each for form in forms for each in steps_of(form, ".", "")]
     heads = (" ".join(each.head).lower() for each in steps if not each.only_looks or each.head[1:])
     names = (set(re.findall(r"[\w-]+", head)) - _EVERYDAY for head in heads)
     return [name for name in names if not name <= _TOO_WIDE], {purpose_of(each) for each in steps} - {"run"}
@@ -99,7 +99,7 @@ def _names_and_purposes(*forms: str) -> tuple[list[set[str]], set[str]]:
 
 def for_text(lessons: Iterable[Stored], text: str) -> list[Stored]:
     """The best first: those whose error is in the text, then those that have most of its words."""
-    asked, lines = set(content_terms(text)), errors.signatures(text)
+    asked, lines = set(content_terms(text)), error_lines.signatures(text)
     rated = []
     for lesson in lessons:
         data = LessonData.of(lesson)

@@ -8,12 +8,13 @@ import msgspec
 
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.lessons import ACTIVE, LAPSED, TENTATIVE, LessonData, Trigger
+from lorepath.core.model.lessons import ACTIVE, LAPSED, TENTATIVE, LessonData, ParsedStep, Trigger
 from lorepath.core.model.nodes import Link, Node
+from lorepath.core.shell import is_inside
 from lorepath.memories.notes import lapses, lesson_text
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.repair_votes import Finding, Slip, findings_in
-from lorepath.memories.notes.steps import is_inside
+from lorepath.memories.notes.triggers import steps_in
 
 _CITED_REPAIRS = 3
 _SIGNATURES = 8
@@ -51,6 +52,9 @@ def lessons_from(project: str, threads: Sequence[Sequence[Call]]) -> Iterator[No
 
 
 def stored(data: LessonData) -> dict[str, Any]:
+    steps = steps_in(msgspec.structs.replace(data, parsed=None))
+    failing, working = (tuple(ParsedStep(each.written, each.folder) for each in form) for form in steps)
+    data = msgspec.structs.replace(data, parsed=(failing, working))
     fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(data))
     return {name: value for name, value in fields.items() if value} | {"counted": True}
 

@@ -5,9 +5,9 @@ from collections import Counter
 
 from lorepath.core.model.lessons import LessonData
 from lorepath.core.secrets.redaction import redact
-from lorepath.memories.notes import errors
+from lorepath.core.shell import GAP
+from lorepath.core.text import error_lines
 from lorepath.memories.notes.repair_votes import Finding, Slip
-from lorepath.memories.notes.steps import GAP
 
 _ERROR_CHARS, _FORM_CHARS = 130, 110
 _HEADING = re.compile(r".{,25}:")
@@ -79,7 +79,7 @@ def error_line(finding: Finding) -> str:
         fits = slip is example and finding.cause in ("folder", "quoting")
         return (
             fits,
-            not (errors.is_bare(line) or _HEADING.fullmatch(line)),
+            not (error_lines.is_bare(line) or _HEADING.fullmatch(line)),
             answered,
             seen[key],
             slip is example,

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData, Trigger
 from lorepath.core.model.nodes import Stored
+from lorepath.core.text.error_lines import shows_failure
 from lorepath.memories.notes import cues
-from lorepath.memories.notes.calls import Call, error_in
+from lorepath.memories.notes.calls import Call
 from lorepath.readers.transcripts import tools
-from lorepath.readers.transcripts.error_lines import shows_failure
 
 
 def live_call(tool: str, arguments: object, cwd: Path, root: Path, output: str | None, failed: bool | None) -> Call:
@@ -19,7 +19,7 @@ def live_call(tool: str, arguments: object, cwd: Path, root: Path, output: str |
         # A status that is not told is as good as one that a semicolon has hidden.
         failed = call.is_shell and shows_failure(f"{call.command};", output) if failed is None else failed
         result = tools.outcome(read, output, failed=failed)
-        call.status, call.error = read.data["status"], error_in(result.text) if result else ""
+        call.status, call.error = read.data["status"], result.data.get("error_lines", "") if result else ""
     return call
 
 

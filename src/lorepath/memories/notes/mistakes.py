@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lorepath.core.model.lessons import Trigger
-from lorepath.memories.notes import errors
+from lorepath.core.shell import Step, is_inside
+from lorepath.core.text import error_lines
 from lorepath.memories.notes.calls import Call
-from lorepath.memories.notes.steps import Step, is_inside
 from lorepath.memories.notes.triggers import READERS, doubled_path, fits
 
 
@@ -54,7 +54,7 @@ _CAUSES = [(cause, re.compile(pattern, re.IGNORECASE)) for cause, pattern in _RO
 
 def mistakes_in(call: Call) -> list[Mistake]:
     """One for each cause that the error names, or else one for the step that is likeliest to have failed."""
-    if call.status != "failed" or errors.is_no_mistake(call.error):
+    if call.status != "failed" or error_lines.is_no_mistake(call.error):
         return []
     named = [
         each
@@ -64,7 +64,7 @@ def mistakes_in(call: Call) -> list[Mistake]:
     ]
     if named:
         return list({each.trigger: each for each in reversed(named) if each.cause}.values())
-    lines = errors.telling(call.error)
+    lines = error_lines.mistake_lines(call.error)
     step = _likeliest(call)
     if step and step.is_tool and len(step.operands) == 1 and f'"{step.operands[0]}"' in call.error and lines:
         return [Mistake("name", step, lines, step.operands[0], Trigger(step.program, step.operands))]
@@ -93,7 +93,7 @@ def _named(call: Call, line: str) -> Iterator[Mistake]:
         for step in sorted(call.steps, key=lambda each: each.program not in line):
             word = subject or (step.operands[-1] if step.is_tool and call.paths else "")
             if word and (step.has(word) or step.program == word):
-                yield _mistake(cause, step, word, {errors.signature(line): line})
+                yield _mistake(cause, step, word, {error_lines.signature(line): line})
                 return
 
 

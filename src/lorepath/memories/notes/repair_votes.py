@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from lorepath.core.model.lessons import Trigger
-from lorepath.memories.notes import errors
+from lorepath.core.text import error_lines
 from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.mistakes import Mistake, mistakes_in
@@ -97,7 +97,7 @@ def _by_error(slips: list[Slip], said: Sequence[str]) -> Iterator[Finding]:
     for (_, key), group in groups.items():
         repairs = _best_repair(group, said)
         # An edit follows most failures, so it is a lesson only of a line that says what to edit.
-        if repairs and not (repairs[0][1].remedy == "edit" and errors.is_bare(group[0].mistake.lines[key])):
+        if repairs and not (repairs[0][1].remedy == "edit" and error_lines.is_bare(group[0].mistake.lines[key])):
             by_repair[repairs[0][1].remedy, repairs[0][1].gist].append(Finding(group, repairs, (key,)))
     merged = [each for parts in by_repair.values() for each in _merged(parts)]
     taken: set[int] = set()

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from lorepath.memories.notes import errors
+from lorepath.core.shell import GAP, Step, is_inside
+from lorepath.core.text import error_lines
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.mistakes import Mistake, mistakes_in
 from lorepath.memories.notes.replacements import LIKELY, SURE, Attempt, Repair, as_replacement
-from lorepath.memories.notes.steps import GAP, Step, is_inside
 
 # In the six replayed histories nine repairs in ten came within 3 calls. The retry that confirms one may come later.
 _NEAR_CALLS, FAR_CALLS = 8, 20
@@ -57,7 +57,7 @@ def _replacement(mistake: Mistake, failed: Call, later: Sequence[Call]) -> Itera
 def _got_further(mistake: Mistake, call: Call) -> bool:
     """A red test or a linter's complaint shows that the command itself was right."""
     checks = call.status == "failed" and any(_CHECKS.search(" ".join(each.head)) for each in call.steps)
-    repeats = not errors.signatures(call.error).isdisjoint(mistake.lines)
+    repeats = not error_lines.signatures(call.error).isdisjoint(mistake.lines)
     return checks and bool(call.error) and not repeats and not any(each.cause for each in mistakes_in(call))
 
 

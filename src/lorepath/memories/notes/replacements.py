@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Collection
 from typing import NamedTuple
 
+from lorepath.core.shell import GAP, Step, is_inside
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.mistakes import Mistake
-from lorepath.memories.notes.steps import GAP, Step, is_inside
 from lorepath.memories.notes.triggers import fits
 
 SURE, LIKELY = 2, 1

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from lorepath.core.model.lessons import Trigger
+from lorepath.core.model.lessons import LessonData, Trigger
+from lorepath.core.shell import Step, steps_of
 from lorepath.memories.notes.calls import Call
-from lorepath.memories.notes.steps import Step
 
 READERS = frozenset({"cat", "head", "tail", "sed", "nl", "Read", "read", "read_file"})
 _NO_PATTERN = re.compile(r""""[^"]*"|'[^']*'|\\.|\$\?|\$\{[^}]*}|\$\(.*|^\[+$""")
@@ -32,6 +32,14 @@ def fitting(trigger: Trigger, call: Call) -> Step | None:
     if trigger.doubles_folder and call.cwd == call.root and "cd " not in call.command:
         return None
     return next((each for each in call.steps if fits(trigger, each)), None)
+
+
+def steps_in(data: LessonData) -> tuple[list[Step], list[Step]]:
+    """Return the steps of a lesson's failing and working forms. Only a lesson of an older store is parsed for them."""
+    if data.parsed is None:
+        return steps_of(data.failing, ".", ""), steps_of(data.working, data.worked_in or ".", "")
+    failing, working = ([Step(each.written, each.folder) for each in steps if each.written] for steps in data.parsed)
+    return failing, working
 
 
 def unquoted_word(pattern: str, step: Step) -> str | None:

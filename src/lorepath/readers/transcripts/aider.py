@@ -105,4 +105,4 @@ def _notices(builder: EventBuilder, notices: tuple[str, ...]) -> None:
             builder.interruption()
 
 
-READER = Reader(name="aider", version=1, recognises=_recognises, read=_read, timed=False)
+READER = Reader(name="aider", version=2, recognises=_recognises, read=_read, timed=False)

@@ -58,4 +58,4 @@ def _result(builder: EventBuilder, call_id: str, run: dict[str, Any]) -> None:
             builder.cancellation(call_id)
 
 
-READER = Reader(name="amp", version=1, recognises=_recognises, read=_read)
+READER = Reader(name="amp", version=2, recognises=_recognises, read=_read)

@@ -155,4 +155,4 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     return parse_lines(path, since, partial(_ChatParser, path.name.removesuffix(".zst")))
 
 
-READER = Reader(name="chat", version=2, recognises=_recognises, read=_read, timed=False)
+READER = Reader(name="chat", version=3, recognises=_recognises, read=_read, timed=False)

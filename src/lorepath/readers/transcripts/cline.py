@@ -212,4 +212,4 @@ def _typed(text: str) -> str:
     return found[2] if found else ""
 
 
-READER = Reader(name="cline", version=1, recognises=_recognises, read=_read, files=_files)
+READER = Reader(name="cline", version=2, recognises=_recognises, read=_read, files=_files)

@@ -60,4 +60,4 @@ def _call(builder: EventBuilder, state: dict[str, Any]) -> None:
         builder.result(call_id, "\n".join(filter(None, told)), failed=state["status"] == "errored")
 
 
-READER = Reader(name="continue", version=1, recognises=_recognises, read=_read, timed=False)
+READER = Reader(name="continue", version=2, recognises=_recognises, read=_read, timed=False)

@@ -77,4 +77,4 @@ def _event(builder: EventBuilder, kind: str, data: dict[str, Any]) -> None:
             builder.interruption()
 
 
-READER = Reader(name="copilot", version=1, recognises=_recognises, read=_read)
+READER = Reader(name="copilot", version=2, recognises=_recognises, read=_read)

@@ -69,4 +69,4 @@ def _part(builder: EventBuilder, role: str, kind: str, data: dict[str, Any]) -> 
             builder.interruption()
 
 
-READER = Reader(name="crush", version=1, recognises=_recognises, read=_read, files=foreign_database.with_wal)
+READER = Reader(name="crush", version=2, recognises=_recognises, read=_read, files=foreign_database.with_wal)

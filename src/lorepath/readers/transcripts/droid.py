@@ -65,4 +65,4 @@ def _message(builder: EventBuilder, message: dict[str, Any]) -> None:
             builder.result(call_id, output, failed=block.get("is_error", output.startswith("Error: ")) is True)
 
 
-READER = Reader(name="droid", version=1, recognises=_recognises, read=_read)
+READER = Reader(name="droid", version=2, recognises=_recognises, read=_read)

@@ -90,4 +90,4 @@ def _result(builder: EventBuilder, call_id: str, result: dict[str, Any]) -> None
     builder.result(call_id, output, failed=result.get("status") == "error" or at(value, "isError") is True)
 
 
-READER = Reader(name="goose", version=1, recognises=_recognises, read=_read, files=foreign_database.with_wal)
+READER = Reader(name="goose", version=2, recognises=_recognises, read=_read, files=foreign_database.with_wal)

@@ -14,7 +14,7 @@ from lorepath.readers.transcripts import steps
 from lorepath.readers.transcripts.claude_code.messages import refusal_in, user_steps
 from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
 from lorepath.readers.transcripts.session_files import matching
-from lorepath.readers.transcripts.shell import is_shell
+from lorepath.readers.transcripts.tools import is_shell
 
 # The first word of SpecStory's name for an agent, where Lorepath's key for its threads starts otherwise.
 _VENDORS = {"factory": "droid", "vs": "vscode", "vscodium": "vscode", "copilot": "vscode", "github": "vscode"}
@@ -135,4 +135,4 @@ def _in_checkout(path: str, root: str) -> str:
     return (path.partition(f"/{Path(root).name}/")[2] if is_foreign else "") or path
 
 
-READER = Reader(name="specstory", version=1, recognises=_recognises, read=_read, timed=False)
+READER = Reader(name="specstory", version=2, recognises=_recognises, read=_read, timed=False)

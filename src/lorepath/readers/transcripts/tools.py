@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
+from lorepath.core import shell
 from lorepath.core.model.kinds import Kind
 from lorepath.core.secrets.redaction import redact
+from lorepath.core.text.error_lines import shows_failure, telling_lines
 from lorepath.core.text.frame import without_own_output
-from lorepath.readers.transcripts.error_lines import shows_failure, telling_lines
-from lorepath.readers.transcripts.shell import HERE_DOCUMENT, is_shell, plain_name, without_bulk
 
 COMMAND_CHARS = 600
 SCRIPT_CHARS = 2000
@@ -36,22 +36,15 @@ _EDITORS = frozenset(
     | {"create", "editor", "insert", "writetofile", "replaceinfile", "applydiff", "searchandreplace", "insertcontent"}
     | {"createnewfile", "editexistingfile", "singlefindandreplace"}
 )
-_TEST_RUN = re.compile(
-    r"""(?:^|[;&|(\n])[ \t]*(?:\w+=\S*[ \t]+){0,8}
-    (?:(?:time|timeout[ ]\S+|npx|bunx|(?:uv|poetry|pipenv|pdm|hatch)[ ]run(?:[ ]--?\S+){0,6}
-        |(?:bundle|pnpm)[ ]exec|\S*python[\d.]*[ ]-m)[ ]+){0,3}
-    (?:[\w.~-]*/){0,12}
-    (?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|playwright[ ]test|node[ ]--test
-      |(?:go|cargo|swift|dotnet|deno|mix|zig[ ]build|mvnw?|gradlew?|rake|bazel)[ ](?:test|nextest)
-      |(?:npm|pnpm|yarn|bun)[ ](?:run[ ])?test|(?:make|just)[ ](?:test|check))\b(?![./=])""",
-    re.VERBOSE,
+_SHELLS = frozenset(
+    {"bash", "powershell", "shell", "shellcommand", "execcommand", "localshell", "runshellcommand"}
+    | {"runterminalcmd", "runterminalcommandv2", "exec"}
+    | {"execute", "executecommand", "runcommands", "runterminalcommand", "runinterminal"}
 )
-_TEST_WORDS = ("test", "tox", "nox", "jest", "mocha", "rspec", "phpunit", "check")
-_COMMITS = re.compile(r"\bgit\b[^\n]{0,200} (?:commit|revert|cherry-pick)\b")
 # Git's own summary, or a line of `git log --oneline` after a quiet commit.
 _COMMITTED = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] |^([0-9a-f]{7,40}) (.{8,})", re.MULTILINE)
+_EXIT_LINE = re.compile(r"\A(?:\S+ failed: )*(?:Exit code \d+\n?)?")
 _OWN_COMMAND = re.compile(r"\blorepath (?:[a-z]|--)")
-_ONLY_LISTS = re.compile(r" --(?:collect-only|co|markers|fixtures|help|version|list|listTests|no-run)(?![\w-])")
 # A test run piped into `tail` exits 0 whatever happened, so the output decides as well.
 _TESTS_FAILED = re.compile(r"\b[1-9]\d{0,6} (?:failed|failing|errors?)\b")
 _TESTS_COUNTED = re.compile(r"\d (?:passed|failed|passing|failing)\b")
@@ -90,10 +83,7 @@ class Call(NamedTuple):
 
     @property
     def runs_tests(self) -> bool:
-        if not self.is_shell or not any(word in self.command for word in _TEST_WORDS):
-            return False
-        command = HERE_DOCUMENT.sub("", self.command)
-        return _TEST_RUN.search(command) is not None and _ONLY_LISTS.search(command) is None
+        return self.is_shell and shell.runs_tests(self.data.get("command", ""))
 
     @property
     def is_own(self) -> bool:
@@ -109,6 +99,15 @@ class Outcome(NamedTuple):
     kind: str
     text: str
     data: dict[str, Any]
+
+
+def is_shell(tool: str) -> bool:
+    """Return whether this is any vendor's name for the tool that runs commands."""
+    return plain_name(tool) in _SHELLS
+
+
+def plain_name(tool: str) -> str:
+    return tool.lower().replace("_", "").replace("-", "")
 
 
 def clip(text: str, limit: int) -> str:
@@ -149,7 +148,7 @@ def describe(name: str, arguments: object, cwd: str | None = None, *, call_id: s
     if is_shell(name):
         named = next((each for key in _FOLDER_KEYS if key in fields for each in _strings(fields[key])), "")
         folder = _within(folder, named)
-    script = clip(without_bulk(command), SCRIPT_CHARS)
+    script = clip(shell.without_bulk(command), SCRIPT_CHARS)
     data = {"tool": name, "call_id": call_id, "command": script, "paths": list(relative), "cwd": folder}
     return Call(name, clip(command, COMMAND_CHARS), tuple(relative), {key: each for key, each in data.items() if each})
 
@@ -173,9 +172,10 @@ def outcome(call: Call, output: str, *, failed: bool, exit_status: object = None
         return _validation(call, output, details, failed=failed, inferred=inferred)
     if failed or inferred:
         call.settle("failed")
-        text = _error_text(re.sub(r"</?tool_use_error>", "", output)) or call.command
-        data = {"tool": call.name, "failed": True} | details | ({"inferred": True} if inferred else {})
-        return Outcome(Kind.OBSERVATION, f"{call.name} failed: {text}", data)
+        text = _error_text(re.sub(r"</?tool_use_error>", "", output))
+        data = {"tool": call.name, "failed": True, "error_lines": _EXIT_LINE.sub("", text)} | details
+        data |= {"inferred": True} if inferred else {}
+        return Outcome(Kind.OBSERVATION, f"{call.name} failed: {text or call.command}", data)
     return edit_by(call)
 
 
@@ -209,7 +209,7 @@ def _within(folder: str, named: str) -> str:
 
 
 def _commits(command: str, output: str) -> list[str]:
-    found = _COMMITTED.findall(output) if "git" in command and _COMMITS.search(command) else []
+    found = _COMMITTED.findall(output) if shell.runs(command, "git", "commit", "revert", "cherry-pick") else []
     made = [summary for summary, _, _ in found if summary]
     return made or [listed for _, listed, subject in found if subject.strip() in command][:1]
 
@@ -235,6 +235,7 @@ def _validation(call: Call, output: str, details: dict[str, Any], *, failed: boo
         call.settle("failed")
         told = (line for line in _error_text(output).splitlines() if line.strip("= \t") != detail)
         detail = "\n".join(filter(None, (detail, *told)))
+        details = details | {"error_lines": _EXIT_LINE.sub("", detail)}
     text = f"Tests {'passed' if passed else 'failed'}: {clip(call.command, _TEST_COMMAND_CHARS)}\n{detail}"
     return Outcome(Kind.VALIDATION, text.strip(), {"passed": passed, "failed": failed} | details)
 

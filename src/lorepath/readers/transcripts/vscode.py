@@ -130,4 +130,4 @@ def _path(uri: object) -> str:
     return path[1:] if path[2:3] == ":" else path
 
 
-READER = Reader(name="vscode", version=1, recognises=_recognises, read=_read)
+READER = Reader(name="vscode", version=2, recognises=_recognises, read=_read)

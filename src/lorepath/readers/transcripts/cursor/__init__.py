@@ -36,7 +36,7 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
 
 READER = Reader(
     name="cursor",
-    version=2,
+    version=3,
     timed=False,
     recognises=_recognises,
     read=_read,

@@ -72,4 +72,4 @@ def _conversations(stream: IO[bytes], problems: Problems) -> Iterator[Transcript
         yield Skip(f"nothing after conversation {count} was read: {error}")
 
 
-READER = Reader(name="exports", version=3, recognises=_recognises, read=_read)
+READER = Reader(name="exports", version=4, recognises=_recognises, read=_read)

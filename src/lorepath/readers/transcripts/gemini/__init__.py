@@ -102,4 +102,4 @@ def _project_root(path: Path) -> str | None:
     return None
 
 
-READER = Reader(name="gemini", version=2, recognises=_recognises, read=_read)
+READER = Reader(name="gemini", version=3, recognises=_recognises, read=_read)

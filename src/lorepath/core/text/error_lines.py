@@ -1,0 +1,225 @@
+"""The classifier of error output: whether a command failed, which lines say why, and what kind of error it is."""
+
+import re
+from collections.abc import Iterator
+
+from lorepath.core.shell import SHELLS, Script, parse
+
+_LINE_CHARS = 240
+# Errors come at the start or the end. This many characters of each are looked at.
+_END_CHARS = 16_000
+
+_REFUSED = r"(?:illegal|invalid|unknown|unrecogni[sz]ed|unexpected)"
+_MISUSE = rf"{_REFUSED} (?:\w+ )?(?:option|flag|argument|\w*command|primary)"
+_CAUSE = (
+    r"no such file|not found|no matches found|is a directory|not a directory|permission denied|not permitted"
+    rf"|{_MISUSE}|(?:syntax|parse|exec format) error|bad substitution|unmatched|could not|cannot|can't|unable to"
+)
+_NAMES_CAUSE = re.compile(_CAUSE, re.IGNORECASE)
+# `program: complaint`, as Unix tools and shells write it.
+_COMPLAINT = re.compile(r"(?:\S*/)?([A-Za-z(][\w.()-]*):(?:\w+:)?(?:\d+:| line \d+:)? (?!warning)(.+)")
+_REFUSED_OPTION = re.compile(rf"(?:error: )?{_MISUSE}\W+?(--?\w[\w-]*)", re.IGNORECASE)
+# What a program says when it gives up.
+_GAVE_UP = re.compile(
+    r"fatal(?: error)?: |panic: |npm (?:ERR!|error) |\W{0,3}(?:ERR_PNPM_|ELIFECYCLE)|g?make(?:\[\d+\])?: \*\*\* "
+    r"|error: (?:script .* exited|could not compile|failed to |pathspec )|error\[E\d+\]|CONFLICT \(|GraphQL: "
+    rf"|(?i:(?:error: )?{_MISUSE})"
+    r"|(?:Build FAILED|BUILD FAILED|BUILD FAILURE)\b|Found [1-9]\d* errors?\b|fork/exec "
+    r"|[^\s:]+(?:\(\d+,\d+\)|:\d+(?::\d+)?)?(?: ?:| -) (?:fatal )?error(?: [A-Z]+\d+)?: |[\w./-]+\.go:\d+:\d+: "
+)
+# What a failing program says, but also one that logs an error and goes on, as code under test does.
+_LOGGED = re.compile(r"(?:error|ERROR|[\w.]*(?:Error|Exception))(?: \[\w+\])?: |Traceback \(most recent call last\)")
+_TEST_OUTPUT = re.compile(
+    r"\d (?:pass|fail)(?:ed|ing)?\b|^\s*(?:\(pass\)|✓|--- PASS|PASS|ok\s)|\.(?:test|spec)\.\w+:$", re.M
+)
+_FAILED_TEST = re.compile(r"\s*(?:--- FAIL|FAIL(?:ED)?\b|\(fail\)|E {3})")
+# A cross marks a failed test, and also a linter's finding.
+_MARKED = re.compile(rf"{_FAILED_TEST.pattern}|\s*[×✗✖] ")
+_MENTIONS = re.compile(rf"\b(?:errors?|failed|{_CAUSE})\b", re.IGNORECASE)
+
+# A fault that passes, a wait that ran out, a conflict, or a refusal by a guard, which no lesson may teach a way round.
+_NO_MISTAKE = re.compile(
+    r"timed? ?out (?:after|waiting)|timed out|TimeoutError|deadline exceeded|could not resolve host|\bECONN|ETIMEDOUT"
+    r"|EAI_AGAIN|\bENOTFOUND|connection (?:reset|refused|closed)|temporar(?:il)?y|rate limit|network is|stream error"
+    r"|(?:HTTP|status(?: code)?|error):? (?:429|5\d\d)\b|TLS handshake|index\.lock|CONFLICT \(|could not apply"
+    r"|\(fetch first\)|\(non-fast-forward\)"
+    r"|permission (?:for this action|to use)|denied by|blocked by|rejected by (?:the )?user|tool call errored",
+    re.IGNORECASE,
+)
+_WORK_UNDER_WAY = re.compile(
+    rf"^{_FAILED_TEST.pattern}|AssertionError|\bexpect\(|\b[1-9]\d* (?:fail|failed|failing)\b"
+    r"|error (?:TS|CS)\d|error\[E\d|\.(?:go|rs|java|kt|swift|c|cc|cpp|h|py):\d+(?::\d+)?: |SyntaxError|^panic: "
+    r"|String to replace|matches of the string|Failed to find expected lines",
+    re.MULTILINE,
+)
+# Amid failing tests, these say that the tests never had their chance.
+_SURROUNDINGS = re.compile(
+    r"not permitted|permission denied|exec format error|cannot find (?:module|package|dependency)|no module named"
+    r"|command not found|failed to (?:load|create)|already in use|EADDRINUSE|read-only file|is not set|out of memory",
+    re.IGNORECASE,
+)
+_COMPLAINS = re.compile(
+    r"(?<![\w-])(?:error|fatal|fail(?:ed|s|ure)?|cannot|can't|could ?n[o']t|unable|not|no|unknown|invalid|unexpected"
+    r"|missing|denied|ignored|rejected|refus\w+|must|requires?d?|already|illegal|unrecogni[sz]ed|blocked|at most)\b"
+    r"|\wError\b|\bERR_|^\W*[×✗✖]",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(
+    r"\W*(?:hint|warning|warn|note|usage|tip|help|see|for more)\b|[$>] |at |[\d\s]+[│|]|---|===|//", re.I
+)
+# These say that it failed, and not why.
+_BARE = re.compile(
+    r"exit(?:ed)? (?:with )?(?:code|status)|ELIFECYCLE|(?<![:\w])\d+ errors?\b|some errors"
+    r"|(?:task|script|build|command) failed"
+    r"|Traceback|failed to push some|^\W*error\W*$|No fixes applied|\*\*\* |\[(?:FAILED|SKIPPED)\]",
+    re.IGNORECASE,
+)
+_REFUSAL = re.compile(
+    r"permission|not permitted|EACCES|EPERM|denied|refus|reject|blocked|forbid|prohibit|not allowed(?! with)|protected"
+    r"|polic(?:y|ies)|unauthori[sz]ed|privilege|superuser|(?:be|as|you) root|confirm|overrid|bypass|anyway|own risk",
+    re.IGNORECASE,
+)
+_USAGE = re.compile(
+    rf"^\W*usage:|{_REFUSED} (?:value|choice|option|flag|argument)"
+    r"|mutually exclusive|(?:cannot|can only) be (?:used|combined)|not allowed with",
+    re.IGNORECASE | re.MULTILINE,
+)
+_REQUIRED = re.compile(
+    r"missing|required|not (?:set|defined|provided|specified)|unset|undefined|unbound|KeyError"
+    r"|must (?:be )?(?:set|specif|provid|give)",
+    re.IGNORECASE,
+)
+_MISSING = re.compile(
+    r"missing|not (?:found|exist|running|installed|built)|no (?:such|module)|(?:can ?not|could ?n[o']t|unable to|failed"
+    r" to) (?:open|find|load|read|resolve|locate|connect)|out of (?:date|sync)|outdated|stale|unknown",
+    re.IGNORECASE,
+)
+_VARYING = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|\S*[/\\]\S*|\S+\.\w+\S*|\b(?![A-Z]+\d+\b)\w*\d\w*""")
+_SPEAKER = re.compile(r"^(?:[\w()-]*: *(?:line +)?)+")
+_SIGNATURE_WORDS = 9
+_LEAST_WORDS = 2
+
+
+def shows_failure(command: str, output: str) -> bool:
+    """Whether a command that exited with 0 failed all the same. One that only shows an error's text did not."""
+    if not any(sign in command for sign in ("|", ";", "$(", "\n")):  # Nothing in it could mask a status.
+        return False
+    lines = [line[:_LINE_CHARS] for line in _lines(output)]
+    suspects = [line for line in lines if _GAVE_UP.match(line) or _LOGGED.match(line) or _complaint(line)]
+    if not suspects or not (script := parse(command)).masks_status:
+        return False
+    if any(_is_own_complaint(line, command, script) for line in suspects):
+        return True
+    if not script.only_works:
+        return False
+    trusts_logs = _TEST_OUTPUT.search("\n".join(lines)) is None
+    return any(_GAVE_UP.match(line) or (trusts_logs and _LOGGED.match(line)) for line in suspects)
+
+
+def telling_lines(output: str, limit: int) -> str:
+    """The lines that say most about an error and fit the limit, in their order."""
+    lines = [_shortened(line) for line in _lines(output)]
+    kept: dict[str, int] = {}
+    for place in _most_telling(lines):
+        line = lines[place].strip()
+        if line not in kept and len(line) < limit:
+            kept[line] = place
+            limit -= len(line) + 1
+    return "\n".join(sorted(kept, key=kept.__getitem__))
+
+
+def is_no_mistake(error: str) -> bool:
+    return _NO_MISTAKE.search(error) is not None
+
+
+def is_refusal(error: str) -> bool:
+    """Return whether the error says outright that the call was not allowed."""
+    return _REFUSAL.search(error) is not None
+
+
+def is_usage_error(error: str) -> bool:
+    return _USAGE.search(error) is not None
+
+
+def asks_for(error: str, name: str) -> bool:
+    """Return whether the error says that this flag or variable is required, and does not just mention it."""
+    named = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])" + (rf'|"{re.escape(name[2:])}"' * (name[:2] == "--")))
+    clauses = re.split(r"[.;]\s|(?<!:)\n", error)
+    return any(named.search(each) and _REQUIRED.search(each) for each in clauses)
+
+
+def says_missing(error: str) -> bool:
+    return _MISSING.search(error) is not None
+
+
+def mistake_lines(error: str) -> dict[str, str]:
+    """Return the lines that may tell of a mistake, by signature. A red test or a compile error has none."""
+    lines = [each.strip() for each in error.splitlines()]
+    tells = _SURROUNDINGS if _WORK_UNDER_WAY.search(error) else _COMPLAINS
+    found: dict[str, str] = {}
+    for line in lines:
+        if (tells.search(line) or _SURROUNDINGS.search(line)) and not _ASIDE.match(line):
+            found.setdefault(signature(line), line)
+    return {key: line for key, line in found.items() if len(key.split()) >= _LEAST_WORDS}
+
+
+def signature(line: str) -> str:
+    """Return a line's words, without paths, numbers and quotations. A code such as `MD040` stays."""
+    said = _SPEAKER.sub("", _VARYING.sub(" ", line).strip())
+    return " ".join(re.findall(r"\w+", said.lower())[:_SIGNATURE_WORDS])
+
+
+def signatures(text: str) -> set[str]:
+    return set(map(signature, text.splitlines()))
+
+
+def is_bare(line: str) -> bool:
+    return _BARE.search(line) is not None
+
+
+def _most_telling(lines: list[str]) -> Iterator[int]:
+    """Places of lines: a few of each kind, the surest kind first, and then the output's start and end."""
+    for tells in (_complaint, _GAVE_UP.match, _MARKED.match, _LOGGED.match, _MENTIONS.search):
+        places = [place for place, line in enumerate(lines) if tells(line)]
+        for place in (*places[:1], *places[-1:], *places[1:3]):
+            yield place
+            if lines[place].endswith(":") and place + 1 < len(lines):
+                yield place + 1
+    yield from (*range(len(lines))[:3], *range(len(lines))[-2:])
+
+
+def _lines(output: str) -> list[str]:
+    if len(output) > 2 * _END_CHARS:
+        output = output[:_END_CHARS] + "\n" + output[-_END_CHARS:].partition("\n")[2]
+    return [line.rstrip() for line in output.splitlines() if line.strip()]
+
+
+def _shortened(line: str) -> str:
+    """A long line's start, and the words around a cause that it names further on."""
+    if len(line) <= _LINE_CHARS:
+        return line
+    half = _LINE_CHARS // 2
+    cause = _NAMES_CAUSE.search(line, half) or _MENTIONS.search(line, half)
+    end = max(min(cause.end() + half // 3, len(line)), _LINE_CHARS) if cause else _LINE_CHARS
+    return line[:end] if end == _LINE_CHARS else f"{line[:half]} … {line[end - half : end]}"
+
+
+def _complaint(line: str) -> re.Match[str] | None:
+    found = _COMPLAINT.match(line) if ": " in line else None
+    return found if found and _NAMES_CAUSE.search(found[2]) and not _LOGGED.match(line) else None
+
+
+def _is_own_complaint(line: str, command: str, script: Script) -> bool:
+    """Whether it comes from one of the command's programs, or from the shell about one of the command's words."""
+    if (cause := _NAMES_CAUSE.search(line)) and cause[0] in command:
+        return False  # It searches for these words, or prints them.
+    if option := _REFUSED_OPTION.match(line):
+        return option[1] in command
+    if line.startswith(("fatal: ", "CONFLICT (", "GraphQL: ")):
+        return not script.programs.isdisjoint({"git", "gh"}) and (script.only_works or not script.shows_files)
+    if not (found := _complaint(line)):
+        return False
+    if found[1] not in (*SHELLS, "(eval)"):
+        return found[1] in script.programs
+    subjects = _NAMES_CAUSE.sub("", found[2]).replace("command", "").replace("or directory", "").split()
+    return any(word in command for each in subjects if len(word := each.strip(":`'\"")) > 1)
