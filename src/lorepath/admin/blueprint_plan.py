@@ -23,6 +23,24 @@ _AT_MOST = {
     "stale_after": "retention",
 }
 
+_COMPOSE = {
+    "services": {
+        "store": {
+            "image": "postgres:17",
+            "restart": "unless-stopped",
+            "environment": {
+                "POSTGRES_DB": "lorepath",
+                "POSTGRES_USER": "lorepath",
+                "POSTGRES_PASSWORD": "${LOREPATH_DB_PASSWORD:?set LOREPATH_DB_PASSWORD}",
+            },
+            "ports": ["${LOREPATH_DB_BIND:-127.0.0.1}:5432:5432"],
+            "volumes": ["store:/var/lib/postgresql/data"],
+            "healthcheck": {"test": ["CMD", "pg_isready", "-U", "lorepath"], "interval": "10s"},
+        }
+    },
+    "volumes": {"store": {}},
+}
+
 
 class Plan(Struct, frozen=True, kw_only=True):
     """What a blueprint would mean for this store."""
@@ -129,22 +147,3 @@ def _jobs(blueprint: Blueprint) -> Iterator[dict[str, Any]]:
         yield {"name": "gc", "command": ["lorepath", "gc"], "when": "daily"}
     if any(each.refresh != "manual" for each in profiles):
         yield {"name": "refresh", "command": ["lorepath", "ingest"], "when": "on_snapshot_change"}
-
-
-_COMPOSE = {
-    "services": {
-        "store": {
-            "image": "postgres:17",
-            "restart": "unless-stopped",
-            "environment": {
-                "POSTGRES_DB": "lorepath",
-                "POSTGRES_USER": "lorepath",
-                "POSTGRES_PASSWORD": "${LOREPATH_DB_PASSWORD:?set LOREPATH_DB_PASSWORD}",
-            },
-            "ports": ["${LOREPATH_DB_BIND:-127.0.0.1}:5432:5432"],
-            "volumes": ["store:/var/lib/postgresql/data"],
-            "healthcheck": {"test": ["CMD", "pg_isready", "-U", "lorepath"], "interval": "10s"},
-        }
-    },
-    "volumes": {"store": {}},
-}

@@ -90,7 +90,7 @@ def _lines(workspace: Workspace, graph: Graph, whole_store: bool, report: Transf
 
 
 def _named_only_by(withheld: set[str], events: Iterator[Event]) -> set[str]:
-    """Return the implied nodes that only withheld nodes name. They have no labels, but their names are that text."""
+    """Return the implied nodes that only withheld nodes name. They have no labels, but repeat withheld text."""
     implied, hidden, shown = set[str](), set[str](), set[str]()
     for node in (each.payload for each in events if isinstance(each.payload, Node)):
         if node.implied:

@@ -31,7 +31,7 @@ class TransferReport(Struct, kw_only=True):
     events: int = 0
     """The number of events written to the file, or added to the store."""
     skipped: int = 0
-    """Withheld from an export by policy or retention; or, in an import, known already or forgotten."""
+    """The number of events withheld from an export by policy or retention, or known or forgotten in an import."""
 
 
 class Line(Struct, kw_only=True, omit_defaults=True):

@@ -33,6 +33,11 @@ from lorepath.store.writer import Writer
 from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
 
+# A summary clips what it quotes, so a text is recognised in one by its first characters.
+_OPENING_CHARS = 16
+# Likewise a result clips its call's command.
+_COMMAND_CHARS = 60
+
 
 def surviving_replies(tx: Transaction, going: set[str], asked: set[str]) -> list[Stored]:
     """Return the nodes of `going` that owe only their context to what was `asked` for, each without that context."""
@@ -51,12 +56,6 @@ def _is_a_persons(row: Row) -> bool:
 def _without_context(node: Node, gone: set[str]) -> Node:
     links = tuple(link for link in node.links if link.target not in gone)
     return replace(node, links=links, data=node.data | ({"corrected": ""} if PersonaData.of(node).corrected else {}))
-
-
-# A summary clips what it quotes, so a text is recognised in one by its first characters.
-_OPENING_CHARS = 16
-# Likewise a result clips its call's command.
-_COMMAND_CHARS = 60
 
 
 class ForgetReport(Struct, frozen=True, kw_only=True):

@@ -62,7 +62,7 @@ class Status(Struct, frozen=True, kw_only=True):
     root: str
     excluded: bool
     history: bool
-    """Whether `ingest` reads agent history for this project."""
+    """True if `ingest` reads agent history for this project."""
     sources: tuple[str, ...]
     memories: dict[str, int]
     kinds: dict[str, int]

@@ -29,6 +29,11 @@ from lorepath.workspace.workspace import Workspace
 _SHORT_CHARS, _SHOWN_CHARS = 240, 80
 _MOST = 3
 
+_SILENCE = (
+    "The memory holds nothing on this question: no rule, correction, habit, decision or lesson clearly bears on it. "
+    "Try other words, or `lorepath persona search` for looser matches."
+)
+
 
 def conflicts_in(items: Sequence[Item]) -> list[tuple[Item, Item]]:
     """Return the pairs of items that conflict.
@@ -59,12 +64,6 @@ def sentence_on(winner: Item, loser: Item) -> str:
 def _named(item: Item) -> str:
     facts = ", ".join(filter(None, (item.tier, item.occurred_at.date().isoformat() if item.occurred_at else "undated")))
     return f'[{item.id}] "{one_line(item.text if item.tier else item.title or item.text, _SHOWN_CHARS)}" ({facts})'
-
-
-_SILENCE = (
-    "The memory holds nothing on this question: no rule, correction, habit, decision or lesson clearly bears on it. "
-    "Try other words, or `lorepath persona search` for looser matches."
-)
 
 
 class Answer(Struct, frozen=True, kw_only=True):

@@ -130,7 +130,7 @@ class _Run:
         return len(running) < room and not self._report.stopped and not self._limit_passed_by([job, *running])
 
     def _limit_passed_by(self, jobs: Sequence[_Job]) -> str | None:
-        """The limit that these calls together are likely to pass, going by their size and by the calls so far."""
+        """Return the limit that these calls together are likely to pass, by their size and the calls so far."""
         endpoint, limits = self._endpoint, self._limits
         read = sum(each.tokens for each in jobs)
         as_before = len(jobs) / max(self._report.done, 1)

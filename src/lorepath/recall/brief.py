@@ -16,6 +16,15 @@ from lorepath.workspace.workspace import Workspace
 
 _WEEK = 7 * 86_400_000
 
+PREFERENCES, STALE, OPEN, LAST = "Approved preferences", "Stale decisions", "Open obligations", "The last thread"
+_SHARES = {PREFERENCES: 0.2, LESSONS: 0.35, STALE: 0.12, OPEN: 0.08}
+_LAST_SHARE = 0.25
+_LISTED = 24
+# Of another thread, enough to know that work is waiting and where; `recall --thread` has the rest.
+_LAST_THREAD_ITEMS = 7
+# What ranks lower in a resume package is a remark made along the way, or the answer to an earlier request.
+_LAST_THREAD_RANK = 0.65
+
 
 def reminder(caller: Caller, graph: Graph) -> str:
     """Return a weekly notice of proposals to review. It only counts them, as nothing unapproved may steer an agent."""
@@ -29,16 +38,6 @@ def reminder(caller: Caller, graph: Graph) -> str:
     return (
         f"The user has yet to hear that {waiting} waiting for their own `lorepath persona review`.\n" if count else ""
     )
-
-
-PREFERENCES, STALE, OPEN, LAST = "Approved preferences", "Stale decisions", "Open obligations", "The last thread"
-_SHARES = {PREFERENCES: 0.2, LESSONS: 0.35, STALE: 0.12, OPEN: 0.08}
-_LAST_SHARE = 0.25
-_LISTED = 24
-# Of another thread, enough to know that work is waiting and where; `recall --thread` has the rest.
-_LAST_THREAD_ITEMS = 7
-# What ranks lower in a resume package is a remark made along the way, or the answer to an earlier request.
-_LAST_THREAD_RANK = 0.65
 
 
 def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: str) -> Selection:

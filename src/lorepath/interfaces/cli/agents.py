@@ -31,7 +31,7 @@ def _interactive() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _options_for_host() -> list[str]:
+def _passed_on() -> list[str]:
     """Return the options that make the host use the store and blueprint that this command was given."""
     given, words = click.get_current_context().params, []
     for name in ("store", "blueprint"):
@@ -48,7 +48,7 @@ def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict
     from lorepath.admin.install import apply, plan
     from lorepath.workspace import hook_runs
 
-    changes = plan(host, _options_for_host() if install else (), install=install)
+    changes = plan(host, _passed_on() if install else (), install=install)
     listed = [{"path": str(each.path), "diff": each.diff} for each in changes]
     value, name = {"host": host, "applied": not dry_run, "changes": listed}, hosts()[host].title
     lines = [display.plain(each.diff) for each in changes]

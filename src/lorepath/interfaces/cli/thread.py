@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 _DEEPEST = 12
 
+_THREAD = click.argument("name", metavar="THREAD")
+# What the frame and the heading of a package take, around its one episode.
+_FRAME_TOKENS = 400
+
 
 class _Run(NamedTuple):
     """The start of a stretch without forks."""
@@ -100,11 +104,6 @@ def _event_line(event: ThreadEvent, room: int) -> str:
     line = f"{who}: {brief(event.text, max(20, room - len(who) - 14))}" if event.text else who
     human = event.origin == "human"
     return f"{'●' if human else '○'} {display.dim(event.id[:8])} {click.style(line, bold=human)}"
-
-
-_THREAD = click.argument("name", metavar="THREAD")
-# What the frame and the heading of a package take, around its one episode.
-_FRAME_TOKENS = 400
 
 
 @click.group()

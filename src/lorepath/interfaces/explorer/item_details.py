@@ -30,6 +30,9 @@ from lorepath.memories.staleness.citations import parse_citation
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
 
+# Shorter than this, a word of hex letters such as "face" is more likely a word than an id.
+_SURELY_AN_ID = 6
+
 
 class Occurrences(Struct, frozen=True):
     """The times that one conversation made a lesson's mistake."""
@@ -102,10 +105,6 @@ def _occurrences(graph: Graph, grounds: Sequence[Stored]) -> list[Occurrences]:
             failures[families.head_of(thread)].append(to_items(graph, events))
     found = listed(graph, families, [families.threads[each] for each in failures], {})
     return [Occurrences(each, failures[each.thread.id]) for each in found]
-
-
-# Shorter than this, a word of hex letters such as "face" is more likely a word than an id.
-_SURELY_AN_ID = 6
 
 
 class Named(Struct, frozen=True):

@@ -25,6 +25,23 @@ from lorepath.core.model.lessons import DISMISSED
 from lorepath.core.model.marks import marks_of, speaker_of
 from lorepath.interfaces.explorer.routes import READS, WRITES, Route
 
+_OF_AN_ITEM = set(Item.__struct_fields__)
+_PAGES = {Kind.THREAD: "thread", Kind.ARTIFACT: "file", Kind.PACKAGE: "packages"}
+
+_STATIC = Path(__file__).with_name("static")
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_FILES = {f"/{each.relative_to(_STATIC).as_posix()}": each for each in _STATIC.rglob("*") if each.suffix in _TYPES}
+_FILES["/"] = _FILES["/index.html"]
+_STATUSES = {NotFoundError: HTTPStatus.NOT_FOUND, ChangedError: HTTPStatus.CONFLICT}
+_OWN_SCOPE = "~"
+_MAX_BODY_BYTES = 64_000
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
 
 def actions_of(item: Item) -> list[str]:
     kind, data = kind_of(item.kind), ReasoningData.of(item)
@@ -44,10 +61,6 @@ def actions_of(item: Item) -> list[str]:
         "forget": True,
     }
     return [name for name, is_offered in offered.items() if is_offered]
-
-
-_OF_AN_ITEM = set(Item.__struct_fields__)
-_PAGES = {Kind.THREAD: "thread", Kind.ARTIFACT: "file", Kind.PACKAGE: "packages"}
 
 
 def annotated(value: Any) -> Any:
@@ -71,21 +84,6 @@ def _annotations(item: Item) -> dict[str, object]:
     }
 
 
-_STATIC = Path(__file__).with_name("static")
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_FILES = {f"/{each.relative_to(_STATIC).as_posix()}": each for each in _STATIC.rglob("*") if each.suffix in _TYPES}
-_FILES["/"] = _FILES["/index.html"]
-_STATUSES = {NotFoundError: HTTPStatus.NOT_FOUND, ChangedError: HTTPStatus.CONFLICT}
-_OWN_SCOPE = "~"
-_MAX_BODY_BYTES = 64_000
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-store",
-}
-
-
 class Explorer(ThreadingHTTPServer):
     """The explorer's HTTP server."""
 
@@ -102,7 +100,7 @@ class Explorer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/?token={self.token}"
 
     def memory_of(self, project: str | None) -> Memory:
-        """Return a project's memory, by default the one that was opened. Two tabs can so show two projects."""
+        """Return a project's memory, by default the one that was opened. Each tab may name its own."""
         if not project:
             return self.memory
         if project not in self._visited:
