@@ -1,1 +1,1 @@
-"""Where a call is made from: the user's settings, the project, and the view of the store that follows."""
+"""This package knows where a call is made from: the user's settings, the project, and their view of the store."""

@@ -25,7 +25,7 @@ class ServiceError(Exception):
 def evaluate(
     endpoint: str, owner: str, channel: str, action: str, resources: Sequence[Mapping[str, Any]], timeout: float
 ) -> list[bool]:
-    """One decision for each resource. Each batch has `timeout` seconds."""
+    """Return the service's decision on each resource. Each batch has `timeout` seconds."""
     timeout = min(timeout, _LONGEST_WAIT_SECONDS)
     ids = [each["path"] or each["memory"] for each in resources]
     decisions: dict[int, bool] = {}
@@ -48,7 +48,7 @@ def evaluate(
 
 
 def _batches(ids: Sequence[str]) -> Iterator[list[int]]:
-    """Positions in `ids`. No batch has an id twice, since Cerbos would judge both by the first one's properties."""
+    """Yield batches of positions in `ids`. No id repeats in one, since Cerbos would judge both by the first."""
     seen, rounds = Counter[str](), defaultdict[int, list[int]](list)
     for position, name in enumerate(ids):
         rounds[seen[name]].append(position)
@@ -58,7 +58,7 @@ def _batches(ids: Sequence[str]) -> Iterator[list[int]]:
 
 
 def _post(endpoint: str, request: Mapping[str, Any], timeout: float) -> bytes:
-    """Redirects are not followed, so the request goes only where the user said."""
+    """Post a request and return the reply. Redirects are not followed, so it goes only where the user said."""
     address, deadline = urlsplit(endpoint), time.monotonic() + timeout
     path = address.path.rstrip("/").removesuffix(_PATH) + _PATH
     headers = {"Content-Type": "application/json"}

@@ -27,7 +27,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     """One source to read, with all that decides the project that it is read for."""
 
     transcript: str | None
-    """None for the checkout's documents and commits."""
+    """The transcript's path, or None for the checkout's documents and commits."""
     cwd: str
     main: str
     """The main worktree, which stands in for a `cwd` that has been removed."""
@@ -40,14 +40,14 @@ class Entry(NamedTuple):
 
     reading: Reading
     file: Path | None
-    """None where it could not be written."""
+    """The entry's file, or None where it could not be written."""
 
     def finish(self) -> None:
         if self.file:
             _remove(self.file)
 
     def put_off(self, seconds: float = 0) -> None:
-        """Send it to the end of the queue. Its file's time is when it is due."""
+        """Send the entry to the end of the queue. Its file's time is when it is due."""
         with suppress(OSError):
             if self.file:
                 os.utime(self.file, (time.time() + seconds,) * 2)
@@ -60,7 +60,7 @@ class Backlog:
         self._folder = None if store == ":memory:" else data_folder() / "backlog" / make_id(store)
 
     def add(self, reading: Reading) -> Entry:
-        """It replaces earlier entries for the same reading."""
+        """Note a reading, in place of any earlier entries for the same one."""
         if self._folder is None:
             return Entry(reading, None)
         fields = {name: value and os.fsencode(value) for name, value in msgspec.structs.asdict(reading).items()}
@@ -77,7 +77,7 @@ class Backlog:
         return Entry(reading, file)
 
     def entries(self, *, due_only: bool = True) -> list[Entry]:
-        """Transcripts first, since agents delete them, and then whatever has waited longest."""
+        """Return the entries: transcripts first, since agents delete them, and then whatever has waited longest."""
         found, now = [], time.time()
         for file in self._notes():
             with suppress(OSError):  # Another process is removing it.
@@ -95,7 +95,7 @@ class Backlog:
         return found
 
     def drop_illegible(self) -> None:
-        """Remove those notes, once the agents' history has been read in their stead."""
+        """Remove the illegible notes, once the agents' history has been read in their stead."""
         for file in self.illegible():
             _remove(file)
 
@@ -116,7 +116,7 @@ def _write(file: Path, note: bytes) -> None:
 def _read(file: Path) -> Reading | None:
     """Return None for a note that is not whole."""
     with suppress(TypeError, ValueError, msgspec.DecodeError):
-        note = file.read_bytes() or b32decode("".join(each.suffix[1:] for each in _spelling(file)))
+        note = file.read_bytes() or b32decode("".join(each.suffix[1:] for each in _overflow_files(file)))
         fields = msgspec.msgpack.decode(note, type=dict[str, bytes | None])
         texts: dict[str, Any] = {name: value and os.fsdecode(value) for name, value in fields.items()}
         return Reading(**texts)
@@ -125,9 +125,9 @@ def _read(file: Path) -> Reading | None:
 
 def _remove(file: Path) -> None:
     with suppress(OSError):
-        for each in (*_spelling(file), file):
+        for each in (*_overflow_files(file), file):
             each.unlink()
 
 
-def _spelling(file: Path) -> list[Path]:
+def _overflow_files(file: Path) -> list[Path]:
     return sorted(file.parent.glob(f"{file.name}.*"))

@@ -1,4 +1,4 @@
-"""Which blueprint governs each project. Files are read again when they change, so a server keeps up."""
+"""This module finds each project's blueprint. Files are read again when they change, so a server keeps up."""
 
 import os
 import sys
@@ -21,7 +21,7 @@ class BlueprintsInForce:
     """The blueprints that govern a caller, and the warnings and records that they ask for."""
 
     def __init__(self, caller: Caller, given: Path | None) -> None:
-        """`given` is a file that the user named for the current project."""
+        """Start with nothing loaded. `given` is a file that the user named for the current project."""
         self.caller, self.given, self.user_file = caller, given, config_folder() / FILE_NAME
         self._loaded: dict[tuple[Path | None, bool], tuple[object, Layers]] = {}
         self._warned: set[str] = set()
@@ -31,7 +31,7 @@ class BlueprintsInForce:
         return self._load(self.caller.here.root, current=True)
 
     def layers_of(self, project: str | None) -> Layers:
-        """A repository's blueprint governs its own project, and neither another nor the user's own scope."""
+        """Return a project's blueprints. A repository's governs neither another project nor the user's own scope."""
         if project is None:
             return self.layers.users_alone
         if project in self.caller.here.family:
@@ -39,7 +39,7 @@ class BlueprintsInForce:
         return self._load(self.caller.root_of(project), current=False).with_policy_of(self.layers)
 
     def require_engine(self) -> None:
-        """The user's word on the engine binds. Where the store is kept is not a repository's to say."""
+        """Raise if the user's blueprint names another engine. A repository has no say, so its choice only warns."""
         in_force, actual = self.layers, "postgres" if self.caller.store.shared else "sqlite"
         for name, profile in in_force.project.profiles.items():
             if (wanted := in_force.own.profile(name).engine) not in (None, actual):
@@ -50,7 +50,7 @@ class BlueprintsInForce:
                 self.warn(f"The repository's blueprint names {profile.engine}, which is refused: you chose {actual}.")
 
     def warn(self, message: str) -> None:
-        """Say something once. It goes to stderr unless the program has set up logging."""
+        """Log a warning once. It goes to stderr unless the program has set up logging."""
         import logging
 
         if message not in self._warned:
@@ -58,7 +58,7 @@ class BlueprintsInForce:
             logging.getLogger("lorepath").warning("%s", message)
 
     def observe(self, event: str, memories: Iterable[str], *, warning: str | None = None, **fields: object) -> None:
-        """A structured record for standard `logging`: names, counts and timings, and never remembered text."""
+        """Send a structured record to `logging`: names, counts and timings, and never remembered text."""
         if warning:
             self.warn(warning)
         # A repository cannot silence the record of what the user's policy did.

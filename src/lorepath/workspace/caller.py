@@ -1,4 +1,4 @@
-"""Who is asking, and from where. A feature that is handed a `Caller` cannot open a read or a write of its own."""
+"""A `Caller` says who is asking, and from where. A feature that is handed one cannot open a read or a write."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -42,7 +42,7 @@ class Caller:
 
     @property
     def machine(self) -> str:
-        """The host's name where the store is shared, since one path can then exist on many hosts."""
+        """Return the host's name where the store is shared, since one path can then exist on many hosts."""
         return self.client.machine if self.store.shared else ""
 
     @property
@@ -68,7 +68,7 @@ class Caller:
         return personal_scope(self.project, self.owner)
 
     def root_of(self, scope: str) -> Path | None:
-        """The folder against which a scope's paths are resolved, if it has one on this machine."""
+        """Return the folder against which a scope's paths are resolved, if it has one on this machine."""
         project = project_of(scope)
         return (
             self.here.root
@@ -90,7 +90,7 @@ class Caller:
             writer.record(project.key, change)
 
     def _notice_new_repository(self) -> None:
-        """A server can outlive the repository that it was started in."""
+        """Clear the cache if the folder holds another repository now, since a server can outlive its first."""
         if (mark := repository_id(self.folder)) != self._repository_id:
             self._repository_id = mark
             self.store.cache.clear()

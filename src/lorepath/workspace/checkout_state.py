@@ -1,4 +1,4 @@
-"""A short name for the present state of a checkout, which changes whenever a file in it does."""
+"""This module gives a checkout's present state a short name, which changes whenever a file in it does."""
 
 import os
 from contextlib import suppress

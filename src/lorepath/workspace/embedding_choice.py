@@ -1,4 +1,4 @@
-"""Which memories use embeddings. The environment has the last word, then `lorepath semantic`, then the blueprint."""
+"""This module picks which memories use embeddings: by the environment, else `lorepath semantic`, else blueprint."""
 
 import os
 from typing import Literal
@@ -12,16 +12,16 @@ from lorepath.workspace.caller import Caller
 
 
 def overriding(caller: Caller) -> tuple[Literal["environment", "command", "blueprint"], str]:
-    """Who decides, and the adapter that they name for all memories. A blueprint names one for each."""
+    """Return who decides, and the adapter that they name for all memories. A blueprint names one for each."""
     if adapter := os.environ.get("LOREPATH_EMBEDDINGS", "").lower():
         return "environment", one_of("value of LOREPATH_EMBEDDINGS", adapter, ("minilm", "optional", "none"))
-    adapter = caller.store.ask(schema.get_meta, _switch(caller))
+    adapter = caller.store.ask(schema.get_meta, _setting_key(caller))
     return "command" if adapter else "blueprint", adapter
 
 
 def choose(caller: Caller, adapter: str) -> None:
     with caller.store.writing() as log:
-        schema.set_meta(log, _switch(caller), adapter)
+        schema.set_meta(log, _setting_key(caller), adapter)
         vectors.restamp(log)
 
 
@@ -38,6 +38,6 @@ def failed(blueprints: BlueprintsInForce, error: ModelError) -> None:
     blueprints.warn(f"{error} Ranking by words alone.")
 
 
-def _switch(caller: Caller) -> str:
-    """The model is on one machine, so each client of a shared store chooses for itself."""
+def _setting_key(caller: Caller) -> str:
+    """Return the setting's key. The model is on one machine, so each client of a shared store has its own."""
     return caller.client.key("semantic") if caller.store.shared else "semantic"

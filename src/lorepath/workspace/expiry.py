@@ -1,4 +1,4 @@
-"""What retention hides at this moment, whether or not `gc` has erased it yet."""
+"""This module works out what retention hides at this moment, whether or not `gc` has erased it yet."""
 
 from collections.abc import Mapping
 
@@ -13,7 +13,7 @@ from lorepath.workspace.blueprint.fields import Blueprint
 
 
 def expiry_of(tx: Transaction, blueprints: Mapping[str, Blueprint], now: int) -> Expiry | None:
-    """`blueprints` holds the one that governs each scope."""
+    """Return what retention hides now, or None without retention. `blueprints` holds the one for each scope."""
     cutoffs = {
         (scope, memory): now - profile.retention
         for scope, blueprint in blueprints.items()
@@ -27,7 +27,7 @@ def expiry_of(tx: Transaction, blueprints: Mapping[str, Blueprint], now: int) ->
 
 
 def cited(tx: Transaction, scope: str, blueprint: Blueprint, now: int) -> set[str]:
-    """What outlives retention for a decision's sake. A thread's id stands for all of its events."""
+    """Return the ids that outlive retention for a decision's sake. A thread's id stands for all of its events."""
     retention = blueprint.profile("reasoning").retention
     found = decision_queries.cited_by_decisions(tx, scope, None if retention is None else now - retention)
     kept = {each.id for each in found}
@@ -42,7 +42,7 @@ def cited(tx: Transaction, scope: str, blueprint: Blueprint, now: int) -> set[st
 
 
 def _branches(tx: Transaction, thread: str, events: list[decision_queries.Cited]) -> set[str]:
-    """The paths through these events, each from the thread's start to its own end."""
+    """Return the ids on the paths through these events, each from the thread's start to its own end."""
     if not decision_queries.has_abandoned(tx, thread):
         return {thread}
     kept: set[str] = set()
@@ -67,7 +67,7 @@ def has_lost_to_expiry(tx: Transaction, project: str) -> bool:
 
 
 def outgrown_notes(tx: Transaction, project: str, blueprint: Blueprint) -> list[str]:
-    """The names of the notes whose retention is longer now, so that the sources hold more than is stored."""
+    """Return the names of the notes whose retention is longer now, so that the sources hold more than is stored."""
     prefix = f"expired:{project}:"
     return [
         prefix + memory

@@ -1,4 +1,4 @@
-"""Small files that say when each hook last ran, and which of two that are installed for one host answers an event.
+"""These small files say when each hook last ran, and which of two hooks installed for one host answers an event.
 
 A hook uses them for every tool call, so this imports only what is quick to load. Nothing here ever fails.
 """
@@ -18,12 +18,12 @@ _SAME_EVENT_SECONDS = 60
 
 
 def session_file(session: str, suffix: str) -> str:
-    """It is dropped with the journal's other files of old sessions."""
+    """Return the path of a session's file, which is dropped with the journal's other files of old sessions."""
     return in_data_folder("sessions", f"{_digest(session)}.{suffix}")
 
 
 def open_private(path: str, mode: str) -> IO[str]:
-    """For a file one folder down in the data folder, which only its owner may read."""
+    """Open a file one folder down in the data folder, so that only its owner may read it."""
     for folder in (in_data_folder(), os.path.dirname(path)):
         os.makedirs(folder, 0o700, exist_ok=True)
     return open(path, mode, encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))
@@ -35,7 +35,7 @@ def note_run(host: str, event: str) -> None:
 
 
 def last_run(host: str, event: str) -> int | None:
-    """In milliseconds since the epoch."""
+    """Return when a hook last ran, in milliseconds since the epoch, or None if it has not."""
     with suppress(OSError):
         return os.stat(_run_file(host, event)).st_mtime_ns // 1_000_000
     return None
@@ -48,9 +48,9 @@ def forget_runs(host: str, events: Iterable[str]) -> None:
 
 
 def is_first(session: str, event: str, hook: str) -> bool:
-    """Whether this hook is to answer, or another has been given the same event.
+    """Return whether this hook is to answer, which it is not if another was given the same event first.
 
-    Each signs the session's file, and appending puts the signatures in one order for all. An event may really come
+    Each hook signs the session's file, and appending puts the signatures in one order. An event may really come
     twice, so the one that answers is the first to have signed for it that often.
     """
     event, hook, now = _digest(event), _digest(hook), int(time.time())

@@ -1,4 +1,4 @@
-"""The paths that are not to be read: those in a folder's `.lorepathignore`, and those given to `ingest --exclude`."""
+"""This module knows the paths not to read: those in `.lorepathignore`, and those given to `ingest --exclude`."""
 
 import os
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from lorepath.workspace.projects import identity
 
 IGNORE_FILE = ".lorepathignore"
 EXCLUDE = "exclude:"
-"""What stands before a remembered pattern among a project's aliases."""
+"""The prefix of a remembered pattern among a project's aliases."""
 
 
 class Exclusions:

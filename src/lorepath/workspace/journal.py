@@ -1,4 +1,4 @@
-"""A few small files in the data folder, which work even when the store does not. They hold no remembered text."""
+"""The journal is a few small files in the data folder that work without the store. They hold no remembered text."""
 
 import json
 import os
@@ -17,7 +17,7 @@ _FAILURES, _INJECTIONS, _VISITS = "hook-failures.jsonl", "injections.jsonl", "vi
 _PAUSES, _SNAPSHOTS, _INSTALLS = "pauses.jsonl", "snapshots.jsonl", "installs.jsonl"
 _TURNS_BEFORE, _UNHEARD = "turns-before", "unheard"
 _SESSIONS, _REMINDERS = "sessions", "reminders.jsonl"
-# In these only recent entries matter. Losing an old pause, by contrast, would let its turns be read.
+# In these files only recent entries matter. Losing an old pause, by contrast, would let its turns be read.
 _TRIMMED = (_FAILURES, _INJECTIONS, _VISITS, _SNAPSHOTS)
 _TRIM_AT_BYTES = 128_000
 _SESSION_KEPT_SECONDS = 30 * 86400
@@ -29,7 +29,7 @@ def _file(name: str) -> Path:
 
 
 def _append(name: str, entry: Entry) -> None:
-    """Never fails: there is nowhere left to report that it did."""
+    """Append an entry to a file. Errors are ignored, since there is nowhere left to report them."""
     with suppress(OSError):
         path = _file(name)
         for folder in (_file(""), path.parent):
@@ -78,7 +78,7 @@ def drop_old_sessions() -> None:
 
 
 def pauses() -> list[tuple[int, int]]:
-    """Each span of time in which capture was paused. The last may have no end yet."""
+    """Return each span of time in which capture was paused. The last may have no end yet."""
     spans: list[tuple[int, int]] = []
     for entry in _entries(_PAUSES):
         if entry.get("paused"):
@@ -94,7 +94,7 @@ def is_paused() -> bool:
 
 
 def set_paused(paused: bool) -> bool:
-    """Returns whether it took effect."""
+    """Pause or resume capture, and return whether that took effect."""
     if paused != is_paused():
         _append(_PAUSES, {"paused": paused})
     return paused == is_paused()
@@ -147,7 +147,7 @@ def last_snapshot(place: str) -> str | None:
 
 
 def note_install(path: Path, found: list[str]) -> None:
-    """What `install` found in a settings file, by name only, so that `uninstall` can leave it so."""
+    """Note what `install` found in a settings file, by name only, so that `uninstall` can leave it so."""
     _append(_INSTALLS, {"where": make_id(str(path)), "found": found})
 
 
@@ -156,13 +156,13 @@ def found_at_install(path: Path) -> list[str]:
 
 
 class SessionJournal:
-    """What the sessions that use one store have been told."""
+    """The record of what the sessions that use one store have been told."""
 
     def __init__(self, store: str) -> None:
         self._store = store
 
     def note_visit(self, project: str, session: str, host: str) -> None:
-        """A session has called a hook, whether or not it was told anything."""
+        """Note that a session has called a hook, whether or not it was told anything."""
         _append(_VISITS, {"where": make_id(self._store, project, host), "session": session})
 
     def latest_session(self, project: str, host: str, since: int) -> str | None:
@@ -180,17 +180,17 @@ class SessionJournal:
         return _entries(_INJECTIONS, make_id(self._store, project))
 
     def given_to(self, session: str, *events: str) -> set[str]:
-        """The ids that a session's context still holds: all, or those given at these events."""
+        """Return the ids that a session's context still holds: all, or those given at these events."""
         entries = (each for each in _entries(self._session_file(session)) if not events or each.get("event") in events)
         return {item for each in entries for item in each.get("items", ())}
 
     def start_afresh(self, session: str) -> None:
-        """The session's context was emptied."""
+        """Forget what a session was given, because its context was emptied."""
         with suppress(OSError):
             _file(self._session_file(session)).unlink(missing_ok=True)
 
     def note_reminder(self, at: int) -> None:
-        """A brief has said that proposals await review."""
+        """Note that a brief has said that proposals await review."""
         _append(_REMINDERS, {"where": make_id(self._store), "time": at})
 
     def last_reminder(self) -> int | None:

@@ -1,4 +1,4 @@
-"""How much of each limit a project uses, and what becomes of a write that passes one."""
+"""This module measures how much of each limit a project uses, and decides what becomes of a write that passes one."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 
@@ -14,7 +14,7 @@ from lorepath.workspace.blueprints_in_force import BlueprintsInForce
 
 
 class Usage(Struct, frozen=True, kw_only=True):
-    """How much of one limit a memory uses."""
+    """The amount of one limit that a memory uses."""
 
     memory: str
     limit: str
@@ -64,11 +64,11 @@ def enforce(
         memories = {memory for scope, memory in grown if project_of(scope) == project}
         for each in usage(layers.project, tallies_of(project)):
             if each.excess and each.memory in memories:
-                crowded |= _answer(blueprints, layers, each)
+                crowded |= _apply_on_limit(blueprints, layers, each)
     return crowded
 
 
-def _answer(blueprints: BlueprintsInForce, layers: Layers, passed: Usage) -> bool:
+def _apply_on_limit(blueprints: BlueprintsInForce, layers: Layers, passed: Usage) -> bool:
     blueprints.observe("limit", [passed.memory], limit=passed.limit, used=passed.used, maximum=passed.maximum)
     if passed.on_limit == "warn":
         blueprints.warn(f"The blueprint's {passed.memory} {passed.limit} of {passed.maximum:,} has been passed.")

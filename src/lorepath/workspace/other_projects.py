@@ -1,4 +1,4 @@
-"""The same owner and store, seen from another project or from none."""
+"""This module opens a workspace for the same owner and store in another project, or in none."""
 
 from contextlib import AbstractContextManager
 from functools import partial
@@ -15,7 +15,7 @@ from lorepath.workspace.projects.current_project import CurrentProject
 from lorepath.workspace.workspace import Workspace
 
 
-class _Borrowed(BlueprintsInForce):
+class _BorrowedBlueprints(BlueprintsInForce):
     """The blueprints that govern a project when it is seen from home, as with `all_projects`."""
 
     def __init__(self, caller: Caller, home: BlueprintsInForce, project: str | None) -> None:
@@ -53,11 +53,11 @@ class _OwnScope(_WithoutCheckout):
 
 
 def visiting(home: Workspace, name: str | None) -> Workspace:
-    """In the project of that name or key or, with None, in the owner's own scope."""
+    """Return a workspace in the project of that name or key or, with None, in the owner's own scope."""
     project = None if name is None else identity.named(home.store.ask(catalog.projects), name)
     if name is not None and project is None:
         raise NotFoundError(f"There is no project '{name}'. `lorepath project list` shows those there are.")
-    borrowed = partial(_Borrowed, home=home.blueprints, project=project.key if project else None)
+    borrowed = partial(_BorrowedBlueprints, home=home.blueprints, project=project.key if project else None)
     if project is None:
         return _OwnScope(home.store, home.settings, home.user, home.cwd, home.channel, home.now, borrowed)
     root = home.root_of(project.key)

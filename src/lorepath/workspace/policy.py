@@ -1,4 +1,4 @@
-"""The decision on each text: the user's rules, its repository's rules, and any outside service must all allow.
+"""This module decides who may see a text: the user's rules, its repository's and any outside service must allow it.
 
 A decision depends only on a text's project, memory, path and labels. That lets search ask once for all the
 documents that share them, before it ranks anything.
@@ -15,7 +15,7 @@ from lorepath.workspace.blueprint.layers import Layers
 
 
 class Request(NamedTuple):
-    """Who wants to do what, through which channel."""
+    """An owner's request to take an action through a channel."""
 
     owner: str
     channel: str
@@ -23,7 +23,7 @@ class Request(NamedTuple):
 
 
 class Resource(NamedTuple):
-    """All that a decision may depend on. Many texts share one."""
+    """The facts about a text that a decision may depend on. Many texts share them."""
 
     project: str | None
     memory: str
@@ -32,7 +32,7 @@ class Resource(NamedTuple):
 
 
 def requests_for(owner: str, channel: str, action: str) -> list[Request]:
-    """What is sent to a model comes back to the caller in its answer, so both must be allowed it."""
+    """Return the requests to check. What is sent to a model comes back in its answer, so the caller must pass too."""
     if action == "send":
         return [Request(owner, "model", "send"), Request(owner, channel, "read")]
     return [Request(owner, channel, action)]
@@ -54,11 +54,11 @@ class Gate:
         name_of: Callable[[str | None], str | None],
         observe: Callable[..., None],
     ) -> None:
-        """`layers_of` and `name_of` take a project's key, or None for the user's own scope."""
+        """Start with no decision made. `layers_of` and `name_of` take a project's key, or None for the user's scope."""
         self._requests, self._layers_of, self._name_of, self._observe = requests, layers_of, name_of, observe
         self._refusals: dict[Resource, str | None] = {}
         self._failure: str | None = None
-        """Once the service has failed it is not asked again, so that a read waits for one time-out at most."""
+        """The service's failure, if any. It is then not asked again, so that a read waits for one time-out at most."""
 
     def __call__(self, nodes: Sequence[Stored]) -> list[bool]:
         return [refusal is None for refusal in self.refusals(nodes)]
@@ -67,7 +67,7 @@ class Gate:
         return self._labels(_resource(stored))
 
     def refusals(self, nodes: Sequence[Stored]) -> list[str | None]:
-        """For each node, why it is withheld, or None."""
+        """Return the reason that each node is withheld, or None where it is not."""
         resources = [_resource(each) for each in nodes]
         fresh = {each: self._local_refusal(each) for each in dict.fromkeys(resources) if each not in self._refusals}
         fresh |= self._outside_refusals([each for each, refusal in fresh.items() if refusal is None])
@@ -103,7 +103,7 @@ class Gate:
 
         if self._failure is None:
             try:
-                denied = self._ask(own.policy.endpoint, own.policy.pdp_timeout / 1000, resources)
+                denied = self._denied_by_service(own.policy.endpoint, own.policy.pdp_timeout / 1000, resources)
                 return dict.fromkeys(denied, "the policy service denies it")
             except ServiceError as error:
                 self._failure = f"the policy service {error}"
@@ -112,8 +112,8 @@ class Gate:
         strict = [each for each in resources if own.profile(each.memory).fallback.on_policy_error == "deny"]
         return dict.fromkeys(strict, self._failure)
 
-    def _ask(self, endpoint: str, timeout: float, resources: list[Resource]) -> list[Resource]:
-        """Those that the service denies."""
+    def _denied_by_service(self, endpoint: str, timeout: float, resources: list[Resource]) -> list[Resource]:
+        """Ask the policy service, and return the resources that it denies."""
         from lorepath.workspace.authzen import evaluate
 
         described = [
@@ -125,7 +125,7 @@ class Gate:
 
 
 def _judge(policy: Policy, whose: str, request: Request, labels: Sequence[str], earned: Sequence[str]) -> str | None:
-    """A denial looks at `labels`, and a permission at those that were `earned`."""
+    """Return why a policy refuses a request, or None. A denial looks at `labels`, and a permission at `earned`."""
     applying = {number: rule for number, rule in enumerate(policy.rules, 1) if _applies(rule, request)}
     for number, rule in applying.items():
         if rule.effect == "deny" and (label := _matched(rule, labels)):

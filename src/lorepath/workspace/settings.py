@@ -21,10 +21,10 @@ class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """The environment variable that holds the key. The key itself is never in a file of Lorepath's."""
     timeout_seconds: float = 60.0
     max_reply_tokens: Annotated[int, Meta(ge=1)] = 4096
-    """A reasoning model spends part of this before it writes anything."""
+    """The longest reply. A reasoning model spends part of this before it writes anything."""
     input_price: float = 0.0
     output_price: float = 0.0
-    """For a million tokens, where the endpoint does not report what a call cost."""
+    """The two prices are for a million tokens, and apply where the endpoint does not report what a call cost."""
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,7 +36,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     store: str = ""
     model: ModelSettings = ModelSettings()
     languages: tuple[str, ...] = ()
-    """Those that the user writes in and whose script does not tell them apart, by Snowball's names."""
+    """The Snowball names of the languages that the user writes in and whose script does not tell them apart."""
 
     def __post_init__(self) -> None:
         if self.languages:
@@ -47,7 +47,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def load_settings() -> Settings:
-    """The environment over `config.toml` over the defaults."""
+    """Return the settings: the environment over `config.toml` over the defaults."""
     settings = _read(config_folder() / "config.toml")
     model = msgspec.structs.replace(
         settings.model,

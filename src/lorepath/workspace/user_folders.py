@@ -1,4 +1,4 @@
-"""Lorepath's own folders in the user's home. Every hook needs one, and cannot wait for pathlib or typing."""
+"""This module finds Lorepath's folders in the user's home. Hooks need one, and cannot wait for pathlib or typing."""
 
 import os
 import sys
@@ -29,7 +29,7 @@ def in_data_folder(*names: str) -> str:
 
 
 def _folder(variable: str, on_linux: str) -> str:
-    """The platform's usual place. A library for this costs every command a tenth of its start-up."""
+    """Return the platform's usual folder. A library for this costs every command a tenth of its start-up."""
     if os.path.isabs(chosen := os.environ.get(variable, "")):
         return os.path.join(chosen, "lorepath")
     home = os.path.expanduser("~")

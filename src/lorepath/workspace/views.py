@@ -1,4 +1,4 @@
-"""Builds the view for a read: whose scopes and which checkouts, then what the blueprints hide of them."""
+"""This module builds a read's view: its scopes and checkouts, then what the blueprints hide of them."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ _CACHED_VIEWS = 12
 
 
 class ReadOptions(NamedTuple):
-    """What a read asks for."""
+    """The options that a read asks for."""
 
     all_projects: bool
     as_of: int | None
@@ -30,7 +30,7 @@ class ReadOptions(NamedTuple):
 
 
 def view_for(tx: Transaction, blueprints: BlueprintsInForce, options: ReadOptions) -> tuple[View, dict[Any, Any]]:
-    """A view, and a cache for what is worked out under it. Both are kept until the store or a blueprint changes."""
+    """Return a view and a cache for what is derived under it. Both are kept until the store or a blueprint changes."""
     layers, cache = blueprints.layers, blueprints.caller.store.cache
     key = (blueprints, layers, options, _minute(blueprints.caller, layers, options))
     if key in cache:
@@ -47,7 +47,7 @@ def view_for(tx: Transaction, blueprints: BlueprintsInForce, options: ReadOption
 
 
 def _minute(caller: Caller, layers: Layers, options: ReadOptions) -> int | None:
-    """A view that depends on the time, or on other projects' blueprints, is worked out again each minute."""
+    """Return the minute if a view depends on the time or on other projects' blueprints, so that it is rebuilt."""
     ageing = any(each.retention or each.stale_after for each in layers.project.profiles.values())
     return caller.now() // _MINUTE if ageing or options.all_projects else None
 

@@ -1,4 +1,4 @@
-"""One read or one write of the store, for a caller, under the blueprints in force."""
+"""A workspace opens each read or write of the store for a caller, under the blueprints in force."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -67,7 +67,7 @@ class Workspace(Caller):
         action: str = "read",
         governed: bool = True,
     ) -> Iterator[Graph]:
-        """One snapshot. Only upkeep, which shows no text, reads it ungoverned by policy and retention."""
+        """Yield a graph over one snapshot. Only upkeep, which shows no text, reads without policy and retention."""
         then, known = (None if each is None else moment(each, end_of_day=True) for each in (as_of, known_at))
         started, options = time.perf_counter(), views.ReadOptions(all_projects, then, known, action, governed)
         with self.store.reading() as snapshot:
@@ -79,7 +79,7 @@ class Workspace(Caller):
 
     @contextmanager
     def write(self, *, register: bool = True) -> Iterator[Writer]:
-        """One transaction. The current project is registered in it, unless the write is not about it."""
+        """Yield a writer for one transaction, and register the current project unless the write is not about it."""
         started = time.perf_counter()
         with self.store.writing() as log:
             self._notice_new_repository()

@@ -29,6 +29,18 @@ _GAVE_UP = re.compile(
     r".*\b(?:because|since|instead)\b",
     re.IGNORECASE,
 )
+_BASES = {
+    "hash": "certain: git printed this hash there",
+    "subject": "sure: it committed with this subject",
+    "time": "likely: it ran git at that moment",
+    "squash": "likely: its commits or its pull request were squashed into this",
+    "edits": "likely: it edited these files just before",
+    "delegation": "a guess: its subagent was at work then",
+    "shell": "a guess: it changed these files from the shell just before",
+    "earlier edits": "a guess: it edited these files earlier that day",
+}
+# Below this, a thread that edited files accounts for less than half of them.
+_MOST_FILES = 0.4
 
 
 def account(graph: Graph, maker: Maker, path: str | None = None) -> ChangeThread | None:
@@ -104,20 +116,6 @@ def _dropped_attempts(graph: Graph, exchange: Exchange) -> Iterator[str]:
         asked = event if exchanges.is_request(event) else asked
         if event.node.kind == Kind.EDIT:  # A prompt that was only reworded tried nothing.
             yield f"Rewound: {one_line((asked or event).node.text, _DROPPED_CHARS)}"
-
-
-_BASES = {
-    "hash": "certain: git printed this hash there",
-    "subject": "sure: it committed with this subject",
-    "time": "likely: it ran git at that moment",
-    "squash": "likely: its commits or its pull request were squashed into this",
-    "edits": "likely: it edited these files just before",
-    "delegation": "a guess: its subagent was at work then",
-    "shell": "a guess: it changed these files from the shell just before",
-    "earlier edits": "a guess: it edited these files earlier that day",
-}
-# Below this, a thread that edited files accounts for less than half of them.
-_MOST_FILES = 0.4
 
 
 def heading(change: Change) -> str:

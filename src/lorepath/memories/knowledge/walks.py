@@ -17,6 +17,10 @@ from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects.folders import project_path
 
 _CANDIDATES_SHOWN = 8
+# How many edges a walk may look at: for each node that it may return, and in one search for a path.
+_EDGES_PER_NODE = 20
+_PATH_SEARCH_EDGES = 10_000
+_BACKWARDS = {"out": "in", "in": "out", "both": "both"}
 
 
 class Names:
@@ -85,12 +89,6 @@ def is_mentioned(graph: Graph, node_id: str) -> bool:
             pending += {edge.source, edge.target} - seen
             seen.update(pending)
     return False
-
-
-# How many edges a walk may look at: for each node that it may return, and in one search for a path.
-_EDGES_PER_NODE = 20
-_PATH_SEARCH_EDGES = 10_000
-_BACKWARDS = {"out": "in", "in": "out", "both": "both"}
 
 
 def find(caller: Caller, graph: Graph, reference: str) -> Stored:

@@ -1,4 +1,4 @@
-"""Which causes of staleness a branch brought about, and which were there before it."""
+"""This module tells which causes of staleness a git branch brought about, and which were there before it."""
 
 import posixpath
 from contextlib import suppress
@@ -25,7 +25,7 @@ class Changes(NamedTuple):
     """Every path that differs from the base, under either name, with the name that it had there."""
 
     def text_before(self, path: str) -> str | None:
-        """None if the file was not there. Raises `ReadError` if it was, and this clone lacks its contents."""
+        """Return a file's text at the base, or None if it was not there. Raises `ReadError` if this clone lacks it."""
         name = self.old_names.get(path, path)
         try:
             return git.text_at(self.root, self.base, name)
@@ -36,7 +36,7 @@ class Changes(NamedTuple):
 
 
 def changes_since(root: Path, revision: str) -> Changes:
-    """Counted from where the two histories part, so that what a base branch has gained since is left out."""
+    """Return the changes since the merge base with a revision, so that what it has gained since is left out."""
     commit = git.commit_of(root, revision)
     if commit is None and git_removals.is_shallow(root):
         raise InputError(
@@ -61,7 +61,7 @@ class Branch:
         self._changes, self._paths = changes, changes.old_names
 
     def caused(self, cause: Cause, record: str | None) -> bool:
-        """A branch that changes a record, or its confirmations, answers for all that is stale in it."""
+        """Return whether the branch caused this. Changing a record or its confirmations answers for all its causes."""
         if record:
             folder, name = posixpath.split(posixpath.splitext(record)[0])
             confirming = posixpath.join(folder, confirmations.FOLDER, f"{name}.")
@@ -73,7 +73,7 @@ class Branch:
         return any(self._differs(each, cause.evidence, cause) for each in touched) or self._took_away(cause.evidence)
 
     def killed(self, dead: DeadReference) -> bool:
-        """Whether it removed the thing, or wrote its name."""
+        """Return whether the branch removed what a dead reference names, or wrote the reference."""
         if not dead.commit or dead.commit in self._commits:
             return True
         return dead.path in self._paths and dead.name not in (self._before(dead.path) or "")
@@ -88,12 +88,12 @@ class Branch:
         return None
 
     def _differs(self, path: str, evidence: Node, cause: Cause) -> bool:
-        """Lines that had changed already count only if they have changed again."""
+        """Return whether the branch changed the cited lines. Lines changed before it count only if changed again."""
         before = self._before(path)
         return before is None or not cause.shared.endswith(signature_in(lines_of(before), evidence))
 
     def _took_away(self, evidence: Node) -> bool:
-        """The lines may have moved to another file before the branch began."""
+        """Return whether a changed file held the cited lines at the base, since they may have moved there earlier."""
         root, base = self._changes.root, self._changes.base
         line = max((each for each in evidence.text.split("\n") if "[REDACTED:" not in each), key=len, default="")
         holders: list[str] = []

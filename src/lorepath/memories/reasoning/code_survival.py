@@ -1,4 +1,4 @@
-"""Whether the code that came of a found decision is still there. It is a remark, and makes nothing stale."""
+"""This module checks whether a found decision's code is still there. That is a remark, and makes nothing stale."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,7 +24,7 @@ _MOSTLY_GONE = 1 / 3
 
 
 def faded(caller: Caller, graph: Graph, decisions: Sequence[Stored]) -> set[str]:
-    """Those of whose commit's lines less than a third are left in the same files, wherever those have moved."""
+    """Return the ids of found decisions whose commit has under a third of its lines left in its files, even moved."""
     own = [each.id for each in decisions if is_found(each.node) and each.scope in caller.here.family]
     if not own or graph.view.historical:
         return set()
@@ -57,7 +57,7 @@ def faded(caller: Caller, graph: Graph, decisions: Sequence[Stored]) -> set[str]
 
 
 def _commit_of(graph: Graph, ground: Stored) -> str | None:
-    """A plan's is the first that its thread then made."""
+    """Return the commit that came of a decision's ground. For a plan, that is the first its thread then made."""
     node = ground.node
     if node.kind == Kind.COMMIT:
         return node.ref

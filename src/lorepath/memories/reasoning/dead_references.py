@@ -1,4 +1,4 @@
-"""Rules and records in force that name a file, a script or a make target which git shows to be gone.
+"""This module finds rules and records in force that name a file, script or make target which git shows is gone.
 
 This reads the history, so `stale`, `check` and `decision confirm` ask for it, and a plain read does not.
 """
@@ -32,7 +32,7 @@ from lorepath.store.items import unmarked_items
 from lorepath.workspace.projects.folders import folder_at
 
 _IN_FORCE = ("accepted", "unknown")
-# These tell of how things were or might have been. Evidence has its own, closer check.
+# Sections with these headings tell of how things were or might have been. Evidence has its own, closer check.
 _NOT_THE_PRESENT = re.compile(
     r"context|background|problem|motivation|history|changelog|option|alternative|pros and cons|rejected|migration"
     r"|before|current|previous|evidence|cited lines|invalidated|links",
@@ -48,11 +48,11 @@ class DeadReference(NamedTuple):
     line: int
     name: str
     commit: str
-    """The one that removed it. Empty while that is uncommitted."""
+    """The commit that removed the named thing. It is empty while the removal is uncommitted."""
     cause: Cause
 
 
-class _Named(NamedTuple):
+class _PlacedMention(NamedTuple):
     """A mention, with its line counted in its file."""
 
     holder: Stored
@@ -61,7 +61,7 @@ class _Named(NamedTuple):
 
 
 class DeadReferences:
-    """The search for them, in one read."""
+    """The search for dead references, within one read."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -70,11 +70,11 @@ class DeadReferences:
 
     @property
     def unexplained(self) -> bool:
-        """Whether something is missing that more history might account for."""
+        """Return whether something is missing that more history might account for."""
         return any(each.unexplained for each in self._removals.values())
 
     def everywhere(self, confirmations: Confirmations) -> list[DeadReference]:
-        """All but those that a confirmation has set aside, in the order of their files and lines."""
+        """Return every dead reference that no confirmation has waived, in the order of their files and lines."""
         graph = self._graph
         written = (
             each for page in graph.pages_of_kind(Kind.DECISION, *kinds_with(RULE), origin="document") for each in page
@@ -90,7 +90,7 @@ class DeadReferences:
         return sorted((each for each in found if not is_waived(each)), key=lambda each: (each.path, each.line))
 
     def within(self, holders: Iterable[Stored]) -> list[DeadReference]:
-        by_root: dict[Path, list[_Named]] = defaultdict(list)
+        by_root: dict[Path, list[_PlacedMention]] = defaultdict(list)
         listed = [each for each in holders if not is_unclaimed(each.node)]
         for holder, item in zip(listed, unmarked_items(self._graph, listed), strict=True):
             path = exports_in(self._graph).get(holder.id, holder).node.path
@@ -102,8 +102,8 @@ class DeadReferences:
         found = (each for root, named in by_root.items() for each in self._dead(root, named))
         return list({(each.holder.id, each.cause.shared): each for each in reversed(list(found))}.values())[::-1]
 
-    def _named_by(self, holder: Stored, root: Path, path: str) -> Iterator[_Named]:
-        """The file has the last word, so that mending it needs no `ingest`."""
+    def _named_by(self, holder: Stored, root: Path, path: str) -> Iterator[_PlacedMention]:
+        """Yield what a rule or record names. Its file has the last word, so that mending it needs no `ingest`."""
         node, lines = holder.node, self._lines_of(root, path)
         if node.memory != "reasoning":
             parts = [
@@ -118,20 +118,19 @@ class DeadReferences:
             parts = [
                 (each.text, " ".join(each.headings[1:]), each.start_line)
                 for each in sections
-                if not _NOT_THE_PRESENT.search(" ".join(each.headings[1:]))
-                and self._is_its_own(holder, each.start_line)
+                if not _NOT_THE_PRESENT.search(" ".join(each.headings[1:])) and self._owns_line(holder, each.start_line)
             ]
         for text, heading, start in parts:
             for each in mentions(text, heading):
                 written = text.split("\n")[each.line].strip()
                 at = [number for number, line in enumerate(lines, 1) if each.name in line and written in line]
                 if at:
-                    yield _Named(
+                    yield _PlacedMention(
                         holder, path, each._replace(line=min(at, key=lambda one: abs(one - start - each.line)))
                     )
 
-    def _is_its_own(self, decision: Stored, line: int) -> bool:
-        """In a log of many decisions, each has only the sections that were stored as its passages."""
+    def _owns_line(self, decision: Stored, line: int) -> bool:
+        """Return whether a line is this decision's. In a log of many, each has only its stored passages."""
         key = DeadReferences, decision.node.source
         if key not in self._graph.cache:
             self._graph.cache[key] = self._graph.from_sources([key[1]]) if key[1] else []
@@ -149,9 +148,9 @@ class DeadReferences:
                 self._lines[file] = as_markdown(path, text).split("\n")
         return self._lines[file]
 
-    def _dead(self, root: Path, named: list[_Named]) -> Iterator[DeadReference]:
+    def _dead(self, root: Path, named: list[_PlacedMention]) -> Iterator[DeadReference]:
         removals = self._removals.setdefault(root, Removals(root))
-        places = [_missing(root, each) for each in named]
+        places = [_missing_paths(root, each) for each in named]
         files = removals.of_files({each for found in places for each in found})
         commands = {each.mention[:2] for each in named if each.mention.kind != "file"}
         gone = {each: removals.of_command(*each) for each in sorted(commands)}
@@ -168,8 +167,8 @@ class DeadReferences:
                 yield DeadReference(holder, path, mention.line, mention.name, removal.commit, _cause(mention, removal))
 
 
-def _missing(root: Path, named: _Named) -> list[str]:
-    """Every path that a mention can mean, unless one of them is there."""
+def _missing_paths(root: Path, named: _PlacedMention) -> list[str]:
+    """Return every path that a mention can mean, or none if one of them exists."""
     if named.mention.kind != "file":
         return []
     folders = (posixpath.dirname(named.path), PersonaData.of(named.holder).folder, "")

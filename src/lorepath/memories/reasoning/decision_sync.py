@@ -1,4 +1,4 @@
-"""`decision sync`: the recorded decisions and their confirmations, as files in the repository."""
+"""This module writes recorded decisions and their confirmations as files in the repository, for `decision sync`."""
 
 import os
 import posixpath
@@ -31,7 +31,7 @@ from lorepath.workspace.caller import Caller
 
 
 class SyncReport(Struct, kw_only=True):
-    """What `decision sync` did. Paths are from the project's root."""
+    """A report of what `decision sync` did. Paths are from the project's root."""
 
     added: list[str] = []
     updated: list[str] = []
@@ -67,7 +67,7 @@ class Sync:
                 self._plan_confirmations(each, path, export and _read(export))
 
     def write(self) -> SyncReport:
-        """Each file appears whole or not at all."""
+        """Write the planned files and return the report. Each file appears whole or not at all."""
         for path, text in self._texts.items():
             file = self._root / path
             if not file.parent.resolve().is_relative_to(self._root):
@@ -105,7 +105,7 @@ class Sync:
             self._plan_confirmations(stored, path, record)
 
     def _is_for_everyone(self, stored: Stored, decision: Decision) -> bool:
-        """A file cannot keep to a policy, so what has a label is shared only by hand."""
+        """Return whether to sync a decision. A file cannot keep to a policy, so a labelled one is shared by hand."""
         own = (each for each in decision.parts() if each.kind != Kind.DECISION and each.memory == "reasoning")
         labels = sorted({label for each in (decision, *own) for label in each.labels})
         if labels and stored.id not in self._folder.exports:
@@ -127,10 +127,10 @@ class Sync:
         if asked and asked.namespace.thread and Marks.of(asked).decision != stored.id:
             record = replace(record, question=None)  # It is a transcript's, and was never promoted.
         record = replace(record, affects=tuple(filter(stays_inside, record.affects)))
-        return record_export.stamped(_keeping(before, record) if before else record, stored)
+        return record_export.stamped(_with_unstamped_fields(before, record) if before else record, stored)
 
     def _is_shared(self, path: str) -> bool:
-        """Lines of a file that others do not have are neither theirs to read nor theirs to check."""
+        """Return whether git shares a file. If it does not, others can neither read nor check its lines."""
         if path not in self._shared:
             self._shared[path] = stays_inside(path) and not git_removals.ignored_among(self._root, [path])
             if not self._shared[path]:
@@ -138,7 +138,7 @@ class Sync:
         return self._shared[path]
 
     def _plan_confirmations(self, decision: Stored, path: str, record: DecisionRecord | None) -> None:
-        """One for each of this store's that the repository lacks. The last carries whatever they have changed."""
+        """Plan a file for each stored confirmation that the repository lacks. The last carries all their changes."""
         held = record_export.held_by(self._graph, decision)
         claims = self._graph.linked((each.id for each in held), "in", "confirms")
         if not claims:
@@ -161,7 +161,7 @@ class Sync:
             *(record.cited if record else ()),
             *(one for each in there for one in (*each.evidence, *each.new_evidence)),
         ]
-        recaptured, added = self._news_of_evidence(decision, held, {one for each in known for one in each.fingerprints})
+        recaptured, added = self._evidence_changes(decision, held, {one for each in known for one in each.fingerprints})
         full = replace(
             last,
             evidence=recaptured,
@@ -180,10 +180,10 @@ class Sync:
                     self.confirmations.append(each)
                     self.report.confirmations.append(name)
 
-    def _news_of_evidence(
+    def _evidence_changes(
         self, decision: Stored, held: list[Stored], known: set[str]
     ) -> tuple[tuple[CitedLines, ...], tuple[CitedLines, ...]]:
-        """The lines that were captured anew, and the evidence that the record does not have at all."""
+        """Return the lines that were captured anew, and the evidence that the record does not have at all."""
         recaptured, added = list[CitedLines](), list[CitedLines]()
         for node in (each.node for each in held):
             lines = quoted(node)
@@ -196,7 +196,7 @@ class Sync:
         return tuple(recaptured), tuple(added)
 
     def _waived(self, decision: Stored, held: list[Stored], claims: dict[str, list[Stored]]) -> set[str]:
-        """A file's waiver holds for the whole decision, so one that holds for only a part of it is left out."""
+        """Return the causes waived for the whole decision, since a file's waiver cannot hold for only a part."""
         standing = {each.shared for each in self._staleness.causes(held).get(decision.id, ())}
         signatures = (one for each in claims.get(decision.id, ()) for one in ReasoningData.of(each).waives)
         names = {each for each in signatures if each.startswith(confirmations.NAMES)}
@@ -223,12 +223,12 @@ def _read(export: Export) -> DecisionRecord | None:
 
 
 def _is_as_written(export: Export, record: DecisionRecord, decision: Stored) -> bool:
-    """The stamp shows an edit to what is read, and writing it again shows one to anything else."""
+    """Return whether an export is unedited. The stamp shows edits to what is read, and rewriting shows the rest."""
     return record_export.stamped(record, decision) == record and write_madr(record) == export.text
 
 
-def _keeping(before: DecisionRecord, record: DecisionRecord) -> DecisionRecord:
-    """With what the stamp does not cover as the file has it. So a confirmation or a shifted line changes no record."""
+def _with_unstamped_fields(before: DecisionRecord, record: DecisionRecord) -> DecisionRecord:
+    """Return the record with the file's unstamped fields, so that a confirmation or a shifted line changes no file."""
 
     def first_written(lines: CitedLines) -> Iterator[CitedLines]:
         yield from (each for each in before.cited if set(each.fingerprints) & set(lines.fingerprints))

@@ -1,4 +1,4 @@
-"""Writes to the reasoning graph. Each is checked whole, and a refused one changes nothing."""
+"""This module writes to the reasoning graph. Each write is checked whole, and a refused one changes nothing."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -48,7 +48,7 @@ class Draft:
         return self.capture(citation._replace(path=self._path(citation.path)), fresh_id(), links, **fields)
 
     def item_named(self, evidence: str) -> str | None:
-        """The id of the stored item that a piece of evidence names, or None if it is a path. A file comes first."""
+        """Return the id of the stored item that evidence names, or None if it is a path. A file comes first."""
         text = evidence.strip()
         if not could_be_id(text.lower()) or (self.workspace.cwd / text).exists():
             return None
@@ -64,7 +64,7 @@ class Draft:
         return self._artifact(self._path(path))
 
     def existing(self, prefix: str, *kinds: str) -> str:
-        """The id of a node that this write builds on. Its labels are not inherited, since its text is not."""
+        """Return the id of a node that this write builds on. Its labels are not inherited, since its text is not."""
         return self.graph.resolve(prefix, *kinds).id
 
     @property
@@ -109,7 +109,7 @@ def set_status(workspace: Workspace, decision: str, status: str, note: str | Non
 
 
 def _promoted(draft: Draft, decision: Node) -> Node:
-    """As a record, it governs the files that it names, and its parts are no longer marked as found."""
+    """Return a found decision as a record, which governs the files it names. Its parts lose their `found` mark."""
     parts = draft.graph.linked([decision.id], "out", "answers", "rejects").get(decision.id, [])
     draft.nodes += [
         replace(each.node, reviewed=True, data=_without_found(each.data) | {"repeats": True}) for each in parts
@@ -127,7 +127,7 @@ def _without_found(data: dict[str, Any]) -> dict[str, Any]:
 def confirm(
     workspace: Workspace, node_id: str, evidence: Sequence[str], review_by: Moment | None, note: str | None
 ) -> str:
-    """Its evidence, and that of its assumptions, is captured anew; every other present cause is waived."""
+    """Confirm that a node still holds: recapture its and its assumptions' evidence, and waive its other causes."""
     from lorepath.memories.reasoning.dead_references import DeadReferences
 
     with drafting(workspace) as draft:

@@ -1,4 +1,4 @@
-"""The decisions that bear on a file, or on any other node."""
+"""This module finds the decisions that apply to a file, or to any other node."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,7 @@ _BOTH_WAYS: tuple[Direction, ...] = ("out", "in")
 
 
 def named_path(caller: Caller, graph: Graph, text: str) -> str | None:
-    """The project path that a text names, if it is a file here or one that the graph knows."""
+    """Return the project path that a text names, if it is a file here or one that the graph knows."""
     if not text or "\0" in text or "\n" in text or len(text) > _LONGEST_PATH:
         return None
     root = caller.here.root
@@ -32,7 +32,7 @@ def named_path(caller: Caller, graph: Graph, text: str) -> str | None:
 
 
 def present_names(caller: Caller, graph: Graph, nodes: Iterable[Stored]) -> dict[str, str]:
-    """By id, where the files and folders among these nodes are in this checkout, if they have been moved."""
+    """Return the present path, by id, of each file or folder among these nodes that has moved in this checkout."""
     root = caller.here.root
     own = (each for each in nodes if each.node.kind == Kind.ARTIFACT and each.scope in caller.here.family)
     gone = [each.id for each in own if not os.path.lexists(root / each.node.text)]
@@ -43,21 +43,21 @@ def present_names(caller: Caller, graph: Graph, nodes: Iterable[Stored]) -> dict
 
 
 def written_in(caller: Caller, graph: Graph, path: str) -> list[Stored]:
-    """The decision that a file records, or that it was exported from."""
+    """Return the decision that a file records, or that it was exported from."""
     nodes = graph.from_sources(identities.source_keys(caller.here.family, path))
     exported = graph.get(filter(None, (KnowledgeData.of(each).export_of for each in nodes)))
     return [each for each in (*nodes, *exported.values()) if each.node.kind == Kind.DECISION]
 
 
 def decisions_about(caller: Caller, graph: Graph, path: str, limit: int = DEFAULT_LIMIT) -> list[Stored]:
-    """Those that are written in a file, affect it or a folder above it, or cite it.
+    """Return the decisions that are written in a file, affect it or a folder above it, or cite it.
 
-    Those in force come first, then the nearest, then the newest.
+    Decisions in force come first, then the nearest, then the newest.
     """
     files = identities.artifacts(graph, caller.here.family, path)
     found = {each.id: (-1, each) for each in written_in(caller, graph, path)}
     for distance in sorted(set(files.values())):
-        for decision in _bearing_on(graph, [each for each in files if files[each] == distance]):
+        for decision in _decisions_linked_to(graph, [each for each in files if files[each] == distance]):
             if len(found) >= limit:
                 break
             found.setdefault(decision.id, (distance, decision))
@@ -66,14 +66,14 @@ def decisions_about(caller: Caller, graph: Graph, path: str, limit: int = DEFAUL
     return [decision for _, decision in ordered]
 
 
-def _bearing_on(graph: Graph, files: list[str]) -> Iterator[Stored]:
+def _decisions_linked_to(graph: Graph, files: list[str]) -> Iterator[Stored]:
     only = edge_pages.EdgeFilter((*GOVERNING, "cites"), (Kind.DECISION, Kind.EVIDENCE, Kind.ACTION))
     for _, node in edge_pages.neighbours(graph, files, "in", only):
         yield from decisions_around(graph, node)
 
 
 def decisions_around(graph: Graph, stored: Stored, limit: int = DEFAULT_LIMIT) -> list[Stored]:
-    """A decision itself, or those that another node belongs to or touches."""
+    """Return the node if it is a decision, or else the decisions that it belongs to or touches."""
     if stored.node.kind == Kind.DECISION:
         return [stored]
     found: dict[str, Stored] = {}

@@ -1,4 +1,4 @@
-"""What needs another look: the stale, the invalidated and the unresolved."""
+"""This module lists the reasoning that needs another look: stale, invalidated and unresolved items."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -25,26 +25,28 @@ if TYPE_CHECKING:
 _NEEDS = ("assumes", "depends_on")
 # A confirmation is among these because it can set a review date.
 _UNSETTLING = ("contradicts", "invalidates", "supersedes", "confirms")
+STEPS_KEPT = 20
+"""The longest path that is given with a cause."""
 
 
-class _Data(Struct, frozen=True):
-    """The one key of a node's data that a glance reads."""
+class _ReviewData(Struct, frozen=True):
+    """The one key of a node's data that the quick check for staleness reads."""
 
     review_by: object = None
 
 
-class _Glance(Struct):
-    """The fields of a stored node that can give cause by themselves."""
+class _StaleFields(Struct):
+    """The fields of a stored node that can make it stale by themselves."""
 
     status: str = "active"
-    data: _Data = _Data()
+    data: _ReviewData = _ReviewData()
 
 
-_glance_at = msgspec.json.Decoder(_Glance).decode
+_decode_stale_fields = msgspec.json.Decoder(_StaleFields).decode
 
 
 def stale_candidates(graph: Graph, staleness: Staleness) -> list[Stored]:
-    """Every stale belief and perhaps others, in the order of `Graph.of_kind`."""
+    """Return every stale belief and perhaps others, in the order of `Graph.of_kind`."""
     if graph.view.historical:
         return graph.of_kind(*kinds_with(BELIEF))
     # A confirmation in the repository can set a review date or add evidence.
@@ -60,7 +62,7 @@ def stale_candidates(graph: Graph, staleness: Staleness) -> list[Stored]:
     beliefs = set()
     for node_id, payload in bare_payloads(graph, graph.view.scopes, kinds_with(BELIEF)):
         beliefs.add(node_id)
-        if _gives_cause(payload):
+        if _may_be_stale(payload):
             seeds.add(node_id)
 
     other_grounds = dependants.keys() - beliefs
@@ -69,9 +71,9 @@ def stale_candidates(graph: Graph, staleness: Staleness) -> list[Stored]:
     return sorted(found.values(), key=lambda each: (each.node.kind, each.scope, -each.seq))
 
 
-def _gives_cause(payload: bytes) -> bool:
+def _may_be_stale(payload: bytes) -> bool:
     try:
-        glance = _glance_at(payload)
+        glance = _decode_stale_fields(payload)
     except (msgspec.DecodeError, TypeError, UnicodeError):
         return True  # Loading it will report the damage.
     return glance.status in WITHDRAWN or glance.data.review_by is not None
@@ -83,7 +85,7 @@ def _is_sound(ground: Stored, staleness: Staleness) -> bool:
 
 
 def _resting_on(seeds: Iterable[str], dependants: Mapping[str, list[str]]) -> set[str]:
-    """The seeds, and all that rests on them."""
+    """Return the seeds, and all that rests on them."""
     found, frontier = set[str](), set(seeds)
     while frontier:
         found |= frontier
@@ -91,12 +93,8 @@ def _resting_on(seeds: Iterable[str], dependants: Mapping[str, list[str]]) -> se
     return found
 
 
-STEPS_KEPT = 20
-"""The longest path that is given with a cause."""
-
-
 class AffectedNode(NamedTuple):
-    """A node that something bears on, with the cause and the way there."""
+    """An affected node, with the cause and the path to that cause."""
 
     stored: Stored
     cause: str
@@ -113,7 +111,7 @@ def as_affected(staleness: Staleness, graph: Graph, found: Sequence[AffectedNode
 
 
 def withdrawn(graph: Graph, items: Sequence[Item]) -> set[str]:
-    """Those that no longer stand, or belong to a decision that does not."""
+    """Return the ids of the items that no longer stand, or belong to a decision that does not."""
     wholes = graph.get(filter(None, (Marks.of(each).decision for each in items)))
     fallen = {each.id for each in wholes.values() if each.node.status in WITHDRAWN}
     return {each.id for each in items if each.status in WITHDRAWN or Marks.of(each).decision in fallen}
@@ -125,7 +123,10 @@ def stale(
     counts: Callable[[Stored, Cause], bool] = lambda stored, cause: True,
     dead: Sequence["DeadReference"] = (),
 ) -> list[Affected]:
-    """The nearest to their cause come first. What has only `dead` references comes last, at the line that names one."""
+    """Return the stale items, nearest to their cause first.
+
+    Any with only `dead` references come last, at the line that names one.
+    """
     staleness = staleness or Staleness(graph)
     references = defaultdict(list)
     for reference in dead:
@@ -146,7 +147,7 @@ def stale(
 
 
 def invalidated(graph: Graph) -> list[Affected]:
-    """By the newest outcome first."""
+    """Return the items that an outcome has invalidated, newest outcome first."""
     outcomes = sorted(graph.of_kind(Kind.OUTCOME), key=lambda each: each.recency)
     targets = graph.linked((each.id for each in outcomes), "out", "invalidates")
     found = [
@@ -158,7 +159,7 @@ def invalidated(graph: Graph) -> list[Affected]:
 
 
 def unresolved(graph: Graph) -> list[Item]:
-    """Open obligations, then questions that no decision has settled, the newest first."""
+    """Return open obligations, then questions that no decision has settled, the newest first."""
     waiting = [each for each in graph.of_kind(*kinds_with(CLOSE)) if each.node.status == "open"]
     answers = graph.linked((each.id for each in waiting), "in", "answers")
     waiting = [each for each in waiting if not _settle(answers.get(each.id, ()))]

@@ -1,4 +1,4 @@
-"""What depends on a file, a node or a set of changes, however far away."""
+"""This module finds what depends on a file, a node or a set of changes, however indirectly."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -24,7 +24,7 @@ from lorepath.workspace.workspace import Workspace
 DEFAULT_LIMIT = 200
 _REASONING = kinds_with(memory="reasoning")
 _NEEDING = ("assumes", "depends_on", "derived_from", "implements")
-# These carry an impact on, and are shown as its path and not as its victims.
+# Nodes of these kinds pass an impact on, and are shown in its path but not listed as affected.
 _UNLISTED = (Kind.EVIDENCE, Kind.SUMMARY)
 
 
@@ -47,7 +47,10 @@ def impact(caller: Caller, graph: Graph, target: str, limit: int) -> Impact:
 
 
 def impact_of_changes(workspace: Workspace, graph: Graph, revision: str, limit: int) -> Impact:
-    """Evidence counts only if its own lines changed; a file that a decision affects counts for any change."""
+    """Return what the changes since a revision affect.
+
+    Evidence counts only if its own lines changed; a file that a decision affects counts for any change.
+    """
     changes, checkout = changes_since(workspace.here.root, revision), Checkout(workspace.here.root)
     if Kind.DECISION not in graph.tallies():
         workspace.blueprints.warn("No decisions are stored, so none is affected. `lorepath check` needs no ingest.")
@@ -95,7 +98,7 @@ def _changed(workspace: Workspace, checkout: Checkout, changes: Changes, evidenc
 
 
 def _files_at(caller: Caller, graph: Graph, path: str) -> dict[str, int]:
-    """The file, or everything in the folder, at distance 0, and the folders above."""
+    """Return artifact ids with distances: 0 for the file or all in the folder, and more for the folders above."""
     files = identities.artifacts(graph, caller.here.family, path)
     if not (caller.here.root / path).is_file():
         prefix = "" if path == "." else f"{path}/"
@@ -118,7 +121,7 @@ def _touching(caller: Caller, graph: Graph, files: dict[str, int]) -> Iterator[A
 
 
 def _spread(graph: Graph, first: Iterable[AffectedNode], starts: Sequence[Stored], limit: int) -> Impact:
-    """What was found first, and everything that rests on that or on the starting nodes."""
+    """Return the nodes in `first`, and everything that rests on them or on the starting nodes."""
     listed: list[AffectedNode] = []
     truncated = False
     for each in _closure(graph, first, starts):
@@ -134,7 +137,7 @@ def _spread(graph: Graph, first: Iterable[AffectedNode], starts: Sequence[Stored
 
 
 def _closure(graph: Graph, first: Iterable[AffectedNode], starts: Sequence[Stored]) -> Iterator[AffectedNode]:
-    """Breadth first, and only as far as it is read."""
+    """Yield the affected nodes breadth first, walking only as far as the caller reads."""
     known = {each.id: AffectedNode(each, "") for each in starts}
     level, frontier, yielded = first, list(known), set[str]()
     while True:

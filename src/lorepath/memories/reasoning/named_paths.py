@@ -1,4 +1,4 @@
-"""The files, package scripts and make targets that a text names as being there. Nothing here reads a file."""
+"""This module finds the files, package scripts and make targets that a text says exist. It reads no file."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _COMMAND = re.compile(
     )(?![\w:./*<{=-])""",
     re.VERBOSE,
 )
-# These run without any script of that name.
+# These commands run without any script of that name.
 _BUILT_IN = re.compile(
     r"(?:npm|pnpm|yarn|bun) +(?:i|install|ci|add|remove|update|exec|dlx|x|audit|publish|pack|link)\b"
     r"|bun +(?:test|build)\b"
@@ -47,16 +47,16 @@ _EXAMPLES = re.compile(r"\b(?:examples?|samples?|e\.g)\b", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
-    """One thing that a text names."""
+    """One file, script or make target that a text names."""
 
     kind: Literal["file", "script", "make target"]
     name: str
     line: int
-    """From 0."""
+    """The line's number in the text, from 0."""
 
 
 def mentions(text: str, heading: str = "") -> Iterator[Mention]:
-    """Code in any language but a shell's is an example, as is whatever stands under a heading that says so."""
+    """Yield what a text names, less examples: code that is not a shell's, and all under a heading that says so."""
     if _EXAMPLES.search(heading):
         return
     language: str | None = None
@@ -89,12 +89,12 @@ def _in_sentence(sentence: str, number: int) -> Iterator[Mention]:
 
 
 def _masked_path(match: re.Match[str]) -> str:
-    """So that `old/removed.py` is not read as words."""
+    """Blank out a path, so that `old/removed.py` is not read as words."""
     return "\0" * len(match[0]) if _is_path(match[1], is_code=False) else match[0]
 
 
 def _is_path(word: str, *, is_code: bool) -> bool:
-    """Outside code, `and/or` is no path."""
+    """Return whether a word looks like a path. Outside code, `and/or` is not one."""
     has_suffix = re.search(r"\.[A-Za-z]\w*\.?$", word) is not None and word.lower().rstrip(".") != "e.g"
     return has_suffix or word.startswith("./") or ("/" in word and (is_code or word.endswith("/")))
 

@@ -1,4 +1,4 @@
-"""A decision as a record that can be written out, stamped so that it is known again when it is read."""
+"""This module turns a decision into a record to write out, stamped so that it is recognised when it is read."""
 
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -54,14 +54,14 @@ def stamped(record: DecisionRecord, decision: Stored) -> DecisionRecord:
 
 
 def is_unclaimed(node: Node) -> bool:
-    """Whether Lorepath found or proposed a decision, and no person has made it their own."""
+    """Return whether Lorepath found or proposed a decision, and no person has made it their own."""
     # An older store has no mark for a found one. Promoting makes it certain, whatever becomes of it afterwards.
     was_promoted = node.reviewed and (node.status == "accepted" or node.confidence == 1)
     return is_found(node) or (bool(ReasoningData.of(node).made_by) and not was_promoted)
 
 
 def held_by(graph: Graph, decision: Stored) -> list[Stored]:
-    """A decision, its assumptions, and the evidence for either."""
+    """Return a decision, its assumptions, and the evidence for either."""
     beliefs = [decision, *graph.linked([decision.id], "out", "assumes").get(decision.id, ())]
     supporters = graph.linked((each.id for each in beliefs), "in", "supports")
     return list({each.id: each for each in chain(beliefs, *supporters.values())}.values())
@@ -74,7 +74,10 @@ def as_record(
     file_of: Callable[[Item], str | None] | None = None,
     is_shared: Callable[[str], bool] = lambda path: True,
 ) -> DecisionRecord:
-    """`file_of` says where a linked decision is, if anywhere, and `is_shared` which files may be quoted."""
+    """Return a decision as a stamped record.
+
+    `file_of` says where a linked decision is, if anywhere, and `is_shared` which files may be quoted.
+    """
     held = {each.id: each for each in held_by(graph, stored)}
     against = {each.id: each.node for each in chain(*graph.linked(held, "in", "contradicts", "invalidates").values())}
     objections = sorted(against.values(), key=lambda each: (each.occurred_at or 0, each.id))
@@ -127,7 +130,7 @@ def _cited(item: Item) -> str | None:
 
 
 def _file_name(decision: Item) -> str:
-    """A decision that has no file goes by its id, and is found by its stamp whatever its file is called."""
+    """Return a decision's file name. Without a file it goes by its id, and its stamp finds it under any name."""
     if decision.origin == "document" and decision.source.path:
         return PurePosixPath(decision.source.path).name
     return f"{decision.id}.md"

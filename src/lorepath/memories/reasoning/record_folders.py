@@ -1,4 +1,4 @@
-"""Where a repository keeps its decision records, and what it calls the next one."""
+"""This module finds where a repository keeps its decision records, and names the next one."""
 
 import os
 import posixpath
@@ -52,12 +52,12 @@ class RecordFolder:
 
     @cached_property
     def path(self) -> str:
-        """The one given, else that of adr-tools' `.adr-dir`, else the one with the most records."""
+        """Return the given folder, else that of adr-tools' `.adr-dir`, else the one with the most records."""
         return self._given or _checked(self.root, self.root / next(self._candidates()))
 
     @cached_property
     def exports(self) -> dict[str, Export]:
-        """By decision, wherever in the repository they have been put."""
+        """Return the exported files by their decision's id, wherever in the repository they have been put."""
         found: dict[str, Export] = {}
         beside = (posixpath.normpath(f"{self.path}/{each}") for each in self._names) if self._given else ()
         for path in (*self._pages, *(each for each in beside if each.endswith(".md"))):
@@ -66,7 +66,7 @@ class RecordFolder:
         return found
 
     def name_for(self, record: DecisionRecord) -> str:
-        """A free path in the style of the folder's latest record. It is not given again."""
+        """Return a free path in the style of the folder's latest record, and reserve it."""
         dated = [match for each in self._names if (match := _DATED.match(each))]
         numbered = [match for each in self._names if not _DATED.match(each) and (match := _NUMBERED.match(each))]
         start, gap = "0001", "-"

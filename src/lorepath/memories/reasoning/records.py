@@ -1,4 +1,4 @@
-"""Decision records and git reverts as reasoning nodes."""
+"""This module turns decision records and git reverts into reasoning nodes."""
 
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
@@ -26,12 +26,12 @@ _GUESSED_PATHS = 20
 
 
 class RecordContext(NamedTuple):
-    """What reading a record needs to know of the files around it."""
+    """The facts about the surrounding files that reading a record needs."""
 
     resolve: Callable[[str], str | None]
-    """From a path as the record writes it to the project's path, if that file exists."""
+    """A function from a path as the record writes it to the project's path, if that file exists."""
     decision_at: Callable[[DecisionLink], str | None]
-    """The id of the decision that a link means, if there is one."""
+    """A function from a link to the id of the decision that it means, if there is one."""
     checkout: Checkout
     known: Callable[[list[str]], dict[str, Node]]
 
@@ -41,7 +41,7 @@ def decision_id(project: str, name: str) -> str:
 
 
 def record_nodes(origin: Provenance, record: DecisionRecord, document: Document, around: RecordContext) -> list[Node]:
-    """The decision last. Its sections are searched; the parts picked out of them give it structure."""
+    """Return a record's nodes, the decision last. Its sections are searched, and its parts give it structure."""
     own_id = decision_id(origin.project, origin.name)
     original, unedited = _exported_from(origin, record, around, own_id)
     if original and unedited:
@@ -75,7 +75,7 @@ def record_nodes(origin: Provenance, record: DecisionRecord, document: Document,
     links += [Link("affects", each.id) for each in affected]
     links += [Link("supports", source=each) for each in cited]
     links += [Link("supports", assumption, each) for each in cited for assumption in assumed]
-    targets = _Targets(origin, around)
+    targets = _LinkResolver(origin, around)
     for link in record.links:
         if (other := targets.decision_at(link)) and other not in (own_id, original):
             inverse = _INVERSE.get(link.relation)
@@ -86,7 +86,7 @@ def record_nodes(origin: Provenance, record: DecisionRecord, document: Document,
 def _exported_from(
     origin: Provenance, record: DecisionRecord, around: RecordContext, own_id: str
 ) -> tuple[str | None, bool]:
-    """The decision of this project that the record was written from, and whether it still reads as written."""
+    """Return the id of this project's decision that the record was written from, and whether it is unedited."""
     stamp = stamp_on(record)
     if stamp is None or stamp.decision == own_id:
         return None, False
@@ -97,8 +97,8 @@ def _exported_from(
     return original.id, stamp == expected
 
 
-class _Targets:
-    """What a record's links mean, when some of the files beside it were exported from recorded decisions."""
+class _LinkResolver:
+    """The resolver of a record's links, which allows for files beside it that were exported from decisions."""
 
     def __init__(self, origin: Provenance, around: RecordContext) -> None:
         self._origin, self._around = origin, around
@@ -117,7 +117,7 @@ class _Targets:
 
     @cached_property
     def _exports(self) -> dict[str, DecisionRecord]:
-        """By the id that each would have as a decision of its own."""
+        """Return the exported records in this folder, by the id that each would have as a decision of its own."""
         from lorepath.readers.documents.adr import read_decision
 
         folder = (self._around.checkout.root / self._origin.path).parent.resolve()
@@ -197,7 +197,7 @@ def _parts(origin: Provenance, within: str, kind: str, relation: str, passages: 
 def _evidence(
     origin: Provenance, within: str, record: DecisionRecord, around: RecordContext
 ) -> tuple[list[Node], list[str]]:
-    """New evidence, and the ids of all of it. What was captured stays, so editing a record hides no staleness."""
+    """Return the new evidence and the ids of all. What was captured stays, so editing a record hides no staleness."""
     quoted = {each.citation: each for each in record.cited}
     wanted = {
         origin.id_of("evidence", each.text, *(quoted[each.text].fingerprints if each.text in quoted else ())): each.text
@@ -234,7 +234,7 @@ def _evidence(
 
 
 def revert_outcome(commit: Node, reverted: Sequence[str]) -> Node:
-    """`reverted` holds the ids of the commits undone, and of any decisions that they carried out."""
+    """Return a revert's outcome. `reverted` holds the ids of the commits undone and the decisions they carried out."""
     return Node(
         id=make_id(commit.id, "outcome"),
         kind=Kind.OUTCOME,

@@ -1,4 +1,4 @@
-"""Whether a file, a package script or a make target that is missing from a checkout was ever in it."""
+"""This module asks git whether a missing file, package script or make target was ever in the checkout."""
 
 import json
 import posixpath
@@ -45,7 +45,7 @@ _DEFINED_IN = {
 
 
 class Removals:
-    """What has left one checkout."""
+    """The files and commands that have been removed from one checkout."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -55,7 +55,7 @@ class Removals:
         self._defined: dict[str, set[str]] = {}
 
     def of_files(self, paths: Collection[str]) -> dict[str, Removal]:
-        """For those of these missing files and folders that git had, and that are not build output now."""
+        """Return the removal of each of these missing paths that git had, and that is not build output now."""
         ignored = git_removals.ignored_among(self.root, [*paths, *(f"{each}/" for each in paths)])
         asked = sorted(each for each in paths if not {each, f"{each}/"} & ignored)
         asked = [each for each in asked if not {noise_of_path(each), noise_of_path(f"{each}/")} & {*_BY_PRODUCTS}]
@@ -72,11 +72,11 @@ class Removals:
         return found
 
     def has_ending(self, path: str) -> bool:
-        """Whether a file or a folder that is here could be meant by this end of its path."""
+        """Return whether a file or a folder that is here could be meant by this end of its path."""
         return f"/{path}\n" in self._listing or f"/{path}/" in self._listing
 
     def of_command(self, kind: str, name: str) -> Removal | None:
-        """None if any file of the project still defines it, or none ever did."""
+        """Return a command's removal, or None if any file of the project still defines it or none ever did."""
         if any(fnmatchcase(name, each.replace("%", "*")) for each in self._present(kind)):
             return None
         globs, read = _DEFINED_IN[kind]
@@ -117,6 +117,6 @@ class Removals:
 
 
 def places_for(written: str, folders: Collection[str]) -> list[str]:
-    """The paths in the project that a written one can mean, from each of these folders."""
+    """Return the paths in the project that a written one can mean, from each of these folders."""
     joined = (posixpath.normpath(posixpath.join(folder, written)) for folder in folders)
     return [each for each in dict.fromkeys(joined) if each != "." and each.split("/")[0] != ".."]

@@ -1,4 +1,4 @@
-"""The values that reasoning's questions return."""
+"""These values are the answers to reasoning's questions, such as `why`, `stale` and `impact`."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -50,7 +50,7 @@ class Decision(Item, frozen=True, kw_only=True):
     path: tuple[Step, ...] = ()
 
     def parts(self) -> Iterator[Item]:
-        """Every node of its path."""
+        """Yield every item that the decision's fields hold."""
         if self.question:
             yield self.question
         for name in self.__struct_fields__:
@@ -67,9 +67,9 @@ class ChangeThread(Struct, frozen=True, kw_only=True):
     prompt: str | None
     """What the person asked for."""
     speaker: str | None = None
-    """That person, if it is not the owner."""
+    """The person who asked, if that is not the owner."""
     result: str | None = None
-    """What the agent said when it had done so."""
+    """What the agent reported when it had finished."""
     dropped: tuple[str, ...] = ()
     """What was refused, rewound or given up on the way."""
     grounds: tuple[str, ...] = ()
@@ -92,7 +92,7 @@ class Change(Struct, frozen=True, kw_only=True):
     author: str | None = None
     occurred_at: datetime | None = None
     lines: int | None = None
-    """How many of the lines that were asked about it wrote."""
+    """The number of the lines asked about that this commit wrote."""
     undone_by: tuple[str, ...] = ()
 
     @property
@@ -105,7 +105,7 @@ class Why(Struct, frozen=True, kw_only=True):
 
     decisions: tuple[Decision, ...]
     leads: tuple[Item, ...] = ()
-    """With no decision to show: the turns and commit messages that come closest."""
+    """The turns and commit messages that come closest, where no decision is convincing."""
     truncated: bool = False
     """Whether more decisions bear on the path or the node than the limit allowed."""
     changes: tuple[Change, ...] = ()
@@ -115,12 +115,12 @@ class Why(Struct, frozen=True, kw_only=True):
     """What could not be traced, and why."""
 
     def beside_changes(self) -> list[Decision]:
-        """The decisions, less those that only quote the commit of one of the changes."""
+        """Return the decisions, less those that only quote the commit of one of the changes."""
         told = {each.commit for each in self.changes}
         return [each for each in self.decisions if not (ReasoningData.of(each).found and each.source.ref in told)]
 
     def word_matches(self) -> list[Item]:
-        """The leads that are worth reading beside the changes: none if those give a reason."""
+        """Return the leads that are worth reading beside the changes: none if those give a reason."""
         is_explained = any(each.is_explained for each in self.changes)
         return [] if is_explained else [each for each in self.leads if Marks.of(each).word_match][:_WORD_MATCHES]
 
@@ -142,7 +142,7 @@ class Affected(Item, frozen=True, kw_only=True):
 
 
 class Impact(list[Affected]):
-    """What depends on something, the nearest first."""
+    """A list of the items that depend on something, nearest first."""
 
     truncated = False
     """Whether there was more than the limit allowed."""

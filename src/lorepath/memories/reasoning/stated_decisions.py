@@ -1,4 +1,4 @@
-"""The decisions that a commit's message or a section of a design note states. A bare description is none."""
+"""This module finds the decisions that a commit message or a design note states. A bare description is none."""
 
 import re
 from collections.abc import Iterator
@@ -46,7 +46,7 @@ _REASON_COLUMN = re.compile(r"(?:rationale|reason\w*|why|justification)\b", re.I
 
 
 def in_commit(message: str) -> Finding | None:
-    """A commit that says what it chose over what, or whose subject takes a side and whose body says why."""
+    """Return a commit's decision, if it says what it chose over what, or its subject takes a side and its body why."""
     subject, _, body = _TRAILER.sub("", message).partition("\n")
     is_list = _is_list(body)
     if _PULL_NUMBER.search(subject):  # A squash opens with its first commit's subject.
@@ -86,7 +86,7 @@ def _is_list(body: str) -> bool:
 
 
 def in_note(heading: str, text: str) -> Iterator[Finding]:
-    """Points and rows under "Decisions" that give a reason, a "Why X instead of Y", and any "we chose … because"."""
+    """Yield a note's decisions: reasoned points and rows under "Decisions", "Why X instead of Y", "we chose" lines."""
     if match := _WHY_THIS_NOT_THAT.fullmatch(heading):
         if body := blocks(text):
             title = re.sub(r"(?i)^.*?why ", "", heading).rstrip("?")

@@ -1,4 +1,4 @@
-"""A decision's subgraph within a token limit."""
+"""This module summarises a decision and its parts within a token limit."""
 
 from lorepath.core.errors import InputError
 from lorepath.core.text.excerpts import one_line, run_on
@@ -20,7 +20,7 @@ _DETAIL = (
 
 
 def summarize(decision: Decision, max_tokens: int, count: TokenCounter = count_tokens, *, heading: bool = True) -> str:
-    """Choice, reason, rejected options, status and links all stay; what gives way is their length."""
+    """Return a decision's summary. Choice, reason, rejected options, status and links all stay, and are shortened."""
     options = len(decision.alternatives)
     attempts = [(*sizes, options) for sizes in _DETAIL]
     attempts += [(*_DETAIL[-1], shown) for shown in (8, 4, 2, 1, 0) if shown < options]

@@ -1,4 +1,4 @@
-"""Why was this chosen, and what else was considered: by words, by id or by file path."""
+"""This module answers why something was chosen and what else was considered, asked by words, id or file path."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -74,7 +74,7 @@ class _Part(NamedTuple):
 
 
 def explain(caller: Caller, graph: Graph, decisions: Sequence[Stored], scores: Sequence[float] = ()) -> list[Decision]:
-    """Each decision with everything around it."""
+    """Return each decision with its question, options, evidence, outcomes and links."""
     parts = list(_parts(graph, [each.id for each in decisions]))
     around = graph.get(part.node for part in parts) | {each.id: each for each in decisions}
     nodes = sorted(around.values(), key=_reading_order)

@@ -1,4 +1,4 @@
-"""Whether reasoning still holds, worked out when asked, against the caller's checkout. Nothing is written.
+"""This module works out, when asked, whether reasoning still holds in the caller's checkout. It writes nothing.
 
 A node is stale for causes of its own, and for those of whatever it rests on, less the causes that a
 confirmation has waived: one in the store, or one that a teammate put in the repository.
@@ -46,14 +46,14 @@ class Cause(NamedTuple):
     """One reason that a node is stale."""
 
     signature: str
-    """What a confirmation waives. It changes when the cause does."""
+    """The string that a confirmation waives. It changes when the cause does."""
     text: str
     path: tuple[str, ...]
     """The nodes through which it spread, from the stale one's nearest ground to where it began."""
     shared: str = ""
     """The signature in words that hold no id, and so are the same in every clone."""
     files: tuple[str, ...] = ()
-    """Those whose change can have brought it about."""
+    """The files whose change can have brought the cause about."""
     evidence: Node | None = None
     """The lines that have changed, if that is the cause."""
 
@@ -63,7 +63,7 @@ def label(stored: Stored) -> str:
 
 
 def checkout_for(graph: Graph, root: Path) -> Checkout:
-    """The files as this read sees them."""
+    """Return the files as this read sees them."""
     seconds = _HOOK_SEARCH_SECONDS if graph.view.is_hurried else None
     return _CHECKOUTS.setdefault(graph, {}).setdefault(root, Checkout(root, seconds))
 
@@ -72,7 +72,7 @@ class Staleness:
     """The judge of what is stale, for one read. It remembers what it has worked out."""
 
     def __init__(self, graph: Graph, *, more: Iterable[Confirmation] = ()) -> None:
-        """`more` are confirmations to count as if they were in the repository."""
+        """Start with nothing judged. `more` holds confirmations to count as if they were in the repository."""
         self.confirmations = Confirmations(graph, more)
         self.waived: dict[str, set[str]] = defaultdict(set)
         """By node, the shared signatures of the present causes that this store's confirmations set aside."""
@@ -87,7 +87,7 @@ class Staleness:
         """Where each piece of cited evidence is now."""
 
     def causes(self, nodes: Iterable[Stored]) -> dict[str, list[Cause]]:
-        """For those of the nodes that are stale, why."""
+        """Return the causes of each of these nodes that is stale, by id."""
         asked = [each for each in nodes if has_trait(each.node.kind, CONFIRM)]
         grounds: dict[str, list[Stored]] = {}
         frontier = {each.id: each for each in asked if each.id not in self._causes}
@@ -103,17 +103,17 @@ class Staleness:
         return {each.id: self._causes[each.id] for each in asked if self._causes[each.id]}
 
     def is_intact(self, stored: Stored) -> bool:
-        """Whether the lines that it cites, if any, are still there."""
+        """Return whether the lines that a node cites, if any, are still there."""
         return not any(self._citation_broken(stored))
 
     def successor_of(self, evidence: Stored) -> Citation | None:
-        """The lines that now stand where changed evidence stood."""
+        """Return the lines that now stand where changed evidence stood."""
         checkout = self._checkout(evidence)
         where = self.findings[evidence.id].where
         return checkout.in_place_of(self._versions[evidence.id], where) if checkout else None
 
     def review_date(self, stored: Stored, claims: Iterable[Stored]) -> int | None:
-        """The date that counts is the one given last."""
+        """Return a node's review date, which is the one given last."""
         given = [(each.node.occurred_at or 0, each.seq, ReasoningData.of(each).next_review) for each in claims]
         if stored.node.kind != Kind.EVIDENCE:
             given += [(each.time, 0, each.next_review) for each in self.confirmations.of(stored)]
@@ -130,7 +130,7 @@ class Staleness:
         return "; ".join(sentences)
 
     def mark(self, items: Sequence[Item]) -> list[Item]:
-        """The items with `stale` set. A part or a summary of a decision is as stale as the decision."""
+        """Return the items with `stale` set. A part or a summary of a decision is as stale as the decision."""
         items = self._with_present_status(items)
         judged = {
             item.id: item.id if has_trait(item.kind, CONFIRM) else Marks.of(item).decision
@@ -141,7 +141,7 @@ class Staleness:
         return [self._marked(item, causes.get(judged.get(item.id) or "", [])) for item in items]
 
     def _with_present_status(self, items: Sequence[Item]) -> list[Item]:
-        """A summary's text is fixed, so it takes its marks from its decision for as long as that is there."""
+        """Give each summary the present status of its decision while that exists, since its own text is fixed."""
         origins = self._graph.linked((each.id for each in items if each.kind == Kind.SUMMARY), "out", "derived_from")
         marked = []
         for item in items:
@@ -164,7 +164,7 @@ class Staleness:
         return replace(item, stale=True, details={**item.details, "cause": self.explain(causes)})
 
     def _grounds_of(self, nodes: Mapping[str, Stored]) -> dict[str, list[Stored]]:
-        """Knowledge can be a ground, but what it depends on in turn is not reasoning."""
+        """Return what each node rests on. Knowledge can be a ground, but its own dependencies are not followed."""
         graph = self._graph
         ids = [each.id for each in nodes.values() if each.node.memory == "reasoning"]
         pairs = [(edge.target, edge.source) for edge in graph.edges(ids, "in", ["supports"])]
@@ -177,24 +177,24 @@ class Staleness:
                 grounds[own].append(found[ground])
         for own, ground in needs:
             if ground not in found and (row := self._retired(ground)):
-                if moved := self._moved(row):
+                if moved := self._renamed_record(row):
                     grounds[own].append(moved)
                 else:
                     self._lost[own].append(ground)
         return grounds
 
     def _edited_exports(self, ids: list[str]) -> dict[str, Stored]:
-        """What rested on a decision rests on its file once that is edited, as it does in every other clone."""
+        """Return each decision's edited file. What rested on the decision now rests on that, as in other clones."""
         newer = successors(self._graph, ids) if ids else {}
         return {old: each for old, found in newer.items() for each in found if key_of(each.node) == old}
 
     def _retired(self, node_id: str) -> Row | None:
-        """Its last revision, unless it is forgotten, expired, hidden by policy, or only absent from this checkout."""
+        """Return a retired node's last revision, but not if it is forgotten, expired, hidden or only absent here."""
         rows = [] if self._graph.view.historical else rows_where(self._graph, "id", [node_id])
         return rows[-1] if rows and all(row.ended_at is not None and row.kind != Kind.ERASED for row in rows) else None
 
-    def _moved(self, retired: Row) -> Stored | None:
-        """A decision record's id comes from its file's name, so a renamed one is known by what it says."""
+    def _renamed_record(self, retired: Row) -> Stored | None:
+        """Return the record that a retired one was renamed to. Ids come from file names, so the wording is matched."""
         if (retired.kind, retired.origin) != (Kind.DECISION, "document"):
             return None
         return self._records.get(_wording(load(self._graph, [retired])[0]))
@@ -246,7 +246,7 @@ class Staleness:
             yield from ((own, cause) for cause in causes)
 
     def _causes_in_grounds(self, grounds: Mapping[str, list[Stored]]) -> Iterator[tuple[str, Cause]]:
-        """Grounds that have been withdrawn, and those that an earlier call found stale."""
+        """Yield the causes from grounds that have been withdrawn, or that an earlier call found stale."""
         replaced = successors(self._graph, list({each.id for found in grounds.values() for each in found}))
         for own, found in grounds.items():
             for ground in found:
@@ -265,28 +265,28 @@ class Staleness:
 
     def _citation_broken(self, stored: Stored) -> Iterator[Cause]:
         if ReasoningData.of(stored).fingerprint and (checkout := self._checkout(stored)):
-            version, finding = _best_of(checkout, later_versions(stored.node, self.confirmations.of(stored)))
+            version, finding = _best_version(checkout, later_versions(stored.node, self.confirmations.of(stored)))
             self._versions[stored.id], self.findings[stored.id] = version, finding
             yield from _cause_in(stored.node, version, finding)
 
     def _added_evidence_broken(self, stored: Stored) -> Iterator[Cause]:
-        """Evidence that a teammate gave when confirming, which no node in this store need stand for."""
+        """Yield the causes in evidence that a teammate gave when confirming, which may have no node in this store."""
         if stored.node.kind == Kind.DECISION and (shared := self.confirmations.of(stored)):
             checkout = self._checkout(stored)
             for node in added_evidence(shared) if checkout else ():
                 assert checkout
-                yield from _cause_in(node, *_best_of(checkout, later_versions(node, shared)))
+                yield from _cause_in(node, *_best_version(checkout, later_versions(node, shared)))
 
     def _checkout(self, stored: Stored) -> Checkout | None:
-        """None where the project has no folder on this machine, so that nothing can be said."""
+        """Return a node's checkout, or None if its project has no folder on this machine and nothing can be said."""
         if stored.scope not in self._checkouts:
             root = self._graph.view.roots[stored.scope]
             self._checkouts[stored.scope] = checkout_for(self._graph, root) if root else None
         return self._checkouts[stored.scope]
 
 
-def _best_of(checkout: Checkout, versions: Sequence[Node]) -> tuple[Node, Finding]:
-    """A version of the evidence that is intact, or else the first."""
+def _best_version(checkout: Checkout, versions: Sequence[Node]) -> tuple[Node, Finding]:
+    """Return a version of the evidence that is intact, or else the first, with its finding."""
     version = next((each for each in versions if checkout.find(each).state == "intact"), versions[0])
     return version, checkout.find(version)
 

@@ -1,4 +1,4 @@
-"""Evidence given as `path:lines`: capturing it, and finding it again in a checkout that has moved on."""
+"""This module captures evidence given as `path:lines`, and finds it again in a checkout that has changed."""
 
 import os
 import re
@@ -43,14 +43,14 @@ class Citation(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """What has become of cited lines."""
+    """The present state and place of cited lines."""
 
     state: Literal["intact", "changed", "vanished", "unchecked"]
-    """The last is for lines that there was no time to look for."""
+    """The state of the lines. `unchecked` means that there was no time to look for them."""
     where: Citation
     """Where the lines are now, or else where they were."""
     signature: str = ""
-    """Differs whenever the lines change again."""
+    """A hash that differs whenever the lines change again."""
 
 
 def parse_citation(text: str) -> Citation:
@@ -62,7 +62,7 @@ def parse_citation(text: str) -> Citation:
 
 
 def lines_of(text: str) -> list[str]:
-    """As they are compared: without secrets, line endings or trailing space."""
+    """Return a text's lines as they are compared: without secrets, line endings or trailing space."""
     return _split(redact(text))
 
 
@@ -71,25 +71,25 @@ def _split(text: str) -> list[str]:
 
 
 def versions_of(evidence: Node) -> list[Fingerprint]:
-    """The latest first, then those that a confirmation replaced. Another branch may still have one of them."""
+    """Return the latest fingerprint, then those that a confirmation replaced, which another branch may still match."""
     return msgspec.convert(ReasoningData.of(evidence).fingerprint, list[Fingerprint])
 
 
 def citation_of(evidence: Node) -> Citation:
-    """Where the lines were when they were captured."""
+    """Return where the lines were when they were captured."""
     assert evidence.path is not None
     lines = () if ReasoningData.of(evidence).whole_file else (evidence.start_line, evidence.end_line)
     return Citation(evidence.path, *lines)
 
 
 def signature_in(lines: list[str], evidence: Node) -> str:
-    """A hash of what stands in the place of changed lines."""
+    """Return a hash of what stands in the place of changed lines."""
     span = fingerprints.between_neighbours(versions_of(evidence)[0], lines)
     return fingerprints.digest(span.of(lines) if span else lines)
 
 
 def captured(lines: list[str], citation: Citation, earlier: Iterable[Fingerprint] = (), **fields: Any) -> Node:
-    """Evidence from a file's lines. The first version is always kept, since other clones know it by that."""
+    """Return evidence from a file's lines. The first version is always kept, since other clones know it by that."""
     whole = citation.start_line is None
     span = Span(1, len(lines)) if whole else Span(citation.start_line or 0, citation.end_line or 0)
     if not 1 <= span.start <= span.end <= len(lines):
@@ -116,14 +116,14 @@ class Checkout:
     """The files as they are at this moment. Each is read once."""
 
     def __init__(self, root: Path, seconds: float | None = None) -> None:
-        """`seconds` is all the time that may go on looking for lines that are not in their file."""
+        """Start with no file read. `seconds` is all the time allowed for finding lines that have left their file."""
         self.root, self.moves, self._seconds = root, Moves(root), seconds
         self._lines: dict[str, list[str]] = {}
         self._unredacted: dict[str, list[str]] = {}
         self._findings: dict[tuple[str, str], Finding] = {}
 
     def capture(self, citation: Citation, node_id: str, earlier: Iterable[Fingerprint] = (), **fields: Any) -> Node:
-        """An evidence node that keeps the excerpt and what is needed to find it again."""
+        """Return an evidence node that keeps the excerpt and what is needed to find it again."""
         try:
             lines = self._lines[citation.path] = self._load(citation.path, "strict")
         except ReadError as error:
@@ -131,7 +131,7 @@ class Checkout:
         return captured(lines, citation, earlier, id=node_id, ref=self._head, **fields)
 
     def find(self, evidence: Node) -> Finding:
-        """Lines that only moved, within the file, with it or to another, are intact."""
+        """Return what became of cited lines. Lines that only moved, within the file, with it or out, are intact."""
         key = evidence.id, ReasoningData.of(evidence).hash
         if key not in self._findings:
             where = self._locate(evidence, citation_of(evidence).path)
@@ -139,7 +139,7 @@ class Checkout:
         return self._findings[key]
 
     def _search_in_time(self, evidence: Node) -> Finding:
-        """A thread does it, because git cannot be hurried. One that is late is left to end by itself."""
+        """Search in a thread, because git cannot be hurried. A search that is late is left to end by itself."""
         if self._seconds is None:
             return self._search(evidence)
         found: list[Finding] = []
@@ -165,7 +165,7 @@ class Checkout:
         return Finding("changed", was._replace(path=path), signature_in(lines, evidence))
 
     def in_place_of(self, evidence: Node, where: Citation) -> Citation | None:
-        """The edited lines: between the same neighbours, or else the span most like them. None if removed."""
+        """Return the edited lines: between the same neighbours, or else the span most like them. None if removed."""
         if where.start_line is None:
             return where
         lines, known = self._read(where.path), versions_of(evidence)[0]
@@ -200,7 +200,7 @@ class Checkout:
         return git.commit_of(self.root) if folder_at(self.root).is_repository else None
 
     def _read(self, path: str) -> list[str]:
-        """For comparing only: cited lines have not vanished because a byte elsewhere is not Unicode."""
+        """Read a file only to compare it. Bytes that are not Unicode are replaced, so cited lines do not vanish."""
         if path not in self._lines:
             self._lines[path] = self._load(path, "replace")
         return self._lines[path]
@@ -225,7 +225,7 @@ def _cited_lines(evidence: Node) -> set[str]:
 
 
 def _was_cut_out(evidence: Node, lines: list[str]) -> bool:
-    """Whether a block has left the file. One that was edited is stale even if a copy of it lies elsewhere."""
+    """Return whether a block has left the file. An edited block is stale even if a copy of it lies elsewhere."""
     cited = _cited_lines(evidence)
     if len(cited) < _DISTINCTIVE_LINES or 2 * len(cited.intersection(lines)) >= len(cited):
         return False

@@ -1,6 +1,6 @@
-"""Confirmations as files beside the records, which every read takes from the caller's checkout.
+"""This module reads confirmations, which are files beside the records, from the caller's checkout at every read.
 
-Each is a file of its own, named after its content and never changed, so that no two branches conflict over one.
+A confirmation has its own file, named after its content and never changed, so no two branches conflict over one.
 """
 
 import os
@@ -29,14 +29,14 @@ from lorepath.store.graph import Graph
 
 FOLDER = "confirmations"
 NAMES = "names "
-"""How the signature of a dead reference starts. It is the same in every clone."""
+"""The prefix of a dead reference's signature, which is the same in every clone."""
 
 
 class Confirmation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Someone's word that a decision still holds, with what they looked at. Its fields are the file's."""
 
     decision: str
-    """See `key_of`."""
+    """The decision's key, as `key_of` gives it."""
     title: str = ""
     id: str = ""
     date: datetime
@@ -60,14 +60,14 @@ class Confirmation(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def key_of(decision: Node) -> str:
-    """What every clone knows a decision by. For a record written by hand that is its title, which outlives a rename."""
+    """Return a decision's key in every clone. A hand-written record's comes from its title, which outlives a rename."""
     if decision.origin != "document":
         return decision.id
     return ReasoningData.of(decision).recorded_as or make_id(decision.title)
 
 
 def read_confirmations(root: Path, records: str, problems: list[str]) -> Iterator[Confirmation]:
-    """Those beside the records in a folder. A file that cannot be read is added to `problems`."""
+    """Yield the confirmations beside the records in a folder. An unreadable file is added to `problems`."""
     folder = posixpath.join(records, FOLDER)
     if not (stays_inside(folder) and os.path.isdir(root / folder)):
         return
@@ -81,7 +81,7 @@ def read_confirmations(root: Path, records: str, problems: list[str]) -> Iterato
 
 
 def exports_in(graph: Graph) -> dict[str, Stored]:
-    """By a recorded decision's id, the node that stands for its unedited file in this checkout."""
+    """Return the node of each recorded decision's unedited file in this checkout, by the decision's id."""
     if exports_in not in graph.cache:
         links = (each for page in graph.pages_of_kind(Kind.LINK, origin="document") for each in page)
         graph.cache[exports_in] = {own: each for each in links if (own := KnowledgeData.of(each).export_of)}
@@ -98,7 +98,7 @@ class Confirmations:
         self._found: dict[str, list[Confirmation]] = {}
 
     def of(self, stored: Stored) -> list[Confirmation]:
-        """Those of a decision, or of the one that a node is part of, the latest first."""
+        """Return the confirmations of a decision, or of the decision that a node is part of, the latest first."""
         if stored.id not in self._found:
             decision = self._decision_of(stored) if self._may_have_any(stored) else None
             found = self._of_decision(decision) if decision else []
@@ -107,7 +107,7 @@ class Confirmations:
         return self._found[stored.id]
 
     def confirmed(self) -> set[str]:
-        """The ids of the decisions that have any, and of their assumptions."""
+        """Return the ids of the decisions that have a confirmation, and of their assumptions."""
         exported = self._graph.get([*self._exports, *(each.decision for each in self._more)]).values()
         written = (each for page in self._graph.pages_of_kind(Kind.DECISION, origin="document") for each in page)
         ids = {each.id for each in (*exported, *written) if self.of(each)}
@@ -147,7 +147,7 @@ class Confirmations:
 
 
 def later_versions(evidence: Node, confirmations: Sequence[Confirmation]) -> list[Node]:
-    """The evidence, and what these confirmations captured in its place, the latest first."""
+    """Return the evidence, and what these confirmations captured in its place, the latest first."""
     if not confirmations:
         return [evidence]
     own = [each.as_text() for each in versions_of(evidence)]

@@ -1,4 +1,4 @@
-"""Recognising cited lines in a text that has moved on. Nothing here reads a file."""
+"""This module recognises cited lines in a text that has changed. It reads no file."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -43,13 +43,13 @@ class Fingerprint(Struct, frozen=True, kw_only=True):
         return {name: list(value) if isinstance(value, tuple) else value for name, value in values}
 
     def as_text(self) -> str:
-        """One word, for a file in the repository. `from_text` reads it."""
+        """Return the fingerprint as one word, for a file in the repository. `from_text` reads it."""
         rest = (self.start, self.length, self.first, self.copies, *self.around, *self.sharing) if self.length else ()
         return ".".join(map(str, (self.hash, *rest)))
 
 
 def from_text(text: str) -> Fingerprint | None:
-    """None if it is damaged."""
+    """Return the fingerprint that `as_text` wrote, or None if the text is damaged."""
     if not _WRITTEN.fullmatch(text):
         return None
     if "." not in text:
@@ -87,7 +87,7 @@ def take(lines: Lines, span: Span | None) -> Fingerprint:
 
 
 def locate(known: Fingerprint, lines: Lines, *, in_context: bool = False) -> Span | None:
-    """Where the lines are now. With `in_context`, only where they have kept a neighbour."""
+    """Return where the lines are now. With `in_context`, only where they have kept a neighbour."""
     if known.length is None:
         return Span(1, len(lines)) if digest(lines) == known.hash else None
     copies = list(_copies(lines, known.hash, known.first, known.length))
@@ -103,7 +103,7 @@ def locate(known: Fingerprint, lines: Lines, *, in_context: bool = False) -> Spa
 
 
 def between_neighbours(known: Fingerprint, lines: Lines) -> Span | None:
-    """What stands where the lines stood, if their neighbours on both sides remain."""
+    """Return the span where the cited lines stood, if their neighbours on both sides remain."""
     if known.length is None:
         return Span(1, len(lines))
     filled = [number for number, line in enumerate(lines, 1) if line]
@@ -120,7 +120,7 @@ def between_neighbours(known: Fingerprint, lines: Lines) -> Span | None:
 
 
 def most_alike(known: Fingerprint, excerpt: str, lines: Lines) -> Span | None:
-    """The span of the same length that shares the most words with the excerpt, if any shares enough."""
+    """Return the span of the same length that shares the most words with the excerpt, if any shares enough."""
     length = min(known.length or len(lines), len(lines))
     compared = min(length, _COMPARED_LINES)
     words = set(re.findall(r"\w+", " ".join(excerpt.split("\n")[:compared])))

@@ -1,4 +1,4 @@
-"""Where the lines of a lost citation may have gone. However many are lost, each file is read once."""
+"""This module finds where a lost citation's lines may have gone. However many are lost, each file is read once."""
 
 import os
 import stat
@@ -21,7 +21,7 @@ _EAGER_DIFFS = 1
 
 
 class Moves:
-    """What has changed in a checkout since the commits at which lines were cited."""
+    """The changes in a checkout since the commits at which lines were cited."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -31,13 +31,13 @@ class Moves:
         self._contents: dict[str, bytes] = {}
 
     def new_name(self, path: str) -> str:
-        """What git takes a missing file to be called now."""
+        """Return what git takes a missing file to be called now."""
         if Path(path).is_absolute() or not folder_at(self.root).is_repository:
             return path
         return self._history.fate(path).new_name or path
 
     def homes(self, path: str, commit: str | None, lines: Collection[str]) -> Iterator[str]:
-        """The files of its type or name that hold all these lines and have changed since, namesakes first."""
+        """Yield the files of this type or name that hold all these lines and have changed since, namesakes first."""
         if Path(path).is_absolute() or not self.root.is_dir():
             return
         needles = sorted((each.encode() for each in lines if "[REDACTED:" not in each), key=len, reverse=True)
@@ -53,7 +53,7 @@ class Moves:
                     yield each
 
     def _changed(self, commit: str | None) -> set[str] | None:
-        """The files that differ from a commit. None where git cannot say."""
+        """Return the files that differ from a commit, or None where git cannot say."""
         from lorepath.readers.git_program import output
 
         if not commit or not commit.isalnum() or not folder_at(self.root).is_repository:
@@ -89,7 +89,7 @@ class Moves:
         return [each for each in listing.files_under(self.root) if isinstance(each, str)]
 
     def _content(self, path: str) -> bytes:
-        """Raw, since decoding, redacting and hashing a file cost a hundred times what a search of it does."""
+        """Return a file's raw bytes, since decoding, redacting and hashing cost a hundred times what a search does."""
         if path not in self._contents:
             self._contents[path], place = b"", f"{self.root}/{path}"
             with suppress(OSError):

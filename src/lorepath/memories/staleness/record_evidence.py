@@ -1,4 +1,4 @@
-"""Evidence as a file in the repository states it: quoted with its fingerprints, or only named."""
+"""This module converts evidence to and from the form in a record's file: quoted with fingerprints, or only named."""
 
 from contextlib import suppress
 from pathlib import PureWindowsPath
@@ -32,7 +32,7 @@ def stays_inside(path: str) -> bool:
 
 
 def quoted(evidence: Node, citation: str | None = None) -> CitedLines | None:
-    """The evidence in the form that is written out. None if its lines were never seen, or are not the project's."""
+    """Return evidence as it is written out, or None if its lines were never seen or are not the project's."""
     data = ReasoningData.of(evidence)
     if not (data.fingerprint and data.hash and stays_inside(evidence.path or "/")):
         return None
@@ -47,13 +47,13 @@ def quoted(evidence: Node, citation: str | None = None) -> CitedLines | None:
 
 
 def as_quoted(lines: CitedLines, citation: Citation, **fields: Any) -> Node | None:
-    """The reverse of `quoted`. None if no fingerprint can be read."""
+    """Return the evidence node for lines that `quoted` wrote, or None if no fingerprint can be read."""
     versions = list(filter(None, map(fingerprints.from_text, lines.fingerprints)))
     return evidence_node(citation, "\n".join(lines.excerpt), versions, ref=lines.commit, **fields) if versions else None
 
 
 def as_first_cited(checkout: Checkout, record: str, written: str, citation: Citation, **fields: Any) -> Node | None:
-    """The lines as they were in the commit that put their citation in a record, or else as they are now."""
+    """Return the lines as they were in the commit that put their citation in a record, or else as they are now."""
     from lorepath.readers import git, git_removals
 
     commit, is_certain = git_removals.introduction_of(checkout.root, record, written)
@@ -68,12 +68,12 @@ def as_first_cited(checkout: Checkout, record: str, written: str, citation: Cita
 
 
 def lost_evidence(citation: Citation, **fields: Any) -> Node:
-    """Lines that were gone before they could be captured. No text matches them."""
+    """Return evidence for lines that were gone before they could be captured. No text matches it."""
     path, start, end = citation
     data = {"hash": "", "fingerprint": [fingerprints.Fingerprint(hash="").as_data()]}
     return Node(kind=Kind.EVIDENCE, text=str(citation), path=path, start_line=start, end_line=end, data=data, **fields)
 
 
 def objection_text(node: Node) -> str:
-    """How a record words evidence or an outcome that speaks against it."""
+    """Return how a record words evidence or an outcome that speaks against it."""
     return str(citation_of(node)) if ReasoningData.of(node).fingerprint else node.text

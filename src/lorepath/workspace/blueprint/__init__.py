@@ -1,1 +1,1 @@
-"""The YAML file that says what a memory may hold, cost and reveal."""
+"""A blueprint is the YAML file that says what a memory may hold, cost and reveal."""

@@ -1,4 +1,4 @@
-"""Every field of a blueprint, declared once: its type, default, form, meaning, and what a repository may do with it.
+"""This module declares each blueprint field once: its type, default, form, meaning, and what a repository may do.
 
 Parsing, layering, the schema, `explain` and the reference all follow from this. Durations are milliseconds, and None
 means that there is no limit.
@@ -24,7 +24,7 @@ _PDP_TIMEOUT = 2000
 Merge = Callable[[Any, Any], Any]
 
 
-def _users(own: Any, theirs: Any) -> Any:
+def _users_value(own: Any, theirs: Any) -> Any:
     return own
 
 
@@ -40,11 +40,11 @@ class Field(NamedTuple):
     """The declaration of one field."""
 
     default: Any
-    """`NODEFAULT` for a field that must be given."""
+    """The default value, or `NODEFAULT` for a field that must be given."""
     form: value_forms.Form
     meaning: str
     merge: Merge = lambda own, theirs: theirs
-    """What holds where the user's blueprint and a repository's both state it."""
+    """The function that picks the value where the user's blueprint and a repository's both state one."""
     reserved: Callable[[Any], bool] = lambda value: False
     """Whether a value is one that only the user's own blueprint may give."""
     only: tuple[str, ...] = PROFILES
@@ -62,7 +62,7 @@ class Field(NamedTuple):
 
 
 def _field(*declared: Any, **more: Any) -> Any:
-    """msgspec keeps nothing of a field but its default, so the declaration stands in as the default's factory."""
+    """Declare a field. msgspec keeps only a field's default, so the declaration stands in as the default's factory."""
     factory: Any = Field(*declared, **more)
     return field(default_factory=factory)
 
@@ -78,13 +78,13 @@ def _target(what: str, only: tuple[str, ...] = PROFILES) -> Any:
 
 
 class Compaction(Struct, frozen=True, kw_only=True):
-    """What a memory keeps in place of the items that expire."""
+    """The settings for what a memory keeps in place of the items that expire."""
 
     mode: str = _field(
         "auto",
         choice("auto", "decision-summary", "episode", "none"),
         "What is kept of what expires: a summary of each decision, an episode of each thread, or nothing.",
-        _users,
+        _users_value,
         only=("reasoning", "conversation"),
     )
     max_tokens_per_decision: int = _field(300, COUNT, "The size of a decision's summary.", only=("reasoning",))
@@ -92,13 +92,13 @@ class Compaction(Struct, frozen=True, kw_only=True):
 
 
 class Fallback(Struct, frozen=True, kw_only=True):
-    """What a read does when something that it depends on fails."""
+    """The settings for what a read does when something that it depends on fails."""
 
     on_policy_error: str = _field(
         "deny",
         choice("deny", "local_rules"),
         "What happens when the policy service fails. Only your own blueprint may choose `local_rules`.",
-        _users,
+        _users_value,
         lambda value: value == "local_rules",
     )
     on_embedding_error: str = _field(
@@ -117,14 +117,14 @@ class Profile(Struct, frozen=True, kw_only=True, rename={"import_": "import"}):
         "embedded",
         choice("embedded", "local-sqlite-graph", "local-event-log", "local-property-graph", "postgres"),
         "The kind of store. Each `local-` name is the one embedded SQLite file, and refuses any other engine.",
-        _users,
+        _users_value,
         lambda value: value == "postgres",
     )
     adapter: str = _field(
         "auto",
         choice("auto", "sqlite", "postgres", postgresql="postgres"),
         "The engine. A store on another one is refused. For `postgres`, the address comes from your settings.",
-        _users,
+        _users_value,
         lambda value: value == "postgres",
     )
 
@@ -139,7 +139,7 @@ class Profile(Struct, frozen=True, kw_only=True, rename={"import_": "import"}):
         "refuse",
         choice("refuse", "warn", "evict_oldest", reject="refuse", evict="evict_oldest"),
         "What a write past a limit does: fail and change nothing, go ahead with a warning, or expire the oldest.",
-        _users,
+        _users_value,
     )
 
     p50_read_ms: float | None = _target("the median read")
@@ -161,7 +161,7 @@ class Profile(Struct, frozen=True, kw_only=True, rename={"import_": "import"}):
         "none",
         choice("none", "optional", "minilm", off="none"),
         "`minilm` builds vectors at ingest and ranks with them; `optional` uses them if they have been built.",
-        _users,
+        _users_value,
         only=MEMORIES,
     )
     stale_after: int | None = _field(None, DELAY, "Anything older is marked stale.", _lower)
@@ -188,7 +188,7 @@ class Profile(Struct, frozen=True, kw_only=True, rename={"import_": "import"}):
         "preserve_decision_branches",
         choice("preserve_decision_branches", "expire_all"),
         "Whether a branch that a decision cites outlives retention, or only the cited events do.",
-        _users,
+        _users_value,
         only=_CONVERSATION,
     )
     compaction: Compaction = Compaction()
@@ -209,7 +209,7 @@ class Profile(Struct, frozen=True, kw_only=True, rename={"import_": "import"}):
         None, DELAY, "An activation lapses after this, and must be made again.", _lower, only=_PACKAGE
     )
     observability: tuple[str, ...] = _field(
-        EVENTS, several(choice(*EVENTS)), "The events that go to the `lorepath.events` logger.", _users
+        EVENTS, several(choice(*EVENTS)), "The events that go to the `lorepath.events` logger.", _users_value
     )
     fallback: Fallback = Fallback()
     export: str = _field("allow", _ALLOW_OR_DENY, "Whether `export` includes this memory.", _strictest("deny"))
@@ -223,7 +223,7 @@ class Profile(Struct, frozen=True, kw_only=True, rename={"import_": "import"}):
 
     @property
     def engine(self) -> str | None:
-        """The engine that it asks for. `embedded` is also what silence means, so it binds to none."""
+        """Return the engine that the profile asks for. `embedded` is also the default, so it binds to none."""
         if self.adapter != "auto":
             return self.adapter
         return {"embedded": None, "postgres": "postgres"}.get(self.store, "sqlite")
@@ -272,19 +272,19 @@ class Policy(Struct, frozen=True, kw_only=True):
         lambda value: value == "none",
     )
     pdp_endpoint: str | None = _field(
-        None, value_forms.ADDRESS, "The service's address. Only your own blueprint may set it.", _users, bool
+        None, value_forms.ADDRESS, "The service's address. Only your own blueprint may set it.", _users_value, bool
     )
     pdp_timeout: int = _field(
         _PDP_TIMEOUT,
         value_forms.SPAN,
         "How long to wait for each batch of decisions. Likewise yours alone.",
-        _users,
+        _users_value,
         lambda value: value != _PDP_TIMEOUT,
     )
 
     @property
     def endpoint(self) -> str | None:
-        """The service that is asked, if any."""
+        """Return the service that is asked, if any."""
         return None if self.external_pdp == "none" else self.pdp_endpoint
 
     @property

@@ -1,4 +1,4 @@
-"""The fields that `values.py` declares, as the tree of keys that a blueprint's file has."""
+"""This module arranges the fields that `fields.py` declares as the tree of keys that a blueprint's file has."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, get_args
@@ -19,7 +19,7 @@ Shape = Mapping[str, "Field | MappingList | Shape"]
 
 
 def _shape_of(struct: Any, profile: str = "*") -> Shape:
-    """With only the fields that have an effect in that profile."""
+    """Return a struct's tree of keys, with only the fields that have an effect in the profile."""
     shape: dict[str, Field | MappingList | Shape] = {}
     for each in msgspec.structs.fields(struct):
         match get_args(each.type):
@@ -43,6 +43,6 @@ def leaves(shape: Shape, prefix: str = "") -> Iterator[tuple[str, Field | Mappin
             yield from leaves(part, f"{prefix}{key}.")
 
 
-# With one profile standing for all, as the reference shows it.
+# In this tree one profile stands for all, as the reference shows it.
 GENERIC = _shape_of(Blueprint)
 BLUEPRINT: Shape = {**GENERIC, "profiles": {name: _shape_of(Profile, name) for name in PROFILES}}

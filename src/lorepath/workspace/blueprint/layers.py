@@ -1,4 +1,4 @@
-"""The blueprints in force: a repository's over the user's own over the defaults.
+"""This module layers the blueprints: a repository's over the user's own over the defaults.
 
 A repository is not trusted. Its blueprint governs its own project alone, adds to the user's policy without
 replacing any of it, and can only tighten what the user has limited.
@@ -27,11 +27,11 @@ class Layers:
     """The user's blueprint and a repository's, apart and merged."""
 
     own: Blueprint = field(default_factory=Blueprint)
-    """The user's. It holds for every project, and its word is enough to delete."""
+    """The user's blueprint. It holds for every project, and its word is enough to delete."""
     project: Blueprint = field(default_factory=Blueprint)
-    """What holds for this project. Its policy is the user's; the repository's is apart."""
+    """The blueprint for this project. Its policy is the user's; the repository's is kept apart."""
     wished: Blueprint | None = None
-    """What would hold if the user agreed to all that the repository's file asks."""
+    """The blueprint that would hold if the user agreed to all that the repository's file asks."""
     repository_policy: Policy | None = None
     stated: Mapping[str, Any] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
@@ -44,17 +44,17 @@ class Layers:
 
     @property
     def deleting(self) -> Blueprint:
-        """The blueprint on whose word text may be hidden by age, or deleted."""
+        """Return the blueprint on whose word text may be hidden by age, or deleted."""
         return self.project if self.consented else self.own
 
     @property
     def with_consent(self) -> Blueprint:
-        """The blueprint that `gc --yes` applies."""
+        """Return the blueprint that `gc --yes` applies."""
         return self.wished or self.project
 
     @property
     def policies(self) -> tuple[Policy, ...]:
-        """Each of them must allow a read."""
+        """Return the user's policy and any repository's. Each of them must allow a read."""
         return (self.own.policy, self.repository_policy) if self.repository_policy else (self.own.policy,)
 
     @cached_property
@@ -62,14 +62,14 @@ class Layers:
         return Layers(self.own, self.own, files=self.files) if self.repository_policy else self
 
     def described(self) -> tuple[Blueprint, Mapping[str, Any]]:
-        """All that is in force as one blueprint, for reading, with the part of it that was stated."""
+        """Return all that is in force as one blueprint, for reading, with the part of it that was stated."""
         from lorepath.workspace.blueprint import trust
 
         stated = trust.tightened(self.stated, {"policy": self.repository_stated})
         return msgspec.convert(stated, Blueprint), stated
 
     def with_policy_of(self, current: "Layers") -> "Layers":
-        """The user's policy follows them into every project, even where a named file gave it."""
+        """Return these layers with the user's policy, which follows them everywhere even if a named file gave it."""
         own = msgspec.structs.replace(self.own, policy=current.own.policy)
         return replace(self, own=own, files=(*self.files, *current.files))
 
@@ -85,7 +85,7 @@ def read(path: Path) -> "ParsedFile":
 
 
 def load(user_file: Path, root: Path | None, given: Path | None = None) -> Layers:
-    """A file that the user names takes the place of the repository's, and counts as the user's own."""
+    """Load the user's blueprint and the repository's. A `given` file replaces the latter, and counts as the user's."""
     theirs = root / FILE_NAME if root and os.path.lexists(root / FILE_NAME) else None
     trusted = [user_file] if user_file.exists() else []
     if given and not (theirs and given.exists() and theirs.exists() and given.samefile(theirs)):

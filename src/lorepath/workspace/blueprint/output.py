@@ -1,4 +1,4 @@
-"""A blueprint written out: as normalised YAML, in plain words, as a JSON Schema, and from presets."""
+"""This module writes a blueprint out: as normalised YAML, in plain words, as a JSON Schema, and from presets."""
 
 import io
 from collections.abc import Mapping
@@ -49,7 +49,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     field: str
     value: Any
     stated: bool
-    """False for a default."""
+    """Whether a file states the value, which is False for a default."""
     effect: str
     meaning: str
 
@@ -63,7 +63,7 @@ def to_yaml(document: Mapping[str, Any]) -> str:
 
 
 def normalized(blueprint: Blueprint) -> dict[str, Any]:
-    """Every field, with its default where it had no value, and with its unit."""
+    """Return every field, with its default where it had no value, and with its unit."""
     whole = msgspec.structs.replace(blueprint, profiles={name: blueprint.profile(name) for name in PROFILES})
     return _written(msgspec.to_builtins(whole), BLUEPRINT)
 

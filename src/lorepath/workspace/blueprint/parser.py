@@ -1,4 +1,4 @@
-"""YAML to checked values, with every error at its line. Nothing in the file is ever constructed or run."""
+"""This module parses YAML into checked values, with every error at its line. Nothing in it is constructed or run."""
 
 import warnings
 from pathlib import Path
@@ -38,7 +38,7 @@ class ParsedFile(NamedTuple):
     """A blueprint's file once it has been read, with any errors."""
 
     stated: dict[str, Any]
-    """Only what the file says, in the units of `Blueprint`."""
+    """The values that the file itself gives, in the units of `Blueprint`."""
     lines: dict[str, int]
     problems: list[Problem]
 
@@ -55,7 +55,7 @@ def parse(text: str) -> ParsedFile:
     # Spaces that were pasted from a web page or a word processor indent like any other.
     text = text.replace("\u00a0", " ")
     try:
-        if excess := _excess(text):
+        if excess := _size_problem(text):
             parsed.problems.append(excess)
         elif (root := _composed(text)) is not None:
             parsed.stated.update(_YamlChecker(parsed).mapping(root, BLUEPRINT, ""))
@@ -87,8 +87,8 @@ def _is_empty(node: Any) -> bool:
     return isinstance(node, nodes.ScalarNode) and node.value.lower() in ("", "~", "null")
 
 
-def _excess(text: str) -> Problem | None:
-    """Counts what the aliases would expand to, without expanding them."""
+def _size_problem(text: str) -> Problem | None:
+    """Return a problem if the YAML is too deep or its aliases expand too far, counted without expanding them."""
     sizes: dict[str, int] = {}
     enclosing: list[tuple[str | None, int]] = []
     total = 0
@@ -147,7 +147,7 @@ class _YamlChecker:
         return merged | own
 
     def _part(self, key: str, node: Any, part: Field | MappingList | Shape, path: str) -> dict[str, Any]:
-        """The key with its value, or nothing if that is faulty."""
+        """Return the key with its value, or nothing if that is faulty."""
         listed = node.value if isinstance(node, nodes.SequenceNode) else [node]
         if isinstance(part, MappingList):
             return {key: [self.mapping(each, part.fields, path) for each in listed if not _is_empty(each)]}

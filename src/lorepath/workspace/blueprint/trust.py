@@ -1,4 +1,4 @@
-"""What a repository's blueprint may say. It can tighten what the user has stated, and never loosen it."""
+"""This module limits a repository's blueprint, which can tighten what the user has stated and never loosen it."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -13,7 +13,7 @@ _BY_KEY = {path.rpartition(".")[2]: part for path, part in leaves(GENERIC) if is
 
 
 def overreach(stated: Stated, prefix: str = "") -> Iterator[str]:
-    """The fields whose values are the user's alone to give."""
+    """Yield the fields whose values are the user's alone to give."""
     for key, value in stated.items():
         if isinstance(value, dict):
             yield from overreach(value, f"{prefix}{key}.")
@@ -22,7 +22,7 @@ def overreach(stated: Stated, prefix: str = "") -> Iterator[str]:
 
 
 def permitted(stated: Stated) -> dict[str, Any]:
-    """All but the overreach."""
+    """Return what is stated, less the values that are the user's alone to give."""
     return {
         key: permitted(value) if isinstance(value, dict) else value
         for key, value in stated.items()
@@ -40,12 +40,12 @@ def without_consent(stated: Stated) -> dict[str, Any]:
 
 
 def overlaid(base: Stated, top: Stated) -> dict[str, Any]:
-    """One of the user's files over another. Rules and labels add up."""
+    """Merge one of the user's files over another. Rules and labels add up."""
     return _merged(base, top, lambda holder, key, value: value)
 
 
 def tightened(own: Stated, theirs: Stated) -> dict[str, Any]:
-    """A repository's file over the user's."""
+    """Merge a repository's file over the user's, by each field's own rule."""
     return _merged(own, theirs, _tighter)
 
 

@@ -1,4 +1,4 @@
-"""The forms that a field's value can take: how each is read, written back, and described to editors."""
+"""This module defines the forms of a field's value: how each is read, written back, and described to editors."""
 
 import math
 import re
@@ -37,12 +37,12 @@ class Form(NamedTuple):
     """One way of writing a value, such as a duration or a choice of words."""
 
     read: Callable[[str], Any]
-    """From a scalar's text. Raises `ValueError` with what would have been right."""
+    """The function that parses a scalar's text. It raises `ValueError` with what would have been right."""
     schema: dict[str, Any]
     described: str
     write: Callable[[Any], Any] = lambda value: value
     several: bool = False
-    """Whether it is a list, of which one value may be written bare."""
+    """Whether the value is a list, of which one value may be written bare."""
 
 
 def suggestion(given: str, known: Iterable[str]) -> str:
