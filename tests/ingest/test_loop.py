@@ -9,7 +9,7 @@ from lorepath.core.model.nodes import Link, Node
 from lorepath.ingest import deriver_loop, derivers
 from lorepath.ingest.derivers import EventDeriver, ProjectDeriver
 from lorepath.memories.conversation import episodes
-from lorepath.memories.conversation.corrections import arising_at
+from lorepath.memories.conversation.corrections import citation_fields
 from tests.readers.test_claude_code import WORK
 from tests.surroundings import chat, write, write_lines
 
@@ -159,7 +159,7 @@ def test_a_new_event_deriver_is_one_row(memory, release):
                 origin="tool",
                 text=event.text,
                 links=links,
-                **arising_at(event),
+                **citation_fields(event),
             )
 
     release("ports", EventDeriver("ports", 1, ports, ("fact",)))

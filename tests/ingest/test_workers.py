@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 import lorepath
-from lorepath.ingest import transcripts, workers
+from lorepath.ingest import transcripts, worker_pool
 from tests.ingest.planted import claude_session, codex_session
 from tests.surroundings import Clock, chat, write
 
@@ -15,10 +15,10 @@ from tests.surroundings import Clock, chat, write
 @pytest.fixture
 def started(monkeypatch):
     """The worker processes. Any input is now large enough for them."""
-    found, begin = [], workers._Worker.begin
+    found, begin = [], worker_pool._Worker.begin
     monkeypatch.setattr(transcripts, "WORTH_WORKERS_BYTES", 1)
-    monkeypatch.setattr(workers, "worker_count", lambda: 2)
-    monkeypatch.setattr(workers._Worker, "begin", lambda worker: found.append(worker.process) or begin(worker))
+    monkeypatch.setattr(worker_pool, "worker_count", lambda: 2)
+    monkeypatch.setattr(worker_pool._Worker, "begin", lambda worker: found.append(worker.process) or begin(worker))
     return found
 
 
@@ -56,7 +56,7 @@ def test_workers_store_the_same_and_have_ended(alone, started, logs, tmp_path, m
 
 @pytest.mark.parametrize("program", ["", "print('Hello, and welcome')"])
 def test_a_worker_that_fails_costs_only_time(alone, started, logs, tmp_path, monkeypatch, program):
-    monkeypatch.setattr(workers, "_PROGRAM", program)
+    monkeypatch.setattr(worker_pool, "_PROGRAM", program)
     assert ingested(tmp_path / "helped.db", logs) == alone
 
 

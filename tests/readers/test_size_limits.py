@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from lorepath.core.errors import ReadError
-from lorepath.ingest.worker import guarded
+from lorepath.ingest.worker_process import read_records
 from lorepath.interfaces.mcp.stdio import serve
 from lorepath.readers import limits
 from lorepath.readers.registry import readers
@@ -49,7 +49,7 @@ def test_a_hook_and_the_list_of_sources_refuse_it(cli, huge_session):
 @pytest.mark.parametrize("reader", list(readers()), ids=lambda reader: reader.name)
 def test_every_reader_refuses_it(reader, huge_session):
     with pytest.raises(ReadError, match=REFUSAL):
-        next(guarded(reader, huge_session.transcript, None))
+        next(read_records(reader, huge_session.transcript, None))
 
 
 def test_a_file_beside_the_transcript_counts_too():
@@ -57,7 +57,7 @@ def test_a_file_beside_the_transcript_counts_too():
         database.execute("CREATE TABLE sessions (id)")
     os.truncate(write("sessions.db-wal", ""), 16 * GIGABYTE + 1)
     with pytest.raises(ReadError, match=REFUSAL):
-        next(guarded(next(each for each in readers() if each.name == "goose"), Path("sessions.db"), None))
+        next(read_records(next(each for each in readers() if each.name == "goose"), Path("sessions.db"), None))
 
 
 @pytest.mark.parametrize("start", ["", '{"type": "header", "format": "lorepath-export", "version": 1}\n'])

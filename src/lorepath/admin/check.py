@@ -15,7 +15,7 @@ from lorepath.core.model.data import ReasoningData
 from lorepath.core.model.kinds import RULE, Kind, has_trait
 from lorepath.core.model.nodes import Stored
 from lorepath.ingest.scratch_store import guidance_of
-from lorepath.memories.reasoning import followups
+from lorepath.memories.reasoning import stale_and_unresolved
 from lorepath.memories.reasoning.branch_changes import Branch, changes_since
 from lorepath.memories.reasoning.dead_references import DeadReferences
 from lorepath.memories.reasoning.decision_sync import Sync
@@ -51,16 +51,20 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
         sync, notices = Sync(workspace, own), [f"Not checked: {each}." for each in skipped]
         records = {key_of(each.node): each for each in shared.of_kind(Kind.DECISION) if not is_unclaimed(each.node)}
         staleness, references = Staleness(shared, more=sync.confirmations), DeadReferences(shared)
-        dead = [each for each in references.everywhere(staleness.confirmations) if not branch or branch.killed(each)]
+        dead = [
+            each
+            for each in references.everywhere(staleness.confirmations)
+            if not branch or branch.caused_dead_reference(each)
+        ]
         counts = partial(_fails_check, branch, staleness, lambda stored: stored.node.path)
-        in_files = followups.stale(shared, staleness, counts, dead)
+        in_files = stale_and_unresolved.stale(shared, staleness, counts, dead)
 
         folders = sorted({posixpath.dirname(each.node.path or "") for each in records.values()})
         confirmed = [each for folder in folders for each in read_confirmations(root, folder, notices)]
         recorded = _recorded(own, shared, records, sync)
         local = Staleness(own, more=confirmed)
         counts = partial(_fails_check, branch, local, lambda stored: sync.paths.get(stored.id))
-        in_store = [each for each in followups.stale(own, local, counts) if each.id in recorded]
+        in_store = [each for each in stale_and_unresolved.stale(own, local, counts) if each.id in recorded]
 
         items = _merged(own, in_files, in_store, {records[key].id: key for key in recorded if key in records})
         if waiting := len(sync.report.added + sync.report.updated + sync.report.confirmations):

@@ -54,7 +54,7 @@ class Embedder:
 
     def status(self, *, all_projects: bool = False) -> SemanticStatus:
         """Return whether search by meaning is on, and how many items are embedded or waiting."""
-        set_by = embedding_choice.overriding(self._workspace)[0]
+        set_by = embedding_choice.adapter_override(self._workspace)[0]
         if not (memories := embedding_choice.memories_with(self._workspace.blueprints, "minilm", "optional")):
             return SemanticStatus(set_by=set_by)
         total, waiting = self._backlog(memories, all_projects)
@@ -148,7 +148,7 @@ def after_ingest(
     workspace: Workspace, seconds: float | None, all_projects: bool, progress: Progress | None
 ) -> list[str]:
     """Embed for as long as this caller can be kept waiting. Returns what to tell them."""
-    set_by = embedding_choice.overriding(workspace)[0]
+    set_by = embedding_choice.adapter_override(workspace)[0]
     if seconds is None and not _expects_everything(workspace.channel, set_by):
         seconds = 0 if workspace.channel == "hook" else _SLICE_SECONDS
     try:

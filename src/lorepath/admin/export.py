@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from lorepath.admin.atomic_write import atomic_write
-from lorepath.admin.export_format import FORMAT, VERSION, Line, TransferReport, line_of, place_of
+from lorepath.admin.export_format import FORMAT, VERSION, Line, TransferReport, line_of, stub_for
 from lorepath.core.errors import InputError, StoreError
 from lorepath.core.model.events import Event, Payload, Placed, Retired
 from lorepath.core.model.kinds import Kind
@@ -76,7 +76,7 @@ def _lines(workspace: Workspace, graph: Graph, whole_store: bool, report: Transf
         payload: Payload | None = event.payload
         if _reveals(event.payload, withheld):
             report.skipped += 1
-            payload = place_of(event.payload)
+            payload = stub_for(event.payload)
         if payload is not None:
             report.events += 1
             yield line_of(event, payload)

@@ -67,7 +67,7 @@ def line_of(event: Event, payload: Payload) -> Line:
     )
 
 
-def place_of(payload: Payload) -> Node | None:
+def stub_for(payload: Payload) -> Node | None:
     """Return a textless stub for a thread's event that is left out, so that no branch shifts; otherwise None."""
     return stub_of(payload) if isinstance(payload, Node) and payload.is_on_a_path else None
 

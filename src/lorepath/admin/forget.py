@@ -19,7 +19,7 @@ from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import QUOTES_A_TURN, RESULT, Kind, has_trait, kinds_with, memory_of
 from lorepath.core.model.nodes import Node, Stored
 from lorepath.core.model.provenance import source_key
-from lorepath.core.text.excerpts import run_on
+from lorepath.core.text.excerpts import list_on_one_line
 from lorepath.memories.conversation import thread_lookup
 from lorepath.memories.items import to_items
 from lorepath.store import erasure, forgotten_titles, tombstones
@@ -145,7 +145,7 @@ def _plan(caller: Caller, graph: Graph, request: Request) -> _Plan:
     thread_ids = [thread_lookup.find(caller, graph, each).id for each in request.threads]
     thread_ids += [row.id for row in (*named, *in_sources) if row.kind == Kind.THREAD]
     rows = [*named, *in_sources, *forget_targets.of_threads(graph, thread_ids)]
-    rows += (twins := forget_targets.twins(graph, rows))
+    rows += (twins := forget_targets.copies_in_other_projects(graph, rows))
     others = [row for row in rows if row.origin == "document" and row.source and row.source not in own_files]
     other_files = {each.node.path or "" for each in erasure.loaded(graph, others)}
     rows += [row for each in request.projects for row in forget_targets.of_project(graph, each)]
@@ -245,7 +245,7 @@ def _summaries_quoting(tx: Transaction, ids: set[str]) -> set[str]:
 
 def _openings(node: Node) -> list[str]:
     texts = (node.text, node.title, Data.of(node).reason)
-    forms = {form for text in filter(None, texts) for form in (text, run_on(text))}
+    forms = {form for text in filter(None, texts) for form in (text, list_on_one_line(text))}
     return [" ".join(form.split())[:_OPENING_CHARS] for form in forms if form.strip()]
 
 

@@ -62,7 +62,7 @@ def _copies(tx: Transaction, passage: Stored) -> list[Row]:
     return [*(row for row in same_file if row.id == node.id), *overlapping]
 
 
-def twins(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
+def copies_in_other_projects(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
     """Return other projects' rows of the same messages and passages, and a thread's copies with all their events."""
     read = list(erasure.loaded(tx, [row for row in rows if row.source]))
     related = {scope: related_scopes(tx, scope) for scope in {each.scope for each in read}}

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lorepath.admin.export_format import Line, TransferReport, place_of, read_lines
+from lorepath.admin.export_format import Line, TransferReport, read_lines, stub_for
 from lorepath.admin.removal import ask_for_scrub, scrub_if_due
 from lorepath.core.errors import InputError, PolicyError, ReadError
 from lorepath.core.model import events
@@ -121,10 +121,14 @@ class _Import:
         nodes = [(each.scope, each.payload) for each in batch if isinstance(each.payload, Node)]
         # An edited passage that still has a forgotten sentence is left out whole, with what was derived from it.
         verdicts = {
-            scope: iter(tombstones.Sieve(self._writer, scope).each([node for own, node in nodes if own == scope]))
+            scope: iter(
+                tombstones.ForgottenTextFilter(self._writer, scope).each([node for own, node in nodes if own == scope])
+            )
             for scope in {scope for scope, _ in nodes}
         }
-        buried = tombstones.buried(self._writer, (key for _, node in nodes for key in (node.id, node.thread) if key))
+        buried = tombstones.marked_keys(
+            self._writer, (key for _, node in nodes for key in (node.id, node.thread) if key)
+        )
         kept = []
         for event in batch:
             payload = event.payload
@@ -134,7 +138,7 @@ class _Import:
                 if (
                     payload.thread not in buried
                     and payload.thread not in self._forgotten
-                    and (stub := place_of(payload))
+                    and (stub := stub_for(payload))
                 ):
                     kept.append(replace(event, payload=stub, occurred_at=None))
             elif isinstance(payload, Node):

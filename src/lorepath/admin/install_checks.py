@@ -14,7 +14,7 @@ from msgspec import Struct
 from lorepath.admin.install import edits_for, text_of
 from lorepath.core.model.clock import to_datetime
 from lorepath.core.secrets.redaction import redact
-from lorepath.hosts.edits import Edit, JsonHooks, JsonServer, Plugin, Several, TomlServer, updates
+from lorepath.hosts.edits import CombinedEdit, Edit, JsonHooks, JsonServer, Plugin, TomlServer, updates
 from lorepath.hosts.table import hosts
 from lorepath.workspace import hook_runs
 
@@ -65,7 +65,7 @@ def _look_into(host: str) -> InstalledHost | None:
 
 def _entries_present(host: str) -> Iterator[tuple[Path, Edit, dict[str, Any]]]:
     for path, whole in edits_for(host, ()).items():
-        for edit in whole.parts if isinstance(whole, Several) else [whole]:
+        for edit in whole.parts if isinstance(whole, CombinedEdit) else [whole]:
             # A malformed file is the host's to complain of.
             with suppress(OSError, ValueError, RecursionError):
                 if isinstance(edit, JsonServer | TomlServer | JsonHooks | Plugin):

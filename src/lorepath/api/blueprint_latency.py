@@ -18,8 +18,8 @@ from lorepath.api.threads import Threads
 from lorepath.core.errors import PolicyError
 from lorepath.core.model.kinds import Kind, kinds_with
 from lorepath.core.model.nodes import Node
-from lorepath.memories.hits import search
 from lorepath.memories.knowledge.remember import remember
+from lorepath.memories.search_hits import search
 from lorepath.recall.recipes import build, recipe_within
 from lorepath.recall.saved_packages import save
 from lorepath.workspace.blueprint.fields import PROFILES, Blueprint

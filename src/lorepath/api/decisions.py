@@ -15,8 +15,8 @@ from lorepath.core.model.kinds import ADD, CLOSE, Kind, has_trait, kinds_with
 from lorepath.core.model.nodes import Link
 from lorepath.core.model.vocabulary import DECISION_STATUSES
 from lorepath.memories.items import to_items
-from lorepath.memories.reasoning import drafts, followups, impact, record_export, summaries, why
-from lorepath.memories.reasoning.drafts import drafting, review_time
+from lorepath.memories.reasoning import drafts, impact, record_export, stale_and_unresolved, summaries, why
+from lorepath.memories.reasoning.drafts import open_draft, review_time
 from lorepath.memories.reasoning.results import Affected, Decision, Impact, Why
 from lorepath.memories.staleness.causes import Staleness
 from lorepath.store.items import unmarked_items
@@ -85,7 +85,7 @@ class Decisions(Group):
         if not title.strip():
             raise InputError("The decision has no title. Give it one.")
         own = fresh_id()
-        with drafting(self._workspace, many(labels)) as draft:
+        with open_draft(self._workspace, many(labels)) as draft:
             links = [Link("answers", draft.add(Kind.QUESTION, question, within=own))] if question else []
             links += [Link("answers", draft.existing(answers, Kind.QUESTION))] if answers else []
             for option, reason in _with_reasons(rejected):
@@ -134,7 +134,7 @@ class Decisions(Group):
         relation, inward = _ATTACHMENT[one_of("kind", kind, ADDABLE)]
         if cite and kind != Kind.EVIDENCE:
             raise InputError(f"Only evidence can cite a file. Add the {kind}, and then evidence to it.")
-        with drafting(self._workspace) as draft:
+        with open_draft(self._workspace) as draft:
             links = [Link("contradicts", draft.existing(each)) for each in many(contradicts)]
             host = draft.graph.resolve(to).node if to else None
             if host and host.kind == Kind.QUESTION and kind in (Kind.HYPOTHESIS, Kind.CLAIM):
@@ -152,7 +152,7 @@ class Decisions(Group):
     @writes
     def outcome(self, of: str, text: str, *, result: str | None = None, invalidates: Texts | bool = ()) -> str:
         """Record what came of a decision or an action. `invalidates=True` means that very decision."""
-        with drafting(self._workspace) as draft:
+        with open_draft(self._workspace) as draft:
             host = draft.graph.resolve(of, Kind.DECISION, Kind.ACTION, Kind.COMMIT).node
             draft.labels = host.labels
             if isinstance(invalidates, bool):
@@ -188,7 +188,7 @@ class Decisions(Group):
     @writes
     def close(self, id: str, *, note: str | None = None) -> str:
         """Settle an open question or obligation."""
-        with drafting(self._workspace) as draft:
+        with open_draft(self._workspace) as draft:
             target = draft.existing(id, *kinds_with(CLOSE))
             draft.add(Kind.CLAIM, note or "Closed.", Link("closes", target), data={"repeats": not note or None})
         return target
@@ -223,7 +223,7 @@ class Decisions(Group):
         with self._workspace.read(all_projects=all_projects) as graph:
             staleness = Staleness(graph)
             dead = DeadReferences(graph).everywhere(staleness.confirmations)
-            return followups.stale(graph, staleness, dead=dead)
+            return stale_and_unresolved.stale(graph, staleness, dead=dead)
 
     @writes
     def sync(self, folder: str | os.PathLike[str] | None = None) -> "SyncReport":
@@ -253,17 +253,17 @@ class Decisions(Group):
     def invalidated(self, *, all_projects: bool = False) -> list[Affected]:
         """Return what an outcome has shown to be wrong, by the newest outcome first."""
         with self._workspace.read(all_projects=all_projects) as graph:
-            return followups.invalidated(graph)
+            return stale_and_unresolved.invalidated(graph)
 
     def open(self, *, all_projects: bool = False) -> list[Item]:
         """Return the open obligations, then the questions that no decision has settled."""
         with self._workspace.read(all_projects=all_projects) as graph:
-            return followups.unresolved(graph)
+            return stale_and_unresolved.unresolved(graph)
 
     @writes
     def summary(self, id: str, *, max_tokens: int | None = None) -> Item:
         """Compact a decision into a summary that is stored, and outlives the decision's expiry."""
-        with drafting(self._workspace) as draft:
+        with open_draft(self._workspace) as draft:
             stored = draft.graph.resolve(id, Kind.DECISION)
             decision = why.explain(self._workspace, draft.graph, [stored])[0]
             usual = self._workspace.blueprint.profile("reasoning").compaction.max_tokens_per_decision

@@ -15,7 +15,7 @@ from lorepath.core.model.kinds import KINDS, Kind
 from lorepath.core.model.vocabulary import RELATIONS, is_custom
 from lorepath.memories.knowledge import walks
 from lorepath.memories.knowledge.resolved_graph import DIRECTIONS
-from lorepath.memories.knowledge.statements import Statement, parse_rows, stating
+from lorepath.memories.knowledge.statements import Statement, parse_rows, statement_writer
 from lorepath.memories.knowledge.subgraph import GraphDiff, Subgraph, difference
 from lorepath.store import integrity
 from lorepath.store.identities import same_as
@@ -56,7 +56,7 @@ class KnowledgeGraph(Group):
             confidence=confidence,
             labels=tuple(many(labels)),
         )
-        with stating(self._workspace) as writing:
+        with statement_writer(self._workspace) as writing:
             return writing.state(row)
 
     @writes
@@ -65,7 +65,7 @@ class KnowledgeGraph(Group):
         row = Statement(
             source=source, relation=relation, target=target, confidence=confidence, labels=tuple(many(labels))
         )
-        with stating(self._workspace) as writing:
+        with statement_writer(self._workspace) as writing:
             return writing.state(row)
 
     @writes
@@ -89,7 +89,7 @@ class KnowledgeGraph(Group):
             occurred_at=_time(at),
             labels=tuple(many(labels)),
         )
-        with stating(self._workspace, on_conflict) as writing:
+        with statement_writer(self._workspace, on_conflict) as writing:
             return writing.state(row)
 
     @writes
@@ -103,7 +103,7 @@ class KnowledgeGraph(Group):
             parsed = [row if row.path else replace(row, path=path) for row in parsed]
         else:
             parsed = parse_rows(rows, "the input")
-        with stating(self._workspace, on_conflict, origin="tool") as writing:
+        with statement_writer(self._workspace, on_conflict, origin="tool") as writing:
             for row in parsed:
                 try:
                     writing.state(row, create=True)

@@ -97,9 +97,9 @@ class Memory(Group):
 
         Closing either memory closes both.
         """
-        from lorepath.workspace.other_projects import visiting
+        from lorepath.workspace.other_projects import workspace_in
 
-        return _OtherProjectMemory(visiting(self._workspace, name))
+        return _OtherProjectMemory(workspace_in(self._workspace, name))
 
     @cached_property
     def decisions(self) -> Decisions:
@@ -202,7 +202,7 @@ class Memory(Group):
         With embeddings on, it returns when all is embedded, or after about `embed_seconds` of that.
         Raises `IngestError`, after storing the rest, if nothing could be read or `strict` met a skip.
         """
-        from lorepath.api.sources import read_sources
+        from lorepath.api.ingest import read_sources
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         options = {"history": history, "all_projects": all_projects, "strict": strict, "reread": reread}
@@ -222,7 +222,7 @@ class Memory(Group):
         explain: bool = False,
     ) -> list[Item]:
         """Return the best matches in all four memories, or in some. Any string is a valid query."""
-        from lorepath.memories.hits import memories_named, search
+        from lorepath.memories.search_hits import memories_named, search
 
         with self._workspace.read(all_projects=all_projects, as_of=as_of, known_at=known_at) as graph:
             return search(graph, query, k, memories_named(memory), self._workspace.now(), explain=explain)
@@ -314,7 +314,7 @@ class Memory(Group):
 
     def withheld(self, query: str, k: int = 10, *, all_projects: bool = False) -> list[Withheld]:
         """Return the matches that policy keeps from this caller, each with the reason and none of its text."""
-        from lorepath.memories.hits import memories_named, withheld_from
+        from lorepath.memories.search_hits import memories_named, withheld_from
 
         with self._workspace.read(all_projects=all_projects) as graph:
             return withheld_from(graph, query, memories_named(None), k)

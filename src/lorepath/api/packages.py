@@ -15,13 +15,13 @@ from lorepath.core.model.kinds import DELIVERY, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.packages import ContextActivation, ContextPackage
 from lorepath.memories.conversation import thread_lookup
-from lorepath.memories.conversation.live_thread import LiveThread, writing_to
+from lorepath.memories.conversation.live_thread import LiveThread, open_thread
 from lorepath.recall import saved_packages
 from lorepath.recall.recipes import build
 from lorepath.recall.saved_packages import Change
 from lorepath.store import threads
 from lorepath.store.items import successors
-from lorepath.workspace.checkout_state import snapshot_of
+from lorepath.workspace.checkout_state import checkout_stamp
 
 
 class PackageSummary(Struct, frozen=True, kw_only=True):
@@ -72,7 +72,7 @@ class Packages(Group):
 
         old = self.show(id)
         if sync:
-            from lorepath.api.sources import read_sources
+            from lorepath.api.ingest import read_sources
 
             read_sources(self._workspace)
         compiled = build(self._workspace, old.recipe)
@@ -101,7 +101,7 @@ class Packages(Group):
                 f"The package has {package.tokens:,} tokens and the blueprint's activation_max_tokens is {most:,}. "
                 "Save a smaller one."
             )
-        with writing_to(workspace, target, create=True) as live:
+        with open_thread(workspace, target, create=True) as live:
             data = {"package": package.id, "items": [each.id for each in package.items], **_aside_data(live)}
             event_id = live.append(Kind.ACTIVATION, "tool", f"Activated package {package.id}", data=data, task=task)
             event = live.graph.resolve(event_id)
@@ -112,7 +112,7 @@ class Packages(Group):
         """Withdraw a package from a thread or a task, and return the id of that event."""
         target = _target(thread, task)
         given = [each.package_id for each in self.activations(thread=thread, task=task) if each.active]
-        with writing_to(self._workspace, target) as live:
+        with open_thread(self._workspace, target) as live:
             # An activation may have refreshed the package, and then it is the successor that is active.
             wanted = [each.id for each in live.graph.starting_with(id.strip().lower())] or [id]
             for each in wanted:
@@ -187,7 +187,7 @@ class Packages(Group):
         workspace = self._workspace
         if all(each.refresh == "manual" for each in workspace.blueprint.profiles.values()):
             return stored
-        if saved_packages.content_of(stored).snapshot == snapshot_of(workspace.here.root):
+        if saved_packages.content_of(stored).snapshot == checkout_stamp(workspace.here.root):
             return stored
         return self._stored(self.refresh(stored.id).package.id)
 

@@ -11,7 +11,7 @@ from lorepath.api.group import Group, writes
 from lorepath.core.errors import StoreError
 from lorepath.core.model.packages import ContextPackage, RetrievalRecipe
 from lorepath.core.model.reports import IngestReport
-from lorepath.core.text.cleanup import noted_blobs
+from lorepath.core.text.cleanup import with_blobs_replaced
 from lorepath.core.text.frame import without_own_output
 from lorepath.hosts.dialect import AFTER_TOOL, BEFORE_TOOL, PROMPT, START, Occasion
 from lorepath.hosts.table import host_named
@@ -154,7 +154,7 @@ class Sessions(Group):
     def _for_prompt(self, graph: Graph, session: str, text: str, host: str) -> Selection:
         from lorepath.recall.prompt_context import select_for_prompt
 
-        given, prompt = self._workspace.journal.given_to(session), noted_blobs(without_own_output(text))
+        given, prompt = self._workspace.journal.given_to(session), with_blobs_replaced(without_own_output(text))
         return select_for_prompt(self._workspace, graph, prompt, session, host, given, PROMPT.max_tokens)
 
     def _warned(self, session: str) -> set[str]:
@@ -215,12 +215,12 @@ class Sessions(Group):
 
     def _refresh(self, deadline: float) -> None:
         """Read the documents again if the repository has moved. A busy store only puts that off."""
-        from lorepath.workspace.checkout_state import snapshot_of
+        from lorepath.workspace.checkout_state import checkout_stamp
 
         if not (is_capturing(self._workspace) and may_read_folder(self._workspace)):
             return
         root = self._workspace.here.root
-        place, snapshot = f"{self._workspace.store.location} {root}", snapshot_of(root)
+        place, snapshot = f"{self._workspace.store.location} {root}", checkout_stamp(root)
         if journal.last_snapshot(place) == snapshot:
             return
         try:

@@ -21,7 +21,7 @@ from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.frame import without_own_output
 from lorepath.ingest import deriver_loop
 from lorepath.memories.conversation import episodes, facts, thread_lookup
-from lorepath.memories.conversation.live_thread import MergeResult, start_thread, writing_to
+from lorepath.memories.conversation.live_thread import MergeResult, open_thread, start_thread
 from lorepath.memories.items import to_items
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -108,7 +108,7 @@ class Threads(Group):
         text = without_own_output(text).strip()
         if not text and (edited := fields["data"].get("paths")) and kind == Kind.EDIT:
             text = "Edited " + ", ".join(edited)
-        with writing_to(self._workspace, thread, create=True) as live:
+        with open_thread(self._workspace, thread, create=True) as live:
             if (kind, origin) == (Kind.TURN, "human") and ThreadData.of(live.thread).parent_thread:
                 origin = "agent"  # A subagent's prompts are written by the agent above it.
             own_id = live.append(kind, origin, text, **fields)
@@ -118,37 +118,37 @@ class Threads(Group):
     @writes
     def assert_fact(self, thread: str, key: str, value: str, *, labels: str | Sequence[str] = ()) -> str:
         """Assert a fact that holds from here along this path, and supersedes any earlier value of the key."""
-        with writing_to(self._workspace, thread, create=True) as live:
+        with open_thread(self._workspace, thread, create=True) as live:
             return live.set_fact(key, value, many(labels))
 
     @writes
     def retract_fact(self, thread: str, key: str) -> str:
         """Say that an asserted fact no longer holds on this path, and return the id of that event."""
-        with writing_to(self._workspace, thread) as live:
+        with open_thread(self._workspace, thread) as live:
             return live.set_fact(key, None)
 
     @writes
     def branch(self, thread: str, at: str | None = None, *, note: str | None = None) -> str:
         """Carry on from an event, by default the last. Whatever followed it is abandoned."""
-        with writing_to(self._workspace, thread) as live:
+        with open_thread(self._workspace, thread) as live:
             return live.turn_to(live.event(at).id if at else live.leaf, "branch", note)
 
     @writes
     def switch(self, thread: str, to: str) -> str:
         """Make the branch that holds an event the live one."""
-        with writing_to(self._workspace, thread) as live:
+        with open_thread(self._workspace, thread) as live:
             return live.switch(live.event(to))
 
     @writes
     def abandon(self, thread: str, start: str | None = None, *, reason: str | None = None) -> str:
         """Give up the live path from an event on, by default from where it last branched."""
-        with writing_to(self._workspace, thread) as live:
+        with open_thread(self._workspace, thread) as live:
             return live.abandon(live.event(start) if start else None, reason)
 
     @writes
     def merge(self, thread: str, other: str, *, resolve: Mapping[str, str] | None = None) -> MergeResult:
         """Adopt the facts of another thread, or of the path to an event. `resolve` maps keys to `ours` or `theirs`."""
-        with writing_to(self._workspace, thread) as live:
+        with open_thread(self._workspace, thread) as live:
             found = thread_lookup.lookup(self._workspace, live.graph, other)
             end = threads.leaf_of(live.graph, found.id) if found else live.graph.resolve(other, *EVENT_KINDS).id
             if end is None:
@@ -166,7 +166,7 @@ class Threads(Group):
     ) -> Item:
         """Store an episode for a stretch of the live path: by default, all that no episode covers yet."""
         usual = self._workspace.blueprint.profile("conversation").compaction.max_tokens_per_episode
-        with writing_to(self._workspace, thread) as live:
+        with open_thread(self._workspace, thread) as live:
             graph, own = live.graph, live.thread.id
             first, last = (live.event(each).step if each else None for each in (start, end))
             if min(first or 0, last or 0) < 0:
@@ -225,18 +225,18 @@ class Threads(Group):
                 parents = {each.id: each.node.parent for each in events}
             below = [each for each in graph.of_kind(Kind.THREAD) if ThreadData.of(each).parent_thread == found.id]
             return ThreadTree(
-                thread=described(graph, [found])[0],
+                thread=describe_threads(graph, [found])[0],
                 events=tuple(
                     extend(item, ThreadEvent, parent=parents.get(item.id), merged=each.step == MERGED)
                     for each, item in zip(events, to_items(graph, events), strict=True)
                 ),
-                subagents=tuple(described(graph, below)),
+                subagents=tuple(describe_threads(graph, below)),
             )
 
     def list(self, *, all_projects: bool = False, limit: int | None = None, offset: int = 0) -> builtins.list[Thread]:
         """Return the threads, the most recently active first."""
         with self._workspace.read(all_projects=all_projects) as graph:
-            return described(graph, graph.of_kind(Kind.THREAD), slice(offset, limit and offset + limit))
+            return describe_threads(graph, graph.of_kind(Kind.THREAD), slice(offset, limit and offset + limit))
 
 
 def _with_asides_in_line(events: Sequence[Stored], parents: dict[str, str | None]) -> list[Stored]:
@@ -285,11 +285,11 @@ def _visible_parents(parents: Mapping[str, str | None], visible: set[str]) -> di
     return nearest
 
 
-def described(graph: Graph, found: Sequence[Stored], page: slice = slice(None)) -> list[Thread]:
+def describe_threads(graph: Graph, found: Sequence[Stored], page: slice = slice(None)) -> list[Thread]:
     """Return a `Thread` for each stored thread, the most recently active first."""
     times = threads.last_times(graph, (each.id for each in found))
     ordered = sorted(found, key=lambda each: (-times.get(each.id, (0, 0))[0], each.id))[page]
-    shapes = threads.shapes(graph, (each.id for each in ordered))
+    shapes = threads.event_counts(graph, (each.id for each in ordered))
     told = []
     for stored, item in zip(ordered, to_items(graph, ordered), strict=True):
         before = thread_lookup.inherited(graph, stored.id)

@@ -155,7 +155,7 @@ class Plugin:
 
 
 @dataclass
-class Several:
+class CombinedEdit:
     """Entries that share a JSON file."""
 
     parts: Sequence[Edit]

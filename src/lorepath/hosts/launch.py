@@ -14,7 +14,7 @@ from typing import Any
 
 from lorepath.hosts import known
 from lorepath.hosts.dialect import AFTER_TOOL, Dialect
-from lorepath.hosts.edits import Edit, JsonHooks, JsonServer, Plugin, Several, TomlServer
+from lorepath.hosts.edits import CombinedEdit, Edit, JsonHooks, JsonServer, Plugin, TomlServer
 
 _ALWAYS = (
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "LOREPATH_STORE", "LOREPATH_PROJECT", "LOREPATH_BLUEPRINT"),
@@ -79,7 +79,7 @@ class Entries:
         return Plugin((resources.files(known) / script).read_text("utf-8"), self._hook, list(self._hooks.events))
 
     def several(self, *parts: Edit) -> Edit:
-        return Several(parts)
+        return CombinedEdit(parts)
 
     def _server(self, arguments: Sequence[str]) -> dict[str, Any]:
         command, *rest = self.server_command(*arguments)

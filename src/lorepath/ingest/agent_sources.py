@@ -18,7 +18,7 @@ from lorepath.ingest.history import is_excluded
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.sources import Sources
-from lorepath.ingest.worker import guarded
+from lorepath.ingest.worker_process import read_records
 from lorepath.readers import entire
 from lorepath.readers.decoding import cause_of
 from lorepath.readers.probe import probe
@@ -111,7 +111,7 @@ def threads_in(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
 
     A JSON Lines file is one session, so reading stops at its first thread that is no copy.
     """
-    with closing(guarded(reader, path, None)) as records:
+    with closing(read_records(reader, path, None)) as records:
         for thread in (each for each in records if isinstance(each, ThreadRecord)):
             yield thread
             if ".jsonl" in path.name and not thread.copy:

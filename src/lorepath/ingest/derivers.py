@@ -47,9 +47,7 @@ class ProjectDeriver(NamedTuple):
 
 
 def _corrections(event: Node, before: Sequence[Node]) -> Iterable[Node]:
-    from lorepath.memories.conversation.corrections import (
-        correction_of,  # A run that finds nothing new loads no deriver.
-    )
+    from lorepath.memories.conversation.corrections import correction_of
 
     return correction_of(event, before)
 
@@ -61,15 +59,15 @@ def _decisions(event: Node, before: Sequence[Node]) -> Iterable[Node]:
 
 
 def _habits(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
-    from lorepath.memories.persona.habits import counted
+    from lorepath.memories.persona.habits import habit_nodes
 
-    return counted(workspace, graph, project)
+    return habit_nodes(workspace, graph, project)
 
 
 def _episodes(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
-    from lorepath.memories.conversation.episodes import remade  # A hook has no use for it.
+    from lorepath.memories.conversation.episodes import rebuild_episode  # A hook has no use for it.
 
-    return (remade(graph, each) for page in graph.pages_of_kind(Kind.EPISODE, scope=project) for each in page)
+    return (rebuild_episode(graph, each) for page in graph.pages_of_kind(Kind.EPISODE, scope=project) for each in page)
 
 
 def _lessons(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:

@@ -20,7 +20,7 @@ from lorepath.ingest.sources import Sources
 from lorepath.ingest.transcript_cursors import UNKNOWN_FORMAT, Transcript
 from lorepath.ingest.transcripts import Transcripts
 from lorepath.ingest.trees import Checkouts, Tree
-from lorepath.readers import git, listing
+from lorepath.readers import folder_files, git
 from lorepath.readers.probe import probe
 from lorepath.readers.registry import has_plugins, reader_for, readers
 from lorepath.workspace.ignored_paths import remembered_patterns
@@ -196,13 +196,15 @@ class Dispatcher:
 
     def _list(self, tree: Tree, folder: str) -> list[str]:
         names = []
-        for entry in listing.files_under(tree.root, folder):
+        for entry in folder_files.files_under(tree.root, folder):
             if isinstance(entry, str):
                 names.append(entry)
             else:
                 self._run.skip(tree.cite(entry.path), entry.reason)
                 self.documents.keep(tree.place(entry.path))
-        return names + [each for each in listing.private_rules(tree.root, names, folder) if role_of(each) == "rules"]
+        return names + [
+            each for each in folder_files.private_rules(tree.root, names, folder) if role_of(each) == "rules"
+        ]
 
     def _sort_other_file(self, tree: Tree, name: str, transcripts: bool) -> None:
         """Queue a folder's file that is no document as a transcript, or else report or count it as left out."""
@@ -274,7 +276,7 @@ def _is_loop(link: str) -> bool:
 def _may_be_transcript(path: str) -> bool:
     if not os.path.isfile(path):
         return False
-    if path.endswith(_LINE_FILES) or listing.is_session_log(path) or has_plugins():
+    if path.endswith(_LINE_FILES) or folder_files.is_session_log(path) or has_plugins():
         return True
     try:
         with open(path, "rb") as stream:

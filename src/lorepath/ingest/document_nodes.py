@@ -306,7 +306,7 @@ def reopen(writer: Writer, origin: Provenance, nodes: Sequence[Node], committed:
     if not closed:
         return
     earlier = [each for each in committed if each.origin == "document"]
-    marked = tombstones.buried(writer, (key for each in earlier for key in tombstones.wording_keys(each, [scope])))
+    marked = tombstones.marked_keys(writer, (key for each in earlier for key in tombstones.wording_keys(each, [scope])))
     forgotten = [each for each in earlier if marked & tombstones.wording_keys(each, [scope])]
     keys = {key for each in forgotten for key in tombstones.text_keys(each, scope, near=True)}
     keys -= erasure.documents_holding(writer, {scope}, keys, ()).keys()
@@ -315,4 +315,4 @@ def reopen(writer: Writer, origin: Provenance, nodes: Sequence[Node], committed:
     if (closed & {each.id for each in forgotten}) - edited or (forgotten and origin.source in closed and not edited):
         whole = (origin.source, *(each.id for each in own if not each.text))
         keys.update(tombstones.reopened_key(each) for each in whole if each in closed and not edited)
-        writer.bury(keys.difference(map(tombstones.reopened_key, edited)))
+        writer.mark_forgotten(keys.difference(map(tombstones.reopened_key, edited)))

@@ -22,7 +22,7 @@ from lorepath.readers.documents import VERSIONS
 from lorepath.readers.documents.codeowners import is_codeowners
 from lorepath.readers.documents.manifests import is_manifest
 from lorepath.readers.documents.rules import is_rule_file
-from lorepath.readers.listing import is_session_log
+from lorepath.readers.folder_files import is_session_log
 from lorepath.store.writer import Writer
 from lorepath.workspace.projects.identity import CHECKOUT
 
@@ -190,7 +190,7 @@ class Documents:
     def _read_long(self, file: _DueDocument) -> bool:
         """Read a long document as far as time allows, and return whether it was read to its end."""
         from lorepath.ingest.document_nodes import by_chapter
-        from lorepath.ingest.long_documents import LongReading
+        from lorepath.ingest.long_documents import LongDocumentPass
 
         run, whole = self._run, seconds_to_parse(file.size)
         before, origin, after = self._begin(file)
@@ -198,7 +198,7 @@ class Documents:
             return False
         batch = partial(self._batch, file)
         if source := by_chapter(file.tree, file.name, origin):
-            is_read = LongReading(run, origin, source, before, after, batch).read()
+            is_read = LongDocumentPass(run, origin, source, before, after, batch).read()
             run.report.files_read += is_read
             return is_read
         if whole > run.seconds_left:

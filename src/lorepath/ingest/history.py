@@ -13,7 +13,7 @@ from lorepath.ingest.run import Run, shown
 from lorepath.ingest.transcript_cursors import Transcript
 from lorepath.ingest.transcripts import Transcripts
 from lorepath.ingest.trees import Tree
-from lorepath.readers.listing import is_session_log
+from lorepath.readers.folder_files import is_session_log
 from lorepath.readers.registry import readers
 from lorepath.workspace.projects.folders import inside
 

@@ -31,7 +31,7 @@ _OPENING = 2
 """The preamble and the first chapter say what the document is about, so these two are always read."""
 
 
-class LongReading:
+class LongDocumentPass:
     """One pass over one long document."""
 
     def __init__(

@@ -13,8 +13,8 @@ from lorepath.core.errors import ReadError, StoreError
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.records import EventRecord
 from lorepath.hosts.home import Home
-from lorepath.ingest.worker import guarded
-from lorepath.readers import listing
+from lorepath.ingest.worker_process import read_records
+from lorepath.readers import folder_files
 from lorepath.readers.probe import probe
 from lorepath.readers.registry import reader_for, readers
 from lorepath.store import catalog
@@ -135,8 +135,8 @@ def _files_of(source: Path) -> Iterable[Path]:
     if not source.is_dir():
         return [source]
     with suppress(ReadError, OSError):
-        paths = (source / each for each in listing.files_under(source) if isinstance(each, str))
-        return [each for each in paths if "json" in each.suffix or listing.is_session_log(each.as_posix())]
+        paths = (source / each for each in folder_files.files_under(source) if isinstance(each, str))
+        return [each for each in paths if "json" in each.suffix or folder_files.is_session_log(each.as_posix())]
     return []
 
 
@@ -147,7 +147,7 @@ def _undated_turns(path: Path, since: int) -> Iterator[tuple[str, EventRecord]]:
         if reader is None or reader.timed:
             return
         if max(os.stat(each).st_ctime for each in reader.files(path)) * _SECOND >= since - _FILE_CLOCK_LAG:
-            events = (each for each in guarded(reader, path, None) if isinstance(each, EventRecord))
+            events = (each for each in read_records(reader, path, None) if isinstance(each, EventRecord))
             yield from ((_mark(each, path), each) for each in events)
 
 

@@ -11,7 +11,7 @@ from lorepath.ingest.history import read_agent_history
 from lorepath.ingest.project_splits import move_threads, split_projects
 from lorepath.ingest.run import Behind, Run
 from lorepath.ingest.sources import Sources
-from lorepath.ingest.summary import holdings_of
+from lorepath.ingest.summary import summarize_project
 from lorepath.ingest.transcripts import read_outdated
 from lorepath.store.database import REACH_OF_ERASURE, WHO_CAN_READ
 from lorepath.store.index_upgrade import reindex_if_due
@@ -80,7 +80,7 @@ def ingest(
         with run.batch() as writer:
             drop_meta(writer, name)
     report = run.finish()
-    report.holdings = holdings_of(run)
+    report.holdings = summarize_project(run)
     return _checked(report, strict)
 
 

@@ -37,7 +37,7 @@ class _Copy(NamedTuple):
     """True if the thread has the ids of a project that it was in before."""
 
 
-class Standing(NamedTuple):
+class ThreadState(NamedTuple):
     """A thread's state: whether it is this project's, is stored, or was forgotten."""
 
     is_ours: bool
@@ -91,12 +91,12 @@ class Router:
         """
         return bool(self._by_place(thread))
 
-    def standing(self, thread: ThreadRecord) -> Standing:
+    def standing(self, thread: ThreadRecord) -> ThreadState:
         """Return a thread's state. Like `wants`, this is only for a router that `leaves_some_out`."""
         homes = [each for each in self._copies(thread.key, anywhere=True) if each.present or each.forgotten]
         is_ours = homes[0].project in self._run.here.family if homes else self.wants(thread)
         is_stored = any(each.present for each in homes)
-        return Standing(is_ours, is_stored, bool(homes) and not is_stored)
+        return ThreadState(is_ours, is_stored, bool(homes) and not is_stored)
 
     def project_of(self, thread: ThreadRecord, file: Path) -> str:
         copies = self._copies(thread.key, anywhere=bool(thread.cwd or thread.general or self._discovered))
@@ -149,7 +149,7 @@ class Router:
         with self._run.store.reading() as tx:
             projects = {thread_id(key, thread): key for key in (*family, *catalog.projects(tx))}
             stored = {each.id: each for each in load(tx, rows_where(tx, "id", projects))}
-            forgotten = tombstones.buried(tx, projects)
+            forgotten = tombstones.marked_keys(tx, projects)
         return [
             _Copy(holder, own, bool(found and not found.retired), data.sent, not found, data.copy, holder != project)
             for own, project in projects.items()

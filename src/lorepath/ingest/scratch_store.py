@@ -11,7 +11,7 @@ from lorepath.core.model.reports import Skipped
 from lorepath.ingest.documents import Documents, role_of
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.trees import Tree
-from lorepath.readers import listing
+from lorepath.readers import folder_files
 from lorepath.readers.decoding import read_text
 from lorepath.readers.documents.adr import read_decision, read_log
 from lorepath.readers.documents.markup.conversion import as_markdown
@@ -51,7 +51,7 @@ def guidance_of(workspace: Workspace) -> Iterator[tuple[Workspace, list[Skipped]
         with own.write(register=False) as writer:
             own.register(writer, ProjectRow(project.key, project.name), [CHECKOUT + shown(root)])
         run, tree = Run(own), Tree(root, project.key, own.checkout_id(project.key, root))
-        roles = {name: role_of(name) for name in listing.files_under(root) if isinstance(name, str)}
+        roles = {name: role_of(name) for name in folder_files.files_under(root) if isinstance(name, str)}
         Documents(run).read(
             tree, {name: role for name, role in roles.items() if role and _may_be_guidance(tree, name, role)}
         )

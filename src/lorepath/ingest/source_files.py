@@ -15,7 +15,7 @@ from lorepath.ingest import documents
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.trees import Tree
 from lorepath.memories.files import roles, words
-from lorepath.readers import git, listing
+from lorepath.readers import folder_files, git
 from lorepath.store import file_words, forgotten_files, tombstones
 from lorepath.store.database import Transaction
 from lorepath.store.file_words import BLOCK_FILES, MAX_BYTES, Counted, FileWords, ListedFile
@@ -61,8 +61,8 @@ def index_source_files(run: Run, tree: Tree) -> None:
                 counted[name] = _count(name, stamps[name], role, left)
         with run.batch() as writer:
             run.register(writer, CHECKOUT + shown(tree.root))
-            if fresh := marks - tombstones.buried(writer, marks):
-                writer.bury(fresh)
+            if fresh := marks - tombstones.marked_keys(writer, marks):
+                writer.mark_forgotten(fresh)
             kept = [counted[name] for name in _not_forgotten(writer, run, {each: stamps[each] for each in counted})]
             FileWords(writer, tree.checkout).update(tree.scope, kept, gone)
     run.report.files_indexed += len(due)
@@ -84,7 +84,7 @@ def _tracked(tree: Tree) -> list[str]:
     if (tree.root / ".git").exists():
         names = git.tracked(tree.root)
     else:
-        found = (each for each in listing.files_under(tree.root) if isinstance(each, str))
+        found = (each for each in folder_files.files_under(tree.root) if isinstance(each, str))
         names = [each for each in found if roles.role_of(each) in ("code", "test")]
     return [name for name in names if shown(name) == name]
 

@@ -17,10 +17,10 @@ from lorepath.core.model.scopes import is_owner
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.sources import Sources
 from lorepath.ingest.transcript_cursors import UNKNOWN_SPEAKER, Reading, Transcript
-from lorepath.ingest.worker import guarded
+from lorepath.ingest.worker_process import read_records
 from lorepath.readers import git
 from lorepath.readers.documents.manifests import is_manifest
-from lorepath.readers.listing import is_session_log
+from lorepath.readers.folder_files import is_session_log
 from lorepath.store import catalog
 from lorepath.store.duplicates import retire_thread
 from lorepath.store.rows import load, rows_where
@@ -203,7 +203,7 @@ def _sessions_in(reading: Reading) -> dict[str, _Session]:
     threads: dict[str, ThreadRecord] = {}
     openings: dict[str, EventRecord] = {}
     # A fault is reported when the file is read, after what comes before it has been stored.
-    with suppress(ReadError), closing(guarded(reading.reader, reading.file.path, None)) as records:
+    with suppress(ReadError), closing(read_records(reading.reader, reading.file.path, None)) as records:
         for record in records:
             if isinstance(record, ThreadRecord):
                 threads.setdefault(record.key, record)

@@ -18,7 +18,7 @@ _WORDS = range(3, 9)
 _COMMITS_TRIED = 20
 
 
-def holdings_of(run: Run) -> Holdings:
+def summarize_project(run: Run) -> Holdings:
     with run.workspace.read() as graph:
         counts = {kind: tally.nodes for kind, tally in graph.tallies().items()}
         checkout = Checkout(run.workspace, graph)

@@ -11,7 +11,7 @@ from lorepath.core.model.data import CallData, ThreadData
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node
 from lorepath.core.model.records import ThreadRecord
-from lorepath.ingest.worker import guarded
+from lorepath.ingest.worker_process import read_records
 from lorepath.readers.registry import reader_named
 from lorepath.store.database import Transaction
 from lorepath.store.rows import load, rows_where
@@ -37,7 +37,7 @@ class ThreadOrigins:
     def _recorded(self, thread: Node, file: Path) -> ThreadRecord | None:
         if file not in self._records and (reader := reader_named(ThreadData.of(thread).vendor or "")):
             found = self._records[file] = {}
-            with suppress(ReadError, OSError), closing(guarded(reader, file, None)) as records:
+            with suppress(ReadError, OSError), closing(read_records(reader, file, None)) as records:
                 for record in (each for each in records if isinstance(each, ThreadRecord)):
                     found.setdefault(record.ref, record)
                     if record.cwd and record.ref == thread.ref and file.suffix == ".jsonl":

@@ -23,7 +23,7 @@ from lorepath.store.writer import Writer
 _source_key = lru_cache(maxsize=64)(source_key)
 
 
-class Capture:
+class ThreadWriter:
     """A batch of records, gathered to be written together."""
 
     def __init__(self) -> None:

@@ -17,10 +17,10 @@ from lorepath.ingest.prepared_events import Prepared, prepare
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Cursor, Run
 from lorepath.ingest.speakers import Attribution
-from lorepath.ingest.thread_writer import Capture
+from lorepath.ingest.thread_writer import ThreadWriter
 from lorepath.ingest.transcript_cursors import Reading, Transcript, is_built_in, outdated, reading_due
-from lorepath.ingest.worker import guarded
-from lorepath.ingest.workers import WORTH_WORKERS_BYTES, Workers
+from lorepath.ingest.worker_pool import WORTH_WORKERS_BYTES, Workers
+from lorepath.ingest.worker_process import read_records
 from lorepath.store.writer import Writer
 
 # A batch holds the write lock for a few tenths of a second, which other writers can wait out.
@@ -39,7 +39,7 @@ class Transcripts:
 
     def __init__(self, run: Run, router: Router) -> None:
         self._run, self._router = run, router
-        self._capture = Capture()
+        self._capture = ThreadWriter()
         self._cursors: dict[Reading, tuple[str, Cursor]] = {}
         """The cursors to be saved with the next batch, each with its place."""
         self._copies: dict[str, int] = {}
@@ -93,7 +93,7 @@ class Transcripts:
         """Return whether a file may be wanted. Most of a history is other projects', as its first threads show."""
         if reading.cursor.checkpoint or reading.file.kept_in or not reading.file.path.name.endswith(_LINE_FILES):
             return True
-        with suppress(ReadError, OSError), closing(guarded(reading.reader, reading.file.path, None)) as records:
+        with suppress(ReadError, OSError), closing(read_records(reading.reader, reading.file.path, None)) as records:
             for thread in (each for each in records if isinstance(each, ThreadRecord)):
                 return self._router.wants(thread)
         return False

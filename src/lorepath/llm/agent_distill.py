@@ -9,8 +9,8 @@ from lorepath.core.errors import InputError
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.reports import DistillBatch, DistillReport
+from lorepath.llm.distill_units import batches, own_texts
 from lorepath.llm.proposals import Proposals
-from lorepath.llm.units import batches, own_texts
 from lorepath.store import catalog
 from lorepath.workspace.workspace import Workspace
 

@@ -14,9 +14,9 @@ from lorepath.core.errors import ModelError
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.reports import DistillReport
 from lorepath.core.text.tokens import count_tokens
+from lorepath.llm.distill_units import Unit, units_of
 from lorepath.llm.endpoint import CallLimitError, Endpoint, EndpointError, chosen, json_in
 from lorepath.llm.proposals import TOPICS, Proposals
-from lorepath.llm.units import Unit, units_of
 from lorepath.store import catalog
 from lorepath.workspace.workspace import Workspace
 

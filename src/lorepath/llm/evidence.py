@@ -7,12 +7,11 @@ from msgspec.structs import replace
 from lorepath.core.model.data import Marks, PersonaData, ReasoningData
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, kind_of
-from lorepath.core.model.marks import marks_of, speaker_of
+from lorepath.core.model.status_labels import marks_of, speaker_of
 from lorepath.core.text import frame
 from lorepath.core.text.duplicates import Repeats
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.prompts import asks_how_to
-from lorepath.memories.hits import ranked_items
 from lorepath.memories.items import to_items
 from lorepath.memories.notes.active import lessons_here
 from lorepath.memories.notes.lesson_lookup import for_task
@@ -21,6 +20,7 @@ from lorepath.memories.persona.preference_conflicts import sounds_lasting
 from lorepath.memories.reasoning import why
 from lorepath.memories.reasoning.results import Decision
 from lorepath.memories.reasoning.summaries import summarize
+from lorepath.memories.search_hits import ranked_items
 from lorepath.search import relevance, tuning
 from lorepath.search.ranker import Ranking
 from lorepath.store.graph import Graph

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.readers.git import NOBODY, Author, shallow_commits
-from lorepath.readers.git_program import answer, output
+from lorepath.readers.git_program import output, output_or_none
+from lorepath.readers.json_fields import as_text
 from lorepath.readers.json_stream import parse_or_none
-from lorepath.readers.loose import as_text
 
 _REFS = ("refs/heads/entire/checkpoints", "refs/remotes/*/entire/checkpoints/*", "refs/entire/checkpoints")
 # A long transcript is cut into `full.jsonl`, `full.jsonl.001` and so on. A subagent's has its own name.
@@ -49,7 +49,7 @@ class _File(NamedTuple):
 
 def tips(root: Path) -> list[str]:
     """Return each of Entire's refs with its commit. No session has changed while this list has not."""
-    return (answer(root, "for-each-ref", "--format=%(refname) %(objectname)", *_REFS) or "").splitlines()
+    return (output_or_none(root, "for-each-ref", "--format=%(refname) %(objectname)", *_REFS) or "").splitlines()
 
 
 def sessions(root: Path, refs: Iterable[str]) -> list[Session]:
@@ -131,7 +131,7 @@ def _committers(root: Path) -> dict[str, Author]:
     """Return, by checkpoint, the author of the commit that names it."""
     layout = "--format=%aN%x00%aE%x00%(trailers:key=Entire-Checkpoint,valueonly,separator=%x20)"
     lines = (
-        answer(root, "log", "--grep=Entire-Checkpoint:", layout, "HEAD", "--branches", "--remotes", "--") or ""
+        output_or_none(root, "log", "--grep=Entire-Checkpoint:", layout, "HEAD", "--branches", "--remotes", "--") or ""
     ).split("\n")
     rows = (fields for line in lines if len(fields := line.split("\0")) == 3)
     return {checkpoint: Author(name, email) for name, email, named in rows for checkpoint in named.split()}

@@ -11,7 +11,7 @@ from lorepath.core.errors import ReadError
 from lorepath.readers.git_changes import read_change
 from lorepath.readers.git_log import commits as commits
 from lorepath.readers.git_log import parents_of
-from lorepath.readers.git_program import GitError, answer, output
+from lorepath.readers.git_program import GitError, output, output_or_none
 
 VERSION = 2
 
@@ -47,12 +47,12 @@ def refusal(root: Path) -> str | None:
 
 
 def commit_of(root: Path, revision: str = "HEAD") -> str | None:
-    return answer(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    return output_or_none(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
 
 def root_commit(root: Path) -> str | None:
     """Return the repository's first commit, or None for a shallow clone, whose first is only where the copy stops."""
-    first = answer(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
+    first = output_or_none(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
     with suppress(ReadError):
         return first if first and not parents_of(root, first) else None
     return None
@@ -68,7 +68,7 @@ def remotes(root: Path, config: Path | None = None) -> list[str]:
     A `config` file is read as plain data, which needs no trust in its owner.
     """
     source = ("--file", str(config)) if config else ("--local",)
-    lines = (answer(root, "config", *source, "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
+    lines = (output_or_none(root, "config", *source, "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
     addresses = dict(line.split(" ", 1) for line in lines if " " in line)
     return [addresses[key] for key in sorted(addresses, key=lambda key: key != "remote.origin.url")]
 
@@ -80,11 +80,11 @@ def branch_traces(root: Path) -> str:
         ("log", "--merges", "--format=%s", "HEAD", "--"),
         ("log", "--walk-reflogs", "--grep-reflog=^checkout", "--grep-reflog=^merge", "--format=%gs", "HEAD", "--"),
     )
-    return "\n".join(answer(root, *arguments) or "" for arguments in asked)
+    return "\n".join(output_or_none(root, *arguments) or "" for arguments in asked)
 
 
 def merge_base(root: Path, commit: str) -> str | None:
-    return answer(root, "merge-base", commit, "HEAD")
+    return output_or_none(root, "merge-base", commit, "HEAD")
 
 
 def text_at(root: Path, commit: str, path: str) -> str:
@@ -94,30 +94,30 @@ def text_at(root: Path, commit: str, path: str) -> str:
 
 def had_file(root: Path, commit: str, path: str) -> bool:
     """Return whether a commit has the path, even if this clone lacks its contents."""
-    return answer(root, "ls-tree", "--name-only", commit, "--", path) is not None
+    return output_or_none(root, "ls-tree", "--name-only", commit, "--", path) is not None
 
 
 def own_ignore_file(root: Path) -> Path:
     """Return the user's list of what to ignore in every repository."""
-    if named := answer(root, "config", "--path", "core.excludesFile"):
+    if named := output_or_none(root, "config", "--path", "core.excludesFile"):
         return root / named
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
 
 
 def user_email(root: Path) -> str | None:
-    return answer(root, "config", "user.email")
+    return output_or_none(root, "config", "user.email")
 
 
 def own_addresses(root: Path | None, configured: Collection[str]) -> set[str]:
     """Return the owner's addresses in lower case: the configured ones and `user.email`, and their `.mailmap` forms."""
     stated = [each for each in (*configured, user_email(root) if root else None) if each]
-    contacts = answer(root, "check-mailmap", *(f"<{each}>" for each in stated)) if root and stated else None
+    contacts = output_or_none(root, "check-mailmap", *(f"<{each}>" for each in stated)) if root and stated else None
     mapped = (line.rpartition("<")[2].removesuffix(">") for line in (contacts or "").splitlines())
     return {each.lower() for each in (*stated, *mapped)}
 
 
 def is_ignored(root: Path, path: str) -> bool:
-    ignored = answer(root, "ls-files", "-z", "-oi", "--exclude-standard", "--directory", "--", path)
+    ignored = output_or_none(root, "ls-files", "-z", "-oi", "--exclude-standard", "--directory", "--", path)
     return ignored is not None and f"{path}/".startswith(ignored) and ignored.endswith("/")
 
 
@@ -155,13 +155,17 @@ def last_changed(root: Path, paths: Collection[str]) -> dict[str, int]:
 def shallow_commits(root: Path) -> set[str]:
     """Return the commits at which a shallow clone stops. Each seems to add every file that was there before it."""
     with suppress(OSError):
-        return set((root / (answer(root, "rev-parse", "--git-path", "shallow") or ".")).read_text("ascii").split())
+        return set(
+            (root / (output_or_none(root, "rev-parse", "--git-path", "shallow") or ".")).read_text("ascii").split()
+        )
     return set()
 
 
 def is_clone(root: Path) -> bool:
     """Return whether the repository was made by `git clone`, which brings no file that is not committed."""
-    return answer(root, "log", "--walk-reflogs", "--grep-reflog=^clone:", "--format=%H", "HEAD", "--") is not None
+    return (
+        output_or_none(root, "log", "--walk-reflogs", "--grep-reflog=^clone:", "--format=%H", "HEAD", "--") is not None
+    )
 
 
 def additions(root: Path, paths: Collection[str]) -> dict[str, Addition]:
@@ -185,13 +189,13 @@ def line_additions(root: Path, path: str, lines: Iterable[int]) -> dict[int, Add
     cut = shallow_commits(root)
     return {
         int(line): Addition(commit, NOBODY if commit in cut else Author(name, email)) if commit.strip("0") else None
-        for commit, line, name, email in _BLAMED.findall(answer(root, "blame", *options, "--", path) or "")
+        for commit, line, name, email in _BLAMED.findall(output_or_none(root, "blame", *options, "--", path) or "")
     }
 
 
 def latest_changing(root: Path, path: str, count: int) -> list[str]:
     """Return the hashes of the last commits that changed a file or anything in a folder."""
-    return (answer(root, "rev-list", "--no-merges", f"-n{count}", "HEAD", "--", path or ".") or "").split()
+    return (output_or_none(root, "rev-list", "--no-merges", f"-n{count}", "HEAD", "--", path or ".") or "").split()
 
 
 def changes_since(root: Path, commit: str) -> list[tuple[str, str]]:

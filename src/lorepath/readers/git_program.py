@@ -71,7 +71,7 @@ def output(
             raise GitError(_explained(_text(errors.read())))
 
 
-def answer(root: Path, *arguments: str) -> str | None:
+def output_or_none(root: Path, *arguments: str) -> str | None:
     """Return the command's whole output, or None if it failed or printed nothing."""
     try:
         return "".join(output(root, *arguments)).strip() or None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lorepath.core.errors import ReadError
 from lorepath.readers.git_changes import Change, read_change
-from lorepath.readers.git_program import answer, output
+from lorepath.readers.git_program import output, output_or_none
 
 _PATHS_AT_ONCE = 200
 _RENAMES_FOLLOWED = 8
@@ -25,7 +25,7 @@ class Removal(NamedTuple):
 
 
 def is_shallow(root: Path) -> bool:
-    return answer(root, "rev-parse", "--is-shallow-repository") == "true"
+    return output_or_none(root, "rev-parse", "--is-shallow-repository") == "true"
 
 
 def introduction_of(root: Path, path: str, text: str) -> tuple[str | None, bool]:
@@ -35,7 +35,7 @@ def introduction_of(root: Path, path: str, text: str) -> tuple[str | None, bool]
             output(root, "log", "-1", "--follow", "--no-textconv", "--format=%H %P", f"-S{text}", "--", path)
         )
     except ReadError:  # No repository, no commit yet, a file from elsewhere, or a clone without old contents.
-        return None, answer(root, "ls-tree", "HEAD", "--", path) is None
+        return None, output_or_none(root, "ls-tree", "HEAD", "--", path) is None
     commit, *parents = found.split() or [""]
     return (None, False) if commit and not parents and is_shallow(root) else (commit or None, True)
 
@@ -96,7 +96,9 @@ class History:
         if self._removals_under(path, ""):
             return ""
         return (
-            answer(self._root, "log", "-1", "--no-renames", "--diff-filter=D", "-s", "--format=%H", "HEAD", "--", path)
+            output_or_none(
+                self._root, "log", "-1", "--no-renames", "--diff-filter=D", "-s", "--format=%H", "HEAD", "--", path
+            )
             or ""
         )
 
@@ -117,6 +119,6 @@ def ignored_among(root: Path, paths: Collection[str]) -> set[str]:
     """Return the paths that git ignores, whether or not they exist."""
     listed, found = [f"./{each}" for each in paths], set[str]()
     for start in range(0, len(listed), _PATHS_AT_ONCE):
-        told = answer(root, _WITH_GLOBS, "check-ignore", "--", *listed[start : start + _PATHS_AT_ONCE])
+        told = output_or_none(root, _WITH_GLOBS, "check-ignore", "--", *listed[start : start + _PATHS_AT_ONCE])
         found.update(each.removeprefix("./") for each in (told or "").split("\n") if each)
     return found

@@ -6,7 +6,7 @@ from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
 from lorepath.memories.conversation import thread_lookup
 from lorepath.memories.items import to_items
-from lorepath.memories.reasoning import followups
+from lorepath.memories.reasoning import stale_and_unresolved
 from lorepath.recall.lesson_warnings import LESSONS, for_brief
 from lorepath.recall.selection import Candidate, Selection
 from lorepath.recall.thread_state import select_thread
@@ -59,8 +59,8 @@ def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: 
 def _preferences_and_followups(graph: Graph) -> Selection:
     preferences = to_items(graph, sorted(graph.of_kind(Kind.STANDING_PREFERENCE), key=lambda each: each.recency))
     approved = [each for each in preferences if each.status == "active" and each.tier == "T0"]
-    stale = [each for each in followups.stale(graph) if each.kind == Kind.DECISION]
-    obligations = [each for each in followups.unresolved(graph) if each.kind == Kind.OBLIGATION]
+    stale = [each for each in stale_and_unresolved.stale(graph) if each.kind == Kind.DECISION]
+    obligations = [each for each in stale_and_unresolved.unresolved(graph) if each.kind == Kind.OBLIGATION]
     brief = Selection(_SHARES)
     _add_section(brief, PREFERENCES, approved, "is an approved preference", 1.0)
     _add_section(brief, STALE, stale, "is stale", 0.9)

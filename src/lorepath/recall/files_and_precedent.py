@@ -90,7 +90,7 @@ def _commit_item(graph: Graph, commit: Stored) -> Item | None:
 
 def _exchange_item(graph: Graph, event: Stored) -> Item | None:
     """Return the request that an event served, with its result, or None if it was abandoned or led to no edit."""
-    exchange = exchanges.around(graph, event)
+    exchange = exchanges.exchange_of(graph, event)
     if exchange is None or not (edits := facts.edited_paths(exchange.work)):
         return None
     request, result = exchange.request, exchange.result_after(list(edits.values()))

@@ -16,8 +16,8 @@ from lorepath.core.model.nodes import Stored
 from lorepath.core.model.packages import RetrievalRecipe
 from lorepath.core.text.analysis import query_terms, terms
 from lorepath.core.text.excerpts import excerpt
-from lorepath.memories.hits import ranked_items
 from lorepath.memories.reasoning.results import Decision
+from lorepath.memories.search_hits import ranked_items
 from lorepath.recall import files_and_precedent, rules_and_decisions
 from lorepath.recall.passages import Passage, by_node, chosen, read_passages
 from lorepath.recall.selection import Candidate, Request, Selection

@@ -16,9 +16,9 @@ from lorepath.core.model.packages import RetrievalRecipe
 from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.core.secrets.redaction import redact
 from lorepath.core.text.tokens import TokenCounter, count_tokens
-from lorepath.memories.hits import memories_named, withheld_from
 from lorepath.memories.items import to_items
 from lorepath.memories.reasoning import why
+from lorepath.memories.search_hits import memories_named, withheld_from
 from lorepath.recall.compiler import Compiled, compile_package
 from lorepath.recall.matches import SHARES, select_matches
 from lorepath.recall.selection import Candidate, Selection

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, kind_of
-from lorepath.core.model.marks import marks_of, speaker_of
+from lorepath.core.model.status_labels import marks_of, speaker_of
 from lorepath.core.text import frame
 from lorepath.core.text.excerpts import ELLIPSIS, one_line, printable
 

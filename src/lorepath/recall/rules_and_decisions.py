@@ -11,11 +11,11 @@ from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, kind_of
 from lorepath.core.model.nodes import Node, Stored
 from lorepath.core.text.globs import governs
-from lorepath.memories.hits import ranked_items
 from lorepath.memories.items import to_items
 from lorepath.memories.persona.preference_conflicts import sounds_lasting
 from lorepath.memories.reasoning import why
 from lorepath.memories.reasoning.results import Decision
+from lorepath.memories.search_hits import ranked_items
 from lorepath.recall.selection import Candidate, Request
 from lorepath.search import relevance, tuning
 from lorepath.search.ranker import Hit

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from lorepath.core.model.data import DigestData, Marks
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.marks import marks_of
 from lorepath.core.model.nodes import Link, Node, Stored
 from lorepath.core.model.packages import ContextPackage, RetrievalRecipe, SavedEntry, SavedPackage, Withheld
+from lorepath.core.model.status_labels import marks_of
 from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.items import to_items
 from lorepath.recall import renderer
@@ -22,7 +22,7 @@ from lorepath.recall.compiler import Compiled, assemble
 from lorepath.store.graph import Graph
 from lorepath.store.rows import load, rows_where
 from lorepath.store.writer import Writer
-from lorepath.workspace.checkout_state import snapshot_of
+from lorepath.workspace.checkout_state import checkout_stamp
 from lorepath.workspace.workspace import Workspace
 
 
@@ -43,7 +43,7 @@ def reading(workspace: Workspace, recipe: RetrievalRecipe, action: str = "read")
 
 
 def save(workspace: Workspace, compiled: Compiled, supersedes: str | None = None) -> None:
-    package, snapshot = compiled.package, snapshot_of(workspace.here.root)
+    package, snapshot = compiled.package, checkout_stamp(workspace.here.root)
     with workspace.write() as writer:
         entries = _entries(workspace, writer, compiled)
         content = SavedPackage(

@@ -117,7 +117,7 @@ class Request:
         self.graph, self.recipe, self.unasked = graph, recipe, unasked
         self.memories: Sequence[str] = recipe.memories or MEMORIES
         self.text = prompts.request_in(recipe.query)
-        self.terms = set(prompts.telling_terms(self.text))
+        self.terms = set(prompts.subject_terms(self.text))
         self.form = prompts.form_of(self.text)
         self.thresholds = (tuning.UNASKED if unasked else tuning.ASKED)[self.form]
         self.ranking = Ranking(graph, self.text, self.memories, tuning.FOR_PACKAGES, now)

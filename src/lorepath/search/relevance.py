@@ -13,8 +13,8 @@ from lorepath.core.model.found_decisions import is_found, is_offered
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import RULE, Kind, has_trait
 from lorepath.core.model.nodes import Node
-from lorepath.core.text import passage_signs
-from lorepath.core.text.prompts import telling_terms
+from lorepath.core.text import passage_traits
+from lorepath.core.text.prompts import subject_terms
 from lorepath.search import tuning
 from lorepath.search.corpus import Mask
 from lorepath.search.final_order import Hit, ranked
@@ -32,9 +32,9 @@ def passage_weight(hit: Hit, text: str, *, narration: bool, how_to: bool) -> flo
     if how_to:
         weight = tuning.EXPLAINS if "```" in text else 1.0
     else:
-        weight = (tuning.EXPLAINS if passage_signs.explains(text) else 1) * tuning.ALL_CODE ** passage_signs.code_share(
-            text
-        )
+        weight = (
+            tuning.EXPLAINS if passage_traits.explains(text) else 1
+        ) * tuning.ALL_CODE ** passage_traits.code_share(text)
     if hit.passage and weight <= 1 and not hit.matches_itself:
         weight *= tuning.ONLY_NEARBY
     weight *= max(hit.passage, 1) ** tuning.DEPTH_POWER * (tuning.NARRATION if narration else 1)
@@ -64,7 +64,9 @@ def overturns(later: Hit, best: Hit, text: str) -> bool:
     step = best.stored.step
     if step is None or later.stored.node.thread != best.stored.node.thread or (later.stored.step or 0) <= step:
         return False
-    return later.score >= tuning.RETRACTION_SHARE * best.score and later.matches_itself and passage_signs.retracts(text)
+    return (
+        later.score >= tuning.RETRACTION_SHARE * best.score and later.matches_itself and passage_traits.retracts(text)
+    )
 
 
 def likeness_to_task(hit: Hit, asked: set[str], thresholds: Thresholds) -> float:
@@ -75,7 +77,7 @@ def likeness_to_task(hit: Hit, asked: set[str], thresholds: Thresholds) -> float
     own = hit.parts.get("words", 0) + hit.parts.get("meaning", 0)
     if hit.passage > tuning.PRECEDENT_DEPTH or own < tuning.SUBJECT_DISCOUNT * thresholds.precedent:
         return 0
-    subject = set(telling_terms(hit.stored.node.text[:_SUBJECT_CHARS].partition("\n")[0]))
+    subject = set(subject_terms(hit.stored.node.text[:_SUBJECT_CHARS].partition("\n")[0]))
     shared = len(subject & asked)
     named = shared >= max(tuning.SUBJECT_TERMS, tuning.SUBJECT_SHARE * len(subject))
     return own * hit.score * (1 + shared / (len(subject) or 1)) if named or own >= thresholds.precedent else 0
@@ -97,7 +99,7 @@ def relevant_observations(
     given, one_off = 0, RELEVANT if _has_few_rules(ranking) else tuning.IN_PASSING
     for hit in hits:
         node = hit.stored.node
-        own = set(telling_terms(node.text[:_RULE_CHARS]))
+        own = set(subject_terms(node.text[:_RULE_CHARS]))
         if len(own & asked) < max(1, len(own) * tuning.RULE_WORDS_SHARE):
             least = tuning.IN_PASSING if node.kind == Kind.CORRECTION else thresholds.rule
         elif node.kind == Kind.CORRECTION:
@@ -184,7 +186,7 @@ def _has_few_rules(ranking: Ranking) -> bool:
 
 def _title_is_asked(node: Node, asked: set[str]) -> bool:
     """Tell whether a request has much of an accepted decision's title, as a long one may without scoring well."""
-    title = set(telling_terms(node.title or "")) if node.kind == Kind.DECISION and node.status == "accepted" else set()
+    title = set(subject_terms(node.title or "")) if node.kind == Kind.DECISION and node.status == "accepted" else set()
     return len(title & asked) >= max(tuning.TITLE_TERMS, len(title) * tuning.TITLE_SHARE)
 
 

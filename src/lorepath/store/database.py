@@ -59,7 +59,7 @@ class Database(Transaction, Protocol):
     def close(self) -> None: ...
 
 
-def marks(values: Sequence[Any]) -> str:
+def placeholders(values: Sequence[Any]) -> str:
     return ",".join("?" * len(values))
 
 
@@ -70,9 +70,11 @@ def in_chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
 
 def query_in(tx: Transaction, sql: str, values: Iterable[Any], *before: Any) -> list[tuple[Any, ...]]:
     """Run a statement whose last parameter is a list of any length, written `IN ({})`."""
-    return [row for chunk in in_chunks(values) for row in tx.db.query(sql.format(marks(chunk)), (*before, *chunk))]
+    return [
+        row for chunk in in_chunks(values) for row in tx.db.query(sql.format(placeholders(chunk)), (*before, *chunk))
+    ]
 
 
 def execute_in(tx: Transaction, sql: str, values: Iterable[Any], *before: Any) -> None:
     for chunk in in_chunks(values):
-        tx.db.execute(sql.format(marks(chunk)), (*before, *chunk))
+        tx.db.execute(sql.format(placeholders(chunk)), (*before, *chunk))

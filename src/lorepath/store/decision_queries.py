@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from lorepath.core.model.nodes import ABANDONED, Stored
-from lorepath.store.database import Transaction, marks, query_in
+from lorepath.store.database import Transaction, placeholders, query_in
 from lorepath.store.graph import Graph
 
 # CROSS JOIN fixes the order for SQLite: from the few decisions to the many events.
@@ -43,16 +43,18 @@ def has_abandoned(tx: Transaction, thread: str) -> bool:
 def bare_edges(tx: Transaction, scopes: Iterable[str], relations: Sequence[str]) -> list[tuple[Any, ...]]:
     """Return the source, relation and target of such edges, past and present, whoever may see them."""
     sql = "SELECT g.source, g.relation, g.target FROM edges g CROSS JOIN nodes n WHERE n.seq = g.node"
-    return query_in(tx, f"{sql} AND g.relation IN ({marks(relations)}) AND n.scope IN ({{}})", scopes, *relations)
+    return query_in(
+        tx, f"{sql} AND g.relation IN ({placeholders(relations)}) AND n.scope IN ({{}})", scopes, *relations
+    )
 
 
 def bare_payloads(tx: Transaction, scopes: Iterable[str], kinds: Sequence[str]) -> list[tuple[Any, ...]]:
     """Return the id and payload of each current node of these kinds, whoever may see it."""
     sql = "SELECT n.id, e.payload FROM nodes n JOIN events e ON e.seq = n.event WHERE n.ended_at IS NULL"
-    return query_in(tx, f"{sql} AND n.kind IN ({marks(kinds)}) AND n.scope IN ({{}})", scopes, *kinds)
+    return query_in(tx, f"{sql} AND n.kind IN ({placeholders(kinds)}) AND n.scope IN ({{}})", scopes, *kinds)
 
 
-def drawn_decisions(graph: Graph, projects: Iterable[str]) -> list[Stored]:
+def extracted_decisions(graph: Graph, projects: Iterable[str]) -> list[Stored]:
     """Return the decisions found in a transcript, a commit or a note, whether or not they have been promoted since."""
     sql = (
         "SELECT seq FROM nodes WHERE kind = 'decision' AND scope = ? AND ended_at IS NULL "

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from lorepath.core.model.nodes import Edge, Stored
-from lorepath.store.database import in_chunks, marks
+from lorepath.store.database import in_chunks, placeholders
 from lorepath.store.graph import Direction, Graph
 
 _FIRST_PAGE, _LARGEST_PAGE = 128, 2048
@@ -23,13 +23,13 @@ class EdgeFilter(NamedTuple):
     def condition(self, other_end: str) -> str:
         sql = ""
         if self.relations:
-            sql += f" AND g.relation IN ({marks(self.relations)})"
+            sql += f" AND g.relation IN ({placeholders(self.relations)})"
         if self.kinds:
             # Joined to '', the kind cannot lure the planner away from the index on ids.
             sql += f" AND EXISTS (SELECT 1 FROM nodes n WHERE n.id = g.{other_end}"
-            sql += f" AND n.kind || '' IN ({marks(self.kinds)}))"
+            sql += f" AND n.kind || '' IN ({placeholders(self.kinds)}))"
         if self.without:
-            sql += f" AND g.relation NOT IN ({marks(self.without)})"
+            sql += f" AND g.relation NOT IN ({placeholders(self.without)})"
         return sql
 
     @property
@@ -45,7 +45,7 @@ def edge_pages(graph: Graph, ids: Iterable[str], direction: Direction, only: Edg
     end, other = _ENDS[direction]
     for chunk in in_chunks(sorted(set(ids))):
         sql = (
-            f"SELECT g.node, g.source, g.relation, g.target FROM edges g WHERE g.{end} IN ({marks(chunk)})"
+            f"SELECT g.node, g.source, g.relation, g.target FROM edges g WHERE g.{end} IN ({placeholders(chunk)})"
             f"{only.condition(other)} ORDER BY g.{end} DESC, g.relation DESC, g.node DESC, g.{other} DESC"
             " LIMIT ? OFFSET ?"
         )
@@ -71,7 +71,7 @@ def edges_among(graph: Graph, ids: Collection[str]) -> list[Edge]:
     """Return the edges that have both ends among these ids."""
     found = []
     for chunk in in_chunks(sorted(ids)):
-        sql = f"SELECT node, source, relation, target FROM edges WHERE source IN ({marks(chunk)})"
+        sql = f"SELECT node, source, relation, target FROM edges WHERE source IN ({placeholders(chunk)})"
         found += [row for row in graph.db.query(sql, chunk) if row[3] in ids]
     return graph.stated(sorted(found))
 
@@ -80,6 +80,6 @@ def degree(graph: Graph, ids: Iterable[str], direction: Direction, at_most: int)
     """Return about how many edges the nodes have, hidden ones included, for choosing where to search."""
     total = 0
     for chunk in in_chunks(ids):
-        some = f"SELECT 1 FROM edges WHERE {_ENDS[direction][0]} IN ({marks(chunk)}) LIMIT ?"
+        some = f"SELECT 1 FROM edges WHERE {_ENDS[direction][0]} IN ({placeholders(chunk)}) LIMIT ?"
         total += graph.db.query(f"SELECT count(*) FROM ({some}) AS counted", (*chunk, at_most - total))[0][0]
     return total

@@ -69,7 +69,7 @@ def has_expired_events(tx: Transaction, sources: Iterable[str]) -> bool:
     threads = {row.id for row in rows_where(tx, "source", sources, current=True) if row.kind == Kind.THREAD}
     events = [row for row in rows_where(tx, "thread", threads, current=True) if row.step is not None]
     stubs = {row.id for row in events if row.kind == Kind.ERASED and not row.source}
-    return bool(threads and not events) or bool(stubs - tombstones.buried(tx, stubs))
+    return bool(threads and not events) or bool(stubs - tombstones.marked_keys(tx, stubs))
 
 
 def erase(writer: Writer, ids: Collection[str]) -> set[str]:
@@ -86,7 +86,7 @@ def erase_unnamed(writer: Writer, ids: set[str]) -> set[str]:
 
 def record(writer: Writer, count: int, marks: Iterable[str] = ()) -> None:
     """Log an erasure. `marks` are the keys to keep out for good."""
-    writer.bury(marks, count)
+    writer.mark_forgotten(marks, count)
     writer.log.flush()
 
 

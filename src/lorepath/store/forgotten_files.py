@@ -21,14 +21,14 @@ def less_forgotten(tx: Transaction, projects: Collection[str], path: str, text: 
 
     Files have many lines in common, so those are left out only at a forgotten path, or if they are most of a new file.
     """
-    is_its_path = bool(tombstones.buried(tx, (source_key(each, path) for each in projects)))
+    is_its_path = bool(tombstones.marked_keys(tx, (source_key(each, path) for each in projects)))
     if not (is_its_path or is_new):
         return text
-    if tombstones.buried(tx, (_text_key(each, text) for each in projects)):
+    if tombstones.marked_keys(tx, (_text_key(each, text) for each in projects)):
         return None
-    by_line = [each for each in projects if tombstones.buried(tx, [f"{each}/lines"])]
+    by_line = [each for each in projects if tombstones.marked_keys(tx, [f"{each}/lines"])]
     keys = {key: line for each in by_line for key, line in _line_keys(each, text).items()}
-    forgotten, lines = {keys[key] for key in tombstones.buried(tx, keys)}, set(keys.values())
+    forgotten, lines = {keys[key] for key in tombstones.marked_keys(tx, keys)}, set(keys.values())
     if not forgotten or (2 * len(forgotten) <= len(lines) and not is_its_path):
         return text
     return "\n".join(line for line in text.splitlines() if line.strip() not in forgotten).strip() or None

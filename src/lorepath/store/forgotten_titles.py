@@ -57,7 +57,7 @@ def admitted(tx: Transaction, scope: str, node: Node) -> Node:
     """
     if not (node.kind in TITLED and node.title and node.thread and node.path):
         return node
-    marked = tombstones.buried(tx, keys := (title_key(scope, node.title), thread_key(node.thread)))
+    marked = tombstones.marked_keys(tx, keys := (title_key(scope, node.title), thread_key(node.thread)))
     if not marked:
         return node
     stored = [each.node for each in load(tx, rows_where(tx, "thread", [node.thread], current=True))]

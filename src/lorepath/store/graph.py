@@ -8,7 +8,7 @@ from lorepath.core.model.ids import could_be_id
 from lorepath.core.model.kinds import Kind, memory_of
 from lorepath.core.model.nodes import ABANDONED, Edge, Stored
 from lorepath.core.model.scopes import project_of
-from lorepath.store.database import Transaction, in_chunks, marks, query_in
+from lorepath.store.database import Transaction, in_chunks, placeholders, query_in
 from lorepath.store.rows import COLUMNS, PAYLOAD_JOIN, WIDTH, WITH_PAYLOAD, Row, load, to_stored
 from lorepath.store.view import View
 
@@ -115,14 +115,14 @@ class Graph:
     def edges(self, ids: Iterable[str], direction: Direction, relations: Sequence[str] = ()) -> list[Edge]:
         """Return every edge out of, or into, these nodes. An edge's other end may still be hidden or gone."""
         end = "source" if direction == "out" else "target"
-        only = f"relation IN ({marks(relations)}) AND" if relations else ""
+        only = f"relation IN ({placeholders(relations)}) AND" if relations else ""
         sql = f"SELECT node, source, relation, target FROM edges WHERE {only} {end} IN ({{}})"
         return self.stated(sorted(query_in(self.db, sql, set(ids), *relations)))
 
     def walk_edges(self, node_id: str, direction: Direction, relations: Sequence[str] = ()) -> Iterator[Edge]:
         """Yield one node's edges, fetched as they are needed, so that a hub costs only what is taken of it."""
         end, other = ("source", "target") if direction == "out" else ("target", "source")
-        only = f"AND relation IN ({marks(relations)})" if relations else ""
+        only = f"AND relation IN ({placeholders(relations)})" if relations else ""
         sql = (
             f"SELECT node, source, relation, target FROM edges WHERE {end} = ? {only} "
             f"AND (relation, node, {other}) > (?, ?, ?) ORDER BY relation, node, {other} LIMIT ?"
@@ -160,7 +160,7 @@ class Graph:
     def rows_in(self, scope: str, checkout: str, kinds: Iterable[str]) -> Iterator[Row]:
         """Yield the bare rows of every revision, for the index to work out a past state."""
         for chunk in in_chunks(kinds):
-            sql = f"SELECT {COLUMNS} FROM nodes n WHERE kind IN ({marks(chunk)}) AND scope = ? AND checkout = ?"
+            sql = f"SELECT {COLUMNS} FROM nodes n WHERE kind IN ({placeholders(chunk)}) AND scope = ? AND checkout = ?"
             yield from (Row(*columns) for columns in self.db.query(sql, (*chunk, scope, checkout)))
 
     def unchecked(self, seqs: Iterable[int]) -> list[Stored]:

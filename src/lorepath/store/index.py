@@ -20,7 +20,7 @@ from lorepath.core.model.nodes import ABANDONED, Node
 from lorepath.core.model.vocabulary import TIER_WEIGHTS
 from lorepath.core.text.analysis import terms
 from lorepath.core.text.passages import MOST_PASSAGES
-from lorepath.store.database import Database, Transaction, in_chunks, marks, query_in
+from lorepath.store.database import Database, Transaction, in_chunks, placeholders, query_in
 from lorepath.store.index_entries import Counted, counted_passages
 from lorepath.store.rows import Row
 
@@ -261,7 +261,7 @@ def read_postings(
     """Return, for each term that occurs, its documents' numbers in order and its count in each."""
     lists: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
     for blocks in in_chunks(range((shard.docs + POSTING_BLOCK - 1) // POSTING_BLOCK)):
-        sql = f"SELECT term, block, data FROM postings WHERE shard = ? AND block IN ({marks(blocks)})"
+        sql = f"SELECT term, block, data FROM postings WHERE shard = ? AND block IN ({placeholders(blocks)})"
         for term, block, data in query_in(tx, sql + " AND term IN ({})", wanted, shard.id, *blocks):
             lists[term].append((block, data))
     found = {}
@@ -278,7 +278,7 @@ def terms_like(tx: Transaction, shard: Shard, start: str, length: int) -> dict[s
     """Return the terms that have this prefix and are within one of this length, each with the size of its postings."""
     found: dict[str, int] = defaultdict(int)
     for blocks in in_chunks(range((shard.docs + POSTING_BLOCK - 1) // POSTING_BLOCK)):
-        sql = f"SELECT term, length(data) FROM postings WHERE shard = ? AND block IN ({marks(blocks)}) "
+        sql = f"SELECT term, length(data) FROM postings WHERE shard = ? AND block IN ({placeholders(blocks)}) "
         sql += "AND term > ? AND term < ? AND length(term) BETWEEN ? AND ?"
         for term, size in tx.db.query(sql, (shard.id, *blocks, start, start + "{", length - 1, length + 1)):
             found[term] += size
@@ -288,6 +288,9 @@ def terms_like(tx: Transaction, shard: Shard, start: str, length: int) -> dict[s
 def terms_starting(tx: Transaction, shard: Shard, start: str) -> set[str]:
     found = set()
     for blocks in in_chunks(range((shard.docs + POSTING_BLOCK - 1) // POSTING_BLOCK)):
-        sql = f"SELECT term FROM postings WHERE shard = ? AND block IN ({marks(blocks)}) AND term >= ? AND term < ?"
+        sql = (
+            f"SELECT term FROM postings WHERE shard = ? AND block IN ({placeholders(blocks)}) "
+            f"AND term >= ? AND term < ?"
+        )
         found |= {term for (term,) in tx.db.query(sql, (shard.id, *blocks, start, start + "\uffff"))}
     return found

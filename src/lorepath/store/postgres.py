@@ -14,7 +14,7 @@ from typing import Any
 
 from lorepath.core.errors import StoreError
 from lorepath.store import schema
-from lorepath.store.database import Database, marks
+from lorepath.store.database import Database, placeholders
 from lorepath.store.log import replay
 from lorepath.store.sqlite import APPLICATION_ID, Sqlite
 
@@ -200,7 +200,7 @@ class Postgres(Database):
         for table in schema.DURABLE_TABLES:
             copy.execute(f"DELETE FROM {table}")
             for rows in self._pages_of(table):
-                copy.execute_many(f"INSERT INTO {table} VALUES ({marks(rows[0])})", rows)
+                copy.execute_many(f"INSERT INTO {table} VALUES ({placeholders(rows[0])})", rows)
         replay(copy, copy)
         copy.commit()
 

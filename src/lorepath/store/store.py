@@ -132,7 +132,7 @@ class Store:
                 self.cache.clear()
 
     @contextmanager
-    def provided(self, condition: Callable[[], None]) -> Iterator[None]:
+    def with_precondition(self, condition: Callable[[], None]) -> Iterator[None]:
         """Make the first write in this block call `condition`, which may raise, once it holds the write lock."""
         with self._lock:
             self._condition = condition

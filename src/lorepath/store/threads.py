@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lorepath.core.model.kinds import EVENT_KINDS, Kind
 from lorepath.core.model.nodes import ABANDONED, Stored
 from lorepath.core.model.thread_tree import effective_parents
-from lorepath.store.database import Transaction, marks, query_in
+from lorepath.store.database import Transaction, placeholders, query_in
 from lorepath.store.graph import Graph
 from lorepath.store.rows import PAYLOAD_JOIN, WITH_PAYLOAD
 
@@ -33,7 +33,7 @@ def place_of(tx: Transaction, event: str) -> tuple[str, int] | None:
 
 def fork_point(tx: Transaction, thread: str) -> str | None:
     """Return the event of another thread from which this one carries on."""
-    sql = f"SELECT parent {_EVENTS} thread = ? AND kind IN ({marks(EVENT_KINDS)}) AND step = 0"
+    sql = f"SELECT parent {_EVENTS} thread = ? AND kind IN ({placeholders(EVENT_KINDS)}) AND step = 0"
     found = tx.db.query(sql, (thread, *EVENT_KINDS))
     start = found[0][0] if found else None
     place = place_of(tx, start) if start else None
@@ -85,7 +85,7 @@ def merges(tx: Transaction, transitions: Iterable[str]) -> dict[str, str]:
 
 def events(graph: Graph, thread: str, kinds: Sequence[str] = EVENT_KINDS) -> list[Stored]:
     """Return a thread's events, live and abandoned, in the order of arrival."""
-    sql = f"{_IN_THREAD} AND n.kind IN ({marks(kinds)}) ORDER BY n.born"
+    sql = f"{_IN_THREAD} AND n.kind IN ({placeholders(kinds)}) ORDER BY n.born"
     return graph.admit(graph.db.query(sql, (thread, *kinds)))
 
 
@@ -99,7 +99,7 @@ def live_events(
     origin: str | None = None,
 ) -> list[Stored]:
     """Return the events between two steps of the live path, in order."""
-    sql = f"{_IN_THREAD} AND n.kind IN ({marks(kinds)}) AND n.step BETWEEN ? AND ? AND n.ended_at IS NULL"
+    sql = f"{_IN_THREAD} AND n.kind IN ({placeholders(kinds)}) AND n.step BETWEEN ? AND ? AND n.ended_at IS NULL"
     values = [thread, *kinds, first, _END if last is None else last]
     if origin:
         sql += " AND n.origin = ?"
@@ -130,7 +130,7 @@ def last_times(tx: Transaction, threads: Iterable[str]) -> dict[str, tuple[int, 
     return {thread: (time, seq) for thread, time, seq in query_in(tx, sql, threads)}
 
 
-def shapes(tx: Transaction, threads: Iterable[str]) -> dict[str, Counter[str]]:
+def event_counts(tx: Transaction, threads: Iterable[str]) -> dict[str, Counter[str]]:
     """Return each thread's count of events by kind, with `prompt` for a person's turns and `branch_point` for forks."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     listed = list(threads)

@@ -156,12 +156,12 @@ def ends_of(nodes: Iterable[Node]) -> set[str]:
     return {end for node in nodes for link in node.links for end in (link.source, link.target) if end}
 
 
-class Sieve:
+class ForgottenTextFilter:
     """A filter that takes the forgotten text out of one scope's nodes."""
 
     def __init__(self, tx: Transaction, scope: str) -> None:
         self._tx, self._related = tx, related_scopes(tx, scope)
-        self._marked = partial(buried, tx, used=salts(tx))
+        self._marked = partial(marked_keys, tx, used=salts(tx))
         self._reaches: dict[tuple[str | None, str], Reach] = {}
 
     def each(self, nodes: Sequence[Node]) -> list[Node | None]:
@@ -194,14 +194,14 @@ def not_forgotten(tx: Transaction, scope: str, nodes: Sequence[Node]) -> list[No
     """Return these nodes, less the forgotten ones, forgotten sentences and the names that only those mention."""
     if not salts(tx):
         return list(nodes)
-    pairs = list(zip(nodes, Sieve(tx, scope).each(nodes), strict=True))
+    pairs = list(zip(nodes, ForgottenTextFilter(tx, scope).each(nodes), strict=True))
     left = {node.id: rest for node, rest in pairs if rest}
     if all(rest is node for node, rest in pairs):
         return list(nodes)
     # A record with new passages stands, though what it chose is as it was.
     wholes = {node.within for node in left.values() if node.kind == Kind.PASSAGE}
     for node in (each for each in nodes if each.id in wholes and each.id not in left):
-        if buried(tx, [reopened_key(node.id)]):
+        if marked_keys(tx, [reopened_key(node.id)]):
             left[node.id] = replace(node, text=BLANK, data={k: v for k, v in node.data.items() if k != "reason"})
     dropped = {node.id for node in nodes} - left.keys()
     while heirs := {n.id for n in nodes if n.id not in dropped and not dropped.isdisjoint(grounds_of(n))}:
@@ -223,8 +223,8 @@ def _unlinked(node: Node, dropped: set[str]) -> Node:
 
 def barred(tx: Transaction, keys: Iterable[str]) -> set[str]:
     """Return those of the keys that have been forgotten, less the places that are open to new text."""
-    marked = buried(tx, keys)
-    reopened = buried(tx, map(reopened_key, marked)) if marked else set()
+    marked = marked_keys(tx, keys)
+    reopened = marked_keys(tx, map(reopened_key, marked)) if marked else set()
     return {key for key in marked if reopened_key(key) not in reopened}
 
 
@@ -236,7 +236,7 @@ def salts(tx: Transaction) -> list[str]:
     return found[1:]
 
 
-def buried(tx: Transaction, keys: Iterable[str], used: Sequence[str] | None = None) -> set[str]:
+def marked_keys(tx: Transaction, keys: Iterable[str], used: Sequence[str] | None = None) -> set[str]:
     """Return those of the keys that are marked. `used` are the `salts`, if the caller has them."""
     found: set[str] = set()
     used = salts(tx) if used is None else used

@@ -82,7 +82,7 @@ class Writer:
     def record(self, scope: str, payload: Payload) -> None:
         self.log.append([self._event(scope, payload, self.now)])
 
-    def bury(self, keys: Iterable[str], count: int = 0) -> None:
+    def mark_forgotten(self, keys: Iterable[str], count: int = 0) -> None:
         """Log that `count` items were erased, and mark these keys."""
         salt = get_meta(self, "salt")
         salted = tuple(sorted({tombstones.mark(salt, key) for key in keys}))
@@ -200,13 +200,13 @@ class Writer:
     def _erase_titles(self, scope: str, forgotten: list[Node]) -> None:
         """Erase the titles that repeat these events, as that of a fork which was made after they were forgotten."""
         threads = {each.thread for each in forgotten if each.thread}
-        threads -= tombstones.buried(self, threads)
+        threads -= tombstones.marked_keys(self, threads)
         words = forgotten_titles.words_of(each.text for each in forgotten if each.thread in threads)
         losing = forgotten_titles.sharing(self, threads, words)
         keys = set(map(forgotten_titles.thread_key, threads))
-        if losing or keys - tombstones.buried(self, keys):
+        if losing or keys - tombstones.marked_keys(self, keys):
             forgotten_titles.erase(self.log, losing)
-            self.bury(keys | {forgotten_titles.title_key(scope, each.node.title or "") for each in losing})
+            self.mark_forgotten(keys | {forgotten_titles.title_key(scope, each.node.title or "") for each in losing})
 
     def _has_expired(self, scope: str, node: Node) -> bool:
         if scope not in self._retentions:

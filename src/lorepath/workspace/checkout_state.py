@@ -8,15 +8,17 @@ from lorepath.core.errors import ReadError
 from lorepath.core.model.ids import make_id
 
 
-def snapshot_of(root: Path) -> str:
-    from lorepath.readers import git, listing
+def checkout_stamp(root: Path) -> str:
+    from lorepath.readers import folder_files, git
 
     head, names = None, None
     if (root / ".git").exists():
         with suppress(ReadError):
             head, names = git.commit_of(root), sorted(git.uncommitted(root))
     if names is None:
-        names = [each for each in listing.files_under(root) if isinstance(each, str) and each.endswith((".md", ".mdc"))]
+        names = [
+            each for each in folder_files.files_under(root) if isinstance(each, str) and each.endswith((".md", ".mdc"))
+        ]
     stamps = []
     for name in names:
         with suppress(OSError):

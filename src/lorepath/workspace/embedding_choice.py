@@ -11,7 +11,7 @@ from lorepath.workspace.blueprints_in_force import BlueprintsInForce
 from lorepath.workspace.caller import Caller
 
 
-def overriding(caller: Caller) -> tuple[Literal["environment", "command", "blueprint"], str]:
+def adapter_override(caller: Caller) -> tuple[Literal["environment", "command", "blueprint"], str]:
     """Return who decides, and the adapter that they name for all memories. A blueprint names one for each."""
     if adapter := os.environ.get("LOREPATH_EMBEDDINGS", "").lower():
         return "environment", one_of("value of LOREPATH_EMBEDDINGS", adapter, ("minilm", "optional", "none"))
@@ -26,7 +26,7 @@ def choose(caller: Caller, adapter: str) -> None:
 
 
 def memories_with(blueprints: BlueprintsInForce, *adapters: str) -> frozenset[str]:
-    for_all, blueprint = overriding(blueprints.caller)[1], blueprints.layers.project
+    for_all, blueprint = adapter_override(blueprints.caller)[1], blueprints.layers.project
     return frozenset(each for each in MEMORIES if (for_all or blueprint.profile(each).embedding_adapter) in adapters)
 
 

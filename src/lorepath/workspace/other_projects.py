@@ -52,7 +52,7 @@ class _OwnScope(_WithoutCheckout):
         return super().write(register=False)
 
 
-def visiting(home: Workspace, name: str | None) -> Workspace:
+def workspace_in(home: Workspace, name: str | None) -> Workspace:
     """Return a workspace in the project of that name or key or, with None, in the owner's own scope."""
     project = None if name is None else identity.named(home.store.ask(catalog.projects), name)
     if name is not None and project is None:

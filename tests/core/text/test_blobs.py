@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from lorepath.core.text.cleanup import noted_blobs
+from lorepath.core.text.cleanup import with_blobs_replaced
 
 DATA = random.Random(0).randbytes(30_000)
 ENCODED = base64.b64encode(DATA).decode()
@@ -28,7 +28,7 @@ PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + DATA).decode()
     ids=["address", "large", "bare", "url-safe", "mime", "indented", "escaped", "hex"],
 )
 def test_a_blob_becomes_a_note_of_its_kind_and_size(blob, note):
-    assert noted_blobs(f'Why is "{blob}" blurred?\nFix it.') == f'Why is "{note}" blurred?\nFix it.'
+    assert with_blobs_replaced(f'Why is "{blob}" blurred?\nFix it.') == f'Why is "{note}" blurred?\nFix it.'
 
 
 @pytest.mark.parametrize(
@@ -43,11 +43,11 @@ def test_a_blob_becomes_a_note_of_its_kind_and_size(blob, note):
     ids=["hashes", "paths", "rule", "signature", "unspaced"],
 )
 def test_text_that_only_looks_dense_stays(text):
-    assert noted_blobs(text) == text
+    assert with_blobs_replaced(text) == text
 
 
 def test_in_a_dump_short_blobs_and_minified_files_go_too():
     pieces = textwrap.wrap(ENCODED * 3, 400)
-    assert noted_blobs(json.dumps(pieces)) == json.dumps(["[base64 data, 300 bytes]"] * 300)
+    assert with_blobs_replaced(json.dumps(pieces)) == json.dumps(["[base64 data, 300 bytes]"] * 300)
     minified = json.dumps([{"id": each} for each in range(10_000, 20_000)], separators=(",", ":"))
-    assert noted_blobs(f"Sort {minified} by id.") == "Sort [minified data, 130 KB] by id."
+    assert with_blobs_replaced(f"Sort {minified} by id.") == "Sort [minified data, 130 KB] by id."

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from lorepath.core.errors import StoreError
-from lorepath.interfaces.hooks.handler import Where
+from lorepath.interfaces.hooks.handler import MemoryLocation
 from lorepath.interfaces.hooks.open_memories import MOST_KEPT, OpenMemories
 from lorepath.workspace import journal
 from tests.faults.processes import SOAK
@@ -67,7 +67,7 @@ def test_memory_and_open_files_stay_flat(store, serve, cli, tmp_path, monkeypatc
 def places(store, tmp_path):
     for number in range(MOST_KEPT + 1):
         (tmp_path / f"folder{number}").mkdir()
-        yield Where(str(tmp_path / f"folder{number}"), str(store), None, None)
+        yield MemoryLocation(str(tmp_path / f"folder{number}"), str(store), None, None)
 
 
 def is_closed(memory):

@@ -23,7 +23,7 @@ def distill(store, **arguments):
 
 
 def test_an_agent_reads_batches_and_only_true_quotations_become_proposals(memory, store, monkeypatch):
-    monkeypatch.setattr("lorepath.llm.units.UNIT_CHARS", 60)
+    monkeypatch.setattr("lorepath.llm.distill_units.UNIT_CHARS", 60)
     ask(memory, f"Grams suit me better than ounces.\n{PASTE}", "Move the scales to the second bay.")
     first = distill(store)
     assert "> Grams suit me better than ounces." in first.content[0].text

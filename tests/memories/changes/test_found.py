@@ -1,6 +1,6 @@
 import pytest
 
-from lorepath.core.model.marks import marks_of
+from lorepath.core.model.status_labels import marks_of
 from lorepath.memories.reasoning.stated_decisions import in_commit, in_note
 from tests.memories.changes.work import Session, at, ingest
 

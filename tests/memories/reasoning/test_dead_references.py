@@ -1,6 +1,6 @@
 import pytest
 
-from lorepath.memories.reasoning.named_paths import mentions
+from lorepath.memories.reasoning.mentions import mentions
 
 RULES = """\
 # Rules

@@ -4,7 +4,7 @@ import pytest
 
 import lorepath
 from lorepath.core.model.kinds import BELIEF, kinds_with
-from lorepath.memories.reasoning import followups
+from lorepath.memories.reasoning import stale_and_unresolved
 from lorepath.memories.staleness import causes
 
 LINES = [f"setting_{number} = {number}" for number in range(1, 31)]
@@ -218,7 +218,7 @@ def test_starting_from_the_causes_finds_what_judging_every_belief_finds(repo, me
     repo.write("src/http.py", text(edited(11)))
     clock.advance(100)
     found = memory.decisions.stale()
-    monkeypatch.setattr(followups, "stale_candidates", lambda graph, _: graph.of_kind(*kinds_with(BELIEF)))
+    monkeypatch.setattr(stale_and_unresolved, "stale_candidates", lambda graph, _: graph.of_kind(*kinds_with(BELIEF)))
     assert found
     assert found == memory.decisions.stale()
 

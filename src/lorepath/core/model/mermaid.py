@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from lorepath.core.model.items import Item
-from lorepath.core.model.marks import marks_of
+from lorepath.core.model.status_labels import marks_of
 from lorepath.core.text.excerpts import one_line, printable
 
 

@@ -25,7 +25,7 @@ _RUN = r"""
 _BY_START = {"iVBORw0KGg": "image/png", "/9j/": "image/jpeg", "R0lGOD": "image/gif", "JVBERi0": "application/pdf"}
 
 
-def noted_blobs(text: str) -> str:
+def with_blobs_replaced(text: str) -> str:
     """Return the text with each blob replaced, as by `[image/png, 2.3 MB]`."""
     if len(text) < _SHORTEST:
         return text
@@ -72,7 +72,7 @@ def cleaned(text: str) -> str:
 
     Secrets go first, since a key could pass for a blob.
     """
-    return noted_blobs(redact(storable(text)))
+    return with_blobs_replaced(redact(storable(text)))
 
 
 cleaned_name = lru_cache(maxsize=4096)(cleaned)

@@ -24,7 +24,7 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def run_on(text: str) -> str:
+def list_on_one_line(text: str) -> str:
     """Return a list's items with semicolons in place of their bullets, for a place that has only one line."""
     first, *rest = (each.strip() for each in re.split(r"(?m)^[ \t]*[-*+][ \t]+", text))
     items = [each for each in (first, *rest) if each]

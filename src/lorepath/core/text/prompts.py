@@ -6,7 +6,7 @@ from typing import Literal
 
 from lorepath.core.text.analysis import query_terms, stem
 from lorepath.core.text.english import CHAT_WORDS, FRAMING_WORDS
-from lorepath.core.text.passage_signs import code_share
+from lorepath.core.text.passage_traits import code_share
 from lorepath.core.text.prose import questions
 
 # Hosts wrap notifications, other agents' messages and command output in tags of two words, as no HTML tag is.
@@ -57,9 +57,9 @@ def request_in(prompt: str) -> str:
     # Output can read like prose. A question of some substance at either end of a long text is what is asked.
     ends = dict.fromkeys((lines[0], lines[-1])) if len(own) > _LONG_CHARS and len(lines) > _SHORTEST_PASTE else ()
     asked = " ".join(each for line in ends for each in questions(line[-_LONG_CHARS:]))
-    if len(telling_terms(asked)) >= _TELLING_IN_A_QUESTION:
+    if len(subject_terms(asked)) >= _TELLING_IN_A_QUESTION:
         return asked
-    return own if len(telling_terms(own)) >= 2 else prompt
+    return own if len(subject_terms(own)) >= 2 else prompt
 
 
 def form_of(request: str) -> Literal["question", "topic", "task"]:
@@ -75,7 +75,7 @@ def asks_how_to(request: str) -> bool:
     return _HOW_TO.match(request) is not None
 
 
-def telling_terms(text: str) -> list[str]:
+def subject_terms(text: str) -> list[str]:
     """Return the text's terms that could name a subject. A go-ahead, thanks or "commit and push" has none."""
     if text.strip().startswith("/"):  # The name of a slash command is the host's word.
         text = text.strip().partition(" ")[2]
@@ -85,7 +85,7 @@ def telling_terms(text: str) -> list[str]:
 
 def is_vague(request: str) -> bool:
     """Return whether a request names no subject. A stray word among steering ones, such as a typo, is no subject."""
-    telling = len(telling_terms(request))
+    telling = len(subject_terms(request))
     return telling == 0 or (telling == 1 and len(query_terms(request)) > 2)
 
 

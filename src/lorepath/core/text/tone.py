@@ -63,7 +63,7 @@ _DESCRIPTION = re.compile(
 )
 
 
-def as_said(text: str) -> str:
+def without_quotations(text: str) -> str:
     """Return the text in the form that the other functions take: in lower case, and without what it only quotes."""
     return _QUOTED.sub(" ", text.lower().replace("’", "'")).strip()
 

@@ -10,7 +10,7 @@ import click
 
 from lorepath.interfaces.cli import command, display
 from lorepath.interfaces.cli.command import COUNT, Reply, TextCommand, created, with_memory
-from lorepath.interfaces.cli.semantic import described
+from lorepath.interfaces.cli.semantic import status_text
 
 if TYPE_CHECKING:
     from lorepath.admin.status import Status
@@ -247,7 +247,7 @@ def _status_rows(found: Status) -> Iterator[tuple[str, str]]:
     yield "History", "read at each ingest" if found.history else "not read; add it with `lorepath ingest --history`"
     yield "Blueprint", f"{found.blueprint} ({', '.join(found.blueprint_files) or 'no file'})"
     yield "Capture", "paused; `lorepath resume` turns it on" if found.paused else "on"
-    yield "Semantic", described(found.semantic)
+    yield "Semantic", status_text(found.semantic)
     if last := found.last_injected:
         yield "Last injected", f"{last.at:%Y-%m-%d %H:%M} UTC, at {last.event}, {last.tokens} tokens"
         yield from (("", " ".join(last.items[start : start + 4])) for start in range(0, len(last.items), 4))

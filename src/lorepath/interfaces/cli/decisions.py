@@ -151,7 +151,7 @@ def record(memory: Memory, title: str, **options: Any) -> Reply:
 @with_memory
 def list_decisions(memory: Memory, **options: Any) -> Reply:
     """List decisions, the newest first, and found ones after the records."""
-    from lorepath.core.model.marks import marks_of
+    from lorepath.core.model.status_labels import marks_of
     from lorepath.recall.renderer import date_of
 
     found = memory.decisions.list(**options)

@@ -74,7 +74,7 @@ def wrapped(text: str, indent: str = "", first: str | None = None) -> list[str]:
 
 
 def facts_of(item: Item) -> str:
-    from lorepath.core.model.marks import marks_of
+    from lorepath.core.model.status_labels import marks_of
     from lorepath.recall import renderer
 
     facts = (renderer.role_of(item), item.tier, renderer.date_of(item), *marks_of(item))

@@ -57,10 +57,10 @@ def reset(memory: Memory) -> Reply:
 
 def _reply(memory: Memory, all_projects: bool = False) -> Reply:
     found = memory.semantic.status(all_projects=all_projects)
-    return Reply(found, lambda: [f"Semantic search is {described(found)}."])
+    return Reply(found, lambda: [f"Semantic search is {status_text(found)}."])
 
 
-def described(found: SemanticStatus) -> str:
+def status_text(found: SemanticStatus) -> str:
     by_variable = found.set_by == "environment"
     if not found.on:
         return "off, by LOREPATH_EMBEDDINGS" if by_variable else "off; `lorepath semantic on` finds paraphrases too"

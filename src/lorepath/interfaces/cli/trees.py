@@ -19,7 +19,7 @@ _STEPS_SHOWN = 8
 def _part(name: str, item: Item, limit: int) -> Branch:
     from lorepath.core.model.data import ReasoningData
     from lorepath.core.model.kinds import Kind
-    from lorepath.core.model.marks import marks_of
+    from lorepath.core.model.status_labels import marks_of
 
     marks = [each for each in marks_of(item, brief=True) if each != "open"]
     marks = [each for each in marks if each != "found" or item.kind == Kind.DECISION]

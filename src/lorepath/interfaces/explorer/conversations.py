@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from lorepath.api.threads import Thread, described
+from lorepath.api.threads import Thread, describe_threads
 from lorepath.core.model.data import ThreadData
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
@@ -75,7 +75,7 @@ def conversations(graph: Graph, query: str, agent: str | None, show: str | None,
     if show == STRAYS:
         heads = list(filter(_is_stray, heads))
     elif show == BRANCHED:
-        shapes = threads.shapes(graph, (each.id for each in heads))
+        shapes = threads.event_counts(graph, (each.id for each in heads))
         heads = [each for each in heads if shapes[each.id]["branch_point"]]
     return Conversations(
         items=listed(graph, families, heads[offset : offset + SIZE], matches),
@@ -89,7 +89,9 @@ def listed(
     graph: Graph, families: Families, heads: Sequence[Stored], matches: dict[str, Stored | None]
 ) -> list[Conversation]:
     below = {head.id: families.below[head.id] for head in heads}
-    told = {each.id: each for each in described(graph, [*heads, *(one for own in below.values() for one in own)])}
+    told = {
+        each.id: each for each in describe_threads(graph, [*heads, *(one for own in below.values() for one in own)])
+    }
     quoted = {head: match for head in below if (match := matches.get(head))}
     items = dict(zip(quoted, to_items(graph, list(quoted.values())), strict=True))
     return [

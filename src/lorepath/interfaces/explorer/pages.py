@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lorepath.api.threads import described
+from lorepath.api.threads import describe_threads
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
@@ -33,7 +33,7 @@ def page_of(everything: Sequence[_T], offset: int) -> Page[_T]:
 
 def named_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
     """Return nodes as items, a package titled with what it was made for and a thread with how it began."""
-    threads = described(graph, [each for each in nodes if each.node.kind == Kind.THREAD])
+    threads = describe_threads(graph, [each for each in nodes if each.node.kind == Kind.THREAD])
     packages = (each for each in nodes if each.node.kind == Kind.PACKAGE)
     titles = {each.id: each.title for each in threads}
     titles |= {each.id: f"For {subject_of(content_of(each).recipe)}" for each in packages}

@@ -68,7 +68,7 @@ class Queries:
 
     def unless_changed(self, id: str, seen: int) -> AbstractContextManager[None]:
         """Return a context in which a write raises `ChangedError` if the item has changed since log version `seen`."""
-        return self._workspace.store.provided(lambda: require_unchanged(self._workspace, id, seen))
+        return self._workspace.store.with_precondition(lambda: require_unchanged(self._workspace, id, seen))
 
     def named_by(self, text: str) -> Named:
         """Return what an id, a commit's hash, a vendor's session id, a path or the end of a path names."""

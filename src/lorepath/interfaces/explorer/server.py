@@ -22,7 +22,7 @@ from lorepath.core.model.data import ReasoningData
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import ACCEPT, CLOSE, CONFIRM, DISMISS, EVENT, REVIEW, TRAFFIC, Kind, kind_of
 from lorepath.core.model.lessons import DISMISSED
-from lorepath.core.model.marks import marks_of, speaker_of
+from lorepath.core.model.status_labels import marks_of, speaker_of
 from lorepath.interfaces.explorer.routes import READS, WRITES, Route
 
 _OF_AN_ITEM = set(Item.__struct_fields__)

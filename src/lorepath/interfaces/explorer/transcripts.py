@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from lorepath.api.threads import Thread, described
+from lorepath.api.threads import Thread, describe_threads
 from lorepath.core.model.data import Data, ThreadData
 from lorepath.core.model.items import Item, extend
 from lorepath.core.model.kinds import DELIVERY, MESSAGE, Kind, kinds_with
@@ -74,8 +74,8 @@ def transcript(graph: Graph, thread: Stored, at: str | None, offset: int) -> Tra
     below = [each for each in graph.of_kind(Kind.THREAD) if ThreadData.of(each).parent_thread == thread.id]
     parent = graph.one(ThreadData.of(thread).parent_thread or "")
     return Transcript(
-        thread=described(graph, [thread])[0],
-        parent=described(graph, [parent])[0] if parent else None,
+        thread=describe_threads(graph, [thread])[0],
+        parent=describe_threads(graph, [parent])[0] if parent else None,
         items=[
             extend(item, Entry, branch=place.branch, depth=place.depth, merged=stored[item.id].step == MERGED)
             for place, item in zip(page, items, strict=True)
@@ -84,7 +84,7 @@ def transcript(graph: Graph, thread: Stored, at: str | None, offset: int) -> Tra
         total=len(places),
         last=places[-1].id if places else None,
         landmarks=_landmarks(graph, thread.id, places),
-        subagents=described(graph, below)[::-1],
+        subagents=describe_threads(graph, below)[::-1],
     )
 
 

@@ -36,7 +36,7 @@ _READS_ON = "The next hook, the MCP server or `lorepath ingest` reads what it ha
 _WENT_WITHOUT = "The agent went on without Lorepath's context, and nothing was lost."
 
 
-class Where(NamedTuple):
+class MemoryLocation(NamedTuple):
     """The choice of a memory: a working folder, and the options that override what follows from it."""
 
     cwd: str
@@ -45,7 +45,7 @@ class Where(NamedTuple):
     blueprint: str | None
 
     @classmethod
-    def of(cls, options: Mapping[str, str], folder: str, cwd: str) -> "Where":
+    def of(cls, options: Mapping[str, str], folder: str, cwd: str) -> "MemoryLocation":
         """Return the choice that a hook's options make. Relative paths start from `folder`."""
         store, project, blueprint = map(options.get, VARIABLES)
         return cls(
@@ -64,7 +64,7 @@ class Process:
     def begin(self, event: str, deadline: float, silence: str) -> None:
         """Take note of the event, how long its work may take, and what to print if the work says nothing."""
 
-    def memory(self, occasion: Occasion, where: Where) -> AbstractContextManager["Memory"]:
+    def memory(self, occasion: Occasion, where: MemoryLocation) -> AbstractContextManager["Memory"]:
         return where.open()
 
 
@@ -148,7 +148,7 @@ def _context(
         return ""
     if not hook_runs.is_first(session, ascii((occasion, event)), f"{options['host']} {options.get('via')}"):
         return ""
-    with process.memory(occasion, Where.of(options, folder, event.cwd)) as memory:
+    with process.memory(occasion, MemoryLocation.of(options, folder, event.cwd)) as memory:
         context = _dispatch(memory.sessions, host, occasion, event)
         if occasion not in (PROMPT, END):
             watch.note(memory.sessions.cues(event.session))

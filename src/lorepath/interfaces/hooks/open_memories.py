@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lorepath.api.memory import Memory
-from lorepath.interfaces.hooks.handler import Where
+from lorepath.interfaces.hooks.handler import MemoryLocation
 from lorepath.workspace.settings import load_settings
 
 MOST_KEPT = 4
@@ -18,14 +18,14 @@ class OpenMemories:
     """The memories that are kept for reuse, with those that are still lent out."""
 
     def __init__(self) -> None:
-        self._kept: dict[tuple[Where, int], Memory] = {}
+        self._kept: dict[tuple[MemoryLocation, int], Memory] = {}
         """The memories kept for reuse, the least recently used first."""
         self._holders = Counter[Memory]()
         """The number of each memory's holders: the hooks that use it, and `_kept`. The last to let go closes it."""
         self._lock, self._room, self._has_garbage = threading.Lock(), MOST_KEPT, False
 
     @contextmanager
-    def borrowed(self, where: Where) -> Iterator[Memory]:
+    def borrowed(self, where: MemoryLocation) -> Iterator[Memory]:
         """Lend a shared memory. A store that was deleted or put back is another file, and is opened afresh."""
         location = os.path.expanduser(where.store or load_settings().store)
         key = where, os.path.exists(location) and os.stat(location).st_ino
@@ -39,7 +39,7 @@ class OpenMemories:
             self._release(memory)
 
     @contextmanager
-    def unshared(self, where: Where) -> Iterator[Memory]:
+    def unshared(self, where: MemoryLocation) -> Iterator[Memory]:
         """Open a memory for one hook alone."""
         try:
             with where.open() as memory:

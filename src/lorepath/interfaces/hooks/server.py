@@ -14,7 +14,7 @@ from lorepath.api.memory import Memory
 from lorepath.core.errors import LorepathError
 from lorepath.hosts.dialect import END, START, STOP, Occasion
 from lorepath.interfaces.hooks import handler, relay
-from lorepath.interfaces.hooks.handler import Where
+from lorepath.interfaces.hooks.handler import MemoryLocation
 from lorepath.interfaces.hooks.open_memories import OpenMemories
 from lorepath.interfaces.hooks.options import VARIABLES, options_in
 from lorepath.workspace.hook_runs import open_private
@@ -27,7 +27,7 @@ _ANY_PROMPT = "Why does the build fail when the settings file in src/ is missing
 def answering_hooks(memory: Memory, folder: str, given: Mapping[str, str | None]) -> Iterator[None]:
     """Answer hooks in the background while the block runs. `given` has the server's own options."""
     options = options_in([f"--{name}={given[name]}" for name in VARIABLES if given[name]], os.environ)
-    server = HookServer(memory, Where.of(options, os.getcwd(), folder))
+    server = HookServer(memory, MemoryLocation.of(options, os.getcwd(), folder))
     threading.Thread(target=server.keep_up, daemon=True).start()
     try:
         yield
@@ -38,7 +38,7 @@ def answering_hooks(memory: Memory, folder: str, given: Mapping[str, str | None]
 class HookServer:
     """The socket, and the memories that are kept open for it."""
 
-    def __init__(self, memory: Memory, where: Where) -> None:
+    def __init__(self, memory: Memory, where: MemoryLocation) -> None:
         self._memory, self._own = memory, where
         self._identity = self._present_identity()
         self.memories = OpenMemories()
@@ -62,7 +62,7 @@ class HookServer:
             self._held.close()
         self.memories.close()
 
-    def warm(self, where: Where) -> None:
+    def warm(self, where: MemoryLocation) -> None:
         """Load the code and the index now, so that the next prompt does not wait for them."""
         with self.memories.borrowed(where) as memory:
             memory.sessions.preview(_ANY_PROMPT)
@@ -114,7 +114,7 @@ class _Relayed(handler.Process):
 
     def __init__(self, server: HookServer, connection: socket.socket) -> None:
         self._server, self._connection, self._begun = server, connection, False
-        self._changed: Where | None = None
+        self._changed: MemoryLocation | None = None
 
     def serve(self, identity: bytes) -> None:
         with suppress(LorepathError, OSError, ValueError):
@@ -139,7 +139,7 @@ class _Relayed(handler.Process):
             self._connection.sendall(f"{event} {deadline} {silence}".encode() + relay.END)
 
     @contextmanager
-    def memory(self, occasion: Occasion, where: Where) -> Iterator[Memory]:
+    def memory(self, occasion: Occasion, where: MemoryLocation) -> Iterator[Memory]:
         """Lend a memory. A hook that may write gets its own connection, so that no prompt waits behind it."""
         if occasion not in (START, STOP, END):
             with self._server.memories.borrowed(where) as memory:

@@ -43,7 +43,7 @@ _BASES = {
 _MOST_FILES = 0.4
 
 
-def account(graph: Graph, maker: Maker, path: str | None = None) -> ChangeThread | None:
+def thread_story(graph: Graph, maker: Maker, path: str | None = None) -> ChangeThread | None:
     """Return a thread's part in a commit, or in its work on `path`. A subagent's work is told as its parent's."""
     thread = graph.one(maker.thread)
     if thread is None:
@@ -55,7 +55,7 @@ def account(graph: Graph, maker: Maker, path: str | None = None) -> ChangeThread
             break
         thread, at = parent, maker.event.node.occurred_at or 0
         before = [each for each in threads.live_events(graph, parent.id) if (each.node.occurred_at or 0) <= at]
-        exchange = exchanges.around(graph, before[-1]) if before else None
+        exchange = exchanges.exchange_of(graph, before[-1]) if before else None
     # Earlier edits went into other commits, and what was said of them explains those.
     exchange = None if maker.basis == "earlier edits" else exchange
     result = exchange.result_after(edits or [maker.event]) if exchange else None
@@ -79,7 +79,7 @@ def _main_exchange(graph: Graph, events: Sequence[Stored]) -> Exchange | None:
     left = list(events)
     while left:
         first = left.pop(0)
-        if exchange := exchanges.around(graph, first):
+        if exchange := exchanges.exchange_of(graph, first):
             own = {first.id, *(each.id for each in exchange.work)}
             files[len(found)] = len({path for each in events if each.id in own for path in CallData.of(each).paths})
             found.append(exchange)

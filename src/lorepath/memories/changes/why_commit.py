@@ -16,7 +16,7 @@ from lorepath.core.model.noise import noise_of_commit
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.changes import blame
-from lorepath.memories.changes.commit_story import account
+from lorepath.memories.changes.commit_story import thread_story
 from lorepath.memories.changes.commit_threads import Linker
 from lorepath.memories.conversation import short_forms
 from lorepath.memories.files.commits import by_id_or_hash
@@ -26,7 +26,7 @@ from lorepath.memories.reasoning.results import Change, ChangeThread, Why
 from lorepath.memories.staleness.citations import Citation, parse_citation
 from lorepath.readers import git
 from lorepath.store import file_history, identities
-from lorepath.store.decision_queries import drawn_decisions
+from lorepath.store.decision_queries import extracted_decisions
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
 
@@ -65,7 +65,7 @@ def _with_found_decisions(caller: Caller, graph: Graph, answer: Why, path: str |
     derived = graph.linked(grounds, "in", "derived_from")
     found = [each for key in grounds for each in derived.get(key, ()) if each.node.kind == Kind.DECISION]
     if path:
-        naming = (each for each in drawn_decisions(graph, caller.here.family) if _names_path(each, path))
+        naming = (each for each in extracted_decisions(graph, caller.here.family) if _names_path(each, path))
         found += sorted(naming, key=lambda each: each.recency)
     sure = [each for each in answer.decisions if not (Marks.of(each).word_match or ReasoningData.of(each).found)]
     fresh = {each.id: each for each in found if is_offered(each.node) and each.id not in {own.id for own in sure}}
@@ -150,7 +150,7 @@ def _changes(
     changes = []
     for commit, lines in commits:
         node, files = commit.node, changed.get(commit.id, [])
-        told = filter(None, (account(graph, maker, path) for maker in linker.makers(commit, files)[:_THREADS]))
+        told = filter(None, (thread_story(graph, maker, path) for maker in linker.makers(commit, files)[:_THREADS]))
         by_id: dict[str, ChangeThread] = {}
         threads = [each for each in told if by_id.setdefault(each.id, each) is each]
         body = short_forms.commit_message(node.text, _REASON_TOKENS, count_tokens).partition("\n")[2]

@@ -48,7 +48,7 @@ _ENQUIRY = re.compile(r"(?:how(?! about)|what(?! about| if| are you)|where|which
 def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
     """Return the correction that an event makes, if any. `before` holds the events that led to it, nearest first."""
     words = own_words(event.text)
-    how = _detect(event, tone.as_said(words), before) if words else None
+    how = _detect(event, tone.without_quotations(words), before) if words else None
     if rules := _stated_rules(event):
         how, words = how or "wording", words if len(words) <= _SHORT_CHARS and rules in words else rules
     if how is None:
@@ -72,12 +72,12 @@ def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
             labels=tuple(sorted({label for each in sources for label in each.labels})),
             data={"detected": how, "corrected": one_line(clip, _CLIP_CHARS), "topics": facets_of(words)},
             links=tuple(Link("derived_from", each.id) for each in sources),
-            **arising_at(event),
+            **citation_fields(event),
         )
     ]
 
 
-def arising_at(event: Node) -> dict[str, Any]:
+def citation_fields(event: Node) -> dict[str, Any]:
     """Return the fields by which a derived node cites its event, and is abandoned with it."""
     names = ("occurred_at", "path", "start_line", "end_line", "ref", "source", "thread", "task")
     return {name: getattr(event, name) for name in names} | {"parent": event.id, "speaker": event.speaker}
@@ -96,7 +96,7 @@ def _stated_rules(event: Node) -> str:
     """Return the sentences of a prompt that lay down a rule, wherever in it they stand."""
     if event.kind != Kind.TURN or TurnData.of(event).stock:
         return ""
-    rules = (each for each in typed_sentences(event.text) if tone.states_a_rule(tone.as_said(each)))
+    rules = (each for each in typed_sentences(event.text) if tone.states_a_rule(tone.without_quotations(each)))
     return own_words("\n".join(rules))
 
 

@@ -13,7 +13,7 @@ from lorepath.core.model.nodes import Link, Node, Stored
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.conversation import branches, exchanges, facts
-from lorepath.memories.conversation.corrections import arising_at, own_words
+from lorepath.memories.conversation.corrections import citation_fields, own_words
 from lorepath.memories.conversation.short_forms import without_code
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -71,7 +71,7 @@ def episode_of(graph: Graph, thread: Stored, stretch: Sequence[Stored], max_toke
     shown, text = _fit_to_budget(_parts(graph, thread, stretch), max_tokens)
     cited = {each.id: each for lines in shown.values() for line in lines for each in (line.event, *line.also)}
     first, last = stretch[0], stretch[-1]
-    place = arising_at(last.node)
+    place = citation_fields(last.node)
     place.update(source="", thread=thread.id, speaker=thread.node.speaker)
     if first.node.path == last.node.path:
         place["start_line"] = first.node.start_line
@@ -91,7 +91,7 @@ def episode_of(graph: Graph, thread: Stored, stretch: Sequence[Stored], max_toke
     )
 
 
-def remade(graph: Graph, episode: Stored) -> Node:
+def rebuild_episode(graph: Graph, episode: Stored) -> Node:
     """Return the episode rebuilt within its present size, or unchanged if any of its events cannot be read."""
     node, thread = episode.node, graph.one(episode.node.thread or "")
     if thread and (last := _last_step(graph, episode)) >= 0:

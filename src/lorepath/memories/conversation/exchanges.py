@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lorepath.core.model.data import CallData, EventData, TurnData
 from lorepath.core.model.kinds import MESSAGE, STOPS, Kind, has_trait, kinds_with
 from lorepath.core.model.nodes import Stored
-from lorepath.core.text.prompts import telling_terms
+from lorepath.core.text.prompts import subject_terms
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 
@@ -32,7 +32,7 @@ class Exchange(NamedTuple):
         return next((each for each in conclusions(self.work) if (each.step or 0) > done), None)
 
 
-def around(graph: Graph, event: Stored) -> Exchange | None:
+def exchange_of(graph: Graph, event: Stored) -> Exchange | None:
     """Return the exchange that an event is part of, or None if it was abandoned or no person asked for it."""
     if event.step is None or event.step < 0:
         return None
@@ -58,7 +58,7 @@ def is_request(event: Stored) -> bool:
 
 def has_subject(request: Stored) -> bool:
     """Return whether a request names anything, as "yes", "go on" and "commit that" do not."""
-    return len(telling_terms(request.node.text[:_OPENING_CHARS])) > 1
+    return len(subject_terms(request.node.text[:_OPENING_CHARS])) > 1
 
 
 def goal_of(requests: Sequence[Stored]) -> Stored | None:

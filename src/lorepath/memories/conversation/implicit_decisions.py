@@ -13,7 +13,7 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.prose import questions
-from lorepath.memories.conversation.corrections import arising_at
+from lorepath.memories.conversation.corrections import citation_fields
 
 _TITLE_CHARS = 100
 _OPTION_CHARS = 300
@@ -85,4 +85,4 @@ def _refused(event: Node) -> Finding:
 
 def _nodes(finding: Finding, how: str, origin: str, *grounds: Node) -> list[Node]:
     event = grounds[-1]
-    return found_nodes(make_id(event.id, "decision"), finding, how, grounds, origin=origin, **arising_at(event))
+    return found_nodes(make_id(event.id, "decision"), finding, how, grounds, origin=origin, **citation_fields(event))

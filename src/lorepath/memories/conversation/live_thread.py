@@ -186,7 +186,7 @@ def start_thread(caller: Caller, writer: Writer, name: str | None, title: str | 
 
 
 @contextmanager
-def writing_to(workspace: Workspace, reference: str, *, create: bool = False) -> Iterator[LiveThread]:
+def open_thread(workspace: Workspace, reference: str, *, create: bool = False) -> Iterator[LiveThread]:
     with workspace.write() as writer, workspace.read() as graph:
         if create and reference != "latest":
             found = thread_lookup.lookup_for_writing(workspace, graph, reference)

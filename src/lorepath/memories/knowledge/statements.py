@@ -188,7 +188,7 @@ def _restated(fact: Node, again: Node) -> Node:
 
 
 @contextmanager
-def stating(
+def statement_writer(
     workspace: Workspace, on_conflict: str | None = None, origin: str | None = None
 ) -> Iterator[StatementWriter]:
     with workspace.write() as writer, workspace.read() as graph:

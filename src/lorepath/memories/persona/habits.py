@@ -60,7 +60,7 @@ class _Habit(NamedTuple):
     tier: str = "T2"
 
 
-def counted(caller: Caller, graph: Graph, project: str) -> list[Node]:
+def habit_nodes(caller: Caller, graph: Graph, project: str) -> list[Node]:
     """Return a project's counted observations, as they are now."""
     scope, author = personal_scope(project, caller.owner), Author(caller, project)
     habits = [

@@ -11,13 +11,13 @@ from lorepath.core.model.kinds import RULE, Kind, kinds_with
 from lorepath.core.model.nodes import Node, Stored
 from lorepath.core.model.scopes import project_of
 from lorepath.core.model.vocabulary import FACETS, TIER_WEIGHTS
-from lorepath.memories.hits import ranked_items
 from lorepath.memories.items import to_items
 from lorepath.memories.persona import overrides, ranked_search
 from lorepath.memories.persona.portrait import PortraitLine, portrait
 from lorepath.memories.persona.requests import marks_about
 from lorepath.memories.persona.review_queue import clusters, pending
 from lorepath.memories.persona.shared_requests import is_shared
+from lorepath.memories.search_hits import ranked_items
 from lorepath.store.graph import Graph
 from lorepath.store.index import facets_of
 

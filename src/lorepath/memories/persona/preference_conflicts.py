@@ -102,7 +102,7 @@ def sounds_lasting(text: str) -> bool:
     plain = _plain(text)
     if _CHOSEN.search(plain) or any(each["names"] not in _EVERYDAY_WORDS for each in _REFUSED.finditer(plain)):
         return True
-    if any(tone.states_a_rule(tone.as_said(each)) for each in typed_sentences(text)):
+    if any(tone.states_a_rule(tone.without_quotations(each)) for each in typed_sentences(text)):
         return True
     if len(text) > _BRIEF_CHARS or tone.is_of_the_moment(plain):
         return False

@@ -162,7 +162,7 @@ def _common_terms(sayings: Sequence[Saying]) -> frozenset[str]:
 
 
 def _insistence(sayings: Sequence[Saying]) -> float:
-    said = [tone.as_said(each.request.sentence) for each in sayings]
+    said = [tone.without_quotations(each.request.sentence) for each in sayings]
     is_a_rule = sayings[0].request.forbids or any(map(tone.states_a_rule, said))
     return 1 + _AS_A_RULE * is_a_rule + _IN_IRRITATION * any(map(tone.is_irritated, said))
 

@@ -13,7 +13,7 @@ from lorepath.memories.staleness import confirmations, fingerprints
 from lorepath.memories.staleness.causes import Cause
 from lorepath.memories.staleness.citations import lines_of, signature_in, versions_of
 from lorepath.readers import git, git_removals
-from lorepath.readers.git_program import answer, output
+from lorepath.readers.git_program import output, output_or_none
 
 
 class Changes(NamedTuple):
@@ -72,7 +72,7 @@ class Branch:
             return bool(touched)
         return any(self._differs(each, cause.evidence, cause) for each in touched) or self._took_away(cause.evidence)
 
-    def killed(self, dead: DeadReference) -> bool:
+    def caused_dead_reference(self, dead: DeadReference) -> bool:
         """Return whether the branch removed what a dead reference names, or wrote the reference."""
         if not dead.commit or dead.commit in self._commits:
             return True
@@ -80,7 +80,7 @@ class Branch:
 
     @cached_property
     def _commits(self) -> set[str]:
-        return set((answer(self._changes.root, "rev-list", f"{self._changes.base}..HEAD", "--") or "").split())
+        return set((output_or_none(self._changes.root, "rev-list", f"{self._changes.base}..HEAD", "--") or "").split())
 
     def _before(self, path: str) -> str | None:
         with suppress(ReadError):

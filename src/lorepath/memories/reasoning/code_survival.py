@@ -23,7 +23,7 @@ _TELLING_CHARS, _FEWEST_LINES = 10, 3
 _MOSTLY_GONE = 1 / 3
 
 
-def faded(caller: Caller, graph: Graph, decisions: Sequence[Stored]) -> set[str]:
+def decisions_with_code_gone(caller: Caller, graph: Graph, decisions: Sequence[Stored]) -> set[str]:
     """Return the ids of found decisions whose commit has under a third of its lines left in its files, even moved."""
     own = [each.id for each in decisions if is_found(each.node) and each.scope in caller.here.family]
     if not own or graph.view.historical:

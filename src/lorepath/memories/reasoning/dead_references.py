@@ -17,9 +17,9 @@ from lorepath.core.model.data import PersonaData, ReasoningData
 from lorepath.core.model.kinds import RULE, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.noise import noise_of_path
-from lorepath.memories.reasoning.named_paths import Mention, mentions
+from lorepath.memories.reasoning.mentions import Mention, mentions
 from lorepath.memories.reasoning.record_export import is_unclaimed
-from lorepath.memories.reasoning.removed_paths import Removals, places_for
+from lorepath.memories.reasoning.removals import Removals, places_for
 from lorepath.memories.staleness.causes import Cause
 from lorepath.memories.staleness.confirmations import NAMES, Confirmations, exports_in
 from lorepath.memories.staleness.record_evidence import stays_inside

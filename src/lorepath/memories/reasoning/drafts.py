@@ -82,7 +82,7 @@ class Draft:
 
 
 @contextmanager
-def drafting(workspace: Workspace, labels: Sequence[str] = ()) -> Iterator[Draft]:
+def open_draft(workspace: Workspace, labels: Sequence[str] = ()) -> Iterator[Draft]:
     with workspace.write() as writer, workspace.read() as graph:
         draft = Draft(workspace, writer, graph, labels)
         yield draft
@@ -95,7 +95,7 @@ def review_time(review_by: Moment | None) -> int | None:
 
 
 def set_status(workspace: Workspace, decision: str, status: str, note: str | None) -> str:
-    with drafting(workspace) as draft:
+    with open_draft(workspace) as draft:
         node = draft.graph.resolve(decision, Kind.DECISION).node
         if node.origin == "document":
             raise InputError(
@@ -130,7 +130,7 @@ def confirm(
     """Confirm that a node still holds: recapture its and its assumptions' evidence, and waive its other causes."""
     from lorepath.memories.reasoning.dead_references import DeadReferences
 
-    with drafting(workspace) as draft:
+    with open_draft(workspace) as draft:
         graph = draft.graph
         target = graph.resolve(node_id, *kinds_with(CONFIRM))
         held = [target, *graph.linked([target.id], "out", "assumes").get(target.id, ())]

@@ -10,8 +10,8 @@ from lorepath.core.model.kinds import Kind, kinds_with
 from lorepath.core.model.nodes import Node, Stored
 from lorepath.memories.reasoning.branch_changes import Changes, changes_since
 from lorepath.memories.reasoning.file_decisions import GOVERNING, named_path, present_names, written_in
-from lorepath.memories.reasoning.followups import STEPS_KEPT, AffectedNode, as_affected, withdrawn
 from lorepath.memories.reasoning.results import Impact
+from lorepath.memories.reasoning.stale_and_unresolved import STEPS_KEPT, AffectedNode, as_affected, withdrawn
 from lorepath.memories.staleness import fingerprints
 from lorepath.memories.staleness.causes import Staleness, label
 from lorepath.memories.staleness.citations import Checkout, Citation, lines_of, parse_citation, versions_of

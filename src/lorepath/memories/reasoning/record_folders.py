@@ -14,7 +14,7 @@ from lorepath.core.errors import InputError, ReadError
 from lorepath.core.model.clock import day_of
 from lorepath.core.model.noise import noise_of_path
 from lorepath.core.model.records import DecisionRecord
-from lorepath.readers import listing
+from lorepath.readers import folder_files
 from lorepath.readers.decoding import read_text
 from lorepath.readers.documents.adr import read_decision
 from lorepath.workspace.projects.folders import inside
@@ -89,7 +89,7 @@ class RecordFolder:
 
     @cached_property
     def _files(self) -> list[str]:
-        return [each for each in listing.files_under(self.root) if isinstance(each, str)]
+        return [each for each in folder_files.files_under(self.root) if isinstance(each, str)]
 
     @cached_property
     def _pages(self) -> list[str]:

@@ -1,7 +1,7 @@
 """This module summarises a decision and its parts within a token limit."""
 
 from lorepath.core.errors import InputError
-from lorepath.core.text.excerpts import one_line, run_on
+from lorepath.core.text.excerpts import list_on_one_line, one_line
 from lorepath.core.text.tokens import TokenCounter, count_tokens
 from lorepath.memories.reasoning.results import Decision
 
@@ -38,11 +38,11 @@ def _lines(decision: Decision, main: int, minor: int, shown: int, heading: bool)
     if decision.choice != decision.title:
         lines.append(f"Chose: {one_line(decision.choice, main)}")
     if decision.reason:
-        lines.append(f"Because: {one_line(run_on(decision.reason), main)}")
+        lines.append(f"Because: {one_line(list_on_one_line(decision.reason), main)}")
     elif decision.question:
         lines.append(f"Context: {one_line(decision.question.text, main * 2 // 3)}")
     for option in decision.alternatives[:shown]:
-        reason = f" — {one_line(run_on(option.reason), minor)}" if option.reason and minor else ""
+        reason = f" — {one_line(list_on_one_line(option.reason), minor)}" if option.reason and minor else ""
         lines.append(f"Rejected: {one_line(option.text, max(minor, 50))}{reason}")
     if hidden := len(decision.alternatives) - shown:
         lines.append(f"Rejected: {hidden} more")

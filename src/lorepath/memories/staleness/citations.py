@@ -188,7 +188,7 @@ class Checkout:
 
     def _locate_elsewhere(self, evidence: Node, old_path: str) -> Citation | None:
         cited = _cited_lines(evidence)
-        for path in self.moves.homes(old_path, evidence.ref, cited):
+        for path in self.moves.candidate_files(old_path, evidence.ref, cited):
             if where := self._locate(evidence, path, in_context=len(cited) < _DISTINCTIVE_LINES):
                 return where
         return None

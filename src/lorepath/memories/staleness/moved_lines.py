@@ -36,7 +36,7 @@ class Moves:
             return path
         return self._history.fate(path).new_name or path
 
-    def homes(self, path: str, commit: str | None, lines: Collection[str]) -> Iterator[str]:
+    def candidate_files(self, path: str, commit: str | None, lines: Collection[str]) -> Iterator[str]:
         """Yield the files of this type or name that hold all these lines and have changed since, namesakes first."""
         if Path(path).is_absolute() or not self.root.is_dir():
             return
@@ -84,9 +84,9 @@ class Moves:
 
     @cached_property
     def _all_files(self) -> list[str]:
-        from lorepath.readers import listing
+        from lorepath.readers import folder_files
 
-        return [each for each in listing.files_under(self.root) if isinstance(each, str)]
+        return [each for each in folder_files.files_under(self.root) if isinstance(each, str)]
 
     def _content(self, path: str) -> bytes:
         """Return a file's raw bytes, since decoding, redacting and hashing cost a hundred times what a search does."""

@@ -17,7 +17,7 @@ from lorepath.core.errors import ReadError
 from lorepath.core.model.records import Dependency, Manifest
 from lorepath.readers import jsonl
 from lorepath.readers.documents.maven import read_pom
-from lorepath.readers.loose import as_dict, as_list, as_text
+from lorepath.readers.json_fields import as_dict, as_list, as_text
 
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*+\])?+\s*+((?:[<>=!~@(;].*)?)", re.DOTALL)
 _DISTRIBUTIONS = (".whl", ".zip", ".tar.gz")

@@ -6,8 +6,8 @@ from typing import Any
 
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.records import Checkpoint, TranscriptRecord
+from lorepath.readers.json_fields import as_dict, as_dicts, as_text, at
 from lorepath.readers.json_stream import first_object
-from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
 from lorepath.readers.transcripts.session_files import first_of, local_path, matching, objects_of

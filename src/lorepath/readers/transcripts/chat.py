@@ -14,8 +14,8 @@ import msgspec
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.records import Checkpoint, Origin, Skip, ThreadRecord, TranscriptRecord
+from lorepath.readers.json_fields import as_text
 from lorepath.readers.jsonl import Line
-from lorepath.readers.loose import as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.codex.rollout import is_header
 from lorepath.readers.transcripts.resumable_parser import ForgottenError, ResumableParser, newest, parse_lines

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from lorepath.core.model.kinds import RESULT, Kind, kinds_with
 from lorepath.core.model.records import EventRecord, Origin, ThreadRecord, TranscriptRecord
+from lorepath.readers.json_fields import as_dicts, as_text
 from lorepath.readers.json_stream import parse_or_none
-from lorepath.readers.loose import as_dicts, as_text
 from lorepath.readers.transcripts import steps, tools
 from lorepath.readers.transcripts.session_files import Problems
 from lorepath.readers.transcripts.steps import PendingCall, Step

@@ -7,8 +7,8 @@ from typing import Any
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.records import Checkpoint, TranscriptRecord
+from lorepath.readers.json_fields import as_dict, as_dicts, as_text
 from lorepath.readers.jsonl import Line
-from lorepath.readers.loose import as_dict, as_dicts, as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts import steps
 from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from lorepath.core.errors import ReadError
 from lorepath.core.model.records import Skip
 from lorepath.readers import json_stream, jsonl
-from lorepath.readers.loose import as_dict
+from lorepath.readers.json_fields import as_dict
 
 _TYPE_NAME_CHARS = 40
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.records import Origin
 from lorepath.core.text.frame import without_own_output
-from lorepath.readers.loose import as_dicts, as_text
+from lorepath.readers.json_fields import as_dicts, as_text
 from lorepath.readers.transcripts.tools import Call, Outcome, todo_list
 
 IMAGE_ONLY = "[Image]"

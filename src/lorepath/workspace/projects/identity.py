@@ -41,7 +41,7 @@ class RepoIdentity(NamedTuple):
 
     @property
     def aliases(self) -> list[str]:
-        """Those to keep. A repository_id spares reads from asking git, so it waits until git has told them something."""
+        """Return the aliases to keep. A repository id spares reads from asking git, so it needs git's answer first."""
         if self.history == "refused" or not (self.remote or self.root_commit):
             return [FOLDER + each for each in self.folders]
         return self.clues

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from lorepath.core.model.records import Checkpoint, TranscriptRecord
-from lorepath.readers.loose import as_dict, as_text
+from lorepath.readers.json_fields import as_dict, as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.claude_code.parser import KNOWN_TYPES, ClaudeParser
 from lorepath.readers.transcripts.resumable_parser import parse_lines

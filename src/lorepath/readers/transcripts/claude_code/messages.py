@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from lorepath.core.model.kinds import Kind
-from lorepath.readers.loose import as_dict, as_dicts, as_text, at
+from lorepath.readers.json_fields import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts.steps import (
     IMAGE_ONLY,
     PendingCall,

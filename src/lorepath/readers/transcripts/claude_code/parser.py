@@ -9,8 +9,8 @@ import msgspec
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import MESSAGE, Kind, has_trait
 from lorepath.core.model.records import ThreadRecord
+from lorepath.readers.json_fields import as_dicts, as_text, at
 from lorepath.readers.jsonl import Line
-from lorepath.readers.loose import as_dicts, as_text, at
 from lorepath.readers.transcripts.claude_code import messages as claude_messages
 from lorepath.readers.transcripts.claude_code.record_tree import ParentsFirst, Thread, Tree, parent_of
 from lorepath.readers.transcripts.event_builder import counted_key

@@ -13,8 +13,8 @@ from typing import Any
 from msgspec import Struct
 
 from lorepath.core.model.records import Checkpoint
+from lorepath.readers.json_fields import as_text
 from lorepath.readers.jsonl import Line, read_lines
-from lorepath.readers.loose import as_text
 from lorepath.readers.transcripts.resumable_parser import newest
 
 # Enough for a rewind over the last turn or two. One that goes further back rereads the file, once.

@@ -9,8 +9,8 @@ from typing import Any
 
 from lorepath.core.errors import ReadError
 from lorepath.core.model.records import Checkpoint, TranscriptRecord
+from lorepath.readers.json_fields import as_text
 from lorepath.readers.jsonl import Line, read_lines
-from lorepath.readers.loose import as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.codex.parser import CodexParser, Position
 from lorepath.readers.transcripts.codex.rollout import is_header, original_of

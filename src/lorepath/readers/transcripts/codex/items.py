@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from lorepath.readers.json_fields import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.jsonl import parse
-from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.transcripts.steps import (
     IMAGE_ONLY,
     PendingCall,

@@ -14,8 +14,8 @@ import msgspec
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.records import ORIGINAL, WORDS_ONLY, ThreadRecord
+from lorepath.readers.json_fields import as_dict, as_text, at
 from lorepath.readers.jsonl import Line
-from lorepath.readers.loose import as_dict, as_text, at
 from lorepath.readers.transcripts.claude_code import messages as claude_messages
 from lorepath.readers.transcripts.codex import items
 from lorepath.readers.transcripts.codex.rollout import (

@@ -10,8 +10,8 @@ from msgspec import Struct
 from lorepath.core.errors import ReadError
 from lorepath.core.model.clock import to_millis
 from lorepath.readers.decoding import read_text
+from lorepath.readers.json_fields import as_dict, as_dicts, as_text, at
 from lorepath.readers.json_stream import parse_or_none
-from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts.steps import digest, texts
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from lorepath.core.model.kinds import Kind
+from lorepath.readers.json_fields import as_dict, as_dicts, as_text, at
 from lorepath.readers.json_stream import parse_or_none
-from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts import steps, tools
 from lorepath.readers.transcripts.steps import Step
 

@@ -15,8 +15,8 @@ from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.records import Checkpoint, Origin, TranscriptRecord
 from lorepath.readers.decoding import read_text
+from lorepath.readers.json_fields import as_dict, as_dicts, as_list, as_text
 from lorepath.readers.json_stream import parse_or_none
-from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text
 from lorepath.readers.transcripts import foreign_database, steps
 from lorepath.readers.transcripts.cursor import calls
 from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of

@@ -15,8 +15,8 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.records import Origin, Skip, ThreadRecord, TranscriptRecord
 from lorepath.readers import jsonl
 from lorepath.readers.decoding import read_text
+from lorepath.readers.json_fields import as_dict, as_dicts, as_text
 from lorepath.readers.json_stream import parse_or_none
-from lorepath.readers.loose import as_dict, as_dicts, as_text
 from lorepath.readers.transcripts import steps, tools
 from lorepath.readers.transcripts.cursor import calls
 from lorepath.readers.transcripts.event_builder import EventBuilder

@@ -7,8 +7,8 @@ from typing import Any
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.records import ThreadRecord, TranscriptRecord
+from lorepath.readers.json_fields import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.json_stream import parse_or_none
-from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.transcripts import steps, tools
 from lorepath.readers.transcripts.event_builder import EventBuilder
 from lorepath.readers.transcripts.session_files import Problems

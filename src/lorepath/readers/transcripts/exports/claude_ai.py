@@ -6,7 +6,7 @@ from typing import Any
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.records import Origin, ThreadRecord, TranscriptRecord
-from lorepath.readers.loose import as_dict, as_dicts, as_text, at
+from lorepath.readers.json_fields import as_dict, as_dicts, as_text, at
 from lorepath.readers.transcripts import steps, tools
 from lorepath.readers.transcripts.event_builder import EventBuilder
 from lorepath.readers.transcripts.session_files import Problems

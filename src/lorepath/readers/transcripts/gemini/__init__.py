@@ -13,7 +13,7 @@ from lorepath.core.errors import ReadError
 from lorepath.core.model.records import Checkpoint, ThreadRecord, TranscriptRecord
 from lorepath.readers import json_stream, jsonl
 from lorepath.readers.decoding import read_text
-from lorepath.readers.loose import as_dict, as_dicts, as_text
+from lorepath.readers.json_fields import as_dict, as_dicts, as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
 from lorepath.readers.transcripts.gemini.session_log import SessionLog, with_whole_histories

@@ -11,8 +11,8 @@ from typing import Any
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.records import Origin
+from lorepath.readers.json_fields import as_dict, as_dicts, as_list, as_text
 from lorepath.readers.jsonl import Line
-from lorepath.readers.loose import as_dict, as_dicts, as_list, as_text
 from lorepath.readers.transcripts import steps
 from lorepath.readers.transcripts.event_builder import EventBuilder
 from lorepath.readers.transcripts.gemini import messages as gemini_messages

@@ -16,9 +16,9 @@ from lorepath.core.model.clock import to_millis
 from lorepath.core.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers import json_stream, jsonl
 from lorepath.readers.decoding import read_text
+from lorepath.readers.json_fields import as_dict, as_dicts, as_text, at
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.limits import MAX_LINE_BYTES
-from lorepath.readers.loose import as_dict, as_dicts, as_text, at
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts import foreign_database
 from lorepath.readers.transcripts.opencode import session as opencode_session

@@ -47,7 +47,7 @@ class Frame(Struct):
     error: str | None = None
 
 
-def guarded(reader: Reader, path: Path, since: Checkpoint | None) -> Generator[TranscriptRecord, None, None]:
+def read_records(reader: Reader, path: Path, since: Checkpoint | None) -> Generator[TranscriptRecord, None, None]:
     """Yield a reader's records. It may be a third party's, so its fault is a `ReadError` that costs only this file."""
     try:
         for file in filter(os.path.isfile, reader.files(path)):
@@ -79,7 +79,7 @@ def _frames(job: Job) -> Iterator[Frame]:
     reader, frame, characters = reader_named(job.reader), Frame(), 0
     assert reader is not None
     try:
-        for record in guarded(reader, Path(os.fsdecode(job.path)), job.since):
+        for record in read_records(reader, Path(os.fsdecode(job.path)), job.since):
             match record:
                 case EventRecord():
                     frame.events.append(prepare(record))

@@ -19,14 +19,14 @@ from lorepath.core.errors import ReadError
 from lorepath.core.model.records import TranscriptRecord
 from lorepath.ingest.prepared_events import Prepared
 from lorepath.ingest.transcript_cursors import Reading
-from lorepath.ingest.worker import LENGTH_BYTES, Frame, Job, guarded
+from lorepath.ingest.worker_process import LENGTH_BYTES, Frame, Job, read_records
 
 # Below this size, starting workers takes longer than they save.
 WORTH_WORKERS_BYTES = 12_000_000
 # The one writer keeps up with no more.
 _MOST_WORKERS = 3
 # The working folder may be any repository, so nothing is imported from it.
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from lorepath.ingest.worker import main; main()"
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from lorepath.ingest.worker_process import main; main()"
 
 _decode = msgspec.msgpack.Decoder(Frame).decode
 
@@ -114,4 +114,4 @@ class Workers:
             except msgspec.DecodeError:
                 logging.getLogger("lorepath").warning("A worker process ended early. Its files are read without it.")
                 worker.end()
-        yield from guarded(reading.reader, reading.file.path, since)
+        yield from read_records(reading.reader, reading.file.path, since)
