@@ -16,7 +16,7 @@ test: .venv/ready
 	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(DEV)/pytest -q -n $(WORKERS) --maxprocesses 4 --dist worksteal
 
 lowest: .venv-lowest/ready
-	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(LOWEST)/pytest -q -n $(WORKERS) --maxprocesses 4 tests/readers tests/mcp
+	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(LOWEST)/pytest -q -n $(WORKERS) --maxprocesses 4 tests/readers tests/interfaces/mcp
 
 lint: .venv/ready .venv-lint/ready
 	$(DEV)/ruff check .

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 import lorepath
-from lorepath.api import semantic
+from lorepath.admin import embeddings
 from tests.surroundings import write
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
@@ -24,7 +24,7 @@ def rules():
 @pytest.fixture
 def no_slice(monkeypatch):
     """As on a history too large for an ingest's few seconds."""
-    monkeypatch.setattr(semantic, "_SLICE_SECONDS", 0)
+    monkeypatch.setattr(embeddings, "_SLICE_SECONDS", 0)
 
 
 def embedded(store):
@@ -111,7 +111,7 @@ def test_a_hook_embeds_nothing(memory, store, rules):
 
 
 def test_decisions_and_conclusions_come_first_and_narration_traffic_and_noise_never(memory, store, repo, monkeypatch):
-    monkeypatch.setattr(semantic, "_BATCH", 1)
+    monkeypatch.setattr(embeddings, "_BATCH", 1)
     decision = memory.decisions.record("Keep one queue")
     prompt = memory.threads.append("t", "Why does the queue stall?")
     memory.threads.append("t", "Let me check the queue.", role="agent")

@@ -32,7 +32,7 @@ def test_every_public_method_is_documented_and_returns_exported_types(memory):
     assert [each.__qualname__ for each in methods if not each.__doc__] == []
     returns = (ast.parse(textwrap.dedent(inspect.getsource(each))).body[0].returns for each in methods)
     named = {name for each in returns for name in re.findall(r"\b[A-Z]\w+", ast.unparse(each))}
-    assert named - set(lorepath.__all__) == {"Any", "Iterator", "None"}
+    assert named - set(lorepath.__all__) == {"AbstractContextManager", "Any", "None"}
 
 
 def test_a_type_checker_sees_the_names_that_are_exported():
