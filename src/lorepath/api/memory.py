@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from lorepath.api.decisions import Decisions
     from lorepath.api.graph import KnowledgeGraph
     from lorepath.api.lessons import Lessons
+    from lorepath.api.notes import Notes
     from lorepath.api.packages import Packages
     from lorepath.api.persona import Persona
     from lorepath.api.projects import Projects
@@ -142,6 +143,13 @@ class Memory(Group):
         from lorepath.api.lessons import Lessons
 
         return Lessons(self._workspace)
+
+    @cached_property
+    def notes(self) -> Notes:
+        """What a later agent should know, and what brings it up."""
+        from lorepath.api.notes import Notes
+
+        return Notes(self._workspace)
 
     @cached_property
     def packages(self) -> Packages:

@@ -3,8 +3,7 @@
 Telling only reads the store. What a session has been given is noted beside it, so a busy store delays nothing.
 """
 
-from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
 
 from lorepath.api.capture import HookCapture, deadline_in, is_capturing, may_read_folder
 from lorepath.api.group import Group, writes
@@ -15,10 +14,16 @@ from lorepath.core.text.cleanup import with_blobs_replaced
 from lorepath.core.text.frame import without_own_output
 from lorepath.hosts.dialect import AFTER_TOOL, BEFORE_TOOL, PROMPT, START, Occasion
 from lorepath.hosts.table import host_named
+from lorepath.memories.notes.active_notes import standing_notes
+from lorepath.memories.notes.calls import Call
+from lorepath.memories.notes.cue_matches import Situation
+from lorepath.recall.chooser import Listener
+from lorepath.recall.moments import Moment, select_unasked
 from lorepath.recall.recipes import finish
 from lorepath.recall.selection import Selection
 from lorepath.store.graph import Graph
-from lorepath.workspace import journal
+from lorepath.workspace import hook_runs, journal
+from lorepath.workspace.journal import Told
 from lorepath.workspace.projects import identity
 from lorepath.workspace.workspace import Workspace
 
@@ -33,34 +38,39 @@ class Sessions(Group):
         self._capture = HookCapture(workspace)
 
     @writes
-    def start(self, session: str, *, source: str = "startup", host: str = "claude") -> ContextPackage:
-        """Return a short brief. After `compact`, `resume` or `fork` it has this session's state, not the last one's."""
-        from lorepath.recall.brief import select_brief
+    def start(self, session: str, *, source: str = "startup", host: str = "claude", agent: str = "") -> ContextPackage:
+        """Return a short brief. After `compact`, `resume` or `fork` it also has this session's state.
 
+        With `agent`, here and at calls, it is for the subagent of that id, which has an allowance of its own.
+        """
         self._workspace.own_thread = session
         journal.drop_old_sessions()
         if source in ("clear", "compact"):
-            self._workspace.journal.start_afresh(session)
-        resumed = session if source in ("compact", "resume", "fork") else None
-        return self._catch_up_and_deliver(
-            session, host, START, lambda graph: select_brief(self._workspace, graph, resumed, host)
-        )
+            self._workspace.journal.start_afresh(session, agent)
+        if not agent:
+            self._catch_up(session, host, START)
+        resumes = source in ("compact", "resume", "fork")
+        return self._deliver(Moment(START, Situation(starts=True), host, session, agent, resumes))
 
     def prompt(self, session: str, text: str, *, host: str = "claude") -> ContextPackage:
-        """Return what clearly applies to the prompt and is new to this session. Often that is nothing."""
-        return self._catch_up_and_deliver(
-            session, host, PROMPT, lambda graph: self._for_prompt(graph, session, text, host)
-        )
+        """Return the few notes that the prompt brings up and that are new to this session. Often there are none."""
+        self._catch_up(session, host, PROMPT)
+        hook_runs.count_step(session, "")
+        return self._deliver(Moment(PROMPT, _prompted(text), host, session))
 
     def preview(self, text: str, *, host: str = "claude") -> ContextPackage:
         """Return what `prompt` would give a new session. Nothing is read in or noted."""
         with self._workspace.read(action="activate") as graph:
-            found = self._for_prompt(graph, "", text, host)
-            return self._within_cap(graph, found, PROMPT, host_named(host).context_bytes)
+            moment = Moment(PROMPT, _prompted(text), host, "")
+            return self._within_cap(graph, select_unasked(self._workspace, graph, moment, Listener(Told(), 1)), moment)
 
-    def before_tool(self, session: str, tool: str, arguments: object, *, host: str = "claude") -> ContextPackage:
-        """Return the lesson, if any, whose failing form this call has. A session is warned of each lesson once."""
-        return self._warn(session, host, BEFORE_TOOL, tool, arguments, None, None)
+    def before_tool(
+        self, session: str, tool: str, arguments: object, *, host: str = "claude", agent: str = ""
+    ) -> ContextPackage:
+        """Return the notes on this call's files or command, and any lesson whose failing form it has."""
+        hook_runs.count_step(session, agent)
+        call = self._call(tool, arguments, None, None)
+        return self._deliver(Moment(BEFORE_TOOL, Situation(call=call), host, session, agent))
 
     def after_tool(
         self,
@@ -71,18 +81,32 @@ class Sessions(Group):
         *,
         failed: bool | None = None,
         host: str = "claude",
+        agent: str = "",
     ) -> ContextPackage:
-        """Return the lesson, if any, whose error this call met. Without `failed`, the output decides if it failed."""
-        return self._warn(session, host, AFTER_TOOL, tool, arguments, output, failed)
+        """Return the lessons and notes on the error that this call met, and any on the call that are still untold.
 
-    def cues(self, session: str) -> dict[str, list[list[int]]]:
+        Without `failed`, the output decides whether it failed.
+        """
+        call = self._call(tool, arguments, output, failed)
+        situation = Situation(call=call, error=output if call.status == "failed" else "")
+        return self._deliver(Moment(AFTER_TOOL, situation, host, session, agent))
+
+    def compacted(self, session: str, *, agent: str = "") -> None:
+        """Say that an agent's context is being emptied, where no `start` follows. Its next moment brings the brief."""
+        self._workspace.journal.start_afresh(session, agent)
+        self._workspace.journal.note_lacks_brief(session, agent, True)
+
+    def cues(self, session: str, *, agent: str = "") -> dict[str, list[list[int]]]:
         """Return the cues that let the tool hooks pass over a call without opening the store."""
         from lorepath.memories.notes.active import lessons_here
         from lorepath.memories.notes.live_calls import cues_of
 
-        warned = self._warned(session)
+        told = self._workspace.journal.told(session, agent)
+        if told.lacks_brief:
+            return {"before": [[]], "after": [[]]}
         with self._workspace.read(action="activate") as graph:
-            return cues_of(each for each in lessons_here(self._workspace, graph) if each.id not in warned)
+            lessons = (each for each in lessons_here(self._workspace, graph) if each.id not in told.items)
+            return cues_of(lessons, (data for note, data in standing_notes(graph) if note.id not in told.items))
 
     def capture(self, transcript: str | None, *, documents: bool = True, seconds: float | None = None) -> IngestReport:
         """Read the transcript's new tail, with its subagents', and any documents that have changed.
@@ -120,9 +144,7 @@ class Sessions(Group):
         if not pauses.set_paused(self._workspace, paused):
             raise StoreError("That could not be saved. Check the permissions of Lorepath's data folder.")
 
-    def _catch_up_and_deliver(
-        self, session: str, host: str, occasion: Occasion, select: Callable[[Graph], Selection]
-    ) -> ContextPackage:
+    def _catch_up(self, session: str, host: str, occasion: Occasion) -> None:
         workspace = self._workspace
         if not workspace.store.exists():
             raise StoreError(
@@ -137,55 +159,38 @@ class Sessions(Group):
             self._refresh(deadline)
         if occasion is START:
             self._derive()
-        return self._deliver(session, host, occasion, select)
 
-    def _warn(
-        self, session: str, host: str, occasion: Occasion, tool: str, arguments: object, *result: Any
-    ) -> ContextPackage:
+    def _call(self, tool: str, arguments: object, output: str | None, failed: bool | None) -> Call:
         from lorepath.memories.notes.live_calls import live_call
-        from lorepath.recall.lesson_warnings import for_call
 
-        workspace = self._workspace
-        call = live_call(tool, arguments, workspace.cwd.resolve(), workspace.here.root, *result)
-        return self._deliver(
-            session, host, occasion, lambda graph: for_call(workspace, graph, call, self._warned(session))
-        )
+        return live_call(tool, arguments, self._workspace.cwd.resolve(), self._workspace.here.root, output, failed)
 
-    def _for_prompt(self, graph: Graph, session: str, text: str, host: str) -> Selection:
-        from lorepath.recall.prompt_context import select_for_prompt
-
-        given, prompt = self._workspace.journal.given_to(session), with_blobs_replaced(without_own_output(text))
-        return select_for_prompt(self._workspace, graph, prompt, session, host, given, PROMPT.max_tokens)
-
-    def _warned(self, session: str) -> set[str]:
-        """Return the ids of the lessons that the tool hooks have given this session.
-
-        The brief does not count: its lessons are told again, once, if the agent goes to make the mistake all the same.
-        """
-        return self._workspace.journal.given_to(session, BEFORE_TOOL.event, AFTER_TOOL.event)
-
-    def _deliver(
-        self, session: str, host: str, occasion: Occasion, select: Callable[[Graph], Selection]
-    ) -> ContextPackage:
-        workspace = self._workspace
+    def _deliver(self, moment: Moment) -> ContextPackage:
+        workspace, who = self._workspace, (moment.session, moment.agent)
+        listener = Listener(workspace.journal.told(*who), hook_runs.steps_of(*who))
+        if listener.told.lacks_brief:
+            moment = moment._replace(situation=replace(moment.situation, starts=True), resumes=True)
+            workspace.journal.note_lacks_brief(*who, False)
         with workspace.read(action="activate") as graph:
-            selection = select(graph)
-            package = self._within_cap(graph, selection, occasion, host_named(host).context_bytes)
+            selection = select_unasked(workspace, graph, moment, listener)
+            package = self._within_cap(graph, selection, moment)
+            notes = standing_notes(graph)
+        if ran := [note.id for note, data in notes if any(map(moment.situation.runs, data.conditions.unless_ran))]:
+            workspace.journal.note_ran(*who, ran)
         if selection.notice and package.text:
-            self._workspace.journal.note_reminder(workspace.now())
+            workspace.journal.note_reminder(workspace.now())
         if ids := [each.id for each in package.items]:
-            self._workspace.journal.note_injection(
-                workspace.project, session, host, occasion.event, ids, package.tokens
-            )
+            event = moment.occasion.event
+            workspace.journal.note_injection(workspace.project, *who, moment.host, event, ids, package.tokens)
         return package
 
-    def _within_cap(self, graph: Graph, selection: Selection, occasion: Occasion, max_bytes: int) -> ContextPackage:
+    def _within_cap(self, graph: Graph, selection: Selection, moment: Moment) -> ContextPackage:
         limits = self._workspace.blueprint.outputs.context_packages
-        tokens, items = min(occasion.max_tokens, limits.max_tokens), min(occasion.max_items, limits.max_items)
+        tokens, items = min(moment.limits.max_tokens, limits.max_tokens), min(moment.limits.max_items, limits.max_items)
         while True:
             recipe = RetrievalRecipe(max_tokens=tokens, max_items=items)
             package = finish(self._workspace, graph, selection, recipe).package
-            if len(package.text.encode()) <= max_bytes:
+            if len(package.text.encode()) <= host_named(moment.host).context_bytes:
                 return package
             tokens = tokens * 3 // 4
 
@@ -229,3 +234,7 @@ class Sessions(Group):
             journal.note_failure("refresh", str(error))
         else:
             journal.note_snapshot(place, snapshot)
+
+
+def _prompted(text: str) -> Situation:
+    return Situation(prompt=with_blobs_replaced(without_own_output(text)))

@@ -31,8 +31,8 @@ class Occasion(NamedTuple):
 
 START = Occasion("start", 5.0, 10, "SessionStart", max_tokens=1500, max_items=24, reads_for=1.5)
 PROMPT = Occasion("prompt", 3.0, 5, "UserPromptSubmit", max_tokens=700, max_items=6, reads_for=0.5)
-BEFORE_TOOL = Occasion("before a tool", 2.0, 4, "PreToolUse", max_tokens=400, max_items=2)
-AFTER_TOOL = Occasion("after a tool", 2.0, 4, "PostToolUse", max_tokens=400, max_items=2)
+BEFORE_TOOL = Occasion("before a tool", 2.0, 4, "PreToolUse", max_tokens=450, max_items=3)
+AFTER_TOOL = Occasion("after a tool", 2.0, 4, "PostToolUse", max_tokens=450, max_items=3)
 TOOL_FAILED = AFTER_TOOL._replace(name="after a failure")
 STOP = Occasion("stop", 8.0, 15)
 END = Occasion("end", 1.3, 3)  # Codex allows it no more than 3.

@@ -2,28 +2,29 @@
 
 from collections.abc import Sequence
 
-from lorepath.core.model.items import Item
-from lorepath.core.model.kinds import Kind
+from msgspec.structs import replace
+
+from lorepath.core.model.items import Item, Source
+from lorepath.core.model.kinds import MESSAGE, Kind, kinds_with
+from lorepath.core.model.nodes import Stored
+from lorepath.core.text.excerpts import one_line
 from lorepath.memories.conversation import thread_lookup
+from lorepath.memories.conversation.exchanges import goal_of, is_request
 from lorepath.memories.items import to_items
 from lorepath.memories.reasoning import stale_and_unresolved
-from lorepath.recall.lesson_warnings import LESSONS, for_brief
 from lorepath.recall.selection import Candidate, Selection
 from lorepath.recall.thread_state import select_thread
+from lorepath.store import threads
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
+from lorepath.workspace.journal import Told
 from lorepath.workspace.workspace import Workspace
 
 _WEEK = 7 * 86_400_000
 
 PREFERENCES, STALE, OPEN, LAST = "Approved preferences", "Stale decisions", "Open obligations", "The last thread"
-_SHARES = {PREFERENCES: 0.2, LESSONS: 0.35, STALE: 0.12, OPEN: 0.08}
-_LAST_SHARE = 0.25
-_LISTED = 24
-# Of another thread, enough to know that work is waiting and where; `recall --thread` has the rest.
-_LAST_THREAD_ITEMS = 7
-# What ranks lower in a resume package is a remark made along the way, or the answer to an earlier request.
-_LAST_THREAD_RANK = 0.65
+_SHARES = {PREFERENCES: 0.2, STALE: 0.12, OPEN: 0.08}
+_LISTED, _TITLE_CHARS = 24, 100
 
 
 def reminder(caller: Caller, graph: Graph) -> str:
@@ -40,29 +41,36 @@ def reminder(caller: Caller, graph: Graph) -> str:
     )
 
 
-def select_brief(workspace: Workspace, graph: Graph, resumed: str | None, host: str) -> Selection:
-    """Select preferences, lessons and follow-ups, with the state of the `resumed` session or else of the last one."""
-    brief = _preferences_and_followups(graph)
-    brief.candidates += for_brief(workspace, graph, host)
-    turns = workspace.blueprint.profile("conversation").hot_window_turns
-    if resumed and (own := thread_lookup.lookup(workspace, graph, resumed, exact=True)):
+def select_brief(
+    workspace: Workspace, graph: Graph, notes: Selection, told: Told, *, resumed: str | None, for_subagent: bool
+) -> Selection:
+    """Select what stands and the chosen `notes`, with the state of the `resumed` session or a line on the last one.
+
+    A subagent has one task, so it gets only the preferences and the notes.
+    """
+    brief = _preferences_and_followups(graph, for_subagent)
+    brief.shares = {PREFERENCES: _SHARES[PREFERENCES], **dict.fromkeys(notes.shares, 0.35), **_SHARES, LAST: 0.0}
+    brief.candidates += notes.candidates
+    if resumed and not for_subagent and (own := thread_lookup.lookup(workspace, graph, resumed, exact=True)):
+        turns = workspace.blueprint.profile("conversation").hot_window_turns
         brief = Selection.joined([select_thread(graph, own, turns), brief])
-        given = workspace.journal.given_to(resumed)  # A compaction has emptied this.
-        brief.candidates = [each for each in brief.candidates if each.item.id not in given]
-        return brief
-    if last := thread_lookup.latest(workspace, graph):
-        _add_last_thread(brief, last.id, select_thread(graph, last, turns))
-    brief.notice = reminder(workspace, graph)
+    elif not for_subagent:
+        if last := thread_lookup.latest(workspace, graph):
+            brief.candidates.append(_last_thread(graph, last))
+        brief.notice = reminder(workspace, graph)
+    brief.candidates = [each for each in brief.candidates if each.item.id not in told.items]
     return brief
 
 
-def _preferences_and_followups(graph: Graph) -> Selection:
+def _preferences_and_followups(graph: Graph, for_subagent: bool) -> Selection:
     preferences = to_items(graph, sorted(graph.of_kind(Kind.STANDING_PREFERENCE), key=lambda each: each.recency))
     approved = [each for each in preferences if each.status == "active" and each.tier == "T0"]
-    stale = [each for each in stale_and_unresolved.stale(graph) if each.kind == Kind.DECISION]
-    obligations = [each for each in stale_and_unresolved.unresolved(graph) if each.kind == Kind.OBLIGATION]
     brief = Selection(_SHARES)
     _add_section(brief, PREFERENCES, approved, "is an approved preference", 1.0)
+    if for_subagent:
+        return brief
+    stale = [each for each in stale_and_unresolved.stale(graph) if each.kind == Kind.DECISION]
+    obligations = [each for each in stale_and_unresolved.unresolved(graph) if each.kind == Kind.OBLIGATION]
     _add_section(brief, STALE, stale, "is stale", 0.9)
     _add_section(brief, OPEN, obligations, "is still open", 0.8)
     return brief
@@ -74,12 +82,12 @@ def _add_section(brief: Selection, section: str, items: Sequence[Item], reason: 
     brief.beyond += len(items[_LISTED:])
 
 
-def _add_last_thread(brief: Selection, thread: str, whole: Selection) -> None:
-    """Add the last thread's chief items, under a heading with its id, by which the agent can recall the rest."""
-    section, parts = f"{LAST}, {thread}", list(whole.shares)
-    brief.shares = {**brief.shares, section: _LAST_SHARE}
-    brief.common_path, brief.first = whole.common_path, whole.first
-    weighty = [each for each in whole.candidates if each.rank >= _LAST_THREAD_RANK]
-    for each in sorted(weighty, key=lambda one: -one.rank)[:_LAST_THREAD_ITEMS]:
-        order = (parts.index(each.section), each.order)
-        brief.candidates.append(each._replace(section=section, rank=0.7 * each.rank, order=order, size=0.6))
+def _last_thread(graph: Graph, thread: Stored) -> Candidate:
+    """Return one line for a thread: its id, by which the agent can recall the rest, and what it was about."""
+    requests = [
+        each for each in threads.live_events(graph, thread.id, kinds_with(MESSAGE), origin="human") if is_request(each)
+    ]
+    goal, item = goal_of(requests), to_items(graph, [thread])[0]
+    title = item.title or (one_line(goal.node.text, _TITLE_CHARS) if goal else None)
+    line = replace(item, title=title, source=Source(ref=None), details=item.details | {"is_last_thread": True})
+    return Candidate(line, LAST, "is the last thread", 0.5, body=lambda tokens, count: "", unique=True)

@@ -5,6 +5,7 @@ for the items that were clipped.
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ class _Packer:
         self._said = Repeats()
         self._spelt_out_by: dict[str | None, str] = {}
         worst = selection.omitted + Counter(budget=99, max_items=99, duplicate=99)
-        self.room = recipe.max_tokens - count(renderer.document({}, worst, selection.unmatched, selection.notice))
+        self.room = recipe.max_tokens - count(self._document({}, worst))
         usual = recipe.max_tokens // tuning.FIRST_ROOM_PARTS
         self._first_room = min(max(usual, tuning.FIRST_ROOM_MIN), tuning.FIRST_ROOM_MAX)
 
@@ -96,7 +97,9 @@ class _Packer:
         if not candidate.unique and self._said.has(wording):
             self.duplicates.add(item.id)
             return _Offer.NOT_NEEDED
-        opening = all(each.candidate.section != candidate.section for each in self.entries.values())
+        opening = not self.selection.as_notes and all(
+            each.candidate.section != candidate.section for each in self.entries.values()
+        )
         heading = self.count(renderer.section_heading(candidate.section)) if opening else 0
         room = self._within_cap(item.memory, room) - heading
         entry = self._entry(candidate, int(self._first_room * candidate.size))
@@ -131,7 +134,7 @@ class _Packer:
             body,
             with_project=self.recipe.all_projects,
             known_path=self.selection.common_path if follows_first else None,
-            shorten=self._spelt_out_by.get(item.source.path, item.id) != item.id,
+            shorten=self.selection.as_notes or self._spelt_out_by.get(item.source.path, item.id) != item.id,
         )
         return _Entry(candidate, body, text, self.count(text), allowance)
 
@@ -174,11 +177,16 @@ class _Packer:
 
     def text(self) -> str:
         omitted = self.omitted()
-        if not self.entries and "budget" not in omitted:
+        if not self.entries and (self.selection.as_notes or "budget" not in omitted):
             return ""
         sections: dict[str, list[str]] = {}
         for each in self.arranged():
             sections.setdefault(each.candidate.section, []).append(each.text)
+        return self._document(sections, omitted)
+
+    def _document(self, sections: Mapping[str, list[str]], omitted: Mapping[str, int]) -> str:
+        if self.selection.as_notes:
+            return renderer.notes([entry for entries in sections.values() for entry in entries])
         return renderer.document(sections, omitted, self.selection.unmatched, self.selection.notice)
 
 

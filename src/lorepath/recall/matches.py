@@ -54,6 +54,7 @@ SHARES = {
     kind_of(Kind.DIRECTIVE).section: 0.2,
     kind_of(Kind.DECISION).section: 0.25,
     kind_of(Kind.LESSON).section: 0.0,
+    kind_of(Kind.NOTE).section: 0.0,
     files_and_precedent.FILES: 0.2,
     files_and_precedent.PRECEDENT: 0.2,
     kind_of(Kind.TURN).section: 0.1,

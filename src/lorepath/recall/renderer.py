@@ -9,6 +9,7 @@ from lorepath.core.text import frame
 from lorepath.core.text.excerpts import ELLIPSIS, one_line, printable
 
 PREAMBLE = "Remembered context. Quoted text is a record of what was written, with its id, date and source."
+NOTES_HEADING = "Remembered from earlier work, quoted as a record:"
 _OMISSIONS = {
     "budget": "over the token budget",
     "max_items": "over the item limit",
@@ -34,6 +35,8 @@ def role_of(item: Item) -> str:
         return "the user's correction"
     if item.kind == Kind.COMMIT:
         return f"commit by {item.speaker}"
+    if item.kind == Kind.NOTE:
+        return {"human": "the user's note", "agent": "an agent's note"}.get(item.origin, "note")
     name = kind_of(item.kind).label
     by_agent = item.origin == "agent" and item.memory != "conversation" and not item.namespace.thread
     return f"the agent's {name}" if by_agent else name
@@ -57,7 +60,7 @@ def _place_of(item: Item, known_path: str | None, shorten: bool) -> str | None:
     path, place = item.source.path, origin_of(item)
     if path and path == known_path and item.source.start_line:
         return f"line {item.source.start_line}"
-    if path and place and (shorten or _is_kept_by_an_agent(item)):
+    if path and place and ((shorten and has_long_path(item)) or _is_kept_by_an_agent(item)):
         return ELLIPSIS + _end_of(path) + place.removeprefix(path)
     return place
 
@@ -117,6 +120,11 @@ def document(
 ) -> str:
     parts = [section_heading(name) + "".join(entries) for name, entries in sections.items() if entries]
     return f"{frame.OPEN}\n{PREAMBLE}\n\n{''.join(parts)}{notice}{unknown(unmatched)}{omissions(omitted)}{frame.CLOSE}"
+
+
+def notes(entries: Sequence[str]) -> str:
+    """Return a few entries under one line, as an agent is told them in the midst of its work."""
+    return f"{frame.OPEN}\n{NOTES_HEADING}\n\n{''.join(entries)}{frame.CLOSE}"
 
 
 def _safe(text: str) -> str:

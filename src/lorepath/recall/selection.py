@@ -10,6 +10,7 @@ from msgspec import structs
 from lorepath.core.model.data import PersonaData
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
+from lorepath.core.model.notes import NoteData
 from lorepath.core.model.packages import RetrievalRecipe
 from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.core.text import prompts
@@ -61,6 +62,8 @@ class Selection:
     notice: str = ""
     """This line of Lorepath's own follows the items if there are any."""
 
+    as_notes: bool = False
+    """If this is set, the items stand under one line, with no sections and no count of what was left out."""
     grows: bool = True
     """If this is set, room that is left over goes to the items that were clipped."""
     caps: Mapping[str, int] = field(default_factory=dict)
@@ -95,7 +98,12 @@ class Selection:
             after = f"\n(in reply to: {one_line(data.corrected, 120)})"
         elif item.kind == Kind.ALTERNATIVE and data.reason:
             after = f"\nRejected: {one_line(data.reason, 300)}"
-        elif item.quote and item.quote != item.text:
+        elif item.kind == Kind.NOTE and item.quote and item.quote not in item.text:
+            speaker = NoteData.of(item).quoted_from
+            return excerpt(
+                f'{item.text}\n({speaker and f"{speaker}: "}"{one_line(item.quote, 400)}")', {}, max_tokens, count
+            )
+        elif item.quote and item.kind != Kind.NOTE and item.quote != item.text:
             after = f'\n(in their words: "{one_line(item.quote, 200)}")'
         extra = count(before + after) if before or after else 0
         if extra > max_tokens / 2:

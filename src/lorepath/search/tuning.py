@@ -303,3 +303,24 @@ RESUMPTION = {
 """These were set by reading the 1,500-token packages of long Claude Code and Codex sessions."""
 FADE_PER_REQUEST, FADE_PER_ITEM = 0.93, 0.95
 """A resumed turn's rank is multiplied by the first for each later request, and a listed item's for each later one."""
+
+# What an agent is told unasked. A cue's strength is between 0 and 1.
+
+ALLOWANCE, ALLOWANCE_PER_STEP = 800, 10
+"""An agent is told at most this many tokens in all, and so many more for each prompt or call."""
+MOST_NOTES_AT_ONCE, MOST_NOTES_AT_THE_START = 3, 6
+NOTE_TOKENS = 200
+"""This is the room for one note with its quotation."""
+WEAKEST_NOTE, STRONG_NOTE = 0.3, 0.7
+"""A note must have the first strength while none of the allowance is used, and the second to use the last of it."""
+STRONGEST_NOTE, ANSWER = 0.99, 1.0
+"""Only the answer to a person's question ranks as `ANSWER`, and it is given even past the allowance."""
+CUE_ERROR, CUE_FILE, CUE_COMMAND, CUE_GLOB, CUE_WORD, CUE_ALWAYS = 0.8, 0.7, 0.6, 0.55, 0.55, 0.65
+"""These are the strengths of the sorts of cue, at one word each."""
+CUE_FURTHER_WORD, CUE_MOST_FURTHER_WORDS = 0.06, 3
+CUE_FURTHER_CUE, CUE_EDITED = 0.1, 0.08
+"""A note gains these if a second cue came up too, and if its file is being edited and not only read."""
+CUE_CROWDING = 0.1
+"""A cue that n notes share is weakened by n to this power, since it says little about which is needed."""
+LESSON_IN_A_BRIEF, LESSON_AT_A_CALL = 0.6, 0.9
+"""These are the strengths of a lesson that is likely to recur, and of one whose form or error has come up."""

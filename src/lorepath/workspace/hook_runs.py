@@ -29,6 +29,23 @@ def open_private(path: str, mode: str) -> IO[str]:
     return open(path, mode, encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
+def count_step(session: str, agent: str) -> None:
+    """Count one more of an agent's prompts and calls, as one byte of a file."""
+    with suppress(OSError), open_private(session_file(f"{session} {agent}", "steps"), "a") as stream:
+        stream.write(".")
+
+
+def steps_of(session: str, agent: str) -> int:
+    with suppress(OSError):
+        return os.path.getsize(session_file(f"{session} {agent}", "steps"))
+    return 0
+
+
+def forget_steps(session: str, agent: str) -> None:
+    with suppress(OSError):
+        os.unlink(session_file(f"{session} {agent}", "steps"))
+
+
 def note_run(host: str, event: str) -> None:
     with suppress(OSError):
         open_private(_run_file(host, event), "w").close()

@@ -3,12 +3,13 @@
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lorepath.core.model.ids import make_id
+from lorepath.workspace import hook_runs
 from lorepath.workspace.user_folders import data_folder
 
 Entry = dict[str, Any]
@@ -155,6 +156,17 @@ def found_at_install(path: Path) -> list[str]:
     return list(_latest(_INSTALLS, make_id(str(path))).get("found", ()))
 
 
+class Told(NamedTuple):
+    """What one agent's context holds of Lorepath's, since it began or was last emptied."""
+
+    items: frozenset[str] = frozenset()
+    tokens: int = 0
+    ran_at: Mapping[str, int] = {}
+    """By a note's id, when the agent last ran a command that makes the note needless."""
+    lacks_brief: bool = False
+    """Whether a compaction has emptied it, and no start of a session has followed."""
+
+
 class SessionJournal:
     """The record of what the sessions that use one store have been told."""
 
@@ -169,25 +181,39 @@ class SessionJournal:
         visit = _latest(_VISITS, make_id(self._store, project, host))
         return visit.get("session") if visit and visit["time"] > since else None
 
-    def note_injection(self, project: str, session: str, host: str, event: str, items: list[str], tokens: int) -> None:
+    def note_injection(
+        self, project: str, session: str, agent: str, host: str, event: str, items: list[str], tokens: int
+    ) -> None:
+        """Note what an agent was told. `agent` is empty for the session's own, and otherwise a subagent's id."""
         where = make_id(self._store, project)
         entry = {"where": where, "session": session, "host": host, "event": event, "items": items, "tokens": tokens}
         _append(_INJECTIONS, entry)
-        if session:
-            _append(self._session_file(session), {"event": event, "items": items})
+        self._note(session, agent, {"items": items, "tokens": tokens})
+
+    def note_ran(self, session: str, agent: str, notes: list[str]) -> None:
+        """Note that an agent is running a command that makes these notes needless."""
+        self._note(session, agent, {"ran": notes})
+
+    def note_lacks_brief(self, session: str, agent: str, lacks: bool) -> None:
+        self._note(session, agent, {"lacks_brief": lacks})
 
     def injections(self, project: str) -> list[Entry]:
         return _entries(_INJECTIONS, make_id(self._store, project))
 
-    def given_to(self, session: str, *events: str) -> set[str]:
-        """Return the ids that a session's context still holds: all, or those given at these events."""
-        entries = (each for each in _entries(self._session_file(session)) if not events or each.get("event") in events)
-        return {item for each in entries for item in each.get("items", ())}
+    def told(self, session: str, agent: str = "") -> Told:
+        entries = _entries(self._session_file(session, agent)) if session else []
+        return Told(
+            frozenset(item for each in entries for item in each.get("items", ())),
+            sum(each.get("tokens", 0) for each in entries),
+            {note: each["time"] for each in entries for note in each.get("ran", ())},
+            next((each["lacks_brief"] for each in reversed(entries) if "lacks_brief" in each), False),
+        )
 
-    def start_afresh(self, session: str) -> None:
-        """Forget what a session was given, because its context was emptied."""
+    def start_afresh(self, session: str, agent: str = "") -> None:
+        """Forget what an agent was given, because its context was emptied."""
         with suppress(OSError):
-            _file(self._session_file(session)).unlink(missing_ok=True)
+            _file(self._session_file(session, agent)).unlink(missing_ok=True)
+        hook_runs.forget_steps(session, agent)
 
     def note_reminder(self, at: int) -> None:
         """Note that a brief has said that proposals await review."""
@@ -196,5 +222,9 @@ class SessionJournal:
     def last_reminder(self) -> int | None:
         return _latest(_REMINDERS, make_id(self._store)).get("time")
 
-    def _session_file(self, session: str) -> str:
-        return f"{_SESSIONS}/{make_id(self._store, session)}.jsonl"
+    def _note(self, session: str, agent: str, entry: Entry) -> None:
+        if session:
+            _append(self._session_file(session, agent), entry)
+
+    def _session_file(self, session: str, agent: str) -> str:
+        return f"{_SESSIONS}/{make_id(self._store, session, agent)}.jsonl"

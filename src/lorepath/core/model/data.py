@@ -15,6 +15,7 @@ from msgspec import Struct
 from lorepath.core.model.items import Item
 
 INTERNAL: tuple[str, ...] = ("repeats", "hash", "fingerprint", "waives", "position", "content", "sent", "also_in")
+INTERNAL += ("conditions", "names", "runs")
 INTERNAL += ("trigger", "signatures", "marks", "failed_at", "machine", "said", "strength", "vouched", "paused")
 INTERNAL += ("error_lines", "parsed")
 """The keys that are left out of an item's `details`."""
@@ -211,6 +212,7 @@ class Marks(Data, frozen=True):
     superseded_by: tuple[str, ...] = ()
     overridden_by: str | None = None
     cause: str | None = None  # Why it is stale.
+    is_last_thread: bool = False
     faded: bool = False  # Most of the lines that came of it are gone.
     word_match: bool = False  # It shares words with the path that was asked about, and nothing more.
     aliases: tuple[str, ...] = ()

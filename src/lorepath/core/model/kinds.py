@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from lorepath.core.model import data
 from lorepath.core.model.data import CallData, CommitData, Data, DigestData, ThreadData, TurnData
+from lorepath.core.model.notes import NoteData
 
 # Actions: what a caller may do with a node of the kind.
 ADD = 1 << 0  # Write it by its kind, with `graph add`, `decision add` or `thread append`.
@@ -132,8 +133,18 @@ class Kind:
         DISMISS | REMADE,
         section="Lessons",
     )
+    NOTE = _talk(
+        "note",
+        "A sentence or two that a later agent should know, with its quotation and its cues.",
+        DISMISS | REMADE,
+        data=NoteData,
+        section="Notes",
+    )
     DISMISSAL = _talk(
-        "dismissal", "A person's word that a lesson is not to be offered.", UNSEARCHED | BOOKKEEPING, "lasting"
+        "dismissal",
+        "A person's word that a lesson or a note is not to be offered.",
+        UNSEARCHED | BOOKKEEPING,
+        "lasting",
     )
     ERASED = _talk("erased", "The place of an event that was forgotten or has expired.", EVENT | BOOKKEEPING, "lasting")
     ENTITY = _declare("entity", "Anything with a name.", ADD, "lasting")

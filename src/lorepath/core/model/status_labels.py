@@ -20,6 +20,7 @@ def marks_of(item: Item, *, brief: bool = False) -> list[str]:
         (item.speaker and is_of_a_session and item.kind != Kind.TURN, f"from {item.speaker}", ""),
         (item.status != "active", status, newer and f" by {newer}"),
         (found.found, "found", f" ({found.made_by})"),
+        (marks.is_last_thread, "the last one here", " (`recall` with this thread has where it stopped)"),
         (marks.faded, "code mostly gone", ""),
         (item.stale, "STALE", f" ({marks.cause or 'its grounds changed'})"),
         (marks.overridden_by, "overridden", f" by {marks.overridden_by}"),

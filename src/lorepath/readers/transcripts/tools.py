@@ -30,7 +30,7 @@ _PATH_KEYS = frozenset(
 _PATCH_KEYS = ("input", "patchText")
 # Claude Code keeps a worktree inside the project. A file edited there is the project's file.
 _WORKTREES = ".claude/worktrees/"
-_EDITORS = frozenset(
+EDITORS = frozenset(
     {"edit", "multiedit", "write", "notebookedit", "applypatch", "patch", "writefile", "replace"}
     | {"editfile", "editfilev2", "searchreplace", "strreplace", "deletefile", "createfile"}
     | {"create", "editor", "insert", "writetofile", "replaceinfile", "applydiff", "searchandreplace", "insertcontent"}
@@ -79,7 +79,7 @@ class Call(NamedTuple):
 
     @property
     def edits(self) -> bool:
-        return bool(self.paths) and (plain_name(self.name) in _EDITORS or self.command == "apply_patch")
+        return bool(self.paths) and (plain_name(self.name) in EDITORS or self.command == "apply_patch")
 
     @property
     def runs_tests(self) -> bool:
@@ -142,7 +142,7 @@ def describe(name: str, arguments: object, cwd: str | None = None, *, call_id: s
     for text in (command, *patches):
         if "*** Begin Patch" in text:
             paths += _PATCHED.findall(text)
-            command = "apply_patch" if plain_name(name) not in _EDITORS else ""
+            command = "apply_patch" if plain_name(name) not in EDITORS else ""
     relative = {relative_path(path.strip(), cwd): None for path in paths}
     command, folder = without_own_output(command), folder or cwd or ""
     if is_shell(name):

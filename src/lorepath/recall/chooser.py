@@ -1,0 +1,85 @@
+"""The one chooser of what an agent is told unasked: a few whole notes, each once, within its allowance."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from lorepath.core.model.kinds import Kind, kind_of
+from lorepath.core.model.lessons import ACTIVE
+from lorepath.core.text.duplicates import Repeats
+from lorepath.core.text.tokens import TokenCounter, count_tokens
+from lorepath.memories.items import to_items
+from lorepath.memories.notes.active_notes import judged, standing_notes
+from lorepath.memories.notes.conditions import Work
+from lorepath.memories.notes.cue_matches import Situation, matches
+from lorepath.recall import renderer
+from lorepath.recall.selection import Candidate, Selection
+from lorepath.search import tuning
+from lorepath.store.graph import Graph
+from lorepath.workspace.caller import Caller
+from lorepath.workspace.journal import Told
+
+
+class Listener(NamedTuple):
+    """An agent, with what it has been told and how many prompts and calls it has been through."""
+
+    told: Told
+    steps: int
+
+    @property
+    def allowance(self) -> int:
+        """The tokens that it may be told in all."""
+        return tuning.ALLOWANCE + tuning.ALLOWANCE_PER_STEP * self.steps
+
+
+def cued_notes(caller: Caller, graph: Graph, situation: Situation, told: Told) -> list[Candidate]:
+    """Return the notes that the situation brings up and that hold, each ranked by its cue and its confirmation."""
+    work = Work(caller.here.root, situation, told.ran_at)
+    found = [(each, data, list(matches(data, situation))) for each, data in standing_notes(graph)]
+    sharing = Counter(match.cue for _, _, own in found for match in own)
+    ranks: dict[str, tuple[float, str]] = {}
+    for note, data, own in found:
+        if own and note.id not in told.items and work.meets(note.id, data.conditions):
+            strength, reason = max(
+                (each.strength * sharing[each.cue] ** -tuning.CUE_CROWDING, each.reason) for each in own
+            )
+            strength += tuning.CUE_FURTHER_CUE * (len({each.cue for each in own}) > 1)
+            ranks[note.id] = min(strength * note.node.confidence, tuning.STRONGEST_NOTE), reason
+    newest_first = sorted((each for each, _, _ in found if each.id in ranks), key=lambda each: each.recency)
+    holding = [each for each in judged(graph, newest_first) if each.node.status == ACTIVE]
+    section = kind_of(Kind.NOTE).section
+    return [Candidate(item, section, ranks[item.id][1], ranks[item.id][0]) for item in to_items(graph, holding)]
+
+
+def choose(offered: Selection, listener: Listener, most: int, max_tokens: int, *, starts: bool = False) -> Selection:
+    """Select the best of the candidates that are new to the agent. Each is given whole or not at all.
+
+    The more of its allowance an agent has used, the stronger a candidate must be. The answer to a person's question
+    is given whatever is left, and so is the best of what there is to say when a context `starts`.
+    """
+    chosen: list[Candidate] = []
+    said, cost = Repeats(), count_tokens(renderer.notes([]))
+    for candidate in _best_first(each for each in offered.candidates if each.item.id not in listener.told.items):
+        if len(chosen) == most:
+            break
+        body = offered.body_of(candidate, int(tuning.NOTE_TOKENS * candidate.size), count_tokens)
+        more = count_tokens(renderer.entry(candidate.item, body, shorten=True))
+        used = (listener.told.tokens + cost + more) / listener.allowance
+        needed = tuning.WEAKEST_NOTE + (tuning.STRONG_NOTE - tuning.WEAKEST_NOTE) * used
+        is_worth_it = starts or candidate.rank >= tuning.ANSWER or (used <= 1 and candidate.rank >= needed)
+        if is_worth_it and cost + more <= max_tokens and (not body or said.is_new(body)):
+            chosen.append(candidate._replace(body=_fixed(body), order=len(chosen), unique=True))
+            cost += more
+    return Selection(dict.fromkeys((each.section for each in chosen), 0.0), chosen, grows=False, as_notes=True)
+
+
+def _best_first(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    seen: set[str] = set()
+    for each in sorted(candidates, key=lambda one: -one.rank):
+        if each.item.id not in seen:
+            seen.add(each.item.id)
+            yield each
+
+
+def _fixed(body: str) -> Callable[[int, TokenCounter], str]:
+    return lambda tokens, count: body
