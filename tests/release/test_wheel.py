@@ -14,5 +14,5 @@ def test_the_wheel_holds_every_module_and_data_file(tmp_path):
         held = {name for name in wheel.namelist() if name.startswith("lorepath/")}
     files = (each for each in (ROOT / "src/lorepath").rglob("*") if each.is_file() and each.suffix != ".pyc")
     assert held == {each.relative_to(ROOT / "src").as_posix() for each in files}
-    data = ("py.typed", "text/o200k.bloom", "web/static/index.html")
+    data = ("py.typed", "core/text/o200k.bloom", "interfaces/explorer/static/index.html")
     assert {f"lorepath/{name}" for name in data} <= held
