@@ -11,6 +11,7 @@ from lorepath.core.model import found_decisions
 from lorepath.core.model.data import Data, ReasoningData, ThreadData
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node
+from lorepath.core.model.notes import NoteData
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
@@ -100,6 +101,46 @@ def _users_requests(workspace: Workspace, graph: Graph, project: str) -> Iterabl
     return of_user(workspace)
 
 
+def _reasons(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.changes.file_reasons import notes_of
+
+    return notes_of(workspace, graph, project)
+
+
+def _conclusions(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.changes.conclusions import notes_of
+
+    return notes_of(workspace, graph, project)
+
+
+def _counted_notes(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.notes.counted_notes import notes_of
+
+    return notes_of(workspace, graph, project)
+
+
+def _recipes(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.notes.recipes import notes_of
+
+    return notes_of(workspace, graph, project)
+
+
+def _notes(
+    name: str, version: int, derive: Callable[[Workspace, Graph, str], Iterable[Node]], *sorts: str
+) -> ProjectDeriver:
+    """Return the row of a deriver of these sorts of note. A hook runs it once for each new session."""
+    return ProjectDeriver(
+        name,
+        version,
+        derive,
+        makes=(Kind.NOTE,),
+        reads=(*_CALLS, Kind.TURN, Kind.COMMIT),
+        owns=lambda node: NoteData.of(node).made_by in sorts,
+        on_hooks=True,
+        is_urgent=_after_sessions(1),
+    )
+
+
 def _after_sessions(count: int) -> Callable[[Graph, str, int], bool]:
     def is_urgent(graph: Graph, project: str, seq: int) -> bool:
         threads = (each for page in graph.pages_of_kind(Kind.THREAD, scope=project) for each in page)
@@ -154,4 +195,8 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     ),
     _of_calls("lessons", 4, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
     _of_calls("the user's lessons", 3, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
+    _notes("reasons for files", 1, _reasons, "reason"),
+    _notes("conclusions", 1, _conclusions, "conclusion"),
+    _notes("companions, checks and follow-ups", 1, _counted_notes, "companion", "check", "follow-up"),
+    _notes("recipes", 1, _recipes, "recipe"),
 )
