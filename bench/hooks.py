@@ -6,6 +6,7 @@ By default the store is made up. Give a real one, its checkout and a JSON list o
 import argparse
 import compileall
 import json
+import resource
 import statistics
 import subprocess
 import sys
@@ -21,6 +22,8 @@ from bench.speed import LOREPATH, filled
 Run = Callable[[int, str], tuple[list[str], str]]
 """For a prompt and its number: a command and its stdin."""
 
+TRACKED_FILES, FILES_IN_A_FOLDER, DOCUMENTS, STOPS = (5_000, 50_000), 10, 50, 9
+
 
 def compare(title: str, runs: Mapping[str, Run], prompts: list[str], folder: Path) -> None:
     """The commands take turns, so that a change in the machine's load falls on all alike. The first is the floor."""
@@ -35,8 +38,11 @@ def compare(title: str, runs: Mapping[str, Run], prompts: list[str], folder: Pat
     rows = [(name, statistics.median(each), statistics.quantiles(each, n=10)[-1]) for name, each in times.items()]
     table(
         title,
-        ("", "Median, ms", "Ratio", "p90, ms"),
-        [(name, f"{usual:.0f}", f"{usual / floor:.2f}×", f"{slow:.0f}") for name, usual, slow in rows],
+        ("", "Median, ms", "Ratio", "p90, ms", "Ratio"),
+        [
+            (name, f"{usual:.0f}", f"{usual / floor:.2f}×", f"{slow:.0f}", f"{slow / floor:.2f}×")
+            for name, usual, slow in rows
+        ],
     )
 
 
@@ -77,11 +83,49 @@ def measure(store: str, folder: Path, prompts: list[str]) -> None:
         compare("With the MCP server up", bare | served, prompts, folder)
 
 
+def repository(root: Path, files: int) -> None:
+    """Make an ingested repository of small source files and a few documents, unless an earlier run has left it."""
+    if root.exists():
+        return
+    for number in range(files):
+        folder = number // FILES_IN_A_FOLDER
+        path = root / f"packages/part{folder // 100}/unit{folder}/file{number}.py"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_suffix(".md" if number < DOCUMENTS else ".py").write_text(f"limit = {number}\n")
+    for words in (["init", "-q"], ["add", "-A"], ["-c", "gc.auto=0", "commit", "-qm", "Add the files"]):
+        subprocess.run(["git", "-c", "user.name=Bench", "-c", "user.email=b@example.com", *words], cwd=root, check=True)
+    with lorepath.open(root.with_suffix(".db"), cwd=root) as memory:
+        memory.ingest()
+
+
+def processor_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def stop(work: Path) -> None:
+    """Print the processor time of a Stop hook, with git's, when nothing has changed in a small or a large checkout."""
+    times: dict[int, list[float]] = {files: [] for files in TRACKED_FILES}
+    for files in times:
+        repository(work / f"tracked-{files}", files)
+    for _ in range(STOPS):
+        for files, taken in times.items():
+            root = work / f"tracked-{files}"
+            event = json.dumps({"hook_event_name": "Stop", "session_id": "stop", "cwd": str(root)})
+            before, command = processor_seconds(), [LOREPATH, "hook", "--store", str(root.with_suffix(".db"))]
+            subprocess.run(command, cwd=root, input=event.encode(), capture_output=True, check=True)
+            taken.append((processor_seconds() - before) * 1000)
+    usual = {files: statistics.median(taken) for files, taken in times.items()}
+    rows = [(f"{files:,}", f"{ms:.0f}", f"{ms / usual[TRACKED_FILES[0]]:.2f}×") for files, ms in usual.items()]
+    table("`Stop` with nothing new", ("Tracked files", "Processor time, ms", "Ratio"), rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--real", nargs=3, type=Path, metavar=("STORE", "CHECKOUT", "PROMPTS"))
+    parser.add_argument("--stop", action="store_true", help="measure only the Stop hook")
     parser.add_argument("--items", type=int, default=250_000)
-    parser.add_argument("--work", type=Path, help="a folder in which to keep the made-up store between runs")
+    parser.add_argument("--work", type=Path, help="a folder in which to keep the made-up stores between runs")
     given = parser.parse_args()
     compileall.compile_dir(Path(lorepath.__file__).parent, quiet=1)  # As an installer would have.
     if given.real:
@@ -91,6 +135,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         work = (given.work or Path(folder)).resolve()
         work.mkdir(exist_ok=True)
+        stop(work)
+        if given.stop:
+            return
         store = work / f"search-{given.items}.db"
         memory, queries = filled(work, str(store), given.items)
         memory.close()
