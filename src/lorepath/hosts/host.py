@@ -17,7 +17,10 @@ class RuleFiles(NamedTuple):
     """The files from which a host takes its instructions."""
 
     pattern: str = ""
-    """A verbose regular expression for their paths, from any folder of a project. `\\A` stands for its root."""
+    """A verbose regular expression for their paths, from any folder of a project. `\\A` stands for its root.
+
+    It is tried only on paths that end in `.md`, or that have a file or folder whose name starts with a dot.
+    """
     ignored: tuple[str, ...] = ()
     """The rule files that bind though git ignores them. As in .gitignore, `/name` is at the root, `name/` a folder."""
     users: tuple[str, ...] = ()

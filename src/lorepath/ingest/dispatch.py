@@ -183,7 +183,10 @@ class Dispatcher:
     def _read_folder(self, tree: Tree, folder: str, *, transcripts: bool) -> None:
         if self._run.excluded:
             return
-        names = dict.fromkeys(self._list(tree, folder))
+        listed = self._list(tree, folder)
+        if self._run.on_hook and not transcripts:  # A hook runs after every turn, so it looks only at documents.
+            listed = [name for name in listed if role_of(name)]
+        names = dict.fromkeys(listed)
         roles = {name: role_of(name) for name in names if not self.documents.is_excluded(tree, name)}
         self._run.report.files_excluded += len(names) - len(roles)
         self.documents.read_short(tree, {name: role for name, role in roles.items() if role})

@@ -40,15 +40,15 @@ _FILE_TIMES_KEPT = 50
 
 def role_of(name: str) -> str | None:
     """Return which document reader a file's name, from the root of its folder or checkout, calls for."""
-    if is_session_log(name):
-        return None
     if is_rule_file(name) and not _is_sample_rule_file(name):
-        return "rules"
-    if name.lower().endswith(_MARKDOWN):
-        return "markdown"
-    if is_manifest(name):
-        return "manifest"
-    return "codeowners" if is_codeowners(name) else None
+        role = "rules"
+    elif name.lower().endswith(_MARKDOWN):
+        role = "markdown"
+    elif is_manifest(name):
+        role = "manifest"
+    else:
+        return "codeowners" if is_codeowners(name) else None
+    return None if is_session_log(name) else role
 
 
 def _is_sample_rule_file(rule_file: str) -> bool:

@@ -70,13 +70,22 @@ def private_rules(root: Path, listed: list[str], folder: str = ".") -> list[str]
     names = dict.fromkeys(name for host in hosts().values() for name in host.rules.ignored)
     found = [name[1:] for name in names if name[0] == "/" and "" in folders and os.path.lexists(root / name[1:])]
     found = [name for name in found if not os.path.isdir(root / name)]  # `.clinerules` may be either.
-    files = [name for name in names if "/" not in (name[0], name[-1])]
+    anywhere = [(name.partition("/")[0].lower(), name) for name in names if name[0] != "/"]
     for each in sorted(folders):
-        found += [each + name for name in files if os.path.lexists(f"{root}/{each}{name}")]
-        for rules in (each + name[:-1] for name in names if name[-1] == "/"):
+        entries = _lower_case_entries(f"{root}/{each}")  # One listing costs less than a look for each name.
+        likely = [each + name for first, name in anywhere if first in entries]
+        found += [path for path in likely if path[-1] != "/" and os.path.lexists(f"{root}/{path}")]
+        for rules in (path[:-1] for path in likely if path[-1] == "/"):
             if os.path.isdir(f"{root}/{rules}") and not os.path.islink(f"{root}/{rules}"):
                 found += [path for path in _walk(root, f"{rules}/") if isinstance(path, str)]
     return found
+
+
+def _lower_case_entries(folder: str) -> set[str]:
+    try:
+        return set(map(str.lower, os.listdir(folder)))
+    except OSError:
+        return set()
 
 
 def _walk(root: Path, start: str, outer: _Ignores = (), *, repositories: bool = True) -> Iterator[str | Unlisted]:

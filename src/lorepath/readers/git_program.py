@@ -57,8 +57,8 @@ def output(
             try:
                 rest = b""
                 while chunk := os.read(process.stdout.fileno(), 1 << 16):
-                    *whole, rest = (rest + chunk).split(separator)
-                    yield from map(_text, whole)
+                    whole, found, rest = (rest + chunk).rpartition(separator)
+                    yield from _text(whole).split(_text(separator)) if found else ()
                 if rest:
                     yield _text(rest)
             except BaseException:

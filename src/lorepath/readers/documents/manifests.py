@@ -56,14 +56,14 @@ def read_manifest(path: str, text: str) -> Manifest:
 
 
 def _reader_for(path: str) -> Callable[[str], Manifest] | None:
-    file = PurePosixPath(path.lower())
-    if file.suffix == ".txt" and (
-        file.stem.startswith("requirements")
-        or file.stem.endswith(("-requirements", "_requirements"))
-        or file.parent.name == "requirements"
+    folder, _, name = path.lower().rpartition("/")
+    if name.endswith(".txt") and (
+        name.startswith("requirements")
+        or name.endswith(("-requirements.txt", "_requirements.txt"))
+        or folder.rpartition("/")[2] == "requirements"
     ):
         return _requirements
-    return _READERS.get(file.name)
+    return _READERS.get(name)
 
 
 # Python

@@ -51,7 +51,8 @@ class _Piece(NamedTuple):
 
 def is_rule_file(path: str) -> bool:
     """Return whether a POSIX path from the project's root names a rule file."""
-    return _RULE_FILE.fullmatch(path) is not None
+    is_possible = path[-3:].lower() == ".md" or "/." in f"/{path}"  # This spares most of a checkout the long pattern.
+    return is_possible and _RULE_FILE.fullmatch(path) is not None
 
 
 def read_rules(path: str, text: str) -> RuleFile:
