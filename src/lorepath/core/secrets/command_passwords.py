@@ -148,6 +148,10 @@ _HERE_STRING = rf"<<<[ ]*+{_PASSWORD}"
 _HERE_DOCUMENT = rf"""<<-?[ ]?["']?(\w++)["']?([^\n\\]{{0,300}}+)((?:\n[^\n]{{1,300}}+){{1,8}}?)\n{GUTTER}\1\b"""
 _NO_PASSWORD = r"-.*|[~.]*/.*|[\d.]+:[\d:]+(?:/\w+)?|\$.?|\[.*\]|(?i:flags?|options?|pass(?:word|wd)?|stdin)[.,:]?"
 
+# Each starts with its sign, so that the search can skip to it.
+_DASH_FLAG = re.compile(r"""-(?<=[ \t"']-)[\w-]""")
+_SLASH_FLAG = re.compile(r"""/(?<=[ \t"']/)[^\s/]""")
+
 _compiled = cache(re.compile)
 
 
@@ -165,28 +169,30 @@ def _is_quoted_and_mixed(text: str, start: int, end: int) -> bool:
 
 
 @cache
-def _patterns_by_needle(needs_a_flag: bool) -> list[tuple[str, str]]:
-    # Without a look-behind in front, the search can skip to a name's first letter.
-    return [
-        (needle, rf"(?:{client.program})(?:\.exe)?{client.arguments}")
-        for client in _CLIENTS
-        for needle in client.needles.split()
-        if client.needs_a_flag == needs_a_flag
-    ]
+def _patterns_by_needle(needs_a_flag: bool) -> dict[str, list[str]]:
+    patterns: dict[str, list[str]] = {}
+    for client in (each for each in _CLIENTS if each.needs_a_flag == needs_a_flag):
+        for needle in client.needles.split():
+            # Without a look-behind in front, the search can skip to a name's first letter.
+            patterns.setdefault(needle, []).append(rf"(?:{client.program})(?:\.exe)?{client.arguments}")
+    return patterns
 
 
 def _patterns_for(text: str) -> list[str]:
     """Return the patterns worth trying. Few lines hold a flag, so only those are searched for most programs."""
-    flagged = ""
-    if "-" in text or " /" in text:
-        lines = text.split("\n")
-        flagged = "\n".join(
-            [each for each in lines if " -" in each or '"-' in each or "'-" in each or " /" in each or " \\" in each]
-        )
-    patterns = {pattern for needle, pattern in _patterns_by_needle(False) if needle in text}
-    if flagged:
-        patterns.update(pattern for needle, pattern in _patterns_by_needle(True) if needle in flagged)
-    return sorted(patterns)
+    anywhere = _patterns_by_needle(False)
+    patterns = [each for needle in anywhere if needle in text for each in anywhere[needle]]
+    if _has_flag(text):
+        flagged, by_flag = "\n".join(filter(_has_flag, text.split("\n"))), _patterns_by_needle(True)
+        patterns += [each for needle in by_flag if needle in flagged for each in by_flag[needle]]
+    return sorted(set(patterns))
+
+
+def _has_flag(text: str) -> bool:
+    """Return whether the text has a flag or a continued line. A bullet, a dash and `//` are neither."""
+    return (
+        bool(("-" in text and _DASH_FLAG.search(text)) or ("/" in text and _SLASH_FLAG.search(text))) or " \\" in text
+    )
 
 
 def _in_arguments(text: str) -> Iterator[_Span]:
@@ -196,8 +202,10 @@ def _in_arguments(text: str) -> Iterator[_Span]:
             position = match.start() + 1
             if not _compiled(r"(?:[\w.]|--name )\Z").search(text, max(0, match.start() - 7), match.start()):
                 yield _unquoted(text, *match.span("password"))
-    for needle, pattern in _FLAGS:
-        for match in _compiled(pattern).finditer(text) if needle in text else ():
+    if "-" not in text and "=" not in text:
+        return
+    for pattern in [pattern for needle, pattern in _FLAGS if needle in text]:
+        for match in _compiled(pattern).finditer(text):
             yield _unquoted(text, *match.span("password"))
     for match in _compiled(_BESIDE_A_USER).finditer(text):
         if _compiled(_MIXED_CHARACTERS).fullmatch(text, *(span := _unquoted(text, *match.span("password")))):

@@ -34,6 +34,7 @@ _VAGUE = (
 _VAGUE_ENGLISH = ("token", "secret", "key", "pass", "pw")
 _LABELS = (*PASSWORD_LABELS, *_ENGLISH, *_VAGUE)
 _ASCII_LABELS = tuple(label for label in _LABELS if label.isascii())
+_ALL_LABELS = (*_LABELS, *_VAGUE_ENGLISH)
 _ENDS_OF_OTHER_WORDS = ("senha", "clave", "mdp", "pw", "key", "pass")
 
 # An arrow or a dash is no reason to look for every label.
@@ -68,7 +69,7 @@ _compiled = cache(re.compile)
 def labelled_secrets(text: str, lower: str) -> Iterator[tuple[int, int]]:
     """Yield the span of each labelled secret. `lower` is the text in lower case, with the same offsets."""
     is_plain = text.isascii() or not _compiled(_OTHER_LETTERS).search(text)
-    for label in _ASCII_LABELS if is_plain else (*_LABELS, *_VAGUE_ENGLISH):
+    for label in filter(lower.__contains__, _ASCII_LABELS if is_plain else _ALL_LABELS):
         end = 0
         while (start := lower.find(label, end)) >= 0:
             end = start + len(label)

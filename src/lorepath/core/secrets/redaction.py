@@ -23,6 +23,7 @@ VERSION = 3
 _MARK = "[REDACTED:"
 _MOST_PASSES = 4
 _MOST_LAYERS = 4
+_ONE_WORD = re.compile(r"[\w./-]*+", re.ASCII)
 
 
 class _Rule(NamedTuple):
@@ -193,6 +194,8 @@ def _secrets_as_written(text: str) -> Iterator[tuple[int, int, str]]:
             start, end = match.span(match.lastindex or 0)
             if rule.is_secret(text[start:end]) and not runs_past_its_end(text, start, end):
                 yield start, end, rule.kind
+    if _ONE_WORD.fullmatch(text):  # A third of all texts are ids and paths, in which nothing can be given a value.
+        return
     for start, end in command_passwords(text):
         yield start, end, "password"
     for start, end in (*assigned_secrets(text, lower), *labelled_secrets(text, lower)):

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from lorepath.core.text.analysis import query_terms, stem, terms
+from lorepath.core.text.analysis import query_terms, stem, term_counts, terms
 from lorepath.search import bm25, tuning
 from lorepath.store.file_words import FileWords, ListedFile, Postings
 
@@ -22,12 +22,8 @@ _QUERY_CHARS, _QUERY_TERMS = 4000, 96
 
 
 def text_terms(text: str) -> Counter[str]:
-    """Count the terms of a text. Each distinct word is analysed once, since code repeats its names."""
-    counts: Counter[str] = Counter()
-    for word, times in Counter(_WORD.findall(text)).items():
-        for term in terms(word) if len(word) <= _WORD_CHARS else ():
-            counts[term] = counts.get(term, 0) + times
-    return counts
+    """Count the terms of a source file's words."""
+    return term_counts(" ".join([word for word in _WORD.findall(text) if len(word) <= _WORD_CHARS]))
 
 
 def path_terms(path: str) -> dict[str, int]:

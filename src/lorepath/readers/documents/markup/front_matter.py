@@ -6,6 +6,7 @@ is read as the text that its author typed.
 
 import math
 import re
+from functools import lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +48,7 @@ def strings(value: object) -> list[str]:
     return [text for text in texts if text]
 
 
+@lru_cache(maxsize=1)  # A file is read as a document and then as a decision, and YAML is slow.
 def _mapping(source: str) -> dict[str, Any] | None:
     from ruamel.yaml import YAML
 
