@@ -38,6 +38,8 @@ def unmatched_words(request: Request, given: Iterable[str], *, answered: bool) -
     If the request is not `answered`, words that are in none of the `given` texts count as well.
     """
     weights, unknown = request.ranking.weights, set(request.ranking.unknown_terms)
+    if answered and not unknown:
+        return ()
     shown = {term for text in given for term in terms(text)}
     rarity: dict[str, float] = {}
     for written in _BETWEEN_WORDS.split(request.text[:_READ_CHARS]):

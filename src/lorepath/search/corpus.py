@@ -79,9 +79,13 @@ class Corpus:
     def length(self) -> Scores:
         return np.asarray(self.column("length") * self.visible, np.float32)
 
-    def count_nodes(self, places: Places) -> int:
-        """Count the nodes to which these places belong. The places must be in order."""
-        return int(np.count_nonzero(np.diff(self.column("seq", places).astype(np.int64), prepend=-1)))
+    def count_nodes(self, marked: Mask) -> int:
+        """Count the nodes that have a marked passage."""
+        return int(np.count_nonzero(np.diff(self._seqs.compress(marked), prepend=-1)))
+
+    @cached_property
+    def _seqs(self) -> NDArray[np.int64]:
+        return self.column("seq").astype(np.int64)
 
     @cached_property
     def narration(self) -> Mask:

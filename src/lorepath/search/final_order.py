@@ -11,7 +11,7 @@ from lorepath.core.text.analysis import content_terms, stem
 from lorepath.core.text.english import CHANGE_WORDS
 from lorepath.search.tuning import RESTATES
 from lorepath.store.graph import Graph
-from lorepath.store.index_entries import passages_of
+from lorepath.store.index_entries import passage_of
 from lorepath.store.items import successors
 
 _JUST_ABOVE = 1e-5
@@ -45,8 +45,7 @@ class Hit(NamedTuple):
     @property
     def text(self) -> str:
         """The text is that of the passage that matched."""
-        cut = passages_of(self.stored.node) if self.passage else []
-        return cut[self.passage - 1] if 0 < self.passage <= len(cut) else self.stored.node.text
+        return passage_of(self.stored.node, self.passage)
 
 
 def ranked(hits: Collection[Hit]) -> list[Hit]:

@@ -51,7 +51,7 @@ class Ranking:
     @property
     def matches(self) -> int:
         """This many nodes match at all."""
-        return self.corpus.count_nodes(np.flatnonzero(self.scorer.base > 0))
+        return self.corpus.count_nodes(self.scorer.base > 0)
 
     def top(self, k: int, *, among: Mask | None = None, at_least: float = 0.0) -> list[Hit]:
         """Return the best nodes, each by its best passage. `among` is a mask, as `of_kind` and `of_memory` give."""

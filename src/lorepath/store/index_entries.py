@@ -9,7 +9,7 @@ from lorepath.core.model.kinds import LONG, UNSEARCHED, Kind, has_trait
 from lorepath.core.model.nodes import Node
 from lorepath.core.text.analysis import stem, term_counts
 from lorepath.core.text.english import TIME_WORDS
-from lorepath.core.text.passages import passages
+from lorepath.core.text.passages import passages, spans
 
 
 class Counted(Struct, array_like=True, gc=False):
@@ -36,6 +36,12 @@ def searchable_texts(node: Node) -> list[str]:
 
 def passages_of(node: Node) -> list[str]:
     return passages(node.text) if has_trait(node.kind, LONG) else [node.text]
+
+
+def passage_of(node: Node, number: int) -> str:
+    """Return one passage, counted from 1, or the whole text if there is no such passage."""
+    cuts = spans(node.text) if number and has_trait(node.kind, LONG) else []
+    return node.text[slice(*cuts[number - 1])] if 0 < number <= len(cuts) else node.text
 
 
 def counted_passages(node: Node) -> list[Counted]:

@@ -3,12 +3,13 @@
 import re
 
 _PLAIN_WORD = re.compile(
-    r"(?<!\S)[*(\"“]*[^\W\d_][^\W\d_'’-]*(?:['’-][^\W\d_]+)?[*)\"”,.:;!?]*(?!\S)|\S*[^\0-\u303f\s]\S*"
+    r"(?<!\S)(?:[*(\"“]*+[^\W\d_]++(?:['’-][^\W\d_]++)?+[*)\"”,.:;!?]*+(?!\S)"
+    r"|[^\s\u3040-\U0010ffff]*+\S++)"  # Any run with Chinese, Japanese or Korean in it is plain.
 )
+# It is matched against lower case, which is faster than ignoring case.
 _EXPLAINS = re.compile(
     r"\b(?:because|caus(?:e[ds]?|ing)|so that|since|reason|instead of|rather than|which (?:means|is why)|due to"
-    r"|the (?:problem|issue|bug|fix)|turns out|decided|to avoid|otherwise|porque|parce que|weil)\b|因为|原因|ため",
-    re.IGNORECASE,
+    r"|the (?:problem|issue|bug|fix)|turns out|decided|to avoid|otherwise|porque|parce que|weil)\b|因为|原因|ため"
 )
 _RETRACTS = re.compile(
     r"\b(?:i was (?:wrong|mistaken)|(?:real|actual|true) (?:root )?(?:cause|problem|issue|bug|culprit|reason)"
@@ -28,7 +29,7 @@ def code_share(text: str) -> float:
 
 
 def explains(text: str) -> bool:
-    return _EXPLAINS.search(text) is not None
+    return _EXPLAINS.search(text.lower()) is not None
 
 
 def retracts(text: str) -> bool:

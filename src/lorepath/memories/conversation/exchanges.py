@@ -34,18 +34,22 @@ class Exchange(NamedTuple):
 
 def exchange_of(graph: Graph, event: Stored) -> Exchange | None:
     """Return the exchange that an event is part of, or None if it was abandoned or no person asked for it."""
-    if event.step is None or event.step < 0:
+    if (step := event.step) is None or step < 0:
         return None
-    first, last = max(0, event.step - _LONGEST_EXCHANGE), event.step + _LONGEST_EXCHANGE
+    first, last = max(0, step - _LONGEST_EXCHANGE), step + _LONGEST_EXCHANGE
     thread = event.node.thread or ""
-    # "Yes" or "go on" carries the same request on.
     spoken = threads.live_events(graph, thread, kinds_with(MESSAGE), first=first, last=last, origin="human")
-    requests = [each for each in spoken if is_request(each) and has_subject(each)]
-    request = next((each for each in reversed(requests) if (each.step or 0) <= event.step), None)
+    before = (each for each in reversed(spoken) if (each.step or 0) <= step)
+    request = next(filter(_opens_an_exchange, before), None)
     if request is None:
         return None
-    end = next((each.step or 0 for each in requests if (each.step or 0) > event.step), last + 1)
+    end = next((each.step or 0 for each in spoken if (each.step or 0) > step and _opens_an_exchange(each)), last + 1)
     return Exchange(request, threads.live_events(graph, thread, first=(request.step or 0) + 1, last=end - 1))
+
+
+def _opens_an_exchange(event: Stored) -> bool:
+    """Return whether an event is a new request. "Yes" or "go on" carries the same request on."""
+    return is_request(event) and has_subject(event)
 
 
 def is_request(event: Stored) -> bool:

@@ -68,6 +68,8 @@ def _similar_commits(checkout: Checkout, ranking: Ranking) -> Iterator[tuple[Hit
 
 def _similar_turns(checkout: Checkout, ranking: Ranking) -> Iterator[tuple[Hit, Sequence[str], float]]:
     """Yield the best turn of each similar thread, with the files that were edited around that turn."""
+    if Kind.EDIT not in checkout.graph.tallies():
+        return
     hits = _project_hits(checkout, ranking, tuning.SIMILAR_TURNS, ranking.of_kind(Kind.TURN))
     best = {hit.stored.node.thread: hit for hit in reversed(hits) if (hit.stored.step or 0) >= 0}
     for thread, hit in best.items():
