@@ -1,13 +1,15 @@
 """A session that lies in a project is the owner's only on evidence."""
 
+import os
 import shutil
 import time
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 import lorepath
+from lorepath.ingest.birth_times import birth_time
 from lorepath.ingest.transcript_cursors import UNKNOWN_SPEAKER
 from tests.ingest.planted import claude_session
 from tests.readers.session_writers import Did, Said, aider, crush, save, specstory
@@ -36,6 +38,10 @@ FORMATS = {
     "chat": lambda root: chat(root / "logs/talk.jsonl", *SAID),
 }
 every_format = pytest.mark.parametrize("plant", FORMATS.values(), ids=FORMATS)
+
+
+def moment(**ago):
+    return (datetime.now(UTC) - timedelta(**ago)).isoformat(timespec="seconds")
 
 
 def download(plant, root):
@@ -68,24 +74,75 @@ def talk_to_aider(animal, started):
 
 
 @every_format
-@pytest.mark.parametrize("git", ["none", "init", "commit"])
-def test_a_download_s_sessions_are_not_the_owner_s_even_after_git_init(memory, plant, git):
+@pytest.mark.parametrize("git", ["none", "init", "commit", "second commit", "init before", "clone before"])
+def test_a_download_s_sessions_are_not_the_owner_s_in_any_repository(memory, tmp_path, plant, git):
+    if git == "clone before":
+        (own := Repository(tmp_path / "own")).commit()
+        own.git("clone", own.root, Path.cwd())
+    if git.endswith("before"):
+        Repository(Path.cwd())
     download(plant, Path.cwd())
     if git != "none":
         repo = Repository(Path.cwd())
+    if git == "second commit":
+        repo.git("commit", "--allow-empty", "-m", "Begin", date=moment())
+    if git.endswith("commit"):
+        repo.commit(date=moment())
+    assert read(memory) == FOREIGN
+
+
+@pytest.mark.parametrize("git", ["init", "commit", "old checkout"])
+def test_a_download_of_yesterday_s_session_is_not_the_owner_s(memory, repo, git):
+    if git == "old checkout":
+        os.utime(".git/description", (1e9, 1e9))
+    talk_to_aider("walrus", f"{datetime.now() - timedelta(days=1):%Y-%m-%d %H:%M:%S}")
     if git == "commit":
-        repo.commit()
+        repo.commit(date=moment())
     assert read(memory) == FOREIGN
 
 
 @every_format
-@pytest.mark.parametrize(("author", "expected"), [("nobody", OWN), (None, OWN), (ADA, ({"Ada"}, False))])
-def test_in_a_repository_a_session_is_its_committer_s_or_else_the_owner_s(memory, repo, plant, author, expected):
-    repo.commit()
-    plant(repo.root)
-    if author != "nobody":
-        repo.commit(author=author)
+@pytest.mark.parametrize(
+    ("author", "day", "expected"),
+    [(None, "06-02", OWN), (None, "08-30", FOREIGN), (ADA, "06-02", ({"Ada"}, False))],
+)
+def test_in_a_fresh_clone_a_session_is_whose_commit_followed_it(memory, tmp_path, plant, author, day, expected):
+    plant((old := Repository(tmp_path / "old")).root)
+    old.commit(author=author, date=f"2026-{day}T10:00:00Z")
+    old.git("clone", old.root, Path.cwd())
+    Repository(Path.cwd(), init=False)
     assert read(memory) == expected
+
+
+@pytest.mark.parametrize("git", [False, True])
+def test_a_session_held_here_is_the_owner_s_though_all_around_it_has_changed(memory, git):
+    if birth_time(write("app.py", "before")) is None:
+        pytest.skip("This file system keeps no birth times.")
+    talk_to_aider("walrus", f"{datetime.now():%Y-%m-%d %H:%M:%S}")
+    time.sleep(1.02 - time.time() % 1)
+    write("app.py", "after")
+    AIDER.touch()
+    if git:
+        Repository(Path.cwd()).commit(date=moment())
+    assert read(memory) == OWN
+
+
+@pytest.mark.parametrize(("author", "expected"), [("developer", OWN), ("ada", FOREIGN)])
+def test_a_copy_of_the_owner_s_checkout_keeps_their_uncommitted_sessions(memory, repo, author, expected):
+    repo.git("-c", f"user.email={author}@example.com", "commit", "--allow-empty", "-m", "Begin")
+    FORMATS["aider"](repo.root)
+    os.utime(".git/description", (1e9, 1e9))  # A copy keeps this time, and all its files are born anew.
+    assert read(memory) == expected
+
+
+@pytest.mark.parametrize(("folder", "expected"), [("shop", OWN), ("shop-main", FOREIGN)])
+def test_a_session_that_prints_a_path_in_this_folder_is_the_owner_s(store, home, folder, expected):
+    steps = [*STEPS, Did("c1", "pytest", f"{home}/shop/export.py:1: failed", 1)]
+    for path, text in specstory(home, str(home / folder), steps).items():
+        save(path, text)
+    with lorepath.open(store, cwd=home / folder) as memory:
+        memory.ingest(history=True)
+        assert standing(memory) == expected
 
 
 @every_format
@@ -120,9 +177,9 @@ def test_a_session_that_is_in_the_home_folder_too_is_the_owner_s(memory, home):
 
 def test_each_session_of_a_shared_aider_history_is_its_own_author_s(memory, repo):
     for day, (animal, author) in enumerate([("walrus", None), ("narwhal", ADA), ("seal", "nobody")], 1):
-        talk_to_aider(animal, f"2026-05-0{day} 10:00:00")
+        talk_to_aider(animal, f"2026-05-0{day} 10:00:00" if day < 3 else f"{datetime.now():%Y-%m-%d %H:%M:%S}")
         if author != "nobody":
-            repo.commit(author=author)
+            repo.commit(author=author, date=f"2026-05-0{day}T23:00:00Z")
     read(memory)
     assert [standing(memory, each) for each in ("walrus", "narwhal", "seal")] == [OWN, ({"Ada"}, False), OWN]
 
@@ -145,6 +202,7 @@ def test_what_the_owner_adds_to_a_downloaded_history_is_theirs(memory):
 
 def test_the_owner_s_session_stays_theirs_when_its_evidence_is_lost(memory, repo):
     FORMATS["specstory"](repo.root)
+    repo.commit(date="2026-05-30T11:00:00Z")
     read(memory)
     shutil.rmtree(repo.root / ".git")
     memory.ingest(reread=True)

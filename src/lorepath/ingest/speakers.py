@@ -1,6 +1,7 @@
-"""Whose words a session is, when its file lies in a project. It is the owner's only on evidence."""
+"""The speaker of a session whose file lies in a project. Such a session is the owner's only on evidence."""
 
 import os
+import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import cached_property
@@ -14,24 +15,31 @@ from lorepath.core.model.nodes import Stored
 from lorepath.core.model.provenance import thread_id
 from lorepath.core.model.records import EventRecord, ThreadRecord
 from lorepath.core.model.scopes import is_owner
+from lorepath.ingest.birth_times import birth_time
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.sources import Sources
 from lorepath.ingest.transcript_cursors import UNKNOWN_SPEAKER, Reading, Transcript
 from lorepath.ingest.worker_process import read_records
 from lorepath.readers import git
+from lorepath.readers.decoding import read_text
 from lorepath.readers.documents.manifests import is_manifest
 from lorepath.readers.folder_files import is_session_log
+from lorepath.readers.git_program import output_or_none
+from lorepath.readers.limits import MAX_LOG_BYTES
 from lorepath.store import catalog
 from lorepath.store.duplicates import retire_thread
 from lorepath.store.rows import load, rows_where
-from lorepath.workspace.projects.folders import folder_at, inside, made_at
+from lorepath.workspace.projects.folders import folder_at, git_folder, holds_home, inside, made_at
 
-VERSION = 1
-"""Raised whenever the same sessions would now be given other speakers."""
+VERSION = 2
+"""This is raised whenever the same sessions would now be given other speakers."""
 
 _LOG_FOLDERS = (".specstory", ".crush")
 _PROJECT_MARKS = ("readme", "src", ".git", ".aider", *_LOG_FOLDERS)
-_MILLISECOND = 1_000_000
+_NANOSECONDS_IN_MS = 1_000_000
+_SECOND, _MINUTE, _HOUR = 1000, 60_000, 3_600_000
+# These two are judgements, and were not measured: how soon a tool saves a session, and how soon a person commits it.
+_SAVED_WITHIN, _COMMITTED_WITHIN = _HOUR, 14 * 24 * _HOUR
 
 
 class Speakers:
@@ -39,6 +47,7 @@ class Speakers:
 
     def __init__(self, run: Run, root: Path, paths: Sequence[Path] = ()) -> None:
         self.root, self._run, self._paths = root, run, paths
+        self._commit_times: dict[str, int] = {}
         self.own_addresses = git.own_addresses(root, run.workspace.settings.emails)
 
     def name_of(self, author: git.Author) -> str:
@@ -50,25 +59,39 @@ class Speakers:
     def in_file(self, reading: Reading) -> dict[str, str]:
         """Return the speaker of each of a file's threads, by git's word or else by where and when it was held."""
         file, sessions = reading.file, _sessions_in(reading)
-        status = os.stat(file.path)
-        held_here = {
-            key
-            for key, each in sessions.items()
-            if not file.packed and self._arrival < (each.opening.occurred_at or 0) * _MILLISECOND <= status.st_ctime_ns
-        }
-        # In a file that was carried on here, the sessions from before the folder arrived had come with it.
-        is_new = self._made_at is not None and self._made_at < min(status.st_mtime_ns, status.st_ctime_ns)
-        is_local = self._is_clone or (is_new and not held_here)
+        held_here = {key for key, each in sessions.items() if not file.packed and self._was_held_here(file.path, each)}
         speakers = {}
         for key, commit in self._commits(file.path, sessions, held_here).items():
-            if commit and (name := self.name_of(commit.author)) not in ("", UNKNOWN_SPEAKER):
-                speakers[key] = name
-                continue
-            # A first commit may be of a folder that was downloaded.
-            by_git = not name and (is_local or commit.hash != self._first_commit) if commit else is_local
-            began_here = not is_session_log(file.path.as_posix()) and _is_within(sessions[key].thread.cwd, file.kept_in)
-            speakers[key] = "" if by_git or file.named or began_here or key in held_here else UNKNOWN_SPEAKER
+            name = self.name_of(commit.author) if commit else UNKNOWN_SPEAKER
+            is_own = (
+                file.named
+                or key in held_here
+                or (commit and not name and self._was_committed_in_time(commit, sessions[key]))
+                or _records_folder(file, sessions, key)
+            )
+            speakers[key] = name if name not in ("", UNKNOWN_SPEAKER) else "" if is_own else UNKNOWN_SPEAKER
         return speakers
+
+    def _was_held_here(self, path: Path, session: "_Session") -> bool:
+        """Return whether the folder was here when the session began, and its file while it went on."""
+        start = session.start
+        # A time that was cut to the second or the minute may stand for a moment just after the folder was made.
+        latest_start = start + (_SECOND if start % _MINUTE else _MINUTE)
+        if latest_start <= self._arrival or start > os.stat(path).st_ctime_ns // _NANOSECONDS_IN_MS + _SECOND:
+            return False
+        born = birth_time(path)
+        return born is None or born <= max(session.end, self._own_checkout_born) + _SAVED_WITHIN
+
+    def _was_committed_in_time(self, commit: git.Addition, session: "_Session") -> bool:
+        """Return whether a commit of the owner's followed the session closely. They also commit what they download."""
+        if commit.hash not in self._commit_times:
+            seconds = output_or_none(self.root, "log", "-1", "--no-show-signature", "--format=%at", commit.hash, "--")
+            self._commit_times[commit.hash] = int(seconds or 0) * _SECOND
+        committed = self._commit_times[commit.hash]
+        was_brought_in = session.start < (self._made_at or 0) < committed + _SECOND
+        return (
+            committed <= session.end + _COMMITTED_WITHIN and session.end <= time.time() * _SECOND and not was_brought_in
+        )
 
     def _commits(
         self, path: Path, sessions: dict[str, "_Session"], held_here: set[str]
@@ -84,13 +107,13 @@ class Speakers:
         commits |= {key: blamed[line] for key, line in lines.items() if line in blamed}
         if (unlined := held_here - lines.keys()) and name in git.uncommitted(self.root):
             last = git.last_changed(self.root, [name]).get(name, 0)
-            commits |= {key: None for key in unlined if (sessions[key].opening.occurred_at or 0) > last}
+            commits |= {key: None for key in unlined if sessions[key].start > last}
         return commits
 
     @cached_property
     def _made_at(self) -> int | None:
         folder = folder_at(self.root)
-        return made_at(folder) if folder.root == self.root else None
+        return made // _NANOSECONDS_IN_MS if folder.root == self.root and (made := made_at(folder)) else None
 
     @cached_property
     def _additions(self) -> dict[str, git.Addition]:
@@ -98,25 +121,31 @@ class Speakers:
         return git.additions(self.root, names) if self._made_at else {}
 
     @cached_property
-    def _is_clone(self) -> bool:
-        return bool(self._made_at) and git.is_clone(self.root)
-
-    @cached_property
-    def _first_commit(self) -> str | None:
-        return git.root_commit(self.root)
+    def _own_checkout_born(self) -> int:
+        """Return when a checkout that the owner made came to this disk, or 0. Its files are born anew in a copy."""
+        log = (
+            output_or_none(self.root, "log", "--walk-reflogs", "--format=%ge", "HEAD", "--") if self._made_at else None
+        )
+        is_own = log is not None and log.splitlines()[-1].lower() in self.own_addresses
+        return (is_own and birth_time(git_folder(self.root))) or 0
 
     @cached_property
     def _arrival(self) -> int:
-        """The earliest time at which the folder is known to have been here. Unpacking cannot set a change time."""
-        times = [each.stat(follow_symlinks=False).st_ctime_ns for each in os.scandir(self.root)]
-        return min([*times, *filter(None, [self._made_at])])
+        """Return the earliest time at which the folder is known to have been here, or to have been the owner's."""
+        changes = [each.stat(follow_symlinks=False).st_ctime_ns // _NANOSECONDS_IN_MS for each in os.scandir(self.root)]
+        return min(filter(None, [*changes, birth_time(self.root), self._own_checkout_born and self._made_at]))
 
 
 class _Session(NamedTuple):
-    """A thread of a file, with its first event."""
+    """A thread of a file, with its first event and the latest time that it records."""
 
     thread: ThreadRecord
     opening: EventRecord
+    end: int
+
+    @property
+    def start(self) -> int:
+        return self.opening.occurred_at or self.end
 
 
 class Attribution:
@@ -202,6 +231,7 @@ def _looks_like_a_project(folder: Path) -> bool:
 def _sessions_in(reading: Reading) -> dict[str, _Session]:
     threads: dict[str, ThreadRecord] = {}
     openings: dict[str, EventRecord] = {}
+    ends: dict[str, int] = {}
     # A fault is reported when the file is read, after what comes before it has been stored.
     with suppress(ReadError), closing(read_records(reading.reader, reading.file.path, None)) as records:
         for record in records:
@@ -209,7 +239,21 @@ def _sessions_in(reading: Reading) -> dict[str, _Session]:
                 threads.setdefault(record.key, record)
             elif isinstance(record, EventRecord):
                 openings.setdefault(record.thread, record)
-    return {key: _Session(threads.get(key, ThreadRecord(key=key)), each) for key, each in openings.items()}
+                ends[record.thread] = max(ends.get(record.thread, 0), record.occurred_at or 0)
+    return {key: _Session(threads.get(key, ThreadRecord(key=key)), each, ends[key]) for key, each in openings.items()}
+
+
+def _records_folder(file: Transcript, sessions: dict[str, _Session], key: str) -> bool:
+    """Return whether a session says that it worked in the project's folder on this machine."""
+    if not is_session_log(file.path.as_posix()):
+        return _is_within(sessions[key].thread.cwd, file.kept_in)
+    # These logs state no folder, but their tools print paths. One outside the home, such as /app, could be anyone's.
+    first = sessions[key].opening.line
+    if not first or holds_home(file.kept_in) or not Path(file.kept_in).is_relative_to(Path.home().resolve()):
+        return False
+    following = min((line for each in sessions.values() if (line := each.opening.line or 0) > first), default=0)
+    lines = read_text(file.path, MAX_LOG_BYTES).split("\n")[first - 1 : following - 1]
+    return any(file.kept_in + os.sep in line for line in lines)
 
 
 def _is_within(cwd: str | None, root: str) -> bool:

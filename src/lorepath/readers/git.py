@@ -161,13 +161,6 @@ def shallow_commits(root: Path) -> set[str]:
     return set()
 
 
-def is_clone(root: Path) -> bool:
-    """Return whether the repository was made by `git clone`, which brings no file that is not committed."""
-    return (
-        output_or_none(root, "log", "--walk-reflogs", "--grep-reflog=^clone:", "--format=%H", "HEAD", "--") is not None
-    )
-
-
 def additions(root: Path, paths: Collection[str]) -> dict[str, Addition]:
     """Return the commit that added each of the paths that have been committed."""
     added, commit, cut = {}, Addition("", NOBODY), shallow_commits(root)
