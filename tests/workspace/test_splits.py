@@ -211,12 +211,37 @@ def test_real_clones_stay_one(change, clones, at):
         second.git("remote", "set-url", "origin", "https://example.com/team/renamed.git")
     elif change == "fork":
         second.git("remote", "rename", "origin", "upstream")
-        publish(second)
+        second.git("remote", "add", "origin", "git@example.com:me/Template")
     else:
         second.git("remote", "remove", "origin")
     for each in reversed(clones):
         at(each.root).ingest()
     assert names(at(second.root)) == ["acme"]
+
+
+@pytest.mark.parametrize("read_before", [False, True])
+@pytest.mark.parametrize(
+    ("remote", "repositories", "expected"),
+    [
+        ("origin", ("a/acme", "b/zenith"), ["acme", "zenith"]),
+        ("github", ("a/acme", "b/zenith"), ["acme", "zenith"]),
+        ("origin", ("a/site", "b/site"), ["acme", "zenith"]),
+        ("origin", ("a/template", "b/template"), ["acme"]),
+    ],
+)
+def test_an_upstream_joins_only_forks_in_any_order(read_before, remote, repositories, expected, clones, home, at):
+    for each in clones:
+        each.git("remote", "set-url", "origin", TEMPLATE)
+        if read_before:
+            at(each.root).ingest()
+    for each, name, animal in zip(clones, repositories, ("walrus", "penguin"), strict=True):
+        each.git("remote", "rename", "origin", "upstream")
+        each.git("remote", "add", remote, f"https://example.com/{name}.git")
+        session(home, each.root, animal)
+        at(each.root).ingest(history=True)
+    acme = at(clones[0].root)
+    assert names(acme) == expected
+    assert ("turn" in kinds(acme, "walrus"), "turn" in kinds(acme, "penguin")) == (True, len(expected) == 1)
 
 
 def test_an_approved_preference_goes_with_its_session(siblings, at):

@@ -114,13 +114,13 @@ def _part(workspace: Workspace, key: str, leaving: list[Clone], staying: list[Cl
 
 
 def _places_of(clones: list[Clone], aliases: list[str]) -> tuple[list[str], list[str]]:
-    """Return their repository ids and their folders, with their worktrees' and those that they had before a move."""
+    """Return the clones' repository ids and folders, including their worktrees and the folders they moved from."""
     roots, known = [each.root for each in clones], identity.values(aliases, FOLDER)
-    births = [made_at(folder_at(root)) for root in roots]
+    made_times = [made_at(folder_at(root)) for root in roots]
     marks = {
         mark: path
         for path in known
-        for made in births
+        for made in made_times
         if (mark := REPOSITORY_ID + make_id(path, made)) in aliases and (Path(path) in roots or not os.path.isdir(path))
     }
     return list(marks), [path for path in known if path in marks.values() or folder_at(Path(path)).main in roots]
@@ -161,7 +161,7 @@ def _heir(caller: Caller, writer: Writer, old: ProjectRow, repo: RepoIdentity) -
 
 
 def _move_threads(run: Run, key: str, folders: list[Path]) -> bool:
-    """Return whether there was time for all of them."""
+    """Move the threads that began in these folders out of a project, and return whether there was time for all."""
     workspace, moved = run.workspace, dict[str, int]()
     with workspace.store.reading() as tx:
         rows = [row for row in erasure.rows_in_scopes(tx, [key], [Kind.THREAD]) if row.ended_at is None]
@@ -221,7 +221,7 @@ def _transcript_cursors(caller: Caller, rows: list[tuple[str, str, bytes]]) -> d
 
 
 def _file_of(names: Iterable[str], places: Iterable[str]) -> Path:
-    """A transcript inside a checkout is cited from its root, and only its cursor says from which."""
+    """Return a thread's transcript. One inside a checkout is cited by a relative path, so its cursor is asked."""
     shared = [Path(path) for place in places if (path := _shared_path(place))]
     files = [*shared, *(Path(name) for name in names if os.path.isabs(name))]
     return next(filter(os.path.isfile, files), next(iter(files), Path()))
@@ -232,7 +232,7 @@ def _shared_path(place: str) -> str:
 
 
 def _hand_over(writer: Writer, cursors: dict[str, Cursor], project: str) -> None:
-    """A moved thread cannot be added to, so its file is read from the start if it ever changes."""
+    """Give a moved thread's cursors to its new project, so that its file is read from the start if it changes."""
     catalog.drop_cursors(writer, cursors)
     kept = {key: replace(each, home=project, checkpoint=None) for key, each in cursors.items() if _shared_path(key)}
     catalog.save_cursors(writer, [(key, project, msgspec.msgpack.encode(each)) for key, each in kept.items()])

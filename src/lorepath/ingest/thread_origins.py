@@ -21,7 +21,7 @@ class ThreadOrigins:
     """A search for where threads began, which opens each transcript once."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        """`folders` are those in or under which the threads are expected."""
+        """Take the folders in or under which the threads are expected to have begun."""
         self._folders = sorted(folders, key=lambda each: -len(str(each)))
         self._records: dict[Path, dict[str | None, ThreadRecord]] = {}
 
@@ -46,13 +46,13 @@ class ThreadOrigins:
         return self._records.get(file, {}).get(thread.ref)
 
     def _named_in(self, file: Path) -> Path | None:
-        """Several agents keep a folder's sessions under its path, with dashes for all but letters and digits."""
+        """Return the folder that a transcript's path names. Several agents spell it there with dashes."""
         names = list(map(_dashed, file.parent.parts))
         found = (_spelled(folder, name) for folder in self._folders for name in names)
         return next(filter(None, found), None)
 
     def _holding(self, file: Path) -> Path | None:
-        """A home holds every agent's files, so it says nothing of any."""
+        """Return the known folder that holds a transcript. The home does not count, since it holds every agent's."""
         holders = (each for each in self._folders if not Path.home().resolve().is_relative_to(each))
         return next((each for each in holders if file.is_relative_to(each)), None)
 

@@ -18,10 +18,11 @@ class Clone(NamedTuple):
 
     root: Path
     remotes: frozenset[str]
+    """These are the addresses of the project itself and of its forks, without a template's."""
     renamed: frozenset[str]
-    """The address that it was cloned from, if that remote is still there under any address."""
+    """This holds the address that it was cloned from, if `origin` has only been given another address since."""
     source: str | None
-    """The address that it was cloned from, whatever became of the remote."""
+    """This is the address that it was cloned from, whatever became of the remote."""
     is_original: bool
 
     def belongs_with(self, other: "Clone") -> bool:
@@ -35,7 +36,7 @@ class Clone(NamedTuple):
 
 
 def plain_remote(address: str | None) -> str | None:
-    """Host and path, the same for SSH and HTTPS and without credentials. None for a local path."""
+    """Return an address's host and path, which are the same for SSH and HTTPS, or None for a local path."""
     if not address or ":" not in address or address.startswith(("file:", ".", "/")):
         return None
     match = _REMOTE.fullmatch(address)
@@ -49,6 +50,27 @@ def addresses(root: Path) -> list[str]:
     return git.remotes(root, git_folder(root) / "config")
 
 
+def project_addresses(root: Path) -> list[str]:
+    """Return the addresses of the remotes that hold this project, the main one first.
+
+    A fork keeps the name of its repository. A remote with another name than origin's is a template or a library.
+    """
+    from lorepath.readers.git_program import answer
+
+    found = addresses(root)
+    if len(found) < 2:
+        return found
+    config = ("config", "--file", str(git_folder(root) / "config"), "--get")
+    origin, upstream = (answer(root, *config, f"remote.{name}.url") for name in ("origin", "upstream"))
+    main = [origin] if origin else [each for each in found if each != upstream] or found
+    names = set(map(_repository_name, main))
+    return [each for each in dict.fromkeys((*main, *found)) if _repository_name(each) in names]
+
+
+def _repository_name(address: str) -> str:
+    return re.split(r"[/:\\]", address.rstrip("/").removesuffix(".git").rstrip("/"))[-1].lower()
+
+
 def clone_at(root: Path) -> Clone:
     """Describe the repository whose main worktree this is. Removing a remote removes its log, and renaming keeps it."""
 
@@ -60,8 +82,8 @@ def clone_at(root: Path) -> Clone:
 
     logs = git_folder(root) / "logs"
     first = _first_entry(logs / "HEAD")
-    renamed = filter(None, (source_in(_first_entry(each)) for each in logs.glob("refs/remotes/*/HEAD")))
-    remotes = frozenset(map(plain, addresses(root)))
+    remotes = frozenset(map(plain, project_addresses(root)))
+    renamed = filter(None, [source_in(_first_entry(logs / "refs/remotes/origin/HEAD"))])
     return Clone(root, remotes, frozenset(renamed), source_in(first), first.startswith(_BEGUN))
 
 

@@ -23,9 +23,9 @@ class CurrentProject(NamedTuple):
     project: ProjectRow
     family: list[str]
     root: Path
-    """The checkout against which paths are resolved and staleness is worked out."""
+    """This is the checkout against which paths are resolved and staleness is worked out."""
     repo: RepoIdentity | None
-    """None when the project was named rather than found."""
+    """This is None when the project was named rather than found."""
 
 
 class _Checkout(NamedTuple):
@@ -37,7 +37,7 @@ class _Checkout(NamedTuple):
 
 
 def by_folder(tx: Transaction, folder: Folder, *, ask_git: bool) -> CurrentProject:
-    """Git is asked anyway about a repository that no project has met in this place."""
+    """Return a folder's project. Git is always asked about a repository whose id no project has."""
     projects = catalog.projects(tx)
     repo = identity.identify(folder, ask_git=ask_git)
     if not ask_git and folder.is_repository and not catalog.claimants(tx, [f"{REPOSITORY_ID}{repo.repository_id}"]):
@@ -47,7 +47,7 @@ def by_folder(tx: Transaction, folder: Folder, *, ask_git: bool) -> CurrentProje
 
 
 def by_name(tx: Transaction, folder: Folder, name: str) -> CurrentProject:
-    """Its root is the caller's folder, unless the project is known to be somewhere else."""
+    """Return the named project. Its root is the caller's folder, unless it is known to be somewhere else."""
     projects = catalog.projects(tx)
     found = identity.named(projects, name)
     project = identity.head_of(projects, found) if found else identity.propose_named(projects, name)
@@ -71,7 +71,7 @@ def checkout_id(project: str, root: Path | str, machine: str) -> str:
 
 
 def machine_aliases(tx: Transaction, project: str, aliases: Iterable[str], machine: str) -> list[str]:
-    """What must be registered beside these. A store that has never been shared needs nothing."""
+    """Return the aliases that tie these checkouts to a machine. A store that was never shared needs none."""
     roots = identity.values(list(aliases), CHECKOUT)
     if roots and (machine or identity.values(catalog.aliases(tx, [project]), MACHINE)):
         return [f"{MACHINE}{machine}:{root}" for root in roots]
@@ -79,7 +79,7 @@ def machine_aliases(tx: Transaction, project: str, aliases: Iterable[str], machi
 
 
 def checkout_seen(tx: Transaction, family: Sequence[str], preferred: Sequence[Path], machine: str) -> str:
-    """The id of the first preferred checkout that has been read, else of the newest. This machine's come first."""
+    """Return the id of the first preferred checkout that was read, or else the newest. This machine's come first."""
     newest_first = _checkouts(tx, family)[::-1]
     candidates = [each for each in newest_first if each.machine == machine] or newest_first
     wanted = [each for root in preferred for each in candidates if each.root == root.as_posix()]

@@ -14,14 +14,15 @@ class Folder(NamedTuple):
     """The checkout, or the plain folder, around a path."""
 
     root: Path
-    """The repository's top folder, or the folder itself outside any."""
+    """This is the repository's top folder, or the folder itself outside any."""
     main: Path
-    """For a linked worktree the main one, and otherwise the root."""
+    """This is the main worktree if the root is a linked one, and otherwise the root."""
     is_repository: bool
 
 
 def folder_at(path: Path) -> Folder:
-    """Every read and write asks, so it walks up without making a `Path` at each step."""
+    """Return the checkout or plain folder around a path."""
+    # Every read and write asks, so this walks up without making a `Path` at each step.
     real = above = os.path.realpath(path)
     candidate = None
     while above != candidate:
@@ -50,7 +51,7 @@ def _is_tracked(folder: Path, root: Path) -> bool:
 
 @lru_cache(maxsize=2)
 def _tracked_folders(root: Path, index_stamp: object) -> frozenset[str]:
-    """A hidden file in a folder of work, such as `client/.envrc`, does not make that folder one of the dotfiles."""
+    """Return the folders that hold dotfiles. A hidden file in a folder of work, as `client/.envrc`, does not count."""
     from lorepath.readers import git
 
     names = (name for name in git.tracked(root) if name[0] == "." or "/." not in name)
@@ -67,7 +68,7 @@ def _main_worktree(marker: Path) -> Path:
 
 
 def git_folder(root: Path) -> Path:
-    """Where a checkout's repository keeps what all its worktrees share."""
+    """Return the folder in which a checkout's repository keeps what all its worktrees share."""
     found = root / ".git"
     with suppress(OSError, ValueError):
         found = root / found.read_text("utf-8").removeprefix("gitdir:").strip()
@@ -76,13 +77,13 @@ def git_folder(root: Path) -> Path:
 
 
 def repository_id(folder: Folder) -> str | None:
-    """A name for this very repository in this place. One that is made anew there has another."""
+    """Return an id for this repository in this folder. A repository that is made anew there gets another id."""
     made = made_at(folder)
     return None if made is None else make_id(folder.main.as_posix(), made)
 
 
 def made_at(folder: Folder) -> int | None:
-    """When the repository was made, cloned or copied here, in nanoseconds."""
+    """Return when the repository was made, cloned or copied here, in nanoseconds."""
     if not folder.is_repository:
         return None
     # `git init` writes these, and git never touches the first again. An inode's number would be reused at once.
@@ -93,12 +94,12 @@ def made_at(folder: Folder) -> int | None:
 
 
 def inside(path: Path, root: Path) -> str | None:
-    """The path from `root`, with forward slashes, or None when it lies outside."""
+    """Return the path from `root`, with forward slashes, or None when it lies outside."""
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else None
 
 
 def project_path(path: str, root: Path, cwd: Path) -> str:
-    """A path that the user gave, from the project's root. It need not exist."""
+    """Return a path that the user gave, relative to the project's root. It need not exist."""
     given = Path(path.replace("\\", "/")).expanduser()
     bases = [base for base in (Path(os.path.realpath(cwd)), root) if base.is_relative_to(root)]
     place = next((base / given for base in bases if os.path.lexists(base / given)), root / given)

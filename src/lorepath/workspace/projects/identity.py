@@ -10,10 +10,11 @@ from lorepath.hosts.table import outside_worktree
 from lorepath.store import catalog
 from lorepath.store.catalog import ProjectRow
 from lorepath.store.database import Transaction
-from lorepath.workspace.projects.clones import addresses, clone_at, plain_remote
+from lorepath.workspace.projects.clones import addresses, clone_at, plain_remote, project_addresses
 from lorepath.workspace.projects.folders import Folder, folder_at, holds_home, made_at, repository_id
 
 # Aliases are strings with one of these prefixes. The first four say which project a place is.
+# Stores hold the prefix "birthmark:", which is an earlier name for the repository id.
 REPOSITORY_ID, FOLDER, REMOTE, ROOT = "birthmark:", "folder:", "remote:", "root:"
 CHECKOUT, SOURCE, HISTORY = "checkout:", "source:", "history:"
 
@@ -24,24 +25,24 @@ class RepoIdentity(NamedTuple):
     """The marks by which a folder is known for a project's: its paths, remote and first commit."""
 
     folders: tuple[str, ...]
-    """Its root, then its main worktree."""
+    """These are the folder's root and then its main worktree."""
     exists: bool
     remote: str | None = None
     root_commit: str | None = None
     repository_id: str | None = None
     history: Literal["unasked", "whole", "shallow", "refused"] = "unasked"
-    """How much of it git showed. A repository without commits has shown its whole history."""
+    """This says how much of the history git showed. A repository without commits has shown its whole history."""
 
     @property
     def clues(self) -> list[str]:
-        """The aliases to look for, the most telling first."""
+        """Return the aliases to look for, the most telling first."""
         folders = ((FOLDER, each) for each in self.folders)
         marks = ((REPOSITORY_ID, self.repository_id), *folders, (REMOTE, self.remote), (ROOT, self.root_commit))
         return [kind + value for kind, value in marks if value]
 
     @property
     def aliases(self) -> list[str]:
-        """Return the aliases to keep. A repository id spares reads from asking git, so it needs git's answer first."""
+        """Return the aliases to store. Reads trust a repository id, so it waits for a remote or a first commit."""
         if self.history == "refused" or not (self.remote or self.root_commit):
             return [FOLDER + each for each in self.folders]
         return self.clues
@@ -53,7 +54,7 @@ def identify(folder: Folder, *, ask_git: bool) -> RepoIdentity:
         return RepoIdentity(folders, folder.root.is_dir(), repository_id=repository_id(folder))
     from lorepath.readers import git
 
-    address, first = next(iter(addresses(folder.root)), None), git.root_commit(folder.root)
+    address, first = next(iter(project_addresses(folder.root)), None), git.root_commit(folder.root)
     repo = RepoIdentity(folders, True, plain_remote(address), first, repository_id(folder), "whole")
     if first:
         return repo
@@ -67,7 +68,7 @@ def identify(folder: Folder, *, ask_git: bool) -> RepoIdentity:
 
 
 def identify_working_folder(cwd: str, remote: str | None) -> RepoIdentity:
-    """For a transcript's folder, which may be gone, or on another machine or system."""
+    """Identify a transcript's folder, which may be gone, or on another machine or system."""
     if "\0" not in cwd and Path(cwd).is_absolute():
         folder = folder_at(Path(cwd))
         if folder.is_repository or os.path.isdir(folder.root):
@@ -97,7 +98,7 @@ def find(tx: Transaction, projects: Mapping[str, ProjectRow], repo: RepoIdentity
 
 
 def predecessor(tx: Transaction, folder: Folder, present: str | None, written_ns: int) -> str | None:
-    """The project that had this folder at a time before its `present` one's repository was made there."""
+    """Return the project that had this folder when a file was written, if that was before the `present` one."""
     if written_ns >= (made_at(folder) or 0):
         return None
     alias = FOLDER + folder.main.as_posix()
@@ -122,16 +123,18 @@ def repositories(tx: Transaction, key: str) -> list[Path]:
 
 
 def _only_began_alike(tx: Transaction, key: str, repo: RepoIdentity, known: dict[str, list[str]]) -> bool:
-    """A template gives many projects the same first commit, and only their remotes tell them apart."""
+    """Return whether a repository shares only its first commit with a project, as those from one template do."""
     own = clone_at(Path(repo.folders[-1]))
     if not own.remotes.isdisjoint(known[REMOTE]):
         return False
     others = [clone_at(each) for each in repositories(tx, key)]
+    if any(own.remotes & each.remotes for each in others):
+        return False
     return bool(repo.remote and known[REMOTE]) or (bool(others) and not any(map(own.belongs_with, others)))
 
 
 def _is_coincidence(alias: str, repo: RepoIdentity, known: dict[str, list[str]]) -> bool:
-    """A folder can be reused for another repository."""
+    """Return whether an alias matches only because a folder was reused for another repository."""
     other_remote = bool(repo.remote and known[REMOTE]) and repo.remote not in known[REMOTE]
     other_root = bool(repo.root_commit and known[ROOT]) and repo.root_commit not in known[ROOT]
     if alias.startswith(REPOSITORY_ID):
@@ -150,14 +153,14 @@ def _is_coincidence(alias: str, repo: RepoIdentity, known: dict[str, list[str]])
 
 
 def _holds_any(root: Path, commits: list[str]) -> bool:
-    """A first commit is still there after it was amended, and on a branch that does not descend from it."""
+    """Return whether the repository has any of these commits, even as one that was amended or is on no branch."""
     from lorepath.readers import git
 
     return any(git.commit_of(root, each) for each in commits)
 
 
 def _namesake(tx: Transaction, projects: Mapping[str, ProjectRow], repo: RepoIdentity) -> ProjectRow | None:
-    """A project of this folder's name that has nowhere else to be: it was moved, or only ever named."""
+    """Return the project of this folder's name if it has no other folder, because it was moved or only named."""
     project = named(projects, PurePosixPath(repo.folders[-1]).name)
     if project is None:
         return None
@@ -180,7 +183,7 @@ def named(projects: Mapping[str, ProjectRow], name: str) -> ProjectRow | None:
 
 
 def propose(projects: Mapping[str, ProjectRow], repo: RepoIdentity) -> ProjectRow:
-    """A new project for a place, named after its folder, with as many parents as make that unique."""
+    """Return a new project for a place, named after its folder and as many parents as make the name unique."""
     parts = [part for part in repo.folders[-1].split("/") if part] or ["root"]
     names = ["/".join(parts[-length:]) for length in range(1, len(parts) + 1)]
     names += [f"{parts[-1]}-{number}" for number in range(2, len(projects) + 3)]
@@ -194,11 +197,11 @@ def propose_named(projects: Mapping[str, ProjectRow], name: str, root_commit: st
 
 
 def head_of(projects: Mapping[str, ProjectRow], project: ProjectRow) -> ProjectRow:
-    """The project that this one was merged into, or itself."""
+    """Return the project that this one was merged into, or itself."""
     return projects[project.merged_into] if project.merged_into else project
 
 
 def family_of(projects: Mapping[str, ProjectRow], project: ProjectRow) -> list[str]:
-    """The keys of all the projects that have been merged with this one, the head's first."""
+    """Return the keys of all the projects that have been merged with this one, the head's first."""
     head = head_of(projects, project).key
     return [head, *(each.key for each in projects.values() if each.merged_into == head)]

@@ -22,7 +22,7 @@ _USUAL_BRANCHES = frozenset({"HEAD", "main", "master", "trunk", "develop", "deve
 
 
 class Repository:
-    """One that may have had worktrees."""
+    """A repository that may have had worktrees."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -56,7 +56,7 @@ class Repository:
         return _is_named_after(_WORKTREE_MARK.sub("", name), branch) and self._knows(branch)
 
     def _is_named_in(self, folder: Path, branch: str) -> bool:
-        """`shop-fix` and `shop/fix`, on the branch `fix`, name both repository and branch, wherever they lie."""
+        """Return whether a path names both the repository and the branch, as `shop-fix` and `shop/fix` do."""
         named = re.search(rf"/{re.escape(self._name)}[/._@+-]([^/]+)$", folder.as_posix())
         return bool(named and branch and _is_named_after(named[1], branch))
 
@@ -66,7 +66,7 @@ class Repository:
 
     @cached_property
     def _unpruned(self) -> list[Path]:
-        """Git still lists a worktree whose folder was simply deleted."""
+        """Return the worktrees that git lists, which include those whose folders were simply deleted."""
         found = []
         for note in (self.root if _is_bare(self.root) else git_folder(self.root)).glob("worktrees/*/gitdir"):
             with suppress(OSError, ValueError):
@@ -82,13 +82,13 @@ class Repository:
 
 
 class RemovedWorktrees:
-    """Traces folders that are gone to these repositories, or to one that their holder is named after."""
+    """A search for the repository of a removed worktree, among these or by the name of the folder that held it."""
 
     def __init__(self, roots: Iterable[Path]) -> None:
         self._repositories = [Repository(root) for root in dict.fromkeys(roots) if _is_repository(root)]
 
     def origin(self, thread: ThreadRecord) -> str | None:
-        """The repository of which the thread's folder was a worktree, or else that folder."""
+        """Return the repository of which the thread's folder was a worktree, or else that folder."""
         if not (cwd := thread.cwd) or "\0" in cwd or not os.path.isabs(cwd):
             return cwd
         folder = Path(os.path.realpath(cwd))
@@ -106,12 +106,12 @@ class RemovedWorktrees:
 
 
 def is_namesake(cwd: str, root: Path) -> bool:
-    """Whether a folder that is gone had a name such as `shop-2`, beside `shop`."""
+    """Return whether a folder that is gone had a name such as `shop-2`, beside `shop`."""
     return re.match(rf"{re.escape(str(root))}[._@+-]", cwd) is not None and not os.path.lexists(cwd)
 
 
 def _owner_of(holder: Path) -> str:
-    """`shop` for `shop.worktrees`. A tool's hidden folder, such as `.tool-worktrees`, has none."""
+    """Return the repository's name in a folder's, as `shop` in `shop.worktrees`. A hidden folder gives none."""
     named = _HOLDER.fullmatch(holder.name)
     return (named["owner"] or "") if named and holder.name[0] != "." else ""
 
@@ -125,7 +125,7 @@ def _is_bare(folder: Path) -> bool:
 
 
 def _is_named_after(name: str, branch: str) -> bool:
-    """`fix-coupons`, `ada-fix-coupons` and `ada` are all names for a worktree of `ada/fix-coupons`."""
+    """Return whether a folder is named after a branch, as `fix`, `ada-fix` and `ada` are after `ada/fix`."""
     plain, parts = (
         re.sub(r"[\W_]", "", name).lower(),
         [re.sub(r"[\W_]", "", each).lower() for each in branch.split("/")],
