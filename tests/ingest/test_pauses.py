@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -92,6 +92,31 @@ def test_an_aider_session_that_began_in_a_pause_is_read_from_its_end_on(memory, 
     write(".aider.chat.history.md", started + "\n#### Order the banners.  \n")
     memory.ingest(history=True)
     assert heard(memory) == [False, False, True]
+
+
+@pytest.mark.parametrize("spoke", [False, True])
+def test_a_session_that_spans_a_pause_in_an_unknown_project_stays_out(memory, store, tmp_path, spoke):
+    def say(word, started=None):
+        with (tmp_path / "unknown/.aider.chat.history.md").open("a") as stream:
+            stream.write(f"\n# aider chat started at {started:%Y-%m-%d %H:%M:%S}\n\n> Aider  \n" if started else "")
+            stream.write(f"\n#### Plan the {word}.  \n\nOK\n")
+
+    (tmp_path / "unknown").mkdir()
+    say(WORDS[0], datetime(2026, 5, 1, 9))
+    say("kickoff", datetime(2026, 5, 2, 9))
+    time.sleep(0.05)
+    memory.sessions.pause()
+    if spoke:
+        say(WORDS[1])
+    memory.sessions.resume()
+    if spoke:
+        say(WORDS[2], datetime.now() + timedelta(seconds=1))
+    with lorepath.open(store, cwd=tmp_path / "unknown") as there:
+        for reread in (False, True):
+            notices = there.ingest(history=True, reread=reread).notices
+            assert any("while capture was stopped" in each for each in notices) == spoke
+            assert heard(there) == [True, False, spoke]
+            assert bool(there.search("kickoff")) != spoke
 
 
 def test_a_title_does_not_tell_what_was_said_in_a_pause(memory, home, stop):

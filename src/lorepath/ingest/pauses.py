@@ -1,7 +1,8 @@
 """What was said while capture was paused, or its project excluded. It is never read.
 
 Most turns are known by their time. For the formats that do not date each turn, the files are looked at when capture
-stops and when it starts again, and the turns that came in between are kept out by their hashes.
+stops and when it starts again, and the turns that came in between are kept out by their hashes. In a file that was not
+looked at, every undated turn that may have come in between is kept out.
 """
 
 import os
@@ -13,6 +14,7 @@ from lorepath.core.errors import ReadError, StoreError
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.records import EventRecord
 from lorepath.hosts.home import Home
+from lorepath.ingest.birth_times import birth_time
 from lorepath.ingest.worker_process import read_records
 from lorepath.readers import folder_files
 from lorepath.readers.probe import probe
@@ -24,11 +26,11 @@ from lorepath.workspace.projects import identity
 from lorepath.workspace.workspace import Workspace
 
 EXCLUDED = "excluded:"
-"""What stands before a span of time among a project's aliases."""
+"""This prefix stands before a span of time among a project's aliases."""
 _EVERYWHERE = ""
 _SECOND, _MINUTE = 1000, 60_000
 # The system dates files by a coarser clock than the one that programs read.
-_FILE_CLOCK_LAG = 2 * _SECOND
+_FILE_CLOCK_LAG, _FILE_CLOCK_TICK = 2 * _SECOND, 20
 
 
 def set_paused(caller: Caller, paused: bool) -> bool:
@@ -59,8 +61,9 @@ def note_restart(caller: Caller, project: str, since: int) -> bool:
 class Pauses:
     """The judge of which events fell in a pause or an exclusion."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, notices: list[str]) -> None:
+        self._workspace, self._notices = workspace, notices
+        self._doubtful: dict[tuple[str, Path], set[str]] = {}
         self._known: dict[str, tuple[list[tuple[int, int]], set[str]]] = {}
 
     def holds(self, project: str, event: EventRecord, file: Path, *, timed: bool) -> bool:
@@ -71,11 +74,26 @@ class Pauses:
         time = event.occurred_at
         if marks and _mark(event, file) in marks:
             return True
+        if not timed and event.key in self._doubtful_in(project, file):
+            return True
         if time is None or (marks and _date_mark(event) in marks):
             return False
         # A time that was cut to the second or the minute may stand for a moment just after the end.
         step = 1 if timed else _SECOND if time % _MINUTE else _MINUTE
         return any(start <= time <= end - step for start, end in spans)
+
+    def _doubtful_in(self, project: str, file: Path) -> set[str]:
+        """Return the keys of the events that may have fallen in a pause at which their file was not looked at."""
+        if (project, file) not in self._doubtful:
+            spans, marks = self._of(project)
+            unwatched = [(start, end) for start, end in spans if _file_mark(file, start) not in marks]
+            found = self._doubtful[project, file] = _possibly_within(file, unwatched)
+            if found:
+                self._notices.append(
+                    f"{len(found)} undated items of {file} were left out: "
+                    "their session was open while capture was stopped, and they may have been said then."
+                )
+        return self._doubtful[project, file]
 
     def _of(self, project: str) -> tuple[list[tuple[int, int]], set[str]]:
         if project not in self._known:
@@ -92,15 +110,40 @@ class Pauses:
         return self._known[project]
 
 
+def _possibly_within(file: Path, spans: list[tuple[int, int]]) -> set[str]:
+    """Return the keys of the undated events whose file and session both reach into one of these spans."""
+    written, born = os.stat(file).st_mtime_ns // 1_000_000, birth_time(file) or 0
+    spans = [(start, end) for start, end in spans if born <= end and start - _FILE_CLOCK_TICK <= written]
+    events = [each for _, each in _undated_turns(file, 0)] if spans else []
+    dates: dict[str, set[int]] = {}
+    for each in events:
+        dates.setdefault(each.thread, set()).update(filter(None, [each.occurred_at]))
+    found = set()
+    for start, end in spans:
+        begun = _latest_date(events, start)
+        # A thread that has several dates gives each turn its own.
+        open_threads = {
+            key for key, own in dates.items() if len(own) < 2 and all(begun <= at < end - _SECOND for at in own)
+        }
+        found |= {each.key for each in events if each.thread in open_threads}
+    return found
+
+
+def _latest_date(events: Iterable[EventRecord], before: int) -> int:
+    """Return the date of the session that was the latest at a time. Only that one can have gone on."""
+    return max((time for each in events if (time := each.occurred_at or 0) < before), default=0)
+
+
 def _unheard(caller: Caller, project: str, since: int) -> set[str]:
-    """Return the marks of the turns that are new since the stop, and of the dates that say nothing of theirs."""
+    """Return the marks of the files that are looked at, of their turns since the stop, and of those turns' dates."""
     before, marks = journal.turns_before(project), set()
     for place, files in _places(caller, project).items():
         for path in files:
+            marks.add(_file_mark(path, since))
             turns = list(_undated_turns(path, since))
             if make_id(place) not in before:
                 # Nothing was noted here, so the session that was then the latest may have gone on.
-                begun = max((time for _, each in turns if (time := each.occurred_at or 0) < since), default=0)
+                begun = _latest_date((each for _, each in turns), since)
                 turns = [(mark, each) for mark, each in turns if (each.occurred_at or 0) >= begun]
             for mark, event in (each for each in turns if each[0] not in before):
                 marks |= {mark, _date_mark(event)}
@@ -154,6 +197,10 @@ def _undated_turns(path: Path, since: int) -> Iterator[tuple[str, EventRecord]]:
 def _mark(event: EventRecord, file: Path) -> str:
     """Return a hash that names the event. A plain chat's ids may be those of another file's messages too."""
     return make_id(event.key, os.path.realpath(file) if event.thread.startswith("chat:") else "")
+
+
+def _file_mark(file: Path, since: int) -> str:
+    return make_id(os.path.realpath(file), since)
 
 
 def _date_mark(event: EventRecord) -> str:

@@ -43,7 +43,7 @@ class Transcripts:
         self._cursors: dict[Reading, tuple[str, Cursor]] = {}
         """The cursors to be saved with the next batch, each with its place."""
         self._copies: dict[str, int] = {}
-        self._pauses = Pauses(run.workspace)
+        self._pauses = Pauses(run.workspace, run.report.notices)
         self._attribution = Attribution(run)
         self._limit = _BATCH_EVENTS
         self._position = self._total = 0
