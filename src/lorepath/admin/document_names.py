@@ -17,7 +17,7 @@ from lorepath.store.rows import Row
 
 
 class _Version(NamedTuple):
-    """A document as it was first or last read."""
+    """The title and texts of a document as it was first or last read."""
 
     title: str
     texts: frozenset[str]
@@ -44,6 +44,7 @@ class DocumentNames:
         same = same_as(graph, files)
         self._in_git = {key: {files[each] for each in same[own] if each in files} - {key} for own, key in files.items()}
         self._versions = {key: _versions(own) for key, own in nodes.items()}
+        self._last = {key: _last_texts(self._rows[key], own) for key, own in nodes.items()}
         self._by_version: dict[_Version, set[str]] = defaultdict(set)
         for key, versions in self._versions.items():
             for each in (one for one in versions if one.texts):
@@ -67,32 +68,53 @@ class DocumentNames:
     def _became(self, old: str) -> list[str]:
         """Return the present files that a missing one is now: those read after it that have held all its text.
 
-        A rename with edits is only git's guess, which is not enough to erase a file that is in use.
+        A rename with edits is only git's guess, which alone is not enough to erase a file that is in use.
         """
         return [
             key
             for key in self._names_of(old) - self._gone
-            if self._rows[key][0].seq > self._rows[old][0].seq
-            and any(one.texts <= two.texts for one in self._versions[old] for two in self._versions[key])
+            if self._rows[key][0].seq > self._rows[old][0].seq and self._has_held(key, old)
         ]
+
+    def _has_held(self, source: str, old: str) -> bool:
+        """Return whether a document has had every line that another had at its end, whatever was added among them."""
+        texts = self._last[old]
+        return bool(texts) and any(
+            all(any(_has_lines(whole, text) for whole in version.texts) for text in texts - version.texts)
+            for version in self._versions[source]
+        )
 
     def _names_of(self, source: str) -> set[str]:
         identical = (self._by_version[each] for each in self._versions[source])
         return self._renamed_in_git(source).union(*identical) - {source}
 
     def _renamed_in_git(self, source: str) -> set[str]:
-        """Git also sees a rename where one commit removes a file and adds another from the same template."""
+        """Return the names that git links with this one and that share its title or text. Git also links lookalikes."""
         own = self._versions[source]
         return {
             other
             for other in self._in_git[source]
             if any(one.title == two.title or one.texts <= two.texts for one in own for two in self._versions[other])
+            or self._has_held(other, source)
         }
 
     def _dropped_from(self, source: str) -> list[Row]:
         """Return, for a name that another file has taken since, the parts that it no longer has."""
         current = {row.id for row in self._rows[source] if row.ended_at is None}
         return [row for row in self._rows[source] if row.id not in current]
+
+
+def _has_lines(whole: str, part: str) -> bool:
+    """Return whether a text has all the lines of another, in their order."""
+    remaining = map(str.strip, whole.splitlines())
+    return all(line in remaining for line in map(str.strip, part.splitlines()) if line)
+
+
+def _last_texts(rows: Sequence[Row], nodes: Sequence[Stored]) -> set[str]:
+    """Return the texts that a document has, or had when it was last read."""
+    last = None if any(row.ended_at is None for row in rows) else max(row.ended_at or 0 for row in rows)
+    latest = {row.id: (row, each.node) for row, each in sorted(zip(rows, nodes, strict=True), key=lambda x: x[0].seq)}
+    return {node.text for row, node in latest.values() if row.ended_at == last and node.text}
 
 
 def _versions(nodes: Sequence[Stored]) -> set[_Version]:
