@@ -55,13 +55,13 @@ def project_addresses(root: Path) -> list[str]:
 
     A fork keeps the name of its repository. A remote with another name than origin's is a template or a library.
     """
-    from lorepath.readers.git_program import answer
+    from lorepath.readers.git_program import output_or_none
 
     found = addresses(root)
     if len(found) < 2:
         return found
     config = ("config", "--file", str(git_folder(root) / "config"), "--get")
-    origin, upstream = (answer(root, *config, f"remote.{name}.url") for name in ("origin", "upstream"))
+    origin, upstream = (output_or_none(root, *config, f"remote.{name}.url") for name in ("origin", "upstream"))
     main = [origin] if origin else [each for each in found if each != upstream] or found
     names = set(map(_repository_name, main))
     return [each for each in dict.fromkeys((*main, *found)) if _repository_name(each) in names]
