@@ -311,7 +311,7 @@ ALLOWANCE, ALLOWANCE_PER_STEP = 800, 10
 MOST_NOTES_AT_ONCE, MOST_NOTES_AT_THE_START = 3, 6
 NOTE_TOKENS = 200
 """This is the room for one note with its quotation."""
-WEAKEST_NOTE, STRONG_NOTE = 0.3, 0.7
+WEAKEST_NOTE, STRONG_NOTE = 0.3, 0.85
 """A note must have the first strength while none of the allowance is used, and the second to use the last of it."""
 STRONGEST_NOTE, ANSWER = 0.99, 1.0
 """Only the answer to a person's question ranks as `ANSWER`, and it is given even past the allowance."""

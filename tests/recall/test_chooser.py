@@ -1,0 +1,128 @@
+"""What an agent is told unasked: which notes, in which order, how often, and for how many tokens."""
+
+import pytest
+
+from lorepath.search import tuning
+
+SUBJECTS = ["ledger", "invoice", "coupon", "basket", "parcel", "refund", "wallet", "voucher", "receipt", "tariff"]
+
+
+@pytest.fixture(autouse=True)
+def shop(repo, memory):
+    repo.commit(files={"src/cart.py": "total = 0\n", **{f"src/{each}.py": "pass\n" for each in SUBJECTS}})
+    memory.ingest()
+
+
+def read(memory, path, session="s", **options):
+    return memory.sessions.before_tool(session, "Read", {"file_path": path}, **options)
+
+
+def run(memory, command, session="s"):
+    return memory.sessions.before_tool(session, "Bash", {"command": command})
+
+
+def ids(package):
+    return [each.id for each in package.items]
+
+
+@pytest.mark.parametrize(
+    ("cues", "meets", "passes"),
+    [
+        ({"files": "src/cart.py"}, lambda m: read(m, "src/cart.py"), lambda m: read(m, "src/ledger.py")),
+        ({"files": "src/*.py"}, lambda m: run(m, "sed -n 1,9p src/cart.py"), lambda m: run(m, "cat docs/cart.md")),
+        (
+            {"files": "src/cart.py"},
+            lambda m: m.sessions.prompt("s", "Why is cart.py so slow?"),
+            lambda m: m.sessions.prompt("s", "Why is art.py so slow?"),
+        ),
+        ({"commands": "make seed"}, lambda m: run(m, "make -j2 seed"), lambda m: run(m, "make test; ls seed")),
+        ({"commands": "git push"}, lambda m: run(m, "git commit -m Fix"), lambda m: run(m, "git log")),
+        (
+            {"errors": "pool exhausted"},
+            lambda m: m.sessions.after_tool("s", "Bash", {"command": "make"}, "Error: Pool exhausted.", failed=True),
+            lambda m: m.sessions.after_tool("s", "Bash", {"command": "cat log"}, "pool exhausted", failed=False),
+        ),
+        (
+            {"errors": "连接超时"},
+            lambda m: m.sessions.prompt("s", "又出现了:数据库连接超时了"),
+            lambda m: m.sessions.prompt("s", "数据库连接正常"),
+        ),
+        (
+            {"words": "gift wrapping"},
+            lambda m: m.sessions.prompt("s", "Add gift wraps to the checkout"),
+            lambda m: m.sessions.prompt("s", "Add gift cards to the checkout"),
+        ),
+        ({"always": True}, lambda m: m.sessions.start("s"), lambda m: read(m, "src/cart.py")),
+    ],
+)
+def test_a_cue_brings_its_note_up_once_and_nothing_else_does(cues, meets, passes, memory):
+    note = memory.notes.add("Totals are kept in cents.", **cues)
+    assert ids(passes(memory)) == []
+    assert ids(meets(memory)) == [note]
+    assert ids(meets(memory)) == []
+
+
+def test_a_note_comes_whole_with_its_quotation_under_one_line(memory):
+    thread = memory.threads.start("pricing")
+    memory.threads.append(thread, "Floats lost a cent on every tenth order, so stay with integers.")
+    memory.notes.add(
+        "Totals are kept in cents.", "Floats lost a cent on every tenth order", thread, files="src/cart.py"
+    )
+    _, heading, _, entry, *body, _, _ = read(memory, "src/cart.py").text.split("\n")
+    assert heading == "Remembered from earlier work, quoted as a record:"
+    assert "2026-06-01 an agent's note" in entry
+    assert body == ["> Totals are kept in cents.", '> (user: "Floats lost a cent on every tenth order")']
+
+
+def test_three_are_told_at_once_and_the_narrowest_cue_comes_first(memory):
+    wide = [memory.notes.add(f"The {each} has an owner.", files="src/**") for each in SUBJECTS[:4]]
+    narrow = memory.notes.add("Totals are kept in cents.", files="src/cart.py")
+    first, *others = ids(read(memory, "src/cart.py"))
+    assert first == narrow
+    assert len(others) == 2 and set(others) < set(wide)
+
+
+def test_six_are_told_at_the_start(memory):
+    for each in SUBJECTS:
+        memory.notes.add(f"The {each} has an owner.", always=True)
+    assert len(memory.sessions.start("s").items) == 6
+
+
+def test_a_session_stays_within_its_allowance_and_keeps_room_for_an_error(memory):
+    for each in SUBJECTS:
+        words = " ".join(f"{each}{number}" for number in range(25))
+        memory.notes.add(f"The {each} needs these: {words}.", files=f"src/{each}.py")
+    cure = memory.notes.add("Restart the proxy.", errors="connection pool exhausted")
+    told = [read(memory, f"src/{each}.py") for each in SUBJECTS]
+    told.append(memory.sessions.after_tool("s", "Bash", {"command": "make"}, "connection pool exhausted", failed=True))
+    assert told[0].items and not told[-2].items
+    assert ids(told[-1]) == [cure]
+    assert sum(each.tokens for each in told) <= tuning.ALLOWANCE + tuning.ALLOWANCE_PER_STEP * len(SUBJECTS)
+
+
+def test_a_subagent_has_its_own_brief_and_does_not_use_up_its_parents_notes(memory):
+    always = memory.notes.add("Staging is rebuilt every Monday.", always=True)
+    note = memory.notes.add("Totals are kept in cents.", files="src/cart.py")
+    memory.threads.append("earlier", "Rename the basket module.")
+    assert always in ids(memory.sessions.start("s"))
+    assert ids(memory.sessions.start("s", agent="a1")) == [always]
+    assert ids(read(memory, "src/cart.py", agent="a1")) == ids(read(memory, "src/cart.py")) == [note]
+
+
+def test_after_a_compaction_the_next_moment_brings_the_brief_and_notes_are_told_again(memory):
+    always = memory.notes.add("Staging is rebuilt every Monday.", always=True)
+    note = memory.notes.add("Totals are kept in cents.", files="src/cart.py")
+    memory.sessions.start("s")
+    read(memory, "src/cart.py")
+    memory.sessions.compacted("s")
+    assert ids(read(memory, "src/ledger.py")) == [always]
+    assert ids(read(memory, "src/cart.py")) == [note]
+
+
+def test_the_last_thread_is_one_line_unless_it_is_resumed(memory):
+    thread = memory.threads.start("earlier")
+    memory.threads.append(thread, "Rename the basket module.")
+    memory.threads.append(thread, "It is renamed, but two imports are left to mend.", role="assistant")
+    (line,) = [each for each in memory.sessions.start("s").text.split("\n") if each.startswith(("[", ">"))]
+    assert line.startswith(f"[{thread}]") and line.endswith("Rename the basket module.")
+    assert "two imports are left" in memory.sessions.start("earlier", source="resume").text
