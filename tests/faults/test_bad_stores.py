@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.core.errors import LorepathError, StoreError
 from tests.admin.stocked import graph_of
 from tests.faults.processes import answer_of, backlog
@@ -63,10 +64,10 @@ def test_files_that_cannot_grow_lose_nothing(note, store, tmp_path):
 
 def test_a_full_disk_is_named_and_the_same_memory_carries_on(note, store):
     with lorepath.open(store, project="shop") as memory:
-        memory._workspace.store.db.execute("PRAGMA max_page_count = 1")
+        workspace_of(memory).store.db.execute("PRAGMA max_page_count = 1")
         with pytest.raises(StoreError, match="the disk is full"):
             memory.remember("Otters swim. " * 5000)
-        memory._workspace.store.db.execute("PRAGMA max_page_count = 1000000")
+        workspace_of(memory).store.db.execute("PRAGMA max_page_count = 1000000")
         memory.remember("Otters swim.")
         assert [each.text for each in memory.search("otters")] == ["Otters swim."]
         assert memory.doctor().problems == ()

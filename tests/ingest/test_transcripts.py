@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.ingest import pipeline
 from tests.ingest.planted import chatgpt_export, claude_session, codex_session, texts
 from tests.surroundings import Repository, chat, write
@@ -126,13 +127,13 @@ def test_a_project_s_data_files_are_not_taken_for_transcripts(memory):
 
 def test_catching_up_reads_a_tail_and_changed_documents_and_remembers_nothing(memory, tmp_path):
     path = tmp_path / "s.jsonl"
-    assert pipeline.catch_up(memory._workspace, [path]).skipped == []
+    assert pipeline.catch_up(workspace_of(memory), [path]).skipped == []
     claude_session(path, tmp_path / "shop", "Walrus one.")
     write("notes.md", "Walrus noted.")
-    assert pipeline.catch_up(memory._workspace, [path], documents=False).added == 1
+    assert pipeline.catch_up(workspace_of(memory), [path], documents=False).added == 1
     claude_session(path, tmp_path / "shop", "Walrus one.", "Walrus two.")
-    assert pipeline.catch_up(memory._workspace, [path]).added == 2
-    pipeline.ingest(memory._workspace, [path], remember=False)
+    assert pipeline.catch_up(workspace_of(memory), [path]).added == 2
+    pipeline.ingest(workspace_of(memory), [path], remember=False)
     assert memory.projects.list()[0].sources == ()
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from lorepath.api.group import workspace_of
 from lorepath.search.ranker import Ranking
 from lorepath.search.tuning import BACKGROUND, Tuning
 from tests.surroundings import write_lines
@@ -72,7 +73,7 @@ def test_the_best_hits_are_those_of_scoring_every_turn_plainly(memory, seed):
     for _ in range(15):
         query = list(dict.fromkeys(words(7)))
         expected, k = plain_scores(threads, query), dice.choice([1, 3, 10, 2000])
-        with memory._workspace.read() as graph:
+        with workspace_of(memory).read() as graph:
             hits = Ranking(graph, " ".join(query), tuning=TUNING).top(k)
         assert [hit.score for hit in hits] == pytest.approx(sorted(expected.values(), reverse=True)[:k], abs=1e-4)
         assert [hit.score for hit in hits] == pytest.approx([expected[hit.stored.node.ref] for hit in hits], abs=1e-4)

@@ -5,6 +5,7 @@ import msgspec
 import pytest
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.core.model.data import CallData, Data, EventData, Option, TurnData
 from lorepath.core.model.kinds import ADD, KINDS, kind_of, kinds_with
 from lorepath.core.model.nodes import Node
@@ -83,7 +84,7 @@ def test_what_lorepath_writes_has_the_keys_and_types_that_its_kind_declares(stor
         memory.threads.assert_fact("live", "port", "80")
         memory.threads.compact("s1")
         memory.packages.activate(memory.recall("pnpm", save=True).id, thread="s1")
-        with memory._workspace.read() as graph:
+        with workspace_of(memory).read() as graph:
             nodes = [each.node for each in graph.of_kind(*KINDS) if each.data]
     assert len({each.kind for each in nodes}) >= 18
     for each in nodes:

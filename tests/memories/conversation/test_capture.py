@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.store import live_paths
 from tests.readers import test_chat as plain
 from tests.readers import test_claude_code as claude
@@ -41,7 +42,7 @@ def graph_after(data, cuts):
         for cut in [*sorted(cuts), len(data)]:
             write("logs/log.jsonl", data[:cut])
             memory.ingest([write("logs/notes.md", "# Notes\nSomething readable.").parent])
-        with memory._workspace.read() as graph:
+        with workspace_of(memory).read() as graph:
             ids = [each for (each,) in graph.db.query("SELECT id FROM nodes WHERE thread IS NOT NULL")]
             return {each.id: (each.node, each.step) for each in graph.get(ids).values()}
 

@@ -5,6 +5,7 @@ import json
 import shutil
 
 import lorepath
+from lorepath.api.group import workspace_of
 from tests.surroundings import Cli
 
 COUNTS = {
@@ -30,7 +31,7 @@ def test_every_vendor_is_read_and_corrections_agree_with_the_labels(corpus, stor
     with lorepath.open(store, project="p") as memory:
         assert all(each.line for each in memory.ingest("logs").skipped), "a whole file was skipped"
         assert len({each.vendor for each in memory.threads.list()}) >= 6
-        with memory._workspace.read() as graph:
+        with workspace_of(memory).read() as graph:
             found = {(each.node.path, each.node.start_line) for each in graph.of_kind("correction")}
     with (corpus / "transcripts-prompt-labels.tsv").open(encoding="utf-8") as file:
         rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)

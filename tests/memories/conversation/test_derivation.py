@@ -3,6 +3,7 @@
 import pytest
 
 import lorepath
+from lorepath.api.group import workspace_of
 from tests.readers.test_claude_code import REFUSED, WORK, agent, call, chain, result, user
 from tests.surroundings import chat, write_lines
 
@@ -18,7 +19,7 @@ def memory(store):
 
 def corrections(memory, *records):
     memory.ingest(write_lines("log.jsonl", chain(user("Mend the cart"), agent("Using floats"), *records)))
-    with memory._workspace.read() as graph:
+    with workspace_of(memory).read() as graph:
         return [each.node for each in graph.of_kind("correction")]
 
 

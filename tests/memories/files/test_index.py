@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.store import file_words
 from lorepath.store.file_words import BLOCK_FILES, FileWords, ListedFile
 from tests.surroundings import stored_bytes, write
@@ -13,8 +14,8 @@ def paths(memory, query):
 
 
 def indexed(memory):
-    with memory._workspace.read() as graph:
-        checkouts = file_words.checkouts_of(graph.db, memory._workspace.here.family)
+    with workspace_of(memory).read() as graph:
+        checkouts = file_words.checkouts_of(graph.db, workspace_of(memory).here.family)
         return [file.path for each in checkouts for file in FileWords(graph.db, each).files]
 
 
@@ -34,7 +35,7 @@ def test_words_stay_with_their_files_across_blocks(memory):
         return ListedFile(f"{number}.py", "", "code", 1), {f"{word}{number}": 1 + number % 300, "all": 1}
 
     last = BLOCK_FILES + 5
-    with memory._workspace.write() as writer:
+    with workspace_of(memory).write() as writer:
         FileWords(writer.db, "c").update("p", [counted(number, "old") for number in range(last + 1)])
         FileWords(writer.db, "c").update("p", [counted(7, "new"), counted(9999, "new")], {"0.py", f"{last - 1}.py"})
         index = FileWords(writer.db, "c")

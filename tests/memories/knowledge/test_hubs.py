@@ -3,6 +3,7 @@
 import pytest
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.nodes import Link, Node
 from lorepath.core.model.provenance import artifact
@@ -11,7 +12,7 @@ from lorepath.store.graph import Graph
 
 @pytest.fixture
 def hub(memory):
-    workspace = memory._workspace  # No public call writes this many at once.
+    workspace = workspace_of(memory)  # No public call writes this many at once.
     with workspace.write() as writer:
         file = artifact(workspace.project, "core.py")
         links = (Link("affects", file.id),)

@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Link, Node
 from tests.memories.notes.agents import Agent, bad, no_stat, ok
@@ -36,7 +37,7 @@ def all_told(memory):
 
 
 def give_to(speaker, agent, *sessions, parent=None):
-    workspace = agent.memory._workspace
+    workspace = workspace_of(agent.memory)
     with workspace.write() as writer, workspace.read() as graph:
         threads = {each.node.ref: each for each in graph.of_kind(Kind.THREAD)}
         for each in map(threads.get, sessions):
@@ -108,8 +109,8 @@ def test_what_older_derivers_left_in_the_users_scope_is_mended_even_from_an_empt
         Node(id="c" * 12, kind=Kind.LESSON, text="`tea ship --host=acme` worked", **old),
         Node(id="d" * 12, kind=Kind.STANDING_PREFERENCE, text="Keep a changelog.", quote=REQUEST, tier="T0", **old),
     ]
-    with memory._workspace.write() as writer:
-        writer.put(memory._workspace.user, nodes)
+    with workspace_of(memory).write() as writer:
+        writer.put(workspace_of(memory).user, nodes)
     memory.ingest()
     told = all_told(memory)
     assert ("keep a changelog" in told, "zenith" in told, "acme" in told) == (True, False, False)

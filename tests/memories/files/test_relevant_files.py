@@ -1,6 +1,7 @@
 import pytest
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.memories.files.relevant_files import relevant_files
 from tests.surroundings import Repository, write
 from tests.workspace.blueprint.deployment import own_blueprint
@@ -120,9 +121,9 @@ def test_a_package_can_ask_for_only_the_confident(memory, shop):
     memory.ingest()
     best, second = memory.files("cart total price")
     assert 0 < second.confidence < best.confidence < 1
-    with memory._workspace.read() as graph:
+    with workspace_of(memory).read() as graph:
         between = (best.confidence + second.confidence) / 2
-        assert relevant_files(memory._workspace, graph, "cart total price", at_least=between) == [best]
+        assert relevant_files(workspace_of(memory), graph, "cart total price", at_least=between) == [best]
 
 
 def test_one_word_gives_less_confidence_than_a_sentence_that_scores_no_higher(memory, shop):

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.core.errors import NotFoundError, PolicyError
 from lorepath.interfaces.explorer.agent_view import may_see
 from lorepath.interfaces.explorer.queries import Queries
@@ -99,9 +100,9 @@ def test_an_item_that_quotes_a_withheld_one_is_not_shown_in_a_trial(memory):
     item = memory.show(memory.remember("Invoices are monthly."))
     allowed, withheld = memory.remember("Pay is weekly."), memory.remember("Pay is rising.", labels="x")
     write(config_folder() / "lorepath.yaml", "id: shop\npolicy: {rules: [{effect: deny, label: x}]}\n")
-    with memory._workspace.read() as graph:
+    with workspace_of(memory).read() as graph:
         quoting = ([replace(item, details={"quotes": [each]})] for each in (allowed, withheld))
-        assert [may_see(memory._workspace, graph, each) for each in quoting] == [True, False]
+        assert [may_see(workspace_of(memory), graph, each) for each in quoting] == [True, False]
 
 
 def test_usage_in_the_owners_own_scope_counts_what_is_there_and_a_projects_does_not(memory):

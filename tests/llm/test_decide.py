@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from bench import grounding
+from lorepath.api.group import workspace_of
 from lorepath.llm.decide_dialogue import MAX_TOOL_ROUNDS
 from tests.llm.scripted import FAILURES, HANG, KEY, Server, calls, fails, reasoning_model, says
 from tests.memories.persona.people import observe
@@ -96,7 +97,7 @@ def test_recording_saves_a_proposed_decision_linked_to_its_evidence(memory, serv
     server.script(answers(rule))
     recorded = memory.show(memory.decide(QUESTION, record=True, **server.model).recorded)
     assert (recorded.kind, recorded.status, recorded.origin) == ("decision", "proposed", "agent")
-    with memory._workspace.read() as graph:
+    with workspace_of(memory).read() as graph:
         assert [each.target for each in graph.edges([recorded.id], "out", ["derived_from"])] == [rule]
 
 
