@@ -244,3 +244,14 @@ def test_history_is_found_oldest_first_and_a_plain_file_wins(home):
         reader_of(host_named("codex")).discover(Home(home / "other", {"CODEX_HOME": str(home / ".codex")}, "linux"))
         == expected
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "results", "last"),
+    [("go test ./...", 1, 4), ("env CI=1 go test ./...", 1, 3), ("echo 'a; pytest b'", 0, 4), ("go build", 0, 3)],
+)
+def test_later_keys_do_not_depend_on_which_test_runs_the_shell_parser_finds(command, results, last):
+    ran = tool("exec_command", {"cmd": command}, "Process exited with code 0\nOutput:\nok")
+    events = read(READER, [meta(), *turn(2, "a", *ran)]).events
+    assert sum(each.kind == "validation" for each in events) == results
+    assert events[-1].key == f"codex:{id_at(2)}:{last}"

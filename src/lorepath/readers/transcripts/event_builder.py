@@ -193,16 +193,16 @@ class EventBuilder:
         """Add steps keyed by the name of their message or part, and by their count among its steps of their kind."""
         counts: Counter[str] = Counter()
         for step in found:
-            label = "inferred" if step.inferred else "result" if step.kind in _RESULTS else step.kind
+            label = "inferred" if not step.counted else "result" if step.kind in _RESULTS else step.kind
             counts[label] += 1
             if (key := f"{self._prefix}:{name}:{label}{counts[label]}") not in self._keys:
                 self._keys.add(key)
                 self._append(key, step)
 
     def add_keyed(self, keys: Iterator[str], found: Iterable[Step]) -> None:
-        """Add steps under a format's own keys. An inferred step uses none up, and is keyed by the event before it."""
+        """Add steps under a format's own keys. An uncounted step uses none up, and is keyed by the event before it."""
         for step in found:
-            if step.inferred:
+            if not step.counted:
                 self._append(f"{counted_key(self.tip)}{_INFERRED}{steps.digest(step.data.get('call_id'))}", step)
             else:
                 self._append(next(keys), step)
@@ -211,7 +211,7 @@ class EventBuilder:
         """Add a step that belongs to no message, and is neither a parent nor a child."""
         if key not in self._keys:
             self._keys.add(key)
-            kind, origin, text, data = step
+            kind, origin, text, data, _ = step
             self.out.append(
                 EventRecord(
                     thread=self.thread.key, key=key, parent=None, kind=kind, origin=origin, text=text, data=data
@@ -251,5 +251,5 @@ def thread_of(vendor: str, session: str, cwd: str | None, *, parent: str = "", t
 
 
 def counted_key(key: str | None) -> str | None:
-    """Return the key itself or, for an inferred event, the key of the last event before it that is not inferred."""
+    """Return the key itself or, for an uncounted event, the key of the last counted event before it."""
     return key and key.partition(_INFERRED)[0]

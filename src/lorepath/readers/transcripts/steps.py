@@ -22,14 +22,8 @@ class Step(NamedTuple):
     origin: Origin
     text: str
     data: dict[str, Any]
-
-    @property
-    def inferred(self) -> bool:
-        """Say whether the step is a failure that only the output shows.
-
-        The rules for such failures change, so no key counts them.
-        """
-        return "inferred" in self.data
+    counted: bool = True
+    """Whether later keys count it. They do not count a result that is found by rules which may change."""
 
 
 class PendingCall(NamedTuple):
@@ -110,7 +104,9 @@ def called(call: Call) -> Step:
 def resulted(result: Outcome | None) -> list[Step]:
     if result is None:
         return []
-    return [Step(result.kind, "agent" if result.kind == Kind.PLAN else "tool", result.text, result.data)]
+    return [
+        Step(result.kind, "agent" if result.kind == Kind.PLAN else "tool", result.text, result.data, result.counted)
+    ]
 
 
 def rejected(call: Call | None, reason: str) -> Step:

@@ -10,6 +10,7 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.secrets.redaction import redact
 from lorepath.core.text.error_lines import shows_failure, telling_lines
 from lorepath.core.text.frame import without_own_output
+from lorepath.readers.transcripts import counted_tests
 
 COMMAND_CHARS = 600
 SCRIPT_CHARS = 2000
@@ -86,6 +87,11 @@ class Call(NamedTuple):
         return self.is_shell and shell.runs_tests(self.data.get("command", ""))
 
     @property
+    def is_counted(self) -> bool:
+        """Say whether the call's result takes a key even when the call succeeds."""
+        return self.is_shell and not self.is_own and counted_tests.is_counted(self.command)
+
+    @property
     def is_own(self) -> bool:
         """Say whether the call is to Lorepath, whose answers must never be read back in."""
         return "lorepath" in self.name.lower() or (
@@ -99,6 +105,7 @@ class Outcome(NamedTuple):
     kind: str
     text: str
     data: dict[str, Any]
+    counted: bool = True
 
 
 def is_shell(tool: str) -> bool:
@@ -168,14 +175,15 @@ def outcome(call: Call, output: str, *, failed: bool, exit_status: object = None
         if commits := _commits(script, output):
             call.data["commits"] = commits
     details = call.reference | ({"exit_status": exit_status} if type(exit_status) is int and exit_status else {})
-    if in_shell and call.runs_tests:
-        return _validation(call, output, details, failed=failed, inferred=inferred)
+    if call.runs_tests:
+        validation = _validation(call, output, details, failed=failed, inferred=inferred)
+        return validation._replace(counted=failed or call.is_counted)
     if failed or inferred:
         call.settle("failed")
         text = _error_text(re.sub(r"</?tool_use_error>", "", output))
         data = {"tool": call.name, "failed": True, "error_lines": _EXIT_LINE.sub("", text)} | details
         data |= {"inferred": True} if inferred else {}
-        return Outcome(Kind.OBSERVATION, f"{call.name} failed: {text or call.command}", data)
+        return Outcome(Kind.OBSERVATION, f"{call.name} failed: {text or call.command}", data, failed or call.is_counted)
     return edit_by(call)
 
 

@@ -250,7 +250,11 @@ class CodexParser(ResumableParser):
             if output.process and (call.runs_tests or (call.is_shell and not call.edits and not call.is_own)):
                 waiting = pending._replace(line=line.number, output=pending.output + output.text)
                 self.builder.expect(f"process {output.process}", waiting)
-            self._emit(line, items.result_steps(pending, output))
+            steps = items.result_steps(pending, output)
+            self._emit(line, steps)
+            is_emitted = not (self._rollout.subagent and self._rollout.copying)
+            if is_emitted and not (steps or output.process) and call.data.get("status") == "ok" and call.is_counted:
+                next(self._keys())  # The command only looks like a test run, and its key stays unused.
 
     def _message(self, line: Line, item: dict[str, Any]) -> None:
         content = item.get("content")
