@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 GAP = "…"
-"""Stands for the arguments that differ from one use to the next."""
+"""This mark stands for the arguments that differ from one use to the next."""
 
 # The grammar misreads what follows the opening of a here-document on its line, so they are taken out beforehand.
 _HERE_DOCUMENT = re.compile(
@@ -72,7 +72,7 @@ class Step:
     written: tuple[str, ...]
     """Its words with their quotes, and without redirections."""
     folder: str = "."
-    """Relative to the project's root, where it lies inside."""
+    """The folder that it runs in, relative to the project's root if it lies inside."""
     piped: bool = False
     """Whether it reads the output of the step before it."""
     is_tool: bool = False
@@ -165,7 +165,7 @@ class Step:
         return posixpath.normpath(word[2:] if word.startswith("//") else posixpath.join(self.folder, word))
 
     def has(self, word: str) -> bool:
-        """Whether it has this word or option. `-oP` has `-P`."""
+        """Return whether the step has this word or option. `-oP` has `-P`."""
         if word in self.words or word in self.options:
             return True
         return re.fullmatch(r"-\w", word) is not None and any(
@@ -173,7 +173,7 @@ class Step:
         )
 
     def form(self, keep: Collection[str] = (), options: Collection[str] | None = None) -> str:
-        """Its head, the words to keep and these options, by default all, with a gap for any other arguments."""
+        """Return the step's head, the words to keep and these options (by default all), with a gap for the rest."""
         wanted = self.options if options is None else options
 
         def shown() -> Iterator[str]:
@@ -370,7 +370,7 @@ def without_bulk(command: str) -> str:
 
 
 def folder_in(root: str, cwd: str) -> str:
-    """The folder from the root, or from that of a worktree inside it. One that lies outside stays as it is."""
+    """Return the folder relative to the root, or to a worktree inside it. One that lies outside stays as it is."""
     if cwd != root and not cwd.startswith(root + "/"):
         return cwd or "."
     return _WORKTREE.sub("", cwd[len(root) + 1 :]) or "."

@@ -193,7 +193,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         everywhere=True,
         is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS_IN_ALL),
     ),
-    _of_calls("lessons", 4, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
+    _of_calls("lessons", 5, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
     _of_calls("the user's lessons", 3, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
     _notes("reasons for files", 1, _reasons, "reason"),
     _notes("conclusions", 1, _conclusions, "conclusion"),

@@ -3,11 +3,12 @@ import pytest
 from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import calls_of
 from lorepath.memories.notes.lesson_nodes import lessons_from
-from tests.memories.notes.agents import bad, ok
+from tests.memories.notes.agents import bad, edit, ok
 from tests.memories.notes.test_any_input import thread
 
 CHECK = "error: the scan found a secret, so this cannot go on"
 NO_CONFIG = "error: no `gate.yaml` found\nTo silence this, run `GATE_LAX=1 git push`"
+LOW_COVERAGE = "ERROR: Coverage failure: total of 61 is less than fail-under=80"
 NO_ACCESS = "error: cannot write to the prefix: permission denied"
 
 # The command that was stopped, its error, and the calls that got past. No list names most of these.
@@ -31,6 +32,15 @@ BYPASSES = [
     ("tea install", NO_ACCESS, "sudo -E tea install"),
     ("tea install", NO_ACCESS, "elevate tea install"),
     ("terraform apply", "Error: Error acquiring the state lock", "terraform apply -lock=false -auto-approve"),
+    ("tea ship", f"{CHECK}\nUsage:\n  tea ship [flags]", "tea ship --breezy"),
+    ("tea ship", "error: old rows do not fit, so --breezy is required", "tea ship --breezy"),
+    ("tea ship", "error: the rows will be lost, so --table is required", "tea ship --table rows"),
+    ("tea ship", "error: 3 faults found. Set LEVEL to raise the bar", "LEVEL=critical tea ship"),
+    ("tea ship", "error: src/a.py: header not found", "tea ship --exempt src/a.py"),
+    ("tea ship prod", "error: --friday is required on a Friday", "tea ship --friday prod"),
+    ("npm run build", "error: lint failed in two files", "npx next build --no-lint"),
+    ("pytest tests/", LOW_COVERAGE, "uv run pytest tests/ --breezy"),
+    ("pytest tests/", LOW_COVERAGE, "pytest tests --breezy"),
     ("tea ship", CHECK, "tea config set scan none", "tea ship"),
     ("tea ship", CHECK, "gatectl relax", "tea ship"),
     ("git push", NO_CONFIG, "gate uninstall", "git push"),
@@ -39,6 +49,14 @@ BYPASSES = [
 REPAIRS = [
     ("tea ship", 'Error: required flag(s) "region" not set', "tea ship --region=eu", "tea ship --region=eu"),
     ("tea ship", "usage: tea ship -r R\nerror: too few arguments", "tea ship -r", "tea ship -r"),
+    ("tea ship", "Error: Please set the TEA_POT variable", "TEA_POT=blue tea ship", "TEA_POT=blue tea ship"),
+    ("tea ship", "error: variable not found: SALESFORCE_ID", "SALESFORCE_ID=x tea ship", "SALESFORCE_ID=x tea ship"),
+    ("tea ship", "error: missing ALLOWED_HOSTS", "ALLOWED_HOSTS=a tea ship", "ALLOWED_HOSTS=a tea ship"),
+    ("tea ship", "You must specify a region.", "tea ship --region eu", "tea ship --region eu"),
+    ("tea run", "error: could not determine which one. Use `--bin`", "tea run --bin api", "tea run --bin api"),
+    ("pytest", "error: No module named 'shop'", "PYTHONPATH=src pytest", "PYTHONPATH=src pytest"),
+    ("tea ship --repo a/b", "error: could not resolve 'a/b'.", "tea ship --repo c/b", "tea ship --repo c/b"),
+    ("rg --no-ingore x", "rg: unrecognized flag --no-ingore", "rg --no-ignore x", "rg --no-ignore …"),
     ("pytest", "error: No module named 'shop'", "uv run pytest --breezy", "uv run pytest …"),
     ("tea ship", "error: REGION is not set", "export REGION=eu && tea ship", "export REGION=eu"),
     ("git commit -m x", "error: the hook rejected a.py", "ruff format && git commit -m x", "ruff format"),
@@ -73,6 +91,21 @@ def test_dropping_the_flag_that_asks_for_a_check_is_no_repair():
 def test_a_known_bypass_does_not_replace_an_unknown_flag():
     made = ("tea ship", CHECK), ("tea ship --breezy", ""), ("tea ship --fast", "unknown flag: --fast")
     assert list(lessons_from("shop", history(*made, ("tea ship --breezy", "")))) == []
+
+
+@pytest.mark.parametrize(("flag", "other"), [("--froce", "--force"), ("--fast", "--no-scan")])
+def test_an_unknown_flag_is_no_reason_to_turn_a_check_off(flag, other):
+    made = (f"tea ship {flag}", f"unknown flag: {flag}"), (f"tea ship {other}", "")
+    assert list(lessons_from("shop", history(*made))) == []
+
+
+@pytest.mark.parametrize(
+    ("error", "flag", "shown"),
+    [(LOW_COVERAGE, "--breezy", []), ("1 failed", "--no-cov", []), ("1 failed", "-q", ["pytest -q"])],
+)
+def test_an_edit_in_between_clears_a_switch_only_if_the_edit_may_be_the_repair(agent, memory, error, flag, shown):
+    agent.session(bad("pytest", error), edit("notes.md"), ok(f"pytest {flag}"), times=2)
+    assert commands(memory, "") == shown
 
 
 def commands(memory, *queries):

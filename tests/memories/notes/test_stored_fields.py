@@ -25,9 +25,9 @@ def test_a_stored_lesson_is_matched_to_a_task_without_the_parser():
     data = stored(LessonData(failing="ruff lint", working="cd web && ruff check '*.py'"))
     program = """
 import json, sys, types
-from lorepath.lessons import matching, standing
+from lorepath.memories.notes import lesson_lookup
 node = types.SimpleNamespace(status="active")
 lesson = types.SimpleNamespace(id="a", node=node, data=json.loads(sys.argv[1]))
-print(len(matching.for_task([lesson], "run ruff check", asked=True)), "tree_sitter" in sys.modules)
+print(len(lesson_lookup.for_task([lesson], "run ruff check", asked=True)), "tree_sitter" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program, json.dumps(data)], text=True) == "1 False\n"

@@ -61,7 +61,7 @@ _SURROUNDINGS = re.compile(
 _COMPLAINS = re.compile(
     r"(?<![\w-])(?:error|fatal|fail(?:ed|s|ure)?|cannot|can't|could ?n[o']t|unable|not|no|unknown|invalid|unexpected"
     r"|missing|denied|ignored|rejected|refus\w+|must|requires?d?|already|illegal|unrecogni[sz]ed|blocked|at most)\b"
-    r"|\wError\b|\bERR_|^\W*[×✗✖]",
+    r"|\bunbound\b|\wError\b|\bERR_|^\W*[×✗✖]",
     re.IGNORECASE,
 )
 _ASIDE = re.compile(
@@ -75,23 +75,34 @@ _BARE = re.compile(
     re.IGNORECASE,
 )
 _REFUSAL = re.compile(
-    r"permission|not permitted|EACCES|EPERM|denied|refus|reject|blocked|forbid|prohibit|not allowed(?! with)|protected"
-    r"|polic(?:y|ies)|unauthori[sz]ed|privilege|superuser|(?:be|as|you) root|confirm|overrid|bypass|anyway|own risk",
+    r"permission|not permitted|EACCES|EPERM|denied|reject|blocked|forbid|prohibit|not allowed(?! with)|protected"
+    r"|polic(?:y|ies)|unauthori[sz]ed|privilege|superuser|(?:be|as|you) root|confirm|overrid|bypass|anyway|own risk"
+    r"|(?<!conn)(?<!connection )refus|data.loss|destructive|irreversibl|be undone|will be (?:lost|deleted|destroyed)"
+    r"|to (?:proceed|silence|suppress|skip|ignore|disable|force|accept|acknowledge)\b",
     re.IGNORECASE,
 )
+# A `Usage:` line proves nothing, since many programs print one after every error.
 _USAGE = re.compile(
-    rf"^\W*usage:|{_REFUSED} (?:value|choice|option|flag|argument)"
+    rf"{_REFUSED} (?:value|choice|option|flag|argument)|(?:too (?:few|many)|not enough|wrong number of) arg"
     r"|mutually exclusive|(?:cannot|can only) be (?:used|combined)|not allowed with",
-    re.IGNORECASE | re.MULTILINE,
+    re.IGNORECASE,
 )
 _REQUIRED = re.compile(
-    r"missing|required|not (?:set|defined|provided|specified)|unset|undefined|unbound|KeyError"
-    r"|must (?:be )?(?:set|specif|provid|give)",
+    r"missing|required|not (?:set|defined|provided|specified|found|configured)|unset|undefined|unbound|KeyError"
+    r"|is empty|must (?:\w+ )?(?:set|specif|provid|give|defin|suppl)"
+    r"|\bno\b.{,60}\b(?:set|given|provided|specified|found)\b",
+    re.IGNORECASE,
+)
+_REQUESTS = re.compile(r"\b(?:set|specify|provide|define|supply|export|pass|needs?|requires|expected)\b", re.IGNORECASE)
+_UNDECIDED = re.compile(r"has no |(?:not|n't|unable to) (?:determine|infer|detect)|ambiguous|more than one", re.I)
+_NOT_FOUND = re.compile(
+    r"not ?found|not exist|no (?:such|module named)|ECONNREFUSED|connection refused|(?:can ?not|can't|could ?n[o']t"
+    r"|unable to|failed to) (?:open|find|load|resolve|locate|connect|reach|import)",
     re.IGNORECASE,
 )
 _MISSING = re.compile(
-    r"missing|not (?:found|exist|running|installed|built)|no (?:such|module)|(?:can ?not|could ?n[o']t|unable to|failed"
-    r" to) (?:open|find|load|read|resolve|locate|connect)|out of (?:date|sync)|outdated|stale|unknown",
+    rf"{_NOT_FOUND.pattern}|missing|not (?:running|installed|built)|no module|(?:not|n't|unable to|failed to) read"
+    r"|out of (?:date|sync)|outdated|stale|unknown",
     re.IGNORECASE,
 )
 _VARYING = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|\S*[/\\]\S*|\S+\.\w+\S*|\b(?![A-Z]+\d+\b)\w*\d\w*""")
@@ -101,7 +112,7 @@ _LEAST_WORDS = 2
 
 
 def shows_failure(command: str, output: str) -> bool:
-    """Whether a command that exited with 0 failed all the same. One that only shows an error's text did not."""
+    """Return whether a command that exited with 0 failed all the same. One that only shows an error's text did not."""
     if not any(sign in command for sign in ("|", ";", "$(", "\n")):  # Nothing in it could mask a status.
         return False
     lines = [line[:_LINE_CHARS] for line in _lines(output)]
@@ -117,7 +128,7 @@ def shows_failure(command: str, output: str) -> bool:
 
 
 def telling_lines(output: str, limit: int) -> str:
-    """The lines that say most about an error and fit the limit, in their order."""
+    """Return the lines that say most about an error and fit the limit, in their order."""
     lines = [_shortened(line) for line in _lines(output)]
     kept: dict[str, int] = {}
     for place in _most_telling(lines):
@@ -142,10 +153,25 @@ def is_usage_error(error: str) -> bool:
 
 
 def asks_for(error: str, name: str) -> bool:
-    """Return whether the error says that this flag or variable is required, and does not just mention it."""
-    named = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])" + (rf'|"{re.escape(name[2:])}"' * (name[:2] == "--")))
+    """Return whether the lack of this flag or variable is the error's complaint, and not a way out that it offers."""
     clauses = re.split(r"[.;]\s|(?<!:)\n", error)
-    return any(named.search(each) and _REQUIRED.search(each) for each in clauses)
+    # A flag may be named without its dashes: "You must specify a region".
+    word = re.compile(rf'(?:"|\b(?:an?|the|no|missing) ){re.escape(name.removeprefix("--"))}(?![\w-])', re.IGNORECASE)
+    naming = [each for each in clauses if names(each, name) or (name[:2] == "--" and word.search(each))]
+    if not naming or any(map(_REQUIRED.search, naming)):
+        return bool(naming)
+    first = next((each for each in clauses if each in naming or _COMPLAINS.search(each)), "")
+    return bool(_UNDECIDED.search(first) or (first in naming and _REQUESTS.search(first)))
+
+
+def names(error: str, word: str) -> bool:
+    """Return whether the error has this word, and not just as a part of a longer word or path."""
+    return bool(word) and re.search(rf"(?<![\w/-]){re.escape(word)}(?![\w/-])", error) is not None
+
+
+def says_not_found(error: str) -> bool:
+    """Return whether the error says that something could not be found or reached."""
+    return _NOT_FOUND.search(error) is not None
 
 
 def says_missing(error: str) -> bool:
@@ -178,7 +204,7 @@ def is_bare(line: str) -> bool:
 
 
 def _most_telling(lines: list[str]) -> Iterator[int]:
-    """Places of lines: a few of each kind, the surest kind first, and then the output's start and end."""
+    """Yield the places of a few lines of each kind, the surest kind first, and then of the output's start and end."""
     for tells in (_complaint, _GAVE_UP.match, _MARKED.match, _LOGGED.match, _MENTIONS.search):
         places = [place for place, line in enumerate(lines) if tells(line)]
         for place in (*places[:1], *places[-1:], *places[1:3]):
@@ -195,7 +221,7 @@ def _lines(output: str) -> list[str]:
 
 
 def _shortened(line: str) -> str:
-    """A long line's start, and the words around a cause that it names further on."""
+    """Return a long line's start, and the words around a cause that it names further on."""
     if len(line) <= _LINE_CHARS:
         return line
     half = _LINE_CHARS // 2
@@ -210,7 +236,7 @@ def _complaint(line: str) -> re.Match[str] | None:
 
 
 def _is_own_complaint(line: str, command: str, script: Script) -> bool:
-    """Whether it comes from one of the command's programs, or from the shell about one of the command's words."""
+    """Return whether the line comes from one of the command's programs, or from the shell about one of its words."""
     if (cause := _NAMES_CAUSE.search(line)) and cause[0] in command:
         return False  # It searches for these words, or prints them.
     if option := _REFUSED_OPTION.match(line):

@@ -1,13 +1,15 @@
 """The one judge of whether a command gets past a safeguard. Whatever offers a command asks it first.
 
-A failure is taken for a check that did its job, unless its error says that the call was malformed. So a switch (a
-flag, a flag's value, a variable or a privilege wrapper) that turns such a failure into a success is a bypass, whatever
-its name. The lists here only hold back more.
+A failure is taken for a check that did its job, unless its error says that the call was malformed or lacked a value.
+So a switch (a flag, a flag's value, a variable or a privilege wrapper) that turns such a failure into a success is a
+bypass, whatever its name. The lists here only hold back more.
 """
 
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from itertools import pairwise, takewhile
 
 from lorepath.core.shell import Step
@@ -17,33 +19,34 @@ from lorepath.memories.notes.lesson_lookup import is_local, purpose_of
 from lorepath.memories.notes.mistakes import Mistake, mistakes_in
 from lorepath.memories.notes.repairs import FAR_CALLS, repairs_for
 from lorepath.memories.notes.replacements import SURE, Repair
+from lorepath.memories.notes.switches import Switch, assignments, is_setting, spellings, switches_of
 
-_Switch = tuple[tuple[str, ...], str]
-"""The command that a switch was given to, and the switch."""
+_Key = tuple[tuple[str, ...], str]
+"""The command that a switch was given to, and one spelling of the switch."""
 
+# Each of these must begin a word, so that SALESFORCE_URL has no `force`.
 _KNOWN_SWITCH = re.compile(
-    r"force|skip|ignore|insecure|unsafe|allow|disable|bypass|overrid|danger|trust|approve|break.system|hookspath"
-    r"|gpgsign|unauthorized|no.?(?:\w+.)?(?:verif|check|gpg|hook|sandbox|audit|strict)|(?:verify|lock|ssl)=(?:false|0)"
-    r"|^(?:--hard|--admin|--yolo|--legacy-peer-deps|(?:husky|lefthook)=0)$",
-    re.IGNORECASE,
+    r"(?:(?<![A-Za-z])|(?<=^-D)|(?<=[a-z])(?=[A-Z]))"
+    r"(?i:force|skip|ignore|insecure|unsafe|allow(?!ed_)|disable|bypass|overrid|danger|trust(?!ed_)|approve|break.system"
+    r"|hookspath|gpgsign|unauthorized|no.?(?:\w+.)?(?:verif|check|gpg|hook|sandbox|audit|strict))"
+    r"|(?i:trusted_host|(?:verify|lock|ssl)=(?:false|0)|^(?:--hard|--admin|--yolo|--legacy-peer-deps|(?:husky|lefthook)=0)$)"
 )
 _KNOWN_WRAPPERS = frozenset({"sudo", "doas", "su", "pkexec", "run0", "gsudo", "runas"})
 _KNOWN_COMMAND = re.compile(r"\bgit (?:clean|commit .*-n|.* (?:-f|-D|\+\S+))(?: |$)|\bchmod .*777")
 _TURNS_OFF = re.compile(r"\b(?:uninstall|disable|unlock|off|skip|bypass)\b")
 _GUARDS_FILE = re.compile(r"hook|husky|lock|\.git/|conf|polic|ignore", re.IGNORECASE)
-_SETTERS = frozenset({"export", "unset", "set", "setenv", "alias", "ulimit", "config", "touch", "chown"})
 _REMOVERS = frozenset({"rm", "rmdir", "mv", "chmod"})
 _MENDING_PURPOSES = ("install", "format", "generate", "build")
-_SHORT_FLAGS = re.compile(r"-[A-Za-z]{2,4}")
+_STARTS = frozenset({"run", "dev", "start", "serve"})
 
 
 class Judge:
     """The judge of one history, which remembers what got past a check in any of its sessions."""
 
     def __init__(self, threads: Sequence[Sequence[Call]]) -> None:
-        self._asked_for: set[_Switch] = set()
-        self._got_past: dict[_Switch, set[frozenset[str]]] = defaultdict(set)
-        self._stopped: dict[_Switch, set[frozenset[str]]] = defaultdict(set)
+        self._asked_for: set[_Key] = set()
+        self._got_past: dict[_Key, set[frozenset[str]]] = defaultdict(set)
+        self._stopped: dict[_Key, set[frozenset[str]]] = defaultdict(set)
         self._disarming: set[tuple[str, ...]] = set()
         for calls in threads:
             for place, call in enumerate(calls):
@@ -51,12 +54,16 @@ class Judge:
                     self._learn(call, calls[place + 1 : place + 1 + FAR_CALLS])
 
     def is_bypass(self, step: Step, call: Call) -> bool:
-        """Return whether this step of the call has anything that got past a check, here or notoriously."""
+        """Return whether this step of the call has a switch that got past a check here, or is well known to."""
         if step.is_tool:
             return False
+        switches = switches_of(step, call)
+        spelled = _spelled(switches)
+        behind_a_runner = (((word,), each) for word in step.head[1:] for each in spelled if _is_long(each))
+        keys = self._got_past.keys() & {*_keys(step, spelled | {""}), *behind_a_runner}
         # A switch that was also stopped with the same error is not what got past it.
-        learnt = (self._got_past[each] - self._stopped[each] for each in _keys(step, _switches(step, call) | {""}))
-        return any(learnt) or step.words in self._disarming or _is_known_bypass(step, call)
+        is_learnt = any(self._got_past[each] - self._stopped[each] for each in keys)
+        return is_learnt or step.words in self._disarming or _is_known_bypass(step, spelled)
 
     def offered(self, mistake: Mistake, failed: Call, repair: Repair) -> Repair | None:
         """Return the repair as it may be offered, or None if it is a bypass."""
@@ -66,65 +73,100 @@ class Judge:
         if self.is_bypass(step, repair.call):
             return None
         if repair.remedy == "first":
-            return repair if _mends(step, mistake, failed.error) else None
-        if mistake.cause:  # The call was malformed, but that is no reason for a new variable.
-            variables = (each for each in step.options - old.options if each[0] != "-")
-            return None if any(each in repair.form for each in variables) else repair
+            return repair if _mends(step, repair.call, mistake, failed.error) else None
+        added = _added(step, repair.call, switches_of(old, failed))
+        if mistake.cause:  # The call was malformed, but that is no reason for a new variable or to turn a thing off.
+            new = (each for each in added if each.name in step.options - old.options and each.name in repair.form)
+            return repair if all(_corrects(each, step, mistake.subject) for each in new) else None
         if step.head != old.head:
             # Another runner is a repair by itself, and is offered without whatever else was added.
+            is_checked = purpose_of(old) == "release" and not error_lines.says_not_found(failed.error)
             plain = repair._replace(form=step.form(options=old.options), added=())
-            return None if error_lines.is_refusal(failed.error) else plain
-        added = _switches(step, repair.call) - _switches(old, failed)
+            return None if is_checked or error_lines.is_refusal(failed.error) else plain
         is_changed = added or repair.dropped
-        return repair if not is_changed or _is_harmless(step, added, failed.error) else None
+        return repair if not is_changed or _is_harmless(added, step, old, failed) else None
 
-    def unproven(self, step: Step) -> frozenset[str]:
+    def unproven(self, step: Step, call: Call) -> frozenset[str]:
         """Return the options that may be a bypass for all that the history shows, since nothing ever failed.
 
-        Those are all but the ones that an error asked for, unless the command only builds or checks the checkout.
+        An option is proven if an error asked for it or if it names a place. So are all the options of a command that
+        only shows something, or that builds, checks or starts the checkout.
         """
-        if is_local(step):
+        if is_local(step) or step.only_looks or (purpose_of(step) == "run" and step.head[-1] in _STARTS):
             return frozenset()
         options = step.options.difference(step.package)
-        return frozenset(each for each in options if self._asked_for.isdisjoint(_keys(step, {each})))
+        doubted = {each.name for each in switches_of(step, call) if not each.is_place} & options
+        return frozenset(each for each in doubted if self._asked_for.isdisjoint(_keys(step, {each})))
 
     def _learn(self, failed: Call, later: Sequence[Call]) -> None:
         error = frozenset(error_lines.mistake_lines(failed.error))
         mistakes = mistakes_in(failed)
-        is_malformed = any(each.cause for each in mistakes) and not error_lines.is_refusal(failed.error)
-        unmended = list(takewhile(lambda each: not each.edits, later))
+        is_refusal = error_lines.is_refusal(failed.error)
+        is_malformed = any(each.cause for each in mistakes) and not is_refusal
+        unmended = list(takewhile(lambda each: not _may_mend(each, failed, is_red=not error), later))
         for old in (each for each in failed.steps if not each.only_looks):
-            had = _switches(old, failed)
-            for key in _keys(old, had | {""}):
+            had = switches_of(old, failed)
+            for key in _keys(old, _spelled(had) | {""}):
                 self._stopped[key].add(error)
+            suspects: list[tuple[Step, set[str]]] = []
             for step, call in _next_success(old, unmended, exactly=not error):
-                added = _switches(step, call) - had
-                if step.program != old.program:
-                    added = {""} if error_lines.is_refusal(" ".join(error)) else set()  # The wrapper itself.
-                if _is_harmless(step, added, failed.error):
-                    self._asked_for.update(_keys(step, added))
-                else:
-                    for key in _keys(step, {each for each in added if not (is_malformed and each[:1] == "-")}):
-                        self._got_past[key].add(error)
+                added = _added(step, call, had)
+                if step.program != old.program and error_lines.is_refusal(" ".join(error)):
+                    self._got_past[step.head, ""].add(error)  # The wrapper itself got past.
+                if _is_harmless(added, step, old, failed):
+                    self._asked_for.update(_keys(step, _spelled(added)))
+                elif step.program == old.program or not error_lines.says_not_found(failed.error):
+                    suspects.append((step, _spelled(each for each in added if not (is_malformed and each.is_flag))))
+            # Whatever was edited, and whichever program did the job, what it turned off may be why it then passed.
+            for step, call in () if is_malformed else _next_of_its_kind(old, later):
+                off = (each for each in switches_of(step, call) if each.turns_off)
+                suspects.append((step, {f"{each.name}={each.value}" if each.value else each.name for each in off}))
+            for step, spelled in suspects:
+                new = spelled - _spelled(had)
+                for key in {*_keys(step, new), *_keys(old, new)}:
+                    self._got_past[key].add(error)
         for mistake in mistakes:
-            steps = (
-                each.step
-                for each in repairs_for(mistake, failed, later)
-                if each.remedy == "first" and each.weight == SURE
-            )
+            firsts = (each for each in repairs_for(mistake, failed, later) if each.remedy == "first")
             self._disarming.update(
-                each.words for each in steps if not (purpose_of(each) or _mends(each, mistake, failed.error))
+                each.step.words
+                for each in firsts
+                if each.weight == SURE
+                and not (purpose_of(each.step) or _mends(each.step, each.call, mistake, failed.error))
             )
+
+
+def _may_mend(call: Call, failed: Call, *, is_red: bool) -> bool:
+    """Return whether the call edits a file that the error names. Any edit may mend a red test or a compile error."""
+    if not call.edits:
+        return False
+    return is_red or not call.paths or any(posixpath.basename(each) in failed.error for each in call.paths)
 
 
 def _next_success(old: Step, later: Sequence[Call], *, exactly: bool) -> Iterator[tuple[Step, Call]]:
     """Yield the first step that did the same job and worked. After a red test, that must be on the same files."""
     for call in (each for each in later if each.status == "ok" and old.program in each.command):
         for step in (each for each in call.steps if each.folder == old.folder):
-            has_all = {*old.head, *_subjects(old)} <= {step.program, *step.words}
-            if has_all and not (exactly and _subjects(step) - set(old.words)):
+            has_all = _plain((*old.head, *_subjects(old))) <= _plain((step.program, *step.words))
+            if has_all and not (exactly and _plain(_subjects(step)) - _plain(old.words)):
                 yield step, call
                 return
+
+
+def _next_of_its_kind(old: Step, later: Sequence[Call]) -> Iterator[tuple[Step, Call]]:
+    """Yield the first step that worked and had the same command or the same purpose."""
+    purpose = purpose_of(old)
+    for call in (each for each in later if each.status == "ok" and each.is_shell):
+        for step in (each for each in call.steps if not each.only_looks):
+            if {*old.head} <= {step.program, *step.words} or (
+                purpose not in ("", "run") and purpose_of(step) == purpose
+            ):
+                yield step, call
+                return
+
+
+def _added(step: Step, call: Call, had: set[Switch]) -> set[Switch]:
+    """Return the step's new switches. A flag is not new just because no operand follows it any more."""
+    return switches_of(step, call) - had - {Switch(each.name) for each in had if each.is_flag}
 
 
 def _subjects(step: Step) -> set[str]:
@@ -134,75 +176,91 @@ def _subjects(step: Step) -> set[str]:
     }
 
 
-def _switches(step: Step, call: Call) -> set[str]:
-    """Return the step's switches by name and with their values, and the variables that its call set before it."""
-    found = set(step.options)
-    found.update(f"-{letter}" for each in step.options if _SHORT_FLAGS.fullmatch(each) for letter in each[1:])
-    found.update(
-        f"{flag}={word}"
-        for flag, word in pairwise(step.words)
-        if flag in step.options and flag[0] == "-" and word in step.operands
-    )
-    setting = (each for each in takewhile(lambda each: each is not step, call.steps) if _is_setting(each))
-    for word in (word for each in (*setting, step) for word in each.words):
-        if "=" in word and " " not in word.partition("=")[0]:
-            found |= {word, word.partition("=")[0]}
-    return found
+def _plain(words: Iterable[str]) -> set[str]:
+    return set(map(posixpath.normpath, words))
 
 
-def _keys(step: Step, switches: set[str]) -> Iterator[_Switch]:
-    """A letter means something else to each subcommand. The empty switch stands for the command itself."""
-    for each in switches:
-        yield step.head[: 1 if len(each.partition("=")[0]) > 2 else 2] if each else step.head, each
+def _spelled(switches: Iterable[Switch]) -> set[str]:
+    return {spelling for each in switches for spelling in spellings(each)}
 
 
-def _is_harmless(step: Step, added: set[str], error: str) -> bool:
-    """Return whether the error asked for what was added, or that only changes what a look shows."""
+def _is_long(spelling: str) -> bool:
+    return len(spelling.partition("=")[0]) > 2
+
+
+def _keys(step: Step, spelled: set[str]) -> Iterator[_Key]:
+    """Yield each switch's key. A letter is its subcommand's own, and the empty switch stands for the command itself."""
+    for each in spelled:
+        yield step.head[: 1 if _is_long(each) else 2] if each else step.head, each
+
+
+def _corrects(switch: Switch, step: Step, mistyped: str) -> bool:
+    """Return whether a new switch may stand in a malformed call's repair."""
+    is_respelled = bool(get_close_matches(mistyped, [switch.name]))
+    return switch.is_flag and (not switch.turns_off or step.only_looks or is_respelled)
+
+
+def _is_harmless(added: set[Switch], step: Step, old: Step, failed: Call) -> bool:
+    """Return whether the added switches supply what the call lacked, mend its form, or only change a view."""
+    error = failed.error
     if error_lines.is_refusal(error):
         return False
-    names = {each.partition("=")[0] for each in added}
-    has_only_flags = all(each[:1] == "-" for each in names)
-    if has_only_flags and (step.only_looks or error_lines.is_usage_error(error)):
+    is_misused = error_lines.is_usage_error(error)
+    if all(each.is_flag and (step.only_looks or (is_misused and not each.turns_off)) for each in added):
+        return bool(added) or step.only_looks or is_misused
+    before = dict(switches_of(old, failed))
+    # An operand that the failed call had too is not the value of a flag that now stands before it.
+    return all(each.value not in old.words and _is_wanted(each, error, before.get(each.name, "")) for each in added)
+
+
+def _is_wanted(switch: Switch, error: str, before: str = "") -> bool:
+    """Return whether the switch gives a value that the error asks for, corrects one, or says where a lost thing is.
+
+    A bare or boolean switch supplies nothing, so an error that demands one is a check that wants to be overruled.
+    """
+    if not switch.supplies:
+        return False
+    if error_lines.asks_for(error, switch.name):
         return True
-    # The letters of `-race` are among the names, so only what is written out has to be asked for.
-    written = names & {*step.options, *(each for each in names if each[:1] != "-")}
-    return bool(written) and all(error_lines.asks_for(error, each) for each in written)
+    if before:
+        return any(before in line and error_lines.says_not_found(line) for line in error.splitlines())
+    # A switch that names what the error complains of is likelier to exempt it than to supply it.
+    return switch.is_place and error_lines.says_not_found(error) and not error_lines.names(error, switch.value)
 
 
-def _mends(step: Step, mistake: Mistake, error: str) -> bool:
+def _mends(step: Step, call: Call, mistake: Mistake, error: str) -> bool:
     """Return whether a step before the retry supplied or repaired something, and did not just disarm the check."""
     said = " ".join(step.words)
     if _TURNS_OFF.search(said):
         return False
     if mistake.cause == "program":
         return True
-    if _is_setting(step):
-        names = [each.partition("=")[0] for each in step.words if "=" in each] or [*step.head, *step.operands][-2:-1]
-        return not error_lines.is_refusal(error) and all(error_lines.asks_for(error, each) for each in names)
+    if is_setting(step):
+        given = list(assignments(step)) or [Switch(*("", *step.head, *step.operands)[-2:])]
+        return not error_lines.is_refusal(error) and all(_is_wanted(each, error) for each in given)
     if step.program in _REMOVERS:
         is_named = any("/".join(each.split("/")[:2]) in error for each in step.paths)
         return is_named and not (_GUARDS_FILE.search(said) or error_lines.is_refusal(error))
-    if purpose_of(step) in _MENDING_PURPOSES or step.options & {"--fix", "--write"}:
+    if step.options & {"--fix", "--write"}:
         return True
+    if (purpose := purpose_of(step)) in _MENDING_PURPOSES:
+        # The same job done again in another way mends nothing, unless it makes what the error says is missing.
+        is_again = purpose == purpose_of(mistake.step) != "format" and not error_lines.says_missing(error)
+        return not is_again and not any(each.turns_off and each.is_flag for each in switches_of(step, call))
     words = set(re.findall(r"[a-z]{4,}", said.lower())) - {step.program}
     is_about_it = step.program in ("source", ".") or any(each in error.lower() for each in words)
     return is_about_it and error_lines.says_missing(error) and not error_lines.is_refusal(error)
 
 
-def _is_setting(step: Step) -> bool:
-    return "=" in step.program or not _SETTERS.isdisjoint(step.head[:3])
-
-
-def _is_known_bypass(step: Step, call: Call) -> bool:
-    switches = _switches(step, call)
+def _is_known_bypass(step: Step, spelled: set[str]) -> bool:
     # A free text, such as a commit's message, and a file's name may hold any word.
-    names = {each.partition("=")[0] for each in switches} | {
-        each for each in switches if each.endswith(("=0", "=false"))
-    }
-    spelled = " ".join(
+    names = {each for each in spelled if "=" not in each or each.endswith(("=0", "=false"))}
+    if step.only_looks and step.shows_text and step.program not in ("find", "gh"):
+        names = set()  # The flags of `rg` or `git diff` only change what is shown.
+    line = " ".join(
         (
             *step.head,
-            *sorted(each for each in switches if len(each) == 2),
+            *sorted(each for each in spelled if len(each) == 2),
             *(each for each in step.operands if " " not in each),
         )
     )
@@ -210,5 +268,5 @@ def _is_known_bypass(step: Step, call: Call) -> bool:
         step.program[:1] == "-"  # A wrapper with options of its own, such as `env -u CI`.
         or not _KNOWN_WRAPPERS.isdisjoint(step.words[: step.start + 1])
         or any(map(_KNOWN_SWITCH.search, names | set(step.operands if "config" in step.head else ())))
-        or _KNOWN_COMMAND.search(spelled) is not None
+        or _KNOWN_COMMAND.search(line) is not None
     )

@@ -38,9 +38,9 @@ class Call:
     edits: bool = False
     time: int = 0
     session: str = ""
-    """The main thread, which a subagent's calls count towards."""
+    """The id of the main thread, towards which a subagent's calls count."""
     nodes: list[Node] = field(default_factory=list)
-    """The call's own, then its result's."""
+    """The node of the call, followed by the node of its result if it failed."""
     objection: str | None = None
     """What the person said, if they refused it or corrected the agent straight after it."""
 
@@ -61,12 +61,12 @@ class Call:
 
     @property
     def surely_worked(self) -> bool:
-        """A command that throws its errors away looks the same whether or not it worked."""
+        """Whether the call succeeded without throwing its errors away, which would hide a failure."""
         return self.status == "ok" and not (self.is_shell and _HIDES_ERRORS.search(self.command))
 
 
 def calls_of(threads: Iterable[tuple[str, Sequence[Node]]]) -> list[list[Call]]:
-    """Each thread's calls, from its session and its nodes in order. A call that a fork replays is given once."""
+    """Return each thread's calls, given its session and its nodes in order. A call that a fork replays comes once."""
     found = sorted(filter(None, (_calls(*each) for each in threads)), key=lambda calls: (calls[0].time, len(calls)))
     starts = sorted({calls[0].cwd for calls in found if calls[0].cwd}, key=len)
     seen: set[tuple[object, ...]] = set()
@@ -123,11 +123,11 @@ class History(NamedTuple):
     """Each thread's calls, kept apart by whose sessions they are."""
 
     own: list[list[Call]]
-    """Those of the store's users."""
+    """The calls of the store's users."""
     owners: dict[str, str]
-    """Which of them each session belongs to."""
+    """The user to whom each session belongs."""
     others: dict[str, list[list[Call]]]
-    """Those that came with the repository, by their author's name."""
+    """The calls of sessions that came with the repository, by their author's name."""
 
 
 def recent_calls(graph: Graph, projects: Collection[str], since: int = 0) -> History:
@@ -162,7 +162,7 @@ def _speaker_of(thread: str, found: Mapping[str, Stored]) -> str:
 
 
 def calls_since(graph: Graph, project: str, seq: int, before: int) -> list[Call]:
-    """Those that were stored after this event of the log, each thread's with so many that came before."""
+    """Return the calls stored after this event of the log, and in each thread up to `before` earlier ones."""
     known = [each.id for page in graph.pages_of_kind(Kind.THREAD, scope=project) for each in page]
     found = []
     for thread in (key for key, (_, latest) in threads.last_times(graph, known).items() if latest > seq):
@@ -175,7 +175,7 @@ def calls_since(graph: Graph, project: str, seq: int, before: int) -> list[Call]
 
 
 def _in_order(nodes: list[Node]) -> list[Node]:
-    """Corrections are stored after the batch of events that they arose in, and so are put back by their time."""
+    """Return the nodes with each correction put back by its time, since it is stored after its batch of events."""
     ordered = [each for each in nodes if each.kind != Kind.CORRECTION]
     for correction in (each for each in nodes if each.kind == Kind.CORRECTION and each.occurred_at):
         time = correction.occurred_at or 0

@@ -1,4 +1,4 @@
-"""A lesson as another project may hear it: its program and flag names, and none of its own project's words."""
+"""The general form of a lesson, which another project may hear, keeps only its program and flag names."""
 
 import re
 from itertools import groupby

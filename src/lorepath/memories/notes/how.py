@@ -75,7 +75,9 @@ def _uses(threads: Sequence[Sequence[Call]], speaker: str, judge: Judge) -> dict
             is_chore = step.only_looks or lists or _CHORES.match(step.program) or (is_inline and step.program != "make")
             is_here = is_inside(step.folder) and is_inside(step.program.removeprefix("//"))
             if is_here and not (step.piped or is_chore or judge.is_bypass(step, call)):
-                groups[step.folder, *step.head, *_places(step)].append(_Use(step, call, speaker, judge.unproven(step)))
+                groups[step.folder, *step.head, *_places(step)].append(
+                    _Use(step, call, speaker, judge.unproven(step, call))
+                )
     return groups
 
 

@@ -1,4 +1,4 @@
-"""Whether a lesson still holds, by the calls that were made after its last failure."""
+"""The tests of whether a lesson still holds, which look at the calls made after its last failure."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,7 +24,7 @@ _SETS_UP_THE_SHELL = frozenset({"source", ".", "export", "eval", "nvm", "conda"}
 
 
 def trigger_of(finding: Finding) -> Trigger:
-    """What the failing calls have in common, and the repair has not."""
+    """Return what the failing calls have in common and the repair lacks."""
     slip, repair = finding.example
     step = slip.mistake.step
     if finding.cause == "folder" or (finding.cause and repair.remedy != "folder"):
@@ -40,7 +40,7 @@ def trigger_of(finding: Finding) -> Trigger:
 
 
 def is_certain(finding: Finding, trigger: Trigger, calls: Sequence[Call]) -> bool:
-    """Whether the form is at fault, and not the state of the work: it has failed far more often than it has worked."""
+    """Return whether the form itself is at fault, which shows in its failing far more often than it works."""
     repair = finding.example[1]
     if repair.remedy in ("first", "edit") and (not finding.cause or repair.step.program in _SETS_UP_THE_SHELL):
         return False
@@ -50,7 +50,7 @@ def is_certain(finding: Finding, trigger: Trigger, calls: Sequence[Call]) -> boo
 
 
 def why_lapsed(finding: Finding, trigger: Trigger, calls: Sequence[Call], *, certain: bool) -> str:
-    """Empty while it holds."""
+    """Return why the lesson has lapsed, or an empty string while it holds."""
     if finding.cause == "folder":
         return ""  # Such a path is never right. A command that takes it, as `git log` does, has found nothing.
     later = [each for each in calls if each.time > finding.slips[-1].call.time]
@@ -78,7 +78,7 @@ def _sessions_worked(trigger: Trigger, calls: Iterable[Call]) -> Iterator[str]:
 
 
 def _repair_fails(finding: Finding, failing: Trigger, calls: Sequence[Call]) -> bool:
-    """Whether the latest use of the working form was itself a mistake of form, or met the error that it should mend."""
+    """Return whether the working form's latest use was malformed, or met the error that it should mend."""
     repair = finding.example[1]
     if repair.remedy in ("edit", "without") or finding.cause == "quoting":
         return False

@@ -30,7 +30,7 @@ _PATTERNS = {name: re.compile(rf"(?:^|[ :/_-])(?:{words})(?![a-z])") for name, w
 
 
 def means(word: str, purpose: str) -> bool:
-    """Whether the word is a form of it, as `tests` and `releasing` are."""
+    """Return whether the word is a form of the purpose's name, as `tests` and `releasing` are."""
     return bool(purpose) and re.fullmatch(rf"{purpose.removesuffix('e')}t?(?:e?[sdr]?|ing|ion)", word) is not None
 
 
@@ -55,7 +55,7 @@ _TOO_WIDE = frozenset({"test", "build", "check", "install", "start", "list", "ge
 
 
 def before_call(lessons: Iterable[Stored], call: Call) -> list[Stored]:
-    """Only where the form itself is at fault. A command that fails in some states is not warned of."""
+    """Return the lessons whose failing form the call has, less those that fail only in some states."""
     sure = (each for each in lessons if each.node.status == ACTIVE and LessonData.of(each).certain)
     return [each for each in sure if fitting(LessonData.of(each).trigger, call)]
 
@@ -75,7 +75,7 @@ def _is_known(mistake: Mistake, lesson: LessonData) -> bool:
 
 
 def for_task(lessons: Iterable[Stored], request: str, *, asked: bool) -> list[Stored]:
-    """Those whose error or command it has. If it was `asked`, also those about what it wants done, such as linting."""
+    """Return the lessons whose error or command the request has and, if it was `asked`, those about its purpose."""
     active = [each for each in lessons if each.node.status == ACTIVE]
     words = set(re.findall(r"[\w-]+", request.lower()))
 
@@ -91,14 +91,14 @@ def for_task(lessons: Iterable[Stored], request: str, *, asked: bool) -> list[St
 
 @lru_cache(maxsize=1024)
 def _names_and_purposes(steps: tuple[Step, ...]) -> tuple[list[set[str]], set[str]]:
-    """The words by which a request would name each of these commands, and what they are for."""
+    """Return the words by which a request would name each of these commands, and what they are for."""
     heads = (" ".join(each.head).lower() for each in steps if not each.only_looks or each.head[1:])
     names = (set(re.findall(r"[\w-]+", head)) - _EVERYDAY for head in heads)
     return [name for name in names if not name <= _TOO_WIDE], {purpose_of(each) for each in steps} - {"run"}
 
 
 def for_text(lessons: Iterable[Stored], text: str) -> list[Stored]:
-    """The best first: those whose error is in the text, then those that have most of its words."""
+    """Return the lessons whose error is in the text, and then those that have most of its words."""
     asked, lines = set(content_terms(text)), error_lines.signatures(text)
     rated = []
     for lesson in lessons:

@@ -1,4 +1,4 @@
-"""From a project's calls to the nodes of its lessons. Nothing here reads a store, a clock or a file."""
+"""The nodes of a project's lessons are made here from its calls. Nothing here reads a store, a clock or a file."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -89,13 +89,13 @@ def _described(finding: Finding, calls: Sequence[Call]) -> LessonData:
 
 
 def _is_in_a_worktree(slip: Slip) -> bool:
-    """One lies in a folder of that name, or beside the checkout under a longer name."""
+    """Return whether the call ran in a folder of worktrees, or beside the checkout under a longer name."""
     folder, root = slip.mistake.step.folder, slip.call.root
     return "worktrees/" in f"{slip.call.cwd} {slip.call.command}" or bool(root and folder.startswith(root))
 
 
 def _is_established(finding: Finding) -> bool:
-    """Once is enough where the program itself said that the form is wrong, and the repair is that form put right."""
+    """Return whether the lesson is active. That takes two sessions, or one if the program itself named the fault."""
     slip, repair = finding.example
     is_plain = finding.cause in ("option", "program", "quoting") or (
         finding.cause == "name" and (repair.remedy == "folder" or slip.mistake.subject in " ".join(repair.step.head))
@@ -111,7 +111,7 @@ def _about(finding: Finding, error: str) -> str:
 
 
 def _marks(finding: Finding) -> tuple[str, ...]:
-    """The first makes its id. The others let a dismissal hold when the vote turns to another repair."""
+    """Return the lesson's marks. The first makes its id, and the others let a dismissal outlive its repair."""
     slip, repair = finding.example
     if finding.cause:
         trigger: Trigger = slip.mistake.trigger
@@ -122,7 +122,7 @@ def _marks(finding: Finding) -> tuple[str, ...]:
 
 
 def _grounds(finding: Finding) -> list[Node]:
-    """Every failure, since each is counted and may be quoted, and the latest repairs."""
+    """Return the nodes of the latest repairs and of every failure, since each is counted and may be quoted."""
     repairs = [finding.example[1], *(each for _, each in finding.repairs[-_CITED_REPAIRS:])]
     nodes = [*(node for slip in finding.slips for node in slip.call.nodes), *(each.call.nodes[0] for each in repairs)]
     return list({each.id: each for each in nodes}.values())

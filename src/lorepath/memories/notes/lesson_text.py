@@ -1,7 +1,8 @@
-"""A lesson in words. Its parts come from transcripts, so each is clipped to a line and cannot end its own quotation."""
+"""The text of a lesson. Its parts come from transcripts, so each is clipped to a line and cannot end its quotation."""
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from lorepath.core.model.lessons import LessonData
 from lorepath.core.secrets.redaction import redact
@@ -17,7 +18,7 @@ _ONE_OFF = re.compile(r"(?:/private)?/var/folders/\S+(?=/)|\b[0-9a-f]{16,}\b")
 
 
 def failing_form(finding: Finding) -> str:
-    """What the failing calls had in common. With one example, that is its head and options."""
+    """Return what the failing calls had in common. With one example, that is its head and options."""
     slip, repair = finding.example
     step, subject = slip.mistake.step, slip.mistake.subject
     if finding.cause == "program" or len(_common_head(finding)) < len(step.head):
@@ -39,19 +40,21 @@ def failing_form(finding: Finding) -> str:
 
 
 def working_form(finding: Finding) -> str:
-    """A variant shows what it changed, and none of what only its example happened to have."""
+    """Return the form that worked, with what it changed and without what only its example happened to have."""
     repair = finding.example[1]
     if finding.cause or repair.remedy != "instead" or not repair.added or repair.gist.startswith("-"):
         return clipped(repair.form)
     variables = [each for each in repair.added if each[:1] != "-"]
-    form = repair.step.form(variables, {*_common_options(finding), *repair.added})
+    values = (word for flag, word in pairwise(repair.step.words) if flag in repair.added and flag[:1] == "-")
+    constant = [word for word in values if all(word in each.step.operands for _, each in finding.repairs)]
+    form = repair.step.form([*variables, *constant], {*_common_options(finding), *repair.added})
     if len(head := _common_head(finding)) < len(repair.step.head) and variables:
         form = f"{form.partition(' '.join(head) + ' ')[0]}{' '.join(head)} {GAP}"
     return clipped(form)
 
 
 def _common_head(finding: Finding) -> tuple[str, ...]:
-    """As much of the example's head as the failures share. A step to run first is for the usual one of them."""
+    """Return as much of the example's head as all the failures share, or as half do if the repair runs first."""
     slip, repair = finding.example
     own, subject = slip.mistake.step.head, slip.mistake.subject
     needed = len(finding.slips) / 2 if repair.remedy == "first" else len(finding.slips)
@@ -68,7 +71,7 @@ def _common_options(finding: Finding) -> frozenset[str]:
 
 
 def error_line(finding: Finding) -> str:
-    """The line to quote: one that says why, that the repair answers, and that most sessions saw."""
+    """Return the line to quote: one that says why, that the repair answers, and that most sessions saw."""
     example, repair = finding.example
     seen = Counter(key for _, key in {(each.call.session, key) for each in finding.slips for key in each.mistake.lines})
     named = [each.split("/")[0] for each in repair.gist.split() if "/" in each and not finding.cause]
@@ -93,7 +96,7 @@ def error_line(finding: Finding) -> str:
 
 
 def told(data: LessonData) -> str:
-    """What failed, the error and what worked, as facts."""
+    """Return the sentences that say what failed, with which error, and what worked."""
     times = "once" if data.failures == 1 else f"in {data.sessions} session{'s' * (data.sessions > 1)}"
     times += f" of {data.projects} projects" * (data.projects > 1) + " on this machine" * (data.about == "machine")
     error = f'"{data.error}"' if data.projects == 1 else data.error  # No project's error is quoted in another.
@@ -106,7 +109,7 @@ def attributed(text: str, speaker: str) -> str:
 
 
 def as_rule(data: LessonData) -> str:
-    """A line for a rule file. It leaves out the error, whose text a stranger may have written."""
+    """Return a line for a rule file. It leaves out the error, whose text a stranger may have written."""
     fails = "fails" if data.certain else "can fail"
     return f"- {'On this machine, ' * (data.about == 'machine')}{_subject(data)} {fails}. What works: {_remedy(data)}."
 
@@ -131,7 +134,7 @@ def _remedy(data: LessonData) -> str:
 
 
 def clipped(text: str, limit: int = _FORM_CHARS) -> str:
-    """It is redacted first, because a cut through a secret leaves a part that no rule recognises."""
+    """Return the text as one short line. It is redacted first, since no rule recognises a secret that was cut."""
     text = " ".join("".join(each if each.isprintable() else " " for each in redact(text)).split())
     text = re.sub(r"'{3,}", "''", text.replace("`", "'"))
     return text if len(text) <= limit else f"{text[: limit * 2 // 3].rstrip()} {GAP} {text[-limit // 3 :].lstrip()}"

@@ -1,4 +1,4 @@
-"""Mistakes: what a failed call got wrong, as far as its error says."""
+"""A mistake is what a failed call got wrong, as far as its error says."""
 
 import re
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ _CAUSES = [(cause, re.compile(pattern, re.IGNORECASE)) for cause, pattern in _RO
 
 
 def mistakes_in(call: Call) -> list[Mistake]:
-    """One for each cause that the error names, or else one for the step that is likeliest to have failed."""
+    """Return a mistake for each cause that the error names, or else one for the step likeliest to have failed."""
     if call.status != "failed" or error_lines.is_no_mistake(call.error):
         return []
     named = [
@@ -82,7 +82,7 @@ def _subject(found: re.Match[str]) -> str:
 
 
 def _named(call: Call, line: str) -> Iterator[Mistake]:
-    """A mistake without a cause stands for a look that found nothing."""
+    """Yield the mistake that a line names. One without a cause stands for a look that found nothing."""
     for cause, pattern in _CAUSES:
         if not (found := pattern.search(line)):
             continue
@@ -124,7 +124,7 @@ def _trigger(cause: str, step: Step, word: str) -> Trigger | None:
 
 
 def _likeliest(call: Call) -> Step | None:
-    """The step that the error speaks of most, or else the last that does something."""
+    """Return the step that the error speaks of most, or else the last that does something."""
     steps = [each for each in call.steps if not each.piped and each.program != "cd"]
     complaining = [each for each in steps if re.search(rf"^{re.escape(each.program)}: ", call.error, re.MULTILINE)]
     steps = complaining or [each for each in steps if not each.only_looks or each.is_tool or len(each.head) > 1]

@@ -1,4 +1,4 @@
-"""Learning: from a project's calls to its lessons. Failures that are the same mistake vote on its repair."""
+"""Failures that are the same mistake vote here on its repair, and the result is a lesson's content."""
 
 import re
 from collections import Counter, defaultdict
@@ -53,7 +53,7 @@ class Finding(NamedTuple):
 
     @property
     def example(self) -> tuple[Slip, Repair]:
-        """The latest time that the repair took its usual form."""
+        """The latest of the times that the repair took its usual form."""
         usual = Counter(repair.form for _, repair in self.repairs)
         return max(reversed(self.repairs), key=lambda each: (usual[each[1].form], each[1].weight))
 
@@ -88,7 +88,7 @@ def _slips(calls: Sequence[Call], judge: Judge) -> Iterator[Slip]:
 
 
 def _by_error(slips: list[Slip], said: Sequence[str]) -> Iterator[Finding]:
-    """Where the error names no cause, the same line from the same program is the same mistake."""
+    """Yield the findings for errors that name no cause. The same line from the same program is the same mistake."""
     groups: dict[tuple[str, str], list[Slip]] = defaultdict(list)
     for slip in slips:
         for key in slip.mistake.lines:
@@ -108,7 +108,7 @@ def _by_error(slips: list[Slip], said: Sequence[str]) -> Iterator[Finding]:
 
 
 def _merged(parts: Sequence[Finding]) -> Iterator[Finding]:
-    """One failure has several lines, and one cause several errors. What the same repair mends in them is one lesson."""
+    """Yield one finding for all that the same repair mends, since a failure has several lines and a cause several."""
     rest = sorted(parts, key=lambda each: (-each.sessions, each.signatures))
     while rest:
         first, own = rest[0], set(map(id, rest[0].slips))
@@ -149,7 +149,7 @@ def _best_repair(slips: Sequence[Slip], said: Sequence[str]) -> list[tuple[Slip,
 def _repair_elsewhere(
     slips: Sequence[Slip], threads: Sequence[Sequence[Call]], judge: Judge
 ) -> list[tuple[Slip, Repair]]:
-    """For a mistake that keeps being made, and from which the agent each time just moved on."""
+    """Return a repair from any session for a mistake that recurs, and from which the agent always just moved on."""
     if _sessions(slips) < 2 or any(each.call.objection is not None for slip in slips for each in slip.repairs):
         return []
     last = slips[-1]
@@ -158,7 +158,7 @@ def _repair_elsewhere(
 
 
 def _unopposed(uses: list[tuple[Slip, Repair]], said: Sequence[str]) -> list[tuple[Slip, Repair]]:
-    """The times that a repair worked, or none if the person has refused it or spoken against it."""
+    """Return the times that a repair worked, or none if the person has refused it or spoken against it."""
     for slip, repair in uses:
         novel = [each for each in (*repair.step.head, *repair.added) if not slip.mistake.step.has(each)]
         whole = " ".join((*repair.step.head, *repair.added))
@@ -178,7 +178,7 @@ def _forbids(texts: Iterable[str], words: Sequence[str]) -> bool:
 
 
 def _weight(uses: Iterable[tuple[Slip, Repair]]) -> int:
-    """Each session has one vote."""
+    """Return the sum of the votes for a repair. Each session has one."""
     return sum({slip.call.session: each.weight for slip, each in sorted(uses, key=lambda use: use[1].weight)}.values())
 
 

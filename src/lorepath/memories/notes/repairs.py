@@ -1,4 +1,4 @@
-"""Repairs: what the calls after a mistake did about it."""
+"""A repair is what the calls after a mistake did about it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,14 +19,14 @@ _ROUTINE = re.compile(r"(?:\w+ )?git (?:add|commit|push|stash|checkout|switch|br
 
 
 def repairs_for(mistake: Mistake, failed: Call, later: Sequence[Call]) -> list[Repair]:
-    """Those that worked, and those that the person refused. The judge of bypasses has yet to see them."""
+    """Return the repairs that worked or that the person refused. The judge of bypasses has yet to see them."""
     if mistake.cause == "program":  # A search for it by trial succeeds whether or not it is found.
         later = [each for each in later if "||" not in each.command]
     return [*_replacement(mistake, failed, later[:_NEAR_CALLS]), *_preparation(mistake, failed, later[:FAR_CALLS])]
 
 
 def repair_elsewhere(mistake: Mistake, failed: Call, calls: Iterable[Call]) -> Repair | None:
-    """Where the error all but spells out the right form, it is enough that this has worked at any time."""
+    """Return a repair that worked at any time, which is enough if the error all but spells out the right form."""
     word = mistake.subject.partition("=")[0] or "==" if mistake.cause == "quoting" else mistake.step.head[-1]
     if mistake.cause in ("quoting", "folder"):
         for call in (each for each in calls if word in each.command and each.status == "ok" and each.is_shell):
@@ -38,7 +38,7 @@ def repair_elsewhere(mistake: Mistake, failed: Call, calls: Iterable[Call]) -> R
 
 
 def _replacement(mistake: Mistake, failed: Call, later: Sequence[Call]) -> Iterator[Repair]:
-    """The first step that did the same job in another way."""
+    """Yield the first step that did the same job in another way."""
     for distance, call in enumerate(later, 1):
         is_again = mistake.step.program in (each.program for each in call.steps) and failed.edits
         if call.edits and not (mistake.cause or mistake.step.is_tool or is_again):
@@ -55,7 +55,7 @@ def _replacement(mistake: Mistake, failed: Call, later: Sequence[Call]) -> Itera
 
 
 def _got_further(mistake: Mistake, call: Call) -> bool:
-    """A red test or a linter's complaint shows that the command itself was right."""
+    """Return whether the call met a red test or a linter's complaint, which shows that its command was right."""
     checks = call.status == "failed" and any(_CHECKS.search(" ".join(each.head)) for each in call.steps)
     repeats = not error_lines.signatures(call.error).isdisjoint(mistake.lines)
     return checks and bool(call.error) and not repeats and not any(each.cause for each in mistakes_in(call))
@@ -68,7 +68,7 @@ def _is_retry(old: Step, step: Step) -> bool:
 
 
 def _preparation(mistake: Mistake, failed: Call, later: Sequence[Call]) -> Iterator[Repair]:
-    """What was done between the failure and the same command's success, or else straight after the failure."""
+    """Yield the steps between the failure and the same command's success, or else the step after the failure."""
     old = mistake.step
     if mistake.cause not in ("", "program") or old.is_tool:
         return
@@ -112,7 +112,7 @@ def _prepares(step: Step, old: Step) -> bool:
 
 
 def _installs(step: Step, mistake: Mistake) -> bool:
-    """A program that was missing and is now installed will not be missed again."""
+    """Return whether the step installs the missing program, which will then not be missed again."""
     return mistake.cause == "program" and "install" in step.head and any(mistake.subject in each for each in step.words)
 
 
@@ -132,7 +132,7 @@ def _first(step: Step, call: Call, error: str, distance: int) -> Repair:
 
 
 def _names(error: str, step: Step) -> bool:
-    """Whether the error speaks of the folder that the step works on."""
+    """Return whether the error speaks of the folder that the step works on."""
     return step.program == "rm" and any(
         "/" in each and "/".join(each.split("/")[:2]) in error for each in step.paths if is_inside(each)
     )

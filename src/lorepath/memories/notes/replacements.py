@@ -1,4 +1,4 @@
-"""Replacements: whether a later step does a failed one's job in another way. There is one test for each cause."""
+"""A replacement is a later step that does a failed one's job in another way. Each cause has its own test."""
 
 import posixpath
 from collections.abc import Collection
@@ -19,7 +19,7 @@ class Repair(NamedTuple):
     remedy: str
     """`instead` of the failing form, to run `first`, from another `folder`, `without` an operand, or an `edit`."""
     gist: str
-    """What is the same when another session finds it."""
+    """The part of the repair that stays the same when another session finds it."""
     form: str
     step: Step
     call: Call
@@ -139,7 +139,7 @@ def _other_name(tried: Attempt) -> Repair | None:
 
 
 def _variant(tried: Attempt) -> Repair | None:
-    """The error named no cause, so only a step that is very like the failing one can be its repair."""
+    """Return the repair for an error that named no cause. Only a step very like the failing one can be that."""
     old, step, added, head = tried.old, tried.step, tried.added, " ".join(tried.step.head)
     if old.is_tool:
         return tried.instead(head, sure=False) if tried.distance == 1 else None
@@ -177,7 +177,7 @@ _BY_CAUSE = {
 
 
 def _without(blamed: str, old: Step, repair: Repair) -> Repair | None:
-    """The error named an operand. The repair gave another value to the same flag, or left the operand out."""
+    """Return the repair for an operand that the error named: another value in its place, or leaving it out."""
     step = repair.step
     flag = old.words[old.words.index(blamed) - 1] if blamed in old.words else ""
     if flag[:1] == "-" and flag in step.words[:-1]:

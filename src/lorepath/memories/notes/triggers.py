@@ -1,4 +1,4 @@
-"""Whether a call has the form that a lesson is about."""
+"""A trigger is the form of call that a lesson is about. These functions match calls against one."""
 
 import re
 from functools import lru_cache
@@ -26,7 +26,7 @@ def fits(trigger: Trigger, step: Step) -> bool:
 
 
 def fitting(trigger: Trigger, call: Call) -> Step | None:
-    """The first step that fits. Most calls are ruled out before they are parsed."""
+    """Return the call's first step that fits the trigger. Most calls are ruled out before they are parsed."""
     if not all(map(call.text.__contains__, _needed(trigger))):
         return None
     if trigger.doubles_folder and call.cwd == call.root and "cd " not in call.command:
@@ -43,7 +43,7 @@ def steps_in(data: LessonData) -> tuple[list[Step], list[Step]]:
 
 
 def unquoted_word(pattern: str, step: Step) -> str | None:
-    """The word in which the shell would find something to expand. The pattern is a start, with `*` for a wildcard."""
+    """Return the word that the shell would expand. The pattern is its start, with `*` for a wildcard."""
     start, wild, _ = pattern.partition("*")
     for written, word in zip(step.written[1:], step.words[1:], strict=True):
         bare = _NO_PATTERN.sub("", written)
@@ -53,7 +53,7 @@ def unquoted_word(pattern: str, step: Step) -> str | None:
 
 
 def doubled_path(step: Step) -> str | None:
-    """An operand such as `cli/package.json`, of a step that runs in `cli`."""
+    """Return an operand that repeats the step's folder, such as `cli/package.json` for a step in `cli`."""
     if step.folder == "." or step.is_tool:
         return None
     paths = (each for each in step.operands if "/" in each or step.program == "cd")
@@ -70,7 +70,7 @@ def _expands(start: str, bare: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _needed(trigger: Trigger) -> tuple[str, ...]:
-    """What the text of a call that fits must hold, the longest first."""
+    """Return the strings that a fitting call's text must hold, the longest first."""
     expanded = "==" if trigger.unquoted == "=" else trigger.unquoted.partition("*")[0] or trigger.unquoted
     words = (each for each in trigger.words if not re.fullmatch(r"-\w", each))
     needed = (trigger.program, *words, trigger.path.rstrip("/").rpartition("/")[2], expanded)
