@@ -104,7 +104,7 @@ def _users_requests(workspace: Workspace, graph: Graph, project: str) -> Iterabl
 def _reasons(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
     from lorepath.memories.changes.file_reasons import notes_of
 
-    return notes_of(workspace, graph, project)
+    return notes_of(workspace, graph, project, next(each.version for each in DERIVERS if each.derive is _reasons))
 
 
 def _conclusions(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
@@ -195,7 +195,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     ),
     _of_calls("lessons", 5, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
     _of_calls("the user's lessons", 3, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
-    _notes("reasons for files", 1, _reasons, "reason"),
+    _notes("reasons for files", 2, _reasons, "reason"),
     _notes("conclusions", 1, _conclusions, "conclusion"),
     _notes("companions, checks and follow-ups", 1, _counted_notes, "companion", "check", "follow-up"),
     _notes("recipes", 1, _recipes, "recipe"),

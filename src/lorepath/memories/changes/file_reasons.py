@@ -1,11 +1,207 @@
-"""The notes of one sort, of which there are none yet."""
+"""The notes that say why a file's code is so: the reason or rule that a commit or a conversation stated for it.
 
-from collections.abc import Iterable
+Only what is new is read, with the grounds of the notes on the files that it concerns. Every other note stays as it is.
+"""
 
-from lorepath.core.model.nodes import Node
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, takewhile
+
+from msgspec.structs import replace
+
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import ABANDONED, Link, Node, Stored, drawn_from
+from lorepath.core.model.notes import Cues, NoteData
+from lorepath.core.text.analysis import content_terms
+from lorepath.memories.changes import overwritten_reasons
+from lorepath.memories.changes.named_code import NamedCode, is_compound
+from lorepath.memories.changes.reason_grounds import Reason, day_of, in_commits, in_thread, later_commits
+from lorepath.memories.files.checkout import Checkout
+from lorepath.memories.notes.written_notes import stored_form
+from lorepath.store import threads
 from lorepath.store.graph import Graph
-from lorepath.workspace.caller import Caller
+from lorepath.workspace.workspace import Workspace
+
+MADE_BY = "reason"
+# One run reads at most so many of the latest commits and threads.
+_MOST_COMMITS, _MOST_THREADS = 3000, 300
+# A reason concerns a few lines, so the longer its file, the less likely it is to concern the lines that are wanted.
+# Confidence falls by this much each time that the file's lines double beyond those of a short file.
+_SHORT_FILE, _LOSS_PER_DOUBLING = 150, 0.1
+# What a conversation said cannot be checked against lines, so each later commit to its files costs it a little.
+_LOSS_PER_COMMIT = 0.015
+_ON_A_TEST = 0.75
+# The least confidence of a file's first note, and of a second on another subject.
+_WEAKEST, _WEAKEST_SECOND = 0.66, 0.8
+# Two statements are on one subject if they share this much of the shorter one's words.
+_SAME_SUBJECT, _SAME_STATEMENT = 0.35, 0.6
+# A commit that follows a conversation this closely, on its subject, only says it again.
+_SAME_WORK_MS = 3_600_000
+_MOST_WORD_CUES, _PLAIN_CUE_CHARS = 4, 7
+_SAID_IN = {"agent": "the agent concluded", "user": "the user said", "plan": "the accepted plan said"}
 
 
-def notes_of(caller: Caller, graph: Graph, project: str) -> Iterable[Node]:
-    return ()
+class _ReasonData(NoteData, frozen=True):
+    parsed: int = 0  # The version of the deriver that read its ground.
+
+
+def notes_of(workspace: Workspace, graph: Graph, project: str, version: int) -> Iterable[Node]:
+    """Return the project's notes of this sort. Those that another `version` made are made again."""
+    stored = [each for each in _stored(graph, project, Kind.NOTE) if NoteData.of(each).made_by == MADE_BY]
+    if project not in workspace.here.family:  # Its files are not at hand, so its own next session sees to it.
+        return [each.node for each in stored]
+    old = _with_grounds(graph, [each for each in stored if _ReasonData.of(each).parsed == version])
+    code = NamedCode(workspace.here.root, Checkout(workspace, graph))
+    commits, moved = _unread(graph, project, [ground for _, ground in old])
+    found = {each.ground.id: each for each in _reasons(code, commits, moved)}
+    concerned = {path for each in found.values() for path in each.files}
+    concerned.update(*code.checkout.changed_by(commits) if old else ())
+    kept, due = [], {}
+    for note, ground in old:
+        paths = NoteData.of(note).names
+        present = code.checkout.present_names(paths)
+        if ground.node.thread in moved:
+            concerned.update(present.values())
+        elif concerned.isdisjoint(paths) and tuple(present.values()) == paths:
+            kept.append(note)
+        else:
+            due[ground.id] = ground, set(present.values())
+    again = [ground for ground, _ in due.values()]
+    talks = {each.node.thread for each in again if each.node.thread}
+    for reason in _reasons(code, [each for each in again if each.node.kind == Kind.COMMIT], talks):
+        if reason.ground.id in due:
+            reason.files = [each for each in reason.files if each in concerned or each in due[reason.ground.id][1]]
+            found[reason.ground.id] = reason
+    chosen = _chosen(code, sorted(found.values(), key=lambda each: each.time))
+    return [*kept, *(_note(code, each, version) for each in chosen if each.confidence >= _WEAKEST)]
+
+
+def _stored(graph: Graph, project: str, kind: str) -> Iterator[Stored]:
+    return (each for page in graph.pages_of_kind(kind, scope=project) for each in page)
+
+
+def _with_grounds(graph: Graph, notes: Sequence[Stored]) -> list[tuple[Node, Stored]]:
+    """Return each note with the commit or turn that it quotes, unless that is gone or abandoned."""
+    grounds = graph.get(each.node.links[0].target for each in notes)
+    pairs = ((each.node, grounds.get(each.node.links[0].target)) for each in notes)
+    return [(note, ground) for note, ground in pairs if ground and ground.step != ABANDONED]
+
+
+def _unread(graph: Graph, project: str, quoted: Sequence[Stored]) -> tuple[list[Stored], set[str]]:
+    """Return the commits that were stored after the last one that a note quotes, and likewise the threads."""
+    last_commit = max((each.seq for each in quoted if not each.node.thread), default=0)
+    last_turn = max((each.seq for each in quoted if each.node.thread), default=0)
+    commits = takewhile(lambda each: each.seq > last_commit, _stored(graph, project, Kind.COMMIT))
+    ends = threads.last_times(
+        graph, (each.id for each in _stored(graph, project, Kind.THREAD) if not each.node.speaker)
+    )
+    moved = sorted((each for each, (_, seq) in ends.items() if seq > last_turn), key=ends.__getitem__)
+    return list(islice(commits, _MOST_COMMITS)), set(moved[-_MOST_THREADS:])
+
+
+def _reasons(code: NamedCode, commits: Sequence[Stored], talks: Iterable[str]) -> Iterator[Reason]:
+    yield from in_commits(code, commits)
+    for thread in sorted(talks):
+        yield from in_thread(code, threads.live_events(code.checkout.graph, thread))
+
+
+def _chosen(code: NamedCode, reasons: Sequence[Reason]) -> list[Reason]:
+    """Return the reasons that are among the two best of a file, each with those files alone."""
+    of_file: dict[str, list[Reason]] = defaultdict(list)
+    for reason in reasons:
+        reason.confidence = _confidence(code, reason) if reason.files else 0
+        for path in reason.files:
+            of_file[path].append(reason)
+        reason.files = []
+    for path, own in of_file.items():
+        for reason in _best_two(own):
+            reason.files.append(path)
+    chosen = [each for each in reasons if each.files]
+    of_commits = [each for each in chosen if not each.ground.node.thread]
+    return [*(each for each in chosen if each.ground.node.thread), *overwritten_reasons.checked(code, of_commits)]
+
+
+def _confidence(code: NamedCode, reason: Reason) -> float:
+    lines = min(code.text_of(path).count("\n") for path in reason.files)
+    share = 1 - _LOSS_PER_DOUBLING * math.log2(max(lines / _SHORT_FILE, 1))
+    if reason.ground.node.thread:
+        share -= _LOSS_PER_COMMIT * len(later_commits(code, reason))
+    if code.checkout.file(reason.files[0]).role == "test":
+        share *= _ON_A_TEST
+    return reason.statement.strength * share
+
+
+def _best_two(reasons: list[Reason]) -> list[Reason]:
+    """Return the surest of a file's reasons, with the latest word on its subject or else the next surest."""
+    best = max(reasons, key=lambda each: (each.confidence, each.time))
+    if best.confidence < _WEAKEST:
+        return []
+    others = [each for each in reasons if each is not best and not _only_repeats(each, best)]
+    related = [each for each in others if _on_one_subject(each, best)]
+    later = [each for each in related if each.time > best.time]
+    later = [each for each in later if each.statement.amends or each.confidence >= _WEAKEST]
+    if later:
+        return _in_order(best, max(later, key=lambda each: (each.statement.amends, each.time)))
+    if related and best.statement.amends:
+        return _in_order(max(related, key=lambda each: (each.confidence, each.time)), best)
+    second = max(others, key=lambda each: (each.confidence, each.time), default=None)
+    if second is None or second.confidence < _WEAKEST_SECOND:
+        return [best]
+    return _in_order(second, best) if second in related else [best, second]
+
+
+def _in_order(earlier: Reason, later: Reason) -> list[Reason]:
+    """Return two statements on one subject, so weighed that the earlier is never told without the later."""
+    if _shared(earlier, later, max) >= _SAME_STATEMENT:
+        later.confidence = max(earlier.confidence, later.confidence)
+        return [later]
+    later.confidence = max(earlier.confidence, later.confidence)
+    earlier.confidence = min(earlier.confidence, later.confidence - 0.01)
+    earlier.remark = f"A later statement, of {day_of(later.ground)}, may amend this."
+    later.names = [*later.names, *earlier.names]
+    return [later, earlier]
+
+
+def _only_repeats(one: Reason, other: Reason) -> bool:
+    """Return whether two reasons are the plan, the closing statement or the commit of the same piece of work."""
+    is_near = abs(one.time[0] - other.time[0]) < _SAME_WORK_MS and one.quoted_from != other.quoted_from
+    return is_near and not (one.statement.amends and one.time > other.time) and _on_one_subject(one, other)
+
+
+def _on_one_subject(one: Reason, other: Reason) -> bool:
+    return not set(one.names).isdisjoint(other.names) or _shared(one, other, min) >= _SAME_SUBJECT
+
+
+def _shared(one: Reason, other: Reason, of: Callable[[int, int], int]) -> float:
+    first, second = (set(content_terms(each.statement.quote)) for each in (one, other))
+    return len(first & second) / (of(len(first), len(second)) or 1)
+
+
+def _note(code: NamedCode, reason: Reason, version: int) -> Node:
+    ground, files = reason.ground.node, tuple(reason.files)
+    names = [each for each in dict.fromkeys(reason.names) if is_compound(each) or len(each) >= _PLAIN_CUE_CHARS]
+    names = [each for each in names if any(code.defines(path, each) for path in files) and code.is_rare(each)]
+    data = NoteData(
+        cues=Cues(files=files, words=tuple(names[:_MOST_WORD_CUES])),
+        made_by=MADE_BY,
+        quoted_from=reason.quoted_from.replace("plan", "agent") if ground.thread else reason.quoted_from,
+        names=files,
+        marks=(make_id(MADE_BY, ground.id),),
+    )
+    said = _SAID_IN[reason.quoted_from] if ground.thread else f"{reason.quoted_from}'s commit said"
+    quote = reason.statement.quote
+    note = Node(
+        id=make_id(ground.id, MADE_BY),
+        kind=Kind.NOTE,
+        origin="tool",
+        text=f'On {files[0].rpartition("/")[2]}, {said}: "{quote}" {reason.remark}'.rstrip(),
+        quote=quote,
+        confidence=round(reason.confidence, 2),
+        labels=tuple(dict.fromkeys(label for each in (reason.ground, *reason.also_from) for label in each.node.labels)),
+        links=tuple(Link("derived_from", each.id) for each in reason.also_from),
+        parent=ground.id if ground.thread else None,
+        data=stored_form(data) | {"parsed": version},
+    )
+    return drawn_from(ground if ground.thread else replace(ground, ref=(ground.ref or "")[:10]), note)

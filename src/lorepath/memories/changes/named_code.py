@@ -1,0 +1,130 @@
+"""This module finds the files that a statement is about, by the paths and the identifiers that it names."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from lorepath.core.errors import ReadError
+from lorepath.core.text.analysis import terms
+from lorepath.memories.files.checkout import Checkout
+from lorepath.readers.decoding import read_text
+from lorepath.store.file_words import MAX_BYTES
+from lorepath.workspace.projects.folders import inside
+
+_PATH = re.compile(r"[\w@./-]*\w\.[A-Za-z]\w*|\b[A-Z][a-z]+file\b", re.ASCII)
+_WORD = re.compile(r"[A-Za-z_]\w{3,}", re.ASCII)
+_COMPOUND = re.compile(r"[a-z0-9][A-Z]|_")
+_LIKE_A_BRAND = re.compile(r"[A-Z][A-Za-z0-9]+")
+_AS_CODE = re.compile(r"`[^`]+`|\w+\(|\w+\.\w+", re.ASCII)
+# In most languages a definition is a few keywords or types, then the name, then its parameters, value or body.
+_DEFINITION = re.compile(
+    r"""^(?![ \t]*+(?:return|await|if|elif|else|for|while|with|switch|case|new|raise|throw|assert|yield|defer|go)\b)
+    (?:(?:[ \t]*+(?:[A-Za-z][\w<>\[\]*&:,?]*+[ ]|\([^()\n]*+\)[ ]){1,5}?[*&]?)|(?=\w)
+      |[ \t]++(?=\w+\([^()\n]*\)[^()\n]*\{$))
+    (?P<name>[A-Za-z_]\w*+)(?:[ ]?[(<{:]|[ ]=|[ ](?:struct|interface|extends)\b)(?![^()\n]*\)[ ]\w+\()""",
+    re.VERBOSE | re.MULTILINE | re.ASCII,
+)
+# A name that more files have is the project's vocabulary, and points to none of them.
+_MOST_HOLDERS, _MOST_HOLDERS_OF_A_WORD, _FEW_HOLDERS = 12, 5, 2
+_MOST_FILES = 3
+# What a file scores for being named, for defining a name, and for being one of few that have it.
+_NAMED, _DEFINES, _HOLDS = 4, 2, 1
+
+
+def identifiers(text: str) -> list[str]:
+    """Return the words of a text that are written as code: compound, in a code span, or called."""
+    marked = set(_WORD.findall(" ".join(_AS_CODE.findall(_PATH.sub(_unless_a_file, text)))))
+    return [each for each in words_in(text) if each in marked or is_compound(each)]
+
+
+def words_in(text: str) -> list[str]:
+    return list(dict.fromkeys(_WORD.findall(_PATH.sub(_unless_a_file, text))))
+
+
+def is_compound(word: str) -> bool:
+    return _COMPOUND.search(word) is not None
+
+
+def _unless_a_file(path: re.Match[str]) -> str:
+    return " " if "/" in path[0] or len(path[0].rpartition(".")[2]) < 4 else path[0]
+
+
+class NamedCode:
+    """The checkout's source files. The word index says which may have a name, and only those are read."""
+
+    def __init__(self, root: Path, checkout: Checkout) -> None:
+        self.root, self.checkout = root, checkout
+        self._texts: dict[str, str] = {}
+        self._definitions: dict[str, set[str]] = {}
+        self._holders: dict[str, list[str]] = {}
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for file in checkout.index.files:
+            self._by_name[file.path.rpartition("/")[2]].append(file.path)
+
+    def sources(self, paths: Iterable[str]) -> list[str]:
+        """Return the present names of the code and settings among these files, or failing those of the tests."""
+        roles = {each: self.checkout.file(each).role for each in self.checkout.present_names(paths).values()}
+        own = [path for path, role in roles.items() if role in ("code", "other")]
+        return own or [path for path, role in roles.items() if role == "test"]
+
+    def text_of(self, path: str) -> str:
+        if path not in self._texts:
+            self._texts[path] = ""
+            with suppress(OSError, ReadError):
+                if inside(file := (self.root / path).resolve(), self.root) and file.stat().st_size <= MAX_BYTES:
+                    self._texts[path] = read_text(file)
+        return self._texts[path]
+
+    def defines(self, path: str, name: str) -> bool:
+        if name not in self.text_of(path):
+            return False
+        if path not in self._definitions:
+            self._definitions[path] = {each["name"] for each in _DEFINITION.finditer(self.text_of(path))}
+        return name in self._definitions[path]
+
+    def enclosing(self, path: str, lines: Iterable[str]) -> list[str]:
+        """Return the names of the functions in which these lines stand."""
+        text = self.text_of(path)
+        starts = [at for line in lines if text.count(f"{line}\n") == 1 and (at := text.find(f"{line}\n")) >= 0]
+        defined = [each for each in _DEFINITION.finditer(text) if "(" in each[0][-2:] or each[0][0].strip()]
+        last = (next((each["name"] for each in reversed(defined) if each.start() <= at), "") for at in starts)
+        return list(dict.fromkeys(filter(None, last)))
+
+    def look_up(self, names: Iterable[str]) -> None:
+        """Ask the index about many names at once, which costs little more than asking about one."""
+        wanted = {name: whole[-1] for name in names if name not in self._holders and (whole := terms(name))}
+        index = self.checkout.index
+        found = index.postings(set(wanted.values())) if wanted else {}
+        for name, term in wanted.items():
+            files = (index.files[each] for each in found[term].files) if term in found else ()
+            self._holders[name] = [each.path for each in files if each.role in ("code", "other")]
+
+    def is_rare(self, name: str) -> bool:
+        self.look_up([name])
+        return len(self._holders.get(name, ())) <= (_MOST_HOLDERS if is_compound(name) else _MOST_HOLDERS_OF_A_WORD)
+
+    def files_named(self, text: str, names: Sequence[str], changed: Collection[str] = ()) -> list[str]:
+        """Return the few files that a text's paths and these names point to: among the `changed`, if there are any."""
+        scores: Counter[str] = Counter()
+        for path in self.sources(each for name in _PATH.findall(text) for each in self._paths(name, changed)):
+            scores[path] = _NAMED
+        self.look_up(names)
+        for name in filter(self.is_rare, names):
+            whole = re.compile(rf"{name}\b(?<!\w{name})")
+            holders = changed or self.sources(self._holders.get(name, ()))
+            holders = [each for each in holders if whole.search(self.text_of(each))]
+            defining = [each for each in holders if self.defines(each, name)]
+            if 0 < len(defining) <= _FEW_HOLDERS:
+                scores.update(dict.fromkeys(defining, _DEFINES))
+            elif len(holders) <= _FEW_HOLDERS and is_compound(name) and not _LIKE_A_BRAND.fullmatch(name):
+                scores.update(dict.fromkeys(holders, _HOLDS))
+        best = min(max(scores.values(), default=0), _NAMED)
+        return [path for path, score in scores.most_common(_MOST_FILES) if 2 * score >= best]
+
+    def _paths(self, name: str, changed: Collection[str]) -> list[str]:
+        """Return the one file that a path, or the end of a path, can mean."""
+        known = changed or self._by_name.get(name.rpartition("/")[2], ())
+        found = [each for each in known if f"/{each}".endswith(f"/{name}") or name.endswith(f"/{each}")]
+        return found if len(found) == 1 else [name] * (not changed)

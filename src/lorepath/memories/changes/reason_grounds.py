@@ -1,0 +1,165 @@
+"""This module finds the reasons that commits and conversations state, each with the files that it is about."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from lorepath.core.model.data import CallData, CommitData
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Stored
+from lorepath.core.model.noise import noise_of_commit
+from lorepath.core.shell import is_inside
+from lorepath.core.text.frame import without_own_output
+from lorepath.core.text.tokens import count_tokens
+from lorepath.core.text.typed_text import typed_text
+from lorepath.memories.changes.named_code import NamedCode, identifiers, words_in
+from lorepath.memories.changes.stated_reasons import ARGUED, HINTED, PROSE, STATED, Statement, amends, statement_in
+from lorepath.memories.conversation.exchanges import conclusions, is_request
+from lorepath.memories.conversation.plans import pasted_plan
+from lorepath.store.file_history import commits_changing
+
+# With what a note says around its quotation, these fill the room that one note has.
+_COMMIT_TOKENS, _TURN_TOKENS = 145, 165
+_TRAILER = re.compile(
+    r"^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: .*|\W*Generated with \[.*|This reverts commit .*|\(cherry picked .*"
+    r"|(?:Fixes|Closes|Refs?|Resolves):? #?\S+)$",
+    re.MULTILINE,
+)
+_HEADING = re.compile(r"^##+ ", re.MULTILINE)
+_PULL_NUMBER, _SQUASHED = re.compile(r".*\(#\d+\)\n"), re.compile(r"\n\n\* (?=.*\n\n)")
+_BULK_FILES, _MOST_SQUASHED, _LATER_COMMITS = 20, 12, 20
+# Work on so few source files is about them all, named or not, if each comes with no more than a test and a page.
+_FEW_FILES, _FILES_FOR_EACH = 2, 3
+_REQUEST_CHARS, _REQUESTS_OF_A_TOPIC = 1500, 3
+# A plan's title and first two sections say why. Its steps come later.
+_OPENING_PARTS = 3
+
+
+@dataclass
+class Reason:
+    """A statement, with where it was made and what it is about."""
+
+    ground: Stored
+    statement: Statement
+    quoted_from: str
+    files: list[str]
+    names: list[str]
+    """The identifiers that it speaks of."""
+    confidence: float = 0.0
+    remark: str = ""
+    """What became of it."""
+    also_from: list[Stored] = field(default_factory=list)
+    """The further grounds that the remark rests on."""
+
+    @property
+    def time(self) -> tuple[int, int]:
+        return self.ground.node.occurred_at or 0, self.ground.seq
+
+
+def day_of(ground: Stored) -> str:
+    return datetime.fromtimestamp((ground.node.occurred_at or 0) / 1000, UTC).date().isoformat()
+
+
+def later_commits(code: NamedCode, reason: Reason) -> list[Stored]:
+    """Return the latest of the commits that have changed a reason's files since it was stated."""
+    artifacts = {each for path in reason.files for each in code.checkout.ids_through_renames(path)}
+    found = commits_changing(code.checkout.graph, sorted(artifacts), _LATER_COMMITS)
+    return [each for each in found if (each.node.occurred_at or 0, each.seq) > reason.time]
+
+
+def body_of(commit: Stored) -> str:
+    return _TRAILER.sub("", commit.node.text.partition("\n")[2]).strip()
+
+
+def statement_of(commit: Stored) -> Statement | None:
+    """Return what a commit's body says of why, unless a program wrote it or it is a bulk change."""
+    node, data = commit.node, CommitData.of(commit)
+    if "\n" not in node.text or data.files > _BULK_FILES or "[bot]" in f"{data.email}{node.speaker}":
+        return None
+    if noise_of_commit(node.text, merge=data.merge):
+        return None
+    messages = _SQUASHED.split(node.text) if _PULL_NUMBER.match(node.text) else [node.text]
+    found = []
+    for subject, _, body in (each.partition("\n") for each in messages[:_MOST_SQUASHED]):
+        # The subject often is the choice, for which the body gives the reason.
+        if own := statement_in(_TRAILER.sub("", body), _COMMIT_TOKENS - count_tokens(subject)):
+            found.append(own._replace(quote=f"{subject.rstrip('.')}. {own.quote}"))
+    return max(found, key=lambda each: each.strength, default=None)
+
+
+def in_commits(code: NamedCode, commits: Sequence[Stored]) -> Iterator[Reason]:
+    stated = [(each, found, identifiers(found.quote)) for each in commits if (found := statement_of(each))]
+    code.look_up(name for _, _, names in stated for name in names)
+    touched = code.checkout.changed_by([each for each, _, _ in stated])
+    for (commit, statement, names), paths in zip(stated, touched, strict=True):
+        if files := _among_changed(code, statement, names, paths, CommitData.of(commit).files):
+            yield Reason(commit, statement, commit.node.speaker or "", files, names)
+
+
+def _among_changed(code: NamedCode, said: Statement, names: list[str], paths: list[str], count: int) -> list[str]:
+    """Return the changed files that a statement names, or else all of them, if they are few and most of the work."""
+    changed = code.sources(paths)
+    named = code.files_named(said.quote, names, changed) if changed and count > 1 else []
+    return named or changed * (len(changed) <= _FEW_FILES and count <= _FILES_FOR_EACH * len(changed))
+
+
+def in_thread(code: NamedCode, events: Sequence[Stored]) -> Iterator[Reason]:
+    """Yield the reasons on a thread's live path: in closing statements, the person's words and a plan's opening."""
+    events = [each for each in events if not each.node.speaker]
+    closing = {each.id for each in conclusions(events)}
+    starts = [at for at, each in enumerate(events) if is_request(each)]
+    requests: list[str] = []
+    last = None
+    for start, end in zip(starts, [*starts[1:], len(events)], strict=False):
+        exchange, edits = events[start:end], _edited(events[start:end])
+        requests = [*requests[-_REQUESTS_OF_A_TOPIC + 1 :], exchange[0].node.text[:_REQUEST_CHARS]]
+        for event, said, speaker in _statements(exchange, closing, bool(edits)):
+            names = identifiers(said.quote)
+            if edits:
+                files = _among_changed(code, said, names, edits, len(edits))
+            elif not (files := code.files_named(said.quote, names)) and last and said.amends:
+                files, names = last.files, [*last.names]
+            elif not files and (said.has_rule or not said.is_english):
+                files, names = _asked_about(code, said, requests)
+            if not (edits or said.has_rule or said.amends):  # It told how the code stood before those edits.
+                files = [each for each in files if each not in _edited(events[end:])]
+            if files and not event.node.inherited:
+                last = Reason(event, said, speaker, files, names)
+                yield last
+
+
+def _edited(events: Sequence[Stored]) -> list[str]:
+    paths = (path for each in events if each.node.kind == Kind.EDIT for path in CallData.of(each).paths)
+    return list(dict.fromkeys(filter(is_inside, paths)))
+
+
+def _asked_about(code: NamedCode, said: Statement, requests: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the files and the names of a function that goes by a plain word, or that only the question names."""
+    own = set(words_in(said.quote))
+    for request in map(typed_text, reversed(requests)):
+        names = [*identifiers(request), *(each for each in words_in(request) if each in own)]
+        if files := code.files_named(request, list(dict.fromkeys(names))):
+            return files, names
+    return [], []
+
+
+def _statements(exchange: Sequence[Stored], closing: set[str], edits: bool) -> Iterator[tuple[Stored, Statement, str]]:
+    request, typed = exchange[0], ""
+    if plan := pasted_plan(request.node.text):
+        opening = "\n\n## ".join(_HEADING.split(plan)[:_OPENING_PARTS])
+        if edits and (found := statement_in(opening, _TURN_TOKENS)) and (found.has_rule or found.has_cause):
+            yield request, found._replace(strength=min(found.strength, STATED)), "plan"
+    elif (found := statement_in(typed := typed_text(request.node.text), _TURN_TOKENS)) and found.has_rule:
+        # Most of what a person says must be so is a request, which the edits then meet.
+        is_argued = found.has_cause or (found.strength == ARGUED and not edits)
+        if is_argued:
+            yield request, found._replace(strength=STATED), "user"
+    for turn in (each for each in exchange if each.id in closing):
+        if found := statement_in(without_own_output(turn.node.text), _TURN_TOKENS):
+            found = found._replace(amends=found.amends or (not edits and amends(typed)))
+            # An agent writes prose about everything, so hints count for less than in a commit, and form for nothing.
+            if found.has_rule or found.has_cause or not found.is_english:
+                yield turn, found, "agent"
+            elif found.strength >= (STATED if edits else HINTED) or found.amends:
+                yield turn, found._replace(strength=HINTED if found.strength >= STATED else PROSE), "agent"

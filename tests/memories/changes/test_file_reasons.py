@@ -1,0 +1,223 @@
+"""A small shop, in which each bug report tempts a wrong fix, and the right one was settled in a commit or a chat."""
+
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from lorepath.memories.changes import overwritten_reasons
+from tests.memories.changes.work import Session, at, ingest
+from tests.surroundings import chat
+
+RETRY = "def next_delay(attempt):\n    return {}\n\n\ndef describe(attempt):\n    return f'try {{attempt}}'\n"
+CAPPED = RETRY.format("min(2**attempt, 25)")
+FILES = {
+    "shop/retry.py": RETRY.format("2**attempt"),
+    "shop/money.py": "def split_total(cents, parts):\n    return [cents // parts] * parts\n",
+    "shop/names.js": "export function slugify(title) {\n  return title.toLowerCase();\n}\n",
+    "shop/orders.py": "from shop.money import split_total\n\n\ndef bill(order):\n    return split_total(order, 3)\n",
+}
+WHY_CAPPED = "The gateway drops an idle connection after 30 seconds, so a longer wait loses the payment's session."
+SETTLED = (
+    "Decision: `split_total` gives the leftover cents to the last instalment, and never spreads them or rounds. "
+    "The ledger export matches instalments against the bank's file by amount, and the bank puts the remainder last. "
+    "We tried spreading it in the spring, and every third order failed to reconcile because the first amounts were "
+    "one cent too high. If a customer reports that the instalments do not add up, add the remainder to the last one. "
+    "Do not switch to floats or to banker's rounding, and keep a zero instalment in the list, since the export counts "
+    "positions."
+)
+_sessions = count()
+
+
+@pytest.fixture
+def shop(repo):
+    repo.commit("Open the shop", FILES, date=at("08:00", 1))
+    return repo
+
+
+def told(memory, path):
+    read = {"file_path": str(Path.cwd() / path)}
+    return [each.text for each in memory.sessions.before_tool(f"s{next(_sessions)}", "Read", read).items]
+
+
+def notes_at(memory, prompt):
+    return [each.text for each in memory.sessions.prompt(f"s{next(_sessions)}", prompt).items if each.kind == "note"]
+
+
+def talk(name, *messages, day=2):
+    session = Session(name, day)
+    for minute, text in enumerate(messages):
+        (session.say if minute % 2 else session.ask)(f"10:{minute:02}", text)
+    return session
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        WHY_CAPPED,
+        "Do not raise this limit. Acme's load balancer closes sockets that are idle for 30 seconds.",
+        "Acme closes idle sockets at 30 seconds. Twice in March a longer wait charged a customer double.",
+        "Yhdyskäytävä sulkee yhteyden 30 sekunnin jälkeen. Pidempi odotus veloitti asiakasta maaliskuussa kahdesti.",
+        "网关会在三十秒后断开空闲连接。等待更久会导致重复扣款。",
+    ],
+)
+def test_a_commits_reason_arrives_whole_with_its_file_or_its_function(memory, shop, body):
+    shop.commit(f"Cap the delay\n\n{body}\n\nSigned-off-by: Ada <ada@example.com>", {"shop/retry.py": CAPPED})
+    shop.commit(
+        "Tidy\n\nRename the wording of the message that is shown for each try.", {"shop/retry.py": CAPPED + "\n"}
+    )
+    memory.ingest()
+    (note,) = told(memory, "shop/retry.py")
+    assert note.replace("。 ", "。") == f'On retry.py, Developer\'s commit said: "Cap the delay. {body}"'
+    assert notes_at(memory, "next_delay gives up too soon") == notes_at(memory, "look at shop/retry.py") == [note]
+    assert told(memory, "shop/money.py") == []
+
+
+@pytest.mark.parametrize(
+    ("message", "author"),
+    [
+        ("Cap the delay", None),
+        ("Cap the delay\n\nAdd a limit of 25 seconds to the delay. Update the message for each try to match.", None),
+        ("Rework retries\n\n- Cap the delay so that it is at most 25\n- Log each attempt\n- Drop the old flag", None),
+        (f"Cap the delay\n\n{WHY_CAPPED}", "fixer[bot] <fixer[bot]@example.com>"),
+    ],
+)
+def test_a_description_and_a_bots_commit_are_no_reasons(memory, shop, message, author):
+    shop.commit(message, {"shop/retry.py": CAPPED}, author=author)
+    memory.ingest()
+    assert told(memory, "shop/retry.py") == []
+
+
+def test_a_wide_commits_reason_goes_only_to_the_file_that_it_is_about(memory, shop):
+    shop.commit(f"Cap next_delay\n\n{WHY_CAPPED}", {name: text + "\n" for name, text in FILES.items()})
+    shop.commit(f"Relicense\n\n{WHY_CAPPED}", {name: text + "\n\n" for name, text in FILES.items()})
+    memory.ingest()
+    assert {name: len(told(memory, name)) for name in FILES if told(memory, name)} == {"shop/retry.py": 1}
+
+
+def test_a_commit_that_overwrote_the_lines_is_told_too_until_one_gives_its_own_reason(memory, shop):
+    shop.commit(f"Cap the delay\n\n{WHY_CAPPED}", {"shop/retry.py": CAPPED})
+    shop.commit(
+        "Format", {"shop/retry.py": RETRY.format("min(\n        2 ** attempt, 25,\n    )")}, date=at("09:00", 3)
+    )
+    memory.ingest()
+    assert told(memory, "shop/retry.py")[0].endswith(f'{WHY_CAPPED}"')
+    shop.git("reset", "--hard", "HEAD~")
+    later = shop.commit("Simplify", {"shop/retry.py": RETRY.format("3**attempt")}, date=at("09:00", 4))
+    memory.ingest()
+    (note,) = told(memory, "shop/retry.py")
+    assert WHY_CAPPED in note
+    assert note.endswith("overwrote those lines, giving no reason.") and later[:7] in note
+
+
+def test_a_later_reason_for_the_same_lines_replaces_the_earlier(memory, shop):
+    shop.commit(f"Cap the delay\n\n{WHY_CAPPED}", {"shop/retry.py": CAPPED})
+    memory.ingest()
+    why = "Our new provider bans clients that come back within a minute, because it takes them for an attack."
+    shop.commit(f"Wait longer\n\n{why}", {"shop/retry.py": RETRY.format("60 + attempt")}, date=at("09:00", 4))
+    memory.ingest()
+    (note,) = told(memory, "shop/retry.py")
+    assert why in note
+
+
+def test_a_chat_that_edited_nothing_belongs_to_the_file_that_defines_its_function(memory, shop):
+    ingest(
+        memory,
+        talk("settled", "How should we treat odd cents?", "I can see two ways.", "The bank's way.", SETTLED),
+        talk("asked", "What does split_total do?", "`split_total` takes the cents and returns a list of parts.", day=3),
+        talk("other", "Lunch?", "We must never order from that place again, because the soup was cold twice.", day=4),
+    )
+    package = memory.sessions.before_tool("next", "Read", {"file_path": str(Path.cwd() / "shop/money.py")})
+    assert len(package.items) == 1
+    assert SETTLED in package.text
+    assert SETTLED in memory.sessions.prompt("another", "split_total loses a cent: 100 in 3 gives 99").text
+    assert told(memory, "shop/orders.py") == []
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "path"),
+    [
+        (
+            "Can slugify drop accents?",
+            "No: slugify leaves accents in on purpose. Printed catalogues carry those addresses as QR codes.",
+            "shop/names.js",
+        ),
+        (
+            "Should shop/names.js strip accents?",
+            "We agreed to leave them. The addresses are printed in catalogues, and would stop working.",
+            "shop/names.js",
+        ),
+        (
+            "Czy zaokrąglamy raty?",
+            "Ustalone: w money.py reszta trafia do ostatniej raty. Bank porównuje kwoty co do grosza i odrzuca inne.",
+            "shop/money.py",
+        ),
+        (
+            "端数はどうしますか",
+            "split_total の端数は最後の回に足します。銀行が金額で照合するので、均等に配ると照合に失敗します。",
+            "shop/money.py",
+        ),
+    ],
+)
+def test_a_chat_may_name_its_code_in_any_way_and_any_language(memory, shop, question, answer, path):
+    memory.ingest(chat(Path.home() / "chat.jsonl", question, answer))
+    memory.ingest()
+    (note,) = told(memory, path)
+    assert answer in note.replace("。 ", "。")
+
+
+@pytest.mark.parametrize("same_chat", [True, False])
+def test_an_amendment_comes_before_what_it_amends(memory, shop, same_chat):
+    first = talk("first", "How should we treat odd cents?", SETTLED)
+    ingest(memory, first)
+    subject = "the remainder" if same_chat else "the remainder of `split_total`"
+    amendment = f"From May {subject} goes to the first instalment for refunds. Sales stay as they are."
+    second = first if same_chat else Session("second", 9)
+    ingest(memory, second.ask("15:00", "Actually, the bank changed its file for refunds.").say("15:01", amendment))
+    later, earlier = told(memory, "shop/money.py")
+    assert amendment in later
+    assert SETTLED in earlier
+    assert earlier.endswith("may amend this.")
+
+
+def test_of_a_long_summary_only_the_diagnosis_is_quoted_and_a_bare_summary_is_not(memory, shop):
+    cause = "Root cause: the gateway closes an idle socket after 30 seconds, and the fifth wait was longer than that."
+    changes = "\n".join(f"- Updated step {each} of the retry loop in `shop/retry.py`" for each in range(8))
+    fixed = Session("fixed").ask("10:00", "Payments hang").edit("10:01", "shop/retry.py")
+    tidied = Session("tidied").ask("11:00", "Tidy the sums").edit("11:01", "shop/money.py")
+    fixed.say("10:02", f"All tests pass.\n\n{cause}\n\n## Changes\n{changes}\n\nShall I commit?")
+    ingest(memory, fixed, tidied.say("11:02", "I renamed the variables in `split_total`, so it is easier to read now."))
+    assert told(memory, "shop/retry.py") == [f'On retry.py, the agent concluded: "{cause}"']
+    assert told(memory, "shop/money.py") == []
+
+
+def test_a_statement_that_is_too_long_loses_whole_sentences_and_keeps_its_rule(memory, shop):
+    filler = " ".join(f"The report for week {each} of the year lists the same orders again." for each in range(20))
+    rule = "`split_total` must give the remainder to the last part, because the bank matches by amount."
+    ingest(memory, talk("long", "Odd cents?", f"{filler} {rule}"))
+    text = memory.sessions.before_tool("next", "Read", {"file_path": str(Path.cwd() / "shop/money.py")}).text
+    assert ': "The report for week' in text
+    assert f'again. {rule}"' in text
+
+
+def test_a_note_follows_a_rename_and_is_forgotten_with_its_ground(memory, shop):
+    ingest(memory, talk("settled", "Odd cents?", SETTLED))
+    shop.git("mv", "shop/money.py", "shop/sums.py")
+    shop.commit("Rename", date=at("09:00", 5))
+    memory.ingest()
+    assert SETTLED in told(memory, "shop/sums.py")[0]
+    (turn,) = (each for each in memory.search("leftover cents", 10) if each.kind == "turn" and SETTLED in each.text)
+    memory.forget(turn.id)
+    assert told(memory, "shop/sums.py") == []
+
+
+def test_git_is_not_asked_again_about_a_file_that_nothing_has_changed(memory, shop, monkeypatch):
+    first = shop.commit(f"Cap the delay\n\n{WHY_CAPPED}", {"shop/retry.py": CAPPED})
+    asked, patches = set(), overwritten_reasons.patches
+    monkeypatch.setattr(overwritten_reasons, "patches", lambda *given: asked.update(given[1]) or patches(*given))
+    memory.ingest()
+    assert asked == {first}
+    asked.clear()
+    shop.commit("Add a page", {"shop/pages.py": "PAGES = 1\n"}, date=at("09:00", 4))
+    ingest(memory, talk("settled", "Odd cents?", SETTLED))
+    assert (asked, len(told(memory, "shop/retry.py")), len(told(memory, "shop/money.py"))) == (set(), 1, 1)
