@@ -114,9 +114,21 @@ def _conclusions(workspace: Workspace, graph: Graph, project: str) -> Iterable[N
 
 
 def _counted_notes(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
-    from lorepath.memories.notes.counted_notes import notes_of
+    from lorepath.memories.changes import companions
+    from lorepath.memories.notes import checks, counted_notes
+
+    sessions = counted_notes.Sessions(graph, project)
+    return *checks.notes_of(graph, project, sessions), *companions.notes_of(workspace, graph, project, sessions)
+
+
+def _follow_ups(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.changes.follow_ups import notes_of
 
     return notes_of(workspace, graph, project)
+
+
+def _moves_follow_ups(graph: Graph, project: str, seq: int) -> bool:
+    return any(each.seq > seq for each in graph.of_kind(Kind.VERDICT)) or _after_sessions(1)(graph, project, seq)
 
 
 def _recipes(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
@@ -197,6 +209,9 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     _of_calls("the user's lessons", 3, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
     _notes("reasons for files", 2, _reasons, "reason"),
     _notes("conclusions", 1, _conclusions, "conclusion"),
-    _notes("companions, checks and follow-ups", 1, _counted_notes, "companion", "check", "follow-up"),
+    _notes("checks and companions", 1, _counted_notes, "check", "companion"),
+    _notes("follow-ups", 1, _follow_ups, "follow-up")._replace(
+        reads=(Kind.TOOL_CALL, Kind.TURN, Kind.COMMAND, Kind.VERDICT), personal=True, is_urgent=_moves_follow_ups
+    ),
     _notes("recipes", 1, _recipes, "recipe"),
 )

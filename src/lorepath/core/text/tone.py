@@ -77,6 +77,10 @@ def is_irritated(said: str) -> bool:
     return _IRRITATION.search(said) is not None
 
 
+def reports_trouble(said: str) -> bool:
+    return _TROUBLE.search(said) is not None
+
+
 def asks_for_nothing(said: str) -> bool:
     """Return whether the text reports trouble or asks for information, and so requests no work."""
     return bool(_TROUBLE.search(said) or _ENQUIRY.search(said))

@@ -43,11 +43,15 @@ def commits_of(checkout: Checkout, path: str) -> list[Stored]:
 def companions(checkout: Checkout, path: str, commits: Sequence[Stored]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the file's tests, and the other files that usually change with it."""
     narrow = [each for each in commits if CommitData.of(each).files <= tuning.COMPANION_WIDEST_COMMIT]
-    together = Counter(other for paths in checkout.changed_by(narrow) for other in paths if other != path)
-    least = max(tuning.COMPANION_TIMES, tuning.COMPANION_SHARE * len(narrow))
-    usual = [other for other, times in together.most_common() if times >= least]
+    usual = usually_with(path, checkout.changed_by(narrow), tuning.COMPANION_SHARE, tuning.COMPANION_TIMES)
     tests = [*_test_named_after(checkout, path), *(each for each in usual if checkout.file(each).role == "test")]
     return tuple(dict.fromkeys(tests))[:_TESTS], tuple(each for each in usual if each not in tests)[:_OTHERS]
+
+
+def usually_with(path: str, changes: Sequence[Sequence[str]], share: float, times: int) -> list[str]:
+    """Return the other files that are in this share of a file's changes and this many, the commonest first."""
+    together = Counter(other for paths in changes for other in paths if other != path)
+    return [other for other, count in together.most_common() if count >= max(times, share * len(changes))]
 
 
 def _test_named_after(checkout: Checkout, path: str) -> list[str]:

@@ -34,7 +34,7 @@ _STEPS_READ, _CALL_CHARS = 12, 200
 
 def of_project(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
     scope = personal_scope(project, caller.owner)
-    groups = recurring(_recent_turns(graph, project, caller.owner, _RECENT_TURNS))
+    groups = recurring(recent_turns(graph, project, caller.owner, _RECENT_TURNS))
     return _unsettled(graph, scope, groups, verdicts.settled_marks(graph, [scope, caller.user]))
 
 
@@ -66,13 +66,13 @@ def _across_projects(caller: Caller, graph: Graph) -> list[Node]:
     if len(projects) < 2:
         return []
     each_has = _RECENT_TURNS_IN_ALL // len(projects) + 1
-    turns = [turn for each in projects for turn in _recent_turns(graph, each, caller.owner, each_has)]
+    turns = [turn for each in projects for turn in recent_turns(graph, each, caller.owner, each_has)]
     groups = [each for each in recurring(turns, across_projects=True) if len(_projects(graph, each.sayings)) > 1]
     settled = verdicts.settled_marks(graph, [caller.user]) | verdicts.rejected_marks(graph)
     return list(map(without_words, _unsettled(graph, caller.user, groups, settled)))
 
 
-def _recent_turns(graph: Graph, project: str, owner: str, most: int) -> list[Stored]:
+def recent_turns(graph: Graph, project: str, owner: str, most: int) -> list[Stored]:
     """Return the owner's newest turns. They are sorted, since `ingest --history` does not store in order of time."""
     found: list[Stored] = []
     for kind in kinds_with(MESSAGE | OBJECTS):
@@ -95,11 +95,11 @@ def _projects(graph: Graph, sayings: Sequence[Saying]) -> set[str | None]:
 
 
 def _unsettled(graph: Graph, scope: str, groups: Sequence[Group], settled: set[str]) -> Iterator[Node]:
-    waiting = (each for each in groups if settled.isdisjoint(_marks(each)))
+    waiting = (each for each in groups if settled.isdisjoint(marks_of_group(each)))
     return (_node(graph, scope, each) for each in islice(waiting, _MOST_PROPOSED))
 
 
-def _marks(group: Group) -> tuple[str, ...]:
+def marks_of_group(group: Group) -> tuple[str, ...]:
     counts = Counter(core for each in group.sayings for core in each.request.cores)
     return marks_of([group.core, *group.also, *(core for core in counts if 2 * counts[core] > len(group.sayings))])
 
@@ -126,7 +126,7 @@ def _node(graph: Graph, scope: str, group: Group) -> Node:
             "count": len(group.sayings),
             "projects": len(_projects(graph, group.sayings)),
             "said": [each.request.sentence for each in quoted],
-            "marks": list(_marks(group)),
+            "marks": list(marks_of_group(group)),
             "strength": round(group.strength * (1 + _COMPLIED * complied), 2),
             "topics": facets_of(text),
         },
