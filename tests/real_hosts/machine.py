@@ -63,12 +63,15 @@ class Machine:
     def lorepath(self, *words):
         return json.loads(self.run("lorepath", *words, "--json", check=words[0] != "doctor").stdout)
 
+    def add_note(self, text, **cues):
+        self.run(sys.executable, "-c", f"import lorepath; lorepath.open().notes.add({text!r}, **{cues!r})")
+
     def run_host(self, *words):
         return self.run(Path(os.environ["TEST_HOSTS"], "node_modules/.bin", self.host).absolute(), *words)
 
-    def session(self, prompt, *calls, resume=False):
+    def session(self, prompt, *calls, resume=False, task="", subagent_calls=()):
         """The requests that the model got while it made these calls. The last has the whole conversation."""
-        self.model.script, self.model.requests = list(calls), []
+        self.model.expect(prompt, calls, task, subagent_calls)
         self.run_host(*self.program.arguments, *self.program.resume * resume, *self.program.before_prompt, prompt)
         assert len(self.model.requests) == len(calls) + 1
         return self.model.requests

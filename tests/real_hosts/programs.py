@@ -22,6 +22,10 @@ class Program(NamedTuple):
     """Its model's call of a command."""
     lorepath: Callable[[str, dict], Call]
     """Its model's call of one of Lorepath's tools."""
+    read: Callable[[str], Call]
+    """Its model's call to read a file, by its absolute path."""
+    delegate: Callable[[str], list[Call]]
+    """Its model's calls that give a subagent a task and wait for it."""
     before_prompt: tuple[str, ...] = ("-p",)
 
 
@@ -58,7 +62,7 @@ def _opencode_settings(url):
         "autoupdate": False,
         "share": "disabled",
         "model": "scripted/model",
-        "provider": {"scripted": provider | {"models": {"model": {}}}},
+        "provider": {"scripted": provider | {"models": {"model": {"limit": {"context": 200_000, "output": 8000}}}}},
     }
 
 
@@ -76,6 +80,8 @@ PROGRAMS = {
         lambda url: {".claude/settings.json": _json({"cleanupPeriodDays": 30})},
         lambda command: Call("Bash", {"command": command}),
         lambda tool, arguments: Call(f"mcp__lorepath__{tool}", arguments),
+        lambda path: Call("Read", {"file_path": path}),
+        lambda task: [Call("Agent", {"description": "Look", "prompt": task, "run_in_background": False})],
     ),
     "codex": Program(
         ["exec", "--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access"],
@@ -84,15 +90,29 @@ PROGRAMS = {
         lambda url: {".codex/config.toml": _CODEX_SETTINGS.format(url=url)},
         lambda command: _codex_script("exec_command", {"cmd": command}),
         lambda tool, arguments: _codex_script(f"mcp__lorepath__{tool}", arguments),
+        lambda path: _codex_script("exec_command", {"cmd": f"cat {path}"}),
+        lambda task: [
+            Call("spawn_agent", {"task_name": "look", "message": task, "fork_turns": "none"}, "collaboration"),
+            Call("wait_agent", {"timeout_ms": 120_000}, "collaboration"),
+        ],
         before_prompt=(),
     ),
     "copilot": Program(
         ["--allow-all-tools", "--no-auto-update"],
         ["--continue"],
-        lambda url: {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "scripted", "COPILOT_OFFLINE": "true"},
+        lambda url: {
+            "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+            "COPILOT_MODEL": "scripted",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "200000",
+        },
         lambda url: {},
         lambda command: Call("bash", {"command": command, "description": "Run it"}),
         lambda tool, arguments: Call(f"lorepath-{tool}", arguments),
+        lambda path: Call("view", {"path": path}),
+        lambda task: [
+            Call("task", {"name": "look", "description": "Look", "prompt": task, "agent_type": "task", "mode": "sync"})
+        ],
     ),
     "gemini": Program(
         ["--yolo", "--model", "gemini-2.5-flash"],
@@ -101,6 +121,8 @@ PROGRAMS = {
         lambda url: {".gemini/settings.json": _json(_GEMINI_SETTINGS)},
         lambda command: Call("run_shell_command", {"command": command}),
         lambda tool, arguments: Call(f"mcp_lorepath_{tool}", arguments),
+        lambda path: Call("read_file", {"file_path": path}),
+        lambda task: [Call("invoke_agent", {"agent_name": "generalist", "prompt": task})],
     ),
     "opencode": Program(
         ["run"],
@@ -115,6 +137,8 @@ PROGRAMS = {
         lambda url: {".config/opencode/opencode.json": _json(_opencode_settings(url))},
         lambda command: Call("bash", {"command": command, "description": "Run it"}),
         lambda tool, arguments: Call(f"lorepath_{tool}", arguments),
+        lambda path: Call("read", {"filePath": path}),
+        lambda task: [Call("task", {"description": "Look", "prompt": task, "subagent_type": "general"})],
         before_prompt=(),
     ),
 }

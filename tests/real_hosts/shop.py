@@ -1,8 +1,10 @@
-"""The project that the hosts work in: a command that is easy to get wrong, a doc and two facts."""
+"""The project that the hosts work in: a command that is easy to get wrong, a doc, two facts and three notes."""
 
 MISTAKE, REPAIR = "./tea pour --fast", "./tea pour --quick"
 LESSON = f'"unknown flag: --fast". What worked: `{REPAIR}`.'
 FACT, QUESTION = "The aquarium is drained on Mondays.", "When is the aquarium drained?"
+ALWAYS, ON_README = "The shop has no staging server.", "The manual is printed, so its lines stay short."
+ON_ERROR = "The flags were renamed in spring."
 DOC = "Invoices are numbered by year & month, as `ledger <n> 2>&1` shows."
 # Long enough that a host might cut it, or put it in a file.
 LONG_FACT = " ".join(

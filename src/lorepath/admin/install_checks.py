@@ -28,7 +28,7 @@ class InstalledHost(Struct, kw_only=True):
     hooks: dict[str, datetime | None] = {}
     """The time at which each hook last ran, by the host's name for its event."""
     hooks_missing: list[str] = []
-    """The events that `install` would add to its settings."""
+    """The events that `install` would add to its settings, or would extend to every tool."""
     problems: list[str] = []
 
 
@@ -39,6 +39,7 @@ def installed_hosts() -> list[InstalledHost]:
 def _look_into(host: str) -> InstalledHost | None:
     found, programs, kept, faults = InstalledHost(host=host), [], [], []
     called: dict[str, str] = {}
+    outdated: list[str] = []
     for path, edit, present in _entries_present(host):
         if isinstance(edit, JsonServer | TomlServer):
             words = _words_of(present)
@@ -46,13 +47,14 @@ def _look_into(host: str) -> InstalledHost | None:
             kept = [word for pair in pairwise(words) if pair[0] in ("--store", "--blueprint") for word in pair]
             if any(field[0].startswith("env") for field, _ in updates(present, edit.entry)):
                 faults.append(f"Lorepath's entry in {path} does not pass on every variable that the server needs.")
-        else:
+        elif isinstance(edit, JsonHooks | Plugin):
             called |= present
+            outdated += edit.outdated(text_of(path)) if present else []
     for event in hosts()[host].hooks.events:
         ran = hook_runs.last_run(host, event)
-        if ran or event in called:
+        if ran or (event in called and event not in outdated):
             found.hooks[event] = to_datetime(ran) if ran else None
-        elif programs or called:
+        if event in outdated or ((programs or called) and event not in found.hooks):
             found.hooks_missing.append(event)
     found.commands = {each: shutil.which(each) is not None for each in (*programs, *called.values()) if each}
     # A bare name is looked for on the host's PATH, which may not be this one.

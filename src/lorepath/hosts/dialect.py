@@ -3,7 +3,9 @@
 A hook loads this for every tool call, so it imports nothing that is slow to load.
 """
 
+import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 Fields = Mapping[str, Any]
@@ -11,6 +13,7 @@ Fields = Mapping[str, Any]
 _MAX_SESSION_CHARS = 200
 # An error is at the start or the end of an output.
 _END_CHARS = 16_000
+_TAIL_BYTES = 1 << 16
 
 
 class Occasion(NamedTuple):
@@ -35,15 +38,17 @@ BEFORE_TOOL = Occasion("before a tool", 2.0, 4, "PreToolUse", max_tokens=450, ma
 AFTER_TOOL = Occasion("after a tool", 2.0, 4, "PostToolUse", max_tokens=450, max_items=3)
 TOOL_FAILED = AFTER_TOOL._replace(name="after a failure")
 STOP = Occasion("stop", 8.0, 15)
+COMPACTION = STOP._replace(name="compaction")
 END = Occasion("end", 1.3, 3)  # Codex allows it no more than 3.
 
 USUAL_EVENTS = {
     "SessionStart": START,
+    "SubagentStart": START,
     "UserPromptSubmit": PROMPT,
     "PreToolUse": BEFORE_TOOL,
     "PostToolUse": AFTER_TOOL,
     "Stop": STOP,
-    "PreCompact": STOP,
+    "PreCompact": COMPACTION,
     "SessionEnd": END,
 }
 
@@ -52,6 +57,8 @@ class Event(NamedTuple):
     """What a host tells a hook, in one shape for all hosts. What does not apply is empty."""
 
     session: str
+    agent: str
+    """The id of the subagent that the event is about."""
     cwd: str
     transcript: str
     source: str
@@ -78,12 +85,21 @@ def as_output(*parts: str) -> str:
     return output if len(output) <= 2 * _END_CHARS else f"{output[:_END_CHARS]}\n{output[-_END_CHARS:]}"
 
 
+def last_record(transcript: str) -> bytes:
+    """Return a transcript's last line, or the end of a long one. A file that cannot be read has none."""
+    with suppress(OSError, ValueError), open(transcript, "rb") as stream:
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
+        return stream.read().rstrip().rpartition(b"\n")[2]
+    return b""
+
+
 def usual_event(fields: Fields) -> Event:
     response = fields.get("tool_response")
     printed = (text_at(response, key) for key in ("stdout", "stderr", "output", "error"))
     status = response.get("exit_code") if isinstance(response, dict) else None
     return Event(
         session=text_at(fields, "session_id")[:_MAX_SESSION_CHARS],
+        agent=text_at(fields, "agent_id")[:_MAX_SESSION_CHARS],
         cwd=text_at(fields, "cwd"),
         transcript=text_at(fields, "transcript_path"),
         source=text_at(fields, "source") or "startup",
@@ -116,7 +132,11 @@ class Dialect(NamedTuple):
     entry: Callable[[str, int], dict[str, Any]] = usual_entry
     """The function that gives an event's entry in the settings, for a command and its time-out."""
     shell_tool: str = "Bash"
-    """The shell tool's name. Only a shell can fail without its host knowing, so no other tool's success is checked."""
+    """The shell tool's name. Only a shell can fail without its host knowing."""
+    starts_after_compaction: bool = False
+    """Whether the start of a session follows a compaction. Otherwise the next prompt or call brings the brief."""
+    compaction_record: bytes = b""
+    """What a compaction leaves in the transcript, for a host that has no event for a real one."""
     has_written: Callable[[str], bool] = lambda transcript: True
     """The test of whether the transcript has caught up with the stop.
 
@@ -129,3 +149,8 @@ class Dialect(NamedTuple):
 
     The environment cannot tell: an agent that was started in another's shell inherits that one's.
     """
+
+    @property
+    def before_tool(self) -> str:
+        """The host's name for the event before a call, if it takes context there."""
+        return next((name for name, each in self.events.items() if each is BEFORE_TOOL), "")

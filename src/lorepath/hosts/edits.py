@@ -79,6 +79,8 @@ class JsonHooks:
     entries: dict[str, dict[str, Any]]
     header: dict[str, Any]
     """What the host requires beside `hooks`, such as the version of the file's format."""
+    widened: dict[str, str]
+    """The events that are wanted for every tool, each with the one tool to which a release's install kept it."""
     blank: str = "{}\n"
 
     def add(self, text: str) -> str:
@@ -114,7 +116,23 @@ class JsonHooks:
         events = (event for event in self.entries if event in settings.get("hooks", ()))
         return [*(key for key in (*self.header, "hooks") if key in settings), *events]
 
+    def outdated(self, text: str) -> list[str]:
+        """Return the events whose entries `add` would widen."""
+        return [event for event in self.widened if self._narrow(text, event)]
+
+    def _narrow(self, text: str, event: str) -> list[str | int]:
+        """Return the places of the entries that hold Lorepath's call alone, and have the old matcher."""
+        present = _entries(text, event) or []
+        plain = {place[0] for place, command in _hook_calls(present).items() if _PLAIN_CALL.fullmatch(command)}
+        return [
+            number
+            for number, entry in enumerate(present)
+            if number in plain and entry.get("matcher") == self.widened[event] and len(entry.get("hooks", ())) == 1
+        ]
+
     def _add_to(self, text: str, event: str) -> str:
+        for number in self._narrow(text, event) if event in self.widened else ():
+            text = jsonc.remove(text, ["hooks", event, number, "matcher"])
         present, entry = _entries(text, event), self.entries[event]
         if present is None:
             return jsonc.put(text, ["hooks", event], [entry])
@@ -146,6 +164,10 @@ class Plugin:
     def installed(self, text: str) -> dict[str, str]:
         line = _PLUGIN_COMMAND.search(text)
         return dict.fromkeys(self.events, json.loads(line[1])[0]) if line else {}
+
+    def outdated(self, text: str) -> list[str]:
+        """Return the events that the installed script does not pass on."""
+        return [event for event in self.events if self.installed(text) and f'"{event}"' not in text]
 
     def remove(self, text: str, kept: Collection[str]) -> str:
         return self.blank if self.installed(text) else text

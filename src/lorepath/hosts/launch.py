@@ -39,9 +39,12 @@ def drop_placeholders() -> None:
 
 
 def hook_entries(hooks: Dialect, command: str) -> dict[str, dict[str, Any]]:
-    """Return the entry for each event in a host's settings."""
+    """Return the entry for each event in a host's settings.
+
+    Where every call is seen before it runs, only the shell's are looked at again.
+    """
     return {
-        event: ({"matcher": hooks.shell_tool} if occasion is AFTER_TOOL else {})
+        event: ({"matcher": hooks.shell_tool} if occasion is AFTER_TOOL and hooks.before_tool else {})
         | hooks.entry(command, occasion.timeout)
         for event, occasion in hooks.events.items()
     }
@@ -72,7 +75,9 @@ class Entries:
 
     def json_hooks(self, **header: Any) -> Edit:
         command = subprocess.list2cmdline(self._hook) if os.name == "nt" else shlex.join(self._hook)
-        return JsonHooks(hook_entries(self._hooks, command), header)
+        hooks = self._hooks
+        after = (event for event, each in hooks.events.items() if each is AFTER_TOOL and not hooks.before_tool)
+        return JsonHooks(hook_entries(hooks, command), header, dict.fromkeys(after, hooks.shell_tool))
 
     def plugin(self, script: str) -> Edit:
         """Return the edit that installs a plugin, whose script lies in `known/` beside the host's module."""

@@ -1,4 +1,4 @@
-"""These small files say when each hook last ran, and which of two hooks installed for one host answers an event.
+"""These small files say when each hook last ran, how far an agent has come, and which of two hooks answers an event.
 
 A hook uses them for every tool call, so this imports only what is quick to load. Nothing here ever fails.
 """
@@ -44,6 +44,32 @@ def steps_of(session: str, agent: str) -> int:
 def forget_steps(session: str, agent: str) -> None:
     with suppress(OSError):
         os.unlink(session_file(f"{session} {agent}", "steps"))
+
+
+def note_write() -> None:
+    """Note that a store has changed, so that running sessions look for new notes at their next call."""
+    with suppress(OSError), open(in_data_folder("hook-runs", "write"), "wb") as stream:
+        stream.write(os.urandom(8))
+
+
+def last_write() -> str:
+    """Return a token that changes with each `note_write`."""
+    with suppress(OSError), open(in_data_folder("hook-runs", "write"), "rb") as stream:
+        return stream.read().hex()
+    return ""
+
+
+def has_gained(transcript: str, mark: bytes) -> bool:
+    """Return whether these bytes are in what a transcript has gained since the last look. The first finds none."""
+    place, gained = session_file(transcript, "seen"), b""
+    with suppress(OSError), open(transcript, "rb") as stream:
+        stream.seek(0, os.SEEK_END)
+        with suppress(OSError, ValueError), open(place, "rb") as seen:
+            stream.seek(int(seen.read()))
+            gained = stream.read()
+        with open_private(place, "w") as noted:
+            noted.write(str(stream.tell()))
+    return mark in gained
 
 
 def note_run(host: str, event: str) -> None:

@@ -14,7 +14,7 @@ from lorepath.store import catalog
 from lorepath.store.graph import Graph, Tally
 from lorepath.store.store import Store, connect
 from lorepath.store.writer import Writer
-from lorepath.workspace import limits, views
+from lorepath.workspace import hook_runs, limits, views
 from lorepath.workspace.blueprint.fields import Blueprint
 from lorepath.workspace.blueprints_in_force import BlueprintsInForce
 from lorepath.workspace.caller import Caller
@@ -90,6 +90,8 @@ class Workspace(Caller):
                 self.register(writer, here.project, here.repo.aliases if here.repo else ())
             yield writer
             crowded = limits.enforce(self.blueprints, writer.grown, self._tallies)
+        if writer.grown or writer.changes:
+            hook_runs.note_write()
         if writer.grown:
             memories = {memory for _, memory in writer.grown}
             self.blueprints.observe("write", memories, changes=dict(+writer.changes), ms=_since(started))

@@ -18,6 +18,7 @@ from tests.surroundings import write, write_lines
 ERROR, CALL = "error: cannot open schema2.json", {"command": "make site"}
 COMMON = {
     "claude": lambda folder: {"session_id": "s", "cwd": folder, "transcript_path": "s.jsonl"},
+    "codex": lambda folder: COMMON["claude"](folder),
     "copilot": lambda folder: {"session_id": "s", "cwd": folder, "timestamp": "2026-05-30T10:00:00Z"},
     "cursor": lambda folder: {"conversation_id": "s", "workspace_roots": [folder], "cursor_version": "3.0.0"},
     "gemini": lambda folder: COMMON["copilot"](folder) | {"transcript_path": "session-1.jsonl"},
@@ -51,7 +52,7 @@ def fire(store):
         """The context that the hook gives, read where that host looks for it."""
         given = COMMON[host](folder or os.getcwd()) | {"hook_event_name": event} | fields
         printed = in_process(["--store", str(store), *(options or ["--host", host])], json.dumps(given).encode())
-        if not printed:
+        if printed in ("", "{}\n"):
             return ""
         reply = json.loads(printed)
         return reply[CONTEXT_AT[host]] if host in CONTEXT_AT else reply["hookSpecificOutput"]["additionalContext"]
@@ -94,7 +95,7 @@ def test_the_brief_in_front_of_geminis_first_prompt_is_no_part_of_it(memory, fir
 
 
 @pytest.mark.parametrize(
-    ("host", "start", "unused"), [("cursor", "sessionStart", "preToolUse"), ("copilot", "SessionStart", "SessionEnd")]
+    ("host", "start", "unused"), [("cursor", "sessionStart", "subagentStop"), ("copilot", "SessionStart", "SessionEnd")]
 )
 def test_a_host_that_runs_claude_codes_hook_is_answered_in_its_own_dialect(cli, fire, preference, host, start, unused):
     assert preference in fire(host, start, "--host", "claude")

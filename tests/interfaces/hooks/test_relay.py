@@ -75,7 +75,7 @@ def test_a_whole_session_is_served_as_it_would_be_alone_and_the_socket_is_privat
     assert NOTE in alone
     assert first.turn(ASKED, "The invoices table is skipped.") == alone
     assert first.fire("UserPromptSubmit", prompt=ASKED) == ""
-    assert "invoices table" in Session(store, "two", run=relayed).start("clear")
+    assert "invoices table" in first.start("compact")
     assert [stat.S_IMODE(each.stat().st_mode) for each in (socket_of(store), socket_of(store).parent)] == [0o600, 0o700]
 
     event = Session(store, "light").event("UserPromptSubmit", prompt=f"{ASKED}\n```\n{'log line ' * 2_000_000}\n```")

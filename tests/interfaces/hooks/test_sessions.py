@@ -55,7 +55,7 @@ def test_a_prompt_gets_nothing_unrelated_and_nothing_twice_until_compaction(cli,
     assert "integer cents" in session.turn(TASK)
 
 
-def test_the_brief_has_what_stands_and_the_last_thread_but_no_rule_file_or_proposal(cli, memory, repo, store):
+def test_the_brief_has_what_stands_and_a_line_on_the_last_thread_but_no_rule_file_or_proposal(cli, memory, repo, store):
     repo.commit(files={"CLAUDE.md": "- Always indent with tabs.\n", "pool.py": "SIZE = 4\n"})
     memory.persona.approve(memory.persona.propose("Keep commit subjects short."))
     memory.persona.propose("Answer in verse.")
@@ -70,9 +70,9 @@ def test_the_brief_has_what_stands_and_the_last_thread_but_no_rule_file_or_propo
     last.fire("Stop")
     brief = Session(store, "second", run=in_subprocess).start()
     thread = memory.threads.list()[0].id
-    for wanted in ("subjects short", "STALE", "pool small", "signing key", "exports", "old cron job", thread):
+    for wanted in ("subjects short", "STALE", "pool small", "signing key", "Move the exports", thread):
         assert wanted in brief
-    for unwanted in ("tabs", "verse", "Now the tests"):
+    for unwanted in ("tabs", "verse", "Now the tests", "old cron job", "queue is in place"):
         assert unwanted not in brief
 
 

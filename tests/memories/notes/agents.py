@@ -77,4 +77,5 @@ class Agent:
         return [(each.status, each.details.get("lapsed")) for each in self.memory.lessons.list(everything=True)]
 
     def brief(self, **options):
-        return [each.text for each in self.memory.sessions.start("next", **options).items if each.kind == "lesson"]
+        brief = self.memory.sessions.start("next", source="clear", **options)
+        return [each.text for each in brief.items if each.kind == "lesson"]

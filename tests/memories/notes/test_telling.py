@@ -58,15 +58,15 @@ def test_what_a_loaded_rule_file_states_is_not_repeated(agent, memory, cli):
 def test_a_call_with_the_failing_form_is_warned_of_once_in_a_session(agent, store):
     agent.session(*no_stat(), *NO_SCHEMA, times=2)
     session = Session(store, "next")
-    session.start()
     for command in ("gh pr diff 99", "git diff --stat", "echo 'gh pr diff 1 --stat'", "make site"):
         assert session.fire("PreToolUse", tool_name="Bash", tool_input={"command": command}) == ""
-    assert "--name-only" in session.fire("PreToolUse", **STAT)
+    warning = session.fire("PreToolUse", **STAT)
+    assert ("--name-only" in warning, "## " in warning) == (True, False)
     assert session.fire("PreToolUse", **STAT) == ""
     assert session.fire("PostToolUseFailure", **STAT, error="Exit code 1\nunknown flag: --stat") == ""
     assert "--name-only" in Session(store, "other").fire("PreToolUse", **STAT)
-    session.start("compact")
-    assert "--name-only" in session.fire("PreToolUse", **STAT)
+    assert "--name-only" in session.start("compact")
+    assert session.fire("PreToolUse", **STAT) == ""
 
 
 @pytest.mark.parametrize("name", MISTAKES)
@@ -79,7 +79,7 @@ def test_every_kind_of_mistake_gets_past_the_cues_when_it_is_made_again(agent, s
     subprocess.run(["git", "init", "-q"], check=True)
     agent.memory.ingest()
     session = Session(store, "next", cwd=agent.folder / folder)
-    session.start()
+    assert session.fire("PreToolUse", tool_name="Glob") == ""  # This notes the cues. A brief would tell the lesson.
     result = {"error": output} if failed else {"tool_response": {"stdout": output, "stderr": ""}}
     event = "PostToolUseFailure" if failed else "PostToolUse"
     assert agent.lessons[0] in session.fire(event, tool_name=tool, tool_input=arguments, **result)
@@ -112,7 +112,7 @@ def test_codex_tells_of_a_failure_by_its_output_alone(agent, store):
 def test_a_hook_with_nothing_to_say_loads_neither_the_store_nor_a_library(agent, store, event):
     agent.session(*no_stat(), *NO_SCHEMA, times=2)
     session = Session(store, "next")
-    session.start()
+    session.fire("PreToolUse", tool_name="Glob")
     given = session.event(
         event, tool_name="Bash", tool_input={"command": "gh pr diff 3"}, tool_response={"stdout": "x"}
     )

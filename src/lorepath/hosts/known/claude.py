@@ -17,6 +17,7 @@ HOST = Host(
     },
     hooks=Dialect(
         USUAL_EVENTS | {"PostToolUseFailure": TOOL_FAILED},
+        starts_after_compaction=True,
         also_run_by=("copilot", "cursor"),
         read=lambda fields: usual_event(fields)._replace(failed=False),  # Every failure comes as its own event.
     ),

@@ -8,7 +8,11 @@ _FOLDER = ("CODEX_HOME", ".codex")
 
 def _answer(event: str, context: str) -> object:
     """Return the usual answer, or `{}` where one is required: Codex takes an empty answer to Stop for a fault."""
-    return usual_answer(event, context) if context or event in ("SessionStart", "UserPromptSubmit") else {}
+    return (
+        usual_answer(event, context)
+        if context or event in ("SessionStart", "SubagentStart", "UserPromptSubmit")
+        else {}
+    )
 
 
 HOST = Host(
@@ -20,7 +24,7 @@ HOST = Host(
         home.folder_of(*_FOLDER) / "hooks.json": entries.json_hooks(),
     },
     after_install="Codex runs a hook only once you trust it: open /hooks and approve Lorepath's.",
-    hooks=Dialect(USUAL_EVENTS, answer=_answer),
+    hooks=Dialect(USUAL_EVENTS, answer=_answer, starts_after_compaction=True),
     thread_variables=("CODEX_THREAD_ID",),
     reader="codex",
     history=lambda home: [home.folder_of(*_FOLDER)],

@@ -3,26 +3,26 @@
 Only under Claude Code's names for its events does it tell a hook which event it is, so those are installed.
 """
 
-import os
 import re
 
 from lorepath.hosts.dialect import (
-    END,
     TOOL_FAILED,
     USUAL_EVENTS,
     Dialect,
     Event,
     Fields,
     as_output,
+    last_record,
     text_at,
     usual_event,
 )
 from lorepath.hosts.host import Host, RuleFiles
 
 _FOLDER = ("COPILOT_HOME", ".copilot")
-_TAIL_BYTES = 1 << 16
-# The end of a session names no transcript.
-_EVENTS = {name: each for name, each in USUAL_EVENTS.items() if each is not END} | {"PostToolUseFailure": TOOL_FAILED}
+# The end of a session names no transcript. The start of a subagent does not name its event, but a prompt follows it.
+_UNUSED = ("SessionEnd", "SubagentStart")
+_EVENTS = {name: each for name, each in USUAL_EVENTS.items() if name not in _UNUSED}
+_EVENTS["PostToolUseFailure"] = TOOL_FAILED
 
 
 def _event(fields: Fields) -> Event:
@@ -31,7 +31,7 @@ def _event(fields: Fields) -> Event:
     ending = re.search(r"\n?<[^<>\n]* exit code (-?\d+)>\s*\Z", told)
     printed = told[: ending.start()] if ending else told
     return event._replace(
-        source="startup",  # A resumed session has lost its brief, but has its turns and what came beside them.
+        source="clear" if event.source == "resume" else "startup",  # A resumed session has lost its brief.
         output=as_output(event.output, printed),
         failed=ending[1] != "0" if ending else None,
     )
@@ -42,13 +42,7 @@ def _has_written(transcript: str) -> bool:
 
     Copilot writes in the background, and its last record before a hook is called says that one starts.
     """
-    try:
-        with open(transcript, "rb") as stream:
-            stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            last = stream.read().rstrip().rpartition(b"\n")[2]
-    except OSError:
-        return False
-    return re.search(rb'"hook\.start".*"(?:agentStop|preCompact)"', last) is not None
+    return re.search(rb'"hook\.start".*"(?:agentStop|preCompact)"', last_record(transcript)) is not None
 
 
 def _entry(command: str, seconds: int) -> dict[str, object]:

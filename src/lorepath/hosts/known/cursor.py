@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from lorepath.hosts.dialect import (
     AFTER_TOOL,
+    BEFORE_TOOL,
+    COMPACTION,
     END,
     PROMPT,
     START,
@@ -19,27 +21,34 @@ from lorepath.hosts.dialect import (
 )
 from lorepath.hosts.host import Host, RuleFiles
 
-# preToolUse is left out, because it only grants or refuses a call.
 _EVENTS = {
     "sessionStart": START,
+    "subagentStart": START,
     "beforeSubmitPrompt": PROMPT,
+    "preToolUse": BEFORE_TOOL,
     "postToolUse": AFTER_TOOL,
     "postToolUseFailure": TOOL_FAILED,
     "stop": STOP,
-    "preCompact": STOP,
+    "preCompact": COMPACTION,
     "sessionEnd": END,
 }
 _SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:)")
 
 
 def _event(fields: Fields) -> Event:
-    """Return a hook's event. The user's hooks run in ~/.cursor, and only a tool's event has a `cwd`."""
+    """Return a hook's event. The user's hooks run in ~/.cursor, and only a tool's event has a `cwd`.
+
+    All that a subagent's start and its calls share is the id of the call that started it.
+    """
     roots, result = fields.get("workspace_roots"), fields.get("tool_output")
     root = text_at(roots[0]) if isinstance(roots, list) and roots else ""
     with suppress(ValueError, RecursionError):
         result = json.loads(text_at(result))
+    starts_one = fields.get("hook_event_name") == "subagentStart"
+    agent = fields.get("tool_call_id") or fields.get("subagent_id") if starts_one else fields.get("parent_tool_call_id")
     usual = {
-        "session_id": fields.get("conversation_id"),
+        "session_id": agent or fields.get("conversation_id"),
+        "agent_id": agent,
         "cwd": text_at(fields, "cwd") or _SLASH_BEFORE_DRIVE.sub("", root),
         "tool_response": result | {"exit_code": result.get("exitCode")} if isinstance(result, dict) else result,
         "error": fields.get("error_message"),

@@ -1,6 +1,8 @@
 """Gemini CLI. It keeps from an MCP server any variable that is named like a secret, unless `env` lists it."""
 
+import json
 import re
+from contextlib import suppress
 
 from lorepath.hosts.dialect import (
     AFTER_TOOL,
@@ -12,6 +14,7 @@ from lorepath.hosts.dialect import (
     Event,
     Fields,
     as_output,
+    last_record,
     text_at,
     usual_entry,
     usual_event,
@@ -23,6 +26,9 @@ _WITHHELD = re.compile("TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|P
 _EVENTS = {"SessionStart": START, "BeforeAgent": PROMPT, "AfterTool": AFTER_TOOL, "AfterAgent": STOP, "SessionEnd": END}
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?</hook_context>\s*", re.DOTALL)
 _FAILED = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+_SHELL, _DELEGATES = "run_shell_command", "invoke_agent"
+# The stock reply to a summary, as a record of its own. Inside any text these quotation marks would be escaped.
+_COMPRESSED = b'"type":"gemini","content":[{"text":"Got it. Thanks for the additional context!"}]'
 
 
 def _event(fields: Fields) -> Event:
@@ -31,13 +37,33 @@ def _event(fields: Fields) -> Event:
     The first prompt comes with the brief in front of it. Only the model's copy of a result has the exit code.
     """
     event, told = usual_event(fields), text_at(fields, "tool_response", "llmContent")
+    error = text_at(fields, "tool_response", "error", "message")
     return event._replace(
         # A resumed session has lost its brief, and any prompt that was joined to it.
         source="compact" if event.source == "resume" else event.source,
+        agent=_subagent(event),
         prompt=_HOOK_CONTEXT.sub("", event.prompt),
-        output=as_output(told.replace("Output: ", "", 1)),
-        failed=_FAILED.search(told) is not None,
+        output=as_output(told.replace("Output: ", "", 1) or error),
+        failed=bool(error) or (event.tool == _SHELL and _FAILED.search(told) is not None),
     )
+
+
+def _subagent(event: Event) -> str:
+    """Return an id for the subagent that made a call, if one did.
+
+    Its event looks like the session's own. But the session's transcript ends with the calls that it is waiting for,
+    and then one of those starts a subagent and none of them is this call.
+    """
+    if event.tool and _DELEGATES.encode() in (last := last_record(event.transcript)):
+        with suppress(ValueError, LookupError, TypeError):
+            waiting = [each for each in json.loads(last)["toolCalls"] if each["status"] == "scheduled"]
+            if event.tool != _DELEGATES and (event.tool, event.arguments) not in map(_made, waiting):
+                return next((str(each["id"]) for each in waiting if each["name"] == _DELEGATES), "")
+    return ""
+
+
+def _made(call: Fields) -> tuple[object, object]:
+    return call["name"], call["args"]
 
 
 HOST = Host(
@@ -56,7 +82,8 @@ HOST = Host(
         _EVENTS,
         read=_event,
         entry=lambda command, seconds: usual_entry(command, seconds * 1000),
-        shell_tool="run_shell_command",
+        shell_tool=_SHELL,
+        compaction_record=_COMPRESSED,
     ),
     reader="gemini",
     history=lambda home: [home.folder_of("GEMINI_CLI_HOME") / ".gemini/tmp"],

@@ -14,14 +14,16 @@ export const Lorepath = async ({ client, directory }) => {
   const due = new Map()
   const subagents = new Set()
   let capturing = Promise.resolve()
+  let resetting = Promise.resolve("")
 
   // Resolves to the context that the hook gives, which is often none.
   const ask = (event, session, fields) =>
     new Promise((resolve) => {
+      const who = { session_id: session, agent_id: subagents.has(session) ? session : "" }
       const [program, ...words] = LOREPATH_HOOK
       const hook = execFile(program, words, { timeout: TIMEOUT_MS }, (_error, stdout) => resolve(stdout))
       hook.stdin?.on("error", () => {})
-      hook.stdin?.end(JSON.stringify({ hook_event_name: event, session_id: session, cwd: directory, ...fields }))
+      hook.stdin?.end(JSON.stringify({ hook_event_name: event, ...who, cwd: directory, ...fields }))
     })
       .then((stdout) => JSON.parse(stdout).hookSpecificOutput.additionalContext)
       .catch(() => "")
@@ -45,14 +47,15 @@ export const Lorepath = async ({ client, directory }) => {
         due.set(properties.info.id, "startup")
         if (properties.info.parentID) subagents.add(properties.info.id)
       } else if (type === "session.compacted") {
-        due.set(properties.sessionID, "compact")
+        resetting = resetting.then(() => ask("PostCompact", properties.sessionID, {}))
       } else if (type === "session.idle") {
         capturing = capturing.then(() => capture(properties.sessionID)).catch(() => {})
       }
     },
 
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      if (subagents.has(sessionID) || !parts.length) return
+      if (!parts.length) return
+      await resetting
       const source = due.has(sessionID) ? due.get(sessionID) : "resume"
       due.set(sessionID, null)
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
@@ -65,13 +68,17 @@ export const Lorepath = async ({ client, directory }) => {
     },
 
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
-      if (tool !== "bash") return
-      const response = { output: result.output, exit_code: result.metadata?.exit }
-      const lesson = await ask("PostToolUse", sessionID, { tool_name: tool, tool_input: args, tool_response: response })
-      if (lesson) result.output += `\n\n${lesson}`
+      await resetting
+      // Any other tool throws when it fails, and then this is not called.
+      const response = tool === "bash" ? { output: result?.output, exit_code: result?.metadata?.exit } : {}
+      const text = await ask("PostToolUse", sessionID, { tool_name: tool, tool_input: args, tool_response: response })
+      if (!text || !result) return
+      // The result of an MCP server's tool is a list of parts.
+      if (Array.isArray(result.content)) result.content.push({ type: "text", text })
+      else result.output += `\n\n${text}`
     },
 
     // `opencode run` ends as soon as the session is idle.
-    dispose: () => capturing,
+    dispose: () => Promise.all([capturing, resetting]),
   }
 }

@@ -5,7 +5,7 @@ It has no command hooks, so `install` writes a plugin, opencode.js, that calls t
 
 from typing import TYPE_CHECKING
 
-from lorepath.hosts.dialect import AFTER_TOOL, PROMPT, START, STOP, Dialect
+from lorepath.hosts.dialect import AFTER_TOOL, COMPACTION, PROMPT, START, STOP, Dialect
 from lorepath.hosts.host import Host, RuleFiles
 
 if TYPE_CHECKING:
@@ -35,7 +35,15 @@ HOST = Host(
     "opencode",
     folder=("", ".config/opencode"),
     settings=_settings,
-    hooks=Dialect({"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": AFTER_TOOL, "Stop": STOP}),
+    hooks=Dialect(
+        {
+            "SessionStart": START,
+            "UserPromptSubmit": PROMPT,
+            "PostToolUse": AFTER_TOOL,
+            "PostCompact": COMPACTION,
+            "Stop": STOP,
+        }
+    ),
     reader="opencode",
     history=_history,
     rules=RuleFiles(users=("AGENTS.md",), loaded=r"AGENTS\.md", main="AGENTS.md"),

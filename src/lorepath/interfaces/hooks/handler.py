@@ -11,11 +11,13 @@ from lorepath.core.errors import InputError, LorepathError
 from lorepath.hosts.dialect import (
     AFTER_TOOL,
     BEFORE_TOOL,
+    COMPACTION,
     END,
     PROMPT,
     START,
     STOP,
     TOOL_FAILED,
+    Dialect,
     Event,
     Fields,
     Occasion,
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from lorepath.api.sessions import Sessions
 
 _LOCK_WAIT_SECONDS, _TRANSCRIPT_LAG_SECONDS = 1.5, 1.5
+_AT_A_CALL, _CAPTURES = (BEFORE_TOOL, AFTER_TOOL, TOOL_FAILED), (STOP, COMPACTION, END)
 _READS_ON = "The next hook, the MCP server or `lorepath ingest` reads what it had not."
 _WENT_WITHOUT = "The agent went on without Lorepath's context, and nothing was lost."
 
@@ -95,7 +98,7 @@ def answer(
         event = dialect.read(fields)
         context = within(occasion.deadline, lambda: _context(host, occasion, event, options, folder, process))
     except TimeoutError as error:
-        note_failure(name, f"{error} {_READS_ON if occasion in (STOP, END) else _WENT_WITHOUT}")
+        note_failure(name, f"{error} {_READS_ON if occasion in _CAPTURES else _WENT_WITHOUT}")
     except LorepathError as error:
         note_failure(name, str(error))
     except BaseException as error:  # Its message might quote remembered text, so only its type is kept.
@@ -141,37 +144,66 @@ def _caller(named: str, fields: Fields) -> str | None:
 def _context(
     host: str, occasion: Occasion, event: Event, options: Mapping[str, str], folder: str, process: Process
 ) -> str:
-    session = ascii((event.session, *map(options.get, VARIABLES)))
-    watch = Watch(session, event.cwd)
-    at_a_call = occasion in (BEFORE_TOOL, AFTER_TOOL, TOOL_FAILED)
-    if at_a_call and (event.interrupted or not watch.may_bear(event, before=occasion is BEFORE_TOOL)):
+    dialect, where = host_named(host).hooks, MemoryLocation.of(options, folder, event.cwd)
+    who = event.session, event.agent
+    listener = ascii((*who, *map(options.get, VARIABLES)))
+    if not hook_runs.is_first(listener, ascii((occasion, event)), f"{options['host']} {options.get('via')}"):
         return ""
-    if not hook_runs.is_first(session, ascii((occasion, event)), f"{options['host']} {options.get('via')}"):
-        return ""
-    with process.memory(occasion, MemoryLocation.of(options, folder, event.cwd)) as memory:
+    steps, watch = hook_runs.steps_of(*who), Watch(listener, where.cwd)
+    # A subagent gets its brief at its first event, which in some hosts is its task or a call. It gets it only once.
+    is_new = bool(event.agent) and not steps
+    if event.agent and occasion in (START, PROMPT) and event.source != "compact":
+        if not is_new:
+            return ""
+        occasion = START
+    lacks_brief = (is_new and occasion in _AT_A_CALL) or _is_emptied(dialect, occasion, event)
+    if lacks_brief or occasion is START:
+        watch.drop()
+    # A call is counted before it runs, or afterwards if the host has no hook before it.
+    counts = occasion in (AFTER_TOOL, TOOL_FAILED) and not hook_runs.last_run(host, dialect.before_tool)
+    if occasion in _AT_A_CALL and not lacks_brief:
+        call = event._replace(failed=True) if occasion is TOOL_FAILED else event
+        if event.interrupted or not watch.may_bear(call, steps + 1, before=occasion is BEFORE_TOOL):
+            if counts or occasion is BEFORE_TOOL:
+                hook_runs.count_step(*who)
+            return ""
+    with process.memory(occasion, where) as memory:
+        if lacks_brief:
+            memory.sessions.compacted(event.session, agent=event.agent)
+        if counts:
+            hook_runs.count_step(*who)
         context = _dispatch(memory.sessions, host, occasion, event)
-        if occasion not in (PROMPT, END):
-            watch.note(memory.sessions.cues(event.session))
+        if event.agent and occasion not in _CAPTURES and not hook_runs.steps_of(*who):
+            hook_runs.count_step(*who)
+        if occasion is not END:
+            watch.note(lambda: memory.sessions.cues(event.session, agent=event.agent))
     return context
 
 
+def _is_emptied(dialect: Dialect, occasion: Occasion, event: Event) -> bool:
+    """Return whether a compaction has emptied the agent's context, or is about to, and no start will follow."""
+    if dialect.compaction_record and not event.agent:
+        return hook_runs.has_gained(event.transcript, dialect.compaction_record) and occasion is not START
+    return occasion is COMPACTION and (bool(event.agent) or not dialect.starts_after_compaction)
+
+
 def _dispatch(sessions: "Sessions", host: str, occasion: Occasion, event: Event) -> str:
-    if occasion in (STOP, END):
+    if occasion in _CAPTURES:
         written_by = time.monotonic() + (_TRANSCRIPT_LAG_SECONDS if event.transcript else 0)
         while not host_named(host).hooks.has_written(event.transcript) and time.monotonic() < written_by:
             time.sleep(0.02)
         _capture(sessions, occasion, event.transcript)
         return ""
     if occasion is START:
-        package = sessions.start(event.session, source=event.source, host=host)
+        package = sessions.start(event.session, source=event.source, host=host, agent=event.agent)
     elif occasion is PROMPT:
         package = sessions.prompt(event.session, event.prompt, host=host)
     elif occasion is BEFORE_TOOL:
-        package = sessions.before_tool(event.session, event.tool, event.arguments, host=host)
+        package = sessions.before_tool(event.session, event.tool, event.arguments, host=host, agent=event.agent)
     else:
         failed = occasion is TOOL_FAILED or event.failed
         package = sessions.after_tool(
-            event.session, event.tool, event.arguments, event.output, failed=failed, host=host
+            event.session, event.tool, event.arguments, event.output, failed=failed, host=host, agent=event.agent
         )
     return package.text if package.items else ""
 

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from lorepath.api.memory import Memory
 from lorepath.core.errors import LorepathError
-from lorepath.hosts.dialect import END, START, STOP, Occasion
+from lorepath.hosts.dialect import COMPACTION, END, START, STOP, Occasion
 from lorepath.interfaces.hooks import handler, relay
 from lorepath.interfaces.hooks.handler import MemoryLocation
 from lorepath.interfaces.hooks.open_memories import OpenMemories
@@ -141,7 +141,7 @@ class _Relayed(handler.Process):
     @contextmanager
     def memory(self, occasion: Occasion, where: MemoryLocation) -> Iterator[Memory]:
         """Lend a memory. A hook that may write gets its own connection, so that no prompt waits behind it."""
-        if occasion not in (START, STOP, END):
+        if occasion not in (START, STOP, COMPACTION, END):
             with self._server.memories.borrowed(where) as memory:
                 yield memory
             return

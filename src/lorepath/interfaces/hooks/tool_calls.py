@@ -1,41 +1,83 @@
 """The hook's part before and after a tool call. Most calls end here, with a look at a small file of cues."""
 
 import json
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
-from lorepath.hosts.dialect import Event
+from lorepath.hosts.dialect import Event, Fields
 from lorepath.memories.notes import cues
-from lorepath.workspace.hook_runs import open_private, session_file
+from lorepath.workspace import hook_runs
 
-_ARGUMENT_CHARS = 20_000
-_BULK = frozenset({"content", "old_string", "new_string", "edits", "prompt", "description", "message", "todos"})
+# Neither notes nor lessons read these arguments, which hold a file's text or a message.
+_BULK = frozenset(
+    {"content", "contents", "file_text", "new_source", "edits", "instruction", "prompt", "message", "todos"}
+    | {"old_string", "new_string", "oldString", "newString", "old_str", "new_str"}
+)
+
+Lists = Mapping[str, Sequence[list[int]]]
 
 
 class Watch:
-    """The cues of the lessons that one session, in one folder, has yet to be warned of."""
+    """The cues of the notes and lessons that one agent has yet to be told."""
 
-    def __init__(self, session: str, cwd: str) -> None:
-        self._path = session_file(f"{session} {cwd}", "cues")
+    def __init__(self, agent: str, cwd: str) -> None:
+        self._path, self._cwd = hook_runs.session_file(agent, "cues"), cwd
 
-    def may_bear(self, call: Event, *, before: bool) -> bool:
-        """Return whether a call matches a lesson's cues. It is also True when the cues have not been noted yet."""
-        try:
-            with open(self._path, "rb") as stream:
-                wanted = json.load(stream)["before" if before else "after"]
-            if not wanted:
-                return False
-            fields = call.arguments if isinstance(call.arguments, dict) else {"command": call.arguments}
-            values = (
-                " ".join(map(str, v)) if isinstance(v, list) else str(v) for k, v in fields.items() if k not in _BULK
-            )
-            found = cues.of_call(" ".join((call.tool, *values))[:_ARGUMENT_CHARS], call.cwd)
-            found.update(cues.cue([call.output]))
-            return any(map(found.issuperset, wanted))
-        except (OSError, ValueError, LookupError, TypeError):
+    def may_bear(self, call: Event, steps: int, *, before: bool) -> bool:
+        """Return whether a call matches a cue, or the cues are not known for this folder or since the last write."""
+        noted = self._noted()
+        if self._cwd not in noted.get("folders", ()) or noted["written"] != hook_runs.last_write():
             return True
+        return matches_any(noted["lists"], call, os.path.realpath(self._cwd), steps, before=before)
 
-    def note(self, wanted: Mapping[str, Sequence[Sequence[int]]]) -> None:
+    def note(self, current: Callable[[], Lists]) -> None:
         """Write the cues. Another hook that reads the file half written is only sent on to the store."""
-        with suppress(OSError), open_private(self._path, "w") as stream:
-            json.dump(wanted, stream)
+        written, lists, noted = hook_runs.last_write(), current(), self._noted()
+        # Another folder may be in another project, so it stays listed only while the cues are the same.
+        folders = {self._cwd, *(noted["folders"] if noted.get("lists") == lists else ())}
+        with suppress(OSError), hook_runs.open_private(self._path, "w") as stream:
+            stream.write(json.dumps({"written": written, "folders": sorted(folders), "lists": lists}))
+
+    def drop(self) -> None:
+        with suppress(OSError):
+            os.unlink(self._path)
+
+    def _noted(self) -> dict[str, Any]:
+        with suppress(OSError, ValueError), open(self._path, "rb") as stream:
+            return dict(json.load(stream))
+        return {}
+
+
+def matches_any(lists: Lists, call: Event, cwd: str, steps: int, *, before: bool) -> bool:
+    """Return whether a call has all the hashes of a cue that is of use after so many steps."""
+    fields = call.arguments if isinstance(call.arguments, dict) else {"command": call.arguments}
+    is_shell = "command" in fields or "cmd" in fields
+    found = cues.of_call(call.tool, _text_of(fields), cwd).union(cues.cue([], [cues.SHELL] * is_shell))
+
+    def has(name: str) -> bool:
+        return any(found.issuperset(each[1:]) and each[:1] <= [steps] for each in lists.get(name, ()))
+
+    if has(cues.EDITS):
+        found.update(cues.cue([], [cues.EDITS]))
+    if has(cues.CALL) or (before and has(cues.BEFORE)):
+        return True
+    if before or not lists.get(cues.AFTER):
+        return False
+    # Only a shell can fail without its host knowing.
+    found.update(cues.of_text(call.output) if is_shell or call.failed else ())
+    return has(cues.AFTER)
+
+
+def _text_of(fields: Fields) -> str:
+    unread = _BULK | {"description"} if fields.get("command") else _BULK
+    values = (value if isinstance(value, list) else [value] for key, value in fields.items() if key not in unread)
+    return " ".join(_without_hunks(each) for value in values for each in value if isinstance(each, str))
+
+
+def _without_hunks(text: str) -> str:
+    """Return a patch's own lines, which name its files. Any other text stays whole."""
+    if "*** Begin Patch" not in text:
+        return text
+    return "\n".join(line for line in text.split("\n") if "*** " in line)

@@ -1,23 +1,46 @@
-"""A running agent's calls: each as lessons see it, and the cues by which a hook knows that one is worth a look."""
+"""A running agent's calls: each as notes and lessons see it, and the cues by which a hook knows one worth a look."""
 
-from collections.abc import Iterable
+import posixpath
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData, Trigger
 from lorepath.core.model.nodes import Stored
-from lorepath.core.model.notes import NoteData
+from lorepath.core.model.notes import Conditions, Cues, NoteData
 from lorepath.core.shell import edits_files
 from lorepath.core.text.error_lines import shows_failure
 from lorepath.memories.notes import cues
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.cue_matches import literal_parts, with_earlier_steps
+from lorepath.memories.notes.cues import AFTER, BEFORE, CALL, EDITS, SHELL
 from lorepath.readers.transcripts import tools
+
+# Every call that edits has one of these: by its tool, as a patch, or as a command that `edits_files` accepts.
+_SIGNS_OF_AN_EDIT = (
+    *(cues.cue([], [cues.tool_mark(each)]) for each in sorted(tools.EDITORS)),
+    *(cues.cue([program], [cues.IN_PLACE]) for program in ("sed", "perl")),
+    *(cues.cue([program], [cues.REDIRECTED]) for program in ("cat", "tee")),
+    *(cues.cue([words]) for words in ("apply_patch", "Begin Patch")),
+    cues.cue(["write"], [SHELL]),
+)
+
+
+class Cue(NamedTuple):
+    """The hashes that a call must have, and the list in which a hook looks for them."""
+
+    when: str
+    hashes: list[int]
 
 
 def live_call(tool: str, arguments: object, cwd: Path, root: Path, output: str | None, failed: bool | None) -> Call:
-    """Read as it will be from the transcript. `failed` is None where the host does not say."""
-    read = tools.describe(tool, arguments, root.as_posix(), folder=cwd.as_posix())
-    call = Call(tool, read.data.get("command", ""), read.data["cwd"], root.as_posix(), read.paths)
+    """Return a call as it will be read from the transcript. `failed` is None where the host does not say."""
+    read = tools.describe(tool, arguments, folder=cwd.as_posix())
+    folder = read.data["cwd"]
+    whole = (each if each[1:2] == ":" or each[:1] == "~" else posixpath.join(folder, each) for each in read.paths)
+    paths = tuple(tools.relative_path(posixpath.normpath(each), root.as_posix()) for each in whole)
+    call = Call(tool, read.data.get("command", ""), folder, root.as_posix(), paths)
     call.edits = read.edits or (call.is_shell and edits_files(call.command))
     if output is not None:
         # A status that is not told is as good as one that a semicolon has hidden.
@@ -28,30 +51,42 @@ def live_call(tool: str, arguments: object, cwd: Path, root: Path, output: str |
 
 
 def cues_of(lessons: Iterable[Stored], notes: Iterable[NoteData]) -> dict[str, list[list[int]]]:
-    """For the calls that may draw a warning `before` they run, and for those that may `after`."""
-    found: dict[str, list[list[int]]] = {"before": [], "after": []}
-    for lesson in (each for each in lessons if each.node.status in (ACTIVE, TENTATIVE)):
-        data = LessonData.of(lesson)
-        form = _cue(data.trigger)
-        if data.certain and lesson.node.status == ACTIVE:
-            found["before"].append(form)
-        if not data.signatures:
-            found["after"].append(form)
-        elif data.certain:
-            found["after"] += [sorted({*form, *cues.cue([each])}) for each in data.signatures]
-        else:
-            found["after"] += [cues.cue([data.trigger.program, each]) for each in data.signatures]
-    for note in notes:
-        commands = [each for command in note.cues.commands for each in with_earlier_steps(command)]
-        found["before"] += [cues.cue([each]) for each in (*commands, *note.conditions.unless_ran)]
-        for parts in map(literal_parts, note.cues.files):
-            editors = tools.EDITORS if note.conditions.on_edit else [""]
-            found["before"] += [cues.cue(parts, filter(None, [each])) for each in editors]
-        found["after"] += [cues.cue([each]) for each in note.cues.errors]
-    return found
+    """Return the lists of cues for a hook. Each cue starts with the agent's first step at which it is of use."""
+    found = [Cue(EDITS, each) for each in _SIGNS_OF_AN_EDIT]
+    found += [cue for lesson in lessons for cue in lesson_cues(lesson)]
+    found += [cue for note in notes for cue in note_cues(note.cues, note.conditions)]
+    lists: dict[str, list[list[int]]] = {}
+    for cue in found:
+        lists.setdefault(cue.when, []).append([0, *cue.hashes])
+    return lists
 
 
-def _cue(trigger: Trigger) -> list[int]:
+def lesson_cues(lesson: Stored) -> Iterator[Cue]:
+    """Yield the cues of the calls that may have a lesson's failing form, or may have met its error."""
+    if lesson.node.status not in (ACTIVE, TENTATIVE):
+        return
+    data = LessonData.of(lesson)
+    form = _form(data.trigger)
+    if data.certain and lesson.node.status == ACTIVE:
+        yield Cue(BEFORE, form)
+    if data.certain or data.fault or not data.signatures:
+        yield Cue(AFTER, form)
+    if not data.certain:
+        yield from (Cue(AFTER, cues.cue([data.trigger.program, each])) for each in data.signatures)
+
+
+@lru_cache(maxsize=4096)
+def note_cues(own: Cues, conditions: Conditions) -> list[Cue]:
+    """Return the cues of the calls that may bring a note up, or make it needless."""
+    commands = (*(each for command in own.commands for each in with_earlier_steps(command)), *conditions.unless_ran)
+    return [
+        *(Cue(CALL, cues.cue([each], [SHELL])) for each in commands),
+        *(Cue(CALL, cues.cue(literal_parts(cues.plain(each)), [EDITS] * conditions.on_edit)) for each in own.files),
+        *(Cue(AFTER, cues.cue([each])) for each in own.errors),
+    ]
+
+
+def _form(trigger: Trigger) -> list[int]:
     flags = [each for each in trigger.words if len(each) == 2 and each[0] == "-"]
     texts = [trigger.program, trigger.path.rstrip("/").rpartition("/")[2], *(set(trigger.words) - set(flags))]
     return cues.cue(texts, filter(None, (*flags, trigger.unquoted, cues.DOUBLED * trigger.doubles_folder)))
