@@ -62,6 +62,7 @@ if TYPE_CHECKING:
     from lorepath.memories.conversation.live_thread import MergeResult as MergeResult
     from lorepath.memories.knowledge.subgraph import GraphDiff as GraphDiff
     from lorepath.memories.knowledge.subgraph import Subgraph as Subgraph
+    from lorepath.memories.notes.note_lookup import Note as Note
     from lorepath.memories.persona.observations import PersonaOverview as PersonaOverview
     from lorepath.memories.persona.pack import PersonaPack as PersonaPack
     from lorepath.memories.persona.portrait import PortraitLine as PortraitLine
@@ -103,6 +104,7 @@ _EXPORTS = {
     "llm.decide": "Answer",
     "memories.conversation.live_thread": "MergeResult",
     "memories.knowledge.subgraph": "GraphDiff Subgraph",
+    "memories.notes.note_lookup": "Note",
     "memories.persona.observations": "PersonaOverview",
     "memories.persona.pack": "PersonaPack",
     "memories.persona.portrait": "PortraitLine",

@@ -259,8 +259,9 @@ def _marks(tx: Transaction, rows: Sequence[Row], named: set[str], *, near: bool)
         if node.implied or node.kind == Kind.PACKAGE:
             continue
         if tombstones.is_remade(node) and node.id not in named:
-            # Without its latest grounds a lesson reads as it did before them. Its grounds' marks keep out the rest.
-            marks |= set() if node.kind == Kind.LESSON and each.retired else {tombstones.revision_key(node)}
+            # Without its latest grounds a lesson or a note reads as it did before. Their marks keep out the rest.
+            is_earlier = node.kind in (Kind.LESSON, Kind.NOTE) and each.retired
+            marks |= set() if is_earlier else {tombstones.revision_key(node)}
             continue
         marks.add(node.id)
         if node.origin == "document":

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from lorepath.api.group import Group, writes
-from lorepath.core.model.ids import make_id
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.lessons import ACTIVE, DISMISSED, TENTATIVE, LessonData
-from lorepath.core.model.nodes import Node
+from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData
 from lorepath.memories.items import to_items
-from lorepath.memories.notes import lesson_lookup, lesson_text
+from lorepath.memories.notes import dismissals, lesson_lookup, lesson_text
 from lorepath.memories.notes.active import is_stated, lessons_here
 
 _Items = list[Item]
@@ -48,11 +44,10 @@ class Lessons(Group):
 
     @writes
     def dismiss(self, id: str) -> str:
-        """Never offer this lesson again, however often the mistake is made. Returns its whole id."""
-        with self._workspace.write() as writer, self._workspace.read() as graph:
-            lesson = graph.resolve(id, Kind.LESSON)
-            # The dismissal holds no text and cites nothing, so that it outlasts the lesson's grounds.
-            marks = {"marks": list(LessonData.of(lesson).marks)}
-            verdict = Node(id=make_id(lesson.id, "dismissal"), kind=Kind.DISMISSAL, origin="human", data=marks)
-            writer.put(lesson.scope, [verdict, replace(lesson.node, status=DISMISSED)], changed_at=writer.now)
-        return lesson.id
+        """Stop offering this lesson, however often the mistake is made, and return its whole id."""
+        return dismissals.dismiss(self._workspace, id, Kind.LESSON)
+
+    @writes
+    def restore(self, id: str) -> str:
+        """Undo `dismiss`, and return the lesson's whole id."""
+        return dismissals.restore(self._workspace, id, Kind.LESSON)

@@ -351,11 +351,28 @@ class Memory(Group):
         labels: str | Sequence[str] = (),
         supersedes: str | None = None,
         task: str | None = None,
+        files: str | Sequence[str] = (),
+        commands: str | Sequence[str] = (),
+        errors: str | Sequence[str] = (),
+        words: str | Sequence[str] = (),
+        always: bool = False,
     ) -> str:
-        """Store a fact and return its id. With `user`, it is seen from all of the owner's projects."""
-        from lorepath.memories.knowledge.remember import remember
+        """Store a fact and return its id. With `user`, it is seen from all of the owner's projects.
 
-        return remember(self._workspace, text, user=user, labels=many(labels), supersedes=supersedes, task=task)
+        With any cue (`files`, `commands`, `errors`, `words` or `always`) it is a note, which an agent is told
+        when that cue comes up.
+        """
+        from lorepath.memories.knowledge.remember import remember, replaceable
+
+        if not (files or commands or errors or words or always):
+            return remember(self._workspace, text, user=user, labels=many(labels), supersedes=supersedes, task=task)
+        from lorepath.api.notes import cues_of
+        from lorepath.memories.notes.written_notes import add
+
+        cues = cues_of(files, commands, errors, words, always)
+        with self._workspace.read() as graph:
+            older = replaceable(self._workspace, graph, supersedes).id if supersedes else None
+        return add(self._workspace, text, cues, user=user, labels=many(labels), supersedes=older, task=task)
 
     def show(
         self,

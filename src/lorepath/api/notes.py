@@ -1,18 +1,48 @@
 """`memory.notes`: what a later agent should know, and what brings it up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from lorepath.api.group import Group, writes
 from lorepath.core.arguments import many
-from lorepath.core.model.notes import Cues
-from lorepath.memories.conversation import thread_lookup
-from lorepath.memories.notes import written_notes
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.notes import Cues, NoteData
+from lorepath.memories.conversation import quotations
+from lorepath.memories.items import to_items
+from lorepath.memories.notes import dismissals, note_lookup, written_notes
+from lorepath.memories.notes.note_lookup import Note
+from lorepath.memories.staleness.note_status import with_present_cues
 
 Texts = str | Sequence[str]
+_Notes = list[Note]
+
+
+def cues_of(files: Texts, commands: Texts, errors: Texts, words: Texts, always: bool) -> Cues:
+    """Return the cues that these arguments give, each of which may be one text or several."""
+    return Cues(tuple(many(files)), tuple(many(commands)), tuple(many(errors)), tuple(many(words)), always)
 
 
 class Notes(Group):
-    """Short notes, each with the cues that bring it up while an agent works."""
+    """Short notes, each with the cues that bring it up while an agent works. Calling it is the same as `list`."""
+
+    def __call__(self, query: str = "", *, everything: bool = False) -> _Notes:
+        return self.list(query, everything=everything)
+
+    def __iter__(self) -> Iterator[Note]:
+        return iter(self.list())
+
+    def list(self, query: str = "", *, everything: bool = False) -> _Notes:
+        """Return the notes that hold, or the best for a few words, a file, a command or a pasted error.
+
+        Without a query the written notes come before the derived, and the newest first. `everything` adds the
+        lapsed, the dismissed and the replaced, each with its `cause`.
+        """
+        with self._workspace.read() as graph:
+            found = sorted(graph.of_kind(Kind.NOTE), key=lambda each: (bool(NoteData.of(each).made_by), each.recency))
+            if query.strip():
+                cued = note_lookup.by_cue(self._workspace, with_present_cues(graph, found), query)
+                found = [*{each.id: each for each in (*cued, *note_lookup.by_words(found, query))}.values()]
+            items = sorted(to_items(graph, found), key=lambda each: not note_lookup.holds(each))
+        return [note_lookup.as_note(each) for each in items if everything or note_lookup.holds(each)]
 
     @writes
     def add(
@@ -26,12 +56,25 @@ class Notes(Group):
         words: Texts = (),
         always: bool = False,
     ) -> str:
-        """Store a note and return its id.
+        """Store a note and return its id. One without a cue is found by searching, and never comes unasked.
 
-        With `thread`, the note is a model's. It is dated by the turn or call that holds `quote`, and refused if
-        none does.
+        With `thread`, a thread's id or the vendor's, the note is a model's. It is dated by the turn or call that
+        holds `quote`, and refused if none does. A note replaces an earlier one that says nearly the same under a
+        shared cue.
         """
-        cues = Cues(tuple(many(files)), tuple(many(commands)), tuple(many(errors)), tuple(many(words)), always)
+        cues = cues_of(files, commands, errors, words, always)
+        if thread is None:
+            return written_notes.add(self._workspace, text, cues, quote=quote)
         with self._workspace.read() as graph:
-            found = thread and thread_lookup.find(self._workspace, graph, thread).id
-        return written_notes.add(self._workspace, text, cues, quote, found)
+            found = quotations.find(self._workspace, graph, thread, quote or "")
+        return written_notes.add(self._workspace, text, cues, quote=found.text, event=found.event)
+
+    @writes
+    def dismiss(self, id: str) -> str:
+        """Stop offering a note, or a lesson that was told as one, and return its whole id."""
+        return dismissals.dismiss(self._workspace, id, Kind.NOTE, Kind.LESSON)
+
+    @writes
+    def restore(self, id: str) -> str:
+        """Undo `dismiss`, and return the whole id."""
+        return dismissals.restore(self._workspace, id, Kind.NOTE, Kind.LESSON)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lorepath.core.model.items import Item
+from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
 from lorepath.store.graph import Graph
 from lorepath.store.items import unmarked_items
@@ -10,6 +11,11 @@ from lorepath.store.items import unmarked_items
 
 def to_items(graph: Graph, nodes: Sequence[Stored]) -> list[Item]:
     """Return the nodes as items. Every surface calls this, so that all of them see the same things as stale."""
+    if notes := [each for each in nodes if each.node.kind == Kind.NOTE]:
+        from lorepath.memories.staleness.note_status import judged
+
+        present = {each.seq: each for each in judged(graph, notes)}
+        nodes = [present.get(each.seq, each) for each in nodes]
     items = unmarked_items(graph, nodes)
     if not any(each.memory == "reasoning" for each in items):
         return items

@@ -12,6 +12,7 @@ from lorepath.core.model.items import Item, MemoryNamespace
 from lorepath.core.model.kinds import Kind, kind_of
 from lorepath.core.model.mermaid import name_of
 from lorepath.core.model.nodes import Stored
+from lorepath.core.model.notes import NoteData
 from lorepath.core.model.packages import RetrievalRecipe
 from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.core.secrets.redaction import redact
@@ -21,6 +22,7 @@ from lorepath.memories.reasoning import why
 from lorepath.memories.search_hits import memories_named, withheld_from
 from lorepath.recall.compiler import Compiled, compile_package
 from lorepath.recall.matches import SHARES, select_matches
+from lorepath.recall.rules_and_decisions import without_spent_notes
 from lorepath.recall.selection import Candidate, Selection
 from lorepath.search import tuning
 from lorepath.search.corpus import corpus_of
@@ -96,7 +98,8 @@ def _select(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> tupl
         parts.append(own)
     if recipe.query.strip():
         parts.append(select_matches(workspace, graph, recipe))
-    return Selection.joined(parts or [_overview(workspace, graph, recipe)]), thread
+    selection = Selection.joined(parts or [_overview(workspace, graph, recipe)])
+    return selection if recipe.kind == "item" else without_spent_notes(selection), thread
 
 
 def with_reasoning(caller: Caller, graph: Graph, nodes: list[Stored]) -> list[Item]:
@@ -116,6 +119,8 @@ def _in_order(items: list[Item], reason: str, rank: float = 1.0) -> list[Candida
 
 def _always_applies(stored: Stored) -> bool:
     node = stored.node
+    if node.kind == Kind.NOTE:
+        return NoteData.of(node).cues.always and not node.speaker
     in_force = node.status in ("active", "accepted", "open", "unknown")
     return in_force and not PersonaData.of(node).reach and not is_found(node)
 
@@ -135,6 +140,7 @@ def _overview(caller: Caller, graph: Graph, recipe: RetrievalRecipe) -> Selectio
         ("persona", (Kind.STANDING_PREFERENCE, Kind.DIRECTIVE)),
         ("reasoning", (Kind.DECISION, Kind.OBLIGATION)),
         ("knowledge", (Kind.FACT,)),
+        ("conversation", (Kind.NOTE,)),
     ):
         if recipe.memories and memory not in recipe.memories:
             continue

@@ -1,4 +1,4 @@
-"""The decisions, rules and lessons that apply to a request, by its words or by the files that it names."""
+"""The decisions, rules, lessons and notes that apply to a request, by its words or by the files that it names."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,13 +10,16 @@ from lorepath.core.model.data import PersonaData
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, kind_of
 from lorepath.core.model.nodes import Node, Stored
+from lorepath.core.model.notes import NoteData
+from lorepath.core.text.analysis import plain_words
 from lorepath.core.text.globs import governs
+from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.items import to_items
 from lorepath.memories.persona.preference_conflicts import sounds_lasting
 from lorepath.memories.reasoning import why
 from lorepath.memories.reasoning.results import Decision
 from lorepath.memories.search_hits import ranked_items
-from lorepath.recall.selection import Candidate, Request
+from lorepath.recall.selection import Candidate, Request, Selection
 from lorepath.search import relevance, tuning
 from lorepath.search.ranker import Hit
 from lorepath.store.graph import Graph
@@ -28,6 +31,12 @@ _RELATIVE_FILE = re.compile(r"(?:[\w-]+/)+[\w.-]+\.[a-z]\w{0,7}")
 _NAMED_FILES = 8
 _DECISIONS_PER_FILE = 500
 _OPENING_CHARS = 60
+# A package has at most this many notes by their cues, and this many are read to find those that match its words.
+_MOST_CUED_NOTES, _NOTES_READ = 5, 40
+# A note first gets this multiple of the usual room, so that its quotation is not cut off.
+_NOTE_SIZE = 2.5
+# A passage shows a quotation if it has this many words of its start or its end, within this many tokens.
+_ECHO_WORDS, _WHOLE = 10, 4000
 
 
 def candidates(caller: Caller, request: Request, likely_paths: Sequence[str]) -> list[Candidate]:
@@ -44,7 +53,7 @@ def candidates(caller: Caller, request: Request, likely_paths: Sequence[str]) ->
         hits = [each for each in _persona_hits(request) if not _is_for_other_files(each.stored.node, at, strict)]
         found += _rules_for(graph, paths) + as_candidates(graph, hits)
     if "conversation" in request.memories:
-        found += _lessons(caller, request)
+        found += _lessons(caller, request) + _notes(caller, request)
     distinct = {each.item.id: each for each in sorted(found, key=lambda each: each.rank)}.values()
     best_first = sorted(distinct, key=lambda each: -each.rank)
     # Exact copies stay for now: the host may have loaded one of them, and then none is news.
@@ -62,6 +71,47 @@ def _lessons(caller: Caller, request: Request) -> list[Candidate]:
     matching = partial(for_task, request=request.text, asked=not request.unasked)
     items = to_items(graph, lessons_here(caller, graph, matching)[: tuning.MOST_LESSONS])
     return [_candidate(item, "is about a command of this task", 1.0) for item in items]
+
+
+def _notes(caller: Caller, request: Request) -> list[Candidate]:
+    """Return the notes that hold and that the request's cues or words bring up. Unasked, the chooser finds them."""
+    graph, ranking = request.graph, request.ranking
+    if request.unasked or Kind.NOTE not in graph.tallies():
+        return []
+    from lorepath.memories.notes.active_notes import standing_notes
+    from lorepath.memories.notes.note_lookup import by_cue, holds
+
+    items = to_items(graph, by_cue(caller, standing_notes(graph), request.recipe.query))
+    cued = list(filter(holds, items))[:_MOST_CUED_NOTES]
+    found = [_candidate(item, "has a cue in the query", 1 - at / 1e6) for at, item in enumerate(cued)]
+    # A derived note's words are its source's, which is found by them itself.
+    hits = ranking.top(_NOTES_READ, among=ranking.of_kind(Kind.NOTE), at_least=tuning.WEAK)
+    best = ranking.best_score() if hits else 0
+    written = [each for each in hits if not NoteData.of(each.stored).made_by and each.matches_itself]
+    relevant = as_candidates(graph, [each for each in written if not relevance.is_weak(each.score, best)])
+    found += [each for each in relevant if holds(each.item)][: tuning.MOST_NOTES]
+    return [each._replace(size=_NOTE_SIZE) for each in found]
+
+
+def without_spent_notes(selection: Selection) -> Selection:
+    """Leave out the notes that no longer hold, and each derived note whose quotation is in a passage that is given."""
+    notes = [each.item for each in selection.candidates if each.item.kind == Kind.NOTE]
+    if not notes:
+        return selection
+    from lorepath.memories.notes.note_lookup import holds
+
+    others = (each for each in selection.candidates if each.item.kind != Kind.NOTE)
+    shown = " ".join(plain_words(" ".join(selection.body_of(each, _WHOLE, count_tokens) for each in others)))
+
+    def is_echo(note: Item) -> bool:
+        words = plain_words(note.quote or "") if NoteData.of(note).made_by else []
+        return bool(words) and any(" ".join(end) in shown for end in (words[:_ECHO_WORDS], words[-_ECHO_WORDS:]))
+
+    echoes = {each.id for each in notes if is_echo(each)}
+    spent = echoes | {each.id for each in notes if not holds(each)}
+    selection.candidates = [each for each in selection.candidates if each.item.id not in spent]
+    selection.omitted["duplicate"] += len(echoes)
+    return selection
 
 
 def _named_files(caller: Caller, graph: Graph, request: str) -> list[str]:

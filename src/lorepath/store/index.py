@@ -56,6 +56,7 @@ KIND_CODES = {
             Kind.DECISION,
             Kind.COMMIT,
             Kind.EPISODE,
+            Kind.NOTE,
         ),
         start=1,
     )
@@ -123,7 +124,9 @@ class IndexWriter:
             group = node.id
         flags = (OFF_PATH if row.step == ABANDONED else 0) | (LASTING if is_lasting(row.kind, row.origin) else 0)
         flags |= (SPOKEN if node.speaker else 0) | (BY_AGENT if node.origin == "agent" else 0)
-        keys = (int(node.id, 16), _time(row), int(group or "0", 16), _policy_key(node.path, node.labels))
+        # Policy judges a note by what it speaks of too, so no other node can answer for it.
+        resource = _policy_key(node.id if node.kind == Kind.NOTE else node.path, node.labels)
+        keys = (int(node.id, 16), _time(row), int(group or "0", 16), resource)
         codes = (KIND_CODES.get(node.kind, 0), TIER_CODES.get(node.tier or "", 0))
         for number, passage in enumerate(passages, int(len(passages) > 1)):
             traits = (ASKS if passage.asks else 0) | (TELLS_TIME if passage.tells_time else 0)

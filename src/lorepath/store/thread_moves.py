@@ -51,11 +51,12 @@ def move_thread(writer: Writer, thread: str, old: str, new: str) -> None:
 def _with_what_arose(writer: Writer, thread: str) -> set[str]:
     """Return the ids of the thread's nodes and of all that rests on them alone, but for what each project counts."""
     own = {row.id for row in rows_where(writer, "thread", [thread])}
-    drawn = [each.node for each in load(writer, rows_where(writer, "id", erasure.with_derived(writer, own) - own))]
+    rows = rows_where(writer, "id", erasure.with_derived(writer, own))
+    drawn = [each.node for each in load(writer, [row for row in rows if row.id not in own or row.kind == Kind.NOTE])]
     drawn = [each for each in drawn if each.kind not in (Kind.LESSON, Kind.REQUEST) and not Data.of(each).counted]
     while more := {each.id for each in drawn if own.issuperset(grounds_of(each))} - own:
         own |= more
-    return own
+    return own | {make_id(each.id, "dismissal") for each in drawn if each.id in own and each.kind == Kind.NOTE}
 
 
 def _rehomed(node: Node, old: str, new: str, names: dict[str, Node]) -> Node:

@@ -1,15 +1,20 @@
 """This module decides who may see a text: the user's rules, its repository's and any outside service must allow it.
 
 A decision depends only on a text's project, memory, path and labels. That lets search ask once for all the
-documents that share them, before it ranks anything.
+documents that share them, before it ranks anything. A note is also withheld with any file or text that it speaks of.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
+from lorepath.core.model.notes import NoteData
 from lorepath.core.model.scopes import project_of
 from lorepath.core.text.globs import matches
+from lorepath.store.database import Transaction
+from lorepath.store.rows import load, rows_where
+from lorepath.store.store import Store
 from lorepath.workspace.blueprint.fields import Policy, Rule
 from lorepath.workspace.blueprint.layers import Layers
 
@@ -53,9 +58,11 @@ class Gate:
         layers_of: Callable[[str | None], Layers],
         name_of: Callable[[str | None], str | None],
         observe: Callable[..., None],
+        store: Store,
     ) -> None:
         """Start with no decision made. `layers_of` and `name_of` take a project's key, or None for the user's scope."""
         self._requests, self._layers_of, self._name_of, self._observe = requests, layers_of, name_of, observe
+        self._store = store
         self._refusals: dict[Resource, str | None] = {}
         self._failure: str | None = None
         """The service's failure, if any. It is then not asked again, so that a read waits for one time-out at most."""
@@ -68,7 +75,14 @@ class Gate:
 
     def refusals(self, nodes: Sequence[Stored]) -> list[str | None]:
         """Return the reason that each node is withheld, or None where it is not."""
-        resources = [_resource(each) for each in nodes]
+        refusals = self._refusals_of([_resource(each) for each in nodes])
+        notes = {at: each for at, each in enumerate(nodes) if each.node.kind == Kind.NOTE and not refusals[at]}
+        if revealed := self._store.ask(_revealed_by, notes) if notes else []:
+            for (at, _), refusal in zip(revealed, self._refusals_of([each for _, each in revealed]), strict=True):
+                refusals[at] = refusals[at] or refusal
+        return refusals
+
+    def _refusals_of(self, resources: list[Resource]) -> list[str | None]:
         fresh = {each: self._local_refusal(each) for each in dict.fromkeys(resources) if each not in self._refusals}
         fresh |= self._outside_refusals([each for each, refusal in fresh.items() if refusal is None])
         self._refusals |= fresh
@@ -151,6 +165,20 @@ def _labels(resource: Resource, policies: Iterable[Policy]) -> tuple[str, ...]:
 
 def _resource(stored: Stored) -> Resource:
     return Resource(project_of(stored.scope), stored.node.memory, stored.node.path, stored.node.labels)
+
+
+def _revealed_by(tx: Transaction, notes: Mapping[int, Stored]) -> list[tuple[int, Resource]]:
+    """Return the files that each note names and the texts that it rests on, each with that note's key."""
+    links = ((at, link) for at, each in notes.items() for link in each.node.links)
+    cited = [(at, link.target) for at, link in links if link.relation == "derived_from"]
+    rows = rows_where(tx, "id", {ground for _, ground in cited}, current=True)
+    grounds = {each.id: each for each in load(tx, [row for row in rows if row.kind != Kind.ERASED])}
+    found = [(at, _resource(grounds[ground])) for at, ground in cited if ground in grounds]
+    for at, note in notes.items():
+        data = NoteData.of(note)
+        paths = (*data.names, *data.cues.files, *data.conditions.changed, *data.conditions.unless_changed)
+        found += [(at, _resource(note)._replace(path=path)) for path in dict.fromkeys(paths)]
+    return found
 
 
 def _matched(rule: Rule, labels: Iterable[str]) -> str | None:

@@ -103,4 +103,5 @@ def _gate(blueprints: BlueprintsInForce, view: View, layers: Mapping[str | None,
         layers_of=lambda project: layers.get(project) or blueprints.layers_of(project),
         name_of=lambda project: view.project_names.get(project or ""),
         observe=blueprints.observe,
+        store=blueprints.caller.store,
     )

@@ -32,7 +32,7 @@ SIGNATURES = {
     "stale": "",
     "impact": "query*",
     "what_worked": "query",
-    "remember": "text* supersedes",
+    "remember": "text* files commands errors words always supersedes",
     "record_decision": "title* because question rejected assume evidence affects depends_on supersedes",
     "record_outcome": "id* text* result invalidates",
     "search_persona": "query* k facet",

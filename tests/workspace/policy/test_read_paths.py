@@ -55,6 +55,11 @@ def plant(memory, repo):
     threads.append("live", "The queue is over there.", role="assistant")
     threads.append("live", f"No, don't use the {WORD} queue. Let's go with {WORD} topics.", labels="secret")
     threads.assert_fact("live", "queue", WORD, labels="secret")
+    memory.remember(f"The queue relays to {WORD}.", words="queue", labels="secret")
+    memory.notes.add(f"The queue's limit is named for {WORD}.", files="private/limits.py", always=True)
+    memory.notes.add(f"The queue's plan, in private/plan.md, is {WORD}.", words="queue")
+    memory.notes.add(f"The queue has left {WORD}.", quote="Move the queue to", thread="filed", always=True)
+    memory.notes.add(f"They asked for the {WORD} queue.", quote="Where is the", thread="live", files="src/queue.py")
     hidden = decisions.record(
         f"Host the queue in {WORD}",
         question=f"Where is {WORD}?",
@@ -109,6 +114,8 @@ def reads(memory, ids):
         "recall a decision": lambda: memory.recall(decision=ids.public),
         "recall around": lambda: memory.recall(around="queue"),
         **{f"show {each}": lambda each=each: memory.show(each) for each in ids.everything},
+        "notes": lambda: memory.notes.list(everything=True),
+        "notes for a file": lambda: memory.notes("src/queue.py"),
         "why": lambda: decisions.why("queue"),
         "why a path": lambda: decisions.why("src/queue.py"),
         "decisions": decisions.list,
@@ -192,6 +199,15 @@ def test_policy_applies_before_the_top_are_taken(memory):
     memory.remember("Among many other things there is a queue.")
     own_blueprint(DENY)
     assert texts(memory.search("queue", k=1)) == ["Among many other things there is a queue."]
+
+
+def test_a_note_on_a_denied_file_takes_no_place_and_hides_no_other_note(memory):
+    memory.notes.add("Among many other things there is a queue.", files="src/*.py")
+    for number in range(8):
+        hidden = memory.notes.add(f"Queue queue {number}.", files=f"private/{number}/*.py")
+    own_blueprint(LABELS | DENY)
+    assert texts(memory.search("queue", k=1)) == ["Among many other things there is a queue."]
+    assert hidden in [each.id for each in memory.withheld("queue")]
 
 
 def test_a_labelled_edge_is_hidden_and_its_ends_are_not(memory):

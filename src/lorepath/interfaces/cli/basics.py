@@ -196,9 +196,14 @@ def _what_to_try(memory: Memory) -> str:
 @click.option("--supersedes", metavar="ID", help="What this corrects.")
 @click.option("--task", metavar="ID", help="The task that it belongs to.")
 @command.labels
+@command.cues
 @with_memory
 def remember(memory: Memory, text: str, **options: Any) -> Reply:
-    """Store a fact. With `-` as the text, it is read from stdin."""
+    """Store a fact or, with any cue, a note.
+
+    A note is told to an agent when one of its cues comes up. Each cue can be given several times. With `-` as the
+    text, it is read from stdin.
+    """
     return created(memory.remember(sys.stdin.read() if text == "-" else text, **options))
 
 
@@ -208,6 +213,7 @@ def remember(memory: Memory, text: str, **options: Any) -> Reply:
 @with_memory
 def show(memory: Memory, id: str, **options: Any) -> Reply:
     """Show one item whole. Any unique start of its id, or of a commit's hash, will do."""
+    from lorepath.core.model.kinds import Kind
     from lorepath.interfaces.cli.trees import decision_tree
     from lorepath.memories.reasoning.results import Decision
 
@@ -215,6 +221,8 @@ def show(memory: Memory, id: str, **options: Any) -> Reply:
     if isinstance(item, Decision):
         tree = decision_tree(item, whole=True)
         return Reply(item, lambda: display.tree_lines(tree))
+    if item.kind == Kind.NOTE:
+        return Reply(item, lambda: (*display.item_lines(item, whole=True), *display.note_lines(item)))
     return Reply(item, lambda: (*display.item_lines(item, whole=True), *_changed_lines(item)))
 
 

@@ -63,6 +63,14 @@ class TextCommand(click.Command):
         return None
 
 
+class ListsByDefault(click.Group):
+    """A command group that passes anything but the name of a subcommand to `list`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_named = bool(args) and args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(ctx, args if is_named or ctx.resilient_parsing else ["list", *args])
+
+
 def options(*decorators: Callable[[Any], Any]) -> Callable[[_Function], _Function]:
     def apply(function: _Function) -> _Function:
         for decorator in reversed(decorators):
@@ -79,6 +87,13 @@ known_at = click.option("--known-at", metavar="TIME", help="With only what had b
 view = options(as_of, known_at, all_projects)
 labels = click.option("--label", "labels", metavar="LABEL", multiple=True, help="A label for policy. Repeatable.")
 confidence = click.option("--confidence", type=click.FloatRange(0, 1), default=1.0, help="From 0 to 1.")
+cues = options(
+    click.option("--file", "files", metavar="GLOB", multiple=True, help="Tell it when such a file is read or edited."),
+    click.option("--command", "commands", metavar="TEXT", multiple=True, help="Tell it at a command with these words."),
+    click.option("--error", "errors", metavar="TEXT", multiple=True, help="Tell it at an error with this phrase."),
+    click.option("--word", "words", metavar="TEXT", multiple=True, help="Tell it at a prompt with this phrase."),
+    click.option("--always", is_flag=True, help="Tell it at the start of every session."),
+)
 
 common = options(
     click.option("--store", metavar="PATH_OR_URL", help="The store. [env: LOREPATH_STORE]"),

@@ -114,6 +114,22 @@ def item_lines(item: Item, query: str = "", *, whole: bool = False) -> Iterator[
     yield ""
 
 
+def note_lines(item: Item) -> Iterator[str]:
+    """Yield what follows a note's text: its quotation, and then its cues or why it no longer holds."""
+    from lorepath.core.model.notes import NoteData
+    from lorepath.memories.notes.note_lookup import as_note
+
+    note, speaker = as_note(item), NoteData.of(item).quoted_from
+    if note.quote and note.quote not in note.text:
+        yield from wrapped(f'{speaker and f"{speaker}: "}"{brief(note.quote, 1000)}"', "  │ ")
+    cues = {"files": note.cues.files, "commands": note.cues.commands, "errors": note.cues.errors}
+    lines = [f"{name}: {', '.join(each)}" for name, each in (cues | {"words": note.cues.words}).items() if each]
+    lines += ["always: at the start of every session"] * note.cues.always
+    lines = lines or ["no cue: it will not come unasked"]
+    lines += [f"no longer holds: {note.cause}"] if note.cause else []
+    yield from (dim(each) for line in lines for each in wrapped(line, "    ", first="  "))
+
+
 def items_lines(items: Iterable[Item], query: str = "") -> Iterator[str]:
     return (line for item in items for line in item_lines(item, query))
 

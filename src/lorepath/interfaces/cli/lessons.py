@@ -1,4 +1,4 @@
-"""The commands `lessons`, `lessons dismiss` and `how`."""
+"""The commands `lessons`, `lessons dismiss`, `lessons restore` and `how`."""
 
 from __future__ import annotations
 
@@ -8,22 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from lorepath.interfaces.cli import command, display
-from lorepath.interfaces.cli.command import Reply, TextCommand, with_memory
+from lorepath.interfaces.cli.command import ListsByDefault, Reply, TextCommand, with_memory
 
 if TYPE_CHECKING:
     from lorepath.api.memory import Memory
     from lorepath.core.model.items import Item
 
 
-class _ListsByDefault(click.Group):
-    """A command group that passes anything but the name of a subcommand to `list`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_named = bool(args) and args[0] in (*self.commands, *ctx.help_option_names)
-        return super().parse_args(ctx, args if is_named or ctx.resilient_parsing else ["list", *args])
-
-
-@click.group(cls=_ListsByDefault)
+@click.group(cls=ListsByDefault)
 def lessons() -> None:
     """List what has failed here and what then worked.
 
@@ -69,9 +61,18 @@ def _lesson_lines(item: Item) -> Iterator[str]:
 @click.argument("id")
 @with_memory
 def dismiss(memory: Memory, id: str) -> Reply:
-    """Never offer a lesson again."""
-    dismissed = memory.lessons.dismiss(id)
-    return Reply({"id": dismissed}, lambda: [f"Dismissed {dismissed}."])
+    """Stop offering a lesson."""
+    done = memory.lessons.dismiss(id)
+    return Reply({"id": done}, lambda: [f"Dismissed. `lorepath lessons restore {done}` undoes that."])
+
+
+@lessons.command()
+@click.argument("id")
+@with_memory
+def restore(memory: Memory, id: str) -> Reply:
+    """Offer a dismissed lesson again."""
+    done = memory.lessons.restore(id)
+    return Reply({"id": done}, lambda: [f"Restored {done}."])
 
 
 @click.command(cls=TextCommand)

@@ -210,7 +210,12 @@ def close(memory: Memory, given: Arguments) -> object:
 
 @_write
 def dismiss(memory: Memory, given: Arguments) -> object:
-    return {"id": memory.lessons.dismiss(_id(given))}
+    return {"id": memory.notes.dismiss(_id(given))}
+
+
+@_write
+def restore(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.notes.restore(_id(given))}
 
 
 @_write

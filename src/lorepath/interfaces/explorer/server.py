@@ -57,7 +57,8 @@ def actions_of(item: Item) -> list[str]:
         "decline": undecided and item.status != "rejected",
         "confirm": kind.has(CONFIRM) and item.stale,
         "close": kind.has(CLOSE) and item.status == "open",
-        "dismiss": kind.has(DISMISS) and item.status != DISMISSED,
+        "dismiss": kind.has(DISMISS) and item.status not in (DISMISSED, "superseded"),
+        "restore": kind.has(DISMISS) and item.status == DISMISSED,
         "forget": True,
     }
     return [name for name, is_offered in offered.items() if is_offered]

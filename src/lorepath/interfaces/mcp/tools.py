@@ -170,13 +170,19 @@ class _RememberArguments(_Arguments):
     """The arguments of `remember`."""
 
     text: str
-    supersedes: Annotated[str, Meta(description="The id of a fact that this corrects")] = ""
+    files: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+    always: bool = False
+    supersedes: Annotated[str, Meta(description="The id that this corrects")] = ""
 
 
 @_tool(_RememberArguments, "id", writes=True)
 def remember(memory: Memory, given: _RememberArguments) -> Result:
-    """Store a lasting fact about this project. It is marked as the agent's, and is never a rule."""
-    return Result({"id": memory.remember(given.text, supersedes=given.supersedes or None)})
+    """Leave a later agent a short note, never a rule. Give narrow cues, or it is only found by search: file globs,
+    commands, phrases of errors, rare words of prompts."""
+    return Result({"id": memory.remember(**{name: getattr(given, name) for name in given.__struct_fields__})})
 
 
 class _RejectedOption(_Arguments):

@@ -14,7 +14,8 @@ const ACTIONS = {
   accept: ["Keep as a decision", "", "Kept. It now counts as a recorded, accepted decision."],
   decline: ["Reject", "", "Rejected."],
   close: ["Close", "", "Closed."],
-  dismiss: ["Dismiss", "", "Dismissed. Agents will not be told this lesson again."],
+  dismiss: ["Dismiss", "", "Dismissed. Agents will not be told this again."],
+  restore: ["Restore", "", "Restored. It is no longer dismissed."],
 };
 
 // `after` is the address to go to once it is gone.

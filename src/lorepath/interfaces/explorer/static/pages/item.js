@@ -54,6 +54,16 @@ const files = (paths = []) =>
     paths.map((each) => h("li", {}, path(each))),
   );
 
+function cues({ always, ...sorts } = { always: false }) {
+  const lines = Object.entries(sorts).map(([sort, texts]) => `With the ${sort}: ${texts.join(", ")}`);
+  if (always) lines.push("At the start of every session");
+  if (!lines.length) lines.push("Only in a search: it has no cue");
+  return list(
+    "files",
+    lines.map((each) => h("li", {}, each)),
+  );
+}
+
 function occurrence({ conversation, failures }) {
   const failed = (events) =>
     h(
@@ -129,6 +139,7 @@ function dossier({ item, event, document: sections, grounds, occurrences, change
     ),
     item.choice !== undefined && decisionGraph(item),
     section("Why not the others", list("options", item.alternatives?.map(rejected) ?? [])),
+    item.kind === "note" && section("Comes up", cues(item.details.cues)),
     section("Occurrences", occurrences.map(occurrence)),
     section("Made in", change?.threads.map(maker)),
     section("Files", files(change?.files ?? item.affects)),
