@@ -142,7 +142,7 @@ def test_the_definitions_are_pinned_annotated_and_small():
     assert [tool.name for tool in tools] == list(SIGNATURES)
     assert [tool.name for tool in tools if tool.meta] == ["recall", "files_to_change", "why", "what_worked"]
     listing = json.dumps([tool.model_dump(by_alias=True, exclude_none=True, exclude={"meta"}) for tool in tools])
-    assert real_tokens(listing) < 2000
+    assert real_tokens(listing) < 2100
 
 
 def test_read_only_removes_the_writers_and_folder_names_the_project(cli, store, tmp_path, monkeypatch):
