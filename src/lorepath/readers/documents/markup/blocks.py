@@ -6,7 +6,7 @@ Comments and blobs are taken out without moving any line, so a span always point
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from lorepath.core.errors import ReadError
@@ -16,6 +16,7 @@ from lorepath.readers.limits import MAX_NESTING
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
+    from markdown_it.token import Token
 
 BLOB_MARKER = "[blob]"
 # Longer than this, it is a paragraph that happens to have a rule under it.
@@ -35,6 +36,7 @@ _KINDS = {
     "table_open": "table",
     "tr_open": "row",
 }
+_LINE_OF_HTML = re.compile(r"^[ \t>*+\d.)-]*+<", re.MULTILINE)
 _DATA_URI = re.compile(r"(?<=data:)([\w.+-]{1,30}/[\w.+;=-]{1,80},)[\w+/=%.-]{64,}", re.ASCII)
 _BASE64 = re.compile(
     r"""(?<![\w+/-])(?:
@@ -141,13 +143,18 @@ def _parser(html: bool) -> "MarkdownIt":
     return parser
 
 
+@lru_cache(maxsize=1)  # A file is read as a document and then as a decision.
+def _tokens(source: str, html: bool) -> list["Token"]:
+    return _parser(html).parse(source + "\n", {"depth": 0})
+
+
 def _outline(text: str, *, html: bool) -> Outline:
     lines = text.split("\n")
     root = Block("root", 1, len(lines))
     # One entry for each open token. A token that makes no block repeats its parent.
     opened = [root]
     source = _TYPED_NO_BREAK.sub(r"\1 ", text.replace("\r", " "))
-    for token in _parser(html).parse(source + "\n", {"depth": 0}):
+    for token in _tokens(source, html and _LINE_OF_HTML.search(source) is not None):
         block = opened[-1]
         if token.type in _KINDS and token.map:
             start, end = token.map[0] + 1, min(token.map[1], len(lines))
