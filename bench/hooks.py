@@ -1,6 +1,9 @@
 """What a hook and a one-off `recall` cost as whole processes, each beside its floor from the same run.
 
-By default the store is made up. Give a real one, its checkout and a JSON list of prompts to measure on that.
+    python -m bench.hooks [--stop] [--history FOLDER...]
+
+By default the store is made up. Each folder holds a project's `checkout`, and a `home` with its Claude Code sessions.
+Neither is written to.
 """
 
 import argparse
@@ -18,6 +21,8 @@ from pathlib import Path
 import lorepath
 from bench.report import table
 from bench.speed import LOREPATH, filled
+from lorepath.core.model.records import EventRecord
+from lorepath.readers.transcripts.claude_code import READER
 
 Run = Callable[[int, str], tuple[list[str], str]]
 """For a prompt and its number: a command and its stdin."""
@@ -83,6 +88,21 @@ def measure(store: str, folder: Path, prompts: list[str]) -> None:
         compare("With the MCP server up", bare | served, prompts, folder)
 
 
+def real_history(folder: Path, store: Path) -> list[str]:
+    """Ingest a project with the first seven tenths of its sessions, and return the prompts of the rest."""
+    sessions = []
+    for path in folder.glob("home/.claude/projects/*/*.jsonl"):
+        events = (each for each in READER.read(path, None) if isinstance(each, EventRecord))
+        if typed := [each for each in events if each.kind == "turn" and each.origin == "human" and not each.inherited]:
+            sessions.append((typed[0].occurred_at or 0, path, [each.text for each in typed]))
+    sessions.sort()
+    known = len(sessions) * 7 // 10
+    with lorepath.open(store, cwd=folder / "checkout") as memory:
+        memory.ingest()
+        memory.ingest([path for _, path, _ in sessions[:known]])
+    return [prompt for _, _, prompts in sessions[known:] for prompt in prompts]
+
+
 def repository(root: Path, files: int) -> None:
     """Make an ingested repository of small source files and a few documents, unless an earlier run has left it."""
     if root.exists():
@@ -122,15 +142,18 @@ def stop(work: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--real", nargs=3, type=Path, metavar=("STORE", "CHECKOUT", "PROMPTS"))
+    parser.add_argument("--history", type=Path, nargs="+", default=[], metavar="FOLDER")
     parser.add_argument("--stop", action="store_true", help="measure only the Stop hook")
     parser.add_argument("--items", type=int, default=250_000)
     parser.add_argument("--work", type=Path, help="a folder in which to keep the made-up stores between runs")
     given = parser.parse_args()
     compileall.compile_dir(Path(lorepath.__file__).parent, quiet=1)  # As an installer would have.
-    if given.real:
-        store, checkout, prompts = (each.resolve() for each in given.real)
-        measure(str(store), checkout, json.loads(prompts.read_text("utf-8")))
+    for history in map(Path.resolve, given.history):
+        print(f"\n## {history.name}")
+        with tempfile.TemporaryDirectory() as folder:
+            store = Path(folder, "history.db")
+            measure(str(store), history / "checkout", real_history(history, store))
+    if given.history:
         return
     with tempfile.TemporaryDirectory() as folder:
         work = (given.work or Path(folder)).resolve()

@@ -99,11 +99,13 @@ def search(work: Path, items: int) -> None:
     texts = [json.loads(line)["content"] for line in (work / f"chat-{items}.jsonl").read_text("utf-8").splitlines()]
     # At ten times the size, FTS5 takes seconds for each query.
     times = other_engines(texts, queries[: QUERIES if items <= 1_000_000 else 40]) | own
+    floor = own["Lorepath `search`"]
     rows = [
-        (name, f"{ms:.2f}", f"{times['SQLite FTS5'] / ms:.1f}×", f"{times[SPARED] / ms:.1f}×")
+        (name, f"{ms:.2f}", *(f"{times[each] / ms:.1f}×" for each in ("SQLite FTS5", SPARED)), f"{ms / floor:.1f}×")
         for name, ms in times.items()
     ]
-    table(f"Warm search, {items:,} items", ("", "p95, ms", "Against FTS5", "Against FTS5 spared"), rows)
+    columns = ("", "p95, ms", "Faster than FTS5", "Faster than FTS5 spared", "Beside `search`")
+    table(f"Warm search, {items:,} items", columns, rows)
 
 
 def remember(work: Path, items: int) -> None:
