@@ -38,7 +38,7 @@ def replayed(threads: Sequence[Sequence[Call]]) -> Counter[str]:
     for calls in threads:
         past = [each for each in threads if each[-1].time < calls[0].time]
         lessons = [Stored(node, 0, "", "", 0, None, False) for node in lessons_from("", past)]
-        wanted = cues_of(lessons)["before"]
+        wanted = cues_of(lessons, [])["before"]
         for call in (each for each in calls if each.status in ("ok", "failed")):
             found = cues.of_call(" ".join((call.tool, call.command, *call.paths)), call.cwd)
             cued, before = any(map(found.issuperset, wanted)), bool(lesson_lookup.before_call(lessons, call))
