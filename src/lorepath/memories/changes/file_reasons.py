@@ -111,24 +111,25 @@ def _chosen(code: NamedCode, reasons: Sequence[Reason]) -> list[Reason]:
     """Return the reasons that are among the two best of a file, each with those files alone."""
     of_file: dict[str, list[Reason]] = defaultdict(list)
     for reason in reasons:
-        reason.confidence = _confidence(code, reason) if reason.files else 0
+        sureness = {path: _confidence(code, reason, path) for path in reason.files}
+        reason.confidence = max(sureness.values(), default=0)
+        reason.files = [path for path in sureness if sureness[path] >= _WEAKEST or reason.confidence < _WEAKEST]
         for path in reason.files:
             of_file[path].append(reason)
-        reason.files = []
-    for path, own in of_file.items():
-        for reason in _best_two(own):
-            reason.files.append(path)
+    best = {(path, each.ground.id) for path, own in of_file.items() for each in _best_two(own)}
+    for reason in reasons:
+        reason.files = [path for path in reason.files if (path, reason.ground.id) in best]
     chosen = [each for each in reasons if each.files]
     of_commits = [each for each in chosen if not each.ground.node.thread]
     return [*(each for each in chosen if each.ground.node.thread), *overwritten_reasons.checked(code, of_commits)]
 
 
-def _confidence(code: NamedCode, reason: Reason) -> float:
-    lines = min(code.text_of(path).count("\n") for path in reason.files)
+def _confidence(code: NamedCode, reason: Reason, path: str) -> float:
+    lines = code.text_of(path).count("\n")
     share = 1 - _LOSS_PER_DOUBLING * math.log2(max(lines / _SHORT_FILE, 1))
     if reason.ground.node.thread:
-        share -= _LOSS_PER_COMMIT * len(later_commits(code, reason))
-    if code.checkout.file(reason.files[0]).role == "test":
+        share -= _LOSS_PER_COMMIT * len(later_commits(code, reason, [path]))
+    if code.checkout.file(path).role == "test":
         share *= _ON_A_TEST
     return reason.statement.strength * share
 

@@ -33,7 +33,7 @@ def checked(code: NamedCode, reasons: Sequence[Reason]) -> Iterator[Reason]:
         functions = [name for path in added for name in code.enclosing(path, added[path])]
         reason.names += functions * (len(functions) <= _MOST_FUNCTIONS)
         if gone and (len(lines) <= _SMALL_CHANGE or 2 * len(gone) >= len(lines)):
-            lost.append((reason, gone, len(lines), later_commits(code, reason)))
+            lost.append((reason, gone, len(lines), later_commits(code, reason, reason.files)))
         else:
             yield reason
     commits = {each.node.ref or "" for *_, later in lost for each in later}

@@ -14,7 +14,7 @@ from lorepath.core.text.frame import without_own_output
 from lorepath.core.text.tokens import count_tokens
 from lorepath.core.text.typed_text import typed_text
 from lorepath.memories.changes.named_code import NamedCode, identifiers, words_in
-from lorepath.memories.changes.stated_reasons import ARGUED, HINTED, PROSE, STATED, Statement, amends, statement_in
+from lorepath.memories.changes.stated_reasons import ARGUED, HINTED, STATED, Statement, amends, statement_in
 from lorepath.memories.conversation.exchanges import conclusions, is_request
 from lorepath.memories.conversation.plans import pasted_plan
 from lorepath.store.file_history import commits_changing
@@ -26,6 +26,7 @@ _TRAILER = re.compile(
     r"|(?:Fixes|Closes|Refs?|Resolves):? #?\S+)$",
     re.MULTILINE,
 )
+_HOUSEKEEPING = re.compile(r"(?:docs?|tests?|style|wip)[(:]", re.IGNORECASE)
 _HEADING = re.compile(r"^##+ ", re.MULTILINE)
 _PULL_NUMBER, _SQUASHED = re.compile(r".*\(#\d+\)\n"), re.compile(r"\n\n\* (?=.*\n\n)")
 _BULK_FILES, _MOST_SQUASHED, _LATER_COMMITS = 20, 12, 20
@@ -34,6 +35,8 @@ _FEW_FILES, _FILES_FOR_EACH = 2, 3
 _REQUEST_CHARS, _REQUESTS_OF_A_TOPIC = 1500, 3
 # A plan's title and first two sections say why. Its steps come later.
 _OPENING_PARTS = 3
+# This is too weak to be told alone.
+_ONLY_AS_AN_AMENDMENT = 0.5
 
 
 @dataclass
@@ -61,9 +64,9 @@ def day_of(ground: Stored) -> str:
     return datetime.fromtimestamp((ground.node.occurred_at or 0) / 1000, UTC).date().isoformat()
 
 
-def later_commits(code: NamedCode, reason: Reason) -> list[Stored]:
-    """Return the latest of the commits that have changed a reason's files since it was stated."""
-    artifacts = {each for path in reason.files for each in code.checkout.ids_through_renames(path)}
+def later_commits(code: NamedCode, reason: Reason, paths: Sequence[str]) -> list[Stored]:
+    """Return the latest of the commits that have changed these files since a reason was stated."""
+    artifacts = {each for path in paths for each in code.checkout.ids_through_renames(path)}
     found = commits_changing(code.checkout.graph, sorted(artifacts), _LATER_COMMITS)
     return [each for each in found if (each.node.occurred_at or 0, each.seq) > reason.time]
 
@@ -83,7 +86,8 @@ def statement_of(commit: Stored) -> Statement | None:
     found = []
     for subject, _, body in (each.partition("\n") for each in messages[:_MOST_SQUASHED]):
         # The subject often is the choice, for which the body gives the reason.
-        if own := statement_in(_TRAILER.sub("", body), _COMMIT_TOKENS - count_tokens(subject)):
+        own = statement_in(_TRAILER.sub("", body), _COMMIT_TOKENS - count_tokens(subject)) if body.strip() else None
+        if own and (own.has_rule or own.has_cause or not _HOUSEKEEPING.match(subject)):
             found.append(own._replace(quote=f"{subject.rstrip('.')}. {own.quote}"))
     return max(found, key=lambda each: each.strength, default=None)
 
@@ -158,8 +162,16 @@ def _statements(exchange: Sequence[Stored], closing: set[str], edits: bool) -> I
     for turn in (each for each in exchange if each.id in closing):
         if found := statement_in(without_own_output(turn.node.text), _TURN_TOKENS):
             found = found._replace(amends=found.amends or (not edits and amends(typed)))
-            # An agent writes prose about everything, so hints count for less than in a commit, and form for nothing.
-            if found.has_rule or found.has_cause or not found.is_english:
-                yield turn, found, "agent"
-            elif found.strength >= (STATED if edits else HINTED) or found.amends:
-                yield turn, found._replace(strength=HINTED if found.strength >= STATED else PROSE), "agent"
+            if strength := _strength_in_a_chat(found, edits):
+                yield turn, found._replace(strength=strength), "agent"
+
+
+def _strength_in_a_chat(said: Statement, edits: bool) -> float:
+    """Return how surely an agent's words are a reason. It writes prose about everything, so less than in a commit."""
+    if said.has_rule or (said.has_cause and (edits or said.is_whole)):
+        return said.strength
+    if edits:
+        return HINTED if said.strength >= STATED else 0.0
+    if said.is_whole and (said.strength >= HINTED or not said.is_english):
+        return said.strength
+    return _ONLY_AS_AN_AMENDMENT if said.amends else 0.0

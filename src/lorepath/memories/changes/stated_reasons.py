@@ -21,7 +21,7 @@ _RULE = re.compile(
     r"""\b(?:must(?!-)|mustn't|(?:should|may|can|will)\ (?:never|always)|should(?:\ not|n't)|on\ purpose
     |deliberate(?:ly)?|intentional(?:ly)?|by\ design|invariant
     |(?:has|have|needs?)\ to\ (?:stay|remain|be|keep|come|run)|load-bearing
-    |we\ (?:agreed|keep|never|always|don't|do\ not|won't)|ruled\ out|from\ now\ on|going\ forward|not\ a\ bug)\b
+    |we\ (?:agreed|keep|never|always|won't)|ruled\ out|from\ now\ on|going\ forward|not\ a\ bug)\b
     |(?:^|[:;,—]\ |\b(?:so|and|but|please)\ )(?:do\ not|don't|never)\ (?!\w+(?:ed|[^s]s)\b)
     |^(?:\w+\ )?(?:decision|decided|rule|agreed|settled|conclusion|constraint)\b[^.:]{0,30}[:,—]
     |\b(?:nunca|jamais|niemals|de\ propósito|a\ propósito|absichtlich|exprès|decidimos|нельзя|намеренно)\b
@@ -30,14 +30,15 @@ _RULE = re.compile(
 )
 _CAUSE = re.compile(
     r"""\b(?:because|root\ cause|the\ (?:real\ |actual\ )?(?:cause|reason|culprit)|otherwise
-    |(?:which|that|this)(?:\ is|'s)\ why|(?:rel(?:y|ies)|depends?)\ on|would(?:n't|\ not)?\ (?!you|like|be\ )\w+
+    |(?:which|that|this)(?:\ is|'s)\ why|(?:rel(?:y|ies)|depends?)\ on
     |porque|parce\ que|weil|sinon|senão|sonst|потому\ что|иначе)\b
     |^(?:why|reason|cause|rationale|problem|bug):|\bthe\ (?:problem|issue|bug)(?:\ was|:)|因为|否则|ため""",
     re.VERBOSE,
 )
 _HINT = re.compile(
     r"""\b(?:caus(?:e[sd]|ing)|due\ to|rather\ than|instead\ of|so|never|cannot|can't|requires?|expects?|rejects?
-    |breaks?|broke|silently|only\ (?:accepts?|supports?|works?)|since|prevent\w*|avoid\w*|ensures?|in\ order\ to)\b
+    |breaks?|broke|silently|only\ (?:accepts?|supports?|works?)|would(?:n't)?
+    |since|prevent\w*|avoid\w*|ensures?|in\ order\ to)\b
     |,\ not\ """,
     re.VERBOSE,
 )
@@ -49,6 +50,7 @@ _AMENDS = re.compile(
 # These tell of the work, and not of the code: its checks, its commit, an offer of more.
 _STATUS = re.compile(
     r"""^(?:all\ )?(?:done|clean|fixed|pushed|committed|perfect|great|good)\W*$|^here(?:'s|\ is|\ are)\b
+    |^(?:you're\ (?:absolutely\ )?right|looks\ good|found\ it|good\ (?:catch|question))\W*$|^commit\ (?:`|succe|creat)
     |^(?:closes|fixes|refs?|part\ of)?\W*\#\d+\W*$
     |^(?=.{0,110}$).*\b(?:tests?|checks?|lint|builds?|compiles?)\b.{0,30}\b(?:pass(?:e[sd]|ing)?|clean(?:ly)?|green|succe\w+)\b
     |\b(?:let\ me|want\ me\ to|would\ you\ like|if\ you(?:'d)?\ (?:want|like)|pre-existing)\b""",
@@ -57,7 +59,7 @@ _STATUS = re.compile(
 _REPORTS_A_CHANGE = re.compile(
     r"(?:also |this (?:commit|change|patch|pr) |i(?:'ve| have)? )?(?:add|remov|updat|renam|mov|replac|implement"
     r"|refactor|extract|introduc|bump|chang|creat|fix|clean|simplif|improv|delet|tid|switch|show|split|document"
-    r"|support|appl|rewr[io]t|(?:re)?format)(?:e|e?s|t?ed|y|ie[sd])?\b(?!:)|no (?:functional|behaviou?r(?:al)?) change"
+    r"|support|appl|allow|enabl|enhanc|expos|includ|extend|mak|rewr[io]t|(?:re)?format)(?:e|e?s|t?ed|y|ie[sd])?\b(?!:)|no (?:functional|behaviou?r(?:al)?) change"
 )
 _COMMONEST_ENGLISH = frozenset({"the", "and", "of", "to", "is", "it", "that", "for", "with", "was", "not", "now"})
 _ENGLISH_SHARE = 0.04
@@ -79,6 +81,8 @@ class Statement(NamedTuple):
     has_rule: bool
     has_cause: bool
     is_english: bool
+    is_whole: bool
+    """Whether it is all that the message says, and that in a few points at most."""
 
 
 class _Sentence(NamedTuple):
@@ -107,6 +111,7 @@ def statement_in(message: str, max_tokens: int) -> Statement | None:
     best = max(passages.values(), key=lambda own: (_strength(own), not own[0].is_point))
     is_list = sum(own[0].is_point for own in passages.values()) > _FEW_POINTS
     chosen = _fitting(said, best[0], max_tokens, is_list)
+    is_whole = len(chosen) == len(said)
     while chosen and said[chosen[-1]].text.endswith(":") and not said[chosen[-1]].weight:
         chosen.pop()  # What it introduces is left out.
     quote = " ".join(
@@ -124,6 +129,7 @@ def statement_in(message: str, max_tokens: int) -> Statement | None:
         has_rule=any(each.rule for each in said),
         has_cause=any(each.cause for each in said),
         is_english=sum(map(_COMMONEST_ENGLISH.__contains__, words)) >= _ENGLISH_SHARE * len(words),
+        is_whole=is_whole,
     )
 
 
@@ -144,11 +150,11 @@ def _sentences(message: str) -> Iterator[_Sentence]:
 
 
 def _strength(said: list[_Sentence]) -> float:
-    """Return how surely these sentences give a reason. A hint counts only in prose that does not report a change."""
+    """Return how surely these sentences give a reason. A lone hint counts only where no change is reported."""
     prose = [each for each in said if not each.is_point and not _REPORTS_A_CHANGE.match(each.plain)]
     prose = [each for each in prose if not each.text.endswith(":")]
     rule, cause = any(each.rule for each in said), any(each.cause for each in said)
-    hints = sum(each.hints for each in prose)
+    hints = sum(each.hints for each in said if each in prose or (each.hints > 1 and not each.is_point))
     if rule and (cause or hints):
         return ARGUED
     if hints > 1 or any((each.rule or each.cause) and not each.is_point for each in said):
