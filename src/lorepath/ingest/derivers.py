@@ -107,6 +107,12 @@ def _reasons(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]
     return notes_of(workspace, graph, project, next(each.version for each in DERIVERS if each.derive is _reasons))
 
 
+def _has_new_reasons(graph: Graph, project: str, seq: int) -> bool:
+    from lorepath.memories.changes.file_reasons import has_news
+
+    return _after_sessions(1)(graph, project, seq) or has_news(graph, project, seq)
+
+
 def _conclusions(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
     from lorepath.memories.changes.conclusions import notes_of
 
@@ -207,7 +213,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     ),
     _of_calls("lessons", 5, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
     _of_calls("the user's lessons", 3, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
-    _notes("reasons for files", 2, _reasons, "reason"),
+    _notes("reasons for files", 3, _reasons, "reason")._replace(is_urgent=_has_new_reasons),
     _notes("conclusions", 1, _conclusions, "conclusion"),
     _notes("checks and companions", 1, _counted_notes, "check", "companion"),
     _notes("follow-ups", 1, _follow_ups, "follow-up")._replace(

@@ -221,3 +221,19 @@ def test_git_is_not_asked_again_about_a_file_that_nothing_has_changed(memory, sh
     shop.commit("Add a page", {"shop/pages.py": "PAGES = 1\n"}, date=at("09:00", 4))
     ingest(memory, talk("settled", "Odd cents?", SETTLED))
     assert (asked, len(told(memory, "shop/retry.py")), len(told(memory, "shop/money.py"))) == (set(), 1, 1)
+
+
+def test_what_is_settled_late_in_a_session_reaches_the_next_through_the_hooks_alone(memory, shop):
+    session = talk("settled", "Hello", "Hello. What shall we do?")
+    memory.sessions.capture(str(session.save()))
+    memory.sessions.capture(str(session.ask("11:00", "Odd cents?").say("11:01", SETTLED).save()))
+    memory.sessions.start("next")
+    assert SETTLED in told(memory, "shop/money.py")[0]
+
+
+def test_a_plans_diagnosis_is_quoted_without_its_steps(memory, shop):
+    cause = "The gateway drops a connection after 30 idle seconds. The fifth wait is 32 seconds long."
+    plan = f"# Mend hanging payments\n\n## Root cause\n\n{cause}\n\n## Steps\n\n1. Cap the delay\n2. Run the tests"
+    session = Session("planned").ask("10:00", f"Implement the following plan:\n\n{plan}").edit("10:01", "shop/retry.py")
+    ingest(memory, session.say("10:02", "Done."))
+    assert told(memory, "shop/retry.py") == [f'On retry.py, a plan said before changing it: "{cause}"']

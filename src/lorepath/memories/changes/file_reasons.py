@@ -6,7 +6,7 @@ Only what is new is read, with the grounds of the notes on the files that it con
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from msgspec.structs import replace
 
@@ -17,21 +17,30 @@ from lorepath.core.model.notes import Cues, NoteData
 from lorepath.core.text.analysis import content_terms
 from lorepath.memories.changes import overwritten_reasons
 from lorepath.memories.changes.named_code import NamedCode, is_compound
-from lorepath.memories.changes.reason_grounds import Reason, day_of, in_commits, in_thread, later_commits
+from lorepath.memories.changes.reason_grounds import (
+    Reason,
+    day_of,
+    in_commits,
+    in_thread,
+    later_commits,
+    may_give_a_reason,
+)
 from lorepath.memories.files.checkout import Checkout
 from lorepath.memories.notes.written_notes import stored_form
 from lorepath.store import threads
+from lorepath.store.file_history import latest_commits
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
 MADE_BY = "reason"
 # One run reads at most so many of the latest commits and threads.
-_MOST_COMMITS, _MOST_THREADS = 3000, 300
+_MOST_COMMITS, _MOST_THREADS, _COMMITS_AT_A_HOOK = 3000, 300, 20
 # A reason concerns a few lines, so the longer its file, the less likely it is to concern the lines that are wanted.
 # Confidence falls by this much each time that the file's lines double beyond those of a short file.
-_SHORT_FILE, _LOSS_PER_DOUBLING = 150, 0.1
+_SHORT_FILE, _LOSS_PER_DOUBLING = 150, 0.08
 # What a conversation said cannot be checked against lines, so each later commit to its files costs it a little.
-_LOSS_PER_COMMIT = 0.015
+_LOSS_PER_COMMIT = 0.01
+# A test's reasons mostly concern the code that it tests.
 _ON_A_TEST = 0.75
 # The least confidence of a file's first note, and of a second on another subject.
 _WEAKEST, _WEAKEST_SECOND = 0.66, 0.8
@@ -40,7 +49,7 @@ _SAME_SUBJECT, _SAME_STATEMENT = 0.35, 0.6
 # A commit that follows a conversation this closely, on its subject, only says it again.
 _SAME_WORK_MS = 3_600_000
 _MOST_WORD_CUES, _PLAIN_CUE_CHARS = 4, 7
-_SAID_IN = {"agent": "the agent concluded", "user": "the user said", "plan": "the accepted plan said"}
+_SAID_IN = {"agent": "the agent concluded", "user": "the user said", "plan": "a plan said before changing it"}
 
 
 class _ReasonData(NoteData, frozen=True):
@@ -78,6 +87,13 @@ def notes_of(workspace: Workspace, graph: Graph, project: str, version: int) -> 
     return [*kept, *(_note(code, each, version) for each in chosen if each.confidence >= _WEAKEST)]
 
 
+def has_news(graph: Graph, project: str, seq: int) -> bool:
+    """Return whether a reason may have been stated since this event of the log."""
+    turns = (each for thread in _moved(graph, project, seq) for each in threads.live_events(graph, thread, [Kind.TURN]))
+    latest = chain(latest_commits(graph, [project], _COMMITS_AT_A_HOOK), turns)
+    return any(may_give_a_reason(each) for each in latest if each.seq > seq)
+
+
 def _stored(graph: Graph, project: str, kind: str) -> Iterator[Stored]:
     return (each for page in graph.pages_of_kind(kind, scope=project) for each in page)
 
@@ -94,11 +110,14 @@ def _unread(graph: Graph, project: str, quoted: Sequence[Stored]) -> tuple[list[
     last_commit = max((each.seq for each in quoted if not each.node.thread), default=0)
     last_turn = max((each.seq for each in quoted if each.node.thread), default=0)
     commits = takewhile(lambda each: each.seq > last_commit, _stored(graph, project, Kind.COMMIT))
-    ends = threads.last_times(
-        graph, (each.id for each in _stored(graph, project, Kind.THREAD) if not each.node.speaker)
-    )
-    moved = sorted((each for each, (_, seq) in ends.items() if seq > last_turn), key=ends.__getitem__)
-    return list(islice(commits, _MOST_COMMITS)), set(moved[-_MOST_THREADS:])
+    return list(islice(commits, _MOST_COMMITS)), _moved(graph, project, last_turn)
+
+
+def _moved(graph: Graph, project: str, seq: int) -> set[str]:
+    """Return the latest of the owner's threads that have gone on since this event of the log."""
+    own = (each.id for each in _stored(graph, project, Kind.THREAD) if not each.node.speaker)
+    ends = {thread: end for thread, end in threads.last_times(graph, own).items() if end[1] > seq}
+    return set(sorted(ends, key=ends.__getitem__)[-_MOST_THREADS:])
 
 
 def _reasons(code: NamedCode, commits: Sequence[Stored], talks: Iterable[str]) -> Iterator[Reason]:
@@ -183,7 +202,7 @@ def _shared(one: Reason, other: Reason, of: Callable[[int, int], int]) -> float:
 def _note(code: NamedCode, reason: Reason, version: int) -> Node:
     ground, files = reason.ground.node, tuple(reason.files)
     names = [each for each in dict.fromkeys(reason.names) if is_compound(each) or len(each) >= _PLAIN_CUE_CHARS]
-    names = [each for each in names if any(code.defines(path, each) for path in files) and code.is_rare(each)]
+    names = [each for each in names if any(code.defines(path, each) for path in files) and code.holders(each)]
     data = NoteData(
         cues=Cues(files=files, words=tuple(names[:_MOST_WORD_CUES])),
         made_by=MADE_BY,

@@ -4,18 +4,21 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from lorepath.core.errors import ReadError
-from lorepath.core.text.analysis import terms
 from lorepath.memories.files.checkout import Checkout
+from lorepath.memories.files.roles import role_of
+from lorepath.readers import git
 from lorepath.readers.decoding import read_text
 from lorepath.store.file_words import MAX_BYTES
 from lorepath.workspace.projects.folders import inside
 
 _PATH = re.compile(r"[\w@./-]*\w\.[A-Za-z]\w*|\b[A-Z][a-z]+file\b", re.ASCII)
 _WORD = re.compile(r"[A-Za-z_]\w{3,}", re.ASCII)
-_COMPOUND = re.compile(r"[a-z0-9][A-Z]|_")
+_COMPOUND = re.compile(r"[a-z0-9][A-Z][a-z]|_")
 _LIKE_A_BRAND = re.compile(r"[A-Z][A-Za-z0-9]+")
 _AS_CODE = re.compile(r"`[^`]+`|\w+\(|\w+\.\w+", re.ASCII)
 # In most languages a definition is a few keywords or types, then the name, then its parameters, value or body.
@@ -29,6 +32,9 @@ _DEFINITION = re.compile(
 # A name that more files have is the project's vocabulary, and points to none of them.
 _MOST_HOLDERS, _MOST_HOLDERS_OF_A_WORD, _FEW_HOLDERS = 12, 5, 2
 _MOST_FILES = 3
+# A hook can wait for so much code to be searched. Beyond it, a file is found by its path or its edits alone.
+_MOST_SEARCHED_FILES, _MOST_SEARCHED_CHARS = 3000, 12_000_000
+_ONLY_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))
 # What a file scores for being named, for defining a name, and for being one of few that have it.
 _NAMED, _DEFINES, _HOLDS = 4, 2, 1
 
@@ -52,16 +58,12 @@ def _unless_a_file(path: re.Match[str]) -> str:
 
 
 class NamedCode:
-    """The checkout's source files. The word index says which may have a name, and only those are read."""
+    """The checkout's source files. They are read when first needed, since hooks keep no index of their words."""
 
     def __init__(self, root: Path, checkout: Checkout) -> None:
         self.root, self.checkout = root, checkout
         self._texts: dict[str, str] = {}
         self._definitions: dict[str, set[str]] = {}
-        self._holders: dict[str, list[str]] = {}
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        for file in checkout.index.files:
-            self._by_name[file.path.rpartition("/")[2]].append(file.path)
 
     def sources(self, paths: Iterable[str]) -> list[str]:
         """Return the present names of the code and settings among these files, or failing those of the tests."""
@@ -73,8 +75,8 @@ class NamedCode:
         if path not in self._texts:
             self._texts[path] = ""
             with suppress(OSError, ReadError):
-                if inside(file := (self.root / path).resolve(), self.root) and file.stat().st_size <= MAX_BYTES:
-                    self._texts[path] = read_text(file)
+                if inside(file := (self.root / path).resolve(), self.root) and file.is_file():
+                    self._texts[path] = read_text(file, MAX_BYTES, "replace")
         return self._texts[path]
 
     def defines(self, path: str, name: str) -> bool:
@@ -92,29 +94,18 @@ class NamedCode:
         last = (next((each["name"] for each in reversed(defined) if each.start() <= at), "") for at in starts)
         return list(dict.fromkeys(filter(None, last)))
 
-    def look_up(self, names: Iterable[str]) -> None:
-        """Ask the index about many names at once, which costs little more than asking about one."""
-        wanted = {name: whole[-1] for name in names if name not in self._holders and (whole := terms(name))}
-        index = self.checkout.index
-        found = index.postings(set(wanted.values())) if wanted else {}
-        for name, term in wanted.items():
-            files = (index.files[each] for each in found[term].files) if term in found else ()
-            self._holders[name] = [each.path for each in files if each.role in ("code", "other")]
-
-    def is_rare(self, name: str) -> bool:
-        self.look_up([name])
-        return len(self._holders.get(name, ())) <= (_MOST_HOLDERS if is_compound(name) else _MOST_HOLDERS_OF_A_WORD)
+    def holders(self, name: str) -> list[str]:
+        """Return the files of code that have a name, or none if so many do that it points to none of them."""
+        found = [path for path, words in self._words.items() if name.encode() in words]
+        return found if len(found) <= (_MOST_HOLDERS if is_compound(name) else _MOST_HOLDERS_OF_A_WORD) else []
 
     def files_named(self, text: str, names: Sequence[str], changed: Collection[str] = ()) -> list[str]:
         """Return the few files that a text's paths and these names point to: among the `changed`, if there are any."""
         scores: Counter[str] = Counter()
         for path in self.sources(each for name in _PATH.findall(text) for each in self._paths(name, changed)):
             scores[path] = _NAMED
-        self.look_up(names)
-        for name in filter(self.is_rare, names):
-            whole = re.compile(rf"{name}\b(?<!\w{name})")
-            holders = changed or self.sources(self._holders.get(name, ()))
-            holders = [each for each in holders if whole.search(self.text_of(each))]
+        for name in names:
+            holders = [each for each in self.holders(name) if not changed or each in changed]
             defining = [each for each in holders if self.defines(each, name)]
             if 0 < len(defining) <= _FEW_HOLDERS:
                 scores.update(dict.fromkeys(defining, _DEFINES))
@@ -128,3 +119,27 @@ class NamedCode:
         known = changed or self._by_name.get(name.rpartition("/")[2], ())
         found = [each for each in known if f"/{each}".endswith(f"/{name}") or name.endswith(f"/{each}")]
         return found if len(found) == 1 else [name] * (not changed)
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        try:
+            return git.tracked(self.root)
+        except ReadError:  # Outside git, only `ingest` has listed the files.
+            return [each.path for each in self.checkout.index.files]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._listed:
+            found[path.rpartition("/")[2]].append(path)
+        return found
+
+    @cached_property
+    def _words(self) -> dict[str, set[bytes]]:
+        code = islice((each for each in self._listed if role_of(each) == "code"), _MOST_SEARCHED_FILES)
+        found, room = {}, _MOST_SEARCHED_CHARS
+        for path in self.checkout.present_names(code).values():
+            if (room := room - len(self.text_of(path))) < 0:
+                break
+            found[path] = set(self.text_of(path).encode().translate(_ONLY_WORDS).split())
+        return found

@@ -17,6 +17,7 @@ from lorepath.memories.changes.named_code import NamedCode, identifiers, words_i
 from lorepath.memories.changes.stated_reasons import ARGUED, HINTED, STATED, Statement, amends, statement_in
 from lorepath.memories.conversation.exchanges import conclusions, is_request
 from lorepath.memories.conversation.plans import pasted_plan
+from lorepath.memories.files.roles import role_of
 from lorepath.store.file_history import commits_changing
 
 # With what a note says around its quotation, these fill the room that one note has.
@@ -27,14 +28,13 @@ _TRAILER = re.compile(
     re.MULTILINE,
 )
 _HOUSEKEEPING = re.compile(r"(?:docs?|tests?|style|wip)[(:]", re.IGNORECASE)
-_HEADING = re.compile(r"^##+ ", re.MULTILINE)
+_DIAGNOSIS = re.compile(r"root cause|diagnosis|rationale|why\b", re.IGNORECASE)
+_HEADING = re.compile(r"^## ", re.MULTILINE)
 _PULL_NUMBER, _SQUASHED = re.compile(r".*\(#\d+\)\n"), re.compile(r"\n\n\* (?=.*\n\n)")
 _BULK_FILES, _MOST_SQUASHED, _LATER_COMMITS = 20, 12, 20
 # Work on so few source files is about them all, named or not, if each comes with no more than a test and a page.
 _FEW_FILES, _FILES_FOR_EACH = 2, 3
 _REQUEST_CHARS, _REQUESTS_OF_A_TOPIC = 1500, 3
-# A plan's title and first two sections say why. Its steps come later.
-_OPENING_PARTS = 3
 # This is too weak to be told alone.
 _ONLY_AS_AN_AMENDMENT = 0.5
 
@@ -92,9 +92,16 @@ def statement_of(commit: Stored) -> Statement | None:
     return max(found, key=lambda each: each.strength, default=None)
 
 
+def may_give_a_reason(event: Stored) -> bool:
+    """Return whether a commit or a turn is worth reading for its files."""
+    if event.node.kind == Kind.COMMIT:
+        return statement_of(event) is not None
+    found = statement_in(event.node.text, _TURN_TOKENS)
+    return found is not None and _strength_in_a_chat(found, edits=False) > 0
+
+
 def in_commits(code: NamedCode, commits: Sequence[Stored]) -> Iterator[Reason]:
     stated = [(each, found, identifiers(found.quote)) for each in commits if (found := statement_of(each))]
-    code.look_up(name for _, _, names in stated for name in names)
     touched = code.checkout.changed_by([each for each, _, _ in stated])
     for (commit, statement, names), paths in zip(stated, touched, strict=True):
         if files := _among_changed(code, statement, names, paths, CommitData.of(commit).files):
@@ -112,7 +119,7 @@ def in_thread(code: NamedCode, events: Sequence[Stored]) -> Iterator[Reason]:
     """Yield the reasons on a thread's live path: in closing statements, the person's words and a plan's opening."""
     events = [each for each in events if not each.node.speaker]
     closing = {each.id for each in conclusions(events)}
-    starts = [at for at, each in enumerate(events) if is_request(each)]
+    starts = [at for at, each in enumerate(events) if is_request(each) or _is_a_plan(each)]
     requests: list[str] = []
     last = None
     for start, end in zip(starts, [*starts[1:], len(events)], strict=False):
@@ -122,6 +129,8 @@ def in_thread(code: NamedCode, events: Sequence[Stored]) -> Iterator[Reason]:
             names = identifiers(said.quote)
             if edits:
                 files = _among_changed(code, said, names, edits, len(edits))
+                # Settings are often edited in passing, as when a version is raised.
+                files = [each for each in files if role_of(each) != "other" or each.rpartition("/")[2] in said.quote]
             elif not (files := code.files_named(said.quote, names)) and last and said.amends:
                 files, names = last.files, [*last.names]
             elif not files and (said.has_rule or not said.is_english):
@@ -131,6 +140,10 @@ def in_thread(code: NamedCode, events: Sequence[Stored]) -> Iterator[Reason]:
             if files and not event.node.inherited:
                 last = Reason(event, said, speaker, files, names)
                 yield last
+
+
+def _is_a_plan(event: Stored) -> bool:
+    return event.node.kind == Kind.TURN and event.node.origin == "human" and bool(pasted_plan(event.node.text))
 
 
 def _edited(events: Sequence[Stored]) -> list[str]:
@@ -151,8 +164,9 @@ def _asked_about(code: NamedCode, said: Statement, requests: Sequence[str]) -> t
 def _statements(exchange: Sequence[Stored], closing: set[str], edits: bool) -> Iterator[tuple[Stored, Statement, str]]:
     request, typed = exchange[0], ""
     if plan := pasted_plan(request.node.text):
-        opening = "\n\n## ".join(_HEADING.split(plan)[:_OPENING_PARTS])
-        if edits and (found := statement_in(opening, _TURN_TOKENS)) and (found.has_rule or found.has_cause):
+        title, *sections = _HEADING.split(plan)
+        opening = "\n\n## ".join([title, *sections[:1], *filter(_DIAGNOSIS.match, sections[1:])])
+        if edits and (found := statement_in(opening, _TURN_TOKENS)) and found.has_cause:
             yield request, found._replace(strength=min(found.strength, STATED)), "plan"
     elif (found := statement_in(typed := typed_text(request.node.text), _TURN_TOKENS)) and found.has_rule:
         # Most of what a person says must be so is a request, which the edits then meet.
@@ -168,10 +182,9 @@ def _statements(exchange: Sequence[Stored], closing: set[str], edits: bool) -> I
 
 def _strength_in_a_chat(said: Statement, edits: bool) -> float:
     """Return how surely an agent's words are a reason. It writes prose about everything, so less than in a commit."""
-    if said.has_rule or (said.has_cause and (edits or said.is_whole)):
-        return said.strength
     if edits:
-        return HINTED if said.strength >= STATED else 0.0
-    if said.is_whole and (said.strength >= HINTED or not said.is_english):
+        return said.strength if said.has_rule or said.has_cause else HINTED * (said.strength >= STATED)
+    # A line out of a long answer, such as a review or a survey, settles nothing.
+    if said.strength == ARGUED or (said.is_most and (said.strength >= HINTED or not said.is_english)):
         return said.strength
     return _ONLY_AS_AN_AMENDMENT if said.amends else 0.0

@@ -20,7 +20,7 @@ PROSE, HINTED, STATED, ARGUED = 0.7, 0.8, 0.9, 1.0
 _RULE = re.compile(
     r"""\b(?:must(?!-)|mustn't|(?:should|may|can|will)\ (?:never|always)|should(?:\ not|n't)|on\ purpose
     |deliberate(?:ly)?|intentional(?:ly)?|by\ design|invariant
-    |(?:has|have|needs?)\ to\ (?:stay|remain|be|keep|come|run)|load-bearing
+    |(?:has|have|needs?)\ to\ (?:stay|remain|keep|come|run)|load-bearing
     |we\ (?:agreed|keep|never|always|won't)|ruled\ out|from\ now\ on|going\ forward|not\ a\ bug)\b
     |(?:^|[:;,—]\ |\b(?:so|and|but|please)\ )(?:do\ not|don't|never)\ (?!\w+(?:ed|[^s]s)\b)
     |^(?:\w+\ )?(?:decision|decided|rule|agreed|settled|conclusion|constraint)\b[^.:]{0,30}[:,—]
@@ -38,7 +38,7 @@ _CAUSE = re.compile(
 _HINT = re.compile(
     r"""\b(?:caus(?:e[sd]|ing)|due\ to|rather\ than|instead\ of|so|never|cannot|can't|requires?|expects?|rejects?
     |breaks?|broke|silently|only\ (?:accepts?|supports?|works?)|would(?:n't)?
-    |since|prevent\w*|avoid\w*|ensures?|in\ order\ to)\b
+    |since|(?:has|have|needs?)\ to|prevent\w*|avoid\w*|ensures?|in\ order\ to)\b
     |,\ not\ """,
     re.VERBOSE,
 )
@@ -59,10 +59,12 @@ _STATUS = re.compile(
 _REPORTS_A_CHANGE = re.compile(
     r"(?:also |this (?:commit|change|patch|pr) |i(?:'ve| have)? )?(?:add|remov|updat|renam|mov|replac|implement"
     r"|refactor|extract|introduc|bump|chang|creat|fix|clean|simplif|improv|delet|tid|switch|show|split|document"
-    r"|support|appl|allow|enabl|enhanc|expos|includ|extend|mak|rewr[io]t|(?:re)?format)(?:e|e?s|t?ed|y|ie[sd])?\b(?!:)|no (?:functional|behaviou?r(?:al)?) change"
+    r"|support|appl|allow|enabl|enhanc|expos|includ|extend|mak"
+    r"|rewr[io]t|(?:re)?format)(?:e|e?s|t?ed|y|ie[sd])?\b(?!:)|no (?:functional|behaviou?r(?:al)?) change"
 )
 _COMMONEST_ENGLISH = frozenset({"the", "and", "of", "to", "is", "it", "that", "for", "with", "was", "not", "now"})
 _ENGLISH_SHARE = 0.04
+_HEADING = re.compile(r"\s*#{1,6} (.*)")
 _POINT = re.compile(r"\s*(?:[-*+•]|\d+[.)]) ")
 _PASSAGE_GAP = re.compile(r"\n\s*\n|\n(?=[ \t]*(?:[-*+•]|\d+[.)]) )")
 _CODE_SPAN = re.compile(r"`[^`]*`|\"[^\"]*\"")
@@ -81,8 +83,8 @@ class Statement(NamedTuple):
     has_rule: bool
     has_cause: bool
     is_english: bool
-    is_whole: bool
-    """Whether it is all that the message says, and that in a few points at most."""
+    is_most: bool
+    """Whether it is most of what the message says."""
 
 
 class _Sentence(NamedTuple):
@@ -109,9 +111,11 @@ def statement_in(message: str, max_tokens: int) -> Statement | None:
     if not passages:
         return None
     best = max(passages.values(), key=lambda own: (_strength(own), not own[0].is_point))
+    if not _strength(said):
+        return None
     is_list = sum(own[0].is_point for own in passages.values()) > _FEW_POINTS
     chosen = _fitting(said, best[0], max_tokens, is_list)
-    is_whole = len(chosen) == len(said)
+    is_most = 2 * len(chosen) > len(said)
     while chosen and said[chosen[-1]].text.endswith(":") and not said[chosen[-1]].weight:
         chosen.pop()  # What it introduces is left out.
     quote = " ".join(
@@ -129,7 +133,7 @@ def statement_in(message: str, max_tokens: int) -> Statement | None:
         has_rule=any(each.rule for each in said),
         has_cause=any(each.cause for each in said),
         is_english=sum(map(_COMMONEST_ENGLISH.__contains__, words)) >= _ENGLISH_SHARE * len(words),
-        is_whole=is_whole,
+        is_most=is_most,
     )
 
 
@@ -139,14 +143,26 @@ def amends(text: str) -> bool:
 
 
 def _sentences(message: str) -> Iterator[_Sentence]:
-    for number, passage in enumerate(_PASSAGE_GAP.split(without_code(message))):
+    """Yield the sentences that speak of the code. A heading, such as "Root cause", marks the first under it."""
+    passages, heading = _PASSAGE_GAP.split(without_code(message).strip()), ""
+    for number, (passage, following) in enumerate(zip(passages, [*passages[1:], ""], strict=True)):
         is_point = bool(_POINT.match(passage))
+        if found := _HEADING.match(passage):
+            heading = f"{found[1].lower()}:"
         for text in (each for block in blocks(passage) for each in sentences(block, casual=True)):
             plain = _CODE_SPAN.sub("`", text).lower().replace("’", "'")
-            rule = bool(_RULE.search(plain)) or states_choice(plain)
-            if not text.endswith(("?", "？")) and (rule or not _STATUS.search(plain)):
-                hints = len(set(_HINT.findall(plain)))
-                yield _Sentence(text, plain, number, is_point, rule, bool(_CAUSE.search(plain)), hints)
+            rule = bool(_RULE.search(plain) or _RULE.match(heading)) or states_choice(plain)
+            cause, hints = bool(_CAUSE.search(plain) or _CAUSE.match(heading)), len(set(_HINT.findall(plain)))
+            is_said = (
+                hints
+                or _CAUSE.search(plain)
+                or _RULE.search(plain)
+                or _POINT.match(following)
+                or not text.endswith(":")
+            )
+            if is_said and not text.endswith(("?", "？")) and (rule or not _STATUS.search(plain)):
+                yield _Sentence(text, plain, number, is_point, rule, cause, hints)
+                heading = ""
 
 
 def _strength(said: list[_Sentence]) -> float:
@@ -166,17 +182,18 @@ def _strength(said: list[_Sentence]) -> float:
 
 def _fitting(said: list[_Sentence], best: _Sentence, max_tokens: int, is_list: bool) -> list[int]:
     """Return the places of the sentences to quote: first those with the rule and the reason, then the nearest."""
-    costs = [count_tokens(each.text) + 1 for each in said]
-    if not is_list and sum(costs) <= max_tokens:
+    if not is_list and count_tokens(" ".join(each.text for each in said)) + len(said) <= max_tokens:
         return list(range(len(said)))
     own = [at for at, each in enumerate(said) if each.passage == best.passage]
+    beside = {said[at].passage for at in (own[0] - 1, own[-1] + 1) if 0 <= at < len(said)}
     near = [
         at
         for at, each in enumerate(said)
-        if abs(each.passage - best.passage) == 1 and not (is_list and (each.is_point or best.is_point))
+        if each.passage in beside and not (is_list and (each.is_point or best.is_point))
         if not each.text.endswith(":")
     ]
     core = max(own, key=lambda at: said[at].weight)
+    costs = {at: count_tokens(said[at].text) + 1 for at in own + near}
     if costs[core] > max_tokens:
         return []
     chosen = []
