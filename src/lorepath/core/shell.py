@@ -144,7 +144,8 @@ class Step:
     def only_looks(self) -> bool:
         """Whether it changes nothing, so that it cannot be why a later step works."""
         asks = not self.options.isdisjoint({"--help", "--version"})
-        return self.is_tool or asks or _LOOKING.match(" ".join(self.head)) is not None
+        sends = self.head[:2] == ("gh", "api") and not self.options.isdisjoint({"-X", "--method"})
+        return self.is_tool or asks or (_LOOKING.match(" ".join(self.head)) is not None and not sends)
 
     @cached_property
     def shows_text(self) -> bool:

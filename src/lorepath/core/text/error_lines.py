@@ -107,6 +107,7 @@ _MISSING = re.compile(
 )
 _VARYING = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|\S*[/\\]\S*|\S+\.\w+\S*|\b(?![A-Z]+\d+\b)\w*\d\w*""")
 _SPEAKER = re.compile(r"^(?:[\w()-]*: *(?:line +)?)+")
+_PLACE_OR_PROGRAM = re.compile(r"^(?:\S+:(?: line \d+:)? )(?=\S+ \S+ \S)")
 _SIGNATURE_WORDS = 9
 _LEAST_WORDS = 2
 
@@ -172,6 +173,13 @@ def names(error: str, word: str) -> bool:
 def says_not_found(error: str) -> bool:
     """Return whether the error says that something could not be found or reached."""
     return _NOT_FOUND.search(error) is not None
+
+
+def complaint_in(error: str) -> str:
+    """Return the words in which the error says what is missing, without the name of the program that says them."""
+    parts = [each.strip() for each in re.split(r'\n|":"|"[,}]', error)]
+    found = next((each for each in parts if says_not_found(each) or _REQUIRED.search(each)), "")
+    return _PLACE_OR_PROGRAM.sub("", found)
 
 
 def says_missing(error: str) -> bool:

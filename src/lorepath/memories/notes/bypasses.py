@@ -19,7 +19,7 @@ from lorepath.memories.notes.lesson_lookup import is_local, purpose_of
 from lorepath.memories.notes.mistakes import Mistake, mistakes_in
 from lorepath.memories.notes.repairs import FAR_CALLS, repairs_for
 from lorepath.memories.notes.replacements import SURE, Repair
-from lorepath.memories.notes.switches import Switch, assignments, is_setting, spellings, switches_of
+from lorepath.memories.notes.switches import Switch, assignments, is_setting, spellings, switches_of, variables_of
 
 _Key = tuple[tuple[str, ...], str]
 """The command that a switch was given to, and one spelling of the switch."""
@@ -37,6 +37,7 @@ _TURNS_OFF = re.compile(r"\b(?:uninstall|disable|unlock|off|skip|bypass)\b")
 _GUARDS_FILE = re.compile(r"hook|husky|lock|\.git/|conf|polic|ignore", re.IGNORECASE)
 _REMOVERS = frozenset({"rm", "rmdir", "mv", "chmod"})
 _MENDING_PURPOSES = ("install", "format", "generate", "build")
+_WORD = re.compile(r"[\w-]+")
 _STARTS = frozenset({"run", "dev", "start", "serve"})
 
 
@@ -94,7 +95,7 @@ class Judge:
         """
         if is_local(step) or step.only_looks or (purpose_of(step) == "run" and step.head[-1] in _STARTS):
             return frozenset()
-        options = step.options.difference(step.package)
+        options = step.options.difference(step.package).union(variables_of(step, call))
         doubted = {each.name for each in switches_of(step, call) if not each.is_place} & options
         return frozenset(each for each in doubted if self._asked_for.isdisjoint(_keys(step, {each})))
 
@@ -223,7 +224,9 @@ def _is_wanted(switch: Switch, error: str, before: str = "") -> bool:
     if error_lines.asks_for(error, switch.name):
         return True
     if before:
-        return any(before in line and error_lines.says_not_found(line) for line in error.splitlines())
+        wrong = set(_WORD.findall(before)) - set(_WORD.findall(switch.value))
+        lines = filter(error_lines.says_not_found, error.splitlines())
+        return any(not wrong.isdisjoint(_WORD.findall(line)) for line in lines)
     # A switch that names what the error complains of is likelier to exempt it than to supply it.
     return switch.is_place and error_lines.says_not_found(error) and not error_lines.names(error, switch.value)
 

@@ -1,7 +1,7 @@
 """A command's switches are its flags and variables. Some supply a value, and others turn something off."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ _IS_OFF = re.compile(_OFF, re.IGNORECASE)
 _IS_MODE = re.compile(rf"{_OFF}|true|y|yes|on|always|all|\d{{0,3}}|-.*|(?:.*=)(?:{_OFF})", re.IGNORECASE | re.DOTALL)
 _NEGATED = re.compile(r"(?:^|[-_])(?:no|without)[-_]", re.IGNORECASE)
 _PLACE = re.compile(r"[^\s=]*(?:/|\w[.:]\w)\S*|localhost")
+_HOST = re.compile(r"\w+://\w.*|\d+(?:\.\d+){3}(?::\d+)?|[\w.-]+:\d+")
 _NAMES_PLACE = re.compile(r"(?:path|home|dir|root|url|uri|host|port)$", re.IGNORECASE)
 
 
@@ -40,6 +41,11 @@ class Switch(NamedTuple):
         return self.supplies and bool(_PLACE.fullmatch(self.value) or _NAMES_PLACE.search(self.name))
 
     @property
+    def is_host(self) -> bool:
+        """Whether it says on which machine a service is."""
+        return self.supplies and bool(_HOST.fullmatch(self.value) or self.name.lower().endswith("host"))
+
+    @property
     def turns_off(self) -> bool:
         return bool(_NEGATED.search(self.name) or _IS_OFF.fullmatch(self.value.rpartition("=")[2]))
 
@@ -54,6 +60,23 @@ def switches_of(step: Step, call: Call) -> set[Switch]:
     settings = (each for each in takewhile(lambda each: each is not step, call.steps) if is_setting(each))
     found.update(switch for each in (*settings, step) for switch in assignments(each))
     return found | set(map(Switch, step.options - {each.name for each in found}))
+
+
+def variables_of(step: Step, call: Call) -> dict[str, Switch]:
+    """Return the variables that stand before the step's program or that its call exported before it, by name."""
+    exported = (switch for each in _exports(step, call) for switch in assignments(each))
+    own = (each for each in assignments(step) if each.name in step.options and not each.is_flag)
+    return {each.name: each for each in (*exported, *own)}
+
+
+def exports_before(step: Step, call: Call, names: Collection[str]) -> str:
+    """Return the command that exported these variables for the step, to stand before it, or an empty string."""
+    words = [word for each in _exports(step, call) for word in each.written if word.partition("=")[0] in names]
+    return f"export {' '.join(words)} && " if words else ""
+
+
+def _exports(step: Step, call: Call) -> Iterator[Step]:
+    return (each for each in takewhile(lambda each: each is not step, call.steps) if each.program == "export")
 
 
 def assignments(step: Step) -> Iterator[Switch]:
