@@ -43,7 +43,7 @@ def test_a_recurring_constant_is_told_only_to_an_agent_that_leaves_it_out(agent,
 def test_a_name_that_was_guessed_wrong_is_told_at_the_command_and_at_its_error(agent, memory):
     agent.session(bad(query("guess"), NO_REPOSITORY), ok(query("acme")))
     agent.session(ok(query("acme", 2)))
-    form = 'tea api … repository(owner: "acme") { …'
+    form = 'tea api -f … repository(owner: "acme") { …'
     assert [quote for _, quote in told(memory, query("other"), "first")] == [form]
     assert told_after(memory, "./threads.sh", NO_REPOSITORY.replace("guess", "other")) == [form]
 
