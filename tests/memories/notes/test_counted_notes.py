@@ -115,6 +115,15 @@ def test_a_check_is_told_before_the_commit_unless_it_has_run_since_the_last_edit
     assert at_command(memory, "tarkista kaikki", "another") + at_command(memory, session="another") == []
 
 
+def test_one_failure_of_a_check_that_most_sessions_run_anyway_is_not_told(agent, memory, repo):
+    error = "src/cart.py:3: line too long"
+    agent.session(edit(), bad(COMMIT, error), bad("make lint", error), edit(), ok(COMMIT))
+    repo.write("src/tax.py", "b\n")
+    assert at_command(memory, session="before")
+    agent.session(edit(), ok("make lint"), ok(COMMIT))
+    assert at_command(memory) == []
+
+
 def test_a_red_run_that_the_person_reports_is_a_check(agent, memory, repo):
     agent.session("Lint fails in CI.", ok("make build"), edit(), ok("make lint"), ok(COMMIT))
     repo.write("src/tax.py", "b\n")

@@ -77,15 +77,23 @@ def notes_of(graph: Graph, project: str, sessions: Sessions) -> Iterator[Node]:
     }
     for key, failures in sorted(groups.items()):
         failures.sort(key=lambda each: (-(each.source.occurred_at or 0), each.source.id))
-        if key not in with_a_command and _globs(failures) and not _is_by_chance(failures):
+        if key not in with_a_command and _globs(failures) and not _is_by_chance(failures, sessions):
             yield _note(project, key, failures, sessions)
 
 
-def _is_by_chance(failures: Sequence[Failure]) -> bool:
-    """Return whether one session's failure says little: a test that a hook runs, or a red run of no known check."""
+def _is_by_chance(failures: Sequence[Failure], sessions: Sessions) -> bool:
+    """Return whether one session's failure says little.
+
+    That is so of a red run of no known check, and of a hook's check that most sessions run by themselves.
+    """
+    if _sessions(failures) > 1:
+        return False
     stage, command = failures[0].stage, failures[0].command
-    is_slight = not command if stage == CI else bool(command and shell.runs_tests(command[0].line))
-    return is_slight and _sessions(failures) == 1
+    if stage == CI or not command:
+        return stage == CI and not command
+    name, editing = _name_of(command[0]), list(filter(edited, sessions.calls.values()))
+    running = sum(any(name in each.command for each in calls) for calls in editing)
+    return shell.runs_tests(name) or (running > 1 and 2 * running > len(editing))
 
 
 def _name_of(step: Step) -> str:
@@ -216,12 +224,13 @@ def _note(project: str, key: Sequence[str], failures: Sequence[Failure], session
     quoted = [each[0] for each in sorted(alike.values(), key=lambda each: -_sessions(each))]
     is_printed = not latest.command and all(each.source.origin != "human" for each in quoted)
     quoted = quoted[: _MOST_LINES if is_printed else 1]
-    cues, conditions, runs = Cues(files=kinds, commands=("git commit",)), Conditions(on_edit=True, changed=kinds), ""
+    cues = Cues(files=kinds if is_printed else (), commands=("git commit",))
+    conditions, runs = Conditions(on_edit=True, changed=kinds), ""
     if latest.command:
         step, runs = latest.command[0], sessions.offered(*latest.command)
         text += f" To mend it, the agent ran `{runs}`{f' in {step.folder}' * (step.folder != '.')}."
         text += " That has not run since the last edit."
-        cues, conditions = Cues(commands=cues.commands), Conditions(changed=kinds, unless_ran=(_name_of(step),))
+        conditions = Conditions(changed=kinds, unless_ran=(_name_of(step),))
     data = NoteData(
         cues=cues,
         conditions=conditions,
