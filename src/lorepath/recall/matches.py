@@ -1,18 +1,16 @@
-"""The recipe behind `recall` and the prompt hook: what applies to a request, and nothing else.
+"""The recipe behind `recall`: what applies to a request, and nothing else.
 
 A question gets the passages that answer it. A task gets where the work goes and its precedent, and fewer passages.
 Both get the decisions, rules and lessons that apply to them. A part with nothing to say is left out.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from pathlib import Path
 
 from lorepath.core.model.data import ReasoningData
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, kind_of
-from lorepath.core.model.nodes import Stored
 from lorepath.core.model.packages import RetrievalRecipe
 from lorepath.core.text.analysis import query_terms, terms
 from lorepath.core.text.excerpts import excerpt
@@ -65,33 +63,29 @@ SHARES = {
 """These are the sections in order, each with the part of the budget that it can count on."""
 
 
-def select_matches(
-    workspace: Workspace, graph: Graph, recipe: RetrievalRecipe, *, is_news: Callable[[Stored], bool] | None = None
-) -> Selection:
-    """Select what applies to a query. With `is_news` nobody asked, so thresholds are higher and only news is given."""
-    request = Request(graph, recipe, workspace.now(), unasked=is_news is not None)
-    passages = _passages(request, workspace.here.root, is_news or (lambda stored: True))
+def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
+    """Select what applies to a query."""
+    request = Request(graph, recipe, workspace.now(), unasked=False)
+    passages = read_passages(request, workspace.here.root)
     found = files_and_precedent.files(workspace, request)
     found += rules_and_decisions.candidates(workspace, request, [each.item.source.path or "" for each in found])
     found += files_and_precedent.precedent(request, passages)
-    found += _notes(request) if request.unasked else []
     given = [f"{each.item.title} {each.item.speaker} {each.item.text}" for each in found]
     cited = {each.item.id for each in found}
     taken = chosen(request, [each for each in passages if each.hit.stored.id not in cited])
-    found = _without_echoes(found + _passage_candidates(graph, taken))
+    found = without_echoes(found + passage_candidates(graph, taken))
 
     selection = Selection(SHARES, found, request.ranking.weights)
-    if not request.unasked:
-        given += [f"{each.hit.stored.node.title} {each.hit.stored.node.speaker} {each.text}" for each in taken]
-        answered = request.form != "question" or relevance.any_answers(each.hit for each in taken)
-        selection.unmatched = unmatched_words(request, given, answered=answered)
+    given += [f"{each.hit.stored.node.title} {each.hit.stored.node.speaker} {each.text}" for each in taken]
+    answered = request.form != "question" or relevance.any_answers(each.hit for each in taken)
+    selection.unmatched = unmatched_words(request, given, answered=answered)
     selection.omitted["duplicate"] = request.said.count
     selection.omitted["weaker"] = max(0, request.ranking.matches - len(found) - request.said.count)
     selection.omitted["policy"] = len(request.ranking.withheld())
     return selection
 
 
-def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
+def without_echoes(candidates: list[Candidate]) -> list[Candidate]:
     """Leave out each found decision whose source is in the package too, since it only quotes that source."""
     given = {each.item.id for each in candidates}
 
@@ -102,21 +96,7 @@ def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
     return [each for each in candidates if not is_echo(each.item)]
 
 
-def _passages(request: Request, root: Path, is_news: Callable[[Stored], bool]) -> list[Passage]:
-    """Return the passages that are news, or none if an answer is needed and none of them is one."""
-    read = [each for each in read_passages(request, root) if is_news(each.hit.stored)]
-    return read if not request.thresholds.needs_answer or relevance.any_answers(each.hit for each in read) else []
-
-
-def _notes(request: Request) -> list[Candidate]:
-    """Return the relevant notes from `remember`, which like rules may cover only a part of a prompt."""
-    ranking = request.ranking
-    loose = ranking.of_memory("knowledge") & (ranking.corpus.group == 0) & ~ranking.of_kind(Kind.COMMIT)
-    hits = ranking.top(tuning.MOST_NOTES, among=loose, at_least=tuning.RELEVANT)
-    return rules_and_decisions.as_candidates(request.graph, [hit for hit in hits if not hit.stored.node.source])
-
-
-def _passage_candidates(graph: Graph, passages: Sequence[Passage]) -> list[Candidate]:
+def passage_candidates(graph: Graph, passages: Sequence[Passage]) -> list[Candidate]:
     """Return a candidate for each node. A thread's turns stand together, in the order in which they were said."""
     hits = by_node(passages)
     items = ranked_items(graph, [hit for hit, _ in hits])

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,19 +12,25 @@ from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.packages import RetrievalRecipe
-from lorepath.core.text import prompts
+from lorepath.core.text import conclusion_wording, prompts, prose
 from lorepath.hosts.table import host_named
+from lorepath.memories.conversation import closing_statements
 from lorepath.memories.persona.preference_conflicts import stance_of, tools_named, with_rivals
-from lorepath.recall.matches import SHARES, select_matches
-from lorepath.recall.rules_and_decisions import as_candidates
-from lorepath.recall.selection import Selection
+from lorepath.recall import episode_endings, files_and_precedent, rules_and_decisions
+from lorepath.recall.matches import SHARES, passage_candidates, without_echoes
+from lorepath.recall.passages import Passage, chosen, read_passages
+from lorepath.recall.selection import Candidate, Request, Selection
+from lorepath.search import relevance, tuning
 from lorepath.search.ranker import Hit, Ranking
-from lorepath.search.tuning import MOST_OBJECTIONS
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
 _REQUEST_CHARS = 2000
 _CANDIDATES = 20
+# A rule, a decision or a fact answers a question from this score.
+_ANSWERS = 0.5
+# One that only just applies has this rank.
+_RELEVANT_RANK = 0.4
 
 
 def select_for_prompt(
@@ -47,8 +53,12 @@ def select_for_prompt(
     def is_news(stored: Stored) -> bool:
         return not (stored.id in given or is_own(stored.node.thread) or stored.node.text.strip() == prompt.strip())
 
-    selection = select_matches(workspace, graph, recipe, is_news=is_news)
-    found = [*selection.candidates, *as_candidates(graph, _objections(graph, request))]
+    asked = Request(graph, recipe, workspace.now(), unasked=True)
+    found = _standing(workspace, asked)
+    if not vague:
+        endings = episode_endings.candidates(asked, prompts.typed_part(prompt), is_news)
+        answers = _answers(asked, workspace.here.root, is_news, {each.item.id for each in found})
+        found = without_echoes([*found, *answers, *endings])
     known = [each.item for each in found if each.item.id in given or host_loads(each.item, host, workspace.here.root)]
     in_context = {each.text.strip() for each in known}
 
@@ -56,7 +66,58 @@ def select_for_prompt(
         told = item.text.strip() in in_context or is_own(item.namespace.thread)
         return not told and not (item.tier and item.status == "proposed")
 
-    return Selection(SHARES, [each for each in found if is_wanted(each.item)], selection.weights)
+    return Selection(SHARES, [each for each in found if is_wanted(each.item)], asked.ranking.weights)
+
+
+def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
+    """Return the rules, decisions, lessons and remembered facts that apply, each ranked as a note is."""
+    graph = request.graph
+    paths = [each.item.source.path or "" for each in files_and_precedent.files(workspace, request)]
+    found = rules_and_decisions.candidates(workspace, request, paths)
+    found += rules_and_decisions.as_candidates(graph, _facts(request.ranking))
+    answers = request.form == "question"
+    found = [
+        each._replace(rank=tuning.ANSWER + each.rank / 10 if answers and each.rank >= _ANSWERS else _as_note(each.rank))
+        for each in found
+    ]
+    objections = rules_and_decisions.as_candidates(graph, _objections(graph, request.text))
+    return [*found, *(each._replace(rank=tuning.STRONGEST_NOTE) for each in objections)]
+
+
+def _as_note(score: float) -> float:
+    """Return the rank of a relevant match, which is worth telling however low its score, and is never an answer."""
+    return _RELEVANT_RANK + (tuning.STRONGEST_NOTE - _RELEVANT_RANK) * score / (1 + score)
+
+
+def _facts(ranking: Ranking) -> list[Hit]:
+    """Return the relevant facts from `remember`, which like rules may cover only a part of a prompt."""
+    loose = ranking.of_memory("knowledge") & (ranking.corpus.group == 0) & ~ranking.of_kind(Kind.COMMIT)
+    hits = ranking.top(tuning.MOST_NOTES, among=loose, at_least=tuning.RELEVANT)
+    return [hit for hit in hits if not hit.stored.node.source]
+
+
+def _answers(request: Request, root: Path, is_news: Callable[[Stored], bool], cited: set[str]) -> list[Candidate]:
+    """Return the passages that answer a question in its own words. A task gets no passage."""
+    if request.form == "task":
+        return []
+    read = [each for each in read_passages(request, root) if is_news(each.hit.stored)]
+    if not relevance.any_answers(each.hit for each in read):
+        return []
+    new = [each for each in read if each.hit.stored.id not in cited and not _is_request(request.graph, each)]
+    found = passage_candidates(request.graph, chosen(request, new))
+    asks = request.form == "question"
+    return [each._replace(rank=tuning.ANSWER + each.rank / 10 if asks else _as_note(each.rank)) for each in found]
+
+
+def _is_request(graph: Graph, passage: Passage) -> bool:
+    """Tell whether a passage is an earlier question, or a report or an order that was then dealt with."""
+    turn, text = passage.hit.stored, passage.text
+    if turn.node.kind != Kind.TURN or turn.node.origin != "human" or len(turn.node.text) > _REQUEST_CHARS:
+        return False
+    stated = closing_statements.without_questions(text)
+    if conclusion_wording.concludes(stated) or conclusion_wording.amends(stated):
+        return False
+    return bool(prose.questions(text)) or any(each.closing() for each in closing_statements.episodes_of(graph, [turn]))
 
 
 def _objections(graph: Graph, prompt: str) -> list[Hit]:
@@ -66,7 +127,9 @@ def _objections(graph: Graph, prompt: str) -> list[Hit]:
         return []
     asked = [stance_of(f"use {tool}") for tool in tools]
     hits = Ranking(graph, " ".join(with_rivals(tools)), ["persona"]).top(_CANDIDATES)
-    return [hit for hit in hits if any(map(stance_of(hit.stored.node.text).contradicts, asked))][:MOST_OBJECTIONS]
+    return [hit for hit in hits if any(map(stance_of(hit.stored.node.text).contradicts, asked))][
+        : tuning.MOST_OBJECTIONS
+    ]
 
 
 def host_loads(item: Item, host: str, root: Path) -> bool:

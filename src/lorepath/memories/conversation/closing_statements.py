@@ -1,0 +1,159 @@
+"""How an episode ended. An episode is a request, and the later exchanges of its thread that stay on its subject."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from lorepath.core.model.data import CallData
+from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Stored
+from lorepath.core.text import conclusion_wording as wording
+from lorepath.core.text import prompts, prose
+from lorepath.memories.conversation import exchanges
+from lorepath.store import threads
+from lorepath.store.graph import Graph
+
+KINDS = (Kind.TURN, Kind.COMMAND, Kind.TOOL_CALL)
+"""An episode is read from the events of these kinds."""
+
+# An episode is followed for this many steps each way, and over this many exchanges about something else.
+_STEPS, _DIGRESSIONS = 300, 3
+# A later exchange stays on the subject if enough of its telling words have come up in the episode. A long one shares
+# more by chance, so the share is this much for each root of their number: 9% of 20 words, and 24% of 150.
+_SAME_SUBJECT = 0.02
+# The share is this many times higher once work has been done and explained, since the person then tends to move on.
+_AFTER_WORK = 2
+# "Done, the tests pass" has fewer telling words than this, and a rule of one sentence has as many.
+_LEAST_TERMS = 4
+# A person's message that is longer than this was pasted.
+_TYPED_CHARS = 1500
+_READ_CHARS = 3000
+
+
+class Episode(NamedTuple):
+    """The events of one episode, in order."""
+
+    events: list[Stored]
+
+    def closing(self) -> list[Stored]:
+        """Return the statement that ended the episode, with those that belong to it, in order."""
+        said = list(self._statements())
+        objections = (each for each in self.events[1:] if _is_the_persons(each) and wording.objects(each.node.text))
+        turned_down = max((each.step or 0 for each in objections), default=0)
+        standing = [each for each in said if (each.step or 0) >= turned_down]
+        # A report that the work is done often follows the conclusion, and says less.
+        last = next((each for each in reversed(standing) if wording.concludes(_text(each))), None)
+        if last is None:
+            return standing[-1:]
+        before, after = said[: said.index(last)], said[said.index(last) + 1 :]
+        found = [last, *(each for each in after if wording.amends(_text(each)) or _follows(each, last))][:3]
+        if before and _is_the_persons(before[-1]) and _follows(last, before[-1]) and before[-1] in standing:
+            found.insert(0, before.pop())
+        if wording.amends(_text(found[0])):  # An amendment may be to one part of a rule, and needs the rest.
+            found[:0] = [each for each in before if wording.settles(_text(each))][-1:]
+        return [each for each in found if each is found[0] or _adds_to(each, found[0])]
+
+    def _statements(self) -> Iterator[Stored]:
+        """Yield the turns that may end an episode. The request, a question and the announcing of a step may not."""
+        handed_back = {each.id for each in exchanges.conclusions(self.events)}
+        for place, event in enumerate(self.events):
+            if event.node.kind != Kind.TURN:
+                continue
+            text = _text(event)
+            if _is_the_persons(event):
+                rules = wording.settles(text) or wording.amends(text)
+                # "Refunds must be listed" opens a task, and "we settled on this" tells of an outcome.
+                counts = wording.recalls_a_choice(text) if not place else rules or wording.concludes(text)
+                counts = counts and len(event.node.text) <= _TYPED_CHARS
+            else:
+                counts = event.id in handed_back or wording.diagnoses(text)
+            if counts and len(_subject(text)) >= _LEAST_TERMS:
+                yield event
+
+    def commit_after(self, event: Stored) -> Stored | None:
+        """Return the call that committed the work which an event tells of: the next one, or one just before it."""
+        step = event.step or 0
+        requests = (each.step or 0 for each in self.events if exchanges.is_request(each))
+        asked = max((each for each in requests if each <= step), default=0)
+        calls = (each for each in self.events if each.node.kind == Kind.TOOL_CALL and (each.step or 0) > asked)
+        return next((each for each in calls if CallData.of(each).commits), None)
+
+
+def episodes_of(graph: Graph, events: Iterable[Stored]) -> Iterator[Episode]:
+    """Yield the episodes that these live events of one thread are part of, each from its earliest event's exchange."""
+    seen: set[str] = set()
+    for event in sorted(events, key=lambda each: each.step or 0):
+        if event.id not in seen and event.step is not None and event.step >= 0:
+            first, last = max(0, event.step - _STEPS), event.step + _STEPS
+            path = threads.live_events(graph, event.node.thread or "", KINDS, first=first, last=last)
+            episode = episode_in(path, event.step)
+            seen.update(each.id for each in episode.events)
+            yield episode
+
+
+def episode_in(path: Sequence[Stored], step: int) -> Episode:
+    """Return the episode of a thread's live events that is under way at a step."""
+    parts = list(_exchanges(path))
+    at = max((place for place, each in enumerate(parts) if (each[0].step or 0) <= step), default=0)
+    events, digressions = list(parts[at]) if parts else [], 0
+    subject = _said_in(events)
+    for part in parts[at + 1 :]:
+        said, asked = _said_in(part), part[0].node.text[:_READ_CHARS]
+        settles = len(asked) <= _TYPED_CHARS and (wording.recalls_a_choice(asked) or wording.amends(asked))
+        replies = not digressions and (settles or wording.objects(asked) or not exchanges.has_subject(part[0]))
+        share = _SAME_SUBJECT * math.sqrt(len(said)) * (_AFTER_WORK if _is_concluded(events) else 1)
+        if replies or len(said & subject) >= share * len(said):
+            events += part
+            subject |= said
+            digressions = 0
+        elif (digressions := digressions + 1) > _DIGRESSIONS:
+            break
+    return Episode(events)
+
+
+def without_questions(text: str) -> str:
+    """Return the opening of a message without its questions."""
+    text = text[:_READ_CHARS]
+    for question in prose.questions(text) if "?" in text or "？" in text else ():
+        text = text.replace(question, "")
+    return text
+
+
+def _text(turn: Stored) -> str:
+    return without_questions(turn.node.text)
+
+
+def _exchanges(path: Sequence[Stored]) -> Iterator[Sequence[Stored]]:
+    starts = [place for place, each in enumerate(path) if not place or exchanges.is_request(each)]
+    return (path[start:end] for start, end in zip(starts, [*starts[1:], len(path)], strict=False))
+
+
+def _is_concluded(events: Sequence[Stored]) -> bool:
+    worked = any(each.node.kind == Kind.TOOL_CALL for each in events)
+    return worked and any(wording.concludes(_text(each)) for each in exchanges.conclusions(events)[-1:])
+
+
+def _said_in(events: Sequence[Stored]) -> set[str]:
+    """Return the telling words of an exchange's request and of its result."""
+    return {term for each in (*events[:1], *exchanges.conclusions(events)) for term in _subject(each.node.text)}
+
+
+def _is_the_persons(event: Stored) -> bool:
+    return event.node.kind == Kind.TURN and event.node.origin == "human"
+
+
+def _follows(later: Stored, earlier: Stored) -> bool:
+    """Tell whether a turn is the reply to another, or the next of the same speaker, with no work between them."""
+    return (later.step or 0) - (earlier.step or 0) <= 2
+
+
+def _adds_to(later: Stored, first: Stored) -> bool:
+    """Tell whether a statement says more than an acknowledgement of an earlier one does."""
+    text = _text(later)
+    return wording.amends(text) or len(_subject(text) - _subject(first.node.text)) > _LEAST_TERMS
+
+
+@lru_cache(maxsize=512)
+def _subject(text: str) -> frozenset[str]:
+    return frozenset(prompts.subject_terms(text[:_READ_CHARS]))

@@ -1,0 +1,251 @@
+"""How the earlier episode that a prompt matches ended: its closing statement or a commit's reason, and amendments.
+
+The prompt may match the episode's question, its steps or its end. Only the end is given.
+"""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from lorepath.core.model.data import CallData, CommitData
+from lorepath.core.model.kinds import Kind, kind_of
+from lorepath.core.model.nodes import Stored
+from lorepath.core.model.noise import noise_of_commit
+from lorepath.core.text import conclusion_wording as wording
+from lorepath.core.text import prompts, prose
+from lorepath.core.text.analysis import query_terms, terms
+from lorepath.core.text.excerpts import ELLIPSIS, excerpt
+from lorepath.core.text.tokens import count_tokens
+from lorepath.memories.conversation import closing_statements, short_forms
+from lorepath.memories.items import to_items
+from lorepath.recall import renderer
+from lorepath.recall.selection import Candidate, Request
+from lorepath.search import tuning
+from lorepath.search.ranker import Hit, Ranking
+from lorepath.store.graph import Graph
+
+# This many passages of talk, and as many of commits, are read from this score, and so many of each are followed up.
+_READ, _LEAST_SCORE, _FOLLOWED = 24, 0.05, 4
+# An episode is judged by its best few passages and its ending, so that a long one does not match by chance.
+_PASSAGES = 3
+# This many episodes are imagined beside the real ones, so that no word is common in a young memory. There an everyday
+# word looks as rare as any, so each loses up to this share.
+_BACKGROUND, _DOUBT = 30, 0.25
+# Evidence is counted in words that only one episode has. A match needs the first, and the second for each root of the
+# number of the prompt's words, since a long prompt shares more by chance.
+_EVIDENCE, _EVIDENCE_PER_ROOT = 1.0, 0.35
+# An identifier counts as this many words, and a word of an order that follows the report as this share of one.
+_IDENTIFIER_WEIGHT, _ORDER_WEIGHT = 2.5, 0.4
+_ORDERS = re.compile(r"(?:please|(?:can|could|would) you|fix|make sure|do(?:n't| not)|keep)\b", re.IGNORECASE)
+# A bare question needs this many times as much, unless it was asked before in much the same words.
+_FOR_A_QUESTION = 1.5
+# A match that just has the evidence ranks as the first, and one with twice as much gains the second.
+_RANK, _RANK_GAIN = 0.45, 0.4
+# An ending that gives no cause, reason or rule keeps the first share of its evidence if it reports work, and the
+# second if it is a reply in a chat or a commit's body.
+_REPORT, _REPLY = 0.5, 0.8
+# A second episode is offered if it has this share of the best one's evidence.
+_RIVAL = 0.85
+# A statement is given whole up to the first number of tokens, and is otherwise cut to the second.
+_WHOLE_TOKENS, _PART_TOKENS = 220, 130
+_SIZE = 2.5
+# A statement only repeats the prompt if the prompt has this share of its telling words.
+_REPEATS = 0.8
+_READ_CHARS, _PASTED_NAMES = 6000, 8
+_IDENTIFIER = re.compile(r"\b[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z]|(?<=[a-z])[A-Z])\w*")
+
+
+class Ending(NamedTuple):
+    """The end of one episode, and how well the episode matches."""
+
+    statements: list[Stored]
+    """The closing turn or the commit, and then what amended it."""
+    committed: Stored | None
+    """The call that committed the work."""
+    evidence: float
+    coverage: float
+    """The share of the query that the episode's own request has."""
+
+    @property
+    def time(self) -> int:
+        return self.statements[-1].node.occurred_at or 0
+
+
+class _Subject:
+    """The telling words of a text, each weighted by how few threads, commits and documents have it."""
+
+    def __init__(self, graph: Graph, ranking: Ranking, text: str) -> None:
+        self.ranking, corpus = ranking, ranking.corpus
+        asked = _stressed(text)
+        self.needed = _EVIDENCE + _EVIDENCE_PER_ROOT * math.sqrt(sum(asked.values()))
+        episodes = corpus.group_count + int(np.count_nonzero(ranking.of_kind(Kind.COMMIT))) + _BACKGROUND
+        trust = 1 - _DOUBT * _BACKGROUND / episodes
+        names = {term for name in _IDENTIFIER.findall(text) for term in terms(name)[-1:]}
+        self.weights: dict[str, float] = {}
+        for term, (places, _) in corpus.postings(graph, list(asked)).items():
+            groups = corpus.group[places]
+            having = len(np.unique(groups[groups > 0])) + len(np.unique(corpus.column("seq", places[groups == 0])))
+            rarity = max(0, 1 - math.log(having) / math.log(episodes))
+            self.weights[term] = _IDENTIFIER_WEIGHT * rarity if term in names else asked[term] * trust * rarity**2
+
+    def evidence_in(self, *texts: str) -> float:
+        shared = self.weights.keys() & {term for text in texts for term in terms(text[:_READ_CHARS])}
+        return math.fsum(self.weights[term] for term in shared)
+
+
+def _stressed(text: str) -> dict[str, float]:
+    """Return a text's telling words. Those of a closing "please see to it" count for little."""
+    sentences = prose.sentences(text, casual=True)
+    stress: dict[str, float] = {}
+    for place, sentence in enumerate(sentences):
+        for term in prompts.subject_terms(sentence):
+            stress.setdefault(term, _ORDER_WEIGHT if place and _ORDERS.match(sentence) else 1)
+    return {term: weight * stress[term] for term, weight in query_terms(text).items() if term in stress}
+
+
+def candidates(request: Request, prompt: str, is_news: Callable[[Stored], bool]) -> list[Candidate]:
+    """Return how the one or two episodes ended that are clearly about the same thing as the prompt."""
+    graph, in_prompt = request.graph, set(terms(prompt[: 10 * _READ_CHARS]))
+    asks = request.form == "question" and len(prose.sentences(prompt[:_READ_CHARS], casual=True)) == 1
+    text = request.text if asks else _with_names(request.text, prompt)
+    same = text == request.text
+    subject = _Subject(graph, request.ranking if same else _ranking(request, text), text)
+    if not asks and sum(subject.weights.values()) < subject.needed:
+        return []
+
+    def is_answer(ending: Ending) -> bool:
+        return asks and ending.coverage >= tuning.ANSWER_COVERAGE and ending.evidence >= _EVIDENCE
+
+    def fits(ending: Ending) -> bool:
+        matches = is_answer(ending) or ending.evidence >= subject.needed * (_FOR_A_QUESTION if asks else 1)
+        return matches and not _is_repeated(ending.statements[0], in_prompt)
+
+    found = sorted(filter(fits, _endings(graph, subject)), key=lambda each: (-each.evidence, -each.time))
+    offered: list[Candidate] = []
+    said: set[str] = set()
+    for ending in (each for each in found[:2] if each.evidence >= _RIVAL * found[0].evidence):
+        if ending.statements[0].id in said or not is_news(ending.statements[0]):
+            continue
+        statements = [*ending.statements, *_amendments(request, ending, subject)]
+        said.update(each.id for each in statements)
+        gain = _RANK_GAIN * math.log2(max(ending.evidence / subject.needed, 1))
+        rank = tuning.ANSWER if is_answer(ending) else min(_RANK + gain, tuning.STRONGEST_NOTE)
+        offered.append(_candidate(graph, ending._replace(statements=statements), subject.weights, rank))
+    return offered
+
+
+def _with_names(request: str, prompt: str) -> str:
+    """Return the request with the identifiers of what was pasted beside it, as in a trace or an example."""
+    names = (each for each in dict.fromkeys(_IDENTIFIER.findall(prompt[:_READ_CHARS])) if each not in request)
+    return " ".join((request, *islice(names, _PASTED_NAMES)))
+
+
+def _ranking(request: Request, text: str) -> Ranking:
+    return Ranking(request.graph, text, request.memories, tuning.FOR_PACKAGES)
+
+
+def _endings(graph: Graph, subject: _Subject) -> Iterator[Ending]:
+    """Yield the endings of the threads and the commits that match best."""
+    ranking = subject.ranking
+    talk = ranking.of_kind(Kind.TURN) & (ranking.corpus.passage <= tuning.UNASKED["task"].deepest)
+    for among, ending_of in ((talk, _of_thread), (ranking.of_kind(Kind.COMMIT), _of_commit)):
+        groups: dict[str, list[Hit]] = {}
+        for hit in ranking.passages(_READ, among=among, at_least=_LEAST_SCORE):
+            if hit.matches_itself and (hit.stored.step or 0) >= 0:
+                groups.setdefault(hit.stored.node.thread or hit.stored.id, []).append(hit)
+        for hits in list(groups.values())[:_FOLLOWED]:
+            yield from ending_of(graph, subject, hits)
+
+
+def _of_thread(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator[Ending]:
+    for episode in closing_statements.episodes_of(graph, (each.stored for each in hits[:_PASSAGES])):
+        within = {each.id for each in episode.events}
+        own = [each for each in hits if each.stored.id in within][:_PASSAGES]
+        if own and (closing := episode.closing()):
+            shown = [_shown(each, subject.weights) for each in closing]
+            evidence = subject.evidence_in(*(each.text for each in own), *shown)
+            if not any(map(wording.concludes, shown)):
+                evidence *= _REPORT if subject.ranking.corpus.at_work[own[0].place] else _REPLY
+            asked = (each.coverage for each in own if each.stored.id == episode.events[0].id and each.passage <= 1)
+            yield Ending(closing, episode.commit_after(closing[0]), evidence, max(asked, default=0))
+
+
+def _of_commit(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator[Ending]:
+    commit, data = hits[0].stored, CommitData.of(hits[0].stored)
+    shown = _shown(commit, subject.weights)
+    if noise_of_commit(commit.node.text, merge=data.merge) or not ("\n" in shown or wording.concludes(shown)):
+        return
+    changed = graph.linked([commit.id], "out", "affects").get(commit.id, []) if data.files <= _PASSAGES else []
+    evidence = subject.evidence_in(shown, *(each.node.text for each in changed))
+    undone = graph.linked([commit.id], "in", "invalidates").get(commit.id, [])
+    yield Ending([commit, *undone], None, evidence * (1 if wording.concludes(shown) else _REPLY), 0)
+
+
+def _amendments(request: Request, ending: Ending, asked: _Subject) -> list[Stored]:
+    """Return the end of the latest other episode that takes up an ending's own words and changes what it said."""
+    graph, text = request.graph, _shown(ending.statements[0], asked.weights)
+    subject = _Subject(graph, _ranking(request, text), text)
+    known = {each.id for each in ending.statements}
+
+    def is_amendment(other: Ending) -> bool:
+        said = " ".join(_shown(each, subject.weights) for each in other.statements)
+        is_later = other.time > ending.time and known.isdisjoint(each.id for each in other.statements)
+        return is_later and other.evidence >= subject.needed and wording.amends(said)
+
+    later = filter(is_amendment, _endings(graph, subject))
+    return max(later, key=lambda each: each.time, default=ending._replace(statements=[])).statements
+
+
+def _is_repeated(statement: Stored, in_prompt: Collection[str]) -> bool:
+    own = prompts.subject_terms(statement.node.text[:_READ_CHARS])
+    return sum(term in in_prompt for term in own) >= _REPEATS * len(own)
+
+
+def _shown(statement: Stored, weights: Mapping[str, float]) -> str:
+    """Return a statement whole or, of a long one, the paragraphs that conclude and are about the subject."""
+    node = statement.node
+    text = node.text[:_READ_CHARS]
+    if node.kind == Kind.COMMIT:
+        text = short_forms.commit_message(text, _READ_CHARS, count_tokens)
+    if count_tokens(whole := short_forms.tidy(text)) <= _WHOLE_TOKENS:
+        return whole
+    blocks = prose.blocks(text.replace("\n", "\n\n", node.kind == Kind.COMMIT))
+
+    def worth(block: str) -> float:
+        matched = math.fsum(weights[term] for term in weights.keys() & terms(block))
+        return (1 + matched) * (1 if wording.concludes(block) else _REPORT)
+
+    kept: dict[int, str] = {}
+    room = _PART_TOKENS
+    for place in sorted(range(len(blocks)), key=lambda each: -worth(blocks[each])):
+        block = blocks[place] if kept else excerpt(blocks[place], weights, _WHOLE_TOKENS, count_tokens)
+        if kept and (count_tokens(block) > room or worth(block) < 1):
+            break
+        kept[place], room = block, room - count_tokens(block)
+    lines = [f"{ELLIPSIS} " * (place > 0 and place - 1 not in kept) + kept[place] for place in sorted(kept)]
+    return "\n".join(lines) + f" {ELLIPSIS}" * (len(blocks) - 1 not in kept)
+
+
+def _candidate(graph: Graph, ending: Ending, weights: Mapping[str, float], rank: float) -> Candidate:
+    """Return one item for a statement and its amendments, so that it is never given without them."""
+    first, *later = to_items(graph, ending.statements)
+    lines = [_shown(ending.statements[0], weights)]
+    if ending.committed:
+        lines.append(f"(Committed as {CallData.of(ending.committed).commits[0][:7]}.)")
+    for item, stored in zip(later, ending.statements[1:], strict=True):
+        lines.append(f"Later, {renderer.date_of(item)} {renderer.role_of(item)}: {_shown(stored, weights)}")
+    quoted = [*ending.statements[1:], *filter(None, [ending.committed])]
+    item = replace(
+        first,
+        text="\n".join(lines),
+        labels=tuple(sorted({*first.labels, *(label for each in quoted for label in each.node.labels)})),
+        details=first.details | {"quotes": sorted(each.id for each in quoted)},
+    )
+    reason, body = "is how an earlier episode on this subject ended", partial(excerpt, item.text, {})
+    return Candidate(item, kind_of(item.kind).section, reason, rank, body=body, size=_SIZE)
