@@ -116,7 +116,7 @@ def chat(memory, name, day, steps):
 
 @pytest.fixture
 def told(memory):
-    memory.ingest(*(written(f"decoy{n}", 2 + 3 * n, [asks(q), says(a)]) for n, (q, a) in enumerate(DECOYS)))
+    memory.ingest([written(f"decoy{n}", 2 + 3 * n, [asks(q), says(a)]) for n, (q, a) in enumerate(DECOYS)])
     numbers = count()
     return lambda prompt: memory.sessions.prompt(f"session{next(numbers)}", prompt)
 
