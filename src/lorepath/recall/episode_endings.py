@@ -87,8 +87,10 @@ class _Subject:
         episodes = corpus.group_count + int(np.count_nonzero(ranking.of_kind(Kind.COMMIT))) + _BACKGROUND
         trust = 1 - _DOUBT * _BACKGROUND / episodes
         names = {term for name in _IDENTIFIER.findall(text) for term in terms(name)[-1:]}
+        # What was derived from a turn or a commit repeats its words.
+        said = (ranking.of_memory("conversation") | ranking.of_memory("knowledge")) & corpus.visible
         self.weights: dict[str, float] = {}
-        for term, (places, _) in corpus.postings(graph, list(asked)).items():
+        for term, (places, _) in corpus.postings(graph, list(asked), said).items():
             groups = corpus.group[places]
             having = len(np.unique(groups[groups > 0])) + len(np.unique(corpus.column("seq", places[groups == 0])))
             rarity = max(0, 1 - math.log(having) / math.log(episodes))

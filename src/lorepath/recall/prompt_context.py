@@ -15,6 +15,8 @@ from lorepath.core.model.packages import RetrievalRecipe
 from lorepath.core.text import conclusion_wording, prompts, prose
 from lorepath.hosts.table import host_named
 from lorepath.memories.conversation import closing_statements
+from lorepath.memories.notes.active_notes import standing_notes
+from lorepath.memories.notes.cue_matches import Situation, matches
 from lorepath.memories.persona.preference_conflicts import stance_of, tools_named, with_rivals
 from lorepath.recall import episode_endings, files_and_precedent, rules_and_decisions
 from lorepath.recall.matches import SHARES, passage_candidates, without_echoes
@@ -37,7 +39,8 @@ def select_for_prompt(
     workspace: Workspace, graph: Graph, prompt: str, session: str, host: str, given: Collection[str], max_tokens: int
 ) -> Selection:
     """Select what applies to a prompt and is new to the agent. Small talk and a program's text get nothing."""
-    request = prompts.request_in(prompts.typed_part(prompt))[:_REQUEST_CHARS]
+    typed = prompts.typed_part(prompt)
+    request = prompts.request_in(typed)[:_REQUEST_CHARS]
     vague = prompts.is_vague(request)
     if vague and not prompts.asks_how_things_are_done(request):
         return Selection(SHARES)
@@ -56,7 +59,8 @@ def select_for_prompt(
     asked = Request(graph, recipe, workspace.now(), unasked=True)
     found = _standing(workspace, asked)
     if not vague:
-        endings = episode_endings.candidates(asked, prompts.typed_part(prompt), is_news)
+        noted = _quoted_by_notes(graph, prompt, given)
+        endings = episode_endings.candidates(asked, typed, lambda each: is_news(each) and each.id not in noted)
         answers = _answers(asked, workspace.here.root, is_news, {each.item.id for each in found})
         found = without_echoes([*found, *answers, *endings])
     known = [each.item for each in found if each.item.id in given or host_loads(each.item, host, workspace.here.root)]
@@ -67,6 +71,14 @@ def select_for_prompt(
         return not told and not (item.tier and item.status == "proposed")
 
     return Selection(SHARES, [each for each in found if is_wanted(each.item)], asked.ranking.weights)
+
+
+def _quoted_by_notes(graph: Graph, prompt: str, given: Collection[str]) -> set[str]:
+    """Return the ids of what is quoted by the notes on errors that were given, or that this prompt brings up."""
+    situation = Situation(prompt=prompt)
+    on_errors = ((each, data) for each, data in standing_notes(graph) if data.cues.errors)
+    told = (each for each, data in on_errors if each.id in given or any(matches(data, situation)))
+    return {link.target for each in told for link in each.node.links}
 
 
 def _standing(workspace: Workspace, request: Request) -> list[Candidate]:

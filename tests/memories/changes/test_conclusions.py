@@ -53,7 +53,7 @@ def test_a_runner_s_boilerplate_and_work_under_way_make_no_note(memory, told):
     banner = "runner: some checks did not go through"
     for name, cause in (("tax", "the rate is a string"), ("cart", "a list is shared"), ("login", "a cookie expired")):
         steps = (edit(f"{name}.py"), fails(f"{banner}\n{name} module cannot be built from here"))
-        explained = says(f"The {name} module cannot be built because {cause} in that new helper.")
+        explained = says(f"The {name} module cannot be built because {cause}.")
         session(memory, name, asks(f"Extend the {name} module"), *steps, explained)
     assert told(f"{banner}\ntax module cannot be built from here").text == ""
 

@@ -30,11 +30,12 @@ from lorepath.workspace.caller import Caller
 
 # A cue has between these numbers of words, and so many that are no stop words.
 _FEWEST_WORDS, _MOST_WORDS, _TELLING_WORDS = 4, 10, 2
-# Sessions agree on a word if this share of those that spoke of the error used it, this many times as often as by chance.
+# Sessions agree on a word if this share of those that spoke of the error used it, so many times as often as by chance.
 _AGREEING, _LIFT = 0.4, 5
 # Fewer sessions than this can agree by chance, on work that is under way or in a sentence about something else.
 _SURE_SESSIONS = 3
 # A sentence explains an error if chance is this unlikely to have made sessions agree on its words, as a logarithm.
+# The `_AGREEING` share of its own words must be such words.
 _SURPRISE = 8.0
 # This many turns without a word are imagined beside the real ones.
 _BACKGROUND = 100
@@ -131,7 +132,7 @@ def _explanations(cue: Phrase, failures: Sequence[Failure], usage: Counter[str])
             for term in (_ANY, *remark.terms):
                 saying[term][failure.session] = failure
                 turns[term].add(remark.turn.id)
-    sessions, surprise = len(saying[_ANY]), {}
+    sessions, surprise = len(saying.get(_ANY, ())), {}
     for term, own in saying.items():
         elsewhere = (max(usage[term] - len(turns[term]), 0) + 1) / (usage[_ANY] + _BACKGROUND)
         lift = len(own) / sessions / (1 - (1 - elsewhere) ** max(len(turns[_ANY]) / sessions, 1))
@@ -143,8 +144,9 @@ def _explanations(cue: Phrase, failures: Sequence[Failure], usage: Counter[str])
             least = max(_AGREEING * sessions, _SURE_SESSIONS * is_doubtful)
             new = _new_terms(remark, failure)
             agreed = [term for term in new & surprise.keys() if len(saying[term]) >= least]
-            strength = math.fsum(surprise[term] for term in new & surprise.keys())
-            if agreed and len(new) >= _NEW_TERMS and strength >= _SURPRISE:
+            shared = [surprise[term] for term in new & surprise.keys()]
+            strength = math.fsum(shared)
+            if agreed and len(shared) >= max(_NEW_TERMS, _AGREEING * len(new)) and strength >= _SURPRISE:
                 alike = saying[max(agreed, key=lambda term: (surprise[term], term))]
                 yield Finding(cue, remark, failure, list(alike.values()), failures, strength)
 
