@@ -46,7 +46,11 @@ _ORDERS = re.compile(r"(?:please|(?:can|could|would) you|fix|make sure|do(?:n't|
 # A bare question needs this many times as much, unless it was asked before in much the same words.
 _FOR_A_QUESTION = 1.5
 # A match that just has the evidence ranks as the first, and one with twice as much gains the second.
-_RANK, _RANK_GAIN = 0.45, 0.4
+_RANK, _RANK_GAIN = 0.7, 0.25
+# The best match will do with this share of the evidence if it has so many times the next one's, and then ranks so.
+_ENOUGH_ALONE, _STANDS_OUT, _RANK_ALONE = 0.7, 1.5, 0.6
+# Two everyday words are never enough.
+_LEAST = 2.0
 # An ending that gives no cause, reason or rule keeps the first share of its evidence if it reports work, and the
 # second if it is a reply in a chat or a commit's body.
 _REPORT, _REPLY = 0.5, 0.8
@@ -57,7 +61,9 @@ _WHOLE_TOKENS, _PART_TOKENS = 220, 130
 _SIZE = 2.5
 # A statement only repeats the prompt if the prompt has this share of its telling words.
 _REPEATS = 0.8
-_READ_CHARS, _PASTED_NAMES = 6000, 8
+_READ_CHARS = 6000
+# This many identifiers are taken from the opening of what was pasted. A long log names all sorts of things.
+_PASTED_NAMES, _EXAMPLE_CHARS = 6, 1500
 _IDENTIFIER = re.compile(r"\b[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z]|(?<=[a-z])[A-Z])\w*")
 
 
@@ -71,6 +77,8 @@ class Ending(NamedTuple):
     evidence: float
     coverage: float
     """The share of the query that the episode's own request has."""
+    is_short: bool
+    """Whether it is a commit or a talk, which has too few words to match by chance as a long piece of work may."""
 
     @property
     def time(self) -> int:
@@ -83,14 +91,14 @@ class _Subject:
     def __init__(self, graph: Graph, ranking: Ranking, text: str) -> None:
         self.ranking, corpus = ranking, ranking.corpus
         asked = _stressed(text)
-        self.needed = _EVIDENCE + _EVIDENCE_PER_ROOT * math.sqrt(sum(asked.values()))
+        self.needed = max(_EVIDENCE + _EVIDENCE_PER_ROOT * math.sqrt(sum(asked.values())), _LEAST)
         episodes = corpus.group_count + int(np.count_nonzero(ranking.of_kind(Kind.COMMIT))) + _BACKGROUND
         trust = 1 - _DOUBT * _BACKGROUND / episodes
         names = {term for name in _IDENTIFIER.findall(text) for term in terms(name)[-1:]}
         # What was derived from a turn or a commit repeats its words.
-        said = (ranking.of_memory("conversation") | ranking.of_memory("knowledge")) & corpus.visible
+        said = ranking.of_kind(Kind.TURN, Kind.TOOL_CALL) | ranking.of_memory("knowledge")
         self.weights: dict[str, float] = {}
-        for term, (places, _) in corpus.postings(graph, list(asked), said).items():
+        for term, (places, _) in corpus.postings(graph, list(asked), said & corpus.visible).items():
             groups = corpus.group[places]
             having = len(np.unique(groups[groups > 0])) + len(np.unique(corpus.column("seq", places[groups == 0])))
             rarity = max(0, 1 - math.log(having) / math.log(episodes))
@@ -98,7 +106,9 @@ class _Subject:
 
     def evidence_in(self, *texts: str) -> float:
         shared = self.weights.keys() & {term for text in texts for term in terms(text[:_READ_CHARS])}
-        return math.fsum(self.weights[term] for term in shared)
+        # Identifiers come in families, so that a second one says no more than a word does.
+        best, *rest = sorted((*(self.weights[term] for term in shared), 0.0), reverse=True)
+        return best + math.fsum(min(each, 1) for each in rest)
 
 
 def _stressed(text: str) -> dict[str, float]:
@@ -118,17 +128,18 @@ def candidates(request: Request, prompt: str, is_news: Callable[[Stored], bool])
     text = request.text if asks else _with_names(request.text, prompt)
     same = text == request.text
     subject = _Subject(graph, request.ranking if same else _ranking(request, text), text)
-    if not asks and sum(subject.weights.values()) < subject.needed:
+    if not asks and sum(subject.weights.values()) < _ENOUGH_ALONE * subject.needed:
         return []
 
     def is_answer(ending: Ending) -> bool:
         return asks and ending.coverage >= tuning.ANSWER_COVERAGE and ending.evidence >= _EVIDENCE
 
-    def fits(ending: Ending) -> bool:
-        matches = is_answer(ending) or ending.evidence >= subject.needed * (_FOR_A_QUESTION if asks else 1)
-        return matches and not _is_repeated(ending.statements[0], in_prompt)
-
-    found = sorted(filter(fits, _endings(graph, subject)), key=lambda each: (-each.evidence, -each.time))
+    needed = subject.needed * (_FOR_A_QUESTION if asks else 1)
+    endings = (each for each in _endings(graph, subject) if not _is_repeated(each.statements[0], in_prompt))
+    best_first = sorted(endings, key=lambda each: (-each.evidence, -each.time))
+    found = [each for each in best_first if is_answer(each) or each.evidence >= needed]
+    if not found and not asks and _stands_out(best_first, needed):
+        found = best_first[:1]
     offered: list[Candidate] = []
     said: set[str] = set()
     for ending in (each for each in found[:2] if each.evidence >= _RIVAL * found[0].evidence):
@@ -136,15 +147,22 @@ def candidates(request: Request, prompt: str, is_news: Callable[[Stored], bool])
             continue
         statements = [*ending.statements, *_amendments(request, ending, subject)]
         said.update(each.id for each in statements)
-        gain = _RANK_GAIN * math.log2(max(ending.evidence / subject.needed, 1))
-        rank = tuning.ANSWER if is_answer(ending) else min(_RANK + gain, tuning.STRONGEST_NOTE)
+        share = ending.evidence / needed
+        rank = min(_RANK + _RANK_GAIN * math.log2(share), tuning.STRONGEST_NOTE) if share >= 1 else _RANK_ALONE
+        rank = tuning.ANSWER if is_answer(ending) else rank
         offered.append(_candidate(graph, ending._replace(statements=statements), subject.weights, rank))
     return offered
 
 
+def _stands_out(best_first: Sequence[Ending], needed: float) -> bool:
+    """Tell whether the best ending is nearly a match, and far better than any that chance has brought up beside it."""
+    best, rival, *_ = (*(each.evidence for each in best_first), 0, 0)
+    return best >= max(_ENOUGH_ALONE * needed, _STANDS_OUT * rival, _LEAST) and best_first[0].is_short
+
+
 def _with_names(request: str, prompt: str) -> str:
     """Return the request with the identifiers of what was pasted beside it, as in a trace or an example."""
-    names = (each for each in dict.fromkeys(_IDENTIFIER.findall(prompt[:_READ_CHARS])) if each not in request)
+    names = (each for each in dict.fromkeys(_IDENTIFIER.findall(prompt[:_EXAMPLE_CHARS])) if each not in request)
     return " ".join((request, *islice(names, _PASTED_NAMES)))
 
 
@@ -168,14 +186,17 @@ def _endings(graph: Graph, subject: _Subject) -> Iterator[Ending]:
 def _of_thread(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator[Ending]:
     for episode in closing_statements.episodes_of(graph, (each.stored for each in hits[:_PASSAGES])):
         within = {each.id for each in episode.events}
-        own = [each for each in hits if each.stored.id in within][:_PASSAGES]
-        if own and (closing := episode.closing()):
-            shown = [_shown(each, subject.weights) for each in closing]
-            evidence = subject.evidence_in(*(each.text for each in own), *shown)
-            if not any(map(wording.concludes, shown)):
-                evidence *= _REPORT if subject.ranking.corpus.at_work[own[0].place] else _REPLY
-            asked = (each.coverage for each in own if each.stored.id == episode.events[0].id and each.passage <= 1)
-            yield Ending(closing, episode.commit_after(closing[0]), evidence, max(asked, default=0))
+        if not (closing := episode.closing()):
+            continue
+        own = [each for each in hits if each.stored.id in within and episode.leads_to(each.stored, closing[0])]
+        shown, is_talk = " ".join(_shown(each, subject.weights) for each in closing), episode.is_mostly_talk()
+        evidence = subject.evidence_in(shown, *(each.text for each in own[:_PASSAGES]))
+        if is_talk:
+            evidence *= 1 if wording.concludes(shown) else _REPLY
+        elif not (wording.diagnoses(shown) or wording.recalls_a_choice(shown)):
+            evidence *= _REPORT
+        asked = (each.coverage for each in own if each.stored.id == episode.events[0].id and each.passage <= 1)
+        yield Ending(closing, episode.commit_after(closing[0]), evidence, max(asked, default=0), is_talk)
 
 
 def _of_commit(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator[Ending]:
@@ -186,7 +207,7 @@ def _of_commit(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator
     changed = graph.linked([commit.id], "out", "affects").get(commit.id, []) if data.files <= _PASSAGES else []
     evidence = subject.evidence_in(shown, *(each.node.text for each in changed))
     undone = graph.linked([commit.id], "in", "invalidates").get(commit.id, [])
-    yield Ending([commit, *undone], None, evidence * (1 if wording.concludes(shown) else _REPLY), 0)
+    yield Ending([commit, *undone], None, evidence * (1 if wording.concludes(shown) else _REPLY), 0, True)
 
 
 def _amendments(request: Request, ending: Ending, asked: _Subject) -> list[Stored]:

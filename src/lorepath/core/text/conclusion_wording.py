@@ -29,6 +29,11 @@ _AMENDS = re.compile(
     r"|(?:^|[.!?] )\W*(?:actually|update|correction)[,:]",
     re.IGNORECASE,
 )
+_TENTATIVE = re.compile(
+    r"\b(?:let me|let['’]s|I['’]ll|I will|I need|might|maybe|perhaps|probably|could be|seems?|looks like|likely)\b"
+    r"|^now\b",
+    re.IGNORECASE,
+)
 _OBJECTS = re.compile(
     r"\W*(?:no|nope|not|but|wrong|wait|hmm+|actually)\b|.{0,80}\b(?:still|(?:did|does|do|is|wo|ca)(?:n['’]t| not))\b",
     re.IGNORECASE,
@@ -58,6 +63,11 @@ def concludes(text: str) -> bool:
 def amends(text: str) -> bool:
     """Return whether the text changes or takes back something that was said before."""
     return _AMENDS.search(text) is not None or passage_traits.retracts(text)
+
+
+def is_tentative(sentence: str) -> bool:
+    """Return whether a sentence only guesses, or announces a step."""
+    return _TENTATIVE.search(sentence) is not None
 
 
 def objects(reply: str) -> bool:

@@ -26,10 +26,6 @@ _NEXT_TURNS, _NEXT_STEPS, _OPENING_SENTENCES, _STEPS = 3, 10, 3, 30
 _READ_CHARS, _ERROR_CHARS, _PASTED_CHARS = 1500, 600, 20_000
 _SPEAKS_OF_A_FAULT = re.compile(r"(?:\b(?:warn(?:ing)?|fatal|panic|failed)|error|exception)(?:[:\]]| to | with )", re.I)
 _IS_A_PLAN = re.compile(r"^#{1,3} \w", re.MULTILINE)
-# These announce a step, or only guess.
-_CONCLUDES_NOTHING = re.compile(
-    r"\b(?:let me|let['’]s|I['’]ll|I will|I need|might|maybe|perhaps|probably|could be|seems?|likely)\b|^now\b", re.I
-)
 # A word with digits varies, unless it is a code such as TS2322.
 _IS_STABLE = re.compile(r"\D+|[a-z]{2,3}\d{3,4}")
 
@@ -55,8 +51,11 @@ class Failure:
     event: Stored
     session: str
     error: str
-    root: str
-    """The folder in which the session worked. It stands in many errors and tells none from another."""
+    places: Sequence[str]
+    """The folder in which its thread worked and the files that it edited. They say where, and not what, it was.
+
+    The longest comes first.
+    """
     path: Sequence[Stored]
     """The live events of its thread, among which it has this `place`."""
     place: int
@@ -72,11 +71,15 @@ class Failure:
     @cached_property
     def phrases(self) -> list[Phrase]:
         """The runs of words in the lines that may say why it failed, as a line with the exit status does not."""
-        return self.phrases_in(line for line in self.error.splitlines() if not error_lines.is_bare(line))
+        lines = (line for line in self.error.splitlines() if not line.startswith(("$ ", "> ")))  # An echoed command.
+        return self.phrases_in(line for line in lines if not error_lines.is_bare(line))
 
     def phrases_in(self, lines: Iterable[str]) -> list[Phrase]:
         """Return the runs of words that would be the same another time, as a number or a hash would not."""
-        parts = (part for line in lines for part in line.replace(self.root or "\n", ". ").split(". "))
+        text = ". ".join(lines)
+        for place in self.places:
+            text = text.replace(place, ". ")
+        parts = text.split(". ")
         runs = (groupby(plain_words(part), lambda word: bool(_IS_STABLE.fullmatch(word))) for part in parts)
         return [tuple(words) for run in runs for is_stable, words in run if is_stable]
 
@@ -99,8 +102,8 @@ class Failure:
             said = _sentences(turn.node.text[:_READ_CHARS])
             for place, text in enumerate(said):
                 is_about_it = wording.diagnoses(text) or (is_near and place < _OPENING_SENTENCES)
-                if text and is_about_it and not _CONCLUDES_NOTHING.search(text):
-                    following = (each for each in said[place + 1 : place + 2] if not _CONCLUDES_NOTHING.search(each))
+                if text and is_about_it and not wording.is_tentative(text):
+                    following = (each for each in said[place + 1 : place + 2] if not wording.is_tentative(each))
                     found.append(Remark(text, turn, next(following, "")))
         return found
 
@@ -143,6 +146,8 @@ def own_paths(graph: Graph, project: str) -> Iterator[tuple[str, list[Stored]]]:
 def failures_in(session: str, path: Sequence[Stored]) -> Iterator[Failure]:
     """Yield a thread's failures. A passing fault is left out, and so is a refusal, which is not to be got round."""
     root = next((CallData.of(each).cwd for each in path if each.node.kind == Kind.TOOL_CALL), "")
+    edited = {name for each in path if each.node.kind == Kind.EDIT for name in CallData.of(each).paths}
+    places = sorted((each for each in {root, *edited} if len(each) > 1), key=lambda each: (-len(each), each))
     for place, event in enumerate(path):
         node, error = event.node, ""
         if node.kind in (Kind.OBSERVATION, Kind.VALIDATION):
@@ -155,7 +160,7 @@ def failures_in(session: str, path: Sequence[Stored]) -> Iterator[Failure]:
             and not error_lines.is_refusal(error)
             and (node.origin == "human" or not error_lines.is_no_mistake(error))
         ):
-            yield Failure(event, session, error, root if len(root) > 1 else "", path, place)
+            yield Failure(event, session, error, places, path, place)
 
 
 def _pasted_error(prompt: str) -> str:

@@ -24,6 +24,8 @@ _STEPS, _DIGRESSIONS = 300, 3
 _SAME_SUBJECT = 0.02
 # The share is this many times higher once work has been done and explained, since the person then tends to move on.
 _AFTER_WORK = 2
+# An episode with no more calls than this is a talk.
+_FEW_CALLS = 6
 # "Done, the tests pass" has fewer telling words than this, and a rule of one sentence has as many.
 _LEAST_TERMS = 4
 # A person's message that is longer than this was pasted.
@@ -64,12 +66,21 @@ class Episode(NamedTuple):
             if _is_the_persons(event):
                 rules = wording.settles(text) or wording.amends(text)
                 # "Refunds must be listed" opens a task, and "we settled on this" tells of an outcome.
-                counts = wording.recalls_a_choice(text) if not place else rules or wording.concludes(text)
+                counts = wording.recalls_a_choice(text) if not place else rules or wording.diagnoses(text)
                 counts = counts and len(event.node.text) <= _TYPED_CHARS
             else:
-                counts = event.id in handed_back or wording.diagnoses(text)
+                counts = event.id in handed_back or _finds_the_cause(text)
             if counts and len(_subject(text)) >= _LEAST_TERMS:
                 yield event
+
+    def is_mostly_talk(self) -> bool:
+        return sum(each.node.kind == Kind.TOOL_CALL for each in self.events) <= _FEW_CALLS
+
+    def leads_to(self, event: Stored, closing: Stored) -> bool:
+        """Tell whether a closing statement is the outcome of an event, with no other request's work between them."""
+        first, last = sorted((event.step or 0, closing.step or 0))
+        between = Episode([each for each in self.events if first < (each.step or 0) <= last])
+        return between.is_mostly_talk() or not any(map(_moves_on, between.events))
 
     def commit_after(self, event: Stored) -> Stored | None:
         """Return the call that committed the work which an event tells of: the next one, or one just before it."""
@@ -129,6 +140,10 @@ def _exchanges(path: Sequence[Stored]) -> Iterator[Sequence[Stored]]:
     return (path[start:end] for start, end in zip(starts, [*starts[1:], len(path)], strict=False))
 
 
+def _moves_on(event: Stored) -> bool:
+    return exchanges.is_request(event) and exchanges.has_subject(event) and not wording.objects(event.node.text)
+
+
 def _is_concluded(events: Sequence[Stored]) -> bool:
     worked = any(each.node.kind == Kind.TOOL_CALL for each in events)
     return worked and any(wording.concludes(_text(each)) for each in exchanges.conclusions(events)[-1:])
@@ -137,6 +152,11 @@ def _is_concluded(events: Sequence[Stored]) -> bool:
 def _said_in(events: Sequence[Stored]) -> set[str]:
     """Return the telling words of an exchange's request and of its result."""
     return {term for each in (*events[:1], *exchanges.conclusions(events)) for term in _subject(each.node.text)}
+
+
+def _finds_the_cause(narration: str) -> bool:
+    said = prose.sentences(narration) if wording.diagnoses(narration) else ()
+    return any(wording.diagnoses(each) and not wording.is_tentative(each) for each in said)
 
 
 def _is_the_persons(event: Stored) -> bool:
