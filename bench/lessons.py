@@ -26,7 +26,7 @@ from lorepath.memories.notes import cues, lesson_lookup
 from lorepath.memories.notes.calls import Call, recent_calls
 from lorepath.memories.notes.derivers import of_project
 from lorepath.memories.notes.lesson_nodes import lessons_from
-from lorepath.memories.notes.live_calls import cues_of
+from lorepath.memories.notes.live_calls import lesson_cues
 from lorepath.memories.notes.triggers import fitting
 
 FIRST, TIMINGS = 6, 11
@@ -38,9 +38,9 @@ def replayed(threads: Sequence[Sequence[Call]]) -> Counter[str]:
     for calls in threads:
         past = [each for each in threads if each[-1].time < calls[0].time]
         lessons = [Stored(node, 0, "", "", 0, None, False) for node in lessons_from("", past)]
-        wanted = cues_of(lessons, [])["before"]
+        wanted = [cue.hashes for each in lessons for cue in lesson_cues(each) if cue.when == cues.BEFORE]
         for call in (each for each in calls if each.status in ("ok", "failed")):
-            found = cues.of_call(" ".join((call.tool, call.command, *call.paths)), call.cwd)
+            found = cues.of_call(call.tool, " ".join((call.tool, call.command, *call.paths)), call.cwd)
             cued, before = any(map(found.issuperset, wanted)), bool(lesson_lookup.before_call(lessons, call))
             counts[call.status] += 1
             counts["open the store"] += cued
