@@ -96,6 +96,7 @@ def answer(
         hook_runs.note_run(host, name)
         _check(options)
         event = dialect.read(fields)
+        event = event._replace(failed=True) if occasion is TOOL_FAILED else event
         context = within(occasion.deadline, lambda: _context(host, occasion, event, options, folder, process))
     except TimeoutError as error:
         note_failure(name, f"{error} {_READS_ON if occasion in _CAPTURES else _WENT_WITHOUT}")
@@ -150,7 +151,7 @@ def _context(
     if not hook_runs.is_first(listener, ascii((occasion, event)), f"{options['host']} {options.get('via')}"):
         return ""
     steps, watch = hook_runs.steps_of(*who), Watch(listener, where.cwd)
-    # A subagent gets its brief at its first event, which in some hosts is its task or a call. It gets it only once.
+    # A subagent gets its brief once, at its first event. In some hosts that is its task, or a call.
     is_new = bool(event.agent) and not steps
     if event.agent and occasion in (START, PROMPT) and event.source != "compact":
         if not is_new:
@@ -159,23 +160,22 @@ def _context(
     lacks_brief = (is_new and occasion in _AT_A_CALL) or _is_emptied(dialect, occasion, event)
     if lacks_brief or occasion is START:
         watch.drop()
-    # A call is counted before it runs, or afterwards if the host has no hook before it.
-    counts = occasion in (AFTER_TOOL, TOOL_FAILED) and not hook_runs.last_run(host, dialect.before_tool)
-    if occasion in _AT_A_CALL and not lacks_brief:
-        call = event._replace(failed=True) if occasion is TOOL_FAILED else event
-        if event.interrupted or not watch.may_bear(call, steps + 1, before=occasion is BEFORE_TOOL):
-            if counts or occasion is BEFORE_TOOL:
-                hook_runs.count_step(*who)
-            return ""
+    # A call counts before it runs, or afterwards if the host has no hook before it.
+    counts_now = occasion in (AFTER_TOOL, TOOL_FAILED) and not hook_runs.last_run(host, dialect.before_tool)
+    before = occasion is BEFORE_TOOL
+    if occasion in _AT_A_CALL and not (lacks_brief or watch.may_bear(event, steps + 1, before=before)):
+        if counts_now or before:
+            hook_runs.count_step(*who)
+        return ""
     with process.memory(occasion, where) as memory:
         if lacks_brief:
             memory.sessions.compacted(event.session, agent=event.agent)
-        if counts:
+        if counts_now:
             hook_runs.count_step(*who)
         context = _dispatch(memory.sessions, host, occasion, event)
-        if event.agent and occasion not in _CAPTURES and not hook_runs.steps_of(*who):
+        if event.agent and occasion is START:
             hook_runs.count_step(*who)
-        if occasion is not END:
+        if occasion not in (PROMPT, END):
             watch.note(lambda: memory.sessions.cues(event.session, agent=event.agent))
     return context
 
@@ -201,9 +201,8 @@ def _dispatch(sessions: "Sessions", host: str, occasion: Occasion, event: Event)
     elif occasion is BEFORE_TOOL:
         package = sessions.before_tool(event.session, event.tool, event.arguments, host=host, agent=event.agent)
     else:
-        failed = occasion is TOOL_FAILED or event.failed
         package = sessions.after_tool(
-            event.session, event.tool, event.arguments, event.output, failed=failed, host=host, agent=event.agent
+            event.session, event.tool, event.arguments, event.output, failed=event.failed, host=host, agent=event.agent
         )
     return package.text if package.items else ""
 

@@ -27,6 +27,8 @@ class Watch:
 
     def may_bear(self, call: Event, steps: int, *, before: bool) -> bool:
         """Return whether a call matches a cue, or the cues are not known for this folder or since the last write."""
+        if call.interrupted:
+            return False
         noted = self._noted()
         if self._cwd not in noted.get("folders", ()) or noted["written"] != hook_runs.last_write():
             return True
