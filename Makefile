@@ -13,7 +13,7 @@ export HF_HOME ?= $(CURDIR)/.venv/models
 .PHONY: test lowest lint demo docs bench soak hosts
 
 test: .venv/ready
-	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(DEV)/pytest -q -n $(WORKERS) --maxprocesses 4 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 scripts/temp_in_memory $(ISOLATED) $(DEV)/pytest -q -n $(WORKERS) --maxprocesses 4 --dist worksteal
 
 lowest: .venv-lowest/ready
 	OPENBLAS_NUM_THREADS=1 $(ISOLATED) $(LOWEST)/pytest -q -n $(WORKERS) --maxprocesses 4 tests/readers tests/interfaces/mcp
@@ -39,6 +39,8 @@ docs: .venv/ready
 
 soak: .venv/ready
 	LOREPATH_SOAK=1 $(ISOLATED) $(DEV)/pytest -q -s tests/faults tests/fuzz tests/interfaces/hooks/test_soak.py
+	LOREPATH_SOAK=1 $(ISOLATED) $(DEV)/pytest -q -m "crossed or long_form"
+	TEST_ENGINE=postgres $(ISOLATED) $(DEV)/pytest -q tests/ingest/test_deriver_loop.py
 
 hosts: .venv/ready .venv-hosts/ready
 	TEST_HOSTS=$(CURDIR)/.venv-hosts $(ISOLATED) $(DEV)/pytest -q tests/real_hosts

@@ -1,6 +1,8 @@
 """Every test runs in a temporary home and an empty working folder."""
 
+import gc
 import os
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import lorepath
 from tests.cluster import Cluster, server_folder
+from tests.faults.processes import SOAK
 from tests.surroundings import Cli, Clock, Repository
 
 settings.register_profile(
@@ -68,6 +71,38 @@ def clock():
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_engines") and "engine" in metafunc.fixturenames:
         metafunc.parametrize("engine", ["sqlite", "postgres"])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keep the garbage collector from walking through every module and test again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leave most combinations of a `crossed` test to `make soak`."""
+    crossed = defaultdict(list)
+    for item in items:
+        if item.get_closest_marker("crossed") and not SOAK:
+            crossed[item.function].append(item)
+    spare = dict.fromkeys(item for cases in crossed.values() for item in spare_cases(cases))
+    config.hook.pytest_deselected(items=list(spare))
+    items[:] = [item for item in items if item not in spare]
+
+
+def spare_cases(cases):
+    """Return the cases that are left once every value of every parameter is in a chosen one."""
+    untried = {case: {(name, repr(value)) for name, value in case.callspec.params.items()} for case in cases}
+    while any(untried.values()):
+        tried = untried.pop(max(untried, key=lambda case: len(untried[case])))
+        untried = {case: values - tried for case, values in untried.items()}
+    return list(untried)
 
 
 def lacking(what):

@@ -59,14 +59,19 @@ class Repository:
     def __init__(self, root, *, init=True):
         self.root = Path(root)
         self.root.mkdir(parents=True, exist_ok=True)
+        is_new = init and not (self.root / ".git").exists()
         if init:
             self.git("init", "-q", "-b", "main")
-        self.git("config", "user.name", "Developer")
-        self.git("config", "user.email", "developer@example.com")
+        if is_new:  # This saves two processes in most tests.
+            with (self.root / ".git/config").open("a") as config:
+                config.write("[user]\n\tname = Developer\n\temail = developer@example.com\n")
+        else:
+            self.git("config", "user.name", "Developer")
+            self.git("config", "user.email", "developer@example.com")
 
     def git(self, *arguments, date="2026-03-02T10:15:00Z"):
         environ = os.environ | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
-        command = ["git", "-C", self.root, *arguments]
+        command = ["git", "-C", self.root, "-c", "maintenance.auto=false", *arguments]
         return subprocess.run(command, env=environ, check=True, capture_output=True, text=True).stdout.strip()
 
     def write(self, name, text):

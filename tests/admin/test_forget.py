@@ -191,6 +191,7 @@ def test_a_name_that_only_a_forgotten_section_mentions_is_not_read_again(memory,
     assert b"wombat" not in stored_bytes(store).lower()
 
 
+@pytest.mark.crossed
 @pytest.mark.parametrize(
     "result",
     [

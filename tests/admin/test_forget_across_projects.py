@@ -113,6 +113,7 @@ def test_a_file_in_use_is_not_erased_on_gits_guess_of_a_rename(memory, repo, sto
     assert memory.search("plover") and b"Heron" not in stored_bytes(store)
 
 
+@pytest.mark.crossed
 @pytest.mark.parametrize("named", ["old.md", "new.md"])
 @pytest.mark.parametrize("case", ["two commits", "one commit", "one title", "one title and no third"])
 def test_a_document_from_the_same_template_is_no_other_name(case, named, memory, repo, store):

@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -19,6 +20,7 @@ from hypothesis.stateful import (
 )
 
 import lorepath
+from tests.faults.processes import SOAK
 from tests.ingest.planted import claude_session
 from tests.surroundings import Clock, Repository, stored_bytes
 
@@ -26,7 +28,7 @@ from tests.surroundings import Clock, Repository, stored_bytes
 SESSIONS = {"home": ["quokka", "narwhal", "pangolin", "tapir"], "away": ["axolotl", "ocelot", "marmot", "gecko"]}
 NOTE = ["lemur", "wombat"]
 MESSAGES = [word for words in SESSIONS.values() for word in words]
-STEPS = 2000 if os.environ.get("LOREPATH_SOAK") else 150
+STEPS = 2000 if SOAK else 75
 
 
 class Person(RuleBasedStateMachine):
@@ -157,5 +159,6 @@ class Person(RuleBasedStateMachine):
         assert counts == dict.fromkeys(self.read - self.forgotten, 1)
 
 
+@pytest.mark.long_form
 def test_forgetting_holds_in_any_order():
     run_state_machine_as_test(Person, settings=settings(max_examples=STEPS // 15, stateful_step_count=15))

@@ -27,6 +27,7 @@ def forget(memory, how, name):
     return memory.forget(source=name) if how == "source" else memory.forget(project="shop")
 
 
+@pytest.mark.crossed
 @pytest.mark.parametrize("how", ["id", "source", "project"])
 @pytest.mark.parametrize("name", FORMS)
 def test_new_text_is_read_where_forgotten_text_stood(name, how, memory, repo, store, tmp_path):

@@ -44,7 +44,7 @@ def assert_each_write_is_there_once(store, receipts, expected):
 
 
 def test_eight_processes_write_and_read_during_a_backfill(store, tmp_path, tell):
-    writes, threads = (250, 300) if SOAK else (12, 45)
+    writes, threads = (250, 300) if SOAK else (6, 35)
     path, gate = backlog(tmp_path / "backlog.jsonl", threads, 100), forking.Barrier(WRITERS + 1)
     children = [start(write_and_read, store, number, writes, gate, tmp_path) for number in range(WRITERS)]
     children.append(start(backfill, store, path, gate))
@@ -56,7 +56,7 @@ def test_eight_processes_write_and_read_during_a_backfill(store, tmp_path, tell)
     tell(f"{WRITERS * writes} writes beside a backfill of {threads * 100} messages: 0 lost, 0 twice, 0 errors")
 
 
-@pytest.mark.parametrize("attempt", range(15 if SOAK else 2))
+@pytest.mark.parametrize("attempt", range(15 if SOAK else 1))
 def test_eight_processes_create_the_store_at_once(attempt, store, tmp_path):
     gate = forking.Barrier(WRITERS)
     children = [start(write_and_read, store, number, 2, gate, tmp_path) for number in range(WRITERS)]
@@ -72,7 +72,7 @@ def forget_repeatedly(store, number, times, gate):
 
 
 def test_processes_forget_while_others_write(store, tmp_path):
-    writes, gate = 60 if SOAK else 8, forking.Barrier(5)
+    writes, gate = 60 if SOAK else 4, forking.Barrier(5)
     children = [start(write_and_read, store, number, writes, gate, tmp_path) for number in range(3)]
     children += [start(forget_repeatedly, store, number, writes // 2, gate) for number in range(2)]
     assert [exit_code(each) for each in children] == [0] * len(children)

@@ -18,7 +18,7 @@ from tests.admin.stocked import graph_of, own_blueprint
 from tests.faults.processes import SOAK, answer_of, backlog, exit_code, start
 from tests.surroundings import Clock, stored_bytes
 
-KILLS_FOR_EACH_JOB = 40 if SOAK else 8
+KILLS_FOR_EACH_JOB = 40 if SOAK else 4
 
 
 def opened(store):

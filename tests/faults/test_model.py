@@ -93,7 +93,7 @@ class Machine(RuleBasedStateMachine):
 def test_the_store_behaves_like_its_model(store, engine, clock, home, tmp_path, tell):
     own_blueprint(home, conversation=f"retention: {RETENTION_DAYS}d")
     runs, steps = itertools.count(), itertools.count()
-    quick = {"sqlite": 6, "postgres": 2}[engine]
+    quick = {"sqlite": 4, "postgres": 2}[engine]
     length = settings(max_examples=30 if SOAK else quick, stateful_step_count=50 if SOAK else 25, phases=["generate"])
     run_state_machine_as_test(lambda: Machine(store, clock, tmp_path, f"run{next(runs)}", steps), settings=length)
     tell(f"{next(runs)} runs of random operations, {next(steps)} steps: 0 differences from the model")

@@ -22,7 +22,7 @@ from tests.fuzz.samples import FORMATS
 from tests.surroundings import write
 from tests.workspace.blueprint.test_parsing import SAMPLE
 
-INPUTS_FOR_EACH_FORMAT = 45 if SOAK else 4
+INPUTS_FOR_EACH_FORMAT = 45 if SOAK else 2
 BLUEPRINTS = 1000 if SOAK else 100
 COMMITS = 100 if SOAK else 8
 _CPU_SECONDS = 10
@@ -83,7 +83,7 @@ def test_a_damaged_file_is_read_or_refused(form, cli, tmp_path, clock, caplog, t
         cli.store = tmp_path / f"{number}.db"
         with bounded(f"{form} {number}") as random, lorepath.open(cli.store, clock=clock) as memory:
             path = FORMATS[form](Path.cwd() / str(number), random)
-            if number % 5 == 3:
+            if number % 5 == 1:
                 write(path, damaged_bytes(path.read_bytes(), random))
             read += ingest_and_read(memory, cli, path) > 0
             assert not _READER_FAILED.search(caplog.text)

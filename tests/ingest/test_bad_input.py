@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lorepath
-from lorepath.ingest import commits, documents, transcripts
+from lorepath.ingest import commits, transcripts
 from lorepath.readers import limits
 from tests.ingest.planted import claude_session, texts
 from tests.surroundings import chat, write
@@ -166,14 +166,13 @@ def stop_in(stage):
     return progress
 
 
-def test_interrupted_documents_are_finished_by_a_plain_ingest(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr(documents, "_BATCH_FILES", 4)
-    for number in range(10):
+def test_interrupted_documents_are_finished_by_a_plain_ingest(memory, tmp_path):
+    for number in range(70):  # A batch has 64.
         write(tmp_path / f"wiki/{number}.md", f"Walrus {number}.")
     with pytest.raises(KeyboardInterrupt):
         memory.ingest(tmp_path / "wiki", progress=stop_in("Documents"))
     report = memory.ingest()
-    assert (report.files_unchanged, report.files_read, len(texts(memory, "walrus"))) == (4, 6, 10)
+    assert (report.files_unchanged, report.files_read, len(memory.search("walrus", 100))) == (64, 6, 70)
 
 
 def test_interrupted_commits_carry_on(memory, repo, monkeypatch):

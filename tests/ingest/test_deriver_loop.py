@@ -1,4 +1,4 @@
-"""Raising a deriver's version, and adding one."""
+"""Raising a deriver's version, and adding one. `make soak` runs all of these on PostgreSQL too."""
 
 import pytest
 from msgspec.structs import replace
@@ -13,7 +13,6 @@ from lorepath.memories.conversation.corrections import citation_fields
 from tests.readers.test_claude_code import WORK
 from tests.surroundings import chat, write, write_lines
 
-pytestmark = pytest.mark.both_engines
 SAID = ("No, never use floats.", "No, stop editing the lock file.", "Wrong, the port is 8080.", "Undo that rename.")
 
 
@@ -37,9 +36,11 @@ def release(monkeypatch):
 
 def stock(memory):
     """Four threads with a correction each, whose files are gone. The last came through the API."""
-    for number, words in enumerate(SAID[:3]):
-        path = chat(f"{number}.jsonl", f"Task {number}", f"Done with {number}", words, thread=f"t{number}")
-        memory.ingest(path)
+    paths = [
+        chat(f"{n}.jsonl", f"Task {n}", f"Done with {n}", words, thread=f"t{n}") for n, words in enumerate(SAID[:3])
+    ]
+    memory.ingest(paths)
+    for path in paths:
         path.unlink()
     memory.threads.append("live", "Renamed it", role="assistant")
     memory.threads.append("live", SAID[3])
@@ -69,6 +70,8 @@ def test_a_raised_version_backfills_from_stored_nodes_on_ingest_and_not_on_a_hoo
     assert memory.doctor().ok
 
 
+@pytest.mark.both_engines
+@pytest.mark.crossed
 @pytest.mark.parametrize("derive", [shouting, lambda event, before: []])
 @pytest.mark.parametrize("approved", [1, 3])
 def test_verdicts_outlive_a_version_that_rewords_or_drops_them(memory, release, derive, approved):
@@ -107,6 +110,7 @@ def test_what_outlived_its_expired_events_is_not_retired(memory, release, home, 
     assert of_kind(memory, "episode").keys() == before
 
 
+@pytest.mark.both_engines
 def test_an_interrupted_backfill_resumes_and_a_finished_one_is_not_repeated(memory, release, monkeypatch):
     stock(memory)
     monkeypatch.setattr(deriver_loop, "_BATCH", 1)
@@ -168,6 +172,7 @@ def test_a_new_event_deriver_is_one_row(memory, release):
     assert of_kind(memory, "fact").keys() == {SAID[2], "Open port 22"}
 
 
+@pytest.mark.both_engines
 def test_a_new_project_deriver_is_one_row_and_runs_when_its_grounds_change(memory, release):
     stock(memory)
     runs = []

@@ -73,6 +73,7 @@ def talk_to_aider(animal, started):
         stream.write("#### {}  \n\n{}\n\n#### {}  \n\n{}\n".format(*SAID).replace("walrus", animal))
 
 
+@pytest.mark.crossed
 @every_format
 @pytest.mark.parametrize("git", ["none", "init", "commit", "second commit", "init before", "clone before"])
 def test_a_download_s_sessions_are_not_the_owner_s_in_any_repository(memory, tmp_path, plant, git):
@@ -101,6 +102,7 @@ def test_a_download_of_yesterday_s_session_is_not_the_owner_s(memory, repo, git)
     assert read(memory) == FOREIGN
 
 
+@pytest.mark.crossed
 @every_format
 @pytest.mark.parametrize(
     ("author", "day", "expected"),

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,16 +11,17 @@ from lorepath.api.group import workspace_of
 from lorepath.llm.decide_dialogue import MAX_TOOL_ROUNDS
 from tests.llm.scripted import FAILURES, HANG, KEY, Server, calls, fails, reasoning_model, says
 from tests.memories.persona.people import observe
-from tests.surroundings import stored_bytes
+from tests.surroundings import Clock, stored_bytes, write
 
 QUESTION = "Write retries by hand?"
 INVENTED = "0123456789abcd"
 
 
 @pytest.fixture
-def rule(memory, repo):
-    repo.commit(files={"AGENTS.md": "- Write retries by hand.\n- Sign every tag.\n"})
-    memory.ingest()
+def rule(memory):
+    rules = write("AGENTS.md", "- Write retries by hand.\n- Sign every tag.\n")
+    os.utime(rules, (Clock("2026-03-02T10:15:00Z").now,) * 2)
+    memory.ingest(rules)
     return memory.persona.directives()[0].id
 
 

@@ -10,9 +10,8 @@ from tests.surroundings import chat
 
 @pytest.fixture
 def threads(memory):
-    for number in range(4):
-        prompt = f"Keep functions\nshort in part {number}."
-        memory.ingest(chat(f"{number}.jsonl", prompt, "An assistant's prose", thread=f"t{number}"))
+    prompt = "Keep functions\nshort in part {}."
+    memory.ingest([chat(f"{n}.jsonl", prompt.format(n), "An assistant's prose", thread=f"t{n}") for n in range(4)])
 
 
 def observes(*claims, **usage):

@@ -3,6 +3,7 @@
 Run as `preloaded.py SOCKET`, this is that process, until its stdin closes.
 """
 
+import gc
 import json
 import os
 import pkgutil
@@ -62,6 +63,7 @@ if __name__ == "__main__":
     for module in pkgutil.walk_packages(lorepath.__path__, "lorepath."):
         if not module.name.endswith(("__main__", "mcp.server")):
             import_module(module.name)
+    gc.freeze()  # A collection in a child would copy every page.
     threading.Thread(target=Server(sys.argv[1], Run).serve_forever, daemon=True).start()
     print("ready", flush=True)
     os.read(0, 1)

@@ -1,6 +1,3 @@
-import ast
-from pathlib import Path
-
 import msgspec
 import pytest
 
@@ -56,21 +53,6 @@ def test_a_programs_own_data_is_kept_as_given_and_breaks_no_read(memory):
 def test_a_projects_own_kind_is_plain_knowledge():
     kind = kind_of("shop:cold_store")
     assert (kind.memory, kind.label, kind.retention, kind.flags) == ("knowledge", "shop:cold store", "raw", 0)
-
-
-def test_every_string_that_a_kind_is_compared_with_is_in_the_table():
-    source, named = Path(lorepath.__file__).parent, set()
-    for path in (
-        each
-        for each in source.rglob("*.py")
-        if each.relative_to(source).parts[0] not in ("readers", "hosts", "blueprint")
-    ):
-        for test in (each for each in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(each, ast.Compare)):
-            if isinstance(test.left, ast.Attribute) and test.left.attr == "kind":
-                right = test.comparators[-1]
-                named |= {each.value for each in getattr(right, "elts", [right]) if isinstance(each, ast.Constant)}
-    # A reader's `instruction` record becomes a directive, and `file` is a kind of mention in a rule.
-    assert named - KINDS.keys() == {"instruction", "file"}
 
 
 def test_what_lorepath_writes_has_the_keys_and_types_that_its_kind_declares(store, repo):

@@ -3,11 +3,13 @@ import pytest
 from lorepath.core.text.tokens import FILTER_PATH, count_tokens
 from scripts import token_filter
 from tests.core.text.samples import ALPHABETS, real_count, sample
+from tests.faults.processes import SOAK
 
 
+@pytest.mark.long_form
 @pytest.mark.parametrize("kind", ALPHABETS)
 def test_the_estimate_errs_high_but_not_far(kind):
-    for seed in range(8):
+    for seed in range(8 if SOAK else 2):
         text = sample(kind, 1500, seed)
         assert real_count(text) <= count_tokens(text) <= 1.25 * real_count(text)
 

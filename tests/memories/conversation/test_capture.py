@@ -2,14 +2,14 @@
 
 import itertools
 from pathlib import Path
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import lorepath
 from lorepath.api.group import workspace_of
 from lorepath.store import live_paths
+from tests.faults.processes import SOAK
 from tests.readers import test_chat as plain
 from tests.readers import test_claude_code as claude
 from tests.readers import test_codex as codex
@@ -47,14 +47,14 @@ def graph_after(data, cuts):
             return {each.id: (each.node, each.step) for each in graph.get(ids).values()}
 
 
+@pytest.mark.long_form
 @pytest.mark.parametrize("vendor", TRANSCRIPTS)
-@settings(max_examples=6)
-@given(random=st.randoms(use_true_random=True))
-def test_instalments_give_the_same_graph_as_the_whole(vendor, random):
+def test_instalments_give_the_same_graph_as_the_whole(vendor):
     data = as_bytes(TRANSCRIPTS[vendor])
     whole = graph_after(data, [])
     assert len(whole) > 3
-    assert graph_after(data, random.sample(range(1, len(data)), 6)) == whole
+    for seed in range(12 if SOAK else 2):
+        assert graph_after(data, Random(seed).sample(range(1, len(data)), 6)) == whole, seed
 
 
 def test_a_codex_prompt_cites_the_same_line_when_read_before_its_echo():

@@ -5,9 +5,10 @@ import sys
 import pytest
 
 import lorepath
-from lorepath.api import blueprint_latency, blueprints
+from lorepath.api import blueprint_latency
 from lorepath.workspace.blueprint.output import PRESETS
 from lorepath.workspace.workspace import Workspace
+from tests.memories.persona.people import observe
 from tests.surroundings import chat, write
 from tests.workspace.blueprint.deployment import own_blueprint, repository_blueprint, texts
 
@@ -21,12 +22,11 @@ def test_init_writes_a_preset_that_is_valid_and_consistent(cli, preset):
     assert cli.json("blueprint", "validate")["ok"]
 
 
-def test_init_sizes_limits_from_the_store(memory, monkeypatch):
-    monkeypatch.setattr(blueprints, "_SMALLEST_LIMIT", 1)
-    for number in range(31):
-        memory.remember(f"Note {number}.")
+def test_init_sizes_limits_from_the_store(memory):
+    memory.remember("Keys rotate.")
+    observe(memory, *(f"Note {number} [t2]" for number in range(2_700)))
     memory.blueprints.init(from_store=True)
-    assert memory.blueprints.load().profile("knowledge").max_nodes == 120
+    assert [memory.blueprints.load().profile(name).max_nodes for name in ("knowledge", "persona")] == [10_000, 11_000]
 
 
 def test_validate_names_the_line_and_other_commands_refuse_the_file(cli):

@@ -139,7 +139,7 @@ def test_normalizing_is_idempotent_and_fits_the_schema(text):
     once = written(text)
     assert written(once) == once
     for each in (text, once):
-        jsonschema.validate(YAML(typ="safe").load(each), json_schema())
+        jsonschema.Draft202012Validator(json_schema()).validate(YAML(typ="safe").load(each))
 
 
 def test_damaged_text_gives_problems_or_a_blueprint_and_never_a_crash():

@@ -38,6 +38,7 @@ def anew(repository):
     return Repository(repository.root)
 
 
+@pytest.mark.crossed
 @pytest.mark.parametrize("had_remote", [False, True])
 @pytest.mark.parametrize("has", ["nothing", "a commit", "a remote"])
 def test_an_unrelated_repository_is_another_project_before_any_ingest(had_remote, has, shop, memory, store, remembers):

@@ -125,6 +125,7 @@ def publish(repository):
     repository.git("remote", "add", "origin", f"https://example.com/team/{repository.root.name}.git")
 
 
+@pytest.mark.crossed
 @pytest.mark.both_engines
 @pytest.mark.parametrize(("order", "deleted"), [((0, 1), False), ((1, 0), True), ((0,), True), ((1,), False)])
 def test_clones_of_a_template_part_with_what_is_theirs(order, deleted, siblings, home, at, engine):
@@ -219,6 +220,7 @@ def test_real_clones_stay_one(change, clones, at):
     assert names(at(second.root)) == ["acme"]
 
 
+@pytest.mark.crossed
 @pytest.mark.parametrize("read_before", [False, True])
 @pytest.mark.parametrize(
     ("remote", "repositories", "expected"),
