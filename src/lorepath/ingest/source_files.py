@@ -21,7 +21,7 @@ from lorepath.store.database import Transaction
 from lorepath.store.file_words import BLOCK_FILES, MAX_BYTES, Counted, FileWords, ListedFile
 from lorepath.workspace.projects.identity import CHECKOUT
 
-VERSION = 1
+VERSION = 2
 """Raise this version when a file would get another role or other terms."""
 
 _FILES_FOR_A_TICK = 50
@@ -47,7 +47,8 @@ def index_source_files(run: Run, tree: Tree) -> None:
             if done % _FILES_FOR_A_TICK == 0:
                 run.progress("Source files", done, len(due))
             role = roles.role_of(name, names)
-            text = left = "" if role == "noise" else _text_of(tree, name)
+            has_no_words = role == "noise" or name.endswith(".svg")  # A drawing's coordinates are text, but no words.
+            text = left = "" if has_no_words else _text_of(tree, name)
             if text and has_marks:
                 left = run.store.ask(
                     forgotten_files.less_forgotten, run.here.family, name, text, is_new=name not in known

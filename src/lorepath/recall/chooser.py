@@ -9,7 +9,7 @@ from lorepath.core.model.lessons import ACTIVE
 from lorepath.core.text.duplicates import Repeats
 from lorepath.core.text.tokens import TokenCounter, count_tokens
 from lorepath.memories.items import to_items
-from lorepath.memories.notes.active_notes import judged, standing_notes
+from lorepath.memories.notes.active_notes import standing_notes
 from lorepath.memories.notes.conditions import Work
 from lorepath.memories.notes.cue_matches import Situation, matches
 from lorepath.recall import renderer
@@ -35,20 +35,18 @@ class Listener(NamedTuple):
 def cued_notes(caller: Caller, graph: Graph, situation: Situation, told: Told) -> list[Candidate]:
     """Return the notes that the situation brings up and that hold, each ranked by its cue and its confirmation."""
     work = Work(caller.here.root, situation, told.ran_at)
-    found = [(each, data, list(matches(data, situation))) for each, data in standing_notes(graph)]
-    sharing = Counter(match.cue for _, _, own in found for match in own)
-    ranks: dict[str, tuple[float, str]] = {}
-    for note, data, own in found:
-        if own and note.id not in told.items and work.meets(note.id, data.conditions):
-            strength, reason = max(
-                (each.strength * sharing[each.cue] ** -tuning.CUE_CROWDING, each.reason) for each in own
-            )
-            strength += tuning.CUE_FURTHER_CUE * (len({each.cue for each in own}) > 1)
-            ranks[note.id] = min(strength * note.node.confidence, tuning.STRONGEST_NOTE), reason
-    newest_first = sorted((each for each, _, _ in found if each.id in ranks), key=lambda each: each.recency)
-    holding = [each for each in judged(graph, newest_first) if each.node.status == ACTIVE]
-    section = kind_of(Kind.NOTE).section
-    return [Candidate(item, section, ranks[item.id][1], ranks[item.id][0]) for item in to_items(graph, holding)]
+    cued = [(each, data, list(matches(data, situation))) for each, data in standing_notes(graph)]
+    cued = [(each, data, own) for each, data, own in cued if own and work.meets(each.id, data.conditions)]
+    sharing = Counter(match.cue for _, _, own in cued for match in own)
+    news = sorted((each for each in cued if each[0].id not in told.items), key=lambda each: each[0].recency)
+    candidates = []
+    for item, (_, data, own) in zip(to_items(graph, [each for each, _, _ in news]), news, strict=True):
+        strength, reason = max((each.strength * sharing[each.cue] ** -tuning.CUE_CROWDING, each.reason) for each in own)
+        strength += tuning.CUE_FURTHER_CUE * (len({each.cue for each in own}) > 1 or bool(data.conditions.changed))
+        if item.status == ACTIVE:
+            rank = min(strength * item.confidence, tuning.STRONGEST_NOTE)
+            candidates.append(Candidate(item, kind_of(Kind.NOTE).section, reason, rank))
+    return candidates
 
 
 def choose(offered: Selection, listener: Listener, most: int, max_tokens: int, *, starts: bool = False) -> Selection:
