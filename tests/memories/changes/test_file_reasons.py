@@ -68,7 +68,7 @@ def test_a_commits_reason_arrives_whole_with_its_file_or_its_function(memory, sh
     )
     memory.ingest()
     (note,) = told(memory, "shop/retry.py")
-    assert note.replace("。 ", "。") == f'On retry.py, Developer\'s commit said: "Cap the delay. {body}"'
+    assert note == f'On retry.py, Developer\'s commit said: "Cap the delay. {body}"'
     assert notes_at(memory, "next_delay gives up too soon") == notes_at(memory, "look at shop/retry.py") == [note]
     assert told(memory, "shop/money.py") == []
 
@@ -95,7 +95,7 @@ def test_a_wide_commits_reason_goes_only_to_the_file_that_it_is_about(memory, sh
     assert {name: len(told(memory, name)) for name in FILES if told(memory, name)} == {"shop/retry.py": 1}
 
 
-def test_a_commit_that_overwrote_the_lines_is_told_too_until_one_gives_its_own_reason(memory, shop):
+def test_a_commit_that_overwrote_the_lines_is_told_too_but_not_one_that_formats_them(memory, shop):
     shop.commit(f"Cap the delay\n\n{WHY_CAPPED}", {"shop/retry.py": CAPPED})
     shop.commit(
         "Format", {"shop/retry.py": RETRY.format("min(\n        2 ** attempt, 25,\n    )")}, date=at("09:00", 3)
@@ -163,7 +163,7 @@ def test_a_chat_may_name_its_code_in_any_way_and_any_language(memory, shop, ques
     memory.ingest(chat(Path.home() / "chat.jsonl", question, answer))
     memory.ingest()
     (note,) = told(memory, path)
-    assert answer in note.replace("。 ", "。")
+    assert answer in note
 
 
 @pytest.mark.parametrize("same_chat", [True, False])
@@ -235,5 +235,36 @@ def test_a_plans_diagnosis_is_quoted_without_its_steps(memory, shop):
     cause = "The gateway drops a connection after 30 idle seconds. The fifth wait is 32 seconds long."
     plan = f"# Mend hanging payments\n\n## Root cause\n\n{cause}\n\n## Steps\n\n1. Cap the delay\n2. Run the tests"
     session = Session("planned").ask("10:00", f"Implement the following plan:\n\n{plan}").edit("10:01", "shop/retry.py")
-    ingest(memory, session.say("10:02", "Done."))
+    ingest(memory, session.say("10:02", "Done."), talk("unbuilt", f"Implement the following plan:\n\n{plan}", "Later."))
     assert told(memory, "shop/retry.py") == [f'On retry.py, a plan said before changing it: "{cause}"']
+
+
+def test_a_subject_alone_can_give_the_reason(memory, shop):
+    subject = "Cap the delay at 25 seconds because the gateway drops idle sockets at 30"
+    shop.commit(subject, {"shop/retry.py": CAPPED})
+    memory.ingest()
+    assert told(memory, "shop/retry.py") == [f'On retry.py, Developer\'s commit said: "{subject}"']
+
+
+def test_an_abandoned_answer_and_another_persons_chat_are_not_quoted(memory, shop):
+    session = talk("rewound", "Hello", "Hello.")
+    fork = session.parent
+    ingest(memory, session.ask("11:00", "Odd cents?").say("11:01", SETTLED))
+    assert told(memory, "shop/money.py")
+    session.parent = fork
+    ingest(memory, session.ask("12:00", "Never mind the cents").say("12:01", "All right."))
+    memory.ingest(chat(Path.home() / "bo.jsonl", "Odd cents?", {"content": SETTLED, "name": "Bo"}))
+    assert told(memory, "shop/money.py") == []
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "Got it. In `split_total` the odd cents go to the last part. The bank matches each instalment by its amount.",
+        "Where we landed:\n- odd cents go to the last part\n- parts of zero stay\n- the bank counts positions",
+    ],
+)
+def test_a_ruling_that_the_agent_restates_needs_no_telling_word(memory, shop, closing):
+    ingest(memory, talk("ruled", "What about odd cents in split_total?", "Last or first?", "The last part.", closing))
+    (note,) = told(memory, "shop/money.py")
+    assert closing.replace("\n", " ") in note

@@ -15,6 +15,7 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import ABANDONED, Link, Node, Stored, drawn_from
 from lorepath.core.model.notes import Cues, NoteData
 from lorepath.core.text.analysis import content_terms
+from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.changes import overwritten_reasons
 from lorepath.memories.changes.named_code import NamedCode, is_compound
 from lorepath.memories.changes.reason_grounds import (
@@ -27,6 +28,7 @@ from lorepath.memories.changes.reason_grounds import (
 )
 from lorepath.memories.files.checkout import Checkout
 from lorepath.memories.notes.written_notes import stored_form
+from lorepath.search import tuning
 from lorepath.store import threads
 from lorepath.store.file_history import latest_commits
 from lorepath.store.graph import Graph
@@ -40,6 +42,8 @@ _MOST_COMMITS, _MOST_THREADS, _COMMITS_AT_A_HOOK = 3000, 300, 20
 _SHORT_FILE, _LOSS_PER_DOUBLING = 150, 0.08
 # What a conversation said cannot be checked against lines, so each later commit to its files costs it a little.
 _LOSS_PER_COMMIT = 0.01
+# Of two statements that are worded alike, the fuller is the likelier to explain.
+_TERSE_BYTES, _LOSS_IF_TERSE = 140, 0.04
 # A test's reasons mostly concern the code that it tests.
 _ON_A_TEST = 0.75
 # The least confidence of a file's first note, and of a second on another subject.
@@ -150,7 +154,7 @@ def _confidence(code: NamedCode, reason: Reason, path: str) -> float:
         share -= _LOSS_PER_COMMIT * len(later_commits(code, reason, [path]))
     if code.checkout.file(path).role == "test":
         share *= _ON_A_TEST
-    return reason.statement.strength * share
+    return reason.statement.strength * (share - _LOSS_IF_TERSE * (len(reason.statement.quote.encode()) < _TERSE_BYTES))
 
 
 def _best_two(reasons: list[Reason]) -> list[Reason]:
@@ -163,7 +167,7 @@ def _best_two(reasons: list[Reason]) -> list[Reason]:
     later = [each for each in related if each.time > best.time]
     later = [each for each in later if each.statement.amends or each.confidence >= _WEAKEST]
     if later:
-        return _in_order(best, max(later, key=lambda each: (each.statement.amends, each.time)))
+        return _in_order(best, max(later, key=lambda each: (each.statement.amends, each.statement.has_rule, each.time)))
     if related and best.statement.amends:
         return _in_order(max(related, key=lambda each: (each.confidence, each.time)), best)
     second = max(others, key=lambda each: (each.confidence, each.time), default=None)
@@ -212,11 +216,13 @@ def _note(code: NamedCode, reason: Reason, version: int) -> Node:
     )
     said = _SAID_IN[reason.quoted_from] if ground.thread else f"{reason.quoted_from}'s commit said"
     quote = reason.statement.quote
+    text = f'"{quote}" {reason.remark}'.rstrip()
+    introduced = f"On {files[0].rpartition('/')[2]}, {said}: {text}"
     note = Node(
         id=make_id(ground.id, MADE_BY),
         kind=Kind.NOTE,
         origin="tool",
-        text=f'On {files[0].rpartition("/")[2]}, {said}: "{quote}" {reason.remark}'.rstrip(),
+        text=introduced if count_tokens(introduced) <= tuning.NOTE_TOKENS else text,
         quote=quote,
         confidence=round(reason.confidence, 2),
         labels=tuple(dict.fromkeys(label for each in (reason.ground, *reason.also_from) for label in each.node.labels)),

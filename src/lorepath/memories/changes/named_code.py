@@ -53,6 +53,11 @@ def is_compound(word: str) -> bool:
     return _COMPOUND.search(word) is not None
 
 
+def _definitions(code: str) -> list[re.Match[str]]:
+    """Return where functions and top-level names are defined. A local variable is no subject for a note."""
+    return [each for each in _DEFINITION.finditer(code) if each[0].endswith("(") or not each[0][0].isspace()]
+
+
 def _unless_a_file(path: re.Match[str]) -> str:
     return " " if "/" in path[0] or len(path[0].rpartition(".")[2]) < 4 else path[0]
 
@@ -83,14 +88,14 @@ class NamedCode:
         if name not in self.text_of(path):
             return False
         if path not in self._definitions:
-            self._definitions[path] = {each["name"] for each in _DEFINITION.finditer(self.text_of(path))}
+            self._definitions[path] = {each["name"] for each in _definitions(self.text_of(path))}
         return name in self._definitions[path]
 
     def enclosing(self, path: str, lines: Iterable[str]) -> list[str]:
         """Return the names of the functions in which these lines stand."""
         text = self.text_of(path)
         starts = [at for line in lines if text.count(f"{line}\n") == 1 and (at := text.find(f"{line}\n")) >= 0]
-        defined = [each for each in _DEFINITION.finditer(text) if "(" in each[0][-2:] or each[0][0].strip()]
+        defined = _definitions(text)
         last = (next((each["name"] for each in reversed(defined) if each.start() <= at), "") for at in starts)
         return list(dict.fromkeys(filter(None, last)))
 

@@ -11,10 +11,12 @@ from lorepath.core.model.nodes import Stored
 from lorepath.core.model.noise import noise_of_commit
 from lorepath.core.shell import is_inside
 from lorepath.core.text.frame import without_own_output
+from lorepath.core.text.passage_traits import explains
+from lorepath.core.text.prose import questions
 from lorepath.core.text.tokens import count_tokens
 from lorepath.core.text.typed_text import typed_text
 from lorepath.memories.changes.named_code import NamedCode, identifiers, words_in
-from lorepath.memories.changes.stated_reasons import ARGUED, HINTED, STATED, Statement, amends, statement_in
+from lorepath.memories.changes.stated_reasons import ARGUED, HINTED, STATED, WEAK, Statement, amends, statement_in
 from lorepath.memories.conversation.exchanges import conclusions, is_request
 from lorepath.memories.conversation.plans import pasted_plan
 from lorepath.memories.files.roles import role_of
@@ -24,7 +26,7 @@ from lorepath.store.file_history import commits_changing
 _COMMIT_TOKENS, _TURN_TOKENS = 145, 165
 _TRAILER = re.compile(
     r"^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: .*|\W*Generated with \[.*|This reverts commit .*|\(cherry picked .*"
-    r"|(?:Fixes|Closes|Refs?|Resolves):? #?\S+)$",
+    r"|(?:Fixes|Closes|Refs?|Resolves):? #?\S+|https?://\S+)$",
     re.MULTILINE,
 )
 _HOUSEKEEPING = re.compile(r"(?:docs?|tests?|style|wip)[(:]", re.IGNORECASE)
@@ -35,8 +37,6 @@ _BULK_FILES, _MOST_SQUASHED, _LATER_COMMITS = 20, 12, 20
 # Work on so few source files is about them all, named or not, if each comes with no more than a test and a page.
 _FEW_FILES, _FILES_FOR_EACH = 2, 3
 _REQUEST_CHARS, _REQUESTS_OF_A_TOPIC = 1500, 3
-# This is too weak to be told alone.
-_ONLY_AS_AN_AMENDMENT = 0.5
 
 
 @dataclass
@@ -76,18 +76,21 @@ def body_of(commit: Stored) -> str:
 
 
 def statement_of(commit: Stored) -> Statement | None:
-    """Return what a commit's body says of why, unless a program wrote it or it is a bulk change."""
+    """Return what a commit's message says of why, unless a program wrote it or it is a bulk change."""
     node, data = commit.node, CommitData.of(commit)
-    if "\n" not in node.text or data.files > _BULK_FILES or "[bot]" in f"{data.email}{node.speaker}":
+    if data.files > _BULK_FILES or "[bot]" in f"{data.email}{node.speaker}":
         return None
-    if noise_of_commit(node.text, merge=data.merge):
+    if not ("\n" in node.text or explains(node.text)) or noise_of_commit(node.text, merge=data.merge):
         return None
+    if not body_of(commit):
+        own = statement_in(node.text.partition("\n")[0], _COMMIT_TOKENS)
+        return own if own and own.has_cause else None
     messages = _SQUASHED.split(node.text) if _PULL_NUMBER.match(node.text) else [node.text]
     found = []
     for subject, _, body in (each.partition("\n") for each in messages[:_MOST_SQUASHED]):
         # The subject often is the choice, for which the body gives the reason.
         own = statement_in(_TRAILER.sub("", body), _COMMIT_TOKENS - count_tokens(subject)) if body.strip() else None
-        if own and (own.has_rule or own.has_cause or not _HOUSEKEEPING.match(subject)):
+        if own and own.strength > WEAK and (own.has_rule or own.has_cause or not _HOUSEKEEPING.match(subject)):
             found.append(own._replace(quote=f"{subject.rstrip('.')}. {own.quote}"))
     return max(found, key=lambda each: each.strength, default=None)
 
@@ -97,7 +100,7 @@ def may_give_a_reason(event: Stored) -> bool:
     if event.node.kind == Kind.COMMIT:
         return statement_of(event) is not None
     found = statement_in(event.node.text, _TURN_TOKENS)
-    return found is not None and _strength_in_a_chat(found, edits=False) > 0
+    return found is not None and found.strength > WEAK
 
 
 def in_commits(code: NamedCode, commits: Sequence[Stored]) -> Iterator[Reason]:
@@ -125,16 +128,17 @@ def in_thread(code: NamedCode, events: Sequence[Stored]) -> Iterator[Reason]:
     for start, end in zip(starts, [*starts[1:], len(events)], strict=False):
         exchange, edits = events[start:end], _edited(events[start:end])
         requests = [*requests[-_REQUESTS_OF_A_TOPIC + 1 :], exchange[0].node.text[:_REQUEST_CHARS]]
-        for event, said, speaker in _statements(exchange, closing, bool(edits)):
+        for event, said, speaker in _statements(exchange, closing, bool(edits), start != starts[0]):
             names = identifiers(said.quote)
             if edits:
                 files = _among_changed(code, said, names, edits, len(edits))
-                # Settings are often edited in passing, as when a version is raised.
-                files = [each for each in files if role_of(each) != "other" or each.rpartition("/")[2] in said.quote]
             elif not (files := code.files_named(said.quote, names)) and last and said.amends:
                 files, names = last.files, [*last.names]
             elif not files and (said.has_rule or not said.is_english):
                 files, names = _asked_about(code, said, requests)
+            if not (said.has_rule or said.amends):  # Settings and assets are often edited or named in passing.
+                named = said.quote if said.has_cause else ""
+                files = [each for each in files if role_of(each) != "other" or each.rpartition("/")[2] in named]
             if not (edits or said.has_rule or said.amends):  # It told how the code stood before those edits.
                 files = [each for each in files if each not in _edited(events[end:])]
             if files and not event.node.inherited:
@@ -161,23 +165,35 @@ def _asked_about(code: NamedCode, said: Statement, requests: Sequence[str]) -> t
     return [], []
 
 
-def _statements(exchange: Sequence[Stored], closing: set[str], edits: bool) -> Iterator[tuple[Stored, Statement, str]]:
-    request, typed = exchange[0], ""
-    if plan := pasted_plan(request.node.text):
-        title, *sections = _HEADING.split(plan)
-        opening = "\n\n## ".join([title, *sections[:1], *filter(_DIAGNOSIS.match, sections[1:])])
-        if edits and (found := statement_in(opening, _TURN_TOKENS)) and found.has_cause:
-            yield request, found._replace(strength=min(found.strength, STATED)), "plan"
-    elif (found := statement_in(typed := typed_text(request.node.text), _TURN_TOKENS)) and found.has_rule:
-        # Most of what a person says must be so is a request, which the edits then meet.
-        is_argued = found.has_cause or (found.strength == ARGUED and not edits)
-        if is_argued:
-            yield request, found._replace(strength=STATED), "user"
+def _statements(
+    exchange: Sequence[Stored], closing: set[str], edits: bool, in_discussion: bool
+) -> Iterator[tuple[Stored, Statement, str]]:
+    """Yield an exchange's statements, each with its event and with whose word it is."""
+    request = exchange[0]
+    plan = pasted_plan(request.node.text)
+    if plan and edits and (found := _diagnosis_in(plan)):
+        yield request, found, "plan"
+    typed = "" if plan else typed_text(request.node.text)
+    told = statement_in(typed, _TURN_TOKENS)
+    # Most of what a person says must be so is a request, which the edits then meet.
+    if told and told.has_rule and (told.has_cause or (told.strength == ARGUED and not edits)):
+        yield request, told._replace(strength=STATED), "user"
+    # When a person tells something, and the agent answers with words alone, it is restating a ruling.
+    only_words = all(each.node.kind == Kind.TURN for each in exchange)
+    settles = bool(typed and (in_discussion or told)) and only_words and not questions(typed)
     for turn in (each for each in exchange if each.id in closing):
         if found := statement_in(without_own_output(turn.node.text), _TURN_TOKENS):
             found = found._replace(amends=found.amends or (not edits and amends(typed)))
-            if strength := _strength_in_a_chat(found, edits):
-                yield turn, found._replace(strength=strength), "agent"
+            rules = settles and found.is_most
+            if strength := max(_strength_in_a_chat(found, edits), HINTED * rules):
+                yield turn, found._replace(strength=strength, has_rule=found.has_rule or rules), "agent"
+
+
+def _diagnosis_in(plan: str) -> Statement | None:
+    """Return the cause that a plan names in its opening or under a heading for that. Its steps are no reasons."""
+    title, *sections = _HEADING.split(plan)
+    found = statement_in("\n\n## ".join([title, *sections[:1], *filter(_DIAGNOSIS.match, sections[1:])]), _TURN_TOKENS)
+    return found._replace(strength=min(found.strength, STATED)) if found and found.has_cause else None
 
 
 def _strength_in_a_chat(said: Statement, edits: bool) -> float:
@@ -187,4 +203,4 @@ def _strength_in_a_chat(said: Statement, edits: bool) -> float:
     # A line out of a long answer, such as a review or a survey, settles nothing.
     if said.strength == ARGUED or (said.is_most and (said.strength >= HINTED or not said.is_english)):
         return said.strength
-    return _ONLY_AS_AN_AMENDMENT if said.amends else 0.0
+    return WEAK if said.amends else 0.0

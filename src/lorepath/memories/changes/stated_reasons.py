@@ -14,8 +14,8 @@ from lorepath.core.text.prose import blocks, sentences, without_code
 from lorepath.core.text.reasons import states_choice
 from lorepath.core.text.tokens import count_tokens
 
-PROSE, HINTED, STATED, ARGUED = 0.7, 0.8, 0.9, 1.0
-"""How surely a passage is a reason: by its form alone, by a hint, by a rule, a cause or two hints, or by more."""
+WEAK, PROSE, HINTED, STATED, ARGUED = 0.5, 0.7, 0.8, 0.9, 1.0
+"""How surely a passage is a reason: hardly, by its form, by a hint, by a rule or a cause, or by both."""
 
 _RULE = re.compile(
     r"""\b(?:must(?!-)|mustn't|(?:should|may|can|will)\ (?:never|always)|should(?:\ not|n't)|on\ purpose
@@ -29,7 +29,7 @@ _RULE = re.compile(
     re.VERBOSE,
 )
 _CAUSE = re.compile(
-    r"""\b(?:because|root\ cause|the\ (?:real\ |actual\ )?(?:cause|reason|culprit)|otherwise
+    r"""\b(?:because|root\ cause|the\ (?:real\ |actual\ )?(?:cause|reason|culprit)|otherwise,?\ \w+
     |(?:which|that|this)(?:\ is|'s)\ why|(?:rel(?:y|ies)|depends?)\ on
     |porque|parce\ que|weil|sinon|senão|sonst|потому\ что|иначе)\b
     |^(?:why|reason|cause|rationale|problem|bug):|\bthe\ (?:problem|issue|bug)(?:\ was|:)|因为|否则|ため""",
@@ -49,7 +49,8 @@ _AMENDS = re.compile(
 )
 # These tell of the work, and not of the code: its checks, its commit, an offer of more.
 _STATUS = re.compile(
-    r"""^(?:all\ )?(?:done|clean|fixed|pushed|committed|perfect|great|good)\W*$|^here(?:'s|\ is|\ are)\b
+    r"""^(?:all\ )?(?:done|clean(?:\ build)?|fixed|pushed|committed|perfect|great|good|green)\W*$
+    |^here(?:'s|\ is|\ are)\b
     |^(?:you're\ (?:absolutely\ )?right|looks\ good|found\ it|good\ (?:catch|question))\W*$|^commit\ (?:`|succe|creat)
     |^(?:closes|fixes|refs?|part\ of)?\W*\#\d+\W*$
     |^(?=.{0,110}$).*\b(?:tests?|checks?|lint|builds?|compiles?)\b.{0,30}\b(?:pass(?:e[sd]|ing)?|clean(?:ly)?|green|succe\w+)\b
@@ -67,6 +68,7 @@ _ENGLISH_SHARE = 0.04
 _HEADING = re.compile(r"\s*#{1,6} (.*)")
 _POINT = re.compile(r"\s*(?:[-*+•]|\d+[.)]) ")
 _PASSAGE_GAP = re.compile(r"\n\s*\n|\n(?=[ \t]*(?:[-*+•]|\d+[.)]) )")
+_GAP_IN_CJK = re.compile(r"(?<=[。！？]) ")
 _CODE_SPAN = re.compile(r"`[^`]*`|\"[^\"]*\"")
 # A shorter passage explains nothing, and one with more of code than this is a log or a listing.
 _FEWEST_WORDS, _MOST_CODE = 10, 0.55
@@ -126,12 +128,13 @@ def statement_in(message: str, max_tokens: int) -> Statement | None:
     strength = _strength(said)
     if not strength or len(words) < _FEWEST_WORDS or code_share(quote) > _MOST_CODE:
         return None
+    has_rule, has_cause = any(each.rule for each in said), any(each.cause for each in said)
     return Statement(
-        quote,
-        min(strength, STATED) if is_list else strength,
+        _GAP_IN_CJK.sub("", quote),
+        min(strength, STATED if has_rule or has_cause else HINTED) if is_list else strength,
         amends=any(amends(each.plain) for each in said),
-        has_rule=any(each.rule for each in said),
-        has_cause=any(each.cause for each in said),
+        has_rule=has_rule,
+        has_cause=has_cause,
         is_english=sum(map(_COMMONEST_ENGLISH.__contains__, words)) >= _ENGLISH_SHARE * len(words),
         is_most=is_most,
     )
@@ -167,8 +170,8 @@ def _sentences(message: str) -> Iterator[_Sentence]:
 
 def _strength(said: list[_Sentence]) -> float:
     """Return how surely these sentences give a reason. A lone hint counts only where no change is reported."""
-    prose = [each for each in said if not each.is_point and not _REPORTS_A_CHANGE.match(each.plain)]
-    prose = [each for each in prose if not each.text.endswith(":")]
+    stating = [each for each in said if not _REPORTS_A_CHANGE.match(each.plain) and not each.text.endswith(":")]
+    prose = [each for each in stating if not each.is_point]
     rule, cause = any(each.rule for each in said), any(each.cause for each in said)
     hints = sum(each.hints for each in said if each in prose or (each.hints > 1 and not each.is_point))
     if rule and (cause or hints):
@@ -177,7 +180,9 @@ def _strength(said: list[_Sentence]) -> float:
         return STATED
     if hints or rule or cause:
         return HINTED
-    return PROSE if sum(len(plain_words(each.text)) for each in prose) >= _FEWEST_WORDS else 0.0
+    if sum(len(plain_words(each.text)) for each in prose) >= _FEWEST_WORDS:
+        return PROSE
+    return WEAK if stating else 0.0
 
 
 def _fitting(said: list[_Sentence], best: _Sentence, max_tokens: int, is_list: bool) -> list[int]:
