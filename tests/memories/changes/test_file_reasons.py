@@ -268,3 +268,9 @@ def test_a_ruling_that_the_agent_restates_needs_no_telling_word(memory, shop, cl
     ingest(memory, talk("ruled", "What about odd cents in split_total?", "Last or first?", "The last part.", closing))
     (note,) = told(memory, "shop/money.py")
     assert closing.replace("\n", " ") in note
+
+
+def test_a_report_of_work_that_was_done_elsewhere_is_no_ruling(memory, shop):
+    report = "Added a log line to `split_total`. Each call now shows its cents instead of staying quiet."
+    ingest(memory, talk("reported", "Have a subagent add logging", "Started.", "Go on.", report))
+    assert told(memory, "shop/money.py") == []

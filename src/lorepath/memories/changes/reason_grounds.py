@@ -184,7 +184,7 @@ def _statements(
     for turn in (each for each in exchange if each.id in closing):
         if found := statement_in(without_own_output(turn.node.text), _TURN_TOKENS):
             found = found._replace(amends=found.amends or (not edits and amends(typed)))
-            rules = settles and found.is_most
+            rules = settles and found.is_most and not found.reports_work
             if strength := max(_strength_in_a_chat(found, edits), HINTED * rules):
                 yield turn, found._replace(strength=strength, has_rule=found.has_rule or rules), "agent"
 
@@ -198,7 +198,7 @@ def _diagnosis_in(plan: str) -> Statement | None:
 
 def _strength_in_a_chat(said: Statement, edits: bool) -> float:
     """Return how surely an agent's words are a reason. It writes prose about everything, so less than in a commit."""
-    if edits:
+    if edits or (said.reports_work and not said.amends):
         return said.strength if said.has_rule or said.has_cause else HINTED * (said.strength >= STATED)
     # A line out of a long answer, such as a review or a survey, settles nothing.
     if said.strength == ARGUED or (said.is_most and (said.strength >= HINTED or not said.is_english)):

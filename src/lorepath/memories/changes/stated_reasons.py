@@ -84,6 +84,7 @@ class Statement(NamedTuple):
     amends: bool
     has_rule: bool
     has_cause: bool
+    reports_work: bool
     is_english: bool
     is_most: bool
     """Whether it is most of what the message says."""
@@ -135,6 +136,7 @@ def statement_in(message: str, max_tokens: int) -> Statement | None:
         amends=any(amends(each.plain) for each in said),
         has_rule=has_rule,
         has_cause=has_cause,
+        reports_work=any(found[0].endswith("ed") for each in said if (found := _REPORTS_A_CHANGE.match(each.plain))),
         is_english=sum(map(_COMMONEST_ENGLISH.__contains__, words)) >= _ENGLISH_SHARE * len(words),
         is_most=is_most,
     )
