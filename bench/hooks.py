@@ -28,6 +28,7 @@ Run = Callable[[int, str], tuple[list[str], str]]
 """For a prompt and its number: a command and its stdin."""
 
 TRACKED_FILES, FILES_IN_A_FOLDER, DOCUMENTS, STOPS = (5_000, 50_000), 10, 50, 9
+NOTES, TOOL_CALLS = 500, 60
 
 
 def compare(title: str, runs: Mapping[str, Run], prompts: list[str], folder: Path) -> None:
@@ -59,9 +60,6 @@ def measure(store: str, folder: Path, prompts: list[str]) -> None:
     def python(modules: str) -> Run:
         return lambda number, prompt: ([sys.executable, "-c", f"import {modules}"], "")
 
-    def tool(number: int, prompt: str) -> tuple[list[str], str]:
-        return hook("PreToolUse", "tools", tool_name="Read", tool_input={"file_path": f"notes/{number}.txt"})
-
     def prompt_hook(session: str) -> Run:
         return lambda number, prompt: hook("UserPromptSubmit", f"{session}-{number}", prompt=prompt)
 
@@ -72,7 +70,6 @@ def measure(store: str, folder: Path, prompts: list[str]) -> None:
         "Prompt hook": prompt_hook("alone"),
     }
     compare("With no server", cold, prompts[:30], folder)
-    compare("With no server", bare | {"Tool hook with nothing to say": tool}, prompts[:30], folder)
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
     messages = [("initialize", hello), ("tools/list", {})]
     opening = "".join(json.dumps({"jsonrpc": "2.0", "id": m, "method": m, "params": p}) + "\n" for m, p in messages)
@@ -84,7 +81,7 @@ def measure(store: str, folder: Path, prompts: list[str]) -> None:
     compare("A server's start", starts, prompts[:8], folder)
     with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE):
         time.sleep(3)  # As a person takes to type.
-        served = {"Prompt hook": prompt_hook("served"), "Tool hook with nothing to say": tool}
+        served = {"Prompt hook": prompt_hook("served")}
         compare("With the MCP server up", bare | served, prompts, folder)
 
 
@@ -118,6 +115,49 @@ def repository(root: Path, files: int) -> None:
         memory.ingest()
 
 
+def tools(work: Path) -> None:
+    """Print what the tool hooks cost in a project that has notes on many of its files, commands and errors."""
+    root = work / f"notes-{NOTES}"
+    repository(root, NOTES)
+    store, files = str(root.with_suffix(".db")), sorted(each.relative_to(root) for each in root.rglob("file*"))
+    with lorepath.open(store, cwd=root) as memory:
+        for number in range(len(memory.notes.list()), NOTES):
+            memory.notes.add(
+                f"Limit {number} was set after outage {number * 7}, and importer {number * 13} relies on it.",
+                files=files[number].as_posix(),
+                commands=[f"make target{number}"] * (number % 3 == 1),
+                errors=[f"limit {number} exceeded"] * (number % 3 == 2),
+            )
+
+    def hook(event: str, session: str, tool: str, arguments: object, **more: object) -> tuple[list[str], str]:
+        usual = {"hook_event_name": event, "session_id": f"{session}-{began}", "cwd": str(root), "tool_name": tool}
+        return [LOREPATH, "hook", "--store", store], json.dumps(usual | {"tool_input": arguments} | more)
+
+    began, calls = time.time(), [""] * TOOL_CALLS
+    output = "".join(f"tests/test_part{each}.py::test_case PASSED ✓\n" for each in range(60))
+    silent: dict[str, Run] = {
+        "`python -c 'import json'`": lambda *_: ([sys.executable, "-c", "import json"], ""),
+        "Before a read, with nothing to say": lambda number, _: hook(
+            "PreToolUse", "silent", "Read", {"file_path": f"notes/{number}.txt"}
+        ),
+        "After a command, with nothing to say": lambda *_: hook(
+            "PostToolUse", "silent", "Bash", {"command": "pytest -v"}, tool_response={"stdout": output}
+        ),
+    }
+
+    def speaking(number: int, _: str) -> tuple[list[str], str]:
+        return hook("PreToolUse", f"told-{number}", "Read", {"file_path": str(root / files[number])})
+
+    command, stdin = speaking(TOOL_CALLS, "")
+    if b"relies on it" not in subprocess.run(command, input=stdin.encode(), capture_output=True, check=True).stdout:
+        raise SystemExit("The hook that should speak said nothing.")
+    compare(f"Tool hooks among {NOTES} notes, with no server", silent, calls, root)
+    with subprocess.Popen([LOREPATH, "mcp", "--store", store], cwd=root, stdin=subprocess.PIPE):
+        time.sleep(3)
+        served = silent | {"Before a read, giving a note": speaking}
+        compare(f"Tool hooks among {NOTES} notes, with the MCP server up", served, calls, root)
+
+
 def processor_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -144,6 +184,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--history", type=Path, nargs="+", default=[], metavar="FOLDER")
     parser.add_argument("--stop", action="store_true", help="measure only the Stop hook")
+    parser.add_argument("--tools", action="store_true", help="measure only the tool hooks")
     parser.add_argument("--items", type=int, default=250_000)
     parser.add_argument("--work", type=Path, help="a folder in which to keep the made-up stores between runs")
     given = parser.parse_args()
@@ -158,8 +199,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         work = (given.work or Path(folder)).resolve()
         work.mkdir(exist_ok=True)
-        stop(work)
-        if given.stop:
+        if not given.stop:
+            tools(work)
+        if not given.tools:
+            stop(work)
+        if given.stop or given.tools:
             return
         store = work / f"search-{given.items}.db"
         memory, queries = filled(work, str(store), given.items)

@@ -54,7 +54,7 @@ def told(story):
 def test_each_package_arrives_once_and_in_time(story, told):
     assert [len(packages_in(each)) for each in story.requests] == [2, 2, 2, 3, 4]
     assert LESSON in told["brief"]
-    assert "Pour the black tea." in told["brief"]
+    assert story.threads[1]["id"] in told["brief"]
     assert FACT in told["prompt"]
     assert DOC in told["recall"]
 

@@ -5,11 +5,11 @@ A hook uses them for every tool call, so this imports only what is quick to load
 
 import os
 import time
+from binascii import crc32
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import IO
-from zlib import crc32
 
 from lorepath.workspace.user_folders import in_data_folder
 
@@ -24,7 +24,7 @@ def session_file(session: str, suffix: str) -> str:
 
 def open_private(path: str, mode: str) -> IO[str]:
     """Open a file one folder down in the data folder, so that only its owner may read it."""
-    for folder in (in_data_folder(), os.path.dirname(path)):
+    for folder in () if os.path.isdir(os.path.dirname(path)) else (in_data_folder(), os.path.dirname(path)):
         os.makedirs(folder, 0o700, exist_ok=True)
     return open(path, mode, encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))
 

@@ -12,7 +12,7 @@ import lorepath
 from lorepath.core.model.notes import Conditions, Cues, NoteData
 from lorepath.hosts.dialect import usual_event
 from lorepath.interfaces.hooks import handler
-from lorepath.interfaces.hooks.tool_calls import matches_any
+from lorepath.interfaces.hooks.tool_calls import indexed, matches_any
 from lorepath.memories.notes.cue_matches import Situation, matches
 from lorepath.memories.notes.live_calls import cues_of, live_call
 from lorepath.readers.transcripts.tools import EDITORS
@@ -108,7 +108,7 @@ def test_no_call_that_brings_a_note_up_is_passed_over_and_most_others_are(case):
         event = usual_event({"tool_name": tool, "tool_input": arguments})._replace(output=output, failed=failed)
         for note in (own, other):
             brings_up = any(matches(note, situation)) or any(map(situation.runs, note.conditions.unless_ran))
-            is_looked_at = matches_any(cues_of([], [note]), event, cwd, 1, before=before)
+            is_looked_at = matches_any(indexed(cues_of([], [note])), event, cwd, 1, before=before)
             assert is_looked_at or not brings_up, (note, tool, cwd, str(arguments)[-200:], output)
             seen[brings_up, is_looked_at] += 1
         other = own
@@ -160,7 +160,7 @@ def test_a_note_for_edits_sends_no_read_to_the_store():
     lists = cues_of([], [NoteData(cues=Cues(files=("src/cart.py",)), conditions=Conditions(on_edit=True))])
     commands = ("sed -n 1,9p src/cart.py", "cat src/cart.py", "sed -i s/a/b/ src/cart.py")
     events = [usual_event({"tool_name": "Bash", "tool_input": {"command": each}}) for each in commands]
-    assert [matches_any(lists, each, ROOT, 1, before=True) for each in events] == [False, False, True]
+    assert [matches_any(indexed(lists), each, ROOT, 1, before=True) for each in events] == [False, False, True]
 
 
 @pytest.mark.parametrize(

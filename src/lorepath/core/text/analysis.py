@@ -14,6 +14,7 @@ from itertools import chain, filterfalse
 
 import Stemmer
 
+from lorepath.core.text.accents import folded
 from lorepath.core.text.english import BASE_FORMS, FRAMING_WORDS, STOP_WORDS
 
 VERSION = 3
@@ -33,11 +34,6 @@ _PIECE = re.compile(rf"[{_INDIC}]+|[A-Z]{{2,}}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[
 _PLAIN_WORD = re.compile(rf"(?:[^\W_]|[{_INDIC}])+(?:\+\+|#(?!\w))?")
 _WEB_SCHEME = re.compile(r"https?://(?=\w)")
 _HASH = re.compile(r"[0-9a-f-]{12,}")
-# Accents and invisible characters go, and letters that Unicode does not decompose become plain ones.
-_FOLDS: dict[int, str | None] = dict.fromkeys([*range(0x300, 0x370), 0xAD, 0x200B, 0x200C, 0x200D, 0xFEFF])
-_FOLDS.update(zip(map(ord, "øØłŁđĐıæœ"), [*"oOlLdDi", "ae", "oe"], strict=True))
-# So do the vowel points of Hebrew and Arabic, which most writers leave out.
-_FOLDS.update(dict.fromkeys([*range(0x5B0, 0x5BE), 0x5C1, 0x5C2, 0x640, *range(0x64B, 0x660), 0x670]))
 # By the first word of a letter's name in Unicode.
 _LANGUAGE_OF_SCRIPT = {
     "ARABIC": "arabic",
@@ -80,12 +76,6 @@ def plain_words(text: str) -> list[str]:
     """Return the text's words unstemmed, without case or accents. In a script without spaces, each character is one."""
     runs = enumerate(_unspaced().split(text.casefold() if text.isascii() else folded(text).casefold()))
     return [word for position, run in runs for word in (run if position % 2 else _PLAIN_WORD.findall(run))]
-
-
-def folded(text: str) -> str:
-    """Return the text without accents. Russian's short i stays, because its endings are told apart by it."""
-    apart = unicodedata.normalize("NFKD", text).replace("и\u0306", "й").replace("И\u0306", "Й")
-    return unicodedata.normalize("NFC", apart.translate(_FOLDS))
 
 
 def _weighted_terms(chunk: str) -> Iterator[tuple[str, float]]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -17,6 +18,8 @@ _BULK = frozenset(
 )
 
 Lists = Mapping[str, Sequence[list[int]]]
+Index = Mapping[str, Mapping[str, str]]
+"""Each list's cues as text, under their rarest hash, so that a hook reads the numbers of only a few."""
 
 
 class Watch:
@@ -36,7 +39,7 @@ class Watch:
 
     def note(self, current: Callable[[], Lists]) -> None:
         """Write the cues. Another hook that reads the file half written is only sent on to the store."""
-        written, lists, noted = hook_runs.last_write(), current(), self._noted()
+        written, lists, noted = hook_runs.last_write(), indexed(current()), self._noted()
         # Another folder may be in another project, so it stays listed only while the cues are the same.
         folders = {self._cwd, *(noted["folders"] if noted.get("lists") == lists else ())}
         with suppress(OSError), hook_runs.open_private(self._path, "w") as stream:
@@ -52,14 +55,27 @@ class Watch:
         return {}
 
 
-def matches_any(lists: Lists, call: Event, cwd: str, steps: int, *, before: bool) -> bool:
+def indexed(lists: Lists) -> Index:
+    uses = Counter(each for listed in lists.values() for cue in listed for each in cue[1:])
+    index: dict[str, dict[str, str]] = {name: {} for name in lists}
+    for name, listed in lists.items():
+        for cue in listed:
+            key = str(min(cue[1:], key=uses.__getitem__, default=""))
+            index[name][key] = f"{index[name].get(key, '')}{' '.join(map(str, cue))},"
+    return index
+
+
+def matches_any(lists: Index, call: Event, cwd: str, steps: int, *, before: bool) -> bool:
     """Return whether a call has all the hashes of a cue that is of use after so many steps."""
     fields = call.arguments if isinstance(call.arguments, dict) else {"command": call.arguments}
     is_shell = "command" in fields or "cmd" in fields
-    found = cues.of_call(call.tool, _text_of(fields), cwd).union(cues.cue([], [cues.SHELL] * is_shell))
+    found = cues.of_call(call.tool, _text_of(fields), cwd, is_shell=is_shell)
 
     def has(name: str) -> bool:
-        return any(found.issuperset(each[1:]) and each[:1] <= [steps] for each in lists.get(name, ()))
+        listed = lists.get(name, {})
+        near = "".join(listed[key] for key in listed.keys() & {"", *map(str, found)}).split(",")[:-1]
+        numbers = (list(map(int, each.split())) for each in near)
+        return any(found.issuperset(cue[1:]) and cue[:1] <= [steps] for cue in numbers)
 
     if has(cues.EDITS):
         found.update(cues.cue([], [cues.EDITS]))
