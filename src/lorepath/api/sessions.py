@@ -21,6 +21,7 @@ from lorepath.recall.chooser import Listener
 from lorepath.recall.moments import Moment, select_unasked
 from lorepath.recall.recipes import finish
 from lorepath.recall.selection import Selection
+from lorepath.recall.topic import topic_of
 from lorepath.store.graph import Graph
 from lorepath.workspace import hook_runs, journal
 from lorepath.workspace.journal import Told
@@ -70,7 +71,7 @@ class Sessions(Group):
         """Return the notes on this call's files or command, and any lesson whose failing form it has."""
         hook_runs.count_step(session, agent)
         call = self._call(tool, arguments, None, None)
-        return self._deliver(Moment(BEFORE_TOOL, Situation(call=call), host, session, agent))
+        return self._deliver(Moment(BEFORE_TOOL, Situation(call=call, arguments=str(arguments)), host, session, agent))
 
     def after_tool(
         self,
@@ -88,7 +89,7 @@ class Sessions(Group):
         Without `failed`, the output decides whether it failed.
         """
         call = self._call(tool, arguments, output, failed)
-        situation = Situation(call=call, error=output if call.status == "failed" else "")
+        situation = Situation(call=call, arguments=str(arguments), error=output if call.status == "failed" else "")
         return self._deliver(Moment(AFTER_TOOL, situation, host, session, agent))
 
     def compacted(self, session: str, *, agent: str = "") -> None:
@@ -158,7 +159,7 @@ class Sessions(Group):
         if any(each.refresh != "manual" for each in workspace.blueprint.profiles.values()):
             self._refresh(deadline)
         if occasion is START:
-            self._derive()
+            self._derive(deadline)
 
     def _call(self, tool: str, arguments: object, output: str | None, failed: bool | None) -> Call:
         from lorepath.memories.notes.live_calls import live_call
@@ -177,6 +178,8 @@ class Sessions(Group):
             notes = standing_notes(graph)
         if ran := [note.id for note, data in notes if any(map(moment.situation.runs, data.conditions.unless_ran))]:
             workspace.journal.note_ran(*who, ran)
+        if notes and (topic := topic_of(moment.situation.prompt)):
+            workspace.journal.note_topic(moment.session, topic)
         if selection.notice and package.text:
             workspace.journal.note_reminder(workspace.now())
         if ids := [each.id for each in package.items]:
@@ -208,13 +211,20 @@ class Sessions(Group):
         except StoreError as error:
             journal.note_failure("split", str(error))
 
-    def _derive(self) -> None:
+    def _derive(self, deadline: float) -> None:
         """Run the derivers that the last session's end had no time for. A busy store only puts that off."""
         from lorepath.ingest import deriver_loop
 
         try:
             if is_capturing(self._workspace):
-                deriver_loop.catch_up(self._workspace, self._workspace.project, 0, lambda *step: None, backfill=False)
+                deriver_loop.catch_up(
+                    self._workspace,
+                    self._workspace.project,
+                    0,
+                    lambda *step: None,
+                    backfill=False,
+                    notes_until=deadline,
+                )
         except StoreError as error:
             journal.note_failure("derive", str(error))
 

@@ -3,6 +3,7 @@
 A note for each deriver, project and owner says how far it has got, and commits with the last of that work.
 """
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from itertools import islice
@@ -36,8 +37,13 @@ def from_events(writer: Writer, project: str, events: Sequence[Node]) -> None:
         writer.put(_scope(deriver, project, writer.owner), _derived(deriver, spoken, writer.owner))
 
 
-def catch_up(workspace: Workspace, project: str, began_at: int, progress: Progress, *, backfill: bool) -> None:
-    """Run what is due. Threads born after the event `began_at` have met the present derivers already."""
+def catch_up(
+    workspace: Workspace, project: str, began_at: int, progress: Progress, *, backfill: bool, notes_until: float = 0
+) -> None:
+    """Run what is due. Threads born after the event `began_at` have met the present derivers already.
+
+    Until the monotonic clock reaches `notes_until`, any change is reason enough to derive notes again.
+    """
     idle: dict[str, str] = {}  # The notes of derivers that had nothing to write share one commit.
     for deriver in derivers.DERIVERS:
         if not (backfill or (isinstance(deriver, ProjectDeriver) and deriver.on_hooks)):
@@ -55,8 +61,9 @@ def catch_up(workspace: Workspace, project: str, began_at: int, progress: Progre
         if isinstance(deriver, ProjectDeriver):
             grounds = make_id(*map(tallies.get, deriver.reads))
             reached, _, seq = reached.partition("@")
+            is_eager = backfill or (Kind.NOTE in deriver.makes and time.monotonic() < notes_until)
             if (is_raised and backfill) or (
-                grounds != reached and (backfill or _is_urgent(workspace, deriver, project, seq))
+                grounds != reached and (is_eager or _is_urgent(workspace, deriver, project, seq))
             ):
                 # Another project's broken blueprint only puts off what is drawn from all of them.
                 with suppress(BlueprintError) if deriver.everywhere else nullcontext():

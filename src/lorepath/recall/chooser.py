@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from lorepath.core.model.kinds import Kind, kind_of
 from lorepath.core.model.lessons import ACTIVE
+from lorepath.core.model.nodes import Stored
+from lorepath.core.model.notes import Conditions
 from lorepath.core.text.duplicates import Repeats
 from lorepath.core.text.tokens import TokenCounter, count_tokens
 from lorepath.memories.items import to_items
@@ -14,6 +16,7 @@ from lorepath.memories.notes.conditions import Work
 from lorepath.memories.notes.cue_matches import Situation, matches
 from lorepath.recall import renderer
 from lorepath.recall.selection import Candidate, Selection
+from lorepath.recall.topic import nearness, topic_of
 from lorepath.search import tuning
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
@@ -32,21 +35,35 @@ class Listener(NamedTuple):
         return tuning.ALLOWANCE + tuning.ALLOWANCE_PER_STEP * self.steps
 
 
-def cued_notes(caller: Caller, graph: Graph, situation: Situation, told: Told) -> list[Candidate]:
+def cued_notes(caller: Caller, graph: Graph, situation: Situation, session: str, told: Told) -> list[Candidate]:
     """Return the notes that the situation brings up and that hold, each ranked by its cue and its confirmation."""
     work = Work(caller.here.root, situation, told.ran_at)
     cued = [(each, data, list(matches(data, situation))) for each, data in standing_notes(graph)]
     cued = [(each, data, own) for each, data, own in cued if own and work.meets(each.id, data.conditions)]
     sharing = Counter(match.cue for _, _, own in cued for match in own)
-    news = sorted((each for each in cued if each[0].id not in told.items), key=lambda each: each[0].recency)
+    news = [each for each in cued if each[0].id not in told.items and not _is_from(graph, each[0], session)]
+    news.sort(key=lambda each: each[0].recency)
+    topic = told.topic | topic_of(situation.prompt or situation.arguments) if news else told.topic
     candidates = []
-    for item, (_, data, own) in zip(to_items(graph, [each for each, _, _ in news]), news, strict=True):
-        strength, reason = max((each.strength * sharing[each.cue] ** -tuning.CUE_CROWDING, each.reason) for each in own)
+    for item, (note, data, own) in zip(to_items(graph, [each for each, _, _ in news]), news, strict=True):
+        best = max(own, key=lambda each: each.strength * sharing[each.cue] ** -tuning.CUE_CROWDING)
+        strength = best.strength * sharing[best.cue] ** -tuning.CUE_CROWDING
         strength += tuning.CUE_FURTHER_CUE * (len({each.cue for each in own}) > 1 or bool(data.conditions.changed))
+        if best.is_of_a_file and data.conditions == Conditions():
+            near = min(nearness(graph, note, topic) / tuning.ON_TOPIC, 1)
+            strength *= tuning.OFF_TOPIC_SHARE + (tuning.ON_TOPIC_SHARE - tuning.OFF_TOPIC_SHARE) * near
         if item.status == ACTIVE:
             rank = min(strength * item.confidence, tuning.STRONGEST_NOTE)
-            candidates.append(Candidate(item, kind_of(Kind.NOTE).section, reason, rank))
+            candidates.append(Candidate(item, kind_of(Kind.NOTE).section, best.reason, rank))
     return candidates
+
+
+def _is_from(graph: Graph, note: Stored, session: str) -> bool:
+    """Return whether a note rests only on what was said in this very session, which is no news to it."""
+    grounds = graph.get(link.target for link in note.node.links if link.relation == "derived_from").values()
+    threads = {each.node.thread for each in grounds}
+    thread = graph.one(only) if len(threads) == 1 and (only := threads.pop()) else None
+    return thread is not None and thread.node.ref == session
 
 
 def choose(offered: Selection, listener: Listener, most: int, max_tokens: int, *, starts: bool = False) -> Selection:

@@ -38,7 +38,7 @@ def select_unasked(workspace: Workspace, graph: Graph, moment: Moment, listener:
 
         told, tokens = listener.told.items, PROMPT.max_tokens
         offered = select_for_prompt(workspace, graph, situation.prompt, moment.session, moment.host, told, tokens)
-    offered.candidates += cued_notes(workspace, graph, situation, listener.told)
+    offered.candidates += cued_notes(workspace, graph, situation, moment.session, listener.told)
     if situation.call:
         offered.candidates += lesson_warnings.for_call(workspace, graph, situation.call)
     if not situation.starts:

@@ -320,6 +320,9 @@ CUE_ERROR, CUE_FILE, CUE_COMMAND, CUE_GLOB, CUE_WORD, CUE_ALWAYS = 0.8, 0.7, 0.6
 CUE_FURTHER_WORD, CUE_MOST_FURTHER_WORDS = 0.06, 3
 CUE_FURTHER_CUE, CUE_EDITED = 0.1, 0.08
 """A note gains these if a second cue or a changed file bears it out, and if its file is being edited."""
+ON_TOPIC, OFF_TOPIC_SHARE, ON_TOPIC_SHARE = 0.3, 0.7, 1.2
+"""A file's note keeps the first share of its strength if it has nothing in common with the session's prompts and the
+call, and reaches the second at this cosine with them."""
 CUE_CROWDING = 0.1
 """A cue that n notes share is weakened by n to this power, since it says little about which is needed."""
 LESSON_IN_A_BRIEF, LESSON_AT_A_CALL = 0.6, 0.9

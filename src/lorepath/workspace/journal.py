@@ -20,6 +20,7 @@ _TURNS_BEFORE, _UNHEARD = "turns-before", "unheard"
 _SESSIONS, _REMINDERS = "sessions", "reminders.jsonl"
 # In these files only recent entries matter. Losing an old pause, by contrast, would let its turns be read.
 _TRIMMED = (_FAILURES, _INJECTIONS, _VISITS, _SNAPSHOTS)
+_PROMPTS_IN_A_TOPIC = 5
 _TRIM_AT_BYTES = 128_000
 _SESSION_KEPT_SECONDS = 30 * 86400
 _NO_END = 1 << 62
@@ -163,6 +164,8 @@ class Told(NamedTuple):
     tokens: int = 0
     ran_at: Mapping[str, int] = {}
     """By a note's id, when the agent last ran a command that makes the note needless."""
+    topic: frozenset[int] = frozenset()
+    """Hashes of the terms of its latest prompts."""
     lacks_brief: bool = False
     """Whether a compaction has emptied it, and no start of a session has followed."""
 
@@ -194,6 +197,10 @@ class SessionJournal:
         """Note that an agent is running a command that makes these notes needless."""
         self._note(session, agent, {"ran": notes})
 
+    def note_topic(self, session: str, terms: set[int]) -> None:
+        """Note the hashed terms of a prompt."""
+        self._note(session, "", {"topic": sorted(terms)})
+
     def note_lacks_brief(self, session: str, agent: str, lacks: bool) -> None:
         self._note(session, agent, {"lacks_brief": lacks})
 
@@ -202,10 +209,12 @@ class SessionJournal:
 
     def told(self, session: str, agent: str = "") -> Told:
         entries = _entries(self._session_file(session, agent)) if session else []
+        topics = [each["topic"] for each in entries if "topic" in each]
         return Told(
             frozenset(item for each in entries for item in each.get("items", ())),
             sum(each.get("tokens", 0) for each in entries),
             {note: each["time"] for each in entries for note in each.get("ran", ())},
+            frozenset(term for topic in topics[-_PROMPTS_IN_A_TOPIC:] for term in topic),
             next((each["lacks_brief"] for each in reversed(entries) if "lacks_brief" in each), False),
         )
 

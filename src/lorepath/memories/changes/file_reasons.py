@@ -210,6 +210,7 @@ def _note(code: NamedCode, reason: Reason, version: int) -> Node:
     data = NoteData(
         cues=Cues(files=files, words=tuple(names[:_MOST_WORD_CUES])),
         made_by=MADE_BY,
+        repeats=True,
         quoted_from=reason.quoted_from.replace("plan", "agent") if ground.thread else reason.quoted_from,
         names=files,
         marks=(make_id(MADE_BY, ground.id),),

@@ -35,6 +35,8 @@ class Situation:
     call: Call | None = None
     error: str = ""
     """The output of the call, if it failed."""
+    arguments: str = ""
+    """All the text that the call was given, such as the lines that it replaces."""
 
     @cached_property
     def files(self) -> list[str]:
@@ -75,6 +77,7 @@ class Match(NamedTuple):
     strength: float
     cue: str
     reason: str
+    is_of_a_file: bool = False
 
 
 def matches(note: NoteData, situation: Situation) -> Iterator[Match]:
@@ -96,7 +99,7 @@ def matches(note: NoteData, situation: Situation) -> Iterator[Match]:
     for glob in cues.files if edits or not note.conditions.on_edit else ():
         if any(takes_in(glob, path) for path in situation.files) or _is_named(glob, situation):
             strength = tuning.CUE_GLOB if _WILDCARD.search(glob) else tuning.CUE_FILE
-            yield Match(strength + tuning.CUE_EDITED * edits, glob, "is about this file")
+            yield Match(strength + tuning.CUE_EDITED * edits, glob, "is about this file", is_of_a_file=True)
 
 
 def with_earlier_steps(command: str) -> tuple[str, ...]:
