@@ -86,6 +86,30 @@ CASES = {
         "subscriber's own zone",
         ("complain", "restart"),
     ),
+    "an unworded ending after an early reason": Case(
+        "Links to some articles give a 404. The slug of the title 'C++ & You' differs from the URL in print.",
+        [
+            asks("How does make_slug treat symbols in titles?"),
+            says("It strips all that is not a letter, because that keeps URLs short."),
+            asks("Marketing has URLs in print with words for some symbols."),
+            says("Then & becomes 'and', + becomes 'plus', and each other symbol is dropped from the slug."),
+        ],
+        "Spell out two symbols in a slug\n\nFor the URLs in print, & in a title becomes 'and' and + becomes 'plus'.",
+        "becomes 'plus'",
+        ("keeps URLs short",),
+    ),
+    "another language": Case(
+        "Os totais saem errados quando há estornos. A função calcular_total devolve mais do que o extrato.",
+        [
+            asks("calcular_total ignora os estornos?"),
+            says("Sim, filtra valores negativos. Posso somar todos."),
+            asks("Nem todos, os pendentes ficam de fora."),
+            says("Combinado: entram apenas os estornos liquidados, no mês da compra original."),
+        ],
+        "Ajusta calcular_total\n\nEntram apenas os estornos liquidados, no mês da compra original.",
+        "estornos liquidados",
+        ("Posso somar",),
+    ),
 }
 DECOYS = [
     ("Why is the test suite so slow?", "The tests are slow because each one builds a database. They now share one."),
@@ -122,8 +146,7 @@ def told(memory):
 
 
 def test_a_report_gets_the_closing_statement_of_its_chat_and_nothing_else(memory, told):
-    for number, case in enumerate(CASES.values()):
-        chat(memory, f"chat{number}", 10, case.chat)
+    memory.ingest([written(f"chat{number}", 10, case.chat) for number, case in enumerate(CASES.values())])
     for case in CASES.values():
         package = told(case.report)
         assert case.ending in package.text and len(package.items) == 1, case.report
@@ -148,6 +171,15 @@ def test_an_amendment_in_a_later_chat_comes_with_the_statement(memory, told):
     chat(memory, "second", 20, [asks("The auditors have a remark on how credits are truncated"), says(amended)])
     (item,) = told(case.report).items
     assert item.text.index(case.ending) < item.text.index(f"Later, 2026-05-20 agent: {amended}")
+
+
+def test_an_amendment_that_matches_best_comes_after_the_rule_that_it_changes(memory, told):
+    case = CASES["the agent closes"]
+    chat(memory, "first", 10, case.chat)
+    amended = "Credits are no longer truncated away from zero. The ledger now cuts their fraction off towards zero."
+    chat(memory, "second", 20, [asks("The auditors have a remark on issue_credit"), says(amended)])
+    (item,) = told("issue_credit refunds a penny too much, say the auditors. Please look into it.").items
+    assert item.text.index(case.ending) < item.text.index(amended)
 
 
 def test_an_amendment_in_the_same_chat_keeps_the_rule_that_it_changes(memory, told):

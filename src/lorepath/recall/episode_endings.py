@@ -32,7 +32,7 @@ from lorepath.store.graph import Graph
 
 # This many passages of talk, and as many of commits, are read from this score, and so many of each are followed up.
 _READ, _LEAST_SCORE, _FOLLOWED = 24, 0.05, 4
-# An episode is judged by its best few passages and its ending, so that a long one does not match by chance.
+# An episode is judged by its ending and this many passages, lest a long one match by chance. A talk gets twice that.
 _PASSAGES = 3
 # This many episodes are imagined beside the real ones, so that no word is common in a young memory. There an everyday
 # word looks as rare as any, so each loses up to this share.
@@ -40,9 +40,10 @@ _BACKGROUND, _DOUBT = 30, 0.25
 # Evidence is counted in words that only one episode has. A match needs the first, and the second for each root of the
 # number of the prompt's words, since a long prompt shares more by chance.
 _EVIDENCE, _EVIDENCE_PER_ROOT = 1.0, 0.35
+# Beyond this many words a prompt is a plan, which touches on many things, and each further word needs this much.
+_LONG_PROMPT, _EVIDENCE_PER_WORD = 60, 0.04
 # An identifier counts as this many words, and a word of an order that follows the report as this share of one.
 _IDENTIFIER_WEIGHT, _ORDER_WEIGHT = 2.5, 0.4
-_ORDERS = re.compile(r"(?:please|(?:can|could|would) you|fix|make sure|do(?:n't| not)|keep)\b", re.IGNORECASE)
 # A bare question needs this many times as much, unless it was asked before in much the same words.
 _FOR_A_QUESTION = 1.5
 # A match that just has the evidence ranks as the first, and one with twice as much gains the second.
@@ -54,8 +55,10 @@ _LEAST = 2.0
 # An ending that gives no cause, reason or rule keeps the first share of its evidence if it reports work, and the
 # second if it is a reply in a chat or a commit's body.
 _REPORT, _REPLY = 0.5, 0.8
-# A second episode is offered if it has this share of the best one's evidence.
-_RIVAL = 0.85
+# A second episode is offered with the first share of the best one's evidence or, if it came later, with the second.
+_RIVAL, _LATER_RIVAL = 0.85, 0.6
+# A later talk amends an ending, in whatever words, if it has this many times the evidence of a match with that ending.
+_SAME_MATTER = 1.5
 # A statement is given whole up to the first number of tokens, and is otherwise cut to the second.
 _WHOLE_TOKENS, _PART_TOKENS = 220, 130
 _SIZE = 2.5
@@ -64,6 +67,7 @@ _REPEATS = 0.8
 _READ_CHARS = 6000
 # This many identifiers are taken from the opening of what was pasted. A long log names all sorts of things.
 _PASTED_NAMES, _EXAMPLE_CHARS = 6, 1500
+_LISTS_CHANGES = re.compile(r"^\s*[-*] ", re.MULTILINE)
 _IDENTIFIER = re.compile(r"\b[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z]|(?<=[a-z])[A-Z])\w*")
 
 
@@ -91,7 +95,9 @@ class _Subject:
     def __init__(self, graph: Graph, ranking: Ranking, text: str) -> None:
         self.ranking, corpus = ranking, ranking.corpus
         asked = _stressed(text)
-        self.needed = max(_EVIDENCE + _EVIDENCE_PER_ROOT * math.sqrt(sum(asked.values())), _LEAST)
+        words = sum(asked.values())
+        by_chance = _EVIDENCE_PER_ROOT * math.sqrt(words) + _EVIDENCE_PER_WORD * max(0, words - _LONG_PROMPT)
+        self.needed = max(_EVIDENCE + by_chance, _LEAST)
         episodes = corpus.group_count + int(np.count_nonzero(ranking.of_kind(Kind.COMMIT))) + _BACKGROUND
         trust = 1 - _DOUBT * _BACKGROUND / episodes
         names = {term for name in _IDENTIFIER.findall(text) for term in terms(name)[-1:]}
@@ -117,7 +123,7 @@ def _stressed(text: str) -> dict[str, float]:
     stress: dict[str, float] = {}
     for place, sentence in enumerate(sentences):
         for term in prompts.subject_terms(sentence):
-            stress.setdefault(term, _ORDER_WEIGHT if place and _ORDERS.match(sentence) else 1)
+            stress.setdefault(term, _ORDER_WEIGHT if place and wording.orders(sentence) else 1)
     return {term: weight * stress[term] for term, weight in query_terms(text).items() if term in stress}
 
 
@@ -142,16 +148,22 @@ def candidates(request: Request, prompt: str, is_news: Callable[[Stored], bool])
         found = best_first[:1]
     offered: list[Candidate] = []
     said: set[str] = set()
-    for ending in (each for each in found[:2] if each.evidence >= _RIVAL * found[0].evidence):
+    for ending in islice((each for each in found if _is_beside(each, found[0])), 2):
         if ending.statements[0].id in said or not is_news(ending.statements[0]):
             continue
-        statements = [*ending.statements, *_amendments(request, ending, subject)]
+        statements = _with_amendments(request, ending, subject)
+        if not said.isdisjoint(each.id for each in statements) or not is_news(statements[0]):
+            continue
         said.update(each.id for each in statements)
         share = ending.evidence / needed
         rank = min(_RANK + _RANK_GAIN * math.log2(share), tuning.STRONGEST_NOTE) if share >= 1 else _RANK_ALONE
         rank = tuning.ANSWER if is_answer(ending) else rank
         offered.append(_candidate(graph, ending._replace(statements=statements), subject.weights, rank))
     return offered
+
+
+def _is_beside(ending: Ending, best: Ending) -> bool:
+    return ending.evidence >= best.evidence * (_LATER_RIVAL if ending.time > best.time else _RIVAL)
 
 
 def _stands_out(best_first: Sequence[Ending], needed: float) -> bool:
@@ -190,7 +202,7 @@ def _of_thread(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator
             continue
         own = [each for each in hits if each.stored.id in within and episode.leads_to(each.stored, closing[0])]
         shown, is_talk = " ".join(_shown(each, subject.weights) for each in closing), episode.is_mostly_talk()
-        evidence = subject.evidence_in(shown, *(each.text for each in own[:_PASSAGES]))
+        evidence = subject.evidence_in(shown, *(each.text for each in own[: _PASSAGES * (1 + is_talk)]))
         if is_talk:
             evidence *= 1 if wording.concludes(shown) else _REPLY
         elif not (wording.diagnoses(shown) or wording.recalls_a_choice(shown)):
@@ -207,22 +219,33 @@ def _of_commit(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator
     changed = graph.linked([commit.id], "out", "affects").get(commit.id, []) if data.files <= _PASSAGES else []
     evidence = subject.evidence_in(shown, *(each.node.text for each in changed))
     undone = graph.linked([commit.id], "in", "invalidates").get(commit.id, [])
-    yield Ending([commit, *undone], None, evidence * (1 if wording.concludes(shown) else _REPLY), 0, True)
+    if not wording.concludes(shown):
+        evidence *= _REPORT if _LISTS_CHANGES.search(commit.node.text) else _REPLY
+    yield Ending([commit, *undone], None, evidence, 0, is_short=True)
 
 
-def _amendments(request: Request, ending: Ending, asked: _Subject) -> list[Stored]:
-    """Return the end of the latest other episode that takes up an ending's own words and changes what it said."""
+def _with_amendments(request: Request, ending: Ending, asked: _Subject) -> list[Stored]:
+    """Return an ending's statements, after those of an episode that it amends and before those of one amending it."""
     graph, text = request.graph, _shown(ending.statements[0], asked.weights)
     subject = _Subject(graph, _ranking(request, text), text)
     known = {each.id for each in ending.statements}
+    related = [
+        each
+        for each in _endings(graph, subject)
+        if each.evidence >= subject.needed and known.isdisjoint(one.id for one in each.statements)
+    ]
 
-    def is_amendment(other: Ending) -> bool:
+    def amends(other: Ending) -> bool:
+        is_talk = other.is_short and other.statements[0].node.kind == Kind.TURN
         said = " ".join(_shown(each, subject.weights) for each in other.statements)
-        is_later = other.time > ending.time and known.isdisjoint(each.id for each in other.statements)
-        return is_later and other.evidence >= subject.needed and wording.amends(said)
+        return wording.amends(said) or (is_talk and other.evidence >= _SAME_MATTER * subject.needed)
 
-    later = filter(is_amendment, _endings(graph, subject))
-    return max(later, key=lambda each: each.time, default=ending._replace(statements=[])).statements
+    related.sort(key=lambda each: each.time)
+    # An amendment may be to one part of a rule, and needs the rest. A diagnosis that was overturned is not needed.
+    rules = (each for each in related if each.time < ending.time and wording.settles(each.statements[0].node.text))
+    earlier = list(rules)[-1:] if wording.amends(text) else []
+    later = [each for each in related if each.time > ending.time and amends(each)][-1:]
+    return list({one.id: one for each in (*earlier, ending, *later) for one in each.statements}.values())
 
 
 def _is_repeated(statement: Stored, in_prompt: Collection[str]) -> bool:
@@ -259,7 +282,7 @@ def _candidate(graph: Graph, ending: Ending, weights: Mapping[str, float], rank:
     """Return one item for a statement and its amendments, so that it is never given without them."""
     first, *later = to_items(graph, ending.statements)
     lines = [_shown(ending.statements[0], weights)]
-    if ending.committed:
+    if ending.committed and ending.committed.node.thread == ending.statements[0].node.thread:
         lines.append(f"(Committed as {CallData.of(ending.committed).commits[0][:7]}.)")
     for item, stored in zip(later, ending.statements[1:], strict=True):
         lines.append(f"Later, {renderer.date_of(item)} {renderer.role_of(item)}: {_shown(stored, weights)}")

@@ -17,7 +17,7 @@ from lorepath.hosts.table import host_named
 from lorepath.memories.conversation import closing_statements
 from lorepath.memories.notes.active_notes import standing_notes
 from lorepath.memories.notes.cue_matches import Situation, matches
-from lorepath.memories.persona.preference_conflicts import stance_of, tools_named, with_rivals
+from lorepath.memories.persona.preference_conflicts import sounds_lasting, stance_of, tools_named, with_rivals
 from lorepath.recall import episode_endings, files_and_precedent, rules_and_decisions
 from lorepath.recall.matches import SHARES, passage_candidates, without_echoes
 from lorepath.recall.passages import Passage, chosen, read_passages
@@ -29,6 +29,7 @@ from lorepath.workspace.workspace import Workspace
 
 _REQUEST_CHARS = 2000
 _CANDIDATES = 20
+_ASKS_WHERE = re.compile(r"\W*(?:where|which|what)\b", re.IGNORECASE)
 # A rule, a decision or a fact answers a question from this score.
 _ANSWERS = 0.5
 # One that only just applies has this rank.
@@ -86,6 +87,8 @@ def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
     graph = request.graph
     paths = [each.item.source.path or "" for each in files_and_precedent.files(workspace, request)]
     found = rules_and_decisions.candidates(workspace, request, paths)
+    # A correction that was meant for one task is only an earlier prompt.
+    found = [each for each in found if each.item.kind != Kind.CORRECTION or sounds_lasting(each.item.text)]
     found += rules_and_decisions.as_candidates(graph, _facts(request.ranking))
     answers = request.form == "question"
     found = [
@@ -110,12 +113,14 @@ def _facts(ranking: Ranking) -> list[Hit]:
 
 def _answers(request: Request, root: Path, is_news: Callable[[Stored], bool], cited: set[str]) -> list[Candidate]:
     """Return the passages that answer a question in its own words. A task gets no passage."""
-    if request.form == "task":
+    if request.form == "task" or (request.form == "topic" and not _ASKS_WHERE.match(request.text)):
         return []
     read = [each for each in read_passages(request, root) if is_news(each.hit.stored)]
     if not relevance.any_answers(each.hit for each in read):
         return []
     new = [each for each in read if each.hit.stored.id not in cited and not _is_request(request.graph, each)]
+    # A document is long enough to share some words with anything.
+    new = [each for each in new if each.hit.stored.node.origin != "document" or relevance.any_answers([each.hit])]
     found = passage_candidates(request.graph, chosen(request, new))
     asks = request.form == "question"
     return [each._replace(rank=tuning.ANSWER + each.rank / 10 if asks else _as_note(each.rank)) for each in found]

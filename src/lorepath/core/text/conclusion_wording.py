@@ -14,8 +14,8 @@ _DIAGNOSES = re.compile(
     re.IGNORECASE,
 )
 _CHOSEN = re.compile(
-    r"\b(?:settled?|agreed|decision|decided|(?:the|our) (?:rule|policy|convention)|from now on|going forward"
-    r"|for the record|amendment|change of plan)\b",
+    r"\b(?:settled?|agreed|decided|(?:the|our|final) (?:decision|rule|policy|convention)|from now on|decision(?=:)"
+    r"|going forward|for the record|amendment|change of plan)\b",
     re.IGNORECASE,
 )
 _SETTLES = re.compile(
@@ -32,6 +32,11 @@ _AMENDS = re.compile(
 _TENTATIVE = re.compile(
     r"\b(?:let me|let['’]s|I['’]ll|I will|I need|might|maybe|perhaps|probably|could be|seems?|looks like|likely)\b"
     r"|^now\b",
+    re.IGNORECASE,
+)
+_ORDERS = re.compile(
+    r"(?:\w+[,.!] )?(?:please|(?:can|could|would) you|now|also|add|write|fix|make sure|do(?:n['’]t| not)|keep)\b"
+    r"|.{0,20}\btests? (?:must|should|has to|have to)\b",
     re.IGNORECASE,
 )
 _OBJECTS = re.compile(
@@ -68,6 +73,11 @@ def amends(text: str) -> bool:
 def is_tentative(sentence: str) -> bool:
     """Return whether a sentence only guesses, or announces a step."""
     return _TENTATIVE.search(sentence) is not None
+
+
+def orders(text: str) -> bool:
+    """Return whether the text opens by telling the agent what to do, and so reports nothing."""
+    return _ORDERS.match(text) is not None
 
 
 def objects(reply: str) -> bool:

@@ -32,11 +32,13 @@ from lorepath.workspace.caller import Caller
 _FEWEST_WORDS, _MOST_WORDS, _TELLING_WORDS = 4, 10, 2
 # Sessions agree on a word if this share of those that spoke of the error used it, so many times as often as by chance.
 _AGREEING, _LIFT = 0.4, 5
-# Fewer sessions than this can agree by chance, on work that is under way or in a sentence about something else.
+# Fewer sessions than this can agree by chance, unless they name the error: by two words, if it followed an edit.
 _SURE_SESSIONS = 3
 # A sentence explains an error if chance is this unlikely to have made sessions agree on its words, as a logarithm.
 # The `_AGREEING` share of its own words must be such words.
 _SURPRISE = 8.0
+# A sentence with a number, such as a line or a count, is partly about its own day, and keeps this share of its worth.
+_WITH_A_NUMBER = 0.7
 # This many turns without a word are imagined beside the real ones.
 _BACKGROUND = 100
 # Words that start with this many of the same letters say the same, as "formatter" and "formatting" do.
@@ -94,11 +96,15 @@ def notes_of(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
             cues.add(finding.cue)
 
 
-def _by_phrase(failures: Iterable[Failure]) -> dict[Phrase, list[Failure]]:
-    """Return the failures that have each of the shortest phrases that could be a cue."""
-    found = defaultdict(list)
+def _by_phrase(failures: Sequence[Failure]) -> dict[Phrase, list[Failure]]:
+    """Return the failures that have each of the shortest phrases that could be a cue.
+
+    Only a few lines of an output are stored, so a failure also has a known phrase that the agent then quoted.
+    """
+    found: dict[Phrase, list[Failure]] = {part: [] for each in failures for run in each.phrases for part in _parts(run)}
     for failure in failures:
-        for phrase in dict.fromkeys(part for run in failure.phrases for part in _parts(run)):
+        quoted = failure.phrases_in(span for remark in failure.remarks for span in _CODE.findall(remark.text))
+        for phrase in found.keys() & {part for run in (*failure.phrases, *quoted) for part in _parts(run)}:
             found[phrase].append(failure)
     return found
 
@@ -119,8 +125,12 @@ def _agreed(
     for failures, cue in cues.items():
         if len({each.session for each in failures}) < 2 or not _is_telling(cue):
             continue
-        findings = sorted(_explanations(cue, failures, usage), key=lambda each: -each.strength)
+        findings = sorted(_explanations(cue, failures, usage), key=lambda each: -_worth(each))
         yield from islice((each for each in findings if may_quote(each.remark)), 1)
+
+
+def _worth(finding: Finding) -> float:
+    return finding.strength * (_WITH_A_NUMBER if re.search(r"\b\d+\b", finding.remark.text) else 1)
 
 
 def _explanations(cue: Phrase, failures: Sequence[Failure], usage: Counter[str]) -> Iterator[Finding]:
@@ -138,9 +148,10 @@ def _explanations(cue: Phrase, failures: Sequence[Failure], usage: Counter[str])
         lift = len(own) / sessions / (1 - (1 - elsewhere) ** max(len(turns[_ANY]) / sessions, 1))
         if len(own) > 1 and lift >= _LIFT and term != _ANY:
             surprise[term] = (len(own) - 1) * math.log(lift)  # The first session chose the word.
+    named = set(content_terms(" ".join(cue)))
     for failure in reversed(failures) if surprise else ():
         for remark in failure.remarks:
-            is_doubtful = failure.follows_an_edit or remark.terms.isdisjoint(failure.terms)
+            is_doubtful = len(remark.terms & named) < 1 + failure.follows_an_edit
             least = max(_AGREEING * sessions, _SURE_SESSIONS * is_doubtful)
             new = _new_terms(remark, failure)
             agreed = [term for term in new & surprise.keys() if len(saying[term]) >= least]
@@ -200,7 +211,8 @@ def _offers_a_bypass(sentence: str, judge: Callable[[], Judge]) -> bool:
 def _note(project: str, finding: Finding) -> Node:
     remark, failure, sessions = finding.remark, finding.failure, len(finding.agreeing)
     committed = failure.episode.commit_after(remark.turn) if failure.is_pasted else None
-    written = re.search(r"[\W_]*".join(map(re.escape, finding.cue)), failure.error, re.IGNORECASE)
+    errors = "\n".join(each.error for each in (failure, *finding.agreeing))
+    written = re.search(r"[\W_]*".join(map(re.escape, finding.cue)), errors, re.IGNORECASE)
     cue = written[0] if written else " ".join(finding.cue)
     text = f'"{cue}" was explained ' + (f"alike in {sessions} earlier sessions." if sessions > 1 else "before.")
     text += f" The fix was committed as {CallData.of(committed).commits[0][:7]}." if committed else ""

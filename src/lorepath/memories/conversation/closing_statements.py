@@ -1,6 +1,5 @@
 """How an episode ended. An episode is a request, and the later exchanges of its thread that stay on its subject."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -26,6 +25,7 @@ _SAME_SUBJECT = 0.02
 _AFTER_WORK = 2
 # An episode with no more calls than this is a talk.
 _FEW_CALLS = 6
+_MOST_STATEMENTS = 3
 # "Done, the tests pass" has fewer telling words than this, and a rule of one sentence has as many.
 _LEAST_TERMS = 4
 # A person's message that is longer than this was pasted.
@@ -44,12 +44,25 @@ class Episode(NamedTuple):
         objections = (each for each in self.events[1:] if _is_the_persons(each) and wording.objects(each.node.text))
         turned_down = max((each.step or 0 for each in objections), default=0)
         standing = [each for each in said if (each.step or 0) >= turned_down]
+        if standing and self.is_mostly_talk():
+            # An explanation gives way to what is said once the person has told more. A rule stays.
+            told = (each.step or 0 for each in self.events if _informs(each))
+            informed = max((each for each in told if each <= (standing[-1].step or 0)), default=0)
+            standing = [each for each in standing if (each.step or 0) >= informed or wording.settles(_text(each))]
         # A report that the work is done often follows the conclusion, and says less.
         last = next((each for each in reversed(standing) if wording.concludes(_text(each))), None)
         if last is None:
             return standing[-1:]
         before, after = said[: said.index(last)], said[said.index(last) + 1 :]
-        found = [last, *(each for each in after if wording.amends(_text(each)) or _follows(each, last))][:3]
+        found = [last, *(each for each in after if wording.amends(_text(each)) or _follows(each, last))][
+            :_MOST_STATEMENTS
+        ]
+        if (
+            standing[-1] not in found
+            and self.is_mostly_talk()
+            and any(map(_informs, self._between(last, standing[-1])))
+        ):
+            found.append(standing[-1])
         if before and _is_the_persons(before[-1]) and _follows(last, before[-1]) and before[-1] in standing:
             found.insert(0, before.pop())
         if wording.amends(_text(found[0])):  # An amendment may be to one part of a rule, and needs the rest.
@@ -78,9 +91,12 @@ class Episode(NamedTuple):
 
     def leads_to(self, event: Stored, closing: Stored) -> bool:
         """Tell whether a closing statement is the outcome of an event, with no other request's work between them."""
-        first, last = sorted((event.step or 0, closing.step or 0))
-        between = Episode([each for each in self.events if first < (each.step or 0) <= last])
+        between = Episode(self._between(event, closing))
         return between.is_mostly_talk() or not any(map(_moves_on, between.events))
+
+    def _between(self, one: Stored, other: Stored) -> list[Stored]:
+        first, last = sorted((one.step or 0, other.step or 0))
+        return [each for each in self.events if first < (each.step or 0) <= last]
 
     def commit_after(self, event: Stored) -> Stored | None:
         """Return the call that committed the work which an event tells of: the next one, or one just before it."""
@@ -113,8 +129,10 @@ def episode_in(path: Sequence[Stored], step: int) -> Episode:
         said, asked = _said_in(part), part[0].node.text[:_READ_CHARS]
         settles = len(asked) <= _TYPED_CHARS and (wording.recalls_a_choice(asked) or wording.amends(asked))
         replies = not digressions and (settles or wording.objects(asked) or not exchanges.has_subject(part[0]))
-        share = _SAME_SUBJECT * math.sqrt(len(said)) * (_AFTER_WORK if _is_concluded(events) else 1)
-        if replies or len(said & subject) >= share * len(said):
+        is_over = _is_concluded(events)
+        needed = _SAME_SUBJECT * len(said) ** 1.5 * (_AFTER_WORK if is_over else 1)
+        # A question about finished work leads aside, and its answer is not how that work ended.
+        if replies or (len(said & subject) >= needed and not (is_over and prose.questions(asked))):
             events += part
             subject |= said
             digressions = 0
@@ -138,6 +156,11 @@ def _text(turn: Stored) -> str:
 def _exchanges(path: Sequence[Stored]) -> Iterator[Sequence[Stored]]:
     starts = [place for place, each in enumerate(path) if not place or exchanges.is_request(each)]
     return (path[start:end] for start, end in zip(starts, [*starts[1:], len(path)], strict=False))
+
+
+def _informs(event: Stored) -> bool:
+    text = event.node.text
+    return _is_the_persons(event) and len(_subject(_text(event))) > 1 and not wording.orders(text)
 
 
 def _moves_on(event: Stored) -> bool:
