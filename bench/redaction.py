@@ -19,7 +19,7 @@ from re import _parser
 from string import printable
 
 from lorepath.core.secrets import redaction
-from tests.core.text.planting import FORMS, WRAPPINGS, amid_lines, leaks, planted
+from tests.core.secrets.planted_secrets import FORMS, WRAPPINGS, amid_lines, leaks, planted
 
 SEEDS = range(100, 105)
 """Not those of the tests."""

@@ -5,8 +5,16 @@ import zipfile
 from functools import partial
 
 from tests.fuzz.mutations import damaged_bytes, damaged_text, damaged_value
-from tests.readers import test_chat, test_claude_code, test_codex, test_cursor, test_exports, test_gemini, test_opencode
 from tests.readers.documents import test_adr, test_manifests, test_markdown
+from tests.readers.transcripts import (
+    test_chat,
+    test_claude_code,
+    test_codex,
+    test_cursor,
+    test_exports,
+    test_gemini,
+    test_opencode,
+)
 from tests.surroundings import write, write_lines
 
 RULES = """\

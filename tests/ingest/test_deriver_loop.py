@@ -10,7 +10,7 @@ from lorepath.ingest import deriver_loop, derivers
 from lorepath.ingest.derivers import EventDeriver, ProjectDeriver
 from lorepath.memories.conversation import episodes
 from lorepath.memories.conversation.corrections import citation_fields
-from tests.readers.test_claude_code import WORK
+from tests.readers.transcripts.test_claude_code import WORK
 from tests.surroundings import chat, write, write_lines
 
 SAID = ("No, never use floats.", "No, stop editing the lock file.", "Wrong, the port is 8080.", "Undo that rename.")

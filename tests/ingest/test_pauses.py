@@ -53,6 +53,7 @@ def now():
     return datetime.now(UTC).isoformat()
 
 
+@pytest.mark.crossed
 @pytest.mark.parametrize("agent", ["aider", "specstory", "cursor", "cursor log", "continue", "chat", "timed chat"])
 def test_only_what_is_said_while_capture_is_stopped_is_left_out(memory, home, stop, agent):
     steps, lines = [], []

@@ -84,8 +84,8 @@ def test_none_reads_another_project_s_history(memory, started, home, tmp_path):
 def test_a_script_without_a_guard_runs_once_though_it_ingests_from_a_thread(store, logs):
     script = f"""
 import threading, lorepath
-from lorepath.ingest import transcripts, workers
-transcripts.WORTH_WORKERS_BYTES, transcripts.prepare, workers.worker_count = 1, None, lambda: 1
+from lorepath.ingest import transcripts, worker_pool
+transcripts.WORTH_WORKERS_BYTES, transcripts.prepare, worker_pool.worker_count = 1, None, lambda: 1
 print("begun", flush=True)
 memory = lorepath.open({str(store)!r})
 thread = threading.Thread(target=lambda: print(memory.ingest({str(logs / "c.jsonl")!r}).added))

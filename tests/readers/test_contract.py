@@ -12,8 +12,8 @@ from lorepath.hosts.home import Home
 from lorepath.hosts.table import hosts
 from lorepath.readers.probe import probe
 from lorepath.readers.registry import reader_for, reader_of
+from tests.readers.checked_reads import mutated
 from tests.readers.session_writers import MILLIS, WRITERS, Did, Said, Tables, save
-from tests.readers.trails import mutated
 
 SESSION = (
     Said("user", "Add retries to the café client."),

@@ -10,7 +10,7 @@ import pytest
 
 import lorepath
 from lorepath.readers import registry
-from tests.readers.test_claude_code import WORK, chain, long_talk
+from tests.readers.transcripts.test_claude_code import WORK, chain, long_talk
 from tests.surroundings import stored_bytes, write, write_lines
 
 FIXTURES = Path(__file__).with_name("format-1")

@@ -6,7 +6,7 @@ from lorepath.api.group import workspace_of
 from lorepath.core.model.data import CallData, Data, EventData, Option, TurnData
 from lorepath.core.model.kinds import ADD, KINDS, kind_of, kinds_with
 from lorepath.core.model.nodes import Node
-from tests.readers.test_claude_code import WORK
+from tests.readers.transcripts.test_claude_code import WORK
 from tests.surroundings import write_lines
 
 ODD = [None, True, 0, 7, 1.5, "", "x", [], [1, None], ["a", {"b": 2}], {}, {"text": [1]}, 1 << 62]

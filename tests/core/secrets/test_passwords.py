@@ -6,7 +6,7 @@ import pytest
 
 from lorepath.core.secrets import command_passwords, labelled_secrets
 from lorepath.core.secrets.redaction import redact, redact_values
-from tests.core.text.planting import WRAPPINGS, amid_lines
+from tests.core.secrets.planted_secrets import WRAPPINGS, amid_lines
 
 PASSWORD = "Moss3Gate8Fern"
 COMMANDS = r"""

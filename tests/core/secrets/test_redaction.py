@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lorepath.core.secrets import provider_keys, redaction
 from lorepath.core.secrets.redaction import redact, redact_values
-from tests.core.text.planting import FORMS, KEYS, WRAPPINGS, amid_lines, leaks, planted
+from tests.core.secrets.planted_secrets import FORMS, KEYS, WRAPPINGS, amid_lines, leaks, planted
 from tests.ingest.planted import BODY, SECRETS, TRACE
 
 HARMLESS = [

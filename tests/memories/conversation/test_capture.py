@@ -10,11 +10,11 @@ import lorepath
 from lorepath.api.group import workspace_of
 from lorepath.store import live_paths
 from tests.faults.processes import SOAK
-from tests.readers import test_chat as plain
-from tests.readers import test_claude_code as claude
-from tests.readers import test_codex as codex
-from tests.readers import test_gemini as gemini
 from tests.readers.jsonl_logs import as_bytes
+from tests.readers.transcripts import test_chat as plain
+from tests.readers.transcripts import test_claude_code as claude
+from tests.readers.transcripts import test_codex as codex
+from tests.readers.transcripts import test_gemini as gemini
 from tests.surroundings import write, write_lines
 
 REWIND = [

@@ -4,7 +4,7 @@ import pytest
 
 import lorepath
 from lorepath.api.group import workspace_of
-from tests.readers.test_claude_code import REFUSED, WORK, agent, call, chain, result, user
+from tests.readers.transcripts.test_claude_code import REFUSED, WORK, agent, call, chain, result, user
 from tests.surroundings import chat, write_lines
 
 STOP = user("[Request interrupted by user]")

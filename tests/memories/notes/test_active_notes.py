@@ -3,6 +3,7 @@
 import pytest
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node, drawn_from
@@ -27,7 +28,7 @@ def told(memory, session):
 
 def derive(memory, text="The reason for this file."):
     """Store a note that quotes the only turn, as a deriver does each time that it runs."""
-    workspace, turn = memory._workspace, memory.threads.show("t1").events[0].id
+    workspace, turn = workspace_of(memory), memory.threads.show("t1").events[0].id
     data = NoteData(cues=Cues(files=("cart.py",)), made_by="test", marks=("cart",))
     note = Node(id=make_id("cart"), kind=Kind.NOTE, origin="tool", text=text, quote=SAID, data=stored_form(data))
     with workspace.write() as writer:
@@ -172,9 +173,9 @@ def test_a_note_moves_with_its_thread_and_stays_dismissed(memory, store):
     memory.ingest(chat("chat.jsonl", SAID))
     kept = memory.notes.add(TEXT, "round the totals", "t1", words="invoice")
     gone = memory.notes.dismiss(memory.notes.add("We are audited.", "the auditors compare", "t1", always=True))
-    thread, old = memory.threads.show("t1").thread.id, memory._workspace.project
+    thread, old = memory.threads.show("t1").thread.id, workspace_of(memory).project
     with lorepath.open(store, project="other") as other:
-        with other._workspace.write() as writer:
-            move_thread(writer, thread, old, other._workspace.project)
+        with workspace_of(other).write() as writer:
+            move_thread(writer, thread, old, workspace_of(other).project)
         assert {each.id: each.status for each in other.notes(everything=True)} == {kept: "active", gone: "dismissed"}
     assert memory.notes(everything=True) == []

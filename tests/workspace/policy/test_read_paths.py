@@ -7,6 +7,7 @@ import msgspec
 import pytest
 
 import lorepath
+from lorepath.api.group import workspace_of
 from lorepath.llm import evidence
 from tests.surroundings import chat, write
 from tests.workspace.blueprint.deployment import own_blueprint, texts
@@ -98,7 +99,7 @@ def exported(memory):
 
 
 def sent_to_a_model(memory):
-    workspace = memory._workspace
+    workspace = workspace_of(memory)
     with workspace.read(action="send") as graph:
         return evidence.listing(evidence.gather(workspace, graph, "queue", generous=True))
 

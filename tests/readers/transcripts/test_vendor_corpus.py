@@ -4,7 +4,7 @@ import pytest
 
 from lorepath.readers.probe import probe
 from lorepath.readers.transcripts import claude_code, codex, cursor, exports, gemini, opencode
-from tests.readers.trails import read
+from tests.readers.checked_reads import read
 
 READERS = {
     "gemini-cli": gemini,

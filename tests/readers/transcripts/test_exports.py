@@ -9,7 +9,7 @@ from lorepath.core.errors import ReadError
 from lorepath.readers import archives, json_stream, limits
 from lorepath.readers.probe import probe
 from lorepath.readers.transcripts.exports import READER
-from tests.readers.trails import assert_instalments_agree, mutated, read, read_damaged, write
+from tests.readers.checked_reads import assert_instalments_agree, mutated, read, read_damaged, write
 
 
 def node(parent, role, text, **fields):

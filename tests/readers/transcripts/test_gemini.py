@@ -9,7 +9,7 @@ from lorepath.hosts.home import Home
 from lorepath.hosts.table import host_named
 from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts.gemini import READER
-from tests.readers.trails import (
+from tests.readers.checked_reads import (
     Reading,
     assert_instalments_agree,
     mutated,

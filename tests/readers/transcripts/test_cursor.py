@@ -11,7 +11,7 @@ from lorepath.hosts.home import Home
 from lorepath.hosts.table import host_named
 from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts.cursor import READER
-from tests.readers.trails import assert_instalments_agree, mutated, read, read_damaged, write, write_lines
+from tests.readers.checked_reads import assert_instalments_agree, mutated, read, read_damaged, write, write_lines
 
 ID = "0a1b2c3d-0000-4000-8000-00000000abcd"
 

@@ -8,11 +8,11 @@ import pytest
 from lorepath.core.model.records import EventRecord
 from lorepath.readers.transcripts import claude_code, codex, cursor, gemini, opencode
 from lorepath.readers.transcripts.tools import describe, outcome
-from tests.readers import test_claude_code as claude
-from tests.readers import test_codex as rollout
-from tests.readers import test_cursor, test_gemini, test_opencode
+from tests.readers.checked_reads import write as write_json
 from tests.readers.jsonl_logs import Log, read, write
-from tests.readers.trails import write as write_json
+from tests.readers.transcripts import test_claude_code as claude
+from tests.readers.transcripts import test_codex as rollout
+from tests.readers.transcripts import test_cursor, test_gemini, test_opencode
 
 NO_BUILD = "npm error Missing script: build"
 

@@ -10,7 +10,7 @@ from lorepath.hosts.home import Home
 from lorepath.hosts.table import host_named
 from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts.opencode import READER
-from tests.readers.trails import mutated, read, read_damaged, write
+from tests.readers.checked_reads import mutated, read, read_damaged, write
 
 
 def message(name, role, *parts, **info):

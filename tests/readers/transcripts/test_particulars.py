@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from lorepath.core.model.records import Skip
+from tests.readers.checked_reads import Reading
 from tests.readers.session_writers import MILLIS, TIME, Did, Said, save
 from tests.readers.test_contract import SESSION, events_in, lay_out, records_of
-from tests.readers.trails import Reading
 
 
 def change(name, home, edit, steps=SESSION):
