@@ -39,7 +39,7 @@ def read_passages(request: Request, root: Path) -> list[Passage]:
     ranking, thresholds, how_to = request.ranking, request.thresholds, asks_how_to(request.text)
     corpus, least = ranking.corpus, request.recipe.max_items * 3 // 2
     announcing = corpus.narration & (corpus.length < tuning.ANNOUNCEMENT_TERMS)
-    prose = ranking.of_memory("conversation") & ~ranking.of_kind(*kinds_with(TRAFFIC)) & ~announcing
+    prose = ranking.of_memory("conversation") & ~ranking.of_kind(Kind.NOTE, *kinds_with(TRAFFIC)) & ~announcing
     sources = (
         (max(thresholds.read, least), prose & (corpus.passage <= thresholds.deepest)),
         (max(round(thresholds.read * tuning.WRITTEN_READ), least), ranking.of_memory("knowledge")),

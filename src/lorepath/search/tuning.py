@@ -223,7 +223,7 @@ ASKED = {"question": _QUESTION, "topic": replace(_QUESTION, doubtful=3, files=3,
 UNASKED = {
     "question": replace(_QUESTION, passage=0.3, passages=6, from_documents=2, **_UNASKED),
     "topic": replace(_QUESTION, passages=2, from_documents=1, **_UNASKED_WORK),
-    "task": replace(_TASK, passages=1, precedent=1.0, file=0.6, **_UNASKED_WORK),
+    "task": replace(_TASK, file=0.6, **_UNASKED_WORK),
 }
 """These are the thresholds of `recall` and of the prompt hook, by the form of the request."""
 
