@@ -141,7 +141,7 @@ def test_a_note_that_is_added_in_mid_session_reaches_it_at_the_cost_of_one_look(
     session.start()
     assert read(session, "src/cart.py") == ""
     with lorepath.open(store) as elsewhere:
-        elsewhere.notes.add("Totals are kept in cents.", files="src/cart.py")
+        elsewhere.remember("Totals are kept in cents.", files="src/cart.py")
     assert [read(session, "src/till.py") for _ in range(3)] == [""] * 3
     assert looks == ["start", "before a tool"]
     assert "cents" in read(session, "src/cart.py")
