@@ -74,4 +74,5 @@ def test_every_string_that_a_kind_is_compared_with_is_in_the_table(nodes):
         if isinstance(each, ast.Constant)
     }
     # A reader's `instruction` record becomes a directive, and `file` is a kind of mention in a rule.
-    assert named - KINDS.keys() == {"instruction", "file"}
+    # `item` is a kind of recipe.
+    assert named - KINDS.keys() == {"instruction", "file", "item"}
