@@ -84,7 +84,7 @@ def notes_of(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
     meeting = _by_phrase(failures)
 
     def may_quote(remark: Remark) -> bool:
-        return len(remark.text) <= _QUOTED_CHARS and not _offers_a_bypass(remark.text, judge)
+        return len(remark.text) <= _QUOTED_CHARS and not offers_a_bypass(remark.text, judge)
 
     found = sorted(_agreed(meeting, usage, may_quote), key=lambda each: (-each.strength, each.cue))
     cues: set[Phrase] = set()
@@ -199,7 +199,7 @@ def _is_telling(phrase: Phrase) -> bool:
     return len(phrase) >= _FEWEST_WORDS and len(content_terms(" ".join(phrase))) >= _TELLING_WORDS
 
 
-def _offers_a_bypass(sentence: str, judge: Callable[[], Judge]) -> bool:
+def offers_a_bypass(sentence: str, judge: Callable[[], Judge]) -> bool:
     """Tell whether a sentence has a command that gets past a check, or a switch without a command to judge it by."""
     calls = [Call("Bash", each) for each in _CODE.findall(sentence) if " " in each or _SWITCH.search(each)]
     loose = (each.command for each in calls if " " not in each.command or each.command.startswith("-"))
