@@ -99,15 +99,11 @@ class Sessions(Group):
 
     def cues(self, session: str, *, agent: str = "") -> dict[str, list[list[int]]]:
         """Return the cues that let the tool hooks pass over a call without opening the store."""
-        from lorepath.memories.notes.active import lessons_here
-        from lorepath.memories.notes.live_calls import cues_of
+        from lorepath.recall.call_cues import cues_for
 
-        told = self._workspace.journal.told(session, agent)
-        if told.lacks_brief:
-            return {"before": [[]], "after": [[]]}
+        listener = Listener(self._workspace.journal.told(session, agent), hook_runs.steps_of(session, agent))
         with self._workspace.read(action="activate") as graph:
-            lessons = (each for each in lessons_here(self._workspace, graph) if each.id not in told.items)
-            return cues_of(lessons, (data for note, data in standing_notes(graph) if note.id not in told.items))
+            return cues_for(self._workspace, graph, listener)
 
     def capture(self, transcript: str | None, *, documents: bool = True, seconds: float | None = None) -> IngestReport:
         """Read the transcript's new tail, with its subagents', and any documents that have changed.

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from lorepath.core.model.kinds import Kind, kind_of
 from lorepath.core.model.lessons import ACTIVE
 from lorepath.core.model.nodes import Stored
-from lorepath.core.model.notes import Conditions
+from lorepath.core.model.notes import Conditions, NoteData
 from lorepath.core.text.duplicates import Repeats
 from lorepath.core.text.tokens import TokenCounter, count_tokens
 from lorepath.memories.items import to_items
 from lorepath.memories.notes.active_notes import standing_notes
 from lorepath.memories.notes.conditions import Work
-from lorepath.memories.notes.cue_matches import Situation, matches
+from lorepath.memories.notes.cue_matches import Match, Situation, matches
 from lorepath.recall import renderer
 from lorepath.recall.selection import Candidate, Selection
 from lorepath.recall.topic import nearness, topic_of
@@ -34,6 +35,26 @@ class Listener(NamedTuple):
         """The tokens that it may be told in all."""
         return tuning.ALLOWANCE + tuning.ALLOWANCE_PER_STEP * self.steps
 
+    def first_step(self, rank: float, cost: int) -> int | None:
+        """Return a step before which `choose` refuses a candidate of this rank and cost, or None if it always does."""
+        usable = min((rank - tuning.WEAKEST_NOTE) / (tuning.STRONG_NOTE - tuning.WEAKEST_NOTE), 1)
+        if usable <= 0:
+            return None
+        return max(0, int(((self.told.tokens + cost) / usable - tuning.ALLOWANCE) / tuning.ALLOWANCE_PER_STEP))
+
+
+def rank_of(note: Stored, data: NoteData, match: Match, sharing: int, cues: int, near: Callable[[], float]) -> float:
+    """Return the rank that a match gives a note. `sharing` notes have that cue, and `cues` of this one's came up.
+
+    `near` gives the note's nearness to the agent's topic, which counts only for a file's cue.
+    """
+    strength: float = match.strength * sharing**-tuning.CUE_CROWDING
+    strength += tuning.CUE_FURTHER_CUE * (cues > 1 or bool(data.conditions.changed))
+    if match.is_of_a_file and data.conditions == Conditions():
+        on_topic = min(near() / tuning.ON_TOPIC, 1)
+        strength *= tuning.OFF_TOPIC_SHARE + (tuning.ON_TOPIC_SHARE - tuning.OFF_TOPIC_SHARE) * on_topic
+    return min(strength * note.node.confidence, tuning.STRONGEST_NOTE)
+
 
 def cued_notes(caller: Caller, graph: Graph, situation: Situation, session: str, told: Told) -> list[Candidate]:
     """Return the notes that the situation brings up and that hold, each ranked by its cue and its confirmation."""
@@ -47,13 +68,9 @@ def cued_notes(caller: Caller, graph: Graph, situation: Situation, session: str,
     candidates = []
     for item, (note, data, own) in zip(to_items(graph, [each for each, _, _ in news]), news, strict=True):
         best = max(own, key=lambda each: each.strength * sharing[each.cue] ** -tuning.CUE_CROWDING)
-        strength = best.strength * sharing[best.cue] ** -tuning.CUE_CROWDING
-        strength += tuning.CUE_FURTHER_CUE * (len({each.cue for each in own}) > 1 or bool(data.conditions.changed))
-        if best.is_of_a_file and data.conditions == Conditions():
-            near = min(nearness(graph, note, topic) / tuning.ON_TOPIC, 1)
-            strength *= tuning.OFF_TOPIC_SHARE + (tuning.ON_TOPIC_SHARE - tuning.OFF_TOPIC_SHARE) * near
+        cues, near = len({each.cue for each in own}), partial(nearness, graph, note, topic)
         if item.status == ACTIVE:
-            rank = min(strength * item.confidence, tuning.STRONGEST_NOTE)
+            rank = rank_of(note, data, best, sharing[best.cue], cues, near)
             candidates.append(Candidate(item, kind_of(Kind.NOTE).section, best.reason, rank))
     return candidates
 

@@ -14,7 +14,7 @@ from lorepath.hosts.dialect import usual_event
 from lorepath.interfaces.hooks import handler
 from lorepath.interfaces.hooks.tool_calls import indexed, matches_any
 from lorepath.memories.notes.cue_matches import Situation, matches
-from lorepath.memories.notes.live_calls import cues_of, live_call
+from lorepath.memories.notes.live_calls import EDIT_CUES, live_call, needless_after, note_cues
 from lorepath.readers.transcripts.tools import EDITORS
 from lorepath.workspace import hook_runs
 from tests.interfaces.hooks.host import Session, in_process
@@ -42,6 +42,13 @@ COMMANDS = (
     *("perl -pi -e s/a/b/ {}", "tee >log {}", """python -c 'open("f").write("")' {}""", "cat <<EOF >f {}\nx\nEOF"),
     *("""python -c 'f.write_text("")' {}""", "cd . && apply_patch {}"),
 )
+
+
+def cues_of(note):
+    lists = {}
+    for cue in (*EDIT_CUES, *note_cues(note.cues, note.conditions.on_edit), *needless_after(note.conditions)):
+        lists.setdefault(cue.when, []).append([0, *cue.hashes])
+    return indexed(lists)
 
 
 def respelt(rng, text):
@@ -79,14 +86,14 @@ def on_a_file(rng):
 def on_a_command(rng):
     first, second = rng.sample(WORDS, 2)
     cue, ran = rng.choice([(f"{first} {second}",) * 2] * 4 + [("git push", "git commit"), ("git commit", "git diff")])
-    note = NoteData(cues=Cues(commands=(cue,))) if rng.random() < 0.7 else needless_after(cue)
+    note = NoteData(cues=Cues(commands=(cue,))) if rng.random() < 0.7 else unless_ran(cue)
     program, rest = respelt(rng, ran).split(" ", 1)
     forms = ["{} {}", "A=1 {} -x \\\n {} | tail", '"{}" --to={}', "ls; ./{}.sh {}", f"{{}} {rest[:1]}'{rest[1:]}'"]
     tool, key = rng.choice([("Bash", "command"), ("run_shell_command", "command"), ("exec_command", "cmd")])
     return note, tool, {key: rng.choice(forms).format(program, rest), "description": "Run it"}, ROOT, ""
 
 
-def needless_after(command):
+def unless_ran(command):
     return NoteData(conditions=Conditions(unless_ran=(command,)))
 
 
@@ -108,7 +115,7 @@ def test_no_call_that_brings_a_note_up_is_passed_over_and_most_others_are(case):
         event = usual_event({"tool_name": tool, "tool_input": arguments})._replace(output=output, failed=failed)
         for note in (own, other):
             brings_up = any(matches(note, situation)) or any(map(situation.runs, note.conditions.unless_ran))
-            is_looked_at = matches_any(indexed(cues_of([], [note])), event, cwd, 1, before=before)
+            is_looked_at = matches_any(cues_of(note), event, cwd, 1, before=before)
             assert is_looked_at or not brings_up, (note, tool, cwd, str(arguments)[-200:], output)
             seen[brings_up, is_looked_at] += 1
         other = own
@@ -157,10 +164,10 @@ def test_a_path_is_taken_from_the_agents_folder_and_changing_folders_costs_one_l
 
 
 def test_a_note_for_edits_sends_no_read_to_the_store():
-    lists = cues_of([], [NoteData(cues=Cues(files=("src/cart.py",)), conditions=Conditions(on_edit=True))])
+    lists = cues_of(NoteData(cues=Cues(files=("src/cart.py",)), conditions=Conditions(on_edit=True)))
     commands = ("sed -n 1,9p src/cart.py", "cat src/cart.py", "sed -i s/a/b/ src/cart.py")
     events = [usual_event({"tool_name": "Bash", "tool_input": {"command": each}}) for each in commands]
-    assert [matches_any(indexed(lists), each, ROOT, 1, before=True) for each in events] == [False, False, True]
+    assert [matches_any(lists, each, ROOT, 1, before=True) for each in events] == [False, False, True]
 
 
 @pytest.mark.parametrize(
@@ -174,3 +181,30 @@ def test_each_call_counts_once_though_it_is_passed_over_or_two_hooks_get_it(sess
             for via in ([], ["--via", "plugin"]):
                 in_process([*session.arguments, "--host", host, *via], given)
     assert hook_runs.steps_of("s", "") == 5
+
+
+def test_notes_that_wait_for_the_allowance_come_at_the_same_call_and_send_few_others_to_the_store(
+    session, memory, looks
+):
+    rng, things = random.Random(28), ["ledger", "invoice", "coupon", "basket", "parcel", "refund", "wallet", "tariff"]
+    kinds = [{"files": "src/*.py"}, {"files": "src/cart.py"}, {"commands": "make seed"}, {"errors": "disk full"}]
+    for number in range(40):
+        text = " ".join(f"{each}{rng.randrange(99)}" for each in rng.choices(things, k=rng.randrange(4, 20)))
+        memory.notes.add(text, **kinds[number % 4] | (rng.choice(kinds) if number < 4 else {}))
+    commands, spoke = ["cat src/cart.py", "sed -i s/a/b/ src/till.py", "make seed", "make"], 0
+    for command in rng.choices(commands, k=80):
+        call, tool = {"command": command}, {"tool_name": "Bash", "tool_input": {"command": command}}
+        hooked = [session.fire("PreToolUse", **tool)]
+        direct = [memory.sessions.before_tool("direct", "Bash", call)]
+        if command == "make":
+            hooked.append(session.fire("PostToolUseFailure", **tool, error="disk full"))
+            direct.append(memory.sessions.after_tool("direct", "Bash", call, "disk full", failed=True))
+        assert hooked == [each.text if each.items else "" for each in direct]
+        spoke += sum(map(bool, hooked))
+    assert 3 < spoke <= len(looks) < 45
+
+
+def test_a_note_that_has_lapsed_sends_no_call_to_the_store(session, memory, looks):
+    memory.notes.add("Totals are kept in cents.", files="src/cart.py")
+    Path("src/cart.py").unlink()
+    assert ([read(session, "src/cart.py") for _ in range(3)], len(looks)) == ([""] * 3, 1)

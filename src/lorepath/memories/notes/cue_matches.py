@@ -87,19 +87,30 @@ def matches(note: NoteData, situation: Situation) -> Iterator[Match]:
         yield Match(tuning.CUE_ALWAYS, "", "holds in every session")
     for error in cues.errors if situation.error or situation.prompt else ():
         if (words := _words(error)) and _joined(words) in situation.error_text:
-            yield Match(_by_length(tuning.CUE_ERROR, len(words)), error, "is about this error")
+            yield Match(error_strength(error), error, "is about this error")
     for phrase in cues.words if situation.prompt else ():
         if (words := _words(phrase)) and _joined(list(map(stem, words))) in situation.prompt_text:
             length = len(words) + 2 * bool(_IDENTIFIER.search(phrase))
             yield Match(_by_length(tuning.CUE_WORD, length), phrase, "is about a word of this prompt")
     for command in cues.commands if situation.commands else ():
         if any(map(situation.runs, with_earlier_steps(command))):
-            yield Match(_by_length(tuning.CUE_COMMAND, len(_words(command))), command, "is about this command")
+            yield Match(command_strength(command), command, "is about this command")
     edits = situation.call is not None and situation.call.edits
     for glob in cues.files if edits or not note.conditions.on_edit else ():
         if any(takes_in(glob, path) for path in situation.files) or _is_named(glob, situation):
-            strength = tuning.CUE_GLOB if _WILDCARD.search(glob) else tuning.CUE_FILE
-            yield Match(strength + tuning.CUE_EDITED * edits, glob, "is about this file", is_of_a_file=True)
+            yield Match(file_strength(glob, edits), glob, "is about this file", is_of_a_file=True)
+
+
+def error_strength(error: str) -> float:
+    return _by_length(tuning.CUE_ERROR, len(_words(error)))
+
+
+def command_strength(command: str) -> float:
+    return _by_length(tuning.CUE_COMMAND, len(_words(command)))
+
+
+def file_strength(glob: str, edits: bool) -> float:
+    return (tuning.CUE_GLOB if _WILDCARD.search(glob) else tuning.CUE_FILE) + tuning.CUE_EDITED * edits
 
 
 def with_earlier_steps(command: str) -> tuple[str, ...]:

@@ -22,9 +22,9 @@ _ESCAPE, _QUOTED = r"\x1b\[[0-?]*[ -/]*[@-~]", r""""[^"]*"|'[^']*'"""
 _APART = str.maketrans(dict.fromkeys("\"';&|()<>", " "))
 
 
-def cue(texts: Iterable[str], marks: Iterable[str] = ()) -> list[int]:
+def cue(texts: Iterable[str], marks: Iterable[str] = ()) -> tuple[int, ...]:
     """Return the hashes of the words in these texts, and of marks such as those that `of_call` finds."""
-    return sorted(_hashes({*marks, *_WORD.findall(plain(" ".join(texts)))}))
+    return tuple(sorted(_hashes({*marks, *_WORD.findall(plain(" ".join(texts)))})))
 
 
 def plain(text: str) -> str:

@@ -1,19 +1,27 @@
 """A running agent's calls: each as notes and lessons see it, and the cues by which a hook knows one worth a look."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData, Trigger
 from lorepath.core.model.nodes import Stored
-from lorepath.core.model.notes import Conditions, Cues, NoteData
+from lorepath.core.model.notes import Conditions, Cues
 from lorepath.core.shell import edits_files
 from lorepath.core.text.error_lines import shows_failure
 from lorepath.memories.notes import cues
 from lorepath.memories.notes.calls import Call
-from lorepath.memories.notes.cue_matches import literal_parts, with_earlier_steps
+from lorepath.memories.notes.cue_matches import (
+    Match,
+    command_strength,
+    error_strength,
+    file_strength,
+    literal_parts,
+    with_earlier_steps,
+)
 from lorepath.memories.notes.cues import AFTER, BEFORE, CALL, EDITS, SHELL
 from lorepath.readers.transcripts import tools
 
@@ -31,7 +39,12 @@ class Cue(NamedTuple):
     """The hashes that a call must have, and the list in which a hook looks for them."""
 
     when: str
-    hashes: list[int]
+    hashes: tuple[int, ...]
+    match: Match = Match(0.0, "", "")
+    """How a call that has the hashes would match a note."""
+
+
+EDIT_CUES = [Cue(EDITS, each) for each in _SIGNS_OF_AN_EDIT]
 
 
 def live_call(tool: str, arguments: object, cwd: Path, root: Path, output: str | None, failed: bool | None) -> Call:
@@ -50,17 +63,6 @@ def live_call(tool: str, arguments: object, cwd: Path, root: Path, output: str |
     return call
 
 
-def cues_of(lessons: Iterable[Stored], notes: Iterable[NoteData]) -> dict[str, list[list[int]]]:
-    """Return the lists of cues for a hook. Each cue starts with the agent's first step at which it is of use."""
-    found = [Cue(EDITS, each) for each in _SIGNS_OF_AN_EDIT]
-    found += [cue for lesson in lessons for cue in lesson_cues(lesson)]
-    found += [cue for note in notes for cue in note_cues(note.cues, note.conditions)]
-    lists: dict[str, list[list[int]]] = {}
-    for cue in found:
-        lists.setdefault(cue.when, []).append([0, *cue.hashes])
-    return lists
-
-
 def lesson_cues(lesson: Stored) -> Iterator[Cue]:
     """Yield the cues of the calls that may have a lesson's failing form, or may have met its error."""
     if lesson.node.status not in (ACTIVE, TENTATIVE):
@@ -76,17 +78,24 @@ def lesson_cues(lesson: Stored) -> Iterator[Cue]:
 
 
 @lru_cache(maxsize=4096)
-def note_cues(own: Cues, conditions: Conditions) -> list[Cue]:
-    """Return the cues of the calls that may bring a note up, or make it needless."""
-    commands = (*(each for command in own.commands for each in with_earlier_steps(command)), *conditions.unless_ran)
-    return [
-        *(Cue(CALL, cues.cue([each], [SHELL])) for each in commands),
-        *(Cue(CALL, cues.cue(literal_parts(cues.plain(each)), [EDITS] * conditions.on_edit)) for each in own.files),
-        *(Cue(AFTER, cues.cue([each])) for each in own.errors),
-    ]
+def note_cues(own: Cues, on_edit: bool) -> list[Cue]:
+    """Return the cues of the calls that may bring a note up."""
+    found = [Cue(AFTER, cues.cue([each]), Match(error_strength(each), each, "")) for each in own.errors]
+    for command in own.commands:
+        match = Match(command_strength(command), command, "")
+        found += [Cue(CALL, cues.cue([each], [SHELL]), match) for each in with_earlier_steps(command)]
+    for glob, edits in product(own.files, [True] if on_edit else [False, True]):
+        hashes = cues.cue(literal_parts(cues.plain(glob)), [EDITS] * edits)
+        found.append(Cue(CALL, hashes, Match(file_strength(glob, edits), glob, "", is_of_a_file=True)))
+    return list(dict.fromkeys(found))
 
 
-def _form(trigger: Trigger) -> list[int]:
+def needless_after(conditions: Conditions) -> list[Cue]:
+    """Return the cues of the commands that make a note needless, since each run of one has to be noted."""
+    return [Cue(CALL, cues.cue([each], [SHELL])) for each in conditions.unless_ran]
+
+
+def _form(trigger: Trigger) -> tuple[int, ...]:
     flags = [each for each in trigger.words if len(each) == 2 and each[0] == "-"]
     texts = [trigger.program, trigger.path.rstrip("/").rpartition("/")[2], *(set(trigger.words) - set(flags))]
     return cues.cue(texts, filter(None, (*flags, trigger.unquoted, cues.DOUBLED * trigger.doubles_folder)))
