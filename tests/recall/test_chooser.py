@@ -35,6 +35,7 @@ def ids(package):
             lambda m: m.sessions.prompt("s", "Why is cart.py so slow?"),
             lambda m: m.sessions.prompt("s", "Why is art.py so slow?"),
         ),
+        ({"files": "src/cart.py"}, lambda m: run(m, "cat > src/cart.py <<E\nx\nE"), lambda m: run(m, "cat > a.py")),
         ({"commands": "make seed"}, lambda m: run(m, "make -j2 seed"), lambda m: run(m, "make test; ls seed")),
         ({"commands": "git push"}, lambda m: run(m, "git commit -m Fix"), lambda m: run(m, "git log")),
         (

@@ -324,7 +324,8 @@ def steps_of(command: str, cwd: str, root: str) -> list[Step]:
     steps, outer = [], []
     for part in parse(command).parts:
         if isinstance(part, Step):
-            steps.append(Step(tuple(_rooted(each, root) for each in part.written), folder_in(root, cwd), part.piped))
+            written, saves_to = (tuple(_rooted(each, root) for each in own) for own in (part.written, part.saves_to))
+            steps.append(Step(written, folder_in(root, cwd), part.piped, saves_to=saves_to))
             if part.written[0] == "cd" and len(part.written) > 1:
                 named = part.written[1].strip("\"'")
                 cwd = named if named[:1] in "~$" else posixpath.normpath(posixpath.join(cwd, named))

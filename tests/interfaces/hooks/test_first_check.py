@@ -40,7 +40,7 @@ WORDS = (
 COMMANDS = (
     *("cat {}", "head -5 '{}' | wc", 'grep -n x "{}"', "sed -i.bak s/a/b/ {}", "sed -Ei '' s/a/b/ {}", "cat >out {}"),
     *("perl -pi -e s/a/b/ {}", "tee >log {}", """python -c 'open("f").write("")' {}""", "cat <<EOF >f {}\nx\nEOF"),
-    *("""python -c 'f.write_text("")' {}""", "cd . && apply_patch {}"),
+    *("""python -c 'f.write_text("")' {}""", "cd . && apply_patch {}", "cat > {}"),
 )
 
 

@@ -44,7 +44,8 @@ class Situation:
         if self.call is None:
             return []
         shown = (path for step in self.call.steps if step.only_looks or self.call.edits for path in sorted(step.paths))
-        paths = (each for each in shown if _PATH.fullmatch(each)) if self.call.is_shell else ()
+        saved = (step.path_of(each) for step in self.call.steps if self.call.edits for each in step.saves_to)
+        paths = (each for each in (*shown, *saved) if _PATH.fullmatch(each)) if self.call.is_shell else ()
         return [each for each in (*self.call.paths, *paths) if is_inside(each)]
 
     @cached_property
