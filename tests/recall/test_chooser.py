@@ -127,3 +127,12 @@ def test_the_last_thread_is_one_line_unless_it_is_resumed(memory):
     (line,) = [each for each in memory.sessions.start("s").text.split("\n") if each.startswith(("[", ">"))]
     assert line.startswith(f"[{thread}]") and line.endswith("Rename the basket module.")
     assert "two imports are left" in memory.sessions.start("earlier", source="resume").text
+
+
+def test_a_sessions_own_state_after_a_compaction_leaves_the_allowance_for_notes(memory):
+    thread = memory.threads.start("pricing")
+    for each in SUBJECTS:
+        memory.threads.append(thread, f"Rework the {each} page, so that each {each} shows its date and its full total.")
+    note = memory.notes.add("Totals are kept in cents.", files="src/cart.py")
+    assert memory.sessions.start(thread, source="compact").tokens > 300
+    assert ids(read(memory, "src/cart.py", thread)) == [note]

@@ -8,10 +8,12 @@ from dataclasses import replace
 from lorepath.api.capture import HookCapture, deadline_in, is_capturing, may_read_folder
 from lorepath.api.group import Group, writes
 from lorepath.core.errors import StoreError
+from lorepath.core.model.kinds import Kind
 from lorepath.core.model.packages import ContextPackage, RetrievalRecipe
 from lorepath.core.model.reports import IngestReport
 from lorepath.core.text.cleanup import with_blobs_replaced
 from lorepath.core.text.frame import without_own_output
+from lorepath.core.text.tokens import count_tokens
 from lorepath.hosts.dialect import AFTER_TOOL, BEFORE_TOOL, PROMPT, START, Occasion
 from lorepath.hosts.table import host_named
 from lorepath.memories.notes.active_notes import standing_notes
@@ -181,6 +183,9 @@ class Sessions(Group):
         if ids := [each.id for each in package.items]:
             event = moment.occasion.event
             workspace.journal.note_injection(workspace.project, *who, moment.host, event, ids, package.tokens)
+            if moment.resumes:  # The session's own state would use up the allowance, and silence the notes after it.
+                notes_told = (each.text for each in package.items if each.kind in (Kind.NOTE, Kind.LESSON))
+                workspace.journal.note_refund(*who, package.tokens - sum(map(count_tokens, notes_told)))
         return package
 
     def _within_cap(self, graph: Graph, selection: Selection, moment: Moment) -> ContextPackage:

@@ -193,6 +193,10 @@ class SessionJournal:
         _append(_INJECTIONS, entry)
         self._note(session, agent, {"items": items, "tokens": tokens})
 
+    def note_refund(self, session: str, agent: str, tokens: int) -> None:
+        """Note that so many of the tokens just told do not count against the agent's allowance."""
+        self._note(session, agent, {"tokens": -tokens})
+
     def note_ran(self, session: str, agent: str, notes: list[str]) -> None:
         """Note that an agent is running a command that makes these notes needless."""
         self._note(session, agent, {"ran": notes})
