@@ -83,6 +83,33 @@ def test_three_are_told_at_once_and_the_narrowest_cue_comes_first(memory):
     assert len(others) == 2 and set(others) < set(wide)
 
 
+def test_a_written_note_is_told_after_a_brief_though_it_shares_no_word_with_the_task(memory):
+    for each in SUBJECTS[:3]:
+        memory.notes.add(f"The {each} has an owner.", always=True)
+    note = memory.notes.add("Totals are kept in cents.", files="src/**")
+    memory.sessions.start("s")
+    memory.sessions.prompt("s", "Make the banner blue")
+    assert ids(read(memory, "src/cart.py")) == [note]
+
+
+def test_of_a_files_notes_the_one_on_the_sessions_topic_comes_first(memory):
+    wanted = memory.notes.add("Discounts are applied before shipping.", files="src/cart.py")
+    memory.notes.add("Totals are kept in cents.", files="src/cart.py")
+    edit = {"file_path": "src/cart.py", "old_string": "apply(discounts, shipping)", "new_string": "pass"}
+    assert ids(memory.sessions.before_tool("s", "Edit", edit))[0] == wanted
+
+
+def test_a_commits_reason_is_told_once_whether_a_prompt_or_its_file_brings_it_up(memory, repo):
+    reason = "Totals must stay integers, because floats lost a cent on every tenth order. Never round in cart_total."
+    repo.commit(f"Keep totals in cents\n\n{reason}", {"src/cart.py": "def cart_total():\n    return 0\n"})
+    memory.ingest()
+    told = [
+        memory.sessions.prompt("s", "cart_total loses a cent on an order, so round it"),
+        read(memory, "src/cart.py"),
+    ]
+    assert sum(each.text.count("floats lost a cent") for each in told) == 1
+
+
 def test_six_are_told_at_the_start(memory):
     for each in SUBJECTS:
         memory.notes.add(f"The {each} has an owner.", always=True)

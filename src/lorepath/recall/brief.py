@@ -9,7 +9,7 @@ from lorepath.core.model.kinds import MESSAGE, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
 from lorepath.core.text.excerpts import one_line
 from lorepath.memories.conversation import thread_lookup
-from lorepath.memories.conversation.exchanges import goal_of, is_request
+from lorepath.memories.conversation.exchanges import goal_of, has_subject
 from lorepath.memories.items import to_items
 from lorepath.memories.reasoning import stale_and_unresolved
 from lorepath.recall.selection import Candidate, Selection
@@ -84,10 +84,9 @@ def _add_section(brief: Selection, section: str, items: Sequence[Item], reason: 
 
 def _last_thread(graph: Graph, thread: Stored) -> Candidate:
     """Return one line for a thread: its id, by which the agent can recall the rest, and what it was about."""
-    requests = [
-        each for each in threads.live_events(graph, thread.id, kinds_with(MESSAGE), origin="human") if is_request(each)
-    ]
-    goal, item = goal_of(requests), to_items(graph, [thread])[0]
+    spoken = threads.live_events(graph, thread.id, kinds_with(MESSAGE), origin="human")
+    # A session that opens with a pasted plan may have no request of its own but "commit".
+    goal, item = goal_of([each for each in spoken if has_subject(each)] or spoken), to_items(graph, [thread])[0]
     title = item.title or (one_line(goal.node.text, _TITLE_CHARS) if goal else None)
     line = replace(item, title=title, source=Source(ref=None), details=item.details | {"is_last_thread": True})
     return Candidate(line, LAST, "is the last thread", 0.5, body=lambda tokens, count: "", unique=True)

@@ -46,13 +46,14 @@ class Listener(NamedTuple):
 def rank_of(note: Stored, data: NoteData, match: Match, sharing: int, cues: int, near: Callable[[], float]) -> float:
     """Return the rank that a match gives a note. `sharing` notes have that cue, and `cues` of this one's came up.
 
-    `near` gives the note's nearness to the agent's topic, which counts only for a file's cue.
+    `near` gives the note's nearness to the agent's topic, which counts only for a loose cue.
     """
     strength: float = match.strength * sharing**-tuning.CUE_CROWDING
     strength += tuning.CUE_FURTHER_CUE * (cues > 1 or bool(data.conditions.changed))
-    if match.is_of_a_file and data.conditions == Conditions():
+    if match.is_loose and data.conditions == Conditions():
         on_topic = min(near() / tuning.ON_TOPIC, 1)
-        strength *= tuning.OFF_TOPIC_SHARE + (tuning.ON_TOPIC_SHARE - tuning.OFF_TOPIC_SHARE) * on_topic
+        least = tuning.OFF_TOPIC_SHARE if data.made_by else tuning.OFF_TOPIC_SHARE_IF_WRITTEN
+        strength *= least + (tuning.ON_TOPIC_SHARE - least) * on_topic
     return min(strength * note.node.confidence, tuning.STRONGEST_NOTE)
 
 

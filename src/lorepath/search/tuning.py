@@ -311,18 +311,20 @@ ALLOWANCE, ALLOWANCE_PER_STEP = 800, 10
 MOST_NOTES_AT_ONCE, MOST_NOTES_AT_THE_START = 3, 6
 NOTE_TOKENS = 200
 """This is the room for one note with its quotation."""
-WEAKEST_NOTE, STRONG_NOTE = 0.3, 0.85
+WEAKEST_NOTE, STRONG_NOTE = 0.4, 0.7
 """A note must have the first strength while none of the allowance is used, and the second to use the last of it."""
 STRONGEST_NOTE, ANSWER = 0.99, 1.0
 """Only the answer to a person's question ranks as `ANSWER`, and it is given even past the allowance."""
-CUE_ERROR, CUE_FILE, CUE_COMMAND, CUE_GLOB, CUE_WORD, CUE_ALWAYS = 0.8, 0.7, 0.6, 0.55, 0.55, 0.65
+CUE_ERROR, CUE_FILE, CUE_COMMAND, CUE_GLOB, CUE_WORD, CUE_ALWAYS = 0.8, 0.7, 0.65, 0.6, 0.65, 0.65
 """These are the strengths of the sorts of cue, at one word each."""
 CUE_FURTHER_WORD, CUE_MOST_FURTHER_WORDS = 0.06, 3
 CUE_FURTHER_CUE, CUE_EDITED = 0.1, 0.08
 """A note gains these if a second cue or a changed file bears it out, and if its file is being edited."""
 ON_TOPIC, OFF_TOPIC_SHARE, ON_TOPIC_SHARE = 0.3, 0.7, 1.2
-"""A file's note keeps the first share of its strength if it has nothing in common with the session's prompts and the
-call, and reaches the second at this cosine with them."""
+"""A note that a file or a word brings up keeps the first share of its strength if it has nothing in common with the
+session's prompts and the call, and reaches the second at this cosine with them."""
+OFF_TOPIC_SHARE_IF_WRITTEN = 0.9
+"""A written note loses less, because its author chose the cue."""
 CUE_CROWDING = 0.1
 """A cue that n notes share is weakened by n to this power, since it says little about which is needed."""
 LESSON_IN_A_BRIEF, LESSON_AT_A_CALL = 0.6, 0.9

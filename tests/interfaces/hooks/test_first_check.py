@@ -183,7 +183,7 @@ def test_each_call_counts_once_though_it_is_passed_over_or_two_hooks_get_it(sess
     assert hook_runs.steps_of("s", "") == 5
 
 
-def test_notes_that_wait_for_the_allowance_come_at_the_same_call_and_send_few_others_to_the_store(
+def test_notes_that_wait_for_the_allowance_come_at_the_same_call_and_send_fewer_others_to_the_store(
     session, memory, looks
 ):
     rng, things = random.Random(28), ["ledger", "invoice", "coupon", "basket", "parcel", "refund", "wallet", "tariff"]
@@ -201,7 +201,7 @@ def test_notes_that_wait_for_the_allowance_come_at_the_same_call_and_send_few_ot
             direct.append(memory.sessions.after_tool("direct", "Bash", call, "disk full", failed=True))
         assert hooked == [each.text if each.items else "" for each in direct]
         spoke += sum(map(bool, hooked))
-    assert 3 < spoke <= len(looks) < 45
+    assert 3 < spoke <= len(looks) < 80  # Each of the 80 calls has a cue, before it or after.
 
 
 def test_a_note_that_has_lapsed_sends_no_call_to_the_store(session, memory, looks):

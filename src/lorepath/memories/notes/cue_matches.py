@@ -50,9 +50,12 @@ class Situation:
 
     @cached_property
     def commands(self) -> list[tuple[str, ...]]:
-        """The words of each step of a shell command, less its free text, such as a commit's message."""
+        """The words of each step of a shell command, less a commit's message, which may speak of any command."""
         steps = self.call.steps if self.call and self.call.is_shell else []
-        return [_words(" ".join(word for word in step.words if "\n" not in word)) for step in steps]
+        return [
+            _words(" ".join(word for word in step.words if " " not in word or not step.runs("git", "commit")))
+            for step in steps
+        ]
 
     @cached_property
     def named_files(self) -> set[str]:
@@ -78,7 +81,8 @@ class Match(NamedTuple):
     strength: float
     cue: str
     reason: str
-    is_of_a_file: bool = False
+    is_loose: bool = False
+    """Whether the cue comes up in many kinds of work, as a file or a word does, so that the topic counts too."""
 
 
 def matches(note: NoteData, situation: Situation) -> Iterator[Match]:
@@ -92,14 +96,14 @@ def matches(note: NoteData, situation: Situation) -> Iterator[Match]:
     for phrase in cues.words if situation.prompt else ():
         if (words := _words(phrase)) and _joined(list(map(stem, words))) in situation.prompt_text:
             length = len(words) + 2 * bool(_IDENTIFIER.search(phrase))
-            yield Match(_by_length(tuning.CUE_WORD, length), phrase, "is about a word of this prompt")
+            yield Match(_by_length(tuning.CUE_WORD, length), phrase, "is about a word of this prompt", is_loose=True)
     for command in cues.commands if situation.commands else ():
         if any(map(situation.runs, with_earlier_steps(command))):
             yield Match(command_strength(command), command, "is about this command")
     edits = situation.call is not None and situation.call.edits
     for glob in cues.files if edits or not note.conditions.on_edit else ():
         if any(takes_in(glob, path) for path in situation.files) or _is_named(glob, situation):
-            yield Match(file_strength(glob, edits), glob, "is about this file", is_of_a_file=True)
+            yield Match(file_strength(glob, edits), glob, "is about this file", is_loose=True)
 
 
 def error_strength(error: str) -> float:

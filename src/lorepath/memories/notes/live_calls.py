@@ -86,7 +86,7 @@ def note_cues(own: Cues, on_edit: bool) -> list[Cue]:
         found += [Cue(CALL, cues.cue([each], [SHELL]), match) for each in with_earlier_steps(command)]
     for glob, edits in product(own.files, [True] if on_edit else [False, True]):
         hashes = cues.cue(literal_parts(cues.plain(glob)), [EDITS] * edits)
-        found.append(Cue(CALL, hashes, Match(file_strength(glob, edits), glob, "", is_of_a_file=True)))
+        found.append(Cue(CALL, hashes, Match(file_strength(glob, edits), glob, "", is_loose=True)))
     return list(dict.fromkeys(found))
 
 
