@@ -37,10 +37,16 @@ class Listener(NamedTuple):
 
     def first_step(self, rank: float, cost: int) -> int | None:
         """Return a step before which `choose` refuses a candidate of this rank and cost, or None if it always does."""
-        usable = min((rank - tuning.WEAKEST_NOTE) / (tuning.STRONG_NOTE - tuning.WEAKEST_NOTE), 1)
+        usable = _usable_share(rank)
         if usable <= 0:
             return None
         return max(0, int(((self.told.tokens + cost) / usable - tuning.ALLOWANCE) / tuning.ALLOWANCE_PER_STEP))
+
+
+def _usable_share(rank: float) -> float:
+    """Return how much of an agent's allowance may be used up once a candidate of this rank has been told."""
+    share = (rank - tuning.WEAKEST_NOTE) / (tuning.STRONG_NOTE - tuning.WEAKEST_NOTE)
+    return min(share, 1 if rank >= tuning.URGENT_NOTE else 1 - tuning.KEPT_FOR_URGENT_NOTES)
 
 
 def rank_of(note: Stored, data: NoteData, match: Match, sharing: int, cues: int, near: Callable[[], float]) -> float:
@@ -98,8 +104,7 @@ def choose(offered: Selection, listener: Listener, most: int, max_tokens: int, *
         body = offered.body_of(candidate, int(tuning.NOTE_TOKENS * candidate.size), count_tokens)
         more = count_tokens(renderer.entry(candidate.item, body, shorten=True))
         used = (listener.told.tokens + cost + more) / listener.allowance
-        needed = tuning.WEAKEST_NOTE + (tuning.STRONG_NOTE - tuning.WEAKEST_NOTE) * used
-        is_worth_it = starts or candidate.rank >= tuning.ANSWER or (used <= 1 and candidate.rank >= needed)
+        is_worth_it = starts or candidate.rank >= tuning.ANSWER or used <= _usable_share(candidate.rank)
         if is_worth_it and cost + more <= max_tokens and (not body or said.is_new(body)):
             chosen.append(candidate._replace(body=_fixed(body), order=len(chosen), unique=True))
             cost += more
