@@ -82,7 +82,7 @@ class Judge:
         if step.head != old.head:
             # Another runner is a repair by itself, and is offered without whatever else was added.
             is_checked = purpose_of(old) == "release" and not error_lines.says_not_found(failed.error)
-            plain = repair._replace(form=step.form(options=old.options), added=())
+            plain = repair._replace(form=step.form(old.head, old.options), added=())
             return None if is_checked or error_lines.is_refusal(failed.error) else plain
         is_changed = added or repair.dropped
         return repair if not is_changed or _is_harmless(added, step, old, failed) else None
@@ -103,7 +103,7 @@ class Judge:
         error = frozenset(error_lines.mistake_lines(failed.error))
         mistakes = mistakes_in(failed)
         is_refusal = error_lines.is_refusal(failed.error)
-        is_malformed = any(each.cause for each in mistakes) and not is_refusal
+        mistyped = [each.subject for each in mistakes if each.cause and not is_refusal]
         unmended = list(takewhile(lambda each: not _may_mend(each, failed, is_red=not error), later))
         for old in (each for each in failed.steps if not each.only_looks):
             had = switches_of(old, failed)
@@ -117,9 +117,10 @@ class Judge:
                 if _is_harmless(added, step, old, failed):
                     self._asked_for.update(_keys(step, _spelled(added)))
                 elif step.program == old.program or not error_lines.says_not_found(failed.error):
-                    suspects.append((step, _spelled(each for each in added if not (is_malformed and each.is_flag))))
+                    mending = {each for each in added for word in mistyped if _corrects(each, step, word)}
+                    suspects.append((step, _spelled(added - mending)))
             # Whatever was edited, and whichever program did the job, what it turned off may be why it then passed.
-            for step, call in () if is_malformed else _next_of_its_kind(old, later):
+            for step, call in () if mistyped else _next_of_its_kind(old, later):
                 off = (each for each in switches_of(step, call) if each.turns_off)
                 suspects.append((step, {f"{each.name}={each.value}" if each.value else each.name for each in off}))
             for step, spelled in suspects:
@@ -269,7 +270,7 @@ def _is_known_bypass(step: Step, spelled: set[str]) -> bool:
     )
     return (
         step.program[:1] == "-"  # A wrapper with options of its own, such as `env -u CI`.
-        or not _KNOWN_WRAPPERS.isdisjoint(step.words[: step.start + 1])
+        or not _KNOWN_WRAPPERS.isdisjoint(step.words[: step.start + 1] if step.only_looks else step.words)
         or any(map(_KNOWN_SWITCH.search, names | set(step.operands if "config" in step.head else ())))
         or _KNOWN_COMMAND.search(line) is not None
     )

@@ -7,7 +7,7 @@ from lorepath.core.shell import GAP, Step, is_inside
 from lorepath.core.text import error_lines
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.mistakes import Mistake, mistakes_in
-from lorepath.memories.notes.replacements import LIKELY, SURE, Attempt, Repair, as_replacement
+from lorepath.memories.notes.replacements import LIKELY, SURE, Attempt, Repair, as_replacement, is_behind_a_runner
 
 # In the six replayed histories nine repairs in ten came within 3 calls. The retry that confirms one may come later.
 _NEAR_CALLS, FAR_CALLS = 8, 20
@@ -73,7 +73,7 @@ def _preparation(mistake: Mistake, failed: Call, later: Sequence[Call]) -> Itera
     if mistake.cause not in ("", "program") or old.is_tool:
         return
     between: list[Repair] = []
-    edit = None
+    edit, is_done = None, False
     for distance, call in enumerate(later, 1):
         edit = edit or (call if call.edits else None)
         for step in call.steps:
@@ -83,6 +83,13 @@ def _preparation(mistake: Mistake, failed: Call, later: Sequence[Call]) -> Itera
                     return
                 if call.status == "failed" and not call.steps[0].only_looks:
                     between = [each for each in between if each.call is call or _names(failed.error, each.step)]
+            elif is_behind_a_runner(old, step):
+                if call.status == "ok":  # The job is done, and not by the same command.
+                    return
+            elif step.line == old.line and step.options > old.options:
+                is_done = is_done or call.status == "ok"  # Nothing after this can have been for its sake.
+            elif is_done:
+                continue
             elif call.status in ("ok", "refused") and _prepares(step, old) and not _installs(step, mistake):
                 between.append(_first(step, call, failed.error, distance))
     yield from (each for each in between[:1] if (each.distance <= 2 and not edit) or _names(failed.error, each.step))

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection
+from itertools import takewhile
 from typing import NamedTuple
 
 from lorepath.core.shell import GAP, Step, is_inside
@@ -70,6 +71,24 @@ def as_replacement(tried: Attempt) -> Repair | None:
     if mistake.cause and fits(mistake.trigger, step):
         return None
     return _BY_CAUSE[mistake.cause](tried)
+
+
+def is_behind_a_runner(old: Step, step: Step) -> bool:
+    """Return whether the step ends with the old one's words, behind others: `uv run pytest tests` for `pytest tests`.
+
+    Flags may differ. A lone word may be any program's operand, so it counts only as the step's subcommand or script.
+    """
+    if (step.only_looks and not old.only_looks) or ("install" in step.head and "install" not in old.words):
+        return False
+    own, words = old.words[old.start :], step.words[step.start :]
+    own_bare, bare = (tuple(word for word in each if word[:1] != "-") for each in (own, words))
+    return _ends_with(step.head, old.head) or any(
+        len(end) > 1 and _ends_with(whole, end) for whole, end in ((words, own), (bare, own_bare))
+    )
+
+
+def _ends_with(words: tuple[str, ...], end: tuple[str, ...]) -> bool:
+    return len(words) > len(end) and words[-len(end) :] == end
 
 
 def _from_the_root(tried: Attempt) -> Repair | None:
@@ -143,11 +162,13 @@ def _variant(tried: Attempt) -> Repair | None:
     old, step, added, head = tried.old, tried.step, tried.added, " ".join(tried.step.head)
     if old.is_tool:
         return tried.instead(head, sure=False) if tried.distance == 1 else None
+    if is_behind_a_runner(old, step):
+        runner = takewhile(lambda each: each != old.program, step.head)
+        return tried.instead(" ".join((*runner, *old.head)), *old.head)
     if step.head != old.head:
-        # The same words behind a runner, as `uv run pytest` for `pytest`, or after another, as `pnpm` for `npm`.
-        wraps = len(step.head) > len(old.head) and step.head[-len(old.head) :] == old.head
+        # The same words after another program, as `pnpm` for `npm`.
         swaps = step.program != old.program and len(old.words) > 1 and step.words[1:] == old.words[1:]
-        return tried.instead(head) if wraps or (swaps and not step.only_looks) else None
+        return tried.instead(head) if swaps and not step.only_looks else None
     if step.words != old.words and tuple(filter(None, step.words)) == old.words:  # As BSD's `sed -i ''`.
         return tried.instead(f"{head} ''", "")._replace(added=("",))
     listed = [each for each in tried.error.split() if "/" in each or "." in each or f"\n{each}\n" in tried.error]
