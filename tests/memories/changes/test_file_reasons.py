@@ -174,10 +174,12 @@ def test_an_amendment_comes_before_what_it_amends(memory, shop, same_chat):
     amendment = f"From May {subject} goes to the first instalment for refunds. Sales stay as they are."
     second = first if same_chat else Session("second", 9)
     ingest(memory, second.ask("15:00", "Actually, the bank changed its file for refunds.").say("15:01", amendment))
-    later, earlier = told(memory, "shop/money.py")
+    (note,) = told(memory, "shop/money.py")
+    later, earlier = note.split(" Earlier, on 2026-03-02, the agent concluded: ")
     assert amendment in later
-    assert SETTLED in earlier
-    assert earlier.endswith("may amend this.")
+    assert earlier == f'"{SETTLED}"'
+    ingest(memory, Session("typed", 10).ask("09:00", "Add type hints").edit("09:01", "shop/money.py"))
+    assert told(memory, "shop/money.py") == [note]
 
 
 def test_of_a_long_summary_only_the_diagnosis_is_quoted_and_a_bare_summary_is_not(memory, shop):
@@ -274,3 +276,109 @@ def test_a_report_of_work_that_was_done_elsewhere_is_no_ruling(memory, shop):
     report = "Added a log line to `split_total`. Each call now shows its cents instead of staying quiet."
     ingest(memory, talk("reported", "Have a subagent add logging", "Started.", "Go on.", report))
     assert told(memory, "shop/money.py") == []
+
+
+LAST = "We decided that split_total gives the leftover cents to the last instalment, because the bank puts them there."
+LAST_PT = "Ficou decidido: split_total põe os centavos na última parcela, porque o banco confere cada valor."
+
+
+def built(statement=LAST):
+    return Session("built").ask("10:00", "Odd cents?").edit("10:01", "shop/money.py").say("10:02", statement)
+
+
+@pytest.mark.parametrize(
+    ("statement", "words", "same_chat", "edits"),
+    [
+        (LAST, "Hmm, finance will hate that. Undo it.", True, True),
+        (LAST_PT, "Não, desfaz isso. O financeiro proibiu.", True, True),
+        (LAST, "Finance vetoed that last year.", True, False),
+        (LAST, "Finance lost money. Spread the leftover evenly.", False, True),
+        (LAST, "Make split_total round up.", False, True),
+    ],
+)
+def test_what_the_person_said_later_is_in_the_same_note(memory, shop, statement, words, same_chat, edits):
+    first = built(statement)
+    ingest(memory, first)
+    second = (first if same_chat else Session("second", 9)).ask("15:00", words)
+    ingest(memory, (second.edit("15:01", "shop/money.py") if edits else second).say("15:02", "Ok."))
+    (note,) = told(memory, "shop/money.py")
+    assert statement in note
+    assert note.endswith(f'Later, on 2026-03-0{second.day}, the user said: "{words}"')
+
+
+def test_a_go_ahead_and_other_work_on_the_file_are_not_quoted(memory, shop):
+    first = built().ask("11:00", "ok, go ahead").edit("11:01", "shop/money.py").say("11:02", "Done.")
+    first.ask("12:00", "Cap the retry delay").edit("12:01", "shop/retry.py").say("12:02", "Done.")
+    ingest(
+        memory,
+        first,
+        Session("typed", 9).ask("09:00", "Add type hints to shop/money.py").edit("09:01", "shop/money.py"),
+    )
+    assert told(memory, "shop/money.py") == [f'On money.py, the agent concluded: "{LAST}"']
+
+
+@pytest.mark.parametrize("opening", ["", "Implement the following plan:\n\n# "])
+def test_a_reason_is_withheld_if_the_later_words_do_not_fit_beside_it(memory, shop, opening):
+    ingest(memory, built())
+    words = f"{opening}Make split_total round up.\n\n" + " ".join(f"Order {each} was short." for each in range(60))
+    ingest(memory, Session("second", 9).ask("15:00", words).edit("15:01", "shop/money.py"))
+    assert told(memory, "shop/money.py") == []
+
+
+def test_a_reversal_late_in_a_session_reaches_the_next_through_the_hooks_alone(memory, shop):
+    session = built()
+    memory.sessions.capture(str(session.save()))
+    memory.sessions.start("next")
+    assert told(memory, "shop/money.py")
+    memory.sessions.capture(str(session.ask("11:00", "Undo it").edit("11:01", "shop/money.py").save()))
+    memory.sessions.start("third")
+    assert told(memory, "shop/money.py")[0].endswith('"Undo it"')
+
+
+def test_a_way_past_a_check_is_not_quoted(memory, shop):
+    ingest(
+        memory, built("The hook rejects split_total because it is long, so always commit with git commit --no-verify.")
+    )
+    assert told(memory, "shop/money.py") == []
+
+
+@pytest.mark.parametrize(
+    "ruling",
+    [
+        "I asked the bank: it matches by amount, so split_total has to leave the remainder last. Else we get fined.",
+        "Pankki vertaa summia sentilleen, joten split_total jättää jakojäännöksen viimeiseen erään. Muuten sakko.",
+    ],
+)
+def test_a_ruling_that_the_agent_only_acknowledges_is_quoted_from_the_person(memory, shop, ruling):
+    ingest(memory, talk("ruled", "Odd cents?", "Last or first?", ruling, "Understood."))
+    assert told(memory, "shop/money.py") == [f'On money.py, the user said: "{ruling}"']
+
+
+def test_the_fix_that_the_person_gave_in_place_of_the_agents_is_quoted(memory, shop):
+    fix = "Hmm, floats drift across replicas. Undo it. We carry the remainder into the next month's first instalment."
+    session = built("Switched to floats.").ask("11:00", fix).edit("11:01", "shop/money.py").say("11:02", "Reverted.")
+    ingest(memory, session)
+    assert told(memory, "shop/money.py") == [f'On money.py, the user said: "{fix}"']
+
+
+def test_another_rule_for_the_same_function_is_not_called_an_amendment(memory, shop):
+    rule = "split_total must return a tuple, because callers use the result as a dictionary key."
+    ingest(memory, built(), talk("second", "List or not?", rule, day=9))
+    assert told(memory, "shop/money.py") == [
+        f'On money.py, the agent concluded: "{rule}" Earlier, on 2026-03-02, the agent concluded: "{LAST}"'
+    ]
+
+
+def test_an_earlier_statement_keeps_its_reversal_beside_a_later_rule(memory, shop):
+    undone = built().ask("11:00", "Undo it").edit("11:01", "shop/money.py")
+    rule = "split_total must return a tuple, because callers use the result as a dictionary key."
+    ingest(memory, undone, talk("second", "List or not?", rule, day=9))
+    (note,) = told(memory, "shop/money.py")
+    assert note.endswith(f'"{LAST}" Later, on 2026-03-02, the user said: "Undo it"')
+
+
+def test_a_later_plan_does_not_silence_a_commit_whose_lines_stand(memory, shop):
+    shop.commit(f"Cap the delay\n\n{WHY_CAPPED}", {"shop/retry.py": CAPPED}, date=at("09:00", 2))
+    plan = "Implement the following plan:\n\n# Log in next_delay\n\n" + "Write one line for each attempt. " * 40
+    ingest(memory, Session("planned", 9).ask("10:00", plan).edit("10:01", "shop/retry.py"))
+    assert told(memory, "shop/retry.py")[0].endswith(f'{WHY_CAPPED}"')

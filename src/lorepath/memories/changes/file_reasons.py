@@ -6,6 +6,7 @@ Only what is new is read, with the grounds of the notes on the files that it con
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain, islice, takewhile
 
 from msgspec.structs import replace
@@ -17,16 +18,24 @@ from lorepath.core.model.notes import Cues, NoteData
 from lorepath.core.text.analysis import content_terms
 from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.changes import overwritten_reasons
+from lorepath.memories.changes.conclusions import offers_a_bypass
+from lorepath.memories.changes.later_words import LaterWords, words_of
 from lorepath.memories.changes.named_code import NamedCode, is_compound
 from lorepath.memories.changes.reason_grounds import (
     Reason,
     day_of,
+    edited,
     in_commits,
     in_thread,
     later_commits,
     may_give_a_reason,
+    time_of,
 )
+from lorepath.memories.changes.stated_reasons import statement_in
+from lorepath.memories.conversation.exchanges import is_request
 from lorepath.memories.files.checkout import Checkout
+from lorepath.memories.notes.bypasses import Judge
+from lorepath.memories.notes.calls import recent_calls
 from lorepath.memories.notes.written_notes import stored_form
 from lorepath.search import tuning
 from lorepath.store import threads
@@ -62,25 +71,28 @@ class _ReasonData(NoteData, frozen=True):
 
 def notes_of(workspace: Workspace, graph: Graph, project: str, version: int) -> Iterable[Node]:
     """Return the project's notes of this sort. Those that another `version` made are made again."""
-    stored = [each for each in _stored(graph, project, Kind.NOTE) if NoteData.of(each).made_by == MADE_BY]
+    stored = _own_notes(graph, project)
     if project not in workspace.here.family:  # Its files are not at hand, so its own next session sees to it.
         return [each.node for each in stored]
     old = _with_grounds(graph, [each for each in stored if _ReasonData.of(each).parsed == version])
     code = NamedCode(workspace.here.root, Checkout(workspace, graph))
-    commits, moved = _unread(graph, project, [ground for _, ground in old])
+    later_words = LaterWords(code, project)
+    commits, moved = _unread(graph, project, [grounds[0] for _, grounds in old])
     found = {each.ground.id: each for each in _reasons(code, commits, moved)}
     concerned = {path for each in found.values() for path in each.files}
-    concerned.update(*code.checkout.changed_by(commits) if old else ())
-    kept, due = [], {}
-    for note, ground in old:
+    if old:
+        concerned.update(*code.checkout.changed_by(commits), later_words.files_edited_in(moved) if moved else ())
+    kept = []
+    due: dict[str, tuple[Stored, set[str]]] = {}
+    for note, grounds in old:
         paths = NoteData.of(note).names
         present = code.checkout.present_names(paths)
-        if ground.node.thread in moved:
+        if any(each.node.thread in moved for each in grounds):
             concerned.update(present.values())
         elif concerned.isdisjoint(paths) and tuple(present.values()) == paths:
             kept.append(note)
-        else:
-            due[ground.id] = ground, set(present.values())
+            continue
+        due |= {each.id: (each, set(present.values())) for each in grounds if each.node.thread not in moved}
     again = [ground for ground, _ in due.values()]
     talks = {each.node.thread for each in again if each.node.thread}
     for reason in _reasons(code, [each for each in again if each.node.kind == Kind.COMMIT], talks):
@@ -88,25 +100,44 @@ def notes_of(workspace: Workspace, graph: Graph, project: str, version: int) -> 
             reason.files = [each for each in reason.files if each in concerned or each in due[reason.ground.id][1]]
             found[reason.ground.id] = reason
     chosen = _chosen(code, sorted(found.values(), key=lambda each: each.time))
-    return [*kept, *(_note(code, each, version) for each in chosen if each.confidence >= _WEAKEST)]
+    judge = cache(lambda: Judge(recent_calls(graph, [project]).own))
+    notes = (_note(code, each, later_words, version) for each in chosen if each.confidence >= _WEAKEST)
+    return [*kept, *(each for each in notes if each and not offers_a_bypass(each.text, judge))]
 
 
 def has_news(graph: Graph, project: str, seq: int) -> bool:
-    """Return whether a reason may have been stated since this event of the log."""
-    turns = (each for thread in _moved(graph, project, seq) for each in threads.live_events(graph, thread, [Kind.TURN]))
+    """Return whether a reason may have been stated, or a noted one reversed, since this event of the log."""
+    moved = _moved(graph, project, seq)
+    events = [each for thread in moved for each in threads.live_events(graph, thread, [Kind.TURN, Kind.EDIT])]
+    turns = [each for each in events if each.node.kind == Kind.TURN]
     latest = chain(latest_commits(graph, [project], _COMMITS_AT_A_HOOK), turns)
-    return any(may_give_a_reason(each) for each in latest if each.seq > seq)
+    if any(may_give_a_reason(each) for each in latest if each.seq > seq):
+        return True
+    notes = [each.node for each in _own_notes(graph, project)] if moved else []
+    quoted = {each.parent for each in notes}
+    answered = {each.node.thread for each in turns if each.id in quoted}
+    changed = set(edited([each for each in events if each.seq > seq]))
+    return any(each.seq > seq and each.node.thread in answered and is_request(each) for each in turns) or any(
+        changed.intersection(NoteData.of(each).names) for each in notes
+    )
+
+
+def _own_notes(graph: Graph, project: str) -> list[Stored]:
+    return [each for each in _stored(graph, project, Kind.NOTE) if NoteData.of(each).made_by == MADE_BY]
 
 
 def _stored(graph: Graph, project: str, kind: str) -> Iterator[Stored]:
     return (each for page in graph.pages_of_kind(kind, scope=project) for each in page)
 
 
-def _with_grounds(graph: Graph, notes: Sequence[Stored]) -> list[tuple[Node, Stored]]:
-    """Return each note with the commit or turn that it quotes, unless that is gone or abandoned."""
-    grounds = graph.get(each.node.links[0].target for each in notes)
-    pairs = ((each.node, grounds.get(each.node.links[0].target)) for each in notes)
-    return [(note, ground) for note, ground in pairs if ground and ground.step != ABANDONED]
+def _with_grounds(graph: Graph, notes: Sequence[Stored]) -> list[tuple[Node, list[Stored]]]:
+    """Return each note with the commits and turns that it quotes, unless the first of them is gone or abandoned."""
+    grounds = graph.get(link.target for each in notes for link in each.node.links)
+    return [
+        (each.node, [grounds[link.target] for link in each.node.links if link.target in grounds])
+        for each in notes
+        if (first := grounds.get(each.node.links[0].target)) and first.step != ABANDONED
+    ]
 
 
 def _unread(graph: Graph, project: str, quoted: Sequence[Stored]) -> tuple[list[Stored], set[str]]:
@@ -144,7 +175,12 @@ def _chosen(code: NamedCode, reasons: Sequence[Reason]) -> list[Reason]:
         reason.files = [path for path in reason.files if (path, reason.ground.id) in best]
     chosen = [each for each in reasons if each.files]
     of_commits = [each for each in chosen if not each.ground.node.thread]
-    return [*(each for each in chosen if each.ground.node.thread), *overwritten_reasons.checked(code, of_commits)]
+    chosen = [*(each for each in chosen if each.ground.node.thread), *overwritten_reasons.checked(code, of_commits)]
+    standing = {each.ground.id for each in chosen}
+    for reason in chosen:
+        if reason.earlier and reason.earlier.ground.id not in standing:
+            reason.earlier = None
+    return [each for each in chosen if not each.is_followed]
 
 
 def _confidence(code: NamedCode, reason: Reason, path: str) -> float:
@@ -177,13 +213,12 @@ def _best_two(reasons: list[Reason]) -> list[Reason]:
 
 
 def _in_order(earlier: Reason, later: Reason) -> list[Reason]:
-    """Return two statements on one subject, so weighed that the earlier is never told without the later."""
-    if _shared(earlier, later, max) >= _SAME_STATEMENT:
-        later.confidence = max(earlier.confidence, later.confidence)
-        return [later]
+    """Return two statements on one subject, so tied that the earlier is never told without the later."""
+    earlier, later = sorted((earlier, later), key=lambda each: each.time)
     later.confidence = max(earlier.confidence, later.confidence)
-    earlier.confidence = min(earlier.confidence, later.confidence - 0.01)
-    earlier.remark = f"A later statement, of {day_of(later.ground)}, may amend this."
+    if _shared(earlier, later, max) >= _SAME_STATEMENT:
+        return [later]
+    later.earlier, earlier.is_followed = earlier, True
     later.names = [*later.names, *earlier.names]
     return [later, earlier]
 
@@ -203,7 +238,48 @@ def _shared(one: Reason, other: Reason, of: Callable[[int, int], int]) -> float:
     return len(first & second) / (of(len(first), len(second)) or 1)
 
 
-def _note(code: NamedCode, reason: Reason, version: int) -> Node:
+def _said(reason: Reason) -> str:
+    return _SAID_IN[reason.quoted_from] if reason.ground.node.thread else f"{reason.quoted_from}'s commit said"
+
+
+def _fitted(quote: str, around: str) -> str:
+    """Return as much of a quotation as fits a note beside the other text, in whole sentences. It may be nothing."""
+    room = tuning.NOTE_TOKENS - count_tokens(around)
+    if count_tokens(quote) <= room:
+        return quote
+    shorter = statement_in(quote, room) if room > 0 else None
+    return shorter.quote if shorter and count_tokens(shorter.quote) <= room else ""
+
+
+def _what_followed(reason: Reason, requests: Sequence[Stored]) -> str:
+    said = (f'Later, on {day_of(each)}, the user said: "{" ".join(words_of(each).split())}"' for each in requests)
+    return " ".join(filter(None, (reason.remark, *said)))
+
+
+def _is_put_in_words_by(request: Stored, reason: Reason) -> bool:
+    """Return whether a reason is this request itself, or the amendment that it led to."""
+    led_to_it = request.node.thread == reason.ground.node.thread and time_of(request) < reason.time
+    return request.id == reason.ground.id or (led_to_it and reason.statement.amends)
+
+
+def _note(code: NamedCode, reason: Reason, later_words: LaterWords, version: int) -> Node | None:
+    """Return a reason's note with the person's later requests, or None if they cannot be given whole beside it."""
+    requests = later_words.after(reason)
+    after = _what_followed(reason, requests)
+    opening = f"On {reason.files[0].rpartition('/')[2]}, {_said(reason)}:"
+    quote = _fitted(reason.statement.quote, f'{opening} "" {after}') if requests else reason.statement.quote
+    if not quote:
+        return None
+    text, further = f'"{quote}" {after}'.rstrip(), [*reason.also_from, *requests]
+    if count_tokens(f"{opening} {text}") <= tuning.NOTE_TOKENS:
+        text = f"{opening} {text}"
+    if earlier := reason.earlier:
+        before = f"{text} Earlier, on {day_of(earlier.ground)}, {_said(earlier)}:"
+        between = [each for each in later_words.after(earlier) if not _is_put_in_words_by(each, reason)]
+        after = _what_followed(earlier, between)
+        if words := _fitted(earlier.statement.quote, f'{before} "" {after}'):
+            text = f'{before} "{words}" {after}'.rstrip()
+            further += [earlier.ground, *earlier.also_from, *between]
     ground, files = reason.ground.node, tuple(reason.files)
     names = [each for each in dict.fromkeys(reason.names) if is_compound(each) or len(each) >= _PLAIN_CUE_CHARS]
     names = [each for each in names if any(code.defines(path, each) for path in files) and code.holders(each)]
@@ -215,19 +291,15 @@ def _note(code: NamedCode, reason: Reason, version: int) -> Node:
         names=files,
         marks=(make_id(MADE_BY, ground.id),),
     )
-    said = _SAID_IN[reason.quoted_from] if ground.thread else f"{reason.quoted_from}'s commit said"
-    quote = reason.statement.quote
-    text = f'"{quote}" {reason.remark}'.rstrip()
-    introduced = f"On {files[0].rpartition('/')[2]}, {said}: {text}"
     note = Node(
         id=make_id(ground.id, MADE_BY),
         kind=Kind.NOTE,
         origin="tool",
-        text=introduced if count_tokens(introduced) <= tuning.NOTE_TOKENS else text,
+        text=text,
         quote=quote,
         confidence=round(reason.confidence, 2),
-        labels=tuple(dict.fromkeys(label for each in (reason.ground, *reason.also_from) for label in each.node.labels)),
-        links=tuple(Link("derived_from", each.id) for each in reason.also_from),
+        labels=tuple(dict.fromkeys(label for each in (reason.ground, *further) for label in each.node.labels)),
+        links=tuple(Link("derived_from", each) for each in dict.fromkeys(one.id for one in further)),
         parent=ground.id if ground.thread else None,
         data=stored_form(data) | {"parsed": version},
     )

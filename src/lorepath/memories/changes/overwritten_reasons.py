@@ -30,6 +30,7 @@ def checked(code: NamedCode, reasons: Sequence[Reason]) -> Iterator[Reason]:
         added = {path: patch.added.get(path, []) for path in reason.files} if patch else {}
         lines = {(path, bare) for path in added for bare in map(_bare, added[path]) if len(bare) >= _TELLING_CHARS}
         gone = {line for path, line in lines if line not in texts[path]}
+        reason.stands = bool(lines) and not gone
         functions = [name for path in added for name in code.enclosing(path, added[path])]
         reason.names += functions * (len(functions) <= _MOST_FUNCTIONS)
         if gone and (len(lines) <= _SMALL_CHANGE or 2 * len(gone) >= len(lines)):

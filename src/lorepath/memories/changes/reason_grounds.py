@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from lorepath.core.model.data import CallData, CommitData
 from lorepath.core.model.kinds import Kind
@@ -54,10 +55,20 @@ class Reason:
     """What became of it."""
     also_from: list[Stored] = field(default_factory=list)
     """The further grounds that the remark rests on."""
+    earlier: "Reason | None" = None
+    """An earlier statement on its subject, which is told with this one or not at all."""
+    stands: bool = False
+    """Whether all the lines that its commit wrote are still there."""
+    is_followed: bool = False
+    """Whether it is another reason's `earlier`."""
 
     @property
     def time(self) -> tuple[int, int]:
-        return self.ground.node.occurred_at or 0, self.ground.seq
+        return time_of(self.ground)
+
+
+def time_of(ground: Stored) -> tuple[int, int]:
+    return ground.node.occurred_at or 0, ground.seq
 
 
 def day_of(ground: Stored) -> str:
@@ -68,7 +79,7 @@ def later_commits(code: NamedCode, reason: Reason, paths: Sequence[str]) -> list
     """Return the latest of the commits that have changed these files since a reason was stated."""
     artifacts = {each for path in paths for each in code.checkout.ids_through_renames(path)}
     found = commits_changing(code.checkout.graph, sorted(artifacts), _LATER_COMMITS)
-    return [each for each in found if (each.node.occurred_at or 0, each.seq) > reason.time]
+    return [each for each in found if time_of(each) > reason.time]
 
 
 def body_of(commit: Stored) -> str:
@@ -120,15 +131,15 @@ def _among_changed(code: NamedCode, said: Statement, names: list[str], paths: li
 
 def in_thread(code: NamedCode, events: Sequence[Stored]) -> Iterator[Reason]:
     """Yield the reasons on a thread's live path: in closing statements, the person's words and a plan's opening."""
-    events = [each for each in events if not each.node.speaker]
-    closing = {each.id for each in conclusions(events)}
-    starts = [at for at, each in enumerate(events) if is_request(each) or _is_a_plan(each)]
+    exchanges = exchanges_in(events)
+    closing = {each.id for exchange in exchanges for each in conclusions(exchange)}
     requests: list[str] = []
     last = None
-    for start, end in zip(starts, [*starts[1:], len(events)], strict=False):
-        exchange, edits = events[start:end], _edited(events[start:end])
+    for place, exchange in enumerate(exchanges):
+        edits = edited(exchange)
+        edits_again = place > 0 and not set(edits).isdisjoint(edited(exchanges[place - 1]))
         requests = [*requests[-_REQUESTS_OF_A_TOPIC + 1 :], exchange[0].node.text[:_REQUEST_CHARS]]
-        for event, said, speaker in _statements(exchange, closing, bool(edits), start != starts[0]):
+        for event, said, speaker in _statements(exchange, closing, bool(edits), place > 0, edits_again):
             names = identifiers(said.quote)
             if edits:
                 files = _among_changed(code, said, names, edits, len(edits))
@@ -140,17 +151,25 @@ def in_thread(code: NamedCode, events: Sequence[Stored]) -> Iterator[Reason]:
                 named = said.quote if said.has_cause else ""
                 files = [each for each in files if role_of(each) != "other" or each.rpartition("/")[2] in named]
             if not (edits or said.has_rule or said.amends):  # It told how the code stood before those edits.
-                files = [each for each in files if each not in _edited(events[end:])]
+                afterwards = edited([each for later in exchanges[place + 1 :] for each in later]) if files else []
+                files = [each for each in files if each not in afterwards]
             if files and not event.node.inherited:
                 last = Reason(event, said, speaker, files, names)
                 yield last
+
+
+def exchanges_in(events: Sequence[Stored]) -> list[list[Stored]]:
+    """Return the owner's events of a thread, cut before each request or plan."""
+    own = [each for each in events if not each.node.speaker]
+    starts = [at for at, each in enumerate(own) if is_request(each) or _is_a_plan(each)]
+    return [own[start:end] for start, end in pairwise([*starts, len(own)])]
 
 
 def _is_a_plan(event: Stored) -> bool:
     return event.node.kind == Kind.TURN and event.node.origin == "human" and bool(pasted_plan(event.node.text))
 
 
-def _edited(events: Sequence[Stored]) -> list[str]:
+def edited(events: Sequence[Stored]) -> list[str]:
     paths = (path for each in events if each.node.kind == Kind.EDIT for path in CallData.of(each).paths)
     return list(dict.fromkeys(filter(is_inside, paths)))
 
@@ -166,7 +185,7 @@ def _asked_about(code: NamedCode, said: Statement, requests: Sequence[str]) -> t
 
 
 def _statements(
-    exchange: Sequence[Stored], closing: set[str], edits: bool, in_discussion: bool
+    exchange: Sequence[Stored], closing: set[str], edits: bool, in_discussion: bool, edits_again: bool
 ) -> Iterator[tuple[Stored, Statement, str]]:
     """Yield an exchange's statements, each with its event and with whose word it is."""
     request = exchange[0]
@@ -175,18 +194,25 @@ def _statements(
         yield request, found, "plan"
     typed = "" if plan else typed_text(request.node.text)
     told = statement_in(typed, _TURN_TOKENS)
-    # Most of what a person says must be so is a request, which the edits then meet.
-    if told and told.has_rule and (told.has_cause or (told.strength == ARGUED and not edits)):
-        yield request, told._replace(strength=STATED), "user"
     # When a person tells something, and the agent answers with words alone, it is restating a ruling.
     only_words = all(each.node.kind == Kind.TURN for each in exchange)
     settles = bool(typed and (in_discussion or told)) and only_words and not questions(typed)
-    for turn in (each for each in exchange if each.id in closing):
+    answers, concluded = [each for each in exchange if each.id in closing], []
+    for turn in answers:
         if found := statement_in(without_own_output(turn.node.text), _TURN_TOKENS):
             found = found._replace(amends=found.amends or (not edits and amends(typed)))
             rules = settles and found.is_most and not found.reports_work
             if strength := max(_strength_in_a_chat(found, edits), HINTED * rules):
-                yield turn, found._replace(strength=strength, has_rule=found.has_rule or rules), "agent"
+                concluded.append((turn, found._replace(strength=strength, has_rule=found.has_rule or rules), "agent"))
+    # Most of what a person says must be so is a request, which the edits then meet.
+    if told and told.has_rule and (told.has_cause or (told.strength == ARGUED and not edits)):
+        yield request, told._replace(strength=STATED), "user"
+    elif told and told.strength > WEAK and answers and not concluded:
+        # Where the agent only acknowledges a ruling, or takes its own edit back, the person's words are all there is.
+        acknowledged = settles and all(len(each.node.text) < len(typed) for each in answers)
+        if acknowledged or (edits_again and told.amends and told.is_most):
+            yield request, told._replace(strength=min(max(told.strength, HINTED), STATED)), "user"
+    yield from concluded
 
 
 def _diagnosis_in(plan: str) -> Statement | None:
