@@ -14,6 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from lorepath.core.model.data import CallData, CommitData
+from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, kind_of
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.noise import noise_of_commit
@@ -22,9 +23,9 @@ from lorepath.core.text import prompts, prose
 from lorepath.core.text.analysis import query_terms, terms
 from lorepath.core.text.excerpts import ELLIPSIS, excerpt
 from lorepath.core.text.tokens import count_tokens
-from lorepath.memories.conversation import closing_statements, short_forms
+from lorepath.memories.conversation import closing_statements, later_words, short_forms
 from lorepath.memories.items import to_items
-from lorepath.recall import renderer
+from lorepath.recall import quotation_checks, renderer
 from lorepath.recall.selection import Candidate, Request
 from lorepath.search import tuning
 from lorepath.search.ranker import Hit, Ranking
@@ -59,9 +60,12 @@ _REPORT, _REPLY = 0.5, 0.8
 _RIVAL, _LATER_RIVAL = 0.85, 0.6
 # A later talk amends an ending, in whatever words, if it has this many times the evidence of a match with that ending.
 _SAME_MATTER = 1.5
+# A word of this weight tells of a statement's subject. So many turns that share such words are looked at.
+_TELLING, _LATER_TURNS = 0.2, 48
 # A statement is given whole up to the first number of tokens, and is otherwise cut to the second.
 _WHOLE_TOKENS, _PART_TOKENS = 220, 130
-_SIZE = 2.5
+# An item's statements share the first number of tokens, and a turn that follows a passage is cut to the second.
+_ITEM_TOKENS, _LATER_TOKENS = 500, 60
 # A statement only repeats the prompt if the prompt has this share of its telling words.
 _REPEATS = 0.8
 _READ_CHARS = 6000
@@ -83,6 +87,8 @@ class Ending(NamedTuple):
     """The share of the query that the episode's own request has."""
     is_short: bool
     """Whether it is a commit or a talk, which has too few words to match by chance as a long piece of work may."""
+    texts: tuple[str, ...]
+    """What its evidence was found in."""
 
     @property
     def time(self) -> int:
@@ -146,20 +152,52 @@ def candidates(request: Request, prompt: str, is_news: Callable[[Stored], bool])
     found = [each for each in best_first if is_answer(each) or each.evidence >= needed]
     if not found and not asks and _stands_out(best_first, needed):
         found = best_first[:1]
+    if not found and not asks:
+        found = _matching_together(request, best_first[:2], subject)
     offered: list[Candidate] = []
     said: set[str] = set()
     for ending in islice((each for each in found if _is_beside(each, found[0])), 2):
         if ending.statements[0].id in said or not is_news(ending.statements[0]):
             continue
-        statements = _with_amendments(request, ending, subject)
+        statements = _with_amendments(request, ending, subject, is_news)
         if not said.isdisjoint(each.id for each in statements) or not is_news(statements[0]):
+            continue
+        if not (shown := quotation_checks.quotable(request, _fitted(statements, subject.weights))):
             continue
         said.update(each.id for each in statements)
         share = ending.evidence / needed
         rank = min(_RANK + _RANK_GAIN * math.log2(share), tuning.STRONGEST_NOTE) if share >= 1 else _RANK_ALONE
         rank = tuning.ANSWER if is_answer(ending) else rank
-        offered.append(_candidate(graph, ending._replace(statements=statements), subject.weights, rank))
+        offered.append(_candidate(_item(graph, shown, ending.committed), rank))
     return offered
+
+
+def _matching_together(request: Request, best: Sequence[Ending], subject: _Subject) -> list[Ending]:
+    """Return the best ending if it and its amendment, each of which has a part of the matter, are a match together."""
+    evidence = subject.evidence_in(*(text for each in best for text in each.texts))
+    if len(best) < 2 or evidence < subject.needed or not all(each.is_short for each in best):
+        return []
+    is_one = best[1].statements[0] in _with_amendments(request, best[0], subject, lambda _: False)
+    return [best[0]._replace(evidence=evidence)] if is_one else []
+
+
+def checked_passage(request: Request, passage: Candidate, is_news: Callable[[Stored], bool]) -> Iterator[Candidate]:
+    """Yield a passage of a turn or a commit with what became of it, or nothing if it may not be told unasked."""
+    graph, weights = request.graph, request.ranking.weights
+    stored = graph.one(passage.item.id)
+    if stored is None or stored.node.kind not in (Kind.TURN, Kind.COMMIT):
+        yield passage
+        return
+    body = passage.body or partial(excerpt, stored.node.text, weights)
+    text = body(int(tuning.NOTE_TOKENS * passage.size), count_tokens)
+    later = _later_words(graph, [stored], _Subject(graph, _ranking(request, text), text), is_news)
+    said = [(each, excerpt(each.node.text, weights, _LATER_TOKENS, count_tokens)) for each in later]
+    shown = [(stored, body(_ITEM_TOKENS - _LATER_TOKENS * len(said), count_tokens) if said else text), *said]
+    if not (shown := quotation_checks.quotable(request, shown)):
+        return
+    item = _item(graph, shown, None)
+    whole = passage._replace(item=item, body=partial(excerpt, item.text, {}), size=_size_of(item))
+    yield passage if item.text == text else whole
 
 
 def _is_beside(ending: Ending, best: Ending) -> bool:
@@ -202,13 +240,14 @@ def _of_thread(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator
             continue
         own = [each for each in hits if each.stored.id in within and episode.leads_to(each.stored, closing[0])]
         shown, is_talk = " ".join(_shown(each, subject.weights) for each in closing), episode.is_mostly_talk()
-        evidence = subject.evidence_in(shown, *(each.text for each in own[: _PASSAGES * (1 + is_talk)]))
+        texts = (shown, *(each.text for each in own[: _PASSAGES * (1 + is_talk)]))
+        evidence = subject.evidence_in(*texts)
         if is_talk:
-            evidence *= 1 if wording.concludes(shown) else _REPLY
+            evidence *= 1 if wording.concludes(shown) or closing[0].node.origin == "human" else _REPLY
         elif not (wording.diagnoses(shown) or wording.recalls_a_choice(shown)):
             evidence *= _REPORT
         asked = (each.coverage for each in own if each.stored.id == episode.events[0].id and each.passage <= 1)
-        yield Ending(closing, episode.commit_after(closing[0]), evidence, max(asked, default=0), is_talk)
+        yield Ending(closing, episode.commit_after(closing[0]), evidence, max(asked, default=0), is_talk, texts)
 
 
 def _of_commit(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator[Ending]:
@@ -217,14 +256,17 @@ def _of_commit(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator
     if noise_of_commit(commit.node.text, merge=data.merge) or not ("\n" in shown or wording.concludes(shown)):
         return
     changed = graph.linked([commit.id], "out", "affects").get(commit.id, []) if data.files <= _PASSAGES else []
-    evidence = subject.evidence_in(shown, *(each.node.text for each in changed))
+    texts = (shown, *(each.node.text for each in changed))
+    evidence = subject.evidence_in(*texts)
     undone = graph.linked([commit.id], "in", "invalidates").get(commit.id, [])
     if not wording.concludes(shown):
         evidence *= _REPORT if _LISTS_CHANGES.search(commit.node.text) else _REPLY
-    yield Ending([commit, *undone], None, evidence, 0, is_short=True)
+    yield Ending([commit, *undone], None, evidence, 0, is_short=True, texts=texts)
 
 
-def _with_amendments(request: Request, ending: Ending, asked: _Subject) -> list[Stored]:
+def _with_amendments(
+    request: Request, ending: Ending, asked: _Subject, is_news: Callable[[Stored], bool]
+) -> list[Stored]:
     """Return an ending's statements, after those of an episode that it amends and before those of one amending it."""
     graph, text = request.graph, _shown(ending.statements[0], asked.weights)
     subject = _Subject(graph, _ranking(request, text), text)
@@ -245,7 +287,21 @@ def _with_amendments(request: Request, ending: Ending, asked: _Subject) -> list[
     rules = (each for each in related if each.time < ending.time and wording.settles(each.statements[0].node.text))
     earlier = list(rules)[-1:] if wording.amends(text) else []
     later = [each for each in related if each.time > ending.time and amends(each)][-1:]
-    return list({one.id: one for each in (*earlier, ending, *later) for one in each.statements}.values())
+    first, *rest = (one for each in (*earlier, ending, *later) for one in each.statements)
+    rest += _later_words(graph, ending.statements, subject, is_news)
+    rest.sort(key=lambda each: (each.node.occurred_at or 0, each.seq))
+    return list({each.id: each for each in (first, *rest)}.values())
+
+
+def _later_words(
+    graph: Graph, statements: Sequence[Stored], subject: _Subject, is_news: Callable[[Stored], bool]
+) -> list[Stored]:
+    """Return what the person went on to say of the statements' subject, unless the agent has that already."""
+    ranking, words = subject.ranking, later_words.words_of(statements[0].node.text)
+    telling = {each for each in words if subject.weights.get(each, each.isdigit()) >= _TELLING}
+    hits = ranking.passages(_LATER_TURNS, among=ranking.of_kind(Kind.TURN) & (ranking.corpus.passage <= 1))
+    matching = (each.stored for each in hits if each.matches_itself and is_news(each.stored))
+    return later_words.after(graph, statements, telling, matching)
 
 
 def _is_repeated(statement: Stored, in_prompt: Collection[str]) -> bool:
@@ -278,20 +334,37 @@ def _shown(statement: Stored, weights: Mapping[str, float]) -> str:
     return "\n".join(lines) + f" {ELLIPSIS}" * (len(blocks) - 1 not in kept)
 
 
-def _candidate(graph: Graph, ending: Ending, weights: Mapping[str, float], rank: float) -> Candidate:
+def _fitted(statements: Sequence[Stored], weights: Mapping[str, float]) -> list[tuple[Stored, str]]:
+    """Return each statement with the words of it that are shown, which together fit in one item."""
+    shown = [(each, _shown(each, weights)) for each in statements]
+    if sum(count_tokens(text) for _, text in shown) > _ITEM_TOKENS:
+        shown = [(each, excerpt(text, weights, _ITEM_TOKENS // len(shown), count_tokens)) for each, text in shown]
+    return shown
+
+
+def _candidate(item: Item, rank: float) -> Candidate:
+    reason, body = "is how an earlier episode on this subject ended", partial(excerpt, item.text, {})
+    return Candidate(item, kind_of(item.kind).section, reason, rank, body=body, size=_size_of(item))
+
+
+def _size_of(item: Item) -> float:
+    """Return a size that holds an item whole, since a cut could take away what amends the rest."""
+    return count_tokens(item.text) / tuning.NOTE_TOKENS + 1
+
+
+def _item(graph: Graph, shown: Sequence[tuple[Stored, str]], committed: Stored | None) -> Item:
     """Return one item for a statement and its amendments, so that it is never given without them."""
-    first, *later = to_items(graph, ending.statements)
-    lines = [_shown(ending.statements[0], weights)]
-    if ending.committed and ending.committed.node.thread == ending.statements[0].node.thread:
-        lines.append(f"(Committed as {CallData.of(ending.committed).commits[0][:7]}.)")
-    for item, stored in zip(later, ending.statements[1:], strict=True):
-        lines.append(f"Later, {renderer.date_of(item)} {renderer.role_of(item)}: {_shown(stored, weights)}")
-    quoted = [*ending.statements[1:], *filter(None, [ending.committed])]
-    item = replace(
+    (statement, text), *amendments = shown
+    first, *later = to_items(graph, [each for each, _ in shown])
+    lines = [text, *quotation_checks.missing_files(graph, statement, text)]
+    if committed and committed.node.thread == statement.node.thread:
+        lines.append(f"(Committed as {CallData.of(committed).commits[0][:7]}.)")
+    for item, (_, said) in zip(later, amendments, strict=True):
+        lines.append(f"Later, {renderer.date_of(item)} {renderer.role_of(item)}: {said}")
+    quoted = [*(each for each, _ in amendments), *filter(None, [committed])]
+    return replace(
         first,
         text="\n".join(lines),
         labels=tuple(sorted({*first.labels, *(label for each in quoted for label in each.node.labels)})),
         details=first.details | {"quotes": sorted(each.id for each in quoted)},
     )
-    reason, body = "is how an earlier episode on this subject ended", partial(excerpt, item.text, {})
-    return Candidate(item, kind_of(item.kind).section, reason, rank, body=body, size=_SIZE)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from lorepath.core.model.items import Item
@@ -121,7 +122,9 @@ def _answers(request: Request, root: Path, is_news: Callable[[Stored], bool], ci
     new = [each for each in read if each.hit.stored.id not in cited and not _is_request(request.graph, each)]
     # A document is long enough to share some words with anything.
     new = [each for each in new if each.hit.stored.node.origin != "document" or relevance.any_answers([each.hit])]
-    found = passage_candidates(request.graph, chosen(request, new))
+    best = sorted(passage_candidates(request.graph, chosen(request, new)), key=lambda each: -each.rank)
+    checked = (one for each in best for one in episode_endings.checked_passage(request, each, is_news))
+    found = islice(checked, tuning.MOST_NOTES_AT_ONCE)
     asks = request.form == "question"
     return [each._replace(rank=tuning.ANSWER + each.rank / 10 if asks else _as_note(each.rank)) for each in found]
 

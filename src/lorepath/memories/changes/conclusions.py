@@ -53,6 +53,8 @@ _RARE = 2
 # One session's diagnosis has this confidence, and each that agrees closes half of the gap to certainty.
 _CONFIDENCE = 0.65
 _SWITCH = re.compile(r"(?<![\w-])--?[a-z]|\b[A-Z_]{2,}=|\bsudo\b")
+# In prose, a switch's command is looked for among this many words before it.
+_COMMAND_WORDS = 6
 _CODE = re.compile(r"`([^`]+)`")
 
 
@@ -208,6 +210,18 @@ def offers_a_bypass(sentence: str, judge: Callable[[], Judge]) -> bool:
     return any(judge().is_bypass(step, call) for call in calls for step in call.steps)
 
 
+def names_a_bypass(text: str, judge: Callable[[], Judge]) -> bool:
+    """Tell whether a longer text has a command or a switch that gets past a check. Any other switch may stand."""
+    commands = [each for each in _CODE.findall(text) if " " in each]
+    for line in text.splitlines():
+        words = [each.strip("`'\"*(),.:;") for each in line.split()]
+        for at in (at for at, each in enumerate(words) if _SWITCH.match(each)):
+            commands += (" ".join(words[start : at + 1]) for start in range(max(0, at - _COMMAND_WORDS), at))
+            commands.append(words[at] if words[at][0] == "-" else " ".join((*words[at : at + 2], "program")))
+    calls = (Call("Bash", f"program {each}" if each[0] == "-" else each) for each in commands if each)
+    return any(judge().is_bypass(step, call) for call in calls for step in call.steps)
+
+
 def _note(project: str, finding: Finding) -> Node:
     remark, failure, sessions = finding.remark, finding.failure, len(finding.agreeing)
     committed = failure.episode.commit_after(remark.turn) if failure.is_pasted else None
@@ -220,6 +234,7 @@ def _note(project: str, finding: Finding) -> Node:
     data = NoteData(
         cues=Cues(errors=(cue,)),
         made_by="conclusion",
+        repeats=True,
         quoted_from="user" if remark.turn.node.origin == "human" else "agent",
         sessions=sessions,
         marks=(make_id("conclusion", *finding.cue), make_id("conclusion", finding.covers[0].event.id)),

@@ -28,8 +28,8 @@ _FEW_CALLS = 6
 _MOST_STATEMENTS = 3
 # "Done, the tests pass" has fewer telling words than this, and a rule of one sentence has as many.
 _LEAST_TERMS = 4
-# A person's message that is longer than this was pasted.
-_TYPED_CHARS = 1500
+TYPED_CHARS = 1500
+"""A person's message that is longer than this was pasted."""
 _READ_CHARS = 3000
 
 
@@ -52,7 +52,7 @@ class Episode(NamedTuple):
         # A report that the work is done often follows the conclusion, and says less.
         last = next((each for each in reversed(standing) if wording.concludes(_text(each))), None)
         if last is None:
-            return standing[-1:]
+            return [*self._ruling_before(standing[-1]), standing[-1]] if standing else []
         before, after = said[: said.index(last)], said[said.index(last) + 1 :]
         found = [last, *(each for each in after if wording.amends(_text(each)) or _follows(each, last))][
             :_MOST_STATEMENTS
@@ -69,6 +69,13 @@ class Episode(NamedTuple):
             found[:0] = [each for each in before if wording.settles(_text(each))][-1:]
         return [each for each in found if each is found[0] or _adds_to(each, found[0])]
 
+    def _ruling_before(self, reply: Stored) -> list[Stored]:
+        """Return the person's turn in the course of a talk, if it says more than the reply that closed the talk."""
+        earlier = [each for each in self.events[1:] if _is_the_persons(each) and (each.step or 0) <= (reply.step or 0)]
+        if not earlier or not self.is_mostly_talk() or len(earlier[-1].node.text) > TYPED_CHARS:
+            return []
+        return earlier[-1:] if len(_subject(_text(earlier[-1]))) > len(_subject(_text(reply))) else []
+
     def _statements(self) -> Iterator[Stored]:
         """Yield the turns that may end an episode. The request, a question and the announcing of a step may not."""
         handed_back = {each.id for each in exchanges.conclusions(self.events)}
@@ -80,7 +87,7 @@ class Episode(NamedTuple):
                 rules = wording.settles(text) or wording.amends(text)
                 # "Refunds must be listed" opens a task, and "we settled on this" tells of an outcome.
                 counts = wording.recalls_a_choice(text) if not place else rules or wording.diagnoses(text)
-                counts = counts and len(event.node.text) <= _TYPED_CHARS
+                counts = counts and len(event.node.text) <= TYPED_CHARS
             else:
                 counts = event.id in handed_back or _finds_the_cause(text)
             if counts and len(_subject(text)) >= _LEAST_TERMS:
@@ -127,7 +134,7 @@ def episode_in(path: Sequence[Stored], step: int) -> Episode:
     subject = _said_in(events)
     for part in parts[at + 1 :]:
         said, asked = _said_in(part), part[0].node.text[:_READ_CHARS]
-        settles = len(asked) <= _TYPED_CHARS and (wording.recalls_a_choice(asked) or wording.amends(asked))
+        settles = len(asked) <= TYPED_CHARS and (wording.recalls_a_choice(asked) or wording.amends(asked))
         replies = not digressions and (settles or wording.objects(asked) or not exchanges.has_subject(part[0]))
         is_over = _is_concluded(events)
         needed = _SAME_SUBJECT * len(said) ** 1.5 * (_AFTER_WORK if is_over else 1)
