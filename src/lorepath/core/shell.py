@@ -137,7 +137,7 @@ class Step:
 
     @cached_property
     def paths(self) -> frozenset[str]:
-        """Its operands, were they paths, from the project's root."""
+        """The step's operands, read as paths from the project's root."""
         return frozenset(map(self.path_of, self.operands))
 
     @cached_property

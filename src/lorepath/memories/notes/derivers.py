@@ -91,7 +91,7 @@ def _attributed(lesson: Node, speaker: str) -> Node:
 
 
 def _on_its_machine(workspace: Workspace, lesson: Node, known: dict[str, Stored]) -> Node:
-    """That is the machine which read its latest failure."""
+    """Return the lesson as one about the machine that read its latest failure."""
     own_id = make_id(lesson.id, workspace.owner)
     was = known.get(own_id)
     unchanged = was and was.node.occurred_at == lesson.occurred_at
