@@ -170,7 +170,7 @@ def test_an_amendment_in_a_later_chat_comes_with_the_statement(memory, told):
     amended = "Credits are no longer truncated away from zero. The ledger now cuts their fraction off towards zero."
     chat(memory, "second", 20, [asks("The auditors have a remark on how credits are truncated"), says(amended)])
     (item,) = told(case.report).items
-    assert item.text.index(case.ending) < item.text.index(f"Later, 2026-05-20 agent: {amended}")
+    assert item.text.index(case.ending) < item.text.index(f'Later, on 2026-05-20, the agent said: "{amended}"')
 
 
 def test_an_amendment_that_matches_best_comes_after_the_rule_that_it_changes(memory, told):

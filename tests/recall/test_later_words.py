@@ -1,5 +1,7 @@
 """What a prompt is told comes with what became of it, and is withheld if it was dismissed or offers a bypass."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.recall.sessions import asks, edit, says
@@ -38,7 +40,37 @@ def test_a_choice_comes_with_the_persons_later_words(memory, words, work, in_the
     for prompt in (REPORT, QUESTION):
         told = [each for each in memory.sessions.prompt(prompt, prompt).items if each.kind == "turn"]
         (text,) = [each.text for each in told if CHOICE in each.text]
-        assert text.index(CHOICE) < text.index(f"user: {words}")
+        assert text.index(CHOICE) < text.index(f'the user said: "{words}"')
+
+
+@pytest.mark.parametrize(
+    ("words", "work"),
+    [
+        ("Do a thorough review of the startup and the shutdown.", []),
+        ("How can I add the crew list to the manager role", []),
+        ("Is the cached tariff served for 48 hours?", []),
+        ("Show the booking on the seat map.", [edit("app/seats.py")]),
+    ],
+)
+def test_a_question_or_a_new_task_that_is_merely_next_is_not_added(memory, words, work):
+    answer = (
+        "Open the admin console, pick the realm, create a mapper for the client, name its claim, tick the multivalued "
+        "box, save the form, assign the group and sign in again to refresh the token."
+    )
+    chat(memory, "one", 10, [*CHOSEN, asks(words), *work, says(answer)])
+    read = memory.sessions.before_tool("read", "Read", {"file_path": str(Path.cwd() / FILE)})
+    for told in (memory.sessions.prompt("new", REPORT).text, read.text):
+        assert CHOICE in told and words not in told
+
+
+@pytest.mark.parametrize(("other_chats", "is_added"), [(0, True), (8, False)])
+def test_terms_that_many_chats_have_do_not_tie_a_task_to_a_choice(memory, other_chats, is_added):
+    words = "Print the booking hours."
+    others = [written(f"old{each}", 1 + each, [asks("List booking hours"), says("Ok.")]) for each in range(other_chats)]
+    steps = [*CHOSEN, asks("Give the plane twelve rows"), edit("app/seats.py"), says("Ok."), asks(words), says("Ok.")]
+    memory.ingest([*others, written("one", 10, steps)])
+    told = memory.sessions.before_tool("read", "Read", {"file_path": str(Path.cwd() / FILE)}).text
+    assert CHOICE in told and (words in told) == is_added
 
 
 def test_later_work_on_another_subject_is_not_added(memory):

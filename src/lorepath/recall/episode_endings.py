@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from lorepath.core.model.data import CallData, CommitData
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, kind_of
-from lorepath.core.model.nodes import Stored
+from lorepath.core.model.nodes import Stored, time_of
 from lorepath.core.model.noise import noise_of_commit
 from lorepath.core.text import conclusion_wording as wording
 from lorepath.core.text import prompts, prose
@@ -60,8 +60,8 @@ _REPORT, _REPLY = 0.5, 0.8
 _RIVAL, _LATER_RIVAL = 0.85, 0.6
 # A later talk amends an ending, in whatever words, if it has this many times the evidence of a match with that ending.
 _SAME_MATTER = 1.5
-# A word of this weight tells of a statement's subject. So many turns that share such words are looked at.
-_TELLING, _LATER_TURNS = 0.2, 48
+# Later words are looked for in the threads of so many turns that match a statement, and in so many threads at most.
+_LATER_TURNS, _LATER_THREADS = 48, 6
 # A statement is given whole up to the first number of tokens, and is otherwise cut to the second.
 _WHOLE_TOKENS, _PART_TOKENS = 220, 130
 # An item's statements share the first number of tokens, and a turn that follows a passage is cut to the second.
@@ -72,7 +72,6 @@ _READ_CHARS = 6000
 # This many identifiers are taken from the opening of what was pasted. A long log names all sorts of things.
 _PASTED_NAMES, _EXAMPLE_CHARS = 6, 1500
 _LISTS_CHANGES = re.compile(r"^\s*[-*] ", re.MULTILINE)
-_IDENTIFIER = re.compile(r"\b[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z]|(?<=[a-z])[A-Z])\w*")
 
 
 class Ending(NamedTuple):
@@ -106,7 +105,7 @@ class _Subject:
         self.needed = max(_EVIDENCE + by_chance, _LEAST)
         episodes = corpus.group_count + int(np.count_nonzero(ranking.of_kind(Kind.COMMIT))) + _BACKGROUND
         trust = 1 - _DOUBT * _BACKGROUND / episodes
-        names = {term for name in _IDENTIFIER.findall(text) for term in terms(name)[-1:]}
+        names = {term for name in later_words.IDENTIFIER.findall(text) for term in terms(name)[-1:]}
         # What was derived from a turn or a commit repeats its words.
         said = ranking.of_kind(Kind.TURN, Kind.TOOL_CALL) | ranking.of_memory("knowledge")
         self.weights: dict[str, float] = {}
@@ -190,7 +189,7 @@ def checked_passage(request: Request, passage: Candidate, is_news: Callable[[Sto
         return
     body = passage.body or partial(excerpt, stored.node.text, weights)
     text = body(int(tuning.NOTE_TOKENS * passage.size), count_tokens)
-    later = _later_words(graph, [stored], _Subject(graph, _ranking(request, text), text), is_news)
+    later = _later_words(graph, [stored], text, _ranking(request, text), is_news)
     said = [(each, excerpt(each.node.text, weights, _LATER_TOKENS, count_tokens)) for each in later]
     shown = [(stored, body(_ITEM_TOKENS - _LATER_TOKENS * len(said), count_tokens) if said else text), *said]
     if not (shown := quotation_checks.quotable(request, shown)):
@@ -212,7 +211,9 @@ def _stands_out(best_first: Sequence[Ending], needed: float) -> bool:
 
 def _with_names(request: str, prompt: str) -> str:
     """Return the request with the identifiers of what was pasted beside it, as in a trace or an example."""
-    names = (each for each in dict.fromkeys(_IDENTIFIER.findall(prompt[:_EXAMPLE_CHARS])) if each not in request)
+    names = (
+        each for each in dict.fromkeys(later_words.IDENTIFIER.findall(prompt[:_EXAMPLE_CHARS])) if each not in request
+    )
     return " ".join((request, *islice(names, _PASTED_NAMES)))
 
 
@@ -288,20 +289,26 @@ def _with_amendments(
     earlier = list(rules)[-1:] if wording.amends(text) else []
     later = [each for each in related if each.time > ending.time and amends(each)][-1:]
     first, *rest = (one for each in (*earlier, ending, *later) for one in each.statements)
-    rest += _later_words(graph, ending.statements, subject, is_news)
-    rest.sort(key=lambda each: (each.node.occurred_at or 0, each.seq))
+    rest += _later_words(graph, ending.statements, text, subject.ranking, is_news)
+    rest.sort(key=time_of)
     return list({each.id: each for each in (first, *rest)}.values())
 
 
 def _later_words(
-    graph: Graph, statements: Sequence[Stored], subject: _Subject, is_news: Callable[[Stored], bool]
+    graph: Graph, statements: Sequence[Stored], text: str, ranking: Ranking, is_news: Callable[[Stored], bool]
 ) -> list[Stored]:
-    """Return what the person went on to say of the statements' subject, unless the agent has that already."""
-    ranking, words = subject.ranking, later_words.words_of(statements[0].node.text)
-    telling = {each for each in words if subject.weights.get(each, each.isdigit()) >= _TELLING}
+    """Return the first and the last of what the person went on to say of the statements' subject."""
+    files = {path for each in statements for path in later_words.changed_files(graph, each)}
+    files.update(*(later_words.PATH.findall(each.node.text) for each in statements))
     hits = ranking.passages(_LATER_TURNS, among=ranking.of_kind(Kind.TURN) & (ranking.corpus.passage <= 1))
-    matching = (each.stored for each in hits if each.matches_itself and is_news(each.stored))
-    return later_words.after(graph, statements, telling, matching)
+    later = (each.stored for each in hits if each.matches_itself and time_of(each.stored) > time_of(statements[0]))
+    found = later_words.LaterWords(graph).after(
+        statements[-1],
+        text,
+        lambda paths: any(path in files or path.rpartition("/")[2] in files for path in paths),
+        list(dict.fromkeys(each.node.thread or "" for each in later if is_news(each)))[:_LATER_THREADS],
+    )
+    return found[:2] + found[2:][-2:]
 
 
 def _is_repeated(statement: Stored, in_prompt: Collection[str]) -> bool:
@@ -360,7 +367,7 @@ def _item(graph: Graph, shown: Sequence[tuple[Stored, str]], committed: Stored |
     if committed and committed.node.thread == statement.node.thread:
         lines.append(f"(Committed as {CallData.of(committed).commits[0][:7]}.)")
     for item, (_, said) in zip(later, amendments, strict=True):
-        lines.append(f"Later, {renderer.date_of(item)} {renderer.role_of(item)}: {said}")
+        lines.append(later_words.line(renderer.date_of(item), renderer.role_of(item), said))
     quoted = [*(each for each, _ in amendments), *filter(None, [committed])]
     return replace(
         first,

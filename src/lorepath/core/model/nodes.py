@@ -144,3 +144,7 @@ class Edge(Struct, frozen=True):
     relation: str
     target: str
     stated_by: Stored
+
+
+def time_of(stored: Stored) -> tuple[int, int]:
+    return stored.node.occurred_at or 0, stored.seq

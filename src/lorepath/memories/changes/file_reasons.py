@@ -6,33 +6,33 @@ Only what is new is read, with the grounds of the notes on the files that it con
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice, takewhile
 
 from msgspec.structs import replace
 
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.nodes import ABANDONED, Link, Node, Stored, drawn_from
+from lorepath.core.model.nodes import ABANDONED, Link, Node, Stored, drawn_from, time_of
 from lorepath.core.model.notes import Cues, NoteData
+from lorepath.core.shell import is_inside
 from lorepath.core.text.analysis import content_terms
 from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.changes import overwritten_reasons
 from lorepath.memories.changes.conclusions import offers_a_bypass
-from lorepath.memories.changes.later_words import LaterWords, words_of
 from lorepath.memories.changes.named_code import NamedCode, is_compound
 from lorepath.memories.changes.reason_grounds import (
     Reason,
     day_of,
-    edited,
     in_commits,
     in_thread,
     later_commits,
     may_give_a_reason,
-    time_of,
 )
 from lorepath.memories.changes.stated_reasons import statement_in
-from lorepath.memories.conversation.exchanges import is_request
+from lorepath.memories.conversation.exchanges import edited, is_request
+from lorepath.memories.conversation.later_words import LaterWords, line, words_of
+from lorepath.memories.conversation.plans import pasted_plan
 from lorepath.memories.files.checkout import Checkout
 from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import recent_calls
@@ -44,8 +44,8 @@ from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
 MADE_BY = "reason"
-# One run reads at most so many of the latest commits and threads.
-_MOST_COMMITS, _MOST_THREADS, _COMMITS_AT_A_HOOK = 3000, 300, 20
+# One run reads at most so many of the latest commits, threads and edits.
+_MOST_COMMITS, _MOST_THREADS, _MOST_EDITS, _COMMITS_AT_A_HOOK = 3000, 300, 5000, 20
 # A reason concerns a few lines, so the longer its file, the less likely it is to concern the lines that are wanted.
 # Confidence falls by this much each time that the file's lines double beyond those of a short file.
 _SHORT_FILE, _LOSS_PER_DOUBLING = 150, 0.08
@@ -76,12 +76,14 @@ def notes_of(workspace: Workspace, graph: Graph, project: str, version: int) -> 
         return [each.node for each in stored]
     old = _with_grounds(graph, [each for each in stored if _ReasonData.of(each).parsed == version])
     code = NamedCode(workspace.here.root, Checkout(workspace, graph))
-    later_words = LaterWords(code, project)
+    edits = cache(partial(_latest_edits, code, project))
     commits, moved = _unread(graph, project, [grounds[0] for _, grounds in old])
     found = {each.ground.id: each for each in _reasons(code, commits, moved)}
     concerned = {path for each in found.values() for path in each.files}
     if old:
-        concerned.update(*code.checkout.changed_by(commits), later_words.files_edited_in(moved) if moved else ())
+        concerned.update(*code.checkout.changed_by(commits))
+    if old and moved:
+        concerned.update(path for path, own in edits().items() if any(each.node.thread in moved for each in own))
     kept = []
     due: dict[str, tuple[Stored, set[str]]] = {}
     for note, grounds in old:
@@ -101,6 +103,7 @@ def notes_of(workspace: Workspace, graph: Graph, project: str, version: int) -> 
             found[reason.ground.id] = reason
     chosen = _chosen(code, sorted(found.values(), key=lambda each: each.time))
     judge = cache(lambda: Judge(recent_calls(graph, [project]).own))
+    later_words = partial(_later_words, code, LaterWords(graph), edits)
     notes = (_note(code, each, later_words, version) for each in chosen if each.confidence >= _WEAKEST)
     return [*kept, *(each for each in notes if each and not offers_a_bypass(each.text, judge))]
 
@@ -251,8 +254,35 @@ def _fitted(quote: str, around: str) -> str:
     return shorter.quote if shorter and count_tokens(shorter.quote) <= room else ""
 
 
+def _latest_edits(code: NamedCode, project: str) -> dict[str, list[Stored]]:
+    """Return the latest edits, under the present names of their files."""
+    latest = list(islice(_stored(code.checkout.graph, project, Kind.EDIT), _MOST_EDITS))
+    present, found = code.checkout.present_names(edited(latest)), defaultdict(list)
+    for edit in latest:
+        for path in present.keys() & edited([edit]):
+            found[present[path]].append(edit)
+    return found
+
+
+def _later_words(
+    code: NamedCode, words: LaterWords, edits: Callable[[], dict[str, list[Stored]]], reason: Reason
+) -> list[Stored]:
+    """Return what the owner said after a reason, in its thread and in those that went on to edit its files."""
+    since = (each for path in reason.files for each in edits().get(path, ()) if time_of(each) > reason.time)
+    found = words.after(
+        reason.ground,
+        " ".join((reason.statement.quote, *reason.names)),
+        lambda paths: (
+            not set(reason.files).isdisjoint(code.checkout.present_names([*filter(is_inside, paths)]).values())
+        ),
+        (each.node.thread or "" for each in since),
+    )
+    # A plan speaks of much that it leaves alone, and here the lines show that it did.
+    return [each for each in found if not (each.node.speaker or (reason.stands and pasted_plan(each.node.text)))]
+
+
 def _what_followed(reason: Reason, requests: Sequence[Stored]) -> str:
-    said = (f'Later, on {day_of(each)}, the user said: "{" ".join(words_of(each).split())}"' for each in requests)
+    said = (line(day_of(each), "user" if each.node.origin == "human" else "agent", words_of(each)) for each in requests)
     return " ".join(filter(None, (reason.remark, *said)))
 
 
@@ -262,9 +292,9 @@ def _is_put_in_words_by(request: Stored, reason: Reason) -> bool:
     return request.id == reason.ground.id or (led_to_it and reason.statement.amends)
 
 
-def _note(code: NamedCode, reason: Reason, later_words: LaterWords, version: int) -> Node | None:
+def _note(code: NamedCode, reason: Reason, later_words: Callable[[Reason], list[Stored]], version: int) -> Node | None:
     """Return a reason's note with the person's later requests, or None if they cannot be given whole beside it."""
-    requests = later_words.after(reason)
+    requests = later_words(reason)
     after = _what_followed(reason, requests)
     opening = f"On {reason.files[0].rpartition('/')[2]}, {_said(reason)}:"
     quote = _fitted(reason.statement.quote, f'{opening} "" {after}') if requests else reason.statement.quote
@@ -275,7 +305,7 @@ def _note(code: NamedCode, reason: Reason, later_words: LaterWords, version: int
         text = f"{opening} {text}"
     if earlier := reason.earlier:
         before = f"{text} Earlier, on {day_of(earlier.ground)}, {_said(earlier)}:"
-        between = [each for each in later_words.after(earlier) if not _is_put_in_words_by(each, reason)]
+        between = [each for each in later_words(earlier) if not _is_put_in_words_by(each, reason)]
         after = _what_followed(earlier, between)
         if words := _fitted(earlier.statement.quote, f'{before} "" {after}'):
             text = f'{before} "{words}" {after}'.rstrip()

@@ -49,11 +49,6 @@ def words_in(text: str) -> list[str]:
     return list(dict.fromkeys(_WORD.findall(_PATH.sub(_unless_a_file, text))))
 
 
-def plain_prose(text: str) -> str:
-    """Return a text without its paths and compound names, whose parts say nothing of its subject."""
-    return _WORD.sub(lambda word: " " if is_compound(word[0]) else word[0], _PATH.sub(_unless_a_file, text))
-
-
 def is_compound(word: str) -> bool:
     return _COMPOUND.search(word) is not None
 

@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import pairwise
 
-from lorepath.core.model.data import CallData, CommitData
+from lorepath.core.model.data import CommitData
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.nodes import Stored
+from lorepath.core.model.nodes import Stored, time_of
 from lorepath.core.model.noise import noise_of_commit
-from lorepath.core.shell import is_inside
 from lorepath.core.text.frame import without_own_output
 from lorepath.core.text.passage_traits import explains
 from lorepath.core.text.prose import questions
@@ -18,7 +16,7 @@ from lorepath.core.text.tokens import count_tokens
 from lorepath.core.text.typed_text import typed_text
 from lorepath.memories.changes.named_code import NamedCode, identifiers, words_in
 from lorepath.memories.changes.stated_reasons import ARGUED, HINTED, STATED, WEAK, Statement, amends, statement_in
-from lorepath.memories.conversation.exchanges import conclusions, is_request
+from lorepath.memories.conversation.exchanges import conclusions, edited, exchanges_in
 from lorepath.memories.conversation.plans import pasted_plan
 from lorepath.memories.files.roles import role_of
 from lorepath.store.file_history import commits_changing
@@ -65,10 +63,6 @@ class Reason:
     @property
     def time(self) -> tuple[int, int]:
         return time_of(self.ground)
-
-
-def time_of(ground: Stored) -> tuple[int, int]:
-    return ground.node.occurred_at or 0, ground.seq
 
 
 def day_of(ground: Stored) -> str:
@@ -131,7 +125,7 @@ def _among_changed(code: NamedCode, said: Statement, names: list[str], paths: li
 
 def in_thread(code: NamedCode, events: Sequence[Stored]) -> Iterator[Reason]:
     """Yield the reasons on a thread's live path: in closing statements, the person's words and a plan's opening."""
-    exchanges = exchanges_in(events)
+    exchanges = exchanges_in([each for each in events if not each.node.speaker])
     closing = {each.id for exchange in exchanges for each in conclusions(exchange)}
     requests: list[str] = []
     last = None
@@ -156,22 +150,6 @@ def in_thread(code: NamedCode, events: Sequence[Stored]) -> Iterator[Reason]:
             if files and not event.node.inherited:
                 last = Reason(event, said, speaker, files, names)
                 yield last
-
-
-def exchanges_in(events: Sequence[Stored]) -> list[list[Stored]]:
-    """Return the owner's events of a thread, cut before each request or plan."""
-    own = [each for each in events if not each.node.speaker]
-    starts = [at for at, each in enumerate(own) if is_request(each) or _is_a_plan(each)]
-    return [own[start:end] for start, end in pairwise([*starts, len(own)])]
-
-
-def _is_a_plan(event: Stored) -> bool:
-    return event.node.kind == Kind.TURN and event.node.origin == "human" and bool(pasted_plan(event.node.text))
-
-
-def edited(events: Sequence[Stored]) -> list[str]:
-    paths = (path for each in events if each.node.kind == Kind.EDIT for path in CallData.of(each).paths)
-    return list(dict.fromkeys(filter(is_inside, paths)))
 
 
 def _asked_about(code: NamedCode, said: Statement, requests: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -1,12 +1,15 @@
 """This module finds the parts that events play in a conversation: requests, the goal, conclusions, unfinished work."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from lorepath.core.model.data import CallData, EventData, TurnData
 from lorepath.core.model.kinds import MESSAGE, STOPS, Kind, has_trait, kinds_with
 from lorepath.core.model.nodes import Stored
+from lorepath.core.shell import is_inside
 from lorepath.core.text.prompts import subject_terms
+from lorepath.memories.conversation.plans import pasted_plan
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 
@@ -45,6 +48,22 @@ def exchange_of(graph: Graph, event: Stored) -> Exchange | None:
         return None
     end = next((each.step or 0 for each in spoken if (each.step or 0) > step and _opens_an_exchange(each)), last + 1)
     return Exchange(request, threads.live_events(graph, thread, first=(request.step or 0) + 1, last=end - 1))
+
+
+def exchanges_in(events: Sequence[Stored]) -> list[list[Stored]]:
+    """Return a thread's events, cut before each request or plan."""
+    starts = [at for at, each in enumerate(events) if is_request(each) or _is_a_plan(each)]
+    return [list(events[start:end]) for start, end in pairwise([*starts, len(events)])]
+
+
+def _is_a_plan(event: Stored) -> bool:
+    return event.node.kind == Kind.TURN and event.node.origin == "human" and bool(pasted_plan(event.node.text))
+
+
+def edited(events: Sequence[Stored], *, anywhere: bool = False) -> list[str]:
+    """Return the files that these events edited: those in the project, or those anywhere."""
+    paths = (path for each in events if each.node.kind == Kind.EDIT for path in CallData.of(each).paths)
+    return list(dict.fromkeys(paths if anywhere else filter(is_inside, paths)))
 
 
 def _opens_an_exchange(event: Stored) -> bool:
