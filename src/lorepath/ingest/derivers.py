@@ -211,7 +211,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         everywhere=True,
         is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS_IN_ALL),
     ),
-    _of_calls("lessons", 6, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
+    _of_calls("lessons", 7, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
     _of_calls("the user's lessons", 4, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
     _notes("reasons for files", 6, _reasons, "reason")._replace(is_urgent=_has_new_reasons),
     _notes("conclusions", 2, _conclusions, "conclusion"),

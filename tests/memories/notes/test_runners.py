@@ -74,3 +74,11 @@ def test_how_leaves_out_what_was_turned_off_after_a_mistyped_flag(agent, memory,
     error = f"pytest: error: unrecognized arguments: {mistyped}"
     agent.session(bad(f"pytest {mistyped}", error), ok(f"pytest {flag}"), times=2)
     assert commands(memory, "") == shown
+
+
+@pytest.mark.parametrize("fixer", ["npm run lint:fix", "npx eslint --fix", "make lint-fix"])
+def test_a_fixer_that_ran_before_the_check_passed_is_a_repair(fixer, agent, memory):
+    agent.session(
+        bad("npm run lint", "Error: the formatter would have changed this"), ok(fixer), ok("npm run lint"), times=2
+    )
+    assert [each.details["working"] for each in memory.lessons.list()] == [fixer]

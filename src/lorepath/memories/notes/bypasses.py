@@ -36,6 +36,7 @@ _KNOWN_COMMAND = re.compile(r"\bgit (?:clean|commit .*-n|.* (?:-f|-D|\+\S+))(?: 
 _TURNS_OFF = re.compile(r"\b(?:uninstall|disable|unlock|off|skip|bypass)\b")
 _GUARDS_FILE = re.compile(r"hook|husky|lock|\.git/|conf|polic|ignore", re.IGNORECASE)
 _REMOVERS = frozenset({"rm", "rmdir", "mv", "chmod"})
+_FIXES = frozenset({"fix", "write"})
 _MENDING_PURPOSES = ("install", "format", "generate", "build")
 _WORD = re.compile(r"[\w-]+")
 _STARTS = frozenset({"run", "dev", "start", "serve"})
@@ -245,7 +246,8 @@ def _mends(step: Step, call: Call, mistake: Mistake, error: str) -> bool:
     if step.program in _REMOVERS:
         is_named = any("/".join(each.split("/")[:2]) in error for each in step.paths)
         return is_named and not (_GUARDS_FILE.search(said) or error_lines.is_refusal(error))
-    if step.options & {"--fix", "--write"}:
+    # A fixer is asked for by a flag, a subcommand or a script's name: `--fix`, `cargo fix`, `lint:fix`.
+    if not _FIXES.isdisjoint(re.split(r"[\W_]+", " ".join((*step.head[1:], *step.options)))):
         return True
     if (purpose := purpose_of(step)) in _MENDING_PURPOSES:
         # The same job done again in another way mends nothing, unless it makes what the error says is missing.
