@@ -110,6 +110,14 @@ def test_a_commits_reason_is_told_once_whether_a_prompt_or_its_file_brings_it_up
     assert sum(each.text.count("floats lost a cent") for each in told) == 1
 
 
+def test_a_question_gets_one_answer_once_work_is_under_way(memory):
+    for each in ("on Mondays", "from the nightly dump", "by the release robot"):
+        memory.remember(f"The staging database is rebuilt {each}.")
+    question = "How is the staging database rebuilt?"
+    read(memory, "src/cart.py")
+    assert [len(memory.sessions.prompt(each, question).items) for each in ("new", "s")] == [3, 1]
+
+
 def test_six_are_told_at_the_start(memory):
     for each in SUBJECTS:
         memory.notes.add(f"The {each} has an owner.", always=True)

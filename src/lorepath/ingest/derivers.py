@@ -213,9 +213,9 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     ),
     _of_calls("lessons", 7, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
     _of_calls("the user's lessons", 4, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
-    _notes("reasons for files", 6, _reasons, "reason")._replace(is_urgent=_has_new_reasons),
-    _notes("conclusions", 2, _conclusions, "conclusion"),
-    _notes("checks and companions", 1, _counted_notes, "check", "companion"),
+    _notes("reasons for files", 7, _reasons, "reason")._replace(is_urgent=_has_new_reasons),
+    _notes("conclusions", 3, _conclusions, "conclusion"),
+    _notes("checks and companions", 2, _counted_notes, "check", "companion"),
     _notes("follow-ups", 1, _follow_ups, "follow-up")._replace(
         reads=(Kind.TOOL_CALL, Kind.TURN, Kind.COMMAND, Kind.VERDICT), personal=True, is_urgent=_moves_follow_ups
     ),

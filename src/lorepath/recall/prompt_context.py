@@ -9,6 +9,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from lorepath.core.model.data import Data
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
@@ -90,6 +91,8 @@ def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
     found = rules_and_decisions.candidates(workspace, request, paths)
     # A correction that was meant for one task is only an earlier prompt.
     found = [each for each in found if each.item.kind != Kind.CORRECTION or sounds_lasting(each.item.text)]
+    if not prompts.asks_how_things_are_done(request.text):  # A count of the person's ways is no news for a task.
+        found = [each for each in found if not Data.of(each.item).counted]
     found += rules_and_decisions.as_candidates(graph, _facts(request.ranking))
     answers = request.form == "question"
     found = [

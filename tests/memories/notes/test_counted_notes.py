@@ -173,3 +173,9 @@ def test_a_weaker_companion_waits_for_the_commit_and_names_its_generator(agent, 
 def test_sessions_show_a_companion_where_nothing_was_committed(agent, memory):
     agent.session(edit("src/cart.py"), edit("docs/cart.md"), times=5)
     assert at_edit(memory) == ["Of the last 5 sessions that edited src/cart.py, 5 also changed docs/cart.md."]
+
+
+def test_a_push_that_failed_with_no_sign_of_a_hook_is_no_check(agent, memory):
+    refused = bad("git push origin --delete old", "error: unable to delete 'old': remote ref does not exist")
+    agent.session(edit("docs/cart.md"), refused, edit("docs/cart.md"), ok(COMMIT), times=2)
+    assert at_edit(memory, "docs/tax.md") == []

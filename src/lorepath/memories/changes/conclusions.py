@@ -56,6 +56,7 @@ _SWITCH = re.compile(r"(?<![\w-])--?[a-z]|\b[A-Z_]{2,}=|\bsudo\b")
 # In prose, a switch's command is looked for among this many words before it.
 _COMMAND_WORDS = 6
 _CODE = re.compile(r"`([^`]+)`")
+_PATH = re.compile(r"[^\s/]*(?:/[^\s/]*){2,}")
 
 
 class Finding(NamedTuple):
@@ -93,7 +94,10 @@ def notes_of(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
     for finding in (*found, *_diagnosed(reversed(failures), meeting, may_quote)):
         known = sum(each.event.id in explained for each in finding.covers)
         if 2 * known < len(finding.covers) and finding.cue not in cues and finding.remark.turn.id not in explained:
-            yield _note(project, finding)
+            note = _note(project, finding)
+            if _PATH.fullmatch(NoteData.of(note).cues.errors[0]):
+                continue  # A path is in every error of the tool that lies there.
+            yield note
             explained.update((finding.remark.turn.id, *(each.event.id for each in finding.covers)))
             cues.add(finding.cue)
 

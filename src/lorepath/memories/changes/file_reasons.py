@@ -11,6 +11,7 @@ from itertools import chain, islice, takewhile
 
 from msgspec.structs import replace
 
+from lorepath.core.model.data import CommitData
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import ABANDONED, Link, Node, Stored, drawn_from, time_of
@@ -53,8 +54,8 @@ _SHORT_FILE, _LOSS_PER_DOUBLING = 150, 0.08
 _LOSS_PER_COMMIT = 0.01
 # Of two statements that are worded alike, the fuller is the likelier to explain.
 _TERSE_BYTES, _LOSS_IF_TERSE = 140, 0.04
-# A test's reasons mostly concern the code that it tests.
-_ON_A_TEST = 0.75
+# A reason mostly concerns the code, and not its test or a manifest that changed with it.
+_BESIDE_THE_CODE = 0.75
 # The least confidence of a file's first note, and of a second on another subject.
 _WEAKEST, _WEAKEST_SECOND = 0.66, 0.8
 # Two statements are on one subject if they share this much of the shorter one's words.
@@ -191,8 +192,10 @@ def _confidence(code: NamedCode, reason: Reason, path: str) -> float:
     share = 1 - _LOSS_PER_DOUBLING * math.log2(max(lines / _SHORT_FILE, 1))
     if reason.ground.node.thread:
         share -= _LOSS_PER_COMMIT * len(later_commits(code, reason, [path]))
-    if code.checkout.file(path).role == "test":
-        share *= _ON_A_TEST
+    role, is_named = code.checkout.file(path).role, path.rpartition("/")[2] in reason.statement.quote
+    came_along = role == "other" and not is_named and CommitData.of(reason.ground).files > 2
+    if role == "test" or came_along:
+        share *= _BESIDE_THE_CODE
     return reason.statement.strength * (share - _LOSS_IF_TERSE * (len(reason.statement.quote.encode()) < _TERSE_BYTES))
 
 

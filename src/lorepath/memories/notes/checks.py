@@ -118,6 +118,8 @@ def _refusals(calls: Sequence[Call]) -> Iterator[Failure]:
             place = _PLACE.match(line)
             if not place and re.search(r"\w/\w+/\w", line) and not _named(line, changed):
                 continue  # It is about files that were no part of the work.
+            if not (place or _named(call.error, changed) or _NAMES_A_HOOK.search(call.error)):
+                continue  # Nothing shows that a hook was what refused it.
             files = _named(call.error, changed) or ([place[1]] if place else before or changed)
             command = _command(repair, call.error) or _only_command(repair)
             yield Failure(HOOK, call.nodes[-1], call.session, _PLACE.sub("", line), files, command, bool(place))
@@ -185,7 +187,9 @@ def _command(repair: Sequence[Call], report: str) -> tuple[Step, Call] | None:
         named = len(words & names) if is_local(step) and words.issuperset(map(stem, aim)) else 0
         return is_alike, named, fails and call.nodes[0].id in unmended
 
-    best = max(working_steps(repair), key=lambda each: evidence(*each), default=None)
+    # What follows `--` is the real command, and a step's name leaves that out.
+    steps = (each for each in working_steps(repair) if "--" not in each[0].words or is_local(each[0]))
+    best = max(steps, key=lambda each: evidence(*each), default=None)
     return best if best and any(evidence(*best)) else None
 
 
