@@ -15,6 +15,7 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.packages import RetrievalRecipe
 from lorepath.core.text import conclusion_wording, prompts, prose
+from lorepath.hosts.dialect import PROMPT
 from lorepath.hosts.table import host_named
 from lorepath.memories.conversation import closing_statements
 from lorepath.memories.notes.active_notes import standing_notes
@@ -39,7 +40,7 @@ _RELEVANT_RANK = 0.4
 
 
 def select_for_prompt(
-    workspace: Workspace, graph: Graph, prompt: str, session: str, host: str, given: Collection[str], max_tokens: int
+    workspace: Workspace, graph: Graph, prompt: str, session: str, host: str, given: Collection[str], most_answers: int
 ) -> Selection:
     """Select what applies to a prompt and is new to the agent. Small talk and a program's text get nothing."""
     typed = prompts.typed_part(prompt)
@@ -48,7 +49,10 @@ def select_for_prompt(
     if vague and not prompts.asks_how_things_are_done(request):
         return Selection(SHARES)
     recipe = RetrievalRecipe(
-        query=request, max_tokens=max_tokens, max_items=_CANDIDATES, memories=("reasoning", "persona") if vague else ()
+        query=request,
+        max_tokens=PROMPT.max_tokens,
+        max_items=_CANDIDATES,
+        memories=("reasoning", "persona") if vague else (),
     )
 
     @cache
@@ -64,7 +68,7 @@ def select_for_prompt(
     if not vague:
         noted = _quoted_by_notes(graph, prompt, given)
         endings = episode_endings.candidates(asked, typed, lambda each: is_news(each) and each.id not in noted)
-        answers = _answers(asked, workspace.here.root, is_news, {each.item.id for each in found})
+        answers = _answers(asked, workspace.here.root, is_news, {each.item.id for each in found}, most_answers)
         found = without_echoes([*found, *answers, *endings])
     known = [each.item for each in found if each.item.id in given or host_loads(each.item, host, workspace.here.root)]
     in_context = {each.text.strip() for each in known}
@@ -73,7 +77,9 @@ def select_for_prompt(
         told = item.text.strip() in in_context or is_own(item.namespace.thread)
         return not told and not (item.tier and item.status == "proposed")
 
-    return Selection(SHARES, [each for each in found if is_wanted(each.item)], asked.ranking.weights)
+    wanted = sorted((each for each in found if is_wanted(each.item)), key=lambda each: -each.rank)
+    del wanted[most_answers : sum(each.rank >= tuning.ANSWER for each in wanted)]
+    return Selection(SHARES, wanted, asked.ranking.weights)
 
 
 def _quoted_by_notes(graph: Graph, prompt: str, given: Collection[str]) -> set[str]:
@@ -115,7 +121,9 @@ def _facts(ranking: Ranking) -> list[Hit]:
     return [hit for hit in hits if not hit.stored.node.source]
 
 
-def _answers(request: Request, root: Path, is_news: Callable[[Stored], bool], cited: set[str]) -> list[Candidate]:
+def _answers(
+    request: Request, root: Path, is_news: Callable[[Stored], bool], cited: set[str], most: int
+) -> list[Candidate]:
     """Return the passages that answer a question in its own words. A task gets no passage."""
     if request.form == "task" or (request.form == "topic" and not _ASKS_WHERE.match(request.text)):
         return []
@@ -127,7 +135,7 @@ def _answers(request: Request, root: Path, is_news: Callable[[Stored], bool], ci
     new = [each for each in new if each.hit.stored.node.origin != "document" or relevance.any_answers([each.hit])]
     best = sorted(passage_candidates(request.graph, chosen(request, new)), key=lambda each: -each.rank)
     checked = (one for each in best for one in episode_endings.checked_passage(request, each, is_news))
-    found = islice(checked, tuning.MOST_NOTES_AT_ONCE)
+    found = islice(checked, most)
     asks = request.form == "question"
     return [each._replace(rank=tuning.ANSWER + each.rank / 10 if asks else _as_note(each.rank)) for each in found]
 
