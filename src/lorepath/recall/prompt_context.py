@@ -98,7 +98,7 @@ def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
     # A correction that was meant for one task is only an earlier prompt.
     found = [each for each in found if each.item.kind != Kind.CORRECTION or sounds_lasting(each.item.text)]
     if not prompts.asks_how_things_are_done(request.text):  # A count of the person's ways is no news for a task.
-        found = [each for each in found if not Data.of(each.item).counted]
+        found = [each for each in found if not (each.item.memory == "persona" and Data.of(each.item).counted)]
     found += rules_and_decisions.as_candidates(graph, _facts(request.ranking))
     answers = request.form == "question"
     found = [
