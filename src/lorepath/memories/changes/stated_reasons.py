@@ -108,14 +108,12 @@ class _Sentence(NamedTuple):
 def statement_in(message: str, max_tokens: int) -> Statement | None:
     """Return the message's strongest reason, with as much of the prose around it as fits."""
     said = list(_sentences(message))
+    if not _strength(said):
+        return None
     passages: dict[int, list[_Sentence]] = {}
     for each in said:
         passages.setdefault(each.passage, []).append(each)
-    if not passages:
-        return None
     best = max(passages.values(), key=lambda own: (_strength(own), not own[0].is_point))
-    if not _strength(said):
-        return None
     is_list = sum(own[0].is_point for own in passages.values()) > _FEW_POINTS
     chosen = _fitting(said, best[0], max_tokens, is_list)
     is_most = 2 * len(chosen) > len(said)
@@ -156,15 +154,10 @@ def _sentences(message: str) -> Iterator[_Sentence]:
             heading = f"{found[1].lower()}:"
         for text in (each for block in blocks(passage) for each in sentences(block, casual=True)):
             plain = _CODE_SPAN.sub("`", text).lower().replace("’", "'")
-            rule = bool(_RULE.search(plain) or _RULE.match(heading)) or states_choice(plain)
-            cause, hints = bool(_CAUSE.search(plain) or _CAUSE.match(heading)), len(set(_HINT.findall(plain)))
-            is_said = (
-                hints
-                or _CAUSE.search(plain)
-                or _RULE.search(plain)
-                or _POINT.match(following)
-                or not text.endswith(":")
-            )
+            says_rule, says_cause = _RULE.search(plain), _CAUSE.search(plain)
+            rule = bool(says_rule or _RULE.match(heading)) or states_choice(plain)
+            cause, hints = bool(says_cause or _CAUSE.match(heading)), len(set(_HINT.findall(plain)))
+            is_said = hints or says_cause or says_rule or _POINT.match(following) or not text.endswith(":")
             if is_said and not text.endswith(("?", "？")) and (rule or not _STATUS.search(plain)):
                 yield _Sentence(text, plain, number, is_point, rule, cause, hints)
                 heading = ""

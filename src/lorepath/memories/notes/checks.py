@@ -89,8 +89,10 @@ def _is_by_chance(failures: Sequence[Failure], sessions: Sessions) -> bool:
     if _sessions(failures) > 1:
         return False
     stage, command = failures[0].stage, failures[0].command
-    if stage == CI or not command:
-        return stage == CI and not command
+    if not command:
+        return stage == CI
+    if stage == CI:
+        return False
     name, editing = _name_of(command[0]), list(filter(edited, sessions.calls.values()))
     running = sum(any(name in each.command for each in calls) for calls in editing)
     return shell.runs_tests(name) or (running > 1 and 2 * running > len(editing))
@@ -113,16 +115,18 @@ def _refusals(calls: Sequence[Call]) -> Iterator[Failure]:
             continue
         repair = _until_handed_in(calls[at + 1 :])
         before = edited(takewhile(lambda each: each.status != "ok" or not _hands_in(each), reversed(calls[:at])))
-        changed = [*edited(repair), *before] or edited(calls[:at])
-        if (edited(repair) or _NAMES_A_HOOK.search(call.error)) and (line := _telling_line(call.error, changed)):
-            place = _PLACE.match(line)
-            if not place and re.search(r"\w/\w+/\w", line) and not _named(line, changed):
-                continue  # It is about files that were no part of the work.
-            if not (place or _named(call.error, changed) or _NAMES_A_HOOK.search(call.error)):
-                continue  # Nothing shows that a hook was what refused it.
-            files = _named(call.error, changed) or ([place[1]] if place else before or changed)
-            command = _command(repair, call.error) or _only_command(repair)
-            yield Failure(HOOK, call.nodes[-1], call.session, _PLACE.sub("", line), files, command, bool(place))
+        mended, names_a_hook = edited(repair), _NAMES_A_HOOK.search(call.error)
+        changed = [*mended, *before] or edited(calls[:at])
+        if not (mended or names_a_hook) or not (line := _telling_line(call.error, changed)):
+            continue
+        place, named = _PLACE.match(line), _named(call.error, changed)
+        if not place and re.search(r"\w/\w+/\w", line) and not _named(line, changed):
+            continue  # It is about files that were no part of the work.
+        if not (place or named or names_a_hook):
+            continue  # Nothing shows that a hook was what refused it.
+        files = named or ([place[1]] if place else before or changed)
+        command = _command(repair, call.error) or _only_command(repair)
+        yield Failure(HOOK, call.nodes[-1], call.session, _PLACE.sub("", line), files, command, bool(place))
 
 
 def _reports(graph: Graph, session: str, calls: Sequence[Call]) -> Iterator[Failure]:
