@@ -10,7 +10,7 @@ import lorepath
 from lorepath.search import embedding_model
 from lorepath.search.semantic import STORED
 from lorepath.search.tuning import RELEVANT
-from lorepath.store.vectors import BY_NODE, BY_PASSAGE
+from lorepath.store.vectors import BY_PASSAGE
 from tests.surroundings import write
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
@@ -117,12 +117,13 @@ def test_a_folder_with_the_unquantised_file_name_still_serves(memory, rules, tmp
     assert "small car" in memory.search(QUESTION)[0].text
 
 
-def test_a_vector_of_the_first_release_stands_for_the_first_passage_until_it_is_replaced(memory, store):
+@pytest.mark.parametrize("tag", ["all-MiniLM-L6-v2", "all-MiniLM-L6-v2/passages-1"])
+def test_a_vector_of_an_earlier_release_serves_until_it_is_replaced(tag, memory, store):
     memory.semantic.turn_on()
     wanted = memory.remember(LATE_ANSWER)
     old = embedding_model.load(download=False).embed([FILLER]).astype(STORED).tobytes()
     with closing(sqlite3.connect(store)) as db, db:
-        db.execute("INSERT INTO vectors SELECT event, ?, ? FROM nodes WHERE id = ?", (BY_NODE, old, wanted))
+        db.execute("INSERT INTO vectors SELECT event, ?, ? FROM nodes WHERE id = ?", (tag, old, wanted))
     assert [hit.id for hit in memory.search("billing and accounting")] == [wanted]
     assert (memory.search(QUESTION), memory.semantic.status().waiting) == ([], 1)
     memory.semantic.embed()

@@ -12,6 +12,7 @@ from lorepath.core.model.nodes import Stored
 from lorepath.core.model.provenance import artifact
 from lorepath.core.model.scopes import project_of
 from lorepath.core.text.excerpts import ELLIPSIS
+from lorepath.core.text.prose import sentences
 from lorepath.memories.changes.conclusions import names_a_bypass
 from lorepath.memories.changes.file_reasons import MADE_BY
 from lorepath.memories.conversation import later_words
@@ -25,7 +26,6 @@ from lorepath.store.graph import Graph
 _NAMED_FILES, _STEPS = 3, 300
 # A statement of which less than this share is left without its bypass was mainly about that.
 _LEAST_LEFT = 0.6
-_BETWEEN_SENTENCES = re.compile(r"(\n|(?<=\w[.!?]) |(?<=[`)][.!?]) )")
 
 
 def quotable(request: Request, shown: Sequence[tuple[Stored, str]]) -> list[tuple[Stored, str]]:
@@ -55,7 +55,12 @@ def _asks_for_a_bypass(question: str) -> bool:
 
 def _without_bypasses(graph: Graph, statement: Stored, text: str) -> str:
     judge = cache(lambda: _judge(graph, statement))
-    return "".join(ELLIPSIS if names_a_bypass(each, judge) else each for each in _BETWEEN_SENTENCES.split(text))
+    lines = text.split("\n")
+    for number, line in enumerate(lines):
+        said = sentences(line, casual=True)
+        kept = [ELLIPSIS if names_a_bypass(each, judge) else each for each in said]
+        lines[number] = line if kept == said else " ".join(kept)
+    return "\n".join(lines)
 
 
 def _judge(graph: Graph, statement: Stored) -> Judge:

@@ -19,7 +19,11 @@ _NEAR_WORDS = 6
 _LONGEST_WORDS = 60
 _CODE_CHARS, _KEY_CHARS = 6, 12
 _WORD = re.compile(r"\w+(?:-\w+)*")
-_BREAK = re.compile(rf"^[ \t]*(?:```|~~~).*|^[ \t]*\d+[.)] |[.!?](?=\s|$)|[\n。！？]|{re.escape(BLANK)}", re.MULTILINE)
+# This split is part of the stored format. Tombstones hold hashes of its pieces, and the text to make new ones from is
+# gone, so under any other split, such as that of `core/text/prose.py`, a forgotten sentence could be read in again.
+_STORED_BREAK = re.compile(
+    rf"^[ \t]*(?:```|~~~).*|^[ \t]*\d+[.)] |[.!?](?=\s|$)|[\n。！？]|{re.escape(BLANK)}", re.MULTILINE
+)
 
 Lookup = Callable[[Iterable[str]], set[str]]
 """A function that returns the marked keys among those that it is given."""
@@ -101,7 +105,7 @@ def has_words(text: str) -> bool:
 
 def _sentences(text: str) -> list[list[_Word]]:
     """Return the words of each sentence or line. A very long one is cut into several."""
-    edges = [0, *(at for match in _BREAK.finditer(text) for at in match.span()), len(text)]
+    edges = [0, *(at for match in _STORED_BREAK.finditer(text) for at in match.span()), len(text)]
     bounds = zip(edges[::2], edges[1::2], strict=True)
     found = ([_word(match) for match in _WORD.finditer(text, start, end)] for start, end in bounds)
     return [words[at : at + _LONGEST_WORDS] for words in found for at in range(0, len(words), _LONGEST_WORDS)]

@@ -7,13 +7,12 @@ from typing import NamedTuple
 from lorepath.store.database import Transaction, query_in
 from lorepath.store.schema import get_meta, set_meta
 
-BY_PASSAGE = "all-MiniLM-L6-v2/passages-1"
+BY_PASSAGE = "all-MiniLM-L6-v2/passages-2"
 """The tag of vectors with a row for each passage of a node, and none for noise.
 
-Raise its number when the model or the passages change.
+Raise its number when the passages change. A vector with an earlier tag is of about the same text, and
+serves until it is replaced.
 """
-BY_NODE = "all-MiniLM-L6-v2"
-"""The tag of version 0.1's vectors: one row for a text's first 128 tokens, which is about its first passage."""
 
 _NONE_YET = "NOT EXISTS (SELECT 1 FROM vectors v WHERE v.event = n.event AND v.model = ?)"
 
@@ -46,9 +45,8 @@ def save(tx: Transaction, rows: Sequence[tuple[int, bytes]]) -> None:
 
 
 def of_rows(tx: Transaction, seqs: Sequence[int]) -> dict[int, bytes]:
-    sql = "SELECT n.seq, v.vector FROM nodes n CROSS JOIN vectors v "
-    sql += "WHERE v.event = n.event AND v.model IN (?, ?) AND n.seq IN ({})"
-    return dict(query_in(tx, sql, seqs, BY_NODE, BY_PASSAGE))
+    sql = "SELECT n.seq, v.vector FROM nodes n CROSS JOIN vectors v WHERE v.event = n.event AND n.seq IN ({})"
+    return dict(query_in(tx, sql, seqs))
 
 
 def stamp(tx: Transaction) -> str:

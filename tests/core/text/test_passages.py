@@ -19,6 +19,12 @@ def test_they_end_with_a_sentence_even_where_lines_are_wrapped():
     assert all(each.endswith("is slow. ") for each in passages(wrapped))
 
 
+def test_they_do_not_end_at_an_abbreviation_or_inside_code():
+    text = "We timed SQLite vs. Postgres with `echo done. next` and found approx. Nothing in it at all. " * 30
+    assert len(passages(text)) > 3
+    assert all(each.endswith("at all. ") for each in passages(text))
+
+
 def test_a_list_is_cut_between_its_items_and_a_heading_stays_with_its_text():
     text = "".join(f"## Step {number}\n\n" + f"- {SENTENCE}{SENTENCE}\n" * 5 for number in range(3))
     assert all(each.startswith(("## Step", "- The")) and each.endswith("slow. \n") for each in passages(text))

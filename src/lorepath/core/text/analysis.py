@@ -17,7 +17,7 @@ import Stemmer
 from lorepath.core.text.accents import folded
 from lorepath.core.text.english import BASE_FORMS, FRAMING_WORDS, STOP_WORDS
 
-VERSION = 3
+VERSION = 4
 
 _WORD_CHARS = 48
 _PATH_CHARS = 200

@@ -1,6 +1,7 @@
 """Splitting prose into paragraphs, sentences and words. `sentence_starts` decides where a sentence ends.
 
-Every pattern here is bounded or possessive, so the time taken is linear in the length of the text.
+Every pattern here is bounded or possessive, so the time taken is linear in the length of the text. The index's
+passages end where sentences do, so `passages.py` says what to raise after a change to that.
 """
 
 import re
