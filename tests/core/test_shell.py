@@ -57,3 +57,19 @@ def test_threads_parse_side_by_side():
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda number: shell.parse(f"a{number} | b").programs, range(200)))
     assert found == [{f"a{number}", "b"} for number in range(200)]
+
+
+@pytest.mark.parametrize(
+    ("command", "subject"),
+    [
+        ("python -m pytest && git commit -am 'Fix the pool' && git push", "Fix the pool"),
+        ('git -C web commit --message="Say \\"no\\"\n\nAnd why."', 'Say "no"'),
+        ('git commit -m"$(cat <<\'EOF\'\nName it "module"\n\nAnd why.\nEOF\n)"', 'Name it "module"'),
+        ("cat > a.py <<EOF\nx = 1\nEOF\ngit commit -q -F - <<EOF\nAdd a\nEOF", "Add a"),
+        ("git log -m main && git checkout -m next && git commit", ""),
+        ('git commit -m "$MESSAGE"', ""),
+        ("git commit -F message.txt", ""),
+    ],
+)
+def test_the_subject_of_a_commit_is_read_from_its_command(command, subject):
+    assert shell.commit_subject(command) == subject

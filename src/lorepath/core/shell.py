@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ _WORKTREE = re.compile(r"^\.(?:\w+/)?worktrees/[^/]+/?")
 # Options that come before a subcommand and take a value.
 _PLACING = frozenset({"-C", "-c", "--filter", "-F", "--prefix", "--cwd", "--dir", "--directory", "--workspace"})
 _ONE_SUBCOMMAND = frozenset({"git", "go", "cargo", "make", "just", "dotnet", "pip", "pip3", "brew"})
+COMMITTING = {"git": ("commit", "merge", "revert"), "jj": ("commit", "describe"), "gt": ("create", "modify")}
 _SUBCOMMANDS = 3
 _LOOKING = re.compile(
     r"(?:cat|ls|ll|tree|head|tail|less|nl|wc|[ef]?grep|rg|ag|find|fd|sed|awk|cut|tr|sort|uniq|jq|od|xxd|diff|cmp|file"
@@ -151,6 +152,18 @@ class Step:
     def shows_text(self) -> bool:
         """Whether it prints a file or a log. Its quoted arguments, such as a commit's message, do not count."""
         return _SHOWS_TEXT.match(" ".join(each for each in self.written[self.start :] if " " not in each)) is not None
+
+    @property
+    def makes_commit(self) -> bool:
+        return any(self.runs(program, *subcommands) for program, subcommands in COMMITTING.items())
+
+    def value_of(self, option: str) -> str:
+        """Return the value of the first option whose name matches this pattern, without its outer quotes."""
+        for word, following in zip(self.written, (*self.written[1:], ""), strict=True):
+            if found := re.fullmatch(rf"(?:{option})(?:=|(?=['\"])|$)(.*)", word, re.DOTALL):
+                value = found[1] or following
+                return value[1:].removesuffix(value[0]) if value.startswith(("'", '"')) else value
+        return ""
 
     def runs(self, program: str, *subcommands: str) -> bool:
         """Return whether the step runs one of a program's subcommands, even through another: `xargs git add`."""
@@ -358,6 +371,19 @@ def edits_files(command: str) -> bool:
         or (not {"sed", "perl"}.isdisjoint(each.words) and any(re.match(r"-\w*i", flag) for flag in each.options))
         for each in parse(command).steps
     )
+
+
+def commit_subject(command: str) -> str:
+    """Return the first line of the message that a command gives to a commit, or "" if it spells none out."""
+    for step in (each for each in parse(command).steps if each.makes_commit):
+        message = step.value_of("-[a-z]*m|--message")
+        if message.startswith("$(cat") or step.value_of("-[a-z]*F|--file"):
+            documents = [each for each in _HERE_DOCUMENT.finditer(command) if "\n" in each[0]]
+            after = (each for each in documents if each.start() > command.find(step.head[-1]))
+            message = next(chain(after, documents))[0].partition("\n")[2] if documents else ""
+        if message.strip() and not message.startswith("$"):
+            return message.strip().partition("\n")[0].replace('\\"', '"')
+    return ""
 
 
 def without_bulk(command: str) -> str:

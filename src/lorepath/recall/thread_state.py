@@ -1,12 +1,12 @@
 """The recipe behind `recall --thread`: what an agent needs in order to carry on someone's work."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from lorepath.core import shell
 from lorepath.core.model.data import CallData, EventData
 from lorepath.core.model.kinds import MESSAGE, OBJECTS, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
@@ -35,7 +35,6 @@ _REASONS = {
 _FACT_TITLES = {"todos": "Open to-dos", "files": "Files edited, latest first", "tests": "Last test run"}
 _CALLS_SHOWN = 5
 _FAILURES_SHOWN, _REMARKS_SHOWN, _COMMITS_SHOWN = 3, 2, 12
-_SUBJECT = re.compile(r"""commit\b.*?(?:<<-?\W?\w+\W*\n|-[a-z]*m ?["'](?!\$\())([^"\n]*[^"'\n])""")
 # Each section offers at most this many. No budget reaches older ones, so they are counted as left out.
 _MOST_OFFERED = 400
 
@@ -156,9 +155,9 @@ def _commits(graph: Graph, thread: Stored) -> list[_Offer]:
     """Offer the subjects of the thread's commits, which say what was done even if the agent never summed up."""
     calls = [(each, CallData.of(each.node)) for each in threads.live_events(graph, thread.id, [Kind.TOOL_CALL])]
     made = [
-        (each, f"{call.commits[-1][:7]} {one_line(subject[1], 90)}")
+        (each, f"{call.commits[-1][:7]} {one_line(subject, 90)}")
         for each, call in calls
-        if call.commits and (subject := _SUBJECT.search(call.command))
+        if call.commits and (subject := shell.commit_subject(call.command))
     ][-_COMMITS_SHOWN:]
     text, events = "\n".join(line for _, line in made), [each for each, _ in made]
     return [_Offer(events[-1], "commits", title="Commits made", text=text, also=events)] if made else []

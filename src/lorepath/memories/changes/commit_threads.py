@@ -42,9 +42,7 @@ _CONFIDENCE: dict[Basis, float] = {
     "earlier edits": 0.3,
 }
 
-_COMMITTING = {"git": ("commit", "merge", "revert"), "jj": ("commit", "describe"), "gt": ("create", "modify")}
 _PROPOSING = {"gh": ("pr create", "pr edit"), "glab": ("mr create", "mr edit")}
-_MESSAGE_OPTION = re.compile(r" (?:-[a-z]*m|--message)[\s=]*\w")
 _PULL_NUMBER = re.compile(r"\s*\([#!]\d+\)$")
 _SQUASHED_SUBJECT = re.compile(r"^(?:\* | {4})(\S.*)$", re.MULTILINE)
 
@@ -175,7 +173,7 @@ class Linker:
 def _records_work(call: Stored) -> bool:
     data = CallData.of(call)
     ran = data.status not in ("refused", "cancelled")
-    return bool(data.commits or (ran and _runs(data.command, _COMMITTING | _PROPOSING)))
+    return bool(data.commits or (ran and _runs(data.command, shell.COMMITTING | _PROPOSING)))
 
 
 def _runs(command: str, programs: dict[str, tuple[str, ...]]) -> bool:
@@ -186,14 +184,13 @@ def _basis(call: Stored, commit: Stored, at: int) -> Basis | None:
     data, subject = CallData.of(call), _plain(commit.node.text.partition("\n")[0])
     if any((commit.node.ref or "").startswith(each) for each in data.commits):
         return "hash"
-    if not _runs(data.command, _COMMITTING):
+    if not _runs(data.command, shell.COMMITTING):
         return None
     waited = at - _time(call)
     if _states(call, subject) and (len(subject) >= _TELLING_SUBJECT or abs(waited) <= _ABOUT_THEN):
         return "subject"
     # With its message in a file or left to git, only the clock tells.
-    stated = "<<" in data.command or any(_MESSAGE_OPTION.search(each.line) for each in shell.parse(data.command).steps)
-    unstated = not stated or data.commits
+    unstated = data.commits or not shell.commit_subject(data.command)
     is_merge = CommitData.of(commit).merge == shell.runs(data.command, "git", "merge")
     return "time" if unstated and is_merge and data.status != "failed" and -_CLOCK_SKEW <= waited <= _RUNNING else None
 

@@ -2,26 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
+from lorepath.core import shell
 from lorepath.core.text.prose import sentences
 
 _PATH = re.compile(
     r"(?<![\w/.@~$<{*:\\-])(?:@(?=\w+[/.]))?((?:\.{1,2}/)*[\w.][\w.@+-]*(?:/[\w.@+\[\]-]+)*/?)(?![\w/*<{$])"
 )
-_COMMAND = re.compile(
-    r"""(?:^|[;&|(]|\$\ )\s*(?:\w+=\S*\s+)*(?:
-        (?:(?:npm|pnpm|yarn|bun)\s+(?:(?:--filter|-F|-w|--workspace|workspace|--prefix|-C)[\ =]\S+\s+|-\S+\s+)*
-           (?:run(?:-script)?\s+)?)(?P<script>\w[\w:.-]*)
-        | make\s+(?:-[Cf]\s*\S+\s+|-\S+\s+|\w+=\S*\s+)*(?P<targets>\w[\w./-]*(?:\ +\w[\w./-]*)*)
-    )(?![\w:./*<{=-])""",
-    re.VERBOSE,
-)
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_TAKE_A_VALUE = frozenset({"--filter", "-F", "-w", "--workspace", "workspace", "--prefix", "-C", "-f"})
 # These commands run without any script of that name.
 _BUILT_IN = re.compile(
-    r"(?:npm|pnpm|yarn|bun) +(?:i|install|ci|add|remove|update|exec|dlx|x|audit|publish|pack|link)\b"
-    r"|bun +(?:test|build)\b"
+    r"\w+ (?:i|install|ci|add|remove|update|exec|dlx|x|audit|publish|pack|link)\b|bun (?:test|build)\b"
 )
+_SCRIPT, _TARGET = re.compile(r"\w(?:[\w:.-]*\w)?"), re.compile(r"\w(?:[\w./-]*\w)?")
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _LINK_LABEL = re.compile(r"\[[^\[\]]*\](?=\()")
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*(\w*)")
@@ -108,8 +104,15 @@ def _paths(text: str, number: int, *, is_code: bool) -> Iterator[Mention]:
 
 
 def _commands(code: str, number: int) -> Iterator[Mention]:
-    for match in _COMMAND.finditer(code):
-        if match["targets"]:
-            yield from (Mention("make target", each, number) for each in match["targets"].split())
-        elif not _BUILT_IN.search(match[0]):
-            yield Mention("script", match["script"], number)
+    if not any(each in code for each in ("make", *_PACKAGE_MANAGERS)):
+        return
+    parts = shell.parse(code.split("$ ", 1)[-1]).parts  # In a block of prose, backticks hold no substitution.
+    for step in (each for each in parts if isinstance(each, shell.Step)):
+        words = list(step.words[step.start + 1 :])
+        while words and (words[0] in _TAKE_A_VALUE or words[0].startswith("-") or "=" in words[0]):
+            del words[: 2 if words[0] in _TAKE_A_VALUE else 1]
+        if step.program == "make":
+            yield from (Mention("make target", each, number) for each in takewhile(_TARGET.fullmatch, words))
+        elif step.program in _PACKAGE_MANAGERS and words and not _BUILT_IN.match(f"{step.program} {words[0]}"):
+            named = words[1:2] if words[0] in ("run", "run-script") else words[:1]
+            yield from (Mention("script", each, number) for each in named if _SCRIPT.fullmatch(each))

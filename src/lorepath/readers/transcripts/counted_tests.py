@@ -1,8 +1,9 @@
 """The test runs whose results count towards the keys of events. This rule is part of the stored format.
 
 A command that succeeds leaves an event only if it ran tests, and Codex's events are keyed by their count. If the keys
-followed the shell parser, each improvement of it would shift them, and citations and tombstones with them. So this
-pattern must never change, even where it is wrong.
+followed the shell parser, each improvement of it would shift them, and citations and tombstones with them. The two
+differ already: `nohup pytest` is a test run only to the parser. Nor can a migration give events new keys, since a
+tombstone holds only a hash of the old one. So this pattern must never change, even where it is wrong.
 """
 
 import re
