@@ -3,20 +3,21 @@
 Memory use is bounded by the longest line, and a damaged line costs only itself.
 """
 
+import codecs
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 import msgspec
 
 from lorepath.core.errors import ReadError
 from lorepath.core.model.records import Checkpoint, Skip
 from lorepath.readers import limits
-from lorepath.readers.decoding import LINE_NOT_UNICODE, cause_of, utf8_stream
+from lorepath.readers.decoding import LINE_NOT_UNICODE, NOT_UNICODE, cause_of
 
 ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
 _BUFFER_BYTES = 1 << 17
@@ -38,34 +39,43 @@ class Line(NamedTuple):
     record: dict[str, Any]
 
 
-class _ZstandardStream(io.RawIOBase):
-    """A Zstandard stream that refuses to expand past the limit."""
+class _Expanded(io.RawIOBase):
+    """What a decompressor or a codec reads, as a stream that can be buffered and refuses to expand past the limit."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        import zstandard
-
-        self._stream = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
-        self._error = zstandard.ZstdError
+    def __init__(self, read: Callable[[int], bytes], damage: type[Exception], cause: str) -> None:
+        self._read, self._damage, self._cause = read, damage, cause
+        self._unread, self._size = b"", 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            size = self._stream.readinto(buffer)
-        except self._error as error:
-            raise ReadError(f"its Zstandard data is damaged ({error})") from error
-        if self._stream.tell() > limits.MAX_EXPANDED_BYTES:
+            self._unread = self._unread or self._read(len(buffer))
+        except self._damage as error:
+            raise ReadError(self._cause.format(error)) from error
+        size = min(len(buffer), len(self._unread))
+        buffer[:size], self._unread, self._size = self._unread[:size], self._unread[size:], self._size + size
+        if self._size > limits.MAX_EXPANDED_BYTES:
             raise ReadError(f"it expands past the limit of {limits.MAX_EXPANDED_BYTES // limits.MEGABYTE} MB")
-        return int(size)
+        return size
 
 
 def as_utf8(stream: IO[bytes]) -> IO[bytes]:
     """Return a buffered stream with compression and any wide encoding taken off. A BOM may remain."""
     buffered: Any = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
     if buffered.peek(4).startswith(ZSTANDARD_MAGIC):
-        buffered = io.BufferedReader(_ZstandardStream(buffered), _BUFFER_BYTES)
-    return utf8_stream(buffered)
+        import zstandard
+
+        read = zstandard.ZstdDecompressor().stream_reader(buffered, read_across_frames=True).read
+        expanded = _Expanded(read, zstandard.ZstdError, "its Zstandard data is damaged ({})")
+        buffered = io.BufferedReader(expanded, _BUFFER_BYTES)
+    # A crash can leave a log that starts with a run of NUL bytes, which say nothing of its encoding.
+    codec = json.detect_encoding(head if any(head := buffered.peek(4)[:4]) else b"")
+    if codec.startswith("utf-8"):
+        return cast("IO[bytes]", buffered)
+    recoded = codecs.EncodedFile(buffered, "utf-8", codec, "surrogatepass")
+    return io.BufferedReader(_Expanded(recoded.read, UnicodeError, NOT_UNICODE))
 
 
 @contextmanager
