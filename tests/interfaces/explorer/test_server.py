@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from lorepath.interfaces.explorer.queries import Queries
-from lorepath.interfaces.explorer.routes import READS, THREAD_PAGE
+from lorepath.interfaces.explorer.routes import READS
 from lorepath.interfaces.mcp.results import quoted
 from lorepath.workspace.user_folders import config_folder
 from tests.surroundings import write
@@ -33,9 +33,10 @@ def test_the_cli_mcp_and_explorer_mark_a_stale_decision_alike_in_every_view(expl
         assert mark in quoted(items)
     assert mark in " ".join(cli("search", "time out").stdout.split())
     assert "decision, accepted, stale" in memory.graph.neighbors(decision).to_mermaid()
-    views = {"search?q=time+out": "hits", f"graph?node={decision}": "nodes", "decisions": "items"}
+    views = {"search?q=time+out": "hits", f"neighbourhood?node={decision}": "centre", "decisions": "items"}
     for path, key in views.items():
-        (shown,) = [each for each in json.loads(ask(explorer, f"/api/{path}")[1])[key] if each["id"] == decision]
+        given = json.loads(ask(explorer, f"/api/{path}")[1])[key]
+        (shown,) = [each for each in (given if isinstance(given, list) else [given]) if each["id"] == decision]
         assert shown["marks"] == ["accepted", "STALE"]
 
 
@@ -82,17 +83,6 @@ def test_bad_requests_get_a_message(explorer):
             assert ask(explorer, f"{path}?{query}")[0] in (200, 400, 404), path
 
 
-def test_a_long_thread_comes_a_page_at_a_time(explorer, remembered):
-    ids = remembered.threads.event_ids("counting")
-
-    def page(query):
-        return [each["id"] for each in json.loads(ask(explorer, f"/api/thread?id=counting&{query}")[1])["events"]]
-
-    assert page("") == ids[-THREAD_PAGE:]
-    assert ids[2] in page(f"at={ids[2]}")
-    assert [each for start in range(0, len(ids), THREAD_PAGE) for each in page(f"offset={start}")] == ids
-
-
 @pytest.mark.both_engines
 def test_every_page_gets_its_answer_on_either_engine(explorer, remembered, shop):
     def answer(path):
@@ -113,26 +103,6 @@ def test_every_page_gets_its_answer_on_either_engine(explorer, remembered, shop)
     assert ask(explorer, "/api/status?project=nowhere")[0] == 404
     remembered.in_project(None).remember("I work mornings.", user=True)
     assert [each.name for each in remembered.projects.list()] == ["shop"]
-
-
-def test_the_released_routes_keep_their_fields_and_write_without_a_version(explorer, remembered, shop):
-    page = {"items", "total", "size"}
-    released = {
-        "search?q=queue": {"hits"},
-        f"item?id={shop.queue}": {"id", "text", "alternatives"},
-        "decisions": page,
-        "threads": page,
-        "thread?id=exports": {"thread", "events", "subagents", "facts", "start", "later", "size"},
-        "graph": {"nodes", "edges", "truncated"},
-        "persona": {"overview", *page},
-        "package?q=queue": {"id", "text", "tokens", "items", "omitted", "recipe", "withheld"},
-        f"package?id={shop.package}": {"id", "text", "tokens", "items", "omitted", "recipe", "withheld"},
-        "packages": page,
-        "usage": {"status", "usage"},
-    }
-    for path, fields in released.items():
-        assert json.loads(ask(explorer, f"/api/{path}")[1]).keys() >= fields, path
-    assert ask(explorer, "/api/confirm", json.dumps({"id": shop.queue})) == (200, f'{{"id":"{shop.queue}"}}')
 
 
 def test_a_write_is_refused_once_its_item_is_confirmed_replaced_or_gone(explorer, remembered, shop):

@@ -7,15 +7,13 @@ import msgspec
 
 from lorepath.api.memory import Memory
 from lorepath.core.errors import InputError
-from lorepath.core.model.kinds import Kind
 from lorepath.interfaces.explorer.pages import SIZE, Page, page_of
 from lorepath.interfaces.explorer.queries import Queries
 
 Arguments = Mapping[str, str]
 Route = Callable[[Memory, Arguments], object]
 
-THREAD_PAGE = 300
-_HITS = _NEIGHBOURS = 40
+_HITS = 40
 _PACKAGE_TOKENS, _MAX_PACKAGE_TOKENS = 2000, 50_000
 
 READS: dict[str, Route] = {}
@@ -221,42 +219,3 @@ def restore(memory: Memory, given: Arguments) -> object:
 @_write
 def forget(memory: Memory, given: Arguments) -> object:
     return memory.forget(_id(given))
-
-
-# The page no longer asks for the rest. They were released, so other programs may.
-
-
-@_read
-def item(memory: Memory, given: Arguments) -> object:
-    return memory.show(_id(given))
-
-
-@_read
-def threads(memory: Memory, given: Arguments) -> object:
-    return Page(memory.threads.list(limit=SIZE, offset=_offset(given)), memory.status().kinds.get(Kind.THREAD, 0))
-
-
-@_read
-def thread(memory: Memory, given: Arguments) -> object:
-    """Return the page of a thread from `offset`, or around the event `at`, or else the last page."""
-    ids = memory.threads.event_ids(_id(given))
-    usual = ids.index(given["at"]) - THREAD_PAGE // 2 if given.get("at") in ids else len(ids) - THREAD_PAGE
-    start = _number(given, "offset", max(usual, 0))
-    is_whole = start == 0 and len(ids) <= THREAD_PAGE
-    tree = memory.threads.show(_id(given), only=None if is_whole else ids[start : start + THREAD_PAGE])
-    return {
-        "thread": tree.thread,
-        "events": tree.events,
-        "subagents": tree.subagents[:SIZE],
-        "facts": memory.threads.facts(tree.thread.id)[:SIZE],
-        "start": start,
-        "later": max(0, len(ids) - start - THREAD_PAGE),
-        "size": THREAD_PAGE,
-    }
-
-
-@_read
-def graph(memory: Memory, given: Arguments) -> object:
-    if node := given.get("node"):
-        return memory.graph.neighbors(node, depth=1, limit=_NEIGHBOURS)
-    return memory.graph.query(kinds=given.get("kind") or Kind.ARTIFACT, limit=2 * SIZE)
