@@ -126,6 +126,11 @@ def files(root: Path, folder: str = ".") -> list[str]:
     return sorted(set(output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder)))
 
 
+def has_text(root: Path, text: str) -> bool:
+    """Return whether a tracked file has this text on one line."""
+    return text.isprintable() and bool(output_or_none(root, "grep", "-lIF", "-e", text))
+
+
 def tracked(root: Path) -> list[str]:
     return sorted(set(output(root, "ls-files", "-z", "--cached")))
 

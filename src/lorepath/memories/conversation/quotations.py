@@ -40,13 +40,13 @@ def find(caller: Caller, graph: Graph, reference: str, quote: str) -> Quotation:
         raise InputError("A note from a thread needs a quotation. Give the words there that it rests on.")
     thread, quote = thread_lookup.find(caller, graph, reference).id, cleaned(quote).strip()
     events = [each.node for each in _events(graph, thread)]
-    if found := _first_holding(events, quote):
+    if found := first_holding(events, quote):
         return found
     # Only some lines of a call's output are stored. If they have the greater part of the quotation, that part is kept.
     results, words = [each for each in events if has_trait(each.kind, RESULT)], quote.split()
     found = None
     for length in range(max(_FEWEST_WORDS, len(words) // 2 + 1), len(words)):
-        if not (longer := _first_holding([found.event] if found else results, " ".join((*words[:length], "…")))):
+        if not (longer := first_holding([found.event] if found else results, " ".join((*words[:length], "…")))):
             break
         found = longer
     if found is None:
@@ -57,7 +57,8 @@ def find(caller: Caller, graph: Graph, reference: str, quote: str) -> Quotation:
     return found
 
 
-def _first_holding(events: Sequence[Node], quote: str) -> Quotation | None:
+def first_holding(events: Sequence[Node], quote: str) -> Quotation | None:
+    """Return the first of these events that holds the quotation."""
     parts = [words for each in _ELLIPSIS.split(quote) if (words := _words(each)[0])]
     readings = [[_words(quote)[0]], parts]  # Three dots may be the text's own, as in `go test ./...`.
     longest = sorted({word.replace("'", "").rstrip(_STOPS) for part in parts for word in part}, key=len)[-3:]

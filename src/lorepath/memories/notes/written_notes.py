@@ -48,6 +48,7 @@ def add(
     labels: Sequence[str] = (),
     supersedes: str | None = None,
     task: str | None = None,
+    links: Sequence[Link] = (),
 ) -> str:
     """Store a note and return its id. With the `event` that holds its quotation, it is a model's, and dated by that."""
     text, quote = _within_bounds("text", text), _within_bounds("quotation", quote or "") or None
@@ -65,7 +66,7 @@ def add(
             task=task,
             keywords=written_cues.cues_as_texts(cues),
             occurred_at=writer.now,
-            links=(Link("supersedes", supersedes),) if supersedes else (),
+            links=(*links, Link("supersedes", supersedes)) if supersedes else tuple(links),
         )
         names = () if user else _files_named(workspace, text, cues)
         note = _with_data(note, NoteData(cues=cues, names=names))

@@ -89,16 +89,17 @@ def _with_confirmed_cues(graph: Graph, note: Stored) -> NoteData:
         newer = [each for each in replaced.values() if each.id not in seen and each.node.kind == Kind.NOTE]
         seen.update(replaced)
         for each in newer:
-            cues = _joined(cues, NoteData.of(each).cues)
+            cues = joined_cues(cues, NoteData.of(each).cues)
     return replace(data, cues=cues)
 
 
 def _following(data: NoteData, later: dict[str, list[str]]) -> NoteData:
     names = tuple(name for path in data.cues.files for name in later.get(path, ()))
-    return replace(data, cues=_joined(data.cues, Cues(files=names))) if names else data
+    return replace(data, cues=joined_cues(data.cues, Cues(files=names))) if names else data
 
 
-def _joined(one: Cues, other: Cues) -> Cues:
+def joined_cues(one: Cues, other: Cues) -> Cues:
+    """Return the cues of both."""
     lists = ("files", "commands", "errors", "words")
     both = {name: tuple(dict.fromkeys((*getattr(one, name), *getattr(other, name)))) for name in lists}
     return replace(one, always=one.always or other.always, **both)
