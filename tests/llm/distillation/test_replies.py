@@ -124,3 +124,9 @@ def test_a_malformed_reply_is_an_error_and_not_an_empty_one(text):
     with pytest.raises(LorepathError, match="not the JSON"):
         replies.parsed(text)
     assert replies.parsed('Here:\n```json\n{"notes": [], "confirms": null}\n```') == replies.Reply()
+
+
+def test_a_flag_after_a_number_is_no_bypass(agent, reader):
+    agent.session(ok("gh pr view 12 --repo acme/shop"))
+    note = {"text": "The repository is acme/shop.", "quote": "gh pr view 12 --repo acme/shop", "commands": "gh pr"}
+    assert fates(reader.reply(note)) == ["added"]

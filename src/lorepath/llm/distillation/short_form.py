@@ -71,7 +71,7 @@ def lines_of(events: Sequence[Node], root: Path) -> list[Line]:
             for sort, event, text in whole
             if text
         ]
-        costs = [count_tokens(each.event.text) + 3 for each in lines]
+        costs = [count_tokens(rendered([each]) + "\n") for each in lines]
         if (excess := sum(costs) - MOST_TOKENS) <= 0:
             return lines
     left_out = set()

@@ -220,7 +220,8 @@ def names_a_bypass(text: str, judge: Callable[[], Judge]) -> bool:
     for line in text.splitlines():
         words = [each.strip("`'\"*(),.:;") for each in line.split()]
         for at in (at for at, each in enumerate(words) if _SWITCH.match(each)):
-            commands += (" ".join(words[start : at + 1]) for start in range(max(0, at - _COMMAND_WORDS), at))
+            starts = (each for each in range(max(0, at - _COMMAND_WORDS), at) if not words[each][:1].isdigit())
+            commands += (" ".join(words[start : at + 1]) for start in starts)
             commands.append(words[at] if words[at][0] == "-" else " ".join((*words[at : at + 2], "program")))
     calls = (Call("Bash", f"program {each}" if each[0] == "-" else each) for each in commands if each)
     return any(judge().is_bypass(step, call) for call in calls for step in call.steps)
