@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from lorepath.core.errors import PolicyError as PolicyError
     from lorepath.core.errors import StoreError as StoreError
     from lorepath.core.model.items import Item as Item
+    from lorepath.core.model.items import ItemWithTurns as ItemWithTurns
     from lorepath.core.model.items import MemoryNamespace as MemoryNamespace
     from lorepath.core.model.items import RelevantFile as RelevantFile
     from lorepath.core.model.items import Source as Source
@@ -97,7 +98,7 @@ _EXPORTS = {
     "api.threads": "Fact Thread ThreadTree",
     "core.errors": "BlueprintError InputError IntegrityError LimitError LorepathError ModelError NotFoundError"
     " PolicyError StoreError",
-    "core.model.items": "Item MemoryNamespace RelevantFile Source",
+    "core.model.items": "Item ItemWithTurns MemoryNamespace RelevantFile Source",
     "core.model.packages": "ContextActivation ContextPackage ContextPackageItem RetrievalRecipe Withheld",
     "core.model.reports": "DistillBatch DistillReport IngestError IngestReport",
     "ingest.agent_sources": "AgentSource HistoryPreview",

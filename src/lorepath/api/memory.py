@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from lorepath.api.group import Group, writes
-from lorepath.core.arguments import many
+from lorepath.core.arguments import at_least_one, many
 from lorepath.core.model.clock import Moment, moment, to_datetime
 from lorepath.store.store import WAIT_SECONDS
 from lorepath.workspace.settings import load_settings
@@ -378,16 +378,24 @@ class Memory(Group):
         self,
         id: str,
         *,
+        around: int | None = None,
         as_of: Moment | None = None,
         known_at: Moment | None = None,
         all_projects: bool = False,
     ) -> Item:
-        """Return one item by its id or any unique start of it. A commit is also found by hash, and lists its files."""
+        """Return one item by its id or any unique start of it. A commit is also found by hash, and lists its files.
+
+        With `around`, what was said in a conversation, or derived from it, comes as an `ItemWithTurns` with that many
+        turns on each side. So does a thread, with its requests and closing replies, or its first `around` turns.
+        """
+        from lorepath.memories.conversation.nearby_turns import with_turns
         from lorepath.memories.files.commits import by_id_or_hash, with_paths
         from lorepath.recall.recipes import with_reasoning
 
         with self._workspace.read(all_projects=all_projects, as_of=as_of, known_at=known_at) as graph:
-            return with_paths(graph, with_reasoning(self._workspace, graph, [by_id_or_hash(graph, id)])[0])
+            stored = by_id_or_hash(graph, id)
+            item = with_paths(graph, with_reasoning(self._workspace, graph, [stored])[0])
+            return with_turns(graph, stored, item, at_least_one("around", around) if around else None)
 
     def status(self, *, all_projects: bool = False) -> Status:
         """Return what is remembered for this project, and where."""

@@ -77,7 +77,7 @@ class Fact(Item, frozen=True, kw_only=True):
 
 
 class Threads(Group):
-    """The conversations. Name one by its id, its vendor's id, the name it was started with, or `latest`."""
+    """The conversations. Name one by its id, its vendor's id, a turn's id, its own name, or `latest`."""
 
     @writes
     def start(self, name: str | None = None, *, title: str | None = None, parent: str | None = None) -> str:
@@ -150,7 +150,13 @@ class Threads(Group):
         """Adopt the facts of another thread, or of the path to an event. `resolve` maps keys to `ours` or `theirs`."""
         with open_thread(self._workspace, thread) as live:
             found = thread_lookup.lookup(self._workspace, live.graph, other)
-            end = threads.leaf_of(live.graph, found.id) if found else live.graph.resolve(other, *EVENT_KINDS).id
+            events = [each for each in live.graph.starting_with(other) if each.node.kind in EVENT_KINDS]
+            is_thread = found and all(each.node.thread != found.id for each in events)
+            end = (
+                threads.leaf_of(live.graph, found.id)
+                if found and is_thread
+                else live.graph.resolve(other, *EVENT_KINDS).id
+            )
             if end is None:
                 raise InputError(f"Thread {other} is empty, so there is nothing to merge.")
             return live.merge(end, resolve or {})

@@ -59,6 +59,7 @@ class _Packer:
         self._best_decision = next((each for each in self.ranked if isinstance(each.item, Decision)), None)
         self._said = Repeats()
         self._spelt_out_by: dict[str | None, str] = {}
+        """This holds the id of the first entry with each long path and of each thread, which alone spells it out."""
         worst = selection.omitted + Counter(budget=99, max_items=99, duplicate=99)
         self.room = recipe.max_tokens - count(self._document({}, worst))
         usual = recipe.max_tokens // tuning.FIRST_ROOM_PARTS
@@ -76,6 +77,12 @@ class _Packer:
             self._add(candidate, self.room, squeeze=True)
         if self.selection.grows:
             self._grow()
+        # A thread was paid for by its best entry, and is named by the one that is read first.
+        read = [each.candidate.item for each in self.arranged()]
+        self._spelt_out_by |= {each.namespace.thread: each.id for each in reversed(read) if each.namespace.thread}
+        self.entries = {
+            key: self._entry(each.candidate, each.allowance, each.body) for key, each in self.entries.items()
+        }
 
     def _fill(self, section: str, tokens: int, slots: int) -> None:
         """Give a section's share of the budget to its best candidates."""
@@ -115,6 +122,8 @@ class _Packer:
         self._said.add(entry.body if candidate.body else wording)
         if renderer.has_long_path(item):
             self._spelt_out_by.setdefault(item.source.path, item.id)
+        if item.namespace.thread:
+            self._spelt_out_by.setdefault(item.namespace.thread, item.id)
         return _Offer.ADDED
 
     def _within_cap(self, memory: str, room: int) -> int:
@@ -123,8 +132,8 @@ class _Packer:
         used = sum(each.tokens for each in self.entries.values() if each.candidate.item.memory == memory)
         return min(room, self.selection.caps[memory] - used)
 
-    def _entry(self, candidate: Candidate, allowance: int) -> _Entry:
-        item, body = candidate.item, self.selection.body_of(candidate, allowance, self.count)
+    def _entry(self, candidate: Candidate, allowance: int, body: str = "") -> _Entry:
+        item, body = candidate.item, body or self.selection.body_of(candidate, allowance, self.count)
         # A lesson may cite the thread's file too, and stands above the entry that names it.
         follows_first = (
             self.selection.first in self.entries and item.id != self.selection.first and item.namespace.thread
@@ -133,6 +142,8 @@ class _Packer:
             item,
             body,
             with_project=self.recipe.all_projects,
+            with_thread=not self.selection.as_notes
+            and self._spelt_out_by.get(item.namespace.thread, item.id) == item.id,
             known_path=self.selection.common_path if follows_first else None,
             shorten=self.selection.as_notes or self._spelt_out_by.get(item.source.path, item.id) != item.id,
         )

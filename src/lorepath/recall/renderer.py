@@ -77,25 +77,31 @@ def _end_of(path: str) -> str:
     return name[-_PATH_END_CHARS:] if len(name) > 2 * _PATH_END_CHARS else f"/{folder.rpartition('/')[2]}/{name}"
 
 
-def heading_of(item: Item, *, with_project: bool = False, known_path: str | None = None, shorten: bool = False) -> str:
-    """Return an item's heading, without `known_path`. With `shorten`, another entry gives its path in full."""
-    place = _place_of(item, known_path, shorten)
+def thread_of(item: Item) -> str | None:
+    return f"thread {item.namespace.thread}" if item.namespace.thread not in (None, item.id) else None
+
+
+def entry(
+    item: Item,
+    body: str,
+    *,
+    with_project: bool = False,
+    with_thread: bool = False,
+    known_path: str | None = None,
+    shorten: bool = False,
+) -> str:
+    """Return an item's heading, without `known_path`, and its body. With `shorten`, another entry gives its path."""
+    thread, place = thread_of(item) if with_thread else None, _place_of(item, known_path, shorten)
     project = f"project {item.namespace.project}" if with_project and item.namespace.project else None
-    facts = (f"{date_of(item)} {one_line(role_of(item), 60)}", *marks_of(item), project, place)
+    facts = (f"{date_of(item)} {one_line(role_of(item), 60)}", *marks_of(item), project, thread, place)
     title = f": {one_line(item.title, _TITLE_CHARS)}" if item.title else ""
-    return _safe(" ".join(f"[{item.id}] {', '.join(filter(None, facts))}{title}".splitlines()))
+    heading = _safe(" ".join(f"[{item.id}] {', '.join(filter(None, facts))}{title}".splitlines()))
+    return f"{heading}\n{quoted(body)}\n\n" if body.strip() else f"{heading}\n\n"
 
 
 def quoted(text: str) -> str:
     lines = (line.rstrip() for line in _safe(text).strip("\n").split("\n"))
     return "\n".join(f"> {line}" if line else ">" for line in lines)
-
-
-def entry(
-    item: Item, body: str, *, with_project: bool = False, known_path: str | None = None, shorten: bool = False
-) -> str:
-    heading = heading_of(item, with_project=with_project, known_path=known_path, shorten=shorten)
-    return f"{heading}\n{quoted(body)}\n\n" if body.strip() else f"{heading}\n\n"
 
 
 def section_heading(name: str) -> str:

@@ -27,7 +27,7 @@ SIGNATURES = {
     "recall": "query thread max_tokens",
     "search": "query* k memory",
     "files_to_change": "query* k",
-    "show": "id*",
+    "show": "id* around",
     "why": "query*",
     "stale": "",
     "impact": "query*",
@@ -142,7 +142,7 @@ def test_the_definitions_are_pinned_annotated_and_small():
     assert [tool.name for tool in tools] == list(SIGNATURES)
     assert [tool.name for tool in tools if tool.meta] == ["recall", "files_to_change", "why", "what_worked"]
     listing = json.dumps([tool.model_dump(by_alias=True, exclude_none=True, exclude={"meta"}) for tool in tools])
-    assert real_tokens(listing) < 2100
+    assert real_tokens(listing) < 2000
 
 
 def test_read_only_removes_the_writers_and_folder_names_the_project(cli, store, tmp_path, monkeypatch):

@@ -62,6 +62,13 @@ class Item(Struct, frozen=True, kw_only=True):
     """The parts of the score, when they were asked for."""
 
 
+class ItemWithTurns(Item, frozen=True, kw_only=True):
+    """An item with the turns of its conversation that came before and after it, each in the order of speaking."""
+
+    before: tuple[Item, ...] = ()
+    after: tuple[Item, ...] = ()
+
+
 _Extended = TypeVar("_Extended", bound=Item)
 
 

@@ -209,15 +209,20 @@ def remember(memory: Memory, text: str, **options: Any) -> Reply:
 
 @click.command()
 @click.argument("id")
+@click.option("--around", type=click.IntRange(min=0), metavar="N", help="Also show the N turns on each side.")
 @command.view
 @with_memory
 def show(memory: Memory, id: str, **options: Any) -> Reply:
     """Show one item whole. Any unique start of its id, or of a commit's hash, will do."""
+    from lorepath.core.model.items import ItemWithTurns
     from lorepath.core.model.kinds import Kind
     from lorepath.interfaces.cli.trees import decision_tree
     from lorepath.memories.reasoning.results import Decision
 
     item = memory.show(id, **options)
+    if isinstance(item, ItemWithTurns):
+        turns = (*item.before, item, *item.after)
+        return Reply(item, lambda: (line for each in turns for line in display.item_lines(each, whole=True)))
     if isinstance(item, Decision):
         tree = decision_tree(item, whole=True)
         return Reply(item, lambda: display.tree_lines(tree))

@@ -97,12 +97,12 @@ def item_lines(item: Item, query: str = "", *, whole: bool = False) -> Iterator[
     from lorepath.core.text.analysis import query_terms
     from lorepath.core.text.excerpts import excerpt
     from lorepath.core.text.tokens import count_tokens
+    from lorepath.recall.renderer import thread_of
 
     score = "" if item.score is None else f" · {item.score:.2f}"
     for number, line in enumerate(wrapped(f"{item.id}  {facts_of(item)}{score}", "  ", first="")):
         yield click.style(line, fg=colour_of(item), bold=number == 0)
-    if place := place_of(item):
-        yield f"  {dim(place)}"
+    yield from (f"  {dim(each)}" for each in (place_of(item), thread_of(item)) if each)
     if item.title and item.title != item.text:
         yield from wrapped(item.title, "  ")
     if whole:

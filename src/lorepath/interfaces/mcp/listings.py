@@ -46,9 +46,9 @@ IDENTITY = {"name": "lorepath", "version": __version__}
 INSTRUCTIONS = """\
 This project's memory of past sessions, decisions and docs. Call `recall` before a task, `files_to_change` before \
 searching the code, `what_worked` when a command fails or you need the test command, and `why` before undoing a design.
-Call `search` when the user speaks of earlier work, `show` for the whole of a cited item, `impact` before changing a \
-file that decisions may rest on, `stale` to see which need another look, and `search_persona` before asking the user \
-how they want something done.
+Call `search` when the user speaks of earlier work, `show` for a cited item and the talk `around` it, `impact` before \
+changing a file that decisions may rest on, `stale` to see which need another look, and `search_persona` before \
+asking the user how they want something done.
 If they are offered, call `record_decision` once a design is settled, `record_outcome` when one has proved right or \
 wrong, and `remember` for a lasting fact that the code does not show, with the files, commands or errors that \
 should bring it up.
@@ -88,14 +88,14 @@ def definition(tool: Tool, structured: bool = False) -> dict[str, Any]:
 
 
 def _compact(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Inline references, and drop what an agent has no use for: titles, null and empty defaults."""
+    """Inline references, and drop what an agent has no use for: titles, lower bounds, null and empty defaults."""
     if "$ref" in schema:
         return _compact(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     if "anyOf" in schema:
         return _compact(next(each for each in schema["anyOf"] if each != {"type": "null"}), definitions)
     if "enum" in schema:
         return {"type": "string", "enum": [each for each in schema["enum"] if each is not None]}
-    kept = {key: schema[key] for key in ("type", "description", "minimum", "default", "required") if schema.get(key)}
+    kept = {key: schema[key] for key in ("type", "description", "default", "required") if schema.get(key)}
     if "properties" in schema:
         kept.pop("description", None)  # It is a class's docstring.
         kept["properties"] = {name: _compact(each, definitions) for name, each in schema["properties"].items()}

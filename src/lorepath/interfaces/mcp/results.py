@@ -4,12 +4,14 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from lorepath.core.model.items import Item, RelevantFile
+from lorepath.core.model.items import Item, ItemWithTurns, RelevantFile
+from lorepath.core.model.kinds import Kind
 from lorepath.core.model.reports import DistillBatch
 from lorepath.core.text.analysis import query_terms
-from lorepath.core.text.excerpts import UNPRINTABLE
+from lorepath.core.text.excerpts import UNPRINTABLE, excerpt
 from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.changes import commit_story
+from lorepath.memories.conversation import short_forms
 from lorepath.memories.reasoning.results import Why
 from lorepath.recall import renderer
 from lorepath.recall.selection import Candidate, Selection
@@ -19,7 +21,7 @@ MAX_TOKENS = 8000
 # Claude Code showed a preview in place of 53 KB, and a token can be many characters long.
 _MAX_BYTES = 40_000
 MAX_VALUE_CHARS = 80_000
-_ENTRY_TOKENS = 250
+_ENTRY_TOKENS, _HEADING_TOKENS, _LEAST_TURN_TOKENS = 250, 30, 40
 # The longest text and the longest list, tried in turn until the value fits.
 _CUTS = ((20_000, 200), (2000, 100), (400, 50), (200, 20), (200, 5), (100, 1))
 
@@ -55,7 +57,8 @@ def quoted(
     selection = Selection({}, weights=query_terms(query))
     entries, room = [], MAX_TOKENS
     for item in items:
-        entry = renderer.entry(item, selection.body_of(Candidate(item, title, "", 0), tokens, count_tokens))
+        body = selection.body_of(Candidate(item, title, "", 0), tokens, count_tokens)
+        entry = renderer.entry(item, body, with_thread=True)
         room -= count_tokens(entry)
         if room < 0:
             break
@@ -66,6 +69,27 @@ def quoted(
             return quoted(items, query, title, tokens // 2, above)
         entries.pop()
     return text
+
+
+def conversation(item: ItemWithTurns) -> str:
+    """Render an item among its turns, which share the room that it leaves. The furthest are left out first."""
+    own = renderer.entry(item, excerpt(item.text, {}, MAX_TOKENS // 2, count_tokens), with_thread=True)
+    room, total = MAX_TOKENS - count_tokens(own), len(item.before) + len(item.after)
+    tokens = max(room // (total + 1) - _HEADING_TOKENS, _LEAST_TURN_TOKENS)
+
+    def entry(turn: Item) -> str:
+        shortened = short_forms.opening if turn.origin == "human" else short_forms.report
+        return renderer.entry(turn, shortened(turn.text, tokens, count_tokens), known_path=item.source.path)
+
+    reach = room // _HEADING_TOKENS
+    before, after = list(map(entry, item.before[-reach:])), list(map(entry, item.after[:reach]))
+    while True:
+        sections = {"Before": before, "Found": [own], "After" if item.kind != Kind.THREAD else "Turns": after}
+        text = renderer.document(sections, {"budget": total - len(before) - len(after)})
+        if fits(text) or not (before or after):
+            return text if fits(text) else quoted([item], tokens=MAX_TOKENS // 2)
+        reach = max(len(before), len(after)) * 9 // 10
+        before, after = before[max(len(before) - reach, 0) :], after[:reach]
 
 
 def as_text(value: dict[str, Any]) -> str:

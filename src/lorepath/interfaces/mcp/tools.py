@@ -8,8 +8,9 @@ from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import replace
 
 from lorepath.api.memory import Memory
+from lorepath.core.model.items import ItemWithTurns
 from lorepath.core.model.kinds import Kind
-from lorepath.interfaces.mcp.results import MAX_TOKENS, explained, fits, listed_files, quoted, to_read
+from lorepath.interfaces.mcp.results import MAX_TOKENS, conversation, explained, fits, listed_files, quoted, to_read
 from lorepath.recall import renderer
 
 MAX_HITS = 25
@@ -59,14 +60,13 @@ class _RecallArguments(_Arguments):
     """The arguments of `recall`."""
 
     query: str = ""
-    thread: Annotated[str, Meta(description="A thread id, or 'latest' for the last other session")] = ""
+    thread: Annotated[str, Meta(description="To resume: a thread or turn id, or latest")] = ""
     max_tokens: Count | None = None
 
 
 @_tool(_RecallArguments, "id", "text", "tokens", "items")
 def recall(memory: Memory, given: _RecallArguments) -> Result:
-    """Get the rules, decisions, past discussion and docs that bear on a task, cited and dated. Call it before
-    starting work. With `thread` alone, get what is needed to carry on that conversation."""
+    """Get the rules, decisions, past talk and docs on a task or question. Call before starting work."""
     thread, budget = given.thread or None, min(given.max_tokens, MAX_TOKENS) if given.max_tokens else None
     package = memory.recall(given.query, thread=thread, max_tokens=budget)
     while not fits(package.text):  # The blueprint's own budget may be larger.
@@ -85,7 +85,7 @@ class _SearchArguments(_Arguments):
 
 @_tool(_SearchArguments, "hits")
 def search(memory: Memory, given: _SearchArguments) -> Result:
-    """Search past conversations, decisions, docs, commits and rules by words, identifiers or file path."""
+    """Search past talk, decisions, docs and commits."""
     hits = memory.search(given.query, min(given.k, MAX_HITS), memory=given.memory)
     return Result({"hits": hits}, quoted(hits, given.query))
 
@@ -99,7 +99,7 @@ class _FilesArguments(_Arguments):
 
 @_tool(_FilesArguments, "files")
 def files_to_change(memory: Memory, given: _FilesArguments) -> Result:
-    """Find the files that a task is likely to change, with their tests. Call it before searching the code."""
+    """Find a task's files and tests. Call before searching code."""
     found = memory.files(given.query, min(given.k, MAX_HITS))
     return Result({"files": found}, listed_files(found))
 
@@ -108,12 +108,15 @@ class _ShowArguments(_Arguments):
     """The arguments of `show`."""
 
     id: str
+    around: Annotated[int, Meta(description="Turns on each side")] = 0
 
 
 @_tool(_ShowArguments, "id", "text")
 def show(memory: Memory, given: _ShowArguments) -> Result:
-    """Get one item in full, or a commit by its hash."""
-    item = memory.show(given.id)
+    """Read an item, thread or commit."""
+    item = memory.show(given.id, around=given.around)
+    if isinstance(item, ItemWithTurns):
+        return Result(item, conversation(item))
     paths = item.details["paths"] if item.kind == Kind.COMMIT else ()
     shown = replace(item, text=f"{item.text}\n\nFiles: {', '.join(paths)}") if paths else item
     return Result(item, quoted([shown], tokens=MAX_TOKENS // 2))
@@ -122,19 +125,19 @@ def show(memory: Memory, given: _ShowArguments) -> Result:
 class _WhyArguments(_Arguments):
     """The arguments of `why`."""
 
-    query: Annotated[str, Meta(description="Words, an id, a commit, or PATH[:A-B]")]
+    query: Annotated[str, Meta(description="Words, id, commit or PATH[:A-B]")]
 
 
 @_tool(_WhyArguments, "decisions")
 def why(memory: Memory, given: _WhyArguments) -> Result:
-    """Learn why something was chosen, what was rejected, and whether that still holds. Ask before undoing a design."""
+    """Why it was chosen, and if that still holds. Ask before undoing a design."""
     answer = memory.decisions.why(given.query)
     return Result(answer, explained(answer, given.query))
 
 
 @_tool(_Arguments, "items")
 def stale(memory: Memory, given: _Arguments) -> Result:
-    """List the decisions and assumptions whose evidence has changed."""
+    """List decisions whose evidence changed."""
     items = memory.decisions.stale()
     return Result({"items": items, "truncated": False}, quoted(items, title="Stale"))
 
@@ -142,12 +145,12 @@ def stale(memory: Memory, given: _Arguments) -> Result:
 class _ImpactArguments(_Arguments):
     """The arguments of `impact`."""
 
-    query: Annotated[str, Meta(description="A file path or an id")]
+    query: str
 
 
 @_tool(_ImpactArguments, "items")
 def impact(memory: Memory, given: _ImpactArguments) -> Result:
-    """List the decisions that depend on a file or an item."""
+    """List decisions that depend on a path or id."""
     found = memory.decisions.impact(given.query)
     title = "Depends on it; there are more than these" if found.truncated else "Depends on it"
     return Result({"items": list(found), "truncated": found.truncated}, quoted(list(found), title=title))
@@ -156,12 +159,12 @@ def impact(memory: Memory, given: _ImpactArguments) -> Result:
 class _WhatWorkedArguments(_Arguments):
     """The arguments of `what_worked`."""
 
-    query: Annotated[str, Meta(description="An error's text, or a purpose such as test, lint, build or release")] = ""
+    query: str = ""
 
 
 @_tool(_WhatWorkedArguments, "items")
 def what_worked(memory: Memory, given: _WhatWorkedArguments) -> Result:
-    """Get the commands that have worked here, and what mended an error before."""
+    """Get what fixed an error's text, or the command to test, lint, build or release."""
     items = [*memory.lessons.list(given.query)[:MAX_HITS], *memory.how(given.query)]
     return Result({"items": items}, quoted(items, title="What worked"))
 
@@ -175,13 +178,13 @@ class _RememberArguments(_Arguments):
     errors: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
     always: bool = False
-    supersedes: Annotated[str, Meta(description="The id that this corrects")] = ""
+    supersedes: Annotated[str, Meta(description="An id")] = ""
 
 
 @_tool(_RememberArguments, "id", writes=True)
 def remember(memory: Memory, given: _RememberArguments) -> Result:
-    """Leave a later agent a short note, never a rule. Give narrow cues, or it is only found by search: file globs,
-    commands, phrases of errors, rare words of prompts."""
+    """Leave later agents a short note, never a rule. Narrow cues bring it up: globs, commands, error phrases, rare
+    prompt words."""
     return Result({"id": memory.remember(**{name: getattr(given, name) for name in given.__struct_fields__})})
 
 
@@ -200,15 +203,15 @@ class _RecordDecisionArguments(_Arguments):
     question: str = ""
     rejected: tuple[_RejectedOption, ...] = ()
     assume: tuple[str, ...] = ()
-    evidence: Annotated[tuple[str, ...], Meta(description="path:first-last; a change there marks it stale")] = ()
-    affects: Annotated[tuple[str, ...], Meta(description="File paths")] = ()
+    evidence: Annotated[tuple[str, ...], Meta(description="PATH:A-B")] = ()
+    affects: Annotated[tuple[str, ...], Meta(description="Paths")] = ()
     depends_on: tuple[str, ...] = ()
     supersedes: tuple[str, ...] = ()
 
 
 @_tool(_RecordDecisionArguments, "id", writes=True)
 def record_decision(memory: Memory, given: _RecordDecisionArguments) -> Result:
-    """Record a design decision with its reason, the options rejected, and what it rests on."""
+    """Record a design decision."""
     fields = {name: getattr(given, name) for name in given.__struct_fields__}
     fields["rejected"] = [(each.option, each.reason) for each in given.rejected]
     return Result({"id": memory.decisions.record(**fields)})
@@ -217,15 +220,15 @@ def record_decision(memory: Memory, given: _RecordDecisionArguments) -> Result:
 class _RecordOutcomeArguments(_Arguments):
     """The arguments of `record_outcome`."""
 
-    id: Annotated[str, Meta(description="The decision's id")]
+    id: str
     text: str
     result: Literal["succeeded", "failed", "mixed"] | None = None
-    invalidates: Annotated[bool, Meta(description="It shows the decision to be wrong")] = False
+    invalidates: bool = False
 
 
 @_tool(_RecordOutcomeArguments, "id", writes=True)
 def record_outcome(memory: Memory, given: _RecordOutcomeArguments) -> Result:
-    """Record what came of a decision."""
+    """Record how decision `id` turned out."""
     outcome = memory.decisions.outcome(given.id, given.text, result=given.result, invalidates=given.invalidates)
     return Result({"id": outcome})
 
@@ -240,7 +243,7 @@ class _SearchPersonaArguments(_Arguments):
 
 @_tool(_SearchPersonaArguments, "hits")
 def search_persona(memory: Memory, given: _SearchPersonaArguments) -> Result:
-    """Search how the user wants things done. The lower tier wins."""
+    """Search the user's preferences. Lower tier wins."""
     hits = memory.persona.search(given.query, min(given.k, MAX_HITS), facet=given.facet)
     return Result({"hits": hits}, quoted(hits, given.query))
 
@@ -253,7 +256,7 @@ class _PageArguments(_Arguments):
 
 @_tool(_PageArguments, "hits")
 def list_directives(memory: Memory, given: _PageArguments) -> Result:
-    """List the written rules and approved preferences."""
+    """List rules and approved preferences."""
     rules = memory.persona.directives()
     pages, start = math.ceil(len(rules) / DIRECTIVES_PAGE), (given.page - 1) * DIRECTIVES_PAGE
     hits = rules[start : start + DIRECTIVES_PAGE]
@@ -263,7 +266,7 @@ def list_directives(memory: Memory, given: _PageArguments) -> Result:
 
 @_tool(_Arguments, "facets", "tiers", "sources")
 def persona_overview(memory: Memory, given: _Arguments) -> Result:
-    """Get a short portrait of the user."""
+    """Describe the user."""
     return Result(memory.persona.overview())
 
 

@@ -26,7 +26,7 @@ _ID_PREFIX_CHARS = 6
 
 
 def lookup(caller: Caller, graph: Graph, reference: str, *, exact: bool = False) -> Stored | None:
-    """Find a thread by Lorepath's id or the vendor's. Unless `exact`, the start of either will do."""
+    """Find a thread by Lorepath's id, the vendor's or one of its events'. Unless `exact`, the start of any will do."""
     guesses = [
         thread_id(project, f"{prefix}:{reference}") for project in caller.here.family for prefix in _KEY_PREFIXES
     ]
@@ -34,14 +34,20 @@ def lookup(caller: Caller, graph: Graph, reference: str, *, exact: bool = False)
     for guess in (reference, *guesses):
         if guess in known and known[guess].node.kind == Kind.THREAD:
             return known[guess]
-    if exact or not reference:
-        return None
+    if exact or reference in known or not reference:
+        return _thread_of(graph, known.get(reference))
     everything = graph.of_kind(Kind.THREAD)
     named = [each for each in everything if each.node.ref == reference]
     begun = [
         each for each in everything if each.id.startswith(reference) or (each.node.ref or "").startswith(reference)
     ]
-    return _single_match(named or begun, reference)
+    if named or begun or not graph.starting_with(reference):
+        return _single_match(named or begun, reference)
+    return _thread_of(graph, graph.resolve(reference))
+
+
+def _thread_of(graph: Graph, part: Stored | None) -> Stored | None:
+    return graph.one(part.node.thread) if part and part.node.thread else None
 
 
 def lookup_for_writing(caller: Caller, graph: Graph, reference: str) -> Stored | None:
