@@ -83,6 +83,19 @@ def test_three_are_told_at_once_and_the_narrowest_cue_comes_first(memory):
     assert len(others) == 2 and set(others) < set(wide)
 
 
+def test_a_cue_that_comes_up_in_every_session_counts_for_less(memory):
+    for each in SUBJECTS:
+        memory.threads.append(memory.threads.start(each), f"Rework the {each} page, then run the checks.")
+    everyday = memory.notes.add("The linter is slow on a cold cache.", words="run the checks")
+    rare = memory.notes.add("Totals are kept in cents.", words="rounding")
+    assert ids(memory.sessions.prompt("s", "Mend the rounding, then run the checks")) == [rare, everyday]
+
+
+def test_the_last_thread_goes_by_the_title_of_the_plan_that_opened_it(memory):
+    memory.threads.append(memory.threads.start(), "Implement the following plan:\n\n# Split the basket\n\nMove it.")
+    assert ": Split the basket\n" in memory.sessions.start("s").text
+
+
 def test_a_written_note_is_told_after_a_brief_though_it_shares_no_word_with_the_task(memory):
     for each in SUBJECTS[:3]:
         memory.notes.add(f"The {each} has an owner.", always=True)

@@ -10,6 +10,8 @@ from lorepath.core.model.nodes import Stored
 from lorepath.core.text.excerpts import one_line
 from lorepath.memories.conversation import thread_lookup
 from lorepath.memories.conversation.exchanges import goal_of, has_subject
+from lorepath.memories.conversation.facts import title_of_plan
+from lorepath.memories.conversation.plans import pasted_plan
 from lorepath.memories.items import to_items
 from lorepath.memories.reasoning import stale_and_unresolved
 from lorepath.recall.selection import Candidate, Selection
@@ -24,7 +26,7 @@ _WEEK = 7 * 86_400_000
 
 PREFERENCES, STALE, OPEN, LAST = "Approved preferences", "Stale decisions", "Open obligations", "The last thread"
 _SHARES = {PREFERENCES: 0.2, STALE: 0.12, OPEN: 0.08}
-_LISTED, _TITLE_CHARS = 24, 100
+_LISTED, _TITLE_CHARS = 24, 70
 
 
 def reminder(caller: Caller, graph: Graph) -> str:
@@ -87,6 +89,7 @@ def _last_thread(graph: Graph, thread: Stored) -> Candidate:
     spoken = threads.live_events(graph, thread.id, kinds_with(MESSAGE), origin="human")
     # A session that opens with a pasted plan may have no request of its own but "commit".
     goal, item = goal_of([each for each in spoken if has_subject(each)] or spoken), to_items(graph, [thread])[0]
-    title = item.title or (one_line(goal.node.text, _TITLE_CHARS) if goal else None)
+    asked = goal.node.text if goal else ""
+    title = item.title or one_line(title_of_plan(plan) if (plan := pasted_plan(asked)) else asked, _TITLE_CHARS) or None
     line = replace(item, title=title, source=Source(ref=None), details=item.details | {"is_last_thread": True})
     return Candidate(line, LAST, "is the last thread", 0.5, body=lambda tokens, count: "", unique=True)

@@ -64,9 +64,7 @@ def _ranked_cues(graph: Graph) -> dict[str, list[tuple[Cue, float]]]:
         ranked = {}
         for note, data, own in notes:
             most = len({cue.match.cue for cue in own})
-            ranked[note.id] = [
-                (cue, rank_of(note, data, cue.match, sharing[cue] or 1, most, lambda: 1.0)) for cue in own
-            ]
+            ranked[note.id] = [(cue, rank_of(note, data, cue.match, sharing[cue] or 1, most)) for cue in own]
         graph.cache[_ranked_cues] = ranked
     found: dict[str, list[tuple[Cue, float]]] = graph.cache[_ranked_cues]
     return found

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 from lorepath.core.model.kinds import Kind, kind_of
@@ -17,7 +16,7 @@ from lorepath.memories.notes.conditions import Work
 from lorepath.memories.notes.cue_matches import Match, Situation, matches
 from lorepath.recall import renderer
 from lorepath.recall.selection import Candidate, Selection
-from lorepath.recall.topic import nearness, topic_of
+from lorepath.recall.topic import breadth, nearness, topic_of
 from lorepath.search import tuning
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
@@ -49,17 +48,21 @@ def _usable_share(rank: float) -> float:
     return min(share, 1 if rank >= tuning.URGENT_NOTE else 1 - tuning.KEPT_FOR_URGENT_NOTES)
 
 
-def rank_of(note: Stored, data: NoteData, match: Match, sharing: int, cues: int, near: Callable[[], float]) -> float:
+def rank_of(
+    note: Stored, data: NoteData, match: Match, sharing: int, cues: int, *, near: float = 1, wide: float = 0
+) -> float:
     """Return the rank that a match gives a note. `sharing` notes have that cue, and `cues` of this one's came up.
 
-    `near` gives the note's nearness to the agent's topic, which counts only for a loose cue.
+    `near` is the note's nearness to the agent's topic, and `wide` is the cue's breadth. Neither counts for a note that
+    has conditions, since those say when it is needed.
     """
     strength: float = match.strength * sharing**-tuning.CUE_CROWDING
     strength += tuning.CUE_FURTHER_CUE * (cues > 1 or bool(data.conditions.changed))
-    if match.is_loose and data.conditions == Conditions():
-        on_topic = min(near() / tuning.ON_TOPIC, 1)
-        least = tuning.OFF_TOPIC_SHARE if data.made_by else tuning.OFF_TOPIC_SHARE_IF_WRITTEN
-        strength *= least + (tuning.ON_TOPIC_SHARE - least) * on_topic
+    if data.conditions == Conditions():
+        strength *= 1 - tuning.CUE_BREADTH * wide
+        if match.is_loose:
+            least = tuning.OFF_TOPIC_SHARE if data.made_by else tuning.OFF_TOPIC_SHARE_IF_WRITTEN
+            strength *= least + (tuning.ON_TOPIC_SHARE - least) * min(near / tuning.ON_TOPIC, 1)
     return min(strength * note.node.confidence, tuning.STRONGEST_NOTE)
 
 
@@ -74,11 +77,16 @@ def cued_notes(caller: Caller, graph: Graph, situation: Situation, session: str,
     topic = told.topic | topic_of(situation.prompt or situation.arguments) if news else told.topic
     candidates = []
     for item, (note, data, own) in zip(to_items(graph, [each for each, _, _ in news]), news, strict=True):
-        best = max(own, key=lambda each: each.strength * sharing[each.cue] ** -tuning.CUE_CROWDING)
-        cues, near = len({each.cue for each in own}), partial(nearness, graph, note, topic)
         if item.status == ACTIVE:
-            rank = rank_of(note, data, best, sharing[best.cue], cues, near)
-            candidates.append(Candidate(item, kind_of(Kind.NOTE).section, best.reason, rank))
+            cues, near = len({each.cue for each in own}), nearness(graph, note, topic)
+            rank, reason = max(
+                (
+                    rank_of(note, data, each, sharing[each.cue], cues, near=near, wide=breadth(graph, each.cue)),
+                    each.reason,
+                )
+                for each in own
+            )
+            candidates.append(Candidate(item, kind_of(Kind.NOTE).section, reason, rank))
     return candidates
 
 

@@ -10,7 +10,6 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from lorepath.core.model.data import CallData, CommitData
@@ -20,13 +19,14 @@ from lorepath.core.model.nodes import Stored, time_of
 from lorepath.core.model.noise import noise_of_commit
 from lorepath.core.text import conclusion_wording as wording
 from lorepath.core.text import prompts, prose
-from lorepath.core.text.analysis import query_terms, terms
+from lorepath.core.text.analysis import terms
 from lorepath.core.text.excerpts import ELLIPSIS, excerpt
 from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.conversation import closing_statements, later_words, short_forms
 from lorepath.memories.items import to_items
 from lorepath.recall import quotation_checks, renderer
 from lorepath.recall.selection import Candidate, Request
+from lorepath.recall.subject import Subject
 from lorepath.search import tuning
 from lorepath.search.ranker import Hit, Ranking
 from lorepath.store.graph import Graph
@@ -35,39 +35,12 @@ from lorepath.store.graph import Graph
 _READ, _LEAST_SCORE, _FOLLOWED = 24, 0.05, 4
 # An episode is judged by its ending and this many passages, lest a long one match by chance. A talk gets twice that.
 _PASSAGES = 3
-# This many episodes are imagined beside the real ones, so that no word is common in a young memory. There an everyday
-# word looks as rare as any, so each loses up to this share.
-_BACKGROUND, _DOUBT = 30, 0.25
-# Evidence is counted in words that only one episode has. A match needs the first, and the second for each root of the
-# number of the prompt's words, since a long prompt shares more by chance.
-_EVIDENCE, _EVIDENCE_PER_ROOT = 1.0, 0.35
-# Beyond this many words a prompt is a plan, which touches on many things, and each further word needs this much.
-_LONG_PROMPT, _EVIDENCE_PER_WORD = 60, 0.04
-# An identifier counts as this many words, and a word of an order that follows the report as this share of one.
-_IDENTIFIER_WEIGHT, _ORDER_WEIGHT = 2.5, 0.4
-# A bare question needs this many times as much, unless it was asked before in much the same words.
-_FOR_A_QUESTION = 1.5
-# A match that just has the evidence ranks as the first, and one with twice as much gains the second.
-_RANK, _RANK_GAIN = 0.7, 0.25
-# The best match will do with this share of the evidence if it has so many times the next one's, and then ranks so.
-_ENOUGH_ALONE, _STANDS_OUT, _RANK_ALONE = 0.7, 1.5, 0.6
-# Two everyday words are never enough.
-_LEAST = 2.0
-# An ending that gives no cause, reason or rule keeps the first share of its evidence if it reports work, and the
-# second if it is a reply in a chat or a commit's body.
-_REPORT, _REPLY = 0.5, 0.8
-# A second episode is offered with the first share of the best one's evidence or, if it came later, with the second.
-_RIVAL, _LATER_RIVAL = 0.85, 0.6
-# A later talk amends an ending, in whatever words, if it has this many times the evidence of a match with that ending.
-_SAME_MATTER = 1.5
 # Later words are looked for in the threads of so many turns that match a statement, and in so many threads at most.
 _LATER_TURNS, _LATER_THREADS = 48, 6
 # A statement is given whole up to the first number of tokens, and is otherwise cut to the second.
 _WHOLE_TOKENS, _PART_TOKENS = 220, 130
 # An item's statements share the first number of tokens, and a turn that follows a passage is cut to the second.
 _ITEM_TOKENS, _LATER_TOKENS = 500, 60
-# A statement only repeats the prompt if the prompt has this share of its telling words.
-_REPEATS = 0.8
 _READ_CHARS = 6000
 # This many identifiers are taken from the opening of what was pasted. A long log names all sorts of things.
 _PASTED_NAMES, _EXAMPLE_CHARS = 6, 1500
@@ -94,65 +67,39 @@ class Ending(NamedTuple):
         return self.statements[-1].node.occurred_at or 0
 
 
-class _Subject:
-    """The telling words of a text, each weighted by how few threads, commits and documents have it."""
+def candidates(
+    request: Request, prompt: str, is_news: Callable[[Stored], bool], *, carries_on: bool = False
+) -> list[Candidate]:
+    """Return how the one or two episodes ended that are clearly about the same thing as the prompt.
 
-    def __init__(self, graph: Graph, ranking: Ranking, text: str) -> None:
-        self.ranking, corpus = ranking, ranking.corpus
-        asked = _stressed(text)
-        words = sum(asked.values())
-        by_chance = _EVIDENCE_PER_ROOT * math.sqrt(words) + _EVIDENCE_PER_WORD * max(0, words - _LONG_PROMPT)
-        self.needed = max(_EVIDENCE + by_chance, _LEAST)
-        episodes = corpus.group_count + int(np.count_nonzero(ranking.of_kind(Kind.COMMIT))) + _BACKGROUND
-        trust = 1 - _DOUBT * _BACKGROUND / episodes
-        names = {term for name in later_words.IDENTIFIER.findall(text) for term in terms(name)[-1:]}
-        # What was derived from a turn or a commit repeats its words.
-        said = ranking.of_kind(Kind.TURN, Kind.TOOL_CALL) | ranking.of_memory("knowledge")
-        self.weights: dict[str, float] = {}
-        for term, (places, _) in corpus.postings(graph, list(asked), said & corpus.visible).items():
-            groups = corpus.group[places]
-            having = len(np.unique(groups[groups > 0])) + len(np.unique(corpus.column("seq", places[groups == 0])))
-            rarity = max(0, 1 - math.log(having) / math.log(episodes))
-            self.weights[term] = _IDENTIFIER_WEIGHT * rarity if term in names else asked[term] * trust * rarity**2
-
-    def evidence_in(self, *texts: str) -> float:
-        shared = self.weights.keys() & {term for text in texts for term in terms(text[:_READ_CHARS])}
-        # Identifiers come in families, so that a second one says no more than a word does.
-        best, *rest = sorted((*(self.weights[term] for term in shared), 0.0), reverse=True)
-        return best + math.fsum(min(each, 1) for each in rest)
-
-
-def _stressed(text: str) -> dict[str, float]:
-    """Return a text's telling words. Those of a closing "please see to it" count for little."""
-    sentences = prose.sentences(text, casual=True)
-    stress: dict[str, float] = {}
-    for place, sentence in enumerate(sentences):
-        for term in prompts.subject_terms(sentence):
-            stress.setdefault(term, _ORDER_WEIGHT if place and wording.orders(sentence) else 1)
-    return {term: weight * stress[term] for term, weight in query_terms(text).items() if term in stress}
-
-
-def candidates(request: Request, prompt: str, is_news: Callable[[Stored], bool]) -> list[Candidate]:
-    """Return how the one or two episodes ended that are clearly about the same thing as the prompt."""
+    A prompt that `carries_on` with the session's own work is like much earlier work, so only a far closer match counts.
+    """
     graph, in_prompt = request.graph, set(terms(prompt[: 10 * _READ_CHARS]))
     asks = request.form == "question" and len(prose.sentences(prompt[:_READ_CHARS], casual=True)) == 1
     text = request.text if asks else _with_names(request.text, prompt)
     same = text == request.text
-    subject = _Subject(graph, request.ranking if same else _ranking(request, text), text)
-    if not asks and sum(subject.weights.values()) < _ENOUGH_ALONE * subject.needed:
+    subject = Subject(graph, request.ranking if same else _ranking(request, text), text)
+    needed = (
+        subject.needed
+        * (tuning.EVIDENCE_FOR_A_QUESTION if asks else 1)
+        * (tuning.EVIDENCE_WHEN_CARRYING_ON if carries_on else 1)
+    )
+    least = needed if carries_on else tuning.EVIDENCE if asks else tuning.ENOUGH_ALONE * needed
+    if sum(subject.weights.values()) < least:
         return []
 
     def is_answer(ending: Ending) -> bool:
-        return asks and ending.coverage >= tuning.ANSWER_COVERAGE and ending.evidence >= _EVIDENCE
+        return (
+            asks and not carries_on and ending.coverage >= tuning.ANSWER_COVERAGE and ending.evidence >= tuning.EVIDENCE
+        )
 
-    needed = subject.needed * (_FOR_A_QUESTION if asks else 1)
-    endings = (each for each in _endings(graph, subject) if not _is_repeated(each.statements[0], in_prompt))
+    endings = (each for each in _endings(graph, subject, least) if not _is_repeated(each.statements[0], in_prompt))
     best_first = sorted(endings, key=lambda each: (-each.evidence, -each.time))
     found = [each for each in best_first if is_answer(each) or each.evidence >= needed]
-    if not found and not asks and _stands_out(best_first, needed):
-        found = best_first[:1]
-    if not found and not asks:
-        found = _matching_together(request, best_first[:2], subject)
+    if not (found or asks or carries_on):
+        found = (
+            best_first[:1] if _stands_out(best_first, needed) else _matching_together(request, best_first[:2], subject)
+        )
     offered: list[Candidate] = []
     said: set[str] = set()
     for ending in islice((each for each in found if _is_beside(each, found[0])), 2):
@@ -165,13 +112,17 @@ def candidates(request: Request, prompt: str, is_news: Callable[[Stored], bool])
             continue
         said.update(each.id for each in statements)
         share = ending.evidence / needed
-        rank = min(_RANK + _RANK_GAIN * math.log2(share), tuning.STRONGEST_NOTE) if share >= 1 else _RANK_ALONE
+        rank = (
+            min(tuning.ENDING_RANK + tuning.ENDING_RANK_GAIN * math.log2(share), tuning.STRONGEST_NOTE)
+            if share >= 1
+            else tuning.RANK_ALONE
+        )
         rank = tuning.ANSWER if is_answer(ending) else rank
         offered.append(_candidate(_item(graph, shown, ending.committed), rank))
     return offered
 
 
-def _matching_together(request: Request, best: Sequence[Ending], subject: _Subject) -> list[Ending]:
+def _matching_together(request: Request, best: Sequence[Ending], subject: Subject) -> list[Ending]:
     """Return the best ending if it and its amendment, each of which has a part of the matter, are a match together."""
     evidence = subject.evidence_in(*(text for each in best for text in each.texts))
     if len(best) < 2 or evidence < subject.needed or not all(each.is_short for each in best):
@@ -200,13 +151,18 @@ def checked_passage(request: Request, passage: Candidate, is_news: Callable[[Sto
 
 
 def _is_beside(ending: Ending, best: Ending) -> bool:
-    return ending.evidence >= best.evidence * (_LATER_RIVAL if ending.time > best.time else _RIVAL)
+    return ending.evidence >= best.evidence * (
+        tuning.LATER_RIVAL_ENDING if ending.time > best.time else tuning.RIVAL_ENDING
+    )
 
 
 def _stands_out(best_first: Sequence[Ending], needed: float) -> bool:
     """Tell whether the best ending is nearly a match, and far better than any that chance has brought up beside it."""
     best, rival, *_ = (*(each.evidence for each in best_first), 0, 0)
-    return best >= max(_ENOUGH_ALONE * needed, _STANDS_OUT * rival, _LEAST) and best_first[0].is_short
+    return (
+        best >= max(tuning.ENOUGH_ALONE * needed, tuning.STANDS_OUT * rival, tuning.LEAST_EVIDENCE)
+        and best_first[0].is_short
+    )
 
 
 def _with_names(request: str, prompt: str) -> str:
@@ -221,8 +177,8 @@ def _ranking(request: Request, text: str) -> Ranking:
     return Ranking(request.graph, text, request.memories, tuning.FOR_PACKAGES)
 
 
-def _endings(graph: Graph, subject: _Subject) -> Iterator[Ending]:
-    """Yield the endings of the threads and the commits that match best."""
+def _endings(graph: Graph, subject: Subject, least: float) -> Iterator[Ending]:
+    """Yield the endings of the threads and commits that match best, less those far short of the `least` evidence."""
     ranking = subject.ranking
     talk = ranking.of_kind(Kind.TURN) & (ranking.corpus.passage <= tuning.UNASKED["task"].deepest)
     for among, ending_of in ((talk, _of_thread), (ranking.of_kind(Kind.COMMIT), _of_commit)):
@@ -231,10 +187,11 @@ def _endings(graph: Graph, subject: _Subject) -> Iterator[Ending]:
             if hit.matches_itself and (hit.stored.step or 0) >= 0:
                 groups.setdefault(hit.stored.node.thread or hit.stored.id, []).append(hit)
         for hits in list(groups.values())[:_FOLLOWED]:
-            yield from ending_of(graph, subject, hits)
+            if subject.evidence_in(*(each.text for each in hits)) >= tuning.ENDING_WORTH_READING * least:
+                yield from ending_of(graph, subject, hits)
 
 
-def _of_thread(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator[Ending]:
+def _of_thread(graph: Graph, subject: Subject, hits: Sequence[Hit]) -> Iterator[Ending]:
     for episode in closing_statements.episodes_of(graph, (each.stored for each in hits[:_PASSAGES])):
         within = {each.id for each in episode.events}
         if not (closing := episode.closing()):
@@ -244,14 +201,14 @@ def _of_thread(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator
         texts = (shown, *(each.text for each in own[: _PASSAGES * (1 + is_talk)]))
         evidence = subject.evidence_in(*texts)
         if is_talk:
-            evidence *= 1 if wording.concludes(shown) or closing[0].node.origin == "human" else _REPLY
+            evidence *= 1 if wording.concludes(shown) or closing[0].node.origin == "human" else tuning.ENDING_REPLY
         elif not (wording.diagnoses(shown) or wording.recalls_a_choice(shown)):
-            evidence *= _REPORT
+            evidence *= tuning.ENDING_REPORT
         asked = (each.coverage for each in own if each.stored.id == episode.events[0].id and each.passage <= 1)
         yield Ending(closing, episode.commit_after(closing[0]), evidence, max(asked, default=0), is_talk, texts)
 
 
-def _of_commit(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator[Ending]:
+def _of_commit(graph: Graph, subject: Subject, hits: Sequence[Hit]) -> Iterator[Ending]:
     commit, data = hits[0].stored, CommitData.of(hits[0].stored)
     shown = _shown(commit, subject.weights)
     if noise_of_commit(commit.node.text, merge=data.merge) or not ("\n" in shown or wording.concludes(shown)):
@@ -261,27 +218,27 @@ def _of_commit(graph: Graph, subject: _Subject, hits: Sequence[Hit]) -> Iterator
     evidence = subject.evidence_in(*texts)
     undone = graph.linked([commit.id], "in", "invalidates").get(commit.id, [])
     if not wording.concludes(shown):
-        evidence *= _REPORT if _LISTS_CHANGES.search(commit.node.text) else _REPLY
+        evidence *= tuning.ENDING_REPORT if _LISTS_CHANGES.search(commit.node.text) else tuning.ENDING_REPLY
     yield Ending([commit, *undone], None, evidence, 0, is_short=True, texts=texts)
 
 
 def _with_amendments(
-    request: Request, ending: Ending, asked: _Subject, is_news: Callable[[Stored], bool]
+    request: Request, ending: Ending, asked: Subject, is_news: Callable[[Stored], bool]
 ) -> list[Stored]:
     """Return an ending's statements, after those of an episode that it amends and before those of one amending it."""
     graph, text = request.graph, _shown(ending.statements[0], asked.weights)
-    subject = _Subject(graph, _ranking(request, text), text)
+    subject = Subject(graph, _ranking(request, text), text)
     known = {each.id for each in ending.statements}
     related = [
         each
-        for each in _endings(graph, subject)
+        for each in _endings(graph, subject, subject.needed)
         if each.evidence >= subject.needed and known.isdisjoint(one.id for one in each.statements)
     ]
 
     def amends(other: Ending) -> bool:
         is_talk = other.is_short and other.statements[0].node.kind == Kind.TURN
         said = " ".join(_shown(each, subject.weights) for each in other.statements)
-        return wording.amends(said) or (is_talk and other.evidence >= _SAME_MATTER * subject.needed)
+        return wording.amends(said) or (is_talk and other.evidence >= tuning.SAME_MATTER * subject.needed)
 
     related.sort(key=lambda each: each.time)
     # An amendment may be to one part of a rule, and needs the rest. A diagnosis that was overturned is not needed.
@@ -313,7 +270,7 @@ def _later_words(
 
 def _is_repeated(statement: Stored, in_prompt: Collection[str]) -> bool:
     own = prompts.subject_terms(statement.node.text[:_READ_CHARS])
-    return sum(term in in_prompt for term in own) >= _REPEATS * len(own)
+    return sum(term in in_prompt for term in own) >= tuning.REPEATS_THE_PROMPT * len(own)
 
 
 def _shown(statement: Stored, weights: Mapping[str, float]) -> str:
@@ -328,7 +285,7 @@ def _shown(statement: Stored, weights: Mapping[str, float]) -> str:
 
     def worth(block: str) -> float:
         matched = math.fsum(weights[term] for term in weights.keys() & terms(block))
-        return (1 + matched) * (1 if wording.concludes(block) else _REPORT)
+        return (1 + matched) * (1 if wording.concludes(block) else tuning.ENDING_REPORT)
 
     kept: dict[int, str] = {}
     room = _PART_TOKENS

@@ -1,13 +1,18 @@
-"""How near a note's words are to what a session is about, which tells a file's notes apart."""
+"""How much a cue says: how near its note is to the session's topic, and how many sessions it comes up in anyway."""
 
 import math
 from collections import Counter
 from collections.abc import Collection
+from functools import reduce
 from zlib import crc32
 
+import numpy as np
+
 from lorepath.core.model.nodes import Stored
-from lorepath.core.text.analysis import content_terms
+from lorepath.core.text.analysis import content_terms, terms
 from lorepath.memories.notes.active_notes import standing_notes
+from lorepath.search import tuning
+from lorepath.search.corpus import corpus_of
 from lorepath.store.graph import Graph
 
 _READ_CHARS = 6000
@@ -21,10 +26,21 @@ def topic_of(text: str) -> set[int]:
 def nearness(graph: Graph, note: Stored, topic: Collection[int]) -> float:
     """Return the cosine of a note and a topic, from 0 to 1. A term that many notes have counts for little."""
     if nearness not in graph.cache:
-        terms = {each.id: topic_of(f"{each.node.text} {each.node.quote or ''}") for each, _ in standing_notes(graph)}
-        holders = Counter(term for own in terms.values() for term in own)
-        graph.cache[nearness] = terms, {term: math.log(1 + len(terms) / count) ** 2 for term, count in holders.items()}
-    terms, weights = graph.cache[nearness]
-    own, asked = terms[note.id], weights.keys() & topic
+        notes = {each.id: topic_of(f"{each.node.text} {each.node.quote or ''}") for each, _ in standing_notes(graph)}
+        holders = Counter(term for own in notes.values() for term in own)
+        graph.cache[nearness] = notes, {term: math.log(1 + len(notes) / count) ** 2 for term, count in holders.items()}
+    notes, weights = graph.cache[nearness]
+    own, asked = notes[note.id], weights.keys() & topic
     lengths = sum(weights[each] for each in own) * sum(weights[each] for each in asked)
     return float(sum(weights[each] for each in own & asked) / math.sqrt(lengths)) if lengths else 0.0
+
+
+def breadth(graph: Graph, cue: str) -> float:
+    """Return the share of the stored threads in which one turn or call has all of a cue's words."""
+    if (breadth, cue) not in graph.cache:
+        corpus, words = corpus_of(graph, ("conversation",)), set(terms(cue))
+        having = [places for places, _ in corpus.postings(graph, sorted(words)).values()]
+        places = reduce(np.intersect1d, having) if words and len(having) == len(words) else []
+        threads = np.count_nonzero(np.unique(corpus.group[places]))
+        graph.cache[breadth, cue] = threads / (corpus.group_count + tuning.CUE_BACKGROUND)
+    return float(graph.cache[breadth, cue])

@@ -311,7 +311,7 @@ ALLOWANCE, ALLOWANCE_PER_STEP = 800, 10
 MOST_NOTES_AT_ONCE, MOST_NOTES_AT_THE_START = 3, 6
 NOTE_TOKENS = 200
 """This is the room for one note with its quotation."""
-WEAKEST_NOTE, STRONG_NOTE = 0.4, 0.7
+WEAKEST_NOTE, STRONG_NOTE = 0.4, 0.65
 """A note must have the first strength while none of the allowance is used, and the second to use the last of it."""
 URGENT_NOTE, KEPT_FOR_URGENT_NOTES = 0.75, 0.12
 """Only a note of this strength, as one on an error has, may use the last so much of the allowance."""
@@ -329,5 +329,34 @@ OFF_TOPIC_SHARE_IF_WRITTEN = 0.9
 """A written note loses less, because its author chose the cue."""
 CUE_CROWDING = 0.1
 """A cue that n notes share is weakened by n to this power, since it says little about which is needed."""
+CUE_BREADTH, CUE_BACKGROUND = 0.35, 10
+"""A cue that comes up in every session loses this share. So many further threads are imagined without it."""
 LESSON_IN_A_BRIEF, LESSON_AT_A_CALL = 0.6, 0.9
 """These are the strengths of a lesson that is likely to recur, and of one whose form or error has come up."""
+
+# How an earlier episode ended. Evidence of a match is counted in words that only one episode has.
+
+EVIDENCE, EVIDENCE_PER_ROOT, LEAST_EVIDENCE = 1.0, 0.35, 2.0
+"""A match needs the first, and the second for each root of the prompt's words. Two everyday words are never enough."""
+LONG_PROMPT, EVIDENCE_PER_WORD = 60, 0.04
+"""Beyond this many words a prompt is a plan, which touches on many things, and each further word needs this much."""
+EVIDENCE_FOR_A_QUESTION, EVIDENCE_WHEN_CARRYING_ON = 1.5, 1.5
+"""A bare question needs this many times as much, and so does a prompt that carries on with the session's own work."""
+DOUBT_WHEN_YOUNG = 0.25
+"""In a young memory an everyday word looks as rare as any, so each loses up to this share."""
+IDENTIFIER_WEIGHT, ORDER_WEIGHT = 2.5, 0.4
+"""An identifier counts as this many words, and a word of an order that follows the report as this share of one."""
+ENDING_WORTH_READING = 0.6
+"""An episode is read only if its matching passages have this share of the evidence that it needs."""
+ENDING_RANK, ENDING_RANK_GAIN = 0.7, 0.25
+"""A match that just has the evidence ranks as the first, and one with twice as much gains the second."""
+ENOUGH_ALONE, STANDS_OUT, RANK_ALONE = 0.7, 1.5, 0.6
+"""The best match will do with this share of the evidence if it has so many times the next one's, and then ranks so."""
+ENDING_REPORT, ENDING_REPLY = 0.5, 0.8
+"""An ending with no cause, reason or rule keeps this share if it reports work, or if it is a reply or a commit."""
+RIVAL_ENDING, LATER_RIVAL_ENDING = 0.85, 0.6
+"""A second episode is offered with the first share of the best one's evidence or, if it came later, with the second."""
+SAME_MATTER = 1.5
+"""A later talk amends an ending, in whatever words, if it has this many times the evidence of a match with it."""
+REPEATS_THE_PROMPT = 0.8
+"""A statement only repeats the prompt if the prompt has this share of its telling words."""
