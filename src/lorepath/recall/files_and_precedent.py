@@ -61,6 +61,8 @@ def files(workspace: Workspace, request: Request) -> list[Candidate]:
 def precedent(request: Request, passages: Sequence[Passage]) -> list[Candidate]:
     """Return the best commit and the best request that led to edits, each with what came of it."""
     graph = request.graph
+    if graph.tallies().keys().isdisjoint((Kind.COMMIT, Kind.EDIT)):
+        return []
     scored = [(relevance.likeness_to_task(each.hit, request.terms, request.thresholds), each.hit) for each in passages]
     alike = [hit for likeness, hit in sorted(scored, key=lambda pair: -pair[0]) if likeness]
     commits = ((hit, _commit_item(graph, hit.stored)) for hit in alike if hit.stored.node.kind == Kind.COMMIT)

@@ -1,7 +1,7 @@
 """The decisions, rules, lessons and notes that apply to a request, by its words or by the files that it names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 
 from msgspec.structs import replace
@@ -50,7 +50,8 @@ def candidates(caller: Caller, request: Request, likely_paths: Sequence[str]) ->
         found = _by_record(found, as_candidates(graph, others))
     if "persona" in request.memories:
         at, strict = paths or likely_paths, request.unasked and request.form == "task"
-        hits = [each for each in _persona_hits(request) if not _is_for_other_files(each.stored.node, at, strict)]
+        observed = relevance.relevant_observations(request.ranking, request.terms, request.thresholds, sounds_lasting)
+        hits = [each for each in observed if not _is_for_other_files(each.stored.node, at, strict)]
         found += _rules_for(graph, paths) + as_candidates(graph, hits)
     if "conversation" in request.memories:
         found += _lessons(caller, request) + _notes(caller, request)
@@ -136,13 +137,6 @@ def as_candidates(graph: Graph, hits: Sequence[Hit]) -> list[Candidate]:
 
 def _candidate(item: Item, reason: str, rank: float) -> Candidate:
     return Candidate(item, kind_of(item.kind).section, reason, rank, (0,))
-
-
-def _persona_hits(request: Request) -> Iterator[Hit]:
-    hits = relevance.observation_hits(request.ranking)
-    nodes = (hit.stored.node for hit in hits)
-    lasting = {node.id for node in nodes if node.kind == Kind.CORRECTION and sounds_lasting(node.text)}
-    return relevance.relevant_observations(request.ranking, hits, request.terms, request.thresholds, lasting)
 
 
 def _decisions(caller: Caller, graph: Graph, hits: Sequence[Hit], paths: Sequence[str]) -> list[Candidate]:

@@ -1,6 +1,7 @@
 """The ranking of a query's best matches, which are exactly those that scoring every document would give."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -23,6 +24,8 @@ __all__ = ["Hit", "Ranking"]
 _RESERVE = 6
 # A sample sets the score to beat. It has this many places for each hit, above these shares of the highest base.
 _SAMPLE, _CUTS = 6, (0.55, 0.3, 0.0)
+# Among this few places, scoring every match costs less than ruling some out.
+_SCORED_OUTRIGHT = 4000
 
 
 class Ranking:
@@ -55,6 +58,8 @@ class Ranking:
 
     def top(self, k: int, *, among: Mask | None = None, at_least: float = 0.0) -> list[Hit]:
         """Return the best nodes, each by its best passage. `among` is a mask, as `of_kind` and `of_memory` give."""
+        if among is not None and not among.any():
+            return []
         wanted = entries = k + _RESERVE
         while True:
             scored, best = self._best(entries, among, at_least)
@@ -98,7 +103,7 @@ class Ranking:
         return mask
 
     def of_kind(self, *kinds: str) -> Mask:
-        mask: Mask = np.logical_or.reduce([self.corpus.kind == KIND_CODES[kind] for kind in kinds])
+        mask: Mask = reduce(np.logical_or, (self.corpus.kind == KIND_CODES[kind] for kind in kinds))
         return mask
 
     def _best(self, k: int, among: Mask | None, at_least: float) -> tuple[Scored, Places]:
@@ -120,8 +125,9 @@ class Ranking:
     def _contenders(self, k: int, among: Mask | None, at_least: float) -> Scored:
         """Score every document that could be among the best `k`."""
         scorer = self.scorer
-        if among is not None and not among.any():
-            return scorer.at(np.zeros(0, np.intp))
+        if among is not None and np.count_nonzero(among) <= _SCORED_OUTRIGHT:
+            listed = np.flatnonzero(among)
+            return scorer.at(listed[scorer.base[listed] > 0])
         # The highest bases give a score that the best must beat, and only what might beat it is worked out.
         base = scorer.base if among is None else scorer.base * among
         highest = float(base.max(initial=0))

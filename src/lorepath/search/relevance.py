@@ -5,7 +5,7 @@ What was said *in passing*, such as a one-off correction or a found decision, mu
 """
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -83,27 +83,23 @@ def likeness_to_task(hit: Hit, asked: set[str], thresholds: Thresholds) -> float
     return own * hit.score * (1 + shared / (len(subject) or 1)) if named or own >= thresholds.precedent else 0
 
 
-def observation_hits(ranking: Ranking) -> list[Hit]:
-    """Return the rules, preferences and corrections that match well enough for `relevant_observations` to judge."""
-    least = WEAK if _has_few_rules(ranking) else tuning.AMONG_MANY_RULES
-    return ranking.top(tuning.RECORDS_READ, among=ranking.of_memory("persona"), at_least=least)
-
-
 def relevant_observations(
-    ranking: Ranking, hits: Sequence[Hit], asked: set[str], thresholds: Thresholds, lasting: Collection[str]
+    ranking: Ranking, asked: set[str], thresholds: Thresholds, sounds_lasting: Callable[[str], bool]
 ) -> Iterator[Hit]:
-    """Yield the observations that apply to a request. `lasting` holds the ids of corrections that sound like rules.
+    """Yield the observations that apply to a request. `sounds_lasting` tells whether a correction is like a rule.
 
     A rule covers only a part of a task, so it needs a lower score if the request has enough of the rule's own words.
     """
-    given, one_off = 0, RELEVANT if _has_few_rules(ranking) else tuning.IN_PASSING
-    for hit in hits:
+    given, persona = 0, ranking.of_memory("persona")
+    has_few = np.count_nonzero(persona & ranking.corpus.visible) <= tuning.FEW_RULES
+    weakest, one_off = (WEAK, RELEVANT) if has_few else (tuning.AMONG_MANY_RULES, tuning.IN_PASSING)
+    for hit in ranking.top(tuning.RECORDS_READ, among=persona, at_least=weakest):
         node = hit.stored.node
         own = set(subject_terms(node.text[:_RULE_CHARS]))
         if len(own & asked) < max(1, len(own) * tuning.RULE_WORDS_SHARE):
             least = tuning.IN_PASSING if node.kind == Kind.CORRECTION else thresholds.rule
         elif node.kind == Kind.CORRECTION:
-            least = tuning.LASTING_CORRECTION if node.id in lasting else one_off
+            least = tuning.LASTING_CORRECTION if sounds_lasting(node.text) else one_off
         else:
             least = WEAK if given < thresholds.doubtful and has_trait(node.kind, RULE) else RELEVANT
         if hit.score >= least:
@@ -116,7 +112,7 @@ def relevant_reasoning(ranking: Ranking, asked: set[str], thresholds: Thresholds
     hits = _top_records(ranking, tuning.RECORDS_READ, ranking.of_memory("reasoning"), WEAK)
     written = [each for each in hits if not _is_in_passing(each.stored.node)]
     best = min(max((each.score for each in written), default=0), 1)
-    doubtful = 0 if is_weak(best, ranking.best_score()) else thresholds.doubtful
+    doubtful = 0 if not written or is_weak(best, ranking.best_score()) else thresholds.doubtful
     for place, hit in enumerate(each for each in written if each.score >= tuning.RECORD_SHARE_OF_BEST * best):
         if hit.score >= RELEVANT or place < doubtful or _title_is_asked(hit.stored.node, asked):
             yield hit
@@ -178,10 +174,6 @@ def _top_records(ranking: Ranking, k: int, among: Mask, at_least: float) -> list
             end = records[k] if len(records) > k else None
             return [hit for hit in hits[:end] if is_offered(hit.stored.node)]
         asked *= 4
-
-
-def _has_few_rules(ranking: Ranking) -> bool:
-    return int((ranking.of_memory("persona") & ranking.corpus.visible).sum()) <= tuning.FEW_RULES
 
 
 def _title_is_asked(node: Node, asked: set[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 from lorepath.core.text.analysis import content_terms
@@ -58,5 +58,5 @@ class Repeats:
 @lru_cache(maxsize=128)
 def _wording_of(text: str) -> _Wording:
     terms = content_terms(text) if len(text) <= _COMPARED_CHARS else []
-    numbers = {term for term in terms if any(map(str.isdigit, term))}
+    numbers = {term for term in filterfalse(str.isalpha, terms) if any(map(str.isdigit, term))}
     return _Wording(" ".join(text.casefold().split()), set(pairwise(terms)), numbers, bool(_NEGATION.search(text)))

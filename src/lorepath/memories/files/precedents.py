@@ -15,6 +15,7 @@ from lorepath.search import tuning
 from lorepath.search.corpus import Mask
 from lorepath.search.ranker import Hit, Ranking
 from lorepath.store import file_history, threads
+from lorepath.store.index import TIER_CODES
 
 
 class Vote(NamedTuple):
@@ -39,7 +40,8 @@ def precedents(checkout: Checkout, ranking: Ranking) -> dict[str, list[Vote]]:
 
 def passages(checkout: Checkout, ranking: Ranking) -> dict[str, Vote]:
     """Return each page's best match. A page's words are in the search index, where they can be forgotten."""
-    written = ~(ranking.of_kind(Kind.COMMIT) | ranking.of_memory("conversation"))
+    corrections = ranking.corpus.tier == TIER_CODES["T1"]
+    written = ~(ranking.of_kind(Kind.COMMIT) | ranking.of_memory("conversation") | corrections)
     hits = [hit for hit in _project_hits(checkout, ranking, tuning.SIMILAR_PASSAGES, written) if hit.stored.node.source]
     present = checkout.present_names(hit.stored.node.path or "" for hit in hits)
     return {path: Vote(hit.score, hit.stored) for hit in reversed(hits) if (path := hit.stored.node.path) in present}
