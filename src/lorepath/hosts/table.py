@@ -1,25 +1,26 @@
-"""The table of hosts: every module in `known/` is a row."""
+"""The table of hosts: a row for each module in `known/`, and the rows of `read_only.py`."""
 
 import os
 import re
 from functools import cache
 from importlib import import_module
 
-from lorepath.hosts import known
+from lorepath.hosts import known, read_only
 from lorepath.hosts.host import Host
 
-NAMES = sorted(name[:-3] for name in os.listdir(known.__path__[0]) if name.endswith(".py") and name[0].isalpha())
+_MODULES = [name[:-3] for name in os.listdir(known.__path__[0]) if name.endswith(".py") and name[0].isalpha()]
 DEFAULT = "claude"
 
 
 def host_named(name: str) -> Host:
-    """Return the host of this name, loading no other. An unknown name gives a host that declares nothing."""
-    return import_module(f"{known.__name__}.{name}").HOST if name in NAMES else Host(name)
+    """Return the host of this name, loading no other module. An unknown name gives a host that declares nothing."""
+    other = read_only.HOSTS.get(name, Host(name))
+    return import_module(f"{known.__name__}.{name}").HOST if name in _MODULES else other
 
 
 @cache
 def hosts() -> dict[str, Host]:
-    return {name: host_named(name) for name in NAMES}
+    return {name: host_named(name) for name in sorted({*_MODULES, *read_only.HOSTS})}
 
 
 @cache

@@ -1,1 +1,1 @@
-"""One module for each host, named as `lorepath install` names it. Each has a `HOST`, and imports little."""
+"""One module for each host that `lorepath install` takes, under that name. Each has a `HOST`, and imports little."""
