@@ -1,27 +1,48 @@
 """`gc`: apply retention and limits. What is about to go is first compacted into episodes and summaries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from lorepath.admin.eviction import RemovalPlan, is_kept, plan_removal, unit_of
 from lorepath.admin.removal import ask_for_scrub, remove, scrub_if_due
 from lorepath.core.model.ids import make_id
-from lorepath.core.model.kinds import Kind, memory_of
+from lorepath.core.model.kinds import Kind, is_lasting, memory_of
 from lorepath.core.model.nodes import ABANDONED, Link, Node
 from lorepath.core.model.scopes import project_of
 from lorepath.memories.conversation import episodes
 from lorepath.memories.reasoning import why
 from lorepath.memories.reasoning.summaries import summarize
-from lorepath.store import threads
+from lorepath.store import erasure, threads
 from lorepath.store.graph import Graph
 from lorepath.store.rows import Row
 from lorepath.store.writer import Writer
+from lorepath.workspace import limits
 from lorepath.workspace.blueprint.fields import Blueprint
-from lorepath.workspace.expiry import cited, note_applied
+from lorepath.workspace.expiry import cited, expiry_of, note_applied
 from lorepath.workspace.workspace import Workspace
 
 _NODES_PER_TRANSACTION = 20_000
+
+Revisions = dict[str, list[Row]]
+"""The revisions of each node by its id, the oldest first."""
+
+
+@dataclass
+class _RemovalPlan:
+    """What `gc` would erase, and the limits that would still be passed."""
+
+    expired: Revisions = field(default_factory=dict)
+    evicted: Revisions = field(default_factory=dict)
+    over_limit: list[str] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[Row]:
+        """The last revision of each node that would be erased."""
+        return [rows[-1] for rows in (*self.expired.values(), *self.evicted.values())]
+
+    def __contains__(self, node_id: str) -> bool:
+        return node_id in self.expired or node_id in self.evicted
 
 
 class GcReport(Struct, kw_only=True):
@@ -46,9 +67,9 @@ def collect(workspace: Workspace, *, dry_run: bool, consent: bool, all_projects:
         layers = workspace.blueprints.layers_of(projects[0])
         blueprint = layers.with_consent if consent else layers.deleting
         with workspace.read(all_projects=all_projects, governed=False) as graph:
-            plan = plan_removal(graph, projects, blueprint, now, by_age=by_age)
+            plan = _plan_removal(graph, projects, blueprint, now, by_age=by_age)
             if by_age and blueprint != layers.with_consent:
-                wished = plan_removal(graph, projects, layers.with_consent, now, by_age=True)
+                wished = _plan_removal(graph, projects, layers.with_consent, now, by_age=True)
                 report.needs_consent += sum(row.id not in plan for row in wished.rows)
         _count(plan, report)
         sweep = _Sweep(workspace, blueprint, report, all_projects)
@@ -70,7 +91,67 @@ def _families(workspace: Workspace, all_projects: bool) -> list[Sequence[str | N
     return [own, [None], *([each] for each in sorted(others))]
 
 
-def _count(plan: RemovalPlan, report: GcReport) -> None:
+def _plan_removal(
+    graph: Graph, projects: Sequence[str | None], blueprint: Blueprint, now: int, *, by_age: bool
+) -> _RemovalPlan:
+    """Plan what to erase. Without `by_age` it only makes room for a write, and spares what that has just added."""
+    scopes = [scope for scope in graph.view.scopes if project_of(scope) in projects]
+    expiry = expiry_of(graph, dict.fromkeys(scopes, blueprint), now) if by_age else None
+    tallies = graph.tallies(projects)
+    excesses = [each for each in limits.usage(blueprint, tallies) if each.excess and each.on_limit != "warn"]
+    memories = {each.memory for each in excesses} | {memory for _, memory in (expiry.cutoffs if expiry else ())}
+
+    revisions: Revisions = {}
+    for row in erasure.rows_in_scopes(graph, scopes, [kind for kind in tallies if memory_of(kind) in memories]):
+        revisions.setdefault(row.id, []).append(row)
+    plan = _RemovalPlan()
+    if expiry:
+        plan.expired = {key: rows for key, rows in revisions.items() if all(map(expiry.covers, rows))}
+    if excesses:
+        kept = {each for scope in scopes for each in cited(graph, scope, blueprint, now)}
+        for usage in excesses:
+            own = {key: rows for key, rows in revisions.items() if memory_of(rows[0].kind) == usage.memory}
+            _evict(plan, usage, own, kept, spare_newest=not by_age)
+    return plan
+
+
+def _is_kept(row: Row, kept: set[str]) -> bool:
+    """Return whether a decision cites the row, or the thread or the decision that the row is part of."""
+    return row.id in kept or _unit_of(row) in kept
+
+
+def _unit_of(row: Row) -> str:
+    """Return the thread of an event, the decision of a part, or else the node itself."""
+    return (row.whole if row.step is None else row.thread) or row.id
+
+
+def _evict(plan: _RemovalPlan, usage: limits.Usage, own: Revisions, kept: set[str], *, spare_newest: bool) -> None:
+    excess = usage.excess - sum(_weight(rows, usage.limit) for key, rows in own.items() if key in plan)
+    families: dict[str, list[str]] = {}  # A decision goes with its parts, or not at all.
+    for key, (*_, row) in own.items():
+        if not (_is_kept(row, kept) or is_lasting(row.kind, row.origin) or key in plan):
+            families.setdefault(row.whole or key, []).append(key)
+    oldest_first = sorted(families.values(), key=lambda keys: max(_age(own[key][-1]) for key in keys))
+    for keys in oldest_first[:-1] if spare_newest else oldest_first:
+        if excess <= 0:
+            break
+        plan.evicted.update((key, own[key]) for key in keys)
+        excess -= sum(_weight(own[key], usage.limit) for key in keys)
+    if excess > 0:
+        plan.over_limit.append(f"{usage.memory} {usage.limit}")
+
+
+def _age(row: Row) -> tuple[int, int]:
+    return row.recorded_at if row.occurred_at is None else row.occurred_at, row.born
+
+
+def _weight(rows: Iterable[Row], limit: str) -> int:
+    if limit in ("max_events", "max_bytes"):
+        return sum(row.bytes if limit == "max_bytes" else 1 for row in rows)
+    return sum(row.edges if limit == "max_edges" else 1 for row in rows if row.ended_at is None)
+
+
+def _count(plan: _RemovalPlan, report: GcReport) -> None:
     for counts, found in ((report.expired, plan.expired), (report.evicted, plan.evicted)):
         for memory in (memory_of(rows[0].kind) for rows in found.values()):
             counts[memory] = counts.get(memory, 0) + 1
@@ -80,7 +161,7 @@ def _count(plan: RemovalPlan, report: GcReport) -> None:
 def _units(rows: Sequence[Row]) -> dict[str, list[Row]]:
     units: dict[str, list[Row]] = {}
     for row in rows:
-        units.setdefault(unit_of(row), []).append(row)
+        units.setdefault(_unit_of(row), []).append(row)
     return dict(sorted(units.items()))
 
 
@@ -115,7 +196,7 @@ class _Sweep:
             # Another process may have recorded a decision since these were chosen.
             scopes = {row.scope for row in rows}
             kept = {each for scope in scopes for each in cited(log, scope, blueprint, writer.now)}
-            rows = [row for row in rows if not is_kept(row, kept)]
+            rows = [row for row in rows if not _is_kept(row, kept)]
             for scope, node in self._compacted(graph, rows):
                 self._count(writer.put(scope, [node]))
             for scope, memory in {(row.scope, memory_of(row.kind)) for row in rows if row.source}:

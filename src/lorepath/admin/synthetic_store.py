@@ -19,7 +19,7 @@ _PARTS = (
     (Kind.ALTERNATIVE, "rejects"),
     (Kind.ALTERNATIVE, "rejects"),
 )
-_EVENTS_PER_THREAD = 200
+_EVENTS_IN_FIRST_THREAD, _EVENTS_PER_THREAD = 100_000, 200
 _EXCHANGE = (
     (Kind.TURN, "human"),
     *[(Kind.TOOL_CALL, "agent")] * 3,
@@ -42,10 +42,10 @@ class Synthetic:
     def text(self, words: int) -> str:
         return " ".join(self.random.choices(self._words, cum_weights=self._weights, k=words))
 
-    def fill(self, workspace: Workspace, memory: str, size: int, *, thread_events: int = 100_000) -> None:
+    def fill(self, workspace: Workspace, memory: str, size: int) -> None:
         """Add so many nodes of one memory, whatever limits the blueprint sets."""
         makers = {"reasoning": self._decisions, "knowledge": self._modules, "persona": self._rules}
-        nodes = islice(makers[memory]() if memory in makers else self._threads(thread_events), size)
+        nodes = islice(makers[memory]() if memory in makers else self._threads(), size)
         now = workspace.now()
         while batch := list(islice(nodes, _BATCH)):
             with workspace.write() as writer:
@@ -90,12 +90,12 @@ class Synthetic:
                 facet="directives",
             )
 
-    def _threads(self, longest: int) -> Iterator[Node]:
+    def _threads(self) -> Iterator[Node]:
         """Yield one long thread, then ordinary ones. One event in four is a turn."""
         for number in count():
             thread, parent = make_id("thread", number), None
             yield Node(id=thread, kind=Kind.THREAD, origin="tool", thread=thread)
-            for step in range(_EVENTS_PER_THREAD if number else longest):
+            for step in range(_EVENTS_PER_THREAD if number else _EVENTS_IN_FIRST_THREAD):
                 kind, origin = _EXCHANGE[step % len(_EXCHANGE)]
                 own = make_id(thread, step)
                 yield Node(
