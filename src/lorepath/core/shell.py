@@ -71,14 +71,14 @@ class Step:
     """One simple command, or one call of a tool that is no shell."""
 
     written: tuple[str, ...]
-    """Its words with their quotes, and without redirections."""
+    """The step's words with their quotes, and without redirections."""
     folder: str = "."
-    """The folder that it runs in, relative to the project's root if it lies inside."""
+    """The folder that the step runs in, relative to the project's root if it lies inside."""
     piped: bool = False
-    """Whether it reads the output of the step before it."""
+    """Whether the step reads the output of the one before it."""
     is_tool: bool = False
     saves_to: tuple[str, ...] = ()
-    """The files that its output or its errors are redirected to."""
+    """The files that the step's output or errors are redirected to."""
 
     @cached_property
     def words(self) -> tuple[str, ...]:
@@ -121,13 +121,13 @@ class Step:
 
     @cached_property
     def package(self) -> tuple[str, ...]:
-        """The words that aim it at one package of a workspace, whose scripts are its own: `--filter web`."""
+        """The words that aim the step at one package of a workspace, whose scripts are its own: `--filter web`."""
         aim = self.words[self.start + 1 : self.start + 3]
         return aim if len(aim) == 2 and aim[0] in _PLACING and {"git", "exec"}.isdisjoint(self.head) else ()
 
     @cached_property
     def options(self) -> frozenset[str]:
-        """The names of its flags, and of the variables and programs that stand before it."""
+        """The names of the step's flags, and of the variables and programs that stand before it."""
         lead = (each for each in self.words[: self.start] if not each[:1].isdigit())
         flags = (each for each in self.written[self.start :] if re.match(r"--?[A-Za-z]", each))
         return frozenset(each.partition("=")[0] for each in (*lead, *flags))
@@ -143,14 +143,14 @@ class Step:
 
     @cached_property
     def only_looks(self) -> bool:
-        """Whether it changes nothing, so that it cannot be why a later step works."""
+        """Whether the step changes nothing, so that it cannot be why a later step works."""
         asks = not self.options.isdisjoint({"--help", "--version"})
         sends = self.head[:2] == ("gh", "api") and not self.options.isdisjoint({"-X", "--method"})
         return self.is_tool or asks or (_LOOKING.match(" ".join(self.head)) is not None and not sends)
 
     @cached_property
     def shows_text(self) -> bool:
-        """Whether it prints a file or a log. Its quoted arguments, such as a commit's message, do not count."""
+        """Whether the step prints a file or a log. Quoted arguments, such as a commit's message, do not count."""
         return _SHOWS_TEXT.match(" ".join(each for each in self.written[self.start :] if " " not in each)) is not None
 
     @property
@@ -212,13 +212,13 @@ class Script:
     """A parsed shell command."""
 
     parts: tuple[Step | str, ...]
-    """Its steps, and the operators and line breaks between them."""
+    """The command's steps, and the operators and line breaks between them."""
     inner: tuple[Step, ...]
-    """The steps inside its substitutions."""
+    """The steps inside the command's substitutions."""
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
-        """Every step that it runs, with those of substitutions and of `bash -c`."""
+        """Every step that the command runs, with those of substitutions and of `bash -c`."""
         own = [each for each in self.parts if isinstance(each, Step)]
         given = (
             each.written[-1] for each in own if each.program in SHELLS and each.words[-2:-1] in (("-c",), ("-lc",))
@@ -227,26 +227,26 @@ class Script:
 
     @cached_property
     def programs(self) -> frozenset[str]:
-        """The names of its programs, with those that `xargs` runs."""
+        """The names of the command's programs, with those that `xargs` runs."""
         passed = (word for each in self.steps if each.program == "xargs" for word in each.operands[:1])
         return frozenset(map(posixpath.basename, (*(each.program for each in self.steps), *passed)))
 
     @property
     def masks_status(self) -> bool:
-        """Whether a part of it can fail while the whole exits with 0, as before a pipe or a semicolon."""
+        """Whether a part of the command can fail while the whole exits with 0, as before a pipe or a semicolon."""
         operators = {each for each in self.parts if isinstance(each, str)}
         return any(each.line != "cat" for each in self.inner) or not operators <= {"&&", "(", ")"}
 
     @property
     def only_works(self) -> bool:
-        """Whether it runs something and shows no file or log, so that any error in its output is its own."""
+        """Whether the command runs something and shows no file or log, so that any error in its output is its own."""
         own_files = {name for each in self.steps for name in each.saves_to} - {"/dev/null"}
         shown = [" ".join((each.line, *each.saves_to)) for each in self._sources if each.shows_text]
         return len(shown) < len(self._sources) and all(any(name in each for name in own_files) for each in shown)
 
     @property
     def shows_files(self) -> bool:
-        """Whether it can print a file's lines as they are. Git's own views indent or mark them."""
+        """Whether the command can print a file's lines as they are. Git's own views indent or mark them."""
         shown = (each for each in self._sources if each.shows_text)
         return any(each.program not in ("git", "gh") or re.search(r" show \S+:", each.line) for each in shown)
 

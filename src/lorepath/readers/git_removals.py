@@ -1,4 +1,4 @@
-"""What git's history says of when something came into a repository, and of when it left."""
+"""Queries of git's history for the commit that added a text or removed a file, and for the file's new name."""
 
 import os
 from collections import Counter
@@ -51,7 +51,7 @@ def ever_deleted(root: Path, paths: Sequence[str]) -> set[str]:
 
 
 class History:
-    """What became of a repository's paths. Each commit is compared with its parent once at most."""
+    """A look-up of what became of a repository's paths. Each commit is compared with its parent once at most."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

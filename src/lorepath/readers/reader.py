@@ -1,4 +1,4 @@
-"""What a transcript reader is, whether it ships with Lorepath or comes through an entry point."""
+"""The interface of a transcript reader, whether it ships with Lorepath or comes through an entry point."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass

@@ -29,19 +29,19 @@ _ORNAMENT = re.compile(r"^[\W_]*(?:(?:\d+\.)*\d+[.)]? )?")
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """A node is one heading, paragraph, bullet or row of a record."""
+    """One heading, paragraph, bullet or row of a record."""
 
     kind: str
     """heading, paragraph, item, table, row or code."""
     text: str
-    """Its own text, without its children's."""
+    """The node's own text, without its children's."""
     start: int
     end: int
-    """The last line of its last descendant."""
+    """The last line of the node's last descendant."""
     label: str = ""
     """A heading's words, or those before the colon in `**Label:** value`."""
     value: str = ""
-    """Its own text after the label."""
+    """The node's own text after the label."""
     cells: list[str] = field(default_factory=list)
     children: list["Node"] = field(default_factory=list)
 
