@@ -1,7 +1,9 @@
 import json
 import os
 import subprocess
+import sys
 import tomllib
+from contextlib import suppress
 
 import pytest
 
@@ -9,7 +11,6 @@ from lorepath.admin import install
 from lorepath.core.errors import InputError
 from lorepath.hosts import jsonc
 from lorepath.hosts.dialect import USUAL_EVENTS
-from lorepath.interfaces.cli import agents
 from tests.interfaces.hooks.host import Session
 from tests.surroundings import write
 
@@ -174,16 +175,30 @@ def test_a_dry_run_shows_the_change_without_a_neighbours_key(cli, home):
     assert "lorepath" not in settings.read_text()
 
 
-def test_backfill_is_previewed_and_read_only_on_consent(cli, home, repo, store, tmp_path, monkeypatch):
+def at_a_terminal(typed, *words):
+    """Run a command on a terminal, and give its exit code and all that it showed."""
+    ours, theirs = os.openpty()
+    command, shown = [sys.executable, "-m", "lorepath", *words], b""
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        os.close(theirs)
+        os.write(ours, typed.encode())
+        with suppress(OSError):  # This is how Linux says that the other end has closed.
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    return process.returncode, shown.decode()
+
+
+def test_backfill_is_previewed_and_read_only_on_consent(cli, home, repo, store, tmp_path):
     Session(store, "first").write("user", "Where are the invoices kept?")
     Session(store, "second", cwd=tmp_path / "other").write("user", "Where is the payroll kept?")
     preview = cli.json("install", "claude")["preview"]
     assert (preview["files"], preview["other_files"]) == ({"claude-code": 1}, 1)
     assert not store.exists()
-    monkeypatch.setattr(agents, "_interactive", lambda: True)
-    cli("install", "codex", stdin="n\n", code=1)
+    assert at_a_terminal("n\n", "install", "codex", "--store", store)[0] == 1
     assert contents(home, "codex") == [None, None]
-    assert "1 from claude-code" in cli("install", "codex", stdin="y\ny\n").stderr
+    code, shown = at_a_terminal("y\ny\n", "install", "codex", "--store", store)
+    assert code == 0 and "1 from claude-code" in shown
     assert [each["title"] for each in cli.json("thread", "list")["threads"]] == ["Where are the invoices kept?"]
 
 

@@ -13,9 +13,8 @@ from mcp import Client, StdioServerParameters
 
 import lorepath
 from lorepath.hosts import launch
-from lorepath.interfaces.cli import agents
 from tests.hosts.test_installation import FILES
-from tests.surroundings import write
+from tests.surroundings import Cli, write
 from tests.workspace.blueprint.deployment import own_blueprint, policy_service
 
 TOKEN = "plainopensesame"
@@ -39,9 +38,8 @@ def started_by(host, entry):
 
 
 @pytest.mark.parametrize("host", ["codex", "gemini", "cursor"])
-def test_the_server_gets_the_same_store_policy_and_token_as_the_cli(cli, home, tmp_path, monkeypatch, host):
-    monkeypatch.setattr(agents, "_passed_on", list)
-    cli("install", host, "--no-backfill")
+def test_the_server_gets_the_same_store_policy_and_token_as_the_cli(home, tmp_path, monkeypatch, host):
+    Cli(store="")("install", host, "--no-backfill")  # A store that is named would be written into the entry.
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("LOREPATH_PDP_TOKEN", TOKEN)

@@ -43,11 +43,12 @@ def test_one_new_module_makes_a_host_everywhere(tmp_path, home, repo, monkeypatc
     write(home / ".walrus/tmp/shop/.project_root", str(repo.root))
 
     assert len(run("install", "walrus", "--backfill")["changes"]) == 2
-    found = " ".join(each["text"] for each in run("search", "tusks")["hits"])
+    with lorepath.open() as memory:
+        found = " ".join(each.text for each in memory.search("tusks"))
+        memory.remember("The aquarium is drained on Mondays.")
     assert all(words in found for words in ("Always polish", "Never chip", "How long"))
 
     assert list(json.loads((home / ".walrus/hooks.json").read_text())["hooks"]) == ["BeforeAgent"]
-    run("remember", "The aquarium is drained on Mondays.")
     event = {"hook_event_name": "BeforeAgent", "session_id": "s2", "prompt": "When is the aquarium drained?"}
     assert "Mondays" in run("hook", "--host", "walrus", stdin=json.dumps(event))["context"]
 

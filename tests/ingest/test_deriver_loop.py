@@ -10,6 +10,7 @@ from lorepath.ingest import deriver_loop, derivers
 from lorepath.ingest.derivers import EventDeriver, ProjectDeriver
 from lorepath.memories.conversation import episodes
 from lorepath.memories.conversation.corrections import citation_fields
+from lorepath.store.writer import Writer
 from tests.readers.transcripts.test_claude_code import WORK
 from tests.surroundings import chat, write, write_lines
 
@@ -143,12 +144,13 @@ def test_another_owners_threads_are_not_backfilled_into_this_persona(memory, sto
 def test_an_episode_is_made_again_under_its_id(memory, release, monkeypatch):
     memory.ingest(write_lines("log.jsonl", WORK))
     old = memory.threads.compact("s1")
-    monkeypatch.setattr(episodes, "_ON_ONE_LINE", ("Plan", "Files", "Last run"))
+    episode_of = episodes.episode_of
+    monkeypatch.setattr(episodes, "episode_of", lambda *given: replace(episode_of(*given), text="Worded anew."))
     memory.ingest()
     assert memory.show(old.id).text == old.text
     release("episodes")
     memory.ingest()
-    assert memory.show(old.id).text.startswith("Goal:\n- Mend the cart")
+    assert memory.show(old.id).text == "Worded anew."
 
 
 def test_a_new_event_deriver_is_one_row(memory, release):
@@ -196,15 +198,15 @@ def test_an_interrupted_project_deriver_keeps_its_batches_and_writes_only_the_re
     notes = [Node(id=make_id(text), kind="shop:note", origin="tool", text=text) for text in "abcd"]
     release("notes", ProjectDeriver("notes", 1, lambda *given: notes, makes=("shop:note",)))
     monkeypatch.setattr(deriver_loop, "_BATCH", 1)
-    store = deriver_loop._store
+    put = Writer.put
 
-    def interrupted(writer, scope, nodes, lapsed):
-        if notes[2] in nodes:
+    def interrupted(writer, scope, nodes, *more, **options):
+        if notes[2] in (nodes := list(nodes)):
             raise KeyboardInterrupt
-        store(writer, scope, nodes, lapsed)
+        return put(writer, scope, nodes, *more, **options)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(deriver_loop, "_store", interrupted)
+        patch.setattr(Writer, "put", interrupted)
         memory.ingest()
     assert of_kind(memory, "shop:note").keys() == {"a", "b"}
     before = memory.status().events

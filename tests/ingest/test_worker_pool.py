@@ -15,10 +15,17 @@ from tests.surroundings import Clock, chat, write
 @pytest.fixture
 def started(monkeypatch):
     """The worker processes. Any input is now large enough for them."""
-    found, begin = [], worker_pool._Worker.begin
+    found = []
+
+    class Noted(subprocess.Popen):
+        def __init__(self, command, **options):
+            super().__init__(command, **options)
+            if command[0] == sys.executable:
+                found.append(self)
+
     monkeypatch.setattr(transcripts, "WORTH_WORKERS_BYTES", 1)
     monkeypatch.setattr(worker_pool, "worker_count", lambda: 2)
-    monkeypatch.setattr(worker_pool._Worker, "begin", lambda worker: found.append(worker.process) or begin(worker))
+    monkeypatch.setattr(subprocess, "Popen", Noted)
     return found
 
 
@@ -54,10 +61,13 @@ def test_workers_store_the_same_and_have_ended(alone, started, logs, tmp_path, m
     assert len(alone[0].skipped) == 1
 
 
-@pytest.mark.parametrize("program", ["", "print('Hello, and welcome')"])
+@pytest.mark.parametrize("program", ["", "echo Hello, and welcome"])
 def test_a_worker_that_fails_costs_only_time(alone, started, logs, tmp_path, monkeypatch, program):
-    monkeypatch.setattr(worker_pool, "_PROGRAM", program)
+    broken = write(tmp_path / "python", f"#!/bin/sh\n{program}\n")
+    broken.chmod(0o700)
+    monkeypatch.setattr(sys, "executable", str(broken))
     assert ingested(tmp_path / "helped.db", logs) == alone
+    assert len(started) == 2
 
 
 def test_an_interrupted_ingest_ends_its_workers(memory, started, logs):

@@ -2,11 +2,12 @@
 
 import shutil
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
 import lorepath
-from lorepath.ingest import transcript_cursors
+from lorepath.readers.transcripts import chat as chat_format
 from tests.surroundings import Repository, chat, write
 
 
@@ -97,7 +98,7 @@ def test_each_machine_reads_and_corrects_its_own_transcript_at_one_path(at, tmp_
         talk = chat(tmp_path / "talk.jsonl", {"id": word, "content": f"The {word}."}, thread=machine)
         with at(machine) as memory:
             assert memory.ingest(talk).files_read == 1
-    monkeypatch.setattr(transcript_cursors, "_is_outdated", lambda *arguments: True)
+    monkeypatch.setattr(chat_format, "READER", replace(chat_format.READER, version=chat_format.READER.version + 1))
     with at("laptop") as memory:
         assert memory.ingest(talk, reread=True).removed == 0
         assert known(memory) == {"heron", "otter"}

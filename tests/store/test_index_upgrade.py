@@ -1,7 +1,7 @@
 import pytest
 
 from lorepath.core.text import analysis
-from lorepath.store import index_upgrade
+from lorepath.store import index_entries, index_upgrade
 from tests.surroundings import chat, stored_bytes
 
 pytestmark = pytest.mark.both_engines
@@ -12,7 +12,7 @@ def upgraded(memory, monkeypatch, tmp_path):
     """A store that was indexed by an analyser to which every heron was an egret."""
     with monkeypatch.context() as older:
         older.setattr(analysis, "VERSION", 0)
-        older.setitem(analysis._chunk_terms, "heron", ("egret",))
+        older.setattr(index_entries, "term_counts", lambda text: analysis.term_counts(text.replace("heron", "egret")))
         memory.ingest(chat(tmp_path / "talk.jsonl", *(f"heron number {number} wades" for number in range(30))))
         memory.remember("The heron fact was replaced", supersedes=memory.remember("An older heron fact"))
     monkeypatch.setattr(index_upgrade, "_BATCH", 8)

@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 import pytest
 
 import lorepath
-from lorepath.ingest import transcripts
 from lorepath.readers.transcripts import resumable_parser
 from tests.interfaces.hooks.host import Session
 from tests.surroundings import Repository, stored_bytes, write
@@ -103,9 +102,9 @@ def test_a_deleted_transcript_leaves_the_backlog(memory, store):
     assert memory.sessions.catch_up() == lorepath.IngestReport()
 
 
-def test_runs_with_no_time_each_read_further_and_the_documents_do_not_wait(memory, long_session, monkeypatch):
-    monkeypatch.setattr(resumable_parser, "_CHECKPOINT_BYTES", 4000)
-    monkeypatch.setattr(transcripts, "_LEAST_STEP_BYTES", 1)
+def test_runs_with_no_time_each_read_further_and_the_documents_do_not_wait(memory, long_session):
+    padded = long_session.transcript.read_text().replace("\n", " " * 20_000 + "\n")
+    long_session.transcript.write_text(padded)
     write("note.md", "# Note\n\nThe otter swims.\n")
     reports = [memory.sessions.capture(str(long_session.transcript), seconds=0)]
     assert memory.search("otter")
