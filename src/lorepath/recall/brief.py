@@ -51,6 +51,8 @@ def select_brief(
     A subagent has one task, so it gets only the preferences and the notes.
     """
     brief = _preferences_and_followups(graph, for_subagent)
+    # Notes need no sections, and each heading would come out of the allowance.
+    brief.as_notes = not brief.candidates
     brief.shares = {PREFERENCES: _SHARES[PREFERENCES], **dict.fromkeys(notes.shares, 0.35), **_SHARES, LAST: 0.0}
     brief.candidates += notes.candidates
     if resumed and not for_subagent and (own := thread_lookup.lookup(workspace, graph, resumed, exact=True)):

@@ -197,7 +197,7 @@ class _Packer:
 
     def _document(self, sections: Mapping[str, list[str]], omitted: Mapping[str, int]) -> str:
         if self.selection.as_notes:
-            return renderer.notes([entry for entries in sections.values() for entry in entries])
+            return renderer.notes([entry for entries in sections.values() for entry in entries], self.selection.notice)
         return renderer.document(sections, omitted, self.selection.unmatched, self.selection.notice)
 
 

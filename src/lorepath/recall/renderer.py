@@ -128,9 +128,9 @@ def document(
     return f"{frame.OPEN}\n{PREAMBLE}\n\n{''.join(parts)}{notice}{unknown(unmatched)}{omissions(omitted)}{frame.CLOSE}"
 
 
-def notes(entries: Sequence[str]) -> str:
+def notes(entries: Sequence[str], notice: str = "") -> str:
     """Return a few entries under one line, as an agent is told them in the midst of its work."""
-    return f"{frame.OPEN}\n{NOTES_HEADING}\n\n{''.join(entries)}{frame.CLOSE}"
+    return f"{frame.OPEN}\n{NOTES_HEADING}\n\n{''.join(entries)}{notice}{frame.CLOSE}"
 
 
 def _safe(text: str) -> str:

@@ -382,3 +382,29 @@ def test_a_later_plan_does_not_silence_a_commit_whose_lines_stand(memory, shop):
     plan = "Implement the following plan:\n\n# Log in next_delay\n\n" + "Write one line for each attempt. " * 40
     ingest(memory, Session("planned", 9).ask("10:00", plan).edit("10:01", "shop/retry.py"))
     assert told(memory, "shop/retry.py")[0].endswith(f'{WHY_CAPPED}"')
+
+
+def test_a_manifest_that_changed_with_the_code_does_not_get_its_reason(memory, shop):
+    shop.commit("Add the manifest", {"package.json": '{"version": "1.0.0"}\n'})
+    message = f"Cap the delay\n\n{WHY_CAPPED} It must stay below that."
+    shop.commit(message, {"shop/retry.py": CAPPED, "package.json": '{"version": "1.0.1"}\n'})
+    memory.ingest()
+    assert [len(told(memory, each)) for each in ("shop/retry.py", "package.json")] == [1, 0]
+
+
+def test_a_report_of_work_is_no_reason_for_a_settings_file_that_it_does_not_name(memory, shop):
+    shop.commit("Add the linter", {".linter.yaml": "strict: true\n"})
+    report = "I deliberately cleared the cache first, so the run must start cold, and it takes some minutes longer."
+    ingest(memory, Session("lint").ask("10:00", "Lint it all").edit("10:01", ".linter.yaml").say("10:02", report))
+    assert told(memory, ".linter.yaml") == []
+
+
+def test_a_reason_for_two_files_names_both_and_leaves_out_drawn_rules(memory, shop):
+    said = f"`★ Tip {'─' * 30}`\nThe root cause: {WHY_CAPPED}\n`{'─' * 30}`"
+    session = (
+        Session("cap").ask("10:00", "Payments fail").edit("10:01", "shop/retry.py").edit("10:02", "shop/orders.py")
+    )
+    ingest(memory, session.say("10:03", said))
+    assert told(memory, "shop/orders.py") == [
+        f'On retry.py, orders.py, the agent concluded: "The root cause: {WHY_CAPPED}"'
+    ]

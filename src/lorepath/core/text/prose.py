@@ -103,6 +103,11 @@ def without_code(markdown: str) -> str:
     return _FENCED.sub("", markdown[:_MOST_CHARS])
 
 
+def without_rules(text: str) -> str:
+    """Return a text with an empty line for each rule that is drawn in box characters, with or without a label."""
+    return re.sub(r"(?m)^[^\n─━═]{0,20}[─━═]{8,}\W{0,2}$", "", text)
+
+
 def blocks(markdown: str, *, bold: bool = False) -> list[str]:
     """Return each paragraph and point on one line, without code, headings and tables. `bold` keeps those marks."""
     found = _BLOCK_GAP.split(re.sub(r"(?m)^#{1,6} .*", "", without_code(markdown)))

@@ -54,7 +54,7 @@ _SHORT_FILE, _LOSS_PER_DOUBLING = 150, 0.08
 _LOSS_PER_COMMIT = 0.01
 # Of two statements that are worded alike, the fuller is the likelier to explain.
 _TERSE_BYTES, _LOSS_IF_TERSE = 140, 0.04
-# A reason mostly concerns the code, and not its test or a manifest that changed with it.
+# A reason mostly concerns the code, and not its test. It is never given for a manifest that only changed with it.
 _BESIDE_THE_CODE = 0.75
 # The least confidence of a file's first note, and of a second on another subject.
 _WEAKEST, _WEAKEST_SECOND = 0.66, 0.8
@@ -193,8 +193,10 @@ def _confidence(code: NamedCode, reason: Reason, path: str) -> float:
     if reason.ground.node.thread:
         share -= _LOSS_PER_COMMIT * len(later_commits(code, reason, [path]))
     role, is_named = code.checkout.file(path).role, path.rpartition("/")[2] in reason.statement.quote
-    came_along = role == "other" and not is_named and CommitData.of(reason.ground).files > 2
-    if role == "test" or came_along:
+    has_code = any(code.checkout.file(each).role == "code" for each in reason.files)
+    if role == "other" and not is_named and (has_code or CommitData.of(reason.ground).files > 2):
+        return 0.0
+    if role == "test":
         share *= _BESIDE_THE_CODE
     return reason.statement.strength * (share - _LOSS_IF_TERSE * (len(reason.statement.quote.encode()) < _TERSE_BYTES))
 
@@ -299,7 +301,7 @@ def _note(code: NamedCode, reason: Reason, later_words: Callable[[Reason], list[
     """Return a reason's note with the person's later requests, or None if they cannot be given whole beside it."""
     requests = later_words(reason)
     after = _what_followed(reason, requests)
-    opening = f"On {reason.files[0].rpartition('/')[2]}, {_said(reason)}:"
+    opening = f"On {', '.join(each.rpartition('/')[2] for each in reason.files)}, {_said(reason)}:"
     quote = _fitted(reason.statement.quote, f'{opening} "" {after}') if requests else reason.statement.quote
     if not quote:
         return None

@@ -141,8 +141,9 @@ def in_thread(code: NamedCode, events: Sequence[Stored]) -> Iterator[Reason]:
                 files, names = last.files, [*last.names]
             elif not files and (said.has_rule or not said.is_english):
                 files, names = _asked_about(code, said, requests)
-            if not (said.has_rule or said.amends):  # Settings and assets are often edited or named in passing.
-                named = said.quote if said.has_cause else ""
+            # Settings and assets are often edited or named in passing, above all in a report of work.
+            if not (said.has_rule or said.amends) or (edits and speaker != "user"):
+                named = said.quote if said.has_cause or said.has_rule else ""
                 files = [each for each in files if role_of(each) != "other" or each.rpartition("/")[2] in named]
             if not (edits or said.has_rule or said.amends):  # It told how the code stood before those edits.
                 afterwards = edited([each for later in exchanges[place + 1 :] for each in later]) if files else []

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lorepath.core.text.analysis import plain_words
 from lorepath.core.text.passage_traits import code_share, retracts
-from lorepath.core.text.prose import blocks, sentences, without_code
+from lorepath.core.text.prose import blocks, sentences, without_code, without_rules
 from lorepath.core.text.reasons import states_choice
 from lorepath.core.text.tokens import count_tokens
 
@@ -147,7 +147,7 @@ def amends(text: str) -> bool:
 
 def _sentences(message: str) -> Iterator[_Sentence]:
     """Yield the sentences that speak of the code. A heading, such as "Root cause", marks the first under it."""
-    passages, heading = _PASSAGE_GAP.split(without_code(message).strip()), ""
+    passages, heading = _PASSAGE_GAP.split(without_code(without_rules(message)).strip()), ""
     for number, (passage, following) in enumerate(zip(passages, [*passages[1:], ""], strict=True)):
         is_point = bool(_POINT.match(passage))
         if found := _HEADING.match(passage):

@@ -3,6 +3,7 @@
 import re
 
 from lorepath.core.text.excerpts import ELLIPSIS, excerpt, one_line
+from lorepath.core.text.prose import without_rules
 from lorepath.core.text.tokens import TokenCounter
 
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,400}\)")
@@ -20,7 +21,7 @@ _MOST_CHARS = 20_000
 
 def tidy(text: str) -> str:
     """Remove blank lines, rules, bold marks and the targets of links, which cost tokens and say little."""
-    lines = (line.removesuffix("\\").rstrip() for line in _LINK.sub(r"\1", text).splitlines())
+    lines = (line.removesuffix("\\").rstrip() for line in _LINK.sub(r"\1", without_rules(text)).splitlines())
     return "\n".join(re.sub(r"\*\*(\w[^*]*)\*\*", r"\1", line) for line in lines if line.strip("-| \t"))
 
 
