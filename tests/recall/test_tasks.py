@@ -1,6 +1,6 @@
 import pytest
 
-from tests.recall.sessions import asks, call, edit, says, session
+from tests.recall.sessions import PADDING, asks, call, edit, says, session
 from tests.surroundings import stored_bytes
 
 TASK = "add a discount column to the invoice export"
@@ -92,3 +92,34 @@ def test_among_many_rules_one_shared_word_is_not_enough(memory, repo):
     repo.commit(files={"AGENTS.md": "\n".join(rules)})
     memory.ingest()
     assert section(memory.recall("add a discount column to the export"), "Rules and preferences") == []
+
+
+def goals(memory):
+    return [(each.title, each.text) for each in section(memory.recall(thread="latest"), "Goal")]
+
+
+def test_the_latest_request_is_the_latest_even_if_it_corrects(memory):
+    steps = asks("Add a currency column"), says("Added."), asks("Rename the cart module"), says("Renamed.")
+    steps += asks("No, the invoice header is still wrong"), says("Mended."), asks("yes")
+    session(memory, "one", *steps)
+    assert goals(memory)[1] == ("Latest request", "No, the invoice header is still wrong")
+    session(memory, "one", *steps, says("Good."), asks("commit and push"))
+    assert goals(memory)[1] == ("A recent request", "No, the invoice header is still wrong")
+
+
+@pytest.mark.parametrize("tag", ["system_instruction", "system-instructions"])
+def test_a_wrapper_s_instructions_are_no_goal(memory, tag):
+    wrapper = f"<{tag}>\nYou are working inside a workspace manager.\n</{tag}>\n"
+    session(memory, "one", asks(wrapper), asks(f"{wrapper}{wrapper}\n{TASK}"), says("Added."))
+    assert goals(memory) == [(None, TASK)]
+    assert memory.threads.list()[0].title == TASK
+
+
+def test_a_long_record_needs_more_than_scattered_words_and_is_given_once(memory, repo):
+    words = ("reports", "terminal", "defaults", "json", "modes")
+    sections = "".join(f"## Part {n}\n\nTenants share {each}{' today' * n}.\n\n{PADDING}\n" for n, each in enumerate(words))
+    record = f"# Isolate tenants\n\n## Status\n\nAccepted\n\n## Decision\n\nEach has a namespace.\n\n{sections}"
+    repo.commit("Start", {"docs/adr/0001-isolate-tenants.md": record})
+    memory.ingest()
+    assert not section(memory.recall("Change the default report mode from terminal to json"), "Decisions")
+    assert len(section(memory.recall("Isolate tenants in the billing worker's terminal queue"), "Decisions")) == 1

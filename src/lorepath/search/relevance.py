@@ -6,8 +6,10 @@ What was said *in passing*, such as a one-off correction or a found decision, mu
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lorepath.core.model.found_decisions import is_found, is_offered
 from lorepath.core.model.items import Item
@@ -110,7 +112,16 @@ def relevant_observations(
 def relevant_reasoning(ranking: Ranking, asked: set[str], thresholds: Thresholds) -> Iterator[Hit]:
     """Yield the records and their parts that apply to a request, and then at most one decision made in passing."""
     hits = _top_records(ranking, tuning.RECORDS_READ, ranking.of_memory("reasoning"), WEAK)
-    written = [each for each in hits if not _is_in_passing(each.stored.node)]
+    sizes = np.bincount(ranking.corpus.group, ranking.corpus.length) if hits else np.zeros(0)
+    written = [
+        each
+        for each in hits
+        if not _is_in_passing(each.stored.node)
+        and (_is_beyond_chance(each, ranking, sizes) or _title_is_asked(each.stored.node, asked))
+    ]
+    # A decision stands for its record, unless one part of it has much of the request.
+    whole = {each.stored.id for each in written}
+    written = [each for each in written if each.stored.node.within not in whole or each.coverage >= tuning.PART_BESIDE]
     best = min(max((each.score for each in written), default=0), 1)
     doubtful = 0 if not written or is_weak(best, ranking.best_score()) else thresholds.doubtful
     for place, hit in enumerate(each for each in written if each.score >= tuning.RECORD_SHARE_OF_BEST * best):
@@ -174,6 +185,13 @@ def _top_records(ranking: Ranking, k: int, among: Mask, at_least: float) -> list
             end = records[k] if len(records) > k else None
             return [hit for hit in hits[:end] if is_offered(hit.stored.node)]
         asked *= 4
+
+
+def _is_beyond_chance(hit: Hit, ranking: Ranking, sizes: NDArray[Any]) -> bool:
+    """Tell whether one place in a record has more of the request than a record of that size has by chance."""
+    group = ranking.corpus.group[hit.place]
+    doublings = math.log2(max(sizes[group] / tuning.SHORT_RECORD_TERMS, 1)) if group else 0
+    return hit.coverage >= min(tuning.COVERAGE_PER_DOUBLING * doublings, tuning.ANSWER_COVERAGE)
 
 
 def _title_is_asked(node: Node, asked: set[str]) -> bool:

@@ -119,6 +119,8 @@ RECENT_COMMITS, ACTIVITY_FADES_OVER = 200, 50
 """Activity is counted over this many commits, and a commit's weight falls to 1/e after this many newer ones."""
 FILE_RELEVANT = 1.5
 """A file is named only if its text, path and precedent add up to this."""
+PROCESS_WORDS = 3
+"""A request is about process if it has this many words such as "branch" and "push" for each that names a subject."""
 EVEN_ODDS, ODDS_SLOPE = 10.7, 0.29
 """Half of the files with this score were changed, and the log of the odds rises by the slope for each point."""
 FULL_QUERY_WORDS = 4
@@ -152,6 +154,13 @@ RECORDS_READ = 40
 """A package judges this many of the best observations, and as many decisions and their parts."""
 RECORD_SHARE_OF_BEST = 0.45
 """A decision or its part needs this share of the best one's score, since some share a word with any query."""
+SHORT_RECORD_TERMS, COVERAGE_PER_DOUBLING = 30, 0.09
+"""One place in a record must have this much more of a request for each doubling of the record beyond so many terms.
+
+This was set on four repositories' ADRs, with their own questions and with other projects' requests.
+"""
+PART_BESIDE = 0.5
+"""A part of a record is given beside its decision only if it has this share of the request."""
 TITLE_TERMS, TITLE_SHARE = 2, 0.4
 """An accepted decision applies to a request that has this many of its title's telling words, and this share."""
 FEW_RULES, AMONG_MANY_RULES = 30, 0.3

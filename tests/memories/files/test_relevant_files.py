@@ -176,3 +176,15 @@ def test_a_commit_is_shown_by_its_hash_with_its_files(memory, shop, cli, digits)
     assert cli("show", commit[:digits]).stdout.endswith("Round once\n\nFiles:\n  src/cart.py\n  src/mail.py\n")
     with pytest.raises(lorepath.NotFoundError):
         memory.show(commit[: digits - 1] + ("0" if commit[digits - 1] != "0" else "1"))
+
+
+def test_a_request_about_process_names_no_file_and_a_reason_has_only_telling_words(memory, shop):
+    text = "# This lets one create a PR for a branch, merge main, and see conflicts in the ledger.\n"
+    shop.commit("Add helpers", {"src/helper.py": text, "src/push.py": "def push(): ...\n"})
+    memory.ingest()
+    for request in ("lets create a PR for this branch", "commit and push", "merge main into the branch, fix conflicts"):
+        assert paths(memory, request) == []
+    assert paths(memory, "push") == ["src/push.py"]
+    assert memory.files("lets see the ledger conflicts")[0].reason == "it mentions ledger, conflicts"
+    assert paths(memory, "mend vouchers.py") == []
+    assert memory.files("mend mail.py")[0].reason == "its path has mail"

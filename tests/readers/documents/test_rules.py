@@ -104,11 +104,12 @@ def test_a_long_list_is_led_by_its_sentence_or_parent():
     assert rules("- Releases\n  " + "\n  ".join(items)) == [("- Releases", f"  {item}") for item in items]
 
 
-def test_table_rows_are_led_by_the_header():
+def test_a_table_is_one_rule_led_by_its_header():
     assert rules("| Job | Run |\n|--|--|\n| lint | make l |\n| test | make t |") == [
-        ("| Job | Run |", "| lint | make l |"),
-        ("| Job | Run |", "| test | make t |"),
+        ("| Job | Run |", "| lint | make l |\n| test | make t |")
     ]
+    long = rules("| Job | Run |\n|--|--|\n" + "| lint | make l |\n" * 30)
+    assert [(lead, text.count("lint")) for lead, text in long] == [("| Job | Run |", 25), ("| Job | Run |", 5)]
 
 
 @pytest.mark.parametrize(

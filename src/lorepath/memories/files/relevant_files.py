@@ -111,7 +111,9 @@ def relevant_files(
     roles = tuning.FILE_ROLES | {role: tuning.FILE_ROLES_ASKED_FOR[role] for role in wanted}
     scores = evidence + tuning.FILE_ACTIVITY * signals.activity + np.array([roles.get(file.role, 0) for file in files])
     confidence = _confidence(scores, signals.words)
-    relevant = np.flatnonzero((evidence >= tuning.FILE_RELEVANT) & (confidence >= at_least))
+    relevant = np.flatnonzero(
+        (evidence >= tuning.FILE_RELEVANT) & (confidence >= at_least) & signals.words.could_be_meant()
+    )
     negated = (-scores).round(6).tolist()
     ranked = sorted((negated[at], files[at].path, at) for at in relevant.tolist())
     return [

@@ -204,8 +204,8 @@ def _alone(outline: Outline, block: Block, lead: str | None) -> Iterator[_Piece]
         header = outline.lines[block.start - 1].strip()
         if len(header) > _MAX_LEAD:
             yield from _cut(outline, block.start, block.start, lead)
-        for row in block.children[1:]:
-            yield from _cut(outline, row.start, row.end, "\n".join(filter(None, (lead, header[:_MAX_LEAD]))))
+        # The header leads the rows, so that it is shown with any part of them.
+        yield from _cut(outline, block.start + 2, block.end, "\n".join(filter(None, (lead, header[:_MAX_LEAD]))))
     elif block.kind == "paragraph":
         for start, end in _statements(outline, block):
             yield from _cut(outline, start, end, lead)

@@ -1,6 +1,7 @@
 """Steps, which are what a vendor's record says before the `EventBuilder` gives it a key and a parent."""
 
 import hashlib
+import re
 from typing import Any, NamedTuple
 
 from lorepath.core.model.kinds import Kind
@@ -13,6 +14,8 @@ IMAGE_ONLY = "[Image]"
 """The text of a prompt that was a picture and no words."""
 
 _TEXT_PARTS = (None, "text", "input_text", "output_text")
+# A program that drives an agent puts its own instructions before the person's words, in a block named for the system.
+_WRAPPER = re.compile(r"\A(?:\s*<(system(?:[-_][a-z]+)+)>.*?</\1>)+", re.DOTALL)
 
 
 class Step(NamedTuple):
@@ -80,7 +83,7 @@ def prose(text: str) -> str:
 
 def said(kind: str, origin: Origin, text: str, **data: object) -> list[Step]:
     """Return a step that consists of its text, or none when there is no text."""
-    text = prose(text)
+    text = prose(_WRAPPER.sub("", text) if origin == "human" else text)
     return [Step(kind, origin, text, data)] if text else []
 
 
