@@ -20,7 +20,7 @@ from lorepath.ingest.trees import Tree
 from lorepath.readers import limits
 from lorepath.readers.documents import VERSIONS
 from lorepath.readers.documents.codeowners import is_codeowners
-from lorepath.readers.documents.manifests import is_manifest
+from lorepath.readers.documents.manifests import MANIFEST_ENDINGS, is_manifest
 from lorepath.readers.documents.rules import is_rule_file
 from lorepath.readers.folder_files import is_session_log
 from lorepath.store.writer import Writer
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from lorepath.ingest.document_nodes import Extraction
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdown", ".rst", ".adoc", ".asciidoc")  # The last are read as Markdown too.
+_ENDINGS = (*_MARKDOWN, *MANIFEST_ENDINGS, "codeowners")
 _BATCH_FILES, _BATCH_BYTES = 64, 250_000
 LONG_BYTES = 250_000
 """From this size on, a document waits for the others and is read by chapter."""
@@ -40,9 +41,12 @@ _FILE_TIMES_KEPT = 50
 
 def role_of(name: str) -> str | None:
     """Return which document reader a file's name, from the root of its folder or checkout, calls for."""
+    lower = name.lower()
+    if not (lower.endswith(_ENDINGS) or name.startswith(".") or "/." in name):  # That is most of a checkout.
+        return None
     if is_rule_file(name) and not _is_sample_rule_file(name):
         role = "rules"
-    elif name.lower().endswith(_MARKDOWN):
+    elif lower.endswith(_MARKDOWN):
         role = "markdown"
     elif is_manifest(name):
         role = "manifest"

@@ -44,7 +44,7 @@ def files_under(root: Path, folder: str = ".") -> Iterator[str | Unlisted]:
                 yield from (path for path in git.tracked(root) if os.path.lexists(root / path))
                 return
             if folder == "." or not git.is_ignored(root, folder):
-                yield from (path for path in git.files(root, folder) if not path.endswith("/"))
+                yield from [path for path in git.files(root, folder) if path[-1] != "/"]
                 return
         except ReadError:
             yield from _walk_as_git_would(root, start)
@@ -64,15 +64,19 @@ def _walk_as_git_would(root: Path, start: str) -> Iterator[str | Unlisted]:
 def private_rules(root: Path, listed: list[str], folder: str = ".") -> list[str]:
     """Return the rule files that are ignored by git, in any folder that has a listed file."""
     folders = {"" if folder == "." else f"{folder}/"}
-    for path in listed:
-        while (path := path.rpartition("/")[0]) and f"{path}/" not in folders and path != folder:
-            folders.add(f"{path}/")
+    for path in {each[: each.rfind("/") + 1] for each in listed}:
+        while path and path not in folders:
+            folders.add(path)
+            path = path[: path.rfind("/", 0, -1) + 1]
     names = dict.fromkeys(name for host in hosts().values() for name in host.rules.ignored)
     found = [name[1:] for name in names if name[0] == "/" and "" in folders and os.path.lexists(root / name[1:])]
     found = [name for name in found if not os.path.isdir(root / name)]  # `.clinerules` may be either.
     anywhere = [(name.partition("/")[0].lower(), name) for name in names if name[0] != "/"]
+    firsts = {first for first, _ in anywhere}
     for each in sorted(folders):
-        entries = _lower_case_entries(f"{root}/{each}")  # One listing costs less than a look for each name.
+        # One listing costs less than a look for each name.
+        if not (entries := _entries_among(f"{root}/{each}", firsts)):
+            continue
         likely = [each + name for first, name in anywhere if first in entries]
         found += [path for path in likely if path[-1] != "/" and os.path.lexists(f"{root}/{path}")]
         for rules in (path[:-1] for path in likely if path[-1] == "/"):
@@ -81,9 +85,9 @@ def private_rules(root: Path, listed: list[str], folder: str = ".") -> list[str]
     return found
 
 
-def _lower_case_entries(folder: str) -> set[str]:
+def _entries_among(folder: str, lower_case_names: set[str]) -> set[str]:
     try:
-        return set(map(str.lower, os.listdir(folder)))
+        return lower_case_names.intersection(map(str.lower, os.listdir(folder)))
     except OSError:
         return set()
 

@@ -123,7 +123,7 @@ def is_ignored(root: Path, path: str) -> bool:
 
 def files(root: Path, folder: str = ".") -> list[str]:
     """Return the tracked and untracked files that are not ignored."""
-    return sorted(set(output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder)))
+    return _listed(root, "--others", "--exclude-standard", "--", folder)
 
 
 def has_text(root: Path, text: str) -> bool:
@@ -132,7 +132,12 @@ def has_text(root: Path, text: str) -> bool:
 
 
 def tracked(root: Path) -> list[str]:
-    return sorted(set(output(root, "ls-files", "-z", "--cached")))
+    return _listed(root)
+
+
+def _listed(root: Path, *options: str) -> list[str]:
+    # Git's order is nearly the wanted one, and a set would lose it.
+    return sorted(dict.fromkeys(output(root, "ls-files", "-z", "--cached", *options)))
 
 
 def uncommitted(root: Path) -> set[str]:

@@ -195,6 +195,8 @@ _READERS: dict[str, Callable[[str], Manifest]] = {
     "gemfile": _gemfile,
     "pom.xml": read_pom,
 }
+MANIFEST_ENDINGS = (*_READERS, ".txt")
+"""Every manifest's name ends in one of these, in lower case."""
 
 
 # TOML and JSON
