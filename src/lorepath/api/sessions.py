@@ -19,7 +19,7 @@ from lorepath.hosts.table import host_named
 from lorepath.memories.notes.active_notes import standing_notes
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.cue_matches import Situation
-from lorepath.recall.chooser import Listener
+from lorepath.recall.chooser import Listener, own_memories
 from lorepath.recall.moments import Moment, select_unasked
 from lorepath.recall.recipes import finish
 from lorepath.recall.selection import Selection
@@ -99,13 +99,13 @@ class Sessions(Group):
         self._workspace.journal.start_afresh(session, agent)
         self._workspace.journal.note_lacks_brief(session, agent, True)
 
-    def cues(self, session: str, *, agent: str = "") -> dict[str, list[list[int]]]:
+    def cues(self, session: str, *, host: str = "claude", agent: str = "") -> dict[str, list[list[int]]]:
         """Return the cues that let the tool hooks pass over a call without opening the store."""
         from lorepath.recall.call_cues import cues_for
 
         listener = Listener(self._workspace.journal.told(session, agent), hook_runs.steps_of(session, agent))
         with self._workspace.read(action="activate") as graph:
-            return cues_for(self._workspace, graph, listener)
+            return cues_for(self._workspace, graph, listener.knowing(own_memories(graph, host)))
 
     def capture(self, transcript: str | None, *, documents: bool = True, seconds: float | None = None) -> IngestReport:
         """Read the transcript's new tail, with its subagents', and any documents that have changed.

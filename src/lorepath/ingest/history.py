@@ -1,4 +1,4 @@
-"""The stage of an ingest that reads agents' history: their transcripts, and the user's rules for every project."""
+"""The stage of an ingest that reads agents' history: their transcripts and memories, and the user's own rule files."""
 
 import os
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from lorepath.hosts.home import Home
 from lorepath.hosts.table import hosts
 from lorepath.ingest.documents import Documents
 from lorepath.ingest.entire import read_checkpoints
+from lorepath.ingest.host_memories import MEMORIES, HostMemories
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.transcript_cursors import Transcript
@@ -36,7 +37,8 @@ def read_agent_history(run: Run, documents: Documents, *, everything: bool, aske
     Transcripts(run, router).read([each for each in files if not is_session_log(each.cited)])
     has_checkpoints = read_checkpoints(run, router)
     Transcripts(run, router).read([each for each in files if is_session_log(each.cited)])
-    if not (files or has_checkpoints):
+    HostMemories(run, router).read()
+    if not (files or has_checkpoints or run.places(MEMORIES)):
         run.report.notices.append("No agent history was found in the home folder. Give its path if it is elsewhere.")
     if untraced := sorted(router.untraced):
         run.report.notices.append(

@@ -17,6 +17,7 @@ from lorepath.hosts.home import Home
 from lorepath.ingest.birth_times import birth_time
 from lorepath.ingest.worker_process import read_records
 from lorepath.readers import folder_files
+from lorepath.readers.host_memories import Entry, memory_files, read_entries
 from lorepath.readers.probe import probe
 from lorepath.readers.registry import reader_for, readers
 from lorepath.store import catalog
@@ -47,7 +48,7 @@ def set_paused(caller: Caller, paused: bool) -> bool:
 
 def note_stop(caller: Caller, project: str) -> bool:
     """Note the undated turns that there are, and return whether that could be saved."""
-    marks = []
+    marks = [mark for _, own in _memories(0) for mark in own]
     for place, files in _places(caller, project).items():
         marks += [make_id(place), *(mark for path in files for mark, _ in _undated_turns(path, 0))]
     return journal.note_turns_before(project, marks)
@@ -81,6 +82,16 @@ class Pauses:
         # A time that was cut to the second or the minute may stand for a moment just after the end.
         step = 1 if timed else _SECOND if time % _MINUTE else _MINUTE
         return any(start <= time <= end - step for start, end in spans)
+
+    def holds_memory(self, project: str, entry: Entry, file: Path) -> bool:
+        """Return whether a host noted this while its project was not captured, or drew it from a session then."""
+        spans, marks = self._of(project)
+        written = os.stat(file).st_mtime_ns // 1_000_000
+        for start, end in spans:
+            is_watched = _file_mark(file, start) in marks
+            if any(start <= time <= end for time in (*entry.times, *(() if is_watched else [written]))):
+                return True
+        return make_id(entry.wording) in marks
 
     def _doubtful_in(self, project: str, file: Path) -> set[str]:
         """Return the keys of the events that may have fallen in a pause at which their file was not looked at."""
@@ -137,6 +148,8 @@ def _latest_date(events: Iterable[EventRecord], before: int) -> int:
 def _unheard(caller: Caller, project: str, since: int) -> set[str]:
     """Return the marks of the files that are looked at, of their turns since the stop, and of those turns' dates."""
     before, marks = journal.turns_before(project), set()
+    for path, own in _memories(since):
+        marks |= {_file_mark(path, since), *(each for each in own if each not in before)}
     for place, files in _places(caller, project).items():
         for path in files:
             marks.add(_file_mark(path, since))
@@ -192,6 +205,15 @@ def _undated_turns(path: Path, since: int) -> Iterator[tuple[str, EventRecord]]:
         if max(os.stat(each).st_ctime for each in reader.files(path)) * _SECOND >= since - _FILE_CLOCK_LAG:
             events = (each for each in read_records(reader, path, None) if isinstance(each, EventRecord))
             yield from ((_mark(each, path), each) for each in events)
+
+
+def _memories(since: int) -> Iterator[tuple[Path, list[str]]]:
+    """Yield each file of the hosts' own memories that has changed since then, with the marks of its entries."""
+    for host, _, files in memory_files():
+        for path in files:
+            with suppress(ReadError, OSError):
+                if os.stat(path).st_ctime * _SECOND >= since - _FILE_CLOCK_LAG:
+                    yield path, [make_id(each.wording) for each in read_entries(host, path)]
 
 
 def _mark(event: EventRecord, file: Path) -> str:

@@ -8,6 +8,8 @@ from pathlib import Path
 from lorepath.core.model.reports import IngestError, IngestReport, Progress
 from lorepath.ingest.dispatch import Dispatcher
 from lorepath.ingest.history import read_agent_history
+from lorepath.ingest.host_memories import HostMemories
+from lorepath.ingest.project_router import Router
 from lorepath.ingest.project_splits import move_threads, split_projects
 from lorepath.ingest.run import Behind, Run
 from lorepath.ingest.sources import Sources
@@ -85,7 +87,7 @@ def ingest(
 
 
 def catch_up(workspace: Workspace, transcripts: Paths = (), *, documents: bool = True) -> IngestReport:
-    """Read what is new in these transcripts and, with `documents`, in the checkout's files and commits.
+    """Read what is new in these transcripts and, with `documents`, in the checkout and the hosts' memories.
 
     Nothing is remembered as a source, a transcript that is not there yet is passed over, and skips are
     only reported.
@@ -101,10 +103,14 @@ def read_until(
     split_projects(workspace, everywhere=False)
     run = Run(workspace, on_hook=True, deadline=deadline)
     move_threads(run)
-    dispatcher = Dispatcher(run, Sources(run))
+    sources = Sources(run)
+    dispatcher = Dispatcher(run, sources)
     dispatcher.read_named([path for path in _absolute(workspace, transcripts) if os.path.exists(path)], remember=False)
     if documents:
         dispatcher.read_project()
+    if documents and sources.has_history:
+        everything, sent = sources.has_all_history, sources.history_was_sent
+        HostMemories(run, Router(run, discovered=True, everything=everything, asked=False, sent=sent)).read()
     dispatcher.retire_missing()
     return run.finish(), run.behind
 

@@ -91,6 +91,10 @@ class Router:
         """
         return bool(self._by_place(thread))
 
+    def project_at(self, folder: str) -> str:
+        """Return the project for what an agent noted while it worked in this folder."""
+        return self._by_place(ThreadRecord(key="", cwd=folder))
+
     def standing(self, thread: ThreadRecord) -> ThreadState:
         """Return a thread's state. Like `wants`, this is only for a router that `leaves_some_out`."""
         homes = [each for each in self._copies(thread.key, anywhere=True) if each.present or each.forgotten]

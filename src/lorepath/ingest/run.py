@@ -65,6 +65,8 @@ class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For a transcript that lies in a project, a hash of what its speakers were judged by."""
     threads: dict[str, str] = {}
     """The project of each thread that a read from the checkpoint may meet, where it is not the `home`."""
+    projects: dict[str, str] = {}
+    """For a folder of a host's memories, the project of each source that was stored from it."""
 
 
 class Behind(Struct):

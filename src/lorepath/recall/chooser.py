@@ -34,12 +34,21 @@ class Listener(NamedTuple):
         """The tokens that it may be told in all."""
         return tuning.ALLOWANCE + tuning.ALLOWANCE_PER_STEP * self.steps
 
+    def knowing(self, ids: set[str]) -> "Listener":
+        """Return the agent as if it had been told these items too."""
+        return self._replace(told=self.told._replace(items=self.told.items | ids))
+
     def first_step(self, rank: float, cost: int) -> int | None:
         """Return a step before which `choose` refuses a candidate of this rank and cost, or None if it always does."""
         usable = _usable_share(rank)
         if usable <= 0:
             return None
         return max(0, int(((self.told.tokens + cost) / usable - tuning.ALLOWANCE) / tuning.ALLOWANCE_PER_STEP))
+
+
+def own_memories(graph: Graph, host: str) -> set[str]:
+    """Return the ids of the notes that were read from this host's own memory, which it is never told."""
+    return {each.id for each, data in standing_notes(graph) if data.host and data.host == host}
 
 
 def _usable_share(rank: float) -> float:

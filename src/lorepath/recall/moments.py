@@ -7,7 +7,7 @@ from lorepath.hosts.dialect import PROMPT, START, Occasion
 from lorepath.memories.notes.active_notes import standing_notes
 from lorepath.memories.notes.cue_matches import Situation
 from lorepath.recall import lesson_warnings
-from lorepath.recall.chooser import Listener, choose, cued_notes
+from lorepath.recall.chooser import Listener, choose, cued_notes, own_memories
 from lorepath.recall.selection import Candidate, Selection
 from lorepath.search import tuning
 from lorepath.store.graph import Graph
@@ -38,7 +38,7 @@ def select_unasked(workspace: Workspace, graph: Graph, moment: Moment, listener:
     # A note that only quotes a turn or a commit is the same news as that source.
     sources = {each.id: each.node.links[0].target for each, data in standing_notes(graph) if data.repeats}
     known = {each for pair in sources.items() if not listener.told.items.isdisjoint(pair) for each in pair}
-    listener = listener._replace(told=listener.told._replace(items=listener.told.items | known))
+    listener = listener.knowing(known | own_memories(graph, moment.host))
     if moment.occasion is PROMPT:
         from lorepath.recall.prompt_context import select_for_prompt
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, kind_of
+from lorepath.core.model.notes import NoteData
 from lorepath.core.model.status_labels import marks_of, speaker_of
 from lorepath.core.text import frame
 from lorepath.core.text.excerpts import ELLIPSIS, one_line, printable
@@ -35,6 +36,8 @@ def role_of(item: Item) -> str:
         return "the user's correction"
     if item.kind == Kind.COMMIT:
         return f"commit by {item.speaker}"
+    if item.kind == Kind.NOTE and (note := NoteData.of(item)).host:
+        return note.made_by
     if item.kind == Kind.NOTE:
         return {"human": "the user's note", "agent": "an agent's note"}.get(item.origin, "note")
     name = kind_of(item.kind).label

@@ -88,7 +88,7 @@ def _notes(caller: Caller, request: Request) -> list[Candidate]:
     # A derived note's words are its source's, which is found by them itself.
     hits = ranking.top(_NOTES_READ, among=ranking.of_kind(Kind.NOTE), at_least=tuning.WEAK)
     best = ranking.best_score() if hits else 0
-    written = [each for each in hits if not NoteData.of(each.stored).made_by and each.matches_itself]
+    written = [each for each in hits if not NoteData.of(each.stored).is_derived and each.matches_itself]
     relevant = as_candidates(graph, [each for each in written if not relevance.is_weak(each.score, best)])
     found += [each for each in relevant if holds(each.item)][: tuning.MOST_NOTES]
     return [each._replace(size=_NOTE_SIZE) for each in found]

@@ -39,9 +39,15 @@ class NoteData(Data, frozen=True):
     cues: Cues = Cues()
     conditions: Conditions = Conditions()
     made_by: str = ""  # The sort of derived note, such as `companion`. It is empty for one that was written.
+    host: str = ""  # The host from whose own memory it was read. `made_by` then says so in words.
     quoted_from: str = ""  # Who said or wrote the quotation: `user`, `agent`, or a name.
     sessions: int = 1  # How many sessions or commits bear it out.
     names: tuple[str, ...] = ()  # The files that it speaks of. It lapses when one is gone under all of its names.
     runs: str = ""  # The command that it offers. It lapses when that command's script is gone.
     marks: tuple[str, ...] = ()  # Hashes by which a dismissal knows it, whatever its wording.
     lapsed: str = ""  # Why it has lapsed.
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether Lorepath worked the note out from other stored items."""
+        return bool(self.made_by) and not self.host

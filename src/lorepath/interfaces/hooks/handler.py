@@ -176,7 +176,7 @@ def _context(
         if event.agent and occasion is START:
             hook_runs.count_step(*who)
         if occasion not in (PROMPT, END):
-            watch.note(lambda: memory.sessions.cues(event.session, agent=event.agent))
+            watch.note(lambda: memory.sessions.cues(event.session, host=host, agent=event.agent))
     return context
 
 

@@ -116,10 +116,14 @@ def wiki_links(text: str) -> Iterator[str]:
         yield from filter(None, names)
 
 
+def code_spans(text: str) -> list[str]:
+    return [span.strip() for _, span in _CODE_SPAN.findall(text)]
+
+
 def paths(text: str) -> Iterator[str]:
     """Yield the code spans that look like a relative path, without any line number."""
-    for _, span in _CODE_SPAN.findall(text):
-        match = _PATH.fullmatch(span.strip().replace("\\", "/") if "." in span else span.strip())
+    for span in code_spans(text):
+        match = _PATH.fullmatch(span.replace("\\", "/") if "." in span else span)
         path = match["path"] if match else ""
         if ("/" in path or _FILE_NAME.fullmatch(path)) and not _NOT_A_PATH.match(path):
             yield path

@@ -87,10 +87,12 @@ def _earlier_tip(path: Path, session: str) -> str | None:
 
 
 def _project_root(path: Path) -> str | None:
-    """Return the project of `.gemini/tmp/<project>/chats/`, where the folder's name is a slug or a hash."""
     folder = next((each.parent for each in path.parents[:2] if each.name == "chats"), None)
-    if folder is None:
-        return None
+    return root_of(folder) if folder else None
+
+
+def root_of(folder: Path) -> str | None:
+    """Return the working folder of `.gemini/tmp/<project>`, whose name is a slug or a hash."""
     with suppress(ReadError):
         if root := read_text(folder / ".project_root").strip():
             return root

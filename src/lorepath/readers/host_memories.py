@@ -1,0 +1,170 @@
+"""The reader of the Markdown files in which Claude Code, Codex and Gemini CLI keep their own memories.
+
+An entry is what can be told alone: a list item or a paragraph, or a file that describes itself as one memory.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+from textwrap import dedent
+from typing import NamedTuple
+
+from lorepath.core.errors import ReadError
+from lorepath.core.model.records import ThreadRecord
+from lorepath.hosts.home import Home
+from lorepath.hosts.table import hosts
+from lorepath.readers.decoding import read_text
+from lorepath.readers.documents.markdown import Chapter, chapters_of
+from lorepath.readers.documents.markup.blocks import Outline, parse, without_blobs
+from lorepath.readers.documents.markup.front_matter import split_front_matter, strings
+from lorepath.readers.registry import reader_of
+from lorepath.readers.transcripts import gemini
+
+VERSION = "1"
+# For each host, a glob from the folder of its history, and what tells the project.
+_KEPT_IN = {
+    "claude": ("*/memory/*.md", "slug"),
+    "codex": ("memories/MEMORY.md", "task"),
+    "gemini": ("*/memory/*.md", "marker"),
+}
+_INDEX = "MEMORY.md"
+_LONGEST_SLUG = 200  # A hash stands for the rest.
+_BULLET = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
+_STARTS_WITH_A_POINTER = re.compile(r"\W*\[[^\]]*\]\((?:\./)?[^/)]+\.md\)")
+_TASK, _CITED_TASK = re.compile(r"Task (\d+)"), re.compile(r" ?\[Task (\d+)\]")
+_APPLIES_TO = re.compile(r"^\s*applies_to:\s*cwd=(.*?)\s*(?:;|$)", re.MULTILINE)
+_SEVERAL = re.compile(r",|\s(?:and|or|plus)\s")
+_ROLLOUT_FOLDER, _ROLLOUT_TIME = re.compile(r"\(cwd=(.+?), rollout_path="), re.compile(r"updated_at=([\w:.+-]+)")
+_ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:[\\/]")
+
+
+class Entry(NamedTuple):
+    """One thing that a host has noted."""
+
+    text: str
+    title: str | None
+    start_line: int
+    end_line: int
+    folders: tuple[str, ...] = ()
+    """The working folders that it is about, where one file serves all projects."""
+    times: tuple[int, ...] = ()
+    """When the sessions that it was drawn from were last active, where the file says."""
+    name: str = ""
+    """The name of the file, if the entry is all of it."""
+
+    @property
+    def wording(self) -> str:
+        """The text, however its lines are wrapped."""
+        return " ".join(self.text.split())
+
+
+def memory_files() -> Iterator[tuple[str, Path, list[Path]]]:
+    """Yield each folder of memories on this machine, after its host's name and before its files."""
+    for name, host in hosts().items():
+        if name in _KEPT_IN:
+            files = sorted(each for root in host.history(Home.current()) for each in root.glob(_KEPT_IN[name][0]))
+            yield from ((name, folder, list(own)) for folder, own in groupby(files, lambda each: each.parent))
+
+
+def folders_of(host: str, memories: Path, known: Iterable[str]) -> tuple[str, ...] | None:
+    """Return the working folders that a folder of memories is for, or None if each entry has its own.
+
+    Several paths can have one slug, so the sessions beside the memories are believed before the `known` folders.
+    """
+    if _placed_by(host) == "task":
+        return None
+    if _placed_by(host) == "marker":
+        return tuple(filter(None, [gemini.root_of(memories.parent)]))
+    slug, began_in = memories.parent.name[:_LONGEST_SLUG], set()
+    for path in memories.parent.glob("*.jsonl"):
+        with suppress(ReadError, OSError):
+            threads = (each for each in reader_of(hosts()[host]).read(path, None) if isinstance(each, ThreadRecord))
+            began_in.add(next((each.cwd for each in threads if each.cwd), ""))
+    found = {each for each in began_in if _slug(each) == slug} or {each for each in known if _slug(each) == slug}
+    return tuple(sorted(found))
+
+
+def _placed_by(host: str) -> str:
+    return _KEPT_IN[host][1]
+
+
+def _slug(folder: str) -> str:
+    """Return a path as Claude Code spells it, with a dash for each UTF-16 unit that is no ASCII letter or digit."""
+    return re.sub(r"[^A-Za-z0-9]", lambda each: "--" if each[0] > "\uffff" else "-", folder)[:_LONGEST_SLUG]
+
+
+def read_entries(host: str, path: Path) -> list[Entry]:
+    """Return the entries of one of the host's files, or raise `ReadError`."""
+    front_matter, body = split_front_matter(without_blobs(read_text(path)))
+    outline = parse(body, html=False)
+    chapters = chapters_of(outline.blocks)
+    if _placed_by(host) == "task":
+        return list(_task_entries(outline, chapters))
+    entries = [each for chapter in chapters for each in _entries(outline, chapter)]
+    if path.name == _INDEX:
+        others = {each.name for each in path.parent.glob("*.md")} - {_INDEX}
+        return [each for each in entries if not _points(each, others)]
+    if not (described := strings(front_matter.get("description")) or strings(front_matter.get("name"))):
+        return entries
+    # A fact, its reason and how to apply it belong together, and the file's name outlasts their wording.
+    span = (entries[0].start_line, entries[-1].end_line) if entries else (1, 1)
+    return [Entry(outline.text(*span).strip() if entries else described[0], described[0], *span, name=path.name)]
+
+
+def _entries(outline: Outline, chapter: Chapter) -> Iterator[Entry]:
+    """Yield a chapter's items and paragraphs. Code, and whatever a colon introduces, stays with the text before it."""
+    spans: list[tuple[int, int]] = []
+    for block in (each for each in chapter.body if each.kind != "rule"):
+        is_introduced = spans and outline.text(*spans[-1]).rstrip("*_ \n").endswith(":")
+        if spans and (is_introduced or block.kind == "code"):
+            spans.append((spans.pop()[0], block.end))
+        else:
+            spans += [(each.start, each.end) for each in (block.children if block.kind == "list" else [block])]
+    for span in spans:
+        if text := _BULLET.sub("", dedent(outline.text(*span))).strip():
+            yield Entry(text, chapter.headings[-1] if chapter.headings else None, *span)
+
+
+def _points(entry: Entry, files: Collection[str]) -> bool:
+    """Return whether an entry of the index only stands for another file, which may have been deleted."""
+    names = (each.rstrip(".") for each in re.findall(r"[\w.-]+", entry.text))
+    return bool(_STARTS_WITH_A_POINTER.match(entry.text)) or any(each in files for each in names)
+
+
+def _task_entries(outline: Outline, chapters: list[Chapter]) -> Iterator[Entry]:
+    """Yield what each task group has learned. Its tasks only list sessions and keywords, and so place and date that."""
+    title, applies_to, tasks = None, list[str](), dict[str, str]()
+    for chapter in (each for each in chapters if each.heading and each.headings):
+        text = outline.text(chapter.body[0].start, chapter.body[-1].end) if chapter.body else ""
+        if chapter.heading and chapter.heading.level == 1:
+            title, tasks = chapter.headings[-1].removeprefix("Task Group:").strip(), {}
+            applies_to = [each for value in _APPLIES_TO.findall(text) for each in _folders_in(value)]
+        elif task := next(filter(None, map(_TASK.match, chapter.headings)), None):
+            tasks[task[1]] = f"{tasks.get(task[1], '')}\n{text}"
+        else:
+            for entry in _entries(outline, chapter):
+                cited = [tasks[each] for each in _CITED_TASK.findall(entry.text) if each in tasks]
+                rollouts, said = "\n".join(cited or tasks.values()), _CITED_TASK.sub("", entry.text)
+                began_in = list(map(_plain_folder, _ROLLOUT_FOLDER.findall(rollouts)))
+                folders = tuple(dict.fromkeys(applies_to if len(applies_to) == 1 else began_in or applies_to))
+                yield entry._replace(text=said, title=title, folders=folders, times=tuple(_times(rollouts)))
+
+
+def _folders_in(value: str) -> list[str]:
+    """Return the folders in a model's words, such as `/srv/a and cwd=/srv/b plus their docs`."""
+    parts = [value] if os.path.isdir(value) else _SEVERAL.split(value)
+    return list(filter(_ABSOLUTE.match, map(_plain_folder, parts)))
+
+
+def _plain_folder(written: str) -> str:
+    return written.strip().removeprefix("cwd=").strip("`\"'").removeprefix("\\\\?\\")
+
+
+def _times(rollouts: str) -> Iterator[int]:
+    for each in _ROLLOUT_TIME.findall(rollouts):
+        with suppress(ValueError, OverflowError):
+            yield int(datetime.fromisoformat(each).timestamp() * 1000)
