@@ -240,7 +240,8 @@ def _posting_lists(pending: _Pending) -> Iterator[tuple[int, int, str, bytes]]:
         counts = np.fromiter(chain.from_iterable(map(dict.values, entries)), np.uint32)
         offsets = np.repeat(np.arange(len(entries), dtype=np.uint32) + first % POSTING_BLOCK, list(map(len, entries)))
         postings = np.minimum(counts, _MAX_COUNT) << POSTING_BITS | offsets
-        by_term = postings[np.argsort(of_terms, kind="stable")].astype("<u4").tobytes()
+        order = np.argsort(of_terms.astype(np.min_scalar_type(len(numbers))), kind="stable")  # Narrow keys sort faster.
+        by_term = postings[order].astype("<u4").tobytes()
         ends = [0, *(np.cumsum(np.bincount(of_terms)) * 4).tolist()]
         for term in sorted(numbers):
             number = numbers[term]

@@ -76,7 +76,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def is_on_a_path(self) -> bool:
-        return bool(self.thread) and has_trait(self.kind, EVENT) and not Data.of(self).aside
+        return bool(self.thread) and has_trait(self.kind, EVENT) and not ("aside" in self.data and Data.of(self).aside)
 
     @property
     def revision(self) -> str:

@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,7 +23,8 @@ from lorepath.core.text import error_lines
 from lorepath.core.text.analysis import content_terms, terms
 from lorepath.memories.changes.explained_failures import Failure, Phrase, Remark, failures_in, own_paths
 from lorepath.memories.notes.bypasses import Judge
-from lorepath.memories.notes.calls import Call, recent_calls
+from lorepath.memories.notes.calls import Call
+from lorepath.memories.notes.project_calls import judge_of
 from lorepath.memories.notes.written_notes import stored_form
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
@@ -83,7 +84,7 @@ def notes_of(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
     explained = {link.target for lesson in lessons for link in lesson.links}
     turns = [each for _, path in paths for each in path if each.node.kind == Kind.TURN and each.node.origin != "human"]
     usage = Counter(term for each in turns for term in {_ANY, *terms(each.node.text[:_TURN_CHARS])})
-    judge = cache(lambda: Judge(recent_calls(graph, [project]).own))
+    judge = partial(judge_of, graph, project)
     meeting = _by_phrase(failures)
 
     def may_quote(remark: Remark) -> bool:

@@ -35,8 +35,7 @@ from lorepath.memories.conversation.exchanges import edited, is_request
 from lorepath.memories.conversation.later_words import LaterWords, line, words_of
 from lorepath.memories.conversation.plans import pasted_plan
 from lorepath.memories.files.checkout import Checkout
-from lorepath.memories.notes.bypasses import Judge
-from lorepath.memories.notes.calls import recent_calls
+from lorepath.memories.notes.project_calls import judge_of
 from lorepath.memories.notes.written_notes import stored_form
 from lorepath.search import tuning
 from lorepath.store import threads
@@ -103,7 +102,7 @@ def notes_of(workspace: Workspace, graph: Graph, project: str, version: int) -> 
             reason.files = [each for each in reason.files if each in concerned or each in due[reason.ground.id][1]]
             found[reason.ground.id] = reason
     chosen = _chosen(code, sorted(found.values(), key=lambda each: each.time))
-    judge = cache(lambda: Judge(recent_calls(graph, [project]).own))
+    judge = partial(judge_of, graph, project)
     later_words = partial(_later_words, code, LaterWords(graph), edits)
     notes = (_note(code, each, later_words, version) for each in chosen if each.confidence >= _WEAKEST)
     return [*kept, *(each for each in notes if each and not offers_a_bypass(each.text, judge))]

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,8 +13,8 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Link, Node, drawn_from
 from lorepath.core.model.notes import NoteData
 from lorepath.core.shell import GAP, Step, is_inside
-from lorepath.memories.notes.bypasses import Judge
-from lorepath.memories.notes.calls import Call, recent_calls
+from lorepath.memories.notes.calls import Call
+from lorepath.memories.notes.project_calls import judge_of, own_calls
 from lorepath.memories.notes.written_notes import stored_form
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -33,10 +33,10 @@ class Sessions:
     """The calls of a project's recent sessions, without other people's and without abandoned branches."""
 
     def __init__(self, graph: Graph, project: str) -> None:
-        self._threads = recent_calls(graph, [project]).own
+        self._judge = partial(judge_of, graph, project)
         self.calls: dict[str, list[Call]] = defaultdict(list)
         """This holds each session's calls with its subagents', in the order of time."""
-        for calls in self._threads:
+        for calls in own_calls(graph, project):
             abandoned = {each.id for each in threads.abandoned_events(graph, calls[0].nodes[0].thread or "")}
             self.calls[calls[0].session] += (each for each in calls if each.nodes[0].id not in abandoned)
         for calls in self.calls.values():
@@ -44,15 +44,12 @@ class Sessions:
 
     def offered(self, step: Step, call: Call) -> str:
         """Return the step as a note may offer it, or nothing if it may be a way round a check."""
-        if self._judge.is_bypass(step, call) or not is_inside(step.folder):
+        if self._judge().is_bypass(step, call) or not is_inside(step.folder):
             return ""
         if any(_OF_THE_MOMENT.search(each) for each in step.operands if each not in step.package):
             return " ".join(each for each in step.form(keep=step.package, options=()).split() if each != GAP)
-        return step.form(keep=(*step.package, *step.operands), options=step.options - self._judge.unproven(step, call))
-
-    @cached_property
-    def _judge(self) -> Judge:
-        return Judge(self._threads)
+        proven = step.options - self._judge().unproven(step, call)
+        return step.form(keep=(*step.package, *step.operands), options=proven)
 
 
 def edited(calls: Iterable[Call]) -> list[str]:

@@ -16,9 +16,10 @@ from lorepath.core.model.notes import Conditions, Cues, NoteData
 from lorepath.core.shell import GAP, Step, is_inside
 from lorepath.core.text import error_lines
 from lorepath.memories.notes.bypasses import Judge
-from lorepath.memories.notes.calls import Call, recent_calls
+from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.constants import CORRECTED, MAY_HOLD_ONE, VARIABLE, Constant, constants_after, constants_in
 from lorepath.memories.notes.lesson_text import clipped
+from lorepath.memories.notes.project_calls import own_calls
 from lorepath.memories.notes.repairs import FAR_CALLS
 from lorepath.memories.notes.switches import exports_before, is_setting, variables_of
 from lorepath.memories.notes.written_notes import stored_form
@@ -65,7 +66,7 @@ def notes_of(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
     lessons = (each for page in graph.pages_of_kind(Kind.LESSON, scope=project) for each in page)
     taught = [LessonData.of(each).working for each in lessons if each.node.status != LAPSED and not each.node.speaker]
     live = []
-    for calls in recent_calls(graph, [project]).own:
+    for calls in own_calls(graph, project):
         abandoned = {each.id for each in abandoned_events(graph, calls[0].nodes[0].thread or "")}
         live.append([each for each in calls if each.nodes[0].id not in abandoned])
     return _recipes_in(project, live, taught)
