@@ -13,26 +13,26 @@ def damage(store, sql):
         connection.execute(sql)
 
 
-@pytest.mark.parametrize(
-    "sql",
-    [
-        "DELETE FROM nodes WHERE kind = 'turn'",
-        "DELETE FROM edges WHERE relation = 'rejects'",
-        "DELETE FROM postings WHERE term = 'quokka'",
-        "UPDATE docs SET data = substr(data, 2)",
-        "UPDATE threads SET length = 1",
-        "UPDATE tallies SET nodes = 99",
-        "DROP TABLE edges",
-    ],
-)
-def test_a_damaged_projection_is_found_and_rebuilt(sql, cli, memory, repo, store):
+DAMAGES = [
+    "DELETE FROM nodes WHERE kind = 'turn'",
+    "DELETE FROM edges WHERE relation = 'rejects'",
+    "DELETE FROM postings WHERE term = 'quokka'",
+    "UPDATE docs SET data = substr(data, 2)",
+    "UPDATE threads SET length = 1",
+    "UPDATE tallies SET nodes = 99",
+    "DROP TABLE edges",
+]
+
+
+def test_a_damaged_projection_is_found_and_rebuilt(cli, memory, repo, store):
     stock(memory, repo)
     before = graph_of(store)
-    damage(store, sql)
-    assert "doctor --rebuild" in cli.json("doctor", code=1)["problems"][0]
-    assert cli.json("doctor", "--rebuild")["ok"]
-    assert graph_of(store) == before
-    assert memory.search("quokka")
+    for sql in DAMAGES:
+        damage(store, sql)
+        assert "doctor --rebuild" in cli.json("doctor", code=1)["problems"][0], sql
+        assert cli.json("doctor", "--rebuild")["ok"], sql
+        assert graph_of(store) == before, sql
+        assert memory.search("quokka"), sql
 
 
 @pytest.mark.parametrize("sql", ["DELETE FROM events WHERE seq = 2", "UPDATE events SET payload = x'7b' WHERE seq = 2"])
