@@ -81,11 +81,8 @@ class Corpus:
 
     def count_nodes(self, marked: Mask) -> int:
         """Count the nodes that have a marked passage."""
-        return int(np.count_nonzero(np.diff(self._seqs.compress(marked), prepend=-1)))
-
-    @cached_property
-    def _seqs(self) -> NDArray[np.int64]:
-        return self.column("seq").astype(np.int64)
+        parts = np.flatnonzero(marked & (self.passage > 0))
+        return int(np.count_nonzero(marked)) - int(np.count_nonzero(np.diff(self.column("seq", parts)) == 0))
 
     @cached_property
     def narration(self) -> Mask:

@@ -28,7 +28,8 @@ _CACHED_PIECES = 100_000
 
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e"
 _PIECES = (
-    r"(?:[^\r\n\w{marks}]|_)?(?:[A-Z]*+{lower}++|[A-Z]++)(?:'(?:[stmd]|re|ve|ll))?"
+    r" ?[A-Z]*+[a-z]++(?![^\x00-&(-\x7f])"  # The next line would match a plain word too, but more slowly.
+    r"|(?:[^\r\n\w{marks}]|_)?(?:[A-Z]*+{lower}++|[A-Z]++)(?:'(?:[stmd]|re|ve|ll))?"
     r"|\d{{1,3}}| ?(?:[^\s\w]|_)++[\r\n/]*|\s{{0,200}}[\r\n]|\s{{1,200}}(?!\S)|\s"
 )
 
