@@ -12,17 +12,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lorepath.core.model.data import ReasoningData
+from lorepath.core.model.found_decisions import is_unclaimed
 from lorepath.core.model.kinds import RULE, Kind, has_trait
 from lorepath.core.model.nodes import Stored
 from lorepath.ingest.scratch_store import guidance_of
 from lorepath.memories.reasoning import stale_and_unresolved
 from lorepath.memories.reasoning.branch_changes import Branch, changes_since
-from lorepath.memories.reasoning.dead_references import DeadReferences
 from lorepath.memories.reasoning.decision_sync import Sync
-from lorepath.memories.reasoning.record_export import is_unclaimed
 from lorepath.memories.reasoning.results import Affected
 from lorepath.memories.staleness.causes import WITHDRAWN, Cause, Staleness, checkout_for
 from lorepath.memories.staleness.confirmations import key_of, read_confirmations
+from lorepath.memories.staleness.dead_references import DeadReferences
 from lorepath.readers import git, git_removals
 from lorepath.store.graph import Graph
 from lorepath.store.items import unmarked_items

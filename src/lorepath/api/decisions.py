@@ -8,7 +8,7 @@ from lorepath.api.group import Group, writes
 from lorepath.core.arguments import at_least_one, many, one_of, proportion
 from lorepath.core.errors import InputError
 from lorepath.core.model.clock import Moment
-from lorepath.core.model.found_decisions import is_found, is_offered
+from lorepath.core.model.found_decisions import OUTDATED, is_found, is_offered
 from lorepath.core.model.ids import fresh_id, make_id
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import ADD, CLOSE, Kind, has_trait, kinds_with
@@ -19,7 +19,6 @@ from lorepath.memories.reasoning import drafts, impact, record_export, stale_and
 from lorepath.memories.reasoning.drafts import open_draft, review_time
 from lorepath.memories.reasoning.results import Affected, Decision, Impact, Why
 from lorepath.memories.staleness.causes import Staleness
-from lorepath.store.items import unmarked_items
 
 if TYPE_CHECKING:
     from lorepath.memories.reasoning.decision_sync import SyncReport
@@ -218,7 +217,7 @@ class Decisions(Group):
 
     def stale(self, *, all_projects: bool = False) -> list[Affected]:
         """Return the beliefs in force whose grounds have changed, and the rules and records that name what is gone."""
-        from lorepath.memories.reasoning.dead_references import DeadReferences
+        from lorepath.memories.staleness.dead_references import DeadReferences
 
         with self._workspace.read(all_projects=all_projects) as graph:
             staleness = Staleness(graph)
@@ -310,10 +309,10 @@ class Decisions(Group):
 
         Slight and dismissed decisions are returned only when their `status` is asked for.
         """
-        wanted = [one_of("status", status, DECISION_STATUSES)] if status else DECISION_STATUSES
+        wanted = [one_of("status", status, (*DECISION_STATUSES, OUTDATED))] if status else ()
         with self._workspace.read(as_of=as_of, all_projects=all_projects) as graph:
             newest_first = sorted(graph.of_kind(Kind.DECISION), key=lambda each: (is_found(each.node), each.recency))
             newest_first = [each for each in newest_first if status or is_offered(each.node)]
-            items = unmarked_items(graph, newest_first) if status else []
+            items = to_items(graph, newest_first) if status else []
             matching = [each for each, item in zip(newest_first, items, strict=False) if item.status in wanted]
             return why.explain(self._workspace, graph, (matching if status else newest_first)[offset:][:limit])

@@ -12,6 +12,7 @@ from lorepath.core.model.data import Data, ReasoningData, ThreadData
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node
 from lorepath.core.model.notes import NoteData
+from lorepath.store import file_history
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
@@ -143,6 +144,16 @@ def _recipes(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]
     return notes_of(workspace, graph, project)
 
 
+def _removals(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
+    from lorepath.memories.changes.removed_code import removal_nodes
+
+    return removal_nodes(graph, project)
+
+
+def _has_new_commits(graph: Graph, project: str, seq: int) -> bool:
+    return any(each.seq > seq for each in file_history.latest_commits(graph, [project], 1))
+
+
 def _notes(
     name: str, version: int, derive: Callable[[Workspace, Graph, str], Iterable[Node]], *sorts: str
 ) -> ProjectDeriver:
@@ -189,6 +200,16 @@ _of_turns = partial(
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     EventDeriver("corrections", 4, _corrections, (Kind.CORRECTION,), personal=True),
     EventDeriver("decisions in passing", 3, _decisions, _DECISION_AND_PARTS),
+    # Each commit is read once, and its node stays. Reading its own kind makes `ingest` finish what a hook began.
+    ProjectDeriver(
+        "removed code",
+        1,
+        _removals,
+        makes=(),
+        reads=(Kind.COMMIT, Kind.REMOVAL),
+        on_hooks=True,
+        is_urgent=_has_new_commits,
+    ),
     _found(found_decisions.PASTED_PLAN, Kind.TURN, Kind.APPROVAL),
     _found(found_decisions.COMMIT, Kind.COMMIT),
     _found(found_decisions.NOTE, Kind.SECTION),

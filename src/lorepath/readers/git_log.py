@@ -82,10 +82,10 @@ def _despite_missing_objects(root: Path, headers: Sequence[_Header]) -> Iterator
 
     Paths and unedited renames need only trees. An edited rename needs the files' contents too.
     """
-    trees = _present(root, {each.tree for each in headers})
+    trees = present_objects(root, {each.tree for each in headers})
     exact = _changes_of(root, [each.hash for each in headers if each.tree in trees], "-M100%")
     needs = {commit: {each.blob for each in loose} for commit in exact if (loose := unpaired(exact[commit]))}
-    blobs = _present(root, set().union(*needs.values()))
+    blobs = present_objects(root, set().union(*needs.values()))
     whole = _changes_of(root, [commit for commit in needs if needs[commit] <= blobs], "-M")
     for header in headers:
         if header.hash in whole:
@@ -96,7 +96,7 @@ def _despite_missing_objects(root: Path, headers: Sequence[_Header]) -> Iterator
             yield _commit(root, header, [], "paths")
 
 
-def _present(root: Path, objects: set[str]) -> set[str]:
+def present_objects(root: Path, objects: set[str]) -> set[str]:
     """Return the objects that this clone has.
 
     Asking for one by name would make git want to fetch it, so this goes through all that it has.

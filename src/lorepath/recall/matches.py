@@ -16,7 +16,7 @@ from lorepath.core.text.analysis import query_terms, terms
 from lorepath.core.text.excerpts import excerpt
 from lorepath.memories.reasoning.results import Decision
 from lorepath.memories.search_hits import ranked_items
-from lorepath.recall import files_and_precedent, rules_and_decisions
+from lorepath.recall import files_and_precedent, rules_and_decisions, what_holds_now
 from lorepath.recall.passages import Passage, by_node, chosen, read_passages
 from lorepath.recall.selection import Candidate, Request, Selection
 from lorepath.search import relevance, tuning
@@ -51,6 +51,7 @@ def unmatched_words(request: Request, given: Iterable[str], *, answered: bool) -
 
 
 SHARES = {
+    what_holds_now.CHANGES: 0.25,
     kind_of(Kind.DIRECTIVE).section: 0.2,
     kind_of(Kind.DECISION).section: 0.25,
     kind_of(Kind.LESSON).section: 0.0,
@@ -65,15 +66,15 @@ SHARES = {
 
 def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
     """Select what applies to a query."""
-    request = Request(graph, recipe, workspace.now(), unasked=False)
-    passages = read_passages(request, workspace.here.root)
+    request = Request(graph, what_holds_now.timeless(recipe), workspace.now(), unasked=False)
+    passages = what_holds_now.with_latest_word(recipe.query, read_passages(request, workspace.here.root))
     found = files_and_precedent.files(workspace, request)
     found += rules_and_decisions.candidates(workspace, request, [each.item.source.path or "" for each in found])
     found += files_and_precedent.precedent(request, passages)
     given = [f"{each.item.title} {each.item.speaker} {each.item.text}" for each in found]
     cited = {each.item.id for each in found}
     taken = chosen(request, [each for each in passages if each.hit.stored.id not in cited])
-    found = without_echoes(found + passage_candidates(graph, taken))
+    found = what_holds_now.with_changes_first(request, without_echoes(found + passage_candidates(graph, taken)))
 
     selection = Selection(SHARES, found, request.ranking.weights)
     given += [f"{each.hit.stored.node.title} {each.hit.stored.node.speaker} {each.text}" for each in taken]

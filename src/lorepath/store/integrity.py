@@ -86,7 +86,7 @@ def check(graph: Graph) -> list[Violation]:
     absent = {end for edge in edges for end in (edge.source, edge.target)} - nodes.keys()
     kinds = {each: node.kind for each, node in nodes.items()} | _kinds_ever(graph, absent)
     gone = tombstones.marked_keys(graph, absent) | {each for each, kind in kinds.items() if kind == Kind.ERASED}
-    gone |= {edge.target for edge in edges if edge.relation in ("cites", "derived_from")} - kinds.keys()
+    gone |= {edge.target for edge in edges if edge.relation in ("cites", "derived_from", "removes")} - kinds.keys()
     found = list(_invalid_edges([edge for edge in edges if gone.isdisjoint((edge.source, edge.target))], kinds))
     return [*found, *_cycles(edges), *_chosen_and_rejected(edges, nodes)]
 

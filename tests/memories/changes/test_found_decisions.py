@@ -100,17 +100,6 @@ def test_a_package_does_not_give_a_found_decision_beside_its_source(memory, repo
     assert [each.kind for each in memory.recall(asked).items] == ["commit"]
 
 
-def test_it_is_marked_but_not_stale_once_its_lines_are_gone(memory, repo, cli):
-    repo.commit(MESSAGE, {"money.py": CODE})
-    repo.git("mv", "money.py", "sums.py")
-    repo.commit("Rename")
-    memory.ingest()
-    assert "code mostly gone" not in marks_of(memory.decisions.list()[0])
-    repo.write("sums.py", CODE.splitlines()[0])
-    assert "code mostly gone" in marks_of(memory.decisions.list()[0])
-    assert memory.decisions.stale() == []
-
-
 def test_a_found_decision_fails_no_run_until_it_is_promoted(memory, repo, cli):
     note = "# Design\n\n## Decisions\n\n- Keep cents in `src/money.py` because floats drift.\n"
     repo.commit("Add", {"design.md": note, "src/money.py": CODE})

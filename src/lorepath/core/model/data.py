@@ -173,6 +173,26 @@ class CommitData(Data, frozen=True):
     unknown: str | None = None
 
 
+class Overwritten(Struct, frozen=True, array_like=True):
+    """The lines of one earlier commit that a commit removed or rewrote. Words and lines are kept as short hashes."""
+
+    commit: str  # The id of the earlier commit.
+    lines: int
+    deleted: int  # So many of them went with their files.
+    path: str  # The file that lost the most.
+    sample: tuple[int, ...]  # A few of the lines that it lost, by which a checkout is known to have them still.
+    terms: tuple[int, ...]  # The commonest terms of the lines.
+
+
+class RemovalData(Data, frozen=True):
+    """What one commit took away."""
+
+    written: int = 0  # The number of lines that it wrote itself.
+    is_prose: bool = False  # All of those are in documents.
+    overwritten: tuple[Overwritten, ...] = ()
+    last_in: dict[str, tuple[int, ...]] = {}  # By file, hashes of the names that left the project with it.
+
+
 class PersonaData(Data, frozen=True):
     """A rule with the paths that it governs, a correction with what it replied to, or something counted."""
 
@@ -205,6 +225,16 @@ class DigestData(Data, frozen=True):
     content: dict[str, Any] = {}
 
 
+class LaterChange(Struct, frozen=True):
+    """A later commit that took away something that an item is about."""
+
+    id: str
+    commit: str
+    subject: str
+    did: str  # What git shows that it did, such as "removed `rusqlite`".
+    name: str = ""  # The name in the item's text that it removed, if that is what it did.
+
+
 class Marks(Data, frozen=True):
     """What a read adds to an item's details. None of it is stored."""
 
@@ -213,7 +243,7 @@ class Marks(Data, frozen=True):
     overridden_by: str | None = None
     cause: str | None = None  # Why it is stale.
     is_last_thread: bool = False
-    faded: bool = False  # Most of the lines that came of it are gone.
+    later_changes: tuple[LaterChange, ...] = ()
     word_match: bool = False  # It shares words with the path that was asked about, and nothing more.
     aliases: tuple[str, ...] = ()
     quotes: tuple[str, ...] = ()  # The ids of the other nodes whose words it shows.

@@ -9,6 +9,8 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Link, Node
 
 APPROVED_PLAN, PASTED_PLAN, COMMIT, NOTE = "approved plan", "pasted plan", "commit message", "design note"
+OUTDATED = "outdated"
+"""A found decision has this status once a later commit has removed what it is about."""
 _CONFIDENCE = 0.6
 
 
@@ -66,6 +68,13 @@ def found_nodes(own_id: str, finding: Finding, how: str, grounds: Sequence[Node]
 def is_found(node: Node) -> bool:
     """Return whether the node is a found decision, which no one has recorded or promoted to a record."""
     return ReasoningData.of(node).found
+
+
+def is_unclaimed(node: Node) -> bool:
+    """Return whether Lorepath found or proposed a decision, and no person has made it their own."""
+    # An older store has no mark for a found one. Promoting makes it certain, whatever becomes of it afterwards.
+    was_promoted = node.reviewed and (node.status == "accepted" or node.confidence == 1)
+    return is_found(node) or (bool(ReasoningData.of(node).made_by) and not was_promoted)
 
 
 def is_offered(node: Node) -> bool:

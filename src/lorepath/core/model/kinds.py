@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from lorepath.core.model import data
-from lorepath.core.model.data import CallData, CommitData, Data, DigestData, ThreadData, TurnData
+from lorepath.core.model.data import CallData, CommitData, Data, DigestData, RemovalData, ThreadData, TurnData
 from lorepath.core.model.notes import NoteData
 
 # Actions: what a caller may do with a node of the kind.
@@ -161,6 +161,12 @@ class Kind:
     FACT = _declare("fact", "A statement, or one attribute of an entity.", ADD | LONG)
     SECTION = _declare("section", "The text under one heading of a document.", LONG, shown_as="doc")
     COMMIT = _declare("commit", "A commit's message.", LONG, data=CommitData)
+    REMOVAL = _declare(
+        "removal",
+        "The names and the lines that a commit took away.",
+        UNSEARCHED | BOOKKEEPING,
+        data=RemovalData,
+    )
     LINK = _declare("link", "A statement that consists of edges alone.", UNSEARCHED | BOOKKEEPING, "lasting")
     DIRECTIVE = _persona("directive", "A written rule, verbatim.", RULE, "lasting", shown_as="rule")
     CORRECTION = _persona("correction", "A person's words when they corrected an agent.", REVIEW | QUOTES_A_TURN)

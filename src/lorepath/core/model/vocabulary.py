@@ -62,6 +62,7 @@ RELATIONS = {
     "related_to": Relation("has to do with", "any", "any"),
     "alias_of": Relation("is another name for", "knowledge", "knowledge"),
     "renamed_to": Relation("became, in git", "artifact", "artifact"),
+    "removes": Relation("took away a name, or lines of a commit", "removal", "any"),
     "merged_into": Relation("was declared the same as", "knowledge", "knowledge", acyclic=True),
 }
 

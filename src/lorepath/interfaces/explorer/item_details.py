@@ -6,7 +6,6 @@ from contextlib import suppress
 from itertools import chain
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from lorepath.core.errors import NotFoundError
 from lorepath.core.model.data import CallData
@@ -22,11 +21,11 @@ from lorepath.memories.conversation import thread_lookup
 from lorepath.memories.files.commits import by_id_or_hash
 from lorepath.memories.items import to_items
 from lorepath.memories.notes.active import lessons_here
-from lorepath.memories.reasoning.dead_references import DeadReferences
 from lorepath.memories.reasoning.results import Change
 from lorepath.memories.reasoning.why import explain
 from lorepath.memories.staleness.causes import Staleness
 from lorepath.memories.staleness.citations import parse_citation
+from lorepath.memories.staleness.dead_references import DeadReferences
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
 
@@ -80,12 +79,8 @@ def _as_listed(caller: Caller, graph: Graph, stored: Stored) -> Item:
 
 
 def _with_dead_references(graph: Graph, item: Item) -> Item:
-    """Mark a rule or a record as stale if it names what is gone, as the list of stale items does."""
-    if item.stale or not (item.kind == Kind.DECISION or item.tier):
-        return item
-    dead = DeadReferences(graph).everywhere(Staleness(graph).confirmations)
-    cause = "; ".join(each.cause.text for each in dead if each.holder.id == item.id)
-    return replace(item, stale=True, details=item.details | {"cause": cause}) if cause else item
+    """Mark a rule as stale if it names what is gone, as the list of stale items does. A record is marked already."""
+    return DeadReferences(graph).mark([item], Staleness(graph).confirmations)[0] if item.tier else item
 
 
 def _occurrences(graph: Graph, grounds: Sequence[Stored]) -> list[Occurrences]:

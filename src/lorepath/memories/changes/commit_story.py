@@ -136,6 +136,8 @@ def points(change: Change) -> Iterator[str]:
         yield f"{next(said, 'Reason')}: {change.reason}"
     yield from (f"Dropped: {each}" for each in dict.fromkeys(text for each in change.threads for text in each.dropped))
     yield from (f"Later undone: {each}" for each in change.undone_by)
+    if change.changed_since and not change.undone_by:
+        yield f"Changed since: {change.changed_since}"
     yield from (f"Thread {each.id}{_speaker_phrase('of', each)} ({_certainty_text(each)})" for each in change.threads)
 
 

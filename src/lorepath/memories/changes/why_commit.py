@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lorepath.core.arguments import at_least_one
 from lorepath.core.errors import InputError, NotFoundError, ReadError
+from lorepath.core.model import status_labels
 from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.data import Marks, ReasoningData
 from lorepath.core.model.found_decisions import is_offered
@@ -20,6 +21,7 @@ from lorepath.memories.changes.commit_story import thread_story
 from lorepath.memories.changes.commit_threads import Linker
 from lorepath.memories.conversation import short_forms
 from lorepath.memories.files.commits import by_id_or_hash
+from lorepath.memories.items import to_items
 from lorepath.memories.knowledge.repository import commit_id
 from lorepath.memories.reasoning import why as reasoning
 from lorepath.memories.reasoning.results import Change, ChangeThread, Why
@@ -148,7 +150,7 @@ def _changes(
     changed, undone = graph.linked(ids, "out", "affects"), graph.linked(ids, "in", "invalidates")
     linker = Linker(graph, git.user_email(caller.here.root) if commits else None)
     changes = []
-    for commit, lines in commits:
+    for (commit, lines), item in zip(commits, to_items(graph, [each for each, _ in commits]), strict=True):
         node, files = commit.node, changed.get(commit.id, [])
         told = filter(None, (thread_story(graph, maker, path) for maker in linker.makers(commit, files)[:_THREADS]))
         by_id: dict[str, ChangeThread] = {}
@@ -168,6 +170,7 @@ def _changes(
                 undone_by=tuple(
                     f"{(each.node.ref or each.id)[:7]} {one_line(each.node.text)}" for each in undone.get(commit.id, ())
                 ),
+                changed_since=next(map(status_labels.told, Marks.of(item).later_changes), None),
             )
         )
     return tuple(changes)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.items import Item, Source
-from lorepath.core.model.kinds import STAND_IN, kinds_with
+from lorepath.core.model.kinds import STAND_IN, Kind, kinds_with
 from lorepath.core.model.nodes import Edge, Stored
 from lorepath.memories.items import to_items
 from lorepath.memories.knowledge.subgraph import GraphEdge, Subgraph
@@ -34,7 +34,7 @@ class ResolvedGraph:
     def load(self, ids: Iterable[str]) -> None:
         """Resolve many ids at once, in a few queries."""
         fresh = self._identities.load(ids)
-        nodes = self._graph.get(fresh)
+        nodes = {key: each for key, each in self._graph.get(fresh).items() if each.node.kind != Kind.REMOVAL}
         for node_id in fresh:
             if node_id in self._representatives:
                 continue

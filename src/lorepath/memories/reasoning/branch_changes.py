@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from lorepath.core.errors import InputError, ReadError
 from lorepath.core.model.nodes import Node
-from lorepath.memories.reasoning.dead_references import DeadReference
 from lorepath.memories.staleness import confirmations, fingerprints
 from lorepath.memories.staleness.causes import Cause
 from lorepath.memories.staleness.citations import lines_of, signature_in, versions_of
+from lorepath.memories.staleness.dead_references import DeadReference
 from lorepath.readers import git, git_removals
 from lorepath.readers.git_program import output, output_or_none
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from lorepath.core.errors import InputError, ReadError
 from lorepath.core.model.clock import day_of, to_datetime
 from lorepath.core.model.data import Marks, ReasoningData
+from lorepath.core.model.found_decisions import is_unclaimed
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
@@ -58,7 +59,7 @@ class Sync:
         self._shared: dict[str, bool] = {}
         self._beside: dict[str, list[Confirmation]] = {}
         own = (each for each in graph.of_kind(Kind.DECISION) if each.scope in caller.here.family)
-        decisions = sorted((each for each in own if not record_export.is_unclaimed(each.node)), key=_oldest_first)
+        decisions = sorted((each for each in own if not is_unclaimed(each.node)), key=_oldest_first)
         self._plan_records([each for each in decisions if each.node.origin != "document"])
         for each in decisions:
             path = each.node.path or ""

@@ -128,7 +128,7 @@ def confirm(
     workspace: Workspace, node_id: str, evidence: Sequence[str], review_by: Moment | None, note: str | None
 ) -> str:
     """Confirm that a node still holds: recapture its and its assumptions' evidence, and waive its other causes."""
-    from lorepath.memories.reasoning.dead_references import DeadReferences
+    from lorepath.memories.staleness.dead_references import DeadReferences
 
     with open_draft(workspace) as draft:
         graph = draft.graph

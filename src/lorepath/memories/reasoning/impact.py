@@ -25,7 +25,7 @@ DEFAULT_LIMIT = 200
 _REASONING = kinds_with(memory="reasoning")
 _NEEDING = ("assumes", "depends_on", "derived_from", "implements")
 # Nodes of these kinds pass an impact on, and are shown in its path but not listed as affected.
-_UNLISTED = (Kind.EVIDENCE, Kind.SUMMARY)
+_UNLISTED = (Kind.REMOVAL, Kind.EVIDENCE, Kind.SUMMARY)
 
 
 def impact(caller: Caller, graph: Graph, target: str, limit: int) -> Impact:

@@ -9,11 +9,10 @@ from msgspec.structs import replace
 
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.data import ReasoningData
-from lorepath.core.model.found_decisions import is_found
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.nodes import Node, Stored
+from lorepath.core.model.nodes import Stored
 from lorepath.core.model.records import DecisionLink, DecisionRecord, Passage
 from lorepath.memories.reasoning.results import Decision
 from lorepath.memories.staleness.record_evidence import objection_text, quoted
@@ -51,13 +50,6 @@ def stamp_on(record: DecisionRecord) -> Stamp | None:
 
 def stamped(record: DecisionRecord, decision: Stored) -> DecisionRecord:
     return replace(record, recorded_id=".".join(stamp_for(record, decision.id, decision.scope)))
-
-
-def is_unclaimed(node: Node) -> bool:
-    """Return whether Lorepath found or proposed a decision, and no person has made it their own."""
-    # An older store has no mark for a found one. Promoting makes it certain, whatever becomes of it afterwards.
-    was_promoted = node.reviewed and (node.status == "accepted" or node.confidence == 1)
-    return is_found(node) or (bool(ReasoningData.of(node).made_by) and not was_promoted)
 
 
 def held_by(graph: Graph, decision: Stored) -> list[Stored]:

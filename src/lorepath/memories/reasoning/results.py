@@ -94,6 +94,8 @@ class Change(Struct, frozen=True, kw_only=True):
     lines: int | None = None
     """The number of the lines asked about that this commit wrote."""
     undone_by: tuple[str, ...] = ()
+    changed_since: str | None = None
+    """The later commit that removed most of its lines or a name in its message, and what that commit did."""
 
     @property
     def is_explained(self) -> bool:

@@ -20,7 +20,7 @@ from lorepath.store.graph import Graph
 from lorepath.store.items import unmarked_items
 
 if TYPE_CHECKING:
-    from lorepath.memories.reasoning.dead_references import DeadReference
+    from lorepath.memories.staleness.dead_references import DeadReference
 
 _NEEDS = ("assumes", "depends_on")
 # A confirmation is among these because it can set a review date.

@@ -14,7 +14,6 @@ from lorepath.core.model.items import Item, extend
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
 from lorepath.memories.items import to_items
-from lorepath.memories.reasoning.code_survival import decisions_with_code_gone
 from lorepath.memories.reasoning.file_decisions import (
     DEFAULT_LIMIT,
     decisions_about,
@@ -84,8 +83,6 @@ def explain(caller: Caller, graph: Graph, decisions: Sequence[Stored], scores: S
     for part in sorted((each for each in parts if each.node in items), key=lambda each: order[each.node]):
         by_decision[part.decision].append(part)
     moved = present_names(caller, graph, nodes)
-    for key in decisions_with_code_gone(caller, graph, decisions):
-        items[key] = replace(items[key], details=items[key].details | {"faded": True})
     explained = [_decision(each, by_decision[each.id], items, moved) for each in decisions]
     return [replace(each, score=score) for each, score in zip(explained, scores, strict=True)] if scores else explained
 

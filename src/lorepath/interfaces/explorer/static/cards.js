@@ -10,7 +10,7 @@ import { counted, day, place } from "./wording.js";
 const OPENS = { thread: "in its thread" };
 
 export const isPast = (item) =>
-  item.abandoned || ["superseded", "rejected", "deprecated", "dismissed", "lapsed"].includes(item.status);
+  item.abandoned || ["superseded", "outdated", "rejected", "deprecated", "dismissed", "lapsed"].includes(item.status);
 export const marks = (item) =>
   item.marks.map((mark) => badge(mark.toLowerCase(), mark === "STALE" ? "stale" : isPast(item) ? "past" : ""));
 export const commit = (hash) => h("a", { class: "reference mono", href: toReference(hash) }, hash.slice(0, 7));
@@ -24,6 +24,9 @@ export function facts(...children) {
 
 export const staleness = (item, style) =>
   h("p", { class: style }, linked(`Stale because ${item.cause ?? item.details.cause ?? "its grounds changed"}.`));
+
+export const laterChange = ({ details: { later_changes: [change] = [] } }, style) =>
+  change && h("p", { class: style }, "Changed since: ", commit(change.commit), ` “${change.subject}” ${change.did}.`);
 
 // The way into a card that has no title to click.
 export const opener = (label, href) => h("a", { class: "open reference aside", href }, label);
@@ -77,6 +80,7 @@ export function card(
     name && h("h3", {}, h("a", { class: "open", href }, name)),
     folded(bodyOf(item, name), { pattern, asWritten: item.is_code }),
     item.stale && staleness(item, "cause"),
+    laterChange(item, "cause"),
     more,
     offering && actions(item, { except: ["forget"] }),
   );

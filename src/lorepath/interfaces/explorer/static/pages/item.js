@@ -3,7 +3,7 @@
 import { actions } from "../actions.js";
 import { addressOf, toItem, toThread } from "../addresses.js";
 import { read } from "../api.js";
-import { bodyOf, card, conversationCard, facts, marks, path, source, staleness } from "../cards.js";
+import { bodyOf, card, conversationCard, facts, laterChange, marks, path, source, staleness } from "../cards.js";
 import { maker } from "../changes.js";
 import { box, diagram } from "../diagram.js";
 import { h } from "../dom.js";
@@ -130,6 +130,7 @@ function dossier({ item, event, document: sections, grounds, occurrences, change
       h("span", { class: "mono" }, item.id),
     ),
     item.stale && staleness(item, "notice"),
+    laterChange(item, "notice"),
     text && h("div", { class: "sheet" }, item.is_code ? h("pre", { class: "plain" }, linked(text)) : prose(text)),
     row(
       actions(item),

@@ -1,6 +1,6 @@
 import pytest
 
-from lorepath.memories.reasoning.mentions import mentions
+from lorepath.memories.staleness.mentions import mentions
 
 RULES = """\
 # Rules
@@ -61,6 +61,25 @@ def test_only_a_record_in_force_is_reported_and_a_confirmation_settles_it(repo, 
     memory.decisions.confirm(item.id)
     memory.decisions.sync()
     assert cli.json("check", "--store", tmp_path / "job.db")["ok"]
+
+
+def test_every_surface_gives_the_verdict_of_stale_on_a_record(repo, memory, cli):
+    repo.commit(files={**FILES, "AGENTS.md": "", "adr/0001-seed.md": RECORD.format("Accepted")})
+    repo.git("rm", "-q", "scripts/seed.sh")
+    repo.commit()
+    memory.ingest()
+    (stale,) = memory.decisions.stale()
+    asked = "Why do we run the seed script?"
+
+    def shown(session):
+        told = memory.recall(asked).items, memory.sessions.prompt(session, asked).items, memory.search("seed")
+        surfaces = (memory.decisions.list(), memory.decisions.why("seed").decisions, *told)
+        return [next(each for each in items if each.id == stale.id) for items in surfaces]
+
+    assert {(each.stale, each.details["cause"]) for each in shown("s1")} == {(True, stale.cause)}
+    assert "STALE" in cli("decision", "list").stdout
+    memory.decisions.confirm(stale.id)
+    assert {each.stale for each in shown("s2")} == {False}
 
 
 @pytest.mark.parametrize(

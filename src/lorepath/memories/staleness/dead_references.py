@@ -1,28 +1,32 @@
 """This module finds rules and records in force that name a file, script or make target which git shows is gone.
 
-This reads the history, so `stale`, `check` and `decision confirm` ask for it, and a plain read does not.
+This reads the history for whatever is missing, so a plain read asks it about the records that it shows and no rule.
 """
 
 import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from msgspec.structs import replace
 
 from lorepath.core.errors import ReadError
-from lorepath.core.model.data import PersonaData, ReasoningData
+from lorepath.core.model.data import Marks, PersonaData, ReasoningData
+from lorepath.core.model.found_decisions import is_unclaimed
+from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import RULE, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.noise import noise_of_path
-from lorepath.memories.reasoning.mentions import Mention, mentions
-from lorepath.memories.reasoning.record_export import is_unclaimed
-from lorepath.memories.reasoning.removals import Removals, places_for
 from lorepath.memories.staleness.causes import Cause
 from lorepath.memories.staleness.confirmations import NAMES, Confirmations, exports_in
+from lorepath.memories.staleness.mentions import Mention, mentions
 from lorepath.memories.staleness.record_evidence import stays_inside
+from lorepath.memories.staleness.removals import Removals, places_for
 from lorepath.readers.decoding import read_text
 from lorepath.readers.documents.markdown import read_document
 from lorepath.readers.documents.markup.conversion import as_markdown
@@ -38,6 +42,8 @@ _NOT_THE_PRESENT = re.compile(
     r"|before|current|previous|evidence|cited lines|invalidated|links",
     re.IGNORECASE,
 )
+# One read marks items many times over, and asks git once.
+_REMOVALS: WeakKeyDictionary[Graph, dict[Path, Removals]] = WeakKeyDictionary()
 
 
 class DeadReference(NamedTuple):
@@ -65,7 +71,7 @@ class DeadReferences:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._removals: dict[Path, Removals] = {}
+        self._removals: dict[Path, Removals] = _REMOVALS.setdefault(graph, {})
         self._lines: dict[Path, list[str]] = {}
 
     @property
@@ -79,8 +85,28 @@ class DeadReferences:
         written = (
             each for page in graph.pages_of_kind(Kind.DECISION, *kinds_with(RULE), origin="document") for each in page
         )
-        found = self.within([*written, *graph.get(exports_in(graph)).values()])
-        claims = graph.linked({each.holder.id for each in found}, "in", "confirms")
+        return self._unwaived([*written, *graph.get(exports_in(graph)).values()], confirmations)
+
+    def mark(self, items: Sequence[Item], confirmations: Confirmations) -> list[Item]:
+        """Return the items, each stale if it or the record that it is a part of names what is gone."""
+        graph, holders = self._graph, [Marks.of(each).decision or each.id for each in items]
+        written = (each for each in graph.get(holders).values() if each.node.kind == Kind.DECISION or each.node.tier)
+        causes = defaultdict(list)
+        for dead in self._unwaived([each for each in written if self._is_in_a_file(each)], confirmations):
+            causes[dead.holder.id].append(dead.cause.text)
+
+        def marked(item: Item, own: list[str]) -> Item:
+            cause = "; ".join(filter(None, (Marks.of(item).cause, *own)))
+            return replace(item, stale=True, details=item.details | {"cause": cause}) if own else item
+
+        return [marked(item, causes[holder]) for item, holder in zip(items, holders, strict=True)]
+
+    def _is_in_a_file(self, stored: Stored) -> bool:
+        return stored.node.origin == "document" or stored.id in exports_in(self._graph)
+
+    def _unwaived(self, holders: Iterable[Stored], confirmations: Confirmations) -> list[DeadReference]:
+        found = self.within(holders)
+        claims = self._graph.linked({each.holder.id for each in found}, "in", "confirms")
 
         def is_waived(dead: DeadReference) -> bool:
             own = (ReasoningData.of(each).waives for each in claims.get(dead.holder.id, ()))
