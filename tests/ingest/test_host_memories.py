@@ -206,6 +206,15 @@ def test_a_forgotten_memory_stays_out_when_its_file_changes(memory, home, shop):
     assert texts(memory) == ["Two comes."]
 
 
+def test_a_folder_of_memories_can_be_forgotten_as_a_source(cli, memory, home, shop):
+    folder = claude(home, shop, "cents.md", CENTS).parent
+    cli("ingest", "--history")
+    cli("forget", "--source", folder)
+    claude(home, shop, "MEMORY.md", "- Staging is slow.")
+    cli("ingest")
+    assert texts(memory) == ["Staging is slow."]
+
+
 @pytest.mark.parametrize(("stop", "restart"), [("pause", "resume"), ("project exclude", "project exclude --undo")])
 def test_what_is_noted_while_capture_is_stopped_is_never_read(cli, memory, home, shop, stop, restart):
     cli("ingest", "--history")
