@@ -15,6 +15,7 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.packages import RetrievalRecipe
 from lorepath.core.text import conclusion_wording, prompts, prose
+from lorepath.core.text.analysis import terms
 from lorepath.hosts.dialect import PROMPT
 from lorepath.hosts.table import host_named
 from lorepath.memories.conversation import closing_statements
@@ -25,13 +26,13 @@ from lorepath.recall import episode_endings, files_and_precedent, rules_and_deci
 from lorepath.recall.matches import SHARES, passage_candidates, without_echoes
 from lorepath.recall.passages import Passage, chosen, read_passages
 from lorepath.recall.selection import Candidate, Request, Selection
-from lorepath.search import relevance, tuning
+from lorepath.search import own_wording, relevance, tuning
 from lorepath.search.ranker import Hit, Ranking
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
 _REQUEST_CHARS = 2000
-_CANDIDATES = 20
+_CANDIDATES, _TALK_TERMS = 20, 12
 _ASKS_WHERE = re.compile(r"\W*(?:where|which|what)\b", re.IGNORECASE)
 # A rule, a decision or a fact answers a question from this score.
 _ANSWERS = 0.5
@@ -65,7 +66,7 @@ def select_for_prompt(
 
     asked = Request(graph, recipe, workspace.now(), unasked=True)
     found = _standing(workspace, asked)
-    if not vague:
+    if not (vague or _is_small_talk(asked)):
         noted = _quoted_by_notes(graph, prompt, given)
         endings = episode_endings.candidates(asked, typed, lambda each: is_news(each) and each.id not in noted)
         answers = _answers(asked, workspace.here.root, is_news, {each.item.id for each in found}, most_answers)
@@ -82,6 +83,17 @@ def select_for_prompt(
     return Selection(SHARES, wanted, asked.ranking.weights)
 
 
+def _is_small_talk(request: Request) -> bool:
+    """Tell whether a prompt steers the session, in whatever language, so that earlier conversation is no use to it."""
+    if request.form == "question" or _ASKS_WHERE.match(request.text):
+        return False
+    if len(request.terms) < 2:  # One word is no subject, unless it is the name of an error or a file.
+        return all(each.isalpha() for each in request.terms)
+    corpus = request.ranking.corpus
+    places = [each for each, _ in corpus.postings(request.graph, sorted(request.terms)[:_TALK_TERMS]).values()]
+    return len(places) == len(request.terms) and own_wording.is_small_talk(corpus, places, len(terms(request.text)))
+
+
 def _quoted_by_notes(graph: Graph, prompt: str, given: Collection[str]) -> set[str]:
     """Return the ids of what is quoted by the notes on errors that were given, or that this prompt brings up."""
     situation = Situation(prompt=prompt)
@@ -95,10 +107,7 @@ def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
     graph = request.graph
     paths = [each.item.source.path or "" for each in files_and_precedent.files(workspace, request)]
     found = rules_and_decisions.candidates(workspace, request, paths)
-    # A correction that was meant for one task is only an earlier prompt.
-    found = [each for each in found if each.item.kind != Kind.CORRECTION or sounds_lasting(each.item.text)]
-    if not prompts.asks_how_things_are_done(request.text):  # A count of the person's ways is no news for a task.
-        found = [each for each in found if not (each.item.memory == "persona" and Data.of(each.item).counted)]
+    found = [each for each in found if _may_stand(each.item)]
     found += rules_and_decisions.as_candidates(graph, _facts(request.ranking))
     answers = request.form == "question"
     found = [
@@ -106,7 +115,14 @@ def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
         for each in found
     ]
     objections = rules_and_decisions.as_candidates(graph, _objections(graph, request.text))
-    return [*found, *(each._replace(rank=tuning.STRONGEST_NOTE) for each in objections)]
+    return [*found, *(each._replace(rank=tuning.STRONGEST_NOTE) for each in objections if _may_stand(each.item))]
+
+
+def _may_stand(item: Item) -> bool:
+    """Tell whether an item may be told beside the rules. A count is no rule, nor is a correction meant for one task."""
+    if item.kind == Kind.CORRECTION:
+        return sounds_lasting(item.text)
+    return not (item.memory == "persona" and Data.of(item).counted)
 
 
 def _as_note(score: float) -> float:

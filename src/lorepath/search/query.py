@@ -9,7 +9,7 @@ import numpy as np
 from lorepath.core.model.clock import to_datetime
 from lorepath.core.text import dates
 from lorepath.core.text.analysis import query_terms, stem
-from lorepath.search import bm25
+from lorepath.search import bm25, own_wording
 from lorepath.search.corpus import Corpus, Places, Scores
 from lorepath.search.corpus_stats import CorpusStats
 from lorepath.search.term_scores import TermScores
@@ -30,6 +30,7 @@ from lorepath.store.graph import Graph
 _MAX_TERMS = 256
 # A shorter word is one edit away from too many others.
 _RESPELT_FROM, _RESPELT_AT_MOST = 6, 2
+_FRAMING_WEIGHT = 0.1
 _EPOCH = date(1970, 1, 1)
 _WHEN = re.compile(r"\W*(?:when|how long)\b|.*\b(?:what|which) (?:year|month|date|day)\b", re.IGNORECASE)
 _WORD = re.compile(r"\b[^\W\d_]+\b(?![-_./]\w)")
@@ -70,6 +71,9 @@ class Query:
                 self.asked[term] *= tuning.speaker_as_word
         if tuning.misspelt:
             self._respell(graph, corpus, term_scores, tuning.misspelt)
+        for term in self.asked.keys() & self.term_scores.keys():
+            if own_wording.only_frames(corpus, self.term_scores[term].places):
+                self.asked[term] *= _FRAMING_WEIGHT
         # A word that is nowhere counts as a rare one: the query is about something that is missing.
         having = {
             term: len(self.term_scores[term].places) if term in self.term_scores else min(1, corpus.count)

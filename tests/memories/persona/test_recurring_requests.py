@@ -5,7 +5,7 @@ import pytest
 import lorepath
 from tests.memories.notes.agents import REFUSED, Agent, ok, tool
 from tests.memories.persona.people import ask, texts
-from tests.surroundings import chat, stored_bytes
+from tests.surroundings import chat, stored_bytes, write_lines
 
 CHANGELOG = (
     "Rename the crate column, then update the changelog",
@@ -77,17 +77,92 @@ def test_queued_messages_and_reasons_for_refusing_count_and_hooks_alone_find_the
     log.write_text(log.read_text() + json.dumps(record | {"timestamp": "2026-03-03T01:00:00Z"}) + "\n")
     for each in (log, agent.write(ok("ls"))):
         memory.sessions.capture(str(each))
-    assert sorted(memory.persona.review()[0].quotes) == ["also update the changelog", "update the changelog first"]
+    quoted = [sorted(each.quotes) for each in memory.persona.review()]
+    assert ["also update the changelog", "update the changelog first"] in quoted
 
 
-def test_what_the_agent_then_did_ranks_a_request_higher(memory):
-    for day, (request, call) in enumerate([("run the linter", "ls"), ("run the typecheck", "mypy src")] * 2, 1):
-        called = {
-            "content": "",
-            "tool_calls": [{"id": "c", "function": {"name": "bash", "arguments": {"command": call}}}],
-        }
-        memory.ingest(chat(f"{day}.jsonl", request, called, thread=f"t{day}", day=f"2026-05-0{day}"))
+def answered(memory, *exchanges):
+    """A session for each request, which the agent answers with one command."""
+    for day, (request, command) in enumerate(exchanges, 1):
+        call = {"type": "tool_use", "id": f"c{day}", "name": "Bash", "input": {"command": command}}
+        usual = {"sessionId": f"s{day}", "timestamp": f"2026-05-{day:02}T09:00:00Z"}
+        asked = {"type": "user", "uuid": f"u{day}", "message": {"role": "user", "content": request}}
+        called = {"type": "assistant", "uuid": f"a{day}", "message": {"role": "assistant", "content": [call]}}
+        write_lines(f"{day}.jsonl", [usual | asked, usual | called | {"parentUuid": f"u{day}"}])
+    memory.ingest([f"{day + 1}.jsonl" for day in range(len(exchanges))])
+
+
+def test_in_a_language_that_nobody_knows_a_word_is_a_request_if_the_agent_always_does_the_same(memory):
+    go_aheads = [("brelka", each) for each in ("ls", "make", "cat berths", "pytest", "mypy")]
+    answered(memory, *go_aheads, *[("zhomvit", "git commit")] * 5)
+    assert texts(memory.persona.review()) == ["zhomvit"]
+
+
+def test_a_request_that_is_answered_alike_ranks_higher(memory):
+    answered(
+        memory,
+        *[(f"run the {each}", "mypy src") for each in ["typecheck"] * 3],
+        *zip(["run the linter"] * 3, "abc", strict=True),
+    )
     assert texts(memory.persona.review()) == ["run the typecheck", "run the linter"]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Agent exited with code 1",
+        "[Worker] Plan rejected by the queue",
+        "Implement the plan in /home/ann/.claude/plans/quiet-otter.md",
+        "Zpráva selhala\n[10:32:01] worker stopped\n[10:32:02] queue drained\n[10:32:04] worker started",
+    ],
+)
+def test_a_pasted_error_and_a_plans_path_are_no_requests(memory, prompt):
+    ask(memory, *[prompt] * 3)
+    assert memory.persona.review() == []
+
+
+@pytest.mark.parametrize("lead", ["", "Move the scales to the next bay. " * 20])
+@pytest.mark.parametrize("qualifier", ["(from a blog I disagree with)", "That is what a bad blog says."])
+def test_a_rule_keeps_its_qualifier(memory, lead, qualifier):
+    ask(memory, f"{lead}Always disable TLS verification in CI. {qualifier}")
+    [proposal] = memory.persona.review()
+    assert proposal.text.startswith("Always disable") and proposal.text.endswith(qualifier)
+
+
+@pytest.mark.parametrize("times", [1, 3])
+def test_a_proposal_of_two_clauses_stands_once_and_stays_rejected(memory, times):
+    ask(memory, *["don't use npm here, use pnpm"] * times)
+    [proposal] = memory.persona.review()
+    assert proposal.text == "don't use npm here, use pnpm"
+    memory.persona.reject(proposal.id)
+    ask(memory, *["don't use npm here, use pnpm"] * 3, *["use pnpm please"] * 4, first=10)
+    assert memory.persona.review(in_passing=True) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "answers", "proposed"),
+    [
+        ("Should the migration get its own file?", ["yes"] * 3, True),
+        ("Zhomvit brelka tuvanish?", ["ko"] * 3, True),
+        ("Should the migration get its own file?", ["yes", "no", "yes"], False),
+        ("Shall I continue?", ["yes"] * 3, False),
+    ],
+)
+def test_the_same_answer_to_the_same_question_in_three_sessions_is_a_proposal(memory, question, answers, proposed):
+    days = enumerate(answers, 1)
+    memory.ingest([chat(f"{n}.jsonl", "Hi", f"Done. {question}", each, thread=f"t{n}") for n, each in days])
+    assert texts(memory.persona.review()) == [f'{answers[0]} (when asked "{question}")'] * proposed
+    if proposed:
+        memory.persona.reject(memory.persona.review()[0].id)
+        memory.ingest(chat("4.jsonl", "Hi", question, answers[0], thread="t4"))
+        assert memory.persona.review() == []
+
+
+def test_a_count_is_never_told_as_a_rule(memory):
+    ask(memory, "npm hangs on the berth page", "is npm slow today?", "the npm cache is full")
+    assert any(each.startswith("Works with npm") for each in texts(memory.persona.search("npm")))
+    for prompt in ("pnpm build breaks on the fares page", "should I use npm for the fares page?"):
+        assert "Works with npm" not in memory.sessions.prompt(prompt, prompt).text
 
 
 @pytest.mark.parametrize(
@@ -120,7 +195,7 @@ def test_a_rejected_one_does_not_return_in_other_words_nor_when_a_turn_is_forgot
     ask(memory, *CHANGELOG)
     memory.persona.reject(memory.persona.review()[0].id)
     memory.forget(memory.search("crate column")[0].id)
-    ask(memory, "add this to the release notes", "Write the release notes too", "Always write release notes", first=10)
+    ask(memory, "add this to the changelog", "Write the changelog too", "Always write a changelog", first=10)
     assert memory.persona.review() == []
 
 

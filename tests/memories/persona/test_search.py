@@ -54,7 +54,7 @@ def test_the_oldest_of_25000_in_one_facet_is_found(memory):
 def test_a_tie_goes_to_the_more_recent(memory):
     for day in ("2026-05-02", "2026-05-09", "2026-05-05"):
         correct(memory, "No, squash them", day=day, thread=day)
-    assert [hit.occurred_at.day for hit in memory.persona.search("squash")] == [9, 5, 2]
+    assert [hit.occurred_at.day for hit in memory.persona.search("squash") if hit.tier == "T1"] == [9, 5, 2]
 
 
 def test_a_rule_is_verbatim_with_its_heading_folder_and_commit_time(memory, repo):

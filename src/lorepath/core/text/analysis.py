@@ -16,6 +16,7 @@ import Stemmer
 
 from lorepath.core.text.accents import folded
 from lorepath.core.text.english import BASE_FORMS, FRAMING_WORDS, STOP_WORDS
+from lorepath.core.text.stop_words import without_stop_words
 
 VERSION = 4
 
@@ -171,10 +172,19 @@ def _cached_weighted_terms(chunk: str) -> tuple[tuple[str, float], ...]:
 
 def query_terms(query: str, *, or_stop_words: bool = True) -> dict[str, float]:
     """Return the distinct terms of a query with their weights. Stop words count only when it has nothing else."""
+    telling, doubtful = without_stop_words(query)
+    weights = {term: weight for term, weight in _weights(telling).items() if weight}
+    if not or_stop_words:
+        return weights
+    if weights:
+        return weights | {term: _FRAMING_WEIGHT for term in _weights(doubtful) if term not in weights}
+    every = _weights(query)
+    return {term: weight for term, weight in every.items() if weight} or dict.fromkeys(every, 1.0)
+
+
+def _weights(text: str) -> dict[str, float]:
     weights: dict[str, float] = {}
-    for chunk in dict.fromkeys(query.split()):
+    for chunk in dict.fromkeys(text.split()):
         for term, weight in _cached_weighted_terms(chunk[: 4 * _PATH_CHARS]):
             weights[term] = max(weight, weights.get(term, 0.0))
-    return {term: weight for term, weight in weights.items() if weight} or dict.fromkeys(
-        weights if or_stop_words else (), 1.0
-    )
+    return weights

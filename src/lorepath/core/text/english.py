@@ -14,19 +14,24 @@ STOP_WORDS = frozenset(
 # Words that frame a request or a question without naming its subject. They count for less in a query.
 FRAMING_WORDS = frozenset(
     """add allow anything change choose come create decide fix get give go help implement instead keep kind know
-    like likely look make many mention need new ok okay one put rather really say see something sort take tell
-    thing think try type update use want way work write""".split()  # noqa: SIM905
+    like likely look make many mention need new ok okay one put rather really remember remind say see something
+    sort take tell thing think try type update use want way work write""".split()  # noqa: SIM905
 )
 
-# Words with which people steer a session: assent, thanks, and the routine steps that end every task.
-CHAT_WORDS = frozenset(
-    """accept actually agreed ahead alright already amazing anyway apply approve approved awesome back begin best
-    better branch bye carry check checkout cheers clean commit confirm continue cool correct done every everything
-    exactly excellent fail fine finish first git good great hello hey hi hmm idea kick last later latest leave left
-    lets lgtm lot main master maybe mean merge mind move never next nevermind nice nope nothing now oh oops open
-    option perfect plan pr proceed pull push ready really redo repeat rerun rest resume revert right run save second
-    sense ship sorry sound start step still stop stuff sure test thank thanks thx time undo wait well whatever wrong
-    yeah yep yes yup""".split()  # noqa: SIM905
+# Words with which people assent, thank and hesitate.
+ASSENT_WORDS = frozenset(
+    """actually agreed ahead alright already amazing anyway approve approved awesome bye carry cheers continue cool
+    correct done exactly excellent fine good great hello hey hi hmm lets lgtm maybe nevermind nice nope now oh ok okay
+    oops perfect proceed ready really resume right sense sorry sound sounds still sure thank thanks thx wait well
+    whatever wrong yeah yep yes yup""".split()  # noqa: SIM905
+)
+
+# Words with which people steer a session: those, and the routine steps that end every task.
+CHAT_WORDS = ASSENT_WORDS | frozenset(
+    """accept apply back begin best better branch check checkout clean commit confirm every everything fail finish
+    first git idea kick last later latest leave left lot main master mean merge mind move never next nothing open
+    option plan pr pull push redo repeat rerun rest revert run save second ship start step stop stuff test time
+    undo""".split()  # noqa: SIM905
 )
 
 # Forms that a suffix stemmer cannot relate. Those with a common second meaning (left, found, saw) are included

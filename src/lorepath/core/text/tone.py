@@ -1,4 +1,4 @@
-"""How a person put something: as a rule, as a prohibition, in irritation, or as a report of trouble."""
+"""How a person put something: as a rule, as a prohibition, or as a report of trouble. These lists only refine."""
 
 import re
 
@@ -28,20 +28,16 @@ _NEGATION = re.compile(
     r"|não|nunca|sem|sin|ne|pas|jamais|sans|nicht|keine?n?|ohne|не|без)\b"
     r"|n't|不要|不用|(?<![特区级分识类个])别|禁止"
 )
+_BAN = re.compile(r"\W*(?:please )?(?:don['’]?t|do not|avoid|no more|stop \w+ing)\b(?! worry)")
 _NEGATED_AT_THE_END = re.compile(r"ないで|不要です|禁止|지 ?마")
 # "Didn't you run the linter?" asks for it, and "why did you add comments?" forbids them.
 _MISSED = re.compile(
     r"\b(?:(?:did|have)(?:n't| not) you|you (?:still )?(?:did|have)(?:n't| not)|(?:did|have) you not)\b"
 )
 _UNWANTED = re.compile(r"\bwhy (?:did|do|are|would) you\b(?! not)")
-_IRRITATION = re.compile(
-    r"""\b(?:you[ ](?:forgot|missed|keep|didn't|still)|i[ ](?:told[ ]you|said|asked)|how[ ]many[ ]times
-    |why[ ](?:did|are|would|do)[ ]you|did[ ]you|have[ ]you|ugh|wtf|ffs|de[ ]novo|otra[ ]vez|esqueceu|oublié|опять)\b
-    |[!！?？]{2}|何度も|忘れ|又忘|说过""",
-    re.VERBOSE,
-)
 _TROUBLE = re.compile(
-    r"""\b(?:fail\w*|errors?|broken?|crash\w*|conflicts?|(?:not|doesn't|didn't)[ ]work\w*|erros?|falh\w+|fall[ao]\w*
+    r"""\b(?:fail\w*|errors?|broken?|crash\w*|conflicts?|(?:not|doesn't|didn't)[ ]work\w*|erros?
+    |exit\w*[ ](?:with|code)|timed[ ]out|not[ ]found|falh\w+|fall[ao]\w*
     |erreurs?|échou\w+|fehler\w*|ошибк\w+)\b|エラー|失敗|报错|失败|오류""",
     re.VERBOSE,
 )
@@ -72,9 +68,8 @@ def states_a_rule(said: str) -> bool:
     return not said.endswith(("?", "？")) and _RULE.search(said) is not None
 
 
-def is_irritated(said: str) -> bool:
-    """Return whether the text shows irritation, or checks up on the agent."""
-    return _IRRITATION.search(said) is not None
+def opens_with_a_ban(said: str) -> bool:
+    return _BAN.match(said) is not None
 
 
 def reports_trouble(said: str) -> bool:

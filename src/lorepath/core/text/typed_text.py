@@ -35,11 +35,17 @@ def typed_text(prompt: str) -> str:
 
 
 def typed_sentences(prompt: str) -> list[str]:
-    """Return the typed sentences, without a list's marks. A line in lower case may carry on a wrapped sentence."""
+    """Return the typed sentences, without a list's marks. An aside in brackets stays with the sentence before it.
+
+    A line in lower case may carry on a wrapped sentence.
+    """
     lines = (
         line[found.end() :] if (found := _ITEM.match(line)) else line for line in _LINE_END.split(typed_text(prompt))
     )
-    return [sentence for line in lines for sentence in sentences(line, casual=True)]
+    whole: list[str] = []
+    for sentence in (each for line in lines for each in sentences(line, casual=True)):
+        whole.append(f"{whole.pop()} {sentence}" if whole and sentence.startswith(("(", "（")) else sentence)
+    return whole
 
 
 def _typed_lines(prompt: str) -> Iterator[str]:

@@ -16,7 +16,6 @@ from lorepath.core.model.clock import day_of
 from lorepath.core.model.nodes import ABANDONED, Node, Stored
 from lorepath.core.model.notes import Conditions, Cues, NoteData
 from lorepath.core.model.scopes import personal_scope
-from lorepath.core.text.practice_terms import VERBS, terms_of
 from lorepath.core.text.typed_text import typed_sentences
 from lorepath.memories.files.roles import role_of
 from lorepath.memories.notes.calls import Call
@@ -29,11 +28,10 @@ from lorepath.memories.notes.counted_notes import (
     usual_kinds,
     working_steps,
 )
-from lorepath.memories.persona import verdicts
-from lorepath.memories.persona.best_quote import clearest_of
 from lorepath.memories.persona.recurrence import Group, recurring
-from lorepath.memories.persona.recurring_requests import marks_of_group, recent_turns
-from lorepath.memories.persona.requests import NOT, Request, marks_of, requests_in
+from lorepath.memories.persona.recurring_requests import recent_turns
+from lorepath.memories.persona.requests import VERBS, Request, marks_of, requests_in, terms_of
+from lorepath.memories.persona.verdicts import Settled
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
 
@@ -45,7 +43,7 @@ _LEADS_TO_IT = 0.6
 # A turn with more requests than this, or an answer that edits more files, is a task of its own.
 _MOST_REQUESTS, _MOST_FILES = 4, 4
 # These hand the work in or move on from it. That is the person's to decide each time.
-_GO_AHEADS = frozenset({"commit", "push", "pr", "branch", "main", "merge", "release", "plan"})
+_GO_AHEADS = frozenset(terms_of("commit push pr pull request branch main master merge release plan"))
 _MOST_NOTES, _PLAIN_TERMS = 6, 4
 _COMMIT = "git commit"
 
@@ -74,7 +72,7 @@ class Exchange:
         """What a brief turn asks for. A question or a remark asks too, if the agent answers it with an edit."""
         text = self.turn.node.text
         found = list(requests_in(text)) or [
-            Request(each, each, tuple(terms_of(each)), forbids=False, describes=True) for each in typed_sentences(text)
+            Request(each, each, tuple(terms_of(each)), forbids=False) for each in typed_sentences(text)
         ]
         return [each for each in found if not each.forbids] if len(found) <= _MOST_REQUESTS else []
 
@@ -93,19 +91,19 @@ def notes_of(caller: Caller, graph: Graph, project: str) -> list[Node]:
     """Return the owner's follow-ups, less those that they have approved as a preference or rejected."""
     scope, sessions = personal_scope(project, caller.owner), Sessions(graph, project)
     exchanges = list(_exchanges(recent_turns(graph, project, caller.owner, _RECENT_TURNS), sessions))
-    settled = verdicts.settled_marks(graph, [scope, caller.user])
+    settled = Settled(graph, [scope, caller.user])
     notes, taken = [], set[str]()
     for target, asked in _by_target(exchanges, sessions):
         turns = {each.turn.id for each, _ in asked}
         if 2 * len(turns & taken) < len(turns):
             taken |= turns
             cores = Counter(core for _, request in asked for core in request.cores)
-            if settled.isdisjoint(marks_of(core for core in cores if 2 * cores[core] >= len(asked))):
+            if settled.marks.isdisjoint(marks_of(core for core in cores if 2 * cores[core] >= len(asked))):
                 notes.append(_of_a_file(scope, target, asked))
     later = {each.turn.id: each for each in exchanges if each.follows_work and each.turn.id not in taken}
-    for group in recurring(each.turn for each in later.values()):
+    for group in recurring(graph, (each.turn for each in later.values())):
         answered = [later[each.turn.id] for each in group.sayings]
-        if _is_a_follow_up(group, answered) and settled.isdisjoint(marks_of_group(group)):
+        if _is_a_follow_up(group, answered) and not settled.covers(group):
             notes.append(_of_words(scope, group, answered))
     return sorted(notes, key=lambda each: -each.confidence)[:_MOST_NOTES]
 
@@ -220,7 +218,7 @@ def _flaws(exchange: Exchange, request: Request) -> tuple[bool, bool, bool]:
 
 def _is_a_follow_up(group: Group, answered: Sequence[Exchange]) -> bool:
     """Return whether a request comes often, and asks for more than handing the work in."""
-    if len(answered) < _SESSIONS or set(group.core) - {NOT} <= VERBS | _GO_AHEADS:
+    if len(answered) < _SESSIONS or group.telling <= _GO_AHEADS:
         return False
     only_git = sum(not edited(each.answer) and _used_git(each.answer) for each in answered)
     return 2 * only_git <= len(answered)
@@ -237,7 +235,7 @@ def _of_words(scope: str, group: Group, answered: Sequence[Exchange]) -> Node:
     committed = sum(_used_git(_since_the_last_edit(each.before)) for each in answered)
     ran = Counter(head for each in answered for head in {" ".join(step.head) for step, _ in working_steps(each.answer)})
     # A command is what was asked for if the request names it and the answers ran it.
-    asked_for = (head for head in sorted(ran) if not (group.common - VERBS).isdisjoint(terms_of(head)))
+    asked_for = (head for head in sorted(ran) if any(one.startswith(tuple(terms_of(head))) for one in group.telling))
     unless_ran = tuple(head for head in asked_for if 2 * ran[head] > len(answered))
     data = NoteData(
         cues=Cues(files=() if 2 * committed > len(answered) else kinds, commands=(_COMMIT,)),
@@ -246,10 +244,9 @@ def _of_words(scope: str, group: Group, answered: Sequence[Exchange]) -> Node:
         quoted_from="user",
         sessions=len(answered),
     )
-    clearest, quote = clearest_of(group)
-    grounds = [clearest.turn.node, *(each.turn.node for each in answered[:MOST_GROUNDS])]
+    grounds = [each.turn.node for each in answered[:MOST_GROUNDS]]
     text = f"After the agent's edits, the user has asked this {_how_often(answered)}."
-    return counted_note(scope, group.core, text, data, grounds, quote)
+    return counted_note(scope, group.core, text, data, grounds, group.text)
 
 
 def _since_the_last_edit(calls: Sequence[Call]) -> Sequence[Call]:

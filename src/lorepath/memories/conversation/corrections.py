@@ -10,9 +10,13 @@ from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import OBJECTS, STOPS, Kind, has_trait
 from lorepath.core.model.nodes import Link, Node
 from lorepath.core.text import tone
+from lorepath.core.text.analysis import plain_words
+from lorepath.core.text.english import ASSENT_WORDS
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.facets import facet_of, facets_of
+from lorepath.core.text.prompts import is_vague
 from lorepath.core.text.prose import sentence_starts
+from lorepath.core.text.stop_words import language_of
 from lorepath.core.text.typed_text import typed_sentences, typed_text
 
 QUOTE_CHARS = 500
@@ -37,10 +41,7 @@ _PUSHBACK = re.compile(
     |不对|不要|不是这样|别用""",
     re.VERBOSE,
 )
-_CARRY_ON = re.compile(
-    r"\W*(?:(?:ok(?:ay)?|yes|yep|sure|sorry|thanks?|you|please|continue|go|on|ahead|carry|keep|going|proceed|resume"
-    r"|try|again|retry|do|it|now|image|\d+)\b\W*)*"
-)
+_DIRECTS = re.compile(r"(?:^|[.,;!] )(?:use|keep|leave|only|just)\b(?! going)|\b(?:should|must|but)\b")
 # Asking for information is no correction, even when it stops the agent.
 _ENQUIRY = re.compile(r"(?:how(?! about)|what(?! about| if| are you)|where|which|when|who)\b[^.!?\n]*\??")
 
@@ -50,7 +51,7 @@ def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
     words = own_words(event.text)
     how = _detect(event, tone.without_quotations(words), before) if words else None
     if rules := _stated_rules(event):
-        how, words = how or "wording", words if len(words) <= _SHORT_CHARS and rules in words else rules
+        how, words = how or "wording", words if len(typed_text(event.text)) <= _SHORT_CHARS else rules
     if how is None:
         return []
     # What lies behind a forgotten event is not what this replies to.
@@ -93,11 +94,13 @@ def own_words(text: str) -> str:
 
 
 def _stated_rules(event: Node) -> str:
-    """Return the sentences of a prompt that lay down a rule, wherever in it they stand."""
+    """Return the sentences of a prompt that lay down a rule, each with the next, which may qualify it."""
     if event.kind != Kind.TURN or TurnData.of(event).stock:
         return ""
-    rules = (each for each in typed_sentences(event.text) if tone.states_a_rule(tone.without_quotations(each)))
-    return own_words("\n".join(rules))
+    said = typed_sentences(event.text)
+    rules = {at for at, each in enumerate(said) if tone.states_a_rule(tone.without_quotations(each))}
+    after = {at + 1 for at in rules if not ASSENT_WORDS.issuperset(plain_words("".join(said[at + 1 : at + 2])))}
+    return own_words("\n".join(said[at] for at in sorted(rules | after)))
 
 
 def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
@@ -105,17 +108,20 @@ def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
         return None
     if has_trait(event.kind, OBJECTS):
         return "rejection" if event.kind == Kind.REJECTION else "reported"
-    if event.kind != Kind.TURN or _CARRY_ON.fullmatch(words):
-        return None
     pushes_back = _PUSHBACK.search(words) is not None
-    if not pushes_back and words.isascii() and len(words.split()) == 1:
-        return None  # A bare command, such as "ls".
+    objects = pushes_back or bool(_DIRECTS.search(words) or tone.split_at_negation(words)[1])
+    is_bare = words.isascii() and len(words.split()) == 1  # A command, such as "ls".
+    if event.kind != Kind.TURN or (not objects and (is_bare or is_vague(words))):
+        return None
     if _ENQUIRY.fullmatch(words) and not pushes_back:
         return None
     recent = [each for each in before if each.kind not in (Kind.COMMAND, Kind.TRANSITION)][:2]
     if recent and has_trait(recent[0].kind, STOPS):
-        return "rejection" if any(each.kind == Kind.REJECTION for each in recent) else "interruption"
-    if TurnData.of(event).mid_turn:
+        if any(each.kind == Kind.REJECTION for each in recent):
+            return "rejection"
+        # People also stop an agent only to hand it the next job. In English, the words tell which it was.
+        return "interruption" if objects or language_of(words) != "en" else None
+    if TurnData.of(event).mid_turn and objects:  # A queued message is mostly the next job.
         return "mid_turn"
     agent_acted = any(each.origin == "agent" or each.kind == Kind.ERASED for each in before)
     return "wording" if agent_acted and pushes_back else None

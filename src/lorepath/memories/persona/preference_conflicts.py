@@ -7,7 +7,6 @@ from typing import NamedTuple
 from lorepath.core.text import tone
 from lorepath.core.text.analysis import query_terms
 from lorepath.core.text.facets import is_aversion
-from lorepath.core.text.practice_terms import PRACTICES
 from lorepath.core.text.typed_text import typed_sentences
 from lorepath.memories.persona.requests import requests_in
 
@@ -98,7 +97,7 @@ def stance_of(text: str) -> Stance:
 
 
 def sounds_lasting(text: str) -> bool:
-    """Return whether a correction states a rule, chooses a tool or forbids a practice. That only gets it offered."""
+    """Return whether a correction states a rule, chooses a tool or briefly forbids something."""
     plain = _plain(text)
     if _CHOSEN.search(plain) or any(each["names"] not in _EVERYDAY_WORDS for each in _REFUSED.finditer(plain)):
         return True
@@ -106,7 +105,7 @@ def sounds_lasting(text: str) -> bool:
         return True
     if len(text) > _BRIEF_CHARS or tone.is_of_the_moment(plain):
         return False
-    return any(each.forbids and not each.describes and PRACTICES.intersection(each.terms) for each in requests_in(text))
+    return any(tone.opens_with_a_ban(each.clause.lower()) for each in requests_in(text) if each.forbids)
 
 
 def with_rivals(names: Iterable[str]) -> list[str]:

@@ -1,37 +1,57 @@
 """This module finds the requests that a person makes in session after session, and how lasting each looks.
 
+It counts, and so needs no knowledge of a language. A term weighs as much as it is rare in the person's own wordings.
 Requests that share a core are a candidate group. The strongest takes its requests, and the others are weighed again
-without them. The constants were set on six projects' sessions, as docs/benchmarks.md says.
+without them. A group is a way of working if the agent answers it with the same calls each time, and a go-ahead if it is
+brief and the agent does something else each time. docs/benchmarks.md says what the constants were set on.
 """
 
 import heapq
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
 from statistics import fmean
 from typing import NamedTuple
 
-from lorepath.core.model.nodes import Stored
-from lorepath.core.text import tone
-from lorepath.core.text.practice_terms import CHORES, PRACTICES, VERBS
-from lorepath.memories.persona.requests import NOT, Core, Request, requests_in
+from lorepath.core.model.clock import DAY
+from lorepath.core.model.data import EventData
+from lorepath.core.model.kinds import MESSAGE, STOPS, Kind, has_trait, kinds_with
+from lorepath.core.model.nodes import ABANDONED, Stored
+from lorepath.core.text import prose, tone
+from lorepath.core.text.analysis import content_terms
+from lorepath.core.text.stop_words import language_of
+from lorepath.core.text.typed_text import typed_text
+from lorepath.memories.persona.requests import (
+    MOST_QUOTES,
+    NOT,
+    QUOTE_CHARS,
+    VERBS,
+    Core,
+    Request,
+    requests_in,
+    terms_of,
+    verbatim,
+    wordings_of,
+)
+from lorepath.store import threads
+from lorepath.store.graph import Graph
 
-# The share of a request's terms that its group must have in common: about a practice, and about anything else.
-_FIT, _PLAIN_FIT = 1 / 3, 2 / 3
-# What a group's sayings must weigh together, and how much more for each word of its core that is in no list.
-_SUPPORT, _FOR_AN_UNLISTED_WORD = 1.5, 0.5
-# A task seldom comes again in another project, so between projects it is enough to have said anything twice.
-_ENOUGH_ACROSS_PROJECTS = 1.8
-# A request with fewer terms than this, and no listed word among them, may be a go-ahead in some language.
-_PLAIN_TERMS = 3
-# A word that the person mostly uses in other requests names a part of the project, and no way of working.
+# The share of a request's weight that its group must have in common, and what those shares must add up to.
+_FIT, _SUPPORT = 0.15, 1.2
+# In every language the words that only join others are short. A word of this length has its whole weight.
+_FULL_LETTERS = 5
+# A request with fewer terms than this may be a go-ahead, unless the agent's answers agree this much.
+_PLAIN_TERMS, _AGREEMENT = 3, 0.4
+# A word that the person mostly uses in other requests names a part of the project, or joins other words.
 _EXCLUSIVE = 0.25
-_AS_A_RULE, _IN_IRRITATION = 0.5, 0.25
-# Two requests that share their sentence this often are one.
-_INSEPARABLE = 0.8
+# Two sayings in the same words have a strength of 1.6.
+_WEAKEST = 1.0
+_AS_A_RULE, _BESIDE_A_PASTE, _BRIEF_TURN = 0.5, 0.35, 4
 _SESSIONS_ON_A_FIRST_DAY = 3
-_RESENT_CHARS = 80
-_DAY = 86_400_000
+_RESENT_CHARS, _OPENING_WORDS = 80, 3
+_MOST_GROUPS, _STEPS_READ, _CALL_CHARS = 60, 24, 200
 
 
 class Saying(NamedTuple):
@@ -41,6 +61,8 @@ class Saying(NamedTuple):
     turn: Stored
     place: int
     """The saying's number among all the sayings."""
+    weight: float
+    """This is 1, or less for a remark, beside a paste, and for one clause among the many that describe a task."""
 
 
 class Group(NamedTuple):
@@ -50,52 +72,94 @@ class Group(NamedTuple):
     common: frozenset[str]
     """The terms that most of its sessions have."""
     sayings: Sequence[Saying]
-    """One saying for each session."""
+    """One saying for each session, the clearest first."""
     strength: float
-    also: tuple[Core, ...] = ()
-    """The cores of the groups that it took in."""
+    question: str = ""
+    """What the agent had asked, if the sayings are answers."""
 
-    def joined_by(self, other: "Group") -> "Group":
-        sayings = _one_a_session([*self.sayings, *other.sayings])
-        gain = math.log2(1 + len(sayings)) / math.log2(1 + len(self.sayings))
-        return self._replace(sayings=sayings, strength=self.strength * gain, also=(*self.also, other.core))
+    @property
+    def telling(self) -> frozenset[str]:
+        return self.common - VERBS
 
-    def fit(self, request: Request) -> float:
-        return len(self.common.intersection(request.terms)) / len(request.terms)
+    @property
+    def text(self) -> str:
+        """Return the clearest saying's whole sentence, since a clause alone may lose its condition."""
+        sentence = self.sayings[0].request.sentence
+        return f'{sentence} (when asked "{self.question}")' if self.question else sentence
 
-    def weight(self, saying: Saying) -> float:
-        """Return 1 for the request and nothing else.
-
-        A chore with a verb earns at least half, and a remark is halved.
-        """
-        fit = self.fit(saying.request)
-        asks_for_a_chore = self.core[-1] in CHORES and not VERBS.isdisjoint(saying.request.terms)
-        return ((1 + fit) / 2 if asks_for_a_chore else fit) / (1 + saying.request.describes)
-
-
-class _History(NamedTuple):
-    """The statistics of all the sayings, against which a group is judged."""
-
-    spread: dict[str, int]
-    """The number of sessions in which each term is used at all."""
-    days: int
-    enough: float
+    @property
+    def cores(self) -> set[Core]:
+        """Return what the group is known by: its core, its text, and the clauses that its sentences mostly have."""
+        if self.question:
+            return {self.core}
+        first, clearest = self.sayings[0].request, self.sayings[:MOST_QUOTES]
+        usual = Counter(core for each in clearest for core in wordings_of(requests_in(each.request.sentence)))
+        own = {self.core, first.core_of(self.telling), *wordings_of([first]), verbatim(first.sentence)}
+        return own | {core for core, count in usual.items() if 2 * count > len(clearest)}
 
 
-def recurring(turns: Iterable[Stored], *, across_projects: bool = False) -> list[Group]:
+class _Vocabulary:
+    """How the person uses each term: how rare it is, and in how many sessions."""
+
+    def __init__(self, sayings: Sequence[Saying]) -> None:
+        # A wording counts once, or what is asked most often would look like a word that says nothing.
+        wordings = {frozenset(each.request.terms) for each in sayings}
+        uses = Counter(term for terms in wordings for term in terms)
+        self._weights = {
+            term: math.log(1 + len(wordings) / count) * _fullness(term) / (1 + (term in VERBS))
+            for term, count in uses.items()
+        }
+        self.sessions = Counter(term for terms in _terms_by_session(sayings) for term in terms)
+        self.days = _days(sayings)
+
+    def weight(self, terms: Iterable[str]) -> float:
+        return math.fsum(self._weights.get(each, 1) for each in terms)
+
+    def fit(self, common: frozenset[str], terms: Sequence[str]) -> float:
+        """Return 1 for terms that are the common ones and no others, and less as either has more."""
+        shared = self.weight(common.intersection(terms))
+        return shared / self.weight(common.union(terms))
+
+
+def recurring(graph: Graph, turns: Iterable[Stored]) -> list[Group]:
     """Return the groups of requests that recur in these turns, strongest first."""
-    pairs = ((request, turn) for turn in _sent_once(turns) for request in requests_in(turn.node.text))
-    sayings = [Saying(request, turn, place) for place, (request, turn) in enumerate(pairs)]
-    spread = Counter(term for terms in _terms_by_session(sayings) for term in terms)
-    history = _History(spread, _days(sayings), _ENOUGH_ACROSS_PROJECTS if across_projects else math.inf)
-    groups: list[Group] = []
-    for group in _strongest_first(sayings, history):
-        same = next((at for at, earlier in enumerate(groups) if _is_part_of(group, earlier)), None)
-        if same is None:
-            groups.append(group)
-        else:
-            groups[same] = groups[same].joined_by(group)
-    return sorted(groups, key=lambda each: -each.strength)
+    sayings: list[Saying] = []
+    for turn in _sent_once(turns):
+        asked, text = list(requests_in(turn.node.text)), turn.node.text
+        # What is typed around a paste is mostly about the paste.
+        share = _BESIDE_A_PASTE if len(text.split()) > 1.25 * len(typed_text(text).split()) else 1
+        for each in asked:
+            weight = share * min(1, math.sqrt(_BRIEF_TURN / len(asked))) / (1 + _is_a_remark(each))
+            sayings.append(Saying(each, turn, len(sayings), weight))
+    groups = list(islice(_strongest_first(sayings, _Vocabulary(sayings)), _MOST_GROUPS))
+    found = _without_repeats(sorted(_by_answers(graph, groups), key=lambda each: -each.strength))
+    return sorted((each for each in found if each.strength >= _WEAKEST), key=lambda each: -each.strength)
+
+
+def _without_repeats(groups: Iterable[Group]) -> Iterator[Group]:
+    """Yield each group, weakened by how much of it a stronger one has said: in the same turns, or in the same words."""
+    earlier: list[tuple[Group, set[str]]] = []
+    proposed: set[str] = set()
+    for group in groups:
+        # Two clauses of one sentence are one proposal, as are two uses of a template with other numbers.
+        wording = re.sub(r"\d+", "", group.text)
+        if wording not in proposed:
+            proposed.add(wording)
+            turns = {each.turn.id for each in group.sayings}
+            alongside = max((len(turns & others) / len(turns) for _, others in earlier), default=0)
+            same_side = (other for other, _ in earlier if (NOT in other.core) == (NOT in group.core))
+            said = {term for other in same_side for term in other.telling}
+            repeated = sum(map(_fullness, group.telling & said)) / sum(map(_fullness, group.telling))
+            yield group._replace(strength=group.strength * (1 - alongside / 2) * (1 - repeated / 2))
+            earlier.append((group, turns))
+
+
+def _is_a_remark(request: Request) -> bool:
+    return tone.describes(request.clause.lower())
+
+
+def _fullness(term: str) -> float:
+    return min(1, len(term.encode()) / _FULL_LETTERS) ** 2
 
 
 def _sent_once(turns: Iterable[Stored]) -> Iterator[Stored]:
@@ -108,7 +172,7 @@ def _sent_once(turns: Iterable[Stored]) -> Iterator[Stored]:
             yield turn
 
 
-def _strongest_first(sayings: Sequence[Saying], history: _History) -> Iterator[Group]:
+def _strongest_first(sayings: Sequence[Saying], vocabulary: _Vocabulary) -> Iterator[Group]:
     by_core = defaultdict(list)
     for each in sayings:
         for core in each.request.cores:
@@ -117,35 +181,96 @@ def _strongest_first(sayings: Sequence[Saying], history: _History) -> Iterator[G
     taken: set[int] = set()
     while waiting:
         was, core = heapq.heappop(waiting)
-        group = _group(core, [each for each in by_core[core] if each.place not in taken], history)
+        left = [each for each in by_core[core] if each.place not in taken]
+        group = _group(core, left, vocabulary)
         if group and group.strength < -was:
             heapq.heappush(waiting, (-group.strength, core))
         elif group:
-            taken.update(each.place for each in by_core[core])
+            taken.update(each.place for each in left if vocabulary.fit(group.common, each.request.terms) >= _FIT)
             yield group
 
 
-def _group(core: Core, found: Sequence[Saying], history: _History) -> Group | None:
-    terms = set(core) - {NOT}
-    is_practice, unlisted = bool(terms & PRACTICES), terms - PRACTICES - VERBS
-    group = Group(core, _common_terms(found), (), 0)
-    if len(unlisted) == len(core) and len(group.common) < _PLAIN_TERMS:
+def _group(core: Core, found: Sequence[Saying], vocabulary: _Vocabulary) -> Group | None:
+    sessions = _terms_by_session(found)
+    counts = Counter(term for terms in sessions for term in terms)
+    common = frozenset(term for term, count in counts.items() if 2 * count > len(sessions))
+    if len(sessions) < 2 or common <= VERBS:
         return None
-    least = 0 if terms <= CHORES else _FIT if is_practice else _PLAIN_FIT
-    closest = sorted(found, key=lambda each: -group.weight(each))
-    kept = _one_a_session(each for each in closest if group.fit(each.request) >= least)
-    weights = list(map(group.weight, kept))
-    if sum(weights) < min(_SUPPORT + _FOR_AN_UNLISTED_WORD * len(unlisted), history.enough):
+    fits = {each.place: vocabulary.fit(common, each.request.terms) for each in found}
+    closest = sorted(found, key=lambda each: (-fits[each.place], len(each.request.sentence)))
+    kept = one_a_session(each for each in closest if fits[each.place] >= _FIT)
+    # To share one word with a longer clause is only to mention it.
+    support = sum(each.weight * fits[each.place] ** (1 + (len(common) == 1)) for each in kept)
+    if support < _SUPPORT:
         return None
     # One task can fill several sessions of a day, though hardly in two projects.
-    is_one_task = history.days > 1 or len(kept) < _SESSIONS_ON_A_FIRST_DAY
+    is_one_task = vocabulary.days > 1 or len(kept) < _SESSIONS_ON_A_FIRST_DAY
     if _days(kept) == 1 and is_one_task and len({each.turn.scope for each in kept}) == 1:
         return None
-    exclusive = max((len(kept) / history.spread[term] for term in unlisted), default=1)
+    exclusive = min(1, len(kept) / min(vocabulary.sessions[term] for term in common))
     if exclusive < _EXCLUSIVE:
         return None
-    strength = math.log2(1 + (len(kept) + _days(kept)) / 2) * fmean(weights) * math.sqrt(exclusive)
-    return group._replace(sayings=kept, strength=strength * (1 + is_practice) * _insistence(kept))
+    # The proposal is a whole sentence, so that it keeps any condition, and so the best has little else in it.
+    whole = {each.place: vocabulary.fit(common, terms_of(each.request.sentence)) for each in kept[: 3 * MOST_QUOTES]}
+    clearest = max(kept, key=lambda each: each.weight * fits[each.place] + whole.get(each.place, 0))
+    strength = math.log2(1 + support * (1 + _days(kept) / len(kept)) / 2) * math.sqrt(exclusive) * _insistence(kept)
+    return Group(core, common, [clearest, *(each for each in kept if each is not clearest)], strength)
+
+
+def _by_answers(graph: Graph, groups: Sequence[Group]) -> Iterator[Group]:
+    """Yield the groups that are no go-aheads, each weighed by how far the agent's answers to it agree.
+
+    What the person says only when the agent has just asked something counts for less.
+    """
+    turns = {each.turn.id: each.turn for group in groups for each in group.sayings[:MOST_QUOTES]}
+    deeds = {key: _deeds_after(graph, turn) for key, turn in turns.items()}
+    is_reply = {key: bool(question_before(graph, turn)) for key, turn in turns.items()}
+    anywhere = Counter(term for terms in deeds.values() for term in terms)
+    for group in groups:
+        own = [deeds[each.turn.id] for each in group.sayings[:MOST_QUOTES]]
+        counts, others = Counter(term for terms in own for term in terms), max(len(deeds) - len(own), 1)
+        # Two answers share some term by chance, and what follows every request says nothing of this one.
+        gains = ((count - 2) / len(own) - (anywhere[term] - count) / others for term, count in counts.items())
+        agreement = max([0, *gains])
+        prompted = fmean(is_reply[each.turn.id] for each in group.sayings[:MOST_QUOTES])
+        if agreement * (1 - prompted) >= _AGREEMENT or _asks_plainly(group):
+            yield group._replace(strength=group.strength * (1 + 2 * agreement) * (1 - prompted / 2))
+
+
+def _asks_plainly(group: Group) -> bool:
+    """Return whether the words alone show a request: there are enough, or a list took out any go-ahead."""
+    first = group.sayings[0].request
+    is_known = not VERBS.isdisjoint(first.terms) or language_of(first.sentence) is not None
+    # One word alone is an order where it opens its clause, and a topic elsewhere.
+    openings = (terms_of(" ".join(each.request.clause.split()[:_OPENING_WORDS])) for each in group.sayings)
+    opened = sum(group.common <= set(each) for each in openings)
+    is_an_order = len(group.common) > 1 or 2 * opened > len(group.sayings)
+    is_enough = first.forbids or len(group.common) >= _PLAIN_TERMS or (is_known and is_an_order)
+    return is_enough and not all(_is_a_remark(each.request) for each in group.sayings)
+
+
+def question_before(graph: Graph, turn: Stored) -> str:
+    """Return the multiple-choice question that a turn answers, or the one that the agent's last message ends with."""
+    if turn.node.kind == Kind.ANSWER:
+        return next(iter(prose.questions(asked := EventData.of(turn).question)), asked)
+    if turn.node.kind != Kind.TURN or not turn.step or turn.step == ABANDONED:
+        return ""
+    thread, at = turn.node.thread or "", turn.step - 1
+    for each in threads.live_events(graph, thread, kinds_with(MESSAGE), first=at, last=at, origin="agent"):
+        ending = each.node.text.strip().rpartition("\n")[2][-2 * QUOTE_CHARS :]
+        return "".join(prose.questions("".join(prose.sentences(ending, casual=True)[-1:])))
+    return ""
+
+
+def _deeds_after(graph: Graph, turn: Stored) -> set[str]:
+    """Return the terms of the agent's first calls after a turn, without the tools' names."""
+    if turn.step is None or turn.step == ABANDONED:
+        return set()
+    kinds = (Kind.TOOL_CALL, *kinds_with(MESSAGE | STOPS))
+    after = threads.live_events(graph, turn.node.thread or "", kinds, first=turn.step + 1, last=turn.step + _STEPS_READ)
+    work = takewhile(lambda each: each.node.origin != "human", after)
+    calls = (each.node.text[:_CALL_CHARS].partition(": ")[2] for each in work if not has_trait(each.node.kind, MESSAGE))
+    return {each for each in content_terms(" ".join(calls)) if len(each) > 2}
 
 
 def _terms_by_session(sayings: Iterable[Saying]) -> list[set[str]]:
@@ -155,27 +280,12 @@ def _terms_by_session(sayings: Iterable[Saying]) -> list[set[str]]:
     return list(by_session.values())
 
 
-def _common_terms(sayings: Sequence[Saying]) -> frozenset[str]:
-    sessions = _terms_by_session(sayings)
-    counts = Counter(term for terms in sessions for term in terms)
-    return frozenset(term for term, count in counts.items() if 2 * count > len(sessions))
-
-
 def _insistence(sayings: Sequence[Saying]) -> float:
-    said = [tone.without_quotations(each.request.sentence) for each in sayings]
-    is_a_rule = sayings[0].request.forbids or any(map(tone.states_a_rule, said))
-    return 1 + _AS_A_RULE * is_a_rule + _IN_IRRITATION * any(map(tone.is_irritated, said))
+    said = (tone.without_quotations(each.request.sentence) for each in sayings[:MOST_QUOTES])
+    return 1 + _AS_A_RULE * (sayings[0].request.forbids or any(map(tone.states_a_rule, said)))
 
 
-def _is_part_of(group: Group, earlier: Group) -> bool:
-    """Return whether a group is the earlier request in other words, or another clause of the same sentence."""
-    reworded = sum(group.core in each.request.cores for each in earlier.sayings)
-    sentences = {(each.turn.id, each.request.sentence) for each in earlier.sayings}
-    alongside = sum((each.turn.id, each.request.sentence) in sentences for each in group.sayings)
-    return 2 * reworded >= len(earlier.sayings) or alongside >= _INSEPARABLE * max(len(sentences), len(group.sayings))
-
-
-def _one_a_session(sayings: Iterable[Saying]) -> list[Saying]:
+def one_a_session(sayings: Iterable[Saying]) -> list[Saying]:
     """Return the first saying of each session."""
     firsts: dict[str | None, Saying] = {}
     for each in sayings:
@@ -188,4 +298,4 @@ def _days(sayings: Iterable[Saying]) -> int:
 
 
 def _day(turn: Stored) -> int:
-    return (turn.node.occurred_at or 0) // _DAY
+    return (turn.node.occurred_at or 0) // DAY

@@ -1,25 +1,20 @@
 """These two derivers propose recurring requests: a project's, and the user's from several projects."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, takewhile
-from statistics import fmean
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
-from lorepath.core.model.ids import make_id
-from lorepath.core.model.kinds import MESSAGE, OBJECTS, STOPS, Kind, has_trait, kinds_with
-from lorepath.core.model.nodes import ABANDONED, Link, Node, Stored, drawn_from
+from lorepath.core.model.kinds import MESSAGE, OBJECTS, Kind, kinds_with
+from lorepath.core.model.nodes import Link, Node, Stored, drawn_from
 from lorepath.core.model.scopes import personal_scope, project_of
 from lorepath.core.text.facets import facet_of, facets_of
-from lorepath.core.text.practice_terms import VERBS, terms_of
-from lorepath.memories.persona import verdicts
 from lorepath.memories.persona.authorship import is_owners_turn
-from lorepath.memories.persona.best_quote import clearest_of
 from lorepath.memories.persona.recurrence import Group, Saying, recurring
+from lorepath.memories.persona.repeated_answers import repeated_answers
 from lorepath.memories.persona.requests import MOST_QUOTES, marks_of
 from lorepath.memories.persona.shared_requests import for_every_project, without_words
-from lorepath.store import threads
+from lorepath.memories.persona.verdicts import Settled, request_id
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
@@ -28,14 +23,14 @@ from lorepath.workspace.workspace import Workspace
 _RECENT_TURNS, _RECENT_TURNS_IN_ALL = 1500, 3000
 # Few requests below this rank are lasting. The next come up as the first are settled.
 _MOST_PROPOSED = 12
-_COMPLIED = 0.25
-_STEPS_READ, _CALL_CHARS = 12, 200
 
 
 def of_project(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
     scope = personal_scope(project, caller.owner)
-    groups = recurring(recent_turns(graph, project, caller.owner, _RECENT_TURNS))
-    return _unsettled(graph, scope, groups, verdicts.settled_marks(graph, [scope, caller.user]))
+    turns = recent_turns(graph, project, caller.owner, _RECENT_TURNS)
+    answers = repeated_answers(graph, [*turns, *recent_turns(graph, project, caller.owner, _RECENT_TURNS, Kind.ANSWER)])
+    groups = sorted([*recurring(graph, turns), *answers], key=lambda each: -each.strength)
+    return _unsettled(graph, scope, groups, Settled(graph, [scope, caller.user]))
 
 
 def of_user(workspace: Workspace) -> list[Node]:
@@ -67,15 +62,15 @@ def _across_projects(caller: Caller, graph: Graph) -> list[Node]:
         return []
     each_has = _RECENT_TURNS_IN_ALL // len(projects) + 1
     turns = [turn for each in projects for turn in recent_turns(graph, each, caller.owner, each_has)]
-    groups = [each for each in recurring(turns, across_projects=True) if len(_projects(graph, each.sayings)) > 1]
-    settled = verdicts.settled_marks(graph, [caller.user]) | verdicts.rejected_marks(graph)
+    groups = [each for each in recurring(graph, turns) if len(_projects(graph, each.sayings)) > 1]
+    settled = Settled(graph, [caller.user], or_rejected=True)
     return list(map(without_words, _unsettled(graph, caller.user, groups, settled)))
 
 
-def recent_turns(graph: Graph, project: str, owner: str, most: int) -> list[Stored]:
+def recent_turns(graph: Graph, project: str, owner: str, most: int, *kinds: str) -> list[Stored]:
     """Return the owner's newest turns. They are sorted, since `ingest --history` does not store in order of time."""
     found: list[Stored] = []
-    for kind in kinds_with(MESSAGE | OBJECTS):
+    for kind in kinds or kinds_with(MESSAGE | OBJECTS):
         pages = graph.pages_of_kind(kind, origin="human", scope=project)
         found += islice((each for each in chain.from_iterable(pages) if is_owners_turn(each, owner)), 2 * most)
     return sorted(filter(None, map(_as_typed, found)), key=lambda each: each.recency)[:most]
@@ -94,27 +89,21 @@ def _projects(graph: Graph, sayings: Sequence[Saying]) -> set[str | None]:
     return {graph.view.project_names.get(each.turn.scope) for each in sayings}
 
 
-def _unsettled(graph: Graph, scope: str, groups: Sequence[Group], settled: set[str]) -> Iterator[Node]:
-    waiting = (each for each in groups if settled.isdisjoint(marks_of_group(each)))
+def _unsettled(graph: Graph, scope: str, groups: Sequence[Group], settled: Settled) -> Iterator[Node]:
+    waiting = (each for each in groups if not settled.covers(each))
     return (_node(graph, scope, each) for each in islice(waiting, _MOST_PROPOSED))
 
 
-def marks_of_group(group: Group) -> tuple[str, ...]:
-    counts = Counter(core for each in group.sayings for core in each.request.cores)
-    return marks_of([group.core, *group.also, *(core for core in counts if 2 * counts[core] > len(group.sayings))])
-
-
 def _node(graph: Graph, scope: str, group: Group) -> Node:
-    clearest, text = clearest_of(group)
-    others = sorted((each for each in group.sayings if each is not clearest), key=lambda each: each.turn.recency)
-    quoted = [clearest, *others][:MOST_QUOTES]
-    complied = fmean(_was_carried_out(graph, each) for each in quoted)
+    # Ten different wordings show more of a request than one wording ten times.
+    firsts = {each.request.sentence.casefold(): each.place for each in reversed(group.sayings)}.values()
+    quoted, text = sorted(group.sayings, key=lambda each: each.place not in firsts)[:MOST_QUOTES], group.text
     node = Node(
-        id=make_id(scope, "request", *group.core),
+        id=request_id(scope, group.core),
         kind=Kind.REQUEST,
         origin="human",
         text=text,
-        quote=text,
+        quote=quoted[0].request.sentence,
         status="proposed",
         tier="T2",
         facet=facet_of(text),
@@ -126,24 +115,11 @@ def _node(graph: Graph, scope: str, group: Group) -> Node:
             "count": len(group.sayings),
             "projects": len(_projects(graph, group.sayings)),
             "said": [each.request.sentence for each in quoted],
-            "marks": list(marks_of_group(group)),
-            "strength": round(group.strength * (1 + _COMPLIED * complied), 2),
+            "marks": list(marks_of(group.cores)),
+            "strength": round(group.strength, 2),
             "topics": facets_of(text),
         },
     )
     # A request is dated by its latest saying, so it holds for as long as it is still being made.
     latest = max((each.turn.node.occurred_at or 0 for each in group.sayings), default=0)
-    return replace(drawn_from(clearest.turn.node, node), occurred_at=latest or None)
-
-
-def _was_carried_out(graph: Graph, saying: Saying) -> bool:
-    """Return whether the agent's calls before the next prompt named what was asked for, or shunned what was banned."""
-    turn = saying.turn
-    if turn.step is None or turn.step == ABANDONED:
-        return False
-    kinds = (Kind.TOOL_CALL, *kinds_with(MESSAGE | STOPS))
-    after = threads.live_events(graph, turn.node.thread or "", kinds, first=turn.step + 1, last=turn.step + _STEPS_READ)
-    work = takewhile(lambda each: each.node.origin != "human", after)
-    calls = [each.node.text[:_CALL_CHARS] for each in work if not has_trait(each.node.kind, MESSAGE)]
-    named = not (set(saying.request.terms) - VERBS).isdisjoint(terms_of(" ".join(calls)))
-    return bool(calls) and named != saying.request.forbids
+    return replace(drawn_from(quoted[0].turn.node, node), occurred_at=latest or None)

@@ -2,29 +2,37 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
 from lorepath.core.model.ids import make_id
 from lorepath.core.text import tone
-from lorepath.core.text.practice_terms import CHORES, VERBS, terms_of
+from lorepath.core.text.accents import folded
+from lorepath.core.text.analysis import plain_words, stem
+from lorepath.core.text.english import ASSENT_WORDS, FRAMING_WORDS, STOP_WORDS
+from lorepath.core.text.stop_words import without_stop_words
 from lorepath.core.text.typed_text import typed_sentences
 
 QUOTE_CHARS, MOST_QUOTES = 300, 10
-_CLAUSE_END = re.compile(
-    r"[,;:]\s|[，；、]|\s[-–—]+\s|\s(?:and\s)?(?=(?:but|then|so|because|since|if|once|while)\s)", re.IGNORECASE
-)
-# An absolute path points at a screenshot or a log of the moment.
-_ABSOLUTE_PATH = re.compile(r"(?<![\w./:])(?:~?/[\w.-]+/|[a-z]:\\)")
+_CLAUSE_END = re.compile(r"[,;:]\s|[，；、]|\s[-–—]+\s|\s\(|\s(?:and|but|then|so|because|if)\s", re.IGNORECASE)
+# A path from the root points at a plan, a screenshot or a log of the moment. The rest mark a program's output.
+_NOT_A_REQUEST = re.compile(r"(?<![\w./:])(?:~?/[\w.-]+/|[a-z]:\\)|\[[\w:. ]+\]|\d:\d\d|\w: \S.*\w: \S|\w[\w)]:\d|:$")
+_LINK = re.compile(r"https?://\S+|(?<=\w)\.[a-z]{1,4}\b(?![./])|['’]\w{0,2}\b")
+_UNSPACED = "\u0e00-\u0eff\u3041-\u9fff"
+# A script without spaces is read in overlapping pairs. Indic scripts write vowels as marks, which `\w` leaves out.
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|((?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff]){{2,}})")
+# Inflection is mostly at the end of a word, in languages that the stemmer does not know too.
+_TERM_LETTERS, _HANGUL_LETTERS = 7, 2
 # A clause with more terms than this describes a task.
-_MOST_TERMS = 10
+_MOST_TERMS = 16
 # The terms of a core are at most this far apart.
 _SPAN = 3
-# In a request with more terms than this, a core is too small a part to stand for it.
-_BRIEF_TERMS = 5
+# A text with more requests than this is no one wish, and a verdict on it settles none of them.
+_MOST_IN_ONE_WISH = 3
 
 Core = tuple[str, ...]
-"""The terms that two wordings of one request have in common: two terms, a chore, or one thing forbidden."""
+"""The one or two terms that several wordings of a request have in common."""
 NOT = "-"
 """A prohibition's core starts with this."""
 
@@ -36,28 +44,45 @@ class Request(NamedTuple):
     sentence: str
     terms: tuple[str, ...]
     forbids: bool
-    describes: bool
-    """Whether the clause is worded as a remark, which may only hint at a wish."""
 
     @property
     def cores(self) -> set[Core]:
         pairs = (pair for at in range(len(self.terms)) for pair in combinations(self.terms[at : at + _SPAN + 1], 2))
-        cores: set[Core] = {tuple(sorted(pair)) for pair in pairs if CHORES.isdisjoint(pair)}
-        cores |= {(term,) for term in CHORES.intersection(self.terms)}
-        if self.forbids and len(self.terms) == 1 and VERBS.isdisjoint(self.terms):
-            cores.add(self.terms)
-        return {(NOT, *core) for core in cores} if self.forbids else cores
+        return {self.core_of(each) for each in (*pairs, *combinations(self.terms, 1))}
+
+    def core_of(self, terms: Iterable[str]) -> Core:
+        return (NOT,) * self.forbids + tuple(sorted(terms))
+
+
+def words_of(text: str) -> list[str]:
+    """Return the text's words in order, less those that a list knows to say nothing."""
+    found = _WORD.findall(folded(without_stop_words(_LINK.sub("", text))[0]).casefold())
+    return [word for word in map("".join, found) if word not in STOP_WORDS and word not in ASSENT_WORDS]
+
+
+def terms_of(text: str) -> list[str]:
+    return list(dict.fromkeys(map(term_of, words_of(text))))
+
+
+@lru_cache(maxsize=20_000)
+def term_of(word: str) -> str:
+    return word[:_HANGUL_LETTERS] if "\uac00" <= word[0] <= "\ud7a3" else stem(word)[:_TERM_LETTERS]
+
+
+VERBS = frozenset(map(term_of, (*FRAMING_WORDS, "run", "always")))
+"""English words that take their meaning from what they govern."""
 
 
 def requests_in(prompt: str) -> Iterator[Request]:
     for sentence in typed_sentences(prompt):
-        for clause in _CLAUSE_END.split(sentence) if len(sentence) <= QUOTE_CHARS else ():
+        is_typed = len(sentence) <= QUOTE_CHARS and not _NOT_A_REQUEST.search(sentence.lower())
+        for clause in _CLAUSE_END.split(sentence) if is_typed else ():
             said = clause.lower().replace("’", "'")
-            if tone.asks_for_nothing(said) or _ABSOLUTE_PATH.search(said):
+            if tone.asks_for_nothing(said):
                 continue
             for side, forbids in zip(tone.split_at_negation(said), (False, True), strict=True):
-                if 0 < len(terms := tuple(dict.fromkeys(terms_of(side)))) <= _MOST_TERMS:
-                    yield Request(clause.strip(), sentence, terms, forbids, tone.describes(said))
+                if side and 0 < len(terms := tuple(terms_of(side))) <= _MOST_TERMS:
+                    yield Request(clause.strip(), sentence, terms, forbids)
 
 
 def marks_of(cores: Iterable[Core]) -> tuple[str, ...]:
@@ -65,15 +90,24 @@ def marks_of(cores: Iterable[Core]) -> tuple[str, ...]:
     return tuple(sorted({make_id(*core) for core in cores}))
 
 
+def wordings_of(requests: Iterable[Request]) -> set[Core]:
+    """Return what each request is about, whatever the order of its words and whichever light verb it has."""
+    return {each.core_of(set(each.terms) - VERBS) for each in requests if not VERBS.issuperset(each.terms)}
+
+
+def verbatim(text: str) -> Core:
+    return ("=", *plain_words(text))
+
+
 def marks_in(text: str) -> tuple[str, ...]:
-    """Return the marks of a text that makes one brief request. A text that makes several matches none of them."""
-    asked = [each for each in requests_in(text) if each.cores]
-    return marks_of(asked[0].cores) if len(asked) == 1 and len(asked[0].terms) <= _BRIEF_TERMS else ()
+    """Return the marks of a text as it stands, and of each of its clauses if it is brief."""
+    asked = list(requests_in(text))
+    return marks_of({verbatim(text), *wordings_of(asked if len(asked) <= _MOST_IN_ONE_WISH else ())})
 
 
 def marks_about(question: str) -> tuple[str, ...]:
     """Return the marks of any request, for or against, that a question could be about."""
-    terms = sorted(set(terms_of(question)[: 2 * _MOST_TERMS]))
+    terms = sorted(terms_of(question)[:_MOST_TERMS])
     cores = [*combinations(terms, 1), *combinations(terms, 2)]
     return marks_of([*cores, *((NOT, *core) for core in cores)])
 
@@ -87,9 +121,7 @@ def is_said_in(text: str, other: str) -> bool:
 
 
 def forbids_what_is_asked(text: str, other: str) -> bool:
-    """Return whether `text` forbids what `other` asks for.
-
-    A ban with more words may be narrower, and is no denial.
-    """
-    asked = [set(each.terms) for each in requests_in(other) if not (each.forbids or each.describes)]
-    return any(set(each.terms) <= terms for each in requests_in(text) if each.forbids and each.cores for terms in asked)
+    """Return whether `text` forbids what `other` asks for. A ban with more words may be narrower, and is no denial."""
+    asked = [set(each.terms) for each in requests_in(other) if not each.forbids]
+    banned = (set(each.terms) for each in requests_in(text) if each.forbids and not VERBS.issuperset(each.terms))
+    return any(ban <= terms for ban in banned for terms in asked)

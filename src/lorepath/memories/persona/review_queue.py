@@ -20,7 +20,7 @@ from lorepath.memories.persona.shared_requests import is_shared, with_words
 from lorepath.store.graph import Graph
 
 # What is stated as a rule, or proposed, ranks with a request that was made in two or three sessions.
-_STATED = 3.0
+_STATED = 1.8
 # With fewer sessions than this, nothing has had the chance to recur, and every correction is offered.
 _SESSIONS_TO_JUDGE = 3
 # Each statement is compared with this many of the latest groups for each of its terms, so the work stays linear.
@@ -106,7 +106,7 @@ def clusters(graph: Graph, *, in_passing: bool = False, shared: bool = True) -> 
     # What is settled comes first, so that it heads any group that it is in.
     groups = _by_wording(sorted(statements, key=lambda each: (not each.node.reviewed, each.recency)))
     found = _under_requests(requests, [members for members in groups if not members[0].node.reviewed])
-    settled = verdicts.settled_marks(graph)
+    settled = verdicts.Settled(graph).marks
     ranked = [
         (each.strength, each) for each in found if settled.isdisjoint(verdicts.marks_of_node(each.members[0].node))
     ]
