@@ -170,7 +170,7 @@ def _commits(graph: Graph, thread: Stored) -> list[_Offer]:
 
 def _failures(window: Sequence[Stored]) -> list[_Offer]:
     """Offer the commands that failed in the latest work, where that program did not work afterwards."""
-    failing: dict[str, _Offer] = {}
+    failing: dict[frozenset[tuple[str, ...]], _Offer] = {}
     calls: dict[str, Stored] = {}
     for event in window:
         data = CallData.of(event)
@@ -178,18 +178,23 @@ def _failures(window: Sequence[Stored]) -> list[_Offer]:
             failing.clear()
         elif event.node.kind == Kind.TOOL_CALL and data.command:
             calls[data.call_id] = event
-            if data.status == "ok":
-                failing.pop(_program_of(event), None)
+            if data.status == "ok" and failing:
+                worked = _programs_of(event)
+                failing = {programs: each for programs, each in failing.items() if programs.isdisjoint(worked)}
         elif event.node.kind == Kind.OBSERVATION and data.failed and (call := calls.get(data.call_id)):
             title = one_line(CallData.of(call).command, 100)
-            failing[_program_of(call)] = _Offer(event, "failure", title=title, also=[call])
+            failing[_programs_of(call)] = _Offer(event, "failure", title=title, also=[call])
     unfinished = {each.id for each in exchanges.unfinished(window)}
     latest = (each for each in failing.values() if each.event.id not in unfinished)
     return sorted(latest, key=lambda each: each.event.step or 0)[-_FAILURES_SHOWN:]
 
 
-def _program_of(call: Stored) -> str:
-    return " ".join(CallData.of(call).command.split()[:2])
+def _programs_of(call: Stored) -> frozenset[tuple[str, ...]]:
+    """Return the programs that do a command's work, with their subcommands. Those that only look count if alone."""
+    steps = shell.parse(CallData.of(call).command).steps
+    others = [each for each in steps if each.program != "cd"]
+    working = [each for each in others if not each.only_looks]
+    return frozenset(each.head for each in working or others or steps)
 
 
 def _is_said(event: Stored) -> bool:

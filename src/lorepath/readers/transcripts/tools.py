@@ -45,6 +45,7 @@ _SHELLS = frozenset(
 # Git's own summary, or a line of `git log --oneline` after a quiet commit.
 _COMMITTED = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] |^([0-9a-f]{7,40}) (.{8,})", re.MULTILINE)
 _EXIT_LINE = re.compile(r"\A(?:\S+ failed: )*(?:Exit code \d+\n?)?")
+# Event keys depend on this pattern, as on those of `counted_tests`, so it does not follow the shell parser.
 _OWN_COMMAND = re.compile(r"\blorepath (?:[a-z]|--)")
 # A test run piped into `tail` exits 0 whatever happened, so the output decides as well.
 _TESTS_FAILED = re.compile(r"\b[1-9]\d{0,6} (?:failed|failing|errors?)\b")
