@@ -158,6 +158,13 @@ def test_the_same_answer_to_the_same_question_in_three_sessions_is_a_proposal(me
         assert memory.persona.review() == []
 
 
+def test_a_verdict_on_a_request_spares_a_rule_that_only_shares_a_clause_with_it(memory):
+    rule = "Update the changelog, and never push to main"
+    ask(memory, *CHANGELOG, rule)
+    memory.persona.reject(memory.persona.review()[0].id)
+    assert texts(memory.persona.review()) == [rule]
+
+
 def test_a_count_is_never_told_as_a_rule(memory):
     ask(memory, "npm hangs on the berth page", "is npm slow today?", "the npm cache is full")
     assert any(each.startswith("Works with npm") for each in texts(memory.persona.search("npm")))

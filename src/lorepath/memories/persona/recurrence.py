@@ -11,31 +11,27 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
 from lorepath.core.model.clock import DAY
-from lorepath.core.model.data import EventData
-from lorepath.core.model.kinds import MESSAGE, STOPS, Kind, has_trait, kinds_with
-from lorepath.core.model.nodes import ABANDONED, Stored
-from lorepath.core.text import prose, tone
-from lorepath.core.text.analysis import content_terms
+from lorepath.core.model.nodes import Stored
+from lorepath.core.text import tone
 from lorepath.core.text.stop_words import language_of
 from lorepath.core.text.typed_text import typed_text
 from lorepath.memories.persona.requests import (
     MOST_QUOTES,
     NOT,
-    QUOTE_CHARS,
     VERBS,
     Core,
     Request,
     requests_in,
     terms_of,
     verbatim,
-    wordings_of,
+    wordings_in,
 )
-from lorepath.store import threads
+from lorepath.memories.persona.turn_context import deeds_after, question_before
 from lorepath.store.graph import Graph
 
 # The share of a request's weight that its group must have in common, and what those shares must add up to.
@@ -51,7 +47,7 @@ _WEAKEST = 1.0
 _AS_A_RULE, _BESIDE_A_PASTE, _BRIEF_TURN = 0.5, 0.35, 4
 _SESSIONS_ON_A_FIRST_DAY = 3
 _RESENT_CHARS, _OPENING_WORDS = 80, 3
-_MOST_GROUPS, _STEPS_READ, _CALL_CHARS = 60, 24, 200
+_MOST_GROUPS = 60
 
 
 class Saying(NamedTuple):
@@ -69,6 +65,7 @@ class Group(NamedTuple):
     """One request, as it was made in several sessions."""
 
     core: Core
+    """Its one or two most telling terms."""
     common: frozenset[str]
     """The terms that most of its sessions have."""
     sayings: Sequence[Saying]
@@ -92,10 +89,9 @@ class Group(NamedTuple):
         """Return what the group is known by: its core, its text, and the clauses that its sentences mostly have."""
         if self.question:
             return {self.core}
-        first, clearest = self.sayings[0].request, self.sayings[:MOST_QUOTES]
-        usual = Counter(core for each in clearest for core in wordings_of(requests_in(each.request.sentence)))
-        own = {self.core, first.core_of(self.telling), *wordings_of([first]), verbatim(first.sentence)}
-        return own | {core for core, count in usual.items() if 2 * count > len(clearest)}
+        clearest = [wordings_in(each.request.sentence) for each in self.sayings[:MOST_QUOTES]]
+        usual = (core for core in clearest[0] if 2 * sum(core in each for each in clearest) > len(clearest))
+        return {self.core, verbatim(self.text), *usual}
 
 
 class _Vocabulary:
@@ -105,20 +101,17 @@ class _Vocabulary:
         # A wording counts once, or what is asked most often would look like a word that says nothing.
         wordings = {frozenset(each.request.terms) for each in sayings}
         uses = Counter(term for terms in wordings for term in terms)
-        self._weights = {
+        self.weights = {
             term: math.log(1 + len(wordings) / count) * _fullness(term) / (1 + (term in VERBS))
             for term, count in uses.items()
         }
         self.sessions = Counter(term for terms in _terms_by_session(sayings) for term in terms)
         self.days = _days(sayings)
 
-    def weight(self, terms: Iterable[str]) -> float:
-        return math.fsum(self._weights.get(each, 1) for each in terms)
-
     def fit(self, common: frozenset[str], terms: Sequence[str]) -> float:
         """Return 1 for terms that are the common ones and no others, and less as either has more."""
-        shared = self.weight(common.intersection(terms))
-        return shared / self.weight(common.union(terms))
+        weights = {each: self.weights.get(each, 1) for each in common.union(terms)}
+        return math.fsum(map(weights.__getitem__, common.intersection(terms))) / math.fsum(weights.values())
 
 
 def recurring(graph: Graph, turns: Iterable[Stored]) -> list[Group]:
@@ -139,12 +132,11 @@ def recurring(graph: Graph, turns: Iterable[Stored]) -> list[Group]:
 def _without_repeats(groups: Iterable[Group]) -> Iterator[Group]:
     """Yield each group, weakened by how much of it a stronger one has said: in the same turns, or in the same words."""
     earlier: list[tuple[Group, set[str]]] = []
-    proposed: set[str] = set()
+    proposed: set[str | Core] = set()
     for group in groups:
         # Two clauses of one sentence are one proposal, as are two uses of a template with other numbers.
-        wording = re.sub(r"\d+", "", group.text)
-        if wording not in proposed:
-            proposed.add(wording)
+        if proposed.isdisjoint(keys := (group.core, re.sub(r"\d+", "", group.text))):
+            proposed.update(keys)
             turns = {each.turn.id for each in group.sayings}
             alongside = max((len(turns & others) / len(turns) for _, others in earlier), default=0)
             same_side = (other for other, _ in earlier if (NOT in other.core) == (NOT in group.core))
@@ -182,7 +174,7 @@ def _strongest_first(sayings: Sequence[Saying], vocabulary: _Vocabulary) -> Iter
     while waiting:
         was, core = heapq.heappop(waiting)
         left = [each for each in by_core[core] if each.place not in taken]
-        group = _group(core, left, vocabulary)
+        group = _group(left, vocabulary)
         if group and group.strength < -was:
             heapq.heappush(waiting, (-group.strength, core))
         elif group:
@@ -190,7 +182,7 @@ def _strongest_first(sayings: Sequence[Saying], vocabulary: _Vocabulary) -> Iter
             yield group
 
 
-def _group(core: Core, found: Sequence[Saying], vocabulary: _Vocabulary) -> Group | None:
+def _group(found: Sequence[Saying], vocabulary: _Vocabulary) -> Group | None:
     sessions = _terms_by_session(found)
     counts = Counter(term for terms in sessions for term in terms)
     common = frozenset(term for term, count in counts.items() if 2 * count > len(sessions))
@@ -214,6 +206,7 @@ def _group(core: Core, found: Sequence[Saying], vocabulary: _Vocabulary) -> Grou
     whole = {each.place: vocabulary.fit(common, terms_of(each.request.sentence)) for each in kept[: 3 * MOST_QUOTES]}
     clearest = max(kept, key=lambda each: each.weight * fits[each.place] + whole.get(each.place, 0))
     strength = math.log2(1 + support * (1 + _days(kept) / len(kept)) / 2) * math.sqrt(exclusive) * _insistence(kept)
+    core = clearest.request.core_of(heapq.nlargest(2, sorted(common - VERBS), key=vocabulary.weights.__getitem__))
     return Group(core, common, [clearest, *(each for each in kept if each is not clearest)], strength)
 
 
@@ -223,7 +216,7 @@ def _by_answers(graph: Graph, groups: Sequence[Group]) -> Iterator[Group]:
     What the person says only when the agent has just asked something counts for less.
     """
     turns = {each.turn.id: each.turn for group in groups for each in group.sayings[:MOST_QUOTES]}
-    deeds = {key: _deeds_after(graph, turn) for key, turn in turns.items()}
+    deeds = {key: deeds_after(graph, turn) for key, turn in turns.items()}
     is_reply = {key: bool(question_before(graph, turn)) for key, turn in turns.items()}
     anywhere = Counter(term for terms in deeds.values() for term in terms)
     for group in groups:
@@ -247,30 +240,6 @@ def _asks_plainly(group: Group) -> bool:
     is_an_order = len(group.common) > 1 or 2 * opened > len(group.sayings)
     is_enough = first.forbids or len(group.common) >= _PLAIN_TERMS or (is_known and is_an_order)
     return is_enough and not all(_is_a_remark(each.request) for each in group.sayings)
-
-
-def question_before(graph: Graph, turn: Stored) -> str:
-    """Return the multiple-choice question that a turn answers, or the one that the agent's last message ends with."""
-    if turn.node.kind == Kind.ANSWER:
-        return next(iter(prose.questions(asked := EventData.of(turn).question)), asked)
-    if turn.node.kind != Kind.TURN or not turn.step or turn.step == ABANDONED:
-        return ""
-    thread, at = turn.node.thread or "", turn.step - 1
-    for each in threads.live_events(graph, thread, kinds_with(MESSAGE), first=at, last=at, origin="agent"):
-        ending = each.node.text.strip().rpartition("\n")[2][-2 * QUOTE_CHARS :]
-        return "".join(prose.questions("".join(prose.sentences(ending, casual=True)[-1:])))
-    return ""
-
-
-def _deeds_after(graph: Graph, turn: Stored) -> set[str]:
-    """Return the terms of the agent's first calls after a turn, without the tools' names."""
-    if turn.step is None or turn.step == ABANDONED:
-        return set()
-    kinds = (Kind.TOOL_CALL, *kinds_with(MESSAGE | STOPS))
-    after = threads.live_events(graph, turn.node.thread or "", kinds, first=turn.step + 1, last=turn.step + _STEPS_READ)
-    work = takewhile(lambda each: each.node.origin != "human", after)
-    calls = (each.node.text[:_CALL_CHARS].partition(": ")[2] for each in work if not has_trait(each.node.kind, MESSAGE))
-    return {each for each in content_terms(" ".join(calls)) if len(each) > 2}
 
 
 def _terms_by_session(sayings: Iterable[Saying]) -> list[set[str]]:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from lorepath.core.model.nodes import Stored
 from lorepath.core.text import prompts
 from lorepath.core.text.analysis import plain_words
-from lorepath.memories.persona.recurrence import Group, Saying, one_a_session, question_before
+from lorepath.memories.persona.recurrence import Group, Saying, one_a_session
 from lorepath.memories.persona.requests import QUOTE_CHARS, VERBS, Request, terms_of
+from lorepath.memories.persona.turn_context import question_before
 from lorepath.store.graph import Graph
 
 _SESSIONS = 3

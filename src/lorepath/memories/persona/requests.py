@@ -1,7 +1,7 @@
 """This module splits a person's turn into separate requests, each with the terms by which it is recognised."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -28,8 +28,6 @@ _TERM_LETTERS, _HANGUL_LETTERS = 7, 2
 _MOST_TERMS = 16
 # The terms of a core are at most this far apart.
 _SPAN = 3
-# A text with more requests than this is no one wish, and a verdict on it settles none of them.
-_MOST_IN_ONE_WISH = 3
 
 Core = tuple[str, ...]
 """The one or two terms that several wordings of a request have in common."""
@@ -90,19 +88,20 @@ def marks_of(cores: Iterable[Core]) -> tuple[str, ...]:
     return tuple(sorted({make_id(*core) for core in cores}))
 
 
-def wordings_of(requests: Iterable[Request]) -> set[Core]:
-    """Return what each request is about, whatever the order of its words and whichever light verb it has."""
-    return {each.core_of(set(each.terms) - VERBS) for each in requests if not VERBS.issuperset(each.terms)}
+@lru_cache(maxsize=64)
+def wordings_in(text: str) -> frozenset[Core]:
+    """Return what each of a text's requests is about, whatever the order of its words and its light verb."""
+    return frozenset(each.core_of(telling) for each in requests_in(text) if (telling := set(each.terms) - VERBS))
 
 
 def verbatim(text: str) -> Core:
     return ("=", *plain_words(text))
 
 
-def marks_in(text: str) -> tuple[str, ...]:
-    """Return the marks of a text as it stands, and of each of its clauses if it is brief."""
-    asked = list(requests_in(text))
-    return marks_of({verbatim(text), *wordings_of(asked if len(asked) <= _MOST_IN_ONE_WISH else ())})
+def is_marked(text: str, marks: Collection[str]) -> bool:
+    """Return whether the marks cover a text: as it stands, or in every one of its requests."""
+    own = marks_of(wordings_in(text))
+    return make_id(*verbatim(text)) in marks or (bool(own) and all(each in marks for each in own))
 
 
 def marks_about(question: str) -> tuple[str, ...]:

@@ -107,9 +107,7 @@ def clusters(graph: Graph, *, in_passing: bool = False, shared: bool = True) -> 
     groups = _by_wording(sorted(statements, key=lambda each: (not each.node.reviewed, each.recency)))
     found = _under_requests(requests, [members for members in groups if not members[0].node.reviewed])
     settled = verdicts.Settled(graph).marks
-    ranked = [
-        (each.strength, each) for each in found if settled.isdisjoint(verdicts.marks_of_node(each.members[0].node))
-    ]
+    ranked = [(each.strength, each) for each in found if not verdicts.is_among(each.members[0].node, settled)]
     ranked.sort(key=lambda pair: (-pair[0], -pair[1].occurrences, pair[1].shown.recency))
     offers_all = in_passing or _sessions(graph) < _SESSIONS_TO_JUDGE
     return [each for strength, each in ranked if strength or offers_all]
@@ -123,17 +121,16 @@ def _under_requests(requests: list[Stored], groups: list[list[Stored]]) -> list[
     """Cluster each group under the recurring request that it repeats, and a project's request under the user's."""
     requests = sorted(requests, key=lambda each: (project_of(each.scope) is not None, -PersonaData.of(each).strength))
     found: list[Cluster] = []
-    by_mark: dict[str, Cluster] = {}
+    recurring: list[tuple[Cluster, set[str]]] = []
     for cluster in map(Cluster, (*([each] for each in requests), *groups)):
         first = cluster.members[0]
-        marks = verdicts.marks_of_node(first.node)
-        alike = (by_mark[mark] for mark in marks if mark in by_mark)
+        alike = (each for each, marks in recurring if verdicts.is_among(first.node, marks))
         if same := next((each for each in alike if not cluster.recurs or each.members[0].scope != first.scope), None):
             same.members.extend(cluster.members)
             continue
         found.append(cluster)
         if cluster.recurs:
-            by_mark = dict.fromkeys(marks, cluster) | by_mark
+            recurring.append((cluster, set(PersonaData.of(first).marks)))
     return found
 
 

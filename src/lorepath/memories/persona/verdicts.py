@@ -7,14 +7,32 @@ from lorepath.core.model.data import PersonaData
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import REVIEW, Kind, kinds_with
 from lorepath.core.model.nodes import Node
+from lorepath.core.text.typed_text import typed_sentences
 from lorepath.memories.persona.recurrence import Group
-from lorepath.memories.persona.requests import MOST_QUOTES, Core, marks_in, marks_of, term_of, words_of
+from lorepath.memories.persona.requests import (
+    MOST_QUOTES,
+    Core,
+    is_marked,
+    marks_of,
+    term_of,
+    verbatim,
+    wordings_in,
+    words_of,
+)
 from lorepath.store import tombstones
 from lorepath.store.graph import Graph
 
 
 def marks_of_node(node: Node) -> tuple[str, ...]:
-    return PersonaData.of(node).marks or marks_in(node.text)
+    """Return what a verdict on the node settles: its words, and its clauses too if it is one sentence."""
+    clauses = wordings_in(node.text) if len(typed_sentences(node.text)) == 1 else ()
+    return PersonaData.of(node).marks or marks_of({verbatim(node.text), *clauses})
+
+
+def is_among(node: Node, marks: Collection[str]) -> bool:
+    """Return whether the marks cover a request or a statement. One that also says something else is its own."""
+    own = PersonaData.of(node).marks
+    return any(each in marks for each in own) if own else is_marked(node.text, marks)
 
 
 def verdict_on(request: Node, status: str, scope: str, now: int) -> Node:

@@ -1,0 +1,37 @@
+"""This module reads what the agent did around a person's turn: what it had asked, and what it then called."""
+
+from itertools import takewhile
+
+from lorepath.core.model.data import EventData
+from lorepath.core.model.kinds import MESSAGE, STOPS, Kind, has_trait, kinds_with
+from lorepath.core.model.nodes import ABANDONED, Stored
+from lorepath.core.text import prose
+from lorepath.core.text.analysis import content_terms
+from lorepath.store import threads
+from lorepath.store.graph import Graph
+
+_STEPS_READ, _CALL_CHARS = 24, 200
+
+
+def question_before(graph: Graph, turn: Stored) -> str:
+    """Return the multiple-choice question that a turn answers, or the one that the agent's last message ends with."""
+    if turn.node.kind == Kind.ANSWER:
+        return next(iter(prose.questions(asked := EventData.of(turn).question)), asked)
+    if turn.node.kind != Kind.TURN or not turn.step or turn.step == ABANDONED:
+        return ""
+    thread, at = turn.node.thread or "", turn.step - 1
+    for each in threads.live_events(graph, thread, kinds_with(MESSAGE), first=at, last=at, origin="agent"):
+        ending = each.node.text.strip().rpartition("\n")[2][-prose.SENTENCE_CHARS :]
+        return "".join(prose.questions("".join(prose.sentences(ending, casual=True)[-1:])))
+    return ""
+
+
+def deeds_after(graph: Graph, turn: Stored) -> set[str]:
+    """Return the terms of the agent's first calls after a turn, without the tools' names."""
+    if turn.step is None or turn.step == ABANDONED:
+        return set()
+    kinds = (Kind.TOOL_CALL, *kinds_with(MESSAGE | STOPS))
+    after = threads.live_events(graph, turn.node.thread or "", kinds, first=turn.step + 1, last=turn.step + _STEPS_READ)
+    work = takewhile(lambda each: each.node.origin != "human", after)
+    calls = (each.node.text[:_CALL_CHARS].partition(": ")[2] for each in work if not has_trait(each.node.kind, MESSAGE))
+    return {each for each in content_terms(" ".join(calls)) if len(each) > 2}
