@@ -1,3 +1,5 @@
+import pytest
+
 from tests.recall.sessions import PADDING, asks, call, says, session
 from tests.surroundings import chat, write
 
@@ -74,3 +76,52 @@ def test_an_author_s_name_is_no_match_for_the_same_word(memory, repo):
     for query in ("max retries", "Max retries", "what is the max number of retries?"):
         assert memory.search(query)[0].source.path == "limits.md", query
     assert memory.search("What did Max say about retries?")[0].speaker.startswith("Max")
+
+
+REASON = (
+    "The bank's parser reads amounts by column, and a thousands separator shifts every later field. We lost a night's "
+    "payments to that in March, when one refund passed a thousand euros.\n\n"
+    + "".join(f"Their desk confirmed point {each} of this in writing, and will not change it. " for each in range(9))
+    + "\n\nAnything above nine digits must be split over two lines."
+)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "Why do we pad the amounts of a settlement?",
+        "Stop padding the settlement amounts with zeros",
+        "Make src/settlement.py show thousands in a friendlier layout for accountants and auditors",
+    ],
+)
+def test_a_commit_s_reason_is_given_whole_before_weaker_talk_gets_room(memory, repo, query):
+    repo.commit("Start", {f"src/{each}.py": "" for each in ("cart", "mail", "stock")})
+    repo.commit(f"Pad settlement amounts with zeros\n\n{REASON}", {"src/settlement.py": "WIDTH = 9\n"})
+    memory.ingest()
+    for number in range(3):
+        session(memory, f"s{number}", asks("Look"), call("Hm."), says(f"Amounts in table {number} are fine. {PADDING}"))
+    text = memory.recall(query, max_tokens=480).text
+    assert all(" ".join(each.split()) in text for each in REASON.split("\n\n"))
+
+
+def test_the_closing_statement_comes_before_the_turns_that_led_to_it(memory):
+    closing = "The root cause was a lock that the ledger held during each upload, so I released it earlier."
+    guesses = (call(f"The invoice export may stall on queue {each}. {PADDING}") for each in range(4))
+    session(memory, "one", asks("The invoice export stalls every night"), *guesses, says(closing))
+    assert memory.recall(QUESTION).items[0].text == closing
+    assert closing in memory.recall(QUESTION, max_tokens=200).text
+
+
+def test_why_gives_a_commit_s_reason_whole(memory, repo, cli):
+    repo.commit(f"Pad settlement amounts with zeros\n\n{REASON}", {"src/settlement.py": "WIDTH = 9\n"})
+    memory.ingest()
+    assert memory.decisions.why("src/settlement.py").changes[0].reason.split() == REASON.split()
+    assert "over two lines." in " ".join(cli("why", "src/settlement.py").output.replace("│", " ").split())
+
+
+def test_a_word_that_a_rule_has_is_never_said_to_be_unknown(memory):
+    write("AGENTS.md", f"- Handlers reach the database through a repository. {PADDING.replace('- ', '')}")
+    memory.ingest()
+    diagnosis(memory)
+    assert memory.recall("Can I write straight to the database?").unmatched == ("straight",)
+    assert memory.recall("Can the invoice export write straight to the database?").unmatched == ("straight",)

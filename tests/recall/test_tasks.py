@@ -117,7 +117,9 @@ def test_a_wrapper_s_instructions_are_no_goal(memory, tag):
 
 def test_a_long_record_needs_more_than_scattered_words_and_is_given_once(memory, repo):
     words = ("reports", "terminal", "defaults", "json", "modes")
-    sections = "".join(f"## Part {n}\n\nTenants share {each}{' today' * n}.\n\n{PADDING}\n" for n, each in enumerate(words))
+    sections = "".join(
+        f"## Part {n}\n\nTenants share {each}{' today' * n}.\n\n{PADDING}\n" for n, each in enumerate(words)
+    )
     record = f"# Isolate tenants\n\n## Status\n\nAccepted\n\n## Decision\n\nEach has a namespace.\n\n{sections}"
     repo.commit("Start", {"docs/adr/0001-isolate-tenants.md": record})
     memory.ingest()

@@ -39,7 +39,7 @@ def remove(
     for each in (one for one in rewritten if not one.retired):
         writer.put(each.scope, [each.node])
     gone |= {row.thread for row in rows if row.thread and has_trait(row.kind, GATHERED)}
-    asked = {term for each in packages for term in terms(_content(each.node).recipe.query)}
+    asked = {term for each in packages for text in _asked(_content(each.node)) for term in terms(text)}
     vanished = erasure.unindexed(writer, words & asked)
     purged = [(each, _purged(each.node, gone, words, vanished, reason)) for each in packages]
     outdated = _rewrite(writer, purged)
@@ -57,6 +57,10 @@ def _words_of(tx: Transaction, ids: Collection[str]) -> set[str]:
 
 def _content(package: Node) -> SavedPackage:
     return msgspec.convert(DigestData.of(package).content, SavedPackage)
+
+
+def _asked(content: SavedPackage) -> list[str]:
+    return [content.recipe.query, *content.recipe.terms]
 
 
 def _rewrite(writer: Writer, purged: list[tuple[Stored, Node]]) -> list[str]:
@@ -80,15 +84,15 @@ def _purged(package: Node, gone: Collection[str], words: set[str], vanished: set
     kept = tuple(each for each in content.entries if not _shows_any(each, gone))
     # The query that found a text usually repeats its most telling words.
     telling = words.difference(*(terms(each.rendered) for each in kept)) if lost else vanished
-    asked = content.recipe.query.split()
-    query = [word for word in asked if telling.isdisjoint(terms(word))]
-    if not lost and query == asked:
+    asked = [each.split() for each in _asked(content)]
+    query, *wordings = ([word for word in each if telling.isdisjoint(terms(word))] for each in asked)
+    if not lost and [query, *wordings] == asked:
         return package
     purged = replace(
         content,
         entries=kept,
         unmatched=tuple(word for word in content.unmatched if word in " ".join(query)),
-        recipe=replace(content.recipe, query=" ".join(query)),
+        recipe=replace(content.recipe, query=" ".join(query), terms=tuple(map(" ".join, wordings))),
         erased=(*content.erased, *(Withheld(each.item.id, each.item.memory, reason) for each in lost)),
     )
     links = tuple(link for link in package.links if link.target not in gone)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from lorepath.api.group import Group, writes
-from lorepath.core.arguments import at_least_one, many, one_of, proportion
+from lorepath.core.arguments import at_least_one, many, one_of, proportion, texts
 from lorepath.core.errors import InputError
 from lorepath.core.model.clock import Moment
 from lorepath.core.model.found_decisions import OUTDATED, is_found, is_offered
@@ -201,6 +201,7 @@ class Decisions(Group):
         self,
         query: str,
         *,
+        terms: Texts = (),
         k: int | None = None,
         as_of: Moment | None = None,
         known_at: Moment | None = None,
@@ -209,11 +210,12 @@ class Decisions(Group):
         """Return the reasons for something, given as words, an id, a commit or `path[:A-B]`.
 
         Without `k`, the limits are three changes, three decisions found by words, and 100 for a path.
+        Each of `terms` is another wording of the words: a few keywords that the answer is likely to have.
         """
         from lorepath.memories.changes import why_commit
 
         with self._workspace.read(as_of=as_of, known_at=known_at, all_projects=all_projects) as graph:
-            return why_commit.why(self._workspace, graph, query, k)
+            return why_commit.why(self._workspace, graph, query, k, texts("terms", terms))
 
     def stale(self, *, all_projects: bool = False) -> list[Affected]:
         """Return the beliefs in force whose grounds have changed, and the rules and records that name what is gone."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from lorepath.api.group import Group, writes
-from lorepath.core.arguments import at_least_one, many
+from lorepath.core.arguments import at_least_one, many, texts
 from lorepath.core.model.clock import Moment, moment, to_datetime
 from lorepath.store.store import WAIT_SECONDS
 from lorepath.workspace.settings import load_settings
@@ -223,17 +223,29 @@ class Memory(Group):
         query: str,
         k: int = 10,
         *,
+        terms: str | Sequence[str] = (),
         memory: str | Sequence[str] | None = None,
         as_of: Moment | None = None,
         known_at: Moment | None = None,
         all_projects: bool = False,
         explain: bool = False,
     ) -> list[Item]:
-        """Return the best matches in all four memories, or in some. Any string is a valid query."""
+        """Return the best matches in all four memories, or in some. Any string is a valid query.
+
+        Each of `terms` is another wording of the query: a few keywords that the answer is likely to have.
+        """
         from lorepath.memories.search_hits import memories_named, search
 
         with self._workspace.read(all_projects=all_projects, as_of=as_of, known_at=known_at) as graph:
-            return search(graph, query, k, memories_named(memory), self._workspace.now(), explain=explain)
+            return search(
+                graph,
+                query,
+                k,
+                memories_named(memory),
+                self._workspace.now(),
+                wordings=texts("terms", terms),
+                explain=explain,
+            )
 
     def files(self, query: str, k: int = 5) -> list[RelevantFile]:
         """Return the files that a task is likely to change, each with its reason, or none if nothing matches."""
@@ -246,6 +258,7 @@ class Memory(Group):
         self,
         query: str = "",
         *,
+        terms: str | Sequence[str] = (),
         max_tokens: int | None = None,
         max_items: int | None = None,
         thread: str | None = None,
@@ -263,7 +276,7 @@ class Memory(Group):
     ) -> ContextPackage:
         """Return a cited package for a query, a thread, a decision's path or what is `around` a node.
 
-        With none of those, it holds what always applies.
+        With none of those, it holds what always applies. `terms` are other wordings of the query, as in `search`.
         """
         from lorepath.recall.recipes import recipe_within
 
@@ -277,6 +290,7 @@ class Memory(Group):
             kind=next((kind for kind, start in starts.items() if start), "search"),
             start=decision or around,
             query=query or "",
+            terms=texts("terms", terms),
             memories=tuple(many(memory)),
             thread=thread,
             task=task,
@@ -320,18 +334,21 @@ class Memory(Group):
 
         return check(self._workspace, since)
 
-    def withheld(self, query: str, k: int = 10, *, all_projects: bool = False) -> list[Withheld]:
+    def withheld(
+        self, query: str, k: int = 10, *, terms: str | Sequence[str] = (), all_projects: bool = False
+    ) -> list[Withheld]:
         """Return the matches that policy keeps from this caller, each with the reason and none of its text."""
         from lorepath.memories.search_hits import memories_named, withheld_from
 
         with self._workspace.read(all_projects=all_projects) as graph:
-            return withheld_from(graph, query, memories_named(None), k)
+            return withheld_from(graph, query, memories_named(None), k, texts("terms", terms))
 
     @writes
     def decide(
         self,
         question: str,
         *,
+        terms: str | Sequence[str] = (),
         model: str | None = None,
         base_url: str | None = None,
         use_model: bool = True,
@@ -340,7 +357,15 @@ class Memory(Group):
         """Answer as the person would. Without a model, or when it fails, the answer is the ranked evidence."""
         from lorepath.llm.decide import decide
 
-        return decide(self._workspace, question, model=model, base_url=base_url, use_model=use_model, record=record)
+        return decide(
+            self._workspace,
+            question,
+            texts("terms", terms),
+            model=model,
+            base_url=base_url,
+            use_model=use_model,
+            record=record,
+        )
 
     @writes
     def remember(

@@ -15,6 +15,14 @@ def many(value: str | Iterable[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else list(value or ())
 
 
+def texts(name: str, value: str | Iterable[str] | None) -> tuple[str, ...]:
+    """Return one string or several as a tuple, and refuse anything else."""
+    listed = many(value) if value is None or isinstance(value, Iterable) else [value]
+    if not all(isinstance(each, str) for each in listed):
+        raise InputError(f"{name} must be a string or a list of strings, not {value!r}.")
+    return tuple(listed)
+
+
 def one_of(name: str, value: str, choices: Collection[str]) -> str:
     if value not in choices:
         raise InputError(f"{value!r} is not a {name}. Choose from {', '.join(choices)}.")

@@ -83,22 +83,32 @@ class Answer(Struct, frozen=True, kw_only=True):
 
 
 def decide(
-    workspace: Workspace, question: str, *, model: str | None, base_url: str | None, use_model: bool, record: bool
+    workspace: Workspace,
+    question: str,
+    terms: Sequence[str],
+    *,
+    model: str | None,
+    base_url: str | None,
+    use_model: bool,
+    record: bool,
 ) -> Answer:
     question = redact(storable(question.strip()))
+    terms = [redact(storable(each)) for each in terms]
     if not question:
         raise InputError("There is no question. Say what needs deciding.")
     try:
         settings = chosen(workspace.settings.model, model, base_url) if use_model else None
-        answer = _by_model(workspace, settings, question) if settings else _evidence_alone(workspace, question)
+        answer = (
+            _by_model(workspace, settings, question, terms) if settings else _evidence_alone(workspace, question, terms)
+        )
     except ModelError as error:
-        answer = _evidence_alone(workspace, question, notice=str(error))
+        answer = _evidence_alone(workspace, question, terms, notice=str(error))
     return replace(answer, recorded=_record(workspace, question, answer)) if record else answer
 
 
-def _by_model(workspace: Workspace, settings: ModelSettings, question: str) -> Answer:
+def _by_model(workspace: Workspace, settings: ModelSettings, question: str, terms: Sequence[str]) -> Answer:
     with closing(Endpoint(settings)) as endpoint:
-        verdict = Dialogue(workspace, endpoint, question).run()
+        verdict = Dialogue(workspace, endpoint, question, terms).run()
     grounded = any(map(evidence.stands_alone, verdict.cited))
     return Answer(
         answer=redact(storable(verdict.text)),
@@ -110,10 +120,10 @@ def _by_model(workspace: Workspace, settings: ModelSettings, question: str) -> A
     )
 
 
-def _evidence_alone(workspace: Workspace, question: str, notice: str | None = None) -> Answer:
+def _evidence_alone(workspace: Workspace, question: str, terms: Sequence[str], notice: str | None = None) -> Answer:
     with workspace.read() as graph:
-        items = evidence.gather(workspace, graph, question, generous=False)
-        weaker = [] if items else evidence.weaker_decisions(workspace, graph, question)
+        items = evidence.gather(workspace, graph, question, terms, generous=False)
+        weaker = [] if items else evidence.weaker_decisions(workspace, graph, question, terms)
     conflicts = _conflicts(items)
     if items:
         opening = "The model gave no answer" if notice else "No model was used"

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from lorepath.core.arguments import one_of
+from lorepath.core.arguments import one_of, texts
 from lorepath.core.errors import InputError, ModelError
 from lorepath.core.model.items import Item
 from lorepath.core.model.vocabulary import FACETS
@@ -50,6 +50,7 @@ TOOLS = [
         "Search the person's rules, corrections and habits by keywords.",
         ("query",),
         query={"type": "string"},
+        terms={"type": "array", "items": {"type": "string"}, "description": "Other wordings that a rule might use."},
         facet={"type": "string", "enum": list(FACETS)},
     ),
     _tool("list_directives", f"List the written rules, {PAGE} to a page.", page={"type": "integer", "minimum": 1}),
@@ -64,9 +65,9 @@ class Tools:
         self._workspace = workspace
         self.shown: dict[str, Item] = {}
 
-    def first_evidence(self, question: str) -> str:
+    def first_evidence(self, question: str, terms: Sequence[str]) -> str:
         with self._workspace.read(action="send") as graph:
-            return self._show(evidence.gather(self._workspace, graph, question, generous=True))
+            return self._show(evidence.gather(self._workspace, graph, question, terms, generous=True))
 
     def call(self, call: Mapping[str, Any]) -> str:
         """Run a model's tool call. A faulty call gets an answer that lets the model mend it."""
@@ -86,7 +87,8 @@ class Tools:
     def _run(self, graph: Graph, name: str, arguments: dict[str, Any]) -> str:
         if name == "search_persona":
             facet = one_of("facet", arguments["facet"], FACETS) if arguments.get("facet") else None
-            hits = observations.search(graph, str(arguments["query"]), _HITS, facet)
+            terms = texts("terms", arguments.get("terms"))
+            hits = observations.search(graph, str(arguments["query"]), _HITS, facet, terms)
             return self._show(evidence.with_winners(graph, hits))
         if name == "list_directives":
             rules, page = observations.directives(graph), max(1, int(arguments.get("page") or 1))
@@ -122,12 +124,13 @@ class _Draft(NamedTuple):
 class Dialogue:
     """The exchange with a model over one question."""
 
-    def __init__(self, workspace: Workspace, endpoint: Endpoint, question: str) -> None:
+    def __init__(self, workspace: Workspace, endpoint: Endpoint, question: str, terms: Sequence[str] = ()) -> None:
         self._endpoint, self._tools = endpoint, Tools(workspace)
+        first = self._tools.first_evidence(question, terms)
         # The first evidence is in the prompt, because some servers drop tools without saying so.
         self._messages: list[dict[str, Any]] = [
             {"role": "system", "content": _INSTRUCTIONS},
-            {"role": "user", "content": f"Question: {question}\n\nEvidence:\n{self._tools.first_evidence(question)}"},
+            {"role": "user", "content": f"Question: {question}\n\nEvidence:\n{first}"},
         ]
 
     def run(self) -> Verdict:
@@ -213,8 +216,8 @@ def _listed_ids(citations: object) -> list[str]:
     Models write a citation as an id, as "[id] T0", or as an object. What holds no id is kept, as an invention.
     """
     listed = citations if isinstance(citations, list) else [citations]
-    texts = [str(each.get("id") if isinstance(each, dict) else each) for each in listed if each]
-    return [found for text in texts for found in _ID.findall(text) or [text]]
+    cited = [str(each.get("id") if isinstance(each, dict) else each) for each in listed if each]
+    return [found for text in cited for found in _ID.findall(text) or [text]]
 
 
 def _ids_in(prose: str) -> list[str]:

@@ -22,7 +22,7 @@ from lorepath.memories.reasoning.results import Decision
 from lorepath.memories.reasoning.summaries import summarize
 from lorepath.memories.search_hits import ranked_items
 from lorepath.search import relevance, tuning
-from lorepath.search.ranker import Ranking
+from lorepath.search.wordings import Reworded
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
 
@@ -33,18 +33,18 @@ _LINE_CHARS, _TITLE_CHARS, _DECISION_TOKENS = 700, 80, 160
 _NO_LONGER_HELD = ("superseded", "deprecated")
 
 
-def gather(caller: Caller, graph: Graph, question: str, *, generous: bool) -> list[Item]:
+def gather(caller: Caller, graph: Graph, question: str, terms: Sequence[str] = (), *, generous: bool) -> list[Item]:
     """Return the evidence for a question.
 
     For a model, which can set weak evidence aside, `generous` adds near misses.
     """
-    ranking = Ranking(graph, question, ["reasoning", "persona"])
+    ranking = Reworded(graph, question, terms, ["reasoning", "persona"])
     personal = ranking.of_memory("persona")
     if not generous:
         personal &= relevance.relevant_places(ranking)
     found = ranked_items(graph, ranking.top(_OBSERVATIONS if generous else _OBSERVATIONS_READ, among=personal))
     found = found if generous else _best_observations(found)
-    decisions = _decisions(caller, graph, question, found, 0 if generous else tuning.RELEVANT)
+    decisions = _decisions(caller, graph, question, terms, found, 0 if generous else tuning.RELEVANT)
     if not generous and all(each.score is not None and each.score < tuning.DECIDE_BEST for each in decisions):
         decisions = []
     # A decision that nobody recorded matches by all that was said around it, and so comes after the person's word.
@@ -55,13 +55,13 @@ def gather(caller: Caller, graph: Graph, question: str, *, generous: bool) -> li
     # These follow the rest because their scores are on another scale, or they have none.
     requests = observations.requests_about(graph, question)[:_REQUESTS]
     lessons = to_items(graph, for_task(lessons_here(caller, graph), question, asked=asks_how_to(question))[:_LESSONS])
-    near_misses = observations.search(graph, question, _NEAR_MISSES, None) if generous else []
+    near_misses = observations.search(graph, question, _NEAR_MISSES, None, terms) if generous else []
     return with_winners(graph, [*ranked, *requests, *lessons, *unrecorded, *near_misses])
 
 
-def weaker_decisions(caller: Caller, graph: Graph, question: str) -> list[Decision]:
+def weaker_decisions(caller: Caller, graph: Graph, question: str, terms: Sequence[str]) -> list[Decision]:
     """Return the decisions to point to when nothing clearly applies to the question."""
-    return _decisions(caller, graph, question, (), tuning.DECIDE_MENTION)
+    return _decisions(caller, graph, question, terms, (), tuning.DECIDE_MENTION)
 
 
 def _best_observations(found: Sequence[Item]) -> list[Item]:
@@ -71,7 +71,9 @@ def _best_observations(found: Sequence[Item]) -> list[Item]:
     return [each for each in relevant if repeats.is_new(each.text)][:_OBSERVATIONS]
 
 
-def _decisions(caller: Caller, graph: Graph, question: str, found: Sequence[Item], least: float) -> list[Decision]:
+def _decisions(
+    caller: Caller, graph: Graph, question: str, terms: Sequence[str], found: Sequence[Item], least: float
+) -> list[Decision]:
     """Return the decisions that `why` gives, less echoes and those that score under `least`."""
     quoted = {each.text for each in found}
 
@@ -82,7 +84,7 @@ def _decisions(caller: Caller, graph: Graph, question: str, found: Sequence[Item
 
     asked = _DECISIONS
     while True:
-        given = why.why(caller, graph, question, asked).decisions
+        given = why.why(caller, graph, question, asked, terms).decisions
         kept = [each for each in given if not is_echo(each) and (each.score is None or each.score >= least)]
         if len(kept) >= _DECISIONS or len(given) < asked or not any(map(is_echo, given)):
             return kept[:_DECISIONS]

@@ -15,6 +15,7 @@ from lorepath.memories.items import to_items
 from lorepath.search.corpus import Mask
 from lorepath.search.ranker import Hit, Ranking
 from lorepath.search.relevance import records_first
+from lorepath.search.wordings import Reworded
 from lorepath.store.graph import Graph
 from lorepath.store.index_entries import searchable_texts
 
@@ -68,17 +69,28 @@ def ranked_items(graph: Graph, hits: Sequence[Hit], *, explain: bool = False) ->
     ]
 
 
-def search(graph: Graph, query: str, k: int, memories: Sequence[str], now: int, *, explain: bool = False) -> list[Item]:
-    ranking, phrases, k = Ranking(graph, query, memories, now=now), phrases_in(query), at_least_one("k", k)
+def search(
+    graph: Graph,
+    query: str,
+    k: int,
+    memories: Sequence[str],
+    now: int,
+    *,
+    wordings: Sequence[str] = (),
+    explain: bool = False,
+) -> list[Item]:
+    ranking, phrases, k = Reworded(graph, query, wordings, memories, now=now), phrases_in(query), at_least_one("k", k)
     hits = top_with_phrases(graph, ranking, phrases, k) if phrases else ranking.top(k)
     return ranked_items(graph, records_first(hits), explain=explain)
 
 
-def withheld_from(graph: Graph, query: str, memories: Sequence[str], k: int) -> list[Withheld]:
+def withheld_from(
+    graph: Graph, query: str, memories: Sequence[str], k: int, wordings: Sequence[str] = ()
+) -> list[Withheld]:
     """Return the matches that policy keeps back, each with the reason and nothing of its text."""
     if graph.view.gate is None:
         return []
-    ranking = Ranking(graph, query, memories)
+    ranking = Reworded(graph, query, wordings, memories)
     nodes = sorted(
         graph.unchecked(ranking.corpus.column("seq", ranking.withheld()[-k:]).tolist()), key=lambda each: each.id
     )

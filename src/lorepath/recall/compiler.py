@@ -1,7 +1,7 @@
 """The compiler, which turns a selection into a package whose whole rendered text is within the budget.
 
-Room is given in three rounds: each section's own share, then whatever is left by rank, and last more text
-for the items that were clipped.
+The best match gets the room that it needs. The rest is given in three rounds: each section's own share, then
+whatever is left by rank, and last more text for the items that were clipped.
 """
 
 from collections import Counter
@@ -57,6 +57,9 @@ class _Packer:
         self.ranked = sorted(selection.candidates, key=lambda each: -each.rank)
         # The reasons for the best decision are worth more than one further match, so it starts with more room.
         self._best_decision = next((each for each in self.ranked if isinstance(each.item, Decision)), None)
+        # A file's rank is on another scale, as is that of what a cue brought up.
+        matches = (each for each in self.ranked if each.item.score and each.item.kind != Kind.ARTIFACT)
+        self._best = None if selection.as_notes or selection.first else next(matches, None)
         self._said = Repeats()
         self._spelt_out_by: dict[str | None, str] = {}
         """This holds the id of the first entry with each long path and of each thread, which alone spells it out."""
@@ -69,6 +72,9 @@ class _Packer:
         whole = self.room
         for first in (each for each in self.ranked if each.item.id == self.selection.first):
             self._add(first, self.room // 4, squeeze=True)
+        if self._best:
+            size = max(self._best.size, tuning.WHOLE_TOKENS / self._first_room)
+            self._add(self._best._replace(size=size), self.room, squeeze=True)
         for section, share in self.selection.shares.items():
             self._fill(section, int(whole * share), max(1, int(self.recipe.max_items * share)))
         for candidate in self.ranked:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 from msgspec.structs import replace
 
 from lorepath.core.model.data import CommitData
@@ -18,12 +19,13 @@ from lorepath.memories.items import to_items
 from lorepath.recall.passages import Passage
 from lorepath.recall.selection import Candidate, Request
 from lorepath.search import relevance, tuning
+from lorepath.search.ranker import Hit
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
 FILES, PRECEDENT = "Where the work goes", "Precedent"
 _FILES_NAMED = 5
-_ASKED_TOKENS, _RESULT_TOKENS = 45, 110
+_ASKED_TOKENS = 45
 
 
 def files(workspace: Workspace, request: Request) -> list[Candidate]:
@@ -71,12 +73,33 @@ def precedent(request: Request, passages: Sequence[Passage]) -> list[Candidate]:
     for kind, name in ((commits, "commit"), (sessions, "session")):
         for hit, item in kind:
             if item:
-                request.said.add(hit.text)
-                reason, body = f"is the {name} most like the task ({hit.score:.2f})", partial(excerpt, item.text, {})
-                item = replace(item, score=hit.score)
-                found.append(Candidate(item, PRECEDENT, reason, hit.score, body=body, size=tuning.PRECEDENT_SIZE))
+                found.append(_precedent(request, hit, item, f"is the {name} most like the task"))
                 break
     return found
+
+
+def named_commit(request: Request, found: Sequence[Candidate]) -> list[Candidate]:
+    """Return the message of the commit that matches best, of those that a file's reason or a note only names."""
+    graph, ranking, items = request.graph, request.ranking, [each.item for each in found]
+    files, notes = ([each for each in items if each.kind == kind] for kind in (Kind.ARTIFACT, Kind.NOTE))
+    reasons = " ".join(each.text for each in files)
+    cited = graph.get(key for each in files for key in each.details["quotes"]).values()
+    named = [each for each in cited if (each.node.ref or each.id)[:7] in reasons]
+    named += [one for each in graph.linked([each.id for each in notes], "out", "derived_from").values() for one in each]
+    if not (ids := {each.id for each in named if each.node.kind == Kind.COMMIT} - {each.id for each in items}):
+        return []
+    among = np.isin(ranking.corpus.column("id"), [int(each, 16) for each in ids])
+    for hit in ranking.top(len(ids), among=among, at_least=tuning.WEAK):
+        has_body = "\n" in short_forms.commit_message(hit.stored.node.text, tuning.WHOLE_TOKENS, count_tokens)
+        if has_body and (item := _commit_item(graph, hit.stored)):
+            return [_precedent(request, hit, item, "gives the reason for the code in question")]
+    return []
+
+
+def _precedent(request: Request, hit: Hit, item: Item, reason: str) -> Candidate:
+    request.said.add(hit.text)
+    body, item = partial(excerpt, item.text, {}), replace(item, score=hit.score)
+    return Candidate(item, PRECEDENT, f"{reason} ({hit.score:.2f})", hit.score, body=body, size=tuning.PRECEDENT_SIZE)
 
 
 def _commit_item(graph: Graph, commit: Stored) -> Item | None:
@@ -84,7 +107,7 @@ def _commit_item(graph: Graph, commit: Stored) -> Item | None:
         return None
     changed = graph.linked([commit.id], "out", "affects").get(commit.id, [])
     undone = graph.linked([commit.id], "in", "invalidates").get(commit.id, [])
-    lines = [short_forms.commit_message(commit.node.text, _RESULT_TOKENS, count_tokens)]
+    lines = [short_forms.commit_message(commit.node.text, tuning.WHOLE_TOKENS, count_tokens)]
     lines += _listed("Changed", sorted(each.node.text for each in changed))
     lines += [f"Later undone: {one_line(each.node.text)}" for each in undone]
     return _quoting_item(graph, commit, undone, lines)
@@ -98,7 +121,9 @@ def _exchange_item(graph: Graph, event: Stored) -> Item | None:
     request, result = exchange.request, exchange.result_after(list(edits.values()))
     results = [result] if result else []
     lines = [f"Asked: {short_forms.opening(request.node.text, _ASKED_TOKENS, count_tokens)}"]
-    lines += [f"Result: {short_forms.report(each.node.text, _RESULT_TOKENS, count_tokens)}" for each in results]
+    lines += [
+        f"Result: {short_forms.report(each.node.text, tuning.SHORT_MESSAGE_TOKENS, count_tokens)}" for each in results
+    ]
     return _quoting_item(graph, request, [*results, *edits.values()], [*lines, *_listed("Edited", list(edits))])
 
 

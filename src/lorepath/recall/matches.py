@@ -20,6 +20,7 @@ from lorepath.recall import files_and_precedent, rules_and_decisions, what_holds
 from lorepath.recall.passages import Passage, by_node, chosen, read_passages
 from lorepath.recall.selection import Candidate, Request, Selection
 from lorepath.search import relevance, tuning
+from lorepath.search.corpus import corpus_of
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
@@ -33,12 +34,16 @@ _AROUND_A_WORD = ".,:;!?()[]{}<>\"'`*“”‘’？。"
 def unmatched_words(request: Request, given: Iterable[str], *, answered: bool) -> tuple[str, ...]:
     """Return the rarest few words that nothing remembered has, as the request spells and orders them.
 
-    If the request is not `answered`, words that are in none of the `given` texts count as well.
+    If the request is not `answered`, words that none of the `given` texts has count as well, unless a rule has them.
     """
     weights, unknown = request.ranking.weights, set(request.ranking.unknown_terms)
     if answered and not unknown:
         return ()
     shown = {term for text in given for term in terms(text)}
+    # With nothing given there is no subject, and a word that is known at all has been spoken of.
+    answered = answered or shown.isdisjoint(request.terms)
+    rules = corpus_of(request.graph, ["persona"])
+    shown.update(rules.postings(request.graph, list(weights)))
     rarity: dict[str, float] = {}
     for written in _BETWEEN_WORDS.split(request.text[:_READ_CHARS]):
         word = written.strip(_AROUND_A_WORD).removesuffix("'s")
@@ -71,12 +76,13 @@ def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) 
     found = files_and_precedent.files(workspace, request)
     found += rules_and_decisions.candidates(workspace, request, [each.item.source.path or "" for each in found])
     found += files_and_precedent.precedent(request, passages)
+    found += files_and_precedent.named_commit(request, found)
     given = [f"{each.item.title} {each.item.speaker} {each.item.text}" for each in found]
     cited = {each.item.id for each in found}
     taken = chosen(request, [each for each in passages if each.hit.stored.id not in cited])
     found = what_holds_now.with_changes_first(request, without_echoes(found + passage_candidates(graph, taken)))
 
-    selection = Selection(SHARES, found, request.ranking.weights)
+    selection = Selection(SHARES, found, request.ranking.all_weights)
     given += [f"{each.hit.stored.node.title} {each.hit.stored.node.speaker} {each.text}" for each in taken]
     answered = request.form != "question" or relevance.any_answers(each.hit for each in taken)
     selection.unmatched = unmatched_words(request, given, answered=answered)
@@ -98,15 +104,16 @@ def without_echoes(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def passage_candidates(graph: Graph, passages: Sequence[Passage]) -> list[Candidate]:
-    """Return a candidate for each node. A thread's turns stand together, in the order in which they were said."""
-    hits = by_node(passages)
+    """Return a candidate for each node. A thread's turns stand together: what closed them, then the rest."""
+    hits, closings = by_node(passages), {each.hit.stored.id for each in passages if each.closes}
     items = ranked_items(graph, [hit for hit, _ in hits])
     best_of_thread: dict[str | None, float] = {}
     candidates = []
     for (hit, text), item in zip(hits, items, strict=True):
         reason = f"matches the query ({hit.score:.2f})" if hit.matches_itself else "is next to a turn that matches"
-        thread = item.namespace.thread
-        order = (-best_of_thread.setdefault(thread, hit.score), thread, hit.stored.seq) if thread else (0,)
+        reason = "closed the exchange of a turn that matches" if item.id in closings else reason
+        thread, place = item.namespace.thread, (item.id not in closings, hit.stored.seq)
+        order = (-best_of_thread.setdefault(thread, hit.score), thread, place) if thread else (0,)
         candidate = Candidate(item, kind_of(item.kind).section, reason, hit.score, order)
         if text is not None:  # Its passages were chosen to repeat nothing.
             candidate = candidate._replace(body=partial(excerpt, text, {}), size=tuning.PASSAGES_SIZE, unique=True)

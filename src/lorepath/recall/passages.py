@@ -10,10 +10,12 @@ from lorepath.core.model.data import CommitData, EventData
 from lorepath.core.model.kinds import TRAFFIC, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.noise import noise_of_commit, noise_of_path
+from lorepath.core.text.conclusion_wording import concludes
 from lorepath.core.text.excerpts import ELLIPSIS, excerpt
 from lorepath.core.text.prompts import asks_how_to
 from lorepath.core.text.tokens import count_tokens
-from lorepath.memories.conversation.short_forms import tidy
+from lorepath.memories.conversation import closing_statements
+from lorepath.memories.conversation.short_forms import commit_message, tidy
 from lorepath.recall.selection import Request
 from lorepath.search import relevance, tuning
 from lorepath.search.ranker import Hit
@@ -32,6 +34,8 @@ class Passage(NamedTuple):
     """It comes from a commit, or from a session in which tools were called."""
     is_note: bool
     """It is a note that someone asked to keep, or a short message outside any work."""
+    closes: bool = False
+    """It is from the statement that closed the episode of a better match."""
 
 
 def read_passages(request: Request, root: Path) -> list[Passage]:
@@ -82,11 +86,11 @@ class _Files:
 
 def chosen(request: Request, passages: Sequence[Passage]) -> list[Passage]:
     """Return the relevant passages that say something new, up to the number that the request may have."""
-    thresholds, weights = request.thresholds, request.ranking.weights
+    thresholds, weights = request.thresholds, request.ranking.all_weights
     best = max((each.rank for each in passages), default=0)
     taken: list[Passage] = []
     given = documents = 0
-    for each in passages:
+    for each in passages if request.unasked else _closing_first(request, passages):
         if each.is_note and thresholds.takes_notes:
             taken += [] if relevance.is_weak(each.rank, best) else [each]
             continue
@@ -103,7 +107,46 @@ def chosen(request: Request, passages: Sequence[Passage]) -> list[Passage]:
                 )
             given, documents = given + 1, documents + is_document
             taken.append(each)
-    return taken
+    return taken if request.unasked else _made_whole(taken)
+
+
+def _closing_first(request: Request, ranked: Sequence[Passage]) -> list[Passage]:
+    """Put before each of the best turns the statement that later closed its episode.
+
+    The statement must match too, unless the very best turn only asks or narrates.
+    """
+    closings: dict[str, Passage] = {}
+    for led in (each for each in ranked[: tuning.CLOSED_TURNS] if each.hit.stored.node.thread and not each.is_note):
+        turn = led.hit.stored
+        needs_it = led is ranked[0] and (turn.node.origin == "human" or request.ranking.corpus.narration[led.hit.place])
+        for episode in closing_statements.episodes_of(request.graph, [turn]):
+            closing = next(iter(episode.closing()), turn)
+            own = next((each.hit for each in ranked if each.hit.stored.id == closing.id), None)
+            if (closing.step or 0) > (turn.step or 0) and (own or needs_it) and episode.leads_to(turn, closing):
+                hit = led.hit._replace(stored=closing, passage=own.passage if own else _concluding(closing))
+                closings.setdefault(closing.id, Passage(hit, hit.text, led.rank + 1e-5, led.at_work, False, True))
+    return sorted([*closings.values(), *ranked], key=lambda each: -each.rank)
+
+
+def _concluding(statement: Stored) -> int:
+    """Return the number of a statement's first passage that concludes, or else of its first."""
+    texts = passages_of(statement.node)
+    return next((at for at, text in enumerate(texts, 1) if concludes(text)), 1) if len(texts) > 1 else 0
+
+
+def _made_whole(taken: list[Passage]) -> list[Passage]:
+    """Put the whole message in place of the passages of the best turn and of each commit, unless it is too long."""
+    bests = {each.hit.stored.id: each for each in reversed(taken)}
+    best_commit = next((each for each in taken if each.hit.stored.node.kind == Kind.COMMIT), None)
+    whole: dict[str, Passage] = {}
+    for key, best in bests.items():
+        node, most = best.hit.stored.node, tuning.WHOLE_TOKENS if best is best_commit else tuning.SHORT_MESSAGE_TOKENS
+        if node.kind == Kind.COMMIT or (best is taken[0] and best.hit.passage and node.thread):
+            text = commit_message(node.text, 2 * most, count_tokens) if node.kind == Kind.COMMIT else tidy(node.text)
+            if count_tokens(text) <= most:
+                whole[key] = best._replace(hit=best.hit._replace(passage=0), text=text)
+    kept = (each for each in taken if each.hit.stored.id not in whole or each is bests[each.hit.stored.id])
+    return [whole.get(each.hit.stored.id, each) for each in kept]
 
 
 def by_node(passages: Iterable[Passage]) -> list[tuple[Hit, str | None]]:
@@ -117,7 +160,7 @@ def by_node(passages: Iterable[Passage]) -> list[tuple[Hit, str | None]]:
 def _joined(passages: list[Passage]) -> str | None:
     """Join a node's passages in order, with an ellipsis for each gap. Return None if they are its whole text."""
     node = passages[0].hit.stored.node
-    if passages[0].text == node.text:
+    if passages[0].text == node.text and not (node.kind == Kind.COMMIT and "\n" in node.text):
         return None
     text, previous = "", 0
     for each in sorted(passages, key=lambda one: one.hit.passage):

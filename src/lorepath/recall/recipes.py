@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lorepath.core.arguments import at_least_one, storable
+from lorepath.core.arguments import at_least_one, storable, texts
 from lorepath.core.errors import InputError
 from lorepath.core.model.data import PersonaData
 from lorepath.core.model.found_decisions import is_found
@@ -51,6 +51,7 @@ def build(
     recipe = replace(
         recipe,
         query=redact(storable(recipe.query)),
+        terms=tuple(redact(storable(each)) for each in texts("terms", recipe.terms)),
         memories=memories_named(recipe.memories) if recipe.memories else (),
         **{
             name: min(at_least_one(name, getattr(recipe, name)), ceilings.get(name, 1 << 62))
@@ -61,7 +62,7 @@ def build(
         selection, thread = _select(workspace, graph, recipe)
         compiled = finish(workspace, graph, selection, recipe, thread, count)
         if explain and graph.view.gate and recipe.query:
-            refused = withheld_from(graph, recipe.query, recipe.memories or MEMORIES, recipe.max_items)
+            refused = withheld_from(graph, recipe.query, recipe.memories or MEMORIES, recipe.max_items, recipe.terms)
             compiled = compiled._replace(package=replace(compiled.package, withheld=tuple(refused)))
     return compiled
 
@@ -96,7 +97,7 @@ def _select(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> tupl
         parts.append(select(workspace, graph, recipe))
     if recipe.task and (own := _of_task(workspace, graph, recipe.task)).candidates:
         parts.append(own)
-    if recipe.query.strip():
+    if recipe.query.strip() or any(map(str.strip, recipe.terms)):
         parts.append(select_matches(workspace, graph, recipe))
     selection = Selection.joined(parts or [_overview(workspace, graph, recipe)])
     return selection if recipe.kind == "item" else without_spent_notes(selection), thread

@@ -56,7 +56,11 @@ def date_of(item: Item) -> str:
 
 def has_long_path(item: Item) -> bool:
     """Tell whether a transcript's path is so long that it can cost more tokens than the turn."""
-    return item.memory == "conversation" and len(item.source.path or "") > _LONG_PATH_CHARS
+    return _is_from_a_transcript(item) and len(item.source.path or "") > _LONG_PATH_CHARS
+
+
+def _is_from_a_transcript(item: Item) -> bool:
+    return item.memory == "conversation" or bool(item.namespace.thread)
 
 
 def _place_of(item: Item, known_path: str | None, shorten: bool) -> str | None:
@@ -71,7 +75,7 @@ def _place_of(item: Item, known_path: str | None, shorten: bool) -> str | None:
 def _is_kept_by_an_agent(item: Item) -> bool:
     """Tell whether a transcript is in an agent's own folder, where the end of its name is enough to find it."""
     folder, _, name = (item.source.path or "").rpartition("/")
-    return item.memory == "conversation" and "/." in folder and len(name) > 2 * _PATH_END_CHARS
+    return _is_from_a_transcript(item) and "/." in folder and len(name) > 2 * _PATH_END_CHARS
 
 
 def _end_of(path: str) -> str:

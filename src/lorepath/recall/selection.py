@@ -20,7 +20,7 @@ from lorepath.core.text.tokens import TokenCounter
 from lorepath.memories.reasoning.results import Decision
 from lorepath.memories.reasoning.summaries import summarize
 from lorepath.search import tuning
-from lorepath.search.ranker import Ranking
+from lorepath.search.wordings import Reworded
 from lorepath.store.graph import Graph
 
 Body = Callable[[int, TokenCounter], str]
@@ -128,6 +128,6 @@ class Request:
         self.terms = set(prompts.subject_terms(self.text))
         self.form = prompts.form_of(self.text)
         self.thresholds = (tuning.UNASKED if unasked else tuning.ASKED)[self.form]
-        self.ranking = Ranking(graph, self.text, self.memories, tuning.FOR_PACKAGES, now)
+        self.ranking = Reworded(graph, self.text, recipe.terms, self.memories, tuning.FOR_PACKAGES, now)
         self.said = Repeats()
         """This holds the texts that the package has so far."""

@@ -4,7 +4,7 @@ Its *base* is its BM25 score and what its neighbours lend it, which is cheap for
 (proximity, its group, speaker, date and kind) is worked out only where the base is high enough to matter.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,16 @@ class Scored(NamedTuple):
     places: Places
     scores: Scores
     parts: dict[str, NDArray[Any]]
+
+
+class Scoring(Protocol):
+    """What a ranking needs of a scorer, whether that scores by words, by meaning too, or for several wordings."""
+
+    base: Scores
+
+    def at(self, places: Places) -> Scored: ...
+
+    def able_to_reach(self, score: float, among: Mask | None) -> Places: ...
 
 
 class Scorer:

@@ -13,7 +13,7 @@ from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.core.text.prose import sentences
 from lorepath.search import embedding_model, tuning
 from lorepath.search.corpus import Corpus, Mask, Places, Scores
-from lorepath.search.scores import Scored, Scorer
+from lorepath.search.scores import Scored, Scorer, Scoring
 from lorepath.store import vectors
 from lorepath.store.graph import Graph
 from lorepath.store.index import KIND_CODES
@@ -75,7 +75,7 @@ class Fused:
         return Scored(places, scores, parts | {"meaning": meaning})
 
 
-def with_meaning(graph: Graph, corpus: Corpus, query: str, words: Scorer, weight: float) -> Scorer | Fused:
+def with_meaning(graph: Graph, corpus: Corpus, query: str, words: Scorer, weight: float) -> Scoring:
     """Return the scorer to rank with: `words` itself, unless there are vectors to add to it."""
     cosines = similarities(graph, corpus, query) if weight and embedding_model.can_read(query) else None
     return words if cosines is None else Fused(words, corpus, cosines, weight)

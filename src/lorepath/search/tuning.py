@@ -78,6 +78,15 @@ DAYS_AFTER, FIT_AFTER, DAYS_BEFORE, FIT_BEFORE = 12, 0.8, 4, 0.5
 LONG_PERIOD_DAYS, FIT_IN_LONG_PERIOD = 100, 0.4
 """A date fits a period of this many days or more, such as a year, only this well."""
 
+MOST_WORDINGS = 5
+"""This many of a caller's `terms` are ranked one by one, and the rest as one."""
+MOST_LIFT_OF_A_GUESS = 2
+"""The wordings' best scores are made equal, so that none drowns another, but none is multiplied by more than this."""
+ANSWERED_IN_OWN_WORDS = 1.0
+"""If the query's own best match has this score, a wording's counts for only `NEAR_THE_BEST` of that."""
+LEAST_TRUST_IN_A_GUESS = 0.25
+"""A wording keeps this share of its score where the query matches nothing, as in a thread in another language."""
+
 # Ranking by meaning. These were chosen on the replay's questions, 186 more and LoCoMo, as docs/semantic.md says.
 
 UNRELATED_COSINE, SCORE_PER_COSINE = 0.2, 1.8
@@ -252,6 +261,10 @@ RETRACTION_SHARE = 0.35
 """A later retraction is about the best passage if it has this share of that passage's score."""
 SHOWN_WHOLE, TRIMMED_TOKENS = 2, 75
 """After this many passages, each is cut to this many tokens around its match, so that more of them fit."""
+WHOLE_TOKENS, SHORT_MESSAGE_TOKENS = 700, 250
+"""The best item and the best commit are given whole up to the first, and other commits and a turn up to the second."""
+CLOSED_TURNS = 3
+"""This many of the best passages are followed to the statement that closed their episode."""
 PRECEDENT_DEPTH = 2
 """A precedent must match within this many passages of its start. A match further down is only a mention."""
 SUBJECT_TERMS, SUBJECT_SHARE, SUBJECT_DISCOUNT = 3, 0.5, 0.5
@@ -277,7 +290,7 @@ FIRST_ROOM_PARTS, FIRST_ROOM_MIN, FIRST_ROOM_MAX = 12, 70, 200
 """The usual room is the budget divided by the first number, within these bounds in tokens."""
 LEAST_ROOM = 20
 """An item is not worth reading in fewer tokens."""
-PASSAGES_SIZE, PRECEDENT_SIZE, PATH_DECISION_SIZE, BEST_DECISION_SIZE = 5, 3, 1.5, 2
+PASSAGES_SIZE, PRECEDENT_SIZE, PATH_DECISION_SIZE, BEST_DECISION_SIZE = 5, 10, 1.5, 2
 """These are the sizes of a node's passages, a precedent, a decision on a decision's path, and the best decision."""
 
 

@@ -16,6 +16,8 @@ class RetrievalRecipe(Struct, frozen=True, kw_only=True):
 
     kind: Literal["search", "thread", "decision", "neighbourhood", "item"] = "search"
     query: str = ""
+    terms: tuple[str, ...] = ()
+    """Other wordings of the query, each a few keywords that its answer is likely to have."""
     memories: tuple[str, ...] = ()
     """The memories to search; empty for all four."""
     start: str | None = None

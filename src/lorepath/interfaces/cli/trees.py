@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lorepath.interfaces.cli import display
-from lorepath.interfaces.cli.display import Branch, brief
+from lorepath.interfaces.cli.display import Branch, brief, on_one_line
 
 if TYPE_CHECKING:
     from lorepath.core.model.items import Item
@@ -80,7 +80,7 @@ def change_tree(change: Change) -> Branch:
     from lorepath.memories.changes import commit_story
 
     return Branch(
-        brief(commit_story.heading(change), 300), [Branch(brief(each, 700)) for each in commit_story.points(change)]
+        brief(commit_story.heading(change), 300), [Branch(on_one_line(each)) for each in commit_story.points(change)]
     )
 
 

@@ -16,10 +16,11 @@ from lorepath.memories.conversation.exchanges import Exchange
 from lorepath.memories.conversation.facts import title_of_plan
 from lorepath.memories.conversation.plans import pasted_plan
 from lorepath.memories.reasoning.results import Change, ChangeThread
+from lorepath.search.tuning import SHORT_MESSAGE_TOKENS
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 
-_ASKED_TOKENS, _RESULT_TOKENS, _DROPPED_CHARS, _DROPPED_SHOWN = 70, 90, 220, 3
+_ASKED_TOKENS, _DROPPED_CHARS, _DROPPED_SHOWN = 70, 220, 3
 _DEEPEST_SUBAGENT = 5
 _GAVE_UP = re.compile(
     r"\bI (?:first |initially |also )?tried\b.*\b(?:but|however|which)\b"
@@ -65,7 +66,7 @@ def thread_story(graph: Graph, maker: Maker, path: str | None = None) -> ChangeT
         speaker=thread.node.speaker,
         prompt=_request_summary(exchange.request.node.text) if exchange else None,
         grounds=_grounds(exchange) if exchange else (),
-        result=short_forms.report(result.node.text, _RESULT_TOKENS, count_tokens) if result else None,
+        result=short_forms.report(result.node.text, SHORT_MESSAGE_TOKENS, count_tokens) if result else None,
         dropped=tuple(dict.fromkeys(_dropped_attempts(graph, exchange)))[:_DROPPED_SHOWN] if exchange else (),
         basis=maker.basis,
         confidence=maker.confidence,

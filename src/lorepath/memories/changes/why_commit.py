@@ -27,25 +27,26 @@ from lorepath.memories.reasoning import why as reasoning
 from lorepath.memories.reasoning.results import Change, ChangeThread, Why
 from lorepath.memories.staleness.citations import Citation, parse_citation
 from lorepath.readers import git
+from lorepath.search.tuning import WHOLE_TOKENS
 from lorepath.store import file_history, identities
 from lorepath.store.decision_queries import extracted_decisions
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
 
-_CHANGES, _THREADS, _REASON_TOKENS = 3, 3, 160
+_CHANGES, _THREADS = 3, 3
 _EXAMINED, _LATEST = 12, 50
 _HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 _REVISION = re.compile(r"HEAD(?:[~^]\d*)*")
 
 
-def why(caller: Caller, graph: Graph, query: str, limit: int | None) -> Why:
+def why(caller: Caller, graph: Graph, query: str, limit: int | None, terms: Sequence[str] = ()) -> Why:
     query, most = query.strip(), _CHANGES if limit is None else at_least_one("k", limit)
     path = reasoning.named_path(caller, graph, query)
     if path is None and (commit := _named_commit(caller, graph, query)):
         changes = _changes(caller, graph, [(commit, None)], None)
         answer = replace(reasoning.why(caller, graph, commit.id, limit), changes=changes)
         return _with_found_decisions(caller, graph, answer, None, most)
-    answer = reasoning.why(caller, graph, query, limit)
+    answer = reasoning.why(caller, graph, query, limit, terms)
     if path is None:
         return answer
     cited = parse_citation(query)._replace(path=path)
@@ -155,7 +156,7 @@ def _changes(
         told = filter(None, (thread_story(graph, maker, path) for maker in linker.makers(commit, files)[:_THREADS]))
         by_id: dict[str, ChangeThread] = {}
         threads = [each for each in told if by_id.setdefault(each.id, each) is each]
-        body = short_forms.commit_message(node.text, _REASON_TOKENS, count_tokens).partition("\n")[2]
+        body = short_forms.commit_message(node.text, WHOLE_TOKENS, count_tokens).partition("\n")[2]
         changes.append(
             Change(
                 id=commit.id,

@@ -49,8 +49,8 @@ def listed(graph: Graph, facet: str | None) -> list[Item]:
     return to_items(graph, sorted(found, key=lambda each: (each.node.tier, each.recency)))
 
 
-def search(graph: Graph, query: str, k: int, facet: str | None) -> list[Item]:
-    hits = ranked_items(graph, ranked_search.search(graph, query, k, facet), explain=True)
+def search(graph: Graph, query: str, k: int, facet: str | None, terms: Sequence[str] = ()) -> list[Item]:
+    hits = ranked_items(graph, ranked_search.search(graph, query, k, facet, terms), explain=True)
     return with_conflicts(graph, hits)[0]
 
 

@@ -26,6 +26,7 @@ from lorepath.memories.search_hits import ranked_items
 from lorepath.search import tuning
 from lorepath.search.ranker import Ranking
 from lorepath.search.relevance import decisions_for_why
+from lorepath.search.wordings import Reworded
 from lorepath.store import edge_pages, identities
 from lorepath.store.graph import Graph
 from lorepath.store.items import successors
@@ -135,7 +136,7 @@ def _decision(stored: Stored, parts: Sequence[_Part], items: dict[str, Item], mo
     )
 
 
-def why(caller: Caller, graph: Graph, query: str, limit: int | None) -> Why:
+def why(caller: Caller, graph: Graph, query: str, limit: int | None, terms: Sequence[str] = ()) -> Why:
     most = DEFAULT_LIMIT if limit is None else at_least_one("k", limit)
     query, path = query.strip(), None
     found: list[Stored] = []
@@ -145,7 +146,7 @@ def why(caller: Caller, graph: Graph, query: str, limit: int | None) -> Why:
         found = decisions_about(caller, graph, path, max(most, DEFAULT_LIMIT) + 1)
     if by_id or found:
         return Why(decisions=tuple(explain(caller, graph, found[:most])), truncated=len(found) > most)
-    return _by_words(caller, graph, query, path, limit or 3)
+    return _by_words(caller, graph, query, terms, path, limit or 3)
 
 
 def _is_an_id(graph: Graph, query: str) -> bool:
@@ -154,18 +155,20 @@ def _is_an_id(graph: Graph, query: str) -> bool:
     return len(query) >= _SURELY_AN_ID or not Ranking(graph, query, tuning=tuning.Tuning(meaning=0)).top(1)
 
 
-def _by_words(caller: Caller, graph: Graph, query: str, path: str | None, k: int) -> Why:
-    ranking = Ranking(graph, path or query, ["reasoning"], tuning.FOR_WHY)
+def _by_words(caller: Caller, graph: Graph, query: str, terms: Sequence[str], path: str | None, k: int) -> Why:
+    ranking = Reworded(graph, path or query, terms, ["reasoning"], tuning.FOR_WHY)
     hits = decisions_for_why(ranking, k, tuning.WHY_CONVINCING if path else tuning.WHY_WEAK)
     decisions = explain(caller, graph, [hit.stored for hit in hits], [hit.score for hit in hits])
     decisions = [_as_word_match(each) for each in decisions] if path else decisions
     if any(hit.score >= tuning.WHY_CONVINCING for hit in hits):
         return Why(decisions=tuple(decisions))
-    return Why(decisions=tuple(decisions), leads=_leads(caller, graph, query, path, max(k, _LEADS)))
+    return Why(decisions=tuple(decisions), leads=_leads(caller, graph, query, terms, path, max(k, _LEADS)))
 
 
-def _leads(caller: Caller, graph: Graph, query: str, path: str | None, k: int) -> tuple[Item, ...]:
-    ranking = Ranking(graph, path or query, ["conversation", "knowledge"])
+def _leads(
+    caller: Caller, graph: Graph, query: str, terms: Sequence[str], path: str | None, k: int
+) -> tuple[Item, ...]:
+    ranking = Reworded(graph, path or query, terms, ["conversation", "knowledge"])
     hits = ranking.top(k, among=ranking.of_kind(Kind.TURN, Kind.COMMIT), at_least=tuning.WHY_LEAD)
     leads = ranked_items(graph, hits)
     if path:
