@@ -36,6 +36,7 @@ from lorepath.store.graph import Graph
 
 # The share of a request's weight that its group must have in common, and what those shares must add up to.
 _FIT, _SUPPORT = 0.15, 1.2
+_WHOLE_FIT = 1 / 3
 # In every language the words that only join others are short. A word of this length has its whole weight.
 _FULL_LETTERS = 5
 # A request with fewer terms than this may be a go-ahead, unless the agent's answers agree this much.
@@ -206,6 +207,8 @@ def _group(found: Sequence[Saying], vocabulary: _Vocabulary) -> Group | None:
     whole = {each.place: vocabulary.fit(common, terms_of(each.request.sentence)) for each in kept[: 3 * MOST_QUOTES]}
     clearest = max(kept, key=lambda each: each.weight * fits[each.place] + whole.get(each.place, 0))
     strength = math.log2(1 + support * (1 + _days(kept) / len(kept)) / 2) * math.sqrt(exclusive) * _insistence(kept)
+    if whole.get(clearest.place, 0) < _WHOLE_FIT and len(common) == 1:
+        return None  # Such a word only leads in to other things, as "Question:" does.
     core = clearest.request.core_of(heapq.nlargest(2, sorted(common - VERBS), key=vocabulary.weights.__getitem__))
     return Group(core, common, [clearest, *(each for each in kept if each is not clearest)], strength)
 

@@ -19,6 +19,7 @@ _CLAUSE_END = re.compile(r"[,;:]\s|[，；、]|\s[-–—]+\s|\s\(|\s(?:and|but|
 # A path from the root points at a plan, a screenshot or a log of the moment. The rest mark a program's output.
 _NOT_A_REQUEST = re.compile(r"(?<![\w./:])(?:~?/[\w.-]+/|[a-z]:\\)|\[[\w:. ]+\]|\d:\d\d|\w: \S.*\w: \S|\w[\w)]:\d|:$")
 _LINK = re.compile(r"https?://\S+|(?<=\w)\.[a-z]{1,4}\b(?![./])|['’]\w{0,2}\b")
+_DRAWN_OUT = re.compile(r"(.)\1{2,}")
 _UNSPACED = "\u0e00-\u0eff\u3041-\u9fff"
 # A script without spaces is read in overlapping pairs. Indic scripts write vowels as marks, which `\w` leaves out.
 _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|((?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff]){{2,}})")
@@ -55,7 +56,8 @@ class Request(NamedTuple):
 def words_of(text: str) -> list[str]:
     """Return the text's words in order, less those that a list knows to say nothing."""
     found = _WORD.findall(folded(without_stop_words(_LINK.sub("", text))[0]).casefold())
-    return [word for word in map("".join, found) if word not in STOP_WORDS and word not in ASSENT_WORDS]
+    words = (_DRAWN_OUT.sub(r"\1\1", "".join(each)) for each in found)
+    return [word for word in words if word not in STOP_WORDS and word not in ASSENT_WORDS]
 
 
 def terms_of(text: str) -> list[str]:
