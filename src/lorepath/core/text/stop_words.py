@@ -22,8 +22,8 @@ _TALK = {
     "ru": r"ок ладно отлично давай\w* продолж\w* дальше реши[лт]\w* помни\w* с?делали насч[её]т поводу",
     "ko": r"네 응 뭘 (?:좋아|감사|고마|계속|진행|부탁|해줘|해주|주세|결정|기억|대해|했|뭐)\w*",
     "ja": "続け 続き 続行 進め お願い 了解 大丈夫 決め 決ま 覚え 何",
-    "zh": """继续 接着 谢谢 多谢 好的 可以 没问题 为什么 什么 怎么样 怎么 如何 我们 关于 决定 还记得 记得 之前 当时 一下
-        的 了 吗 呢 吧 啊 嗯""",
+    "zh": "继续 接着 谢谢 多谢 好的 可以 没问题 为什么 什么 怎么样 怎么 如何 我们 关于 决定 还记得 记得 之前 当时 一下 "
+    "的 了 吗 呢 吧 啊 嗯",
 }
 _KANA, _HAN = re.compile("[\u3041-\u30ff]"), re.compile("[\u3400-\u9fff]+")
 # Japanese writes its grammar in hiragana.
@@ -40,18 +40,16 @@ def without_stop_words(text: str) -> tuple[str, str]:
     """Return the text without its stop words, and those of them that could still be its subject."""
     if not text.isascii() and (_KANA.search(text) or _HAN.search(text)):
         return _without_unspaced(text), ""
-    language, doubtful = language_of(text), []
-    if language in (None, "en"):
+    language, doubtful = language_of(text) or "en", []
+    if language == "en":
         return text, ""
 
     def kept(found: re.Match[str]) -> str:
         word = found[0].lower()
-        if _is_talk(word, language):
-            return ""
-        if language not in _languages_by_word().get(word, ()):
-            return found[0]
-        doubtful.extend([word] * (len(word) > _SHORT_LETTERS))
-        return ""
+        is_talk = _languages_of_word(word).get(language)
+        if is_talk is False and len(word) > _SHORT_LETTERS:
+            doubtful.append(word)
+        return found[0] if is_talk is None else ""
 
     return _WORD.sub(kept, text), " ".join(doubtful)
 
@@ -63,11 +61,10 @@ def language_of(text: str) -> str | None:
     if text.isascii() and sum(len(each) > 2 for each in english) > 1:
         return "en"  # Most prompts need no list to be read.
     votes: Counter[str] = Counter()
-    for word in sorted(words):
-        talk = {language for language in _TALK if _is_talk(word, language)}
-        for language in sorted({*talk, *_languages_by_word().get(word, ())}):
+    for word in words:
+        for language, is_talk in _languages_of_word(word).items():
             # Short words in plain letters are shared by many languages, and by programs: `pod`, `ci`, `os`.
-            votes[language] += 1 if word in english else 5 if not word.isascii() else 3 if language in talk else 2
+            votes[language] += 1 if word in english else 5 if not word.isascii() else 3 if is_talk else 2
     language = max(sorted(votes), key=lambda each: (votes[each], each in _TALK), default="en")
     count = votes[language]
     is_clear = count > 2 * len(english) and (count > 4 or count == 3 * len(words))
@@ -83,13 +80,11 @@ def _without_unspaced(text: str) -> str:
     return _HAN.sub(lambda run: "" if len(run[0]) == 1 and run[0] in characters | {"请"} else run[0], rest)
 
 
-def _is_talk(word: str, language: str) -> bool:
-    return language in _TALK and _talk_pattern(language).fullmatch(word) is not None
-
-
-@cache
-def _talk_pattern(language: str) -> re.Pattern[str]:
-    return re.compile("|".join(_TALK[language].split()))
+@lru_cache(maxsize=20_000)
+def _languages_of_word(word: str) -> dict[str, bool]:
+    """Return the languages in which the word says nothing, each with whether that is by `_TALK`."""
+    talk = (language for language, words in _TALK.items() if re.fullmatch(words.replace(" ", "|"), word))
+    return dict.fromkeys(_languages_by_word().get(word, ()), False) | dict.fromkeys(talk, True)
 
 
 @cache

@@ -144,7 +144,7 @@ def _by_target(exchanges: Sequence[Exchange], sessions: Sessions) -> list[tuple[
     )
 
 
-def _terms_of_name(target: str) -> list[str]:
+def _terms_of_name(target: str) -> tuple[str, ...]:
     name = posixpath.splitext(posixpath.basename(target.rstrip("/")))[0]
     return terms_of(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower())
 

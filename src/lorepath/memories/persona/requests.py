@@ -60,8 +60,9 @@ def words_of(text: str) -> list[str]:
     return [word for word in words if word not in STOP_WORDS and word not in ASSENT_WORDS]
 
 
-def terms_of(text: str) -> list[str]:
-    return list(dict.fromkeys(map(term_of, words_of(text))))
+@lru_cache(maxsize=5000)
+def terms_of(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(term_of, words_of(text))))
 
 
 @lru_cache(maxsize=20_000)
@@ -81,7 +82,7 @@ def requests_in(prompt: str) -> Iterator[Request]:
             if tone.asks_for_nothing(said):
                 continue
             for side, forbids in zip(tone.split_at_negation(said), (False, True), strict=True):
-                if side and 0 < len(terms := tuple(terms_of(side))) <= _MOST_TERMS:
+                if side and 0 < len(terms := terms_of(side)) <= _MOST_TERMS:
                     yield Request(clause.strip(), sentence, terms, forbids)
 
 
