@@ -85,10 +85,12 @@ class _Packer:
             self._grow()
         # A thread was paid for by its best entry, and is named by the one that is read first.
         read = [each.candidate.item for each in self.arranged()]
-        self._spelt_out_by |= {each.namespace.thread: each.id for each in reversed(read) if each.namespace.thread}
-        self.entries = {
-            key: self._entry(each.candidate, each.allowance, each.body) for key, each in self.entries.items()
-        }
+        naming = {each.namespace.thread: each.id for each in reversed(read) if each.namespace.thread}
+        renamed = {thread for thread, key in naming.items() if self._spelt_out_by[thread] != key}
+        self._spelt_out_by.update(naming.items())
+        for key, each in self.entries.items():
+            if self.selection.first or each.candidate.item.namespace.thread in renamed:
+                self.entries[key] = self._entry(each.candidate, each.allowance, each.body)
 
     def _fill(self, section: str, tokens: int, slots: int) -> None:
         """Give a section's share of the budget to its best candidates."""
