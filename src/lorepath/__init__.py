@@ -76,6 +76,7 @@ if TYPE_CHECKING:
     from lorepath.recall.saved_packages import Change as Change
     from lorepath.workspace.blueprint.fields import Blueprint as Blueprint
     from lorepath.workspace.blueprint.output import Explanation as Explanation
+    from lorepath.workspace.distill_state import DistillStatus as DistillStatus
     from lorepath.workspace.limits import Usage as Usage
 
 __version__ = "0.1.0"
@@ -115,6 +116,7 @@ _EXPORTS = {
     "recall.saved_packages": "Change",
     "workspace.blueprint.fields": "Blueprint",
     "workspace.blueprint.output": "Explanation",
+    "workspace.distill_state": "DistillStatus",
     "workspace.limits": "Usage",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}

@@ -64,10 +64,20 @@ class Machine:
         return json.loads(self.run("lorepath", *words, "--json", check=words[0] != "doctor").stdout)
 
     def add_note(self, text, **cues):
-        self.run(sys.executable, "-c", f"import lorepath; lorepath.open().notes.add({text!r}, **{cues!r})")
+        self.python(f"import lorepath; lorepath.open().notes.add({text!r}, **{cues!r})")
+
+    def python(self, program):
+        return self.run(sys.executable, "-c", program)
+
+    def put_host_on_the_path(self):
+        (self.home.parent / "bin" / self.host).symlink_to(self._program_file)
 
     def run_host(self, *words):
-        return self.run(Path(os.environ["TEST_HOSTS"], "node_modules/.bin", self.host).absolute(), *words)
+        return self.run(self._program_file, *words)
+
+    @property
+    def _program_file(self):
+        return Path(os.environ["TEST_HOSTS"], "node_modules/.bin", self.host).absolute()
 
     def session(self, prompt, *calls, resume=False, task="", subagent_calls=()):
         """The requests that the model got while it made these calls. The last has the whole conversation."""

@@ -11,7 +11,7 @@ from lorepath.core.errors import LorepathError
 from lorepath.core.model.clock import DAY, to_datetime
 from lorepath.store import audit, log
 from lorepath.store.index_upgrade import reindex_if_due
-from lorepath.workspace import journal
+from lorepath.workspace import distill_state, journal
 from lorepath.workspace.backlog import Backlog
 from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects.folders import folder_at
@@ -57,6 +57,7 @@ def doctor(workspace: Workspace, *, rebuild: bool, redact: bool, clear_hook_log:
     except LorepathError as error:
         problems.append(str(error))
     problems += _unread_sessions(Backlog(store.location))
+    problems += distill_state.status(workspace.now()).problems
     hosts = tuple(installed_hosts())
     problems += [*_hook_failures(workspace.now()), *(each for host in hosts for each in host.problems)]
     return DoctorReport(

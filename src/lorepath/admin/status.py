@@ -12,7 +12,7 @@ from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.store import catalog, schema
 from lorepath.store.graph import Graph
 from lorepath.store.log import last_seq
-from lorepath.workspace import journal
+from lorepath.workspace import distill_state, journal
 from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects import identity
 from lorepath.workspace.workspace import Workspace
@@ -72,6 +72,7 @@ class Status(Struct, frozen=True, kw_only=True):
     last_injected: Injection | None
     semantic: SemanticStatus = SemanticStatus()
     lessons: Warnings = Warnings()
+    distill: distill_state.DistillStatus = distill_state.DistillStatus()
 
 
 def status(workspace: Workspace, all_projects: bool) -> Status:
@@ -95,6 +96,7 @@ def status(workspace: Workspace, all_projects: bool) -> Status:
             blueprint=workspace.blueprint.id,
             blueprint_files=tuple(map(str, workspace.blueprints.layers.files)),
             paused=journal.is_paused(),
+            distill=distill_state.status(workspace.now()),
             lessons=warnings_given(workspace, graph),
             last_injected=_last_injection(workspace),
             semantic=Embedder(workspace).status(all_projects=all_projects),

@@ -6,11 +6,13 @@ from lorepath.api.group import Group, writes
 from lorepath.core.arguments import many
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.notes import Cues, NoteData
+from lorepath.core.model.reports import DistillReport, Progress
 from lorepath.memories.conversation import quotations
 from lorepath.memories.items import to_items
 from lorepath.memories.notes import dismissals, note_lookup, written_notes
 from lorepath.memories.notes.note_lookup import Note
 from lorepath.memories.staleness.note_status import with_present_cues
+from lorepath.workspace.distill_state import DistillStatus
 
 Texts = str | Sequence[str]
 _Notes = list[Note]
@@ -68,6 +70,42 @@ class Notes(Group):
         with self._workspace.read() as graph:
             found = quotations.find(self._workspace, graph, thread, quote or "")
         return written_notes.add(self._workspace, text, cues, quote=found.text, event=found.event)
+
+    @writes
+    def distill(
+        self,
+        agent: str | None = None,
+        *,
+        sessions: int | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> DistillReport:
+        """Have a model write notes and propose preferences from the finished sessions that none has read.
+
+        Each session goes to the agent that held it, unless `agent` names one for all, or is `"endpoint"`. With
+        `sessions`, only the latest so many are read. It resumes where it stopped.
+        """
+        from lorepath.llm.distillation.plans import distill
+
+        return distill(self._workspace, agent, sessions, dry_run, progress)
+
+    def distill_terms(self, agent: str | None = None, *, daily_sessions: int | None = None) -> str:
+        """Return what the user agrees to by `distill_on`: what is sent, to whom, and whose quota that spends."""
+        from lorepath.llm.distillation.consent import terms
+
+        return terms(self._workspace, agent, daily_sessions)
+
+    def distill_on(self, agent: str | None = None, *, daily_sessions: int | None = None) -> DistillStatus:
+        """Have every running MCP server distill its project's sessions as they end. Ask the user first."""
+        from lorepath.llm.distillation.consent import switch
+
+        return switch(self._workspace, True, agent, daily_sessions)
+
+    def distill_off(self) -> DistillStatus:
+        """Stop distilling in the background."""
+        from lorepath.llm.distillation.consent import switch
+
+        return switch(self._workspace, False, None, None)
 
     @writes
     def dismiss(self, id: str) -> str:

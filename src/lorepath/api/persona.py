@@ -107,26 +107,28 @@ class Persona(Group):
         concurrency: int = 4,
         dry_run: bool = False,
     ) -> DistillReport:
-        """Have a model propose observations from the person's turns and commits. It resumes where it stopped."""
-        from lorepath.llm.distill import distill
+        """Have the endpoint read the sessions, as `notes.distill` does, and the person's commits too."""
+        from lorepath.llm.distillation.plans import distill_persona
+        from lorepath.llm.distillation.run import Limits
 
-        return distill(
-            self._workspace,
-            model=model,
-            base_url=base_url,
-            max_calls=max_calls,
-            max_tokens=max_tokens,
-            max_cost=max_cost,
-            concurrency=concurrency,
-            dry_run=dry_run,
-        )
+        limits = Limits(max_tokens, max_cost, concurrency)
+        return distill_persona(self._workspace, model, base_url, max_calls, limits, dry_run)
 
     @writes
-    def distill_batch(self, batch: int | None = None, observations: Sequence[Mapping[str, str]] = ()) -> DistillBatch:
-        """Give the next turns to a reader of the caller's own, such as an agent. It resumes where it stopped.
+    def distill_batch(
+        self,
+        batch: int | None = None,
+        observations: Sequence[Mapping[str, str]] = (),
+        *,
+        notes: Sequence[Mapping[str, object]] = (),
+        confirms: Sequence[Mapping[str, object]] = (),
+    ) -> DistillBatch:
+        """Give the next session to a reader of the caller's own, such as an agent. It resumes where it stopped.
 
-        Answer with the `batch` that was read and what was seen in it, each with an `observation` and its `quote`.
+        Answer with the `batch` that was read and what was seen in it: observations, each with an `observation` and
+        its `quote`; notes, each with a `text`, a `quote` and cues; and the standing notes that it `confirms`.
         """
-        from lorepath.llm.agent_distill import next_batch
+        from lorepath.llm.distillation.batches import next_batch
+        from lorepath.llm.distillation.replies import Reply
 
-        return next_batch(self._workspace, batch, observations)
+        return next_batch(self._workspace, batch, Reply([*notes], [*confirms], [*observations]))

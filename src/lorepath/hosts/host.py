@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lorepath.hosts.edits import Edit
     from lorepath.hosts.home import Home
     from lorepath.hosts.launch import Entries
+    from lorepath.hosts.sealed_run import SealedRun
 
 
 class RuleFiles(NamedTuple):
@@ -61,3 +62,5 @@ class Host(NamedTuple):
     history: Callable[["Home"], Sequence["Path"]] = lambda home: ()
     """The function that says where the host's transcripts are, in the form that its reader's `files_in` takes."""
     rules: RuleFiles = RuleFiles()
+    sealed: Callable[["SealedRun"], Sequence[str]] | None = None
+    """How to ask its model one question with nothing else loaded, for `distill`. The program has the row's name."""

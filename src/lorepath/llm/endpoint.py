@@ -106,7 +106,7 @@ class Endpoint:
                 "Using a model needs the `llm` extra: pip install '.[llm]' in Lorepath's folder."
             ) from error
         self._settings, self._openai = settings, openai
-        self.host = _host_of(settings.base_url)
+        self.host, self.model = host_of(settings.base_url), settings.name
         usual = "OPENROUTER_API_KEY" if self.host == "openrouter.ai" else "LOREPATH_API_KEY"
         self._key_variable = settings.api_key_env or usual
         self._key = os.environ.get(self._key_variable, "").strip()
@@ -242,7 +242,7 @@ class Endpoint:
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
 
-def _host_of(address: str) -> str:
+def host_of(address: str) -> str:
     """Return an address's host with its port, and without any user or password."""
     try:
         parts = urlsplit(address)

@@ -46,6 +46,19 @@ def forget_steps(session: str, agent: str) -> None:
         os.unlink(session_file(f"{session} {agent}", "steps"))
 
 
+def note_end(session: str) -> None:
+    """Note that a session has ended, as the time of a file."""
+    with suppress(OSError), open_private(session_file(session, "end"), "w") as stream:
+        stream.write(".")
+
+
+def ended_at(session: str) -> int:
+    """Return when a session last ended, in milliseconds, or 0 if no hook has said so."""
+    with suppress(OSError):
+        return int(os.path.getmtime(session_file(session, "end")) * 1000)
+    return 0
+
+
 def note_write() -> None:
     """Note that a store has changed, so that running sessions look for new notes at their next call."""
     with suppress(OSError), open(in_data_folder("hook-runs", "write"), "wb") as stream:

@@ -18,8 +18,9 @@ _FAILURES, _INJECTIONS, _VISITS = "hook-failures.jsonl", "injections.jsonl", "vi
 _PAUSES, _SNAPSHOTS, _INSTALLS = "pauses.jsonl", "snapshots.jsonl", "installs.jsonl"
 _TURNS_BEFORE, _UNHEARD = "turns-before", "unheard"
 _SESSIONS, _REMINDERS = "sessions", "reminders.jsonl"
+DISTILL_SWITCH, DISTILL_SENT, DISTILL_RESULTS = (f"distill/{each}.jsonl" for each in ("switch", "sent", "results"))
 # In these files only recent entries matter. Losing an old pause, by contrast, would let its turns be read.
-_TRIMMED = (_FAILURES, _INJECTIONS, _VISITS, _SNAPSHOTS)
+_TRIMMED = (_FAILURES, _INJECTIONS, _VISITS, _SNAPSHOTS, DISTILL_SENT, DISTILL_RESULTS)
 _PROMPTS_IN_A_TOPIC = 5
 _TRIM_AT_BYTES = 128_000
 _SESSION_KEPT_SECONDS = 30 * 86400
@@ -30,7 +31,7 @@ def _file(name: str) -> Path:
     return data_folder() / name
 
 
-def _append(name: str, entry: Entry) -> None:
+def append(name: str, entry: Entry) -> None:
     """Append an entry to a file. Errors are ignored, since there is nowhere left to report them."""
     with suppress(OSError):
         path = _file(name)
@@ -46,26 +47,27 @@ def _append(name: str, entry: Entry) -> None:
             path.write_bytes(path.read_bytes()[size // 2 :].partition(b"\n")[2])
 
 
-def _entries(name: str, where: str | None = None) -> list[Entry]:
-    entries = []
+def entries(name: str, where: str | None = None) -> list[Entry]:
+    """Return a file's whole entries, the oldest first."""
+    found = []
     with suppress(OSError):
         for line in _file(name).read_bytes().splitlines():
             with suppress(ValueError):
-                entries.append(json.loads(line))
-    whole = (each for each in entries if isinstance(each, dict) and isinstance(each.get("time"), int))
+                found.append(json.loads(line))
+    whole = (each for each in found if isinstance(each, dict) and isinstance(each.get("time"), int))
     return [each for each in whole if where in (None, each.get("where"))]
 
 
 def _latest(name: str, where: str) -> Entry:
-    return next(reversed(_entries(name, where)), {})
+    return next(reversed(entries(name, where)), {})
 
 
 def note_failure(event: str, cause: str) -> None:
-    _append(_FAILURES, {"event": event, "cause": cause[:400]})
+    append(_FAILURES, {"event": event, "cause": cause[:400]})
 
 
 def failures() -> list[Entry]:
-    return _entries(_FAILURES)
+    return entries(_FAILURES)
 
 
 def clear_failures() -> None:
@@ -82,7 +84,7 @@ def drop_old_sessions() -> None:
 def pauses() -> list[tuple[int, int]]:
     """Return each span of time in which capture was paused. The last may have no end yet."""
     spans: list[tuple[int, int]] = []
-    for entry in _entries(_PAUSES):
+    for entry in entries(_PAUSES):
         if entry.get("paused"):
             spans.append((entry["time"], _NO_END))
         elif spans:
@@ -98,7 +100,7 @@ def is_paused() -> bool:
 def set_paused(paused: bool) -> bool:
     """Pause or resume capture, and return whether that took effect."""
     if paused != is_paused():
-        _append(_PAUSES, {"paused": paused})
+        append(_PAUSES, {"paused": paused})
     return paused == is_paused()
 
 
@@ -132,16 +134,16 @@ def _marks_file(folder: str, project: str) -> str:
 
 def _add_marks(folder: str, project: str, marks: list[str]) -> bool:
     if marks:
-        _append(_marks_file(folder, project), {"marks": marks})
+        append(_marks_file(folder, project), {"marks": marks})
     return _marks(folder, project).issuperset(marks)
 
 
 def _marks(folder: str, project: str) -> set[str]:
-    return {mark for each in _entries(_marks_file(folder, project)) for mark in each.get("marks", ())}
+    return {mark for each in entries(_marks_file(folder, project)) for mark in each.get("marks", ())}
 
 
 def note_snapshot(place: str, snapshot: str) -> None:
-    _append(_SNAPSHOTS, {"where": make_id(place), "snapshot": snapshot})
+    append(_SNAPSHOTS, {"where": make_id(place), "snapshot": snapshot})
 
 
 def last_snapshot(place: str) -> str | None:
@@ -150,7 +152,7 @@ def last_snapshot(place: str) -> str | None:
 
 def note_install(path: Path, found: list[str]) -> None:
     """Note what `install` found in a settings file, by name only, so that `uninstall` can leave it so."""
-    _append(_INSTALLS, {"where": make_id(str(path)), "found": found})
+    append(_INSTALLS, {"where": make_id(str(path)), "found": found})
 
 
 def found_at_install(path: Path) -> list[str]:
@@ -178,7 +180,7 @@ class SessionJournal:
 
     def note_visit(self, project: str, session: str, host: str) -> None:
         """Note that a session has called a hook, whether or not it was told anything."""
-        _append(_VISITS, {"where": make_id(self._store, project, host), "session": session})
+        append(_VISITS, {"where": make_id(self._store, project, host), "session": session})
 
     def latest_session(self, project: str, host: str, since: int) -> str | None:
         visit = _latest(_VISITS, make_id(self._store, project, host))
@@ -190,7 +192,7 @@ class SessionJournal:
         """Note what an agent was told. `agent` is empty for the session's own, and otherwise a subagent's id."""
         where = make_id(self._store, project)
         entry = {"where": where, "session": session, "host": host, "event": event, "items": items, "tokens": tokens}
-        _append(_INJECTIONS, entry)
+        append(_INJECTIONS, entry)
         self._note(session, agent, {"items": items, "tokens": tokens})
 
     def note_refund(self, session: str, agent: str, tokens: int) -> None:
@@ -209,17 +211,17 @@ class SessionJournal:
         self._note(session, agent, {"lacks_brief": lacks})
 
     def injections(self, project: str) -> list[Entry]:
-        return _entries(_INJECTIONS, make_id(self._store, project))
+        return entries(_INJECTIONS, make_id(self._store, project))
 
     def told(self, session: str, agent: str = "") -> Told:
-        entries = _entries(self._session_file(session, agent)) if session else []
-        topics = [each["topic"] for each in entries if "topic" in each]
+        noted = entries(self._session_file(session, agent)) if session else []
+        topics = [each["topic"] for each in noted if "topic" in each]
         return Told(
-            frozenset(item for each in entries for item in each.get("items", ())),
-            sum(each.get("tokens", 0) for each in entries),
-            {note: each["time"] for each in entries for note in each.get("ran", ())},
+            frozenset(item for each in noted for item in each.get("items", ())),
+            sum(each.get("tokens", 0) for each in noted),
+            {note: each["time"] for each in noted for note in each.get("ran", ())},
             frozenset(term for topic in topics[-_PROMPTS_IN_A_TOPIC:] for term in topic),
-            next((each["lacks_brief"] for each in reversed(entries) if "lacks_brief" in each), False),
+            next((each["lacks_brief"] for each in reversed(noted) if "lacks_brief" in each), False),
         )
 
     def start_afresh(self, session: str, agent: str = "") -> None:
@@ -230,14 +232,14 @@ class SessionJournal:
 
     def note_reminder(self, at: int) -> None:
         """Note that a brief has said that proposals await review."""
-        _append(_REMINDERS, {"where": make_id(self._store), "time": at})
+        append(_REMINDERS, {"where": make_id(self._store), "time": at})
 
     def last_reminder(self) -> int | None:
         return _latest(_REMINDERS, make_id(self._store)).get("time")
 
     def _note(self, session: str, agent: str, entry: Entry) -> None:
         if session:
-            _append(self._session_file(session, agent), entry)
+            append(self._session_file(session, agent), entry)
 
     def _session_file(self, session: str, agent: str) -> str:
         return f"{_SESSIONS}/{make_id(self._store, session, agent)}.jsonl"

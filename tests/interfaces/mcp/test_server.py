@@ -38,7 +38,7 @@ SIGNATURES = {
     "search_persona": "query* k facet",
     "list_directives": "page",
     "persona_overview": "",
-    "distill_persona": "batch observations",
+    "distill_persona": "batch observations notes confirms",
 }
 WRITERS = {"remember", "record_decision", "record_outcome", "distill_persona"}
 

@@ -3,6 +3,7 @@ import pytest
 from lorepath.api.group import workspace_of
 from lorepath.llm.distillation import replies, sessions
 from lorepath.llm.distillation.request import request_for
+from tests.llm.distillation.programs import Programs
 from tests.memories.notes.agents import Agent
 
 
@@ -30,3 +31,14 @@ def agent(memory, repo):
 @pytest.fixture
 def reader(memory):
     return Reader(memory)
+
+
+@pytest.fixture(autouse=True)
+def programs(tmp_path, monkeypatch):
+    return Programs(tmp_path / "bin", monkeypatch)
+
+
+@pytest.fixture
+def three(agent):
+    """Three finished sessions of Claude Code."""
+    agent.memory.ingest([agent.write(f"Weigh crate {number}.") for number in (1, 2, 3)])

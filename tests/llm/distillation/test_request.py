@@ -31,7 +31,7 @@ def test_the_model_sees_words_calls_and_errors_but_no_other_output_and_no_secret
 
 
 def test_a_huge_session_keeps_its_start_its_end_and_the_persons_words(agent, reader, monkeypatch):
-    monkeypatch.setattr(short_form, "MOST_TOKENS", 1000)
+    monkeypatch.setattr("lorepath.llm.distillation.request._SESSION_TOKENS", 1000)
     calls = [ok(f"make part{number} SIZE={number}") for number in range(120)]
     agent.session(*calls[:60], "Weigh it in grams.", *calls[60:], "A long paste. " * 900 + "So ship it.")
     lines = reader.request().lines

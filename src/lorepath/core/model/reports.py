@@ -82,25 +82,30 @@ class IngestError(LorepathError):
 
 
 class DistillBatch(Struct, frozen=True, kw_only=True):
-    """Some of the person's turns for their own agent to read, and what came of its answer to the batch before."""
+    """One session for the person's own agent to read, and what came of its answer to the batch before."""
 
     batch: int | None
-    """The number to answer with. None when every turn has been read."""
+    """The number to answer with. None when every session has been read."""
     sessions: tuple[tuple[str, ...], ...]
-    """The turns, session by session."""
+    """What the person typed in it."""
     remaining: int
-    """The turns that come after these."""
+    """The sessions that come after it."""
     proposed: int = 0
     folded: int = 0
     dropped: int = 0
+    text: str = ""
+    """Its short form, after the standing notes that bear on it."""
+    added: int = 0
+    replaced: int = 0
+    confirmed: int = 0
 
 
 class DistillReport(Struct, kw_only=True):
-    """What one distillation read, proposed and cost."""
+    """What one distillation read, noted, proposed and cost."""
 
     dry_run: bool
     units: int = 0
-    """The number of units of work: stretches of a thread's prompts, and batches of commits."""
+    """The number of units of work: sessions, and for `persona distill` also batches of commits."""
     cached: int = 0
     done: int = 0
     failed: int = 0
@@ -109,11 +114,22 @@ class DistillReport(Struct, kw_only=True):
     folded: int = 0
     """Observations that repeated a known one."""
     dropped: int = 0
-    """Observations whose quote was not in their source."""
+    """Notes and observations that failed the checks. `drops` says why."""
     calls: int = 0
     tokens: int = 0
     cost: float = 0.0
     estimated_tokens: int = 0
-    """The tokens that the units which were due are estimated to need."""
+    """The tokens that were sent, or that a dry run would send, by Lorepath's own count."""
     stopped: str | None = None
     errors: list[str] = []
+    sessions: int = 0
+    """The sessions that were read, or that a dry run would have read."""
+    agents: dict[str, int] = {}
+    """Their number by the agent that read them."""
+    skipped: dict[str, int] = {}
+    """The number of sessions that could not be sent, by the reason. They are no part of `remaining`."""
+    added: int = 0
+    replaced: int = 0
+    """New notes that took the place of standing ones."""
+    confirmed: int = 0
+    drops: list[str] = []

@@ -1,9 +1,24 @@
 """Claude Code."""
 
+from typing import TYPE_CHECKING
+
 from lorepath.hosts.dialect import TOOL_FAILED, USUAL_EVENTS, Dialect, usual_event
 from lorepath.hosts.host import Host, RuleFiles
 
+if TYPE_CHECKING:
+    from lorepath.hosts.sealed_run import SealedRun
+
 _FOLDER = ("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def _sealed(run: "SealedRun") -> list[str]:
+    """Seal it with flags. `--bare` would do as much, but it turns off the sign-in of a subscription."""
+    run.unset(
+        "CLAUDECODE", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_ENTRYPOINT", HOST.project_variable, *HOST.thread_variables
+    )
+    nothing = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-chrome")
+    return ["--print", *nothing, "--no-session-persistence", "--output-format", "text", "--system-prompt", run.ROLE]
+
 
 HOST = Host(
     "Claude Code",
@@ -33,4 +48,5 @@ HOST = Host(
         main="CLAUDE.md",
         imports=True,
     ),
+    sealed=_sealed,
 )

@@ -4,6 +4,7 @@ Only under Claude Code's names for its events does it tell a hook which event it
 """
 
 import re
+from typing import TYPE_CHECKING
 
 from lorepath.hosts.dialect import (
     TOOL_FAILED,
@@ -18,7 +19,11 @@ from lorepath.hosts.dialect import (
 )
 from lorepath.hosts.host import Host, RuleFiles
 
+if TYPE_CHECKING:
+    from lorepath.hosts.sealed_run import SealedRun
+
 _FOLDER = ("COPILOT_HOME", ".copilot")
+_SIGN_IN = ("loggedInUsers", "lastLoggedInUser", "authTokens", "copilotTokens")
 # The end of a session names no transcript. The start of a subagent does not name its event, but a prompt follows it.
 _UNUSED = ("SessionEnd", "SubagentStart")
 _EVENTS = {name: each for name, each in USUAL_EVENTS.items() if name not in _UNUSED}
@@ -60,6 +65,18 @@ def _wrote(fields: Fields) -> bool:
     )
 
 
+def _sealed(run: "SealedRun") -> list[str]:
+    """Give it a home of its own, since it has no flag to leave out hooks, MCP servers or the transcript."""
+    users = run.home.folder_of(*_FOLDER)
+    run.write("config.json", run.users_settings(users / "config.json", *_SIGN_IN, "model"))
+    settings = run.users_settings(users / "settings.json", "model", "storeTokenPlaintext")
+    run.write("settings.json", settings | {"disableAllHooks": True})
+    run.unset("COPILOT_ALLOW_ALL", "COPILOT_CUSTOM_INSTRUCTIONS_DIRS")
+    run.variables[_FOLDER[0]] = str(run.folder)
+    nothing = ("--available-tools=none", "--disable-builtin-mcps", "--no-custom-instructions", "--no-ask-user")
+    return ["--silent", *nothing, "--no-remote-export", "--no-auto-update"]
+
+
 HOST = Host(
     "GitHub Copilot",
     folder=_FOLDER,
@@ -86,4 +103,5 @@ HOST = Host(
         loaded=r"(?:AGENTS|CLAUDE|GEMINI|\.(?:github|copilot)/copilot-instructions)\.md",
         main="AGENTS.md",
     ),
+    sealed=_sealed,
 )

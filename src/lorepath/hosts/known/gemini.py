@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from lorepath.hosts.dialect import (
     AFTER_TOOL,
@@ -20,6 +21,9 @@ from lorepath.hosts.dialect import (
     usual_event,
 )
 from lorepath.hosts.host import Host, RuleFiles
+
+if TYPE_CHECKING:
+    from lorepath.hosts.sealed_run import SealedRun
 
 _WITHHELD = re.compile("TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT")
 # BeforeTool cannot give context, and PreCompress comes at every turn, whether or not anything is compressed.
@@ -66,6 +70,27 @@ def _made(call: Fields) -> tuple[object, object]:
     return call["name"], call["args"]
 
 
+def _sealed(run: "SealedRun") -> list[str]:
+    """Give it a home of its own, since it has no flag to leave out hooks, rule files or the transcript."""
+    users = run.home.folder_of("GEMINI_CLI_HOME") / ".gemini"
+    for name in ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env"):
+        run.link(f".gemini/{name}", users / name)
+    settings = run.users_settings(users / "settings.json", "security", "model", "privacy")
+    settings |= {
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "context": {"memoryBoundaryMarkers": [], "includeDirectoryTree": False},
+        "tools": {"core": [], "useRipgrep": False},
+        "experimental": {"enableAgents": False},
+        **{each: {"enabled": False} for each in ("hooksConfig", "skills")},
+    }
+    run.write(".gemini/settings.json", settings)
+    run.variables |= {"GEMINI_CLI_HOME": str(run.folder), "GEMINI_SYSTEM_MD": run.write("role.md", run.ROLE)}
+    # Left to choose a model, it would send the whole text twice.
+    model = run.variables.get("GEMINI_MODEL") or text_at(settings, "model", "name") or "auto"
+    nothing = ("--skip-trust", "--allowed-mcp-server-names", "none", "--extensions", "none")
+    return [*nothing, "--model", "flash" if model.startswith("auto") else model, "--prompt", "Reply now."]
+
+
 HOST = Host(
     "Gemini CLI",
     folder=("", ".gemini"),
@@ -95,4 +120,5 @@ HOST = Host(
         main="GEMINI.md",
         imports=True,
     ),
+    sealed=_sealed,
 )

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lorepath.hosts.edits import Edit
     from lorepath.hosts.home import Home
     from lorepath.hosts.launch import Entries
+    from lorepath.hosts.sealed_run import SealedRun
 
 
 def _settings(home: "Home", entries: "Entries") -> "dict[Path, Edit]":
@@ -29,6 +30,24 @@ def _settings(home: "Home", entries: "Entries") -> "dict[Path, Edit]":
 def _history(home: "Home") -> "list[Path]":
     folder, database = home.folder_of("XDG_DATA_HOME", ".local/share") / "opencode", home.environ.get("OPENCODE_DB")
     return [folder, folder / database] if database else [folder]
+
+
+def _sealed(run: "SealedRun") -> list[str]:
+    """Give it settings and a database of its own. Its sign-in is in another folder, which stays the user's."""
+    users = run.home.folder_of("XDG_CONFIG_HOME", ".config") / "opencode"
+    files = [users / each for each in ("config.json", "opencode.json", "opencode.jsonc")]
+    files += [run.home.folder / each for each in filter(None, [run.variables.get("OPENCODE_CONFIG")])]
+    keys = ("model", "provider", "enabled_providers", "disabled_providers")
+    settings = {key: value for each in files for key, value in run.users_settings(each, *keys).items()}
+    reader = {"mode": "primary", "prompt": run.ROLE, "permission": {"*": "deny"}}
+    settings |= {"agent": {"reader": reader}, "share": "disabled", "snapshot": False, "autoupdate": False}
+    run.write("opencode/opencode.json", settings)
+    run.unset("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_AUTO_SHARE")
+    run.variables |= {"XDG_CONFIG_HOME": str(run.folder), "OPENCODE_DB": str(run.folder / "sessions.db")}
+    run.variables |= {f"OPENCODE_DISABLE_{each}": "1" for each in ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")}
+    # Otherwise it would load ~/.opencode, and download its library for plugins into the new folder.
+    run.variables |= {"OPENCODE_TEST_HOME": str(run.folder), "npm_config_offline": "true"}
+    return ["run", "--pure", "--agent", "reader", "--title", "Notes"]
 
 
 HOST = Host(
@@ -47,4 +66,5 @@ HOST = Host(
     reader="opencode",
     history=_history,
     rules=RuleFiles(users=("AGENTS.md",), loaded=r"AGENTS\.md", main="AGENTS.md"),
+    sealed=_sealed,
 )

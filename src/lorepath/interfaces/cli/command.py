@@ -66,9 +66,11 @@ class TextCommand(click.Command):
 class ListsByDefault(click.Group):
     """A command group that passes anything but the name of a subcommand to `list`."""
 
+    default = "list"
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_named = bool(args) and args[0] in (*self.commands, *ctx.help_option_names)
-        return super().parse_args(ctx, args if is_named or ctx.resilient_parsing else ["list", *args])
+        return super().parse_args(ctx, args if is_named or ctx.resilient_parsing else [self.default, *args])
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[_Function], _Function]:

@@ -13,6 +13,7 @@ import click
 from lorepath.core.model.vocabulary import FACETS
 from lorepath.interfaces.cli import command, display
 from lorepath.interfaces.cli.command import COUNT, Reply, TextCommand, created, with_memory
+from lorepath.interfaces.cli.distill import failure_of, outcome_lines
 
 if TYPE_CHECKING:
     from lorepath.api.memory import Memory
@@ -213,13 +214,11 @@ def import_lists(memory: Memory, files: tuple[str, ...], **options: Any) -> Repl
 @click.option("--dry-run", is_flag=True, help="Say what would be sent, and send nothing.")
 @with_memory
 def distill(memory: Memory, **options: Any) -> Reply:
-    """Have a model propose preferences from your prompts and commits."""
+    """Have the endpoint read your sessions and commits, for preferences and notes."""
     report = memory.persona.distill(**options)
     if options["max_cost"] is not None and report.done and not report.cost:
         display.warn("No cost was reported, so --max-cost had no effect. Set the prices under [model] in config.toml.")
-    causes = " ".join(report.errors[:3])
-    failure = f"{report.failed} failed, and will be tried again next time. {causes}" if report.failed else ""
-    return Reply(report, lambda: _distilled(report), failure=failure)
+    return Reply(report, lambda: _distilled(report), failure=failure_of(report))
 
 
 def _distilled(report: DistillReport) -> Iterator[str]:
@@ -227,13 +226,10 @@ def _distilled(report: DistillReport) -> Iterator[str]:
     if report.dry_run:
         yield f"It would make {report.remaining} calls, and send about {report.estimated_tokens:,} tokens."
         return
-    yield f"Proposed {report.proposed}, folded {report.folded} repeats."
-    yield f"Dropped {report.dropped} whose quote was not in the source."
+    yield from outcome_lines(report)
     yield f"Spent {report.calls} calls, {report.tokens:,} tokens and {report.cost:.4f} in cost."
     if report.stopped:
         yield f"Stopped at {report.stopped}. Run it again to carry on."
-    if report.proposed:
-        yield "Review them with `lorepath persona review`."
 
 
 @click.command(cls=TextCommand)

@@ -9,7 +9,7 @@ from lorepath import __version__
 # Heading, then each module with its commands.
 _COMMANDS = {
     "Remember and recall": {"basics": "ingest recall files search remember show status", "project": "sources"},
-    "What worked": {"notes": "notes", "lessons": "lessons how"},
+    "What worked": {"notes": "notes", "distill": "distill", "lessons": "lessons how"},
     "Reasoning": {"decisions": "why stale impact decision", "check_and_sync": "check"},
     "The other memories": {"thread": "thread", "graph": "graph", "persona": "persona decide"},
     "In your agent": {"agents": "install uninstall pause resume mcp hook ui"},

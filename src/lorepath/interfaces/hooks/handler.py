@@ -167,6 +167,8 @@ def _context(
         if counts_now or before:
             hook_runs.count_step(*who)
         return ""
+    if occasion is END:
+        hook_runs.note_end(event.session)
     with process.memory(occasion, where) as memory:
         if lacks_brief:
             memory.sessions.compacted(event.session, agent=event.agent)

@@ -121,16 +121,16 @@ def listed_files(files: Sequence[RelevantFile]) -> str:
 
 
 def to_read(batch: DistillBatch) -> str:
-    """Render what came of the last batch, and then the next one's turns, quoted."""
-    taken = f"Proposed {batch.proposed}, folded {batch.folded} repeats, dropped {batch.dropped} with no true quote.\n"
-    taken = taken if batch.proposed or batch.folded or batch.dropped else ""
+    """Render what came of the last batch, and then the next one, quoted."""
+    counts = {
+        name: getattr(batch, name) for name in ("added", "replaced", "confirmed", "proposed", "folded", "dropped")
+    }
+    taken = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+    taken = f"Of the last answer: {taken}.\n" if taken else ""
     if batch.batch is None:
         return f"{taken}No batch is left."
-    sessions = {
-        f"Session {number}": [renderer.quoted(each) + "\n\n" for each in turns]
-        for number, turns in enumerate(batch.sessions, 1)
-    }
-    return f"{taken}Batch {batch.batch}, with {batch.remaining} turns after it.\n{renderer.document(sessions, {})}"
+    session = renderer.document({"Session": [renderer.quoted(batch.text) + "\n\n"]}, {})
+    return f"{taken}Batch {batch.batch}, with {batch.remaining} after it.\n{session}"
 
 
 def bounded(value: dict[str, Any], is_small: Callable[[dict[str, Any]], bool] = _is_small) -> dict[str, Any]:

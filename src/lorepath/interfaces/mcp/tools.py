@@ -282,10 +282,13 @@ class _DistillArguments(_Arguments):
 
     batch: int | None = None
     observations: tuple[_Observation, ...] = ()
+    notes: tuple[dict[str, Any], ...] = ()
+    confirms: tuple[dict[str, Any], ...] = ()
 
 
 @_tool(_DistillArguments, "batch", writes=True)
 def distill_persona(memory: Memory, given: _DistillArguments) -> Result:
     """For the `distill` prompt only."""
-    found = memory.persona.distill_batch(given.batch, to_builtins(given.observations))
+    observations = to_builtins(given.observations)
+    found = memory.persona.distill_batch(given.batch, observations, notes=given.notes, confirms=given.confirms)
     return Result(found, to_read(found))

@@ -1,6 +1,6 @@
 """A model's reply about one session, taken in: each note, confirmation and observation is checked, then stored."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -12,16 +12,20 @@ from lorepath.core.arguments import many
 from lorepath.core.errors import InputError, ModelError
 from lorepath.core.model.nodes import Link, Node, Stored
 from lorepath.core.model.notes import Cues, NoteData
+from lorepath.core.model.reports import DistillReport
 from lorepath.core.text.excerpts import one_line, printable
 from lorepath.llm.distillation.grounds import Grounds
 from lorepath.llm.distillation.instructions import MOST_CONFIRMATIONS, MOST_NOTES
+from lorepath.llm.distillation.proposals import Proposals
 from lorepath.llm.distillation.request import Request
+from lorepath.llm.distillation.sessions import place_of
 from lorepath.llm.endpoint import json_in
 from lorepath.memories.changes.conclusions import names_a_bypass
 from lorepath.memories.notes import written_notes
 from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import recent_calls
 from lorepath.memories.staleness.note_status import joined_cues
+from lorepath.store import catalog
 from lorepath.workspace.workspace import Workspace
 
 # Twice what is asked for. A longer note would take a fifth of an agent's allowance.
@@ -68,14 +72,25 @@ class Outcome(NamedTuple):
 
 def parsed(text: str) -> Reply:
     """Return the reply in a model's text, or raise if it has none."""
-    return reply_of(json_in(text))
-
-
-def reply_of(fields: Mapping[str, Any]) -> Reply:
+    fields = json_in(text)
     given = {name: fields[name] or [] for name in Reply.__struct_fields__ if name in fields}
     if not given or not all(isinstance(each, list) for each in given.values()):
         raise ModelError("The model's answer was not the JSON that was asked for.")
     return Reply(**given)
+
+
+def take_in(
+    workspace: Workspace, request: Request, reply: Reply, proposals: Proposals, report: DistillReport, place: str = ""
+) -> None:
+    """Store what passes the checks, count it, and mark the unit as read. Taking a reply in twice adds nothing."""
+    for fate, text, detail in take_notes(workspace, request, reply) if request.lines else ():
+        setattr(report, fate, getattr(report, fate) + 1)
+        if fate == "dropped":
+            report.drops.append(f"{text!r} was dropped: {detail.rstrip('.')}.")
+    last = request.events[-1].node
+    with workspace.write() as writer:
+        proposals.add(writer, reply.observations, request.own_words)
+        catalog.save_cursors(writer, [(place or place_of(last.thread or ""), workspace.personal, last.id.encode())])
 
 
 def take_notes(workspace: Workspace, request: Request, reply: Reply) -> list[Outcome]:

@@ -1,45 +1,56 @@
 """What a model is given for one session: its short form, and the standing notes on the same files and commands."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from lorepath.core.model.clock import day_of
+from lorepath.core.model.kinds import OBJECTS, Kind, kinds_with
 from lorepath.core.model.lessons import ACTIVE
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.notes import NoteData
 from lorepath.core.text.analysis import content_terms
 from lorepath.core.text.frame import defuse
 from lorepath.core.text.tokens import count_tokens
+from lorepath.core.text.typed_text import typed_text
 from lorepath.llm.distillation import short_form
+from lorepath.llm.distillation.instructions import INSTRUCTIONS
 from lorepath.llm.distillation.short_form import Line
 from lorepath.memories.notes.active_notes import judged, standing_notes
 from lorepath.memories.notes.calls import calls_of
 from lorepath.memories.notes.cue_matches import Situation, matches
+from lorepath.memories.persona.authorship import is_owners_turn
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
 
-_STANDING_TOKENS = 2500
+_SESSION_TOKENS, _STANDING_TOKENS = 16_000, 2500
 # A note that no cue brought up is still on the session's subject if the session has this share of its words.
 _SHARED_WORDS = 0.7
 
 
 class Request(NamedTuple):
-    """The text that follows the instructions, and what a reply to it is checked against."""
+    """What a model is sent, and what its reply is checked against."""
 
+    instructions: str
     text: str
     events: Sequence[Stored]
-    lines: Sequence[Line]
-    standing: dict[str, Stored]
+    own_words: Sequence[Stored]
+    """What the owner typed, without pastes. Only that can show a preference."""
+    lines: Sequence[Line] = ()
+    standing: Mapping[str, Stored] = {}
 
 
-def request_for(caller: Caller, graph: Graph, events: Sequence[Stored]) -> Request:
-    """Return the request for these events of one session. The graph must be one that was opened for sending."""
-    lines = short_form.lines_of([each.node for each in events], caller.here.root)
+def request_for(caller: Caller, graph: Graph, events: Sequence[Stored], share: float = 1) -> Request:
+    """Return the request for these events of one session, in this share of the usual room.
+
+    The graph must be one that was opened for sending.
+    """
+    lines = short_form.lines_of([each.node for each in events], caller.here.root, int(_SESSION_TOKENS * share))
     session = short_form.rendered(lines)
-    standing, listed, room = {}, [], _STANDING_TOKENS
+    standing, listed, room = {}, [], _STANDING_TOKENS * share
     for note, shown in _related_notes(caller, graph, events, lines):
         if (room := room - count_tokens(shown)) < 0:
             break
@@ -49,7 +60,13 @@ def request_for(caller: Caller, graph: Graph, events: Sequence[Stored]) -> Reque
     time = events[-1].node.occurred_at
     heading = f"The session{f', which ended on {day_of(time)}' if time else ''}"
     text = f"=== Standing notes ===\n{notes}\n\n=== {heading} ===\n{session}\n=== End of the session ==="
-    return Request(f"{text}\nNow reply with the JSON object.", events, lines, standing)
+    said = [each for each in events if each.node.kind in (Kind.TURN, *kinds_with(OBJECTS))]
+    typed = [_as_typed(each) for each in said if is_owners_turn(each, caller.owner)]
+    return Request(INSTRUCTIONS, text, events, [each for each in typed if each.node.text], lines, standing)
+
+
+def _as_typed(turn: Stored) -> Stored:
+    return replace(turn, node=replace(turn.node, text=typed_text(turn.node.text)))
 
 
 def _related_notes(

@@ -1,4 +1,4 @@
-"""The owner's sessions that a model may read, and how far each has been read."""
+"""The owner's sessions that a model may read, how far each has been read, and whose agent held it."""
 
 from typing import NamedTuple
 
@@ -6,25 +6,43 @@ from lorepath.core.model.data import ThreadData
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
-from lorepath.store import threads
+from lorepath.hosts.home import Home
+from lorepath.hosts.table import hosts
+from lorepath.store import catalog, threads
 from lorepath.store.graph import Graph
+from lorepath.workspace import hook_runs
+from lorepath.workspace.backlog import Backlog
 from lorepath.workspace.caller import Caller
+
+# Not every host says when a session ends. One that goes on after this long is read again from there.
+QUIET_MINUTES = 30
 
 
 class Session(NamedTuple):
-    """A main thread, with the time at which it last moved."""
+    """A main thread, with the time at which it last moved and the first step that no model has read."""
 
     thread: Stored
     time: int
+    first_unread: int
 
     @property
     def place(self) -> str:
-        """The name of the cursor that holds the last event that was read."""
-        return f"distilled:{make_id(self.thread.id)}"
+        return place_of(self.thread.id)
 
-    @property
-    def vendor(self) -> str:
-        return ThreadData.of(self.thread).vendor or ""
+
+def agent_of(caller: Caller, session: Session) -> str | None:
+    """Return the host that held the session, if it can be run sealed."""
+    vendor, home = ThreadData.of(session.thread).vendor, Home.current()
+    writers = {name: host for name, host in hosts().items() if host.reader.replace("_", "-") == vendor}
+    # A fork of a host writes the same format, so only the file's place tells them apart.
+    path = caller.here.root / (session.thread.node.path or "")
+    placed = {name: host for name, host in writers.items() if any(map(path.is_relative_to, host.history(home)))}
+    return next((name for name, host in (placed or writers).items() if host.sealed), None)
+
+
+def place_of(thread: str) -> str:
+    """Return the name of the cursor that holds the thread's last event that was read."""
+    return f"distilled:{make_id(thread)}"
 
 
 def sessions_of(caller: Caller, graph: Graph) -> list[Session]:
@@ -35,12 +53,37 @@ def sessions_of(caller: Caller, graph: Graph) -> list[Session]:
         if each.owner == caller.owner and each.scope != caller.user
         if not (each.node.speaker or ThreadData.of(each).parent_thread)
     }
-    times = threads.last_times(graph, own)
-    return [Session(own[each], times[each][0]) for each in sorted(times, key=times.__getitem__)]
+    times, read = threads.last_times(graph, own), catalog.cursors_at(graph, map(place_of, own))
+    found = []
+    for thread in sorted(times, key=times.__getitem__):
+        # If the path has left that event, its step is negative, and the session is read from its start.
+        last = threads.place_of(graph, read[place].decode()) if (place := place_of(thread)) in read else None
+        found.append(Session(own[thread], times[thread][0], last[1] + 1 if last else 0))
+    return found
 
 
-def events_after(graph: Graph, session: Session, last_read: str = "") -> list[Stored]:
-    """Return the session's own live events after the one that was last read, or all if its path has left that one."""
-    events = threads.live_events(graph, session.thread.id)
-    start = next((place + 1 for place, each in enumerate(events) if each.id == last_read), 0)
-    return [each for each in events[start:] if not each.node.inherited]
+def unread(graph: Graph, sessions: list[Session]) -> list[Session]:
+    """Return the sessions in which something has been said that no model has read."""
+    return [
+        each
+        for each in sessions
+        if any(step >= each.first_unread for step in threads.last_steps(graph, each.thread.id, Kind.TURN, 1))
+    ]
+
+
+def finished(caller: Caller, sessions: list[Session]) -> list[Session]:
+    """Return the sessions that have ended or gone quiet, and that are stored to their end."""
+    behind = {each.reading.transcript for each in Backlog(caller.store.location).entries(due_only=False)}
+    quiet_since = caller.now() - QUIET_MINUTES * 60_000
+    return [
+        each
+        for each in sessions
+        if each.time <= max(quiet_since, hook_runs.ended_at(each.thread.node.ref or ""))
+        if not each.thread.node.path or each.thread.node.path not in behind
+    ]
+
+
+def events_after(graph: Graph, session: Session) -> list[Stored]:
+    """Return the session's own live events that no model has read."""
+    events = threads.live_events(graph, session.thread.id, first=session.first_unread)
+    return [each for each in events if not each.node.inherited]

@@ -21,7 +21,6 @@ from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.conversation.short_forms import tidy
 from lorepath.readers.transcripts.tools import is_shell
 
-MOST_TOKENS = 16_000
 USER, AGENT, ERROR = "USER", "AGENT", "ERROR"
 _FIRST_LINES, _LAST_LINES = 2, 20
 _SCALES = (1.0, 0.6, 0.35)
@@ -58,7 +57,7 @@ class Line(NamedTuple):
         return self.label not in (ERROR, _PROGRAM.label)
 
 
-def lines_of(events: Sequence[Node], root: Path) -> list[Line]:
+def lines_of(events: Sequence[Node], root: Path, most_tokens: int) -> list[Line]:
     """Return the lines for a session's events, within the budget."""
     inside = re.compile(rf"cd ['\"]?{re.escape(str(root))}/?['\"]? *(?:&&|;|\n)\s*|{re.escape(str(root))}/(?=[\w.])")
     whole = [
@@ -72,7 +71,7 @@ def lines_of(events: Sequence[Node], root: Path) -> list[Line]:
             if text
         ]
         costs = [count_tokens(rendered([each]) + "\n") for each in lines]
-        if (excess := sum(costs) - MOST_TOKENS) <= 0:
+        if (excess := sum(costs) - most_tokens) <= 0:
             return lines
     left_out = set()
     for place in sorted(

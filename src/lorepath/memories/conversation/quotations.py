@@ -19,7 +19,8 @@ _PLAIN = str.maketrans(
     {"…": "...", **dict.fromkeys("‘’", "'"), **dict.fromkeys("‐‑–—", "-"), **dict.fromkeys('*_`~\\"“”„«»', "")}
 )
 # Quotation marks around a word, and what opens a heading, a list's item, a block quotation or a table's cell.
-_MARKS = re.compile(r"(?<!\w)'|'(?!\w)|^(?:#+|[-+•>|]|\d\d?\.)$")
+_MARKS = re.compile(r"(?<!\w)'|'(?!\w)|^(?:#+|[-+•>|])$")
+_ITEM_NUMBER = re.compile(r"^[ \t]*\d\d?\. ", re.MULTILINE)
 _ELLIPSIS = re.compile(r"\[?(?:\.{3,}|…)\]?")
 _LEAVES_A_NOTE = re.compile(r"\blorepath (?:notes|remember)\b")
 _REDACTED, _STOPS = "[redacted", ".,;:"
@@ -63,7 +64,8 @@ def first_holding(events: Sequence[Node], quote: str) -> Quotation | None:
     readings = [[_words(quote)[0]], parts]  # Three dots may be the text's own, as in `go test ./...`.
     longest = sorted({word.replace("'", "").rstrip(_STOPS) for part in parts for word in part}, key=len)[-3:]
     for event in events:
-        for text in _texts(event):
+        # A quotation may leave out a list's numbers. Any other number is one of its words.
+        for text in dict.fromkeys(form for each in _texts(event) for form in (each, _ITEM_NUMBER.sub("", each))):
             plain = text.translate(_PLAIN).casefold().replace("'", "")
             if _REDACTED in plain or any(word in plain for word in longest):
                 words, written = _words(text)

@@ -11,13 +11,12 @@ from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import RULE, Kind, kinds_with
 from lorepath.core.model.nodes import Node, Stored, drawn_from
 from lorepath.core.model.reports import DistillReport
-from lorepath.core.model.vocabulary import FACETS
 from lorepath.core.text.facets import facet_of
+from lorepath.llm.distillation.instructions import TOPICS
 from lorepath.memories.persona.preference_conflicts import stance_of
 from lorepath.store.writer import Writer
 from lorepath.workspace.workspace import Workspace
 
-TOPICS = [facet for facet in FACETS if facet != "directives"]
 _SHORTEST_QUOTE = 4
 
 
@@ -39,6 +38,7 @@ class Proposals:
                 self._fold_in(writer, proposal)
             else:
                 self._report.dropped += 1
+                self._report.drops.append("An observation was dropped: its quotation is not in what the person typed.")
 
     def _verified(self, claim: object, sources: Sequence[Node]) -> Node | None:
         match claim:

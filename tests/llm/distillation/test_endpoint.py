@@ -33,14 +33,14 @@ def test_results_are_folded_marked_and_left_for_review(memory, server, threads, 
     assert memory.persona.pack().text == ""
 
 
-def test_only_the_persons_turns_and_commits_are_sent(memory, server, threads, repo):
+def test_sessions_and_only_the_persons_own_commits_are_sent(memory, server, threads, repo):
     repo.commit("Mine")
     repo.commit("Theirs", author="Other <other@example.com>")
     memory.ingest()
     server.script(observes())
     memory.persona.distill(**server.model)
     sent = json.dumps(server.requests)
-    assert ("Mine" in sent, "Theirs" in sent, "assistant's prose" in sent) == (True, False, False)
+    assert ("Mine" in sent, "Theirs" in sent, "assistant's prose" in sent) == (True, False, True)
 
 
 def test_a_quote_that_is_not_in_the_source_is_dropped_and_counted(memory, server, threads):
@@ -48,6 +48,16 @@ def test_a_quote_that_is_not_in_the_source_is_dropped_and_counted(memory, server
     server.script(says({"observations": claims}))
     assert memory.persona.distill(**server.model).dropped == 12
     assert [each.origin for each in memory.persona.review()] == ["human"]
+
+
+def test_the_same_reading_gives_notes_and_distill_does_not_send_it_again(memory, server, threads, cli):
+    note = {"text": "The user asked for short functions.", "quote": SHORT[1], "words": ["functions"]}
+    server.configure()
+    server.script(says({"notes": [note], "observations": [{"observation": SHORT[0], "quote": SHORT[1]}]}), observes())
+    first = cli.json("distill", "--with", "endpoint", "--sessions", "1")
+    assert (first["sessions"], first["added"], first["proposed"], first["remaining"]) == (1, 1, 1, 3)
+    assert cli.json("persona", "distill")["calls"] == 3
+    assert cli.json("distill", "--with", "endpoint")["calls"] == 0
 
 
 def test_opposites_are_not_folded(memory, server, threads):
@@ -85,9 +95,9 @@ def test_calls_overlap(memory, server, threads):
     assert memory.persona.distill(concurrency=3, **server.model).done == 4
 
 
-@pytest.mark.parametrize(("limit", "value"), [("calls", 2), ("tokens", 2500), ("cost", 0.025)])
+@pytest.mark.parametrize(("limit", "value"), [("calls", 2), ("tokens", 5000), ("cost", 0.025)])
 def test_it_stops_within_a_limit_and_resumes(memory, server, threads, limit, value):
-    server.script(observes(SHORT, prompt_tokens=900, completion_tokens=100, cost=0.01))
+    server.script(observes(SHORT, prompt_tokens=1900, completion_tokens=100, cost=0.01))
     report = memory.persona.distill(**{f"max_{limit}": value}, **server.model)
     assert (report.stopped, report.done, report.remaining) == (f"the limit on {limit}", 2, 2)
     assert memory.persona.distill(**server.model).calls == 2
