@@ -1,7 +1,7 @@
 """What a host declares. A hook imports this before anything else, so it imports nothing that is slow to load."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from lorepath.hosts.dialect import Dialect
 
@@ -34,6 +34,15 @@ class RuleFiles(NamedTuple):
     """Whether the host follows `@path` imports in its main rule file."""
 
 
+class MemoryFiles(NamedTuple):
+    """The Markdown files in which a host keeps what it has noted for itself."""
+
+    files: str
+    """A glob, from the folder of its `history`."""
+    placed_by: Literal["slug", "marker", "task"]
+    """What tells their project: the name of the folder above theirs, a file in that folder, or each task group."""
+
+
 class Host(NamedTuple):
     """An agent program. All but its title may be left out: a host may have rule files and nothing else."""
 
@@ -61,6 +70,7 @@ class Host(NamedTuple):
     """The module in `readers/transcripts/` for its transcripts' format. Hosts may share one."""
     history: Callable[["Home"], Sequence["Path"]] = lambda home: ()
     """The function that says where the host's transcripts are, in the form that its reader's `files_in` takes."""
+    memories: MemoryFiles | None = None
     rules: RuleFiles = RuleFiles()
     sealed: Callable[["SealedRun"], Sequence[str]] | None = None
     """How to ask its model one question with nothing else loaded, for `distill`. The program has the row's name."""

@@ -25,12 +25,6 @@ from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts import gemini
 
 VERSION = "1"
-# For each host, a glob from the folder of its history, and what tells the project.
-_KEPT_IN = {
-    "claude": ("*/memory/*.md", "slug"),
-    "codex": ("memories/MEMORY.md", "task"),
-    "gemini": ("*/memory/*.md", "marker"),
-}
 _INDEX = "MEMORY.md"
 _LONGEST_SLUG = 200  # A hash stands for the rest.
 _BULLET = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
@@ -65,8 +59,8 @@ class Entry(NamedTuple):
 def memory_files() -> Iterator[tuple[str, Path, list[Path]]]:
     """Yield each folder of memories on this machine, after its host's name and before its files."""
     for name, host in hosts().items():
-        if name in _KEPT_IN:
-            files = sorted(each for root in host.history(Home.current()) for each in root.glob(_KEPT_IN[name][0]))
+        if host.memories:
+            files = sorted(each for root in host.history(Home.current()) for each in root.glob(host.memories.files))
             yield from ((name, folder, list(own)) for folder, own in groupby(files, lambda each: each.parent))
 
 
@@ -89,7 +83,7 @@ def folders_of(host: str, memories: Path, known: Iterable[str]) -> tuple[str, ..
 
 
 def _placed_by(host: str) -> str:
-    return _KEPT_IN[host][1]
+    return memories.placed_by if (memories := hosts()[host].memories) else ""
 
 
 def _slug(folder: str) -> str:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from lorepath.hosts.dialect import TOOL_FAILED, USUAL_EVENTS, Dialect, usual_event
-from lorepath.hosts.host import Host, RuleFiles
+from lorepath.hosts.host import Host, MemoryFiles, RuleFiles
 
 if TYPE_CHECKING:
     from lorepath.hosts.sealed_run import SealedRun
@@ -40,6 +40,7 @@ HOST = Host(
     thread_variables=("CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID"),
     reader="claude_code",
     history=lambda home: [home.folder_of(*_FOLDER) / "projects"],
+    memories=MemoryFiles("*/memory/*.md", "slug"),
     rules=RuleFiles(
         r"(?i:\.claude/CLAUDE(?:\.local)?\.md | \ACLAUDE\.md) | CLAUDE(?:\.local)?\.(?:md|MD) | \.claude/rules/.+\.md",
         ignored=("/CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/"),

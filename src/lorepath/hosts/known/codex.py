@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from lorepath.core.errors import ModelError
 from lorepath.hosts.dialect import USUAL_EVENTS, Dialect, usual_answer
-from lorepath.hosts.host import Host, RuleFiles
+from lorepath.hosts.host import Host, MemoryFiles, RuleFiles
 
 if TYPE_CHECKING:
     from lorepath.hosts.sealed_run import SealedRun
@@ -86,6 +86,7 @@ HOST = Host(
     thread_variables=("CODEX_THREAD_ID",),
     reader="codex",
     history=lambda home: [home.folder_of(*_FOLDER)],
+    memories=MemoryFiles("memories/MEMORY.md", "task"),
     rules=RuleFiles(
         r"(?i:\.codex/AGENTS(?:\.override)?\.md | \AAGENTS\.md) | AGENTS(?:\.override)?\.(?:md|MD)",
         ignored=("/AGENTS.md", "AGENTS.override.md"),

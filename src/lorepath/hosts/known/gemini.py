@@ -20,7 +20,7 @@ from lorepath.hosts.dialect import (
     usual_entry,
     usual_event,
 )
-from lorepath.hosts.host import Host, RuleFiles
+from lorepath.hosts.host import Host, MemoryFiles, RuleFiles
 
 if TYPE_CHECKING:
     from lorepath.hosts.sealed_run import SealedRun
@@ -112,6 +112,7 @@ HOST = Host(
     ),
     reader="gemini",
     history=lambda home: [home.folder_of("GEMINI_CLI_HOME") / ".gemini/tmp"],
+    memories=MemoryFiles("*/memory/*.md", "marker"),
     rules=RuleFiles(
         r"(?i:\.gemini/GEMINI\.md | \AGEMINI\.md) | GEMINI\.(?:md|MD)",
         ignored=("/GEMINI.md",),
