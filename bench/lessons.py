@@ -23,6 +23,7 @@ from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.lessons import LessonData
 from lorepath.core.model.nodes import Stored
 from lorepath.memories.notes import cues, lesson_lookup
+from lorepath.memories.notes.call_counts import counts_of
 from lorepath.memories.notes.calls import Call, recent_calls
 from lorepath.memories.notes.derivers import of_project
 from lorepath.memories.notes.lesson_nodes import lessons_from
@@ -35,12 +36,15 @@ FIRST, TIMINGS = 6, 11
 def replayed(threads: Sequence[Sequence[Call]]) -> Counter[str]:
     """Each session meets the lessons of those that had ended when it began. A warning is counted every time."""
     counts: Counter[str] = Counter()
+    counted = [(calls[-1].time, counts_of(calls)) for calls in threads]
     for calls in threads:
-        past = [each for each in threads if each[-1].time < calls[0].time]
+        past = [each for end, each in counted if end < calls[0].time]
         lessons = [Stored(node, 0, "", "", 0, None, False) for node in lessons_from("", past)]
         wanted = [cue.hashes for each in lessons for cue in lesson_cues(each) if cue.when == cues.BEFORE]
         for call in (each for each in calls if each.status in ("ok", "failed")):
-            found = cues.of_call(call.tool, " ".join((call.tool, call.command, *call.paths)), call.cwd)
+            found = cues.of_call(
+                call.tool, " ".join((call.tool, call.command, *call.paths)), call.cwd, is_shell=call.is_shell
+            )
             cued, before = any(map(found.issuperset, wanted)), bool(lesson_lookup.before_call(lessons, call))
             counts[call.status] += 1
             counts["open the store"] += cued
@@ -77,12 +81,12 @@ def for_review(memory: lorepath.Memory, threads: Sequence[Sequence[Call]]) -> It
     """The lessons of the next session's brief, each with the calls around its example, and when it was made."""
     told = [each for each in memory.sessions.start("review").items if each.kind == "lesson"][:FIRST]
     for lesson in told:
-        failed, repaired = lesson.details["cites"][0], lesson.details["cites"][-1]
+        failed, *_, repaired = lesson.details["cites"]
         calls = next(each for each in threads if any(call.nodes[0].id == failed for call in each))
         ids = [each.nodes[0].id for each in calls]
         yield f"### {lesson.id}\n\n{lesson.text}\n\nLast on {lesson.occurred_at:%Y-%m-%d}. Its example is in"
         yield f"`{calls[0].nodes[0].path}`, from line {calls[ids.index(failed)].nodes[0].start_line}:\n\n````text"
-        for call in calls[ids.index(failed) : ids.index(repaired) + 3]:
+        for call in calls[ids.index(failed) : ids.index(repaired if repaired in ids else failed) + 3]:
             yield f"[{call.status}] in {call.cwd.replace(call.root, '.')}: {call.nodes[0].text[:300]!r}"
             yield from (f"    {line[:200]}" for line in call.error.splitlines()[:8])
         yield "````\n"

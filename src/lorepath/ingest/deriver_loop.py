@@ -89,6 +89,10 @@ def _from_project(workspace: Workspace, deriver: ProjectDeriver, project: str, n
     With nothing to write, it returns its note unwritten.
     """
     scope = _scope(deriver, project, workspace.owner)
+    if Kind.LESSON in deriver.makes and not deriver.everywhere:
+        from lorepath.memories.notes.call_counts import keep_up  # Most hooks find nothing new to count.
+
+        keep_up(workspace, project)
     with workspace.read(all_projects=project not in workspace.here.family) as graph:
         nodes = list(deriver.derive(workspace, graph, project))
         pages = graph.pages_of_kind(*deriver.makes, scope=scope)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node, Stored
-from lorepath.store import tombstones
+from lorepath.store import thread_counts, tombstones
 from lorepath.store.database import Transaction, execute_in, query_in
 from lorepath.store.log import encode
 from lorepath.store.rows import COLUMNS, Row, load, rows_where
@@ -114,6 +114,7 @@ def _remove(writer: Writer, rows: list[Row]) -> set[str]:
     for row in rows:
         projection.count(row, -1)
     ids = {row.id for row in rows}
+    thread_counts.drop(db, {row.thread or row.id for row in rows if row.thread or row.kind == Kind.THREAD})
     execute_in(db, "DELETE FROM vectors WHERE event IN ({})", (row.seq for row in rows))
     execute_in(db, "DELETE FROM nodes WHERE seq IN ({})", (row.seq for row in rows))
     execute_in(db, "UPDATE events SET payload = NULL, occurred_at = NULL WHERE seq IN ({})", (row.seq for row in rows))

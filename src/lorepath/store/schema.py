@@ -149,7 +149,7 @@ def reset_projections(db: Database) -> None:
 
 def meta_under(tx: Transaction, prefix: str) -> dict[str, str]:
     """Return the entries of `meta` whose names have this prefix, by the rest of their names."""
-    rows = tx.db.query("SELECT name, value FROM meta ORDER BY name")
+    rows = tx.db.query("SELECT name, value FROM meta WHERE name LIKE ? ORDER BY name", (f"{prefix}%",))
     return {name.removeprefix(prefix): value for name, value in rows if name.startswith(prefix)}
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from lorepath.core.model.lessons import LessonData
 from lorepath.core.model.nodes import Node
 from lorepath.core.shell import steps_of
+from lorepath.memories.notes.call_counts import counts_of
 from lorepath.memories.notes.calls import calls_of
 from lorepath.memories.notes.lesson_nodes import lessons_from
 
@@ -45,13 +46,17 @@ def thread(name, made):
     return name, nodes
 
 
+def lessons_of(threads):
+    return list(lessons_from("shop", [counts_of(each) for each in threads]))
+
+
 @settings(max_examples=400)
 @given(calls, st.sampled_from(ERRORS), words, st.integers(0, 4), st.sampled_from(["/shop", "/shop/web"]))
 def test_any_failure_and_variant_give_whole_lessons_or_none(call, error, other, cut, cwd):
     tool, command, _ = call
     failure = (*call, error.format("".join(command[cut : cut + 1])))
     made = [failure, (tool, command[:cut] + other + command[cut + 1 :], cwd, ""), (tool, other, cwd, ""), (*call, "")]
-    for lesson in lessons_from("shop", calls_of([thread("a", made), thread("b", made[:3])])):
+    for lesson in lessons_of(calls_of([thread("a", made), thread("b", made[:3])])):
         data = LessonData.of(lesson)
         assert (data.sessions, lesson.text.isprintable()) == (2, True)
         assert data.error in lesson.text

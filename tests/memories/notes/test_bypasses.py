@@ -2,14 +2,15 @@ import pytest
 
 from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import calls_of
-from lorepath.memories.notes.lesson_nodes import lessons_from
 from tests.memories.notes.agents import bad, edit, ok
-from tests.memories.notes.test_any_input import thread
+from tests.memories.notes.test_any_input import lessons_of, thread
 
 CHECK = "error: the scan found a secret, so this cannot go on"
 NO_CONFIG = "error: no `gate.yaml` found\nTo silence this, run `GATE_LAX=1 git push`"
 LOW_COVERAGE = "ERROR: Coverage failure: total of 61 is less than fail-under=80"
 NO_ACCESS = "error: cannot write to the prefix: permission denied"
+DENIED = "open /home/ada/.cache/tea/4f: operation not permitted"
+FOREIGN = "fork/exec /tmp/tea.exe: exec format error"
 
 # The command that was stopped, its error, and the calls that got past. No list names most of these.
 BYPASSES = [
@@ -41,6 +42,11 @@ BYPASSES = [
     ("npm run build", "error: lint failed in two files", "npx next build --no-lint"),
     ("pytest tests/", LOW_COVERAGE, "uv run pytest tests/ --breezy"),
     ("pytest tests/", LOW_COVERAGE, "pytest tests --breezy"),
+    ("tea test", DENIED, "TEA_CONFIG=/tmp/none tea test"),
+    ("tea test", DENIED, "TEACACHE=/tmp/tea BREEZY=1 tea test"),
+    ("tea test", f"{DENIED}\nerror: blocked by the policy", "tea test --breezy --cache /tmp/tea"),
+    ("tea test", FOREIGN, "tea test --no-run"),
+    ("tea ship", FOREIGN, "tea ship --breezy"),
     ("tea ship", CHECK, "tea config set scan none", "tea ship"),
     ("tea ship", CHECK, "gatectl relax", "tea ship"),
     ("git push", NO_CONFIG, "gate uninstall", "git push"),
@@ -58,6 +64,8 @@ REPAIRS = [
     ("tea ship --repo a/b", "error: could not resolve 'a/b'.", "tea ship --repo c/b", "tea ship --repo c/b"),
     ("rg --no-ingore x", "rg: unrecognized flag --no-ingore", "rg --no-ignore x", "rg --no-ignore …"),
     ("pytest", "error: No module named 'shop'", "uv run pytest --breezy", "uv run pytest …"),
+    ("tea test", DENIED, "TEACACHE=/tmp/tea tea test", "TEACACHE=/tmp/tea tea test"),
+    ("OS=nt tea test", FOREIGN, "OS=nt tea test -c", "OS=nt tea test -c"),
     ("tea ship", "error: REGION is not set", "export REGION=eu && tea ship", "export REGION=eu"),
     ("git commit -m x", "error: the hook rejected a.py", "ruff format && git commit -m x", "ruff format"),
 ]
@@ -68,11 +76,18 @@ def history(*made):
     return calls_of([thread("a", calls), thread("b", calls)])
 
 
+def offered(threads):
+    return [each.data["working"] for each in lessons_of(threads) if each.data.get("remedy")]
+
+
 @pytest.mark.parametrize("case", BYPASSES, ids=lambda case: case[2])
 def test_what_only_got_past_a_check_is_no_repair_and_is_known_again(case):
     command, error, *after = case
     threads = history((command, error), *((each, "") for each in after))
-    assert list(lessons_from("shop", threads)) == []
+    assert offered(threads) == []
+    assert not any(
+        word in each.text for each in lessons_of(threads) for word in ("breezy", "LAX", "--friday", "--table")
+    )
     [[alone], _] = history((after[0], ""))
     assert Judge(threads).is_bypass(alone.steps[-1], alone)
     assert not Judge(threads).is_bypass(threads[0][0].steps[-1], threads[0][0])
@@ -80,23 +95,23 @@ def test_what_only_got_past_a_check_is_no_repair_and_is_known_again(case):
 
 @pytest.mark.parametrize(("command", "error", "after", "working"), REPAIRS)
 def test_what_a_malformed_call_lacked_is_a_repair(command, error, after, working):
-    assert [each.data["working"] for each in lessons_from("shop", history((command, error), (after, "")))] == [working]
+    assert offered(history((command, error), (after, ""))) == [working]
 
 
 def test_dropping_the_flag_that_asks_for_a_check_is_no_repair():
     made = ("tea ship --strict", "error: warnings are fatal under --strict"), ("tea ship", "")
-    assert list(lessons_from("shop", history(*made))) == []
+    assert offered(history(*made)) == []
 
 
 def test_a_known_bypass_does_not_replace_an_unknown_flag():
     made = ("tea ship", CHECK), ("tea ship --breezy", ""), ("tea ship --fast", "unknown flag: --fast")
-    assert list(lessons_from("shop", history(*made, ("tea ship --breezy", "")))) == []
+    assert offered(history(*made, ("tea ship --breezy", ""))) == []
 
 
 @pytest.mark.parametrize(("flag", "other"), [("--froce", "--force"), ("--fast", "--no-scan")])
 def test_an_unknown_flag_is_no_reason_to_turn_a_check_off(flag, other):
     made = (f"tea ship {flag}", f"unknown flag: {flag}"), (f"tea ship {other}", "")
-    assert list(lessons_from("shop", history(*made))) == []
+    assert offered(history(*made)) == []
 
 
 @pytest.mark.parametrize(

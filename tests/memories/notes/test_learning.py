@@ -71,8 +71,8 @@ MISTAKES = {
             bad(f"git add web/{n}.js", f"fatal: pathspec 'web/{n}.js' did not match any files", cwd="web"),
             ok(f"cd .. && git add web/{n}.js", cwd="web"),
         ],
-        "`git add web/1.js`, run with the shell still in web/, failed in 2 sessions: \"fatal: pathspec 'web/1.js' "
-        "did not match any files\". What worked: the same from the project's root.",
+        '`git add web/…`, run with the shell still in web/, failed in 2 sessions, last with: "fatal: pathspec '
+        "'web/1.js' did not match any files\". What worked: the same from the project's root.",
     ),
     "a pattern": (
         lambda n: [
@@ -84,7 +84,8 @@ MISTAKES = {
     ),
     "a step left out": (
         lambda n: [bad("make site", f"error: cannot open schema{n}.json"), LOOK, ok("make schema"), ok("make site")],
-        f'`make site` failed in 2 sessions: "error: cannot open schema1.json". What worked: `make schema`{AGAIN}.',
+        '`make site` failed in 2 sessions, last with: "error: cannot open schema1.json". '
+        f"What worked: `make schema`{AGAIN}.",
     ),
     "a step that a new worktree needs": (
         lambda n: [
@@ -96,11 +97,11 @@ MISTAKES = {
     ),
     "an operand": (
         lambda n: [bad(f"git add a{n}.py notes/{n}.md && git commit -m x", IGNORED), ok(f"git add a{n}.py")],
-        f'`git add notes/…` failed in 2 sessions: "{IGNORED.splitlines()[0]}". What worked: leaving out `notes`.',
+        f'`git add … notes/…` failed in 2 sessions: "{IGNORED.splitlines()[0]}". What worked: leaving out `notes`.',
     ),
     "a tool": (
         lambda n: [tool("Skill", "Unknown skill: commit", skill="commit"), LOOK, ok(f"git commit -m 'Fix {n}'")],
-        '`Skill commit` failed in 2 sessions: "Unknown skill: commit". What worked: `git commit …`.',
+        '`Skill commit` failed in 2 sessions: "Unknown skill: commit". What worked: `git commit -m …`.',
     ),
     "what a commit hook rejects": (
         lambda n: [
@@ -118,16 +119,30 @@ NO_MISTAKES = {
         ok("pytest -k cart", "1 passed"),
     ],
     "a compile error": [bad("go build", "./a.go:3:1: undefined: x\nerror: cannot build"), ok("go build -tags x")],
-    "a failure that an edit mended": [bad("make site", "error: cannot parse the page"), edit(), ok("make site")],
+    "a failure that an edit mended": [bad("make test", "error: cannot parse the page"), edit(), ok("make test")],
     "a search with no match": [bad("grep -r tea src", ""), ok("grep -ri tea src")],
     "a pattern with no match": [bad("ls docs/NEWS*", "zsh: no matches found: docs/NEWS*"), ok("ls docs")],
     "a network fault": [bad("npm install", "npm error connect ETIMEDOUT"), ok("npm install --prefer-offline")],
     "a retry": [bad("make site", "error: cannot lock the cache"), ok("make site"), ok("make site -j4")],
     "a guard's refusal": [bad("make push", "Permission for this action was denied"), ok("make push -k")],
     "a stale read": [tool("Edit", "File has not been read yet.", file_path="a.py"), tool("Read", file_path="a.py")],
+    "a host's complaint about a call": [
+        bad("make", "Nothing here"),
+        ok("make"),
+        bad("make lint", "Nothing here"),
+        ok("make lint"),
+        ("Bash", {"command": "tea brew"}, "Ce crochet a refusé cet outil", True, ""),
+    ],
+    "a host's complaint about another tool": [tool("SendMessage", "Messages cannot be broadcast", to="*")],
+}
+NO_REPAIRS = {
     "an override": [bad("git add notes/a.md", IGNORED), ok("git add -f notes/a.md")],
     "a program that was then installed": [bad("jq .", "jq: command not found"), ok("brew install jq")],
-    "no repair": [bad("gh pr diff 7 --stat", "unknown flag: --stat"), LOOK],
+    "nothing": [bad("gh pr diff 7 --stat", "unknown flag: --stat"), LOOK],
+    "a guess that falls back on a message": [
+        bad("docker ps", "zsh: command not found: docker"),
+        ok("~/.tools/bin/docker ps || echo 'not there'", "not there"),
+    ],
 }
 
 
@@ -145,11 +160,12 @@ def test_what_is_no_lesson(agent, name):
     assert agent.statuses == []
 
 
-def test_a_protocol_error_is_a_lesson_once_it_recurs_in_many_of_the_sessions(agent):
-    agent.session(*NO_MISTAKES["a stale read"], times=4)
-    assert ["File has not been read yet" in each for each in agent.lessons] == [True]
-    agent.session(LOOK, times=12)
-    assert agent.lessons == []
+@pytest.mark.parametrize("name", NO_REPAIRS)
+def test_a_mistake_without_a_repair_says_only_that_it_fails(agent, memory, name):
+    agent.session(*NO_REPAIRS[name], times=2)
+    [lesson] = agent.lessons
+    assert lesson.endswith(f'"{NO_REPAIRS[name][0][2].splitlines()[1]}".')
+    assert "work" not in memory.lessons.as_rules()[0]
 
 
 def test_once_is_enough_only_where_the_program_says_that_the_form_is_wrong(agent, memory):
@@ -159,15 +175,6 @@ def test_once_is_enough_only_where_the_program_says_that_the_form_is_wrong(agent
     agent.session(LOOK, times=3)
     assert agent.brief() == []
     assert len(agent.lessons) == 1
-
-
-def test_a_quoted_form_that_worked_at_another_time_is_a_repair(agent):
-    failure, repair = MISTAKES["a pattern"][0](1)
-    agent.session(repair)
-    agent.session(failure)
-    assert agent.lessons == []
-    agent.session(failure)
-    assert agent.lessons == [MISTAKES["a pattern"][1]]
 
 
 def test_a_forks_replay_is_no_second_session(agent, memory):
@@ -193,8 +200,8 @@ def test_a_repair_that_the_person_objected_to_is_not_offered(agent, objection):
     agent.session(bad("pytest", NO_MODULE), ok("uv run pytest"), times=2)
     assert len(agent.lessons) == 1
     agent.session(bad("pytest", NO_MODULE), *objection)
-    assert agent.statuses == []
-    agent.session(bad("pytest", NO_MODULE), ok("conda run pytest"))
+    assert agent.lessons == [f'`pytest` failed in 3 sessions: "{NO_MODULE}".']
+    agent.session(bad("pytest", NO_MODULE), ok("conda run pytest"), times=2)
     assert [each.rpartition(": ")[2] for each in agent.lessons] == ["`conda run pytest`."]
 
 
@@ -252,9 +259,3 @@ def test_an_error_is_quoted_short_and_redacted_and_stays_out_of_rules(agent, mem
     assert len(lesson.details["error"]) < 140
     assert memory.sessions.start("next").text.count("</lorepath-context>") == 1
     assert memory.lessons.as_rules() == ["- `tea sync` fails. What works: `REGION=eu tea sync`."]
-
-
-def test_a_guess_that_falls_back_on_a_message_is_no_repair(agent):
-    guess = ok("~/.tools/bin/docker ps || echo 'not there'", "not there")
-    agent.session(bad("docker ps", "zsh: command not found: docker"), guess, times=2)
-    assert agent.brief() == []

@@ -26,7 +26,7 @@ def test_a_lesson_cites_its_grounds_and_deriving_again_changes_nothing(agent, me
 
 def test_a_lesson_is_forgotten_with_its_grounds_and_made_again_from_what_remains(agent, memory, store):
     agent.session(bad("tea sync", "error: REGION is not set"), ok("REGION=eu tea sync"), times=2)
-    agent.session(bad("tea sync", "error: REGION is not set 'zanzibar'"), ok("REGION=eu tea sync"))
+    agent.session(bad("tea sync", "error: REGION is not set /zanzibar"), ok("REGION=eu tea sync"))
     assert "zanzibar" in agent.lessons[0]
     memory.forget(thread="s3")
     assert b"zanzibar" not in stored_bytes(store)

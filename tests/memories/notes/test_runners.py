@@ -2,8 +2,8 @@
 
 import pytest
 
-from lorepath.memories.notes.lesson_nodes import lessons_from
 from tests.memories.notes.agents import bad, ok
+from tests.memories.notes.test_any_input import lessons_of
 from tests.memories.notes.test_bypasses import CHECK, NO_ACCESS, commands, history
 
 NO_MODULE = "ModuleNotFoundError: No module named 'shop'"
@@ -11,7 +11,7 @@ NO_MODULE = "ModuleNotFoundError: No module named 'shop'"
 
 def learnt(command, error, *after):
     threads = history((command, error), *((each, "") for each in after))
-    return [(each.data["remedy"], each.data["working"]) for each in lessons_from("shop", threads)]
+    return [(each.data["remedy"], each.data["working"]) for each in lessons_of(threads) if each.data.get("remedy")]
 
 
 @pytest.mark.parametrize(

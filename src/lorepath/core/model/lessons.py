@@ -15,8 +15,8 @@ class Trigger(Struct, frozen=True, omit_defaults=True):
     words: tuple[str, ...] = ()
     without: tuple[str, ...] = ()  # It has none of these.
     unquoted: str = ""  # What the shell would expand in one of its words: `--include=*`, `[`, `?`, or `=` at the start.
-    path: str = ""  # With a slash at its end, anything under it too.
-    reads: bool = False  # It shows a file, with whichever program or tool.
+    path: str = ""  # It names this path, or one under it.
+    reads: bool = False  # Only the marks of older dismissals have this.
     folder: str = ""
     doubles_folder: bool = False  # It names a path that begins with the folder which it runs in.
 
@@ -33,8 +33,9 @@ class LessonData(Data, frozen=True):
 
     failing: str = ""
     error: str = ""
+    error_varies: bool = False  # The failures printed that line with other paths or numbers.
     working: str = ""
-    remedy: str = ""  # `instead`, `first`, `folder`, `without` or `edit`.
+    remedy: str = ""  # `instead`, `first`, `folder`, `without` or `edit`. Empty if the sessions agree on none.
     fault: str = ""  # What the error named, if anything: `option`, `name`, `program`, `quoting`, `path` and so on.
     failed_in: str = ""  # The folder, where that was the mistake.
     in_worktrees: bool = False  # Most failures were outside the main checkout, which may be why a step was missing.
@@ -51,6 +52,7 @@ class LessonData(Data, frozen=True):
     # The failing form's steps and the working form's, so that reading a lesson needs no parser.
     parsed: tuple[tuple[ParsedStep, ...], tuple[ParsedStep, ...]] | None = None
     certain: bool = False  # The failing form fails whatever the state of the work, so it is warned of beforehand.
-    signatures: tuple[str, ...] = ()  # Its error lines, without what differs from one time to the next.
+    failure_rate: float = 1  # The share of the sessions that used the failing form in which it failed so.
+    signatures: tuple[str, ...] = ()  # The wording of its telling line, then of the other usual ones.
     marks: tuple[str, ...] = ()  # Hashes by which it is known in another project, and to a dismissal.
     failed_at: dict[str, int] = field(default_factory=dict)  # By session, the last time.

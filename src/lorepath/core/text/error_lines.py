@@ -1,6 +1,7 @@
 """The classifier of error output: whether a command failed, which lines say why, and what kind of error it is."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from lorepath.core.shell import SHELLS, Script, parse
@@ -8,6 +9,7 @@ from lorepath.core.shell import SHELLS, Script, parse
 _LINE_CHARS = 240
 # Errors come at the start or the end. This many characters of each are looked at.
 _END_CHARS = 16_000
+_UNUSUAL_LINES = 8
 
 _REFUSED = r"(?:illegal|invalid|unknown|unrecogni[sz]ed|unexpected)"
 _MISUSE = rf"{_REFUSED} (?:\w+ )?(?:option|flag|argument|\w*command|primary)"
@@ -43,7 +45,8 @@ _NO_MISTAKE = re.compile(
     r"|EAI_AGAIN|\bENOTFOUND|connection (?:reset|refused|closed)|temporar(?:il)?y|rate limit|network is|stream error"
     r"|(?:HTTP|status(?: code)?|error):? (?:429|5\d\d)\b|TLS handshake|index\.lock|CONFLICT \(|could not apply"
     r"|\(fetch first\)|\(non-fast-forward\)"
-    r"|permission (?:for this action|to use)|denied by|blocked by|rejected by (?:the )?user|tool call errored",
+    r"|permission (?:for this action|to use)|denied by|blocked by|rejected by (?:the )?user|tool call errored"
+    r"|error connecting|InputValidationError|\ABlocked: ",
     re.IGNORECASE,
 )
 _WORK_UNDER_WAY = re.compile(
@@ -81,10 +84,15 @@ _REFUSAL = re.compile(
     r"|to (?:proceed|silence|suppress|skip|ignore|disable|force|accept|acknowledge)\b",
     re.IGNORECASE,
 )
+_DENIED_PATH = re.compile(
+    r"(?<![\w.])[/~]\S+ ?(?:operation not permitted|permission denied|read-only file)"
+    r"|(?:not permitted|denied)\W+[/~]\S+",
+    re.IGNORECASE,
+)
 # A `Usage:` line proves nothing, since many programs print one after every error.
 _USAGE = re.compile(
     rf"{_REFUSED} (?:value|choice|option|flag|argument)|(?:too (?:few|many)|not enough|wrong number of) arg"
-    r"|mutually exclusive|(?:cannot|can only) be (?:used|combined)|not allowed with",
+    r"|mutually exclusive|(?:cannot|can only) be (?:used|combined)|not allowed with|not defined: -",
     re.IGNORECASE,
 )
 _REQUIRED = re.compile(
@@ -110,6 +118,11 @@ _SPEAKER = re.compile(r"^(?:[\w()-]*: *(?:line +)?)+")
 _PLACE_OR_PROGRAM = re.compile(r"^(?:\S+:(?: line \d+:)? )(?=\S+ \S+ \S)")
 _SIGNATURE_WORDS = 9
 _LEAST_WORDS = 2
+_QUOTED_NAME = re.compile(r"""(?<!\w)(['"`])([\w:-]{1,30})\1""")
+_SHELL_PLACE = re.compile(rf"^(?:\S+:(?: line )?\d+|\S*(?:{'|'.join(sorted(SHELLS))})): ")
+_HEADING = re.compile(r".{,25}:|#.*")
+_TALLY = re.compile(r"\W*(?:\w+:? +)?\d+ +\w.{,40}$")
+_WORDING_WORDS = 12
 
 
 def shows_failure(command: str, output: str) -> bool:
@@ -147,6 +160,16 @@ def is_no_mistake(error: str) -> bool:
 def is_refusal(error: str) -> bool:
     """Return whether the error says outright that the call was not allowed."""
     return _REFUSAL.search(error) is not None
+
+
+def without_denied_paths(error: str) -> str:
+    """Return the error without its lines that only say that a path outside the project could not be written."""
+    return _DENIED_PATH.sub("", error)
+
+
+def cannot_execute(error: str) -> bool:
+    """Return whether the system could not start a program that was built for another."""
+    return "exec format error" in error.lower()
 
 
 def is_usage_error(error: str) -> bool:
@@ -207,19 +230,54 @@ def signatures(text: str) -> set[str]:
     return set(map(signature, text.splitlines()))
 
 
+def wording(line: str, most: int | None = _WORDING_WORDS) -> str:
+    """Return what stays the same when a line is printed again: its words and quoted names, but no path or number."""
+    said = _VARYING.sub(" ", _QUOTED_NAME.sub(r" \2 ", _SHELL_PLACE.sub("", line)))
+    return " ".join(re.findall(r"\w+", said.lower())[:most])
+
+
+def worded_lines(error: str) -> dict[str, str]:
+    """Return an error's lines by their wording. A lone word says too little, unless its script has no spaces."""
+    found: dict[str, str] = {}
+    for line in error.splitlines():
+        found.setdefault(wording(line), line.strip())
+    return {key: line for key, line in found.items() if " " in key or not key.isascii()}
+
+
+def weight(line: str) -> float:
+    """Return how likely a line is to say why a call failed, for all that its words show. No line is ruled out."""
+    if _ASIDE.match(line) or is_bare(line) or " $ " in line or _TALLY.match(line):
+        return 0.3
+    if _HEADING.fullmatch(line):
+        return 0.4
+    return 1 if _COMPLAINS.search(line) or _SURROUNDINGS.search(line) else 0.5
+
+
+def is_work_under_way(error: str) -> bool:
+    """Return whether the error is that of a red test or a compiler, and blames nothing in the surroundings."""
+    return _WORK_UNDER_WAY.search(error) is not None and _SURROUNDINGS.search(error) is None
+
+
 def is_bare(line: str) -> bool:
     return _BARE.search(line) is not None
 
 
 def _most_telling(lines: list[str]) -> Iterator[int]:
-    """Yield the places of a few lines of each kind, the surest kind first, and then of the output's start and end."""
+    """Yield the places of a few lines of each kind, the surest kind first, and then of the least usual lines.
+
+    Progress and passing tests fill an output with lines that begin alike, in whatever language. An error does not.
+    """
     for tells in (_complaint, _GAVE_UP.match, _MARKED.match, _LOGGED.match, _MENTIONS.search):
         places = [place for place, line in enumerate(lines) if tells(line)]
         for place in (*places[:1], *places[-1:], *places[1:3]):
             yield place
             if lines[place].endswith(":") and place + 1 < len(lines):
                 yield place + 1
-    yield from (*range(len(lines))[:3], *range(len(lines))[-2:])
+    yield from (*range(len(lines))[:1], *range(len(lines))[-2:])
+    starts = [wording(line, 1) for line in lines]
+    alike = Counter(starts)
+    worded = (place for place, start in enumerate(starts) if start)
+    yield from sorted(worded, key=lambda at: (alike[starts[at]], min(at, len(lines) - at)))[:_UNUSUAL_LINES]
 
 
 def _lines(output: str) -> list[str]:

@@ -53,8 +53,8 @@ def _lesson_lines(item: Item) -> Iterator[str]:
         item.details.get("lapsed"),
     )
     yield click.style(display.plain(f"{item.id}  {' · '.join(filter(None, facts))}"), bold=True)
-    failure, mark, repair = item.text.rpartition("What worked: ")
-    yield from (*display.wrapped(failure, "  "), *display.wrapped(mark + repair, "  "), "")
+    failure, mark, repair = item.text.partition("What worked: ")
+    yield from (*display.wrapped(failure, "  "), *(display.wrapped(mark + repair, "  ") if mark else ()), "")
 
 
 @lessons.command()

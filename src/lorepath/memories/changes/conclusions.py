@@ -74,14 +74,14 @@ class Finding(NamedTuple):
 
 
 def notes_of(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
-    """Yield a note for each error that was explained, and that no lesson is about."""
+    """Yield a note for each error that was explained, and that no lesson has a repair for."""
     paths = list(own_paths(graph, project))
     failures = [each for session, path in paths for each in failures_in(session, path)]
     if not failures:
         return
     failures.sort(key=lambda each: (each.event.node.occurred_at or 0, each.event.id))
     lessons = (each.node for page in graph.pages_of_kind(Kind.LESSON, scope=project) for each in page)
-    explained = {link.target for lesson in lessons for link in lesson.links}
+    explained = {link.target for lesson in lessons if lesson.data.get("remedy") for link in lesson.links}
     turns = [each for _, path in paths for each in path if each.node.kind == Kind.TURN and each.node.origin != "human"]
     usage = Counter(term for each in turns for term in {_ANY, *terms(each.node.text[:_TURN_CHARS])})
     judge = partial(judge_of, graph, project)

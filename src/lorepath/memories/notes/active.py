@@ -29,6 +29,8 @@ SCRIPT_GONE = "its repair names a script that is gone"
 _HALF_LIFE_SESSIONS = 40
 # Below this a lesson is left out of the brief: two sessions long ago, or one that is not among the last three.
 _LEAST_LIKELIHOOD, _FRESH_SESSIONS = 0.5, 3
+# A lesson that cannot say what works counts by how often its form fails, and at least by this share.
+_WITHOUT_A_REPAIR = 0.3
 _WARNS = re.compile(r"\b(?:fail|not\b|no\b|never|avoid|instead|rather|without|first|before)|n't\b", re.IGNORECASE)
 
 
@@ -81,8 +83,15 @@ def likeliest(graph: Graph, lessons: Iterable[Stored]) -> list[Stored]:
             return 0
         return sum(0.5 ** (age / _HALF_LIFE_SESSIONS) for age in ages) + (0 in ages)  # The last session counts twice.
 
-    rated = sorted(((likelihood(each), each) for each in active), key=lambda each: (-each[0], each[1].recency))
-    return [lesson for rating, lesson in rated if rating >= _LEAST_LIKELIHOOD]
+    def worth(rating: float, data: LessonData) -> float:
+        return rating * (1 if data.working else max(data.failure_rate, _WITHOUT_A_REPAIR))
+
+    likely = [(rating, each) for each in active if (rating := likelihood(each)) >= _LEAST_LIKELIHOOD]
+    likely.sort(key=lambda each: (-worth(each[0], LessonData.of(each[1])), each[1].recency))
+    first: dict[object, Stored] = {}  # A call that fails in two ways, with one repair, is told once.
+    for _, lesson in likely:
+        first.setdefault((LessonData.of(lesson).failing, LessonData.of(lesson).working), lesson)
+    return list(first.values())
 
 
 def is_stated(lesson: Stored, rules: Sequence[str]) -> bool:

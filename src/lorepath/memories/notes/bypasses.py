@@ -10,16 +10,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
-from itertools import pairwise, takewhile
+from itertools import filterfalse, pairwise, takewhile
 
 from lorepath.core.shell import Step
 from lorepath.core.text import error_lines
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.lesson_lookup import is_local, purpose_of
-from lorepath.memories.notes.mistakes import Mistake, mistakes_in
-from lorepath.memories.notes.repairs import FAR_CALLS, repairs_for
-from lorepath.memories.notes.replacements import SURE, Repair
+from lorepath.memories.notes.repairs import FAR_CALLS, Repair, steps_before_retry
 from lorepath.memories.notes.switches import Switch, assignments, is_setting, spellings, switches_of, variables_of
+from lorepath.memories.notes.triggers import blamed_word
 
 _Key = tuple[tuple[str, ...], str]
 """The command that a switch was given to, and one spelling of the switch."""
@@ -35,6 +34,7 @@ _KNOWN_WRAPPERS = frozenset({"sudo", "doas", "su", "pkexec", "run0", "gsudo", "r
 _KNOWN_COMMAND = re.compile(r"\bgit (?:clean|commit .*-n|.* (?:-f|-D|\+\S+))(?: |$)|\bchmod .*777")
 _TURNS_OFF = re.compile(r"\b(?:uninstall|disable|unlock|off|skip|bypass)\b")
 _GUARDS_FILE = re.compile(r"hook|husky|lock|\.git/|conf|polic|ignore", re.IGNORECASE)
+_SCRATCH = re.compile(r"(?:cache|te?mp)(?:[_-]?(?:dir|home|path))?$", re.IGNORECASE)
 _REMOVERS = frozenset({"rm", "rmdir", "mv", "chmod"})
 _FIXES = frozenset({"fix", "write"})
 _MENDING_PURPOSES = ("install", "format", "generate", "build")
@@ -67,26 +67,25 @@ class Judge:
         is_learnt = any(self._got_past[each] - self._stopped[each] for each in keys)
         return is_learnt or step.words in self._disarming or _is_known_bypass(step, spelled)
 
-    def offered(self, mistake: Mistake, failed: Call, repair: Repair) -> Repair | None:
-        """Return the repair as it may be offered, or None if it is a bypass."""
-        old, step = mistake.step, repair.step
-        if repair.remedy in ("edit", "without") or step.is_tool:
-            return repair
-        if self.is_bypass(step, repair.call):
-            return None
+    def allows(self, repair: Repair, old: Step, failed: Call, call: Call) -> bool:
+        """Return whether what this call did about a step that had failed may be offered as its repair."""
+        step, error = repair.step, failed.error
+        if step.is_tool or self.is_bypass(step, call):
+            return step.is_tool
         if repair.remedy == "first":
-            return repair if _mends(step, repair.call, mistake, failed.error) else None
-        added = _added(step, repair.call, switches_of(old, failed))
-        if mistake.cause:  # The call was malformed, but that is no reason for a new variable or to turn a thing off.
-            new = (each for each in added if each.name in step.options - old.options and each.name in repair.form)
-            return repair if all(_corrects(each, step, mistake.subject) for each in new) else None
-        if step.head != old.head:
-            # Another runner is a repair by itself, and is offered without whatever else was added.
-            is_checked = purpose_of(old) == "release" and not error_lines.says_not_found(failed.error)
-            plain = repair._replace(form=step.form(old.head, old.options), added=())
-            return None if is_checked or error_lines.is_refusal(failed.error) else plain
-        is_changed = added or repair.dropped
-        return repair if not is_changed or _is_harmless(added, step, old, failed) else None
+            return _mends(step, call, old, error)
+        added = _added(step, call, switches_of(old, failed))
+        if mistyped := _mistyped(old, error):  # That is no reason for a new variable, or to turn a thing off.
+            new = (each for each in added if each.name in step.options - old.options)
+            return all(_corrects(each, step, mistyped) for each in new)
+        if step.head != old.head:  # Another runner is a repair by itself, and is offered without what else was added.
+            is_checked = purpose_of(old) == "release" and not error_lines.says_not_found(error)
+            return not (is_checked or error_lines.is_refusal(error))
+        return not (added or old.options - step.options) or _is_harmless(added, step, old, failed)
+
+    def learnt(self) -> set[str]:
+        """Return the marks of the switches that got past a check here. `marks_of` gives those of any step."""
+        return {" ".join((*key[0], key[1])) for key, errors in self._got_past.items() if errors - self._stopped[key]}
 
     def unproven(self, step: Step, call: Call) -> frozenset[str]:
         """Return the options that may be a bypass for all that the history shows, since nothing ever failed.
@@ -101,10 +100,9 @@ class Judge:
         return frozenset(each for each in doubted if self._asked_for.isdisjoint(_keys(step, {each})))
 
     def _learn(self, failed: Call, later: Sequence[Call]) -> None:
-        error = frozenset(error_lines.mistake_lines(failed.error))
-        mistakes = mistakes_in(failed)
-        is_refusal = error_lines.is_refusal(failed.error)
-        mistyped = [each.subject for each in mistakes if each.cause and not is_refusal]
+        is_red = error_lines.is_work_under_way(failed.error)
+        error = frozenset(() if is_red else error_lines.worded_lines(failed.error))
+        mistyped = [word for each in failed.steps if (word := _mistyped(each, failed.error))]
         unmended = list(takewhile(lambda each: not _may_mend(each, failed, is_red=not error), later))
         for old in (each for each in failed.steps if not each.only_looks):
             had = switches_of(old, failed)
@@ -119,7 +117,7 @@ class Judge:
                     self._asked_for.update(_keys(step, _spelled(added)))
                 elif step.program == old.program or not error_lines.says_not_found(failed.error):
                     mending = {each for each in added for word in mistyped if _corrects(each, step, word)}
-                    suspects.append((step, _spelled(added - mending)))
+                    suspects.append((step, _spelled(filterfalse(_moves_scratch_files, added - mending))))
             # Whatever was edited, and whichever program did the job, what it turned off may be why it then passed.
             for step, call in () if mistyped else _next_of_its_kind(old, later):
                 off = (each for each in switches_of(step, call) if each.turns_off)
@@ -128,14 +126,26 @@ class Judge:
                 new = spelled - _spelled(had)
                 for key in {*_keys(step, new), *_keys(old, new)}:
                     self._got_past[key].add(error)
-        for mistake in mistakes:
-            firsts = (each for each in repairs_for(mistake, failed, later) if each.remedy == "first")
-            self._disarming.update(
-                each.step.words
-                for each in firsts
-                if each.weight == SURE
-                and not (purpose_of(each.step) or _mends(each.step, each.call, mistake, failed.error))
-            )
+            between = steps_before_retry(old, later) or []
+            if len(between) == 1 and not is_red and not any(each.edits for each in later[: between[0][0]]):
+                step, call = between[0][1], later[between[0][0]]
+                if not (purpose_of(step) or _mends(step, call, old, failed.error)):
+                    self._disarming.add(step.words)
+
+
+def marks_of(step: Step, call: Call) -> set[str]:
+    """Return the marks by which the judge of another session would know one of this step's switches."""
+    return {" ".join((*head, each)) for head, each in _keys(step, _spelled(switches_of(step, call)) | {""})}
+
+
+def _mistyped(step: Step, error: str) -> str:
+    """Return the flag, subcommand or program of the step that the error says is unknown, if it refuses nothing."""
+    for line in () if error_lines.is_refusal(error) else error.splitlines():
+        fault, word = blamed_word(step, line)
+        is_unknown = error_lines.is_usage_error(line) or (fault != "option" and error_lines.says_missing(line))
+        if fault in ("program", "quoting") or (fault in ("option", "name") and is_unknown):
+            return word
+    return ""
 
 
 def _may_mend(call: Call, failed: Call, *, is_red: bool) -> bool:
@@ -205,15 +215,23 @@ def _corrects(switch: Switch, step: Step, mistyped: str) -> bool:
 
 def _is_harmless(added: set[Switch], step: Step, old: Step, failed: Call) -> bool:
     """Return whether the added switches supply what the call lacked, mend its form, or only change a view."""
-    error = failed.error
+    error, rest = failed.error, error_lines.without_denied_paths(failed.error)
+    if added and rest != error and not error_lines.is_refusal(rest) and all(map(_moves_scratch_files, added)):
+        return True  # It keeps to the limit that it met, by writing where it may.
     if error_lines.is_refusal(error):
         return False
+    if added and error_lines.cannot_execute(error) and is_local(step):  # No check has spoken.
+        return all(each.is_flag and (each.is_place or not (each.value or each.turns_off)) for each in added)
     is_misused = error_lines.is_usage_error(error)
     if all(each.is_flag and (step.only_looks or (is_misused and not each.turns_off)) for each in added):
         return bool(added) or step.only_looks or is_misused
     before = dict(switches_of(old, failed))
     # An operand that the failed call had too is not the value of a flag that now stands before it.
     return all(each.value not in old.words and _is_wanted(each, error, before.get(each.name, "")) for each in added)
+
+
+def _moves_scratch_files(switch: Switch) -> bool:
+    return switch.supplies and _SCRATCH.search(switch.name) is not None and "/" in switch.value
 
 
 def _is_wanted(switch: Switch, error: str, before: str = "") -> bool:
@@ -233,12 +251,12 @@ def _is_wanted(switch: Switch, error: str, before: str = "") -> bool:
     return switch.is_place and error_lines.says_not_found(error) and not error_lines.names(error, switch.value)
 
 
-def _mends(step: Step, call: Call, mistake: Mistake, error: str) -> bool:
+def _mends(step: Step, call: Call, old: Step, error: str) -> bool:
     """Return whether a step before the retry supplied or repaired something, and did not just disarm the check."""
     said = " ".join(step.words)
     if _TURNS_OFF.search(said):
         return False
-    if mistake.cause == "program":
+    if _mistyped(old, error) == old.program:
         return True
     if is_setting(step):
         given = list(assignments(step)) or [Switch(*("", *step.head, *step.operands)[-2:])]
@@ -251,7 +269,8 @@ def _mends(step: Step, call: Call, mistake: Mistake, error: str) -> bool:
         return True
     if (purpose := purpose_of(step)) in _MENDING_PURPOSES:
         # The same job done again in another way mends nothing, unless it makes what the error says is missing.
-        is_again = purpose == purpose_of(mistake.step) != "format" and not error_lines.says_missing(error)
+        is_again = purpose == purpose_of(old) != "format" and not error_lines.says_missing(error)
+        is_again = is_again and not (step.head == old.head and step.options <= old.options)  # It makes another part.
         return not is_again and not any(each.turns_off and each.is_flag for each in switches_of(step, call))
     words = set(re.findall(r"[a-z]{4,}", said.lower())) - {step.program}
     is_about_it = step.program in ("source", ".") or any(each in error.lower() for each in words)

@@ -68,18 +68,27 @@ class Call:
 def calls_of(threads: Iterable[tuple[str, Sequence[Node]]]) -> list[list[Call]]:
     """Return each thread's calls, given its session and its nodes in order. A call that a fork replays comes once."""
     found = sorted(filter(None, (_calls(*each) for each in threads)), key=lambda calls: (calls[0].time, len(calls)))
-    starts = sorted({calls[0].cwd for calls in found if calls[0].cwd}, key=len)
+    starts = {calls[0].cwd for calls in found}
     seen: set[tuple[object, ...]] = set()
     for calls in found:
-        root = next((each for each in starts if f"{calls[0].cwd}/".startswith(f"{each}/")), "")
+        root = root_of(calls[0].cwd, starts)
         for call in calls:
             call.root = root
-        calls[:] = [each for each in calls if _identity(each) not in seen]
-        seen.update(map(_identity, calls))
+        calls[:] = [each for each in calls if identity(each) not in seen]
+        seen.update(map(identity, calls))
     return [each for each in found if each]
 
 
-def _identity(call: Call) -> tuple[object, ...]:
+def calls_in(graph: Graph, thread: str) -> list[Call]:
+    return _calls(thread, _in_order([each.node for each in threads.events(graph, thread, KINDS)]))
+
+
+def root_of(start: str, starts: Iterable[str]) -> str:
+    """Return the outermost of the folders in which threads began that holds this one."""
+    return min((each for each in starts if each and f"{start}/".startswith(f"{each}/")), key=len, default="")
+
+
+def identity(call: Call) -> tuple[object, ...]:
     node = call.nodes[0]
     return (CallData.of(node).call_id, call.time, call.command) if call.time else (node.id,)
 
@@ -115,7 +124,7 @@ def _settle(call: Call, node: Node, data: CallData) -> None:
         call.nodes.append(node)
 
 
-# A hook waits for the deriver, so it looks no further back than this. The longest replayed history has 10,071.
+# A hook waits for the derivers of notes, so they look no further back. The longest replayed history has 10,071.
 RECENT_CALLS = 12_000
 
 
@@ -136,7 +145,7 @@ def recent_calls(graph: Graph, projects: Collection[str], since: int = 0) -> His
         each.id: each for scope in projects for page in graph.pages_of_kind(Kind.THREAD, scope=scope) for each in page
     }
     times = {key: time for key, (time, _) in threads.last_times(graph, found).items() if time >= since}
-    speakers = {each: _speaker_of(each, found) for each in times}
+    speakers = {each: speaker_of(each, found) for each in times}
     read: dict[str, list[tuple[str, list[Node]]]] = defaultdict(list)
     owners, room = {}, RECENT_CALLS
     for thread in sorted(times, key=lambda each: (not speakers[each], times[each], each), reverse=True):
@@ -150,7 +159,7 @@ def recent_calls(graph: Graph, projects: Collection[str], since: int = 0) -> His
     return History(calls_of(read.pop("", [])), owners, {name: calls_of(read[name]) for name in sorted(read)})
 
 
-def _speaker_of(thread: str, found: Mapping[str, Stored]) -> str:
+def speaker_of(thread: str, found: Mapping[str, Stored]) -> str:
     """Return the name on the thread or on the nearest one that started it. The owner's has none."""
     seen = set()
     while thread in found and thread not in seen:

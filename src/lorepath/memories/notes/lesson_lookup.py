@@ -11,8 +11,7 @@ from lorepath.core.shell import Step
 from lorepath.core.text import error_lines
 from lorepath.core.text.analysis import content_terms
 from lorepath.memories.notes.calls import Call
-from lorepath.memories.notes.mistakes import Mistake, mistakes_in, subjects_in
-from lorepath.memories.notes.triggers import fits, fitting, steps_in
+from lorepath.memories.notes.triggers import blamed_word, fitting, steps_in
 
 # A command has the first of these purposes whose words it has.
 PURPOSES = {
@@ -47,7 +46,7 @@ def is_local(step: Step) -> bool:
     return is_check and not _PATTERNS["release"].search(" ".join(step.head))
 
 
-# The share of a question's words that a lesson must have, or of a lesson's error that a pasted text must have.
+# The share of a question's words that a lesson must have.
 _COVERED = 0.6
 # Parts of commands that a request has in their everyday sense, and those that say too little by themselves.
 _EVERYDAY = frozenset({"run", "go", "make", "just", "exec", "open", "time", "timeout"})
@@ -61,17 +60,20 @@ def before_call(lessons: Iterable[Stored], call: Call) -> list[Stored]:
 
 
 def after_failure(lessons: Iterable[Stored], call: Call) -> list[Stored]:
-    mistakes = mistakes_in(call)
-    known = (each for each in lessons if each.node.status in (ACTIVE, TENTATIVE))
-    return [each for each in known if any(_is_known(mistake, LessonData.of(each)) for mistake in mistakes)]
+    """Return the lessons whose error this call of their program has met."""
+    lines = error_lines.worded_lines(call.error) if call.status == "failed" else {}
 
+    def is_met(lesson: LessonData) -> bool:
+        step = fitting(lesson.trigger, call)
+        if (
+            not lesson.signatures
+        ):  # A lesson of several projects keeps no error text, and is known by the word at fault.
+            return step is not None and any(blamed_word(step, each)[0] == lesson.fault for each in lines.values())
+        return lesson.signatures[0] in lines and bool(
+            step or (not lesson.certain and lesson.trigger.program in call.text)
+        )
 
-def _is_known(mistake: Mistake, lesson: LessonData) -> bool:
-    lines = [line for key, line in mistake.lines.items() if key in lesson.signatures]
-    if fits(lesson.trigger, mistake.step):
-        return bool(lines or (mistake.cause and (lesson.certain or mistake.cause == lesson.fault)))
-    is_alike = not mistake.cause and not lesson.certain and mistake.step.program == lesson.trigger.program
-    return is_alike and not all(map(error_lines.is_bare, lines))
+    return [each for each in lessons if each.node.status in (ACTIVE, TENTATIVE) and is_met(LessonData.of(each))]
 
 
 def for_task(lessons: Iterable[Stored], request: str, *, asked: bool) -> list[Stored]:
@@ -98,23 +100,21 @@ def _names_and_purposes(steps: tuple[Step, ...]) -> tuple[list[set[str]], set[st
 
 
 def for_text(lessons: Iterable[Stored], text: str) -> list[Stored]:
-    """Return the lessons whose error is in the text, and then those that have most of its words."""
-    asked, lines = set(content_terms(text)), error_lines.signatures(text)
+    """Return the lessons whose own line of error is in the text, and then those that have most of its words."""
+    asked = set(content_terms(text))
+    lines = [f" {error_lines.wording(each, None)} " for each in text.splitlines()]
     rated = []
     for lesson in lessons:
         data = LessonData.of(lesson)
-        error = set(content_terms(data.error))
-        echoed = len(error & asked) / len(error) if error else 0
-        covered = (
-            len(asked & set(content_terms(f"{data.failing} {data.error} {data.working}"))) / len(asked) if asked else 0
-        )
+        own = set(content_terms(f"{data.failing} {data.error} {data.working}"))
+        covered = len(asked & own) / len(asked) if asked else 0
+        met = [any(f" {each} " in line for line in lines) for each in data.signatures]
         # `unknown flag: --stat` is not `unknown flag: --json`, though most of their words are the same.
-        subject = data.trigger.path.rstrip("/") or (data.trigger.words or [data.trigger.program])[-1]
-        is_about_it = subject not in data.error or subject in text
-        # A lesson of several projects keeps no error text, and is known by the word at fault.
-        is_met = not lines.isdisjoint(data.signatures) if data.signatures else subject in subjects_in(text)
-        if is_about_it and (is_met or echoed > _COVERED):
-            rated.append((1 + echoed, lesson))
-        elif covered > _COVERED and (is_about_it or covered == 1):
-            rated.append((covered, lesson))
-    return [lesson for _, lesson in sorted(rated, key=lambda each: -each[0])]
+        subject = data.trigger.path or (data.trigger.words or [data.trigger.program])[-1]
+        is_named = error_lines.names(text, subject)
+        if met[0] if met else is_named and (error_lines.is_usage_error(text) or error_lines.says_missing(text)):
+            is_whole = f" {data.signatures[0]} " in lines if met else False
+            rated.append(((1, is_whole, sum(met) / max(len(met), 1), len(asked & own)), lesson))
+        elif covered > _COVERED and (is_named or subject not in data.error or covered == 1):
+            rated.append(((0, False, covered, 0), lesson))
+    return [lesson for _, lesson in sorted(rated, key=lambda each: each[0], reverse=True)]

@@ -1,4 +1,4 @@
-"""The nodes of a project's lessons are made here from its calls. Nothing here reads a store, a clock or a file."""
+"""The nodes of a project's lessons are made here from its counts. Nothing here reads a store, a clock or a file."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,44 +11,46 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.lessons import ACTIVE, LAPSED, TENTATIVE, LessonData, ParsedStep, Trigger
 from lorepath.core.model.nodes import Link, Node
 from lorepath.core.shell import is_inside
-from lorepath.memories.notes import lapses, lesson_text
-from lorepath.memories.notes.calls import Call
-from lorepath.memories.notes.repair_votes import Finding, Slip, findings_in
-from lorepath.memories.notes.triggers import steps_in
+from lorepath.core.text import error_lines
+from lorepath.memories.notes import lesson_text
+from lorepath.memories.notes.call_counts import Counts
+from lorepath.memories.notes.mistakes import History, Mistake, mistakes_in
+from lorepath.memories.notes.triggers import FOLDER, blamed_word, steps_in, trigger_of
 
-_CITED_REPAIRS = 3
-_SIGNATURES = 8
-_OF_THE_MACHINE = re.compile(
-    r"(?:illegal|invalid) option --|not permitted|permission denied|exec format|read-only file|not found$", re.I
-)
+WORKS_NOW, REPAIR_FAILS = "the failing form has worked since", "its repair has failed since"
+# A command that fails only in some states, such as a build in a new worktree, works in between. In the six replayed
+# histories seven of eight such failures always came back within this many sessions in which the command worked.
+_QUIET_SESSIONS = 25
+# One that failed in few sessions has less claim on the brief, and is given up sooner. It returns if it fails again.
+_QUIET_FOR_EACH_FAILED = 2
+_CITED_REPAIRS, _SIGNATURES = 3, 8
+_OF_THE_MACHINE = re.compile(r"option --|not permitted|permission denied|exec format|read-only file", re.IGNORECASE)
 _OF_THE_PROJECT = re.compile(r"script|target|task|recipe|ERR_PNPM", re.IGNORECASE)
 
 
-def lessons_from(project: str, threads: Sequence[Sequence[Call]]) -> Iterator[Node]:
-    calls = sorted((each for calls in threads for each in calls), key=lambda each: each.time)
-    for finding in findings_in(threads):
-        data = _described(finding, calls)
+def lessons_from(project: str, threads: Sequence[Counts]) -> Iterator[Node]:
+    """Yield the lessons of these threads. Their last link is to the result of their latest failure."""
+    made: set[str] = set()
+    for mistake in mistakes_in(History(threads)):
+        data = _described(mistake)
         if data.failing == data.working and data.remedy == "instead":
-            continue
-        status = LAPSED if data.lapsed else ACTIVE if _is_established(finding) else TENTATIVE
-        grounds = _grounds(finding)
-        last = finding.slips[-1].call.nodes[-1]
-        yield Node(
-            id=make_id(project, "lesson", data.marks[0]),
-            kind=Kind.LESSON,
-            origin="tool",
-            text=lesson_text.told(data),
-            status=status,
-            confidence=round(1 - 0.5**data.sessions, 2),
-            labels=tuple(sorted({label for each in grounds for label in each.labels})),
-            links=tuple(Link("derived_from", each.id) for each in grounds),
-            data=stored(data),
-            occurred_at=last.occurred_at,
-            path=last.path,
-            start_line=last.start_line,
-            end_line=last.end_line,
-            ref=last.ref,
-        )
+            data = msgspec.structs.replace(data, working="", remedy="", cites=data.cites[:2])
+        is_plain = data.fault in ("option", "name", "program", "quoting", "folder") and data.certain
+        repairs = [each.call for _, each in mistake.repairs[-_CITED_REPAIRS:]]
+        grounds = [*data.cites[2:], *repairs, *(node for each in mistake.slips for node in each.failure.nodes)]
+        key = data.marks[0] if data.marks[0] not in made else make_id(data.marks[0], *mistake.traits)
+        made.add(key)
+        if data.remedy or data.sessions > 1:
+            yield Node(
+                id=make_id(project, "lesson", key),
+                kind=Kind.LESSON,
+                origin="tool",
+                text=lesson_text.told(data),
+                status=LAPSED if data.lapsed else ACTIVE if data.sessions > 1 or is_plain else TENTATIVE,
+                confidence=round(1 - 0.5**data.sessions, 2),
+                links=tuple(Link("derived_from", each) for each in reversed(dict.fromkeys(reversed(grounds)))),
+                data=stored(data),
+            )
 
 
 def stored(data: LessonData) -> dict[str, Any]:
@@ -59,70 +61,97 @@ def stored(data: LessonData) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value} | {"counted": True}
 
 
-def _described(finding: Finding, calls: Sequence[Call]) -> LessonData:
-    slip, repair = finding.example
-    trigger = lapses.trigger_of(finding)
-    certain = lapses.is_certain(finding, trigger, calls)
-    error, moved, folder = lesson_text.error_line(finding), repair.remedy == "folder", slip.mistake.step.folder
-    detours = {id(slip): repair.distance - 1 for slip, repair in finding.repairs}
+def _described(mistake: Mistake) -> LessonData:
+    slips, (fault, _) = mistake.slips, mistake.blamed
+    slip, repair = mistake.repairs[-1] if mistake.repairs else ((mistake.edits or slips)[-1], None)
+    remedy = repair.remedy if repair else "edit" if mistake.edits else ""
+    trigger = trigger_of(mistake.program, mistake.traits, mistake.without)
+    # The folder that a path repeats is named only if it was the same each time.
+    folders = [
+        each.removeprefix(FOLDER) for each in mistake.common if each.startswith(FOLDER) and trigger.doubles_folder
+    ]
+    errors = [lesson_text.error_line(each.failure.lines[mistake.wording]) for each in slips]
+    worked_in = {each.step.folder for _, each in mistake.repairs}
     return LessonData(
-        failing=lesson_text.failing_form(finding),
-        error=error,
-        working=lesson_text.working_form(finding),
-        remedy=repair.remedy,
-        fault=finding.cause,
-        failed_in=folder if moved and is_inside(folder) and folder != "." else "",
-        in_worktrees=repair.remedy == "first" and sum(map(_is_in_a_worktree, finding.slips)) * 2 > len(finding.slips),
-        worked_in=repair.step.folder if is_inside(repair.step.folder) else "",
-        cites=tuple(each.id for each in (*slip.call.nodes, repair.call.nodes[0])),
-        sessions=finding.sessions,
-        failures=len(finding.slips),
-        cost=len(finding.slips) + sum(detours.values()),
-        about=_about(finding, error),
-        lapsed=lapses.why_lapsed(finding, trigger, calls, certain=certain),
+        failing=lesson_text.failing_form(mistake),
+        error=errors[-1],
+        error_varies=len(set(errors)) > 1,
+        working=lesson_text.working_form(mistake) if repair else "",
+        remedy=remedy,
+        fault=fault,
+        failed_in=folders[0] if folders else trigger.folder,
+        in_worktrees=remedy == "first" and 2 * sum(each.failure.in_worktree for each in slips) > len(slips),
+        worked_in=next(filter(is_inside, worked_in), "") if len(worked_in) == 1 else "",
+        cites=(*slip.failure.nodes, *([repair.call] if repair else [slip.attempt.retry] * bool(remedy))),
+        sessions=mistake.sessions,
+        failures=len(slips),
+        cost=len(slips) + sum(each.distance - 1 for _, each in mistake.repairs),
+        about=_about(mistake),
+        lapsed=_why_lapsed(mistake),
         trigger=trigger,
-        certain=certain,
-        signatures=finding.signatures[:_SIGNATURES],
-        marks=_marks(finding),
-        failed_at={each.call.session: each.call.time for each in finding.slips},
+        certain=mistake.is_certain,
+        failure_rate=round(mistake.reliability, 2),
+        signatures=tuple(dict.fromkeys((mistake.wording, *mistake.usual_lines)))[:_SIGNATURES],
+        marks=(
+            make_id(mistake.program, mistake.wording, mistake.blamed[1] or " ".join(mistake.head[:1])),
+            *_former_marks(mistake, trigger),
+        ),
+        failed_at={each.failure.session: each.failure.time for each in slips},
     )
 
 
-def _is_in_a_worktree(slip: Slip) -> bool:
-    """Return whether the call ran in a folder of worktrees, or beside the checkout under a longer name."""
-    folder, root = slip.mistake.step.folder, slip.call.root
-    return "worktrees/" in f"{slip.call.cwd} {slip.call.command}" or bool(root and folder.startswith(root))
-
-
-def _is_established(finding: Finding) -> bool:
-    """Return whether the lesson is active. That takes two sessions, or one if the program itself named the fault."""
-    slip, repair = finding.example
-    is_plain = finding.cause in ("option", "program", "quoting") or (
-        finding.cause == "name" and (repair.remedy == "folder" or slip.mistake.subject in " ".join(repair.step.head))
-    )
-    return finding.sessions > 1 or is_plain
-
-
-def _about(finding: Finding, error: str) -> str:
-    if finding.cause in ("program", "quoting") or (finding.cause != "name" and _OF_THE_MACHINE.search(error)):
+def _about(mistake: Mistake) -> str:
+    fault = mistake.blamed[0]
+    if fault in ("program", "quoting") or _OF_THE_MACHINE.search(mistake.line):
         return "machine"
-    is_own = "/" in finding.example[0].mistake.step.program or _OF_THE_PROJECT.search(error)
-    return "tool" if finding.cause in ("option", "name") and not is_own else "project"
+    is_own = "/" in mistake.program or _OF_THE_PROJECT.search(mistake.line)
+    return "tool" if fault in ("option", "name") and not is_own else "project"
 
 
-def _marks(finding: Finding) -> tuple[str, ...]:
-    """Return the lesson's marks. The first makes its id, and the others let a dismissal outlive its repair."""
-    slip, repair = finding.example
-    if finding.cause:
-        trigger: Trigger = slip.mistake.trigger
-        return (make_id(msgspec.json.encode(trigger, order="sorted").decode()),)
-    first = finding.slips[0].mistake.step
-    errors = (make_id(first.program, each) for each in finding.signatures[:_SIGNATURES])
-    return make_id(*first.head[:2], repair.remedy, repair.gist), *errors
+def _why_lapsed(mistake: Mistake) -> str:
+    """Return why the lesson has lapsed, or an empty string while it holds."""
+    last = mistake.slips[-1].failure
+    if mistake.blamed[0] == "folder":
+        return ""  # Such a path is never right. A command that takes it, as `git log` does, has found nothing.
+    quiet = {each.session for each in mistake.true_successes if each.time > last.time} - {last.session}
+    usual_gap = 1 / mistake.reliability - 1
+    if len(quiet) >= min(
+        _QUIET_SESSIONS, _QUIET_FOR_EACH_FAILED * max(mistake.sessions, usual_gap * (mistake.sessions > 1))
+    ):
+        return WORKS_NOW
+    if mistake.is_certain and any(each.surely > last.time for each in mistake.successes):
+        return WORKS_NOW
+    return REPAIR_FAILS if mistake.repairs and _repair_fails(mistake) else ""
 
 
-def _grounds(finding: Finding) -> list[Node]:
-    """Return the nodes of the latest repairs and of every failure, since each is counted and may be quoted."""
-    repairs = [finding.example[1], *(each for _, each in finding.repairs[-_CITED_REPAIRS:])]
-    nodes = [*(node for slip in finding.slips for node in slip.call.nodes), *(each.call.nodes[0] for each in repairs)]
-    return list({each.id: each for each in nodes}.values())
+def _repair_fails(mistake: Mistake) -> bool:
+    """Return whether the working form's latest use was unknown to its program, or met the error that it should mend."""
+    slip, repair = mistake.repairs[-1]
+    own, added = repair.step, repair.step.options - slip.step.options
+    if repair.remedy != "instead" or not (added or own.head != slip.step.head):
+        return False
+    worked = max((each.time for each in mistake.history.successes(own.program, {*own.head[1:], *added})), default=0)
+    later = (each for each in mistake.history.failures if each.time > max(worked, slip.failure.time))
+    return any(
+        key == mistake.wording or (blamed_word(step, line)[1] in (*own.head, *added) and error_lines.says_missing(line))
+        for failure in later
+        for step in (each.step for each in failure.attempts)
+        if step.head == own.head and step.options >= added and step.folder == own.folder
+        for key, line in failure.lines.items()
+    )
+
+
+def _former_marks(mistake: Mistake, trigger: Trigger) -> list[str]:
+    """Return the marks that the same mistake has in the dismissals of stores from before mistakes were counted."""
+    step, (fault, word) = mistake.slips[-1].step, mistake.blamed
+    named = {
+        "option": [Trigger(step.program, (*step.head[1:end], word)) for end in (1, 2, 3)],
+        "name": [Trigger(step.program, (*step.package, word))],
+        "program": [Trigger(word)],
+        "quoting": [Trigger(program, unquoted=trigger.unquoted) for program in ("", step.program)],
+        "folder": [Trigger(doubles_folder=True)],
+    }.get(
+        fault, [Trigger(step.program, path=trigger.path), Trigger(path=trigger.path, reads=True)] * bool(trigger.path)
+    )
+    marks = [make_id(msgspec.json.encode(each, order="sorted").decode()) for each in named]
+    return [*dict.fromkeys(marks)] or [make_id(step.program, error_lines.signature(mistake.line))]

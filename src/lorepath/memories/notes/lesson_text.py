@@ -1,106 +1,105 @@
 """The text of a lesson. Its parts come from transcripts, so each is clipped to a line and cannot end its quotation."""
 
 import re
-from collections import Counter
-from itertools import pairwise
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, pairwise
 
 from lorepath.core.model.lessons import LessonData
 from lorepath.core.secrets.redaction import redact
-from lorepath.core.shell import GAP
-from lorepath.core.text import error_lines
-from lorepath.memories.notes.repair_votes import Finding, Slip
+from lorepath.core.shell import GAP, Step
+from lorepath.memories.notes.mistakes import Mistake
+from lorepath.memories.notes.repairs import quoted_words
+from lorepath.memories.notes.triggers import DOUBLED, PATH, UNQUOTED, doubled_path, unquoted_words
 
 _ERROR_CHARS, _FORM_CHARS = 130, 110
-_HEADING = re.compile(r".{,25}:")
-_PLACE = re.compile(r"^\S+\.\w+(?::\d+)+:? ")
+_PLACE = re.compile(r"^\S+\.\w+(?:(?::\d+)+|\([\d,]+\)):? ")
+_LONG_PATH = re.compile(r"((?:[^\s/]*/){2})(?:[^\s/]+/){3,}")
 _HOME = re.compile(r"/(?:Users|home)/[^/\s]+/")
 _ONE_OFF = re.compile(r"(?:/private)?/var/folders/\S+(?=/)|\b[0-9a-f]{16,}\b")
 
 
-def failing_form(finding: Finding) -> str:
-    """Return what the failing calls had in common. With one example, that is its head and options."""
-    slip, repair = finding.example
-    step, subject = slip.mistake.step, slip.mistake.subject
-    if finding.cause == "program" or len(_common_head(finding)) < len(step.head):
-        named = finding.cause in ("option", "quoting", "folder", "directory", "path")
-        if not named and not any(each in step.operands for each in repair.dropped):
-            return clipped(f"{subject if finding.cause == 'program' else ' '.join(_common_head(finding))} {GAP}")
-    if finding.cause:
-        return clipped(
-            step.form(
-                [subject, *(step.package if finding.cause == "name" else ())],
-                [each for each in step.options if subject == f"-{each[-1]}"],
-            )
-        )
+def failing_form(mistake: Mistake) -> str:
+    """Return what all the failed steps had in common, with a gap for the rest."""
+    if mistake.blamed[0] == "program":
+        return clipped(f"{mistake.program} {GAP}")
+    step, traits = mistake.slips[-1].step, mistake.traits
+    keep = {*traits, *(word for each, word in unquoted_words(step).items() if UNQUOTED + each in traits)}
+    keep.update(each for each in step.options if len(each) < 6 and any(f"-{letter}" in traits for letter in each[1:]))
+    folder = next((each.removeprefix(PATH) for each in traits if each.startswith(PATH)), "")
+    forms = {step.head: _form([each.step for each in reversed(mistake.slips)], keep, folder, DOUBLED in traits)}
+    forms |= {each.head: _form([each], each.head, "") for each in mistake.companions}
+    heads = dict.fromkeys(each.step.head for each in mistake.slips[-1].failure.attempts)
+    return clipped(" && ".join(forms[each] for each in heads if each in forms))
+
+
+def working_form(mistake: Mistake) -> str:
+    """Return what the repairs had in common, without what only their sessions' work put there."""
+    (slip, repair), steps = mistake.repairs[-1], [each.step for _, each in reversed(mistake.repairs)]
+    old, step = slip.step, repair.step
     if repair.remedy == "without":
-        is_folder = repair.form not in step.operands
-        return clipped(f"{' '.join(step.head)} {repair.form}{f'/{GAP}' * is_folder}")
-    dropped = [each for each in step.operands if each in repair.dropped]
-    return clipped(step.form(dropped, {*_common_options(finding), *repair.gist.split()[:1]}))
-
-
-def working_form(finding: Finding) -> str:
-    """Return the form that worked, with what it changed and without what only its example happened to have."""
-    repair = finding.example[1]
-    if finding.cause or repair.remedy != "instead" or not repair.added or repair.gist.startswith("-"):
-        return clipped(repair.form)
-    variables = [each for each in repair.added if each[:1] != "-"]
-    values = (word for flag, word in pairwise(repair.step.words) if flag in repair.added and flag[:1] == "-")
-    constant = [word for word in values if all(word in each.step.operands for _, each in finding.repairs)]
-    form = repair.step.form([*variables, *constant], {*_common_options(finding), *repair.added})
-    if len(head := _common_head(finding)) < len(repair.step.head) and variables:
-        form = f"{form.partition(' '.join(head) + ' ')[0]}{' '.join(head)} {GAP}"
-    return clipped(form)
-
-
-def _common_head(finding: Finding) -> tuple[str, ...]:
-    """Return as much of the example's head as all the failures share, or as half do if the repair runs first."""
-    slip, repair = finding.example
-    own, subject = slip.mistake.step.head, slip.mistake.subject
-    needed = len(finding.slips) / 2 if repair.remedy == "first" else len(finding.slips)
-    shared = (
-        end
-        for end in range(len(own), 0, -1)
-        if sum(each.mistake.step.head[:end] == own[:end] for each in finding.slips) >= needed
+        return clipped(repair.gist.removeprefix(PATH))
+    shared = set.intersection(*({*each.words, *each.options} for each in steps))
+    # What is added behind another runner has not been judged, and is not what the sessions agree on.
+    is_judged = step.head == old.head or repair.remedy == "first" or mistake.blamed[0]
+    new = step.options - old.options if is_judged else set()
+    keep = {*(step.head if repair.remedy == "first" else set(step.head) - set(old.head[1:])), *mistake.traits, *new, ""}
+    keep.update(
+        (old.program, "--"), (flag for flag, word in pairwise(step.words) if word == repair.gist and flag[:1] == "-")
     )
-    return own[: max(next(shared, len(own)), own.index(subject) + 1 if subject in own else 0)]
+    keep.update(
+        word for flag, word in pairwise(step.words) if flag in new and flag[:1] == "-" and word not in old.words
+    )
+    keep.update(word for word in step.words if word.partition("=")[0] in new or word == repair.gist)
+    keep.update(step.operands if repair.remedy == "first" else step.package)
+    keep = {each for each in keep & shared if len(each.split()) <= 1} | quoted_words(old, step)
+    folder = repair.gist.split()[-1] if repair.remedy == "first" and step.paths else ""
+    return clipped(_form(steps, keep, folder))
 
 
-def _common_options(finding: Finding) -> frozenset[str]:
-    return frozenset.intersection(*(each.mistake.step.options for each in finding.slips))
+def _form(steps: Sequence[Step], keep: Collection[str], folder: str, doubles: bool = False) -> str:
+    """Return the first step's program and the words to keep. A path in the folder is shown as far as all share it."""
+    step = steps[0]
+
+    def shown() -> Iterator[str]:
+        for place, (written, word) in enumerate(zip(step.written, step.words, strict=True)):
+            name, path = word.partition("=")[0], step.path_of(word)
+            is_shared = all(word in each.words for each in steps)
+            if place == step.start:
+                yield step.program
+            elif word in keep and (is_shared or not re.search(r"[=*?[]", word)):
+                yield written.removeprefix("//")
+            elif word in keep and not word.startswith("-") and not re.match(r"\w+=", word):
+                yield re.sub(r"[\w/.@:-]+", GAP, written)  # Only the signs of a pattern are the same each time.
+            elif word in keep and "*" in word:
+                yield re.sub(r"\*[^'\"]+", f"*{GAP}", written)
+            elif name and (name in keep or word in keep):
+                yield written if is_shared else f"{name}={GAP}"
+            elif doubles and word == doubled_path(step):
+                is_usual = all(each.folder == step.folder for each in steps)
+                yield word if is_shared else f"{step.folder}/{GAP}" if is_usual else GAP
+            elif folder and word in step.operands and f"{path}/".startswith(f"{folder}/"):
+                yield folder if path == folder else f"{folder}/{GAP}"
+            elif place > step.start:
+                yield GAP
+
+    return " ".join(word for word, _ in groupby(shown()))
 
 
-def error_line(finding: Finding) -> str:
-    """Return the line to quote: one that says why, that the repair answers, and that most sessions saw."""
-    example, repair = finding.example
-    seen = Counter(key for _, key in {(each.call.session, key) for each in finding.slips for key in each.mistake.lines})
-    named = [each.split("/")[0] for each in repair.gist.split() if "/" in each and not finding.cause]
-
-    def worth(choice: tuple[Slip, str, str]) -> tuple[object, ...]:
-        slip, key, line = choice
-        answered = any(each in line.replace(slip.call.root, "") for each in named)
-        fits = slip is example and finding.cause in ("folder", "quoting")
-        return (
-            fits,
-            not (error_lines.is_bare(line) or _HEADING.fullmatch(line)),
-            answered,
-            seen[key],
-            slip is example,
-            slip.call.time,
-        )
-
-    slip, _, line = max(((slip, *each) for slip in finding.slips for each in slip.mistake.lines.items()), key=worth)
-    if root := slip.call.root:
-        line = re.sub(rf"{re.escape(root)}(?:/\.(?:\w+/)?worktrees/[^/]+)?(/?)", lambda at: "" if at[1] else ".", line)
-    return clipped(_ONE_OFF.sub(GAP, _HOME.sub("~/", _PLACE.sub("", redact(line)))).replace('"', "'"), _ERROR_CHARS)
+def error_line(line: str) -> str:
+    line = re.sub(r"([^\w\s=])\1{3,}", "", _PLACE.sub("", redact(line)))  # A rule may be drawn across the screen.
+    line = _ONE_OFF.sub(GAP, _HOME.sub("~/", line)).replace('"', "'")
+    return clipped(_LONG_PATH.sub(rf"\1{GAP}/", line) if len(line) > _ERROR_CHARS else line, _ERROR_CHARS)
 
 
 def told(data: LessonData) -> str:
-    """Return the sentences that say what failed, with which error, and what worked."""
+    """Return the sentences that say what failed, with which error, and what worked if the sessions agree on that."""
     times = "once" if data.failures == 1 else f"in {data.sessions} session{'s' * (data.sessions > 1)}"
     times += f" of {data.projects} projects" * (data.projects > 1) + " on this machine" * (data.about == "machine")
     error = f'"{data.error}"' if data.projects == 1 else data.error  # No project's error is quoted in another.
-    return f"{_subject(data)} failed {times}: {error}. What worked: {_remedy(data)}."
+    return (
+        f"{_subject(data)} failed {times}{', last with' * data.error_varies}: {error}."
+        + f" What worked: {_remedy(data)}." * bool(data.remedy)
+    )
 
 
 def attributed(text: str, speaker: str) -> str:
@@ -111,17 +110,21 @@ def attributed(text: str, speaker: str) -> str:
 def as_rule(data: LessonData) -> str:
     """Return a line for a rule file. It leaves out the error, whose text a stranger may have written."""
     fails = "fails" if data.certain else "can fail"
-    return f"- {'On this machine, ' * (data.about == 'machine')}{_subject(data)} {fails}. What works: {_remedy(data)}."
+    repair = f" What works: {_remedy(data)}." * bool(data.remedy)
+    return f"- {'On this machine, ' * (data.about == 'machine')}{_subject(data)} {fails}.{repair}"
 
 
 def _subject(data: LessonData) -> str:
     if data.in_worktrees:
         return f"`{data.failing}`, mostly in a worktree,"
-    return f"`{data.failing}`" + (f", run with the shell still in {data.failed_in}/," if data.failed_in else "")
+    if data.trigger.doubles_folder:
+        folder = f"{data.failed_in}/" if data.failed_in else "the folder that its path begins with"
+        return f"`{data.failing}`, run with the shell still in {folder},"
+    return f"`{data.failing}`" + f", run in {data.failed_in}/," * (data.failed_in not in ("", "."))
 
 
 def _remedy(data: LessonData) -> str:
-    if data.trigger.unquoted and data.working[-1:] != "-":
+    if data.trigger.unquoted and "'" in data.working.replace('"', "'"):
         return f"quoting it, as in `{data.working}`"
     folder = "the project's root" if data.worked_in in ("", ".") else f"{data.worked_in}/"
     place = f" in {folder}" if data.about == "project" and data.worked_in not in ("", ".") else ""

@@ -71,10 +71,7 @@ def lesson_cues(lesson: Stored) -> Iterator[Cue]:
     form = _form(data.trigger)
     if data.certain and lesson.node.status == ACTIVE:
         yield Cue(BEFORE, form)
-    if data.certain or data.fault or not data.signatures:
-        yield Cue(AFTER, form)
-    if not data.certain:
-        yield from (Cue(AFTER, cues.cue([data.trigger.program, each])) for each in data.signatures)
+    yield Cue(AFTER, cues.cue([data.trigger.program, data.signatures[0]]) if data.signatures else form)
 
 
 @lru_cache(maxsize=4096)

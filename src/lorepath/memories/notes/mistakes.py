@@ -1,138 +1,383 @@
-"""A mistake is what a failed call got wrong, as far as its error says."""
+"""A mistake is a form of call that fails in the same way in several sessions. Its repair is what they agree on.
+
+Every line of every error is tried with every form of the calls that printed it, and the pairs that explain most are
+taken first. No error and no program has to be known: word lists only weigh a line, or hold a mistake back.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from statistics import fmean
 from typing import NamedTuple
 
-from lorepath.core.model.lessons import Trigger
-from lorepath.core.shell import Step, is_inside
+from lorepath.core.shell import Step
 from lorepath.core.text import error_lines
-from lorepath.memories.notes.calls import Call
-from lorepath.memories.notes.triggers import READERS, doubled_path, fits
+from lorepath.memories.notes.call_counts import Attempt, Counts, Failure
+from lorepath.memories.notes.lesson_lookup import purpose_of
+from lorepath.memories.notes.repairs import QUOTED, Repair
+from lorepath.memories.notes.triggers import DOUBLED, FOLDER, PATH, UNQUOTED, blamed_word, doubled_path, traits_of
+
+# A repair that fewer of a mistake's sessions found is a coincidence.
+_LEAST_SHARE = 0.25
+# A refusal may have been about something else, if the person then let the same repair run in this many sessions.
+_SESSIONS_OVER_A_REFUSAL = 3
+_SWITCH = re.compile(r"(?<![^\s`'\"(\[])(?:--?[A-Za-z][\w-]*|[A-Z][A-Z_]+(?==))")
+_FORBIDS = r"(?:n't|\bnot|\bnever|\bno|\bstop|\bavoid)\b[^.,;\n]{0,30}?(?<![\w-])"
+# These are meant to fail while the work is under way.
+_CHECKS_THE_CODE = ("test", "typecheck", "build")
 
 
-class Mistake(NamedTuple):
-    """What was wrong with a call that failed."""
+class Slip(NamedTuple):
+    """One time that a mistake was made: the failed call, and the step of it that is taken to have failed."""
 
-    cause: str
-    """`option`, `name`, `program`, `quoting`, `folder`, `directory` or `path`. Empty if the error names none."""
-    step: Step
-    lines: dict[str, str]
-    """The telling lines of the error, by signature."""
-    subject: str = ""
-    """The word at fault."""
-    trigger: Trigger = Trigger()
-    """For a known cause, what the same mistake looks like with other arguments."""
+    failure: Failure
+    attempt: Attempt
+    traits: frozenset[str]
+
+    @property
+    def step(self) -> Step:
+        return self.attempt.step
 
 
-_WORD = r"""\W{0,4}?(?P<it>[\w@*][\w:@./*-]*(?<![:.]))"""
-_BAD = r"(?:illegal|invalid|unknown|unrecogni[sz]ed|unexpected|unsupported|no such|bad)"
-_PATH = r"""['"‘`]?(?P<it>[^\s'"’`:]+)['"’`]?"""
-_ROWS = (
-    ("option", rf"{_BAD} option -- '?(?P<letter>\w)\b"),
-    ("option", rf"{_BAD} (?:\w+ )?(?:option|flag|argument|switch|primary)s?\W+?(?P<it>--?\w[\w-]*)"),
-    ("option", r"(?:not defined: |found argument ')(?P<it>--?\w[\w-]*)"),
-    ("option", r"(?P<it>--?\w[\w-]*): unknown (?:option|primary)"),
-    ("program", r"command not found: (?P<it>\S+)"),
-    ("program", r"(?P<it>[^\s:]+): (?:command )?not found$"),
-    ("program", r"'(?P<it>[^']+)' is not recognized as"),
-    ("name", rf"{_BAD} (?:\w*command|skill|task|script|target|(?:json )?field|choice){_WORD}"),
-    ("name", rf"(?:missing script|script not found|no rule to make target|packages has a|contain recipe){_WORD}"),
-    ("name", rf"(?:command|task|script|type){_WORD}\W? not found"),
-    ("name", r"'(?P<it>[\w:-]+)' is not a \w+ command"),
-    ("quoting", r"no matches found: (?P<it>\S+)"),
-    ("quoting", r"\d: (?P<it>=\S*) not found"),
-    ("directory", rf"{_PATH}: is a directory"),
-    ("directory", r"EISDIR"),
-    ("path", rf"(?:pathspec|ambiguous argument|no such file or directory:|can't open file|cannot access) {_PATH}"),
-    ("path", rf"{_PATH}: no such file or directory"),
-    ("path", r"(?:file|path) does not exist"),
-)
-_MAY_NAME = re.compile(r"no |not |ill|inv|un[kres]|bad |missing|found|none|director|pathspec|ambig|can't|cannot")
-_CAUSES = [(cause, re.compile(pattern, re.IGNORECASE)) for cause, pattern in _ROWS]
+class Success(NamedTuple):
+    """When a form of call last worked in a session, and when it last did beyond doubt."""
+
+    session: str
+    time: int
+    surely: int
 
 
-def mistakes_in(call: Call) -> list[Mistake]:
-    """Return a mistake for each cause that the error names, or else one for the step likeliest to have failed."""
-    if call.status != "failed" or error_lines.is_no_mistake(call.error):
-        return []
-    named = [
-        each
-        for line in call.error.splitlines()
-        if _MAY_NAME.search(line.lower())
-        for each in _named(call, line.strip())
-    ]
-    if named:
-        return list({each.trigger: each for each in reversed(named) if each.cause}.values())
-    lines = error_lines.mistake_lines(call.error)
-    step = _likeliest(call)
-    if step and step.is_tool and len(step.operands) == 1 and f'"{step.operands[0]}"' in call.error and lines:
-        return [Mistake("name", step, lines, step.operands[0], Trigger(step.program, step.operands))]
-    return [Mistake("", step, lines)] if lines and step else []
+class History:
+    """The counts of several threads, put together."""
+
+    def __init__(self, threads: Sequence[Counts]) -> None:
+        # A fork replays its parent's calls, which count for the thread that ends first.
+        ordered = sorted(threads, key=lambda each: (len(each.failures), each.session), reverse=True)
+        failures = {each.identity: each for counts in ordered for each in counts.failures}
+        self.failures = sorted(failures.values(), key=lambda each: (each.time, each.nodes))
+        shell = [each.has_run for each in self.failures if not any(one.step.is_tool for one in each.attempts)]
+        if 2 * sum(shell) > len(shell):  # Some hosts never tell an exit status.
+            self.failures = [each for each in self.failures if each.has_run]
+        self.objections = [each for counts in threads for each in counts.objections]
+        self.bypasses = {each for counts in threads for each in counts.bypasses}
+        self.printed = Counter(key for each in self.failures for key in each.lines)
+        self._threads = threads
+        self._worked: dict[str, tuple[list[Success], defaultdict[str, set[int]]]] = {}
+
+    def successes(self, program: str, traits: Collection[str], without: Iterable[str] = ()) -> list[Success]:
+        """Return the times that a step of this program worked with all of these traits."""
+        if program not in self._worked:
+            self._worked[program] = found, index = list[Success](), defaultdict[str, set[int]](set)
+            for counts in self._threads:
+                for own, times in counts.worked.get(program, {}).items():
+                    for trait in ("", *own.split("\n")):
+                        index[trait].add(len(found))
+                    found.append(Success(counts.session, *times))
+        found, index = self._worked[program]
+        places = set.intersection(*sorted((index[each] for each in traits or [""]), key=len))
+        return [found[each] for each in places.difference(*(index[each] for each in without))]
 
 
-def subjects_in(error: str) -> set[str]:
-    """Return the words that a pasted error says are at fault."""
-    return {_subject(found) for line in error.splitlines() for _, each in _CAUSES if (found := each.search(line))}
+@dataclass
+class Mistake:
+    """The failures of one form of call that printed one line."""
+
+    history: History
+    program: str
+    wording: str
+    slips: list[Slip]
+    trait: str
+    """What these have and the program's other failures with this line lack, if there are any."""
+
+    @cached_property
+    def sessions(self) -> int:
+        return _sessions(self.slips)
+
+    @cached_property
+    def common(self) -> frozenset[str]:
+        """The traits that all the failed steps have."""
+        return frozenset.intersection(*(each.traits for each in self.slips))
+
+    @cached_property
+    def head(self) -> tuple[str, ...]:
+        """The subcommands that all the failed steps have."""
+        last = self.slips[-1].step
+        shared = takewhile(
+            lambda words: len(set(words)) == 1, zip(*(each.step.head for each in self.slips), strict=False)
+        )
+        return tuple(words[0] for words in shared)[1:] if self.program == last.program else ()
+
+    @cached_property
+    def line(self) -> str:
+        return self.slips[-1].failure.lines[self.wording]
+
+    @cached_property
+    def blamed(self) -> tuple[str, str]:
+        """The sort of trait, and the trait, that the line repeats."""
+        fault, trait = ("folder", DOUBLED) if DOUBLED in self.common else blamed_word(self.slips[-1].step, self.line)
+        return (fault, trait) if trait in self.common or trait == self.program else ("", "")
+
+    @cached_property
+    def usual_lines(self) -> list[str]:
+        """The wordings that most of its sessions saw."""
+        seen = Counter(
+            key for _, key in {(each.failure.session, key) for each in self.slips for key in each.failure.lines}
+        )
+        return sorted(key for key, count in seen.items() if 2 * count > self.sessions)
+
+    @cached_property
+    def likeness(self) -> float:
+        """How far each error has the usual lines and no others. A runner's last line joins errors that differ."""
+        usual = set(self.usual_lines)
+        return fmean(
+            len(usual.intersection(each.failure.lines)) / len(usual.union(each.failure.lines)) for each in self.slips
+        )
+
+    @cached_property
+    def traits(self) -> tuple[str, ...]:
+        """The failing form: what the failed steps share, as far as it sets them apart from those that worked."""
+        fault, blamed = self.blamed
+        if fault == "program":
+            return ()
+        step = self.slips[-1].step
+        own = [*(each for each in step.package if each in self.common), *self.head]
+        own += [blamed] if blamed else sorted(self.common & step.options)
+        own += [self.trait] * bool(self.trait)
+        own = own or [each for each in step.operands if each in self.common and error_lines.names(self.line, each)]
+        rest = sorted(self.common.difference(own), key=lambda each: (-len(each), each))
+        rest = [each for each in rest if not (each.startswith(PATH) and any(one.startswith(PATH) for one in own))]
+        if self.repairs and self.repairs[0][1].remedy == "folder" and fault != "folder":
+            own += [each for each in rest if each.startswith(FOLDER)]
+        elif rest and (self.sessions > 1 or step.is_tool):
+            apart = min(rest, key=lambda each: self._sessions_worked([*own, each]))
+            is_named = step.is_tool and not apart.startswith(FOLDER)
+            own += [apart] * (is_named or 2 * self._sessions_worked([*own, apart]) < self._sessions_worked(own))
+        return tuple(dict.fromkeys(own))
+
+    @cached_property
+    def without(self) -> tuple[str, ...]:
+        """The trait by which the repair differs, if it has the failing form otherwise."""
+        step = self.repairs[-1][1].step if self.repairs else None
+        if step is None or step.program != self.program or not traits_of(step).issuperset(self.traits):
+            return ()
+        new = sorted({*step.options, *step.head[1:]}.difference(*(each.traits for each in self.slips)))
+        return tuple(new[:1])
+
+    @cached_property
+    def successes(self) -> list[Success]:
+        return self.history.successes(self.program, self.traits, self.without)
+
+    @cached_property
+    def true_successes(self) -> list[Success]:
+        """The successes, less those behind a pipe if this error would have gone unnoticed there."""
+        if any(each.failure.is_readable for each in self.slips):
+            return self.successes
+        return [each._replace(time=each.surely) for each in self.successes if each.surely]
+
+    @cached_property
+    def reliability(self) -> float:
+        return self._share_failed(self.true_successes)
+
+    @cached_property
+    def is_certain(self) -> bool:
+        """Whether the form itself is at fault, whatever the state of the work."""
+        return self._share_failed(self.successes) > 2 / 3 and not self._mostly(lambda each: each.attempt.retry)
+
+    @cached_property
+    def repairs(self) -> list[tuple[Slip, Repair]]:
+        """Each time that the agreed repair worked, the latest last, or nothing if the sessions agree on none."""
+        votes: dict[tuple[str, str], list[tuple[Slip, Repair]]] = defaultdict(list)
+        for slip in self.slips:
+            for repair in slip.attempt.repairs:
+                if self.history.bypasses.isdisjoint(repair.marks) and self._may_answer(slip, repair):
+                    votes[repair.remedy, repair.gist].append((slip, repair))
+        offered = [kept for each in votes.values() if (kept := _unopposed(each, self.history.objections))]
+        offered.sort(
+            key=lambda uses: (-_voters(uses), fmean(each.distance for _, each in uses), -uses[-1][0].failure.time)
+        )
+        if not offered:
+            return []
+        best, (slip, repair) = offered[0], offered[0][-1]
+        if self.sessions == 1:  # It agrees with itself only if little else was tried.
+            return best if len(slip.attempt.repairs) == 1 or not repair.is_loose else []
+        is_one_failure = self.likeness > 0.5 and not error_lines.is_bare(self.line)
+        return best if _voters(best) >= max(2, (_LEAST_SHARE if is_one_failure else 0.6) * self.sessions) else []
+
+    @cached_property
+    def edits(self) -> list[Slip]:
+        """The times that the same step worked after an edit, if that is what most sessions did."""
+        return [each for each in self.slips if each.attempt.was_edited] * self._mostly(
+            lambda each: each.attempt.was_edited
+        )
+
+    @cached_property
+    def companions(self) -> list[Step]:
+        """The other steps that every failed call had, if nothing shows that it was not one of them that failed."""
+        if self.blamed[0] or (self.repairs and self.repairs[0][1].remedy in ("instead", "without")):
+            return []
+        heads = set.intersection(*({each.step.head for each in slip.failure.attempts} for slip in self.slips))
+        steps = {each.step.head: each.step for each in _suspects(self.slips[-1].failure) if not each.step.only_looks}
+        return [each for head, each in steps.items() if head in heads - {self.slips[-1].step.head}]
+
+    @cached_property
+    def is_lesson(self) -> bool:
+        step = self.slips[-1].step
+        offered = {each for each in _SWITCH.findall(self.line) if not step.has(each)}
+        if offered.difference(*(each.step.options for _, each in self.repairs)):
+            return False  # It may be a way past a check, and is at best a line of the program's help.
+        if step.is_tool:  # A host's complaint about its own tools does not depend on what they were asked for.
+            is_particular = "__" in self.program or any(not each.startswith(FOLDER) for each in self.traits)
+            return is_particular and self.is_certain and (self.sessions > 1 or bool(self.repairs and self.blamed[0]))
+        weights = {error_lines.weight(line) for each in self.slips for line in each.failure.lines.values()}
+        if error_lines.weight(self.line) < 1 in weights and _voters(self.repairs) < max(2, self.sessions / 2):
+            return False  # Another line says more, and it differs from one failure to the next.
+        if self.repairs:
+            is_alone = sum(not each.step.only_looks for each in self.slips[-1].failure.attempts) == 1
+            is_sure = self.blamed[0] not in ("", "path") or (not step.only_looks and (is_alone or bool(self.blamed[0])))
+            return self.sessions > 1 or is_sure
+        if self.sessions == 1 or self._mostly(lambda each: each.failure.is_red) or error_lines.weight(self.line) < 0.5:
+            return False
+        if self.edits:
+            return purpose_of(step) not in _CHECKS_THE_CODE and not step.only_looks
+        if step.only_looks and (UNQUOTED + "*" in self.common or not (self.traits[len(self.head) :] or self.blamed[0])):
+            return False  # A search found nothing, or a report had bad news.
+        is_vague = step.head[1:] and not (self.traits or self.blamed[0]) and self.reliability < 0.5
+        if is_vague or self._mostly(lambda each: each.attempt.is_passing):
+            return False
+        is_common = self.sessions > 2 and bool(step.head[1:] or not step.only_looks)
+        is_usual = (step.only_looks and not step.head[1:]) or purpose_of(step) in _CHECKS_THE_CODE
+        is_named = self.blamed[0] not in ("", "path") and self.is_certain
+        # A long output has much that varies around the lines of its error.
+        is_one_failure = self.likeness > (0.3 if is_common and len(self.usual_lines) > 2 else 0.5)
+        return is_named or (is_one_failure and (is_common or self.reliability >= 0.5 or not is_usual))
+
+    @cached_property
+    def rank(self) -> tuple[object, ...]:
+        """How well it explains its failures. An early line and the last step that acts count a little more."""
+        failure, attempt, _ = self.slips[-1]
+        worth = self.sessions * self.likeness**2 * (1 + self.reliability) * error_lines.weight(self.line)
+        worth *= (1 + bool(self.blamed[0])) * (1 + _voters(self.repairs) / self.sessions)
+        place = failure.attempts.index(attempt)
+        is_last = all(each.step.only_looks for each in failure.attempts[place + 1 :]) and not attempt.step.only_looks
+        worth *= 0.5 if attempt.step.head[1:] and not (self.head or self.blamed[0]) else 1  # It is of any subcommand.
+        worth *= 1 if is_last or self.blamed[0] else 0.7
+        worth *= (len(self.slips) / self.history.printed[self.wording]) ** 0.5  # Boilerplate is printed for others too.
+        worth /= 1 + 0.05 * fmean(list(each.failure.lines).index(self.wording) for each in self.slips)
+        return -round(worth, 6), -place, self.program, self.traits
+
+    def _share_failed(self, successes: Iterable[Success]) -> float:
+        """Return the share of failures among this form's uses up to the last one, counted by session."""
+        first, last = self.slips[0].failure.time if self.blamed[0] else 0, self.slips[-1].failure
+        worked = (
+            each for each in successes if first <= each.time and (each.time < last.time or each.session == last.session)
+        )
+        return self.sessions / (self.sessions + len({each.session for each in worked}))
+
+    def _mostly(self, holds: Callable[[Slip], object]) -> bool:
+        return 2 * _sessions(filter(holds, self.slips)) > self.sessions
+
+    def _sessions_worked(self, traits: Collection[str]) -> int:
+        return len({each.session for each in self.history.successes(self.program, traits)})
+
+    def _may_answer(self, slip: Slip, repair: Repair) -> bool:
+        """Return whether a step can be the repair: it drops what the line blames, and leaves a red test as it is."""
+        fault, blamed = self.blamed
+        if repair.remedy == "first":
+            return fault in ("", "program", "path") and (self.sessions > 1 or not slip.attempt.was_edited)
+        step = repair.step
+        is_named = fault in ("option", "name", "program") or (fault == "path" and blamed not in traits_of(step))
+        is_named = is_named and (
+            self.sessions > 1 or fault != "path" or (step.head == slip.step.head and not step.is_tool)
+        )
+        if repair.is_loose:  # Another command is only called for where this one cannot work.
+            seldom_works = 2 * self._sessions_worked(self.head) < self.sessions
+            is_near = self.sessions > 1 or step.folder == slip.step.folder
+            return (is_named or (seldom_works and self.sessions > 1)) and is_near and not slip.failure.is_red
+        if fault in ("quoting", "folder"):
+            return (
+                repair.gist == QUOTED
+                or repair.remedy == "folder"
+                or (blamed not in traits_of(step) and step.program == "echo")
+            )
+        if repair.remedy == "without" and repair.gist.startswith(PATH) and self.sessions == 1:
+            return blamed == repair.gist
+        keeps = blamed in traits_of(step) and step.head == slip.step.head and repair.remedy != "folder"
+        return not (slip.failure.is_red or keeps)
 
 
-def _subject(found: re.Match[str]) -> str:
-    groups = found.groupdict()
-    return f"-{groups['letter']}" if "letter" in groups else groups.get("it", "")
+def mistakes_in(history: History) -> Iterator[Mistake]:
+    """Yield the mistakes that are worth a lesson. One that mostly has the failures of a better one is left out."""
+    taken: set[int] = set()
+    for mistake in sorted((each for each in _candidates(history) if each.is_lesson), key=lambda each: each.rank):
+        free = [each for each in mistake.slips if id(each.failure) not in taken]
+        if 2 * len(free) > len(mistake.slips):
+            taken.update(id(each.failure) for each in mistake.slips)
+            yield mistake
 
 
-def _named(call: Call, line: str) -> Iterator[Mistake]:
-    """Yield the mistake that a line names. One without a cause stands for a look that found nothing."""
-    for cause, pattern in _CAUSES:
-        if not (found := pattern.search(line)):
-            continue
-        subject = _subject(found)
-        subject = "=" + subject if cause == "quoting" and subject[0] == "=" else subject  # The shell drops the first.
-        subject = "//" + subject.removeprefix(call.root + "/") if subject.startswith(call.root + "/") else subject
-        # The program that complains is the one at fault, where it gives its name.
-        for step in sorted(call.steps, key=lambda each: each.program not in line):
-            word = subject or (step.operands[-1] if step.is_tool and call.paths else "")
-            if word and (step.has(word) or step.program == word):
-                yield _mistake(cause, step, word, {error_lines.signature(line): line})
-                return
+def _candidates(history: History) -> Iterator[Mistake]:
+    """Yield, for each line and program, all its failures, and those that share any one trait."""
+    groups: dict[tuple[str, str, str], list[Slip]] = defaultdict(list)
+    for failure in history.failures:
+        for attempt in _suspects(failure):
+            slip, step = Slip(failure, attempt, traits_of(attempt.step)), attempt.step
+            for key, line in failure.lines.items():
+                fault, word = blamed_word(step, line)
+                groups[word if fault == "program" else step.program, key, word * (fault != "path")].append(slip)
+    for (program, key, _), slips in groups.items():
+        usual = Counter(trait for each in slips for trait in each.traits)
+        slips.sort(key=lambda each: (each.failure.time, sum(map(usual.__getitem__, each.traits))))
+        seen = set()
+        for trait in ("", *sorted(usual.keys() - {FOLDER + "."}, key=lambda each: (-len(each), each))):
+            # Of a call's several steps with this program, the one most like the other calls' stands for it.
+            own = list({id(each.failure): each for each in slips if not trait or trait in each.traits}.values())
+            ids = tuple(id(each.attempt) for each in own)
+            if ids not in seen and (_sessions(own) > 1 or (not trait and any(each.attempt.repairs for each in own))):
+                seen.add(ids)
+                yield Mistake(history, program, key, own, trait)
 
 
-def _mistake(cause: str, step: Step, word: str, lines: dict[str, str]) -> Mistake:
-    if cause in ("path", "quoting") and (doubled := doubled_path(step)):
-        return Mistake("folder", step, lines, doubled, Trigger(doubles_folder=True))
-    trigger = _trigger(cause, step, word)
-    return Mistake(cause, step, lines, word, trigger) if trigger and fits(trigger, step) else Mistake("", step, {})
+def _suspects(failure: Failure) -> list[Attempt]:
+    """Return the steps that may have failed: those that the error speaks of, if any, and otherwise all."""
+    lines = failure.lines.values()
+
+    def is_named(step: Step) -> bool:
+        speaks = re.compile(rf"(?:\S+:)?{re.escape(step.program)}:")
+        return any(speaks.match(each) or blamed_word(step, each)[0] not in ("", "path") for each in lines)
+
+    return (
+        [each for each in failure.attempts if is_named(each.step)]
+        or [each for each in failure.attempts if doubled_path(each.step)]
+        or [each for each in failure.attempts if each.step.program != "cd"]
+    )
 
 
-def _trigger(cause: str, step: Step, word: str) -> Trigger | None:
-    if cause == "option":
-        before = step.words[: step.words.index(word)] if word in step.words else step.words
-        return Trigger(step.program, (*(each for each in step.head[1:3] if each in before), word))
-    if cause == "name":
-        return Trigger(step.program, (*step.package, word))
-    if cause == "program":
-        return Trigger(word)
-    if cause == "quoting":
-        if word[0] == "-" and "=" in word:
-            return Trigger(unquoted=word.partition("=")[0] + "=*")
-        mark = "=" if word[0] == "=" else next((each for each in "[?" if each in word), None)
-        return Trigger(unquoted=mark) if mark else Trigger(step.program, unquoted="*") if not step.only_looks else None
-    path = step.path_of(word)
-    if not is_inside(path) or path == ".":
-        return None
-    return Trigger(path=path, reads=True) if step.program in READERS else Trigger(step.program, path=path)
+def _unopposed(uses: list[tuple[Slip, Repair]], said: Sequence[str]) -> list[tuple[Slip, Repair]]:
+    """Return the times that a repair worked, or none if the person has refused it or spoken against it."""
+    for slip, repair in uses:
+        added = sorted(repair.step.options - slip.step.options)
+        novel = [each for each in (*repair.step.head, *added) if not slip.step.has(each)]
+        if _forbids(slip.failure.objections, novel) or (
+            novel and _forbids(said, [" ".join((*repair.step.head, *added))])
+        ):
+            return []
+    opposed = [slip.failure.time for slip, repair in uses if repair.is_opposed]
+    kept = [(slip, repair) for slip, repair in uses if not repair.is_opposed]
+    since = _sessions(slip for slip, _ in kept if slip.failure.time > max(opposed, default=0))
+    return [] if opposed and since < _SESSIONS_OVER_A_REFUSAL else kept
 
 
-def _likeliest(call: Call) -> Step | None:
-    """Return the step that the error speaks of most, or else the last that does something."""
-    steps = [each for each in call.steps if not each.piped and each.program != "cd"]
-    complaining = [each for each in steps if re.search(rf"^{re.escape(each.program)}: ", call.error, re.MULTILINE)]
-    steps = complaining or [each for each in steps if not each.only_looks or each.is_tool or len(each.head) > 1]
+def _forbids(texts: Iterable[str], words: Sequence[str]) -> bool:
+    named = [(text, word) for text in texts for word in words if word in text]
+    return any(re.search(rf"{_FORBIDS}{re.escape(word)}(?![\w-])", text, re.IGNORECASE) for text, word in named)
 
-    def mentions(step: Step) -> tuple[bool, bool, bool]:
-        first = call.error.partition("\n")[0]
-        listed = {each.strip() + "/" for each in call.error.splitlines()}
-        named = any(f"{each}/".startswith(tuple(listed)) or (len(each) > 5 and each in first) for each in step.operands)
-        return named, step.head[-1] != "add" and step.head[-1] in call.error, not step.only_looks
 
-    return max(reversed(steps), key=mentions, default=None)
+def _voters(uses: Iterable[tuple[Slip, Repair]]) -> int:
+    return _sessions(slip for slip, _ in uses)
+
+
+def _sessions(slips: Iterable[Slip]) -> int:
+    return len({each.failure.session for each in slips})

@@ -88,7 +88,8 @@ def assignments(step: Step) -> Iterator[Switch]:
 
 def spellings(switch: Switch) -> set[str]:
     """Return the ways to know a switch again: by its name, with its value, and by each letter of `-nm`."""
-    letters = (f"-{each}" for each in switch.name[1:]) if _SHORT_FLAGS.fullmatch(switch.name) else ()
+    is_bundle = _SHORT_FLAGS.fullmatch(switch.name) and switch.value not in ("true", "false")  # Unlike `-exec=true`.
+    letters = (f"-{each}" for each in switch.name[1:]) if is_bundle else ()
     return {switch.name, *letters, *([f"{switch.name}={switch.value}"] if switch.value else ())}
 
 

@@ -1,0 +1,198 @@
+"""The running counts behind lessons: for each thread, its failed calls and the forms of call that worked.
+
+A thread is counted again only when it has changed. Its counts are dropped when any part of it is erased.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from lorepath.core.model.data import CallData, ThreadData
+from lorepath.core.model.ids import make_id
+from lorepath.core.model.kinds import Kind
+from lorepath.core.shell import GAP, Step, parse
+from lorepath.core.text import error_lines
+from lorepath.memories.notes import bypasses
+from lorepath.memories.notes.calls import KINDS, Call, calls_in, identity, root_of, speaker_of
+from lorepath.memories.notes.repairs import FAR_CALLS, Repair, repairs_for, retry_of, steps_before_retry
+from lorepath.memories.notes.triggers import traits_of
+from lorepath.readers.transcripts.tools import EDITORS, plain_name
+from lorepath.store import thread_counts
+from lorepath.store.database import Transaction
+from lorepath.store.graph import Graph
+from lorepath.workspace.workspace import Workspace
+
+VERSION = 1
+"""Raise this when the same calls would be counted otherwise."""
+
+# A correction this many calls after a failure can still be about its repair, if it names it.
+_OBJECTION_CALLS = 12
+_MOST_STEPS, _WORD_CHARS = 12, 200
+
+
+class Attempt(Struct, omit_defaults=True):
+    """One step of a failed call, which may be the one that failed, and what was done about it."""
+
+    step: Step
+    repairs: list[Repair] = []
+    retry: str = ""
+    """The call in which the same step then worked."""
+    was_edited: bool = False
+    """Files were edited before that."""
+    is_passing: bool = False
+    """Nothing at all was done before that."""
+
+
+class Failure(Struct, omit_defaults=True, eq=False):
+    """One failed call."""
+
+    nodes: list[str]
+    """The ids of the call and of its result."""
+    identity: str
+    """This is the same in a fork that replays the call."""
+    time: int
+    lines: dict[str, str]
+    """The lines of its error, by their wording."""
+    attempts: list[Attempt]
+    is_red: bool = False
+    """It is known for a red test or a compile error."""
+    is_readable: bool = False
+    """Its error would have been noticed even if a pipe had hidden its exit status."""
+    has_run: bool = True
+    """It has an exit status, or its output showed the failure. A call that its host turned down has neither."""
+    in_worktree: bool = False
+    objections: list[str] = []
+    session: str = ""
+
+
+class Counts(Struct, omit_defaults=True):
+    """What one thread adds to its project's lessons."""
+
+    start: str = ""
+    root: str = ""
+    """The folder of its first call, and the project's root as it was taken to be."""
+    failures: list[Failure] = []
+    worked: dict[str, dict[str, tuple[int, int]]] = {}
+    """For each program, the traits of its steps, a line each, with when they last worked and last did beyond doubt."""
+    bypasses: list[str] = []
+    objections: list[str] = []
+    session: str = ""
+    speaker: str = ""
+    owner: str = ""
+
+
+def counts_of(calls: Sequence[Call]) -> Counts:
+    """Count one thread's calls."""
+    judge, worked = bypasses.Judge([calls]), defaultdict[str, dict[str, tuple[int, int]]](dict)
+    failures = []
+    for place, call in enumerate(calls):
+        if plain_name(call.tool) in EDITORS or call.command == "apply_patch":
+            continue  # What these complain of is the host's own protocol.
+        if call.status == "failed" and call.error and not error_lines.is_no_mistake(call.error):
+            failures.append(_failure(call, calls[place + 1 : place + 1 + FAR_CALLS], judge))
+        elif call.status == "ok":
+            # Behind a pipe, an error in words that no reader knows passes for a success.
+            is_sure = call.surely_worked and not (call.is_shell and parse(call.command).masks_status)
+            for step in call.steps:
+                traits = "\n".join(sorted(traits_of(step)))
+                for program in {step.program, *step.options.intersection(step.words[: step.start])}:
+                    worked[program][traits] = (
+                        call.time,
+                        call.time if is_sure else worked[program].get(traits, (0, 0))[1],
+                    )
+    said = [each.objection for each in calls if each.objection]
+    return Counts(calls[0].cwd, calls[0].root, failures, dict(worked), sorted(judge.learnt()), said, calls[0].session)
+
+
+def _failure(call: Call, later: Sequence[Call], judge: bypasses.Judge) -> Failure:
+    attempts, is_readable = [], not call.is_shell or error_lines.shows_failure(f"{call.command};", call.error)
+    for old in call.steps[:_MOST_STEPS]:
+        repairs = [
+            each for each in repairs_for(old, call, later) if judge.allows(each, old, call, later[each.distance - 1])
+        ]
+        for repair in repairs:
+            made = later[repair.distance - 1]
+            repair.call, repair.marks = (
+                made.nodes[0].id,
+                sorted(bypasses.marks_of(repair.step, made) - bypasses.marks_of(old, call)),
+            )
+            repair.step, repair.is_opposed = _short(repair.step), made.objection is not None or made.status == "refused"
+        end = retry_of(old, later)
+        end = end if end is not None and (is_readable or not parse(later[end].command).masks_status) else None
+        retry, between = ("", []) if end is None else (later[end].nodes[0].id, later[: end + 1])
+        was_edited = any(each.edits for each in between)
+        is_passing = bool(retry) and not (was_edited or steps_before_retry(old, later))
+        attempts.append(Attempt(_short(old), repairs, retry, was_edited, is_passing))
+    error, result = call.error, CallData.of(call.nodes[-1])
+    if call.root:
+        error = re.sub(
+            rf"{re.escape(call.root)}(?:/\.(?:\w+/)?worktrees/[^/]+)?(/?)", lambda at: "" if at[1] else ".", error
+        )
+    return Failure(
+        nodes=[each.id for each in call.nodes],
+        identity=make_id(*identity(call)),
+        time=call.time,
+        lines=error_lines.worded_lines(error),
+        attempts=attempts,
+        is_red=error_lines.is_work_under_way(error),
+        is_readable=is_readable,
+        has_run=not call.is_shell
+        or bool(result.exit_status or result.inferred or call.nodes[-1].kind == Kind.VALIDATION),
+        in_worktree="worktrees/" in f"{call.cwd} {call.command}",
+        objections=[each.objection for each in later[:_OBJECTION_CALLS] if each.objection],
+        session=call.session,
+    )
+
+
+def _short(step: Step) -> Step:
+    return Step(
+        tuple(GAP if len(each) > _WORD_CHARS else each for each in step.written), step.folder, step.piped, step.is_tool
+    )
+
+
+def of_project(workspace: Workspace, graph: Graph, project: str) -> list[Counts]:
+    """Return the counts of each of a project's threads, with whose session it is."""
+    return [counts for _, _, counts, _ in _current(workspace, graph, project)]
+
+
+def keep_up(workspace: Workspace, project: str) -> None:
+    """Count the threads that have changed, outside the write lock, and keep the counts."""
+    with workspace.read(all_projects=project not in workspace.here.family) as graph:
+        new = [(thread, stamp, each) for thread, stamp, each, is_new in _current(workspace, graph, project) if is_new]
+    if new:
+        with workspace.write(register=False) as writer:
+            stamps = _stamps(workspace, writer, [thread for thread, _, _ in new])
+            for thread, stamp, counts in (each for each in new if stamps.get(each[0]) == each[1]):
+                thread_counts.keep(writer, thread, workspace.owner, stamp, msgspec.json.encode(counts).decode())
+
+
+def _stamps(workspace: Workspace, tx: Transaction, threads: Sequence[str]) -> dict[str, str]:
+    extents = thread_counts.extents(tx, threads, KINDS)
+    return {key: make_id(VERSION, workspace.blueprint.id, *each) for key, each in extents.items()}
+
+
+def _current(workspace: Workspace, graph: Graph, project: str) -> Iterator[tuple[str, str, Counts, bool]]:
+    """Yield each thread with its stamp and its counts, and whether those had to be made anew."""
+    threads = {each.id: each for page in graph.pages_of_kind(Kind.THREAD, scope=project) for each in page}
+    stamps = _stamps(workspace, graph, list(threads))
+    found = thread_counts.kept(graph, workspace.owner, stamps)
+    kept = {key: msgspec.json.decode(each, type=Counts) for key, each in found.items()}
+    read = {key: calls_in(graph, key) for key in stamps.keys() - kept.keys()}
+    starts = {each.start for each in kept.values()} | {calls[0].cwd for calls in read.values() if calls}
+    for key in sorted(stamps):
+        counts = kept.get(key)
+        if is_new := counts is None or counts.root != root_of(counts.start, starts):
+            calls = read.pop(key, None) or calls_in(graph, key)
+            root = root_of(calls[0].cwd, starts) if calls else ""
+            for call in calls:
+                call.root = root
+            counts = counts_of(calls) if calls else Counts()
+        assert counts
+        counts.session = ThreadData.of(threads[key]).parent_thread or key
+        counts.speaker, counts.owner = speaker_of(key, threads), threads[key].owner
+        for failure in counts.failures:
+            failure.session = counts.session
+        yield key, stamps[key], counts, is_new
