@@ -85,10 +85,10 @@ def test_three_are_told_at_once_and_the_narrowest_cue_comes_first(memory):
 
 def test_a_cue_that_comes_up_in_every_session_counts_for_less(memory):
     for each in SUBJECTS:
-        memory.threads.append(memory.threads.start(each), f"Rework the {each} page, then run the checks.")
-    everyday = memory.notes.add("The linter is slow on a cold cache.", words="run the checks")
+        memory.threads.append(memory.threads.start(each), f"Rework the {each} page, then run checks.")
+    everyday = memory.notes.add("The linter is slow on a cold cache.", words="run checks")
     rare = memory.notes.add("Totals are kept in cents.", words="rounding")
-    assert ids(memory.sessions.prompt("s", "Mend the rounding, then run the checks")) == [rare, everyday]
+    assert ids(memory.sessions.prompt("s", "Mend the rounding, then run checks")) == [rare, everyday]
 
 
 def test_the_last_thread_goes_by_the_title_of_the_plan_that_opened_it(memory):
@@ -129,6 +129,43 @@ def test_a_question_gets_one_answer_once_work_is_under_way(memory):
     question = "How is the staging database rebuilt?"
     read(memory, "src/cart.py")
     assert [len(memory.sessions.prompt(each, question).items) for each in ("new", "s")] == [3, 1]
+
+
+def test_in_mid_session_only_a_whole_question_gets_an_old_passage(memory):
+    thread = memory.threads.start("earlier")
+    memory.threads.append(thread, "Can the wallet branch go?")
+    said = "The wallet branch was merged after the review, because the refund export needs its ledger columns."
+    memory.threads.append(thread, said, role="assistant")
+    whole, about_the_work = "Why does the refund export need ledger columns?", "Was this one merged after the review?"
+    for session in ("a", "b"):
+        read(memory, "src/cart.py", session)
+    assert "ledger columns" in memory.sessions.prompt("a", whole).text
+    assert memory.sessions.prompt("b", about_the_work).items == ()
+
+
+def test_a_folders_many_rules_are_not_told_for_a_path_alone(memory, repo):
+    rules = [f"- Give every {each} page a footer.\n" for each in SUBJECTS]
+    repo.commit(
+        files={"docs/AGENTS.md": "".join(rules), "docs/a.md": "A.\n", "src/AGENTS.md": rules[0][:-10] + "id.\n"}
+    )
+    memory.ingest()
+    assert memory.sessions.prompt("a", "Shorten the opening of docs/a.md").items == ()
+    assert len(memory.sessions.prompt("b", "Shorten the opening of src/cart.py").items) == 1
+
+
+def test_a_busy_files_reason_is_told_only_on_its_topic(memory, repo):
+    reason = "Totals must stay integers, because floats lost a cent on every tenth order that was refunded."
+    repo.commit(f"Keep totals in cents\n\n{reason}", {"src/cart.py": "total = 1\n"})
+    memory.ingest()
+
+    def told(session, task):
+        memory.sessions.prompt(session, task)
+        return len(read(memory, "src/cart.py", session).items)
+
+    assert told("quiet", "Make the banner blue") == 1
+    for each in SUBJECTS:
+        memory.threads.append(memory.threads.start(each), f"Show the {each} in src/cart.py")
+    assert [told("off", "Make the banner blue"), told("on", "Use floats for the totals")] == [0, 1]
 
 
 def test_six_are_told_at_the_start(memory):

@@ -70,7 +70,7 @@ def rank_of(
     if data.conditions == Conditions():
         strength *= 1 - tuning.CUE_BREADTH * wide
         if match.is_loose:
-            least = tuning.OFF_TOPIC_SHARE if data.made_by else tuning.OFF_TOPIC_SHARE_IF_WRITTEN
+            least = tuning.OFF_TOPIC_SHARE * (max(0, 1 - wide / tuning.BUSY_CUE) if data.made_by else 1)
             strength *= least + (tuning.ON_TOPIC_SHARE - least) * min(near / tuning.ON_TOPIC, 1)
     return min(strength * note.node.confidence, tuning.STRONGEST_NOTE)
 
@@ -83,11 +83,16 @@ def cued_notes(caller: Caller, graph: Graph, situation: Situation, session: str,
     sharing = Counter(match.cue for _, _, own in cued for match in own)
     news = [each for each in cued if each[0].id not in told.items and not _is_from(graph, each[0], session)]
     news.sort(key=lambda each: each[0].recency)
-    topic = told.topic | topic_of(situation.prompt or situation.arguments) if news else told.topic
+    if not news:
+        return []
+    asked, in_the_call = told.topic | topic_of(situation.prompt), topic_of(situation.arguments)
     candidates = []
     for item, (note, data, own) in zip(to_items(graph, [each for each, _, _ in news]), news, strict=True):
         if item.status == ACTIVE:
-            cues, near = len({each.cue for each in own}), nearness(graph, note, topic)
+            # A derived note names its files, as does any call that brings it up.
+            named = topic_of(" ".join(data.cues.files)) if data.made_by else set()
+            near = max(nearness(graph, note, asked | (in_the_call - named)), 0 if asked else tuning.UNKNOWN_TOPIC)
+            cues = len({each.cue for each in own})
             rank, reason = max(
                 (
                     rank_of(note, data, each, sharing[each.cue], cues, near=near, wide=breadth(graph, each.cue)),

@@ -68,7 +68,7 @@ class Ending(NamedTuple):
 
 
 def candidates(
-    request: Request, prompt: str, is_news: Callable[[Stored], bool], *, carries_on: bool = False
+    request: Request, prompt: str, is_news: Callable[[Stored], bool], *, carries_on: bool
 ) -> list[Candidate]:
     """Return how the one or two episodes ended that are clearly about the same thing as the prompt.
 

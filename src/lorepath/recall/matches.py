@@ -74,7 +74,8 @@ def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) 
     request = Request(graph, what_holds_now.timeless(recipe), workspace.now(), unasked=False)
     passages = what_holds_now.with_latest_word(recipe.query, read_passages(request, workspace.here.root))
     found = files_and_precedent.files(workspace, request)
-    found += rules_and_decisions.candidates(workspace, request, [each.item.source.path or "" for each in found])
+    paths = [each.item.source.path or "" for each in found]
+    found += rules_and_decisions.candidates(workspace, request, lambda: paths)
     found += files_and_precedent.precedent(request, passages)
     found += files_and_precedent.named_commit(request, found)
     given = [f"{each.item.title} {each.item.speaker} {each.item.text}" for each in found]

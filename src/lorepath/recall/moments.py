@@ -42,9 +42,7 @@ def select_unasked(workspace: Workspace, graph: Graph, moment: Moment, listener:
     if moment.occasion is PROMPT:
         from lorepath.recall.prompt_context import select_for_prompt
 
-        # Once work is under way most questions are about that work, and few about the past.
-        told, answers = listener.told.items, 1 if listener.steps > 1 else tuning.MOST_NOTES_AT_ONCE
-        offered = select_for_prompt(workspace, graph, situation.prompt, moment.session, moment.host, told, answers)
+        offered = select_for_prompt(workspace, graph, situation.prompt, moment.session, moment.host, listener)
     cued = cued_notes(workspace, graph, situation, moment.session, listener.told)
     offered.candidates = _without_repeats(offered.candidates, cued, sources)
     if situation.call:

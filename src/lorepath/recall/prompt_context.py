@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import islice
@@ -23,9 +23,11 @@ from lorepath.memories.notes.active_notes import standing_notes
 from lorepath.memories.notes.cue_matches import Situation, matches
 from lorepath.memories.persona.preference_conflicts import sounds_lasting, stance_of, tools_named, with_rivals
 from lorepath.recall import episode_endings, files_and_precedent, rules_and_decisions
+from lorepath.recall.chooser import Listener
 from lorepath.recall.matches import SHARES, passage_candidates, without_echoes
 from lorepath.recall.passages import Passage, chosen, read_passages
 from lorepath.recall.selection import Candidate, Request, Selection
+from lorepath.recall.subject import Subject
 from lorepath.search import own_wording, relevance, tuning
 from lorepath.search.ranker import Hit, Ranking
 from lorepath.store.graph import Graph
@@ -41,13 +43,16 @@ _RELEVANT_RANK = 0.4
 
 
 def select_for_prompt(
-    workspace: Workspace, graph: Graph, prompt: str, session: str, host: str, given: Collection[str], most_answers: int
+    workspace: Workspace, graph: Graph, prompt: str, session: str, host: str, listener: Listener
 ) -> Selection:
     """Select what applies to a prompt and is new to the agent. Small talk and a program's text get nothing."""
-    typed = prompts.typed_part(prompt)
+    typed, given, is_under_way = prompts.typed_part(prompt), listener.told.items, listener.steps > 1
+    most_answers = 1 if is_under_way else tuning.MOST_NOTES_AT_ONCE
     request = prompts.request_in(typed)[:_REQUEST_CHARS]
     vague = prompts.is_vague(request)
-    if vague and not prompts.asks_how_things_are_done(request):
+    # In mid-session one word only points at something that was just said.
+    points = is_under_way and len(prompts.subject_terms(request)) < 2 and not tools_named(request)
+    if (vague or points) and not prompts.asks_how_things_are_done(request):
         return Selection(SHARES)
     recipe = RetrievalRecipe(
         query=request,
@@ -68,8 +73,12 @@ def select_for_prompt(
     found = _standing(workspace, asked)
     if not (vague or _is_small_talk(asked)):
         noted = _quoted_by_notes(graph, prompt, given)
-        endings = episode_endings.candidates(asked, typed, lambda each: is_news(each) and each.id not in noted)
-        answers = _answers(asked, workspace.here.root, is_news, {each.item.id for each in found}, most_answers)
+        # Once work is under way most prompts are about that work, and the agent has it in its context.
+        endings = episode_endings.candidates(
+            asked, typed, lambda each: is_news(each) and each.id not in noted, carries_on=is_under_way
+        )
+        cited = {each.item.id for each in found}
+        answers = [*islice(_answers(asked, workspace.here.root, is_news, cited, is_under_way), most_answers)]
         found = without_echoes([*found, *answers, *endings])
     known = [each.item for each in found if each.item.id in given or host_loads(each.item, host, workspace.here.root)]
     in_context = {each.text.strip() for each in known}
@@ -105,8 +114,11 @@ def _quoted_by_notes(graph: Graph, prompt: str, given: Collection[str]) -> set[s
 def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
     """Return the rules, decisions, lessons and remembered facts that apply, each ranked as a note is."""
     graph = request.graph
-    paths = [each.item.source.path or "" for each in files_and_precedent.files(workspace, request)]
-    found = rules_and_decisions.candidates(workspace, request, paths)
+
+    def likely_paths() -> list[str]:
+        return [each.item.source.path or "" for each in files_and_precedent.files(workspace, request)]
+
+    found = rules_and_decisions.candidates(workspace, request, likely_paths)
     found = [each for each in found if _may_stand(each.item)]
     found += rules_and_decisions.as_candidates(graph, _facts(request.ranking))
     answers = request.form == "question"
@@ -138,22 +150,27 @@ def _facts(ranking: Ranking) -> list[Hit]:
 
 
 def _answers(
-    request: Request, root: Path, is_news: Callable[[Stored], bool], cited: set[str], most: int
-) -> list[Candidate]:
-    """Return the passages that answer a question in its own words. A task gets no passage."""
+    request: Request, root: Path, is_news: Callable[[Stored], bool], cited: set[str], is_under_way: bool
+) -> Iterator[Candidate]:
+    """Yield the passages that answer a question in its own words, the best first. A task gets no passage."""
     if request.form == "task" or (request.form == "topic" and not _ASKS_WHERE.match(request.text)):
-        return []
+        return
+    fewest = tuning.TERMS_OF_A_WHOLE_QUESTION if is_under_way else tuning.TERMS_OF_A_QUESTION
+    if len(request.terms) < fewest and not Subject(request.graph, request.ranking, request.text).is_rare:
+        return
     read = [each for each in read_passages(request, root) if is_news(each.hit.stored)]
+    if is_under_way:
+        least = tuning.WHOLE_QUESTION_SHARE * len(request.terms)
+        read = [each for each in read if len(request.terms.intersection(terms(each.text))) >= least]
     if not relevance.any_answers(each.hit for each in read):
-        return []
+        return
     new = [each for each in read if each.hit.stored.id not in cited and not _is_request(request.graph, each)]
     # A document is long enough to share some words with anything.
     new = [each for each in new if each.hit.stored.node.origin != "document" or relevance.any_answers([each.hit])]
     best = sorted(passage_candidates(request.graph, chosen(request, new)), key=lambda each: -each.rank)
-    checked = (one for each in best for one in episode_endings.checked_passage(request, each, is_news))
-    found = islice(checked, most)
     asks = request.form == "question"
-    return [each._replace(rank=tuning.ANSWER + each.rank / 10 if asks else _as_note(each.rank)) for each in found]
+    for each in (one for passage in best for one in episode_endings.checked_passage(request, passage, is_news)):
+        yield each._replace(rank=tuning.ANSWER + each.rank / 10 if asks else _as_note(each.rank))
 
 
 def _is_request(graph: Graph, passage: Passage) -> bool:

@@ -1,7 +1,7 @@
 """The decisions, rules, lessons and notes that apply to a request, by its words or by the files that it names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from msgspec.structs import replace
@@ -39,7 +39,7 @@ _NOTE_SIZE = 2.5
 _ECHO_WORDS, _WHOLE = 10, 4000
 
 
-def candidates(caller: Caller, request: Request, likely_paths: Sequence[str]) -> list[Candidate]:
+def candidates(caller: Caller, request: Request, likely_paths: Callable[[], Sequence[str]]) -> list[Candidate]:
     """Return what applies, best first. If the request names no file, the `likely_paths` of the work stand in."""
     graph, paths = request.graph, _named_files(caller, request.graph, request.text)
     found: list[Candidate] = []
@@ -49,10 +49,12 @@ def candidates(caller: Caller, request: Request, likely_paths: Sequence[str]) ->
         others = [each for each in hits if each.stored.node.kind != Kind.DECISION]
         found = _by_record(found, as_candidates(graph, others))
     if "persona" in request.memories:
-        at, strict = paths or likely_paths, request.unasked and request.form == "task"
+        at, strict = cache(lambda: paths or likely_paths()), request.unasked and request.form == "task"
         observed = relevance.relevant_observations(request.ranking, request.terms, request.thresholds, sounds_lasting)
         hits = [each for each in observed if not _is_for_other_files(each.stored.node, at, strict)]
-        found += _rules_for(graph, paths) + as_candidates(graph, hits)
+        governing = _rules_for(graph, paths)
+        # Unasked, the first few of a folder's many rules would be an arbitrary choice.
+        found += governing * (not request.unasked or len(governing) <= tuning.MOST_NOTES) + as_candidates(graph, hits)
     if "conversation" in request.memories:
         found += _lessons(caller, request) + _notes(caller, request)
     distinct = {each.item.id: each for each in sorted(found, key=lambda each: each.rank)}.values()
@@ -196,9 +198,9 @@ def _governed_path(node: Node, paths: Sequence[str]) -> str | None:
     return next((path for path in paths if scope.reach and governs(scope.folder, scope.globs, path)), None)
 
 
-def _is_for_other_files(node: Node, paths: Sequence[str], strict: bool) -> bool:
+def _is_for_other_files(node: Node, paths: Callable[[], Sequence[str]], strict: bool) -> bool:
     """Tell whether a rule was written for other files. With no file in view, that holds only if `strict`."""
-    return bool((paths or strict) and PersonaData.of(node).reach) and not _governed_path(node, paths)
+    return bool(PersonaData.of(node).reach and (paths() or strict)) and not _governed_path(node, paths())
 
 
 def _rules_for(graph: Graph, paths: Sequence[str]) -> list[Candidate]:

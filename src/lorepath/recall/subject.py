@@ -23,9 +23,8 @@ class Subject:
         self.ranking, corpus = ranking, ranking.corpus
         asked = _stressed(text)
         words = sum(asked.values())
-        by_chance = tuning.EVIDENCE_PER_ROOT * math.sqrt(words) + tuning.EVIDENCE_PER_WORD * max(
-            0, words - tuning.LONG_PROMPT
-        )
+        beyond = max(0, words - tuning.LONG_PROMPT)
+        by_chance = tuning.EVIDENCE_PER_ROOT * math.sqrt(words) + tuning.EVIDENCE_PER_WORD * beyond
         self.needed = max(tuning.EVIDENCE + by_chance, tuning.LEAST_EVIDENCE)
         episodes = corpus.group_count + int(np.count_nonzero(ranking.of_kind(Kind.COMMIT))) + tuning.BACKGROUND
         trust = 1 - tuning.DOUBT_WHEN_YOUNG * tuning.BACKGROUND / episodes
@@ -38,6 +37,11 @@ class Subject:
             having = len(np.unique(groups[groups > 0])) + len(np.unique(corpus.column("seq", places[groups == 0])))
             rarity = max(0, 1 - math.log(having) / math.log(episodes))
             self.weights[term] = tuning.IDENTIFIER_WEIGHT * rarity if term in names else asked[term] * trust * rarity**2
+
+    @property
+    def is_rare(self) -> bool:
+        """Whether its words add up to half of one that only one episode has."""
+        return 2 * sum(self.weights.values()) >= tuning.EVIDENCE
 
     def evidence_in(self, *texts: str) -> float:
         shared = self.weights.keys() & {term for text in texts for term in terms(text[:_READ_CHARS])}

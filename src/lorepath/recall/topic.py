@@ -36,11 +36,11 @@ def nearness(graph: Graph, note: Stored, topic: Collection[int]) -> float:
 
 
 def breadth(graph: Graph, cue: str) -> float:
-    """Return the share of the stored threads in which one turn or call has all of a cue's words."""
+    """Return the share of the threads in which a turn or a call has all of a cue's words, less the note's own one."""
     if (breadth, cue) not in graph.cache:
         corpus, words = corpus_of(graph, ("conversation",)), set(terms(cue))
         having = [places for places, _ in corpus.postings(graph, sorted(words)).values()]
-        places = reduce(np.intersect1d, having) if words and len(having) == len(words) else []
+        places = reduce(np.intersect1d, having) if words and len(having) == len(words) else np.zeros(0, np.intp)
         threads = np.count_nonzero(np.unique(corpus.group[places]))
-        graph.cache[breadth, cue] = threads / (corpus.group_count + tuning.CUE_BACKGROUND)
+        graph.cache[breadth, cue] = max(0, threads - 1) / (corpus.group_count + tuning.BACKGROUND)
     return float(graph.cache[breadth, cue])

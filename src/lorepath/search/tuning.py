@@ -344,15 +344,17 @@ CUE_ERROR, CUE_FILE, CUE_COMMAND, CUE_GLOB, CUE_WORD, CUE_ALWAYS = 0.8, 0.7, 0.6
 CUE_FURTHER_WORD, CUE_MOST_FURTHER_WORDS = 0.06, 3
 CUE_FURTHER_CUE, CUE_EDITED = 0.1, 0.08
 """A note gains these if a second cue or a changed file bears it out, and if its file is being edited."""
-ON_TOPIC, OFF_TOPIC_SHARE, ON_TOPIC_SHARE = 0.3, 0.7, 1.2
+ON_TOPIC, OFF_TOPIC_SHARE, ON_TOPIC_SHARE = 0.3, 0.9, 1.2
 """A note that a file or a word brings up keeps the first share of its strength if it has nothing in common with the
 session's prompts and the call, and reaches the second at this cosine with them."""
-OFF_TOPIC_SHARE_IF_WRITTEN = 0.9
-"""A written note loses less, because its author chose the cue."""
+UNKNOWN_TOPIC = 0.2
+"""Every note has at least this cosine with an agent whose prompts are not known, such as a subagent."""
+BUSY_CUE = 0.2
+"""Off the topic, a derived note keeps less the broader its cue is, and nothing from this breadth on."""
 CUE_CROWDING = 0.1
 """A cue that n notes share is weakened by n to this power, since it says little about which is needed."""
-CUE_BREADTH, CUE_BACKGROUND = 0.35, 10
-"""A cue that comes up in every session loses this share. So many further threads are imagined without it."""
+CUE_BREADTH = 0.5
+"""A cue loses this share of its strength if it comes up in every session of a long history."""
 LESSON_IN_A_BRIEF, LESSON_AT_A_CALL = 0.6, 0.9
 """These are the strengths of a lesson that is likely to recur, and of one whose form or error has come up."""
 
@@ -364,6 +366,10 @@ LONG_PROMPT, EVIDENCE_PER_WORD = 60, 0.04
 """Beyond this many words a prompt is a plan, which touches on many things, and each further word needs this much."""
 EVIDENCE_FOR_A_QUESTION, EVIDENCE_WHEN_CARRYING_ON = 1.5, 1.5
 """A bare question needs this many times as much, and so does a prompt that carries on with the session's own work."""
+TERMS_OF_A_QUESTION, TERMS_OF_A_WHOLE_QUESTION = 3, 4
+"""A question with fewer telling words, none of them rare, matches by chance. In mid-session it needs the second."""
+WHOLE_QUESTION_SHARE = 0.85
+"""In mid-session a passage is told only if it has this share of a question's telling words."""
 DOUBT_WHEN_YOUNG = 0.25
 """In a young memory an everyday word looks as rare as any, so each loses up to this share."""
 IDENTIFIER_WEIGHT, ORDER_WEIGHT = 2.5, 0.4

@@ -53,7 +53,7 @@ _STATUS = re.compile(
     |^here(?:'s|\ is|\ are)\b
     |^(?:you're\ (?:absolutely\ )?right|looks\ good|found\ it|good\ (?:catch|question))\W*$|^commit\ (?:`|succe|creat)
     |^(?:closes|fixes|refs?|part\ of)?\W*\#\d+\W*$
-    |^(?=.{0,110}$).*\b(?:tests?|checks?|lint|builds?|compiles?)\b.{0,30}\b(?:pass(?:e[sd]|ing)?|clean(?:ly)?|green|succe\w+)\b
+    |^(?=.{0,110}$).*\b(?:tests?|checks?|lint\w*|builds?|compiles?)\b.{0,30}\b(?:pass(?:e[sd]|ing)?|clean(?:ly)?|green|succe\w+)\b
     |\b(?:let\ me|want\ me\ to|would\ you\ like|if\ you(?:'d)?\ (?:want|like)|pre-existing)\b""",
     re.VERBOSE,
 )
