@@ -98,6 +98,7 @@ def named_commit(request: Request, found: Sequence[Candidate]) -> list[Candidate
 
 def _precedent(request: Request, hit: Hit, item: Item, reason: str) -> Candidate:
     request.said.add(hit.text)
+    request.best_commit = max(request.best_commit, hit.score * (item.kind == Kind.COMMIT))
     body, item = partial(excerpt, item.text, {}), replace(item, score=hit.score)
     return Candidate(item, PRECEDENT, f"{reason} ({hit.score:.2f})", hit.score, body=body, size=tuning.PRECEDENT_SIZE)
 

@@ -15,6 +15,7 @@ from lorepath.core.text.excerpts import ELLIPSIS, excerpt
 from lorepath.core.text.prompts import asks_how_to
 from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.conversation import closing_statements
+from lorepath.memories.conversation.exchanges import is_request
 from lorepath.memories.conversation.short_forms import commit_message, tidy
 from lorepath.recall.selection import Request
 from lorepath.search import relevance, tuning
@@ -87,11 +88,14 @@ class _Files:
 def chosen(request: Request, passages: Sequence[Passage]) -> list[Passage]:
     """Return the relevant passages that say something new, up to the number that the request may have."""
     thresholds, weights = request.thresholds, request.ranking.all_weights
-    best = max((each.rank for each in passages), default=0)
+    best = max([request.best_commit, *(each.rank for each in passages)])
+    # Beside a commit that matches best, a chat's short messages must come as near as any passage.
+    commits = [request.best_commit, *(each.rank for each in passages if each.hit.stored.node.kind == Kind.COMMIT)]
+    takes_chat = max(commits) < best
     taken: list[Passage] = []
     given = documents = 0
     for each in passages if request.unasked else _closing_first(request, passages):
-        if each.is_note and thresholds.takes_notes:
+        if each.is_note and thresholds.takes_notes and (takes_chat or not each.hit.stored.node.thread):
             taken += [] if relevance.is_weak(each.rank, best) else [each]
             continue
         is_document = each.hit.stored.node.origin == "document"
@@ -113,16 +117,19 @@ def chosen(request: Request, passages: Sequence[Passage]) -> list[Passage]:
 def _closing_first(request: Request, ranked: Sequence[Passage]) -> list[Passage]:
     """Put before each of the best turns the statement that later closed its episode.
 
-    The statement must match too, unless the very best turn only asks or narrates.
+    The statement must match nearly as well, unless it plainly is what came of the very best turn.
     """
     closings: dict[str, Passage] = {}
     for led in (each for each in ranked[: tuning.CLOSED_TURNS] if each.hit.stored.node.thread and not each.is_note):
-        turn = led.hit.stored
-        needs_it = led is ranked[0] and (turn.node.origin == "human" or request.ranking.corpus.narration[led.hit.place])
+        turn, step = led.hit.stored, led.hit.stored.step or 0
         for episode in closing_statements.episodes_of(request.graph, [turn]):
             closing = next(iter(episode.closing()), turn)
+            if (closing.step or 0) <= step or not episode.leads_to(turn, closing):
+                continue
             own = next((each.hit for each in ranked if each.hit.stored.id == closing.id), None)
-            if (closing.step or 0) > (turn.step or 0) and (own or needs_it) and episode.leads_to(turn, closing):
+            between = (each for each in episode.events if step < (each.step or 0) < (closing.step or 0))
+            is_outcome = episode.is_mostly_talk() or not any(map(is_request, between))
+            if (own and own.score >= tuning.NEAR_THE_BEST * led.hit.score) or (led is ranked[0] and is_outcome):
                 hit = led.hit._replace(stored=closing, passage=own.passage if own else _concluding(closing))
                 closings.setdefault(closing.id, Passage(hit, hit.text, led.rank + 1e-5, led.at_work, False, True))
     return sorted([*closings.values(), *ranked], key=lambda each: -each.rank)

@@ -131,3 +131,5 @@ class Request:
         self.ranking = Reworded(graph, self.text, recipe.terms, self.memories, tuning.FOR_PACKAGES, now)
         self.said = Repeats()
         """This holds the texts that the package has so far."""
+        self.best_commit = 0.0
+        """This is the score of the best commit that the package has so far."""
