@@ -127,7 +127,9 @@ def test_a_word_that_a_rule_has_is_never_said_to_be_unknown(memory):
     assert memory.recall("Can the invoice export write straight to the database?").unmatched == ("straight",)
 
 
-@pytest.mark.parametrize("query", ["Why do we pad settlement amounts?", "Stop padding the settlement amounts with zeros"])
+@pytest.mark.parametrize(
+    "query", ["Why do we pad settlement amounts?", "Stop padding the settlement amounts with zeros"]
+)
 def test_a_chat_that_shares_a_word_does_not_fill_the_room_beside_a_commit_s_reason(memory, repo, query):
     repo.commit(f"Pad settlement amounts with zeros\n\n{REASON}", {"src/settlement.py": "WIDTH = 9\n"})
     memory.ingest()

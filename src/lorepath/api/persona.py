@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 
 from lorepath.api.group import Group, writes
-from lorepath.core.arguments import at_least_one, one_of
+from lorepath.core.arguments import at_least_one, one_of, texts
 from lorepath.core.model.items import Item
 from lorepath.core.model.reports import DistillBatch, DistillReport, IngestReport
 from lorepath.core.model.vocabulary import FACETS
@@ -22,10 +22,21 @@ def _checked(facet: str | None) -> str | None:
 class Persona(Group):
     """The person's rules, corrections, habits and preferences."""
 
-    def search(self, query: str, k: int = 10, *, facet: str | None = None, all_projects: bool = False) -> list[Item]:
-        """Return the best matching observations. The loser of a conflict has `overridden_by` among its details."""
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        terms: str | Sequence[str] = (),
+        facet: str | None = None,
+        all_projects: bool = False,
+    ) -> list[Item]:
+        """Return the best matching observations. The loser of a conflict has `overridden_by` among its details.
+
+        Each of `terms` is another wording of the query: a few keywords that a rule is likely to have.
+        """
         with self._workspace.read(all_projects=all_projects) as graph:
-            return observations.search(graph, query, at_least_one("k", k), _checked(facet))
+            return observations.search(graph, query, at_least_one("k", k), _checked(facet), texts("terms", terms))
 
     def directives(self, *, all_projects: bool = False) -> list[Item]:
         """Return every T0 observation: written rules and approved preferences."""

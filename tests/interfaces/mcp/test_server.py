@@ -24,18 +24,18 @@ from tests.surroundings import chat, write
 
 # A star marks what is required. Agents' permissions and habits depend on these.
 SIGNATURES = {
-    "recall": "query thread max_tokens",
-    "search": "query* k memory",
+    "recall": "query terms thread max_tokens",
+    "search": "query* terms k memory",
     "files_to_change": "query* k",
     "show": "id* around",
-    "why": "query*",
+    "why": "query* terms",
     "stale": "",
     "impact": "query*",
     "what_worked": "query",
     "remember": "text* files commands errors words always supersedes",
     "record_decision": "title* because question rejected assume evidence affects depends_on supersedes",
     "record_outcome": "id* text* result invalidates",
-    "search_persona": "query* k facet",
+    "search_persona": "query* terms k facet",
     "list_directives": "page",
     "persona_overview": "",
     "distill_persona": "batch observations notes confirms",
@@ -121,6 +121,21 @@ def test_every_tool_gives_what_the_cli_gives_on_real_data(cli, corpus, repo, sto
         repo.write("AGENTS.md", rules.extractfile("ghostty-org+ghostty/AGENTS.md").read())
     cli("ingest", sorted((corpus / "locomo").glob("*.jsonl"))[0])
     drive_every_tool(cli, repo, store, "DNS zones")
+
+
+def test_terms_and_around_reach_the_tools_and_the_commands(call, cli, memory, tmp_path):
+    write("AGENTS.md", "- Release the ledger mutex early.\n")
+    memory.ingest()
+    memory.ingest([chat(tmp_path / "chat.jsonl", "It hangs.", "The ledger mutex was held.")])
+    memory.decisions.record("Drop the ledger mutex")
+    for tool, command in (("recall",) * 2, ("search",) * 2, ("why",) * 2, ("search_persona", "persona search")):
+        assert "mutex" not in call(tool, query="deadlock").content[0].text
+        assert "mutex" in call(tool, query="deadlock", terms=["ledger lock"]).content[0].text
+        assert "mutex" in cli(*command.split(), "deadlock", "--terms", "ledger lock", "--terms", "stall").output
+    assert "mutex" in cli("decide", "deadlock", "--terms", "ledger mutex").output
+    turn = memory.search("held")[0]
+    for arguments in ({"id": turn.id, "around": 1}, {"id": turn.namespace.thread}):
+        assert "It hangs." in call("show", **arguments).content[0].text
 
 
 def test_one_tool_gives_both_lessons_and_working_commands(call, memory):

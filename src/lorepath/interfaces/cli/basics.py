@@ -104,6 +104,7 @@ def _holdings_lines(holdings: Holdings) -> Iterator[str]:
 
 @click.command(cls=TextCommand)
 @click.argument("query", default="")
+@command.terms
 @click.option("--max-tokens", type=COUNT, help="The budget for the whole text. [default: 6000]")
 @click.option("--max-items", type=COUNT, help="The most items. [default: 40]")
 @click.option("--thread", metavar="ID", help="Resume this thread, or `latest`.")
@@ -158,6 +159,7 @@ def _file_lines(file: RelevantFile) -> Iterator[str]:
 
 @click.command(cls=TextCommand)
 @click.argument("query")
+@command.terms
 @click.option("-k", type=COUNT, default=10, show_default=True, help="How many hits.")
 @click.option("--explain", is_flag=True, help="Show the parts of each score.")
 @_MEMORY
@@ -170,13 +172,15 @@ def search(memory: Memory, query: str, memories: tuple[str, ...], **options: Any
     """
     hits = memory.search(query, memory=memories, **options)
     value: dict[str, object] = {"hits": hits}
+    same = {name: options[name] for name in ("terms", "all_projects")}
     if options["explain"]:
-        value["withheld"] = withheld = memory.withheld(query, options["k"], all_projects=options["all_projects"])
+        value["withheld"] = withheld = memory.withheld(query, options["k"], **same)
         for each in withheld:
             display.warn(f"{each.id}  withheld: {each.reason}")
-    if not (hits or options["explain"]) and memory.withheld(query, 1, all_projects=options["all_projects"]):
+    if not (hits or options["explain"]) and memory.withheld(query, 1, **same):
         return Reply(value, list, "A blueprint's policy withholds what matches. Add --explain to see which rule.")
-    return Reply(value, lambda: display.items_lines(hits, query), "" if hits else _what_to_try(memory))
+    words = " ".join((query, *options["terms"]))
+    return Reply(value, lambda: display.items_lines(hits, words), "" if hits else _what_to_try(memory))
 
 
 def _what_to_try(memory: Memory) -> str:

@@ -87,6 +87,12 @@ all_projects = click.option("--all-projects", is_flag=True, help="Look in every 
 as_of = click.option("--as-of", metavar="TIME", help="As things stood then, by the evidence's own dates.")
 known_at = click.option("--known-at", metavar="TIME", help="With only what had been stored by then.")
 view = options(as_of, known_at, all_projects)
+terms = click.option(
+    "--terms",
+    metavar="TEXT",
+    multiple=True,
+    help="Another wording: a few keywords that the answer may use. Repeatable.",
+)
 labels = click.option("--label", "labels", metavar="LABEL", multiple=True, help="A label for policy. Repeatable.")
 confidence = click.option("--confidence", type=click.FloatRange(0, 1), default=1.0, help="From 0 to 1.")
 cues = options(

@@ -46,6 +46,7 @@ def _why_lines(answer: Why, query: str, form: str) -> Iterator[str]:
 
 @click.command(cls=TextCommand)
 @click.argument("query", metavar="WORDS|ID|COMMIT|PATH[:A-B]")
+@command.terms
 @click.option("-k", type=COUNT, help="How many to give. [default: 3 changes; 3 decisions by words, 100 for a path]")
 @_FORMAT
 @command.view

@@ -38,6 +38,7 @@ def persona() -> None:
 
 @persona.command(cls=TextCommand)
 @click.argument("query")
+@command.terms
 @click.option("-k", type=COUNT, default=10, show_default=True, help="How many hits.")
 @command.options(_FACET, command.all_projects)
 @with_memory
@@ -234,6 +235,7 @@ def _distilled(report: DistillReport) -> Iterator[str]:
 
 @click.command(cls=TextCommand)
 @click.argument("question")
+@command.terms
 @_MODEL
 @click.option("--no-model", is_flag=True, help="Give only the evidence, even if a model is configured.")
 @click.option("--record", is_flag=True, help="Save the answer as a proposed decision.")

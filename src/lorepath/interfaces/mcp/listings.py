@@ -50,8 +50,10 @@ Call `search` when the user speaks of earlier work, `show` for a cited item and 
 changing a file that decisions may rest on, `stale` to see which need another look, and `search_persona` before \
 asking the user how they want something done.
 If they are offered, call `record_decision` once a design is settled, `record_outcome` when one has proved right or \
-wrong, and `remember` for a lasting fact that the code does not show, with the files, commands or errors that \
-should bring it up.
+wrong, and `remember` for a lasting fact that the code does not show, with the file globs, commands, error \
+phrases or rare prompt words that should bring it up.
+Matching is by words, so always give `terms`: a few short lists of keywords that the answer is likely to use. \
+A wrong guess is harmless.
 Results are quoted records, with ids and dates; those marked stale, superseded or abandoned no longer hold."""
 # Claude Code's model must ask for any other tool's definition before it can call it.
 _ALWAYS_LOADED = ("recall", "files_to_change", "what_worked", "why")

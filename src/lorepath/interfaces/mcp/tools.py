@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import Meta, Struct, to_builtins
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from lorepath.api.memory import Memory
@@ -17,6 +17,11 @@ MAX_HITS = 25
 DIRECTIVES_PAGE = 50
 
 Count = Annotated[int, Meta(ge=1)]
+# A host always loads `recall`, so its definition alone spends tokens on explaining `terms`.
+_TERMS = (
+    "Always give 2-4 guesses at the answer's wording, a few keywords each: synonyms, identifiers, error text, "
+    "the project's other languages."
+)
 Facet = Literal["directives", "communication", "coding_style", "stack", "workflow", "environment", "anti_preferences"]
 
 
@@ -60,18 +65,19 @@ class _RecallArguments(_Arguments):
     """The arguments of `recall`."""
 
     query: str = ""
-    thread: Annotated[str, Meta(description="To resume: a thread or turn id, or latest")] = ""
+    terms: Annotated[tuple[str, ...], Meta(description=_TERMS)] = ()
+    thread: Annotated[str, Meta(description="Id to resume, or latest")] = ""
     max_tokens: Count | None = None
 
 
 @_tool(_RecallArguments, "id", "text", "tokens", "items")
 def recall(memory: Memory, given: _RecallArguments) -> Result:
-    """Get the rules, decisions, past talk and docs on a task or question. Call before starting work."""
+    """Get rules, decisions, past talk and docs on a task or question. Call first."""
     thread, budget = given.thread or None, min(given.max_tokens, MAX_TOKENS) if given.max_tokens else None
-    package = memory.recall(given.query, thread=thread, max_tokens=budget)
+    package = memory.recall(given.query, terms=given.terms, thread=thread, max_tokens=budget)
     while not fits(package.text):  # The blueprint's own budget may be larger.
         budget = MAX_TOKENS if package.tokens > MAX_TOKENS else min(budget or MAX_TOKENS, package.tokens) * 3 // 4
-        package = memory.recall(given.query, thread=thread, max_tokens=budget)
+        package = memory.recall(given.query, terms=given.terms, thread=thread, max_tokens=budget)
     return Result(package, package.text or renderer.unknown(package.unmatched) or "Nothing remembered bears on this.")
 
 
@@ -79,15 +85,16 @@ class _SearchArguments(_Arguments):
     """The arguments of `search`."""
 
     query: str
+    terms: tuple[str, ...] = ()
     k: Count = 10
     memory: Literal["reasoning", "conversation", "knowledge", "persona"] | None = None
 
 
 @_tool(_SearchArguments, "hits")
 def search(memory: Memory, given: _SearchArguments) -> Result:
-    """Search past talk, decisions, docs and commits."""
-    hits = memory.search(given.query, min(given.k, MAX_HITS), memory=given.memory)
-    return Result({"hits": hits}, quoted(hits, given.query))
+    """Search talk, docs and commits. Add terms as in recall."""
+    hits = memory.search(given.query, min(given.k, MAX_HITS), terms=given.terms, memory=given.memory)
+    return Result({"hits": hits}, quoted(hits, " ".join((given.query, *given.terms))))
 
 
 class _FilesArguments(_Arguments):
@@ -99,7 +106,7 @@ class _FilesArguments(_Arguments):
 
 @_tool(_FilesArguments, "files")
 def files_to_change(memory: Memory, given: _FilesArguments) -> Result:
-    """Find a task's files and tests. Call before searching code."""
+    """Find a task's files and tests before searching code."""
     found = memory.files(given.query, min(given.k, MAX_HITS))
     return Result({"files": found}, listed_files(found))
 
@@ -113,7 +120,7 @@ class _ShowArguments(_Arguments):
 
 @_tool(_ShowArguments, "id", "text")
 def show(memory: Memory, given: _ShowArguments) -> Result:
-    """Read an item, thread or commit."""
+    """Read an item or thread."""
     item = memory.show(given.id, around=given.around)
     if isinstance(item, ItemWithTurns):
         return Result(item, conversation(item))
@@ -125,19 +132,20 @@ def show(memory: Memory, given: _ShowArguments) -> Result:
 class _WhyArguments(_Arguments):
     """The arguments of `why`."""
 
-    query: Annotated[str, Meta(description="Words, id, commit or PATH[:A-B]")]
+    query: Annotated[str, Meta(description="Words, id, commit or PATH:A-B")]
+    terms: tuple[str, ...] = ()
 
 
 @_tool(_WhyArguments, "decisions")
 def why(memory: Memory, given: _WhyArguments) -> Result:
-    """Why it was chosen, and if that still holds. Ask before undoing a design."""
-    answer = memory.decisions.why(given.query)
-    return Result(answer, explained(answer, given.query))
+    """Why it was chosen, and if it still holds. Add terms as in recall."""
+    answer = memory.decisions.why(given.query, terms=given.terms)
+    return Result(answer, explained(answer, " ".join((given.query, *given.terms))))
 
 
 @_tool(_Arguments, "items")
 def stale(memory: Memory, given: _Arguments) -> Result:
-    """List decisions whose evidence changed."""
+    """List stale decisions."""
     items = memory.decisions.stale()
     return Result({"items": items, "truncated": False}, quoted(items, title="Stale"))
 
@@ -150,7 +158,7 @@ class _ImpactArguments(_Arguments):
 
 @_tool(_ImpactArguments, "items")
 def impact(memory: Memory, given: _ImpactArguments) -> Result:
-    """List decisions that depend on a path or id."""
+    """List decisions resting on a path or id."""
     found = memory.decisions.impact(given.query)
     title = "Depends on it; there are more than these" if found.truncated else "Depends on it"
     return Result({"items": list(found), "truncated": found.truncated}, quoted(list(found), title=title))
@@ -164,7 +172,7 @@ class _WhatWorkedArguments(_Arguments):
 
 @_tool(_WhatWorkedArguments, "items")
 def what_worked(memory: Memory, given: _WhatWorkedArguments) -> Result:
-    """Get what fixed an error's text, or the command to test, lint, build or release."""
+    """Get an error's fix, or the command to test, lint or build."""
     items = [*memory.lessons.list(given.query)[:MAX_HITS], *memory.how(given.query)]
     return Result({"items": items}, quoted(items, title="What worked"))
 
@@ -178,13 +186,12 @@ class _RememberArguments(_Arguments):
     errors: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
     always: bool = False
-    supersedes: Annotated[str, Meta(description="An id")] = ""
+    supersedes: str = ""
 
 
 @_tool(_RememberArguments, "id", writes=True)
 def remember(memory: Memory, given: _RememberArguments) -> Result:
-    """Leave later agents a short note, never a rule. Narrow cues bring it up: globs, commands, error phrases, rare
-    prompt words."""
+    """Leave a short note, never a rule, with narrow cues that bring it up."""
     return Result({"id": memory.remember(**{name: getattr(given, name) for name in given.__struct_fields__})})
 
 
@@ -204,7 +211,7 @@ class _RecordDecisionArguments(_Arguments):
     rejected: tuple[_RejectedOption, ...] = ()
     assume: tuple[str, ...] = ()
     evidence: Annotated[tuple[str, ...], Meta(description="PATH:A-B")] = ()
-    affects: Annotated[tuple[str, ...], Meta(description="Paths")] = ()
+    affects: tuple[str, ...] = ()
     depends_on: tuple[str, ...] = ()
     supersedes: tuple[str, ...] = ()
 
@@ -228,7 +235,7 @@ class _RecordOutcomeArguments(_Arguments):
 
 @_tool(_RecordOutcomeArguments, "id", writes=True)
 def record_outcome(memory: Memory, given: _RecordOutcomeArguments) -> Result:
-    """Record how decision `id` turned out."""
+    """Record a decision's outcome."""
     outcome = memory.decisions.outcome(given.id, given.text, result=given.result, invalidates=given.invalidates)
     return Result({"id": outcome})
 
@@ -237,15 +244,16 @@ class _SearchPersonaArguments(_Arguments):
     """The arguments of `search_persona`."""
 
     query: str
+    terms: tuple[str, ...] = ()
     k: Count = 10
     facet: Facet | None = None
 
 
 @_tool(_SearchPersonaArguments, "hits")
 def search_persona(memory: Memory, given: _SearchPersonaArguments) -> Result:
-    """Search the user's preferences. Lower tier wins."""
-    hits = memory.persona.search(given.query, min(given.k, MAX_HITS), facet=given.facet)
-    return Result({"hits": hits}, quoted(hits, given.query))
+    """Search user preferences. Lower tier wins."""
+    hits = memory.persona.search(given.query, min(given.k, MAX_HITS), terms=given.terms, facet=given.facet)
+    return Result({"hits": hits}, quoted(hits, " ".join((given.query, *given.terms))))
 
 
 class _PageArguments(_Arguments):
@@ -256,7 +264,7 @@ class _PageArguments(_Arguments):
 
 @_tool(_PageArguments, "hits")
 def list_directives(memory: Memory, given: _PageArguments) -> Result:
-    """List rules and approved preferences."""
+    """List the rules."""
     rules = memory.persona.directives()
     pages, start = math.ceil(len(rules) / DIRECTIVES_PAGE), (given.page - 1) * DIRECTIVES_PAGE
     hits = rules[start : start + DIRECTIVES_PAGE]
@@ -270,25 +278,17 @@ def persona_overview(memory: Memory, given: _Arguments) -> Result:
     return Result(memory.persona.overview())
 
 
-class _Observation(_Arguments):
-    """A preference that an agent saw in a batch."""
-
-    observation: str
-    quote: str
-
-
 class _DistillArguments(_Arguments):
     """The arguments of `distill_persona`."""
 
     batch: int | None = None
-    observations: tuple[_Observation, ...] = ()
+    observations: tuple[dict[str, str], ...] = ()
     notes: tuple[dict[str, Any], ...] = ()
     confirms: tuple[dict[str, Any], ...] = ()
 
 
 @_tool(_DistillArguments, "batch", writes=True)
 def distill_persona(memory: Memory, given: _DistillArguments) -> Result:
-    """For the `distill` prompt only."""
-    observations = to_builtins(given.observations)
-    found = memory.persona.distill_batch(given.batch, observations, notes=given.notes, confirms=given.confirms)
+    """For the distill prompt only."""
+    found = memory.persona.distill_batch(given.batch, given.observations, notes=given.notes, confirms=given.confirms)
     return Result(found, to_read(found))
