@@ -136,3 +136,20 @@ def test_a_chat_that_shares_a_word_does_not_fill_the_room_beside_a_commit_s_reas
     memory.ingest([chat("chat.jsonl", "Which amounts of coffee do we order?", "Large amounts.", "Lunch?", "At noon.")])
     kinds = [each.kind for each in memory.recall(query).items]
     assert "commit" in kinds and "turn" not in kinds
+
+
+def test_rules_that_only_touch_on_a_question_do_not_crowd_out_its_answers(memory):
+    write(
+        "AGENTS.md",
+        "".join(f"- Export each invoice {each}.\n" for each in ("weekly", "quietly", "gzipped", "signed", "twice")),
+    )
+    memory.ingest()
+    for name, cause in enumerate(("the ledger lock was held", "a disk filled up overnight", "its token had expired")):
+        session(
+            memory, f"s{name}", asks("Look"), call("Hm."), says(f"The invoice export stalled because {cause}. " * 6)
+        )
+    whole = memory.recall(QUESTION)
+    assert [each.kind for each in whole.items].count("directive") > 2
+    needed = whole.tokens - sum(each.tokens for each in [one for one in whole.items if one.kind == "directive"][1:])
+    tight = memory.recall(QUESTION, max_tokens=needed + 30)
+    assert [(each.kind, each.clipped) for each in tight.items] == [("directive", False), *[("turn", False)] * 3]

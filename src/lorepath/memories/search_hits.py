@@ -81,7 +81,19 @@ def search(
 ) -> list[Item]:
     ranking, phrases, k = Reworded(graph, query, wordings, memories, now=now), phrases_in(query), at_least_one("k", k)
     hits = top_with_phrases(graph, ranking, phrases, k) if phrases else ranking.top(k)
-    return ranked_items(graph, records_first(hits), explain=explain)
+    return _with_threads(graph, ranked_items(graph, records_first(hits), explain=explain))
+
+
+def _with_threads(graph: Graph, items: list[Item]) -> list[Item]:
+    """Give each item that was drawn from a transcript the thread of the event that it cites."""
+    grounds = graph.linked([each.id for each in items if not each.namespace.thread], "out", "derived_from")
+
+    def with_thread(item: Item) -> Item:
+        cited = (each.node.thread for each in grounds.get(item.id, ()) if each.node.path == item.source.path)
+        thread = next(filter(None, cited), None)
+        return replace(item, namespace=replace(item.namespace, thread=thread)) if thread else item
+
+    return list(map(with_thread, items))
 
 
 def withheld_from(

@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lorepath.core.model.data import PersonaData
+from lorepath.core.model.data import PersonaData, ReasoningData
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.items import Item, MemoryNamespace, extend
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.packages import ContextPackage, ContextPackageItem, RetrievalRecipe
 from lorepath.core.text.duplicates import Repeats
 from lorepath.core.text.excerpts import ELLIPSIS, one_line
+from lorepath.core.text.prompts import form_of
 from lorepath.core.text.tokens import TokenCounter
 from lorepath.memories.reasoning.results import Decision
 from lorepath.recall import renderer
@@ -93,9 +94,16 @@ class _Packer:
                 self.entries[key] = self._entry(each.candidate, each.allowance, each.body)
 
     def _fill(self, section: str, tokens: int, slots: int) -> None:
-        """Give a section's share of the budget to its best candidates."""
+        """Give a section's share of the budget to its best candidates.
+
+        For a question, what is far below the best match waits for its turn by rank, unless it leads its section and
+        is no found decision.
+        """
         reserved = max(self.room - tokens, 0)
-        for candidate in (each for each in self.ranked if each.section == section):
+        near = tuning.NEAR_THE_BEST * self._best.rank if self._best and form_of(self.recipe.query) == "question" else 0
+        for place, candidate in enumerate(each for each in self.ranked if each.section == section):
+            if candidate.rank < near and (place or ReasoningData.of(candidate.item).found):
+                continue
             offer = self._add(candidate, self.room - reserved, squeeze=False)
             if offer is _Offer.ADDED:
                 slots -= 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from lorepath.core.model.data import ReasoningData
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind, kind_of
 from lorepath.core.model.notes import NoteData
@@ -60,7 +61,7 @@ def has_long_path(item: Item) -> bool:
 
 
 def _is_from_a_transcript(item: Item) -> bool:
-    return item.memory == "conversation" or bool(item.namespace.thread)
+    return item.memory == "conversation" or bool(item.namespace.thread or ReasoningData.of(item).found)
 
 
 def _place_of(item: Item, known_path: str | None, shorten: bool) -> str | None:

@@ -82,8 +82,10 @@ MOST_WORDINGS = 5
 """This many of a caller's `terms` are ranked one by one, and the rest as one."""
 MOST_LIFT_OF_A_GUESS = 2
 """The wordings' best scores are made equal, so that none drowns another, but none is multiplied by more than this."""
-ANSWERED_IN_OWN_WORDS = 1.0
+ANSWERED_IN_OWN_WORDS = 1.3
 """If the query's own best match has this score, a wording's counts for only `NEAR_THE_BEST` of that."""
+SUPPORT_POWER = 0.25
+"""A wording's score is multiplied by the share of its best that the query reaches in that thread, to this power."""
 LEAST_TRUST_IN_A_GUESS = 0.25
 """A wording keeps this share of its score where the query matches nothing, as in a thread in another language."""
 

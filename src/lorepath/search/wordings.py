@@ -32,7 +32,7 @@ def trust_in_guesses(near: NDArray[Any], covered: float) -> NDArray[Any]:
 
     The more of the query some one text has `covered`, the less a guess counts that leads elsewhere.
     """
-    support = np.sqrt(near / (near.max(initial=0) or 1))
+    support = (near / (near.max(initial=0) or 1)) ** tuning.SUPPORT_POWER
     return np.asarray(np.maximum(support, max(1 - covered, tuning.LEAST_TRUST_IN_A_GUESS)))
 
 

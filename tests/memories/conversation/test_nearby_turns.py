@@ -75,3 +75,9 @@ def test_a_long_conversation_is_cut_to_what_a_host_shows_and_the_rest_is_counted
     text = conversation(memory.show(memory.search("Request 100")[0].id, around=999))
     assert count_tokens(text) <= MAX_TOKENS
     assert all(each in text for each in ("Request 99.", "Request 100.", "Request 101.", "over the token budget"))
+
+
+def test_a_note_that_quotes_a_turn_is_a_hit_with_that_thread(memory, hit):
+    memory.notes.add("The walrus report is slow too.", quote="It reads the ledger twice.", thread=hit.id, always=True)
+    (note,) = (each for each in memory.search("walrus") if each.kind == "note")
+    assert note.namespace.thread == hit.namespace.thread
