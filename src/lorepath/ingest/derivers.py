@@ -147,7 +147,7 @@ def _recipes(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]
 def _removals(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
     from lorepath.memories.changes.removed_code import removal_nodes
 
-    return removal_nodes(graph, project)
+    return removal_nodes(graph, project, next(each.version for each in DERIVERS if each.derive is _removals))
 
 
 def _has_new_commits(graph: Graph, project: str, seq: int) -> bool:
@@ -187,7 +187,7 @@ def _found(how: str, *reads: str) -> ProjectDeriver:
     def owns(node: Node) -> bool:
         return ReasoningData.of(node).made_by == how
 
-    return ProjectDeriver(f"decisions from a {how}", 2, derive, _DECISION_AND_PARTS, reads, owns=owns)
+    return ProjectDeriver(f"decisions from a {how}", 3, derive, _DECISION_AND_PARTS, reads, owns=owns)
 
 
 _of_calls = partial(ProjectDeriver, makes=(Kind.LESSON,), on_hooks=True, is_urgent=_moves_lessons)
@@ -199,11 +199,11 @@ _of_turns = partial(
 )
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     EventDeriver("corrections", 4, _corrections, (Kind.CORRECTION,), personal=True),
-    EventDeriver("decisions in passing", 3, _decisions, _DECISION_AND_PARTS),
+    EventDeriver("decisions in passing", 4, _decisions, _DECISION_AND_PARTS),
     # Each commit is read once, and its node stays. Reading its own kind makes `ingest` finish what a hook began.
     ProjectDeriver(
         "removed code",
-        1,
+        2,
         _removals,
         makes=(),
         reads=(Kind.COMMIT, Kind.REMOVAL),

@@ -81,7 +81,8 @@ def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) 
     given = [f"{each.item.title} {each.item.speaker} {each.item.text}" for each in found]
     cited = {each.item.id for each in found}
     taken = chosen(request, [each for each in passages if each.hit.stored.id not in cited])
-    found = what_holds_now.with_changes_first(request, without_echoes(found + passage_candidates(graph, taken)))
+    found = without_echoes(found + passage_candidates(graph, taken))
+    found = what_holds_now.with_changes_first(request, found, taken)
 
     selection = Selection(SHARES, found, request.ranking.all_weights)
     given += [f"{each.hit.stored.node.title} {each.hit.stored.node.speaker} {each.text}" for each in taken]

@@ -22,7 +22,7 @@ from lorepath.memories.conversation import closing_statements
 from lorepath.memories.notes.active_notes import standing_notes
 from lorepath.memories.notes.cue_matches import Situation, matches
 from lorepath.memories.persona.preference_conflicts import sounds_lasting, stance_of, tools_named, with_rivals
-from lorepath.recall import episode_endings, files_and_precedent, rules_and_decisions
+from lorepath.recall import episode_endings, files_and_precedent, rules_and_decisions, what_holds_now
 from lorepath.recall.chooser import Listener
 from lorepath.recall.matches import SHARES, passage_candidates, without_echoes
 from lorepath.recall.passages import Passage, chosen, read_passages
@@ -89,7 +89,7 @@ def select_for_prompt(
 
     wanted = sorted((each for each in found if is_wanted(each.item)), key=lambda each: -each.rank)
     del wanted[most_answers : sum(each.rank >= tuning.ANSWER for each in wanted)]
-    return Selection(SHARES, wanted, asked.ranking.weights)
+    return Selection(SHARES, what_holds_now.marked(asked, wanted), asked.ranking.weights)
 
 
 def _is_small_talk(request: Request) -> bool:

@@ -5,7 +5,7 @@ best items. It comes first, and the items that it overtook are marked with it.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -23,22 +23,23 @@ from lorepath.core.text.excerpts import excerpt
 from lorepath.core.text.tokens import TokenCounter, count_tokens
 from lorepath.memories.conversation.short_forms import commit_message
 from lorepath.memories.items import to_items
-from lorepath.memories.staleness.later_changes import LaterChanges, change_by, with_changes
+from lorepath.memories.staleness.later_changes import LaterChanges, Loss, with_changes
 from lorepath.recall.passages import Passage
 from lorepath.recall.selection import Body, Candidate, Request
-from lorepath.search.ranker import Hit
 
 CHANGES = "Changed since"
 
 # So many of the best items, and of the best commits, are followed to what became of them.
 _FOLLOWED, _FOLLOWED_COMMITS, _COMMITS_READ = 4, 2, 40
-# A change is on the subject if the query's share in its message and its share in the lost lines add up to this.
+# A change is near if the query's share in its message or its session, and in the lost lines, add up to this.
 _ON_THE_SUBJECT = 0.6
 # A second change is given if it is nearly as near as the first.
 _RIVAL = 0.8
 _MOST_CHANGES, _CHANGE_TOKENS, _SHOWN_TOKENS, _MESSAGE_TOKENS = 2, 90, 400, 2000
-# The latest word has this share of the query, and of the best passage's rank, and comes so much later than that.
+# The latest word has these shares of the best coverage and of the best rank, and comes so much later than the best.
 _LATEST_COVERAGE, _LATEST_RANK, _MUCH_LATER = 0.6, 0.35, DAY // 24
+# Unless it is asked for, it rivals the best coverage and has this much, since a weak match is on another subject.
+_SAME_SUBJECT = 0.5
 _LAST_TIME = re.compile(r" ?\b(?:(?:the )?last time|most recently|lately)\b", re.IGNORECASE)
 _ASKS_FOR_THE_LATEST = re.compile(rf"{_LAST_TIME.pattern}|\b(?:latest|most recent)\b", re.IGNORECASE)
 
@@ -50,6 +51,7 @@ class _Change(NamedTuple):
     commit: Stored
     item: str
     change: LaterChange
+    loss: Loss | None = None
 
 
 def timeless(recipe: RetrievalRecipe) -> RetrievalRecipe:
@@ -63,14 +65,16 @@ def with_latest_word(query: str, passages: Sequence[Passage]) -> list[Passage]:
     if not dated:
         return list(passages)
     best = dated[0]
-    least = _LATEST_COVERAGE * max(each.hit.coverage for each in dated)
+    is_asked_for = _ASKS_FOR_THE_LATEST.search(query)
+    fullest = max(each.hit.coverage for each in dated)
+    least = _LATEST_COVERAGE * fullest if is_asked_for else max(_RIVAL * fullest, _SAME_SUBJECT)
     near = [each for each in dated if each.hit.coverage >= least and each.rank >= _LATEST_RANK * best.rank]
     newest = max(map(_time, near), default=0)
     # Of the passages of one sitting, the best stands for all.
     latest = next((each for each in near if newest - _time(each) < _MUCH_LATER), best)
     if _time(latest) - _time(best) < _MUCH_LATER:
         return list(passages)
-    rank = best.rank * (1.001 if _ASKS_FOR_THE_LATEST.search(query) else 0.999)
+    rank = best.rank * (1.001 if is_asked_for else 0.999)
     moved = (each._replace(rank=max(rank, each.rank)) if each is latest else each for each in passages)
     return sorted(moved, key=lambda each: -each.rank)
 
@@ -81,14 +85,13 @@ def _time(passage: Passage) -> int:
 
 def marked(request: Request, found: Sequence[Candidate]) -> list[Candidate]:
     """Return the candidates, each of the best marked with the commit that has since changed it on this subject."""
-    return _marked(found, _changes(request, found, 0))
+    is_of_work = any(each.item.kind in (Kind.TURN, Kind.COMMIT, Kind.SECTION) for each in found)
+    return _marked(found, _changes(request, found, ())[0]) if is_of_work else list(found)
 
 
-def with_changes_first(request: Request, found: Sequence[Candidate]) -> list[Candidate]:
+def with_changes_first(request: Request, found: Sequence[Candidate], talk: Sequence[Passage]) -> list[Candidate]:
     """Return the candidates marked, and before them the commits that have since changed what they are about."""
-    changes = _changes(request, found, _FOLLOWED_COMMITS)
-    rivals = (each for each in changes if each.nearness >= max(_ON_THE_SUBJECT, _RIVAL * changes[0].nearness))
-    commits = list({each.commit.id: each.commit for each in rivals}.values())[:_MOST_CHANGES]
+    changes, commits = _changes(request, found, talk)
     commits = commits if "knowledge" in request.memories else []
     own, top = {each.item.id: each for each in found}, max((each.rank for each in found), default=0)
     first = []
@@ -122,29 +125,49 @@ def _marked(found: Sequence[Candidate], changes: Sequence[_Change], given: Colle
     return [each._replace(item=marked_item(each.item)) for each in found]
 
 
-def _changes(request: Request, found: Sequence[Candidate], commits_followed: int) -> list[_Change]:
-    """Return the changes to what the best candidates show, the nearest to the query first."""
+def _changes(
+    request: Request, found: Sequence[Candidate], talk: Sequence[Passage]
+) -> tuple[list[_Change], list[Stored]]:
+    """Return the changes to what the best candidates show, the nearest to the query first, and the nearest commits."""
     graph, ranking = request.graph, request.ranking
     if not (found and ranking.weights) or not LaterChanges(graph).has_any:
-        return []
+        return [], []
     best = [each for each in sorted(found, key=lambda one: -one.rank) if each.item.kind != Kind.ARTIFACT]
     nodes = graph.get(each.item.id for place, each in enumerate(best) if each.body or place < _FOLLOWED)
     hits = ranking.top(_COMMITS_READ, among=ranking.of_kind(Kind.COMMIT))
     followed = [nodes[each.item.id] for each in best[:_FOLLOWED] if each.item.id in nodes]
-    followed += [each.stored for each in hits[:commits_followed] if each.coverage >= _ON_THE_SUBJECT]
+    unseen = 0 if request.unasked else _FOLLOWED_COMMITS
+    since = (followed[0].node.occurred_at or 0) if followed else 0
+    followed += [each.stored for each in hits[:unseen] if each.coverage >= _ON_THE_SUBJECT]
     shown = [
         (nodes[each.item.id], each.body(_SHOWN_TOKENS, count_tokens) if each.body else each.item.text)
         for each in best
         if each.item.id in nodes and each.item.kind != Kind.DECISION
     ]
     shown += [(each, f"{each.node.title} {each.node.text}") for each in followed if each.node.kind == Kind.DECISION]
-    changes = [*_of_lines(request, followed, hits), *_of_names(request, shown, hits)]
-    return sorted(changes, key=lambda each: (-each.nearness, each.commit.recency, each.item))
+    told, later = {each.stored.id: each.coverage for each in hits}, LaterChanges(graph)
+    for hit in (each.hit for each in talk if each.hit.coverage >= _SAME_SUBJECT):
+        # A terse message may say nothing of what its session talked about.
+        if commit := later.commit_of(hit.stored):
+            told[commit.id] = max(told.get(commit.id, 0), hit.coverage)
+    changes = [*_of_lines(request, followed, told), *_of_names(request, shown, told)]
+    # What befell a commit that is not shown matters only if it is news to the best item.
+    changes = [each for each in changes if each.item in nodes or (each.commit.node.occurred_at or 0) > since]
+    changes.sort(key=lambda each: (-each.nearness, each.commit.recency, each.item))
+    # Most work rewrites a few earlier lines, so only the nearest that does is told of. A removed name always is.
+    first: dict[str, Stored] = {}
+    kept, least = [], _ON_THE_SUBJECT
+    for each in changes:
+        has_room = each.commit.id in first or (each.nearness >= least and len(first) < _MOST_CHANGES)
+        if each.loss is None or (has_room and later.shows_here(each.loss)):
+            kept.append(each)
+            if has_room:
+                first[each.commit.id], least = each.commit, max(least, _RIVAL * each.nearness)
+    return kept, list(first.values())
 
 
-def _of_lines(request: Request, statements: Sequence[Stored], hits: Sequence[Hit]) -> Iterator[_Change]:
+def _of_lines(request: Request, statements: Sequence[Stored], told: Mapping[str, float]) -> Iterator[_Change]:
     later, weights = LaterChanges(request.graph), request.ranking.weights
-    told = {each.stored.id: each.coverage for each in hits}
     for statement in statements:
         if not (commit := later.commit_of(statement)):
             continue
@@ -153,14 +176,13 @@ def _of_lines(request: Request, statements: Sequence[Stored], hits: Sequence[Hit
             lost = sum(weight for term, weight in weights.items() if short_hash(term) in lines.terms)
             nearness = told.get(by.id, 0) + lost / sum(weights.values())
             is_later = (by.node.occurred_at or 0) > (statement.node.occurred_at or 0)
-            if is_later and nearness >= _ON_THE_SUBJECT and later.is_lost_here(loss):
-                did = f"removed or rewrote {lines.lines} line{'s' * (lines.lines > 1)} of {(commit.node.ref or '')[:7]}"
-                yield _Change(nearness, by, statement.id, change_by(by, did))
+            if is_later and nearness >= _ON_THE_SUBJECT:
+                yield _Change(nearness, by, statement.id, loss.as_change(commit), loss)
 
 
-def _of_names(request: Request, shown: Sequence[tuple[Stored, str]], hits: Sequence[Hit]) -> Iterator[_Change]:
+def _of_names(request: Request, shown: Sequence[tuple[Stored, str]], told: Mapping[str, float]) -> Iterator[_Change]:
     """Yield the removals of the names that are shown. That of a name which the query has is as near as can be."""
-    weights, told = request.ranking.weights, {each.stored.id: each.coverage for each in hits}
+    weights = request.ranking.weights
     for item, changes in LaterChanges(request.graph).names_in(shown).items():
         for change in changes:
             share = sum(weights.get(term, 0) for term in set(terms(change.name))) / sum(weights.values())

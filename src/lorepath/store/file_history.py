@@ -23,6 +23,15 @@ def commits_changing(graph: Graph, artifacts: Iterable[str], count: int) -> list
     return _newest(graph, sql, artifacts, count)
 
 
+def first_commit_changing(graph: Graph, artifact: str, start: int, end: int) -> Stored | None:
+    """Return the earliest commit that changed a file between two times."""
+    sql = (
+        "SELECT g.node FROM edges g CROSS JOIN nodes n WHERE g.target = ? AND g.relation = 'affects' "
+        f"AND n.seq = g.node AND {_COMMITS} AND n.occurred_at BETWEEN ? AND ? ORDER BY n.occurred_at, n.seq LIMIT 1"
+    )
+    return next(iter(graph.at(seq for (seq,) in graph.db.query(sql, (artifact, start, end))).values()), None)
+
+
 def _newest(graph: Graph, sql: str, keys: Iterable[str], count: int) -> list[Stored]:
     found = graph.at({seq for key in keys for (seq,) in graph.db.query(sql, (key, count))})
     return sorted(found.values(), key=lambda each: (-(each.node.occurred_at or 0), -each.seq))[:count]

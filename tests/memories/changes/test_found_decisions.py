@@ -1,6 +1,7 @@
 import pytest
 
 from lorepath.core.model.status_labels import marks_of
+from lorepath.memories.conversation.plans import finding_in
 from lorepath.memories.reasoning.stated_decisions import in_commit, in_note
 from tests.memories.changes.work import Session, at, ingest
 
@@ -141,6 +142,48 @@ def test_an_answer_is_titled_by_itself_and_a_go_ahead_is_not_listed(memory):
 
 
 @pytest.mark.parametrize(
+    ("question", "options", "is_listed"),
+    [
+        ("Where should the probe live?", ["On the connection", "In each request"], True),
+        ("Should failures be retried?", [{"text": "Yes", "description": "Wrap `send` in a loop."}, "No"], True),
+        ("Open the diff in a viewer?", ["Yes, open the viewer", "No"], False),
+        ("Who runs the migrations?", ["I'll run them", "Run them now"], False),
+        ("Which one?", ["2.3.0 (minor)", "2.2.1 (patch)"], False),
+        ("Where did the timeout show up?", ["In production", "In a test"], False),
+        ("How much at once?", [{"text": "All", "description": "I work on and tell you at the end."}, "One"], False),
+    ],
+)
+def test_only_an_answer_that_chooses_for_the_project_is_listed(memory, question, options, is_listed):
+    chosen = options[0] if isinstance(options[0], str) else options[0]["text"]
+    memory.threads.append("t", chosen, kind="answer", data={"question": question, "options": options})
+    assert len(memory.decisions.list()) == is_listed
+
+
+@pytest.mark.parametrize(
+    ("plan", "chooses"),
+    [
+        ("# Add a footer\n\n## Context\n\nPages end abruptly.\n\n## Write the template\n\nPut the year in it.", False),
+        ("# Fix the footer\n\n## Root cause\n\nThe year is a string.\n\n## Fix\n\nParse the year first.", False),
+        ("# Fix the footer\n\n## Fix\n\nPass `year` to the template instead of `None`.", False),
+        ("# Fix the footer\n\n## Fix\n\nRender the year on the server instead of in the browser.", True),
+        ("# Switch the footer from Jinja to plain HTML\n\n## Context\n\nIt has no variables.", True),
+        ("# Add a footer\n\n## Approach\n\nWrite it by hand, because it has no variables in it at all.", True),
+    ],
+)
+def test_only_a_plan_with_an_alternative_or_an_argued_approach_is_a_decision(plan, chooses):
+    assert finding_in(plan).slight != chooses
+
+
+def test_ingest_suggests_asking_why_of_a_decision_that_holds_and_is_titled_by_its_choice(memory, repo):
+    repo.commit(MESSAGE, {"money.py": CODE}, date=at("10:00", 1))
+    repo.commit("Use a cron file for mail\n\nBecause it is simple.", {"mail.cron": CODE.upper()}, date=at("10:00", 2))
+    repo.git("rm", "-q", "mail.cron")
+    repo.commit("Send mail at once", date=at("10:00", 3))
+    memory.threads.append("t", "Red", kind="answer", data={"question": "Which is it?", "options": ["Red", "Blue"]})
+    assert memory.ingest().holdings.try_next == 'lorepath why "Store money in cents instead of floats"'
+
+
+@pytest.mark.parametrize(
     ("message", "expected"),
     [
         (MESSAGE, ("Store money in cents instead of floats", "Sums were off because floats drift.", ["floats"])),
@@ -160,6 +203,8 @@ def test_an_answer_is_titled_by_itself_and_a_go_ahead_is_not_listed(memory):
             "Use Go instead of C (#4)\n\n* Use Go instead of C\n\nIt is safe.",
             ("Use Go instead of C (#4)", "It is safe.", ["C"]),
         ),
+        ("Don't mutate the map\n\nThe planner passed it on, so a prune changed the caller's copy.", None),
+        ("Add a name\n\nIt takes a name so the inspector shows that instead of a hash.", None),
         ("Add a button\n\nIt is blue instead of red.", None),
         ("Use tabs\n\nCo-Authored-By: Because <a@b.c>", None),
         ("docs: use plain words\n\nBecause they read better.", None),

@@ -90,7 +90,12 @@ def test_a_live_subagents_prompt_is_no_correction(memory):
 
 def test_plans_answers_and_rejections_become_found_decisions_that_cite_their_turns(memory, cli):
     memory.ingest(write_lines("log.jsonl", WORK))
-    found = {each["title"]: each for each in cli.json("decision", "list", "--project", "shop")["decisions"]}
+
+    def listed(*options):
+        return cli.json("decision", "list", "--project", "shop", *options)["decisions"]
+
+    assert listed() == []  # None of them has an alternative or a reason.
+    found = {each["title"]: each for status in ("accepted", "proposed") for each in listed("--status", status)}
     assert {title: each["source"]["ref"] for title, each in found.items()} == {
         "Red (Which)": "u9",
         "Final": "u11",

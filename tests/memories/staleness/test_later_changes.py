@@ -66,6 +66,18 @@ def test_only_rewritten_lines_mark_a_decision_and_they_leave_its_status(memory, 
     assert marks_of(memory.decisions.list()[0], brief=True) == marks
 
 
+def test_a_removal_is_marked_once_its_lines_are_restored(memory, repo):
+    repo.commit("Start", {"ci.yml": CI}, date=day(1))
+    repo.git("rm", "-q", "ci.yml")
+    removal = repo.commit("Drop the workflow\n\nBecause the mirror runs it.", date=day(2))
+    memory.ingest()
+    back = repo.commit("Run checks here again", {"ci.yml": CI}, date=day(5))
+    memory.ingest()
+    (change,) = memory.decisions.list()[0].details["later_changes"]
+    assert (change["commit"], change["did"]) == (back, f"restored 3 of the 3 lines that {removal[:7]} removed")
+    assert memory.decisions.why("HEAD~2").changes[0].changed_since is None
+
+
 def test_a_name_is_gone_only_for_what_was_said_before_and_did_not_ask_for_it(memory, repo):
     repo.commit("Start", {"a.py": "max_retries = 3\nkeep_alive = 1\nGitHub = 2\n", "b.py": "keep_alive\n"}, date=day(1))
     said = "On GitHub the client reads max_retries and keep_alive."
@@ -103,8 +115,22 @@ def test_a_package_gives_the_commit_that_rewrote_a_thread_s_lines_on_the_subject
     assert [each.source.ref for each in package.items if each.section == "Changed since"] == [change]
     assert package.items[0].source.ref == change
     assert f"changed since ({change[:7]} removed or rewrote 2 lines of {own[:7]})" in package.text
+    assert f'changed since ({change[:7]} "Stream' in memory.sessions.prompt("s", "Are invoices sent in batches?").text
     memory.forget([package.items[0].id])
     assert change[:7] not in memory.recall("Are invoices sent in batches of 10?").text
+
+
+def test_a_change_with_a_terse_message_is_known_by_what_its_session_said(memory, repo):
+    repo.commit("wip", {"mail.py": "PER_CALL = int(10)\n"}, date=at("10:30"))
+    change = repo.commit("wip", {"mail.py": "PER_CALL = int(500)\n"}, date=at("10:30", 9))
+    old = Session("s1").ask("10:00", "Fix the mailer").edit("10:01", "mail.py")
+    new = Session("s2", 9).ask("10:00", "It is slow").edit("10:01", "mail.py")
+    ingest(memory, old.say("10:02", "Invoices go in batches of ten."), new.say("10:02", "Invoice batches are larger."))
+    items = memory.recall("How do invoice batches go?").items
+    marked = {
+        each.text: each.details["later_changes"][0]["commit"] for each in items if "later_changes" in each.details
+    }
+    assert marked == {"Invoices go in batches of ten.": change}
 
 
 def test_the_last_time_is_the_latest_thread_on_the_subject(memory):

@@ -182,11 +182,14 @@ class Overwritten(Struct, frozen=True, array_like=True):
     path: str  # The file that lost the most.
     sample: tuple[int, ...]  # A few of the lines that it lost, by which a checkout is known to have them still.
     terms: tuple[int, ...]  # The commonest terms of the lines.
+    restored: bool = False  # It is the other way round: the earlier commit had removed them, and they are back.
 
 
 class RemovalData(Data, frozen=True):
     """What one commit took away."""
 
+    version: int = 0
+    removed: int = 0
     written: int = 0  # The number of lines that it wrote itself.
     is_prose: bool = False  # All of those are in documents.
     overwritten: tuple[Overwritten, ...] = ()

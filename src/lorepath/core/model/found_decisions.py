@@ -9,6 +9,7 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Link, Node
 
 APPROVED_PLAN, PASTED_PLAN, COMMIT, NOTE = "approved plan", "pasted plan", "commit message", "design note"
+ANSWER, REFUSAL = "answered question", "rejected call"
 OUTDATED = "outdated"
 """A found decision has this status once a later commit has removed what it is about."""
 _CONFIDENCE = 0.6
@@ -25,7 +26,7 @@ class Finding(NamedTuple):
     paths: Sequence[str] = ()
     status: str = "accepted"
     slight: bool = False
-    """Whether the decision only steers the session, as "go on" does. It has an id, but is not searched or listed."""
+    """Whether the decision chooses nothing for the project, as "go on" does. It is not searched or listed."""
 
 
 def found_nodes(own_id: str, finding: Finding, how: str, grounds: Sequence[Node], **fields: Any) -> list[Node]:

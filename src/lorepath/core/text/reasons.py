@@ -22,7 +22,9 @@ def gives_reason(sentence: str) -> bool:
 def reason_clause(sentence: str) -> str:
     """Return the part of a sentence that says why, which is empty if it has none."""
     match = _BECAUSE.search(sentence)
-    return re.sub(r"(?i)^(?:because|since) ", "", sentence[match.start() :]) if match else ""
+    clause = re.sub(r"(?i)^(?:because|since) ", "", sentence[match.start() :]) if match else ""
+    is_in_brackets = clause.count(")") > clause.count("(")
+    return clause[: clause.rindex(")")] if is_in_brackets else clause
 
 
 def states_choice(sentence: str) -> bool:

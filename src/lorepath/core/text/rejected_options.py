@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lorepath.core.text.prose import words
-from lorepath.core.text.reasons import states_choice
+from lorepath.core.text.reasons import reason_clause, states_choice
 
 Phrases = tuple[re.Pattern[str], ...]
 
@@ -51,7 +51,7 @@ CHOICES = _CONTRASTS + _phrases(
     rf"(?:{_WE_WILL}|\bwe will .{{1,60}} and )(?:avoid|stop using|no longer use) {_CLAUSE}",
     rf"\bwe (?:won't|will not|shall not|do not|don't) (?:use|adopt) {_CLAUSE}",
     rf"{_WE_WILL}replace (?P<option>.{{2,80}}?) (?:with|by) ",
-    rf"{_WE_WILL}(?:switch|migrate|move away) from (?P<option>.{{2,80}}?) to ",
+    rf"{_WE_WILL}(?:(?:switch|migrate)(?: \S+){{0,4}}?|move away) from (?P<option>.{{2,80}}?) to ",
     r"(?:^|\bthat )(?P<option>(?:(?!that ).){2,60}?) (?:should|must|will) be avoided\b",
 )
 """Phrases for a text that is known to state a decision, such as "X instead of Y" and "replace Y with X"."""
@@ -72,7 +72,7 @@ _EITHER = re.compile(
     r"\bwhether (?:to |we (?:should )?)(?P<first>.{2,150}?),? or (?:to )?(?P<second>(?!not\b).{2,150}?)\.?$",
     re.IGNORECASE,
 )
-_OVER = re.compile(r".{3,80}? (?:over|\(?not) (?P<option>[^,;:()]{2,60})\)?")
+_OVER = re.compile(r".{3,80}?(?<! is)(?<! are) (?:over|\(?not) (?P<option>[^,;:()]{2,60})\)?")
 # These point to an option without naming it.
 _VAGUE = re.compile(
     r"(?:it|this|that|these|those|them|they|both|all|each|one|any|other|others|several|many|some|various"
@@ -109,9 +109,19 @@ def rejected_in(sentence: str) -> RejectedOption | None:
     if not match:
         return None
     before = sentence[: match.start()]
-    if _INSIDE_A_REASON.search(before) or (_DESCRIBES_A_FAULT.search(before) and not states_choice(sentence)):
+    if _INSIDE_A_REASON.search(before) or (describes_a_fault(before) and not states_choice(sentence)):
         return None
     return RejectedOption(_option(sentence, match), None)  # A reason here is the choice's own.
+
+
+def describes_a_fault(sentence: str) -> bool:
+    return _DESCRIBES_A_FAULT.search(sentence) is not None
+
+
+def weighs_options(sentence: str) -> bool:
+    """Return whether a sentence turns an option down. "X, so that it shows Y instead of Z" only compares outcomes."""
+    option, reason = rejected_in(sentence), reason_clause(sentence)
+    return option is not None and (option.reason is not None or option.text not in reason)
 
 
 def rejected_among(sentences: Sequence[str], phrases: Phrases) -> Iterator[RejectedOption]:

@@ -1,6 +1,7 @@
 """This deriver works out what each commit took away: lines that earlier commits wrote, and names that left with it.
 
-A name is an identifier, a file or a dependency. Only hashes of names and lines are stored, so no secret is.
+To restore lines undoes a removal, and counts too. A name is an identifier, a file or a dependency.
+Only hashes of names and lines are stored, so no secret is.
 """
 
 import re
@@ -11,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from lorepath.core.errors import ReadError
 from lorepath.core.model.data import CommitData, Overwritten, RemovalData
@@ -28,7 +30,6 @@ from lorepath.readers.decoding import read_text
 from lorepath.readers.documents.manifests import is_manifest
 from lorepath.readers.git_contents import Patch, each_patch, latest_commits, patches
 from lorepath.store.graph import Graph
-from lorepath.store.rows import rows_where
 from lorepath.workspace.projects.folders import inside
 
 # So many of the last commits are read. A hook takes only a few that are new, and so does the short way by their files.
@@ -37,24 +38,26 @@ _COMMITS, _FEW_COMMITS = 1000, 30
 _MOST_LINES = 5000
 # In a larger checkout than this, no name is said to be gone.
 _MOST_SEARCHED_CHARS = 60_000_000
+_FEWEST_RESTORED = 3
 _MOST_OVERWRITTEN, _MOST_NAMES, _SAMPLE, _TERMS, _LINES_FOR_TERMS = 12, 300, 3, 40, 400
 # The first word of a manifest's line is a dependency if a version follows it.
 _DEPENDENCY = re.compile(r"""\s*(?:gem |require )?["']?([@\w][\w@./-]{3,})["']?(?:\[.*?\])?\W+(?:version\W+|v)?\d""")
 _ONLY_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))
 
 _role_of = cache(role_of)
-_Lost = dict[str, list[tuple[str, str, str]]]
-"""By the commit that wrote them, the lines that a commit removed: each one's file, bare form and text."""
+_Lost = defaultdict[tuple[str, bool], list[tuple[str, str, str]]]
+"""By an earlier commit, and by whether they were restored or removed, the lines: their file, bare form and text."""
 
 
-def removal_nodes(graph: Graph, project: str) -> Iterator[Node]:
-    """Yield a node for each of the checkout's last commits that has none yet."""
+def removal_nodes(graph: Graph, project: str, version: int) -> Iterator[Node]:
+    """Yield a node for each of the checkout's last commits that has none of this version."""
     root = graph.view.roots[project]
     if root is None or Kind.COMMIT not in graph.tallies([project]):
         return
     history = latest_commits(root, _COMMITS)
     ids = {each: commit_id(project, each) for each in history}
-    done = {row.id for row in rows_where(graph, "id", map(removal_id, ids.values()))}
+    derived = graph.get(map(removal_id, ids.values()))
+    done = {key for key, each in derived.items() if each.data.get("version") == version}
     stored = graph.get(key for key in ids.values() if removal_id(key) not in done)
     # Git compares the first commit of a shallow clone with nothing, as if it had written every line.
     new = [each for each in history if ids[each] in stored and not CommitData.of(stored[ids[each]]).unknown]
@@ -68,46 +71,53 @@ def removal_nodes(graph: Graph, project: str) -> Iterator[Node]:
     authors, found = _Authors(), dict.fromkeys(new, RemovalData())
     leaving: dict[str, tuple[str, str]] = {}
     for commit, patch in each_patch(root, history, paths):
-        written, lost = authors.apply(commit, patch)
+        counts, lost = authors.apply(commit, patch)
         if commit in found:
-            most = sorted(lost.keys() & ids.keys(), key=lambda each: (-len(lost[each]), each))[:_MOST_OVERWRITTEN]
-            overwritten = tuple(_overwritten(ids[each], lost[each], patch) for each in most)
-            found[commit] = RemovalData(written=written, is_prose=_is_prose(patch), overwritten=overwritten)
+            # A line or two that come back are everyday ones, such as an import.
+            known = (key for key in lost if key[0] in ids and (not key[1] or len(lost[key]) >= _FEWEST_RESTORED))
+            most = sorted(known, key=lambda key: (-len(lost[key]), key))[:_MOST_OVERWRITTEN]
+            overwritten = (_overwritten(ids[key[0]], lost[key], patch, restored=key[1]) for key in most)
+            found[commit] = replace(counts, overwritten=tuple(overwritten))
             leaving |= {name: (commit, path) for name, path in _names_removed(patch)}
     names: dict[str, dict[str, str]] = defaultdict(dict)
     for name in sorted(_absent(root, leaving)):
         names[leaving[name][0]][name] = leaving[name][1]
     for commit, data in found.items():
-        yield _node(stored[ids[commit]], data, dict(list(names[commit].items())[:_MOST_NAMES]))
+        own = dict(list(names[commit].items())[:_MOST_NAMES])
+        yield _node(stored[ids[commit]], replace(data, version=version), own)
 
 
 class _Authors:
-    """The commit that wrote each line of each file. A line keeps its author when it is moved or only reformatted."""
+    """The commit that wrote or removed each line of each file. A line that is moved or reformatted keeps its author."""
 
     def __init__(self) -> None:
         self._files: dict[str, dict[str, str]] = defaultdict(dict)
+        self._removers: dict[tuple[str, str], str] = {}
 
-    def apply(self, commit: str, patch: Patch) -> tuple[int, _Lost]:
-        """Take in the next commit. Return how many lines it wrote, and the lines of others that it removed."""
-        files = self._files
+    def apply(self, commit: str, patch: Patch) -> tuple[RemovalData, _Lost]:
+        """Take in the next commit. Return its own counts, and the lines of others that it removed or restored."""
+        files, lost = self._files, _Lost(list)
         files |= {new: files.pop(old, {}) for new, old in patch.renamed.items()}
         removed, added = _telling(patch.removed), _telling(patch.added)
         gone = [(files[path].pop(bare, None), path, bare) for path in removed for bare in removed[path]]
         moved = {bare: author for author, _, bare in gone}
-        written, is_prose = 0, _is_prose(patch)
+        written, is_prose = 0, all(_role_of(path) == "page" for path in added)
         for path, lines in added.items():
             # A document that came with code tells of it, and may well go while the code stays.
             author = commit if is_prose or _role_of(path) != "page" else ""
             for bare in lines:
                 written += bool(author) and bare not in moved
+                if (remover := self._removers.pop((path, bare), None)) and bare not in moved:
+                    lost[remover, True].append((path, bare, lines[bare]))
                 # No one is known to have written a line that its file has twice.
                 files[path][bare] = "" if bare in files[path] else moved.get(bare, author) or ""
-        lost: _Lost = defaultdict(list)
         kept = {bare for lines in added.values() for bare in lines}
+        gone = [each for each in gone if each[2] not in kept]
         for earlier, path, bare in gone:
-            if earlier and bare not in kept:
-                lost[earlier].append((path, bare, removed[path][bare]))
-        return written, lost
+            self._removers[path, bare] = commit
+            if earlier:
+                lost[earlier, False].append((path, bare, removed[path][bare]))
+        return RemovalData(written=written, removed=len(gone), is_prose=is_prose), lost
 
 
 def _is_own(path: str) -> bool:
@@ -115,22 +125,18 @@ def _is_own(path: str) -> bool:
     return _role_of(path) not in ("noise", "sample") and not path.startswith(".entire/")
 
 
-def _is_prose(patch: Patch) -> bool:
-    return all(_role_of(path) == "page" for path in patch.added if _is_own(path))
-
-
 def _telling(changed: Mapping[str, list[str]]) -> dict[str, dict[str, str]]:
     return {path: telling_lines(lines) for path, lines in changed.items() if _is_own(path) and len(lines) < _MOST_LINES}
 
 
-def _overwritten(commit: str, lines: list[tuple[str, str, str]], patch: Patch) -> Overwritten:
+def _overwritten(commit: str, lines: list[tuple[str, str, str]], patch: Patch, *, restored: bool) -> Overwritten:
     by_file = Counter(path for path, _, _ in lines)
     path = by_file.most_common(1)[0][0]
     sample = sorted((bare for own, bare, _ in lines if own == path), key=len)[-_SAMPLE:]
     counts = Counter(content_terms("\n".join(text[:200] for _, _, text in lines[:_LINES_FOR_TERMS])))
     terms = tuple(short_hash(term) for term, _ in counts.most_common(_TERMS))
     deleted = sum(by_file[each] for each in patch.deleted)
-    return Overwritten(commit, len(lines), deleted, path, tuple(map(short_hash, sample)), terms)
+    return Overwritten(commit, len(lines), deleted, path, tuple(map(short_hash, sample)), terms, restored)
 
 
 def _names_removed(patch: Patch) -> Iterator[tuple[str, str]]:
@@ -182,7 +188,7 @@ def _node(commit: Stored, data: RemovalData, names: dict[str, str]) -> Node:
     last_in = defaultdict(list)
     for name, path in names.items():
         last_in[path].append(short_hash(name))
-    removed = (*(each.commit for each in data.overwritten), *(name_id(commit.scope, each) for each in names))
+    removed = dict.fromkeys((*(each.commit for each in data.overwritten), *(name_id(commit.scope, n) for n in names)))
     fields = msgspec.json.decode(msgspec.json.encode(data)) | {"last_in": dict(last_in)}
     return Node(
         id=removal_id(commit.id),

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from lorepath.core.model.found_decisions import Finding
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.prose import blocks, markdown_sentences, split_point, without_code
-from lorepath.core.text.reasons import gives_reason, reason_clause
-from lorepath.core.text.rejected_options import rejected_in
+from lorepath.core.text.reasons import reason_clause
+from lorepath.core.text.rejected_options import CHOICES, rejected_among, rejected_in, weighs_options
 from lorepath.memories.conversation.facts import title_of_plan
 from lorepath.readers.documents.markup import inline
 
@@ -32,10 +32,14 @@ _SAYS_ONLY_WHERE = re.compile(
     r"|(?:\S+ ){0,3}(?:one|single|two|three|four|\d)[- ](?:\w+ )?(?:files?|changes?|fixes|parts?|steps)\b",
     re.IGNORECASE,
 )
-_AROUND_A_STEP = re.compile(r"(?i)^(?:(?:step|fix|change|phase|part|task) \w{1,2}|\d[a-z])[:.] | \(`[^()]*`\)$")
-_ONLY_LOOKS = re.compile(r"(?:code )?review (?:of |for )?(?:PR|pull request|#)|PR #\d+ review\b", re.IGNORECASE)
-_TITLE_CHARS, _CHOICE_CHARS, _PART_CHARS, _STEP_CHARS = 180, 700, 500, 140
+_POINTER = re.compile(r"(?i)^(?:files?: )?`[^`]*[./][^`]*`(?: \([^()]*\))?(?: [—–-] | change: )")
+_ONLY_LOOKS = re.compile(
+    r"(?:code )?review(?::| (?:of |for )?(?:PR|pull request|#))|.*PR #\d+ review\b|assessment:", re.IGNORECASE
+)
+_TITLE_CHARS, _CHOICE_CHARS, _PART_CHARS, _OPTION_CHARS = 180, 700, 500, 140
 _PATHS, _REJECTED = 30, 5
+# An approach is argued for in its first sentences. Later ones explain its details.
+_HEAD_SENTENCES, _REASON_WORDS = 3, 5
 
 
 def pasted_plan(prompt: str) -> str | None:
@@ -51,21 +55,27 @@ def finding_in(plan: str) -> Finding:
         return "\n\n".join(text for role, _, text in sections if role in roles)
 
     title, approach = title_of_plan(plan), text_of("choice")
-    steps = [step for role, heading, text in sections if role in (None, "choice") and (step := _step(heading, text))]
-    # An approach that is only a list of subsections is told by their headings.
+    # An approach that is only a list of subsections states nothing.
     stated = (text for role, heading, text in sections if role == "choice" and _ROLE.fullmatch(heading.strip("*: ")))
     opening = _informative_sentences("\n\n".join(stated)) or (
         [] if approach else _informative_sentences(text_of("summary"))
     )
-    points = opening or steps or _informative_sentences(text_of("choice", None))
-    choice = ("; " if points is steps else " ").join(points) or title
-    if _NAMES_A_PROBLEM.match(title) and points:
-        title = f"{title} — {points[0].rstrip('.:')}"
-    reasons = (
-        _informative_sentences(text_of("reason")) or [reason_clause(each) for each in opening if gives_reason(each)][:1]
-    )
-    contrasted = [option for each in opening or steps if (option := rejected_in(each))]
-    rejected = list(_rejected_options(sections)) or contrasted[:1]
+    head = opening[:_HEAD_SENTENCES]
+    own_reason = [clause for each in head if len((clause := reason_clause(each)).split()) >= _REASON_WORDS]
+    contrasted = [option for each in head if weighs_options(each) and (option := rejected_in(each))]
+    mends = _NAMES_A_PROBLEM.match(title)
+    # In a repair, a piece of code that gives way to another is the fault, and was no option.
+    contrasted = [each for each in contrasted if not (mends and each.text.startswith("`"))]
+    replaced = [] if mends else list(rejected_among([title], CHOICES))
+    rejected = list(_rejected_options(sections)) or [*replaced, *contrasted][:1]
+    stated_reasons = _informative_sentences(text_of("reason"))
+    reasons = stated_reasons or own_reason[:1]
+    choice = " ".join(opening) or title
+    # Neither the cause of a fault nor what a step is for is a reason to take one way over another.
+    is_argued = opening and (stated_reasons or any(not each.lower().startswith("so ") for each in own_reason))
+    chooses = bool(rejected or (is_argued and not mends))
+    if mends and opening:
+        title = f"{title} — {opening[0].rstrip('.:')}"
     named = (
         text for role, heading, body in sections if role not in ("context", "rejected") for text in (heading, body)
     )
@@ -77,7 +87,7 @@ def finding_in(plan: str) -> Finding:
         question=one_line(" ".join(blocks(text_of("context"))), _PART_CHARS),
         rejected=rejected[:_REJECTED],
         paths=[each for each in paths if not any(other.endswith(f"/{each}") for other in paths)],
-        slight=bool(_ONLY_LOOKS.match(title)),
+        slight=bool(_ONLY_LOOKS.match(title)) or not chooses,
     )
 
 
@@ -99,17 +109,8 @@ def _sections(plan: str) -> Iterator[tuple[str | None, str, str]]:
         yield role, heading, text
 
 
-def _step(heading: str, text: str) -> str:
-    """Return a section as one step. A bare heading, such as "Changes" or a file's name, needs its first sentence."""
-    name = _AROUND_A_STEP.sub("", heading)
-    if not name or len(inline.without_code(name).split()) > 2:
-        return one_line(name, _STEP_CHARS)
-    first = next(iter(_informative_sentences(text)), "").rstrip(".:")
-    return one_line(": ".join(filter(None, (name if "`" in name else "", first))), _STEP_CHARS)
-
-
 def _informative_sentences(text: str) -> list[str]:
-    return [each for each in markdown_sentences(text) if not _SAYS_ONLY_WHERE.match(each)]
+    return [_POINTER.sub("", each) for each in markdown_sentences(text) if not _SAYS_ONLY_WHERE.match(each)]
 
 
 def _rejected_options(sections: list[tuple[str | None, str, str]]) -> Iterator[tuple[str, str | None]]:
@@ -120,4 +121,4 @@ def _rejected_options(sections: list[tuple[str | None, str, str]]) -> Iterator[t
         else:
             for option, reason in map(split_point, blocks(text, bold=True)):
                 if reason or not option.endswith(":"):
-                    yield one_line(option, _STEP_CHARS), one_line(reason, _PART_CHARS) or None
+                    yield one_line(option, _OPTION_CHARS), one_line(reason, _PART_CHARS) or None

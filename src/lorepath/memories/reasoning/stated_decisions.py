@@ -7,7 +7,7 @@ from lorepath.core.model.found_decisions import Finding
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.prose import blocks, markdown_sentences, split_point
 from lorepath.core.text.reasons import gives_reason, reason_clause, states_choice
-from lorepath.core.text.rejected_options import rejected_in, rejected_in_title
+from lorepath.core.text.rejected_options import describes_a_fault, rejected_in, rejected_in_title, weighs_options
 from lorepath.readers.documents.markup import inline
 
 _TITLE_CHARS, _QUOTE_CHARS = 160, 500
@@ -15,9 +15,10 @@ _TRAILER = re.compile(r"^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: .*|\W*Generated with \[.
 _PREFIX = re.compile(r"(?:[\w./-]+(?:\([^()]*\))?!?: |\[[^\[\]]*\] )*")
 _PULL_NUMBER = re.compile(r"\(#\d+\)$")
 _HOUSEKEEPING = re.compile(r"(?:docs?|tests?|style|wip|revert|fixup|squash)\b", re.IGNORECASE)
+# The first group takes one thing over another. With the rest, a commit may as well mend a fault.
 _TAKES_A_SIDE = re.compile(
-    r"(?:use|switch|replace|drop|keep|prefer|migrate|adopt|store|pin|disable|stop|default|require|never|always|only"
-    r"|do not|don['’]t|skip|cap|limit|treat|defer|move)\b",
+    r"(?:(?P<picks>use|switch|replace|prefer|migrate|adopt|store|pin)|drop|keep|disable|stop|default|require|never"
+    r"|always|only|do not|don['’]t|skip|cap|limit|treat|defer|move)\b",
     re.IGNORECASE,
 )
 _SAYS_NO_CHOICE = re.compile(
@@ -59,8 +60,9 @@ def in_commit(message: str) -> Finding | None:
     stated = [each for each in said if states_choice(each)]
     # Elsewhere in a message, a contrast without a reason of its own only tells what changed.
     argued = [each for each in said if (option := rejected_in(each)) and (option.reason or gives_reason(each))]
-    argued = [each for each in argued if not is_list and not _ABOUT_A_TEST.search(each)]
-    takes_a_side = rejected_in(bare) or (reasons and _TAKES_A_SIDE.match(bare) and not is_list)
+    argued = [each for each in argued if weighs_options(each) and not is_list and not _ABOUT_A_TEST.search(each)]
+    side = _TAKES_A_SIDE.match(bare) if reasons and not is_list and not _ABOUT_A_TEST.search(bare) else None
+    takes_a_side = rejected_in(bare) or (side and (side["picks"] or not describes_a_fault(reasons[0])))
     if not (stated or argued or takes_a_side):
         return None
     choice = next(iter(stated or argued), subject)
@@ -71,7 +73,8 @@ def in_commit(message: str) -> Finding | None:
     if is_vague and not can_be_title:
         return None
     others = [each for each in reasons if each != choice]
-    reason = (choice != subject and reason_clause(choice)) or next(iter(others), opening[0])
+    # The opening of a list tells of its first change, which need not be the subject's.
+    reason = (choice != subject and reason_clause(choice)) or (choice if is_list else next(iter(others), opening[0]))
     return Finding(
         title=one_line(choice.rstrip(".") if is_vague else subject, _TITLE_CHARS),
         choice=one_line(choice, _QUOTE_CHARS),

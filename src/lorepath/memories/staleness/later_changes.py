@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -38,7 +39,9 @@ _SUBJECT_CHARS, _MOST_CHANGES = 60, 3
 # A longer text is about many things, and is judged by the part of it that a package shows.
 _WHOLE_CHARS = 1000
 # The work on a statement lies within so many steps of it, and is committed within so long.
-_STEPS, _COMMITTED_WITHIN, _COMMITS_OF_A_FILE, _FILES = 150, 2 * DAY, 60, 4
+_STEPS, _COMMITTED_WITHIN, _FILES = 150, 2 * DAY, 4
+# A shorter prompt, such as "yes, go on", starts no new work.
+_GO_AHEAD_CHARS = 20
 # A decision whose title has one of these shortly before a name wanted that name gone.
 _AGAINST = r"(?i)\b(?:remov\w+|delet\w+|drop\w*|replac\w+|renam\w+|from|off|instead of|rather than|over|not?|without)"
 # One read marks items many times over, and looks at the files once.
@@ -46,10 +49,19 @@ _TEXTS: WeakKeyDictionary[Graph, dict[tuple[str, str], str]] = WeakKeyDictionary
 
 
 class Loss(NamedTuple):
-    """The lines of an earlier commit that a later one removed or rewrote."""
+    """The lines of an earlier commit that a later one removed or rewrote, or restored after their removal."""
 
     by: Stored
     lines: Overwritten
+
+    def as_change(self, earlier: Stored, of: int = 0) -> LaterChange:
+        """Return what was done to the earlier commit, which has `of` such lines in all if that is given."""
+        count, short = self.lines.lines, (earlier.node.ref or "")[:7]
+        lines = f"{count} of the {of} lines" if of else f"{count} line{'s' * (count > 1)}"
+        if self.lines.restored:
+            return _change_by(self.by, f"restored {lines} that {short} removed")
+        verb = "deleted" if self.lines.deleted == count else "removed or rewrote"
+        return _change_by(self.by, f"{verb} {lines} of {short}")
 
 
 class _RemovedName(NamedTuple):
@@ -68,7 +80,7 @@ def name_id(project: str, name: str) -> str:
     return make_id(project, "removed name", name)
 
 
-def change_by(commit: Stored, did: str, name: str = "") -> LaterChange:
+def _change_by(commit: Stored, did: str, name: str = "") -> LaterChange:
     subject = one_line(commit.node.text.partition("\n")[0], _SUBJECT_CHARS)
     return LaterChange(commit.id, commit.node.ref or "", subject, did, name)
 
@@ -130,16 +142,16 @@ class LaterChanges:
         return {key: [each.change for each in found] for key, found in self._removed_names(shown).items()}
 
     def losses(self, commit: Stored) -> list[Loss]:
-        """Return the later commits that removed or rewrote this one's lines, the one that took the most first."""
+        """Return the later commits that undid some of this one's lines, the one that undid the most first."""
         found = []
         for _, by, data in self._removals([commit.id]):
             found += [Loss(by, each) for each in data.overwritten if each.commit == commit.id]
         return sorted(found, key=lambda each: (-each.lines.lines, each.by.recency))
 
-    def is_lost_here(self, loss: Loss) -> bool:
-        """Return whether the checkout lacks the lines too, as another branch or a revert may not."""
-        present = telling_lines(self._text(loss.by.scope, loss.lines.path).split("\n"))
-        return not set(map(short_hash, present)).issuperset(loss.lines.sample)
+    def shows_here(self, loss: Loss) -> bool:
+        """Return whether the checkout shows the change too, as another branch or a revert may not."""
+        present = _line_hashes(self._text(loss.by.scope, loss.lines.path))
+        return present.issuperset(loss.lines.sample) == loss.lines.restored
 
     def commit_of(self, stored: Stored) -> Stored | None:
         """Return the commit that came of a statement: the next of the files that were edited along with it."""
@@ -154,38 +166,27 @@ class LaterChanges:
         if node.kind in (Kind.DECISION, Kind.NOTE):
             grounds = graph.linked([stored.id], "out", "derived_from").get(stored.id)
             return self.commit_of(grounds[0]) if grounds else None
-        if not node.thread or stored.step is None or stored.step < 0:
-            return None
-        # A request comes before its work, and a report after it.
-        step, is_request = stored.step, node.origin == "human" or node.kind == Kind.PLAN
-        first, last = (step, step + _STEPS) if is_request else (max(0, step - _STEPS), step)
-        edits = threads.live_events(graph, node.thread, [Kind.EDIT], first=first, last=last)
-        near = {path: each for each in (edits if is_request else edits[::-1])[::-1] for path in CallData.of(each).paths}
-        ordered = sorted(near, key=lambda path: abs((near[path].step or 0) - step))
-        files = graph.get(artifact(stored.scope, path).id for path in ordered)
-        first_found = None
-        for path in [each for each in ordered if artifact(stored.scope, each).id in files][:_FILES]:
-            at = near[path].node.occurred_at or 0
-            commits = file_history.commits_changing(graph, [artifact(stored.scope, path).id], _COMMITS_OF_A_FILE)
-            if after := [each for each in commits if 0 <= (each.node.occurred_at or 0) - at <= _COMMITTED_WITHIN]:
-                if not self._own(after[-1]).is_prose:
-                    return after[-1]
-                first_found = first_found or after[-1]
+        edits = _edits_beside(graph, stored)
+        edited_at = {artifact(stored.scope, path).id: each for each in edits for path in CallData.of(each).paths}
+        known, first_found = graph.get(edited_at), None
+        for file in [each for each in edited_at if each in known][:_FILES]:
+            at = edited_at[file].node.occurred_at or 0
+            if commit := file_history.first_commit_changing(graph, file, at, at + _COMMITTED_WITHIN):
+                if not self._own(commit).is_prose:
+                    return commit
+                first_found = first_found or commit
         return first_found
 
     def _lost_lines(self, commit: Stored, *, or_prose: bool) -> tuple[list[LaterChange], bool]:
-        """Return the change that took the most of a commit's lines if most are gone, and whether their files are."""
-        own = self._own(commit)
+        """Return the change that undid the most of a commit if most is undone, and whether its files were deleted."""
+        own, losses = self._own(commit), self.losses(commit)
         written = own.written if or_prose or not own.is_prose else 0  # A choice outlasts the notes that told of it.
-        losses = self.losses(commit) if written >= _FEWEST_LINES else []
-        if not losses or sum(each.lines.lines for each in losses) < _MOSTLY * written:
-            return [], False
-        if not self.is_lost_here(losses[0]):
-            return [], False
-        by, lines = losses[0]
-        is_deleted = lines.deleted >= _MOSTLY * written
-        did = f"{'deleted' if is_deleted else 'removed or rewrote'} {lines.lines} of the {written} lines of"
-        return [change_by(by, f"{did} {(commit.node.ref or '')[:7]}")], is_deleted
+        for restored, total in ((True, own.removed if own.removed > own.written else 0), (False, written)):
+            alike = [each for each in losses if each.lines.restored == restored]
+            is_most = sum(each.lines.lines for each in alike) >= _MOSTLY * total
+            if total >= _FEWEST_LINES and is_most and self.shows_here(alike[0]):
+                return [alike[0].as_change(commit, total)], alike[0].lines.deleted >= _MOSTLY * total
+        return [], False
 
     def _own(self, commit: Stored) -> RemovalData:
         own = self._graph.one(removal_id(commit.id))
@@ -205,7 +206,7 @@ class LaterChanges:
             if not (
                 text and (is_file or (name in text and name in possible_names(without_comments(text.split("\n")))))
             ):
-                change = change_by(by, f"removed `{name}`", name)
+                change = _change_by(by, f"removed `{name}`", name)
                 removed[ids[target]] = _RemovedName(by, change, not (is_file or _is_manifest(path)))
         found = defaultdict(list)
         for each, text, name in said:
@@ -238,6 +239,28 @@ class LaterChanges:
                 if root and inside(file := (root / path).resolve(), root):
                     self._texts[scope, path] = read_text(file, errors="replace")
         return self._texts[scope, path]
+
+
+@lru_cache(maxsize=32)
+def _line_hashes(text: str) -> frozenset[int]:
+    return frozenset(map(short_hash, telling_lines(text.split("\n"))))
+
+
+def _edits_beside(graph: Graph, event: Stored) -> list[Stored]:
+    """Return the edits that an event leads to before the next request, or else those that it reports, nearest first."""
+    thread, step = event.node.thread, event.step
+    if not thread or step is None or step < 0:
+        return []
+    first, last = max(0, step - _STEPS), step + _STEPS
+    asked = threads.live_events(graph, thread, [Kind.TURN], first=first, last=last, origin="human")
+    requests = [each.step or 0 for each in asked if len(each.node.text) > _GO_AHEAD_CHARS]
+    # A report is followed by a go-ahead for other work.
+    ends = requests if event.node.origin == "human" else [each.step or 0 for each in asked]
+    last = next((each for each in ends if each > step), last)
+    if after := threads.live_events(graph, thread, [Kind.EDIT], first=step, last=last):
+        return after
+    first = next((each for each in reversed(requests) if each <= step), first)
+    return threads.live_events(graph, thread, [Kind.EDIT], first=first, last=step)[::-1]
 
 
 def _is_judged(stored: Stored) -> bool:
