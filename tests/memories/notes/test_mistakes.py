@@ -63,6 +63,11 @@ def test_a_command_is_not_blamed_for_the_cd_before_it():
     assert not any("npm" in each for each in texts(session, session))
 
 
+def test_a_path_that_was_forced_in_by_the_next_step_was_not_left_out():
+    session = [("git add a.py notes/a.md", "notes wird ignoriert"), "git add a.py && git add -f notes/a.md"]
+    assert ["What worked" in each for each in texts(session, session)] == [False]
+
+
 def test_a_runner_is_credited_and_the_unrelated_command_after_it_is_not(agent):
     error = "ModuleNotFoundError: No module named 'shop'"
     agent.session(bad("pytest unit", error), ok("uv run pytest unit", "4 passed"), ok("cargo build"), times=2)

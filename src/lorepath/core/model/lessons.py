@@ -21,13 +21,6 @@ class Trigger(Struct, frozen=True, omit_defaults=True):
     doubles_folder: bool = False  # It names a path that begins with the folder which it runs in.
 
 
-class ParsedStep(Struct, frozen=True):
-    """One step of a lesson's failing or working form."""
-
-    written: tuple[str, ...]
-    folder: str = "."
-
-
 class LessonData(Data, frozen=True):
     """A mistake and its repair. Times are milliseconds."""
 
@@ -49,8 +42,6 @@ class LessonData(Data, frozen=True):
     lapsed: str = ""  # Why.
     cites: tuple[str, ...] = ()  # The call and the result that it shows, then the repair.
     trigger: Trigger = Trigger()
-    # The failing form's steps and the working form's, so that reading a lesson needs no parser.
-    parsed: tuple[tuple[ParsedStep, ...], tuple[ParsedStep, ...]] | None = None
     certain: bool = False  # The failing form fails whatever the state of the work, so it is warned of beforehand.
     failure_rate: float = 1  # The share of the sessions that used the failing form in which it failed so.
     signatures: tuple[str, ...] = ()  # The wording of its telling line, then of the other usual ones.

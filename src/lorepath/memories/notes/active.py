@@ -64,7 +64,7 @@ def _judged(caller: Caller, lesson: Stored, dismissed: set[str]) -> Stored:
     if not dismissed.isdisjoint(data.marks):
         return replace(lesson, node=replace(node, status=DISMISSED))
     root = caller.root_of(lesson.scope)
-    steps = steps_in(data)[1] if data.remedy != "without" else []
+    steps = steps_in(data.working, data.worked_in) if data.remedy != "without" else []
     if root and node.status in (ACTIVE, TENTATIVE) and any(is_gone(each, root) for each in steps):
         return replace(lesson, node=replace(node, status=LAPSED, data=node.data | {"lapsed": SCRIPT_GONE}))
     return lesson

@@ -6,6 +6,7 @@ A thread is counted again only when it has changed. Its counts are dropped when 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import msgspec
 from msgspec import Struct
@@ -25,7 +26,7 @@ from lorepath.store.database import Transaction
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
-VERSION = 1
+VERSION = 2
 """Raise this when the same calls would be counted otherwise."""
 
 # A correction this many calls after a failure can still be about its repair, if it names it.
@@ -99,10 +100,8 @@ def counts_of(calls: Sequence[Call]) -> Counts:
             for step in call.steps:
                 traits = "\n".join(sorted(traits_of(step)))
                 for program in {step.program, *step.options.intersection(step.words[: step.start])}:
-                    worked[program][traits] = (
-                        call.time,
-                        call.time if is_sure else worked[program].get(traits, (0, 0))[1],
-                    )
+                    surely = call.time if is_sure else worked[program].get(traits, (0, 0))[1]
+                    worked[program][traits] = call.time, surely
     said = [each.objection for each in calls if each.objection]
     return Counts(calls[0].cwd, calls[0].root, failures, dict(worked), sorted(judge.learnt()), said, calls[0].session)
 
@@ -110,27 +109,22 @@ def counts_of(calls: Sequence[Call]) -> Counts:
 def _failure(call: Call, later: Sequence[Call], judge: bypasses.Judge) -> Failure:
     attempts, is_readable = [], not call.is_shell or error_lines.shows_failure(f"{call.command};", call.error)
     for old in call.steps[:_MOST_STEPS]:
-        repairs = [
-            each for each in repairs_for(old, call, later) if judge.allows(each, old, call, later[each.distance - 1])
-        ]
-        for repair in repairs:
-            made = later[repair.distance - 1]
-            repair.call, repair.marks = (
-                made.nodes[0].id,
-                sorted(bypasses.marks_of(repair.step, made) - bypasses.marks_of(old, call)),
-            )
-            repair.step, repair.is_opposed = _short(repair.step), made.objection is not None or made.status == "refused"
+        repairs = []
+        for repair in repairs_for(old, call, later):
+            if judge.allows(repair, old, call, made := later[repair.distance - 1]):
+                repair.marks = sorted(bypasses.marks_of(repair.step, made) - bypasses.marks_of(old, call))
+                repair.call, repair.step = made.nodes[0].id, _short(repair.step)
+                repair.is_opposed = made.objection is not None or made.status == "refused"
+                repairs.append(repair)
         end = retry_of(old, later)
         end = end if end is not None and (is_readable or not parse(later[end].command).masks_status) else None
         retry, between = ("", []) if end is None else (later[end].nodes[0].id, later[: end + 1])
         was_edited = any(each.edits for each in between)
         is_passing = bool(retry) and not (was_edited or steps_before_retry(old, later))
         attempts.append(Attempt(_short(old), repairs, retry, was_edited, is_passing))
-    error, result = call.error, CallData.of(call.nodes[-1])
-    if call.root:
-        error = re.sub(
-            rf"{re.escape(call.root)}(?:/\.(?:\w+/)?worktrees/[^/]+)?(/?)", lambda at: "" if at[1] else ".", error
-        )
+    checkout, result = rf"{re.escape(call.root)}(?:/\.(?:\w+/)?worktrees/[^/]+)?(/?)", CallData.of(call.nodes[-1])
+    error = re.sub(checkout, lambda at: "" if at[1] else ".", call.error) if call.root else call.error
+    has_status = bool(result.exit_status or result.inferred or call.nodes[-1].kind == Kind.VALIDATION)
     return Failure(
         nodes=[each.id for each in call.nodes],
         identity=make_id(*identity(call)),
@@ -139,8 +133,7 @@ def _failure(call: Call, later: Sequence[Call], judge: bypasses.Judge) -> Failur
         attempts=attempts,
         is_red=error_lines.is_work_under_way(error),
         is_readable=is_readable,
-        has_run=not call.is_shell
-        or bool(result.exit_status or result.inferred or call.nodes[-1].kind == Kind.VALIDATION),
+        has_run=has_status or not call.is_shell,
         in_worktree="worktrees/" in f"{call.cwd} {call.command}",
         objections=[each.objection for each in later[:_OBJECTION_CALLS] if each.objection],
         session=call.session,
@@ -148,9 +141,7 @@ def _failure(call: Call, later: Sequence[Call], judge: bypasses.Judge) -> Failur
 
 
 def _short(step: Step) -> Step:
-    return Step(
-        tuple(GAP if len(each) > _WORD_CHARS else each for each in step.written), step.folder, step.piped, step.is_tool
-    )
+    return replace(step, written=tuple(GAP if len(each) > _WORD_CHARS else each for each in step.written), saves_to=())
 
 
 def of_project(workspace: Workspace, graph: Graph, project: str) -> list[Counts]:
@@ -181,18 +172,21 @@ def _current(workspace: Workspace, graph: Graph, project: str) -> Iterator[tuple
     found = thread_counts.kept(graph, workspace.owner, stamps)
     kept = {key: msgspec.json.decode(each, type=Counts) for key, each in found.items()}
     read = {key: calls_in(graph, key) for key in stamps.keys() - kept.keys()}
-    starts = {each.start for each in kept.values()} | {calls[0].cwd for calls in read.values() if calls}
+    begun = {key: each.start for key, each in kept.items()} | {key: own[0].cwd for key, own in read.items() if own}
+    starts = defaultdict(set)  # Another person's folders say nothing about where one's own checkout is.
+    for key, start in begun.items():
+        starts[speaker_of(key, threads)].add(start)
     for key in sorted(stamps):
-        counts = kept.get(key)
-        if is_new := counts is None or counts.root != root_of(counts.start, starts):
+        counts, speaker = kept.get(key), speaker_of(key, threads)
+        root = root_of(begun.get(key, ""), starts[speaker])
+        if is_new := counts is None or counts.root != root:
             calls = read.pop(key, None) or calls_in(graph, key)
-            root = root_of(calls[0].cwd, starts) if calls else ""
             for call in calls:
                 call.root = root
             counts = counts_of(calls) if calls else Counts()
         assert counts
         counts.session = ThreadData.of(threads[key]).parent_thread or key
-        counts.speaker, counts.owner = speaker_of(key, threads), threads[key].owner
+        counts.speaker, counts.owner = speaker, threads[key].owner
         for failure in counts.failures:
             failure.session = counts.session
         yield key, stamps[key], counts, is_new

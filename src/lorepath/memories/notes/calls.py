@@ -133,30 +133,27 @@ class History(NamedTuple):
 
     own: list[list[Call]]
     """The calls of the store's users."""
-    owners: dict[str, str]
-    """The user to whom each session belongs."""
     others: dict[str, list[list[Call]]]
     """The calls of sessions that came with the repository, by their author's name."""
 
 
-def recent_calls(graph: Graph, projects: Collection[str], since: int = 0) -> History:
+def recent_calls(graph: Graph, projects: Collection[str]) -> History:
     """Return the calls of whole threads, the latest first. Other people's take only the room that is left."""
     found = {
         each.id: each for scope in projects for page in graph.pages_of_kind(Kind.THREAD, scope=scope) for each in page
     }
-    times = {key: time for key, (time, _) in threads.last_times(graph, found).items() if time >= since}
+    times = {key: time for key, (time, _) in threads.last_times(graph, found).items()}
     speakers = {each: speaker_of(each, found) for each in times}
     read: dict[str, list[tuple[str, list[Node]]]] = defaultdict(list)
-    owners, room = {}, RECENT_CALLS
+    room = RECENT_CALLS
     for thread in sorted(times, key=lambda each: (not speakers[each], times[each], each), reverse=True):
         if room <= 0:
             break
         session = ThreadData.of(found[thread]).parent_thread or thread
         nodes = _in_order([each.node for each in threads.events(graph, thread, KINDS)])
         read[speakers[thread]].append((session, nodes))
-        owners[session] = found[thread].owner
         room -= sum(each.kind == Kind.TOOL_CALL for each in nodes)
-    return History(calls_of(read.pop("", [])), owners, {name: calls_of(read[name]) for name in sorted(read)})
+    return History(calls_of(read.pop("", [])), {name: calls_of(read[name]) for name in sorted(read)})
 
 
 def speaker_of(thread: str, found: Mapping[str, Stored]) -> str:

@@ -58,9 +58,8 @@ def of_user(workspace: Workspace, graph: Graph, project: str) -> Iterator[Node]:
         if each.id not in known and is_own and each.node.status == ACTIVE and general_form(data):
             shared[data.marks[0], data.machine].append(each)
     nodes = [_gathered(workspace, group) for group in shared.values() if len(group) > 1]
-    here = History(
-        [each for each in call_counts.of_project(workspace, graph, project) if not each.speaker] if nodes else []
-    )
+    counts = call_counts.of_project(workspace, graph, project) if nodes else []
+    here = History([each for each in counts if not each.speaker])
     for node in nodes:
         data, was = LessonData.of(node), known.get(node.id)
         had_lapsed = was and was.status == LAPSED and was.occurred_at == node.occurred_at

@@ -51,7 +51,7 @@ def how(workspace: Workspace, query: str, k: int) -> list[Item]:
     with workspace.read() as graph:
         lessons = (LessonData.of(each) for each in lessons_here(workspace, graph) if each.node.status == ACTIVE)
         failing = [each.trigger for each in lessons if each.certain]
-        own, _, others = recent_calls(graph, workspace.here.family)
+        own, others = recent_calls(graph, workspace.here.family)
         judge = Judge([*own, *chain.from_iterable(others.values())])
         known: dict[tuple[str, ...], list[_Use]] = {}
         for speaker, threads in {"": own, **others}.items():

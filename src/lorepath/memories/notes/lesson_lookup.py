@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
 
 from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData
 from lorepath.core.model.nodes import Stored
@@ -82,7 +81,7 @@ def for_task(lessons: Iterable[Stored], request: str, *, asked: bool) -> list[St
     words = set(re.findall(r"[\w-]+", request.lower()))
 
     def bears(lesson: LessonData) -> bool:
-        names, purposes = _names_and_purposes(tuple(chain(*steps_in(lesson))))
+        names, purposes = _names_and_purposes((*steps_in(lesson.failing), *steps_in(lesson.working)))
         if any(len(name & words) >= min(2, len(name)) for name in names):
             return True
         return asked and any(means(word, each) for each in purposes for word in words)
@@ -111,10 +110,10 @@ def for_text(lessons: Iterable[Stored], text: str) -> list[Stored]:
         met = [any(f" {each} " in line for line in lines) for each in data.signatures]
         # `unknown flag: --stat` is not `unknown flag: --json`, though most of their words are the same.
         subject = data.trigger.path or (data.trigger.words or [data.trigger.program])[-1]
-        is_named = error_lines.names(text, subject)
-        if met[0] if met else is_named and (error_lines.is_usage_error(text) or error_lines.says_missing(text)):
-            is_whole = f" {data.signatures[0]} " in lines if met else False
-            rated.append(((1, is_whole, sum(met) / max(len(met), 1), len(asked & own)), lesson))
-        elif covered > _COVERED and (is_named or subject not in data.error or covered == 1):
-            rated.append(((0, False, covered, 0), lesson))
+        is_about_it = subject in text or subject not in data.error
+        is_unknown = error_lines.names(text, subject) and error_lines.is_usage_error(text)
+        if met[0] if met else is_unknown:
+            rated.append(((1, is_about_it, sum(met), len(asked & own), data.sessions), lesson))
+        elif covered > _COVERED and (is_about_it or covered == 1):
+            rated.append(((0, True, 0, len(asked & own), data.sessions), lesson))
     return [lesson for _, lesson in sorted(rated, key=lambda each: each[0], reverse=True)]

@@ -8,14 +8,14 @@ import msgspec
 
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.lessons import ACTIVE, LAPSED, TENTATIVE, LessonData, ParsedStep, Trigger
+from lorepath.core.model.lessons import ACTIVE, LAPSED, TENTATIVE, LessonData, Trigger
 from lorepath.core.model.nodes import Link, Node
 from lorepath.core.shell import is_inside
 from lorepath.core.text import error_lines
 from lorepath.memories.notes import lesson_text
 from lorepath.memories.notes.call_counts import Counts
-from lorepath.memories.notes.mistakes import History, Mistake, mistakes_in
-from lorepath.memories.notes.triggers import FOLDER, blamed_word, steps_in, trigger_of
+from lorepath.memories.notes.mistakes import NAMED, History, Mistake, mistakes_in
+from lorepath.memories.notes.triggers import blamed_word, trigger_of
 
 WORKS_NOW, REPAIR_FAILS = "the failing form has worked since", "its repair has failed since"
 # A command that fails only in some states, such as a build in a new worktree, works in between. In the six replayed
@@ -30,19 +30,14 @@ _OF_THE_PROJECT = re.compile(r"script|target|task|recipe|ERR_PNPM", re.IGNORECAS
 
 def lessons_from(project: str, threads: Sequence[Counts]) -> Iterator[Node]:
     """Yield the lessons of these threads. Their last link is to the result of their latest failure."""
-    made: set[str] = set()
     for mistake in mistakes_in(History(threads)):
         data = _described(mistake)
-        if data.failing == data.working and data.remedy == "instead":
-            data = msgspec.structs.replace(data, working="", remedy="", cites=data.cites[:2])
-        is_plain = data.fault in ("option", "name", "program", "quoting", "folder") and data.certain
+        is_plain = data.fault in (*NAMED, "quoting", "folder") and data.certain
         repairs = [each.call for _, each in mistake.repairs[-_CITED_REPAIRS:]]
         grounds = [*data.cites[2:], *repairs, *(node for each in mistake.slips for node in each.failure.nodes)]
-        key = data.marks[0] if data.marks[0] not in made else make_id(data.marks[0], *mistake.traits)
-        made.add(key)
-        if data.remedy or data.sessions > 1:
+        if data.failing != data.working or data.remedy != "instead":
             yield Node(
-                id=make_id(project, "lesson", key),
+                id=make_id(project, "lesson", data.marks[0]),
                 kind=Kind.LESSON,
                 origin="tool",
                 text=lesson_text.told(data),
@@ -54,9 +49,6 @@ def lessons_from(project: str, threads: Sequence[Counts]) -> Iterator[Node]:
 
 
 def stored(data: LessonData) -> dict[str, Any]:
-    steps = steps_in(msgspec.structs.replace(data, parsed=None))
-    failing, working = (tuple(ParsedStep(each.written, each.folder) for each in form) for form in steps)
-    data = msgspec.structs.replace(data, parsed=(failing, working))
     fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(data))
     return {name: value for name, value in fields.items() if value} | {"counted": True}
 
@@ -66,10 +58,8 @@ def _described(mistake: Mistake) -> LessonData:
     slip, repair = mistake.repairs[-1] if mistake.repairs else ((mistake.edits or slips)[-1], None)
     remedy = repair.remedy if repair else "edit" if mistake.edits else ""
     trigger = trigger_of(mistake.program, mistake.traits, mistake.without)
-    # The folder that a path repeats is named only if it was the same each time.
-    folders = [
-        each.removeprefix(FOLDER) for each in mistake.common if each.startswith(FOLDER) and trigger.doubles_folder
-    ]
+    folders = {each.step.folder for each in slips if trigger.doubles_folder or trigger.folder}
+    mark = make_id(mistake.program, mistake.wording, mistake.blamed[1], mistake.trait)
     errors = [lesson_text.error_line(each.failure.lines[mistake.wording]) for each in slips]
     worked_in = {each.step.folder for _, each in mistake.repairs}
     return LessonData(
@@ -79,7 +69,7 @@ def _described(mistake: Mistake) -> LessonData:
         working=lesson_text.working_form(mistake) if repair else "",
         remedy=remedy,
         fault=fault,
-        failed_in=folders[0] if folders else trigger.folder,
+        failed_in=folders.pop() if len(folders) == 1 else "",
         in_worktrees=remedy == "first" and 2 * sum(each.failure.in_worktree for each in slips) > len(slips),
         worked_in=next(filter(is_inside, worked_in), "") if len(worked_in) == 1 else "",
         cites=(*slip.failure.nodes, *([repair.call] if repair else [slip.attempt.retry] * bool(remedy))),
@@ -92,10 +82,7 @@ def _described(mistake: Mistake) -> LessonData:
         certain=mistake.is_certain,
         failure_rate=round(mistake.reliability, 2),
         signatures=tuple(dict.fromkeys((mistake.wording, *mistake.usual_lines)))[:_SIGNATURES],
-        marks=(
-            make_id(mistake.program, mistake.wording, mistake.blamed[1] or " ".join(mistake.head[:1])),
-            *_former_marks(mistake, trigger),
-        ),
+        marks=(mark, *_former_marks(mistake, trigger)),
         failed_at={each.failure.session: each.failure.time for each in slips},
     )
 
@@ -114,10 +101,8 @@ def _why_lapsed(mistake: Mistake) -> str:
     if mistake.blamed[0] == "folder":
         return ""  # Such a path is never right. A command that takes it, as `git log` does, has found nothing.
     quiet = {each.session for each in mistake.true_successes if each.time > last.time} - {last.session}
-    usual_gap = 1 / mistake.reliability - 1
-    if len(quiet) >= min(
-        _QUIET_SESSIONS, _QUIET_FOR_EACH_FAILED * max(mistake.sessions, usual_gap * (mistake.sessions > 1))
-    ):
+    usual_gap = 1 / mistake.reliability - 1 if mistake.sessions > 1 else 0
+    if len(quiet) >= min(_QUIET_SESSIONS, _QUIET_FOR_EACH_FAILED * max(mistake.sessions, usual_gap)):
         return WORKS_NOW
     if mistake.is_certain and any(each.surely > last.time for each in mistake.successes):
         return WORKS_NOW
@@ -150,8 +135,8 @@ def _former_marks(mistake: Mistake, trigger: Trigger) -> list[str]:
         "program": [Trigger(word)],
         "quoting": [Trigger(program, unquoted=trigger.unquoted) for program in ("", step.program)],
         "folder": [Trigger(doubles_folder=True)],
-    }.get(
-        fault, [Trigger(step.program, path=trigger.path), Trigger(path=trigger.path, reads=True)] * bool(trigger.path)
-    )
+        "path": [Trigger(step.program, path=trigger.path), Trigger(path=trigger.path, reads=True)],
+    }.get(fault, [])
     marks = [make_id(msgspec.json.encode(each, order="sorted").decode()) for each in named]
-    return [*dict.fromkeys(marks)] or [make_id(step.program, error_lines.signature(mistake.line))]
+    marks += [make_id(step.program, error_lines.signature(mistake.line))] * (fault in ("", "path"))
+    return [*dict.fromkeys(marks)]

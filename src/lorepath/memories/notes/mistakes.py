@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from statistics import fmean
 from typing import NamedTuple
 
@@ -19,6 +18,9 @@ from lorepath.memories.notes.call_counts import Attempt, Counts, Failure
 from lorepath.memories.notes.lesson_lookup import purpose_of
 from lorepath.memories.notes.repairs import QUOTED, Repair
 from lorepath.memories.notes.triggers import DOUBLED, FOLDER, PATH, UNQUOTED, blamed_word, doubled_path, traits_of
+
+NAMED = ("option", "name", "program")
+"""These are the faults of a word that the program or the shell does not know."""
 
 # A repair that fewer of a mistake's sessions found is a coincidence.
 _LEAST_SHARE = 0.25
@@ -104,11 +106,9 @@ class Mistake:
     @cached_property
     def head(self) -> tuple[str, ...]:
         """The subcommands that all the failed steps have."""
-        last = self.slips[-1].step
-        shared = takewhile(
-            lambda words: len(set(words)) == 1, zip(*(each.step.head for each in self.slips), strict=False)
-        )
-        return tuple(words[0] for words in shared)[1:] if self.program == last.program else ()
+        heads = [each.step.head for each in self.slips]
+        end = sum(len({each[: place + 1] for each in heads}) == 1 for place in range(len(heads[0])))
+        return heads[0][1:end] if self.program == heads[0][0] else ()
 
     @cached_property
     def line(self) -> str:
@@ -123,18 +123,15 @@ class Mistake:
     @cached_property
     def usual_lines(self) -> list[str]:
         """The wordings that most of its sessions saw."""
-        seen = Counter(
-            key for _, key in {(each.failure.session, key) for each in self.slips for key in each.failure.lines}
-        )
+        pairs = {(each.failure.session, key) for each in self.slips for key in each.failure.lines}
+        seen = Counter(key for _, key in pairs)
         return sorted(key for key, count in seen.items() if 2 * count > self.sessions)
 
     @cached_property
     def likeness(self) -> float:
         """How far each error has the usual lines and no others. A runner's last line joins errors that differ."""
-        usual = set(self.usual_lines)
-        return fmean(
-            len(usual.intersection(each.failure.lines)) / len(usual.union(each.failure.lines)) for each in self.slips
-        )
+        usual, errors = set(self.usual_lines), (each.failure.lines.keys() for each in self.slips)
+        return fmean(len(usual & each) / len(usual | each) for each in errors)
 
     @cached_property
     def traits(self) -> tuple[str, ...]:
@@ -195,12 +192,10 @@ class Mistake:
                 if self.history.bypasses.isdisjoint(repair.marks) and self._may_answer(slip, repair):
                     votes[repair.remedy, repair.gist].append((slip, repair))
         offered = [kept for each in votes.values() if (kept := _unopposed(each, self.history.objections))]
-        offered.sort(
-            key=lambda uses: (-_voters(uses), fmean(each.distance for _, each in uses), -uses[-1][0].failure.time)
-        )
         if not offered:
             return []
-        best, (slip, repair) = offered[0], offered[0][-1]
+        best = min(reversed(offered), key=lambda uses: (-_voters(uses), fmean(each.distance for _, each in uses)))
+        slip, repair = best[-1]
         if self.sessions == 1:  # It agrees with itself only if little else was tried.
             return best if len(slip.attempt.repairs) == 1 or not repair.is_loose else []
         is_one_failure = self.likeness > 0.5 and not error_lines.is_bare(self.line)
@@ -209,9 +204,8 @@ class Mistake:
     @cached_property
     def edits(self) -> list[Slip]:
         """The times that the same step worked after an edit, if that is what most sessions did."""
-        return [each for each in self.slips if each.attempt.was_edited] * self._mostly(
-            lambda each: each.attempt.was_edited
-        )
+        found = [each for each in self.slips if each.attempt.was_edited]
+        return found if 2 * _sessions(found) > self.sessions else []
 
     @cached_property
     def companions(self) -> list[Step]:
@@ -244,7 +238,9 @@ class Mistake:
             return purpose_of(step) not in _CHECKS_THE_CODE and not step.only_looks
         if step.only_looks and (UNQUOTED + "*" in self.common or not (self.traits[len(self.head) :] or self.blamed[0])):
             return False  # A search found nothing, or a report had bad news.
-        is_vague = step.head[1:] and not (self.traits or self.blamed[0]) and self.reliability < 0.5
+        is_vague = (
+            (step.head[1:] or self.program == "cd") and not (self.traits or self.blamed[0]) and self.reliability < 0.5
+        )
         if is_vague or self._mostly(lambda each: each.attempt.is_passing):
             return False
         is_common = self.sessions > 2 and bool(step.head[1:] or not step.only_looks)
@@ -271,10 +267,8 @@ class Mistake:
     def _share_failed(self, successes: Iterable[Success]) -> float:
         """Return the share of failures among this form's uses up to the last one, counted by session."""
         first, last = self.slips[0].failure.time if self.blamed[0] else 0, self.slips[-1].failure
-        worked = (
-            each for each in successes if first <= each.time and (each.time < last.time or each.session == last.session)
-        )
-        return self.sessions / (self.sessions + len({each.session for each in worked}))
+        worked = {each.session for each in successes if first <= each.time < last.time or each.session == last.session}
+        return self.sessions / (self.sessions + len(worked))
 
     def _mostly(self, holds: Callable[[Slip], object]) -> bool:
         return 2 * _sessions(filter(holds, self.slips)) > self.sessions
@@ -285,27 +279,21 @@ class Mistake:
     def _may_answer(self, slip: Slip, repair: Repair) -> bool:
         """Return whether a step can be the repair: it drops what the line blames, and leaves a red test as it is."""
         fault, blamed = self.blamed
+        step, old, drops = repair.step, slip.step, blamed not in traits_of(repair.step)
         if repair.remedy == "first":
-            return fault in ("", "program", "path") and (self.sessions > 1 or not slip.attempt.was_edited)
-        step = repair.step
-        is_named = fault in ("option", "name", "program") or (fault == "path" and blamed not in traits_of(step))
-        is_named = is_named and (
-            self.sessions > 1 or fault != "path" or (step.head == slip.step.head and not step.is_tool)
-        )
+            return fault in ("", "program", "path")
+        if slip.failure.is_red:
+            return False
+        if repair.is_loose and self.sessions == 1:
+            is_corrected = fault == "path" and drops and step.head == old.head and not step.is_tool
+            return step.folder == old.folder and (fault in NAMED or is_corrected)
         if repair.is_loose:  # Another command is only called for where this one cannot work.
-            seldom_works = 2 * self._sessions_worked(self.head) < self.sessions
-            is_near = self.sessions > 1 or step.folder == slip.step.folder
-            return (is_named or (seldom_works and self.sessions > 1)) and is_near and not slip.failure.is_red
+            return fault in NAMED or (fault == "path" and drops) or 2 * self._sessions_worked(self.head) < self.sessions
         if fault in ("quoting", "folder"):
-            return (
-                repair.gist == QUOTED
-                or repair.remedy == "folder"
-                or (blamed not in traits_of(step) and step.program == "echo")
-            )
-        if repair.remedy == "without" and repair.gist.startswith(PATH) and self.sessions == 1:
+            return repair.gist == QUOTED or repair.remedy == "folder"
+        if repair.gist.startswith(PATH) and self.sessions == 1:
             return blamed == repair.gist
-        keeps = blamed in traits_of(step) and step.head == slip.step.head and repair.remedy != "folder"
-        return not (slip.failure.is_red or keeps)
+        return drops or step.head != old.head or repair.remedy == "folder"
 
 
 def mistakes_in(history: History) -> Iterator[Mistake]:
@@ -360,9 +348,8 @@ def _unopposed(uses: list[tuple[Slip, Repair]], said: Sequence[str]) -> list[tup
     for slip, repair in uses:
         added = sorted(repair.step.options - slip.step.options)
         novel = [each for each in (*repair.step.head, *added) if not slip.step.has(each)]
-        if _forbids(slip.failure.objections, novel) or (
-            novel and _forbids(said, [" ".join((*repair.step.head, *added))])
-        ):
+        whole = [" ".join((*repair.step.head, *added))] if novel else []
+        if _forbids(slip.failure.objections, novel) or _forbids(said, whole):
             return []
     opposed = [slip.failure.time for slip, repair in uses if repair.is_opposed]
     kept = [(slip, repair) for slip, repair in uses if not repair.is_opposed]

@@ -103,6 +103,8 @@ def _replacements(old: Step, later: Sequence[Call]) -> Iterator[Repair]:
                 and "||" not in call.command
                 and (change := _change(old, step, distance))
             ):
+                if change[0] == "without" and any(change[1] in traits_of(each) for each in call.steps):
+                    return  # What it left out went into another step.
                 is_loose = change[1] in step.operands if step.head == old.head else not _is_wrapped(old, step)
                 yield Repair(*change, step, distance, is_loose)
                 if call.status == "ok" and not is_loose:

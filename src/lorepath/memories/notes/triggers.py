@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from lorepath.core.model.lessons import LessonData, Trigger
-from lorepath.core.shell import Step, is_inside, steps_of
+from lorepath.core.model.lessons import Trigger
+from lorepath.core.shell import Step, is_inside
 from lorepath.core.text import error_lines
 from lorepath.memories.notes.calls import Call
 
@@ -85,12 +85,9 @@ def blamed_word(step: Step, line: str) -> tuple[str, str]:
     return ("path", PATH + max(named, key=len)) if named else ("", "")
 
 
-def steps_in(data: LessonData) -> tuple[list[Step], list[Step]]:
-    """Return the steps of a lesson's failing and working forms. Only a lesson of an older store is parsed for them."""
-    if data.parsed is None:
-        return steps_of(data.failing, ".", ""), steps_of(data.working, data.worked_in or ".", "")
-    failing, working = ([Step(each.written, each.folder) for each in steps if each.written] for steps in data.parsed)
-    return failing, working
+def steps_in(form: str, folder: str = "") -> list[Step]:
+    """Return the steps of a lesson's failing or working form, which is plain enough to need no parser."""
+    return [Step(tuple(each.split()), folder or ".") for each in form.split(" && ") if each.strip()]
 
 
 def unquoted_words(step: Step) -> dict[str, str]:
