@@ -4,8 +4,9 @@ A note for each deriver, project and owner says how far it has got, and commits 
 """
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import islice
 
 from lorepath.core.errors import BlueprintError
@@ -45,6 +46,7 @@ def catch_up(
     Until the monotonic clock reaches `notes_until`, any change is reason enough to derive notes again.
     """
     idle: dict[str, str] = {}  # The notes of derivers that had nothing to write share one commit.
+    put_off: list[Callable[[], dict[str, str]]] = []
     for deriver in derivers.DERIVERS:
         if not (backfill or (isinstance(deriver, ProjectDeriver) and deriver.on_hooks)):
             continue
@@ -67,10 +69,17 @@ def catch_up(
             ):
                 # Another project's broken blueprint only puts off what is drawn from all of them.
                 with suppress(BlueprintError) if deriver.everywhere else nullcontext():
-                    idle |= _from_project(workspace, deriver, project, note, f"{deriver.version}@{grounds}@{latest}")
+                    store = _from_project(workspace, deriver, project, note, f"{deriver.version}@{grounds}@{latest}")
+                    # Notes are stored last, so that their derivers share a snapshot. A hook may be ended before that.
+                    if backfill and Kind.NOTE in deriver.makes:
+                        put_off.append(store)
+                    else:
+                        idle |= store()
         elif is_raised or reached:
             births = range(0 if is_raised else int(reached), began_at + 1)
             idle |= _backfill(workspace, deriver, project, note, births, progress)
+    for store in put_off:
+        idle |= store()
     if idle:
         with workspace.write(register=False) as writer:
             for note, state in idle.items():
@@ -82,12 +91,10 @@ def _is_urgent(workspace: Workspace, deriver: ProjectDeriver, project: str, sinc
         return not since or deriver.is_urgent(graph, project, int(since))
 
 
-def _from_project(workspace: Workspace, deriver: ProjectDeriver, project: str, note: str, state: str) -> dict[str, str]:
-    """Run a project deriver outside the write lock, and store its nodes. Tombstones bar what was forgotten meanwhile.
-
-    Each batch commits, and a known node is not written again, so an interrupted run carries on at its next batch.
-    With nothing to write, it returns its note unwritten.
-    """
+def _from_project(
+    workspace: Workspace, deriver: ProjectDeriver, project: str, note: str, state: str
+) -> Callable[[], dict[str, str]]:
+    """Run a project deriver outside the write lock, and return the call that stores its nodes."""
     scope = _scope(deriver, project, workspace.owner)
     if Kind.LESSON in deriver.makes and not deriver.everywhere:
         from lorepath.memories.notes.call_counts import keep_up  # Most hooks find nothing new to count.
@@ -97,6 +104,17 @@ def _from_project(workspace: Workspace, deriver: ProjectDeriver, project: str, n
         nodes = list(deriver.derive(workspace, graph, project))
         pages = graph.pages_of_kind(*deriver.makes, scope=scope)
         lapsed = {each.id for page in pages for each in page if deriver.owns(each.node)} - {each.id for each in nodes}
+    return partial(_store_in_batches, workspace, scope, nodes, lapsed, note, state)
+
+
+def _store_in_batches(
+    workspace: Workspace, scope: str, nodes: Sequence[Node], lapsed: set[str], note: str, state: str
+) -> dict[str, str]:
+    """Store a project deriver's nodes. Tombstones bar what was forgotten meanwhile.
+
+    Each batch commits, and a known node is not written again, so an interrupted run carries on at its next batch.
+    With nothing to write, it returns its note unwritten.
+    """
     for start in range(0, len(nodes) or bool(lapsed), _BATCH):
         with workspace.write(register=False) as writer:
             is_last = start + _BATCH >= len(nodes)
@@ -133,8 +151,8 @@ def _from_thread(writer: Writer, deriver: EventDeriver, project: str, thread: st
     scope = _scope(deriver, project, writer.owner)
     events = {each.id: each.node for each in stored if each.step is not None}
     spoken = list(_human_events(events, writer))
-    partial = {event.id for event, before in spoken if any(each.kind == Kind.ERASED for each in before)}
-    whole = {key for key, event in events.items() if event.kind != Kind.ERASED} - partial
+    clipped = {event.id for event, before in spoken if any(each.kind == Kind.ERASED for each in before)}
+    whole = {key for key, event in events.items() if event.kind != Kind.ERASED} - clipped
     made = [each.node for each in stored if each.node.kind in deriver.makes and each.scope == scope]
     fixed = {each.id for each in made if each.parent not in whole}
     nodes = [each for each in _derived(deriver, spoken, writer.owner) if each.id not in fixed]
