@@ -141,3 +141,13 @@ def test_redacting_deletes_the_backup_of_a_migration(tmp_path):
     with lorepath.open(store, project="shop") as memory:
         assert "backup" not in " ".join(memory.doctor(redact=True).repaired)
     assert TRACE.encode() not in stored_bytes(store)
+
+
+def test_verdicts_on_requests_outlive_the_deriver_that_proposed_them_and_a_wrong_correction_goes(tmp_path):
+    """Of five requests there, one was approved, one forgotten, and two rejected, of which one then lost a turn."""
+    with opened(FIXTURES.with_name("format-2") / "verdicts.db", tmp_path, project="shop") as memory:
+        assert [each.tier for each in memory.persona.search("review comments")] == ["T1"]
+        memory.ingest([])
+        waiting = memory.persona.review(in_passing=True)
+        assert [each.text for each in waiting] == ["Sort the berth imports alphabetically"]
+        assert [each.text for each in memory.persona.directives()] == ["open a PR"]

@@ -194,11 +194,11 @@ _of_calls = partial(ProjectDeriver, makes=(Kind.LESSON,), on_hooks=True, is_urge
 _of_turns = partial(
     ProjectDeriver,
     makes=(Kind.REQUEST,),
-    reads=(Kind.TURN, Kind.COMMAND, Kind.REJECTION, Kind.USER_CORRECTION, Kind.VERDICT),
+    reads=(Kind.TURN, Kind.COMMAND, Kind.REJECTION, Kind.USER_CORRECTION, Kind.ANSWER, Kind.VERDICT),
     on_hooks=True,
 )
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
-    EventDeriver("corrections", 4, _corrections, (Kind.CORRECTION,), personal=True),
+    EventDeriver("corrections", 5, _corrections, (Kind.CORRECTION,), personal=True),
     EventDeriver("decisions in passing", 4, _decisions, _DECISION_AND_PARTS),
     # Each commit is read once, and its node stays. Reading its own kind makes `ingest` finish what a hook began.
     ProjectDeriver(
@@ -224,10 +224,10 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         owns=lambda node: Data.of(node).counted,
         on_hooks=True,
     ),
-    _of_turns("recurring requests", 2, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
+    _of_turns("recurring requests", 3, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
     _of_turns(
         "the user's recurring requests",
-        2,
+        3,
         _users_requests,
         everywhere=True,
         is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS_IN_ALL),
@@ -237,7 +237,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     _notes("reasons for files", 7, _reasons, "reason")._replace(is_urgent=_has_new_reasons),
     _notes("conclusions", 3, _conclusions, "conclusion"),
     _notes("checks and companions", 2, _counted_notes, "check", "companion"),
-    _notes("follow-ups", 1, _follow_ups, "follow-up")._replace(
+    _notes("follow-ups", 2, _follow_ups, "follow-up")._replace(
         reads=(Kind.TOOL_CALL, Kind.TURN, Kind.COMMAND, Kind.VERDICT), personal=True, is_urgent=_moves_follow_ups
     ),
     _notes("recipes", 1, _recipes, "recipe"),

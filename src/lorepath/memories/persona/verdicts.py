@@ -88,10 +88,10 @@ class Settled:
 def _format_2_cores(group: Group) -> set[Core]:
     """Return the cores by which a verdict or a tombstone from the release of format 2 may know the group.
 
-    A term had six letters there, or was a practice's whole name, and all light verbs were one of three.
+    A term had six letters there, or was a practice's name, such as "lint", and light verbs were one of three.
     """
     request = group.sayings[0].request
     words = {word for each in group.sayings[:MOST_QUOTES] for word in words_of(each.request.clause)}
-    names = {name for word in words if term_of(word) in group.telling for name in (word, term_of(word)[:6])}
+    names = {name for word in words if term_of(word) in group.telling for name in (word, word[:4], term_of(word)[:6])}
     pairs = (pair for pair in combinations([*names, "make", "run", "use"], 2) if pair[0] in names)
     return set(map(request.core_of, (*pairs, *combinations(names if len(group.telling) == 1 else (), 1))))
