@@ -153,3 +153,12 @@ def test_rules_that_only_touch_on_a_question_do_not_crowd_out_its_answers(memory
     needed = whole.tokens - sum(each.tokens for each in [one for one in whole.items if one.kind == "directive"][1:])
     tight = memory.recall(QUESTION, max_tokens=needed + 30)
     assert [(each.kind, each.clipped) for each in tight.items] == [("directive", False), *[("turn", False)] * 3]
+
+
+def test_a_month_that_dates_the_question_is_not_unmatched(memory):
+    memory.ingest([chat("chat.jsonl", "The ledger lock is held again.", day="2026-03-10")])
+    memory.remember("The band will march on Friday.")
+    assert memory.recall("Which pelican or albatross held the ledger lock in March?").unmatched == (
+        "pelican",
+        "albatross",
+    )

@@ -43,7 +43,7 @@ def unmatched_words(request: Request, given: Iterable[str], *, answered: bool) -
     # With nothing given there is no subject, and a word that is known at all has been spoken of.
     answered = answered or shown.isdisjoint(request.terms)
     rules = corpus_of(request.graph, ["persona"])
-    shown.update(rules.postings(request.graph, list(weights)))
+    shown.update(rules.postings(request.graph, list(weights)), request.ranking.date_terms)
     rarity: dict[str, float] = {}
     for written in _BETWEEN_WORDS.split(request.text[:_READ_CHARS]):
         word = written.strip(_AROUND_A_WORD).removesuffix("'s")

@@ -42,18 +42,15 @@ class Passage(NamedTuple):
 def read_passages(request: Request, root: Path) -> list[Passage]:
     """Return the best passages of conversation and knowledge, by rank. `root` is the project's checkout."""
     ranking, thresholds, how_to = request.ranking, request.thresholds, asks_how_to(request.text)
-    corpus, least = ranking.corpus, request.recipe.max_items * 3 // 2
+    corpus, k = ranking.corpus, max(thresholds.read, request.recipe.max_items * 3 // 2)
     announcing = corpus.narration & (corpus.length < tuning.ANNOUNCEMENT_TERMS)
     prose = ranking.of_memory("conversation") & ~ranking.of_kind(Kind.NOTE, *kinds_with(TRAFFIC)) & ~announcing
-    sources = (
-        (max(thresholds.read, least), prose & (corpus.passage <= thresholds.deepest)),
-        (max(round(thresholds.read * tuning.WRITTEN_READ), least), ranking.of_memory("knowledge")),
-    )
+    sources = (prose & (corpus.passage <= thresholds.deepest), ranking.of_memory("knowledge"))
     if thresholds.needs_answer and all(
-        ranking.best_coverage(k, among=among, at_least=tuning.WEAK) < tuning.ANSWER_COVERAGE for k, among in sources
+        ranking.best_coverage(k, among=among, at_least=tuning.WEAK) < tuning.ANSWER_COVERAGE for among in sources
     ):
         return []
-    hits, written = (ranking.passages(k, among=among, at_least=tuning.WEAK) for k, among in sources)
+    hits, written = (ranking.passages(k, among=among, at_least=tuning.WEAK) for among in sources)
     hits = [each for each in hits if each.stored.node.kind != Kind.LESSON]  # Those are given only while they hold.
     found = []
     latest = _without_old_todo_lists(hits)

@@ -58,11 +58,13 @@ class Query:
         self.asks_when = _WHEN.match(text[:300]) is not None
         self._stats = stats
         self._periods: list[dates.Period] = []
+        self.date_terms: set[str] = set()
         if tuning.period and dates.might_name_a_date(text):
             self._periods, words = dates.periods_in(
                 text[:2000], stats.years, None if now is None else to_datetime(now).date()
             )
-            for term in query_terms(words).keys() - self.term_scores.keys():
+            self.date_terms = set(query_terms(words))
+            for term in self.date_terms - self.term_scores.keys():
                 self.asked.pop(term, None)
         self.speakers: list[Places] = []
         for term in [each for each in self.asked if index.SPEAKER + each in self.term_scores]:

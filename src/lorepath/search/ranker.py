@@ -47,7 +47,7 @@ class Ranking:
             graph.cache[corpus, tuning] = stats, TermScores(corpus, stats)
         stats, term_scores = graph.cache[corpus, tuning]
         self._query = Query(graph, corpus, stats, term_scores, text, tuning, now)
-        self.weights = self._query.weights
+        self.weights, self.date_terms = self._query.weights, self._query.date_terms
         words = Scorer(corpus, stats, self._query, tuning)
         self.scorer = with_meaning(graph, corpus, text, words, tuning.meaning)
 

@@ -210,7 +210,7 @@ class Thresholds(Struct, frozen=True, kw_only=True):
     """If this is set, no passage is given unless one has `ANSWER_COVERAGE`."""
     read: int = 60
     deepest: int = 255
-    """This many passages of talk are read, down to this depth in a message. What lies far down was pasted."""
+    """This many passages are read, of documents and of talk down to this depth. What lies far down was pasted."""
     takes_notes: bool = True
     """If this is set, notes and short messages outside any work are given unless they are weak."""
     rule: float = RELEVANT
@@ -257,8 +257,6 @@ FULL_PASSAGE_CHARS, LENGTH_POWER = 400, 0.25
 """A shorter passage's score is multiplied by its share of this length, to this power."""
 ANNOUNCEMENT_TERMS = 25
 """Narration of fewer terms is never given, since it only announces a step, as "Let me check the parser" does."""
-WRITTEN_READ = 5 / 12
-"""This many passages of documents and commits are read for each passage of talk."""
 RETRACTION_SHARE = 0.35
 """A later retraction is about the best passage if it has this share of that passage's score."""
 SHOWN_WHOLE, TRIMMED_TOKENS = 2, 75
