@@ -126,6 +126,12 @@ def test_a_malformed_reply_is_an_error_and_not_an_empty_one(text):
     assert replies.parsed('Here:\n```json\n{"notes": [], "confirms": null}\n```') == replies.Reply()
 
 
+def test_a_quotation_may_leave_out_a_lists_numbers_but_not_change_a_number(agent, reader):
+    agent.session(*SEEDING, "Do this:\n1. Migrate it.\n2. Set the retries to 5.")
+    quotes = ("Set the retries to 3.", "Migrate it. Set the retries to 5.", "1. Migrate it. 2. Set the retries")
+    assert fates(reader.reply(*(NOTE | {"quote": each} for each in quotes))) == ["dropped", "added", "added"]
+
+
 def test_a_flag_after_a_number_is_no_bypass(agent, reader):
     agent.session(ok("gh pr view 12 --repo acme/shop"))
     note = {"text": "The repository is acme/shop.", "quote": "gh pr view 12 --repo acme/shop", "commands": "gh pr"}

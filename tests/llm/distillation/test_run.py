@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from lorepath.core.model.nodes import Node, Stored
+from lorepath.llm.distillation.sessions import Session, agent_of
 from tests.memories.notes.agents import ok
 from tests.surroundings import chat, write
 
@@ -48,6 +50,14 @@ def test_a_session_goes_only_to_the_agent_that_held_it_unless_another_is_named(t
     programs.install("copilot")
     assert memory.notes.distill("copilot").sessions == 1
     assert crates(programs.sent("copilot")) == [["4"]]
+
+
+@pytest.mark.parametrize(("host", "asked"), [("opencode", "opencode"), ("kilo", None)])
+def test_a_fork_that_writes_a_hosts_format_is_not_that_host(reader, host, asked):
+    path = str(Path.home() / ".local/share" / host / f"{host}.db")
+    thread = Node(id="t", kind="thread", origin="tool", path=path, data={"vendor": "opencode"})
+    session = Session(Stored(thread, 1, "", "", 0, None, retired=False), 0, 0)
+    assert agent_of(reader.workspace, session) == asked
 
 
 def test_without_its_agent_a_session_goes_to_no_other_nor_to_a_program_in_the_repository(
