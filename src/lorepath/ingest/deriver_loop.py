@@ -96,10 +96,7 @@ def _from_project(
 ) -> Callable[[], dict[str, str]]:
     """Run a project deriver outside the write lock, and return the call that stores its nodes."""
     scope = _scope(deriver, project, workspace.owner)
-    if Kind.LESSON in deriver.makes and not deriver.everywhere:
-        from lorepath.memories.notes.call_counts import keep_up  # Most hooks find nothing new to count.
-
-        keep_up(workspace, project)
+    deriver.keep_counts(workspace, project)
     with workspace.read(all_projects=project not in workspace.here.family) as graph:
         nodes = list(deriver.derive(workspace, graph, project))
         pages = graph.pages_of_kind(*deriver.makes, scope=scope)

@@ -46,6 +46,8 @@ class ProjectDeriver(NamedTuple):
     # Whether a project's nodes since an event of the log are worth a hook's wait. If not, `ingest` gets to them.
     is_urgent: Callable[[Graph, str, int], bool] = lambda graph, project, seq: True
     everywhere: bool = False  # What it makes is the owner's, in all of their projects.
+    # It brings the running counts that `derive` reads up to date, and is called first.
+    keep_counts: Callable[[Workspace, str], None] = lambda workspace, project: None
 
 
 def _corrections(event: Node, before: Sequence[Node]) -> Iterable[Node]:
@@ -76,6 +78,12 @@ def _lessons(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]
     from lorepath.memories.notes.derivers import of_project  # Most hooks find nothing new to derive from.
 
     return of_project(workspace, graph, project)
+
+
+def _call_counts(workspace: Workspace, project: str) -> None:
+    from lorepath.memories.notes.call_counts import keep_up
+
+    keep_up(workspace, project)
 
 
 def _users_lessons(workspace: Workspace, graph: Graph, project: str) -> Iterable[Node]:
@@ -232,8 +240,8 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         everywhere=True,
         is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS_IN_ALL),
     ),
-    _of_calls("lessons", 7, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL)),
-    _of_calls("the user's lessons", 4, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
+    _of_calls("lessons", 8, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL), keep_counts=_call_counts),
+    _of_calls("the user's lessons", 5, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
     _notes("reasons for files", 7, _reasons, "reason")._replace(is_urgent=_has_new_reasons),
     _notes("conclusions", 3, _conclusions, "conclusion"),
     _notes("checks and companions", 2, _counted_notes, "check", "companion"),
