@@ -162,3 +162,11 @@ def test_a_month_that_dates_the_question_is_not_unmatched(memory):
         "pelican",
         "albatross",
     )
+
+
+def test_a_passage_that_ties_with_the_best_is_not_cut_for_coming_third(memory):
+    for name in ("ledger", "broker", "archive"):
+        steps = " ".join(f"Then the {name} logged {name} retry {name}{number}." for number in range(9))
+        answer = f"The invoice export stalled because of the {name}. {steps} Restart the {name} to mend it."
+        session(memory, name, asks("Look"), call("Hm."), says(answer))
+    assert memory.recall(QUESTION).text.count("to mend it.") == 3
