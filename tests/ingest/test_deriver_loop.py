@@ -11,6 +11,7 @@ from lorepath.ingest.derivers import EventDeriver, ProjectDeriver
 from lorepath.memories.conversation import episodes
 from lorepath.memories.conversation.corrections import citation_fields
 from lorepath.store.writer import Writer
+from tests.memories.changes.work import Session
 from tests.readers.transcripts.test_claude_code import WORK
 from tests.surroundings import chat, write, write_lines
 
@@ -89,13 +90,16 @@ def test_verdicts_outlive_a_version_that_rewords_or_drops_them(memory, release, 
 
 
 def test_an_accepted_decision_keeps_its_parts_when_the_rest_is_retired(memory, release):
-    memory.ingest(write_lines("log.jsonl", WORK))
-    (kept,) = [each for each in memory.decisions.list() if each.question]
+    session = Session("choices").ask("10:00", "Set up the shop")
+    for question, labels in {"Which queue?": ("Redis", "Kafka"), "Which store?": ("SQLite", "MySQL")}.items():
+        asked = {"questions": [{"question": question, "options": [{"label": each} for each in labels]}]}
+        session.call("10:01", "AskUserQuestion", asked, toolUseResult={"answers": {question: labels[0]}})
+    memory.ingest(write_lines("log.jsonl", session.records))
+    kept, _ = sorted(memory.decisions.list(), key=lambda each: each.question.text)
     memory.decisions.accept(kept.id)
-    assert len(memory.decisions.list()) == 3
     release("decisions in passing", derive=lambda event, before: [])
     memory.ingest()
-    assert [(each.id, each.question.text) for each in memory.decisions.list()] == [(kept.id, "Which?")]
+    assert [(each.id, each.question.text) for each in memory.decisions.list()] == [(kept.id, "Which queue?")]
 
 
 def test_what_outlived_its_expired_events_is_not_retired(memory, release, home, clock):
