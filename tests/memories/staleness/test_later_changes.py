@@ -1,5 +1,6 @@
 import pytest
 
+from lorepath import Memory
 from lorepath.core.model.status_labels import marks_of
 from lorepath.readers.git_contents import patches
 from tests.memories.changes.work import Session, at, ingest
@@ -148,3 +149,15 @@ def test_a_file_whose_contents_the_clone_lacks_hides_no_other_change(repo):
     blob = repo.git("rev-parse", "HEAD:big.txt")
     (repo.root / ".git/objects" / blob[:2] / blob[2:]).unlink()
     assert [each.added for each in patches(repo.root, commits).values()] == [{"a.py": ["one"]}, {"a.py": ["two"]}]
+
+
+def test_a_hook_leaves_a_very_wide_commit_to_ingest(memory, repo, store, clock):
+    repo.commit(USE_RUSQLITE, {"Cargo.toml": CARGO.format("rusqlite")}, date=day(1))
+    memory.ingest()
+    files = {"Cargo.toml": CARGO.format("libsql")} | {f"src/part{number}.rs": "" for number in range(200)}
+    repo.commit("Replace rusqlite with libsql", files, date=day(5))
+    with Memory(store, channel="hook", clock=clock) as hook:
+        hook.sessions.capture(None, seconds=60)
+    assert memory.search("libsql") and [each.status for each in memory.decisions.list()] == ["accepted"]
+    memory.ingest()
+    assert [each.status for each in memory.decisions.list()] == ["outdated"]

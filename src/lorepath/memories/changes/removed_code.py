@@ -34,6 +34,8 @@ from lorepath.workspace.projects.folders import inside
 
 # So many of the last commits are read. A hook takes only a few that are new, and so does the short way by their files.
 _COMMITS, _FEW_COMMITS = 1000, 30
+# A hook would not finish a wider commit, and would begin it again each time, so that is left to `ingest`.
+_MOST_FILES_AT_A_HOOK = 200
 # A change of more lines to one file is data or a program's output.
 _MOST_LINES = 5000
 # In a larger checkout than this, no name is said to be gone.
@@ -61,7 +63,11 @@ def removal_nodes(graph: Graph, project: str, version: int) -> Iterator[Node]:
     stored = graph.get(key for key in ids.values() if removal_id(key) not in done)
     # Git compares the first commit of a shallow clone with nothing, as if it had written every line.
     new = [each for each in history if ids[each] in stored and not CommitData.of(stored[ids[each]]).unknown]
-    new = new[-_FEW_COMMITS:] if graph.view.is_hurried else new
+    if graph.view.is_hurried:
+        wide = [each for each in new if CommitData.of(stored[ids[each]]).files > _MOST_FILES_AT_A_HOOK]
+        # A node without a version tells the next `ingest` that there is work left.
+        yield from (_node(stored[ids[each]], RemovalData(), {}) for each in wide)
+        new = [each for each in new if each not in wide][-_FEW_COMMITS:]
     paths: set[str] = set()
     if len(new) <= _FEW_COMMITS:
         changed = patches(root, new).values()
