@@ -1,5 +1,7 @@
 """What an agent is told unasked: which notes, in which order, how often, and for how many tokens."""
 
+from pathlib import Path
+
 import pytest
 
 from lorepath.search import tuning
@@ -89,6 +91,23 @@ def test_a_cue_that_comes_up_in_every_session_counts_for_less(memory):
     everyday = memory.notes.add("The linter is slow on a cold cache.", words="run checks")
     rare = memory.notes.add("Totals are kept in cents.", words="rounding")
     assert ids(memory.sessions.prompt("s", "Mend the rounding, then run checks")) == [rare, everyday]
+
+
+def test_a_note_for_the_commit_waits_until_there_is_something_to_commit(memory):
+    note = memory.notes.add("The changelog gets a line for each fix.", commands="git commit")
+    assert ids(run(memory, "git status")) == []
+    Path("src/cart.py").write_text("total = 1\n")
+    assert ids(run(memory, "git status")) == [note]
+
+
+def test_a_note_that_several_sessions_bear_out_comes_before_a_slightly_narrower_one(memory):
+    def noted(text, name, command="make seed"):
+        memory.threads.append(thread := memory.threads.start(name), text)
+        return memory.notes.add(text, text, thread, commands=command)
+
+    confirmed = [noted("Migrate the ledger before you seed.", each) for each in ("a", "b", "c")][-1]
+    narrower = noted("Parallel jobs exhaust the pool.", "d", "make -j2 seed")
+    assert ids(run(memory, "make -j2 seed")) == [confirmed, narrower]
 
 
 def test_the_last_thread_goes_by_the_title_of_the_plan_that_opened_it(memory):

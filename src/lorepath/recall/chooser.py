@@ -1,5 +1,6 @@
 """The one chooser of what an agent is told unasked: a few whole notes, each once, within its allowance."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -54,6 +55,8 @@ def own_memories(graph: Graph, host: str) -> set[str]:
 def _usable_share(rank: float) -> float:
     """Return how much of an agent's allowance may be used up once a candidate of this rank has been told."""
     share = (rank - tuning.WEAKEST_NOTE) / (tuning.STRONG_NOTE - tuning.WEAKEST_NOTE)
+    if rank >= tuning.SURE_NOTE:
+        return 1 + tuning.OVERDRAFT
     return min(share, 1 if rank >= tuning.URGENT_NOTE else 1 - tuning.KEPT_FOR_URGENT_NOTES)
 
 
@@ -63,22 +66,23 @@ def rank_of(
     """Return the rank that a match gives a note. `sharing` notes have that cue, and `cues` of this one's came up.
 
     `near` is the note's nearness to the agent's topic, and `wide` is the cue's breadth. Neither counts for a note that
-    has conditions, since those say when it is needed.
+    has conditions, since those say when it is needed. A derived note's confidence has its confirmations already.
     """
     strength: float = match.strength * sharing**-tuning.CUE_CROWDING
     strength += tuning.CUE_FURTHER_CUE * (cues > 1 or bool(data.conditions.changed))
+    confirmed = 1 if data.made_by else min(data.sessions, tuning.WELL_CONFIRMED)
     if data.conditions == Conditions():
-        strength *= 1 - tuning.CUE_BREADTH * wide
+        strength *= 1 - tuning.CUE_BREADTH * wide / confirmed
         if match.is_loose:
             least = tuning.OFF_TOPIC_SHARE * (max(0, 1 - wide / tuning.BUSY_CUE) if data.made_by else 1)
             strength *= least + (tuning.ON_TOPIC_SHARE - least) * min(near / tuning.ON_TOPIC, 1)
-    return min(strength * note.node.confidence, tuning.STRONGEST_NOTE)
+    return min(strength * note.node.confidence + tuning.CONFIRMATION * math.log2(confirmed), tuning.STRONGEST_NOTE)
 
 
 def cued_notes(caller: Caller, graph: Graph, situation: Situation, session: str, told: Told) -> list[Candidate]:
     """Return the notes that the situation brings up and that hold, each ranked by its cue and its confirmation."""
     work = Work(caller.here.root, situation, told.ran_at)
-    cued = [(each, data, list(matches(data, situation))) for each, data in standing_notes(graph)]
+    cued = [(each, data, [*filter(work.is_due, matches(data, situation))]) for each, data in standing_notes(graph)]
     cued = [(each, data, own) for each, data, own in cued if own and work.meets(each.id, data.conditions)]
     sharing = Counter(match.cue for _, _, own in cued for match in own)
     news = [each for each in cued if each[0].id not in told.items and not _is_from(graph, each[0], session)]

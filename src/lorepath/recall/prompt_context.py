@@ -121,7 +121,8 @@ def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
     found = rules_and_decisions.candidates(workspace, request, likely_paths)
     found = [each for each in found if _may_stand(each.item)]
     found += rules_and_decisions.as_candidates(graph, _facts(request.ranking))
-    answers = request.form == "question"
+    is_whole = len(request.terms) >= tuning.TERMS_OF_A_QUESTION or prompts.asks_how_things_are_done(request.text)
+    answers = request.form == "question" and is_whole
     found = [
         each._replace(rank=tuning.ANSWER + each.rank / 10 if answers and each.rank >= _ANSWERS else _as_note(each.rank))
         for each in found

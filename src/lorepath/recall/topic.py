@@ -41,6 +41,6 @@ def breadth(graph: Graph, cue: str) -> float:
         corpus, words = corpus_of(graph, ("conversation",)), set(terms(cue))
         having = [places for places, _ in corpus.postings(graph, sorted(words)).values()]
         places = reduce(np.intersect1d, having) if words and len(having) == len(words) else np.zeros(0, np.intp)
-        threads = np.count_nonzero(np.unique(corpus.group[places]))
+        threads = int(np.count_nonzero(np.unique(corpus.group[places])))
         graph.cache[breadth, cue] = max(0, threads - 1) / (corpus.group_count + tuning.BACKGROUND)
     return float(graph.cache[breadth, cue])

@@ -339,6 +339,10 @@ WEAKEST_NOTE, STRONG_NOTE = 0.4, 0.65
 """A note must have the first strength while none of the allowance is used, and the second to use the last of it."""
 URGENT_NOTE, KEPT_FOR_URGENT_NOTES = 0.75, 0.12
 """Only a note of this strength, as one on an error has, may use the last so much of the allowance."""
+SURE_NOTE, OVERDRAFT = 0.9, 0.1
+"""A note of this strength may overdraw the allowance by this share, which the steps that follow nearly always repay."""
+CONFIRMATION, WELL_CONFIRMED = 0.05, 4
+"""A written note gains the first each time that its sessions double, up to the second. They also divide its breadth."""
 STRONGEST_NOTE, ANSWER = 0.99, 1.0
 """Only the answer to a person's question ranks as `ANSWER`, and it is given even past the allowance."""
 CUE_ERROR, CUE_FILE, CUE_COMMAND, CUE_GLOB, CUE_WORD, CUE_ALWAYS = 0.8, 0.7, 0.65, 0.6, 0.65, 0.65

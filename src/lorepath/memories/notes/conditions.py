@@ -1,4 +1,4 @@
-"""The state of an agent's work that a derived note can depend on: its uncommitted files, and what it has run."""
+"""The state of an agent's work that a note can depend on: its uncommitted files, and what it has run."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -8,12 +8,12 @@ from pathlib import Path
 
 from lorepath.core.errors import ReadError
 from lorepath.core.model.notes import Conditions
-from lorepath.memories.notes.cue_matches import Situation, takes_in
+from lorepath.memories.notes.cue_matches import Match, Situation, takes_in
 from lorepath.readers import git
 
 
 class Work:
-    """The checkout as one moment finds it. Git is asked only if a note whose cue came up has conditions."""
+    """The checkout as one moment finds it. Git is asked only if a cue that came up depends on it."""
 
     def __init__(self, root: Path, situation: Situation, ran_at: Mapping[str, int]) -> None:
         """`ran_at` has, by a note's id, the last time that the agent ran one of its `unless_ran` commands."""
@@ -28,6 +28,10 @@ class Work:
         if any(map(self._situation.runs, conditions.unless_ran)):
             return False
         return note not in self._ran_at or self._ran_at[note] < self._last_change
+
+    def is_due(self, match: Match) -> bool:
+        """Return whether it is time for a match. A look at a clean checkout comes before no commit."""
+        return not match.is_early or bool(self._changed)
 
     def _has_changed(self, globs: Sequence[str]) -> bool:
         return any(takes_in(glob, path) for glob in globs for path in self._changed)

@@ -14,8 +14,9 @@ from lorepath.memories.notes.calls import Call
 from lorepath.search import tuning
 
 # Context that is given before a call arrives only with its result, so what must precede a step is said a step early.
+_LOOKS = {"git status", "git diff"}
 _ONE_STEP_EARLIER = {
-    "git commit": ("git add", "git status", "git diff"),
+    "git commit": ("git add", *sorted(_LOOKS)),
     "git push": ("git commit",),
     "gh pr create": ("git commit", "git push"),
 }
@@ -83,6 +84,8 @@ class Match(NamedTuple):
     reason: str
     is_loose: bool = False
     """Whether the cue comes up in many kinds of work, as a file or a word does, so that the topic counts too."""
+    is_early: bool = False
+    """Whether the call only looks at the work, which is a step towards the cue's command once there is some."""
 
 
 def matches(note: NoteData, situation: Situation) -> Iterator[Match]:
@@ -98,8 +101,8 @@ def matches(note: NoteData, situation: Situation) -> Iterator[Match]:
             length = len(words) + 2 * bool(_IDENTIFIER.search(phrase))
             yield Match(_by_length(tuning.CUE_WORD, length), phrase, "is about a word of this prompt", is_loose=True)
     for command in cues.commands if situation.commands else ():
-        if any(map(situation.runs, with_earlier_steps(command))):
-            yield Match(command_strength(command), command, "is about this command")
+        if run := set(filter(situation.runs, with_earlier_steps(command))):
+            yield Match(command_strength(command), command, "is about this command", is_early=run <= _LOOKS - {command})
     edits = situation.call is not None and situation.call.edits
     for glob in cues.files if edits or not note.conditions.on_edit else ():
         if any(takes_in(glob, path) for path in situation.files) or _is_named(glob, situation):
