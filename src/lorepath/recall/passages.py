@@ -102,7 +102,9 @@ def chosen(request: Request, passages: Sequence[Passage]) -> list[Passage]:
         relevant = relevance.is_relevant_passage(each.hit, rank, best, thresholds, at_work=each.at_work)
         if relevant and has_room and request.said.is_new(each.text):
             if each.hit.passage or len(each.text) > tuning.FULL_PASSAGE_CHARS:
-                whole, text = given < tuning.SHOWN_WHOLE or each.rank >= tuning.AS_GOOD * best, tidy(each.text).strip()
+                text = tidy(each.text).strip()
+                ties = each.rank >= tuning.AS_GOOD * best and count_tokens(text) <= tuning.SHORT_MESSAGE_TOKENS
+                whole = given < tuning.SHOWN_WHOLE + ties
                 each = each._replace(
                     text=text if whole else excerpt(text, weights, tuning.TRIMMED_TOKENS, count_tokens)
                 )

@@ -262,7 +262,7 @@ RETRACTION_SHARE = 0.35
 SHOWN_WHOLE, TRIMMED_TOKENS = 2, 75
 """After this many passages, each is cut to this many tokens around its match, so that more of them fit."""
 AS_GOOD = 0.9
-"""A passage with this share of the best one's rank is never cut, since the order of such passages is chance."""
+"""One more passage is left uncut if it has this share of the best one's rank, since the order of those is chance."""
 WHOLE_TOKENS, SHORT_MESSAGE_TOKENS = 700, 250
 """The best item and the best commit are given whole up to the first, and other commits and a turn up to the second."""
 CLOSED_TURNS = 3
