@@ -85,6 +85,16 @@ def test_the_daily_cap_goes_to_the_latest_sessions_and_outlasts_the_switch(three
     assert len(programs.sent()) == 3
 
 
+def test_a_fork_with_no_turn_of_its_own_spends_none_of_the_cap(agent, programs, memory, tick):
+    fork = agent.write("Weigh crate 1.")
+    fork.write_text(fork.read_text().replace('"sessionId"', '"forkedFrom": {"sessionId": "gone"}, "sessionId"'))
+    memory.ingest([fork, agent.write("Weigh crate 2.")])
+    memory.notes.distill_on()
+    for _ in range(3):
+        tick()
+    assert (len(programs.sent()), memory.status().distill.sent_today) == (1, 1)
+
+
 def test_a_failure_is_waited_out_for_longer_each_time_and_loses_nothing(three, programs, memory, tick, clock):
     memory.notes.distill_on()
     programs.do("echo 'Rate limit reached'; exit 1")

@@ -64,11 +64,18 @@ def sessions_of(caller: Caller, graph: Graph) -> list[Session]:
 
 def unread(graph: Graph, sessions: list[Session]) -> list[Session]:
     """Return the sessions in which something has been said that no model has read."""
-    return [
-        each
-        for each in sessions
-        if any(step >= each.first_unread for step in threads.last_steps(graph, each.thread.id, Kind.TURN, 1))
+    return [each for each in sessions if _has_unread_turn(graph, each)]
+
+
+def _has_unread_turn(graph: Graph, session: Session) -> bool:
+    """Return whether there is a turn to send. One that a fork inherited, or that has expired, would be due for ever."""
+    thread, first = session.thread.id, session.first_unread
+    # The last turn nearly always settles it, so the others are seldom loaded.
+    starts = [
+        step for last in threads.last_steps(graph, thread, Kind.TURN, 1) if last >= first for step in (last, first)
     ]
+    turns = (each for step in starts for each in threads.live_events(graph, thread, (Kind.TURN,), first=step))
+    return any(not each.node.inherited for each in turns)
 
 
 def finished(caller: Caller, sessions: list[Session]) -> list[Session]:
