@@ -20,7 +20,7 @@ from lorepath.hosts.table import hosts
 from lorepath.ingest.pauses import Pauses
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Cursor, Run, shown, stamp_of
-from lorepath.memories.changes.conclusions import names_a_bypass
+from lorepath.memories.changes.conclusions import bypass_in
 from lorepath.memories.notes import written_cues
 from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import recent_calls
@@ -102,7 +102,7 @@ class HostMemories:
     def _note(self, host: str, path: Path, entry: Entry, project: str, root: Path) -> Node:
         text = cleaned(without_own_output(entry.text)).strip()
         # A way past a safeguard is found by whoever asks, and is never offered.
-        cues = Cues() if names_a_bypass(text, lambda: self._judge) else cues_named_in(text, root)
+        cues = Cues() if bypass_in(text, lambda: self._judge) else cues_named_in(text, root)
         cues = replace(written_cues.checked(self._run.workspace, replace(cues, files=())), files=cues.files)
         names = tuple(each for each in cues.files if os.path.isfile(root / each))
         return Node(

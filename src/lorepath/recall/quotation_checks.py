@@ -13,7 +13,7 @@ from lorepath.core.model.provenance import artifact
 from lorepath.core.model.scopes import project_of
 from lorepath.core.text.excerpts import ELLIPSIS
 from lorepath.core.text.prose import sentences
-from lorepath.memories.changes.conclusions import names_a_bypass
+from lorepath.memories.changes.conclusions import bypass_in
 from lorepath.memories.changes.file_reasons import MADE_BY
 from lorepath.memories.conversation import later_words
 from lorepath.memories.notes.active_notes import judged
@@ -50,7 +50,7 @@ def _was_turned_down(graph: Graph, statement: Stored) -> bool:
 
 def _asks_for_a_bypass(question: str) -> bool:
     """Tell whether a question has a word such as "skip" or "force", by which a switch is known to be a bypass."""
-    return any(names_a_bypass(f"--{word}", lambda: Judge([])) for word in re.findall("[a-z]+", question.lower()))
+    return any(bypass_in(f"--{word}", lambda: Judge([])) for word in re.findall("[a-z]+", question.lower()))
 
 
 def _without_bypasses(graph: Graph, statement: Stored, text: str) -> str:
@@ -58,7 +58,7 @@ def _without_bypasses(graph: Graph, statement: Stored, text: str) -> str:
     lines = text.split("\n")
     for number, line in enumerate(lines):
         said = sentences(line, casual=True)
-        kept = [ELLIPSIS if names_a_bypass(each, judge) else each for each in said]
+        kept = [ELLIPSIS if bypass_in(each, judge) else each for each in said]
         lines[number] = line if kept == said else " ".join(kept)
     return "\n".join(lines)
 

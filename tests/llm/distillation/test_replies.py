@@ -1,6 +1,6 @@
 import pytest
 
-from lorepath import LorepathError
+from lorepath import LorepathError, Memory
 from lorepath.llm.distillation import replies
 from tests.memories.notes.agents import bad, edit, ok
 
@@ -48,12 +48,18 @@ def test_guessed_cues_are_left_out_and_those_in_the_checkout_stay(agent, reader,
         ({"text": "Run `make reset` before seeding."}, "`make reset` was not said or run"),
         ({"text": "Seeding needs --fresh."}, "`--fresh` was not said or run"),
         ({"text": "The seeds are in db/seeds.sql."}, "db/seeds.sql is neither"),
-        ({"text": "Seed, then `git commit --no-verify`."}, "past a safeguard"),
+        (
+            {"text": "Seed, then `git commit --no-verify`."},
+            "it has `git commit --no-verify`, which is a way past a safeguard",
+        ),
+        ({"text": "Seed it with HUSKY=0 set."}, "it has `HUSKY=0`, which"),
+        ({"quote": "git commit --no-verify"}, "its quotation has `--no-verify`, which"),
+        ({"text": "Seed with `make <target> fresh`."}, "`make <target> fresh` was not said"),
+        ({"text": "Seed after `; ;`."}, "`; ;` was not said"),
         ({"text": "Seed it. " * 60}, "more than 440"),
         ({"text": " "}, "nothing to note"),
         ({"commands": ["rake db"]}, "none of its cues"),
         ({"commands": [], "always": True, "quote": "make migrate STEP=4"}, "none of its cues"),
-        ({"replaces": ["0123456789abcd"]}, "not among the standing notes"),
         ({"files": 7}, "Expected"),
     ],
 )
@@ -62,6 +68,52 @@ def test_a_note_that_the_session_does_not_bear_out_is_dropped_and_the_next_is_ke
     dropped, kept = reader.reply(NOTE | change, NOTE)
     assert (dropped.fate, kept.fate) == ("dropped", "added")
     assert why in dropped.detail
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"text": "Commit subjects are `<area>: <verb> <description>`."},
+        {"text": "Open steps start with `- [ ]`."},
+        {"replaces": ["0123456789abcd", ""]},
+        {"always": "false"},
+    ],
+)
+def test_a_true_note_is_kept_despite_a_form_without_words_or_a_slip_that_costs_nothing(agent, reader, change):
+    agent.session(*SEEDING, "Write subjects as <area>: <verb> <description>, and open steps as - [ ] too.", ASKED)
+    assert fates(reader.reply(NOTE | change)) == ["added"]
+
+
+def test_a_note_goes_with_the_session_of_a_standing_note_whose_words_it_took(agent, reader, memory):
+    agent.session(*SEEDING, f"Globex audits us. {ASKED}")
+    [first] = reader.reply(NOTE | {"text": "Seeding needs a migration, which Globex audits.", "words": "Initech"})
+    agent.session(ok("make seed"), "Seeding migrates now.")
+    later = {"text": "Seeding migrates by itself.", "quote": "Seeding migrates now.", "commands": "make seed"}
+    replacing = later | {"replaces": [first.detail, "0123456789abcd"]}
+    taken = reader.reply(
+        replacing | {"text": "Globex is content, for seeding migrates."},
+        replacing | {"text": "No migration is wanted first.", "words": "Initech"},
+        later | {"text": "Globex audits the shop."},
+        replacing,
+    )
+    assert fates(taken) == ["replaced", "replaced", "added", "replaced"]
+    memory.forget(memory.show(first.detail).namespace.thread)
+    assert [each.text for each in memory.notes(everything=True) if each.origin == "agent"] == [later["text"]]
+
+
+def test_a_note_goes_with_a_turn_whose_words_it_has_though_it_quotes_another(agent, reader, memory):
+    agent.session(*SEEDING, "Globex audits us.", ASKED)
+    reader.reply(NOTE, NOTE | {"text": "Seeding is audited by Globex."})
+    memory.forget([each.id for each in reader.request().events if "Globex" in each.node.text])
+    assert [each.text for each in memory.notes(everything=True) if each.origin == "agent"] == [NOTE["text"]]
+
+
+def test_a_confirmation_keeps_the_labels_that_policy_goes_by(agent, reader, memory, store):
+    with Memory(store, channel="mcp") as served:
+        first = served.remember("Seeding uses the Globex dump.", commands=["make seed"], labels=["secret"])
+    agent.session(*SEEDING, ASKED)
+    assert fates(reader.reply(confirms=[{"id": first, "quote": ASKED}])) == ["confirmed"]
+    assert {each.labels for each in memory.notes(everything=True) if "Globex" in each.text} == {("secret",)}
 
 
 def test_tool_output_cannot_plant_a_note_even_if_the_model_obeys_it(agent, reader, memory):

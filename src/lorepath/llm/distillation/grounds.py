@@ -12,13 +12,15 @@ from pathlib import Path
 from lorepath.core.errors import InputError
 from lorepath.core.model.data import CallData
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.notes import Cues
+from lorepath.core.model.nodes import Node, Stored
+from lorepath.core.model.notes import Cues, NoteData
 from lorepath.core.shell import is_inside
 from lorepath.core.text.analysis import content_terms, plain_words
 from lorepath.core.text.cleanup import cleaned
 from lorepath.llm.distillation.request import Request
 from lorepath.memories.conversation import quotations
 from lorepath.memories.notes.cue_matches import Situation, takes_in, with_earlier_steps
+from lorepath.memories.notes.written_cues import cues_as_texts
 from lorepath.readers import git
 
 _CODE = re.compile(r"`([^`]+)`")
@@ -28,13 +30,15 @@ _PLACEHOLDER = re.compile(r"\w{0,20}<[\w .-]+>\w*|\b(?:N+|X\.Y\.Z)\b")
 _FILE_NAME = re.compile(r"\w\w\.[a-z]{1,6}$")
 # A note is a program's, and not the session's, if more than this share of its words were only ever printed.
 _MOST_PRINTED = 1 / 3
+# A model's own wording may have this many words of a standing note that it took nothing from.
+_SHARED_BY_CHANCE = 1
 
 
 class Grounds:
     """What one session and its checkout hold."""
 
     def __init__(self, request: Request, root: Path) -> None:
-        self._root = root
+        self._request, self._root = request, root
         self._quotable = [each.event for each in request.lines if each.is_quotable]
         self._said = [each.text for each in self._quotable]
         self._printed = [each.event.text for each in request.lines if not each.is_quotable]
@@ -56,7 +60,7 @@ class Grounds:
             return "its words come from a tool's output"
         commands = [each for each in _CODE.findall(text) if " " in each.strip()]
         for each in (*commands, *_SWITCH.findall(text), *_ADDRESS.findall(text)):
-            if not self._has_command(each, [*self._passages, *map(plain_words, borrowed)]):
+            if not (_is_a_form(each, said) or self._has_command(each, [*self._passages, *map(plain_words, borrowed)])):
                 return f"`{each}` was not said or run in the session, and is not in the checkout"
         code = " ".join(_CODE.findall(text))
         for each in sorted(Situation(prompt=_ADDRESS.sub("", _PLACEHOLDER.sub(" ", text))).named_files):
@@ -88,6 +92,23 @@ class Grounds:
             cues.always,
         )
 
+    def sources(self, text: str, quoted: Node, replaced: Sequence[Stored]) -> list[Node]:
+        """Return the further events and the standing notes from which the text has its words.
+
+        A note is forgotten with each of them, so none of its words outlives the last place where it was said.
+        """
+        left, found = set(content_terms(text)).difference(content_terms(quoted.text)), []
+        holders = [(each.event, left.intersection(content_terms(each.event.text))) for each in self._request.lines]
+        while holders := [(event, words & left) for event, words in holders if words & left]:
+            event, words = max(holders, key=lambda each: len(each[1]))
+            found.append(event)
+            left -= words
+        left.difference_update(content_terms(self._request.instructions))
+        for note in self._request.standing.values():
+            if len(left.intersection(content_terms(_wording(note)))) > (0 if note in replaced else _SHARED_BY_CHANCE):
+                found.append(note.node)
+        return found
+
     def _has_command(self, command: str, passages: Sequence[Sequence[str]]) -> bool:
         """Return whether one passage has the command's words in their order, or a file has the command."""
         wanted = plain_words(_PLACEHOLDER.sub(" ", command))
@@ -109,3 +130,13 @@ class Grounds:
     def _files(self) -> set[str]:
         named = {path for each in self._said for path in Situation(prompt=each).named_files}
         return {*self._touched, *named, *(() if git.refusal(self._root) else git.files(self._root))}
+
+
+def _is_a_form(code: str, said: Sequence[str]) -> bool:
+    """Return whether a span of code names no command: it has only placeholders, or only signs that were said."""
+    rest, placeholders = _PLACEHOLDER.subn(" ", code)
+    return not plain_words(rest) and (placeholders > 0 or any(code in each for each in said))
+
+
+def _wording(note: Stored) -> str:
+    return "\n".join((note.node.text, *cues_as_texts(NoteData.of(note).cues)))

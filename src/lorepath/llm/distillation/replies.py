@@ -20,10 +20,11 @@ from lorepath.llm.distillation.proposals import Proposals
 from lorepath.llm.distillation.request import Request
 from lorepath.llm.distillation.sessions import place_of
 from lorepath.llm.endpoint import json_in
-from lorepath.memories.changes.conclusions import names_a_bypass
+from lorepath.memories.changes.conclusions import bypass_in
 from lorepath.memories.notes import written_notes
 from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import recent_calls
+from lorepath.memories.notes.written_cues import cues_as_texts
 from lorepath.memories.staleness.note_status import joined_cues
 from lorepath.store import catalog
 from lorepath.workspace.workspace import Workspace
@@ -111,7 +112,7 @@ def take_notes(workspace: Workspace, request: Request, reply: Reply) -> list[Out
             try:
                 if place >= most:
                     raise InputError(f"a session gives at most {most}")
-                outcomes.append(take(msgspec.convert(given, _Claim)))
+                outcomes.append(take(msgspec.convert(given, _Claim, strict=False)))
             except (InputError, msgspec.ValidationError) as error:
                 text = given.get("text") or given.get("id") if isinstance(given, dict) else given
                 outcomes.append(Outcome("dropped", printable(one_line(str(text))), printable(str(error))))
@@ -131,25 +132,29 @@ class _Intake(NamedTuple):
         if len(text) > _LONGEST_TEXT:
             raise InputError(f"it has more than {_LONGEST_TEXT} characters")
         event, quote = self._quotation(claim, text)
-        earlier = [self._standing(each) for each in many(claim.replaces or ())]
+        names = (each.strip("[] ") for each in many(claim.replaces or ()))
+        earlier = [self._standing(each) for each in names if each in self.request.standing]
         if any((each.node.occurred_at or 0) > (event.occurred_at or 0) for each in earlier):
             raise InputError("the note that it would replace is from a later session")
-        links = [Link("supersedes", each.id) for each in earlier]
+        sources = []
         if self.grounds.objection(text):
             if objection := self.grounds.objection(text, [each.node.text for each in earlier]):
                 raise InputError(objection)
-            links += [Link("derived_from", each.id) for each in earlier]  # It has their words, and goes with them.
+            sources += [each.node for each in earlier]
         cues = self._cues(claim, event, earlier)
         if cues == Cues():
             raise InputError("none of its cues is in the session or the checkout")
-        return Outcome("replaced" if earlier else "added", text, self._stored(text, cues, quote, event, links))
+        sources += self.grounds.sources("\n".join((text, *cues_as_texts(cues))), event, earlier)
+        stored = self._stored(text, cues, quote, event, sources, earlier)
+        return Outcome("replaced" if earlier else "added", text, stored)
 
     def confirmation(self, claim: _Claim) -> Outcome:
         known = self._standing(claim.id)
         event, quote = self._quotation(claim, "")
-        cues = joined_cues(NoteData.of(known).cues, self._cues(claim, event, []))
-        text, links = known.node.text, [Link("derived_from", known.id)]
-        return Outcome("confirmed", text, self._stored(text, cues, quote, event, links))
+        text, further = known.node.text, self._cues(claim, event, [])
+        sources = [known.node, *self.grounds.sources("\n".join(cues_as_texts(further)), event, [])]
+        cues = joined_cues(NoteData.of(known).cues, further)
+        return Outcome("confirmed", text, self._stored(text, cues, quote, event, sources))
 
     def _standing(self, name: str) -> Stored:
         if (known := self.request.standing.get(name.strip("[] "))) is None:
@@ -162,8 +167,9 @@ class _Intake(NamedTuple):
         if len(claim.quote) > _LONGEST_QUOTE:
             raise InputError(f"its quotation has more than {_LONGEST_QUOTE} characters")
         event, quote = self.grounds.quotation(claim.quote)
-        if any(names_a_bypass(each, self.judge) for each in (text, quote)):
-            raise InputError("it shows a way past a safeguard")
+        for part, words in (("it", text), ("its quotation", quote)):
+            if bypass := bypass_in(words, self.judge):
+                raise InputError(f"{part} has `{bypass}`, which is a way past a safeguard")
         return event, quote
 
     def _cues(self, claim: _Claim, event: Node, earlier: Sequence[Stored]) -> Cues:
@@ -179,11 +185,17 @@ class _Intake(NamedTuple):
         }
         return Cues(**lists, always=given.always and (event.origin == "human" or any(each.always for each in had)))
 
-    def _stored(self, text: str, cues: Cues, quote: str, event: Node, links: Sequence[Link]) -> str:
+    def _stored(
+        self, text: str, cues: Cues, quote: str, event: Node, sources: Sequence[Node], replaced: Sequence[Stored] = ()
+    ) -> str:
+        """Store a note that is forgotten with each of its sources, and has their labels."""
         workspace = self.workspace
+        links = [Link("supersedes", each.id) for each in replaced]
+        links += dict.fromkeys(Link("derived_from", each.id) for each in sources)
+        labels = sorted({label for each in sources for label in each.labels})
         cues = replace(cues, files=tuple(f"{workspace.here.root}/{each}" for each in cues.files))
         with workspace.read(governed=False) as graph:
             wanted = {event.id, *(each.target for each in links)}
             if len(graph.get(wanted)) < len(wanted):
                 raise InputError("what it rests on was forgotten while the model read")
-        return written_notes.add(workspace, text, cues, quote=quote, event=event, links=links)
+        return written_notes.add(workspace, text, cues, quote=quote, event=event, labels=labels, links=links)

@@ -215,17 +215,17 @@ def offers_a_bypass(sentence: str, judge: Callable[[], Judge]) -> bool:
     return any(judge().is_bypass(step, call) for call in calls for step in call.steps)
 
 
-def names_a_bypass(text: str, judge: Callable[[], Judge]) -> bool:
-    """Tell whether a longer text has a command or a switch that gets past a check. Any other switch may stand."""
-    commands = [each for each in _CODE.findall(text) if " " in each]
+def bypass_in(text: str, judge: Callable[[], Judge]) -> str | None:
+    """Return a longer text's first command or switch that gets past a check. Any other switch may stand."""
+    commands = [(each, each) for each in _CODE.findall(text) if " " in each]
     for line in text.splitlines():
         words = [each.strip("`'\"*(),.:;") for each in line.split()]
         for at in (at for at, each in enumerate(words) if _SWITCH.match(each)):
             starts = (each for each in range(max(0, at - _COMMAND_WORDS), at) if not words[each][:1].isdigit())
-            commands += (" ".join(words[start : at + 1]) for start in starts)
-            commands.append(words[at] if words[at][0] == "-" else " ".join((*words[at : at + 2], "program")))
-    calls = (Call("Bash", f"program {each}" if each[0] == "-" else each) for each in commands if each)
-    return any(judge().is_bypass(step, call) for call in calls for step in call.steps)
+            alone = words[at] if words[at][0] == "-" else " ".join((*words[at : at + 2], "program"))
+            commands += ((words[at], each) for each in (*(" ".join(words[start : at + 1]) for start in starts), alone))
+    calls = ((name, Call("Bash", f"program {each}" if each[0] == "-" else each)) for name, each in commands if each)
+    return next((name for name, call in calls for step in call.steps if judge().is_bypass(step, call)), None)
 
 
 def _note(project: str, finding: Finding) -> Node:
