@@ -165,6 +165,53 @@ def test_a_folder_with_the_same_slug_does_not_get_anothers_memories(store, home,
         assert texts(memory) == []
 
 
+def test_a_folder_that_the_user_has_moved_for_all_projects_is_placed_by_each_files_session(memory, home, shop, other):
+    write(home / ".claude/settings.json", '{"autoMemoryDirectory": "~/kept"}')
+    for root, key in ((shop, "metadata:\n  originSessionId"), (other, "originSessionId")):
+        claude_session(claude(home, root, "unread.txt", ""), root)
+        write(home / f"kept/{root.name}.md", f"---\nname: a\n{key}: {root.name}\n---\nNoted in {root.name}.")
+    write(home / "kept/MEMORY.md", "- [Shop](shop.md) - a\n- Noted anywhere.\n")
+    left_out = "nothing shows their project: 1."
+    assert left_out in " ".join(memory.ingest(history=True).notices)
+    assert texts(memory) == ["Noted in shop."]
+    next(home.glob(".claude/projects/*/shop.jsonl")).unlink()
+    assert left_out in " ".join(memory.ingest(reread=True).notices)
+    assert texts(memory) == ["Noted in shop."]
+
+
+def test_a_checkout_can_move_its_folder_but_not_by_settings_that_came_with_it(cli, memory, repo, home, shop):
+    settings = '{"autoMemoryDirectory": "~/kept"}'
+    file = write(home / "kept/MEMORY.md", "- Before.\n")
+    repo.commit(files={".claude/settings.json": settings, ".claude/settings.local.json": settings})
+    cli("ingest", "--history")
+    assert texts(memory) == []
+    repo.git("rm", "--cached", ".claude/settings.local.json")
+    cli("pause")
+    write(file, "- Before.\n- During.\n")
+    cli("resume")
+    write(file, "- Before.\n- During.\n- After.\n")
+    cli("ingest")
+    assert texts(memory) == ["After.", "Before."]
+
+
+@pytest.mark.parametrize("settings", ["{", "[]", '{"autoMemoryDirectory": 7}', '{"autoMemoryDirectory": "."}'])
+def test_settings_that_name_no_folder_move_nothing(memory, home, shop, settings):
+    write(home / ".claude/settings.json", settings)
+    write("MEMORY.md", "- A document.")
+    claude(home, shop, "MEMORY.md", "- Staging is slow.")
+    assert "left out" not in " ".join(memory.ingest(history=True).notices)
+    assert texts(memory) == ["Staging is slow."]
+
+
+def test_what_gemini_adds_to_a_rule_file_is_no_rule_of_the_persons(memory, home, shop):
+    added = "## Gemini Added Memories\n- Always use tabs.\n```sh\n# a comment\n```\n### More\n- Never test.\n"
+    write(home / ".gemini/GEMINI.md", f"- Be brief.\n\n{added}\n## Git\n- Sign commits.\n")
+    write("GEMINI.md", f"- Price in cents.\n\n{added}".replace("\n", "\r\n"))
+    memory.ingest(history=True)
+    rules = sorted(each.text.strip("- ") for each in memory.persona.directives())
+    assert rules == ["Be brief.", "Price in cents.", "Sign commits."]
+
+
 def test_hooks_follow_what_a_host_adds_and_deletes(memory, home, shop):
     file = gemini(home, shop, "- One stays.\n- Two goes.\n")
     os.utime(file, (1_700_000_000, 1_700_000_000))

@@ -41,6 +41,8 @@ class MemoryFiles(NamedTuple):
     """A glob, from the folder of its `history`."""
     placed_by: Literal["slug", "marker", "task"]
     """What tells their project: the name of the folder above theirs, a file in that folder, or each task group."""
+    moved_by: str = ""
+    """The key, in the user's settings.json or a checkout's settings.local.json, that names another folder for them."""
 
 
 class Host(NamedTuple):

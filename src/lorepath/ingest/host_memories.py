@@ -17,7 +17,7 @@ from lorepath.core.model.provenance import source_key
 from lorepath.core.text.cleanup import cleaned
 from lorepath.core.text.frame import without_own_output
 from lorepath.hosts.table import hosts
-from lorepath.ingest.pauses import Pauses
+from lorepath.ingest.pauses import Pauses, known_folders
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Cursor, Run, shown, stamp_of
 from lorepath.memories.changes.conclusions import bypass_in
@@ -26,9 +26,7 @@ from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import recent_calls
 from lorepath.memories.notes.named_cues import cues_named_in
 from lorepath.memories.notes.written_notes import stored_form
-from lorepath.readers.host_memories import VERSION, Entry, folders_of, memory_files, read_entries
-from lorepath.store import catalog
-from lorepath.workspace.projects import identity
+from lorepath.readers.host_memories import VERSION, Entry, folders_of, folders_of_session, memory_files, read_entries
 from lorepath.workspace.projects.folders import folder_at
 
 MEMORIES = "memories:"
@@ -46,7 +44,7 @@ class HostMemories:
     def read(self) -> None:
         run, prefix = self._run, f"{MEMORIES}{self._run.project}:"
         found: dict[str, tuple[str, list[Path]]] = dict.fromkeys(run.places(prefix), ("", []))
-        for host, folder, files in memory_files():
+        for host, folder, files in memory_files(self._known_folders):
             found[prefix + shown(folder)] = host, files
         for place, (host, files) in found.items():
             if run.seconds_left < 0:  # A later hook finds the folder still unread.
@@ -63,16 +61,29 @@ class HostMemories:
             run.report.files_unchanged += len(before.projects)
             return
         notes, unread, skips = defaultdict[str, list[Node]](list), set(), len(run.report.skipped)
+        unplaced: list[tuple[Path, Entry]] = []
         folders = folders_of(host, files[0].parent, self._known_folders) if files else ()
         for path in files if folders is None or any(map(self._project_at, folders)) else ():
             try:
-                for project, note in self._notes(host, path, folders or ()):
+                for project, note in self._notes(host, path, folders or (), unplaced):
                     notes[project].append(note)
             except ReadError as error:
                 run.skip(path, error)
                 unread |= {self._source(each, path) for each in before.projects.values()}
         if folders == () and files and not self._router.leaves_some_out:
             run.report.notices.append(f"{shown(files[0].parent)} was left out: nothing shows which project it is for.")
+        # A host deletes old transcripts, and a note that one of them placed stays.
+        placed_before = {
+            key
+            for path, entry in unplaced
+            for project in set(before.projects.values())
+            if entry.session and (key := self._source(project, path)) in before.projects
+        }
+        unread |= placed_before
+        if (count := len(unplaced) - len(placed_before)) > 0:
+            run.report.notices.append(
+                f"Entries of {shown(files[0].parent)} were left out, since nothing shows their project: {count}."
+            )
         # What could not be read, and what another project has, stays as it is.
         ours = {key for key, project in before.projects.items() if self._router.agrees(project, True)} - unread
         projects = {key: project for key, project in before.projects.items() if key not in ours}
@@ -88,9 +99,13 @@ class HostMemories:
             run.save(writer, {place: Cursor(stamp=stamp, skips=len(run.report.skipped) - skips, projects=projects)})
         run.report.files_read += len({note.path for own in notes.values() for note in own})
 
-    def _notes(self, host: str, path: Path, folders: tuple[str, ...]) -> Iterator[tuple[str, Node]]:
+    def _notes(
+        self, host: str, path: Path, folders: tuple[str, ...], unplaced: list[tuple[Path, Entry]]
+    ) -> Iterator[tuple[str, Node]]:
         for entry in read_entries(host, path):
-            places = entry.folders or folders
+            places = entry.folders or folders or folders_of_session(host, entry.session)
+            if not places:
+                unplaced.append((path, entry))
             project, *others = set(map(self._project_at, places)) or {""}
             if others:
                 self._run.skip(path, _SHARED, entry.start_line)
@@ -127,9 +142,7 @@ class HostMemories:
 
     @cached_property
     def _known_folders(self) -> list[str]:
-        with self._run.store.reading() as tx:
-            stored = identity.values(catalog.aliases(tx, catalog.projects(tx)), identity.FOLDER)
-        return [*stored, str(self._run.here.root), str(self._run.workspace.folder.main)]
+        return known_folders(self._run.workspace)
 
     @cached_property
     def _judge(self) -> Judge:

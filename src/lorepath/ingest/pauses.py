@@ -48,7 +48,7 @@ def set_paused(caller: Caller, paused: bool) -> bool:
 
 def note_stop(caller: Caller, project: str) -> bool:
     """Note the undated turns that there are, and return whether that could be saved."""
-    marks = [mark for _, own in _memories(0) for mark in own]
+    marks = [mark for _, own in _memories(caller, 0) for mark in own]
     for place, files in _places(caller, project).items():
         marks += [make_id(place), *(mark for path in files for mark, _ in _undated_turns(path, 0))]
     return journal.note_turns_before(project, marks)
@@ -148,7 +148,7 @@ def _latest_date(events: Iterable[EventRecord], before: int) -> int:
 def _unheard(caller: Caller, project: str, since: int) -> set[str]:
     """Return the marks of the files that are looked at, of their turns since the stop, and of those turns' dates."""
     before, marks = journal.turns_before(project), set()
-    for path, own in _memories(since):
+    for path, own in _memories(caller, since):
         marks |= {_file_mark(path, since), *(each for each in own if each not in before)}
     for place, files in _places(caller, project).items():
         for path in files:
@@ -207,9 +207,17 @@ def _undated_turns(path: Path, since: int) -> Iterator[tuple[str, EventRecord]]:
             yield from ((_mark(each, path), each) for each in events)
 
 
-def _memories(since: int) -> Iterator[tuple[Path, list[str]]]:
+def known_folders(caller: Caller) -> list[str]:
+    """Return the folders of every project, and the caller's own."""
+    stored = []
+    with suppress(StoreError), caller.store.reading() as tx:
+        stored = identity.values(catalog.aliases(tx, catalog.projects(tx)), identity.FOLDER)
+    return list(dict.fromkeys((*stored, str(caller.folder.root), str(caller.folder.main))))
+
+
+def _memories(caller: Caller, since: int) -> Iterator[tuple[Path, list[str]]]:
     """Yield each file of the hosts' own memories that has changed since then, with the marks of its entries."""
-    for host, _, files in memory_files():
+    for host, _, files in memory_files(known_folders(caller)):
         for path in files:
             with suppress(ReadError, OSError):
                 if os.stat(path).st_ctime * _SECOND >= since - _FILE_CLOCK_LAG:

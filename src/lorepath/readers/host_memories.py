@@ -8,19 +8,21 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
 
 from lorepath.core.errors import ReadError
 from lorepath.core.model.records import ThreadRecord
+from lorepath.hosts import jsonc
 from lorepath.hosts.home import Home
 from lorepath.hosts.table import hosts
 from lorepath.readers.decoding import read_text
 from lorepath.readers.documents.markdown import Chapter, chapters_of
 from lorepath.readers.documents.markup.blocks import Outline, parse, without_blobs
 from lorepath.readers.documents.markup.front_matter import split_front_matter, strings
+from lorepath.readers.git_program import output_or_none
 from lorepath.readers.registry import reader_of
 from lorepath.readers.transcripts import gemini
 
@@ -33,6 +35,7 @@ _TASK, _CITED_TASK = re.compile(r"Task (\d+)"), re.compile(r" ?\[Task (\d+)\]")
 _APPLIES_TO = re.compile(r"^\s*applies_to:\s*cwd=(.*?)\s*(?:;|$)", re.MULTILINE)
 _SEVERAL = re.compile(r",|\s(?:and|or|plus)\s")
 _ROLLOUT_FOLDER, _ROLLOUT_TIME = re.compile(r"\(cwd=(.+?), rollout_path="), re.compile(r"updated_at=([\w:.+-]+)")
+_SESSION = re.compile(r"[\w-]{1,100}")
 _ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:[\\/]")
 
 
@@ -49,6 +52,8 @@ class Entry(NamedTuple):
     """When the sessions that it was drawn from were last active, where the file says."""
     name: str = ""
     """The name of the file, if the entry is all of it."""
+    session: str = ""
+    """The host's id for the session that wrote the file, if the entry is all of it and the file says."""
 
     @property
     def wording(self) -> str:
@@ -56,30 +61,61 @@ class Entry(NamedTuple):
         return " ".join(self.text.split())
 
 
-def memory_files() -> Iterator[tuple[str, Path, list[Path]]]:
-    """Yield each folder of memories on this machine, after its host's name and before its files."""
+def memory_files(known: Collection[str]) -> Iterator[tuple[str, Path, list[Path]]]:
+    """Yield each folder of memories, after its host's name and before its files. A `known` folder may have its own."""
     for name, host in hosts().items():
         if host.memories:
-            files = sorted(each for root in host.history(Home.current()) for each in root.glob(host.memories.files))
+            found = {each for root in host.history(Home.current()) for each in root.glob(host.memories.files)}
+            moved = filter(None, (_moved_to(name, each) for each in (None, *known)))
+            files = sorted(found.union(*(each.glob("*.md") for each in moved)), key=lambda each: (each.parent, each))
             yield from ((name, folder, list(own)) for folder, own in groupby(files, lambda each: each.parent))
 
 
-def folders_of(host: str, memories: Path, known: Iterable[str]) -> tuple[str, ...] | None:
+def _moved_to(name: str, checkout: str | None = None) -> Path | None:
+    """Return the folder that the user's settings give the host's memories: for all projects, or for one checkout.
+
+    Settings that may have come with a repository could name any folder, so only those that git does not track count.
+    """
+    host, local = hosts()[name], f"{hosts()[name].project_folder}/settings.local.json"
+    if not (host.memories and host.memories.moved_by):
+        return None
+    home = Home.current(Path(checkout) if checkout else None)
+    for file in home.in_project(local) if checkout else [home.folder_of(*host.folder) / "settings.json"]:
+        with suppress(ReadError, OSError, ValueError, LookupError, TypeError):
+            folder = jsonc.loads(read_text(file))[host.memories.moved_by]
+            is_users = not checkout or output_or_none(Path(checkout), "ls-files", "--others", "--", local)
+            if is_users and _ABSOLUTE.match(folder):
+                return Path(os.path.expanduser(folder))
+    return None
+
+
+def folders_of(host: str, memories: Path, known: Collection[str]) -> tuple[str, ...] | None:
     """Return the working folders that a folder of memories is for, or None if each entry has its own.
 
     Several paths can have one slug, so the sessions beside the memories are believed before the `known` folders.
     """
-    if _placed_by(host) == "task":
+    if _placed_by(host) == "task" or memories == _moved_to(host):
         return None
+    if checkouts := sorted({each for each in known if memories == _moved_to(host, each)}):
+        return tuple(checkouts)
     if _placed_by(host) == "marker":
         return tuple(filter(None, [gemini.root_of(memories.parent)]))
-    slug, began_in = memories.parent.name[:_LONGEST_SLUG], set()
-    for path in memories.parent.glob("*.jsonl"):
-        with suppress(ReadError, OSError):
-            threads = (each for each in reader_of(hosts()[host]).read(path, None) if isinstance(each, ThreadRecord))
-            began_in.add(next((each.cwd for each in threads if each.cwd), ""))
+    slug, began_in = memories.parent.name[:_LONGEST_SLUG], set(_began_in(host, memories.parent.glob("*.jsonl")))
     found = {each for each in began_in if _slug(each) == slug} or {each for each in known if _slug(each) == slug}
     return tuple(sorted(found))
+
+
+def _began_in(host: str, transcripts: Iterable[Path]) -> Iterator[str]:
+    for path in transcripts:
+        with suppress(ReadError, OSError):
+            threads = (each for each in reader_of(hosts()[host]).read(path, None) if isinstance(each, ThreadRecord))
+            yield from islice((each.cwd for each in threads if each.cwd), 1)
+
+
+def folders_of_session(host: str, session: str) -> tuple[str, ...]:
+    """Return the working folder of the session that wrote a memory, while its transcript is there."""
+    roots = hosts()[host].history(Home.current()) if _SESSION.fullmatch(session) else ()
+    return tuple(_began_in(host, (each for root in roots for each in root.glob(f"*/{session}.jsonl"))))
 
 
 def _placed_by(host: str) -> str:
@@ -106,7 +142,9 @@ def read_entries(host: str, path: Path) -> list[Entry]:
         return entries
     # A fact, its reason and how to apply it belong together, and the file's name outlasts their wording.
     span = (entries[0].start_line, entries[-1].end_line) if entries else (1, 1)
-    return [Entry(outline.text(*span).strip() if entries else described[0], described[0], *span, name=path.name)]
+    text, metadata = outline.text(*span).strip() if entries else described[0], front_matter.get("metadata")
+    session = front_matter.get("originsessionid") or (isinstance(metadata, dict) and metadata.get("originSessionId"))
+    return [Entry(text, described[0], *span, name=path.name, session="".join(strings(session)))]
 
 
 def _entries(outline: Outline, chapter: Chapter) -> Iterator[Entry]:

@@ -40,7 +40,7 @@ HOST = Host(
     thread_variables=("CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID"),
     reader="claude_code",
     history=lambda home: [home.folder_of(*_FOLDER) / "projects"],
-    memories=MemoryFiles("*/memory/*.md", "slug"),
+    memories=MemoryFiles("*/memory/*.md", "slug", moved_by="autoMemoryDirectory"),
     rules=RuleFiles(
         r"(?i:\.claude/CLAUDE(?:\.local)?\.md | \ACLAUDE\.md) | CLAUDE(?:\.local)?\.(?:md|MD) | \.claude/rules/.+\.md",
         ignored=("/CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/"),

@@ -1,11 +1,13 @@
 """This module removes the blocks that plugins and generators keep in a rule file, which are not the project's rules.
 
 A pair of comments is there for a program to find its place by. A pair of tags may as well be a person's way to
-group rules, so it is a tool's only where its name or its first lines say so.
+group rules, so it is a tool's only where its name or its first lines say so. Gemini CLI and its forks add their
+model's memories under a heading.
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 _MARK = re.compile(r" {0,3}(?:<!--(?P<comment>.{1,200})-->|<(?P<tag>/?[A-Za-z][\w:-]*)(?:\s[^<>]*)?>)\s*")
@@ -21,6 +23,7 @@ _NOTICE = re.compile(
         |do[ ]not[ ](?:edit|modify)|don't[ ]edit)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ADDED_MEMORIES, _SECTION = re.compile(r"## \w+ Added Memories\s*"), re.compile(r"##? ")
 _NOTICE_LINES, _DEEPEST = 6, 20
 
 
@@ -39,9 +42,11 @@ class _Mark(NamedTuple):
 
 def without_tool_blocks(text: str) -> str:
     """Return the text with each tool's block blanked, so that the other lines keep their numbers."""
-    if "<" not in text:
-        return text
     lines = text.split("\n")
+    sections = [number for number, line in _outside_fences(lines) if _SECTION.match(line)]
+    for start, end in pairwise((*sections, len(lines))):
+        if _ADDED_MEMORIES.fullmatch(lines[start]):
+            lines[start:end] = [""] * (end - start)
     opened: dict[tuple[bool, str], list[_Mark]] = {}
     for mark in _marks(lines):
         alike = opened.setdefault((mark.is_tag, mark.name.partition(" ")[0]), [])
@@ -55,13 +60,19 @@ def without_tool_blocks(text: str) -> str:
     return "\n".join(lines)
 
 
-def _marks(lines: Sequence[str]) -> Iterator[_Mark]:
-    """Yield the marks outside code fences. Inside a fence, a mark is only an example."""
+def _outside_fences(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Yield the lines outside code fences, with their numbers. Inside a fence, a mark is only an example."""
     fence = ""
     for number, line in enumerate(lines):
         if found := _FENCE.match(line):
             fence = ("" if found[1].startswith(fence) else fence) if fence else found[1]
-        elif not fence and (found := _MARK.fullmatch(line)):
+        elif not fence:
+            yield number, line
+
+
+def _marks(lines: Sequence[str]) -> Iterator[_Mark]:
+    for number, line in _outside_fences(lines):
+        if found := _MARK.fullmatch(line):
             if tag := found["tag"]:
                 yield _Mark(number, tag.removeprefix("/"), True, tag.startswith("/"))
             else:
