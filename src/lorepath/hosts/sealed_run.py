@@ -30,6 +30,7 @@ from lorepath.hosts.home import Home
 _AT, _INERT_AT = "@", "＠"
 _POLL_SECONDS, _LEFT_OVER_SECONDS = 0.1, 86400
 _DETAIL_CHARS = 240
+_WATCH = 'read line; kill -s KILL -- "-$1"; [ -n "$line" ] || command -p rm -rf -- "$2"'
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -97,7 +98,7 @@ class SealedRun:
             streams: Mapping[str, Any] = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
             command = [program_of(self._name, self._title), *arguments]
             process = subprocess.Popen(command, cwd=self._cwd, env=self.variables, start_new_session=True, **streams)
-            with _ended_afterwards(process):
+            with _ended_afterwards(process, self.folder.parent):
                 while process.poll() is None and time.monotonic() < self._deadline:
                     if self._stop.is_set():
                         raise InterruptedError
@@ -150,16 +151,23 @@ def ask(
 
 
 @contextmanager
-def _ended_afterwards(process: "subprocess.Popen[bytes]") -> Iterator[None]:
-    """End a host and its children after the block. A shell that waits on a pipe does so even if Lorepath is killed."""
+def _ended_afterwards(process: "subprocess.Popen[bytes]", scratch: Path) -> Iterator[None]:
+    """End a host and its children after the block.
+
+    A shell that waits on a pipe does so even if Lorepath is killed. It then also removes the throwaway home, where the
+    host may have written the session down.
+    """
     with process, ExitStack() as ending:
         ending.callback(process.kill)
         if sys.platform == "win32":
             ending.callback(subprocess.run, ["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
         else:
-            watch = ["/bin/sh", "-c", f"read line; kill -s KILL -- -{process.pid}"]
+            watch = ["/bin/sh", "-c", _WATCH, "sh", str(process.pid), str(scratch)]
             quiet: Mapping[str, Any] = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
-            ending.enter_context(subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True, **quiet))
+            shell = ending.enter_context(
+                subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True, **quiet)
+            )
+            ending.callback(shell.communicate, b"alive\n")
         yield
 
 

@@ -2,6 +2,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from lorepath import LorepathError, Memory
 from lorepath.api import background_distill
 from lorepath.api.group import workspace_of
 from lorepath.workspace import distill_state
+from lorepath.workspace.user_folders import in_data_folder
 from tests.surroundings import write
 
 
@@ -166,3 +168,4 @@ def test_the_real_server_distills_and_leaves_no_agent_even_if_it_is_killed(three
         wait_for(programs.sent)
         server.kill()
     wait_for(lambda: not programs.is_running)
+    wait_for(lambda: not any(Path(in_data_folder(distill_state.FOLDER)).glob("run-*")))

@@ -132,6 +132,7 @@ def test_a_failure_loses_nothing_stops_the_run_and_shows_until_it_is_over(
         result = cli("distill", code=1)
     assert told in result.stderr
     assert "2 failed" in result.stderr
+    assert "3 of 3" not in result.stderr
     assert not programs.is_running
     assert told in " ".join(cli("status").stdout.split())
     assert told in cli("doctor", code=1).stdout

@@ -24,10 +24,11 @@ def terms(caller: Caller, agent: str | None, daily: int | None) -> str:
         reader, quota = f"{title}, whichever agent held it", f"the account that {title} is signed in to"
     else:
         reader, quota = "the agent that held it", "the account that this agent is signed in to"
+    cap = _cap(caller, daily)
     return (
         f"In all your projects, each finished session that no model has read will be sent, shortened and redacted, to "
-        f"{reader}. That spends your own quota or money, on {quota}: at most {_cap(caller, daily)} sessions in 24 "
-        "hours, the latest first, at about 5,000 tokens for a usual one and 20,000 for the longest."
+        f"{reader}. That spends your own quota or money, on {quota}: at most {cap} session{'s' * (cap > 1)} "
+        "in 24 hours, the latest first, at about 5,000 tokens for a usual one and 20,000 for the longest."
     )
 
 

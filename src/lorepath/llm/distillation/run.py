@@ -75,7 +75,7 @@ class Run:
         running: dict[Future[str], _Call] = {}
         with ThreadPoolExecutor(self._limits.concurrency) as pool:
             while waiting or running:
-                if self._progress:
+                if self._progress and not (waiting and waiting[0].model.name in self._given_up):
                     self._progress("Reading sessions", len(jobs) - len(waiting) - len(running), len(jobs))
                 # Until one call has shown that the model works and what it costs, there is only one at a time.
                 has_room = len(running) < (self._limits.concurrency if report.done else 1)
