@@ -312,6 +312,7 @@ def _is_own_complaint(line: str, command: str, script: Script) -> bool:
     if not (found := _complaint(line)):
         return False
     if found[1] not in (*SHELLS, "(eval)"):
-        return found[1] in script.programs
+        behind_runner = any(found[1] in each.words for each in script.steps if not each.shows_text)
+        return behind_runner or found[1] in script.programs
     subjects = _NAMES_CAUSE.sub("", found[2]).replace("command", "").replace("or directory", "").split()
     return any(word in command for each in subjects if len(word := each.strip(":`'\"")) > 1)

@@ -88,9 +88,12 @@ def likeliest(graph: Graph, lessons: Iterable[Stored]) -> list[Stored]:
 
     likely = [(rating, each) for each in active if (rating := likelihood(each)) >= _LEAST_LIKELIHOOD]
     likely.sort(key=lambda each: (-worth(each[0], LessonData.of(each[1])), each[1].recency))
-    first: dict[object, Stored] = {}  # A call that fails in two ways, with one repair, is told once.
+    first: dict[
+        object, Stored
+    ] = {}  # A call that fails in two ways is told once, if it always fails or has one repair.
     for _, lesson in likely:
-        first.setdefault((LessonData.of(lesson).failing, LessonData.of(lesson).working), lesson)
+        data = LessonData.of(lesson)
+        first.setdefault(data.trigger if data.certain else (data.failing, data.working), lesson)
     return list(first.values())
 
 

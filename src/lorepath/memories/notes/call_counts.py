@@ -18,7 +18,7 @@ from lorepath.core.shell import GAP, Step, parse
 from lorepath.core.text import error_lines
 from lorepath.memories.notes import bypasses
 from lorepath.memories.notes.calls import KINDS, Call, calls_in, identity, root_of, speaker_of
-from lorepath.memories.notes.repairs import FAR_CALLS, Repair, repairs_for, retry_of, steps_before_retry
+from lorepath.memories.notes.repairs import FAR_CALLS, Repair, repairs_for, retried, retry_of, steps_before_retry
 from lorepath.memories.notes.triggers import traits_of
 from lorepath.readers.transcripts.tools import EDITORS, plain_name
 from lorepath.store import thread_counts
@@ -26,7 +26,7 @@ from lorepath.store.database import Transaction
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
-VERSION = 2
+VERSION = 3
 """Raise this when the same calls would be counted otherwise."""
 
 # A correction this many calls after a failure can still be about its repair, if it names it.
@@ -109,15 +109,16 @@ def counts_of(calls: Sequence[Call]) -> Counts:
 def _failure(call: Call, later: Sequence[Call], judge: bypasses.Judge) -> Failure:
     attempts, is_readable = [], not call.is_shell or error_lines.shows_failure(f"{call.command};", call.error)
     for old in call.steps[:_MOST_STEPS]:
-        repairs = []
+        repairs, end = [], retry_of(old, later)
+        end = end if end is not None and later[end].would_show(retried(old, later[end]), is_readable) else None
         for repair in repairs_for(old, call, later):
-            if judge.allows(repair, old, call, made := later[repair.distance - 1]):
+            made = later[repair.distance - 1]
+            has_worked = end is not None if repair.remedy == "first" else made.would_show(repair.step, is_readable)
+            if (has_worked or made.status == "refused") and judge.allows(repair, old, call, made):
                 repair.marks = sorted(bypasses.marks_of(repair.step, made) - bypasses.marks_of(old, call))
                 repair.call, repair.step = made.nodes[0].id, _short(repair.step)
                 repair.is_opposed = made.objection is not None or made.status == "refused"
                 repairs.append(repair)
-        end = retry_of(old, later)
-        end = end if end is not None and (is_readable or not parse(later[end].command).masks_status) else None
         retry, between = ("", []) if end is None else (later[end].nodes[0].id, later[: end + 1])
         was_edited = any(each.edits for each in between)
         is_passing = bool(retry) and not (was_edited or steps_before_retry(old, later))

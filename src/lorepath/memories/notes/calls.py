@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lorepath.core.model.data import CallData, PersonaData, ThreadData
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node, Stored
-from lorepath.core.shell import Step, edits_files, folder_in, steps_of
+from lorepath.core.shell import Step, edits_files, folder_in, parse, steps_of
 from lorepath.readers.transcripts.tools import is_shell
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -63,6 +63,15 @@ class Call:
     def surely_worked(self) -> bool:
         """Whether the call succeeded without throwing its errors away, which would hide a failure."""
         return self.status == "ok" and not (self.is_shell and _HIDES_ERRORS.search(self.command))
+
+    def would_show(self, step: Step, is_readable: bool) -> bool:
+        """Return whether a failure of this step would be seen: by the exit status, or else by an error's words."""
+        parts = parse(self.command).parts if self.is_shell else ()
+        places = [place for place, each in enumerate(parts) if isinstance(each, Step)]
+        own = [place for place, each in zip(places, self.steps, strict=False) if each == step]
+        after = {each for each in parts[max(own, default=0) :] if isinstance(each, str)}
+        is_silenced = "&" in after or ("/dev/null" in step.saves_to and not step.only_looks)
+        return after <= {"&&", "(", ")"} or (is_readable and not is_silenced)
 
 
 def calls_of(threads: Iterable[tuple[str, Sequence[Node]]]) -> list[list[Call]]:

@@ -30,9 +30,11 @@ _OF_THE_PROJECT = re.compile(r"script|target|task|recipe|ERR_PNPM", re.IGNORECAS
 
 def lessons_from(project: str, threads: Sequence[Counts]) -> Iterator[Node]:
     """Yield the lessons of these threads. Their last link is to the result of their latest failure."""
-    for mistake in mistakes_in(History(threads)):
-        data = _described(mistake)
-        is_plain = data.fault in (*NAMED, "quoting", "folder") and data.certain
+    found = [(each, _described(each)) for each in mistakes_in(History(threads))]
+    # One session's wording of an error adds nothing to a lesson of several about the same form.
+    forms = {data.trigger for _, data in found if data.sessions > 1}
+    for mistake, data in found:
+        is_plain = data.fault in (*NAMED, "quoting", "folder") and data.certain and data.trigger not in forms
         repairs = [each.call for _, each in mistake.repairs[-_CITED_REPAIRS:]]
         grounds = [*data.cites[2:], *repairs, *(node for each in mistake.slips for node in each.failure.nodes)]
         if data.failing != data.working or data.remedy != "instead":

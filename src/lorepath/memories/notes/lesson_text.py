@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from lorepath.core.model.lessons import LessonData
 from lorepath.core.secrets.redaction import redact
 from lorepath.core.shell import GAP, Step
-from lorepath.memories.notes.mistakes import Mistake
+from lorepath.memories.notes.mistakes import NAMED, Mistake
 from lorepath.memories.notes.repairs import quoted_words
 from lorepath.memories.notes.triggers import DOUBLED, PATH, UNQUOTED, doubled_path, unquoted_words
 
@@ -109,7 +109,8 @@ def attributed(text: str, speaker: str) -> str:
 
 def as_rule(data: LessonData) -> str:
     """Return a line for a rule file. It leaves out the error, whose text a stranger may have written."""
-    fails = "fails" if data.certain else "can fail"
+    # A form that has always failed so far may only have met one state of the work, unless the cause is known.
+    fails = "fails" if data.certain and (data.remedy or data.fault in (*NAMED, "folder")) else "can fail"
     repair = f" What works: {_remedy(data)}." * bool(data.remedy)
     return f"- {'On this machine, ' * (data.about == 'machine')}{_subject(data)} {fails}.{repair}"
 

@@ -198,8 +198,7 @@ class Mistake:
         slip, repair = best[-1]
         if self.sessions == 1:  # It agrees with itself only if little else was tried.
             return best if len(slip.attempt.repairs) == 1 or not repair.is_loose else []
-        is_one_failure = self.likeness > 0.5 and not error_lines.is_bare(self.line)
-        return best if _voters(best) >= max(2, (_LEAST_SHARE if is_one_failure else 0.6) * self.sessions) else []
+        return best if _voters(best) >= max(2, (_LEAST_SHARE if self._is_one_failure else 0.6) * self.sessions) else []
 
     @cached_property
     def edits(self) -> list[Slip]:
@@ -264,6 +263,10 @@ class Mistake:
         worth /= 1 + 0.05 * fmean(list(each.failure.lines).index(self.wording) for each in self.slips)
         return -round(worth, 6), -place, self.program, self.traits
 
+    @property
+    def _is_one_failure(self) -> bool:
+        return self.likeness > 0.5 and not error_lines.is_bare(self.line)
+
     def _share_failed(self, successes: Iterable[Success]) -> float:
         """Return the share of failures among this form's uses up to the last one, counted by session."""
         first, last = self.slips[0].failure.time if self.blamed[0] else 0, self.slips[-1].failure
@@ -288,7 +291,8 @@ class Mistake:
             is_corrected = fault == "path" and drops and step.head == old.head and not step.is_tool
             return step.folder == old.folder and (fault in NAMED or is_corrected)
         if repair.is_loose:  # Another command is only called for where this one cannot work.
-            return fault in NAMED or (fault == "path" and drops) or 2 * self._sessions_worked(self.head) < self.sessions
+            never_works = 2 * self._sessions_worked(self.head) < self.sessions and self._is_one_failure
+            return fault in NAMED or (fault == "path" and drops) or never_works
         if fault in ("quoting", "folder"):
             return repair.gist == QUOTED or repair.remedy == "folder"
         if repair.gist.startswith(PATH) and self.sessions == 1:

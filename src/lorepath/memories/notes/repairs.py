@@ -64,6 +64,11 @@ def retry_of(old: Step, later: Sequence[Call]) -> int | None:
     return next((place for place in worked if any(_is_retry(old, each) for each in later[place].steps)), None)
 
 
+def retried(old: Step, call: Call) -> Step:
+    """Return the step of a retry that is the same as the old one."""
+    return next(each for each in call.steps if _is_retry(old, each))
+
+
 def steps_before_retry(old: Step, later: Sequence[Call]) -> list[tuple[int, Step]] | None:
     """Return the steps that may be why the same step then worked, with their calls' places, or None if it did not."""
     if old.is_tool or (end := retry_of(old, later)) is None:
@@ -95,13 +100,14 @@ def _replacements(old: Step, later: Sequence[Call]) -> Iterator[Repair]:
     for distance, call in enumerate(later, 1):
         if call.edits and not old.only_looks:
             return
+        is_fed = bool(old.operands) and {word for each in call.steps for word in each.words}.issuperset(old.operands)
         for step in call.steps:
             if _is_retry(old, step) and call.status == "ok":
                 return
             if (
                 call.status in ("ok", "refused")
                 and "||" not in call.command
-                and (change := _change(old, step, distance))
+                and (change := _change(old, step, distance, is_fed))
             ):
                 if change[0] == "without" and any(change[1] in traits_of(each) for each in call.steps):
                     return  # What it left out went into another step.
@@ -111,15 +117,20 @@ def _replacements(old: Step, later: Sequence[Call]) -> Iterator[Repair]:
                     return
 
 
-def _change(old: Step, step: Step, distance: int) -> tuple[str, str] | None:
-    """Return the remedy and the gist of a step that does the old one's job, or None if it does another."""
+def _change(old: Step, step: Step, distance: int, is_fed: bool) -> tuple[str, str] | None:
+    """Return the remedy and the gist of a step that does the old one's job, or None if it does another.
+
+    A step `is_fed` if its call has the old one's operands, which may then reach it through a pipe.
+    """
     if step.folder != old.folder and step.head == old.head and is_inside(step.folder) and not old.is_tool:
         doubled = doubled_path(old)
         is_same = doubled in step.words if doubled else step.words == old.words
         return ("folder", step.folder) if is_same else None
     added = sorted(step.options - old.options)
     if step.head == old.head:
-        return _changed_words(old, step, added) if step.piped <= old.piped else None
+        return _changed_words(old, step, added) if step.piped <= old.piped or is_fed else None
+    if step.only_looks > old.only_looks:
+        return None  # A look at what went wrong does not do the job.
     own, other = _names(old), _names(step)
     is_next = distance == 1 and (step.program == old.program or (old.piped and step.piped))
     is_alike = 2 * len(own & other) >= len(own) > 0 and (old.is_tool or step.only_looks == old.only_looks)
