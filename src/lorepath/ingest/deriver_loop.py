@@ -67,6 +67,7 @@ def catch_up(
             if (is_raised and backfill) or (
                 grounds != reached and (is_eager or _is_urgent(workspace, deriver, project, seq))
             ):
+                grounds = "" if deriver.hurries and not backfill else grounds
                 # Another project's broken blueprint only puts off what is drawn from all of them.
                 with suppress(BlueprintError) if deriver.everywhere else nullcontext():
                     store = _from_project(workspace, deriver, project, note, f"{deriver.version}@{grounds}@{latest}")

@@ -45,6 +45,7 @@ class ProjectDeriver(NamedTuple):
     on_hooks: bool = False  # Its work is bounded, however large the project, so a hook can wait for it.
     # Whether a project's nodes since an event of the log are worth a hook's wait. If not, `ingest` gets to them.
     is_urgent: Callable[[Graph, str, int], bool] = lambda graph, project, seq: True
+    hurries: bool = False  # On a hook it does only part of its work, so the next `ingest` runs it again.
     everywhere: bool = False  # What it makes is the owner's, in all of their projects.
     # It brings the running counts that `derive` reads up to date, and is called first.
     keep_counts: Callable[[Workspace, str], None] = lambda workspace, project: None
@@ -208,14 +209,15 @@ _of_turns = partial(
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     EventDeriver("corrections", 5, _corrections, (Kind.CORRECTION,), personal=True),
     EventDeriver("decisions in passing", 4, _decisions, _DECISION_AND_PARTS),
-    # Each commit is read once, and its node stays. Reading its own kind makes `ingest` finish what a hook began.
+    # Each commit is read once, and its node stays.
     ProjectDeriver(
         "removed code",
         2,
         _removals,
         makes=(),
-        reads=(Kind.COMMIT, Kind.REMOVAL),
+        reads=(Kind.COMMIT,),
         on_hooks=True,
+        hurries=True,
         is_urgent=_has_new_commits,
     ),
     _found(found_decisions.PASTED_PLAN, Kind.TURN, Kind.APPROVAL),

@@ -65,10 +65,10 @@ def select_thread(graph: Graph, thread: Stored, window_turns: int) -> Selection:
     tasks = [each for each in requests if exchanges.has_subject(each) and each != goal]
     # "Commit that" names no subject and is still a later request, as a bare "yes" is not.
     last = next((each for each in reversed(requests) if len(each.node.text.split()) > 1), None)
-    current = [
-        _Offer(each, "latest request", title="Latest request" if each == last else "A recent request")
-        for each in tasks[-1:]
-    ]
+    current = []
+    for each in tasks[-1:]:
+        title = "Latest request" if each == last else "A recent request"
+        current.append(_Offer(each, "latest request", title=title + ", a correction" * (each.id in corrected)))
     state = _state(thread_lookup.live(graph, thread.id, facts.KINDS))
     sections = {
         GOAL: [_Offer(goal, "goal"), *current] if goal else [],

@@ -59,7 +59,7 @@ def test_only_what_the_kind_allows_is_offered_and_each_offer_works(tab, shop, re
 
     assert offered(next(each.id for each in remembered.persona.observations() if each.kind == "habit")) == ["Forget…"]
     assert offered(remembered.search("Deploy with", memory="persona")[0].id) == ["Forget…"]
-    expect(tab.locator(".notice")).to_contain_text("old_deploy.py")
+    expect(tab.locator(".notice")).to_contain_text(["old_deploy.py", "Changed since"])
     assert offered(remembered.decisions.get(shop.queue).alternatives[0].id) == ["Forget…"]
     assert offered(shop.queue) == ["It still holds", "Forget…"]
     tab.button("It still holds").click()

@@ -86,8 +86,9 @@ def test_sessions_that_the_dotfiles_took_go_to_their_folders(deleted, dotfiles, 
         elsewhere.setenv("HOME", str(tmp_path / "shop"))
         with lorepath.open(store, cwd=home / "acme") as mixed:
             mixed.ingest(files)
-            # A habit is counted over all of them, and so is counted anew.
-            before = {a: {hit.id for hit in mixed.search(a) if hit.kind != "habit"} for a in animals.values()}
+            # A habit or a request is counted over all of them, and so is counted anew.
+            counted = ("habit", "request")
+            before = {a: {hit.id for hit in mixed.search(a) if hit.kind not in counted} for a in animals.values()}
     for file in files if deleted else ():
         file.unlink()
     at(home / "acme").ingest()

@@ -34,6 +34,7 @@ _NEGATED_AT_THE_END = re.compile(r"ないで|不要です|禁止|지 ?마")
 _MISSED = re.compile(
     r"\b(?:(?:did|have)(?:n't| not) you|you (?:still )?(?:did|have)(?:n't| not)|(?:did|have) you not)\b"
 )
+_REMINDER = re.compile(r"\b(?:don'?t|do not|never) forget\b")
 _UNWANTED = re.compile(r"\bwhy (?:did|do|are|would) you\b(?! not)")
 _TROUBLE = re.compile(
     r"""\b(?:fail\w*|errors?|broken?|crash\w*|conflicts?|(?:not|doesn't|didn't)[ ]work\w*|erros?
@@ -95,6 +96,7 @@ def split_at_negation(said: str) -> tuple[str, str]:
     """Return what the text asks for, and what it asks not to be done."""
     if _MISSED.search(said):
         return said, ""
+    said = _REMINDER.sub("", said)
     if _NEGATED_AT_THE_END.search(said) or _UNWANTED.search(said):
         return "", said
     found = _NEGATION.search(said)

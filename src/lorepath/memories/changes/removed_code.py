@@ -64,10 +64,7 @@ def removal_nodes(graph: Graph, project: str, version: int) -> Iterator[Node]:
     # Git compares the first commit of a shallow clone with nothing, as if it had written every line.
     new = [each for each in history if ids[each] in stored and not CommitData.of(stored[ids[each]]).unknown]
     if graph.view.is_hurried:
-        wide = [each for each in new if CommitData.of(stored[ids[each]]).files > _MOST_FILES_AT_A_HOOK]
-        # A node without a version tells the next `ingest` that there is work left.
-        yield from (_node(stored[ids[each]], RemovalData(), {}) for each in wide)
-        new = [each for each in new if each not in wide][-_FEW_COMMITS:]
+        new = [each for each in new if CommitData.of(stored[ids[each]]).files <= _MOST_FILES_AT_A_HOOK][-_FEW_COMMITS:]
     paths: set[str] = set()
     if len(new) <= _FEW_COMMITS:
         changed = patches(root, new).values()
