@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from lorepath.api.group import Group, writes
-from lorepath.core.arguments import at_least_one, many, texts
+from lorepath.core.arguments import at_least, many, texts
 from lorepath.core.model.clock import Moment, moment, to_datetime
 from lorepath.store.store import WAIT_SECONDS
 from lorepath.workspace.settings import load_settings
@@ -420,7 +420,7 @@ class Memory(Group):
         with self._workspace.read(all_projects=all_projects, as_of=as_of, known_at=known_at) as graph:
             stored = by_id_or_hash(graph, id)
             item = with_paths(graph, with_reasoning(self._workspace, graph, [stored])[0])
-            return with_turns(graph, stored, item, at_least_one("around", around) if around else None)
+            return with_turns(graph, stored, item, at_least(0, "around", around) if around else None)
 
     def status(self, *, all_projects: bool = False) -> Status:
         """Return what is remembered for this project, and where."""

@@ -30,8 +30,12 @@ def one_of(name: str, value: str, choices: Collection[str]) -> str:
 
 
 def at_least_one(name: str, value: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, int) or value < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    return at_least(1, name, value)
+
+
+def at_least(least: int, name: str, value: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return value
 
 

@@ -131,9 +131,11 @@ def test_terms_and_around_reach_the_tools_and_the_commands(call, cli, memory, tm
     for tool, command in (("recall",) * 2, ("search",) * 2, ("why",) * 2, ("search_persona", "persona search")):
         assert "mutex" not in call(tool, query="deadlock").content[0].text
         assert "mutex" in call(tool, query="deadlock", terms=["ledger lock"]).content[0].text
+        assert "mutex" in call(tool, query="deadlock", terms="ledger lock").content[0].text
         assert "mutex" in cli(*command.split(), "deadlock", "--terms", "ledger lock", "--terms", "stall").output
     assert "mutex" in cli("decide", "deadlock", "--terms", "ledger mutex").output
     turn = memory.search("held")[0]
+    assert "at least 0, not -1" in call("show", id=turn.id, around=-1).content[0].text
     for arguments in ({"id": turn.id, "around": 1}, {"id": turn.namespace.thread}):
         assert "It hangs." in call("show", **arguments).content[0].text
 

@@ -24,8 +24,10 @@ _MAX_ERROR_CHARS = 2000
 
 
 def _call(memory: Memory, tool: Tool, arguments: dict[str, Any], structured: bool) -> types.CallToolResult:
-    # Models often send null for what they mean to leave out, and numbers as strings.
+    # Models often send null for what they mean to leave out, numbers as strings, and one wording bare.
     present = {key: value for key, value in arguments.items() if value is not None}
+    if isinstance(present.get("terms"), str):
+        present["terms"] = [present["terms"]]
     result = tool.call(memory, msgspec.convert(present, tool.arguments, strict=False))
     value = json.loads(msgspec.json.encode(result.value))
     text = types.TextContent(text=result.text or as_text(value))
