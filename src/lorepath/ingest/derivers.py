@@ -207,7 +207,7 @@ _of_turns = partial(
     on_hooks=True,
 )
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
-    EventDeriver("corrections", 5, _corrections, (Kind.CORRECTION,), personal=True),
+    EventDeriver("corrections", 6, _corrections, (Kind.CORRECTION,), personal=True),
     EventDeriver("decisions in passing", 4, _decisions, _DECISION_AND_PARTS),
     # Each commit is read once, and its node stays.
     ProjectDeriver(

@@ -42,6 +42,8 @@ _PUSHBACK = re.compile(
     re.VERBOSE,
 )
 _DIRECTS = re.compile(r"(?:^|[.,;!] )(?:use|keep|leave|only|just)\b(?! going)|\b(?:should|must|but)\b")
+# With an object these only name a job, as in "wait for CI", "stop the server" and "don't forget the tag".
+_NAMES_A_JOB = re.compile(r"\b(?:wait (?:for|until|till|on)|stop (?:the|all|an?|my|our)|(?:don't|do not) forget)\b")
 # Asking for information is no correction, even when it stops the agent.
 _ENQUIRY = re.compile(r"(?:how(?! about)|what(?! about| if| are you)|where|which|when|who)\b[^.!?\n]*\??")
 
@@ -108,6 +110,7 @@ def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
         return None
     if has_trait(event.kind, OBJECTS):
         return "rejection" if event.kind == Kind.REJECTION else "reported"
+    words = _NAMES_A_JOB.sub("do", words)
     pushes_back = _PUSHBACK.search(words) is not None
     objects = pushes_back or bool(_DIRECTS.search(words) or tone.split_at_negation(words)[1])
     is_bare = words.isascii() and len(words.split()) == 1  # A command, such as "ls".
