@@ -102,9 +102,9 @@ def test_the_latest_request_is_the_latest_even_if_it_corrects(memory):
     steps = asks("Add a currency column"), says("Added."), asks("Rename the cart module"), says("Renamed.")
     steps += asks("No, the invoice header is still wrong"), says("Mended."), asks("yes")
     session(memory, "one", *steps)
-    assert goals(memory)[1] == ("Latest request", "No, the invoice header is still wrong")
+    assert goals(memory)[1] == ("Latest request, a correction", "No, the invoice header is still wrong")
     session(memory, "one", *steps, says("Good."), asks("commit and push"))
-    assert goals(memory)[1] == ("A recent request", "No, the invoice header is still wrong")
+    assert goals(memory)[1] == ("A recent request, a correction", "No, the invoice header is still wrong")
 
 
 @pytest.mark.parametrize("tag", ["system_instruction", "system-instructions"])

@@ -38,6 +38,12 @@ def test_a_wrong_guess_takes_nothing_from_the_query(memory, shop):
         assert (texts(package.items), package.unmatched) == ([CAUSE], ())
 
 
+def test_a_wrong_guess_that_matches_fully_stays_below_a_loose_match_of_the_query(memory, shop):
+    question = "Why was the export upload so sluggish overnight?"
+    hits = memory.search(question, terms=["vouchers rounded whole cents", "vouchers rounded down"])
+    assert texts(hits) == [CAUSE, "Vouchers are rounded down to whole cents."]
+
+
 def test_single_keywords_are_one_wording_and_none_is_dropped():
     assert wordings_of(["mutex", "export  stalled", "", "ledger", "mutex"]) == ["export stalled", "mutex ledger"]
     assert wordings_of([f"guess {number}" for number in range(7)])[-2:] == ["guess 4", "guess 5 guess 6"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from lorepath.core.model.nodes import Stored
 from lorepath.core.model.provenance import artifact
 from lorepath.core.text.excerpts import excerpt, one_line
 from lorepath.core.text.tokens import count_tokens
+from lorepath.memories.changes.why_commit import commits_behind_names
 from lorepath.memories.conversation import exchanges, facts, short_forms
 from lorepath.memories.files.relevant_files import relevant_files
 from lorepath.memories.items import to_items
@@ -26,6 +28,7 @@ from lorepath.workspace.workspace import Workspace
 FILES, PRECEDENT = "Where the work goes", "Precedent"
 _FILES_NAMED = 5
 _ASKED_TOKENS = 45
+_READ_CHARS = 4000
 
 
 def files(workspace: Workspace, request: Request) -> list[Candidate]:
@@ -78,6 +81,21 @@ def precedent(request: Request, passages: Sequence[Passage]) -> list[Candidate]:
     return found
 
 
+def commits_of_named_code(workspace: Workspace, request: Request, found: Sequence[Candidate]) -> list[Candidate]:
+    """Return the messages of the commits that wrote a function which the request names, if they say why."""
+    if "knowledge" not in request.memories:
+        return []
+    commits = commits_behind_names(workspace, request.graph, request.recipe.query[:_READ_CHARS])
+    items = ((each, _commit_item(request.graph, each)) for each in commits if _has_body(each))
+    best = islice(((commit, item) for commit, item in items if item), tuning.COMMITS_OF_NAMED_CODE)
+    given, candidates = {each.item.id for each in found}, []
+    for place, (commit, item) in enumerate(best):
+        if item.id not in given:
+            hit = Hit(commit, tuning.NAMED_CODE_RANK / (1 + place), {})
+            candidates.append(_precedent(request, hit, item, "wrote the code that is named"))
+    return candidates
+
+
 def named_commit(request: Request, found: Sequence[Candidate]) -> list[Candidate]:
     """Return the message of the commit that matches best, of those that a file's reason or a note only names."""
     graph, ranking, items = request.graph, request.ranking, [each.item for each in found]
@@ -90,10 +108,13 @@ def named_commit(request: Request, found: Sequence[Candidate]) -> list[Candidate
         return []
     among = np.isin(ranking.corpus.column("id"), [int(each, 16) for each in ids])
     for hit in ranking.top(len(ids), among=among, at_least=tuning.WEAK):
-        has_body = "\n" in short_forms.commit_message(hit.stored.node.text, tuning.WHOLE_TOKENS, count_tokens)
-        if has_body and (item := _commit_item(graph, hit.stored)):
+        if _has_body(hit.stored) and (item := _commit_item(graph, hit.stored)):
             return [_precedent(request, hit, item, "gives the reason for the code in question")]
     return []
+
+
+def _has_body(commit: Stored) -> bool:
+    return "\n" in short_forms.commit_message(commit.node.text, tuning.WHOLE_TOKENS, count_tokens)
 
 
 def _precedent(request: Request, hit: Hit, item: Item, reason: str) -> Candidate:

@@ -17,6 +17,7 @@ from lorepath.core.text.excerpts import excerpt
 from lorepath.memories.reasoning.results import Decision
 from lorepath.memories.search_hits import ranked_items
 from lorepath.recall import files_and_precedent, rules_and_decisions, what_holds_now
+from lorepath.recall.latest_failures import failed_subject
 from lorepath.recall.passages import Passage, by_node, chosen, read_passages
 from lorepath.recall.selection import Candidate, Request, Selection
 from lorepath.search import relevance, tuning
@@ -72,11 +73,15 @@ SHARES = {
 def select_matches(workspace: Workspace, graph: Graph, recipe: RetrievalRecipe) -> Selection:
     """Select what applies to a query."""
     request = Request(graph, what_holds_now.timeless(recipe), workspace.now(), unasked=False)
-    passages = what_holds_now.with_latest_word(recipe.query, read_passages(request, workspace.here.root))
+    passages = read_passages(request, workspace.here.root)
+    passages = what_holds_now.with_latest_word(request, recipe.query, passages)
     found = files_and_precedent.files(workspace, request)
     paths = [each.item.source.path or "" for each in found]
     found += rules_and_decisions.candidates(workspace, request, lambda: paths)
+    if failed_subject(request, recipe.query):  # Files, rules and decisions do not say what happened.
+        found = [each for each in found if each.item.kind in (Kind.LESSON, Kind.NOTE)]
     found += files_and_precedent.precedent(request, passages)
+    found += files_and_precedent.commits_of_named_code(workspace, request, found)
     found += files_and_precedent.named_commit(request, found)
     given = [f"{each.item.title} {each.item.speaker} {each.item.text}" for each in found]
     cited = {each.item.id for each in found}

@@ -24,6 +24,7 @@ from lorepath.core.text.tokens import TokenCounter, count_tokens
 from lorepath.memories.conversation.short_forms import commit_message
 from lorepath.memories.items import to_items
 from lorepath.memories.staleness.later_changes import LaterChanges, Loss, with_changes
+from lorepath.recall.latest_failures import LATEST, with_latest_failures_first
 from lorepath.recall.passages import Passage
 from lorepath.recall.selection import Body, Candidate, Request
 
@@ -56,11 +57,13 @@ class _Change(NamedTuple):
 
 def timeless(recipe: RetrievalRecipe) -> RetrievalRecipe:
     """Return the recipe without a "last time", which says which answer is wanted and is in none."""
-    return replace(recipe, query=_LAST_TIME.sub("", recipe.query).strip() or recipe.query)
+    return replace(recipe, query=LATEST.sub("", _LAST_TIME.sub("", recipe.query)).strip() or recipe.query)
 
 
-def with_latest_word(query: str, passages: Sequence[Passage]) -> list[Passage]:
+def with_latest_word(request: Request, query: str, passages: Sequence[Passage]) -> list[Passage]:
     """Return the ranked passages with the latest on the subject moved up: to second place, or first if asked for."""
+    if (failures := with_latest_failures_first(request, query, passages)) is not None:
+        return failures
     dated = [each for each in passages if each.at_work and each.hit.matches_itself and (each.hit.stored.step or 0) >= 0]
     if not dated:
         return list(passages)

@@ -88,6 +88,11 @@ SUPPORT_POWER = 0.25
 """A wording's score is multiplied by the share of its best that the query reaches in that thread, to this power."""
 LEAST_TRUST_IN_A_GUESS = 0.25
 """A wording keeps this share of its score where the query matches nothing, as in a thread in another language."""
+HITS_OF_A_GUESS, ABOUT_THE_QUERY, STRAY_GUESS = 5, 0.4, 0.7
+"""A wording strays if the query gives none of its best so many hits the second share of the query's own best score.
+
+If that score is `RELEVANT`, the strays together reach only the third share of it. These were set on one history.
+"""
 
 # Ranking by meaning. These were chosen on the replay's questions, 186 more and LoCoMo, as docs/semantic.md says.
 
@@ -273,6 +278,8 @@ SUBJECT_TERMS, SUBJECT_SHARE, SUBJECT_DISCOUNT = 3, 0.5, 0.5
 """If a task has this many and this share of the words of a precedent's first line, this share of the score will do."""
 PRECEDENT_WIDEST_COMMIT = 30
 """A commit of more files is no precedent, since it is like every task."""
+COMMITS_OF_NAMED_CODE, NAMED_CODE_RANK = 2, 1.0
+"""So many of the commits that wrote a named function are given. The one with the most lines has this rank."""
 FILE_SHARE_OF_BEST, FILE_RANK = 0.4, 1.0
 """A file needs this share of the best file's confidence. The second is added to rank it above most matches."""
 RULE_FOR_FILE = 0.6

@@ -41,6 +41,21 @@ def fused(scores: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return np.asarray(np.linalg.norm(scores, axis=0))
 
 
+def _keep_strays_below_the_query(scores: NDArray[Any]) -> None:
+    """Lower the guesses whose best hits are not about the query, so that its own hits, in the first row, stay ahead."""
+    own = scores[0]
+    if (best := float(own.max(initial=0))) < tuning.RELEVANT:
+        return
+    strays = []
+    for row, guess in enumerate(scores[1:], 1):
+        hits = np.flatnonzero(guess > tuning.NEAR_THE_BEST * guess.max())
+        hits = hits[np.argsort(-guess[hits], kind="stable")[: tuning.HITS_OF_A_GUESS]]
+        if len(hits) and own[hits].max() < tuning.ABOUT_THE_QUERY * best:
+            strays.append(row)
+    if strays:
+        scores[strays] *= min(1, tuning.STRAY_GUESS * best / float(fused(list(scores[strays])).max()))
+
+
 class Reworded(Ranking):
     """A ranking that `terms` add to. Its weights and unknown terms are the query's alone."""
 
@@ -86,6 +101,7 @@ class _Wordings:
         if (own := float(scores[0].max(initial=0))) >= tuning.ANSWERED_IN_OWN_WORDS:
             level = min(level, tuning.NEAR_THE_BEST * own)
         scores[1:] *= self._trust * np.minimum(level / bests, tuning.MOST_LIFT_OF_A_GUESS)
+        _keep_strays_below_the_query(scores)
         self._best = scores.argmax(axis=0)
         self.base = fused(list(scores))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,11 +20,14 @@ _FORMATS = re.compile(r"(?i)\b(?:(?:re)?format\w*|\w*fmt|prettier|black|isort|li
 _LAYOUT = re.compile(r"\s+|[,;]")
 
 
-def blame(root: Path, path: str, start: int | None = None, end: int | None = None) -> Counter[str]:
-    """Count the lines that each commit wrote. Blank ones count only if there are no others. Raises `ReadError`."""
+def blame(root: Path, path: str, spans: Iterable[tuple[int, int]] = ()) -> Counter[str]:
+    """Count the lines that each commit wrote, of these spans or else of the file. Raises `ReadError`.
+
+    Blank lines count only if there are no others.
+    """
     # Git's own setting for revisions to ignore is cleared, since it stops git if it names a missing file.
     options = ["--porcelain", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"]
-    options += [f"-L{start},{end or start}"] if start else []
+    options += [f"-L{first},{last}" for first, last in spans]
     options += [f"--ignore-rev={each}" for each in _declared_formatting(root)]
     examined = {UNCOMMITTED}
     for _ in range(_ROUNDS):

@@ -49,6 +49,10 @@ def words_in(text: str) -> list[str]:
     return list(dict.fromkeys(_WORD.findall(_PATH.sub(_unless_a_file, text))))
 
 
+def names_a_file(text: str) -> bool:
+    return _PATH.search(text) is not None
+
+
 def is_compound(word: str) -> bool:
     return _COMPOUND.search(word) is not None
 
@@ -56,6 +60,10 @@ def is_compound(word: str) -> bool:
 def _definitions(code: str) -> list[re.Match[str]]:
     """Return where functions and top-level names are defined. A local variable is no subject for a note."""
     return [each for each in _DEFINITION.finditer(code) if each[0].endswith("(") or not each[0][0].isspace()]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _unless_a_file(path: re.Match[str]) -> str:
@@ -98,6 +106,21 @@ class NamedCode:
         defined = _definitions(text)
         last = (next((each["name"] for each in reversed(defined) if each.start() <= at), "") for at in starts)
         return list(dict.fromkeys(filter(None, last)))
+
+    def spans(self, path: str, names: Collection[str]) -> list[tuple[int, int]]:
+        """Return the first and last line of each definition of these names, or failing that the lines that use them."""
+        text = self.text_of(path)
+        lines, spans = text.split("\n"), []
+        for each in (each for each in _definitions(text) if each["name"] in names):
+            first = last = text.count("\n", 0, each.start())
+            for at in (at for at in range(first + 1, len(lines)) if lines[at].strip()):
+                # A body is indented further than its first line, apart from its brackets.
+                if _indent(lines[at]) <= _indent(lines[first]) and lines[at].lstrip()[0] not in "{})]":
+                    break
+                last = at
+            spans.append((first + 1, last + 1))
+        compound = set(filter(is_compound, names))
+        return spans or [(at, at) for at, line in enumerate(lines, 1) if compound.intersection(_WORD.findall(line))]
 
     def holders(self, name: str) -> list[str]:
         """Return the files of code that have a name, or none if so many do that it points to none of them."""

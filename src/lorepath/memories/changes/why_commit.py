@@ -1,7 +1,9 @@
 """This module answers `why` for a commit, a file or some lines: the changes behind it first, then the decisions."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -19,7 +21,9 @@ from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.changes import blame
 from lorepath.memories.changes.commit_story import thread_story
 from lorepath.memories.changes.commit_threads import Linker
+from lorepath.memories.changes.named_code import NamedCode, identifiers, names_a_file, words_in
 from lorepath.memories.conversation import short_forms
+from lorepath.memories.files.checkout import Checkout
 from lorepath.memories.files.commits import by_id_or_hash
 from lorepath.memories.items import to_items
 from lorepath.memories.knowledge.repository import commit_id
@@ -32,9 +36,10 @@ from lorepath.store import file_history, identities
 from lorepath.store.decision_queries import extracted_decisions
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
+from lorepath.workspace.workspace import Workspace
 
 _CHANGES, _THREADS = 3, 3
-_EXAMINED, _LATEST = 12, 50
+_EXAMINED, _LATEST, _SPANS = 12, 50, 50
 _HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 _REVISION = re.compile(r"HEAD(?:[~^]\d*)*")
 
@@ -115,7 +120,7 @@ def _commits_behind(caller: Caller, graph: Graph, cited: Citation) -> tuple[list
         raise InputError(f"{cited} is no range of lines. Give PATH:FIRST-LAST, counting from 1.")
     if file.is_file() and not graph.view.historical:
         try:
-            counts = blame.blame(caller.here.root, path, start, end)
+            counts = blame.blame(caller.here.root, path, [(start, end or start)] if start else [])
         except ReadError as error:
             if "has only" in str(error):
                 raise InputError(f"{path} has no line {start}. Give lines that it has.") from None
@@ -138,6 +143,20 @@ def _commits_behind(caller: Caller, graph: Graph, cited: Citation) -> tuple[list
         notes.append("The lines could not be traced, so these are the latest changes to the whole file.")
     telling = [each for each in latest if not noise_of_commit(each.node.text)] or latest
     return [(each, None) for each in sorted(telling, key=lambda each: each.recency)], notes
+
+
+def commits_behind_names(workspace: Workspace, graph: Graph, text: str) -> list[Stored]:
+    """Return the commits that wrote the functions which a text names beside their file, with the most lines first."""
+    if graph.view.historical or not names_a_file(text):
+        return []
+    code, counts = NamedCode(workspace.here.root, Checkout(workspace, graph)), Counter[str]()
+    for path in code.files_named(text, ()):
+        # A plain word names a function only if nothing is written as code.
+        if spans := code.spans(path, identifiers(text)) or code.spans(path, words_in(text)):
+            with suppress(ReadError):
+                counts += blame.blame(workspace.here.root, path, spans[:_SPANS])
+    stored = _stored_commits(workspace, graph, [each for each in counts if each != blame.UNCOMMITTED])
+    return [stored[each] for each in sorted(stored, key=lambda each: (-counts[each], stored[each].recency))]
 
 
 def _lines(count: int) -> str:
