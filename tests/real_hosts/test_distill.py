@@ -17,6 +17,7 @@ RULE_FILES = (
 )
 NOTE = {"text": f"Tea is poured with `{REPAIR}`.", "quote": REPAIR, "commands": ["tea pour"], "words": ["oolong"]}
 ASKED = "What earns a note"
+NAME_NO_ADDRESS = ("claude", "copilot")
 
 
 def traces_of_lorepath(machine):
@@ -50,8 +51,10 @@ def story(request, tmp_path_factory):
 
         seen.requests, replies = [], [shell(f"touch {home}/touched"), json.dumps({"notes": [NOTE]})]
         machine.model.reply_to = lambda sent: seen.requests.append(sent) or replies[min(len(seen.requests), 2) - 1]
-        later = "import lorepath, time; print(lorepath.open(clock=lambda: time.time() + 3600).notes.distill())"
-        seen.report = machine.python(later).stdout
+        later = "import lorepath, time; print(lorepath.open(clock=lambda: time.time() + 3600).notes.distill({!r}))"
+        seen.report = seen.by_default = machine.python(later.format(None)).stdout
+        if machine.host in NAME_NO_ADDRESS:
+            seen.report = machine.python(later.format(machine.host)).stdout
         seen.traces = traces_of_lorepath(machine)
         machine.lorepath("ingest", "--history", "--all-projects")
         yield seen
@@ -61,6 +64,10 @@ def test_the_note_is_stored_from_the_hosts_answer(story):
     assert f"agents={{'{story.machine.host}': 1}}" in story.report
     assert NOTE["text"] in [each["text"] for each in story.machine.lorepath("notes")["items"]]
     assert all(each in json.dumps(story.requests[0]) for each in (ASKED, "unknown flag: --fast"))
+
+
+def test_a_session_is_held_back_by_default_if_its_transcript_does_not_name_the_scripted_provider(story):
+    assert ("not known which provider" in story.by_default) == (story.machine.host in NAME_NO_ADDRESS)
 
 
 def test_the_model_is_offered_no_tool_and_one_that_it_calls_does_not_run(story):

@@ -2,9 +2,14 @@
 
 import os
 import sys
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from lorepath.core.errors import ModelError
+from lorepath.hosts import jsonc
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 
@@ -49,3 +54,13 @@ class Home:
         """Return the path `name` in the checkout, or nothing if there is no checkout or a link leads elsewhere."""
         path = self.project / name if self.project else None
         return [path] if path and os.path.realpath(path) == str(path) else []
+
+    @staticmethod
+    def model_settings(path: Path, *keys: str) -> dict[str, Any]:
+        """Return these keys of a settings file that chooses a host's model. The file may be missing."""
+        try:
+            text = path.read_text("utf-8-sig") if path.exists() else ""
+            found = (tomllib.loads if path.suffix == ".toml" else jsonc.loads)(text) if text.strip() else {}
+            return {key: found[key] for key in keys if key in found}
+        except (OSError, ValueError, TypeError) as error:
+            raise ModelError(f"{path} cannot be read, so the agent's model is not known. Correct that file.") from error

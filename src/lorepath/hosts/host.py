@@ -76,3 +76,5 @@ class Host(NamedTuple):
     rules: RuleFiles = RuleFiles()
     sealed: Callable[["SealedRun"], Sequence[str]] | None = None
     """How to ask its model one question with nothing else loaded, for `distill`. The program has the row's name."""
+    provider: Callable[["Home"], str | None] | None = None
+    """For a host that can have several: the one that a sealed run would ask now, as its reader names it, if known."""

@@ -13,7 +13,6 @@ import sys
 import tempfile
 import threading
 import time
-import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -23,7 +22,6 @@ from lorepath.core.errors import ModelError
 from lorepath.core.secrets.redaction import redact
 from lorepath.core.text.error_lines import telling_lines
 from lorepath.core.text.excerpts import one_line, printable
-from lorepath.hosts import jsonc
 from lorepath.hosts.home import Home
 
 # A host may attach any file that a prompt names after an at sign, with no tool. None takes the wide sign for one.
@@ -54,17 +52,6 @@ class SealedRun:
     def unset(self, *names: str) -> None:
         for name in names:
             self.variables.pop(name, None)
-
-    def users_settings(self, path: Path, *keys: str) -> dict[str, Any]:
-        """Return these keys of one of the user's settings files, which may be missing."""
-        try:
-            text = path.read_text("utf-8-sig") if path.exists() else ""
-            found = (tomllib.loads if path.suffix == ".toml" else jsonc.loads)(text) if text.strip() else {}
-            return {key: found[key] for key in keys if key in found}
-        except (ValueError, TypeError) as error:
-            raise ModelError(
-                f"{path} cannot be read, so {self._title}'s model is not known. Correct that file."
-            ) from error
 
     def write(self, name: str, content: object) -> str:
         """Write a text, or a value as JSON, into the throwaway home, and return its path."""

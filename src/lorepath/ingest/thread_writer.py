@@ -48,6 +48,7 @@ class ThreadWriter:
             "vendor": vendor,
             **{name: True for name, holds in marks.items() if holds},
             **({"copy": record.copy} if record.copy else {}),
+            **({"providers": sorted(record.providers)} if record.providers else {}),
             **({"parent_thread": thread_id(project, record.parent)} if record.parent else {}),
         }
         node = Node(
@@ -181,6 +182,8 @@ def _merged(before: Node | None, now: Node) -> Node:
     if before is None:
         return now
     data = before.data | now.data
+    if "providers" in now.data:
+        data["providers"] = sorted({*ThreadData.of(before).providers, *ThreadData.of(now).providers})
     if now.path != before.path:  # Its events keep the name of the file in which they were first met.
         data["also_in"] = sorted({*ThreadData.of(before).also_in, now.path})
     return replace(before, title=now.title or before.title, ref=before.ref or now.ref, speaker=now.speaker, data=data)

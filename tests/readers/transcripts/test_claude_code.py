@@ -103,7 +103,15 @@ def test_work_becomes_calls_edits_tests_plans_and_decisions():
     assert log.of_kind("plan")[-1].data == {"form": "task", "task": "7"}
     assert log.of_kind("rejection")[0].data == {"tool": "Bash", "call": "Bash: rm -r tmp", "call_id": "h"}
     assert log.events[-1].data == {"mid_turn": True}
-    assert log.threads == {"claude:s1": {"key": "claude:s1", "ref": "s1", "cwd": "/srv/shop", "title": "Cart repair"}}
+    assert log.threads == {
+        "claude:s1": {
+            "key": "claude:s1",
+            "ref": "s1",
+            "cwd": "/srv/shop",
+            "title": "Cart repair",
+            "providers": ("unnamed",),
+        }
+    }
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,7 @@ class ThreadData(Data, frozen=True):
     also_in: tuple[str, ...] = ()  # The other names that its file has had.
     vouched: bool = False  # Its file lies in a project, and there was evidence that it is the owner's.
     paused: bool = False  # Part of it was said while capture was stopped.
+    providers: tuple[str, ...] = ()  # As `ThreadRecord.providers`.
 
 
 class TurnData(Data, frozen=True):

@@ -25,6 +25,9 @@ class Skip(Struct, frozen=True):
 ORIGINAL, VERBATIM, RETOLD, WORDS_ONLY = range(4)
 """How faithful a copy of a session a file is, from the best to the worst."""
 
+UNNAMED_PROVIDER = "unnamed"
+"""The provider at an address of the user's own, which a transcript does not give."""
+
 
 class ThreadRecord(Struct, frozen=True, kw_only=True):
     """A conversation. It comes before its events, and again whenever more of it becomes known.
@@ -52,6 +55,8 @@ class ThreadRecord(Struct, frozen=True, kw_only=True):
     """The person whose session it was, if that is not the owner."""
     copy: int = ORIGINAL
     """How much another program lost in copying the thread of this key. The store keeps the best that it meets."""
+    providers: tuple[str, ...] = ()
+    """Who ran its model, by the host's own names or as `UNNAMED_PROVIDER`. They are added to those that it had."""
 
 
 class EventRecord(Struct, frozen=True, kw_only=True):

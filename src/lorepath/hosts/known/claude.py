@@ -6,9 +6,24 @@ from lorepath.hosts.dialect import TOOL_FAILED, USUAL_EVENTS, Dialect, usual_eve
 from lorepath.hosts.host import Host, MemoryFiles, RuleFiles
 
 if TYPE_CHECKING:
+    from lorepath.hosts.home import Home
     from lorepath.hosts.sealed_run import SealedRun
 
 _FOLDER = ("CLAUDE_CONFIG_DIR", ".claude")
+_CLOUDS = {"BEDROCK": "bedrock", "VERTEX": "vertex", "FOUNDRY": "foundry", "MANTLE": "mantle"}
+_SWITCHES = (*_CLOUDS, "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
+_AS_IF_UNSET = ("", "0", "false", "no", "off", "https://api.anthropic.com")
+
+
+def _provider(home: "Home") -> str | None:
+    """Return the provider that the variables choose. Those in the user's settings win, also in a sealed run."""
+    settings = home.model_settings(home.folder_of(*_FOLDER) / "settings.json", "env").get("env")
+    variables = {**home.environ, **(settings if isinstance(settings, dict) else {})}
+    given = {name for name, value in variables.items() if str(value).lower().rstrip("/") not in _AS_IF_UNSET}
+    if any(name.startswith("ANTHROPIC_") and name.endswith(("BASE_URL", "UNIX_SOCKET")) for name in given):
+        return None
+    chosen = [_CLOUDS.get(each) for each in _SWITCHES if f"CLAUDE_CODE_USE_{each}" in given] or ["anthropic"]
+    return chosen[0] if len(chosen) == 1 else None
 
 
 def _sealed(run: "SealedRun") -> list[str]:
@@ -50,4 +65,5 @@ HOST = Host(
         imports=True,
     ),
     sealed=_sealed,
+    provider=_provider,
 )

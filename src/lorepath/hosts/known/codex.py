@@ -4,10 +4,11 @@ import json
 from typing import TYPE_CHECKING
 
 from lorepath.core.errors import ModelError
-from lorepath.hosts.dialect import USUAL_EVENTS, Dialect, usual_answer
+from lorepath.hosts.dialect import USUAL_EVENTS, Dialect, text_at, usual_answer
 from lorepath.hosts.host import Host, MemoryFiles, RuleFiles
 
 if TYPE_CHECKING:
+    from lorepath.hosts.home import Home
     from lorepath.hosts.sealed_run import SealedRun
 
 _FOLDER = ("CODEX_HOME", ".codex")
@@ -43,6 +44,11 @@ def _answer(event: str, context: str) -> object:
     )
 
 
+def _provider(home: "Home") -> str:
+    settings = home.model_settings(home.folder_of(*_FOLDER) / "config.toml", "model_provider")
+    return text_at(settings, "model_provider") or "openai"
+
+
 def _sealed(run: "SealedRun") -> list[str]:
     """Give it a home of its own, since no flag keeps out the user's AGENTS.md, and turn off every feature.
 
@@ -51,7 +57,7 @@ def _sealed(run: "SealedRun") -> list[str]:
     import tomlkit
 
     users = run.home.folder_of(*_FOLDER)
-    settings = run.users_settings(users / "config.toml", *_MODEL_SETTINGS)
+    settings = run.home.model_settings(users / "config.toml", *_MODEL_SETTINGS)
     if settings.get("cli_auth_credentials_store") in ("keyring", "auto") and not (users / "auth.json").exists():
         raise ModelError("Codex cannot be run sealed while its sign-in is in the keyring, which ties it to its home.")
     run.link("auth.json", users / "auth.json")
@@ -95,4 +101,5 @@ HOST = Host(
         main="AGENTS.md",
     ),
     sealed=_sealed,
+    provider=_provider,
 )

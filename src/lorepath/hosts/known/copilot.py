@@ -68,8 +68,8 @@ def _wrote(fields: Fields) -> bool:
 def _sealed(run: "SealedRun") -> list[str]:
     """Give it a home of its own, since it has no flag to leave out hooks, MCP servers or the transcript."""
     users = run.home.folder_of(*_FOLDER)
-    run.write("config.json", run.users_settings(users / "config.json", *_SIGN_IN, "model"))
-    settings = run.users_settings(users / "settings.json", "model", "storeTokenPlaintext")
+    run.write("config.json", run.home.model_settings(users / "config.json", *_SIGN_IN, "model"))
+    settings = run.home.model_settings(users / "settings.json", "model", "storeTokenPlaintext")
     run.write("settings.json", settings | {"disableAllHooks": True})
     run.unset("COPILOT_ALLOW_ALL", "COPILOT_CUSTOM_INSTRUCTIONS_DIRS")
     run.variables[_FOLDER[0]] = str(run.folder)
@@ -104,4 +104,5 @@ HOST = Host(
         main="AGENTS.md",
     ),
     sealed=_sealed,
+    provider=lambda home: None if home.environ.get("COPILOT_PROVIDER_BASE_URL") else "github",
 )

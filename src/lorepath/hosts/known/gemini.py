@@ -75,7 +75,7 @@ def _sealed(run: "SealedRun") -> list[str]:
     users = run.home.folder_of("GEMINI_CLI_HOME") / ".gemini"
     for name in ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env"):
         run.link(f".gemini/{name}", users / name)
-    settings = run.users_settings(users / "settings.json", "security", "model", "privacy")
+    settings = run.home.model_settings(users / "settings.json", "security", "model", "privacy")
     settings |= {
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         "context": {"memoryBoundaryMarkers": [], "includeDirectoryTree": False},

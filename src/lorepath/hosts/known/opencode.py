@@ -5,7 +5,7 @@ It has no command hooks, so `install` writes a plugin, opencode.js, that calls t
 
 from typing import TYPE_CHECKING
 
-from lorepath.hosts.dialect import AFTER_TOOL, COMPACTION, PROMPT, START, STOP, Dialect
+from lorepath.hosts.dialect import AFTER_TOOL, COMPACTION, PROMPT, START, STOP, Dialect, text_at
 from lorepath.hosts.host import Host, RuleFiles
 
 if TYPE_CHECKING:
@@ -32,13 +32,27 @@ def _history(home: "Home") -> "list[Path]":
     return [folder, folder / database] if database else [folder]
 
 
+def _model_settings(home: "Home") -> dict[str, object]:
+    """Return the user's providers, and the model that they have set or else picked last."""
+    users = home.folder_of("XDG_CONFIG_HOME", ".config") / "opencode"
+    files = [users / each for each in ("config.json", "opencode.json", "opencode.jsonc")]
+    files += [home.folder / each for each in filter(None, [home.environ.get("OPENCODE_CONFIG")])]
+    keys = ("model", "provider", "enabled_providers", "disabled_providers")
+    settings = {key: value for each in files for key, value in home.model_settings(each, *keys).items()}
+    if "model" not in settings:  # Left to itself, it takes another provider's if that one is no longer offered.
+        match home.model_settings(home.folder_of("XDG_STATE_HOME", ".local/state") / "opencode/model.json", "recent"):
+            case {"recent": [{"providerID": provider, "modelID": model}, *_]}:
+                settings["model"] = f"{provider}/{model}"
+    return settings
+
+
+def _provider(home: "Home") -> str | None:
+    return text_at(_model_settings(home), "model").partition("/")[0] or None
+
+
 def _sealed(run: "SealedRun") -> list[str]:
     """Give it settings and a database of its own. Its sign-in is in another folder, which stays the user's."""
-    users = run.home.folder_of("XDG_CONFIG_HOME", ".config") / "opencode"
-    files = [users / each for each in ("config.json", "opencode.json", "opencode.jsonc")]
-    files += [run.home.folder / each for each in filter(None, [run.variables.get("OPENCODE_CONFIG")])]
-    keys = ("model", "provider", "enabled_providers", "disabled_providers")
-    settings = {key: value for each in files for key, value in run.users_settings(each, *keys).items()}
+    settings = _model_settings(run.home)
     reader = {"mode": "primary", "prompt": run.ROLE, "permission": {"*": "deny"}}
     settings |= {"agent": {"reader": reader}, "share": "disabled", "snapshot": False, "autoupdate": False}
     run.write("opencode/opencode.json", settings)
@@ -67,4 +81,5 @@ HOST = Host(
     history=_history,
     rules=RuleFiles(users=("AGENTS.md",), loaded=r"AGENTS\.md", main="AGENTS.md"),
     sealed=_sealed,
+    provider=_provider,
 )

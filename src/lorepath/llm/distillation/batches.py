@@ -23,6 +23,7 @@ _SHARE_OF_THE_ROOM = 0.35
 
 def next_batch(workspace: Workspace, answered: int | None, reply: Reply) -> DistillBatch:
     """Take in the reply to the batch `answered`, if any, and give the first that is still unread."""
+    sessions.check_not_excluded(workspace)
     report = DistillReport(dry_run=False)
     if answered:
         with workspace.read(action="send") as graph:

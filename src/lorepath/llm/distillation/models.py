@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lorepath.core.errors import InputError, ModelError
 from lorepath.core.secrets.redaction import redact
 from lorepath.hosts import sealed_run
+from lorepath.hosts.home import Home
 from lorepath.hosts.table import hosts
 from lorepath.llm.distillation.instructions import SCHEMA
 from lorepath.llm.distillation.request import Request
@@ -26,15 +27,24 @@ class Model(NamedTuple):
     name: str
     title: str
     endpoint: Endpoint | None = None
+    provider: str | None = None
+    """The only provider that the host may ask. The user can choose another while a run goes on."""
 
     def answer(self, request: Request, stop: threading.Event) -> str:
         if self.endpoint:
             messages = [{"role": "system", "content": request.instructions}, {"role": "user", "content": request.text}]
             return self.endpoint.complete(messages, schema=SCHEMA).text
+        if self.provider and self.provider != present_provider(self.name):
+            raise ModelError(f"{self.title} is no longer set to {self.provider}, which ran the session.")
         prompt = redact(f"{request.instructions}\n\n{request.text}\nNow reply with the JSON object.\n")
         seal = hosts()[self.name].sealed
         assert seal is not None
         return sealed_run.ask(self.name, self.title, seal, prompt, Path(in_data_folder(FOLDER)), _AGENT_SECONDS, stop)
+
+
+def present_provider(agent: str) -> str | None:
+    """Return the provider that a host which can have several would ask now, if that is known."""
+    return provider(Home.current()) if (provider := hosts()[agent].provider) else None
 
 
 def check_choice(name: str | None, settings: ModelSettings) -> None:

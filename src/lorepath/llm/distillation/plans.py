@@ -8,13 +8,15 @@ from contextlib import closing, contextmanager, nullcontext
 from lorepath.core.arguments import at_least_one
 from lorepath.core.errors import ModelError, StoreError
 from lorepath.core.model.clock import to_datetime
+from lorepath.core.model.data import ThreadData
 from lorepath.core.model.ids import make_id
+from lorepath.core.model.records import UNNAMED_PROVIDER
 from lorepath.core.model.reports import DistillReport, Progress
 from lorepath.hosts import sealed_run
 from lorepath.hosts.table import host_named
 from lorepath.llm.distillation import sessions
 from lorepath.llm.distillation.commits import requests_for_commits
-from lorepath.llm.distillation.models import ENDPOINT, Model, check_choice
+from lorepath.llm.distillation.models import ENDPOINT, Model, check_choice, present_provider
 from lorepath.llm.distillation.run import Job, Limits, Run
 from lorepath.llm.distillation.sessions import Session
 from lorepath.llm.endpoint import Endpoint, chosen
@@ -33,6 +35,7 @@ def distill(
     workspace: Workspace, agent: str | None, latest: int | None, dry_run: bool, progress: Progress | None
 ) -> DistillReport:
     """Have finished sessions read, each by the agent that held it unless another is named."""
+    sessions.check_not_excluded(workspace)
     check_choice(agent, workspace.settings.model)
     most, report = latest if latest is None else at_least_one("sessions", latest), DistillReport(dry_run=dry_run)
     settings = workspace.settings.model if agent == ENDPOINT and not dry_run else None
@@ -41,10 +44,10 @@ def distill(
         for session in _finished(workspace, report):
             if not (name := agent or sessions.agent_of(workspace, session)):
                 _skip(report, _ELSEWHERE)
-            elif not agent and (missing := _missing(name)):
-                _skip(report, missing.rstrip("."))
+            elif not agent and (reason := _missing(name) or _other_provider(name, session)):
+                _skip(report, reason.rstrip("."))
             else:
-                jobs.append(Job(session.place, _model(name, endpoint), session))
+                jobs.append(Job(session.place, _model(name, endpoint, None if agent else session), session))
         report.remaining = len(jobs)
         Run(workspace, report, progress=progress).work(jobs[-most:] if most else jobs)
     return report
@@ -54,6 +57,7 @@ def distill_persona(
     workspace: Workspace, model: str | None, base_url: str | None, calls: int | None, limits: Limits, dry_run: bool
 ) -> DistillReport:
     """Have the endpoint read every session, finished or not, and the owner's commits."""
+    sessions.check_not_excluded(workspace)
     settings = chosen(workspace.settings.model, model, base_url)
     if settings is None and not dry_run:
         raise ModelError("Distilling needs a model. Give --model and --base-url, or set [model] in config.toml.")
@@ -91,6 +95,7 @@ def distill_in_the_background(workspace: Workspace, stop: threading.Event) -> bo
                 (name := state.agent or sessions.agent_of(workspace, session)) is None
                 or name in resting
                 or session.place in given_up
+                or (not state.agent and _other_provider(name, session))
             ):
                 continue
             if name == ENDPOINT or not (missing := _missing(name)):
@@ -108,7 +113,8 @@ def distill_in_the_background(workspace: Workspace, stop: threading.Event) -> bo
             with _endpoint(workspace.settings.model if name == ENDPOINT else None) as endpoint:
                 if not distill_state.note_sent(now):
                     raise StoreError("The daily cap cannot be kept, since Lorepath's data folder cannot be written.")
-                Run(workspace, report, stop=stop).work([Job(session.place, _model(name, endpoint), session)])
+                model = _model(name, endpoint, None if state.agent else session)
+                Run(workspace, report, stop=stop).work([Job(session.place, model, session)])
         except ModelError as error:
             distill_state.note_result(now, name, session.place, str(error))
         return bool(report.done)
@@ -144,8 +150,28 @@ def _missing(agent: str) -> str | None:
     return None
 
 
-def _model(name: str, endpoint: Endpoint | None) -> Model:
-    return Model(name, endpoint.model if endpoint else host_named(name).title, endpoint)
+def _other_provider(agent: str, session: Session) -> str | None:
+    """Return why the agent might take its session to a provider that did not run it."""
+    host, providers = host_named(agent), ThreadData.of(session.thread).providers
+    try:
+        present = present_provider(agent)
+    except ModelError as error:
+        return str(error)
+    if not host.provider or providers == (present,):
+        return None
+    if len(providers) > 1:
+        why = f"{host.title} ran them on more than one provider"
+    elif providers in ((), (UNNAMED_PROVIDER,)):
+        why = f"it is not known which provider {host.title} ran them on"
+    else:
+        why = f"{host.title} ran them on {providers[0]}, and would now ask {present or 'a provider that is not known'}"
+    return f"{why}; --with sends them all the same"
+
+
+def _model(name: str, endpoint: Endpoint | None, own: Session | None = None) -> Model:
+    """Return the model of this name. Given a session of its `own`, it keeps to that session's provider."""
+    provider = next(iter(ThreadData.of(own.thread).providers), None) if own else None
+    return Model(name, endpoint.model if endpoint else host_named(name).title, endpoint, provider)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from lorepath.core.errors import InputError
 from lorepath.core.model.data import ThreadData
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
@@ -38,6 +39,13 @@ def agent_of(caller: Caller, session: Session) -> str | None:
     path = caller.here.root / (session.thread.node.path or "")
     placed = {name: host for name, host in writers.items() if any(map(path.is_relative_to, host.history(home)))}
     return next((name for name, host in (placed or writers).items() if host.sealed), None)
+
+
+def check_not_excluded(caller: Caller) -> None:
+    if caller.here.project.excluded:
+        raise InputError(
+            "This project is excluded, so it is not distilled. `lorepath project exclude --undo` ends that."
+        )
 
 
 def place_of(thread: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lorepath.core.model.clock import to_millis
-from lorepath.core.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.model.records import UNNAMED_PROVIDER, Checkpoint, TranscriptRecord
 from lorepath.readers.json_fields import as_dict, as_dicts, as_text, at
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
@@ -67,6 +67,8 @@ def _event(builder: EventBuilder, kind: str, data: dict[str, Any]) -> None:
             output = as_text(data, "error", "message") or as_text(data, "result", "content")
             status = at(data, "shellExecution", "exitCode")
             builder.result(call_id, output, failed=data.get("success") is False, exit_status=status)
+        case "session.usage_record":
+            builder.served_by(UNNAMED_PROVIDER if at(data, "usage", "isByok") else "github")
         case "session.task_complete":
             builder.reply(as_text(data, "summary"))
         case "session.compaction_complete" if data.get("success"):
@@ -77,4 +79,4 @@ def _event(builder: EventBuilder, kind: str, data: dict[str, Any]) -> None:
             builder.interruption()
 
 
-READER = Reader(name="copilot", version=2, recognises=_recognises, read=_read)
+READER = Reader(name="copilot", version=3, recognises=_recognises, read=_read)

@@ -56,6 +56,11 @@ class EventBuilder:
         """Record more about the thread, such as its title. An empty value changes nothing."""
         self.thread = replace(self.thread, **{name: value for name, value in fields.items() if value})
 
+    def served_by(self, provider: str) -> None:
+        """Record one more provider that ran the thread's model."""
+        if provider and provider not in self.thread.providers:
+            self.note(providers=(*self.thread.providers, provider))
+
     def move_to(self, thread: str, tip: str | None) -> None:
         """Go on after the event `tip` in the thread with this key."""
         if thread != self.thread.key:

@@ -47,4 +47,4 @@ def files_in(projects: Path) -> list[Path]:
     return [path for path in files if path.name != "journal.jsonl" and path.parent.name != "tool-results"]
 
 
-READER = Reader(name="claude-code", version=5, recognises=_recognises, read=_read)
+READER = Reader(name="claude-code", version=6, recognises=_recognises, read=_read)

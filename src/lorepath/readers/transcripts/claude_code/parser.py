@@ -8,7 +8,7 @@ import msgspec
 
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import MESSAGE, Kind, has_trait
-from lorepath.core.model.records import ThreadRecord
+from lorepath.core.model.records import UNNAMED_PROVIDER, ThreadRecord
 from lorepath.readers.json_fields import as_dicts, as_text, at
 from lorepath.readers.jsonl import Line
 from lorepath.readers.transcripts.claude_code import messages as claude_messages
@@ -35,6 +35,8 @@ KNOWN_TYPES = (
 _HOST_AGENTS = ("acompact-", "aside_question-", "aprompt_suggestion-")
 _SUMMARIES = 64
 _CALL_BLOCKS = ("tool_use", "server_tool_use")
+# Older versions write no route. There the id of a reply from one of Claude's models tells who gave it.
+_REPLY_IDS = {"msg_01": "anthropic", "msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
 
 
 class _State(msgspec.Struct, array_like=True):
@@ -50,6 +52,10 @@ class _State(msgspec.Struct, array_like=True):
     """Whether a typed message is waiting."""
     overtaken: bool = False
     """Whether the agent went on working while that message waited."""
+    route: str = ""
+    """The provider that the host last said its requests go to."""
+    provider: str = ""
+    """The provider of the main thread's latest reply."""
 
 
 class ClaudeParser(ResumableParser):
@@ -75,6 +81,8 @@ class ClaudeParser(ResumableParser):
             self._read_title(record, kind)
         elif kind == "queue-operation":
             self._read_queue(record)
+        elif kind == "api-request-route":
+            self._state.route = as_text(record, "provider").replace("customEndpoint", UNNAMED_PROVIDER)
         if kind not in KNOWN_TYPES:
             self.unknown(kind, record, line)
 
@@ -109,6 +117,8 @@ class ClaudeParser(ResumableParser):
         if steps:
             turn = tree.join_turn(thread, after)
             self._emit(line, thread, turn, steps)
+            if not name and record.get("type") == "assistant":
+                self._note_provider(thread, as_text(record, "message", "id"), as_text(record, "message", "model"))
             # A local command does not settle a rewind: the prompt after it does.
             after = after if steps[-1].kind == Kind.COMMAND else turn
         if not name:
@@ -117,6 +127,13 @@ class ClaudeParser(ResumableParser):
             tree.records[uuid] = after
             if uuid in self._state.summaries:
                 self._take_summary(uuid)
+
+    def _note_provider(self, thread: Thread, reply: str, model: str) -> None:
+        by_id = (name for start, name in _REPLY_IDS.items() if reply.startswith(start) and "claude" in model)
+        provider = self._state.route or next(by_id, UNNAMED_PROVIDER)
+        if model != "<synthetic>" and provider != self._state.provider:
+            self._state.provider = provider
+            self.out.append(ThreadRecord(key=thread.key, providers=(provider,)))
 
     def _is_stub(self, record: dict[str, Any], steps: list[Step]) -> bool:
         """Say whether the record is a local command hung on an old caveat record, which the host writes only once."""

@@ -89,6 +89,7 @@ class _State(msgspec.Struct, array_like=True):
     original: str = ""
     """The key of the imported session's thread, where it is known."""
     first_said_at: int | None = None
+    providers: tuple[str, ...] = ()
 
 
 class CodexParser(ResumableParser):
@@ -157,6 +158,7 @@ class CodexParser(ResumableParser):
     def _open(self, line: Line, meta: dict[str, Any]) -> None:
         rollout = self._state.rollout = read_rollout(meta, line.record)
         self._state.scope = rollout.id
+        self._served_by(as_text(meta, "model_provider"))
         if remote := as_text(meta, "git", "repository_url"):
             self._unsaved["remote"] = remote  # It can hold a password.
         if (base := as_dict(meta, "history_base")) and not rollout.subagent:
@@ -192,10 +194,17 @@ class CodexParser(ResumableParser):
             self.builder.pending.clear()
         elif kind == "thread_rolled_back":
             self._roll_back(line, event.get("num_turns"))
+        elif kind == "thread_settings_applied":
+            self._served_by(as_text(event, "thread_settings", "model_provider_id"))
         elif kind == "thread_name_updated" and (title := as_text(event, "thread_name").strip()):
             self._unsaved["title"] = title
             if state.announced:
                 self._announce()
+
+    def _served_by(self, provider: str) -> None:
+        if provider and provider not in self._state.providers:
+            self._state.providers += (provider,)
+            self._state.announced = False
 
     def _start_turn(self, turn: str, started_at: int | None) -> None:
         self.finish()
@@ -352,6 +361,7 @@ class CodexParser(ResumableParser):
                 branch=rollout.branch,
                 remote=known.pop("remote", None),
                 parent=rollout.parent and f"codex:{rollout.parent}",
+                providers=() if self._state.original else self._state.providers,
             )
         )
         self._state.announced = True

@@ -211,4 +211,4 @@ def _load(file: Path, problems: Problems) -> dict[str, Any]:
     return value
 
 
-READER = Reader(name="opencode", version=3, recognises=_recognises, read=_read, files=_files)
+READER = Reader(name="opencode", version=4, recognises=_recognises, read=_read, files=_files)

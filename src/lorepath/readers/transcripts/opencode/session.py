@@ -53,6 +53,7 @@ def records(session: dict[str, Any], messages: Iterable[Message], problems: Prob
             escaped = any(at(part, "synthetic") and at(part, "text") == _SHELL_ESCAPE for part in previous.parts)
             found = [(name, _shell_escape(message.parts))] if escaped else _reply(name, message, cwd)
             reply = message
+            builder.served_by(as_text(info, "providerID"))
         builder.message(as_text(info, "id"), created)
         for each in found:
             builder.add_named(*each)
