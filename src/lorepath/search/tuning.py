@@ -88,10 +88,10 @@ SUPPORT_POWER = 0.25
 """A wording's score is multiplied by the share of its best that the query reaches in that thread, to this power."""
 LEAST_TRUST_IN_A_GUESS = 0.25
 """A wording keeps this share of its score where the query matches nothing, as in a thread in another language."""
-HITS_OF_A_GUESS, ABOUT_THE_QUERY, STRAY_GUESS = 5, 0.4, 0.7
+HITS_OF_A_GUESS, ABOUT_THE_QUERY, STRAY_GUESS = 5, 0.2, 0.7
 """A wording strays if the query gives none of its best so many hits the second share of the query's own best score.
 
-If that score is `RELEVANT`, the strays together reach only the third share of it. These were set on one history.
+If that score is `RELEVANT`, the strays together reach only the third share of it.
 """
 
 # Ranking by meaning. These were chosen on the replay's questions, 186 more and LoCoMo, as docs/semantic.md says.
