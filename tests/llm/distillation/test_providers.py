@@ -69,6 +69,7 @@ def picked(provider):
         (codex, ["openai", "ollama"], {}, SEVERAL),
         (codex, [], {}, UNKNOWN),
         (claude, ["msg_01a", "anthropic msg_01b"], {}, ""),
+        (claude, ["msg_7x", ""], {}, ""),
         (claude, ["msg_bdrk_01"], {}, "on bedrock, and would now ask anthropic"),
         (claude, ["msg_bdrk_01"], {".claude/settings.json": {"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}}, ""),
         (claude, ["msg_01a"], {"ANTHROPIC_BASE_URL": "http://proxy.invalid"}, "ask a provider that is not known"),

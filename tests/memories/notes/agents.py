@@ -8,7 +8,6 @@ REFUSED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, the "
     "new_string was NOT written to the file). STOP what you are doing and wait for the user to tell you how to proceed."
 )
-_SOURCES = {"user": {}, "assistant": {"id": "msg_01", "model": "claude-opus-4-6"}}
 
 
 def ok(command, output="", cwd=""):
@@ -54,11 +53,7 @@ class Agent:
             messages += [("assistant", [{"type": "tool_use", "id": call, "name": used, "input": arguments}], cwd)]
             messages += [("user", [result], cwd)]
         records = [
-            {
-                "type": role,
-                "message": {"role": role, "content": content} | _SOURCES[role],
-                "cwd": str(self.folder / cwd),
-            }
+            {"type": role, "message": {"role": role, "content": content}, "cwd": str(self.folder / cwd)}
             | {"sessionId": name, "uuid": f"{name}-{line}", "parentUuid": f"{name}-{line - 1}" if line else None}
             | {"timestamp": (start + timedelta(seconds=line)).isoformat()}
             for line, (role, content, cwd) in enumerate(messages)

@@ -109,7 +109,7 @@ def test_work_becomes_calls_edits_tests_plans_and_decisions():
             "ref": "s1",
             "cwd": "/srv/shop",
             "title": "Cart repair",
-            "providers": ("unnamed",),
+            "providers": ("anthropic",),
         }
     }
 

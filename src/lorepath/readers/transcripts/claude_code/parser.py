@@ -36,7 +36,8 @@ _HOST_AGENTS = ("acompact-", "aside_question-", "aprompt_suggestion-")
 _SUMMARIES = 64
 _CALL_BLOCKS = ("tool_use", "server_tool_use")
 # Older versions write no route. There the id of a reply from one of Claude's models tells who gave it.
-_REPLY_IDS = {"msg_01": "anthropic", "msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
+# A reply that shows no sign of another provider is taken for Anthropic's.
+_REPLY_IDS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex", "msg_": "anthropic"}
 
 
 class _State(msgspec.Struct, array_like=True):
@@ -129,7 +130,8 @@ class ClaudeParser(ResumableParser):
                 self._take_summary(uuid)
 
     def _note_provider(self, thread: Thread, reply: str, model: str) -> None:
-        by_id = (name for start, name in _REPLY_IDS.items() if reply.startswith(start) and "claude" in model)
+        reply, is_claude = reply or "msg_", not model or "claude" in model
+        by_id = (name for start, name in _REPLY_IDS.items() if reply.startswith(start) and is_claude)
         provider = self._state.route or next(by_id, UNNAMED_PROVIDER)
         if model != "<synthetic>" and provider != self._state.provider:
             self._state.provider = provider
