@@ -9,6 +9,7 @@ from lorepath.core.text import cleanup
 from lorepath.store.schema import drop_meta
 from lorepath.store.store import Store, connect
 from tests.ingest.planted import BODY, TRACE
+from tests.memories.notes.agents import Agent, bad
 from tests.surroundings import chat, stored_bytes
 
 LINE = f'const apiSecret: string = "{BODY}";'
@@ -170,3 +171,11 @@ def test_evidence_is_not_stale_because_newer_rules_redact_it(cited, older_rules,
         assert not memory.decisions.list()[0].stale
         repo.write("keys.ts", f"{LINE}\n{rest.replace('80', '81')}")
         assert memory.decisions.list()[0].stale
+
+
+def test_redact_also_clears_what_was_counted_for_lessons(older_rules, cli, store):
+    with older_rules() as memory:
+        Agent(memory).session(bad("make deploy", f"error: refused {LINE}"), times=2)
+    assert holds_the_secret(store)
+    cli("doctor", "--redact")
+    assert not holds_the_secret(store)

@@ -13,7 +13,7 @@ from lorepath.core.model.kinds import DIGEST, kinds_with
 from lorepath.core.model.nodes import Node
 from lorepath.core.secrets import redaction
 from lorepath.core.secrets.assigned_secrets import looks_generated
-from lorepath.store import audit, log
+from lorepath.store import audit, log, thread_counts
 from lorepath.store.database import Transaction
 from lorepath.store.schema import get_meta, meta_under, set_meta
 from lorepath.store.writer import redacted
@@ -99,6 +99,7 @@ def redact_store(tx: Transaction) -> list[str]:
     done = [f"Redacted {len(redactor.changed):,} stored items."]
     if first is None:
         return done
+    thread_counts.drop_all(tx)  # They quote commands and errors.
     ask_for_scrub(tx)
     copies = [name for name, seq in meta_under(tx, "backup:").items() if int(seq) >= first and os.path.exists(name)]
     return done + [f"The copy {name} was not redacted. Delete it, or make it again." for name in copies]

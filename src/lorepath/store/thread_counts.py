@@ -29,5 +29,9 @@ def drop(tx: Transaction, threads: set[str]) -> None:
     tx.db.execute_many("DELETE FROM meta WHERE name = ?", [row for row in names if row[0].split(":")[1] in threads])
 
 
+def drop_all(tx: Transaction) -> None:
+    tx.db.execute("DELETE FROM meta WHERE name LIKE ?", (_name("%", "%"),))
+
+
 def _name(thread: str, owner: str) -> str:
     return f"counts:{thread}:{owner}"
