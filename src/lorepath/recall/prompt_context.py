@@ -1,5 +1,6 @@
 """The selection for a prompt. Unasked context costs attention, so the thresholds are far higher than for `recall`."""
 
+import math
 import os
 import posixpath
 import re
@@ -36,10 +37,6 @@ from lorepath.workspace.workspace import Workspace
 _REQUEST_CHARS = 2000
 _CANDIDATES, _TALK_TERMS = 20, 12
 _ASKS_WHERE = re.compile(r"\W*(?:where|which|what)\b", re.IGNORECASE)
-# A rule, a decision or a fact answers a question from this score.
-_ANSWERS = 0.5
-# One that only just applies has this rank.
-_RELEVANT_RANK = 0.4
 
 
 def select_for_prompt(
@@ -122,9 +119,9 @@ def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
     found = [each for each in found if _may_stand(each.item)]
     found += rules_and_decisions.as_candidates(graph, _facts(request.ranking))
     is_whole = len(request.terms) >= tuning.TERMS_OF_A_QUESTION or prompts.asks_how_things_are_done(request.text)
-    answers = request.form == "question" and is_whole
+    answering = tuning.STANDING_ANSWER if request.form == "question" and is_whole else math.inf
     found = [
-        each._replace(rank=tuning.ANSWER + each.rank / 10 if answers and each.rank >= _ANSWERS else _as_note(each.rank))
+        each._replace(rank=tuning.ANSWER + each.rank / 10 if each.rank >= answering else _as_note(each.rank))
         for each in found
     ]
     objections = rules_and_decisions.as_candidates(graph, _objections(graph, request.text))
@@ -140,7 +137,7 @@ def _may_stand(item: Item) -> bool:
 
 def _as_note(score: float) -> float:
     """Return the rank of a relevant match, which is worth telling however low its score, and is never an answer."""
-    return _RELEVANT_RANK + (tuning.STRONGEST_NOTE - _RELEVANT_RANK) * score / (1 + score)
+    return tuning.WEAKEST_NOTE + (tuning.STRONGEST_NOTE - tuning.WEAKEST_NOTE) * score / (1 + score)
 
 
 def _facts(ranking: Ranking) -> list[Hit]:

@@ -20,12 +20,11 @@ from lorepath.memories.notes.active_notes import judged
 from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import KINDS, calls_of
 from lorepath.recall.selection import Request
+from lorepath.search import tuning
 from lorepath.store import threads, tombstones
 from lorepath.store.graph import Graph
 
 _NAMED_FILES, _STEPS = 3, 300
-# A statement of which less than this share is left without its bypass was mainly about that.
-_LEAST_LEFT = 0.6
 
 
 def quotable(request: Request, shown: Sequence[tuple[Stored, str]]) -> list[tuple[Stored, str]]:
@@ -36,7 +35,9 @@ def quotable(request: Request, shown: Sequence[tuple[Stored, str]]) -> list[tupl
     if request.form == "question" and _asks_for_a_bypass(request.text):
         return list(shown)
     kept = [(each, _without_bypasses(graph, each, text)) for each, text in shown]
-    is_whole = all(len(left) >= _LEAST_LEFT * len(text) for (_, left), (_, text) in zip(kept, shown, strict=True))
+    is_whole = all(
+        len(left) >= tuning.LEFT_WITHOUT_A_BYPASS * len(text) for (_, left), (_, text) in zip(kept, shown, strict=True)
+    )
     return kept if is_whole else []
 
 

@@ -27,20 +27,15 @@ from lorepath.memories.staleness.later_changes import LaterChanges, Loss, with_c
 from lorepath.recall.latest_failures import LATEST, with_latest_failures_first
 from lorepath.recall.passages import Passage
 from lorepath.recall.selection import Body, Candidate, Request
+from lorepath.search import tuning
 
 CHANGES = "Changed since"
 
 # So many of the best items, and of the best commits, are followed to what became of them.
 _FOLLOWED, _FOLLOWED_COMMITS, _COMMITS_READ = 4, 2, 40
-# A change is near if the query's share in its message or its session, and in the lost lines, add up to this.
-_ON_THE_SUBJECT = 0.6
-# A second change is given if it is nearly as near as the first.
-_RIVAL = 0.8
 _MOST_CHANGES, _CHANGE_TOKENS, _SHOWN_TOKENS, _MESSAGE_TOKENS = 2, 90, 400, 2000
-# The latest word has these shares of the best coverage and of the best rank, and comes so much later than the best.
-_LATEST_COVERAGE, _LATEST_RANK, _MUCH_LATER = 0.6, 0.35, DAY // 24
-# Unless it is asked for, it rivals the best coverage and has this much, since a weak match is on another subject.
-_SAME_SUBJECT = 0.5
+# The latest word comes at least so much later than the best match.
+_MUCH_LATER = DAY // 24
 _LAST_TIME = re.compile(r" ?\b(?:(?:the )?last time|most recently|lately)\b", re.IGNORECASE)
 _ASKS_FOR_THE_LATEST = re.compile(rf"{_LAST_TIME.pattern}|\b(?:latest|most recent)\b", re.IGNORECASE)
 
@@ -70,8 +65,12 @@ def with_latest_word(request: Request, query: str, passages: Sequence[Passage]) 
     best = dated[0]
     is_asked_for = _ASKS_FOR_THE_LATEST.search(query)
     fullest = max(each.hit.coverage for each in dated)
-    least = _LATEST_COVERAGE * fullest if is_asked_for else max(_RIVAL * fullest, _SAME_SUBJECT)
-    near = [each for each in dated if each.hit.coverage >= least and each.rank >= _LATEST_RANK * best.rank]
+    least = (
+        tuning.LATEST_COVERAGE * fullest
+        if is_asked_for
+        else max(tuning.RIVAL_CHANGE * fullest, tuning.LATEST_UNASKED_COVERAGE)
+    )
+    near = [each for each in dated if each.hit.coverage >= least and each.rank >= tuning.LATEST_RANK * best.rank]
     newest = max(map(_time, near), default=0)
     # Of the passages of one sitting, the best stands for all.
     latest = next((each for each in near if newest - _time(each) < _MUCH_LATER), best)
@@ -141,7 +140,7 @@ def _changes(
     followed = [nodes[each.item.id] for each in best[:_FOLLOWED] if each.item.id in nodes]
     unseen = 0 if request.unasked else _FOLLOWED_COMMITS
     since = (followed[0].node.occurred_at or 0) if followed else 0
-    followed += [each.stored for each in hits[:unseen] if each.coverage >= _ON_THE_SUBJECT]
+    followed += [each.stored for each in hits[:unseen] if each.coverage >= tuning.NEAR_CHANGE]
     shown = [
         (nodes[each.item.id], each.body(_SHOWN_TOKENS, count_tokens) if each.body else each.item.text)
         for each in best
@@ -149,7 +148,7 @@ def _changes(
     ]
     shown += [(each, f"{each.node.title} {each.node.text}") for each in followed if each.node.kind == Kind.DECISION]
     told, later = {each.stored.id: each.coverage for each in hits}, LaterChanges(graph)
-    for hit in (each.hit for each in talk if each.hit.coverage >= _SAME_SUBJECT):
+    for hit in (each.hit for each in talk if each.hit.coverage >= tuning.LATEST_UNASKED_COVERAGE):
         # A terse message may say nothing of what its session talked about.
         if commit := later.commit_of(hit.stored):
             told[commit.id] = max(told.get(commit.id, 0), hit.coverage)
@@ -159,13 +158,13 @@ def _changes(
     changes.sort(key=lambda each: (-each.nearness, each.commit.recency, each.item))
     # Most work rewrites a few earlier lines, so only the nearest that does is told of. A removed name always is.
     first: dict[str, Stored] = {}
-    kept, least = [], _ON_THE_SUBJECT
+    kept, least = [], tuning.NEAR_CHANGE
     for each in changes:
         has_room = each.commit.id in first or (each.nearness >= least and len(first) < _MOST_CHANGES)
         if each.loss is None or (has_room and later.shows_here(each.loss)):
             kept.append(each)
             if has_room:
-                first[each.commit.id], least = each.commit, max(least, _RIVAL * each.nearness)
+                first[each.commit.id], least = each.commit, max(least, tuning.RIVAL_CHANGE * each.nearness)
     return kept, list(first.values())
 
 
@@ -179,7 +178,7 @@ def _of_lines(request: Request, statements: Sequence[Stored], told: Mapping[str,
             lost = sum(weight for term, weight in weights.items() if short_hash(term) in lines.terms)
             nearness = told.get(by.id, 0) + lost / sum(weights.values())
             is_later = (by.node.occurred_at or 0) > (statement.node.occurred_at or 0)
-            if is_later and nearness >= _ON_THE_SUBJECT:
+            if is_later and nearness >= tuning.NEAR_CHANGE:
                 yield _Change(nearness, by, statement.id, loss.as_change(commit), loss)
 
 

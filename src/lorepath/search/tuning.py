@@ -335,6 +335,15 @@ RESUMPTION = {
 FADE_PER_REQUEST, FADE_PER_ITEM = 0.93, 0.95
 """A resumed turn's rank is multiplied by the first for each later request, and a listed item's for each later one."""
 
+# What holds now. These were set on the replay's reversals.
+
+NEAR_CHANGE, RIVAL_CHANGE = 0.6, 0.8
+"""A change is given if the query's shares in its words and its lost lines add up to the first, or rival the best's."""
+LATEST_COVERAGE, LATEST_RANK = 0.6, 0.35
+"""The latest word on a subject has these shares of the best coverage and of the best rank."""
+LATEST_UNASKED_COVERAGE = 0.5
+"""Unless it is asked for, it rivals the best coverage and has this much, since a weak match is on another subject."""
+
 # What an agent is told unasked. A cue's strength is between 0 and 1.
 
 ALLOWANCE, ALLOWANCE_PER_STEP = 800, 10
@@ -368,6 +377,10 @@ CUE_CROWDING = 0.1
 """A cue that n notes share is weakened by n to this power, since it says little about which is needed."""
 CUE_BREADTH = 0.5
 """A cue loses this share of its strength if it comes up in every session of a long history."""
+STANDING_ANSWER = 0.5
+"""A rule, a decision or a fact answers a question from this score."""
+LEFT_WITHOUT_A_BYPASS = 0.6
+"""A statement of which less than this share is left without its bypass was mainly about that, and is withheld."""
 LESSON_IN_A_BRIEF, LESSON_AT_A_CALL = 0.6, 0.9
 """These are the strengths of a lesson that is likely to recur, and of one whose form or error has come up."""
 
