@@ -247,7 +247,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     _notes("reasons for files", 8, _reasons, "reason")._replace(is_urgent=_has_new_reasons),
     _notes("conclusions", 3, _conclusions, "conclusion"),
     _notes("checks and companions", 2, _counted_notes, "check", "companion"),
-    _notes("follow-ups", 2, _follow_ups, "follow-up")._replace(
+    _notes("follow-ups", 3, _follow_ups, "follow-up")._replace(
         reads=(Kind.TOOL_CALL, Kind.TURN, Kind.COMMAND, Kind.VERDICT), personal=True, is_urgent=_moves_follow_ups
     ),
     _notes("recipes", 1, _recipes, "recipe"),

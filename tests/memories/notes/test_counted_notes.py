@@ -63,6 +63,13 @@ def test_a_request_that_edits_nothing_is_not_told_once_its_command_has_run(agent
     assert at_command(memory, "just lint", "another") + at_command(memory, session="another") == []
 
 
+def test_a_request_that_only_shares_a_word_is_not_counted(agent, memory):
+    agent.session(edit(), "write a short summary", ok("just notes"), times=3)
+    agent.session(edit(), "is that the best summary?", ok("just notes"))
+    (told,) = at_edit(memory)
+    assert "has asked this in 3 sessions" in told
+
+
 @pytest.mark.parametrize(
     "steps",
     [

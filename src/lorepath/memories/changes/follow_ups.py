@@ -16,6 +16,7 @@ from lorepath.core.model.clock import day_of
 from lorepath.core.model.nodes import ABANDONED, Node, Stored
 from lorepath.core.model.notes import Conditions, Cues, NoteData
 from lorepath.core.model.scopes import personal_scope
+from lorepath.core.text.prompts import subject_terms
 from lorepath.core.text.typed_text import typed_sentences
 from lorepath.memories.files.roles import role_of
 from lorepath.memories.notes.calls import Call
@@ -101,7 +102,7 @@ def notes_of(caller: Caller, graph: Graph, project: str) -> list[Node]:
             if settled.marks.isdisjoint(marks_of(core for core in cores if 2 * cores[core] >= len(asked))):
                 notes.append(_of_a_file(scope, target, asked))
     later = {each.turn.id: each for each in exchanges if each.follows_work and each.turn.id not in taken}
-    for group in recurring(graph, (each.turn for each in later.values())):
+    for group in map(_said_alike, recurring(graph, (each.turn for each in later.values()))):
         answered = [later[each.turn.id] for each in group.sayings]
         if _is_a_follow_up(group, answered) and not settled.covers(group):
             notes.append(_of_words(scope, group, answered))
@@ -216,9 +217,21 @@ def _flaws(exchange: Exchange, request: Request) -> tuple[bool, bool, bool]:
     return not exchange.follows_work, not _GO_AHEADS.isdisjoint(terms), len(terms) > _PLAIN_TERMS
 
 
+def _said_alike(group: Group) -> Group:
+    """Return a group with only the sayings that are mostly its own words, since nobody reviews a count that is told."""
+
+    def is_alike(request: Request) -> bool:
+        own = set(request.terms) - VERBS
+        shared = len(own & group.telling)
+        # One shared word may be chance, unless it is all that was asked.
+        return 2 * shared > len(group.telling) and (2 * shared >= len(own) if shared > 1 else len(own) == 1)
+
+    return group._replace(sayings=[each for each in group.sayings if is_alike(each.request)])
+
+
 def _is_a_follow_up(group: Group, answered: Sequence[Exchange]) -> bool:
     """Return whether a request comes often, and asks for more than handing the work in."""
-    if len(answered) < _SESSIONS or group.telling <= _GO_AHEADS:
+    if len(answered) < _SESSIONS or group.telling <= _GO_AHEADS or not subject_terms(" ".join(group.telling)):
         return False
     only_git = sum(not edited(each.answer) and _used_git(each.answer) for each in answered)
     return 2 * only_git <= len(answered)
