@@ -14,8 +14,7 @@ from lorepath.core.model.nodes import Stored
 from lorepath.core.model.provenance import artifact
 from lorepath.core.text.excerpts import excerpt, one_line
 from lorepath.core.text.tokens import count_tokens
-from lorepath.memories.changes.why_commit import commits_behind_names
-from lorepath.memories.conversation import exchanges, facts, short_forms
+from lorepath.memories.conversation import exchanges, facts, later_words, short_forms
 from lorepath.memories.files.relevant_files import relevant_files
 from lorepath.memories.items import to_items
 from lorepath.recall.passages import Passage
@@ -83,9 +82,12 @@ def precedent(request: Request, passages: Sequence[Passage]) -> list[Candidate]:
 
 def commits_of_named_code(workspace: Workspace, request: Request, found: Sequence[Candidate]) -> list[Candidate]:
     """Return the messages of the commits that wrote a function which the request names, if they say why."""
-    if "knowledge" not in request.memories:
+    query = request.recipe.query[:_READ_CHARS]
+    if "knowledge" not in request.memories or not later_words.PATH.search(query):
         return []
-    commits = commits_behind_names(workspace, request.graph, request.recipe.query[:_READ_CHARS])
+    from lorepath.memories.changes.why_commit import commits_behind_names  # Most requests need no git.
+
+    commits = commits_behind_names(workspace, request.graph, query)
     items = ((each, _commit_item(request.graph, each)) for each in commits if _has_body(each))
     best = islice(((commit, item) for commit, item in items if item), tuning.COMMITS_OF_NAMED_CODE)
     given, candidates = {each.item.id for each in found}, []
