@@ -39,7 +39,7 @@ def assert_is_told_once(machine):
     """The brief has the end of the session before, and the prompt's context has the fact."""
     (request,) = machine.session("On which day is the aquarium drained?")
     brief, beside_prompt = packages_in(request)
-    assert ("The last thread" in brief, FACT in beside_prompt) == (True, True)
+    assert ("the last one here" in brief, FACT in beside_prompt) == (True, True)
     assert problems_in(machine.lorepath("doctor")) == []
 
 

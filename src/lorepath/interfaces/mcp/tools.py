@@ -72,7 +72,7 @@ class _RecallArguments(_Arguments):
 
 @_tool(_RecallArguments, "id", "text", "tokens", "items")
 def recall(memory: Memory, given: _RecallArguments) -> Result:
-    """Get rules, decisions, past talk and docs on a task or question. Call first."""
+    """Get rules, decisions, past talk and docs. Call before a task or answer."""
     thread, budget = given.thread or None, min(given.max_tokens, MAX_TOKENS) if given.max_tokens else None
     package = memory.recall(given.query, terms=given.terms, thread=thread, max_tokens=budget)
     while not fits(package.text):  # The blueprint's own budget may be larger.
