@@ -97,11 +97,10 @@ def cued_notes(caller: Caller, graph: Graph, situation: Situation, session: str,
             named = topic_of(" ".join(data.cues.files)) if data.made_by else set()
             near = max(nearness(graph, note, asked | (in_the_call - named)), 0 if asked else tuning.UNKNOWN_TOPIC)
             cues = len({each.cue for each in own})
+            # Breadth needs the search index, and does not count for a note that has conditions.
+            wide = {each.cue: breadth(graph, each.cue) if data.conditions == Conditions() else 0 for each in own}
             rank, reason = max(
-                (
-                    rank_of(note, data, each, sharing[each.cue], cues, near=near, wide=breadth(graph, each.cue)),
-                    each.reason,
-                )
+                (rank_of(note, data, each, sharing[each.cue], cues, near=near, wide=wide[each.cue]), each.reason)
                 for each in own
             )
             candidates.append(Candidate(item, kind_of(Kind.NOTE).section, reason, rank))

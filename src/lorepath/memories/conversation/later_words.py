@@ -19,14 +19,13 @@ from lorepath.core.text.typed_text import typed_text
 from lorepath.memories.conversation.closing_statements import without_questions
 from lorepath.memories.conversation.exchanges import edited, exchange_of, exchanges_in
 from lorepath.memories.conversation.plans import pasted_plan
+from lorepath.search import tuning
 from lorepath.search.corpus import corpus_of
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 
 # A request, and even a plan, gives its subject in its opening.
 _READ_CHARS = 800
-# A term is rare if no more threads have it than the root of their number. A young memory is counted with so many more.
-_BACKGROUND = 30
 # A turn is on a subject if it shares two rare terms, and this share of its own terms.
 _ON_THE_SUBJECT = 1 / 3
 # If it led to an edit of the statement's files, one will do, and this many for each root of its terms' number.
@@ -91,7 +90,8 @@ class LaterWords:
     def _rare_terms(self, text: str) -> set[str]:
         """Return a text's identifiers, and those of its terms and numbers that few threads have."""
         corpus, own = corpus_of(self._graph, ("conversation",)), _terms(text) | _numbers(text)
-        most = math.sqrt(corpus.group_count + _BACKGROUND)
+        # A term is rare if no more threads have it than the root of their number.
+        most = math.sqrt(corpus.group_count + tuning.BACKGROUND)
         postings = corpus.postings(self._graph, sorted(own))
         common = {term for term, (places, _) in postings.items() if len(np.unique(corpus.group[places])) > most}
         return (own - common) | {term for name in IDENTIFIER.findall(PATH.sub(" ", text)) for term in terms(name)[-1:]}
