@@ -23,6 +23,7 @@ from lorepath.core.secrets.redaction import redact
 from lorepath.core.text.error_lines import telling_lines
 from lorepath.core.text.excerpts import one_line, printable
 from lorepath.hosts.home import Home
+from lorepath.hosts.programs import find_program
 
 # A host may attach any file that a prompt names after an at sign, with no tool. None takes the wide sign for one.
 _AT, _INERT_AT = "@", "＠"
@@ -103,8 +104,7 @@ class SealedRun:
 
 def program_of(name: str, title: str) -> str:
     """Return the host's program. One in the working folder, which may be a repository's, is never taken."""
-    program = shutil.which(name, path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
-    if not (program and os.path.isabs(program)):
+    if not (program := find_program(name)):
         raise ModelError(f"{title} cannot be asked, since there is no `{name}` on the PATH.")
     return program
 
@@ -147,7 +147,8 @@ def _ended_afterwards(process: "subprocess.Popen[bytes]", scratch: Path) -> Iter
     with process, ExitStack() as ending:
         ending.callback(process.kill)
         if sys.platform == "win32":
-            ending.callback(subprocess.run, ["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+            taskkill = os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe")
+            ending.callback(subprocess.run, [taskkill, "/T", "/F", "/PID", str(process.pid)], capture_output=True)
         else:
             watch = ["/bin/sh", "-c", _WATCH, "sh", str(process.pid), str(scratch)]
             quiet: Mapping[str, Any] = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)

@@ -85,7 +85,7 @@ class Speakers:
     def _was_committed_in_time(self, commit: git.Addition, session: "_Session") -> bool:
         """Return whether a commit of the owner's followed the session closely. They also commit what they download."""
         if commit.hash not in self._commit_times:
-            seconds = output_or_none(self.root, "log", "-1", "--no-show-signature", "--format=%at", commit.hash, "--")
+            seconds = output_or_none(self.root, "log", "-1", "--format=%at", commit.hash, "--")
             self._commit_times[commit.hash] = int(seconds or 0) * _SECOND
         committed = self._commit_times[commit.hash]
         was_brought_in = session.start < (self._made_at or 0) < committed + _SECOND

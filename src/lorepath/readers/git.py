@@ -13,7 +13,7 @@ from lorepath.readers.git_log import commits as commits
 from lorepath.readers.git_log import parents_of
 from lorepath.readers.git_program import GitError, output, output_or_none
 
-VERSION = 2
+VERSION = 3
 
 _TIME_FIELD = re.compile(r"\x01\d*")
 _NAMED_PATHS = 100
@@ -188,7 +188,7 @@ def additions(root: Path, paths: Collection[str]) -> dict[str, Addition]:
 
 def line_additions(root: Path, path: str, lines: Iterable[int]) -> dict[int, Addition | None]:
     """Return the commit that added each of these lines of a file, or None for one that is not committed."""
-    options = ("--line-porcelain", "-w", "--no-textconv", "--no-ignore-revs-file", *(f"-L{at},{at}" for at in lines))
+    options = ("--line-porcelain", "-w", *(f"-L{at},{at}" for at in lines))
     cut = shallow_commits(root)
     return {
         int(line): Addition(commit, NOBODY if commit in cut else Author(name, email)) if commit.strip("0") else None
@@ -206,14 +206,16 @@ def changes_since(root: Path, commit: str) -> list[tuple[str, str]]:
 
     They are equal unless it was renamed.
     """
+    staged, edited = _differences(root, "-M100%", "--cached", commit), uncommitted(root)
     try:
-        return _differences(root, "-M", commit)
+        # As the index is never refreshed, `diff` also lists the files that were only touched.
+        differing = edited.union(*staged)
+        return [each for each in _differences(root, "-M", commit) if not differing.isdisjoint(each)]
     except GitError:  # A partial clone lacks the old contents, and comparing with the index needs none.
-        staged = _differences(root, "-M100%", "--cached", commit)
-        return staged + [(path, path) for path in sorted(uncommitted(root).difference(*staged))]
+        return staged + [(path, path) for path in sorted(edited.difference(*staged))]
 
 
 def _differences(root: Path, *arguments: str) -> list[tuple[str, str]]:
-    fields = output(root, "diff", "-z", "--raw", "--no-ext-diff", "--no-textconv", *arguments, "--")
+    fields = output(root, "diff", "-z", "--raw", *arguments, "--")
     changes = (read_change(summary, fields) for summary in fields)
     return [(each.old, each.new) for each in changes]

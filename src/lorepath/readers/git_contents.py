@@ -11,7 +11,7 @@ from lorepath.readers import git
 from lorepath.readers.git_log import present_objects
 from lorepath.readers.git_program import GitError, output
 
-_PATCH = ("-U0", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--format=%x01%H %s")
+_PATCH = ("-U0", "--format=%x01%H %s")
 _NAMED = ("--no-walk=unsorted", "--ignore-missing", "--stdin")
 _MOST_COMMITS = 50
 # A clone that lacks the contents of more files than this has no history of contents to speak of.

@@ -12,7 +12,7 @@ from lorepath.readers.git_program import GitError, output
 
 _FORMAT = "--format=%x00%x01%H%x00%T%x00%P%x00%aN%x00%aE%x00%an%x00%ae%x00%at%x00%B"
 # With -t, the folders that came and went are listed beside the files.
-_CHANGES = ("--raw", "-t", "--no-abbrev", "--no-ext-diff")
+_CHANGES = ("--raw", "-t", "--no-abbrev")
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
 # So many hashes fit on a command line on every system.
 _NAMED_COMMITS = 400

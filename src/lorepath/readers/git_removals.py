@@ -31,9 +31,7 @@ def is_shallow(root: Path) -> bool:
 def introduction_of(root: Path, path: str, text: str) -> tuple[str | None, bool]:
     """Return the commit that last added a text to a file, if any, and whether this clone has the history to be sure."""
     try:
-        found = "".join(
-            output(root, "log", "-1", "--follow", "--no-textconv", "--format=%H %P", f"-S{text}", "--", path)
-        )
+        found = "".join(output(root, "log", "-1", "--follow", "--format=%H %P", f"-S{text}", "--", path))
     except ReadError:  # No repository, no commit yet, a file from elsewhere, or a clone without old contents.
         return None, output_or_none(root, "ls-tree", "HEAD", "--", path) is None
     commit, *parents = found.split() or [""]
@@ -64,8 +62,7 @@ class History:
             span = (f"{commit}^", commit) if commit else ("HEAD",)
             for likeness in ("-M", "-M100%"):  # A partial clone lacks the contents for the first.
                 with suppress(ReadError):
-                    options = ("-z", "--raw", "--no-ext-diff", "--no-textconv", likeness)
-                    fields = output(self._root, "diff", *options, *span, "--")
+                    fields = output(self._root, "diff", "-z", "--raw", likeness, *span, "--")
                     self._changes[commit] = [read_change(summary, fields) for summary in fields]
                     break
         return self._changes[commit]
@@ -105,7 +102,7 @@ class History:
 
 def edits_of(root: Path, pattern: str, globs: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Yield each commit and file in which a line that matches came or went, the latest first."""
-    options = ("-z", "--name-only", "--no-renames", "--no-textconv", "--format=%x00%x01%H", f"-G{pattern}")
+    options = ("-z", "--name-only", "--no-renames", "--format=%x00%x01%H", f"-G{pattern}")
     commit = ""
     with suppress(ReadError):
         for field in output(root, _WITH_GLOBS, "log", *options, "HEAD", "--", *globs):

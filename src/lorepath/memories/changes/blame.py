@@ -25,8 +25,7 @@ def blame(root: Path, path: str, spans: Iterable[tuple[int, int]] = ()) -> Count
 
     Blank lines count only if there are no others.
     """
-    # Git's own setting for revisions to ignore is cleared, since it stops git if it names a missing file.
-    options = ["--porcelain", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"]
+    options = ["--porcelain", "-w", "-M", "-C"]
     options += [f"-L{first},{last}" for first, last in spans]
     options += [f"--ignore-rev={each}" for each in _declared_formatting(root)]
     examined = {UNCOMMITTED}

@@ -60,10 +60,8 @@ class Moves:
             return None
         if commit not in self._changes:
             try:
-                differing = output(
-                    self.root, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--"
-                )
-                self._changes[commit] = {*differing, *self._untracked}
+                staged = output(self.root, "diff", "-z", "--name-only", "--no-renames", "--cached", commit, "--")
+                self._changes[commit] = {*staged, *self._uncommitted}
             except ReadError:  # It was squashed away, or this clone is shallow or partial.
                 self._changes[commit] = None
         return self._changes[commit]
@@ -75,12 +73,10 @@ class Moves:
         return History(self.root)
 
     @cached_property
-    def _untracked(self) -> list[str]:
-        from lorepath.readers.git_program import output
+    def _uncommitted(self) -> set[str]:
+        from lorepath.readers import git
 
-        with suppress(ReadError):
-            return list(output(self.root, "ls-files", "-z", "--others", "--exclude-standard"))
-        return []
+        return git.uncommitted(self.root)
 
     @cached_property
     def _all_files(self) -> list[str]:
