@@ -166,7 +166,12 @@ def test_the_server_reads_what_a_hook_left_unread(store, serve):
         until(lambda: memory.search("ledger"))
 
 
+def test_the_sockets_name_stays_when_the_host_name_changes(store, monkeypatch):
+    before, (system, _, *rest) = socket_of(store), os.uname()
+    monkeypatch.setattr(os, "uname", lambda: os.uname_result((system, "guest-wifi-17", *rest)))
+    assert socket_of(store) == before
+
+
 def test_without_unix_sockets_the_hook_does_the_work(store, serve, monkeypatch):
     monkeypatch.setattr(relay, "HAS_SOCKETS", False)
-    monkeypatch.delattr(os, "uname")
     assert relay.ask_server(["--store", str(store)], json.dumps({}).encode()) is None

@@ -37,8 +37,21 @@ def identity(store: str | None) -> bytes:
         if name.startswith("LOREPATH_") and name not in _IGNORED_VARIABLES and os.environ[name]
     )
     stamps = [os.stat(each).st_mtime_ns if os.path.exists(each) else None for each in (__file__, settings)]
-    facts = __version__, __file__, os.uname().nodename, store, settings, stamps, variables
+    facts = __version__, __file__, _machine(), store, settings, stamps, variables
     return ascii(facts).encode()
+
+
+def _machine() -> list[str]:
+    """Return what tells apart the machines and containers that share a home. A host name changes with the network."""
+    try:
+        container = os.readlink("/proc/self/ns/pid")
+    except OSError:
+        return []
+    try:
+        with open("/etc/machine-id", "rb") as stream:
+            return [container, stream.read().hex()]
+    except OSError:
+        return [container]
 
 
 def socket_path(identity: bytes) -> str:
