@@ -5,6 +5,7 @@ from importlib.metadata import metadata
 from pathlib import Path
 
 from lorepath import __version__
+from lorepath.hosts.dialect import NEVER_FAILS
 from lorepath.hosts.launch import hook_entries
 from lorepath.hosts.table import host_named
 
@@ -31,7 +32,12 @@ def _server(host: str) -> dict[str, object]:
 
 
 def _hooks(host: str) -> dict[str, object]:
-    entries = hook_entries(host_named(host).hooks, f"lorepath hook --host {host} --via plugin")
+    command = f"lorepath hook --host {host} --via plugin"
+    entries = hook_entries(host_named(host).hooks, command)
+    if host == "claude":
+        # Copilot installs this plugin too, denies a tool whose hook fails, and prefers these fields to the command.
+        # That cannot end so, since Cursor would then hand its event to `exit`.
+        entries["PreToolUse"]["hooks"][0] |= dict.fromkeys(("bash", "powershell"), command + NEVER_FAILS)
     return {"hooks": {event: [entry] for event, entry in entries.items()}}
 
 

@@ -107,7 +107,7 @@ def test_installing_again_changes_the_command_and_keeps_the_users_additions(cli,
     groups = json.loads(hooks.read_text())["hooks"]
     assert [groups[each][0].get("matcher") for each in ("PreToolUse", "PostToolUse", "PostToolUseFailure")] == [
         None,
-        "Bash",
+        "Bash|PowerShell",
         None,
     ]
     cli("uninstall", "claude")

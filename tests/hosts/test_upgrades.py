@@ -49,3 +49,12 @@ def test_opencodes_older_plugin_is_replaced(cli, home):
     assert lacking(cli) == ["PostCompact"]
     cli("install", "opencode", "--no-backfill")
     assert lacking(cli) == []
+
+
+def test_claude_codes_hook_for_bash_is_widened_to_powershell(cli, home):
+    cli("install", "claude", "--no-backfill")
+    settings = home / ".claude/settings.json"
+    edited(settings, lambda hooks: hooks["PostToolUse"][0].update(matcher="Bash"))
+    assert lacking(cli) == ["PostToolUse"]
+    cli("install", "claude", "--no-backfill")
+    assert [each["matcher"] for each in json.loads(settings.read_text())["hooks"]["PostToolUse"]] == ["Bash|PowerShell"]

@@ -58,7 +58,7 @@ def doctor(workspace: Workspace, *, rebuild: bool, redact: bool, clear_hook_log:
         problems.append(str(error))
     problems += _unread_sessions(Backlog(store.location))
     problems += distill_state.status(workspace.now()).problems
-    hosts = tuple(installed_hosts())
+    hosts = tuple(installed_hosts(workspace.folder.root))
     problems += [*_hook_failures(workspace.now()), *(each for host in hosts for each in host.problems)]
     return DoctorReport(
         ok=not problems, problems=tuple(problems), repaired=tuple(repaired), store_exists=exists, hosts=hosts

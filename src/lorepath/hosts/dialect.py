@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 
 Fields = Mapping[str, Any]
 
+NEVER_FAILS = "; exit 0"
+"""The end of a command for a host that stops the agent when a hook fails, as it would once Lorepath is gone."""
+
 _MAX_SESSION_CHARS = 200
 # An error is at the start or the end of an output.
 _END_CHARS = 16_000
@@ -132,7 +135,9 @@ class Dialect(NamedTuple):
     entry: Callable[[str, int], dict[str, Any]] = usual_entry
     """The function that gives an event's entry in the settings, for a command and its time-out."""
     shell_tool: str = "Bash"
-    """The shell tool's name. Only a shell can fail without its host knowing."""
+    """The shell tool's name, or the names of several with `|` between. Only a shell can fail unknown to its host."""
+    shells: tuple[str, str] = ("sh", "PowerShell")
+    """The shell that runs a hook's command on POSIX, and the one on Windows. Both are empty if there is none."""
     starts_after_compaction: bool = False
     """Whether the start of a session follows a compaction. Otherwise the next prompt or call brings the brief."""
     compaction_record: bytes = b""

@@ -4,7 +4,6 @@ Every method raises `ValueError` for a file that is malformed.
 """
 
 import json
-import os
 import re
 import shlex
 import tomllib
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from lorepath.hosts import jsonc
+from lorepath.hosts.command_line import installed_words
 
 NAME = "lorepath"
 _WORD = r"""(?:"[^"]*"|'[^']*'|[^\s'";&|])+"""
@@ -80,7 +80,7 @@ class JsonHooks:
     header: dict[str, Any]
     """What the host requires beside `hooks`, such as the version of the file's format."""
     widened: dict[str, str]
-    """The events that are wanted for every tool, each with the one tool to which a release's install kept it."""
+    """The events that are wanted for more tools, each with the one tool to which a release's install kept it."""
     blank: str = "{}\n"
 
     def add(self, text: str) -> str:
@@ -94,9 +94,9 @@ class JsonHooks:
         return text
 
     def installed(self, text: str) -> dict[str, str]:
-        """Return the program that each event calls, or "" where the user has wrapped it in their own command."""
+        """Return the command that each event runs, or "" where the user has wrapped it in their own."""
         calls = {event: command for event in self.entries for command in _hook_calls(_entries(text, event)).values()}
-        return {event: _program(command) if _PLAIN_CALL.fullmatch(command) else "" for event, command in calls.items()}
+        return {event: command if _is_plain(command) else "" for event, command in calls.items()}
 
     def remove(self, text: str, kept: Collection[str]) -> str:
         before = text
@@ -123,7 +123,7 @@ class JsonHooks:
     def _narrow(self, text: str, event: str) -> list[str | int]:
         """Return the places of the entries that hold Lorepath's call alone, and have the old matcher."""
         present = _entries(text, event) or []
-        plain = {place[0] for place, command in _hook_calls(present).items() if _PLAIN_CALL.fullmatch(command)}
+        plain = {place[0] for place, command in _hook_calls(present).items() if _is_plain(command)}
         return [
             number
             for number, entry in enumerate(present)
@@ -132,7 +132,8 @@ class JsonHooks:
 
     def _add_to(self, text: str, event: str) -> str:
         for number in self._narrow(text, event) if event in self.widened else ():
-            text = jsonc.remove(text, ["hooks", event, number, "matcher"])
+            path, wider = ["hooks", event, number, "matcher"], self.entries[event].get("matcher")
+            text = jsonc.put(text, path, wider) if wider else jsonc.remove(text, path)
         present, entry = _entries(text, event), self.entries[event]
         if present is None:
             return jsonc.put(text, ["hooks", event], [entry])
@@ -142,7 +143,7 @@ class JsonHooks:
         # Codex asks the user to trust a hook again whenever its definition changes, so only what must change does.
         wanted = entry.get("hooks", [entry])[0]["command"]
         for place, command in calls.items():
-            if command != wanted and _PLAIN_CALL.fullmatch(command):
+            if command != wanted and _is_plain(command):
                 text = jsonc.put(text, ["hooks", event, *place, "command"], wanted)
         return text
 
@@ -163,7 +164,7 @@ class Plugin:
 
     def installed(self, text: str) -> dict[str, str]:
         line = _PLUGIN_COMMAND.search(text)
-        return dict.fromkeys(self.events, json.loads(line[1])[0]) if line else {}
+        return dict.fromkeys(self.events, shlex.join(map(str, json.loads(line[1])))) if line else {}
 
     def outdated(self, text: str) -> list[str]:
         """Return the events that the installed script does not pass on."""
@@ -302,11 +303,11 @@ def _hook_calls(entries: list[Any] | None) -> dict[tuple[str | int, ...], str]:
 
 def _without_calls(text: str, event: str) -> str:
     for place, command in reversed(_hook_calls(_entries(text, event)).items()):
-        if _PLAIN_CALL.fullmatch(command):
+        if _is_plain(command):
             alone = len(place) == 1 or len(_entries(text, event)[place[0]]["hooks"]) == 1
             text = jsonc.remove(text, ["hooks", event, *(place[:1] if alone else place)])
     return text
 
 
-def _program(command: str) -> str:
-    return shlex.split(command, posix=os.name != "nt")[0].strip('"')
+def _is_plain(command: str) -> bool:
+    return bool(installed_words(command) or _PLAIN_CALL.fullmatch(command))

@@ -4,8 +4,6 @@ Some hosts start a server with few of their own variables. `install` names these
 """
 
 import os
-import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 from importlib import resources
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lorepath.hosts import known
+from lorepath.hosts.command_line import command_line
 from lorepath.hosts.dialect import AFTER_TOOL, Dialect
 from lorepath.hosts.edits import CombinedEdit, Edit, JsonHooks, JsonServer, Plugin, TomlServer
 
@@ -74,10 +73,10 @@ class Entries:
         return TomlServer(self._server(arguments) | fields)
 
     def json_hooks(self, **header: Any) -> Edit:
-        command = subprocess.list2cmdline(self._hook) if os.name == "nt" else shlex.join(self._hook)
         hooks = self._hooks
-        after = (event for event, each in hooks.events.items() if each is AFTER_TOOL and not hooks.before_tool)
-        return JsonHooks(hook_entries(hooks, command), header, dict.fromkeys(after, hooks.shell_tool))
+        entries, first = hook_entries(hooks, command_line(self._hook)), hooks.shell_tool.partition("|")[0]
+        after = (event for event, each in hooks.events.items() if each is AFTER_TOOL)
+        return JsonHooks(entries, header, {event: first for event in after if entries[event].get("matcher") != first})
 
     def plugin(self, script: str) -> Edit:
         """Return the edit that installs a plugin, whose script lies in `known/` beside the host's module."""

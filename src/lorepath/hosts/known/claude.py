@@ -47,6 +47,8 @@ HOST = Host(
     },
     hooks=Dialect(
         USUAL_EVENTS | {"PostToolUseFailure": TOOL_FAILED},
+        shell_tool="Bash|PowerShell",
+        shells=("sh", "Git Bash"),
         starts_after_compaction=True,
         also_run_by=("copilot", "cursor"),
         read=lambda fields: usual_event(fields)._replace(failed=False),  # Every failure comes as its own event.

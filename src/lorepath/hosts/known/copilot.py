@@ -7,6 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from lorepath.hosts.dialect import (
+    NEVER_FAILS,
     TOOL_FAILED,
     USUAL_EVENTS,
     Dialect,
@@ -51,11 +52,8 @@ def _has_written(transcript: str) -> bool:
 
 
 def _entry(command: str, seconds: int) -> dict[str, object]:
-    """Return a hook entry that always exits with 0.
-
-    A failing hook would deny the agent every tool, as it would once Lorepath has been moved or removed.
-    """
-    return {"type": "command", "command": f"{command}; exit 0", "timeoutSec": seconds}
+    """Return a hook entry that always exits with 0, since a failing one would deny the agent every tool."""
+    return {"type": "command", "command": command + NEVER_FAILS, "timeoutSec": seconds}
 
 
 def _wrote(fields: Fields) -> bool:
@@ -91,6 +89,7 @@ HOST = Host(
         read=_event,
         answer=lambda event, context: {"additionalContext": context} if context else None,
         entry=_entry,
+        shells=("bash", "PowerShell"),
         has_written=_has_written,
         wrote=_wrote,
     ),

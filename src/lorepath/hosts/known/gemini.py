@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from lorepath.hosts.dialect import (
     AFTER_TOOL,
     END,
+    NEVER_FAILS,
     PROMPT,
     START,
     STOP,
@@ -106,7 +107,9 @@ HOST = Host(
     hooks=Dialect(
         _EVENTS,
         read=_event,
-        entry=lambda command, seconds: usual_entry(command, seconds * 1000),
+        # A shell's "not found" would block every prompt.
+        entry=lambda command, seconds: usual_entry(command + NEVER_FAILS, seconds * 1000),
+        shells=("bash", "PowerShell"),
         shell_tool=_SHELL,
         compaction_record=_COMPRESSED,
     ),

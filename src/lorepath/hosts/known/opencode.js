@@ -21,7 +21,8 @@ export const Lorepath = async ({ client, directory }) => {
     new Promise((resolve) => {
       const who = { session_id: session, agent_id: subagents.has(session) ? session : "" }
       const [program, ...words] = LOREPATH_HOOK
-      const hook = execFile(program, words, { timeout: TIMEOUT_MS }, (_error, stdout) => resolve(stdout))
+      const options = { timeout: TIMEOUT_MS, windowsHide: true }
+      const hook = execFile(program, words, options, (_error, stdout) => resolve(stdout))
       hook.stdin?.on("error", () => {})
       hook.stdin?.end(JSON.stringify({ hook_event_name: event, ...who, cwd: directory, ...fields }))
     })

@@ -75,7 +75,8 @@ HOST = Host(
             "PostToolUse": AFTER_TOOL,
             "PostCompact": COMPACTION,
             "Stop": STOP,
-        }
+        },
+        shells=("", ""),
     ),
     reader="opencode",
     history=_history,

@@ -22,7 +22,8 @@ _INPUT_DEADLINE = 3.0
 def main(arguments: Sequence[str]) -> NoReturn:
     try:
         stdin = within(_INPUT_DEADLINE, sys.stdin.buffer.read)
-        if (printed := ask_server(arguments, stdin)) is None:
+        printed = _tried(arguments) if stdin == b"trial" else ask_server(arguments, stdin)
+        if printed is None:
             from lorepath.interfaces.hooks.handler import answer
 
             printed = answer(arguments, stdin, os.curdir, os.environ)
@@ -34,3 +35,16 @@ def main(arguments: Sequence[str]) -> NoReturn:
     finally:
         # Work that has passed its deadline is not waited for, and a host that has gone is no failure.
         os._exit(0)
+
+
+def _tried(arguments: Sequence[str]) -> str:
+    """Answer `doctor`'s trial: load what a hook needs, open nothing, and repeat the arguments as they arrived."""
+    import json
+
+    try:
+        import lorepath.api.memory
+        import lorepath.interfaces.hooks.handler  # noqa: F401
+    except Exception as error:
+        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
+        return ""
+    return json.dumps(list(arguments))
