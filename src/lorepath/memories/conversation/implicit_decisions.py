@@ -22,17 +22,14 @@ _OPTION_CHARS = 300
 _RECOMMENDED = re.compile(r" ?\(recommended\)", re.IGNORECASE)
 _STEERS = re.compile(
     r"\W*(?:looks? (?:good|right|fine)|lgtm|approved?|continue|proceed|go (?:on|ahead)|you decide|up to you|sorry"
-    r"|again|done|commit|push"
-    r"|next (?:area|question|step)|more questions|(?:I )?(?:don['’]t|do not) (?:know|understand)|not sure|retry"
-    r"|try again)\b",
+    r"|again|done|commit|push|next|(?:I )?(?:don['’]t|do not) (?:know|understand)|not sure|retry|try again)\b",
     re.IGNORECASE,
 )
 # These hold back a question about how the session goes on, or about what happened. Neither chooses for the project.
 _ABOUT_THE_SESSION = re.compile(
-    r"\b(?:looks? (?:good|right|correct)|(?:like|want) (?:me )?to\b|do next|ready to|to discuss|move (?:on|to)|proceed"
-    r"|more questions|are we done|(?-i:PRs?)|pull requests?|reviews?|version (?:bump|number)|mock-?ups?|manually"
-    r"|autonomous\w*|confirm\w*|approv\w+ (?:and|the|this)|did|do you (?:have|believe|think|see|know)|can you)\b"
-    r"|^\W*(?:can|may|shall|should) I\b(?!.* or )",
+    r"\b(?:looks? (?:good|right|correct)|(?:like|want) (?:me )?to\b|do next|ready to|move on|proceed"
+    r"|(?-i:PRs?)|pull requests?|reviews?|confirm\w*|approv\w+ (?:and|the|this)|did"
+    r"|do you (?:have|believe|think|see|know)|can you)\b|^\W*(?:can|may|shall|should) I\b(?!.* or )",
     re.IGNORECASE,
 )
 # These are the project's own matter only where the chosen option names something in its code.
