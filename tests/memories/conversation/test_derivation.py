@@ -47,6 +47,28 @@ def test_a_correction_keeps_the_words_the_clip_and_how_it_was_detected(memory, r
     assert (found.quote, found.data["detected"], found.data["corrected"]) == ("Use cents", how, clip)
 
 
+@pytest.mark.parametrize(
+    ("stop", "words", "is_correction"),
+    [
+        ("interruption", "check the new review comments", False),
+        ("rejection", "check the new review comments", False),
+        ("interruption", "Add a user agent to every request. It should carry the version.", False),
+        ("interruption", "tarkista uudet katselmointikommentit", False),
+        ("rejection", "veja os novos comentários da revisão", False),
+        ("rejection", "新しいレビューコメントを確認して", False),
+        ("rejection", "npm", False),
+        ("interruption", "npm ei toimi täällä, pnpm toimii", True),
+        ("rejection", "这里npm不行", True),
+        ("rejection", "zod is already in the lock file", True),
+    ],
+)
+def test_after_a_stop_the_next_job_is_no_correction_in_any_language(memory, stop, words, is_correction):
+    stopped = call("a", "Bash", {"command": "npm install zod"})
+    refusal = [result("a", REFUSED, failed=True)] if stop == "rejection" else [result("a")]
+    found = corrections(memory, stopped, *refusal, STOP, user(words))
+    assert [(each.text, each.data["detected"]) for each in found] == [(words, stop)] * is_correction
+
+
 @pytest.mark.parametrize("words", ["No, use cents", "The total isn't showing", "Still the same error", "不对，用分"])
 def test_wording_alone_can_correct(memory, words):
     (found,) = corrections(memory, user(f"{words}\n```\npasted log\n```"))

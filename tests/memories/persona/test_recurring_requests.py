@@ -253,3 +253,23 @@ def test_the_brief_says_once_a_week_that_some_are_waiting(memory, clock):
     assert [is_told(days) for days in (0, 0, 6, 2, 1)] == [True, False, False, True, False]
     memory.persona.reject(memory.persona.review()[0].id)
     assert not is_told(8)
+
+
+@pytest.mark.parametrize(
+    ("words", "then", "is_proposed"),
+    [
+        ("burada pdm kullanma, rye kullan", "rye add httpx", True),
+        ("pdmはやめてryeで", "rye add httpx", True),
+        ("pdm bitti, şimdi ruff çalıştır", "ruff check src", False),
+        ("pdm mi rye mi daha iyi?", "rye add httpx && pdm add httpx", False),
+        ("başka bir araç dene", "rye add httpx", False),
+    ],
+)
+def test_a_turn_that_made_the_agent_change_programs_is_proposed_at_once(memory, words, then, is_proposed):
+    agent = Agent(memory)
+    agent.session(ok("pdm add httpx"), words, ok(then))
+    assert texts(memory.persona.review()) == [words] * is_proposed
+    for each in memory.persona.review():
+        memory.persona.reject(each.id)
+    agent.session(ok("pdm add attrs"), words, ok(then.replace("httpx", "attrs")))
+    assert not is_proposed or memory.persona.review() == []

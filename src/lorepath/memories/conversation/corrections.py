@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import takewhile
+from pathlib import PurePosixPath
 from typing import Any
 
 from lorepath.core.model.data import CallData, TurnData
@@ -11,11 +12,11 @@ from lorepath.core.model.kinds import OBJECTS, STOPS, Kind, has_trait
 from lorepath.core.model.nodes import Link, Node
 from lorepath.core.text import tone
 from lorepath.core.text.analysis import plain_words
-from lorepath.core.text.english import ASSENT_WORDS
+from lorepath.core.text.english import ASSENT_WORDS, STOP_WORDS
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.facets import facet_of, facets_of
 from lorepath.core.text.prompts import is_vague
-from lorepath.core.text.prose import sentence_starts
+from lorepath.core.text.prose import sentence_starts, sentences
 from lorepath.core.text.stop_words import language_of
 from lorepath.core.text.typed_text import typed_sentences, typed_text
 
@@ -46,6 +47,10 @@ _DIRECTS = re.compile(r"(?:^|[.,;!] )(?:use|keep|leave|only|just)\b(?! going)|\b
 _NAMES_A_JOB = re.compile(r"\b(?:wait (?:for|until|till|on)|stop (?:the|all|an?|my|our)|(?:don't|do not) forget)\b")
 # Asking for information is no correction, even when it stops the agent.
 _ENQUIRY = re.compile(r"(?:how(?! about)|what(?! about| if| are you)|where|which|when|who)\b[^.!?\n]*\??")
+# Programs, flags and files keep their names in every language, also in one that is written without spaces.
+_NAME = re.compile(r"[a-z][\w.-]*\w", re.ASCII)
+# The stopped call is among this many events before the person's turn.
+_CALL_EVENTS = 4
 
 
 def correction_of(event: Node, before: Sequence[Node]) -> list[Node]:
@@ -112,19 +117,30 @@ def _detect(event: Node, words: str, before: Sequence[Node]) -> str | None:
         return "rejection" if event.kind == Kind.REJECTION else "reported"
     words = _NAMES_A_JOB.sub("do", words)
     pushes_back = _PUSHBACK.search(words) is not None
-    objects = pushes_back or bool(_DIRECTS.search(words) or tone.split_at_negation(words)[1])
-    is_bare = words.isascii() and len(words.split()) == 1  # A command, such as "ls".
-    if event.kind != Kind.TURN or (not objects and (is_bare or is_vague(words))):
-        return None
-    if _ENQUIRY.fullmatch(words) and not pushes_back:
+    opening = next(iter(sentences(words, casual=True)), "")  # An objection comes first. What follows is the next job.
+    objects = pushes_back or bool(_DIRECTS.search(opening) or tone.split_at_negation(opening)[1])
+    if event.kind != Kind.TURN or (_ENQUIRY.fullmatch(words) and not pushes_back):
         return None
     recent = [each for each in before if each.kind not in (Kind.COMMAND, Kind.TRANSITION)][:2]
     if recent and has_trait(recent[0].kind, STOPS):
-        if any(each.kind == Kind.REJECTION for each in recent):
-            return "rejection"
-        # People also stop an agent only to hand it the next job. In English, the words tell which it was.
-        return "interruption" if objects or language_of(words) != "en" else None
+        how = "rejection" if any(each.kind == Kind.REJECTION for each in recent) else "interruption"
+        # People also stop an agent only to hand it the next job. In English, such a job often names the last one too.
+        is_in_doubt = how == "interruption" and language_of(words) == "en"
+        return how if objects or (not is_in_doubt and _speaks_of_the_last_call(event, before)) else None
     if TurnData.of(event).mid_turn and objects:  # A queued message is mostly the next job.
         return "mid_turn"
     agent_acted = any(each.origin == "agent" or each.kind == Kind.ERASED for each in before)
     return "wording" if agent_acted and pushes_back else None
+
+
+def _speaks_of_the_last_call(event: Node, before: Sequence[Node]) -> bool:
+    """Return whether the person has more to say than a name, and uses one from the call that they stopped."""
+    call = next((CallData.of(each) for each in before[:_CALL_EVENTS] if each.kind == Kind.TOOL_CALL), CallData())
+    names = {
+        *_NAME.findall(call.command[:_CLIP_CHARS].lower()),
+        *(PurePosixPath(each).name.lower() for each in call.paths),
+    }
+    said = own_words(event.text).lower()
+    return not is_vague(said) and any(
+        each != said and each not in STOP_WORDS for each in names & {*_NAME.findall(said)}
+    )

@@ -12,6 +12,7 @@ from lorepath.core.text.facets import facet_of, facets_of
 from lorepath.memories.persona.authorship import is_owners_turn
 from lorepath.memories.persona.recurrence import Group, Saying, recurring
 from lorepath.memories.persona.repeated_answers import repeated_answers
+from lorepath.memories.persona.replaced_programs import replaced_programs
 from lorepath.memories.persona.requests import MOST_QUOTES, marks_of
 from lorepath.memories.persona.shared_requests import for_every_project, without_words
 from lorepath.memories.persona.verdicts import Settled, request_id
@@ -29,7 +30,10 @@ def of_project(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
     scope = personal_scope(project, caller.owner)
     turns = recent_turns(graph, project, caller.owner, _RECENT_TURNS)
     answers = repeated_answers(graph, [*turns, *recent_turns(graph, project, caller.owner, _RECENT_TURNS, Kind.ANSWER)])
-    groups = sorted([*recurring(graph, turns), *answers], key=lambda each: -each.strength)
+    groups = recurring(graph, turns)
+    counted = {each.turn.id for group in groups for each in group.sayings}
+    once = {each.core: each for each in replaced_programs(graph, (each for each in turns if each.id not in counted))}
+    groups = sorted([*groups, *answers, *once.values()], key=lambda each: -each.strength)
     return _unsettled(graph, scope, groups, Settled(graph, [scope, caller.user]))
 
 

@@ -2,15 +2,17 @@
 
 from itertools import takewhile
 
-from lorepath.core.model.data import EventData
+from lorepath.core.model.data import CallData, EventData
 from lorepath.core.model.kinds import MESSAGE, STOPS, Kind, has_trait, kinds_with
 from lorepath.core.model.nodes import ABANDONED, Stored
+from lorepath.core.shell import Step, parse
 from lorepath.core.text import prose
 from lorepath.core.text.analysis import content_terms
+from lorepath.readers.transcripts.tools import is_shell
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 
-_STEPS_READ, _CALL_CHARS = 24, 200
+_STEPS_READ, _STEPS_BACK, _CALL_CHARS = 24, 4, 200
 
 
 def question_before(graph: Graph, turn: Stored) -> str:
@@ -28,10 +30,32 @@ def question_before(graph: Graph, turn: Stored) -> str:
 
 def deeds_after(graph: Graph, turn: Stored) -> set[str]:
     """Return the terms of the agent's first calls after a turn, without the tools' names."""
+    calls = (each.node.text[:_CALL_CHARS].partition(": ")[2] for each in _calls_after(graph, turn))
+    return {each for each in content_terms(" ".join(calls)) if len(each) > 2}
+
+
+def steps_before(graph: Graph, turn: Stored) -> list[Step]:
+    """Return the steps of the commands that the agent ran, or was about to run, just before a turn."""
+    if not turn.step or turn.step == ABANDONED:
+        return []
+    thread, first = turn.node.thread or "", max(0, turn.step - _STEPS_BACK)
+    return _steps(threads.live_events(graph, thread, [Kind.TOOL_CALL], first=first, last=turn.step - 1))
+
+
+def steps_after(graph: Graph, turn: Stored) -> list[Step]:
+    """Return the steps of the agent's first commands after a turn."""
+    return _steps(_calls_after(graph, turn))
+
+
+def _calls_after(graph: Graph, turn: Stored) -> list[Stored]:
     if turn.step is None or turn.step == ABANDONED:
-        return set()
+        return []
     kinds = (Kind.TOOL_CALL, *kinds_with(MESSAGE | STOPS))
     after = threads.live_events(graph, turn.node.thread or "", kinds, first=turn.step + 1, last=turn.step + _STEPS_READ)
     work = takewhile(lambda each: each.node.origin != "human", after)
-    calls = (each.node.text[:_CALL_CHARS].partition(": ")[2] for each in work if not has_trait(each.node.kind, MESSAGE))
-    return {each for each in content_terms(" ".join(calls)) if len(each) > 2}
+    return [each for each in work if not has_trait(each.node.kind, MESSAGE)]
+
+
+def _steps(calls: list[Stored]) -> list[Step]:
+    commands = (data.command for each in calls if is_shell((data := CallData.of(each)).tool))
+    return [step for each in commands for step in parse(each).steps if not step.piped and step.program != "cd"]
