@@ -207,8 +207,8 @@ _of_turns = partial(
     on_hooks=True,
 )
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
-    EventDeriver("corrections", 6, _corrections, (Kind.CORRECTION,), personal=True),
-    EventDeriver("decisions in passing", 4, _decisions, _DECISION_AND_PARTS),
+    EventDeriver("corrections", 7, _corrections, (Kind.CORRECTION,), personal=True),
+    EventDeriver("decisions in passing", 5, _decisions, _DECISION_AND_PARTS),
     # Each commit is read once, and its node stays.
     ProjectDeriver(
         "removed code",
@@ -234,7 +234,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         owns=lambda node: Data.of(node).counted,
         on_hooks=True,
     ),
-    _of_turns("recurring requests", 3, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
+    _of_turns("recurring requests", 4, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
     _of_turns(
         "the user's recurring requests",
         3,
@@ -242,7 +242,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         everywhere=True,
         is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS_IN_ALL),
     ),
-    _of_calls("lessons", 9, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL), keep_counts=_call_counts),
+    _of_calls("lessons", 10, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL), keep_counts=_call_counts),
     _of_calls("the user's lessons", 5, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
     _notes("reasons for files", 8, _reasons, "reason")._replace(is_urgent=_has_new_reasons),
     _notes("conclusions", 3, _conclusions, "conclusion"),

@@ -215,3 +215,23 @@ def test_a_long_command_keeps_a_commit_s_subject_and_what_follows():
 )
 def test_only_a_commit_that_the_call_made_is_kept(command, output, commits):
     assert run(command, output)[0].data.get("commits") == commits
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "has_failed"),
+    [
+        ("ls build | head", "ls: Zugriff auf 'build' nicht möglich: Datei oder Verzeichnis nicht gefunden", True),
+        ("wc -l notes.txt; date", "wc: notes.txt: Aucun fichier ou dossier de ce type", True),
+        ("cat -A a.py | head", "cat: opção inválida -- A", True),
+        ("tea sync 2>&1 | tail", "bash: Zeile 1: tea: Kommando nicht gefunden.", True),
+        ("tea sync 2>&1 | tail", "bash: ligne 1 : tea : commande introuvable", True),
+        ("cat ci.log | tail", "bash: Zeile 1: tea: Kommando nicht gefunden.", False),
+        ("mkdir -v out; ls", "mkdir: Verzeichnis 'out' angelegt", False),
+        ("grep -r key dump.bin | head", "grep: dump.bin: binary file matches", False),
+        ("go get example.org/mod | tail", "go: downloading example.org/mod v1.2.0", False),
+        ("fmt src; echo 'fmt: src: clean'", "fmt: src: clean", False),
+    ],
+)
+def test_a_complaint_behind_a_pipe_is_known_by_its_form_in_any_language(command, output, has_failed):
+    call, _ = run(command, output)
+    assert call.data["status"] == ("failed" if has_failed else "ok")

@@ -99,6 +99,7 @@ class CallData(Data, frozen=True):
     failed: bool = False
     exit_status: int | None = None
     inferred: bool = False
+    printed: int = 0  # A checksum of a short output, where a pipe may have hidden that it is an error.
     error_lines: str = ""  # What a failed call printed, without the heading that the event's text has.
 
     @classmethod

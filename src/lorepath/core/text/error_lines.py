@@ -1,10 +1,11 @@
 """The classifier of error output: whether a command failed, which lines say why, and what kind of error it is."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 
-from lorepath.core.shell import SHELLS, Script, parse
+from lorepath.core.shell import SHELLS, Script, Step, parse
 
 _LINE_CHARS = 240
 # Errors come at the start or the end. This many characters of each are looked at.
@@ -19,7 +20,11 @@ _CAUSE = (
 )
 _NAMES_CAUSE = re.compile(_CAUSE, re.IGNORECASE)
 # `program: complaint`, as Unix tools and shells write it.
-_COMPLAINT = re.compile(r"(?:\S*/)?([A-Za-z(][\w.()-]*):(?:\w+:)?(?:\d+:| line \d+:)? (?!warning)(.+)")
+_COMPLAINT = re.compile(r"(?:\S*/)?([A-Za-z(][\w.()-]*) ?:(?:\w+:)?(?:\d+:| \w+ \d+ ?:)? (?!warning)(.+)")
+# What a complaint is about stands in quotation marks, beside a colon, or after two dashes, in every language.
+_SUBJECT = r"""(?:^|(?<=: )|(?<=-- )|(?<=['"`‘“„«»「])|(?<=« )){}(?=$| ?[:：'"`’”“«»」])"""
+_SHELL_NAMES = SHELLS | {"(eval)"}
+_NOTICE = re.compile(r"binary file|job control|process group", re.IGNORECASE)
 _REFUSED_OPTION = re.compile(rf"(?:error: )?{_MISUSE}\W+?(--?\w[\w-]*)", re.IGNORECASE)
 # What a program says when it gives up.
 _GAVE_UP = re.compile(
@@ -125,20 +130,33 @@ _TALLY = re.compile(r"\W*(?:\w+:? +)?\d+ +\w.{,40}$")
 _WORDING_WORDS = 12
 
 
+def may_mask_status(command: str) -> bool:
+    """Return whether a command has a sign that could hide an exit status. This spares parsing most commands."""
+    return any(sign in command for sign in ("|", ";", "$(", "\n"))
+
+
 def shows_failure(command: str, output: str) -> bool:
     """Return whether a command that exited with 0 failed all the same. One that only shows an error's text did not."""
-    if not any(sign in command for sign in ("|", ";", "$(", "\n")):  # Nothing in it could mask a status.
+    if not may_mask_status(command):
         return False
     lines = [line[:_LINE_CHARS] for line in _lines(output)]
-    suspects = [line for line in lines if _GAVE_UP.match(line) or _LOGGED.match(line) or _complaint(line)]
+    signers = {*_SHELL_NAMES, *re.findall(r"[\w.-]+", command)}
+    suspects = [line for line in lines if _GAVE_UP.match(line) or _LOGGED.match(line) or _speaker(line) in signers]
     if not suspects or not (script := parse(command)).masks_status:
         return False
     if any(_is_own_complaint(line, command, script) for line in suspects):
         return True
     if not script.only_works:
         return False
-    trusts_logs = _TEST_OUTPUT.search("\n".join(lines)) is None
-    return any(_GAVE_UP.match(line) or (trusts_logs and _LOGGED.match(line)) for line in suspects)
+    # A shell speaks only when something fails, in whatever language. Code under test does that on purpose.
+    logged = any(_LOGGED.match(line) or _speaker(line) in _SHELL_NAMES for line in suspects)
+    return any(map(_GAVE_UP.match, suspects)) or (logged and not _TEST_OUTPUT.search("\n".join(lines)))
+
+
+def mark_of(output: str) -> int:
+    """Return the number by which the same output is known again without being kept, or 0 for a lone word."""
+    words = output.split()
+    return zlib.crc32(" ".join(words).encode(errors="replace")) if len(words) > 1 else 0
 
 
 def telling_lines(output: str, limit: int) -> str:
@@ -301,6 +319,12 @@ def _complaint(line: str) -> re.Match[str] | None:
     return found if found and _NAMES_CAUSE.search(found[2]) and not _LOGGED.match(line) else None
 
 
+def _speaker(line: str) -> str:
+    """Return the name with which a program has signed this line, or an empty string."""
+    found = _COMPLAINT.match(line) if ": " in line else None
+    return found[1] if found and not (_LOGGED.match(line) or _NOTICE.search(line)) else ""
+
+
 def _is_own_complaint(line: str, command: str, script: Script) -> bool:
     """Return whether the line comes from one of the command's programs, or from the shell about one of its words."""
     if (cause := _NAMES_CAUSE.search(line)) and cause[0] in command:
@@ -309,10 +333,21 @@ def _is_own_complaint(line: str, command: str, script: Script) -> bool:
         return option[1] in command
     if line.startswith(("fatal: ", "CONFLICT (", "GraphQL: ")):
         return not script.programs.isdisjoint({"git", "gh"}) and (script.only_works or not script.shows_files)
-    if not (found := _complaint(line)):
+    if not (speaker := _speaker(line)) or line in command:
         return False
-    if found[1] not in (*SHELLS, "(eval)"):
-        behind_runner = any(found[1] in each.words for each in script.steps if not each.shows_text)
-        return behind_runner or found[1] in script.programs
-    subjects = _NAMES_CAUSE.sub("", found[2]).replace("command", "").replace("or directory", "").split()
-    return any(word in command for each in subjects if len(word := each.strip(":`'\"")) > 1)
+    said = _COMPLAINT.sub(r"\2", line, count=1)
+    if speaker in _SHELL_NAMES:
+        subjects = _NAMES_CAUSE.sub("", said).replace("command", "").replace("or directory", "").split()
+        return any(word in command for each in subjects if len(word := each.strip(":`'\"")) > 1)
+    if cause:
+        return speaker in script.programs or any(speaker in each.words for each in script.steps if not each.shows_text)
+    return any(_is_about_an_argument(said, each) for each in script.steps if each.head == (speaker,))
+
+
+def _is_about_an_argument(said: str, step: Step) -> bool:
+    """Return whether a program's message has one of its arguments for its subject, and is no report of its progress."""
+    flags = (each for option in step.options for each in (option, *option[1:] * (option[1:2] != "-")))
+    is_verbose = not step.only_looks and (step.has("-v") or step.has("--verbose"))
+    return not is_verbose and any(
+        re.search(_SUBJECT.format(re.escape(each)), said) for each in (*step.operands, *flags)
+    )

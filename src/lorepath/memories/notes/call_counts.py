@@ -5,7 +5,7 @@ A thread is counted again only when it has changed. Its counts are dropped when 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -26,7 +26,7 @@ from lorepath.store.database import Transaction
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
-VERSION = 3
+VERSION = 4
 """Raise this when the same calls would be counted otherwise."""
 
 # A correction this many calls after a failure can still be about its repair, if it names it.
@@ -56,8 +56,10 @@ class Failure(Struct, omit_defaults=True, eq=False):
     """This is the same in a fork that replays the call."""
     time: int
     lines: dict[str, str]
-    """The lines of its error, by their wording."""
+    """The lines of its error, by their wording. Where a pipe hid its status, `History` finds them by the mark."""
     attempts: list[Attempt]
+    mark: int = 0
+    """The mark of its whole output."""
     is_red: bool = False
     """It is known for a red test or a compile error."""
     is_readable: bool = False
@@ -67,6 +69,10 @@ class Failure(Struct, omit_defaults=True, eq=False):
     in_worktree: bool = False
     objections: list[str] = []
     session: str = ""
+
+    @property
+    def programs(self) -> set[str]:
+        return {each.step.program for each in self.attempts} - {"cd"}
 
 
 class Counts(Struct, omit_defaults=True):
@@ -83,10 +89,16 @@ class Counts(Struct, omit_defaults=True):
     session: str = ""
     speaker: str = ""
     owner: str = ""
+    printed: list[int] = []
+    recognised: list[int] = []
+    """The marks of what its calls printed behind a pipe, and those of them that were counted as errors."""
 
 
-def counts_of(calls: Sequence[Call]) -> Counts:
-    """Count one thread's calls."""
+def counts_of(calls: Sequence[Call], errors: Mapping[int, str] = {}) -> Counts:
+    """Count one thread's calls. One that exited with 0 has failed if it printed one of these errors, by their marks."""
+    hidden = [each for each in calls if each.printed in errors and each.status == "ok"]
+    for call in hidden:
+        call.status, call.error = "failed", errors[call.printed]
     judge, worked = bypasses.Judge([calls]), defaultdict[str, dict[str, tuple[int, int]]](dict)
     failures = []
     for place, call in enumerate(calls):
@@ -103,7 +115,10 @@ def counts_of(calls: Sequence[Call]) -> Counts:
                     surely = call.time if is_sure else worked[program].get(traits, (0, 0))[1]
                     worked[program][traits] = call.time, surely
     said = [each.objection for each in calls if each.objection]
-    return Counts(calls[0].cwd, calls[0].root, failures, dict(worked), sorted(judge.learnt()), said, calls[0].session)
+    counts = Counts(calls[0].cwd, calls[0].root, failures, dict(worked), sorted(judge.learnt()), said, calls[0].session)
+    counts.printed = sorted({each.printed for each in calls} - {0})
+    counts.recognised = [each for each in counts.printed if each in errors]
+    return counts
 
 
 def _failure(call: Call, later: Sequence[Call], judge: bypasses.Judge) -> Failure:
@@ -125,13 +140,15 @@ def _failure(call: Call, later: Sequence[Call], judge: bypasses.Judge) -> Failur
         attempts.append(Attempt(_short(old), repairs, retry, was_edited, is_passing))
     checkout, result = rf"{re.escape(call.root)}(?:/\.(?:\w+/)?worktrees/[^/]+)?(/?)", CallData.of(call.nodes[-1])
     error = re.sub(checkout, lambda at: "" if at[1] else ".", call.error) if call.root else call.error
-    has_status = bool(result.exit_status or result.inferred or call.nodes[-1].kind == Kind.VALIDATION)
+    is_hidden = len(call.nodes) == 1  # Its text is another thread's, and is not to outlast that here.
+    has_status = bool(result.exit_status or result.inferred or call.nodes[-1].kind == Kind.VALIDATION or is_hidden)
     return Failure(
         nodes=[each.id for each in call.nodes],
         identity=make_id(*identity(call)),
         time=call.time,
-        lines=error_lines.worded_lines(error),
+        lines={} if is_hidden else error_lines.worded_lines(error),
         attempts=attempts,
+        mark=call.printed if is_hidden else error_lines.mark_of(call.error) * (has_status and not result.inferred),
         is_red=error_lines.is_work_under_way(error),
         is_readable=is_readable,
         has_run=has_status or not call.is_shell,
@@ -177,17 +194,22 @@ def _current(workspace: Workspace, graph: Graph, project: str) -> Iterator[tuple
     starts = defaultdict(set)  # Another person's folders say nothing about where one's own checkout is.
     for key, start in begun.items():
         starts[speaker_of(key, threads)].add(start)
-    for key in sorted(stamps):
-        counts, speaker = kept.get(key), speaker_of(key, threads)
-        root = root_of(begun.get(key, ""), starts[speaker])
-        if is_new := counts is None or counts.root != root:
-            calls = read.pop(key, None) or calls_in(graph, key)
-            for call in calls:
-                call.root = root
-            counts = counts_of(calls) if calls else Counts()
-        assert counts
+    roots = {key: root_of(begun.get(key, ""), starts[speaker_of(key, threads)]) for key in sorted(stamps)}
+
+    def counted(key: str, errors: Mapping[int, str]) -> Counts:
+        calls = read.pop(key, None) or calls_in(graph, key)
+        for call in calls:
+            call.root = roots[key]
+        return counts_of(calls, errors) if calls else Counts()
+
+    current = {key: kept[key] if key in kept and kept[key].root == roots[key] else counted(key, {}) for key in roots}
+    failures = (each for counts in current.values() for each in counts.failures)
+    errors = {each.mark: "\n".join(each.lines.values()) for each in failures if each.mark and each.lines}
+    for key, counts in current.items():
+        if counts.recognised != [each for each in counts.printed if each in errors]:
+            counts = counted(key, errors)
         counts.session = ThreadData.of(threads[key]).parent_thread or key
-        counts.speaker, counts.owner = speaker, threads[key].owner
+        counts.speaker, counts.owner = speaker_of(key, threads), threads[key].owner
         for failure in counts.failures:
             failure.session = counts.session
-        yield key, stamps[key], counts, is_new
+        yield key, stamps[key], counts, counts is not kept.get(key)

@@ -35,6 +35,8 @@ class Call:
     paths: tuple[str, ...] = ()
     status: str = ""
     error: str = ""
+    printed: int = 0
+    """The mark of its short output, if a pipe may have hidden that it failed."""
     edits: bool = False
     time: int = 0
     session: str = ""
@@ -108,7 +110,8 @@ def _calls(session: str, nodes: Sequence[Node]) -> list[Call]:
     for node in nodes:
         data = CallData.of_event(node, node.text, is_call=node.kind == Kind.TOOL_CALL)
         if node.kind == Kind.TOOL_CALL:
-            call = Call(data.tool, data.command, data.cwd, "", data.paths, data.status, session=session)
+            call = Call(data.tool, data.command, data.cwd, "", data.paths, data.status, "", data.printed)
+            call.session = session
             call.time, call.nodes, call.edits = node.occurred_at or 0, [node], edits_files(data.command)
             calls.append(call)
             by_id[data.call_id] = call

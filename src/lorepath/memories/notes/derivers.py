@@ -94,7 +94,9 @@ def _lessons(graph: Graph, project: str, threads: Sequence[Counts]) -> list[Node
     for lesson in lessons_from(project, threads):
         grounds = [seen[each.target].node for each in lesson.links if each.target in seen]
         labels = tuple(sorted({label for each in grounds for label in each.labels}))
-        source = {name: getattr(grounds[-1], name) for name in ("occurred_at", "path", "start_line", "end_line", "ref")}
+        # The error of a call behind a pipe is cited where it was stored, which may be an earlier session.
+        latest = max(reversed(grounds[-2:]), key=lambda each: each.occurred_at or 0)
+        source = {name: getattr(latest, name) for name in ("occurred_at", "path", "start_line", "end_line", "ref")}
         found.append(replace(lesson, labels=labels, **source))
     return found
 

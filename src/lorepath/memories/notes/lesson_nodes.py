@@ -29,7 +29,7 @@ _OF_THE_PROJECT = re.compile(r"script|target|task|recipe|ERR_PNPM", re.IGNORECAS
 
 
 def lessons_from(project: str, threads: Sequence[Counts]) -> Iterator[Node]:
-    """Yield the lessons of these threads. Their last link is to the result of their latest failure."""
+    """Yield the lessons of these threads. Their last two links are to their latest failure's call and error."""
     found = [(each, _described(each)) for each in mistakes_in(History(threads))]
     # One session's wording of an error adds nothing to a lesson of several about the same form.
     forms = {data.trigger for _, data in found if data.sessions > 1}

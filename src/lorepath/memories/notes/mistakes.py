@@ -12,6 +12,8 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from lorepath.core.shell import Step
 from lorepath.core.text import error_lines
 from lorepath.memories.notes.call_counts import Attempt, Counts, Failure
@@ -59,7 +61,7 @@ class History:
         # A fork replays its parent's calls, which count for the thread that ends first.
         ordered = sorted(threads, key=lambda each: (len(each.failures), each.session), reverse=True)
         failures = {each.identity: each for counts in ordered for each in counts.failures}
-        self.failures = sorted(failures.values(), key=lambda each: (each.time, each.nodes))
+        self.failures = list(_with_lines(sorted(failures.values(), key=lambda each: (each.time, each.nodes))))
         shell = [each.has_run for each in self.failures if not any(one.step.is_tool for one in each.attempts)]
         if 2 * sum(shell) > len(shell):  # Some hosts never tell an exit status.
             self.failures = [each for each in self.failures if each.has_run]
@@ -81,6 +83,18 @@ class History:
         found, index = self._worked[program]
         places = set.intersection(*sorted((index[each] for each in traits or [""]), key=len))
         return [found[each] for each in places.difference(*(index[each] for each in without))]
+
+
+def _with_lines(failures: Sequence[Failure]) -> Iterator[Failure]:
+    """Yield the failures. One that a pipe hid counts only if its programs printed the same with a failing status."""
+    shown: dict[int, list[Failure]] = defaultdict(list)
+    for each in failures:
+        shown[each.mark] += [each] if each.mark and each.lines else []
+    for each in failures:
+        if each.lines or not each.mark:
+            yield each
+        elif same := next((one for one in reversed(shown[each.mark]) if one.programs <= each.programs), None):
+            yield replace(each, lines=same.lines, nodes=[each.nodes[0], same.nodes[-1]])
 
 
 @dataclass
