@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.provenance import artifact
+from lorepath.readers import checkout_files
 from lorepath.store import erasure
 from lorepath.store.graph import Graph
 from lorepath.store.identities import same_as
@@ -38,7 +39,7 @@ class DocumentNames:
         self._gone = {
             key
             for key, own in nodes.items()
-            if all(each.retired for each in own) or not (root / paths[key].partition("!/")[0]).exists()
+            if all(each.retired for each in own) or not checkout_files.exists(root, paths[key].partition("!/")[0])
         }
         files = {artifact(nodes[key][0].scope, path).id: key for key, path in paths.items()}
         same = same_as(graph, files)

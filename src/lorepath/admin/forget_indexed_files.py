@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lorepath.core.model.provenance import artifact, source_key
 from lorepath.core.model.scopes import project_of
+from lorepath.readers import checkout_files
 from lorepath.readers.git_contents import committed_texts
 from lorepath.store import catalog, file_words, forgotten_files
 from lorepath.store.database import Transaction
@@ -39,7 +40,7 @@ def renamed_from(caller: Caller, graph: Graph, given: str) -> list[IndexedFile]:
     """Return the files that git records as new names of a missing one, and that have the text that it had."""
     root = caller.here.root
     path = project_path(given, root, caller.cwd)
-    if (root / path).exists():
+    if checkout_files.exists(root, path):
         return []
     names = set[str]().union(*same_as(graph, [artifact(each, path).id for each in caller.here.family]).values())
     files = [each for each in _in_view(graph) if each.path != path and artifact(each.project, each.path).id in names]

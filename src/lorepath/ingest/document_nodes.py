@@ -22,7 +22,6 @@ from lorepath.memories.knowledge.repository import manifest_nodes, ownership_nod
 from lorepath.memories.persona.directives import directive_nodes
 from lorepath.memories.reasoning.records import RecordContext, decision_id, record_nodes
 from lorepath.memories.staleness.citations import Checkout
-from lorepath.readers.decoding import read_text
 from lorepath.readers.documents import adr, codeowners, manifests, markdown, rules
 from lorepath.readers.documents.long_markdown import Chapter, LongDocument
 from lorepath.readers.documents.markup.conversion import as_markdown
@@ -45,7 +44,7 @@ class Extraction(NamedTuple):
 
 def extract(tree: Tree, name: str, role: str, origin: Provenance) -> Extraction:
     """Read, redact and parse one document. Raises `ReadError`."""
-    text = without_own_output(read_text(tree.root / name))
+    text = without_own_output(tree.text(name))
     if not text.strip():
         return Extraction(lambda writer: [])
     parse = partial(_parse, tree, name, role, origin)
@@ -115,7 +114,7 @@ def by_chapter(tree: Tree, name: str, origin: Provenance) -> ByChapter | None:
 
     Returns None for a decision record or a log of them, which must be read whole.
     """
-    found = ByChapter(tree, name, origin, without_own_output(read_text(tree.root / name)))
+    found = ByChapter(tree, name, origin, without_own_output(tree.text(name)))
     opening = found.document.opening
     return None if not opening.strip() or adr.read_log(name, opening) or adr.read_decision(name, opening) else found
 
@@ -236,10 +235,7 @@ def _decision_log(
 
 def _is_record(tree: Tree, name: str) -> bool:
     try:
-        return (
-            tree.target(name) is not None
-            and adr.read_decision(name, as_markdown(name, read_text(tree.root / name))) is not None
-        )
+        return tree.target(name) is not None and adr.read_decision(name, as_markdown(name, tree.text(name))) is not None
     except (OSError, ReadError):
         return False
 

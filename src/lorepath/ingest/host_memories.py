@@ -26,6 +26,7 @@ from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import recent_calls
 from lorepath.memories.notes.named_cues import cues_named_in
 from lorepath.memories.notes.written_notes import stored_form
+from lorepath.readers import checkout_files
 from lorepath.readers.host_memories import VERSION, Entry, folders_of, folders_of_session, memory_files, read_entries
 from lorepath.workspace.projects.folders import folder_at
 
@@ -119,7 +120,7 @@ class HostMemories:
         # A way past a safeguard is found by whoever asks, and is never offered.
         cues = Cues() if bypass_in(text, lambda: self._judge) else cues_named_in(text, root)
         cues = replace(written_cues.checked(self._run.workspace, replace(cues, files=())), files=cues.files)
-        names = tuple(each for each in cues.files if os.path.isfile(root / each))
+        names = tuple(each for each in cues.files if checkout_files.is_file(root, each))
         return Node(
             id=make_id(project, host, path.parent.parent.name, entry.name or entry.wording),
             kind=Kind.NOTE,

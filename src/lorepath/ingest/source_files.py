@@ -15,7 +15,7 @@ from lorepath.ingest import documents
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.trees import Tree
 from lorepath.memories.files import roles, words
-from lorepath.readers import folder_files, git
+from lorepath.readers import checkout_files, folder_files, git
 from lorepath.store import file_words, forgotten_files, tombstones
 from lorepath.store.database import Transaction
 from lorepath.store.file_words import BLOCK_FILES, MAX_BYTES, Counted, FileWords, ListedFile
@@ -110,17 +110,12 @@ def _stamp(tree: Tree, name: str, names: dict[str, None]) -> str | None:
     """
     try:
         status = os.lstat(f"{tree.root}/{name}")
+        is_file = stat.S_ISREG(status.st_mode)
+        facts: tuple[object, ...] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
     except OSError:
-        return None
-    facts = (
-        status.st_size,
-        status.st_mtime_ns,
-        status.st_ctime_ns,
-        original_of(name, names),
-        VERSION,
-        analysis.VERSION,
-    )
-    return make_id(*facts) if stat.S_ISREG(status.st_mode) and redact(name) == name else None
+        is_file, facts = checkout_files.is_file(tree.root, name), (checkout_files.blob_of(tree.root, name),)
+    stamp = make_id(*facts, original_of(name, names), VERSION, analysis.VERSION)
+    return stamp if is_file and redact(name) == name else None
 
 
 def _count(name: str, stamp: str, role: roles.Role, text: str | None) -> Counted:
@@ -137,8 +132,11 @@ def _text_of(tree: Tree, name: str) -> str | None:
     try:
         if tree.target(name) != name:
             return None
-        with open(tree.root / name, "rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-    except OSError:
+        if checkout_files.is_left_out(tree.root, name):
+            data = checkout_files.left_out_bytes(tree.root, name)
+        else:
+            with open(tree.root / name, "rb") as stream:
+                data = stream.read(MAX_BYTES + 1)
+    except (OSError, ReadError):
         return ""
     return None if b"\0" in data else "" if len(data) > MAX_BYTES else data.decode("utf-8", "replace")

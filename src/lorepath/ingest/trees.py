@@ -10,7 +10,8 @@ from pathlib import Path
 
 from lorepath.core.errors import ReadError
 from lorepath.ingest.run import Run, shown
-from lorepath.readers import git
+from lorepath.readers import checkout_files, git
+from lorepath.readers.decoding import read_text
 from lorepath.workspace.projects.clones import clone_at
 from lorepath.workspace.projects.folders import folder_at, inside
 
@@ -46,9 +47,14 @@ class Tree:
 
     def target(self, name: str) -> str | None:
         """Return the name of the file that this one leads to, or None when that is outside. Raises `OSError`."""
-        target = inside(Path(os.path.realpath(self.root / name, strict=True)), self.root)
+        is_on_disk = not checkout_files.is_left_out(self.root, name)
+        target = inside(Path(os.path.realpath(self.root / name, strict=is_on_disk)), self.root)
         # Git's own folder holds the user's settings, and is no part of what the repository says.
         return None if target is None or ".git" in target.lower().split("/") else target
+
+    def text(self, name: str) -> str:
+        """Return a file's text. Raises `ReadError`."""
+        return read_text(self.root / name) if self.trusted else checkout_files.text_of(self.root, name)
 
     def resolve(self, written: str, beside: str) -> str | None:
         """Return the name of an existing file that a document mentions, relative to itself or to the root."""
@@ -60,7 +66,7 @@ class Tree:
             return inside(Path(os.path.realpath(path.parent), path.name), self.root)
         for base in ("",) if written.startswith("/") else (posixpath.dirname(beside), ""):
             name = posixpath.normpath(posixpath.join(base, written.lstrip("/")))
-            if name != "." and name.split("/")[0] != ".." and os.path.lexists(self.root / name):
+            if name != "." and name.split("/")[0] != ".." and checkout_files.exists(self.root, name):
                 return name
         return None
 
@@ -69,7 +75,7 @@ class Tree:
         folder = posixpath.dirname(beside)
         if folder not in self._numbers:
             self._numbers[folder] = {}
-            for name in sorted(os.listdir(self.root / folder)):
+            for name in checkout_files.names_in(self.root, folder):
                 if name.endswith((".md", ".rst", ".adoc")) and (match := _NUMBERED.match(name)):
                     self._numbers[folder].setdefault(int(match[1]), []).append(posixpath.join(folder, name))
         found = self._numbers[folder].get(number, [])

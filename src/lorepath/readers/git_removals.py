@@ -1,6 +1,5 @@
 """Queries of git's history for the commit that added a text or removed a file, and for the file's new name."""
 
-import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.core.errors import ReadError
+from lorepath.readers import checkout_files
 from lorepath.readers.git_changes import Change, read_change
 from lorepath.readers.git_program import output, output_or_none
 
@@ -80,7 +80,7 @@ class History:
             if 2 * max(homes.values(), default=0) <= len(left):
                 break
             path = homes.most_common(1)[0][0]
-            if os.path.lexists(self._root / path):
+            if checkout_files.exists(self._root, path):
                 return Removal(first, path)
             commit = self._removing_commit(path)
         return Removal(commit)

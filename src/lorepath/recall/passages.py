@@ -17,6 +17,7 @@ from lorepath.core.text.tokens import count_tokens
 from lorepath.memories.conversation import closing_statements
 from lorepath.memories.conversation.exchanges import is_request
 from lorepath.memories.conversation.short_forms import commit_message, tidy
+from lorepath.readers import checkout_files
 from lorepath.recall.selection import Request
 from lorepath.search import relevance, tuning
 from lorepath.search.ranker import Hit
@@ -79,7 +80,7 @@ class _Files:
         self._root = root
 
     def __contains__(self, path: object) -> bool:
-        return (self._root / str(path)).exists()
+        return checkout_files.exists(self._root, str(path))
 
 
 def chosen(request: Request, passages: Sequence[Passage]) -> list[Passage]:

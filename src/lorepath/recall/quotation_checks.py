@@ -1,6 +1,5 @@
 """What stands in the way of quoting a turn or a commit unasked: a bypass, a dismissal or a file that is gone."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -19,6 +18,7 @@ from lorepath.memories.conversation import later_words
 from lorepath.memories.notes.active_notes import judged
 from lorepath.memories.notes.bypasses import Judge
 from lorepath.memories.notes.calls import KINDS, calls_of
+from lorepath.readers import checkout_files
 from lorepath.recall.selection import Request
 from lorepath.search import tuning
 from lorepath.store import threads, tombstones
@@ -79,7 +79,7 @@ def missing_files(graph: Graph, statement: Stored, shown: str) -> Iterator[str]:
     if root is None or project is None or not root.is_dir():
         return
     named, changed = set(later_words.PATH.findall(shown)), later_words.changed_files(graph, statement)
-    absent = (path for path in named | changed if not os.path.lexists(root / path))
+    absent = (path for path in named | changed if not checkout_files.exists(root, path))
     known = graph.get(artifact(project, path).id for path in absent)
     renamed = graph.linked(known, "out", "renamed_to")
     gone = {each.node.text for each in known.values() if each.id not in renamed}

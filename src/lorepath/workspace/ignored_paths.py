@@ -1,12 +1,11 @@
 """This module knows the paths not to read: those in `.lorepathignore`, and those given to `ingest --exclude`."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from lorepath.core.errors import InputError, ReadError
 from lorepath.core.text.globs import is_usable
-from lorepath.readers.decoding import read_text
+from lorepath.readers import checkout_files
 from lorepath.store import catalog
 from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects import identity
@@ -23,7 +22,7 @@ class Exclusions:
         self.problems: list[tuple[int | None, str]] = []
         """What is wrong with the ignore file, by line."""
         # The user's patterns are judged apart, so that a repository's `!` cannot take one back.
-        self.patterns = [each for each in (self._written(root / IGNORE_FILE), list(patterns)) if each]
+        self.patterns = [each for each in (self._written(root), list(patterns)) if each]
         self._specs = []
         if self.patterns:
             from pathspec import GitIgnoreSpec
@@ -33,13 +32,14 @@ class Exclusions:
     def __contains__(self, path: str) -> bool:
         return any(spec.match_file(path) for spec in self._specs)
 
-    def _written(self, file: Path) -> list[str]:
-        if not os.path.lexists(file):
+    def _written(self, root: Path) -> list[str]:
+        if not checkout_files.exists(root, IGNORE_FILE):
             return []
         try:
-            if file.is_symlink():
+            if (root / IGNORE_FILE).is_symlink():
                 raise ReadError("it is a link, and is not followed")
-            lines = ["" if line.startswith("#") else line for line in read_text(file).splitlines()]
+            text = checkout_files.text_of(root.resolve(), IGNORE_FILE)
+            lines = ["" if line.startswith("#") else line for line in text.splitlines()]
         except ReadError as error:
             self.problems.append((None, str(error)))
             return []

@@ -21,7 +21,7 @@ from lorepath.llm.distillation.request import Request
 from lorepath.memories.conversation import quotations
 from lorepath.memories.notes.cue_matches import Situation, takes_in, with_earlier_steps
 from lorepath.memories.notes.written_cues import cues_as_texts
-from lorepath.readers import git
+from lorepath.readers import checkout_files, git
 
 _CODE = re.compile(r"`([^`]+)`")
 _ADDRESS = re.compile(r"\b[a-z][a-z+]*://[^\s`'\"<>)]*[\w/]")
@@ -118,7 +118,7 @@ class Grounds:
     def _has_path(self, path: str) -> bool:
         if path in self._whole or any(f"/{path}/" in f"/{each}/" for each in self._files):
             return True
-        return (is_inside(path) and os.path.lexists(self._root / path)) or git.has_text(self._root, path)
+        return (is_inside(path) and checkout_files.exists(self._root, path)) or git.has_text(self._root, path)
 
     @cached_property
     def _passages(self) -> list[list[str]]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lorepath.core.errors import ReadError
+from lorepath.readers import checkout_files
 from lorepath.readers.git_contents import Patch, patches
 from lorepath.readers.git_program import output
 
@@ -42,21 +43,18 @@ def blame(root: Path, path: str, spans: Iterable[tuple[int, int]] = ()) -> Count
 
 def _declared_formatting(root: Path) -> list[str]:
     """Return the commits in `.git-blame-ignore-revs`, less any that this clone lacks."""
-    with suppress(OSError, ReadError):
-        if (file := root / _IGNORED_REVISIONS).is_file():
-            listed = re.findall(r"(?m)^[0-9a-f]{40,64}\b", file.read_text("utf-8-sig", "replace"))[-_COMMITS_EXAMINED:]
-            return (
-                list(output(root, "rev-list", "--no-walk", "--ignore-missing", *listed, "--", separator=b"\n"))
-                if listed
-                else []
-            )
+    with suppress(ReadError):
+        text = checkout_files.text_of(root, _IGNORED_REVISIONS, errors="replace")
+        if listed := re.findall(r"(?m)^[0-9a-f]{40,64}\b", text)[-_COMMITS_EXAMINED:]:
+            return list(output(root, "rev-list", "--no-walk", "--ignore-missing", *listed, "--", separator=b"\n"))
     return []
 
 
 def _run_blame(root: Path, path: str, options: list[str]) -> tuple[Counter[str], set[str]]:
     """Run `git blame`, and return the lines per commit and the names that the file has had."""
     filled, blank, names, commit = Counter[str](), Counter[str](), {path}, UNCOMMITTED
-    for line in output(root, "blame", *options, "--", path, separator=b"\n"):
+    revision = ["HEAD"] if checkout_files.is_left_out(root, path) else []
+    for line in output(root, "blame", *options, *revision, "--", path, separator=b"\n"):
         if line.startswith("\t"):
             (filled if line.strip() else blank)[commit] += 1
         elif header := _HEADER.match(line):

@@ -1,6 +1,5 @@
 """Notes of the files, and the generating commands, that nearly always go with a change to a file."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from lorepath.memories.files.precedents import is_work
 from lorepath.memories.files.relevant_files import usually_with
 from lorepath.memories.files.roles import role_of
 from lorepath.memories.notes.counted_notes import Sessions, counted_note, edited, working_steps
+from lorepath.readers import checkout_files
 from lorepath.search import tuning
 from lorepath.store import file_history
 from lorepath.store.graph import Graph
@@ -59,7 +59,7 @@ def notes_of(caller: Caller, graph: Graph, project: str, sessions: Sessions) -> 
     edits.sort(key=lambda each: (-(each.source.occurred_at or 0), each.source.id))
     commits = list(_commits(graph, project))
     present = {path for each in (*commits, *edits) for path in each.paths}
-    present = {each for each in present if os.path.isfile(root / each)}
+    present = {each for each in present if checkout_files.is_file(root, each)}
     # A file's commits know of more than its sessions do, so the sessions count only where the commits are few.
     often = Counter(path for each in commits for path in each.paths)
     found = {path: each for path, each in _companions(edits, present, "sessions") if often[path] < _TIMES}

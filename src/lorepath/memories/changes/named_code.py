@@ -11,10 +11,8 @@ from pathlib import Path
 from lorepath.core.errors import ReadError
 from lorepath.memories.files.checkout import Checkout
 from lorepath.memories.files.roles import role_of
-from lorepath.readers import git
-from lorepath.readers.decoding import read_text
+from lorepath.readers import checkout_files, git
 from lorepath.store.file_words import MAX_BYTES
-from lorepath.workspace.projects.folders import inside
 
 _PATH = re.compile(r"[\w@./-]*\w\.[A-Za-z]\w*|\b[A-Z][a-z]+file\b", re.ASCII)
 _WORD = re.compile(r"[A-Za-z_]\w{3,}", re.ASCII)
@@ -88,8 +86,7 @@ class NamedCode:
         if path not in self._texts:
             self._texts[path] = ""
             with suppress(OSError, ReadError):
-                if inside(file := (self.root / path).resolve(), self.root) and file.is_file():
-                    self._texts[path] = read_text(file, MAX_BYTES, "replace")
+                self._texts[path] = checkout_files.text_of(self.root, path, MAX_BYTES, "replace")
         return self._texts[path]
 
     def defines(self, path: str, name: str) -> bool:

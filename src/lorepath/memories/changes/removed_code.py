@@ -25,12 +25,10 @@ from lorepath.core.text.code_names import compound_names, short_hash, telling_li
 from lorepath.memories.files.roles import role_of
 from lorepath.memories.knowledge.repository import commit_id
 from lorepath.memories.staleness.later_changes import name_id, removal_id
-from lorepath.readers import git
-from lorepath.readers.decoding import read_text
+from lorepath.readers import checkout_files, git
 from lorepath.readers.documents.manifests import is_manifest
 from lorepath.readers.git_contents import Patch, each_patch, latest_commits, patches
 from lorepath.store.graph import Graph
-from lorepath.workspace.projects.folders import inside
 
 # So many of the last commits are read. A hook takes only a few that are new, and so does the short way by their files.
 _COMMITS, _FEW_COMMITS = 1000, 30
@@ -168,8 +166,8 @@ def _absent(root: Path, names: Mapping[str, tuple[str, str]]) -> Collection[str]
             continue
         text = ""
         with suppress(OSError, ReadError):
-            text = read_text(file, errors="replace") if inside(file := (root / path).resolve(), root) else ""
-        if (room := room - len(text)) < 0:
+            text = checkout_files.text_of(root, path, errors="replace")
+        if (room := room - len(text)) < 0 or (not text and checkout_files.is_unreadable(root, path)):
             return absent
         if not words.isdisjoint(_words(text)):
             words -= set(_words(without_comments(text.split("\n"))))

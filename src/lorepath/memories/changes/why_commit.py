@@ -30,7 +30,7 @@ from lorepath.memories.knowledge.repository import commit_id
 from lorepath.memories.reasoning import why as reasoning
 from lorepath.memories.reasoning.results import Change, ChangeThread, Why
 from lorepath.memories.staleness.citations import Citation, parse_citation
-from lorepath.readers import git
+from lorepath.readers import checkout_files, git
 from lorepath.search.tuning import WHOLE_TOKENS
 from lorepath.store import file_history, identities
 from lorepath.store.decision_queries import extracted_decisions
@@ -115,12 +115,12 @@ def _stored_commits(caller: Caller, graph: Graph, hashes: Sequence[str]) -> dict
 def _commits_behind(caller: Caller, graph: Graph, cited: Citation) -> tuple[list[tuple[Stored, int | None]], list[str]]:
     """Return the commits behind cited lines with their line counts, largest first, and notes on untraced lines."""
     path, start, end = cited
-    file, notes = caller.here.root / path, []
+    root, notes = caller.here.root, []
     if start is not None and not 0 < start <= (end or start):
         raise InputError(f"{cited} is no range of lines. Give PATH:FIRST-LAST, counting from 1.")
-    if file.is_file() and not graph.view.historical:
+    if checkout_files.is_file(root, path) and not graph.view.historical:
         try:
-            counts = blame.blame(caller.here.root, path, [(start, end or start)] if start else [])
+            counts = blame.blame(root, path, [(start, end or start)] if start else [])
         except ReadError as error:
             if "has only" in str(error):
                 raise InputError(f"{path} has no line {start}. Give lines that it has.") from None
@@ -137,8 +137,8 @@ def _commits_behind(caller: Caller, graph: Graph, cited: Citation) -> tuple[list
     # A folder, a file that is gone, or a clone without old contents.
     files = identities.artifacts(graph, caller.here.family, path, parents=False)
     latest = file_history.commits_changing(graph, files, _LATEST)
-    if file.is_dir():
-        latest = list(_stored_commits(caller, graph, git.latest_changing(caller.here.root, path, _LATEST)).values())
+    if checkout_files.is_folder(root, path):
+        latest = list(_stored_commits(caller, graph, git.latest_changing(root, path, _LATEST)).values())
     if start and latest:
         notes.append("The lines could not be traced, so these are the latest changes to the whole file.")
     telling = [each for each in latest if not noise_of_commit(each.node.text)] or latest

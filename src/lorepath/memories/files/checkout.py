@@ -1,6 +1,5 @@
 """The files that are in the caller's checkout now, and the names under which the past knew them."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.provenance import artifact, source_key
 from lorepath.memories.files.roles import role_of
+from lorepath.readers import checkout_files
 from lorepath.store import file_words
 from lorepath.store.file_words import FileWords, ListedFile
 from lorepath.store.graph import Graph
@@ -80,7 +80,7 @@ class Checkout:
 
     def _exists(self, path: str) -> bool:
         """Tell whether the path is one of the project's own files. A session can name any path at all."""
-        return (path in self._listed or not _OUTSIDE.search(path)) and os.path.isfile(f"{self._root}/{path}")
+        return (path in self._listed or not _OUTSIDE.search(path)) and checkout_files.is_file(self._root, path)
 
     def _renamed(self, paths: set[str]) -> dict[str, str]:
         """Return the name that each of these files was last given."""

@@ -10,6 +10,7 @@ from lorepath.core.model.nodes import Edge, Stored
 from lorepath.core.model.provenance import artifact, name_node
 from lorepath.memories.knowledge.resolved_graph import DIRECTIONS, ResolvedGraph
 from lorepath.memories.knowledge.subgraph import Subgraph
+from lorepath.readers import checkout_files
 from lorepath.store import edge_pages
 from lorepath.store.graph import Graph
 from lorepath.store.identities import same_as
@@ -35,7 +36,9 @@ class Names:
     def is_file(self, reference: str) -> bool:
         """Return whether a reference is written as a path, and there is something at that path."""
         try:
-            return any(mark in reference for mark in "/.") and (self._here.root / self.path(reference)).exists()
+            return any(mark in reference for mark in "/.") and checkout_files.exists(
+                self._here.root, self.path(reference)
+            )
         except OSError:
             return False
 

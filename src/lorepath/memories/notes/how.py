@@ -20,6 +20,7 @@ from lorepath.memories.notes.lesson_lookup import PURPOSES, is_local, means, pur
 from lorepath.memories.notes.lesson_text import attributed, clipped
 from lorepath.memories.notes.switches import exports_before, variables_of
 from lorepath.memories.notes.triggers import fits
+from lorepath.readers import checkout_files
 from lorepath.workspace.workspace import Workspace
 
 _CHORES = re.compile(r"(?:cd|rm|mv|cp|mkdir|rmdir|touch|chmod|ln|kill|pkill|export|source|open|curl)$|.*[$(){}=]")
@@ -61,7 +62,7 @@ def how(workspace: Workspace, query: str, k: int) -> list[Item]:
         )
         root = workspace.here.root
         groups = [each for each in groups if not any(fits(trigger, each[-1].step) for trigger in failing)]
-        groups = [each for each in groups if each[-1].step.folder == "." or (root / each[-1].step.folder).is_dir()]
+        groups = [each for each in groups if checkout_files.exists(root, each[-1].step.folder)]
         groups = [_usual(each) for each in _wanted(groups, words) if not active.is_gone(each[-1].step, root)][:k]
         latest = graph.get(each[-1].call.nodes[0].id for each in groups)
         items = to_items(graph, [latest[each[-1].call.nodes[0].id] for each in groups])

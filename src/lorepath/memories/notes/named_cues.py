@@ -10,6 +10,7 @@ from lorepath.core.text import error_lines
 from lorepath.core.text.analysis import plain_words
 from lorepath.memories.notes.cue_matches import Situation
 from lorepath.memories.notes.lesson_lookup import purpose_of
+from lorepath.readers import checkout_files
 from lorepath.readers.documents.markup import inline
 
 # Four sorts of this many are as many cues as a written note may have.
@@ -23,7 +24,7 @@ def cues_named_in(text: str, root: Path) -> Cues:
     """Return the cues. A path must be a file under the root. All else must be written as code, since prose is noisy."""
     spans = [each for each in inline.code_spans(text) if len(each) <= _LONGEST and plain_words(each)]
     paths = (each.rstrip(".)").removeprefix(f"{root.as_posix()}/") for each in Situation(prompt=text).named_files)
-    files = [each for each in sorted(paths) if is_inside(each) and os.path.isfile(root / each)]
+    files = [each for each in sorted(paths) if is_inside(each) and checkout_files.is_file(root, each)]
     files += [each for each in inline.paths(text) if "/" not in each and each not in map(os.path.basename, files)]
     errors = [each for each in spans if len(each.split()) > 2 and error_lines.mistake_lines(each)]
     steps = (step for each in spans if _COMMAND.match(each) and each not in errors for step in steps_of(each, ".", ""))

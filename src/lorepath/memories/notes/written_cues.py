@@ -9,6 +9,7 @@ from lorepath.core.model.notes import Cues
 from lorepath.core.text import globs
 from lorepath.core.text.analysis import plain_words
 from lorepath.core.text.cleanup import cleaned
+from lorepath.readers import checkout_files
 from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects.folders import project_path
 
@@ -58,9 +59,9 @@ def _from_root(caller: Caller, glob: str) -> str:
     if path == ".":
         raise InputError(f"{glob} is the whole project. Name some of its files, or have the note come up always.")
     is_paired = path.count("[") == path.count("]") and path.count("{") == path.count("}")
-    if not (os.path.lexists(root / path) or (is_paired and globs.is_usable(path) and not glob.startswith("!"))):
+    if not (checkout_files.exists(root, path) or (is_paired and globs.is_usable(path) and not glob.startswith("!"))):
         raise _malformed(glob)
-    return f"{path}/" if glob.endswith("/") or os.path.isdir(root / path) else path
+    return f"{path}/" if glob.endswith("/") or checkout_files.is_folder(root, path) else path
 
 
 def _malformed(glob: str) -> InputError:

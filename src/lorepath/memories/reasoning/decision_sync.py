@@ -25,7 +25,7 @@ from lorepath.memories.staleness import confirmations
 from lorepath.memories.staleness.causes import Staleness
 from lorepath.memories.staleness.confirmations import Confirmation, key_of, read_confirmations
 from lorepath.memories.staleness.record_evidence import quoted, stays_inside
-from lorepath.readers import git_removals
+from lorepath.readers import checkout_files, git_removals
 from lorepath.readers.documents.adr import read_decision, write_madr
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
@@ -63,7 +63,7 @@ class Sync:
         self._plan_records([each for each in decisions if each.node.origin != "document"])
         for each in decisions:
             path = each.node.path or ""
-            if each.node.origin == "document" and stays_inside(path) and (self._root / path).is_file():
+            if each.node.origin == "document" and stays_inside(path) and checkout_files.is_file(self._root, path):
                 export = self._folder.exports.get(key_of(each.node)) if ReasoningData.of(each).recorded_as else None
                 self._plan_confirmations(each, path, export and _read(export))
 
@@ -176,7 +176,7 @@ class Sync:
                 name = posixpath.join(
                     folder, confirmations.FOLDER, f"{stem}.{day_of(each.time)}.{make_id(text)[:8]}.json"
                 )
-                if not os.path.lexists(self._root / name):
+                if not checkout_files.exists(self._root, name):
                     self._texts[name] = text
                     self.confirmations.append(each)
                     self.report.confirmations.append(name)

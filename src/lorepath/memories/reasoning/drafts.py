@@ -1,6 +1,5 @@
 """This module writes to the reasoning graph. Each write is checked whole, and a refused one changes nothing."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +16,7 @@ from lorepath.core.model.nodes import Link, Node, Stored
 from lorepath.core.model.provenance import artifact
 from lorepath.memories.staleness.causes import Staleness
 from lorepath.memories.staleness.citations import Checkout, Citation, parse_citation, versions_of
+from lorepath.readers import checkout_files
 from lorepath.store.graph import Graph
 from lorepath.store.integrity import require_sound
 from lorepath.store.writer import Writer
@@ -115,7 +115,7 @@ def _promoted(draft: Draft, decision: Node) -> Node:
         replace(each.node, reviewed=True, data=_without_found(each.data) | {"repeats": True}) for each in parts
     ]
     named = [artifact(draft.workspace.project, path) for path in ReasoningData.of(decision).paths]
-    files = [each for each in named if os.path.isfile(draft.workspace.here.root / each.text)]
+    files = [each for each in named if checkout_files.is_file(draft.workspace.here.root, each.text)]
     draft.nodes += files
     return replace(decision, confidence=1.0, links=(*decision.links, *(Link("affects", each.id) for each in files)))
 

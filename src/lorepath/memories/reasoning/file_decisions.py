@@ -1,12 +1,12 @@
 """This module finds the decisions that apply to a file, or to any other node."""
 
-import os
 from collections.abc import Iterable, Iterator
 
 from lorepath.core.model.data import KnowledgeData
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
 from lorepath.memories.staleness.citations import parse_citation
+from lorepath.readers import checkout_files
 from lorepath.store import edge_pages, identities
 from lorepath.store.graph import Direction, Graph
 from lorepath.store.items import successors
@@ -25,9 +25,9 @@ def named_path(caller: Caller, graph: Graph, text: str) -> str | None:
         return None
     root = caller.here.root
     path = project_path(parse_citation(text).path, root, caller.cwd)
-    if not any(mark in text for mark in "/\\.") and not os.path.isfile(root / path):
+    if not any(mark in text for mark in "/\\.") and not checkout_files.is_file(root, path):
         return None
-    known = os.path.lexists(root / path) or identities.artifacts(graph, caller.here.family, path, parents=False)
+    known = checkout_files.exists(root, path) or identities.artifacts(graph, caller.here.family, path, parents=False)
     return path if known else None
 
 
@@ -35,10 +35,10 @@ def present_names(caller: Caller, graph: Graph, nodes: Iterable[Stored]) -> dict
     """Return the present path, by id, of each file or folder among these nodes that has moved in this checkout."""
     root = caller.here.root
     own = (each for each in nodes if each.node.kind == Kind.ARTIFACT and each.scope in caller.here.family)
-    gone = [each.id for each in own if not os.path.lexists(root / each.node.text)]
+    gone = [each.id for each in own if not checkout_files.exists(root, each.node.text)]
     sets = identities.same_as(graph, gone)
     paths = {each.id: each.node.text for each in graph.get(sets).values() if each.node.kind == Kind.ARTIFACT}
-    present = {key: path for key, path in paths.items() if os.path.lexists(root / path)}
+    present = {key: path for key, path in paths.items() if checkout_files.exists(root, path)}
     return {each: min(found) for each in gone if (found := [present[key] for key in sets[each] if key in present])}
 
 

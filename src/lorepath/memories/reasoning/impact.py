@@ -82,6 +82,8 @@ def _overlaps(checkout: Checkout, evidence: Node, asked: Citation) -> bool:
 
 def _changed(workspace: Workspace, checkout: Checkout, changes: Changes, evidence: Node) -> bool:
     finding, versions = checkout.find(evidence), versions_of(evidence)
+    if finding.state == "left out":
+        return finding.where.path in changes.old_names
     if finding.state != "intact":
         return True
     if evidence.origin != "document" or len(versions) > 1:

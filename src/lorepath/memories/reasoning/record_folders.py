@@ -14,8 +14,7 @@ from lorepath.core.errors import InputError, ReadError
 from lorepath.core.model.clock import day_of
 from lorepath.core.model.noise import noise_of_path
 from lorepath.core.model.records import DecisionRecord
-from lorepath.readers import folder_files
-from lorepath.readers.decoding import read_text
+from lorepath.readers import checkout_files, folder_files
 from lorepath.readers.documents.adr import read_decision
 from lorepath.workspace.projects.folders import inside
 
@@ -85,7 +84,7 @@ class RecordFolder:
 
     @cached_property
     def _names(self) -> list[str]:
-        return sorted(os.listdir(self.root / self.path)) if (self.root / self.path).is_dir() else []
+        return checkout_files.names_in(self.root, self.path)
 
     @cached_property
     def _files(self) -> list[str]:
@@ -97,7 +96,7 @@ class RecordFolder:
 
     def _text(self, path: str) -> str:
         with suppress(ReadError):
-            return "" if (self.root / path).is_symlink() else read_text(self.root / path, errors="replace")
+            return "" if (self.root / path).is_symlink() else checkout_files.text_of(self.root, path, errors="replace")
         return ""
 
     def _candidates(self) -> Iterator[str]:
@@ -106,7 +105,7 @@ class RecordFolder:
         yield from (folder for folder, _ in own.most_common(1))
         counts = Counter(posixpath.dirname(each) for each in self._files if self._is_record(each))
         yield from sorted(counts, key=lambda each: (not _NAMED_FOR_RECORDS.search(each), -counts[each], each))
-        yield from (each for each in _USUAL if (self.root / each).is_dir())
+        yield from (each for each in _USUAL if checkout_files.is_folder(self.root, each))
         yield _DEFAULT
 
     def _is_record(self, path: str) -> bool:

@@ -17,8 +17,7 @@ from lorepath.core.model.records import DecisionLink, DecisionRecord, Document, 
 from lorepath.memories.reasoning.record_export import stamp_for, stamp_on
 from lorepath.memories.staleness.citations import Checkout, parse_citation
 from lorepath.memories.staleness.record_evidence import as_first_cited, as_quoted, lost_evidence, stays_inside
-from lorepath.readers.decoding import read_text
-from lorepath.workspace.projects.folders import inside
+from lorepath.readers import checkout_files
 
 _INVERSE = {"superseded_by": "supersedes", "amended_by": "amends"}
 # A path in a code span may only be an example, so the guess is kept small.
@@ -120,13 +119,15 @@ class _LinkResolver:
         """Return the exported records in this folder, by the id that each would have as a decision of its own."""
         from lorepath.readers.documents.adr import read_decision
 
-        folder = (self._around.checkout.root / self._origin.path).parent.resolve()
+        root, folder = self._around.checkout.root, posixpath.dirname(self._origin.path)
+        if not checkout_files.is_left_out(root, self._origin.path):  # The record may lie outside the project.
+            root, folder = (root / folder).resolve(), ""
         found = {}
-        for file in sorted(each for each in folder.glob("*.md") if inside(each.resolve(), folder)):
+        for file in (each for each in checkout_files.names_in(root, folder) if each.endswith(".md")):
             with suppress(ReadError):
-                text = read_text(file)
-                if "lorepath-id" in text[:1000] and (record := read_decision(file.name, text)):
-                    name = posixpath.join(posixpath.dirname(self._origin.name), file.name)
+                text = checkout_files.text_of(root, posixpath.join(folder, file))
+                if "lorepath-id" in text[:1000] and (record := read_decision(file, text)):
+                    name = posixpath.join(posixpath.dirname(self._origin.name), file)
                     found[decision_id(self._origin.project, name)] = record
         return found
 
@@ -225,7 +226,7 @@ def _evidence(
         node = as_quoted(quoted[text], citation, **fields) if text in quoted else None
         node = node or as_first_cited(around.checkout, origin.path, text, citation, **fields)
         # What Lorepath cited was there once. In another record, a missing path may never have been one.
-        if node is None and record.recorded_id:
+        if node is None and record.recorded_id and not checkout_files.is_left_out(around.checkout.root, citation.path):
             node = lost_evidence(citation, **fields)
         if node:
             fresh += [node, file]

@@ -292,7 +292,7 @@ def _best_version(checkout: Checkout, versions: Sequence[Node]) -> tuple[Node, F
 
 
 def _cause_in(evidence: Node, version: Node, finding: Finding) -> Iterator[Cause]:
-    if finding.state != "intact":
+    if finding.state not in ("intact", "left out"):
         state, path = finding.state, finding.where.path
         signature = f"{evidence.id}:{ReasoningData.of(evidence).hash}:{state}:{finding.signature}"
         text = f"the cited {finding.where} has {'changed, moved or vanished' if state == 'unchecked' else state}"

@@ -1,6 +1,5 @@
 """This module captures evidence given as `path:lines`, and finds it again in a checkout that has changed."""
 
-import os
 import re
 import threading
 import time
@@ -19,8 +18,9 @@ from lorepath.core.secrets.redaction import redact
 from lorepath.memories.staleness import fingerprints
 from lorepath.memories.staleness.fingerprints import Fingerprint, Span
 from lorepath.memories.staleness.moved_lines import Moves
+from lorepath.readers import checkout_files
 from lorepath.readers.decoding import read_text
-from lorepath.workspace.projects.folders import folder_at, inside
+from lorepath.workspace.projects.folders import folder_at
 
 # The hash covers every cited line; only the copy that is kept for reading is cut.
 EXCERPT_CHARS = 4000
@@ -45,8 +45,11 @@ class Citation(NamedTuple):
 class Finding(NamedTuple):
     """The present state and place of cited lines."""
 
-    state: Literal["intact", "changed", "vanished", "unchecked"]
-    """The state of the lines. `unchecked` means that there was no time to look for them."""
+    state: Literal["intact", "changed", "vanished", "unchecked", "left out"]
+    """The state of the lines. `unchecked` means that there was no time to look for them.
+
+    `left out` means that their file has not been deleted, but is neither on the disk nor in this clone.
+    """
     where: Citation
     """Where the lines are now, or else where they were."""
     signature: str = ""
@@ -121,6 +124,8 @@ class Checkout:
         self._lines: dict[str, list[str]] = {}
         self._unredacted: dict[str, list[str]] = {}
         self._findings: dict[tuple[str, str], Finding] = {}
+        self.left_out: set[str] = set()
+        """The cited files that this clone cannot read."""
 
     def capture(self, citation: Citation, node_id: str, earlier: Iterable[Fingerprint] = (), **fields: Any) -> Node:
         """Return an evidence node that keeps the excerpt and what is needed to find it again."""
@@ -153,7 +158,10 @@ class Checkout:
 
     def _search(self, evidence: Node) -> Finding:
         was = citation_of(evidence)
-        path = was.path if os.path.lexists(self.root / was.path) else self.moves.new_name(was.path)
+        path = was.path if checkout_files.exists(self.root, was.path) else self.moves.new_name(was.path)
+        if checkout_files.is_unreadable(self.root, path):
+            self.left_out.add(path)
+            return Finding("left out", was)
         lines = self._read_if_possible(path)
         where = self._locate(evidence, path) if path != was.path else None
         if where is None and (lines is None or _was_cut_out(evidence, lines)):
@@ -206,9 +214,10 @@ class Checkout:
         return self._lines[path]
 
     def _load(self, path: str, errors: str) -> list[str]:
-        if not Path(path).is_absolute() and inside(Path(os.path.realpath(self.root / path)), self.root) is None:
-            raise ReadError("it is a link that leads out of the project")
-        text = read_text(self.root / path, errors=errors)
+        if Path(path).is_absolute():
+            text = read_text(Path(path), errors=errors)
+        else:
+            text = checkout_files.text_of(self.root, path, errors=errors)
         if (safe := redact(text)) != text:
             self._unredacted[path] = _split(text)
         return _split(safe)

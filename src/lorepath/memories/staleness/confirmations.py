@@ -3,7 +3,6 @@
 A confirmation has its own file, named after its content and never changed, so no two branches conflict over one.
 """
 
-import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,7 +23,7 @@ from lorepath.core.model.records import CitedLines
 from lorepath.core.text.excerpts import printable
 from lorepath.memories.staleness.citations import parse_citation, versions_of
 from lorepath.memories.staleness.record_evidence import as_quoted, stays_inside
-from lorepath.readers.decoding import read_text
+from lorepath.readers import checkout_files
 from lorepath.store.graph import Graph
 
 FOLDER = "confirmations"
@@ -69,15 +68,12 @@ def key_of(decision: Node) -> str:
 def read_confirmations(root: Path, records: str, problems: list[str]) -> Iterator[Confirmation]:
     """Yield the confirmations beside the records in a folder. An unreadable file is added to `problems`."""
     folder = posixpath.join(records, FOLDER)
-    if not (stays_inside(folder) and os.path.isdir(root / folder)):
-        return
-    for file in sorted((root / folder).glob("*.json")):
+    names = checkout_files.names_in(root, folder) if stays_inside(folder) else []
+    for path in (f"{folder}/{each}" for each in names if each.endswith(".json")):
         try:
-            if not file.resolve().is_relative_to(root):
-                raise ReadError("it is a link that leads out of the project")
-            yield msgspec.json.decode(read_text(file), type=Confirmation)
+            yield msgspec.json.decode(checkout_files.text_of(root, path), type=Confirmation)
         except (ReadError, msgspec.DecodeError, RuntimeError) as error:
-            problems.append(printable(f"{folder}/{file.name} does not count as a confirmation: {error}."))
+            problems.append(printable(f"{path} does not count as a confirmation: {error}."))
 
 
 def exports_in(graph: Graph) -> dict[str, Stored]:

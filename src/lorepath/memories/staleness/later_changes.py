@@ -27,10 +27,9 @@ from lorepath.core.model.provenance import artifact
 from lorepath.core.model.scopes import project_of
 from lorepath.core.text.code_names import is_meant_as_code, possible_names, short_hash, telling_lines, without_comments
 from lorepath.core.text.excerpts import one_line
-from lorepath.readers.decoding import read_text
+from lorepath.readers import checkout_files
 from lorepath.store import file_history, threads
 from lorepath.store.graph import Graph
-from lorepath.workspace.projects.folders import inside
 
 _STATEMENTS = (Kind.DECISION, Kind.COMMIT, Kind.TURN, Kind.PLAN, Kind.NOTE, Kind.FACT, Kind.DIRECTIVE, Kind.SECTION)
 # Fewer lines than this go with any small edit.
@@ -236,8 +235,7 @@ class LaterChanges:
         if (scope, path) not in self._texts:
             self._texts[scope, path], root = "", self._graph.view.roots[scope]
             with suppress(OSError, ReadError):
-                if root and inside(file := (root / path).resolve(), root):
-                    self._texts[scope, path] = read_text(file, errors="replace")
+                self._texts[scope, path] = checkout_files.text_of(root, path, errors="replace") if root else ""
         return self._texts[scope, path]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorepath.core.errors import ReadError
+from lorepath.readers import checkout_files
 from lorepath.readers.limits import MAX_DOCUMENT_BYTES
 from lorepath.workspace.projects.folders import folder_at
 
@@ -88,7 +89,10 @@ class Moves:
         """Return a file's raw bytes, since decoding, redacting and hashing cost a hundred times what a search does."""
         if path not in self._contents:
             self._contents[path], place = b"", f"{self.root}/{path}"
-            with suppress(OSError):
+            with suppress(OSError, ReadError):
+                if checkout_files.is_left_out(self.root, path):
+                    self._contents[path] = checkout_files.left_out_bytes(self.root, path)
+                    return self._contents[path]
                 status = os.lstat(place)
                 if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_DOCUMENT_BYTES:
                     with open(place, "rb", buffering=0) as stream:

@@ -1,6 +1,5 @@
 """What has become of a note: whether it was dismissed or has lapsed, and what its files are called now."""
 
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
@@ -15,6 +14,7 @@ from lorepath.core.model.provenance import artifact
 from lorepath.core.model.scopes import project_of
 from lorepath.core.shell import steps_of
 from lorepath.memories.staleness.missing_scripts import is_gone
+from lorepath.readers import checkout_files
 from lorepath.store.graph import Graph
 
 # More renames of one file than this are a cycle.
@@ -54,7 +54,7 @@ def _judged(note: Stored, root: Path | None, dismissed: set[str], later: dict[st
     if root is None or node.status != ACTIVE or not root.is_dir():
         return note
     present = {
-        path: next((each for each in (path, *later.get(path, ())) if os.path.lexists(root / each)), None)
+        path: next((each for each in (path, *later.get(path, ())) if checkout_files.exists(root, each)), None)
         for path in data.names
     }
     gone = [path for path, name in present.items() if name is None]

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 from lorepath.core.errors import ReadError
 from lorepath.core.model.noise import noise_of_path
-from lorepath.readers import git, git_removals
-from lorepath.readers.decoding import read_text
+from lorepath.readers import checkout_files, git, git_removals
 from lorepath.readers.git_removals import Removal
 
 _BY_PRODUCTS = ("generated", "vendored")
@@ -106,13 +105,17 @@ class Removals:
 
     def _present(self, kind: str) -> set[str]:
         if kind not in self._defined:
-            files = (each for each in self._files if self._defines(kind, each))
+            files = [each for each in self._files if self._defines(kind, each)]
             self._defined[kind] = {name for each in files for name in _DEFINED_IN[kind].read(self._text("", each))}
+            if any(checkout_files.is_unreadable(self.root, each) for each in files):
+                self._defined[kind].add("*")  # It may define any.
         return self._defined[kind]
 
     def _text(self, commit: str, path: str) -> str:
         with suppress(ReadError):
-            return git.text_at(self.root, commit, path) if commit else read_text(self.root / path, errors="replace")
+            if commit:
+                return git.text_at(self.root, commit, path)
+            return checkout_files.text_of(self.root, path, errors="replace")
         return ""
 
 
