@@ -29,6 +29,7 @@ _FOREIGN = (
     "LOREPATH_",
     "CLAUDE_",
     "CODEX_",
+    "CURSOR_",
     "GEMINI_",
     *("OPENCODE_", "COPILOT_", "CLINE_", "CONTINUE_", "FACTORY_", "KIRO_", "PI_CODING_", "QWEN_", "GOOSE_", "CRUSH_"),
     "GIT_",

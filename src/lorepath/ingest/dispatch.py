@@ -26,8 +26,8 @@ from lorepath.readers.registry import has_plugins, reader_for, readers
 from lorepath.workspace.ignored_paths import remembered_patterns
 from lorepath.workspace.projects.folders import inside
 
-# How JSON, a byte order mark, Zstandard, SQLite and ZIP begin. No built-in reader wants any other file.
-_DATA_STARTS = (b"{", b"[", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\0", b"\x28\xb5", b"SQLite", b"PK")
+# How JSON, a byte order mark, Zstandard, SQLite, ZIP and Cursor's text begin. No built-in reader wants any other file.
+_DATA_STARTS = (b"{", b"[", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\0", b"\x28\xb5", b"SQLite", b"PK", b"user:")
 _LINE_FILES = (".jsonl", ".ndjson", ".jsonl.zst")
 _PLAIN_TEXT = ("", ".txt", ".text", ".rst", ".adoc", ".mdc")
 
@@ -58,7 +58,7 @@ class Dispatcher:
         self._sources.drop([path for path in failed if path not in self._sources.paths])
 
     def read_remembered(self) -> None:
-        paths = list(filter(self._is_ours_to_read, self._sources.paths))
+        paths = [*filter(self._is_ours_to_read, self._sources.paths), *self._misread_transcripts()]
         for sent in (True, False):
             chosen = [path for path in paths if self._sources.was_sent(path) == sent]
             self._run_steps(self._plan(chosen, expected=False), asked=False, sent=sent)
@@ -77,6 +77,12 @@ class Dispatcher:
         for tree in dict.fromkeys(tree for tree, folder in self._scanned if tree.checkout and folder == "."):
             index_source_files(self._run, tree)
         drop_vanished(self._run, self._sources.checkouts)
+
+    def _misread_transcripts(self) -> list[Path]:
+        """Return Cursor's transcripts in plain text, where an earlier release's hook stored them as documents."""
+        names = (place.split(":", 2)[2] for place in self._run.places("document:"))
+        paths = (self._run.here.root / name for name in names if name.endswith(".txt"))
+        return [path for path in paths if "agent-transcripts" in path.parts]
 
     def _is_ours_to_read(self, source: Path) -> bool:
         """Return whether this checkout reads the source. A document named in another checkout is left to that one."""
@@ -99,7 +105,7 @@ class Dispatcher:
                 path = self._resolve(given)
                 steps[path] = self._step_for(path)
             except (FileNotFoundError, NotADirectoryError) as error:
-                if not self._note_deleted(Path(os.path.realpath(given))) and expected:
+                if not self._note_gone(Path(os.path.realpath(given))) and expected:
                     self._run.skip(self._run.cite(given), error)
             except (ReadError, OSError) as error:
                 self._run.skip(self._run.cite(given), error)
@@ -130,8 +136,8 @@ class Dispatcher:
             return link
         return link if real.is_relative_to(self._checkouts.around(link.parent).root) else real
 
-    def _note_deleted(self, path: Path) -> bool:
-        """Return whether documents were read from this missing path, and if so mark them to be retired."""
+    def _note_gone(self, path: Path) -> bool:
+        """Return whether documents were read from this path, which now has none, and if so mark them to be retired."""
         tree = self._checkouts.around(path.parent)
         name = inside(path, tree.root) or "."
         was_read = bool(self._run.places_within(tree.place(name)))
@@ -154,6 +160,8 @@ class Dispatcher:
         is_blank = not start.head.strip()
         if (role != "manifest" and reader_for(start)) or (is_blank and not role):
             file = Transcript(path, self._run.cite(path), required=not is_blank, named=True)
+            if path.suffix == ".txt":
+                self._note_gone(path)
             return partial(self._transcripts.append, file)
         if role or (start.text and path.suffix.lower() in _PLAIN_TEXT):
             return partial(self._read_document, self._checkouts.around(path.parent), path, role or "markdown")

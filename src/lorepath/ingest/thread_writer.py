@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import lru_cache
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -14,7 +15,7 @@ from lorepath.core.model.records import EventRecord, ThreadRecord
 from lorepath.core.model.scopes import personal_scope
 from lorepath.core.text.cleanup import cleaned_name
 from lorepath.core.text.facets import facets_of
-from lorepath.ingest import deriver_loop
+from lorepath.ingest import deriver_loop, session_forms
 from lorepath.ingest.prepared_events import Prepared
 from lorepath.store import threads
 from lorepath.store.index_entries import Counted
@@ -33,6 +34,10 @@ class ThreadWriter:
         self._instructions: dict[str, list[Node]] = defaultdict(list)
         self._heads: dict[tuple[str, str], tuple[str, bool]] = {}
         self._counted: dict[str, tuple[Node, list[Counted]]] = {}
+        self._forms: dict[str, ThreadRecord] = {}
+        """The records of the threads that have a `form`, by id."""
+        self.is_amid_form = False
+        """Whether such a thread has more events to come, without which it cannot be merged with its other forms."""
         self._changed: set[str] = set()
         self._unheard: set[str] = set()
         self.events = self.characters = 0
@@ -40,6 +45,10 @@ class ThreadWriter:
     @property
     def pending(self) -> bool:
         return bool(self._threads or self._events or self._instructions or self._heads)
+
+    def has_form_of(self, project: str, record: ThreadRecord) -> bool:
+        """Return whether this record begins a thread of which the batch has another form already."""
+        return not record.head and thread_id(project, record.key) in self._forms
 
     def thread(self, project: str, record: ThreadRecord, path: str, vendor: str, **marks: bool) -> None:
         """Add a thread. The `marks` are fields of `ThreadData`, such as `sent`."""
@@ -64,6 +73,9 @@ class ThreadWriter:
             data=data,
         )
         self._threads[project][own_id] = _merged(self._threads[project].get(own_id), node)
+        self.is_amid_form = bool(record.form and not record.head)
+        if record.form:
+            self._forms[own_id] = record
         if record.head:
             self._heads[project, own_id] = event_id(project, record.head), True
 
@@ -105,7 +117,7 @@ class ThreadWriter:
     def write(self, writer: Writer) -> None:
         writer.log.projection.index.counted |= self._counted
         for project in dict.fromkeys((*self._threads, *self._events)):
-            read = self._events[project]
+            read = self._with_forms_merged(writer, project)
             # What was read before a pause stays, even where its file cannot show that it came before.
             heard = writer.current(each.id for each in read if each.kind == Kind.ERASED)
             events = [each for each in read if each.id not in heard]
@@ -121,9 +133,21 @@ class ThreadWriter:
             if (declared or thread in self._changed) and threads.head_of(writer, thread) not in (head, None):
                 writer.record(project, Switched(thread, head))
             self._changed.discard(thread)
-        for gathered in (self._threads, self._events, self._instructions, self._heads, self._counted):
+        for gathered in (self._threads, self._events, self._instructions, self._heads, self._counted, self._forms):
             gathered.clear()
         self.events = self.characters = 0
+
+    def _with_forms_merged(self, writer: Writer, project: str) -> list[Node]:
+        events: list[Node] = []
+        for thread, read in groupby(self._events[project], lambda each: each.thread or ""):
+            if record := self._forms.get(thread):
+                if record.former_key:
+                    session_forms.take_over(writer, project, thread_id(project, record.former_key), thread)
+                events += session_forms.merged(writer, project, list(read), is_full=record.form == "full")
+                self._heads[project, thread] = events[-1].id, True
+            else:
+                events += read
+        return events
 
     def _blanked(self, writer: Writer, read: list[Node], kept: list[Node]) -> list[Node]:
         """Return the events with the results of forgotten calls blanked too.

@@ -122,7 +122,8 @@ class Transcripts:
                     reading.cursor = replace(reading.cursor, checkpoint=None)
                     run.report.files_ignored += 1
                     break
-                if self._capture.events >= self._limit or self._capture.characters >= _BATCH_CHARS:
+                is_full = self._capture.events >= self._limit or self._capture.characters >= _BATCH_CHARS
+                if is_full and not self._capture.is_amid_form:
                     self._flush()
             else:
                 self._conclude(reading)
@@ -192,6 +193,8 @@ class Transcripts:
             return True
         if not project:
             return not (record.cwd and not reading.heads and reading.file.path.name.endswith(_LINE_FILES))
+        if self._capture.has_form_of(project, record):
+            self._flush()
         marks = {"sent": self._router.insists, "vouched": vouched}
         self._capture.thread(project, record, reading.file.cited, reading.reader.name, **marks)
         if record.head:

@@ -134,8 +134,12 @@ class Writer:
         self._erase_titles(scope, [each for each in events if each.id not in kept and not _has_text(stored, each)])
         for each in events:  # A newer reader may have found an event before it, which must not pass for a branch.
             if (stub := stored.get(each.id)) and stub.kind == Kind.ERASED and stub.parent != each.parent:
-                self.log.append([self._event(scope, replace(stub, parent=each.parent), None)])
+                self.refile(scope, replace(stub, parent=each.parent))
         return [each if each.id in kept else stored.get(each.id) or stub_of(each) for each in events]
+
+    def refile(self, scope: str, node: Node) -> None:
+        """Give a stored node another thread or parent. Unlike `put`, this takes stubs and what a person reviewed."""
+        self.log.append([self._event(scope, node, node.occurred_at)])
 
     def move(self, scope: str, places: Sequence[Placed], *, at: int | None) -> None:
         """Note that these current revisions now stand at other lines, or have another date."""

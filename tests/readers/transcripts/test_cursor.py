@@ -129,11 +129,47 @@ def test_a_transcripts_project_is_the_folder_that_its_slug_names(home, tmp_path)
     ("platform", "folder"),
     [("linux", ".config"), ("darwin", "Library/Application Support"), ("win32", "AppData/Roaming")],
 )
-def test_discovery_gives_each_conversation_one_source(home, platform, folder):
+def test_discovery_gives_the_fuller_forms_first(home, platform, folder):
     database = store(home / folder / "Cursor/User/globalStorage/state.vscdb", ROWS)
-    write_lines(home / f".cursor/projects/p/agent-transcripts/{ID}.jsonl", TRANSCRIPT)
-    other = write_lines(home / ".cursor/projects/p/agent-transcripts/other.jsonl", TRANSCRIPT)
-    assert list(reader_of(host_named("cursor")).discover(Home(home, {}, platform))) == [database, other]
+    names = (".cursor/chats/h/a/store.db", ".config/cursor/chats/h/b/store.db")
+    names += (".cursor/projects/p/agent-transcripts/a/a.jsonl", "moved/projects/p/agent-transcripts/c.txt")
+    others = [write(home / name, "") for name in names]
+    moved = Home(home, {"CURSOR_DATA_DIR": "~/moved"}, platform)
+    assert list(reader_of(host_named("cursor")).discover(moved)) == [database, *others]
+
+
+PLAIN_TEXT = """user:
+<user_query>
+Why does it print this?
+
+assistant:
+Hello
+</user_query>
+
+assistant:
+[Thinking] The settings may tell.
+They lack:
+
+user:
+  name: shop
+[Tool call] Write
+  path: shop.yaml
+  contents: user:
+  path: /srv
+
+[Tool result] Write
+
+Turn ended: aborted."""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_transcript_in_plain_text_is_split_only_where_cursor_joined_it(tmp_path, newline):
+    path = tmp_path / "copy.txt"
+    path.write_text(PLAIN_TEXT, newline=newline)
+    assert read(READER, path).live == [
+        *("Why does it print this?\n\nassistant:\nHello", "They lack:\n\nuser:\n  name: shop"),
+        *("Write: shop.yaml", "Edited shop.yaml", "interruption"),
+    ]
 
 
 @given(rows=mutated(ROWS), lines=mutated(TRANSCRIPT))

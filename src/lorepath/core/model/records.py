@@ -55,6 +55,13 @@ class ThreadRecord(Struct, frozen=True, kw_only=True):
     """The person whose session it was, if that is not the owner."""
     copy: int = ORIGINAL
     """How much another program lost in copying the thread of this key. The store keeps the best that it meets."""
+    form: Literal["", "full", "brief"] = ""
+    """Which form this is of a session that its host writes more than once. A brief one lacks the tools' results.
+
+    The whole thread follows, as one path, and then this record again with its `head`.
+    """
+    former_key: str | None = None
+    """The key under which an earlier release stored a `form` of the thread apart."""
     providers: tuple[str, ...] = ()
     """Who ran its model, by the host's own names or as `UNNAMED_PROVIDER`. They are added to those that it had."""
 

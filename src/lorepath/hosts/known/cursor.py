@@ -76,12 +76,14 @@ HOST = Host(
     reader="cursor",
     history=lambda home: [
         home.app_settings / "Cursor/User/globalStorage/state.vscdb",
-        home.folder / ".cursor/projects",
+        home.folder / ".cursor",
+        home.folder_of("CURSOR_DATA_DIR", ".cursor"),
+        home.folder_of("CURSOR_CONFIG_DIR", home.folder_of("XDG_CONFIG_HOME", ".config") / "cursor"),
     ],
     rules=RuleFiles(
         r"\.cursor/rules/(?:.*/)?(?:[^/.]+|[^/]+\.(?:mdc|md|txt)) | \.cursorrules",
         ignored=("/.cursorrules", ".cursor/rules/"),
-        loaded=r"AGENTS\.md|\.cursorrules",
+        loaded=r"(?:AGENTS|CLAUDE(?:\.local)?)\.md|\.cursorrules",
         main="AGENTS.md",
     ),
 )

@@ -1,6 +1,6 @@
 """The reader of GitHub Copilot CLI's sessions, each a log of events in which a subagent's are marked with its id."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +9,20 @@ from lorepath.core.model.records import UNNAMED_PROVIDER, Checkpoint, Transcript
 from lorepath.readers.json_fields import as_dict, as_dicts, as_text, at
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
-from lorepath.readers.transcripts.session_files import Problems, first_of, lines_of, matching
+from lorepath.readers.transcripts.session_files import Problems, lines_of, matching
 
 # Whatever a hook adds comes after it.
 _EXIT_LINE = r"<[^<>\n]{0,80} exit code (-?\d{1,9})>(?s:\s*Tool \".*)?\s*\Z"
 
 
 def _recognises(probe: Probe) -> bool:
-    return any(each.get("type") == "session.start" and "sessionId" in as_dict(each, "data") for each in probe.records)
+    start = start_in(probe.records)
+    return "sessionId" in start and "vscodeVersion" not in start
+
+
+def start_in(events: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    """Return what a log says about its session, or nothing if these are no such events."""
+    return next((as_dict(each, "data") for each in events if each.get("type") == "session.start"), {})
 
 
 def files_in(*folders: Path) -> list[Path]:
@@ -27,7 +33,7 @@ def files_in(*folders: Path) -> list[Path]:
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     problems = Problems()
     lines = list(lines_of(path, problems))
-    start = first_of([as_dict(line.record, "data") for line in lines if line.record.get("type") == "session.start"])
+    start = start_in(line.record for line in lines)
     session, cwd = as_text(start, "sessionId") or path.parent.name, as_text(start, "context", "cwd")
     builders: dict[str, EventBuilder] = {}
     for number, _, event in lines:
@@ -38,13 +44,13 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
             builders[agent] = EventBuilder(thread, exit_line=_EXIT_LINE, shared_ids=True)
             builders[agent].note(branch=as_text(start, "context", "branch"))
         builders[agent].message(as_text(event, "id"), to_millis(event.get("timestamp")), number)
-        _event(builders[agent], as_text(event, "type"), data)
+        add_event(builders[agent], as_text(event, "type"), data)
     yield from problems.take()
     for builder in builders.values():
         yield from builder.records()
 
 
-def _event(builder: EventBuilder, kind: str, data: dict[str, Any]) -> None:
+def add_event(builder: EventBuilder, kind: str, data: dict[str, Any]) -> None:
     """Add what an event says. The schema has some eighty other types, none of which holds anything that was said."""
     call_id = as_text(data, "toolCallId")
     match kind:
@@ -79,4 +85,4 @@ def _event(builder: EventBuilder, kind: str, data: dict[str, Any]) -> None:
             builder.interruption()
 
 
-READER = Reader(name="copilot", version=3, recognises=_recognises, read=_read)
+READER = Reader(name="copilot", version=4, recognises=_recognises, read=_read)

@@ -1,4 +1,7 @@
-"""The reader of Copilot's chats in VS Code: a JSON document, an export of one, or a log of its changes."""
+"""The reader of Copilot's chats in VS Code: a JSON document, an export of one, or a log of its changes.
+
+For hooks, VS Code also writes a chat as Copilot CLI's events, but without what the tools printed.
+"""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -11,6 +14,7 @@ from lorepath.readers.json_fields import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.json_stream import first_object
 from lorepath.readers.probe import probe
 from lorepath.readers.reader import Probe, Reader
+from lorepath.readers.transcripts import copilot
 from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
 from lorepath.readers.transcripts.session_files import (
     Problems,
@@ -31,7 +35,12 @@ _PROSE = (None, "markdownContent", "markdownVuln", "inlineReference")
 
 def _recognises(start: Probe) -> bool:
     first = first_object(start.text)
-    return _is_log(first) or ("requests" in first and not first.keys().isdisjoint(_OWN_FIELDS))
+    is_chat = "requests" in first and not first.keys().isdisjoint(_OWN_FIELDS)
+    return is_chat or _is_log(first) or _is_for_hooks(start)
+
+
+def _is_for_hooks(start: Probe) -> bool:
+    return "vscodeVersion" in copilot.start_in(start.records)
 
 
 def _is_log(first: dict[str, Any]) -> bool:
@@ -46,13 +55,46 @@ def files_in(*folders: Path) -> list[Path]:
 
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
-    problems = Problems()
-    is_log = _is_log(first_object(probe(path).text))
-    chat = _replayed(path, problems) if is_log else first_of(objects_of(path))
+    problems, start = Problems(), probe(path)
+    builder = (_for_hooks if _is_for_hooks(start) else _chat)(start, problems)
+    builder.note(former_key=f"copilot:{builder.thread.ref}")
+    yield from problems.take()
+    yield from builder.records()
+
+
+def _for_hooks(start: Probe, problems: Problems) -> EventBuilder:
+    ref = as_text(copilot.start_in(start.records), "sessionId") or start.path.stem
+    # The events have the keys that Copilot CLI's reader gave them in earlier releases.
+    builder = EventBuilder(thread_of("copilot", ref, _folder_of(start.path.absolute().parent)), shared_ids=True)
+    builder.note(key=f"vscode:{ref}", form="brief")
+    tasks: set[str] = set()  # A subagent's task is logged as a message of the person's, during the call.
+    for number, _, event in lines_of(start.path, problems):
+        kind, data = as_text(event, "type"), as_dict(event, "data")
+        call_id = as_text(data, "toolCallId")
+        builder.message(as_text(event, "id"), to_millis(event.get("timestamp")), number)
+        if kind == "tool.execution_start" and "subagent" in as_text(data, "toolName").lower():
+            tasks.add(call_id)
+        elif kind == "user.message" and tasks:
+            tasks.pop()
+        elif kind != "tool.execution_complete" or not _ran_a_command(builder, call_id):
+            tasks.discard(call_id)
+            copilot.add_event(builder, kind, data)
+    return builder
+
+
+def _ran_a_command(builder: EventBuilder, call_id: str) -> bool:
+    """Return whether the call was to the terminal, whose success here says nothing of how the command ended."""
+    return call_id in builder.pending and builder.pending[call_id].call.is_shell
+
+
+def _chat(start: Probe, problems: Problems) -> EventBuilder:
+    path = start.path
+    chat = _replayed(path, problems) if _is_log(first_object(start.text)) else first_of(objects_of(path))
     requests = as_dicts(chat, "requests")
     ref = as_text(chat, "sessionId") or as_text(first_of(requests), "requestId") or path.stem
     thread = thread_of("vscode", ref, _folder_of(path.absolute()), title=as_text(chat, "customTitle"))
     builder = EventBuilder(thread, shared_ids=True)  # An export has no session id, but its requests keep theirs.
+    builder.note(form="full")
     for request in requests:
         builder.message(as_text(request, "requestId"), to_millis(request.get("timestamp") or chat.get("creationDate")))
         if not (request.get("confirmation") or request.get("isSystemInitiated")):
@@ -60,8 +102,7 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
         _response(builder, request)
         if request.get("isCanceled") or at(request, "modelState", "value") == _CANCELLED:
             builder.interruption()
-    yield from problems.take()
-    yield from builder.records()
+    return builder
 
 
 def _replayed(path: Path, problems: Problems) -> dict[str, Any]:
@@ -130,4 +171,4 @@ def _path(uri: object) -> str:
     return path[1:] if path[2:3] == ":" else path
 
 
-READER = Reader(name="vscode", version=2, recognises=_recognises, read=_read)
+READER = Reader(name="vscode", version=3, recognises=_recognises, read=_read)

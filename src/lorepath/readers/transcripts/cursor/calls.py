@@ -11,10 +11,13 @@ from lorepath.readers.transcripts.steps import Step
 
 
 def describe(name: str, arguments: dict[str, Any], cwd: str | None, call_id: str) -> tools.Call:
-    """Describe a call, allowing for the names that only Cursor gives to arguments."""
+    return tools.describe(name or "tool", with_usual_names(arguments), cwd, call_id=call_id)
+
+
+def with_usual_names(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Return a call's arguments, with other agents' names for those that only Cursor calls so."""
     query = next(filter(None, (as_text(arguments, key) for key in ("search_term", "glob_pattern"))), "")
-    renamed = {"query": query, "path": arguments.get("target_directory")}
-    return tools.describe(name or "tool", renamed | arguments, cwd, call_id=call_id)
+    return {"query": query, "path": arguments.get("target_directory")} | arguments
 
 
 class Todos:

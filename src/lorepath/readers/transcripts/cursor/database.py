@@ -54,13 +54,6 @@ def read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     yield fingerprints.checkpoint()
 
 
-def holding_messages(path: Path, refs: set[str]) -> set[str]:
-    """Return the ids, among these, of the conversations that the database has messages for."""
-    with suppress(ReadError), foreign_database.opened(path, {TABLE}) as connection:
-        return {ref for ref in refs if _bubble_changes(connection, ref, {})[0]}
-    return set()
-
-
 # Rows
 
 
@@ -165,6 +158,7 @@ def _records(
             {field: bubble.get(field) for field in ("bubbleId", "type", "text", "createdAt", "toolFormerData")}
         )
     builder = EventBuilder(thread_of("cursor", ref, cwd, parent=place.parent, title=as_text(composer, "name")))
+    builder.note(form="full")
     todos = calls.Todos()
     prompter: Origin = "agent" if place.parent else "human"
     written = to_millis(composer.get("createdAt"))

@@ -1,4 +1,4 @@
-"""The reader of Cursor's agent transcripts, which are JSON Lines without ids, times or tool results.
+"""The reader of Cursor's agent transcripts, which are JSON Lines or plain text, without ids, times or tool results.
 
 Events are keyed by their content, so a file that Cursor rewrites keeps the keys of what stayed the same.
 """
@@ -17,8 +17,9 @@ from lorepath.readers import jsonl
 from lorepath.readers.decoding import read_text
 from lorepath.readers.json_fields import as_dict, as_dicts, as_text
 from lorepath.readers.json_stream import parse_or_none
+from lorepath.readers.probe import probe
 from lorepath.readers.transcripts import steps, tools
-from lorepath.readers.transcripts.cursor import calls
+from lorepath.readers.transcripts.cursor import calls, plain_text
 from lorepath.readers.transcripts.event_builder import EventBuilder
 from lorepath.readers.transcripts.session_files import Problems
 from lorepath.readers.transcripts.steps import Step
@@ -44,7 +45,7 @@ def read(path: Path) -> Iterator[TranscriptRecord]:
     cwd, problems, todos = _project_root(path), Problems(), calls.Todos()
     builder: EventBuilder | None = None
     seen: Counter[str] = Counter()
-    for line in jsonl.read_lines(path):
+    for line in plain_text.lines_of(path) if plain_text.recognises(probe(path)) else jsonl.read_lines(path):
         if isinstance(line, Skip):
             yield line
             continue
@@ -52,7 +53,7 @@ def read(path: Path) -> Iterator[TranscriptRecord]:
             name = steps.digest(content)
             seen[name] += 1
             builder = builder or EventBuilder(
-                ThreadRecord(key=f"cursor:{ref or name}", ref=ref, cwd=cwd, parent=parent)
+                ThreadRecord(key=f"cursor:{ref or name}", ref=ref, cwd=cwd, parent=parent, form="brief")
             )
             builder.message(line=line.number)
             builder.add_named(f"{name}.{seen[name]}", found)
@@ -71,8 +72,10 @@ def _steps(
         if record.get("status") == "aborted":
             yield "aborted", [steps.interruption()]
     elif role == "user":
-        if text := _typed("\n".join(as_text(block, "text") for block in blocks)):
+        if text := typed("\n".join(as_text(block, "text") for block in blocks)):
             yield (role, text), steps.said(Kind.TURN, prompter, text)
+    elif record.get("type") == "metadata":  # It holds a model's overview of the conversation.
+        return
     elif role != "assistant":
         problems.unknown("Cursor record", role or record.get("type"), line.number)
     else:
@@ -86,7 +89,8 @@ def _steps(
                 problems.unknown("Cursor content", block.get("type"), line.number)
 
 
-def _typed(text: str) -> str:
+def typed(text: str) -> str:
+    """Return what the person typed, from a message that Cursor has wrapped or has written itself."""
     if "<user_query>" in text:
         return steps.element(text, "user_query")
     return "" if _CONTEXT_TAG.match(text.lstrip()) else text.strip()
@@ -108,7 +112,9 @@ def _project_root(path: Path) -> str | None:
     with suppress(ReadError):
         if root := as_text(parse_or_none(read_text(project / ".workspace-trusted")), "workspacePath"):
             return root
-    return _folder_named(_slug(project.name), Path(path.anchor))
+    slug = _slug(project.name)
+    drive = Path(f"{slug.partition('-')[0].upper()}:/")  # On Windows it need not be the drive of the home folder.
+    return _folder_named(slug, drive if drive.is_absolute() else Path(path.anchor))
 
 
 def _folder_named(slug: str, top: Path) -> str | None:
