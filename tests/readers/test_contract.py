@@ -105,3 +105,43 @@ def test_a_file_with_odd_fields_gives_sound_events_or_a_read_error(name, home, d
 
 def _odd_rows(data, rows):
     return [each for each in data.draw(mutated(rows)) if isinstance(each, dict)]
+
+
+KEPT_IN_THE_PROJECT = ("aider", "crush", "specstory")
+
+
+@every_host
+def test_a_session_is_found_once_through_a_link_at_any_depth(name, home, tmp_path):
+    lay_out(name, home)
+    expected = [each.key for each in events_in(records_of(name))]
+    (path,) = reader_of(hosts()[name]).discover(Home(home, {}, "linux", Path.cwd()))
+    for number, place in enumerate(each for each in (path, *path.parents) if home in each.parents):
+        place.rename(elsewhere := tmp_path / f"synced{number}")
+        place.symlink_to(elsewhere)
+        others = {"twin": elsewhere, "broken": tmp_path / "gone", "circle": place.parent, "self": "zz-self"}
+        for label, target in others.items():
+            place.with_name(f"zz-{label}").symlink_to(target)
+        assert [each.key for each in events_in(records_of(name))] == expected
+    assert name in KEPT_IN_THE_PROJECT or home in path.parents
+
+
+def renamed(value):
+    """The value as a later version might write it, with no name left as it was."""
+    if isinstance(value, list):
+        return list(map(renamed, value))
+    return {f"{key}_2": renamed(each) for key, each in value.items()} if isinstance(value, dict) else value
+
+
+@every_host
+def test_history_in_an_unknown_form_draws_a_warning(name, home, memory):
+    files = lay_out(name, home)
+    (path,) = reader_of(hosts()[name]).discover(Home(home, {}, "linux", Path.cwd()))
+    content = files[path]
+    save(
+        path,
+        "\0"
+        if isinstance(content, str)
+        else (Tables if isinstance(content, Tables) else type(content))(renamed(content)),
+    )
+    Path("README.md").write_text("# Shop\n\nIt sells tea.\n")
+    assert {Path(each.path).name for each in memory.ingest(history=True).skipped} == {path.name}

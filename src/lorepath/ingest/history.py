@@ -28,7 +28,7 @@ def read_agent_history(run: Run, documents: Documents, *, everything: bool, aske
     files: list[Transcript] = []
     for reader in readers():
         try:
-            files += [Transcript(Path(path), shown(path)) for path in reader.discover(home)]
+            files += [Transcript(Path(path), shown(path), required=True) for path in reader.discover(home)]
         except Exception as error:  # A reader may be a third party's.
             run.skip(home.folder, f"the {reader.name} reader failed to look for history ({type(error).__name__})")
     files = [each for each in files if not is_excluded(run, each.path)]

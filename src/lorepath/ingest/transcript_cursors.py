@@ -32,6 +32,7 @@ UNKNOWN_FORMAT = (
     "it is not a document, or a transcript in any format that Lorepath knows; "
     "the plain chat format is one JSON object a line, with `role` and `content`"
 )
+UNKNOWN_HISTORY = "it is an agent's history in a form that this version of Lorepath does not know"
 
 
 class Transcript(NamedTuple):
@@ -120,7 +121,7 @@ def reading_due(run: Run, router: Router, file: Transcript, size: int) -> Readin
     reader = _reader_of(file.path) if size else None
     if reader is None:
         if size and file.required:
-            raise ReadError(UNKNOWN_FORMAT)
+            raise ReadError(UNKNOWN_FORMAT if file.named or file.found_under else UNKNOWN_HISTORY)
         run.report.files_ignored += 1
         return None
     limits.refuse_huge_transcript(size)

@@ -1,10 +1,12 @@
 """The transcript readers: the hosts', Lorepath's own, and any under the `lorepath.readers` entry point."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 from lorepath.core.errors import ReadError
 from lorepath.hosts.host import Host
@@ -40,7 +42,15 @@ def reader_of(host: Host) -> Reader:
     """Return the reader of the host's format, which finds that host's history."""
     module = import_module(f"lorepath.readers.transcripts.{host.reader}")
     reader: Reader = module.READER
-    return replace(reader, discover=lambda home: module.files_in(*host.history(home)))
+    return replace(reader, discover=lambda home: _each_once(module.files_in(*host.history(home))))
+
+
+def _each_once(paths: Iterable[Path]) -> list[Path]:
+    """Return the files in order, without those that are an earlier one reached through a link."""
+    first: dict[str, Path] = {}
+    for path in paths:
+        first.setdefault(os.path.realpath(path), path)
+    return list(first.values())
 
 
 def host_readers() -> Iterator[Reader]:

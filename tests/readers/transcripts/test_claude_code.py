@@ -325,3 +325,22 @@ def test_another_agents_message_is_not_the_persons_even_after_an_introduction(ta
     asked = f"What is meant by this:\n{message}"
     log = log_of(user(f"Another Claude session sent a message:\n{message}"), user(message), user(asked))
     assert [each.text for each in log.events] == [asked]
+
+
+@pytest.mark.parametrize(
+    ("fields", "scripted"),
+    [
+        ({"entrypoint": "claude-vscode"}, False),
+        ({"entrypoint": "claude-desktop"}, False),
+        ({"entrypoint": "remote_mobile"}, False),
+        ({"entrypoint": "sdk-ts", "origin": {"kind": "human"}}, False),
+        ({"entrypoint": "sdk-cli"}, True),
+        ({"entrypoint": "sdk-py"}, True),
+        ({"entrypoint": "claude-code-github-action"}, True),
+        ({"entrypoint": "remote_trigger"}, True),
+        ({}, True),
+    ],
+)
+def test_a_prompt_that_came_through_the_sdk_is_scripted_unless_it_was_typed_into_an_app(fields, scripted):
+    (prompt,) = read(READER, chain(user("Go", promptSource="sdk", **fields))).events
+    assert prompt.data.get("scripted", False) == scripted

@@ -1,7 +1,8 @@
 """Access to a session's whole file, as lines or as one document, and a list of what could not be read in it."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -65,7 +66,32 @@ def first_of(objects: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def matching(pattern: str, folders: Iterable[Path]) -> list[Path]:
-    return [path for folder in folders for path in sorted(folder.glob(pattern)) if path.is_file()]
+    """Return the files that fit a glob in each folder. Unlike `Path.glob`, its `**/` enters linked folders."""
+    start, deep, name = pattern.rpartition("**/")
+    found: list[Path] = []
+    for folder in folders:
+        tops = sorted(folder.glob(start.rstrip("/"))) if start else [folder]
+        within = _folders_under(tops) if deep else tops
+        found += sorted(path for each in within for path in each.glob(name) if os.path.isfile(path))
+    return found
+
+
+def _folders_under(tops: Iterable[Path]) -> Iterator[Path]:
+    """Yield these folders and all below them, each once. A link that leads back above its own place is not entered."""
+    met: set[Path] = set()
+    for top in tops:
+        for folder, below, _ in os.walk(top, followlinks=True):
+            real = Path(os.path.realpath(folder))
+            if real in met or any(each.resolve().is_relative_to(real) for each in _above_link(folder)):
+                below.clear()
+            else:
+                met.add(real)
+                below.sort()
+                yield Path(folder)
+
+
+def _above_link(folder: str) -> Iterable[Path]:
+    return Path(folder).parents if os.path.islink(folder) else ()
 
 
 def local_path(address: str) -> str:

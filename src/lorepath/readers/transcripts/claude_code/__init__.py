@@ -13,6 +13,7 @@ from lorepath.readers.json_fields import as_dict, as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.claude_code.parser import KNOWN_TYPES, ClaudeParser
 from lorepath.readers.transcripts.resumable_parser import parse_lines
+from lorepath.readers.transcripts.session_files import matching
 
 _SESSION_FILE = re.compile(r"(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|agent-[\w-]+)\.jsonl")
 _OWN_FIELDS = frozenset({"parentUuid", "sessionId", "leafUuid", "snapshot", "agentId"})
@@ -43,8 +44,8 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
 
 def files_in(projects: Path) -> list[Path]:
     """Return the transcripts under this folder, with each folder's own before those of its subagents."""
-    files = sorted(filter(Path.is_file, projects.rglob("*.jsonl")), key=lambda path: (path.parent.parts, path.name))
+    files = sorted(matching("**/*.jsonl", [projects]), key=lambda path: (path.parent.parts, path.name))
     return [path for path in files if path.name != "journal.jsonl" and path.parent.name != "tool-results"]
 
 
-READER = Reader(name="claude-code", version=6, recognises=_recognises, read=_read)
+READER = Reader(name="claude-code", version=7, recognises=_recognises, read=_read)

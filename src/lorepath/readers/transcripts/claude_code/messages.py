@@ -38,6 +38,8 @@ _HOST_TEXT = re.compile(
     r"|(?:[^\n]{0,80} sent a message[^\n]{0,80}\s+)?<(?:teammate|agent|cross-session)-message[ >]"
     r"|Caveat: The messages below were generated|Stop hook feedback:|Base directory for this skill:"
 )
+# The ways in that a program takes. Any other names an app, such as the editor extension, which a person types into.
+_PROGRAMS = re.compile(r"sdk.*|mcp|.*github-action|.*trigger")
 _COMMAND = ("<command-name>", "<command-message>")
 _COMPACTED = "This session is being continued from a previous conversation"
 _AFTER_SUMMARY = re.compile(
@@ -70,7 +72,7 @@ def user_steps(record: dict[str, Any], content: object, *, subagent: bool) -> li
     if not parts and has_image(content):
         text = IMAGE_ONLY
     marks = {
-        "scripted": as_text(record, "entrypoint").startswith("sdk") or record.get("promptSource") == "sdk",
+        "scripted": _is_scripted(record),
         "mid_turn": record.get("promptSource") == "queued",
         # Approving a plan with a fresh context opens a session with the agent's plan as its prompt.
         "stock": "planContent" in record,
@@ -147,6 +149,14 @@ def result_steps(block: dict[str, Any], details: object, pending: PendingCall | 
     if blocked or (failed and _NOT_RUN.match(output)):
         pending.call.settle("cancelled")
     return resulted(result)
+
+
+def _is_scripted(record: dict[str, Any]) -> bool:
+    """Say whether a program wrote a prompt. Apps send what is typed through the SDK too, so that alone tells little."""
+    if as_text(record, "origin", "kind") == "human":
+        return False
+    entrypoint = as_text(record, "entrypoint")
+    return record.get("promptSource") == "sdk" if entrypoint in ("", "cli") else bool(_PROGRAMS.fullmatch(entrypoint))
 
 
 def _without_asides(text: str) -> str:

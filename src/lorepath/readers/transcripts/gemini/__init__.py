@@ -17,7 +17,7 @@ from lorepath.readers.json_fields import as_dict, as_dicts, as_text
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
 from lorepath.readers.transcripts.gemini.session_log import SessionLog, with_whole_histories
-from lorepath.readers.transcripts.session_files import lines_of
+from lorepath.readers.transcripts.session_files import lines_of, matching
 
 _INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{[ \t]*+[\r\n]")
 _SESSION_NAME = re.compile(r"session-[\dT-]+-(\w{8})")
@@ -35,7 +35,7 @@ def _recognises(probe: Probe) -> bool:
 
 
 def files_in(projects: Path) -> Iterator[Path]:
-    for path in sorted(projects.glob("*/chats/**/*.json*")):
+    for path in matching("*/chats/**/*.json*", [projects]):
         # Resuming an old session copies it into a log of the same name.
         if path.suffix == ".jsonl" or (path.suffix == ".json" and not path.with_suffix(".jsonl").exists()):
             yield path
