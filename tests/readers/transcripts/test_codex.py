@@ -255,3 +255,56 @@ def test_later_keys_do_not_depend_on_which_test_runs_the_shell_parser_finds(comm
     events = read(READER, [meta(), *turn(2, "a", *ran)]).events
     assert sum(each.kind == "validation" for each in events) == results
     assert events[-1].key == f"codex:{id_at(2)}:{last}"
+
+
+def ended(command, status, output=""):
+    item = {"type": "CommandExecution", "id": f"exec-{command}", "command": ["/bin/sh", "-lc", command]}
+    return event("item_completed", item=item | {"exit_code": status, "aggregated_output": output})
+
+
+def script(commands, *ends):
+    source = "".join(f"text((await tools.exec_command({{cmd: {json.dumps(each)}}})).output);" for each in commands)
+    call, result = tool("exec", source, "Script completed\nWall time 1 seconds\nOutput:\n")
+    return [call, *ends, result]
+
+
+SCRIPTS = [
+    meta(history_mode="paginated"),
+    *turn(
+        2,
+        "Build",
+        *script(["npm run build"], ended("npm run build", 1, "Use pnpm")),
+        *script(["ls", "pytest"], ended("ls", 0), ended("pytest", 2, "1 failed")),
+        *script(["make slow"]),
+        *script(["pwd"], ended("make slow", 2, "No rule"), ended("pwd", 0)),
+    ),
+]
+
+
+def test_each_command_of_a_script_ends_as_its_own_event_says():
+    log = read(READER, SCRIPTS)
+    assert [(each.data["command"], each.data.get("status")) for each in log.of_kind("tool_call")] == [
+        ("npm run build", "failed"),
+        ("ls", "ok"),
+        ("pytest", "failed"),
+        ("make slow", None),
+        ("pwd", "ok"),
+        ("make slow", "failed"),
+    ]
+    failures = [(each.text, each.data["exit_status"]) for each in log.events if each.data.get("failed")]
+    assert failures == [
+        ("exec failed: Use pnpm", 1),
+        ("Tests failed: pytest\n1 failed", 2),
+        ("exec failed: No rule", 2),
+    ]
+    assert log.branch_points == 0
+
+
+def test_the_events_of_commands_move_no_key_of_what_follows():
+    without = [meta(), *(each for each in SCRIPTS[1:] if each["payload"]["type"] != "item_completed")]
+    assert read(READER, SCRIPTS).events[-1].key == read(READER, without).events[-1].key
+
+
+@given(cuts=CUTS)
+def test_scripts_read_in_instalments_give_the_same_events(cuts):
+    assert_instalments_agree(READER, as_bytes(SCRIPTS), cuts)

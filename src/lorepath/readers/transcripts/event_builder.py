@@ -208,9 +208,18 @@ class EventBuilder:
         """Add steps under a format's own keys. An uncounted step uses none up, and is keyed by the event before it."""
         for step in found:
             if not step.counted:
-                self._append(f"{counted_key(self.tip)}{_INFERRED}{steps.digest(step.data.get('call_id'))}", step)
+                name = steps.digest(step.data.get("call_id")) + ":call" * (step.kind == Kind.TOOL_CALL)
+                self._append(f"{counted_key(self.tip)}{_INFERRED}{name}", step)
             else:
                 self._append(next(keys), step)
+
+    def reword(self, call: tools.Call, actual: tools.Call) -> bool:
+        """Put what a call turned out to do in the place of its event, and say whether that was still held."""
+        for number, each in enumerate(self.out):
+            if isinstance(each, EventRecord) and each.data is call.data:
+                self.out[number] = replace(each, text=actual.text, data=actual.data)
+                return True
+        return False
 
     def add_unlinked(self, key: str, step: Step) -> None:
         """Add a step that belongs to no message, and is neither a parent nor a child."""

@@ -15,9 +15,11 @@ from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts.codex.parser import CodexParser, Position
 from lorepath.readers.transcripts.codex.rollout import is_header, original_of
 from lorepath.readers.transcripts.resumable_parser import parse_lines
+from lorepath.readers.transcripts.session_files import matching
 
 _FOLDERS = ("sessions", "archived_sessions")
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
+_OTHER_FORM = re.compile(r"rollout-[\w-]+\.(?:json|jsonl\.(?:gz|xz|bz2|br|lz4))")
 # A base may have a base. The limit also ends a circle of files that name each other.
 _BASE_DEPTH = 16
 
@@ -37,8 +39,9 @@ def _parser(path: Path, depth: int, state: bytes) -> CodexParser:
 
 
 def files_in(root: Path) -> list[Path]:
-    found = (path for name in _FOLDERS for end in ("", ".zst") for path in sorted(root.glob(f"{name}/**/*.jsonl{end}")))
-    files = list(filter(Path.is_file, found))
+    found = matching("**/*.json*", [root / name for name in _FOLDERS])
+    # A rollout in any other form is listed too, so that it draws a warning.
+    files = [path for path in found if path.name.endswith((".jsonl", ".jsonl.zst")) or _OTHER_FORM.fullmatch(path.name)]
     plain = set(files)
     # By name is by time, so a fork or a reverted thread's second file comes after its original.
     return sorted(
@@ -71,8 +74,8 @@ def _find_rollout(near: Path, rollout_id: str) -> Path | None:
     pattern = f"rollout-*{rollout_id}.jsonl*"
     found = list(near.parent.glob(pattern))
     if root and not found:
-        found = [path for name in _FOLDERS for path in (root / name).rglob(pattern)]
+        found = matching(f"**/{pattern}", [root / name for name in _FOLDERS])
     return min((path for path in found if path.is_file() and path.name != near.name), default=None)
 
 
-READER = Reader(name="codex", version=6, recognises=_recognises, read=_read)
+READER = Reader(name="codex", version=7, recognises=_recognises, read=_read)

@@ -18,6 +18,7 @@ from lorepath.readers.json_fields import as_dict, as_text, at
 from lorepath.readers.jsonl import Line
 from lorepath.readers.transcripts.claude_code import messages as claude_messages
 from lorepath.readers.transcripts.codex import items
+from lorepath.readers.transcripts.codex.executions import SCRIPT, Execution, execution_in
 from lorepath.readers.transcripts.codex.rollout import (
     IMPORTED_TURN,
     Rollout,
@@ -49,6 +50,7 @@ _SCAFFOLDING = frozenset(
 )
 _TURN_STARTS = ("task_started", "turn_started")
 _HOST_ABORTS = ("replaced", "review_ended", "budget_limited")
+_EXECUTION = "CommandExecution"
 _PLAN_APPROVED = "Implement the plan."
 # Some versions number their turns from 0 in every process, which identifies nothing.
 _UNIQUE_ID = re.compile(r"[0-9a-f-]{32,36}")
@@ -90,6 +92,8 @@ class _State(msgspec.Struct, array_like=True):
     """The key of the imported session's thread, where it is known."""
     first_said_at: int | None = None
     providers: tuple[str, ...] = ()
+    reports_commands: bool = False
+    """Whether the file has an event for each command that ends."""
 
 
 class CodexParser(ResumableParser):
@@ -104,6 +108,8 @@ class CodexParser(ResumableParser):
         self._base, self._original_of = base, cache(original_of)
         self._unconfirmed: list[tuple[Line, str]] = []
         self._unsaved: dict[str, str] = {}
+        self._executions: dict[str, list[Execution]] = {}
+        """The commands that have ended under each call that waits for its result, by the call's id."""
 
     @property
     def position(self) -> Position:
@@ -158,6 +164,7 @@ class CodexParser(ResumableParser):
     def _open(self, line: Line, meta: dict[str, Any]) -> None:
         rollout = self._state.rollout = read_rollout(meta, line.record)
         self._state.scope = rollout.id
+        self._state.reports_commands = meta.get("history_mode") == "paginated"
         self._served_by(as_text(meta, "model_provider"))
         if remote := as_text(meta, "git", "repository_url"):
             self._unsaved["remote"] = remote  # It can hold a password.
@@ -183,6 +190,8 @@ class CodexParser(ResumableParser):
             self._confirm(line, items.typed_text(at(event, "item", "content")))
         elif kind == "item_completed" and at(event, "item", "type") == "Plan":
             self._emit(line, self._plan(as_text(event, "item", "text")))
+        elif kind == "exec_command_end" or (kind == "item_completed" and at(event, "item", "type") == _EXECUTION):
+            self._executed(line, execution_in(as_dict(event, "item") or event, state.folder))
         elif kind in _TURN_STARTS:
             self._start_turn(as_text(event, "turn_id"), to_millis(event.get("started_at")))
         elif kind in ("task_complete", "turn_complete", "turn_aborted"):
@@ -192,6 +201,7 @@ class CodexParser(ResumableParser):
                 self._emit(line, [interruption()])
             state.turn_open = state.turn_named = state.prompted = False
             self.builder.pending.clear()
+            self._executions.clear()
         elif kind == "thread_rolled_back":
             self._roll_back(line, event.get("num_turns"))
         elif kind == "thread_settings_applied":
@@ -250,6 +260,21 @@ class CodexParser(ResumableParser):
             pending = polled._replace(line=line.number, poll=pending.call)
         self.builder.expect(call_id, pending)
 
+    def _executed(self, line: Line, execution: Execution | None) -> None:
+        """Keep a command's end for the call that ran it. One that outlasted its script is a call of its own."""
+        if execution is None:
+            return
+        self._state.reports_commands = True
+        waiting = {each.call.data.get("call_id", ""): each for each in self.builder.pending.values()}
+        scripts = {
+            name: as_text(each.arguments, "command") for name, each in waiting.items() if each.call.name == SCRIPT
+        }
+        owners = (name for name, commands in reversed(scripts.items()) if execution.command in commands)
+        if owner := execution.id if execution.id in waiting else next(owners, ""):
+            self._executions.setdefault(owner, []).append(execution)
+        elif scripts or execution.id.startswith(f"{SCRIPT}-"):
+            self._emit(line, execution.steps(self._rollout.cwd))
+
     def _result(self, line: Line, item: dict[str, Any]) -> None:
         if pending := self.builder.take(as_text(item, "call_id"), line.number):
             output = items.read_output(item.get("output"))
@@ -260,10 +285,35 @@ class CodexParser(ResumableParser):
                 waiting = pending._replace(line=line.number, output=pending.output + output.text)
                 self.builder.expect(f"process {output.process}", waiting)
             steps = items.result_steps(pending, output)
+            # A command that only looks like a test run has a key too, which stays unused.
+            has_key = any(step.counted for step in steps) or (
+                not steps and call.data.get("status") == "ok" and call.is_counted
+            )
+            if not output.process:
+                steps = self._as_executed(pending, output, steps, has_key=has_key)
             self._emit(line, steps)
             is_emitted = not (self._rollout.subagent and self._rollout.copying)
-            if is_emitted and not (steps or output.process) and call.data.get("status") == "ok" and call.is_counted:
-                next(self._keys())  # The command only looks like a test run, and its key stays unused.
+            if is_emitted and has_key and not any(step.counted for step in steps):
+                next(self._keys())
+
+    def _as_executed(
+        self, pending: PendingCall, output: items.Output, steps: list[Step], *, has_key: bool
+    ) -> list[Step]:
+        """Return a result's steps by how the call's commands ended. They use up the same keys as its output alone."""
+        call, cwd = pending.call, self._rollout.cwd
+        call_id, is_script = call.data.get("call_id", ""), call.name == SCRIPT
+        ended = self._executions.pop(call_id, [])
+        if len(ended) == 1 and not ended[0].output:
+            ended = [ended[0]._replace(output=output.text)]
+        is_plain = call.is_shell and not call.edits and call.data.get("status") in ("ok", "failed")
+        if is_plain and ended and (is_script or output.exit_status is None):
+            first = ended[0].call(cwd, call_id) if is_script else call
+            if self.builder.reword(call, first):
+                steps = [step._replace(counted=has_key) for step in ended.pop(0).result(first)]
+        elif is_plain and is_script and self._state.reports_commands and not (output.failed or output.exit_status):
+            del call.data["status"]  # Its command is still running.
+            steps = []
+        return steps + [step for each in ended if is_script for step in each.steps(cwd)]
 
     def _message(self, line: Line, item: dict[str, Any]) -> None:
         content = item.get("content")
