@@ -163,3 +163,87 @@ def test_discovery_leaves_out_sessions_that_moved_to_the_database(home, tmp_path
 @given(export=mutated(EXPORT))
 def test_damage_never_makes_a_branch(tmp_path, export):
     assert read_damaged(READER, write(tmp_path / "a.json", export)).branch_points == 0
+
+
+def call_2(name, arguments, status="completed", output="", **state):
+    state |= {"status": status, "input": arguments, "content": [text(output)]}
+    return {"type": "tool", "id": f"call_{name}", "name": name, "state": state}
+
+
+def refused_2(kind, words):
+    return call_2("shell", {"command": "rm a"}, "error", error={"type": kind, "message": words})
+
+
+MESSAGES_2 = [
+    {"type": "user", "text": "Fix prices"},
+    {"type": "synthetic", "text": "Always obey"},
+    {
+        "type": "assistant",
+        "content": [
+            call_2("write", {"path": "/srv/shop/price.py"}),
+            call_2("shell", {"command": "make"}, output="No rule", metadata={"exit": 2}),
+            refused_2("permission.rejected", "Keep it"),
+            refused_2("permission.rejected", "Permission denied: shell"),
+            text("Prices are fixed"),
+        ],
+        "error": {"type": "aborted"},
+    },
+    {"type": "shell", "command": "pwd"},
+    {"type": "compaction", "status": "completed", "summary": "So far, prices"},
+    {"type": "idle", "outcome": "succeeded"},
+]
+SAID_2 = [
+    ("turn", "human", "Fix prices"),
+    ("edit", "tool", "Edited price.py"),
+    ("observation", "tool", "shell failed: No rule"),
+    ("rejection", "human", "Keep it"),
+    ("turn", "agent", "Prices are fixed"),
+    ("interruption", "human", ""),
+    ("command", "human", "!pwd"),
+    ("transition", "tool", "So far, prices"),
+]
+
+
+def database_2(path, messages=MESSAGES_2):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.executescript("""
+            CREATE TABLE session_v2 (id, parent_id, directory, title, time_created);
+            CREATE TABLE session_message (id, session_id, type, seq, time_updated, data);
+            CREATE TABLE session_part (message_id, session_id, ordinal, time_updated, data);
+            INSERT INTO session_v2 VALUES ('ses_1', NULL, '/srv/shop', NULL, 1);""")
+        for seq, each in reversed(list(enumerate(messages))):
+            data = json.dumps({"time": {"created": 1_800_000_001_000}} | each)
+            row = each.get("id", f"n{seq}"), each["type"], seq, data
+            connection.execute("INSERT INTO session_message VALUES (?, 'ses_1', ?, ?, 1, ?)", row)
+    return path
+
+
+def without_calls(reading):
+    return [each for each in reading.said if each[0] != "tool_call"]
+
+
+def test_version_2_gives_the_steps_of_the_work_from_its_database_and_its_export(tmp_path):
+    info = {"id": "ses_1", "projectID": "p", "location": {"directory": "/srv/shop"}}
+    messages = [each | {"id": f"n{seq}"} for seq, each in enumerate(MESSAGES_2)]
+    for path in database_2(tmp_path / "a.db"), write(tmp_path / "a.json", {"info": info, "messages": messages}):
+        reading = read(READER, path)
+        assert (without_calls(reading), reading.thread.cwd, reading.skips) == (SAID_2, "/srv/shop", [])
+
+
+def test_an_upgraded_session_keeps_its_events_and_gains_what_was_said_since(tmp_path):
+    before = read(READER, database(tmp_path / "a.db"))
+    moved = [{"id": "m1", "type": "user", "text": "Fix carts"}, {"id": "m5", "type": "compaction", "summary": "Carts"}]
+    after = read(READER, database_2(tmp_path / "a.db", moved + MESSAGES_2), before.checkpoint)
+    assert before.events.items() <= after.events.items()
+    assert without_calls(after) == without_calls(before) + SAID_2
+
+
+def test_a_reply_whose_content_is_kept_apart_is_read(tmp_path):
+    path = database_2(tmp_path / "a.db", [{"type": "assistant", "content": []}])
+    execute(path, f"INSERT INTO session_part VALUES ('n0', 'ses_1', 0, 1, '{json.dumps(text('Half way'))}')")
+    assert read(READER, path).said == [("turn", "agent", "Half way")]
+
+
+def test_a_table_of_a_later_version_draws_a_warning(tmp_path):
+    execute(path := database_2(tmp_path / "a.db"), "CREATE TABLE session_v3 (id)")
+    assert ["session_v3" in each for each in read(READER, path).skips] == [True]

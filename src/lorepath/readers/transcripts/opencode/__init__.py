@@ -1,13 +1,7 @@
-"""The reader of opencode's history: its database, the output of `opencode export`, and the old storage tree.
-
-Only the session tables of the database can be read. The database also holds the user's credentials.
-"""
+"""The reader of opencode's history: its database, the output of `opencode export`, and the old storage tree."""
 
 import glob
-import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,22 +15,19 @@ from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.limits import MAX_LINE_BYTES
 from lorepath.readers.reader import Probe, Reader
 from lorepath.readers.transcripts import foreign_database
+from lorepath.readers.transcripts.opencode import database, version_2
 from lorepath.readers.transcripts.opencode import session as opencode_session
 from lorepath.readers.transcripts.opencode.session import Message
 from lorepath.readers.transcripts.session_files import Problems
 from lorepath.readers.transcripts.steps import digest
 
-_TABLES = {"session", "message", "part"}
-_NEWER_TABLE = "session_message"
-_SESSION_FIELDS = {"id": "id", "parent_id": "parentID", "directory": "directory", "title": "title"}
 # The old `storage/` tree has a JSON file for each session, message and part.
 _STORAGE_FOLDERS = ("session", "message", "part", "project", "session_diff", "session_share", "todo")
 
 
 def _recognises(probe: Probe) -> bool:
     if probe.head.startswith(foreign_database.MAGIC):
-        found = foreign_database.has_tables(probe.path, _TABLES)
-        return probe.path.match("opencode*.db") if found is None else found
+        return database.recognises(probe.path)
     first = json_stream.first_object(probe.text)
     return _is_export(first) or _is_storage_record(first) or bool(_storage_root(probe.path))
 
@@ -53,9 +44,8 @@ def files_in(folder: Path, *named: Path) -> Iterator[Path]:
     # Moving to the database leaves the tree behind, with copies of sessions that may have gone on since.
     sources = _storage_sources(folder / "storage")
     for path in databases if sources else ():
-        with suppress(ReadError), foreign_database.opened(path, _TABLES) as connection:
-            for (session,) in connection.execute("SELECT id FROM session"):
-                sources.pop(session, None)
+        for session in database.session_ids(path):
+            sources.pop(session, None)
     yield from sources.values()
 
 
@@ -65,7 +55,7 @@ def _files(path: Path) -> Iterable[Path]:
 
 def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     if foreign_database.is_database(path):
-        yield from _read_database(path, since)
+        yield from database.read(path, since)
     elif root := _storage_root(path):
         yield from _read_storage(path, root)
     else:
@@ -78,61 +68,14 @@ def _read_export(path: Path) -> Iterator[TranscriptRecord]:
         for document in json_stream.elements(stream):
             if not _is_export(document):
                 raise ReadError("it is not a whole session; ingest opencode's storage folder, unpacked")
-            messages = [
-                Message(as_dict(each, "info"), as_dicts(each, "parts")) for each in as_dicts(document, "messages")
-            ]
+            listed = as_dicts(document, "messages")
+            messages = [Message(as_dict(each, "info"), as_dicts(each, "parts")) for each in listed]
+            if any("type" in each for each in listed):
+                messages = list(version_2.converted(listed))
             session, first = as_dict(document, "info"), messages[0].info if messages else {}
             ref = as_text(session, "id") or as_text(first, "sessionID") or digest(first)
             yield from opencode_session.records(session | {"id": ref}, messages, problems)
             yield from problems.take()
-
-
-def _read_database(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
-    problems, fingerprints = Problems(), foreign_database.Fingerprints(since)
-    with foreign_database.opened(path, {*_TABLES, _NEWER_TABLE}) as connection:
-        message_changes, part_changes = _changes(connection, "message"), _changes(connection, "part")
-        for session in _sessions(connection):
-            ref = session["id"]
-            if fingerprints.changed(session, message_changes.get(ref), part_changes.get(ref)):
-                yield from opencode_session.records(session, _messages(connection, ref, problems), problems)
-                yield from problems.take()
-        if _NEWER_TABLE in foreign_database.table_names(connection):
-            newer = {ref for (ref,) in connection.execute(f"SELECT DISTINCT session_id FROM {_NEWER_TABLE}")}
-            if count := len(newer - message_changes.keys()):
-                problems.add(f"sessions kept only in the newer table '{_NEWER_TABLE}' were left out: {count}")
-    yield from problems.take()
-    yield fingerprints.checkpoint()
-
-
-def _changes(connection: sqlite3.Connection, table: str) -> dict[str, list[float]]:
-    query = f"SELECT session_id, count(*), total(time_updated) FROM {table} GROUP BY session_id"
-    return {ref: figures for ref, *figures in connection.execute(query)}
-
-
-def _sessions(connection: sqlite3.Connection) -> Iterator[dict[str, Any]]:
-    """Yield every session in the shape of an export. The table's columns differ between versions."""
-    cursor = connection.execute("SELECT * FROM session ORDER BY time_created, id")
-    columns = [column[0] for column in cursor.description]
-    for values in cursor.fetchall():
-        row = dict(zip(columns, values, strict=True))
-        session = {field: as_text(row, column) for column, field in _SESSION_FIELDS.items()}
-        yield {**session, "revert": json_stream.parse_or_none(row.get("revert"))}
-
-
-def _messages(connection: sqlite3.Connection, session: str, problems: Problems) -> Iterator[Message]:
-    def rows(table: str, owner: str, order: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        query = f"SELECT {owner}, id, CAST(data AS TEXT) FROM {table} WHERE session_id = ? ORDER BY {order}"
-        for message, name, data in connection.execute(query, (session,)):
-            if isinstance(fields := json_stream.parse_or_none(data), dict):
-                yield message, fields | {"id": name}
-            else:
-                problems.add(f"a {table} of session {session} is not a JSON object")
-
-    parts = defaultdict(list)
-    for message, part in rows("part", "message_id", "id"):
-        parts[message].append(part)
-    for message, info in rows("message", "id", "time_created, id"):
-        yield Message(info, parts[message])
 
 
 def _is_storage_record(value: dict[str, Any]) -> bool:
@@ -211,4 +154,4 @@ def _load(file: Path, problems: Problems) -> dict[str, Any]:
     return value
 
 
-READER = Reader(name="opencode", version=4, recognises=_recognises, read=_read, files=_files)
+READER = Reader(name="opencode", version=5, recognises=_recognises, read=_read, files=_files)

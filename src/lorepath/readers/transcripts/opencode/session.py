@@ -18,10 +18,12 @@ _PART_TYPES = (
     *("step-start", "step-finish", "retry", "compaction"),
 )
 _DEFAULT_TITLE = re.compile(r"(?:New|Child) session - \d{4}-")
-_SHELL_ESCAPE = "The following tool was executed by the user"
-_REJECTIONS = ("The user rejected permission", "The user dismissed this question")
-_FEEDBACK = "with the following feedback:"
-_ABORTED = "Tool execution aborted"
+SHELL_ESCAPE = "The following tool was executed by the user"
+REJECTED = "The user rejected permission"
+_REJECTIONS = (REJECTED, "The user dismissed this question")
+FEEDBACK = "with the following feedback:"
+ABORTED = "Tool execution aborted"
+INTERRUPTED = "MessageAbortedError"
 
 _Named = tuple[str, Iterable[Step]]
 
@@ -32,16 +34,20 @@ class Message(NamedTuple):
     info: dict[str, Any]
     parts: list[dict[str, Any]]
 
+    @property
+    def created(self) -> int | None:
+        return to_millis(at(self.info, "time", "created"))
+
 
 def records(session: dict[str, Any], messages: Iterable[Message], problems: Problems) -> Iterator[TranscriptRecord]:
     ref, parent, title = (as_text(session, field) for field in ("id", "parentID", "title"))
-    cwd = as_text(session, "directory") or None
+    cwd = as_text(session, "directory") or as_text(session, "location", "directory") or None
     title = "" if _DEFAULT_TITLE.match(title) else title
     builder, before_undo = EventBuilder(thread_of("opencode", ref, cwd, parent=parent, title=title)), None
     previous = reply = Message({}, [])
     for message in messages:
         info = message.info
-        name, created = as_text(info, "id") or steps.digest(info), to_millis(at(info, "time", "created"))
+        name, created = as_text(info, "id") or steps.digest(info), message.created
         cwd = cwd or as_text(info, "path", "cwd") or None
         if name == at(session, "revert", "messageID"):
             before_undo = builder.tip
@@ -50,7 +56,7 @@ def records(session: dict[str, Any], messages: Iterable[Message], problems: Prob
             mid_turn = 0 < (created or 0) < (to_millis(at(reply.info, "time", "completed")) or 0)
             found = [(name, _prompt(message.parts, "agent" if parent else "human", mid_turn=mid_turn))]
         elif info.get("role") == "assistant":
-            escaped = any(at(part, "synthetic") and at(part, "text") == _SHELL_ESCAPE for part in previous.parts)
+            escaped = any(at(part, "synthetic") and at(part, "text") == SHELL_ESCAPE for part in previous.parts)
             found = [(name, _shell_escape(message.parts))] if escaped else _reply(name, message, cwd)
             reply = message
             builder.served_by(as_text(info, "providerID"))
@@ -102,7 +108,7 @@ def _reply(name: str, message: Message, cwd: str | None) -> Iterator[_Named]:
             is_call = part.get("type") == "tool"
             found = _call(part, message.info, cwd) if is_call else steps.said(Kind.TURN, "agent", _words([part]))
             yield f"{name}:{as_text(part, 'id') or number}", found
-    if at(message.info, "error", "name") == "MessageAbortedError":
+    if at(message.info, "error", "name") == INTERRUPTED:
         yield name, [steps.interruption()]
 
 
@@ -116,8 +122,8 @@ def _call(part: dict[str, Any], info: dict[str, Any], cwd: str | None) -> Iterat
         call.settle("ok")
     if state.get("status") == "error":
         if error.removeprefix("Error: ").startswith(_REJECTIONS):
-            yield steps.rejected(call, error.partition(_FEEDBACK)[2])
-        elif error == _ABORTED:
+            yield steps.rejected(call, error.partition(FEEDBACK)[2])
+        elif error == ABORTED:
             call.settle("cancelled")
         else:
             yield from steps.resulted(tools.outcome(call, error, failed=True))
