@@ -119,10 +119,7 @@ _MISSING = re.compile(
     re.IGNORECASE,
 )
 _VARYING = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|\S*[/\\]\S*|\S+\.\w+\S*|\b(?![A-Z]+\d+\b)\w*\d\w*""")
-_SPEAKER = re.compile(r"^(?:[\w()-]*: *(?:line +)?)+")
 _PLACE_OR_PROGRAM = re.compile(r"^(?:\S+:(?: line \d+:)? )(?=\S+ \S+ \S)")
-_SIGNATURE_WORDS = 9
-_LEAST_WORDS = 2
 _QUOTED_NAME = re.compile(r"""(?<!\w)(['"`])([\w:-]{1,30})\1""")
 _SHELL_PLACE = re.compile(rf"^(?:\S+:(?: line )?\d+|\S*(?:{'|'.join(sorted(SHELLS))})): ")
 _HEADING = re.compile(r".{,25}:|#.*")
@@ -227,30 +224,14 @@ def says_missing(error: str) -> bool:
     return _MISSING.search(error) is not None
 
 
-def mistake_lines(error: str) -> dict[str, str]:
-    """Return the lines that may tell of a mistake, by signature. A red test or a compile error has none."""
-    lines = [each.strip() for each in error.splitlines()]
-    tells = _SURROUNDINGS if _WORK_UNDER_WAY.search(error) else _COMPLAINS
-    found: dict[str, str] = {}
-    for line in lines:
-        if (tells.search(line) or _SURROUNDINGS.search(line)) and not _ASIDE.match(line):
-            found.setdefault(signature(line), line)
-    return {key: line for key, line in found.items() if len(key.split()) >= _LEAST_WORDS}
-
-
-def signature(line: str) -> str:
-    """Return a line's words, without paths, numbers and quotations. A code such as `MD040` stays."""
-    said = _SPEAKER.sub("", _VARYING.sub(" ", line).strip())
-    return " ".join(re.findall(r"\w+", said.lower())[:_SIGNATURE_WORDS])
-
-
-def signatures(text: str) -> set[str]:
-    return set(map(signature, text.splitlines()))
+def without_details(line: str) -> str:
+    """Return a line without its paths, numbers and quotations. A code such as `MD040` stays."""
+    return _VARYING.sub(" ", line)
 
 
 def wording(line: str, most: int | None = _WORDING_WORDS) -> str:
     """Return what stays the same when a line is printed again: its words and quoted names, but no path or number."""
-    said = _VARYING.sub(" ", _QUOTED_NAME.sub(r" \2 ", _SHELL_PLACE.sub("", line)))
+    said = without_details(_QUOTED_NAME.sub(r" \2 ", _SHELL_PLACE.sub("", line)))
     return " ".join(re.findall(r"\w+", said.lower())[:most])
 
 

@@ -186,7 +186,10 @@ def _diagnosed(
         remark = next(each for each in remarks if each.turn is remarks[-1].turn)
         if remark.sequel and may_quote(longer := replace(remark, text=f"{remark.text} {remark.sequel}")):
             remark = longer
-        lines = error_lines.mistake_lines(failure.error).values() or failure.error.splitlines()[:1]
+        worded = (
+            () if error_lines.is_work_under_way(failure.error) else error_lines.worded_lines(failure.error).values()
+        )
+        lines = [each for each in worded if error_lines.weight(each) == 1] or failure.error.splitlines()[:1]
         runs = (run[:_MOST_WORDS] for run in failure.phrases_in(lines) if _is_telling(run) and run in failure.phrases)
         for cue in sorted(runs, key=lambda run: -len(remark.terms.intersection(terms(" ".join(run))))):
             covers = min((meeting[part] for part in _parts(cue)), key=len)

@@ -172,7 +172,7 @@ def _telling_line(error: str, changed: Sequence[str]) -> str:
     lines = (each.strip() for each in error.splitlines())
     telling = [each for each in lines if not (error_lines.is_bare(each) or _WAY_ROUND.search(each))]
     return max(
-        (each for each in reversed(telling) if len(error_lines.signature(each).split()) > 1),
+        (each for each in reversed(telling) if error_lines.worded_lines(each)),
         key=lambda each: (bool(_PLACE.match(each)), bool(_FAULT.search(each)), bool(_named(each, changed))),
         default="",
     )
@@ -180,12 +180,12 @@ def _telling_line(error: str, changed: Sequence[str]) -> str:
 
 def _command(repair: Sequence[Call], report: str) -> tuple[Step, Call] | None:
     """Return the step of a repair that runs the check: it failed alike, the report names it, or it failed at once."""
-    words, signatures = set(map(stem, plain_words(report))), error_lines.signatures(report) - {""}
+    words, reported = set(map(stem, plain_words(report))), error_lines.worded_lines(report).keys()
     unmended = {each.nodes[0].id for each in takewhile(lambda each: not each.edits, repair)}
 
     def evidence(step: Step, call: Call) -> tuple[bool, int, bool]:
         fails = call.status == "failed" and len(list(working_steps([call]))) == 1
-        is_alike = fails and not signatures.isdisjoint(error_lines.signatures(call.error))
+        is_alike = fails and not reported.isdisjoint(error_lines.worded_lines(call.error))
         aim = plain_words(posixpath.basename(step.package[1])) if step.package else []
         names = set(map(stem, plain_words(" ".join(step.head[1:] or step.head)))) - {"run"}
         named = len(words & names) if is_local(step) and words.issuperset(map(stem, aim)) else 0
@@ -228,7 +228,7 @@ def _note(project: str, key: Sequence[str], failures: Sequence[Failure], session
     text += f", in {counted(_sessions(failures), 'session')}."
     alike: dict[str, list[Failure]] = defaultdict(list)
     for each in (each for each in failures if each.line):
-        alike[error_lines.signature(each.line)].append(each)
+        alike[error_lines.wording(each.line)].append(each)
     quoted = [each[0] for each in sorted(alike.values(), key=lambda each: -_sessions(each))]
     is_printed = not latest.command and all(each.source.origin != "human" for each in quoted)
     quoted = quoted[: _MOST_LINES if is_printed else 1]

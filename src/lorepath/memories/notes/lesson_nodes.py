@@ -140,5 +140,6 @@ def _former_marks(mistake: Mistake, trigger: Trigger) -> list[str]:
         "path": [Trigger(step.program, path=trigger.path), Trigger(path=trigger.path, reads=True)],
     }.get(fault, [])
     marks = [make_id(msgspec.json.encode(each, order="sorted").decode()) for each in named]
-    marks += [make_id(step.program, error_lines.signature(mistake.line))] * (fault in ("", "path"))
+    said = re.sub(r"^(?:[\w()-]*: *(?:line +)?)+", "", error_lines.without_details(mistake.line).strip())
+    marks += [make_id(step.program, " ".join(re.findall(r"\w+", said.lower())[:9]))] * (fault in ("", "path"))
     return [*dict.fromkeys(marks)]

@@ -26,7 +26,7 @@ def cues_named_in(text: str, root: Path) -> Cues:
     paths = (each.rstrip(".)").removeprefix(f"{root.as_posix()}/") for each in Situation(prompt=text).named_files)
     files = [each for each in sorted(paths) if is_inside(each) and checkout_files.is_file(root, each)]
     files += [each for each in inline.paths(text) if "/" not in each and each not in map(os.path.basename, files)]
-    errors = [each for each in spans if len(each.split()) > 2 and error_lines.mistake_lines(each)]
+    errors = [each for each in spans if len(each.split()) > 2 and error_lines.weight(each) == 1]
     steps = (step for each in spans if _COMMAND.match(each) and each not in errors for step in steps_of(each, ".", ""))
     commands = [_command_cue(step) for step in steps if step.program != "cd" and not step.only_looks]
     words = [name for each in spans if _IDENTIFIER.fullmatch(name := each.removesuffix("()")) and name[0] != "-"]
