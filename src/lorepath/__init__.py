@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lorepath.admin.export_format import TransferReport as TransferReport
     from lorepath.admin.forget import ForgetReport as ForgetReport
     from lorepath.admin.gc import GcReport as GcReport
+    from lorepath.admin.share_notes import ShareReport as ShareReport
     from lorepath.admin.status import Status as Status
     from lorepath.api.blueprint_latency import MeasureReport as MeasureReport
     from lorepath.api.blueprints import Validation as Validation
@@ -90,6 +91,7 @@ _EXPORTS = {
     "admin.export_format": "TransferReport",
     "admin.forget": "ForgetReport",
     "admin.gc": "GcReport",
+    "admin.share_notes": "ShareReport",
     "admin.status": "Status",
     "api.blueprint_latency": "MeasureReport",
     "api.blueprints": "Validation",

@@ -36,10 +36,12 @@ class CheckReport(Struct, frozen=True, kw_only=True):
 
     ok: bool
     items: list[Affected]
-    """The decisions and rules that are stale."""
+    """The decisions, rules and shared notes that are stale."""
     decisions: int
     rules: int
     """The number of rules that were checked, as `decisions` is of decisions."""
+    notes: int = 0
+    """The number of shared notes that were checked."""
     notices: list[str]
     """What could not be checked, and what has yet to be synced. None of it fails the check."""
 
@@ -81,7 +83,8 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
             notices.append(f"The history was not checked: {refusal}.")
         rules = sum(count.nodes for kind, count in shared.tallies().items() if has_trait(kind, RULE))
         decisions = len(shared.of_kind(Kind.DECISION)) + len(recorded - records.keys())
-    return CheckReport(ok=not items, items=items, decisions=decisions, rules=rules, notices=notices)
+        notes = len(shared.of_kind(Kind.NOTE))
+    return CheckReport(ok=not items, items=items, decisions=decisions, rules=rules, notes=notes, notices=notices)
 
 
 def _fails_check(

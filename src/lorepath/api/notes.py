@@ -1,6 +1,7 @@
 """`memory.notes`: what a later agent should know, and what brings it up."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from lorepath.api.group import Group, writes
 from lorepath.core.arguments import many
@@ -13,6 +14,9 @@ from lorepath.memories.notes import dismissals, note_lookup, written_notes
 from lorepath.memories.notes.note_lookup import Note
 from lorepath.memories.staleness.note_status import with_present_cues
 from lorepath.workspace.distill_state import DistillStatus
+
+if TYPE_CHECKING:
+    from lorepath.admin.share_notes import ShareReport
 
 Texts = str | Sequence[str]
 _Notes = list[Note]
@@ -70,6 +74,16 @@ class Notes(Group):
         with self._workspace.read() as graph:
             found = quotations.find(self._workspace, graph, thread, quote or "")
         return written_notes.add(self._workspace, text, cues, quote=found.text, event=found.event)
+
+    def share(self, ids: Texts = (), *, quotes: bool = False, dry_run: bool = False) -> "ShareReport":
+        """Write these notes and lessons into the repository's `.lorepath/notes.txt`, for everyone who has a clone.
+
+        Without ids it takes the project's written notes, and those lessons that have a repair and are not about this
+        machine. Home folders are left out, and so are quotations without `quotes`. `dry_run` only returns the lines.
+        """
+        from lorepath.admin.share_notes import share
+
+        return share(self._workspace, many(ids), quotes=quotes, dry_run=dry_run)
 
     @writes
     def distill(

@@ -3,12 +3,16 @@
 Telling only reads the store. What a session has been given is noted beside it, so a busy store delays nothing.
 """
 
+import os
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from lorepath.api.capture import HookCapture, deadline_in, is_capturing, may_read_folder
 from lorepath.api.group import Group, writes
 from lorepath.core.errors import StoreError
 from lorepath.core.model.kinds import Kind
+from lorepath.core.model.notes import SHARED_NOTES
 from lorepath.core.model.packages import ContextPackage, RetrievalRecipe
 from lorepath.core.model.reports import IngestReport
 from lorepath.core.text.cleanup import with_blobs_replaced
@@ -26,6 +30,7 @@ from lorepath.recall.selection import Selection
 from lorepath.recall.topic import topic_of
 from lorepath.store.graph import Graph
 from lorepath.workspace import hook_runs, journal
+from lorepath.workspace.checkout_state import checkout_stamp, shared_notes_stamp
 from lorepath.workspace.journal import Told
 from lorepath.workspace.projects import identity
 from lorepath.workspace.workspace import Workspace
@@ -155,7 +160,9 @@ class Sessions(Group):
             self._split(deadline)
         self._capture.catch_up(deadline, documents=False)
         if any(each.refresh != "manual" for each in workspace.blueprint.profiles.values()):
-            self._refresh(deadline)
+            self._refresh(deadline, checkout_stamp)
+        elif self._has_shared_notes():
+            self._refresh(deadline, shared_notes_stamp)
         if occasion is START:
             self._derive(deadline)
 
@@ -229,14 +236,19 @@ class Sessions(Group):
         except StoreError as error:
             journal.note_failure("derive", str(error))
 
-    def _refresh(self, deadline: float) -> None:
-        """Read the documents again if the repository has moved. A busy store only puts that off."""
-        from lorepath.workspace.checkout_state import checkout_stamp
+    def _has_shared_notes(self) -> bool:
+        """Return whether the checkout has shared notes, or had them when it was last read."""
+        if os.path.lexists(self._workspace.here.root / SHARED_NOTES):
+            return True
+        with self._workspace.read(governed=False) as graph:
+            return any(graph.pages_of_kind(Kind.NOTE, origin="document"))
 
+    def _refresh(self, deadline: float, stamp_of: Callable[[Path], str]) -> None:
+        """Read the documents again if the checkout's stamp has changed. A busy store only puts that off."""
         if not (is_capturing(self._workspace) and may_read_folder(self._workspace)):
             return
         root = self._workspace.here.root
-        place, snapshot = f"{self._workspace.store.location} {root}", checkout_stamp(root)
+        place, snapshot = f"{self._workspace.store.location} {root}", stamp_of(root)
         if journal.last_snapshot(place) == snapshot:
             return
         try:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from lorepath.core.errors import ReadError
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.noise import noise_of_path
+from lorepath.core.model.notes import SHARED_NOTES
 from lorepath.core.model.provenance import Provenance, source_key
 from lorepath.hosts.table import project_folders
 from lorepath.ingest.document_nodes import store_document
@@ -44,6 +45,8 @@ def role_of(name: str) -> str | None:
     lower = name.lower()
     if not (lower.endswith(_ENDINGS) or name.startswith(".") or "/." in name):  # That is most of a checkout.
         return None
+    if name == SHARED_NOTES:
+        return "notes"
     if is_rule_file(name) and not _is_sample_rule_file(name):
         role = "rules"
     elif lower.endswith(_MARKDOWN):
@@ -91,6 +94,7 @@ class Documents:
         self._names_elsewhere: dict[str, set[str]] = {}
         self._names: dict[tuple[str, str], str] = {}
         self._long: list[_DueDocument] = []
+        self._with_notes: list[Tree] = []
 
     def read(self, tree: Tree, roles: dict[str, str]) -> None:
         self.read_short(tree, roles)
@@ -116,6 +120,15 @@ class Documents:
             done |= pending.keys()
             pending = dict.fromkeys(sorted(self._imports(tree, pending) - done), "rules")
         self._read_all(tree, {name: role for name, role in roles.items() if name not in done}, roles)
+
+    def judge_shared_notes(self) -> None:
+        """Read the shared notes again, since sessions that were read after them may show a command to be a bypass."""
+        for tree in self._with_notes if any(self._run.gained.values()) else ():
+            if cursor := self._run.cursor(tree.place(SHARED_NOTES)):
+                committed = tree.commit_times([SHARED_NOTES]).get(SHARED_NOTES)
+                if read := self._parse(_DueDocument(tree, SHARED_NOTES, "notes", cursor.stamp, 0, committed, "")):
+                    self._write(tree, [read._replace(cursor=cursor)])
+                    self._run.report.files_read -= 1
 
     def keep(self, place: str) -> None:
         """Leave alone the documents at or under a place that was not looked into."""
@@ -169,6 +182,7 @@ class Documents:
     def _read_all(self, tree: Tree, roles: dict[str, str], listed: dict[str, str]) -> None:
         run = self._run
         stamps = {name: stamp for name, role in roles.items() if (stamp := self._visit(tree, name, role, listed))}
+        self._with_notes += [tree] * (SHARED_NOTES in stamps)
         company = make_id(*sorted(listed))
         due, times = self._due(tree, roles, stamps, company)
         run.report.files_unchanged += len(stamps) - len(due)
@@ -281,10 +295,15 @@ class Documents:
     def _parse(self, file: _DueDocument) -> _ParsedDocument | None:
         from lorepath.ingest.document_nodes import extract
 
-        tree, name = file.tree, file.name
+        tree, name, skips = file.tree, file.name, len(self._run.report.skipped)
         try:
             _, origin, cursor = self._begin(file)
-            extraction = extract(tree, name, file.role, origin)
+            if file.role == "notes":
+                from lorepath.ingest.shared_notes import extract_notes
+
+                extraction = extract_notes(self._run, tree, name, origin)
+            else:
+                extraction = extract(tree, name, file.role, origin)
         except (ReadError, OSError) as error:
             self._run.skip(tree.cite(name), error)
             return None
@@ -294,7 +313,7 @@ class Documents:
             self._run.skip(tree.cite(name), f"its import of {written} leads out of the project, and is not followed")
         cursor = replace(
             cursor,
-            skips=len(refused),
+            skips=len(self._run.report.skipped) - skips,
             imports=tuple(filter(None, imports.values())),
             unresolved_among=file.company if extraction.unresolved else "",
         )

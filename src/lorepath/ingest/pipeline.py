@@ -74,6 +74,7 @@ def ingest(
         read_agent_history(run, dispatcher.documents, everything=everything, asked=False, sent=sources.history_was_sent)
     elif all_projects:
         run.report.notices.append("--all-projects has no effect without --history.")
+    dispatcher.documents.judge_shared_notes()
     dispatcher.retire_missing()
     dispatcher.index_source_files()
     if not paths:

@@ -1,4 +1,4 @@
-"""An in-memory store that holds only a checkout's rule files and decision records, and lasts for one question."""
+"""An in-memory store that holds only a checkout's rules, decisions and shared notes, and lasts for one question."""
 
 import re
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ def guidance_of(workspace: Workspace) -> Iterator[tuple[Workspace, list[Skipped]
 
 
 def _may_be_guidance(tree: Tree, name: str, role: str) -> bool:
-    if role == "rules":
+    if role in ("rules", "notes"):
         return True
     if role in ("manifest", "codeowners") or noise_of_path(name):
         return False

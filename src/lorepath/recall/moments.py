@@ -35,8 +35,9 @@ class Moment(NamedTuple):
 def select_unasked(workspace: Workspace, graph: Graph, moment: Moment, listener: Listener) -> Selection:
     """Select what the agent is to be told at this moment."""
     situation, offered = moment.situation, Selection({})
-    # A note that only quotes a turn or a commit is the same news as that source.
-    sources = {each.id: each.node.links[0].target for each, data in standing_notes(graph) if data.repeats}
+    # A note that only quotes a turn or a commit is the same news as that source, and a shared one as its original.
+    twins = (each for each, data in standing_notes(graph) if data.repeats or (data.original and each.node.links))
+    sources = {each.id: each.node.links[0].target for each in twins}
     known = {each for pair in sources.items() if not listener.told.items.isdisjoint(pair) for each in pair}
     listener = listener.knowing(known | own_memories(graph, moment.host))
     if moment.occasion is PROMPT:

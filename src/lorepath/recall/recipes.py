@@ -18,6 +18,7 @@ from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.core.secrets.redaction import redact
 from lorepath.core.text.tokens import TokenCounter, count_tokens
 from lorepath.memories.items import to_items
+from lorepath.memories.notes.active_notes import is_for_everyone
 from lorepath.memories.reasoning import why
 from lorepath.memories.search_hits import memories_named, withheld_from
 from lorepath.recall.compiler import Compiled, compile_package
@@ -121,7 +122,7 @@ def _in_order(items: list[Item], reason: str, rank: float = 1.0) -> list[Candida
 def _always_applies(stored: Stored) -> bool:
     node = stored.node
     if node.kind == Kind.NOTE:
-        return NoteData.of(node).cues.always and not node.speaker
+        return NoteData.of(node).cues.always and is_for_everyone(stored)
     in_force = node.status in ("active", "accepted", "open", "unknown")
     return in_force and not PersonaData.of(node).reach and not is_found(node)
 

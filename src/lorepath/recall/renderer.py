@@ -40,7 +40,8 @@ def role_of(item: Item) -> str:
     if item.kind == Kind.NOTE and (note := NoteData.of(item)).host:
         return note.made_by
     if item.kind == Kind.NOTE:
-        return {"human": "the user's note", "agent": "an agent's note"}.get(item.origin, "note")
+        names = {"human": "the user's note", "agent": "an agent's note", "document": "project note"}
+        return names.get(item.origin, "note")
     name = kind_of(item.kind).label
     by_agent = item.origin == "agent" and item.memory != "conversation" and not item.namespace.thread
     return f"the agent's {name}" if by_agent else name

@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from lorepath.core.errors import ReadError
-from lorepath.core.model.ids import make_id
+from lorepath.core.model.ids import fresh_id, make_id
+from lorepath.core.model.notes import SHARED_NOTES
 
 
 def checkout_stamp(root: Path) -> str:
@@ -25,3 +26,12 @@ def checkout_stamp(root: Path) -> str:
             status = os.stat(root / name)
             stamps.append((status.st_size, status.st_mtime_ns))
     return make_id(head, *names, *stamps)
+
+
+def shared_notes_stamp(root: Path) -> str:
+    """Return a name for the state of the shared notes alone. Without their file it is new each time."""
+    try:
+        status = os.lstat(root / SHARED_NOTES)
+    except OSError:
+        return fresh_id()
+    return make_id(status.st_size, status.st_mtime_ns, status.st_ctime_ns)

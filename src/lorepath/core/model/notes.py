@@ -4,6 +4,9 @@ from msgspec import Struct
 
 from lorepath.core.model.data import Data
 
+SHARED_NOTES = ".lorepath/notes.txt"
+"""The file, from a project's root, in which its team keeps notes."""
+
 
 class Cues(Struct, frozen=True, omit_defaults=True):
     """What brings a note up. Any one cue is enough."""
@@ -45,6 +48,7 @@ class NoteData(Data, frozen=True):
     names: tuple[str, ...] = ()  # The files that it speaks of. It lapses when one is gone under all of its names.
     runs: str = ""  # The command that it offers. It lapses when that command's script is gone.
     marks: tuple[str, ...] = ()  # Hashes by which a dismissal knows it, whatever its wording.
+    original: str = ""  # For a note from the repository, the id of what its author made it from.
     lapsed: str = ""  # Why it has lapsed.
 
     @property

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
@@ -25,10 +24,6 @@ _HOST = click.argument("host", type=click.Choice([name for name, host in hosts()
 _WITH_HOOKS = click.Choice([name for name, host in hosts().items() if host.hooks.events])
 _YES = click.option("--yes", "-y", is_flag=True, help="Do not ask before changing the files.")
 _DRY_RUN = click.option("--dry-run", is_flag=True, help="Only show the change.")
-
-
-def _interactive() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _passed_on() -> list[str]:
@@ -56,7 +51,7 @@ def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict
         return value, [f"Nothing to change: Lorepath is {'already' if install else 'not'} installed in {name}."]
     if dry_run:
         return value, [*lines, "Nothing was written."]
-    if _interactive() and not yes:
+    if command.is_interactive() and not yes:
         display.warn("\n".join(lines))
         click.confirm("Make these changes?", default=True, abort=True, err=True)
         lines = []
@@ -105,7 +100,7 @@ def install(memory: Memory, host: str, backfill: bool | None, yes: bool, dry_run
     if preview is None:
         return Reply(value, lambda: lines)
     value["preview"] = preview
-    if backfill is None and _interactive() and not (dry_run or yes):
+    if backfill is None and command.is_interactive() and not (dry_run or yes):
         backfill = click.confirm(f"{_offer(preview)}\nRead them now?", default=True, err=True)
     if backfill and not dry_run:
         value["backfill"], _ = ingest_with_progress(memory, history=True)
@@ -210,6 +205,6 @@ def ui(port: int, browse: bool, as_json: bool, **options: Any) -> None:
         with explorer, suppress(KeyboardInterrupt):
             command.print_reply(Reply({"url": explorer.url}, lambda: [explorer.url]), as_json)
             display.warn("The address holds this run's token. Press Ctrl-C to stop.")
-            if browse and _interactive():
+            if browse and command.is_interactive():
                 webbrowser.open(explorer.url)
             explorer.serve_forever()

@@ -38,7 +38,7 @@ def _annotation(item: Affected) -> str:
     is_decision = item.kind == Kind.DECISION
     name = f'"{display.brief(item.title or item.text if is_decision else item.text, 120)}"'
     message = f"{name} ({', '.join(filter(None, (item.source.path, item.id)))}) is stale: {item.cause}."
-    title = "Stale decision" if is_decision else "Stale rule"
+    title = "Stale decision" if is_decision else "Stale note" if item.kind == Kind.NOTE else "Stale rule"
     return _workflow_command(
         "error", message, file=place.path, line=place.start_line, endLine=place.end_line, title=title
     )
@@ -51,8 +51,9 @@ def _check_lines(report: CheckReport, form: str) -> Iterator[str]:
     else:
         for item in report.items:
             yield from (*display.tree_lines(affected_tree(item)), "")
-    if report.ok and (report.decisions or report.rules):
-        yield f"Nothing is stale. Decisions checked: {report.decisions}. Rules checked: {report.rules}."
+    if report.ok and (report.decisions or report.rules or report.notes):
+        notes = f" Notes checked: {report.notes}." if report.notes else ""
+        yield f"Nothing is stale. Decisions checked: {report.decisions}. Rules checked: {report.rules}.{notes}"
 
 
 @click.command()
@@ -62,10 +63,12 @@ def _check_lines(report: CheckReport, form: str) -> Iterator[str]:
 )
 @with_memory
 def check(memory: Memory, since: str | None, form: str) -> Reply:
-    """Exit 1 if a decision or a rule is stale, as for a CI job.
+    """Exit 1 if a decision, a rule or a shared note is stale, as for a CI job.
 
     It reads the repository's files, needs no `ingest`, and writes nothing.
     """
+    from lorepath.core.model.kinds import Kind
+
     try:
         report = memory.check(since=since)
     except InputError as error:  # Exit 1 would read as a verdict.
@@ -76,6 +79,8 @@ def check(memory: Memory, since: str | None, form: str) -> Reply:
         f"{len(report.items)} stale. Mend the text or supersede the decision. If it still holds, run "
         "`lorepath decision confirm ID` and `lorepath decision sync`, and commit."
     )
+    if all(each.kind == Kind.NOTE for each in report.items):
+        failure = f"{len(report.items)} stale. Mend the note's line or delete it, and commit."
     empty = "There are no decisions or rules to check. `lorepath decision sync` puts recorded ones in the repository."
     return Reply(report, lambda: _check_lines(report, form), empty, "" if report.ok else failure)
 

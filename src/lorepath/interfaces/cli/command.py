@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -29,6 +30,10 @@ class Reply(NamedTuple):
     """The advice on what to try next, printed on stderr when there are no lines."""
     failure: str = ""
     """An error message, which makes the exit code 1 after the reply has been printed."""
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def created(node_id: str) -> Reply:

@@ -1,9 +1,10 @@
-"""The commands `notes`, `notes add`, `notes dismiss` and `notes restore`."""
+"""The commands `notes`, `notes add`, `notes share`, `notes dismiss` and `notes restore`."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -72,6 +73,51 @@ def add(memory: Memory, text: str, quote: str | None, thread: str | None, **cues
         display.warn("This note has no cue, so searches find it but it will not come unasked.")
         display.warn("To give it one, add it with --file, --command, --error, --word or --always.")
     return created(added)
+
+
+@notes.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--quotes", is_flag=True, help="Also write the quotations that they rest on.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask. Without ids, share all that would be offered.")
+@click.option("--dry-run", is_flag=True, help="Only show the lines.")
+@with_memory
+def share(memory: Memory, ids: tuple[str, ...], quotes: bool, yes: bool, dry_run: bool) -> Reply:
+    """Write notes and lessons into the repository, for your team.
+
+    It shows the lines first. Without ids, it offers the project's written notes and its lessons to pick from.
+    """
+    report = memory.notes.share(ids, quotes=quotes, dry_run=True)
+    offered = list(report.added)
+    if offered:
+        display.warn(f"For {report.path}:\n")
+    for number, line in enumerate(report.added.values(), 1):
+        first = "- " if ids else f"{number:>2}. "
+        display.warn("\n".join((*display.wrapped(line.removeprefix("- "), " " * len(first), first), "")))
+    for notice in report.notices:
+        display.warn("\n".join(display.wrapped(notice)))
+    if not offered:
+        none = "There is nothing to share. Write a note with `lorepath notes add`, or give an id from `lorepath notes`."
+        return Reply(report, list, f"{report.path} has all that already." if report.unchanged else none)
+    if dry_run:
+        return Reply(report, lambda: ["Nothing was written."])
+    if command.is_interactive() and not yes:
+        if ids:
+            click.confirm("Write that?", default=True, abort=True, err=True)
+        else:
+            question = "Which ones? Give their numbers, or `all`"
+            offered = click.prompt(question, value_proc=partial(_picked, offered), err=True)
+    elif not (ids or yes):
+        return Reply(report, list, failure="Nothing was written. Give the ids to share, or --yes for all of these.")
+    report = memory.notes.share(offered, quotes=quotes)
+    return Reply(report, lambda: [f"Added {len(report.added)} to {report.path}. Commit it, and your team has it."])
+
+
+def _picked(offered: list[str], answer: str) -> list[str]:
+    numbered = {str(number): each for number, each in enumerate(offered, 1)}
+    words = list(numbered) if answer.strip().lower() == "all" else answer.replace(",", " ").split()
+    if not words or not numbered.keys() >= set(words):
+        raise click.UsageError(f"Give numbers from 1 to {len(offered)}, or press Ctrl-C to write nothing.")
+    return [numbered[each] for each in words]
 
 
 @notes.command()

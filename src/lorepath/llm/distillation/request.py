@@ -74,6 +74,7 @@ def _related_notes(
 ) -> list[tuple[Stored, str]]:
     """Return the project's written notes that bear on the session, the nearest first, each with its line."""
     written = [each for each, data in standing_notes(graph) if not data.made_by and each.scope != caller.user]
+    written = [each for each in written if each.node.origin != "document"]  # Only its file changes a shared note.
     if not written:
         return []
     calls = {(each.text, each.error): each for own in calls_of([("", [one.node for one in events])]) for each in own}

@@ -30,6 +30,7 @@ from lorepath.workspace.workspace import Workspace
 _LONGEST_TEXT = 1000
 # What is left of the doubt about a note is this, divided by the sessions that bear it out.
 _DOUBT = 0.05
+CONFIDENCE = 1 - _DOUBT
 # Two notes say nearly the same if they share this much of all their words: one word in eight may be another.
 _NEARLY_THE_SAME = 0.75
 _DENIED = re.compile(r"(?:\b(?:no|not|never|cannot|without|avoid|instead of)|n['’]t)\W+(\w+)", re.IGNORECASE)
@@ -51,7 +52,7 @@ def add(
     links: Sequence[Link] = (),
 ) -> str:
     """Store a note and return its id. With the `event` that holds its quotation, it is a model's, and dated by that."""
-    text, quote = _within_bounds("text", text), _within_bounds("quotation", quote or "") or None
+    text, quote = within_bounds("text", text), within_bounds("quotation", quote or "") or None
     if not text:
         raise InputError("There is nothing to note. Give a sentence or two.")
     cues = written_cues.checked(workspace, cues)
@@ -101,7 +102,8 @@ def _with_data(note: Node, data: NoteData) -> Node:
     return replace(note, data=stored_form(data), confidence=round(1 - _DOUBT / data.sessions, 3))
 
 
-def _within_bounds(name: str, text: str) -> str:
+def within_bounds(name: str, text: str) -> str:
+    """Return a note's text or quotation as it is stored, or raise `InputError` if it is too long."""
     text = without_own_output(text).strip()
     if len(text) > _LONGEST_TEXT:
         raise InputError(
@@ -145,6 +147,7 @@ def _alike(caller: Caller, graph: Graph, note: Node, user: bool) -> list[Stored]
         for each in graph.of_kind(Kind.NOTE)
         if (each.owner, each.scope == caller.user, each.node.speaker) == (caller.owner, user, note.speaker)
         if (each.node.task, set(each.node.labels)) == (note.task, set(note.labels)) and not NoteData.of(each).made_by
+        if each.node.origin != "document"
         if (own := _cue_keys(each.node)) == cues or own & cues
         if _says_nearly_the_same(each.node.text, note.text)
     ]

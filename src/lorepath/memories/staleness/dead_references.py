@@ -1,4 +1,4 @@
-"""This module finds rules and records in force that name a file, script or make target which git shows is gone.
+"""This module finds rules, records and shared notes that name a file, script or make target which git shows is gone.
 
 This reads the history for whatever is missing, so a plain read asks it about the records that it shows and no rule.
 """
@@ -24,7 +24,7 @@ from lorepath.core.model.nodes import Stored
 from lorepath.core.model.noise import noise_of_path
 from lorepath.memories.staleness.causes import Cause
 from lorepath.memories.staleness.confirmations import NAMES, Confirmations, exports_in
-from lorepath.memories.staleness.mentions import Mention, mentions
+from lorepath.memories.staleness.mentions import Mention, mentions, named_by_note
 from lorepath.memories.staleness.record_evidence import stays_inside
 from lorepath.memories.staleness.removals import Removals, places_for
 from lorepath.readers.decoding import read_text
@@ -82,9 +82,8 @@ class DeadReferences:
     def everywhere(self, confirmations: Confirmations) -> list[DeadReference]:
         """Return every dead reference that no confirmation has waived, in the order of their files and lines."""
         graph = self._graph
-        written = (
-            each for page in graph.pages_of_kind(Kind.DECISION, *kinds_with(RULE), origin="document") for each in page
-        )
+        pages = graph.pages_of_kind(Kind.DECISION, Kind.NOTE, *kinds_with(RULE), origin="document")
+        written = (each for page in pages for each in page)
         return self._unwaived([*written, *graph.get(exports_in(graph)).values()], confirmations)
 
     def mark(self, items: Sequence[Item], confirmations: Confirmations) -> list[Item]:
@@ -131,6 +130,11 @@ class DeadReferences:
     def _named_by(self, holder: Stored, root: Path, path: str) -> Iterator[_PlacedMention]:
         """Yield what a rule or record names. Its file has the last word, so that mending it needs no `ingest`."""
         node, lines = holder.node, self._lines_of(root, path)
+        if node.kind == Kind.NOTE:
+            for each in named_by_note(node):
+                if any(each.name in line for line in lines[(node.start_line or 1) - 1 :]):
+                    yield _PlacedMention(holder, path, each._replace(line=node.start_line or 1))
+            return
         if node.memory != "reasoning":
             parts = [
                 (

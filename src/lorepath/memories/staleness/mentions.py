@@ -6,6 +6,8 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from lorepath.core import shell
+from lorepath.core.model.nodes import Node
+from lorepath.core.model.notes import NoteData
 from lorepath.core.text.prose import sentences
 
 _PATH = re.compile(
@@ -39,6 +41,7 @@ _NO_CLAIM_AFTER = re.compile(
       (?=\ (?:(?!(?:to|in|into|under|with|from|via|using|by|through)\ )\w+\ ){0,2}[_*]*\x00))""",
     re.IGNORECASE | re.VERBOSE,
 )
+_FROM_A_WILDCARD = re.compile(r"[^/]*[*?{].*")
 _EXAMPLES = re.compile(r"\b(?:examples?|samples?|e\.g)\b", re.IGNORECASE)
 
 
@@ -72,6 +75,14 @@ def mentions(text: str, heading: str = "") -> Iterator[Mention]:
         for sentence in (part for each in said for part in _NEW_CLAIM.split(each)):
             for found in _in_sentence(sentence, numbers[0]):
                 yield found._replace(line=next((each for each in numbers if found.name in lines[each]), found.line))
+
+
+def named_by_note(note: Node) -> Iterator[Mention]:
+    """Yield what a note's text names, and its cues' files and commands. A glob names the folder that it starts in."""
+    cues = NoteData.of(note).cues
+    yield from mentions(note.text)
+    yield from (Mention("file", path, 0) for each in cues.files if (path := _FROM_A_WILDCARD.sub("", each)))
+    yield from (found for each in cues.commands for found in _commands(each, 0))
 
 
 def _in_sentence(sentence: str, number: int) -> Iterator[Mention]:
