@@ -273,3 +273,10 @@ def test_a_turn_that_made_the_agent_change_programs_is_proposed_at_once(memory, 
         memory.persona.reject(each.id)
     agent.session(ok("pdm add attrs"), words, ok(then.replace("httpx", "attrs")))
     assert not is_proposed or memory.persona.review() == []
+
+
+def test_a_sentence_is_not_proposed_beside_a_longer_one_that_holds_it(memory):
+    first = "Keep the ledger schema frozen and ask the billing owners before adding columns"
+    second = "publish preview builds, attach screenshots of changed pages"
+    ask(memory, *[f"{first}, {second}"] * 3, *[first] * 2)
+    assert texts(memory.persona.review()) == [first]

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from lorepath.core.model.clock import DAY
 from lorepath.core.model.nodes import Stored
 from lorepath.core.text import tone
+from lorepath.core.text.duplicates import Repeats
 from lorepath.core.text.stop_words import language_of
 from lorepath.core.text.typed_text import typed_text
 from lorepath.memories.persona.requests import (
@@ -133,11 +134,9 @@ def recurring(graph: Graph, turns: Iterable[Stored]) -> list[Group]:
 def _without_repeats(groups: Iterable[Group]) -> Iterator[Group]:
     """Yield each group, weakened by how much of it a stronger one has said: in the same turns, or in the same words."""
     earlier: list[tuple[Group, set[str]]] = []
-    proposed: set[str | Core] = set()
     for group in groups:
         # Two clauses of one sentence are one proposal, as are two uses of a template with other numbers.
-        if proposed.isdisjoint(keys := (group.core, re.sub(r"\d+", "", group.text))):
-            proposed.update(keys)
+        if not any(group.core == other.core or _is_one_sentence(group.text, other.text) for other, _ in earlier):
             turns = {each.turn.id for each in group.sayings}
             alongside = max((len(turns & others) / len(turns) for _, others in earlier), default=0)
             same_side = (other for other, _ in earlier if (NOT in other.core) == (NOT in group.core))
@@ -145,6 +144,13 @@ def _without_repeats(groups: Iterable[Group]) -> Iterator[Group]:
             repeated = sum(map(_fullness, group.telling & said)) / sum(map(_fullness, group.telling))
             yield group._replace(strength=group.strength * (1 - alongside / 2) * (1 - repeated / 2))
             earlier.append((group, turns))
+
+
+def _is_one_sentence(*texts: str) -> bool:
+    longer, shorter = sorted((re.sub(r"\d+", "", each) for each in texts), key=len, reverse=True)
+    said = Repeats()
+    said.add(longer)
+    return said.has(shorter)
 
 
 def _is_a_remark(request: Request) -> bool:
