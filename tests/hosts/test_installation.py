@@ -103,7 +103,7 @@ def test_installing_again_changes_the_command_and_keeps_the_users_additions(cli,
     write(server, server.read_text().replace('"type"', '"env": {"TZ": "UTC"}, /* Mine. */ "type"'))
     cli("install", "claude", "--no-backfill", "--store", home / "it's other.db")
     assert '"env": {"TZ": "UTC"}, /* Mine. */' in server.read_text()
-    assert hooks.read_text().count("other.db") == hooks.read_text().count(" hook ") == len(USUAL_EVENTS) + 1
+    assert hooks.read_text().count("other.db") == hooks.read_text().count(" hook ") == len(USUAL_EVENTS) + 2
     groups = json.loads(hooks.read_text())["hooks"]
     assert [groups[each][0].get("matcher") for each in ("PreToolUse", "PostToolUse", "PostToolUseFailure")] == [
         None,

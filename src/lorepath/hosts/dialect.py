@@ -43,6 +43,7 @@ TOOL_FAILED = AFTER_TOOL._replace(name="after a failure")
 STOP = Occasion("stop", 8.0, 15)
 COMPACTION = STOP._replace(name="compaction")
 END = Occasion("end", 1.3, 3)  # Codex allows it no more than 3.
+RULES_LOADED = Occasion("rules loaded", 1.0, 3)
 
 USUAL_EVENTS = {
     "SessionStart": START,
@@ -73,6 +74,8 @@ class Event(NamedTuple):
     failed: bool | None
     """Whether the tool failed, or None where the host does not say. A pipe can hide a failure from the host."""
     interrupted: bool
+    rule_file: str = ""
+    """The file that the host has just loaded rules from."""
 
 
 def text_at(fields: Any, *keys: str) -> str:
@@ -112,6 +115,7 @@ def usual_event(fields: Fields) -> Event:
         output=as_output(text_at(fields, "error"), text_at(response), *printed),
         failed=None if status is None else bool(status),
         interrupted=bool(fields.get("is_interrupt")),
+        rule_file=text_at(fields, "file_path"),
     )
 
 

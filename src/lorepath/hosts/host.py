@@ -30,6 +30,10 @@ class RuleFiles(NamedTuple):
     """A regular expression for the rule files that the host loads by itself, so that a hook does not repeat them."""
     main: str = ""
     """The name of the host's usual rule file, which may be a link to another."""
+    fallback: str = ""
+    """The name of another host's rule file, which this one loads unless one of `fallback_unless` exists."""
+    fallback_unless: tuple[str, ...] = ()
+    """Names of files beside the `fallback` or, as `/name`, at the project's root."""
     imports: bool = False
     """Whether the host follows `@path` imports in its main rule file."""
 

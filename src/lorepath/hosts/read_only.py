@@ -1,10 +1,18 @@
 """The hosts whose history and rule files Lorepath reads, and into which it is not installed."""
 
+from lorepath.hosts.dialect import END, USUAL_EVENTS, Dialect, Fields, text_at
 from lorepath.hosts.host import Host, RuleFiles
 
 _CONTINUE = ("CONTINUE_GLOBAL_DIR", ".continue")
 _PI = ("PI_CODING_AGENT_DIR", ".pi/agent")
 _QWEN = ("QWEN_HOME", ".qwen")
+
+
+def _vscode_wrote(fields: Fields) -> bool:
+    """Return whether VS Code wrote a hook's event. A window with no folder has neither a transcript nor a `cwd`."""
+    folder = text_at(fields, "transcript_path").replace("\\", "/").split("/")[-2:-1]
+    return "timestamp" in fields and (folder == ["transcripts"] or not fields.keys() & {"transcript_path", "cwd"})
+
 
 HOSTS = {
     "aider": Host(
@@ -143,8 +151,16 @@ HOSTS = {
     ),
     # SpecStory. It is no agent, but saves other agents' sessions inside the project.
     "specstory": Host("SpecStory", reader="specstory", history=lambda home: home.in_project(".specstory/history")),
-    # GitHub Copilot's chat in VS Code. Its rule files are those of Copilot CLI.
-    "vscode": Host("Copilot in VS Code", reader="vscode", history=lambda home: home.in_editors("")),
+    # GitHub Copilot's chat in VS Code. It has the rule files of Copilot CLI and of Claude Code, and runs their hooks.
+    "vscode": Host(
+        "Copilot in VS Code",
+        hooks=Dialect({name: each for name, each in USUAL_EVENTS.items() if each is not END}, wrote=_vscode_wrote),
+        reader="vscode",
+        history=lambda home: home.in_editors(""),
+        rules=RuleFiles(
+            loaded=r"\A(?:AGENTS|(?:\.claude/)?CLAUDE(?:\.local)?|\.github/copilot-instructions)\.md", main="AGENTS.md"
+        ),
+    ),
     # Windsurf, now Devin Desktop, of which only the rule files are read.
     "windsurf": Host(
         "Windsurf",

@@ -9,6 +9,7 @@ from lorepath.memories.items import to_items
 from lorepath.memories.notes import lesson_lookup
 from lorepath.memories.notes.active import is_stated, lessons_here, likeliest
 from lorepath.memories.notes.calls import Call
+from lorepath.recall.loaded_rules import host_loads
 from lorepath.recall.selection import Candidate
 from lorepath.search import tuning
 from lorepath.store.graph import Graph
@@ -19,8 +20,6 @@ LESSONS = kind_of(Kind.LESSON).section
 
 def for_brief(caller: Caller, graph: Graph, host: str) -> list[Candidate]:
     """Return the few lessons most likely to recur, less those that a rule file which the host loads states already."""
-    from lorepath.recall.prompt_context import host_loads  # A tool hook has no use for it.
-
     likely = likeliest(graph, lessons_here(caller, graph))
     rules = graph.of_kind(Kind.DIRECTIVE) if likely else []
 

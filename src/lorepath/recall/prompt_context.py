@@ -1,12 +1,9 @@
 """The selection for a prompt. Unasked context costs attention, so the thresholds are far higher than for `recall`."""
 
 import math
-import os
-import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -18,13 +15,13 @@ from lorepath.core.model.packages import RetrievalRecipe
 from lorepath.core.text import conclusion_wording, prompts, prose
 from lorepath.core.text.analysis import terms
 from lorepath.hosts.dialect import PROMPT
-from lorepath.hosts.table import host_named
 from lorepath.memories.conversation import closing_statements
 from lorepath.memories.notes.active_notes import standing_notes
 from lorepath.memories.notes.cue_matches import Situation, matches
 from lorepath.memories.persona.preference_conflicts import sounds_lasting, stance_of, tools_named, with_rivals
 from lorepath.recall import episode_endings, files_and_precedent, rules_and_decisions, what_holds_now
 from lorepath.recall.chooser import Listener
+from lorepath.recall.loaded_rules import host_loads
 from lorepath.recall.matches import SHARES, passage_candidates, without_echoes
 from lorepath.recall.passages import Passage, chosen, read_passages
 from lorepath.recall.selection import Candidate, Request, Selection
@@ -32,6 +29,7 @@ from lorepath.recall.subject import Subject
 from lorepath.search import own_wording, relevance, tuning
 from lorepath.search.ranker import Hit, Ranking
 from lorepath.store.graph import Graph
+from lorepath.workspace import hook_runs
 from lorepath.workspace.workspace import Workspace
 
 _REQUEST_CHARS = 2000
@@ -77,7 +75,8 @@ def select_for_prompt(
         cited = {each.item.id for each in found}
         answers = [*islice(_answers(asked, workspace.here.root, is_news, cited, is_under_way), most_answers)]
         found = without_echoes([*found, *answers, *endings])
-    known = [each.item for each in found if each.item.id in given or host_loads(each.item, host, workspace.here.root)]
+    is_loaded = partial(host_loads, name=host, root=workspace.here.root, reported=hook_runs.rule_files(session))
+    known = [each.item for each in found if each.item.id in given or is_loaded(each.item)]
     in_context = {each.text.strip() for each in known}
 
     def is_wanted(item: Item) -> bool:
@@ -192,20 +191,3 @@ def _objections(graph: Graph, prompt: str) -> list[Hit]:
     return [hit for hit in hits if any(map(stance_of(hit.stored.node.text).contradicts, asked))][
         : tuning.MOST_OBJECTIONS
     ]
-
-
-def host_loads(item: Item, host: str, root: Path) -> bool:
-    path, rules = item.source.path, host_named(host).rules
-    if item.kind != Kind.DIRECTIVE or path is None or not rules.loaded:
-        return False
-    if re.fullmatch(f"(?:.*/)?(?:{rules.loaded})", path):
-        return True
-    # The host's own file may be a link to this one, or import it.
-    for folder in {posixpath.dirname(path), "", host_named(host).project_folder}:
-        with suppress(OSError):
-            own = root / folder / rules.main
-            imports = re.findall(r"@(\S+)", own.read_text("utf-8", "replace")) if rules.imports else []
-            targets = {os.path.realpath(each) for each in (own, *(own.parent / name for name in imports))}
-            if os.path.realpath(root / path) in targets:
-                return True
-    return False

@@ -59,6 +59,18 @@ def ended_at(session: str) -> int:
     return 0
 
 
+def note_rule_file(session: str, path: str) -> None:
+    """Note that the host has loaded a rule file into a session."""
+    with suppress(OSError, ValueError), open_private(session_file(session, "rules"), "a") as stream:
+        stream.write(f"{os.path.realpath(path)}\n")
+
+
+def rule_files(session: str) -> set[str]:
+    with suppress(OSError, ValueError), open(session_file(session, "rules"), encoding="utf-8") as stream:
+        return set(stream.read().splitlines())
+    return set()
+
+
 def note_write() -> None:
     """Note that a store has changed, so that running sessions look for new notes at their next call."""
     with suppress(OSError), open(in_data_folder("hook-runs", "write"), "wb") as stream:

@@ -1,4 +1,4 @@
-"""Each host's events as it writes them. `make hosts` checks the same against the real programs, all but Cursor."""
+"""Each host's events as it writes them. `make hosts` checks the same against the real programs, all but VS Code."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from lorepath.interfaces.hooks import handler
+from tests.ingest.test_session_forms import Forms
 from tests.interfaces.hooks.host import Session, in_process
 from tests.memories.notes.conftest import agent  # noqa: F401
 from tests.memories.notes.test_telling import NO_SCHEMA
@@ -23,6 +24,7 @@ COMMON = {
     "cursor": lambda folder: {"conversation_id": "s", "workspace_roots": [folder], "cursor_version": "3.0.0"},
     "gemini": lambda folder: COMMON["copilot"](folder) | {"transcript_path": "session-1.jsonl"},
     "opencode": lambda folder: {"session_id": "s", "cwd": folder},
+    "vscode": lambda folder: COMMON["copilot"](folder) | {"transcript_path": "w\\chat\\transcripts\\s.jsonl"},
 }
 # The event, the tool's name, and the result of a command that printed the error and exited with a given code.
 RESULTS = {
@@ -125,12 +127,61 @@ def test_a_resumed_session_is_briefed_again_only_where_its_host_drops_the_brief(
     assert (preference in fire(host, "SessionStart", source="resume")) == again
 
 
-@pytest.mark.parametrize(("host", "told"), [("copilot", False), ("gemini", True), ("opencode", False)])
-def test_a_rule_file_that_the_host_loads_is_not_repeated(memory, repo, fire, host, told):
-    repo.commit(files={"AGENTS.md": "- Never drain the aquarium with the fish in it.\n"})
+RULE, PROMPTS = (
+    "- Never drain the aquarium with the fish in it.\n",
+    {"gemini": "BeforeAgent", "cursor": "beforeSubmitPrompt"},
+)
+
+
+@pytest.mark.parametrize(
+    ("file", "other", "told"),
+    [
+        ("AGENTS.md", "README.md", {"gemini"}),
+        ("AGENTS.md", ".claude/CLAUDE.md", {"claude", "gemini"}),
+        ("CLAUDE.md", "README.md", {"codex", "gemini"}),
+        ("CLAUDE.md", "AGENTS.md", {"codex", "gemini", "opencode"}),
+        ("~/.claude/CLAUDE.md", "README.md", COMMON.keys() - {"claude", "vscode"}),
+        ("~/.codex/AGENTS.md", "README.md", COMMON.keys() - {"codex"}),
+    ],
+)
+def test_a_rule_file_that_the_host_loads_is_not_repeated(memory, fire, file, other, told):
+    write(os.path.expanduser(file), RULE)
+    write(other, "")
+    memory.ingest(history=True)
+    asked = {"prompt": "Drain the aquarium"}
+    replies = {
+        host: fire(host, PROMPTS.get(host, "UserPromptSubmit"), session_id=host, conversation_id=host, **asked)
+        for host in COMMON
+    }
+    assert {host for host, reply in replies.items() if "fish" in reply} == told
+
+
+@pytest.mark.parametrize(("reported", "told"), [("AGENTS.md", False), ("CLAUDE.md", True)])
+def test_claude_code_is_believed_about_the_rule_files_that_it_has_loaded(memory, fire, reported, told):
+    write("AGENTS.md", RULE)
+    write("CLAUDE.md", "@AGENTS.md" if told else "")  # Its files alone would suggest the opposite.
     memory.ingest()
-    event = "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
-    assert ("fish" in fire(host, event, prompt="Drain the aquarium")) == told
+    assert fire("claude", "InstructionsLoaded", file_path=os.path.abspath(reported)) == ""
+    assert ("fish" in fire("claude", "UserPromptSubmit", prompt="Drain the aquarium")) == told
+
+
+def test_a_prompt_that_claude_code_says_it_wrote_itself_brings_nothing_up(memory, fire):
+    memory.remember("The aquarium is drained on Mondays.")
+    asked = {"prompt": "When is the aquarium drained?"}
+    assert fire("claude", "UserPromptSubmit", source="system", **asked) == ""
+    assert "Mondays" in fire("claude", "UserPromptSubmit", source="user", **asked)
+
+
+@pytest.mark.parametrize("order", [("copilot", "claude"), ("claude", "copilot")])
+def test_vs_code_is_told_once_in_its_own_shape_and_is_not_kept_waiting(
+    memory, fire, preference, home, tmp_path, monkeypatch, order
+):
+    monkeypatch.setattr(handler, "time", SimpleNamespace(monotonic=time.monotonic))  # It cannot sleep.
+    assert [preference in fire("vscode", "SessionStart", "--host", each) for each in order] == [True, False]
+    transcript = str(Forms(home, tmp_path / "shop").for_hooks())
+    assert [fire("vscode", "Stop", "--host", each, transcript_path=transcript) for each in order] == ["", ""]
+    assert "It streams." in [each.text for each in memory.search("streams")]
+    assert [each.host for each in memory.doctor().hosts] == ["vscode"]
 
 
 def test_hooks_in_threads_of_one_process_keep_to_their_own_folders_and_variables(

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from lorepath.hosts.dialect import TOOL_FAILED, USUAL_EVENTS, Dialect, usual_event
+from lorepath.hosts.dialect import RULES_LOADED, TOOL_FAILED, USUAL_EVENTS, Dialect, Event, Fields, usual_event
 from lorepath.hosts.host import Host, MemoryFiles, RuleFiles
 
 if TYPE_CHECKING:
@@ -13,6 +13,13 @@ _FOLDER = ("CLAUDE_CONFIG_DIR", ".claude")
 _CLOUDS = {"BEDROCK": "bedrock", "VERTEX": "vertex", "FOUNDRY": "foundry", "MANTLE": "mantle"}
 _SWITCHES = (*_CLOUDS, "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
 _AS_IF_UNSET = ("", "0", "false", "no", "off", "https://api.anthropic.com")
+_UNTYPED = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
+
+
+def _event(fields: Fields) -> Event:
+    """Return a hook's event. Every failure comes as its own, and a prompt may say that no person has just sent it."""
+    event = usual_event(fields)
+    return event._replace(failed=False, prompt="" if event.source in _UNTYPED else event.prompt)
 
 
 def _provider(home: "Home") -> str | None:
@@ -46,12 +53,12 @@ HOST = Host(
         home.folder_of(*_FOLDER) / "settings.json": entries.json_hooks(),
     },
     hooks=Dialect(
-        USUAL_EVENTS | {"PostToolUseFailure": TOOL_FAILED},
+        USUAL_EVENTS | {"PostToolUseFailure": TOOL_FAILED, "InstructionsLoaded": RULES_LOADED},
         shell_tool="Bash|PowerShell",
         shells=("sh", "Git Bash"),
         starts_after_compaction=True,
-        also_run_by=("copilot", "cursor"),
-        read=lambda fields: usual_event(fields)._replace(failed=False),  # Every failure comes as its own event.
+        also_run_by=("vscode", "copilot", "cursor"),
+        read=_event,
     ),
     project_variable="CLAUDE_PROJECT_DIR",
     thread_variables=("CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID"),
@@ -64,6 +71,8 @@ HOST = Host(
         users=("CLAUDE.md", "rules/**/*.md"),
         loaded=r"CLAUDE(?:\.local)?\.md|\.claude/rules/.*",
         main="CLAUDE.md",
+        fallback="AGENTS.md",
+        fallback_unless=("CLAUDE.md", "CLAUDE.local.md", "/CLAUDE.md", "/CLAUDE.local.md", "/.claude/CLAUDE.md"),
         imports=True,
     ),
     sealed=_sealed,

@@ -91,6 +91,7 @@ HOST = Host(
         entry=_entry,
         shells=("bash", "PowerShell"),
         has_written=_has_written,
+        also_run_by=("vscode",),
         wrote=_wrote,
     ),
     project_folder=".github",

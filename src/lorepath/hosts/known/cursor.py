@@ -83,7 +83,7 @@ HOST = Host(
     rules=RuleFiles(
         r"\.cursor/rules/(?:.*/)?(?:[^/.]+|[^/]+\.(?:mdc|md|txt)) | \.cursorrules",
         ignored=("/.cursorrules", ".cursor/rules/"),
-        loaded=r"(?:AGENTS|CLAUDE(?:\.local)?)\.md|\.cursorrules",
+        loaded=r"(?:AGENTS|(?<!\.claude/)CLAUDE(?:\.local)?)\.md|\.cursorrules",
         main="AGENTS.md",
     ),
 )

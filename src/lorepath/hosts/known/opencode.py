@@ -80,7 +80,13 @@ HOST = Host(
     ),
     reader="opencode",
     history=_history,
-    rules=RuleFiles(users=("AGENTS.md",), loaded=r"AGENTS\.md", main="AGENTS.md"),
+    rules=RuleFiles(
+        users=("AGENTS.md",),
+        loaded=r"AGENTS\.md",
+        main="AGENTS.md",
+        fallback="CLAUDE.md",
+        fallback_unless=("AGENTS.md",),
+    ),
     sealed=_sealed,
     provider=_provider,
 )

@@ -14,6 +14,7 @@ from lorepath.hosts.dialect import (
     COMPACTION,
     END,
     PROMPT,
+    RULES_LOADED,
     START,
     STOP,
     TOOL_FAILED,
@@ -138,13 +139,16 @@ def _fields(stdin: bytes) -> Fields:
 
 def _caller(named: str, fields: Fields) -> str | None:
     """Return the host that wrote the event, if it is one that also runs hooks which name another."""
-    possible = (named, *host_named(named).hooks.also_run_by)
+    possible = (*host_named(named).hooks.also_run_by, named)
     return next((name for name in possible if host_named(name).hooks.wrote(fields)), None)
 
 
 def _context(
     host: str, occasion: Occasion, event: Event, options: Mapping[str, str], folder: str, process: Process
 ) -> str:
+    if occasion is RULES_LOADED:
+        hook_runs.note_rule_file(event.session, os.path.join(folder, event.cwd, event.rule_file))
+        return ""
     dialect, where = host_named(host).hooks, MemoryLocation.of(options, folder, event.cwd)
     who = event.session, event.agent
     listener = ascii((*who, *map(options.get, VARIABLES)))

@@ -35,7 +35,7 @@ EDITORS = frozenset(
     {"edit", "multiedit", "write", "notebookedit", "applypatch", "patch", "writefile", "replace"}
     | {"editfile", "editfilev2", "searchreplace", "strreplace", "deletefile", "createfile"}
     | {"create", "editor", "insert", "writetofile", "replaceinfile", "applydiff", "searchandreplace", "insertcontent"}
-    | {"createnewfile", "editexistingfile", "singlefindandreplace"}
+    | {"createnewfile", "editexistingfile", "singlefindandreplace", "replacestringinfile", "inserteditintofile"}
 )
 _SHELLS = frozenset(
     {"bash", "powershell", "shell", "shellcommand", "execcommand", "localshell", "runshellcommand"}
