@@ -7,6 +7,7 @@ the caller has recorded or confirmed and not yet synced.
 import posixpath
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from lorepath.core.model.data import ReasoningData
 from lorepath.core.model.found_decisions import is_unclaimed
 from lorepath.core.model.kinds import RULE, Kind, has_trait
 from lorepath.core.model.nodes import Stored
+from lorepath.ingest.documents import role_of
 from lorepath.ingest.scratch_store import guidance_of
 from lorepath.memories.reasoning import stale_and_unresolved
 from lorepath.memories.reasoning.branch_changes import Branch, changes_since
@@ -23,11 +25,12 @@ from lorepath.memories.reasoning.results import Affected
 from lorepath.memories.staleness.causes import WITHDRAWN, Cause, Staleness, checkout_for
 from lorepath.memories.staleness.confirmations import key_of, read_confirmations
 from lorepath.memories.staleness.dead_references import DeadReferences
-from lorepath.readers import git, git_removals
+from lorepath.readers import checkout_files, git, git_removals
 from lorepath.store.graph import Graph
 from lorepath.store.items import unmarked_items
 from lorepath.workspace.workspace import Workspace
 
+_NAMED = 3
 _FETCH = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
 
 
@@ -74,6 +77,9 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
         if any(ReasoningData.of(each).presumed for each in shared.of_kind(Kind.EVIDENCE)):
             remedy = _FETCH if git_removals.is_shallow(root) else "Clone it without --filter."
             notices.append(f"This clone lacks the history to check evidence that has no fingerprint. {remedy}")
+        if unread := _unreadable(shared, own, root):
+            more = f" and {len(unread) - _NAMED} more" if unread[_NAMED:] else ""
+            notices.append(f"Not checked, since this clone has left them out: {', '.join(unread[:_NAMED])}{more}.")
         unsure = references.unexplained or checkout_for(shared, root).moves.lacked_history
         if unsure and git_removals.is_shallow(root):
             notices.append(f"This clone is shallow, so what was removed or moved earlier goes unseen. {_FETCH}")
@@ -85,6 +91,13 @@ def check(workspace: Workspace, since: str | None) -> CheckReport:
         decisions = len(shared.of_kind(Kind.DECISION)) + len(recorded - records.keys())
         notes = len(shared.of_kind(Kind.NOTE))
     return CheckReport(ok=not items, items=items, decisions=decisions, rules=rules, notes=notes, notices=notices)
+
+
+def _unreadable(shared: Graph, own: Graph, root: Path) -> list[str]:
+    """Return the cited files and the documents that git tracks, but that are neither on the disk nor in the clone."""
+    documents = (each for each in checkout_files.left_out_files(root) if role_of(each) in ("rules", "markdown"))
+    unread = {each for each in documents if checkout_files.is_unreadable(root, each)}
+    return sorted(unread.union(*(checkout_for(each, root).left_out for each in (shared, own))))
 
 
 def _fails_check(

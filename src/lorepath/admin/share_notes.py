@@ -25,8 +25,7 @@ from lorepath.memories.notes.lesson_cues import as_cues
 from lorepath.memories.notes.lesson_text import as_rule
 from lorepath.memories.notes.note_lookup import as_note, holds
 from lorepath.memories.notes.project_calls import judge_of
-from lorepath.readers import git_removals
-from lorepath.readers.decoding import read_text
+from lorepath.readers import checkout_files, git_removals
 from lorepath.readers.documents.shared_notes import SharedNote, line_of, read_notes, with_notes
 from lorepath.readers.git_program import output_or_none
 from lorepath.store.graph import Graph
@@ -87,7 +86,7 @@ def _present_text(root: Path) -> str:
     if os.path.realpath(file) != str(file):
         raise InputError(f"{SHARED_NOTES} is reached through a link, and is not written. Make it a plain file.")
     try:
-        text = read_text(file) if file.exists() else ""
+        text = checkout_files.text_of(root, SHARED_NOTES) if checkout_files.exists(root, SHARED_NOTES) else ""
     except ReadError as error:
         raise InputError(f"{SHARED_NOTES} cannot be added to: {error}.") from error
     if read_notes(text).has_conflict:

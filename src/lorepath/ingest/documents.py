@@ -18,7 +18,7 @@ from lorepath.hosts.table import project_folders
 from lorepath.ingest.document_nodes import store_document
 from lorepath.ingest.run import Cursor, Run, seconds_to_parse, shown, stamp_of
 from lorepath.ingest.trees import Tree
-from lorepath.readers import limits
+from lorepath.readers import checkout_files, limits
 from lorepath.readers.documents import VERSIONS
 from lorepath.readers.documents.codeowners import is_codeowners
 from lorepath.readers.documents.manifests import MANIFEST_ENDINGS, is_manifest
@@ -149,7 +149,8 @@ class Documents:
         if gone and tree.checkout and tree.refusal:  # Only git knows which ignored files are tracked all the same.
             cursors = {place: cursor for place in gone if (cursor := run.cursor(place))}
             gone = [place for place, cursor in cursors.items() if not os.path.lexists(tree.root / cursor.name)]
-        self._retire(tree, gone)
+        top = tree.place(".")
+        self._retire(tree, [each for each in gone if not checkout_files.is_left_out(tree.root, each.removeprefix(top))])
 
     def _retire(self, tree: Tree, gone: list[str]) -> None:
         run = self._run
@@ -159,7 +160,7 @@ class Documents:
         if not tree.checkout:  # A folder outside the project may have moved, and its documents with it.
             names -= {cursor.name for cursor in map(run.cursor, self._seen) if cursor}
         # A file that is merely ignored now has no commit that removed it.
-        times = tree.commit_times([name for name in names if not os.path.lexists(tree.root / name)], deleted=True)
+        times = tree.commit_times([name for name in names if not checkout_files.exists(tree.root, name)], deleted=True)
         with run.batch() as writer:
             for name in sorted(names):
                 writer.retire(writer.rows_from(source_key(tree.scope, name), tree.checkout), at=times.get(name))
@@ -172,12 +173,12 @@ class Documents:
             return False
         others = filter(None, map(self._run.cursor, self._run.places_within(tree.place("."))))
         importers = (each.name for each in others if name in each.imports and each.name not in listed)
-        return any(os.path.lexists(tree.root / each) for each in importers)
+        return any(checkout_files.exists(tree.root, each) for each in importers)
 
     def _imports(self, tree: Tree, names: Iterable[str]) -> set[str]:
         cursors = (self._run.cursor(tree.place(name)) for name in names)
         found = (name for cursor in cursors if cursor for name in cursor.imports)
-        return {name for name in found if os.path.isfile(tree.root / name)}
+        return {name for name in found if checkout_files.is_file(tree.root, name)}
 
     def _read_all(self, tree: Tree, roles: dict[str, str], listed: dict[str, str]) -> None:
         run = self._run
@@ -236,11 +237,12 @@ class Documents:
     def _visit(self, tree: Tree, name: str, role: str, listed: dict[str, str]) -> str | None:
         """Mark a file as seen and return its stamp, or None if it is missing, seen already or not to be followed."""
         place, path = tree.place(name), tree.root / name
-        if place in self._seen or self.is_excluded(tree, name) or not os.path.lexists(path):
+        blob = checkout_files.blob_of(tree.root, name)
+        if place in self._seen or self.is_excluded(tree, name) or not (blob or os.path.lexists(path)):
             return None
         try:
             target = tree.target(name)
-            stamp = stamp_of([path])
+            stamp = blob or stamp_of([path])
         except OSError as error:
             self._run.skip(tree.cite(name), error)
             return None
@@ -284,7 +286,8 @@ class Documents:
         tree, name = file.tree, file.name
         before = self._run.cursor(tree.place(name)) or Cursor(name=self._logical_name(tree, name))
         settled = file.committed or tree.time
-        time = settled or int((tree.root / name).stat().st_mtime * 1000)
+        dated = tree.root if checkout_files.is_left_out(tree.root, name) else tree.root / name
+        time = settled or int(dated.stat().st_mtime * 1000)
         origin = Provenance(
             project=tree.scope, name=before.name, path=tree.cite(name), checkout=tree.checkout, occurred_at=time
         )

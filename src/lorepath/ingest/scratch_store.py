@@ -12,7 +12,6 @@ from lorepath.ingest.documents import Documents, role_of
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.trees import Tree
 from lorepath.readers import folder_files
-from lorepath.readers.decoding import read_text
 from lorepath.readers.documents.adr import read_decision, read_log
 from lorepath.readers.documents.markup.conversion import as_markdown
 from lorepath.store.catalog import ProjectRow
@@ -64,7 +63,7 @@ def _may_be_guidance(tree: Tree, name: str, role: str) -> bool:
     if role in ("manifest", "codeowners") or noise_of_path(name):
         return False
     with suppress(ReadError):
-        if _LIKELY_PATH.search(name) or _LIKELY_TEXT.search(text := read_text(tree.root / name)):
+        if _LIKELY_PATH.search(name) or _LIKELY_TEXT.search(text := tree.text(name)):
             return True
         if len({each.lower() for each in _PART.findall(text)}) >= _PARTS_NEEDED:
             text = as_markdown(name, text)

@@ -29,7 +29,7 @@ from lorepath.memories.notes.written_notes import CONFIDENCE, stored_form, withi
 from lorepath.memories.staleness.mentions import named_by_note
 from lorepath.memories.staleness.record_evidence import stays_inside
 from lorepath.memories.staleness.removals import Removals
-from lorepath.readers.decoding import read_text
+from lorepath.readers import checkout_files
 from lorepath.readers.documents.shared_notes import SharedNote, read_notes
 from lorepath.readers.git_contents import committed_texts
 from lorepath.workspace.caller import Caller
@@ -41,7 +41,7 @@ def extract_notes(run: Run, tree: Tree, name: str, origin: Provenance) -> Extrac
     """Read the file, and report each line that is left out. Raises `ReadError`."""
     if not tree.checkout:
         raise ReadError("it holds the notes of another project")
-    file = read_notes(read_text(tree.root / name))
+    file = read_notes(tree.text(name))
     faults, nodes = dict(file.faults), dict[str, Node]()
     for line, note in file.notes.items():
         try:
@@ -101,7 +101,7 @@ def _with_names(tree: Tree, nodes: list[Node]) -> Iterator[Node]:
     """Yield each note with the files by whose loss it lapses: those that it names, and that git has or had."""
     named = [[each.name for each in named_by_note(node) if each.kind == "file"] for node in nodes]
     paths = set(filter(stays_inside, chain(*named)))
-    real = {each for each in paths if (tree.root / each).exists()}
+    real = {each for each in paths if checkout_files.exists(tree.root, each)}
     removals = Removals(tree.root)
     real |= {each for each in removals.of_files(paths - real) if not removals.has_ending(each)}
     for node, own in zip(nodes, named, strict=True):

@@ -50,6 +50,11 @@ def blob_of(root: Path, path: str) -> str | None:
     return index.readable.get(name) if index else None
 
 
+def left_out_files(root: Path) -> list[str]:
+    """Return the files that lie outside a sparse checkout."""
+    return list(index.skipped) if (index := _index_at(str(root))) else []
+
+
 def names_in(root: Path, folder: str) -> list[str]:
     """Return the names in a folder, in order. A folder that is not there has none."""
     index, names = _index_at(str(root)), set[str]()

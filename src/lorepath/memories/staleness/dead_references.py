@@ -3,7 +3,6 @@
 This reads the history for whatever is missing, so a plain read asks it about the records that it shows and no rule.
 """
 
-import os
 import posixpath
 import re
 from collections import defaultdict
@@ -27,7 +26,7 @@ from lorepath.memories.staleness.confirmations import NAMES, Confirmations, expo
 from lorepath.memories.staleness.mentions import Mention, mentions, named_by_note
 from lorepath.memories.staleness.record_evidence import stays_inside
 from lorepath.memories.staleness.removals import Removals, places_for
-from lorepath.readers.decoding import read_text
+from lorepath.readers import checkout_files
 from lorepath.readers.documents.markdown import read_document
 from lorepath.readers.documents.markup.conversion import as_markdown
 from lorepath.readers.git_removals import Removal
@@ -174,8 +173,7 @@ class DeadReferences:
         if (file := root / path) not in self._lines:
             self._lines[file] = []
             with suppress(ReadError, OSError, RuntimeError):
-                text = read_text(file) if file.resolve().is_relative_to(root) else ""
-                self._lines[file] = as_markdown(path, text).split("\n")
+                self._lines[file] = as_markdown(path, checkout_files.text_of(root, path)).split("\n")
         return self._lines[file]
 
     def _dead(self, root: Path, named: list[_PlacedMention]) -> Iterator[DeadReference]:
@@ -203,7 +201,7 @@ def _missing_paths(root: Path, named: _PlacedMention) -> list[str]:
         return []
     folders = (posixpath.dirname(named.path), PersonaData.of(named.holder).folder, "")
     places = places_for(named.mention.name, folders)
-    return [] if any(os.path.lexists(root / each) for each in places) else places
+    return [] if any(checkout_files.exists(root, each) for each in places) else places
 
 
 def _cause(mention: Mention, removal: Removal) -> Cause:
