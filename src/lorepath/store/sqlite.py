@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lorepath.core.errors import StoreError
+from lorepath.readers.sqlite_address import sqlite_address
 from lorepath.store.database import Database
 
 APPLICATION_ID = 0x4C4F5245  # "LORE"
@@ -157,7 +158,7 @@ class Sqlite(Database):
                 _create_private(self._path)
             except OSError as error:
                 raise StoreError(f"The store {self.location} cannot be created: {error.strerror}.") from error
-        address = self._path.absolute().as_uri()
+        address = sqlite_address(self._path.absolute())
         try:
             self._connection = self._connect_checked(f"{address}?mode=rw")
         except sqlite3.OperationalError as error:

@@ -15,6 +15,7 @@ from lorepath.core.errors import ReadError
 from lorepath.core.model.records import Checkpoint, TranscriptRecord
 from lorepath.readers.decoding import cause_of
 from lorepath.readers.reader import Probe
+from lorepath.readers.sqlite_address import sqlite_address
 from lorepath.readers.transcripts.steps import digest
 
 MAGIC = b"SQLite format 3\0"
@@ -52,7 +53,7 @@ def opened(path: Path, readable: Collection[str]) -> Iterator[sqlite3.Connection
 
     try:
         before, access = path.stat(), _access(path)
-        uri = f"{path.absolute().as_uri()}?mode=ro&{access}"
+        uri = f"{sqlite_address(path.absolute())}?mode=ro&{access}"
         # A generator that holds the connection may be finished or closed by another thread.
         with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as connection:
             if access == _WITHOUT_LOCKS:
