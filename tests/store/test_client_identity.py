@@ -3,11 +3,13 @@
 import shutil
 from contextlib import contextmanager
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 import lorepath
 from lorepath.readers.transcripts import chat as chat_format
+from lorepath.workspace import machine_name
 from tests.surroundings import Repository, chat, write
 
 
@@ -129,3 +131,12 @@ def test_owners_share_the_project_and_not_their_persona(at, home, tmp_path):
             "The bison is shared."
         ]
         assert [each.text for each in memory.packages.show(package.id).items] == ["The bison is shared."]
+
+
+def test_a_mac_stays_one_machine_when_the_network_renames_it(at, tmp_path, monkeypatch):
+    monkeypatch.setattr(machine_name, "sys", SimpleNamespace(platform="darwin"))
+    talk = chat(tmp_path / "talk.jsonl", "A heron.")
+    with at("laptop.local") as memory:
+        memory.ingest(talk, history=True)
+    with at("dhcp-17.example.com") as memory:
+        assert (memory.status().history, memory.status().sources) == (True, (talk.as_posix(),))

@@ -1,6 +1,5 @@
 """A `Caller` says who is asking, and from where. A feature that is handed one cannot open a read or a write."""
 
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from lorepath.store.catalog import ClientIdentity, ProjectRow
 from lorepath.store.store import Store
 from lorepath.store.writer import Writer
 from lorepath.workspace.journal import SessionJournal
+from lorepath.workspace.machine_name import machine_name
 from lorepath.workspace.projects import current_project
 from lorepath.workspace.projects.current_project import CurrentProject
 from lorepath.workspace.projects.folders import Folder, folder_at, repository_id
@@ -47,9 +47,7 @@ class Caller:
 
     @property
     def client(self) -> ClientIdentity:
-        import platform
-
-        return ClientIdentity(self.owner, os.environ.get("LOREPATH_MACHINE") or platform.node(), self.store.shared)
+        return ClientIdentity(self.owner, machine_name(keep=self.store.shared), self.store.shared)
 
     @property
     def here(self) -> CurrentProject:
