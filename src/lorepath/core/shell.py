@@ -2,11 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import chain, groupby
 from typing import TYPE_CHECKING
+
+from lorepath.core import powershell
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -31,7 +33,7 @@ _LEAD = re.compile(r"\w+=.*|time|g?timeout|sudo|nohup|\d+[smh]?", re.DOTALL)
 _NAME = re.compile(r"[a-z][a-z0-9]*(?:[:_-][a-z][a-z0-9]*)*")
 _PLAIN_VALUE = re.compile(r"\w{0,12}")
 _SCRIPT = re.compile(r"[\w./-]+\.(?:sh|py|[cm]?[jt]s|rb|ps1)")
-_INTERPRETER = re.compile(r"python[\d.]*|node|bash|sh|zsh|ruby|tsx|pwsh")
+_INTERPRETER = re.compile(r"(?:python[\d.]*|py|node|bash|sh|zsh|ruby|tsx|pwsh|powershell)(?:\.exe)?")
 _WORKTREE = re.compile(r"^\.(?:\w+/)?worktrees/[^/]+/?")
 # Options that come before a subcommand and take a value.
 _PLACING = frozenset({"-C", "-c", "--filter", "-F", "--prefix", "--cwd", "--dir", "--directory", "--workspace"})
@@ -42,6 +44,7 @@ _LOOKING = re.compile(
     r"(?:cat|ls|ll|tree|head|tail|less|nl|wc|[ef]?grep|rg|ag|find|fd|sed|awk|cut|tr|sort|uniq|jq|od|xxd|diff|cmp|file"
     r"|stat|du|df|echo|printf|pwd|which|type|command|test|\[+|true|false|sleep|date|ps|lsof|xargs|tee|for|read|set|exit"
     r"|strings|column|basename|dirname|readlink|whoami|printenv|pgrep|comm|case|wait)$"
+    rf"|{powershell.LOOKS}$"
     r"|(?:\w+ )?git (?:status|log|diff|show|blame|grep|ls-\w+|rev-\w+|describe|check-ignore|shortlog|reflog|remote)\b"
     r"|(?:\w+ )?gh (?:api|search|\w+ (?:view|list|diff|checks|status|watch))\b"
 )
@@ -50,11 +53,12 @@ SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
 _SHOWS_TEXT = re.compile(
     r"(?:\S*/)?(?:(?:cat|bat|less|head|tail|nl|sed|awk|jq|[eufz]?grep|rg|ag|diff|strings|curl|journalctl|find)\b"
     r"|git (?:-C \S+ |--\S+ )*(?:log|show|diff|grep|blame)\b|gh (?:api|\w+ (?:view|diff|list))\b|.*\slogs\b)"
+    rf"|{powershell.SHOWS_TEXT}\b"
 )
-_INERT = frozenset({"cd", "echo", "printf", "ls", "pwd", "wc", "true", "set", "export", "for"})
+_INERT = frozenset({"cd", "echo", "printf", "ls", "pwd", "wc", "true", "set", "export", "for"}) | powershell.INERT
 _TEST_RUN = re.compile(
     r"""(?:(?:npx|bunx|(?:uv|poetry|pipenv|pdm|hatch)[ ]run(?:[ ]--?\S+){0,6}
-        |(?:bundle|pnpm)[ ]exec|\S*python[\d.]*[ ]-m)[ ]){0,3}
+        |(?:bundle|pnpm)[ ]exec|\S*py(?:thon[\d.]*)?(?:\.exe)?[ ]-m)[ ]){0,3}
     (?:[\w.~-]*/){0,12}
     (?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|playwright[ ]test|node[ ]--test
       |(?:go|cargo|swift|dotnet|deno|mix|zig[ ]build|mvnw?|gradlew?|rake|bazel)[ ](?:test|nextest)
@@ -63,7 +67,7 @@ _TEST_RUN = re.compile(
 )
 _TEST_WORDS = re.compile(r"test|[tn]ox|jest|mocha|rspec|phpunit|(?:make|just) +check")
 _ONLY_LISTS = re.compile(r" --(?:collect-only|co|markers|fixtures|help|version|list|listTests|no-run)(?![\w-])")
-_EDIT_WORDS = re.compile(r"(?:sed|perl) -|(?:cat|tee) >|apply_patch")
+_EDIT_WORDS = re.compile("|".join(("(?:sed|perl) -|(?:cat|tee) >|apply_patch", *powershell.WRITERS)))
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,8 @@ class Step:
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        return tuple(each.replace('"', "").replace("'", "") for each in self.written)
+        bare = (each.replace('"', "").replace("'", "") for each in self.written)
+        return tuple("export" if each == powershell.VARIABLE else each for each in bare)
 
     @cached_property
     def start(self) -> int:
@@ -204,7 +209,12 @@ class Step:
                 elif place > self.start:
                     yield GAP
 
-        return " ".join(word for word, _ in groupby(shown()))
+        return self.joined(shown())
+
+    def joined(self, words: Iterable[str]) -> str:
+        """Return a form of the step from its words, with one gap for several, and in the step's own shell."""
+        form = " ".join(word for word, _ in groupby(words))
+        return form.replace("export ", powershell.VARIABLE, 1) if self.written[0] == powershell.VARIABLE else form
 
 
 @dataclass(frozen=True)
@@ -263,6 +273,7 @@ def parse(command: str) -> Script:
     from tree_sitter import Parser
 
     text = _HERE_DOCUMENT.sub(r"\2", command).replace("\\\n", " ").strip()[:_MOST_CHARS]
+    text = powershell.respelled(text)
     # One byte stands for each character, so the tree's offsets hold for the text. A parser serves only one thread.
     tree = Parser(_bash()).parse(_NOT_ASCII.sub("_", text).replace("<<", "< ").encode() + b"\n")
     pending, inner = [tree.root_node], list[Step]()
@@ -341,7 +352,11 @@ def steps_of(command: str, cwd: str, root: str) -> list[Step]:
             steps.append(Step(written, folder_in(root, cwd), part.piped, saves_to=saves_to))
             if part.written[0] == "cd" and len(part.written) > 1:
                 named = part.written[1].strip("\"'")
-                cwd = named if named[:1] in "~$" else posixpath.normpath(posixpath.join(cwd, named))
+                cwd = (
+                    named.rstrip("/")
+                    if named[:1] in "~$" or named[1:2] == ":"
+                    else posixpath.normpath(posixpath.join(cwd, named))
+                )
         elif part == "(":
             outer.append(cwd)
         elif part == ")" and outer:
@@ -366,7 +381,7 @@ def edits_files(command: str) -> bool:
     if ".write(" in command or ".write_text(" in command:  # A program in another language is only searched.
         return True
     return _EDIT_WORDS.search(command) is not None and any(
-        each.program == "apply_patch"
+        each.program in ("apply_patch", *powershell.WRITERS)
         or (each.program in ("cat", "tee") and bool(set(each.saves_to) - {"/dev/null"}))
         or (not {"sed", "perl"}.isdisjoint(each.words) and any(re.match(r"-\w*i", flag) for flag in each.options))
         for each in parse(command).steps

@@ -67,8 +67,8 @@ def _expanded(command: str) -> list[str]:
 
 def _may_double(command: str, cwd: str) -> bool:
     """Return whether a path in the command starts with the name of a folder that the shell may be in already."""
-    words = command.translate(_APART).split()
-    entered = [later for word, later in pairwise(words) if word.endswith("cd")]
+    words = command.replace("\\", "/").translate(_APART).split()
+    entered = [later for word, later in pairwise(words) if word.endswith(("cd", "ocation", "Path"))]
     folders = cwd.replace("\\", "/").split("/")
     starts = {word.removeprefix("./").partition("/")[0] for word in words if "/" in word} - {""}
     return any(each in folders for each in entered) or not starts.isdisjoint([*folders, *"/".join(entered).split("/")])

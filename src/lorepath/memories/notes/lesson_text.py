@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from lorepath.core.model.lessons import LessonData
 from lorepath.core.secrets.redaction import redact
@@ -82,7 +82,7 @@ def _form(steps: Sequence[Step], keep: Collection[str], folder: str, doubles: bo
             elif place > step.start:
                 yield GAP
 
-    return " ".join(word for word, _ in groupby(shown()))
+    return step.joined(shown())
 
 
 def error_line(line: str) -> str:

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from lorepath.core import powershell
 from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData, Trigger
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.notes import Conditions, Cues
@@ -30,7 +31,7 @@ _SIGNS_OF_AN_EDIT = (
     *(cues.cue([], [cues.tool_mark(each)]) for each in sorted(tools.EDITORS)),
     *(cues.cue([program], [cues.IN_PLACE]) for program in ("sed", "perl")),
     *(cues.cue([program], [cues.REDIRECTED]) for program in ("cat", "tee")),
-    *(cues.cue([words]) for words in ("apply_patch", "Begin Patch")),
+    *(cues.cue([words]) for words in ("apply_patch", "Begin Patch", *powershell.WRITERS)),
     cues.cue(["write"], [SHELL]),
 )
 
