@@ -83,6 +83,9 @@ class Forms:
         return editor_database(self.home / ".config/Cursor/User/globalStorage/state.vscdb", rows)
 
     def store_db(self, talk=TALK):
+        return chat_store(self.home / f".cursor/chats/hash/{ID}/store.db", self.messages(talk), archived=5)
+
+    def messages(self, talk=TALK):
         messages = [{"role": "user", "content": f"<user_info>\nWorkspace Path: {self.root}\n</user_info>"}]
         for prompt, command, reply in talk:
             call = {"toolCallId": command, "toolName": "Shell"}
@@ -92,7 +95,7 @@ class Forms:
                 {"role": "tool", "content": [call | {"type": "tool-result", "result": f"Exit code: 1\n\n{ERROR}"}]},
                 {"role": "assistant", "content": [{"type": "text", "text": reply}]},
             ]
-        return chat_store(self.home / f".cursor/chats/hash/{ID}/store.db", messages, archived=5)
+        return messages
 
     def for_hooks(self, talk=TALK):
         events = [("session.start", {"sessionId": ID, "producer": "copilot-agent", "vscodeVersion": "1.120.0"})]

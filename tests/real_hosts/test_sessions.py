@@ -16,7 +16,7 @@ from tests.real_hosts.shop import DOC, FACT, LESSON, LONG_FACT, MISTAKE, QUESTIO
 
 RECALL = {"query": "how are invoices numbered", "max_tokens": 1000}
 BUDGETS = {"brief": 1500, "prompt": 700, "recall": RECALL["max_tokens"], "show": 8000}
-UNUSED = {"SubagentStart", "PreCompact", "PostCompact", "PostToolUseFailure"}
+UNUSED = {"InstructionsLoaded", "SubagentStart", "PreCompact", "PostCompact", "PostToolUseFailure"}
 
 
 @pytest.fixture(scope="module", params=PROGRAMS)
