@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from lorepath.admin.gc import GcReport as GcReport
     from lorepath.admin.share_notes import ShareReport as ShareReport
     from lorepath.admin.status import Status as Status
+    from lorepath.admin.sync.exchange import SyncResult as SyncResult
+    from lorepath.admin.sync.state import SyncStatus as SyncStatus
     from lorepath.api.blueprint_latency import MeasureReport as MeasureReport
     from lorepath.api.blueprints import Validation as Validation
     from lorepath.api.memory import Memory as Memory
@@ -93,6 +95,8 @@ _EXPORTS = {
     "admin.gc": "GcReport",
     "admin.share_notes": "ShareReport",
     "admin.status": "Status",
+    "admin.sync.exchange": "SyncResult",
+    "admin.sync.state": "SyncStatus",
     "api.blueprint_latency": "MeasureReport",
     "api.blueprints": "Validation",
     "api.memory": "Memory",

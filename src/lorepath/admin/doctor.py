@@ -7,6 +7,7 @@ from msgspec import Struct
 from lorepath.admin.install_checks import InstalledHost, installed_hosts
 from lorepath.admin.redact import redact_store, unredacted
 from lorepath.admin.removal import scrub_if_due
+from lorepath.admin.sync.state import choice_of
 from lorepath.core.errors import LorepathError
 from lorepath.core.model.clock import DAY, to_datetime
 from lorepath.store import audit, log
@@ -54,6 +55,7 @@ def doctor(workspace: Workspace, *, rebuild: bool, redact: bool, clear_hook_log:
             )
         problems += workspace.blueprints.layers.refused
         problems += _refused_by_git(workspace)
+        problems += choice_of(workspace).problems
     except LorepathError as error:
         problems.append(str(error))
     problems += _unread_sessions(Backlog(store.location))

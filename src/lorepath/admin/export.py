@@ -1,7 +1,7 @@
 """Copies of the store: `export`, which streams the log as policy allows, and `backup`, which takes it all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -69,7 +69,7 @@ def _lines(workspace: Workspace, graph: Graph, whole_store: bool, report: Transf
 
     yield Line(type="header", format=FORMAT, version=VERSION)
     # This takes a pass of its own, because a node's later revision can withhold an earlier one.
-    withheld = {each for page in pages() for each in _withheld(workspace, graph, page)}
+    withheld = {each for page in pages() for each in withheld_among(workspace, graph, _nodes_of(page))}
     if withheld:
         withheld |= _named_only_by(withheld, chain.from_iterable(pages()))
     for event in chain.from_iterable(pages()):
@@ -106,14 +106,17 @@ def _reveals(payload: Payload, withheld: set[str]) -> bool:
     return isinstance(payload, Node | Placed | Retired) and payload.id in withheld
 
 
-def _withheld(workspace: Workspace, graph: Graph, page: list[Event]) -> set[str]:
-    """Return the nodes that the blueprint, policy or retention keeps out of an export."""
-    view = graph.view
-    nodes = [
+def _nodes_of(page: list[Event]) -> list[Stored]:
+    return [
         Stored(each.payload, each.seq, each.scope, each.owner, each.recorded_at, None, False)
         for each in page
-        if isinstance(each.payload, Node) and each.payload.kind != Kind.ERASED
+        if isinstance(each.payload, Node)
     ]
+
+
+def withheld_among(workspace: Workspace, graph: Graph, given: Iterable[Stored]) -> set[str]:
+    """Return the ids of the nodes that the blueprint, policy or retention keeps from leaving the store."""
+    view, nodes = graph.view, [each for each in given if each.node.kind != Kind.ERASED]
     blueprints = {
         scope: workspace.blueprints.layers_of(project_of(scope)).project for scope in {each.scope for each in nodes}
     }

@@ -32,6 +32,8 @@ class TransferReport(Struct, kw_only=True):
     """The number of events written to the file, or added to the store."""
     skipped: int = 0
     """The number of events withheld from an export by policy or retention, or known or forgotten in an import."""
+    erased: int = 0
+    """The number of items that an import erased, because the exporting store had forgotten them."""
 
 
 class Line(Struct, kw_only=True, omit_defaults=True):

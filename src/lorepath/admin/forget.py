@@ -18,6 +18,7 @@ from lorepath.core.model.data import CallData, Data, PersonaData
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import QUOTES_A_TURN, RESULT, Kind, has_trait, kinds_with, memory_of
 from lorepath.core.model.nodes import Node, Stored
+from lorepath.core.model.notes import NoteData
 from lorepath.core.model.provenance import source_key
 from lorepath.core.text.excerpts import list_on_one_line
 from lorepath.memories.conversation import thread_lookup
@@ -150,12 +151,7 @@ def _plan(caller: Caller, graph: Graph, request: Request) -> _Plan:
     other_files = {each.node.path or "" for each in erasure.loaded(graph, others)}
     rows += [row for each in request.projects for row in forget_targets.of_project(graph, each)]
 
-    asked = {row.id for row in rows}
-    calls = [row for row in (*named, *twins) if row.kind == Kind.TOOL_CALL and row.thread not in asked]
-    going = erasure.with_derived(graph, (*asked, *_results_of(graph, calls)))
-    replies = surviving_replies(graph, going, asked)
-    going -= {each.id for each in replies}
-    going |= erasure.with_derived(graph, _summaries_quoting(graph, going))
+    going, replies = consequences(graph, {row.id for row in rows}, [*named, *twins])
     rows = rows_where(graph, "id", going)
     indexed = [file for each in request.sources for file in forget_indexed_files.of_source(caller, graph, each)]
     renamed = [file for each in request.sources for file in forget_indexed_files.renamed_from(caller, graph, each)]
@@ -163,7 +159,7 @@ def _plan(caller: Caller, graph: Graph, request: Request) -> _Plan:
     files |= {source_key(each.project, each.path) for each in (*indexed, *renamed)}
     indexed += renamed + [file for each in request.projects for file in forget_indexed_files.of_project(graph, each)]
     titles = titles_repeating(graph, rows)
-    marks, wordings = _marks(graph, rows, {row.id for row in named}, near=not request.projects)
+    marks, wordings = marks_of(graph, rows, {row.id for row in named}, near=not request.projects)
     # Forgetting one file must not bar the words that another shares with it.
     holding = partial(erasure.documents_holding, graph, {row.scope for row in rows if row.origin == "document"})
     shared, once_shared = holding(wordings, going), holding(wordings, going, retired=True)
@@ -177,6 +173,15 @@ def _plan(caller: Caller, graph: Graph, request: Request) -> _Plan:
     return _Plan(
         rows, marks, replies, indexed, titles, other_files, set[str]().union(*shared.values(), *once_shared.values())
     )
+
+
+def consequences(graph: Graph, asked: set[str], named: Sequence[Row]) -> tuple[set[str], list[Stored]]:
+    """Return the ids that go with those `asked` for, and the replies that stay. A `named` call takes its results."""
+    calls = [row for row in named if row.kind == Kind.TOOL_CALL and row.thread not in asked]
+    going = erasure.with_derived(graph, (*asked, *_results_of(graph, calls)))
+    replies = surviving_replies(graph, going, asked)
+    going -= {each.id for each in replies}
+    return going | erasure.with_derived(graph, _summaries_quoting(graph, going)), replies
 
 
 def _report(store: Store, plan: _Plan) -> ForgetReport:
@@ -249,7 +254,7 @@ def _openings(node: Node) -> list[str]:
     return [" ".join(form.split())[:_OPENING_CHARS] for form in forms if form.strip()]
 
 
-def _marks(tx: Transaction, rows: Sequence[Row], named: set[str], *, near: bool) -> tuple[set[str], set[str]]:
+def marks_of(tx: Transaction, rows: Sequence[Row], named: set[str], *, near: bool) -> tuple[set[str], set[str]]:
     """Return the keys of these items and of their texts. What is made anew is barred only as it now reads."""
     marks: set[str] = set()
     wordings: set[str] = set()
@@ -260,7 +265,8 @@ def _marks(tx: Transaction, rows: Sequence[Row], named: set[str], *, near: bool)
             continue
         if tombstones.is_remade(node) and node.id not in named:
             # Without its latest grounds a lesson or a note reads as it did before. Their marks keep out the rest.
-            is_earlier = node.kind in (Kind.LESSON, Kind.NOTE) and each.retired
+            is_derived = node.kind == Kind.LESSON or (node.kind == Kind.NOTE and NoteData.of(node).is_derived)
+            is_earlier = is_derived and each.retired
             marks |= set() if is_earlier else {tombstones.revision_key(node)}
             continue
         marks.add(node.id)

@@ -1,23 +1,26 @@
-"""`import`: add an export to a store. It is all or nothing, and never brings back what was forgotten here."""
+"""`import`: add an export to a store, all or nothing. What either store has forgotten ends up forgotten here."""
 
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from lorepath.admin.export_format import Line, TransferReport, read_lines, stub_for
+from lorepath.admin.arrival_filter import ArrivalFilter
+from lorepath.admin.export_format import Line, TransferReport, read_lines
+from lorepath.admin.forget_arrived import find_barred, forget_barred
 from lorepath.admin.removal import ask_for_scrub, scrub_if_due
 from lorepath.core.errors import InputError, PolicyError, ReadError
 from lorepath.core.model import events
-from lorepath.core.model.events import Event, Placed, ProjectChanged, Retired, Switched
+from lorepath.core.model.events import Erased, Event, Placed, ProjectChanged, Retired, Switched
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node
 from lorepath.core.model.scopes import project_of
 from lorepath.ingest.deriver_loop import DERIVED_NOTES
-from lorepath.store import catalog, erasure, forgotten_titles, log, tombstones
+from lorepath.store import catalog, erasure, forgotten_titles, log
 from lorepath.store.duplicates import retire_duplicates
 from lorepath.store.rows import rows_where
 from lorepath.store.schema import drop_meta, meta_under
@@ -59,6 +62,10 @@ def _fingerprint(event: Event) -> bytes:
     return blake2b(log.encode((event.scope, event.recorded_at, type(payload).__name__, said)), digest_size=12).digest()
 
 
+def _is_about(payload: events.Payload, ids: set[str]) -> bool:
+    return isinstance(payload, Placed | Retired | Switched) and payload.id in ids
+
+
 class _Import:
     """One import, within its transaction."""
 
@@ -66,9 +73,7 @@ class _Import:
         self._workspace, self._writer, self._report = workspace, writer, report
         self._known = Counter(_fingerprint(each) for page, _ in log.pages(writer) for each in page)
         self._before = writer.log.seq
-        self._buried_here = bool(tombstones.salts(writer))
-        self._forgotten: set[str] = set()
-        self._named_by_forgotten: set[str] = set()
+        self._filter, self._erasures = ArrivalFilter(writer), list[Erased]()
         self._projects = catalog.projects(writer)
         self._renamed: dict[str, dict[str, Any]] = {}
 
@@ -84,11 +89,15 @@ class _Import:
                 self._append(batch)
                 batch = []
         self._append(batch)
+        if self._erasures and self._before:
+            with self._workspace.read(all_projects=True, governed=False) as graph:
+                barred = find_barred(graph, self._erasures, self._before)
+                self._report.erased = forget_barred(self._writer, graph, barred)
         for name in meta_under(self._writer, DERIVED_NOTES) if self._report.events else ():
             drop_meta(self._writer, DERIVED_NOTES + name)  # What came in may have met older derivers.
         for head in {each["merged_into"] for each in self._renamed.values() if "merged_into" in each}:
             retire_duplicates(self._writer, head)
-        if names := erasure.erase_unnamed(self._writer, self._named_by_forgotten):
+        if names := erasure.erase_unnamed(self._writer, self._filter.named):
             self._report.events -= len(names)
             self._report.skipped += len(names)
             erasure.record(self._writer, 0)
@@ -101,6 +110,7 @@ class _Import:
             if isinstance(event.payload, Node) and event.payload.kind != Kind.ERASED:
                 self._require_allowed(event.scope, event.payload)
                 self._writer.grown.add((event.scope, event.payload.memory))
+        self._erasures += (each.payload for each in fresh if isinstance(each.payload, Erased) and each.payload.marks)
         self._writer.log.append([replace(each, payload=self._fitted(each.payload)) for each in fresh])
         self._writer.log.flush()
         self._report.events += len(fresh)
@@ -116,41 +126,20 @@ class _Import:
 
     def _not_forgotten(self, batch: list[Event]) -> list[Event]:
         """Return the batch without what was forgotten. A forgotten event of a thread that remains keeps its place."""
-        if not self._buried_here:
+        if not self._filter.has_tombstones:
             return batch
-        nodes = [(each.scope, each.payload) for each in batch if isinstance(each.payload, Node)]
-        # An edited passage that still has a forgotten sentence is left out whole, with what was derived from it.
-        verdicts = {
-            scope: iter(
-                tombstones.ForgottenTextFilter(self._writer, scope).each([node for own, node in nodes if own == scope])
-            )
-            for scope in {scope for scope, _ in nodes}
-        }
-        buried = tombstones.marked_keys(
-            self._writer, (key for _, node in nodes for key in (node.id, node.thread) if key)
-        )
-        kept = []
-        for event in batch:
-            payload = event.payload
-            if isinstance(payload, Node) and self._is_forgotten(payload, next(verdicts[event.scope]), buried):
-                self._forgotten.add(payload.id)
-                self._named_by_forgotten |= tombstones.ends_of([payload])
-                if (
-                    payload.thread not in buried
-                    and payload.thread not in self._forgotten
-                    and (stub := stub_for(payload))
-                ):
-                    kept.append(replace(event, payload=stub, occurred_at=None))
-            elif isinstance(payload, Node):
-                self._forgotten.discard(payload.id)  # New text has come to stand in its place.
-                kept.append(replace(event, payload=forgotten_titles.admitted(self._writer, event.scope, payload)))
-            elif not (isinstance(payload, Placed | Retired | Switched) and payload.id in self._forgotten):
-                kept.append(event)
+        kept: list[Event] = []
+        for is_node, run in groupby(batch, lambda event: isinstance(event.payload, Node)):
+            if not is_node:
+                kept += (each for each in run if not _is_about(each.payload, self._filter.forgotten))
+                continue
+            listed = [(each, each.payload) for each in run if isinstance(each.payload, Node)]
+            for (event, node), left in zip(listed, self._filter.each([(e.scope, n) for e, n in listed]), strict=True):
+                if left is node:
+                    kept.append(replace(event, payload=forgotten_titles.admitted(self._writer, event.scope, node)))
+                elif left:
+                    kept.append(replace(event, payload=left, occurred_at=None))
         return kept
-
-    def _is_forgotten(self, node: Node, left: Node | None, buried: set[str]) -> bool:
-        has_only_names = node.id in buried and not node.text
-        return left != node or has_only_names or not self._forgotten.isdisjoint(tombstones.grounds_of(node))
 
     def _not_held(self, batch: list[Event]) -> list[Event]:
         """Return the batch without the revisions that the store has already, as when it has read the same files."""

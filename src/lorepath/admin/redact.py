@@ -48,7 +48,7 @@ class Redactor:
     def __call__(self, payload: Payload) -> Payload:
         match payload:
             case Node():
-                return self._node(payload)
+                return self.node(payload)
             case Placed() if payload.revision in self._revisions:
                 return replace(payload, revision=self._revisions[payload.revision])
             case ProjectChanged():
@@ -59,7 +59,7 @@ class Redactor:
                 return project
         return payload
 
-    def _node(self, old: Node) -> Node:
+    def node(self, old: Node) -> Node:
         new = redacted(old)
         if self._secrets and (new != old or _is_derived(old)):
             fields = {name: getattr(new, name) for name in ("text", "title", "quote", "keywords", "data")}

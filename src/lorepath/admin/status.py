@@ -5,6 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from lorepath.admin.embeddings import Embedder, SemanticStatus
+from lorepath.admin.sync import state as sync_state
 from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.kinds import Kind, memory_of
 from lorepath.core.model.lessons import LessonData
@@ -73,6 +74,7 @@ class Status(Struct, frozen=True, kw_only=True):
     semantic: SemanticStatus = SemanticStatus()
     lessons: Warnings = Warnings()
     distill: distill_state.DistillStatus = distill_state.DistillStatus()
+    sync: sync_state.SyncStatus = sync_state.SyncStatus()
 
 
 def status(workspace: Workspace, all_projects: bool) -> Status:
@@ -97,6 +99,7 @@ def status(workspace: Workspace, all_projects: bool) -> Status:
             blueprint_files=tuple(map(str, workspace.blueprints.layers.files)),
             paused=journal.is_paused(),
             distill=distill_state.status(workspace.now()),
+            sync=sync_state.status(workspace),
             lessons=warnings_given(workspace, graph),
             last_injected=_last_injection(workspace),
             semantic=Embedder(workspace).status(all_projects=all_projects),

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from lorepath.admin.forget import ForgetReport
     from lorepath.admin.gc import GcReport
     from lorepath.admin.status import Status
+    from lorepath.admin.sync.exchange import SyncResult
     from lorepath.api.blueprints import Blueprints
     from lorepath.api.decisions import Decisions
     from lorepath.api.graph import KnowledgeGraph
@@ -459,10 +460,33 @@ class Memory(Group):
 
     @writes
     def import_log(self, path: StrPath) -> TransferReport:
-        """Add an export to this store, all of it or none. Importing it again adds nothing."""
+        """Add an export to this store, all of it or none. What it had forgotten is forgotten here too."""
         from lorepath.admin.import_log import import_log
 
         return import_log(self._workspace, self._workspace.cwd / path)
+
+    @writes
+    def sync(self, folder: StrPath | None = None, *, key: str | None = None) -> SyncResult:
+        """Exchange what is new with the owner's other machines, through a folder that something else carries.
+
+        The folder is remembered. The first sync makes the key, and another machine needs it once: as `key`, or in
+        `LOREPATH_SYNC_KEY`.
+        """
+        from lorepath.admin.sync.exchange import sync
+
+        return sync(self._workspace, self._workspace.cwd / os.path.expanduser(folder) if folder else None, key)
+
+    def sync_key(self) -> str:
+        """Return the key that another machine needs for its first `sync`. Whoever has it can read the folder."""
+        from lorepath.admin.sync import joining, state
+
+        return joining.key_of(state.choice_of(self._workspace))
+
+    def stop_syncing(self) -> None:
+        """Sync no more, by hand or in the background, until a folder is given again. Nothing is deleted."""
+        from lorepath.admin.sync.exchange import stop
+
+        stop(self._workspace)
 
     def backup(self, path: StrPath) -> None:
         """Copy the whole store to a new SQLite file. Others may go on writing."""

@@ -28,6 +28,8 @@ class Project(Struct, frozen=True, kw_only=True):
     remotes: tuple[str, ...]
     sources: tuple[str, ...]
     """The paths that `ingest` reads again when it is given none."""
+    kept_local: bool = False
+    """Whether `sync` is to send nothing of it."""
 
 
 class Projects(Group):
@@ -55,6 +57,15 @@ class Projects(Group):
             for key in identity.family_of(projects, head):
                 row, aliases = projects[key], ended if key == head.key else ()
                 writer.record(key, ProjectChanged(key, row.name, row.merged_into, excluded, aliases))
+
+    def keep_local(self, name: str | None = None, *, kept: bool = True) -> None:
+        """Have `sync` send nothing more of a project, by default the current one. It is still captured and received."""
+        head, alias = self._head(name), (identity.KEPT_LOCAL,)
+        with self._workspace.write(register=False) as writer:
+            projects = catalog.projects(writer)
+            for row in map(projects.__getitem__, identity.family_of(projects, head)):
+                gained, lost = (alias, ()) if kept else ((), alias)
+                writer.record(row.key, ProjectChanged(row.key, row.name, row.merged_into, row.excluded, gained, lost))
 
     def _switch_capture(self, project: ProjectRow, excluded: bool) -> tuple[str, ...]:
         """Note what has been said so far, and return the alias for the span of an exclusion that now ends."""
@@ -87,6 +98,7 @@ class Projects(Group):
             folders=tuple(sorted(dict.fromkeys(folders), key=lambda folder: not os.path.isdir(folder))),
             remotes=tuple(identity.values(aliases, identity.REMOTE)),
             sources=tuple(identity.values(list(self._workspace.client.own(aliases)), identity.SOURCE)),
+            kept_local=identity.KEPT_LOCAL in aliases,
         )
 
     def list(self) -> list[Project]:

@@ -50,7 +50,7 @@ def catch_up(
     for deriver in derivers.DERIVERS:
         if not (backfill or (isinstance(deriver, ProjectDeriver) and deriver.on_hooks)):
             continue
-        note = f"{DERIVED_NOTES}{deriver.name}:{project}:{workspace.owner}"
+        note = note_of(deriver, project, workspace.owner)
         with workspace.read(all_projects=project not in workspace.here.family, governed=False) as graph:
             tallies, (version, _, reached) = graph.tallies([project]), get_meta(graph, note).partition("@")
             latest = last_seq(graph)
@@ -85,6 +85,10 @@ def catch_up(
         with workspace.write(register=False) as writer:
             for note, state in idle.items():
                 set_meta(writer, note, state)
+
+
+def note_of(deriver: EventDeriver | ProjectDeriver, project: str, owner: str) -> str:
+    return f"{DERIVED_NOTES}{deriver.name}:{project}:{owner}"
 
 
 def _is_urgent(workspace: Workspace, deriver: ProjectDeriver, project: str, since: str) -> bool:

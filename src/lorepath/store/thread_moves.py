@@ -9,7 +9,7 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node
 from lorepath.core.model.provenance import source_key
 from lorepath.core.model.scopes import project_of
-from lorepath.store import erasure, threads
+from lorepath.store import erasure, threads, versions
 from lorepath.store.rows import load, rows_where
 from lorepath.store.tombstones import grounds_of
 from lorepath.store.writer import Writer
@@ -33,16 +33,20 @@ def move_thread(writer: Writer, thread: str, old: str, new: str) -> None:
         if node.implied
     }
     events, last = [], {row.id: row.seq for row in rows}
+    received = versions.received_channels(writer, (row.seq for row in rows))
     for row, each in zip(rows, stored, strict=True):
         steps: list[tuple[int | None, int, Payload]] = [
             (row.valid_from, row.recorded_at, _rehomed(each.node, old, new, names))
         ]
         if row.ended_at is not None and last[row.id] == row.seq:
             steps.append((row.valid_to, row.ended_at, Retired(row.id, row.checkout)))
-        events += [Event(0, new + row.scope.removeprefix(old), each.owner, _CHANNEL, *step) for step in steps]
+        channel = received.get(row.seq, _CHANNEL)
+        events += [Event(0, new + row.scope.removeprefix(old), each.owner, channel, *step) for step in steps]
     erasure.erase(writer, last)
     writer.put(new, names.values())
     writer.log.append(events)
+    for node in writer.current([thread]).values():  # A newer version of the thread tells other machines of the move.
+        writer.record(new, node)
     writer.log.flush()
     if head and threads.head_of(writer, thread) != head:
         writer.record(new, Switched(thread, head))

@@ -11,7 +11,7 @@ from lorepath.core.model.kinds import BOOKKEEPING, Kind, has_trait, is_lasting, 
 from lorepath.core.model.nodes import Node, stub_of
 from lorepath.core.secrets.redaction import redact_values
 from lorepath.core.text.cleanup import cleaned, cleaned_name, cleaned_ref
-from lorepath.store import forgotten_titles, tombstones
+from lorepath.store import forgotten_titles, tombstones, versions
 from lorepath.store.log import Log
 from lorepath.store.rows import Row, load, rows_where
 from lorepath.store.schema import get_meta
@@ -158,9 +158,13 @@ class Writer:
         return {each.id: each.node for each in load(self.db, rows_where(self.db, "id", ids, current=True))}
 
     def rows_from(self, source: str, checkout: str | None = None) -> list[Row]:
-        """Return the current rows that were read from a file, in one checkout or in any."""
+        """Return the current rows that this machine read from a file, in one checkout or in any.
+
+        Another machine's file of the same path may hold other things.
+        """
         rows = rows_where(self.db, "source", [source], current=True)
-        return [row for row in rows if checkout in (None, row.checkout)]
+        received = versions.from_other_machines(self, (row.id for row in rows if not row.checkout))
+        return [row for row in rows if checkout in (None, row.checkout) and row.id not in received]
 
     @staticmethod
     def revision_of(node: Node) -> str:

@@ -124,9 +124,9 @@ def _results() -> list[journal.Entry]:
 
 
 @contextmanager
-def sole_turn() -> Iterator[bool]:
-    """Yield whether no other distillation is running, and if so keep any other out. The system frees the lock."""
-    with open_private(in_data_folder(FOLDER, "lock"), "a") as file:
+def sole_turn(folder: str = FOLDER) -> Iterator[bool]:
+    """Yield whether no other run holds this folder's lock, and if so keep any other out. The system frees the lock."""
+    with open_private(in_data_folder(folder, "lock"), "a") as file:
         try:
             if sys.platform == "win32":
                 import msvcrt

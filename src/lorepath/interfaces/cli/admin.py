@@ -132,4 +132,5 @@ def import_log(memory: Memory, file: str) -> Reply:
     """Add an export to the store, all of it or none."""
     report = memory.import_log(file)
     skipped = f" Left out {report.skipped:,} as known or forgotten." if report.skipped else ""
-    return Reply(report, lambda: [f"Added {_counted(report.events, 'event')}.{skipped}"])
+    erased = f" Erased {_counted(report.erased, 'item')} that the other store had forgotten." if report.erased else ""
+    return Reply(report, lambda: [f"Added {_counted(report.events, 'event')}.{skipped}{erased}"])

@@ -155,6 +155,7 @@ def _open(channel: str, options: dict[str, Any], cwd: str | None = None) -> Memo
 def mcp(read_only: bool, structured: bool, host: str | None, folder: str | None, **options: Any) -> None:
     """Serve the memory to an agent over stdio."""
     from lorepath.api.background_distill import distilling
+    from lorepath.api.background_sync import syncing
     from lorepath.hosts.launch import drop_placeholders
     from lorepath.interfaces.hooks.server import answering_hooks
     from lorepath.interfaces.mcp.stdio import serve
@@ -169,6 +170,7 @@ def mcp(read_only: bool, structured: bool, host: str | None, folder: str | None,
         _open("mcp", options, folder) as memory,
         nullcontext() if read_only else answering_hooks(memory, folder, options),
         nullcontext() if read_only else distilling(memory),
+        nullcontext() if read_only else syncing(memory),
     ):
         serve(memory, read_only=read_only, host=host, structured=structured)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lorepath.interfaces.cli import command, display, distill
+from lorepath.interfaces.cli import command, display, distill, sync
 from lorepath.interfaces.cli.command import COUNT, Reply, TextCommand, created, with_memory
 from lorepath.interfaces.cli.semantic import status_text
 
@@ -267,6 +267,7 @@ def _status_rows(found: Status) -> Iterator[tuple[str, str]]:
     yield "Semantic", status_text(found.semantic)
     yield "Distill", distill.status_text(found.distill)
     yield from (("", each) for each in found.distill.problems)
+    yield from sync.status_rows(found.sync)
     if last := found.last_injected:
         yield "Last injected", f"{last.at:%Y-%m-%d %H:%M} UTC, at {last.event}, {last.tokens} tokens"
         yield from (("", " ".join(last.items[start : start + 4])) for start in range(0, len(last.items), 4))

@@ -1,4 +1,4 @@
-"""The commands `project list`, `project merge`, `project exclude` and `sources`."""
+"""The commands `project list`, `project merge`, `project exclude`, `project keep-local` and `sources`."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def list_projects(memory: Memory) -> Reply:
     rows = [
         (
             "*" if each.current else "",
-            f"{each.name} (excluded)" if each.excluded else each.name,
+            each.name + (" (excluded)" if each.excluded else " (kept local)" if each.kept_local else ""),
             f"{each.items:,}",
             next(iter(each.folders), ""),
         )
@@ -59,6 +59,18 @@ def exclude(memory: Memory, name: str | None, undo: bool) -> Reply:
     name = name or memory.status().project
     said = f"{name} is captured again." if undo else f"{name} is no longer captured."
     return Reply({"project": name, "excluded": not undo}, lambda: [display.plain(said)])
+
+
+@project.command("keep-local")
+@click.argument("name", required=False)
+@click.option("--undo", is_flag=True, help="Send it again, with all that was kept back.")
+@with_memory
+def keep_local(memory: Memory, name: str | None, undo: bool) -> Reply:
+    """Keep a project out of what `sync` sends from this machine."""
+    memory.projects.keep_local(name, kept=not undo)
+    name = name or memory.status().project
+    said = f"{name} is synced again." if undo else f"Nothing more of {name} is sent. What was sent stays where it is."
+    return Reply({"project": name, "kept_local": not undo}, lambda: [display.plain(said)])
 
 
 @click.command()

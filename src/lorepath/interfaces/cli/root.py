@@ -14,7 +14,7 @@ _COMMANDS = {
     "The other memories": {"thread": "thread", "graph": "graph", "persona": "persona decide"},
     "In your agent": {"agents": "install uninstall pause resume mcp hook ui"},
     "Governance": {"blueprint": "blueprint", "package": "package", "project": "project"},
-    "Upkeep": {"admin": "forget gc doctor backup export import", "semantic": "semantic"},
+    "Upkeep": {"admin": "forget gc doctor backup export import", "sync": "sync", "semantic": "semantic"},
 }
 _MODULE_OF = {name: module for group in _COMMANDS.values() for module, names in group.items() for name in names.split()}
 

@@ -9,7 +9,7 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Stored
 from lorepath.hosts.home import Home
 from lorepath.hosts.table import hosts
-from lorepath.store import catalog, threads
+from lorepath.store import catalog, threads, versions
 from lorepath.store.graph import Graph
 from lorepath.workspace import hook_runs
 from lorepath.workspace.backlog import Backlog
@@ -61,6 +61,8 @@ def sessions_of(caller: Caller, graph: Graph) -> list[Session]:
         if each.owner == caller.owner and each.scope != caller.user
         if not (each.node.speaker or ThreadData.of(each).parent_thread)
     }
+    for thread in versions.from_other_machines(graph, own):  # It is distilled there, and its notes come here.
+        del own[thread]
     times, read = threads.last_times(graph, own), catalog.cursors_at(graph, map(place_of, own))
     found = []
     for thread in sorted(times, key=times.__getitem__):

@@ -21,7 +21,7 @@ from lorepath.memories.notes.calls import KINDS, Call, calls_in, identity, root_
 from lorepath.memories.notes.repairs import FAR_CALLS, Repair, repairs_for, retried, retry_of, steps_before_retry
 from lorepath.memories.notes.triggers import traits_of
 from lorepath.readers.transcripts.tools import EDITORS, plain_name
-from lorepath.store import thread_counts
+from lorepath.store import thread_counts, versions
 from lorepath.store.database import Transaction
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
@@ -88,7 +88,7 @@ class Counts(Struct, omit_defaults=True):
     objections: list[str] = []
     session: str = ""
     speaker: str = ""
-    owner: str = ""
+    owner: str = ""  # It is empty for a session that ran on another machine.
     printed: list[int] = []
     recognised: list[int] = []
     """The marks of what its calls printed behind a pipe, and those of them that were counted as errors."""
@@ -186,7 +186,7 @@ def _stamps(workspace: Workspace, tx: Transaction, threads: Sequence[str]) -> di
 def _current(workspace: Workspace, graph: Graph, project: str) -> Iterator[tuple[str, str, Counts, bool]]:
     """Yield each thread with its stamp and its counts, and whether those had to be made anew."""
     threads = {each.id: each for page in graph.pages_of_kind(Kind.THREAD, scope=project) for each in page}
-    stamps = _stamps(workspace, graph, list(threads))
+    stamps, elsewhere = _stamps(workspace, graph, list(threads)), versions.from_other_machines(graph, threads)
     found = thread_counts.kept(graph, workspace.owner, stamps)
     kept = {key: msgspec.json.decode(each, type=Counts) for key, each in found.items()}
     read = {key: calls_in(graph, key) for key in stamps.keys() - kept.keys()}
@@ -209,7 +209,7 @@ def _current(workspace: Workspace, graph: Graph, project: str) -> Iterator[tuple
         if counts.recognised != [each for each in counts.printed if each in errors]:
             counts = counted(key, errors)
         counts.session = ThreadData.of(threads[key]).parent_thread or key
-        counts.speaker, counts.owner = speaker_of(key, threads), threads[key].owner
+        counts.speaker, counts.owner = speaker_of(key, threads), "" if key in elsewhere else threads[key].owner
         for failure in counts.failures:
             failure.session = counts.session
         yield key, stamps[key], counts, counts is not kept.get(key)

@@ -17,6 +17,8 @@ from lorepath.workspace.projects.folders import Folder, folder_at, holds_home, m
 # Stores hold the prefix "birthmark:", which is an earlier name for the repository id.
 REPOSITORY_ID, FOLDER, REMOTE, ROOT = "birthmark:", "folder:", "remote:", "root:"
 CHECKOUT, SOURCE, HISTORY = "checkout:", "source:", "history:"
+KEPT_LOCAL = "kept-local"
+"""The alias of a project that `sync` does not send."""
 
 _KEY_LENGTH = 10
 

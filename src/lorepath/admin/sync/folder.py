@@ -1,0 +1,76 @@
+"""The sync folder. It holds `lorepath-KEY/MACHINE/FILE`, all three names being hashes, counts or random.
+
+A file is written once under a new name and never changed, so no carrier meets a conflict. It is a Fernet token, which
+is one line of ASCII that a change of line endings cannot harm.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import zstandard
+from cryptography.fernet import Fernet, InvalidToken
+
+from lorepath.admin.atomic_write import atomic_write
+from lorepath.admin.sync.bundles import VERSION, Bundle
+from lorepath.admin.sync.listing import CHANGES, ERASURES, files_under
+from lorepath.core.errors import ReadError
+
+
+class _Versioned(msgspec.Struct):
+    """The one field that a bundle of every version has."""
+
+    version: int
+
+
+class SyncFolder:
+    """The files of one key, as one machine reads and writes them. A file's name includes its machine's folder."""
+
+    def __init__(self, root: Path, key: str, machine: str) -> None:
+        self.root, self.machine = root, machine
+        self.files = files_under(root)
+        self._cipher = Fernet(key)
+
+    def is_own(self, name: str) -> bool:
+        return name.startswith(f"{self.machine}/")
+
+    def size_of(self, name: str) -> int:
+        """Return a file's size, or 0 if only a placeholder is here."""
+        return (self.root / name).stat().st_size if (self.root / name).exists() else 0
+
+    def read(self, name: str) -> Bundle:
+        """Return a file's bundle, or raise `ReadError`."""
+        try:
+            content = zstandard.decompress(self._cipher.decrypt((self.root / name).read_bytes().strip()))
+            if msgspec.json.decode(content, type=_Versioned).version > VERSION:
+                raise ReadError("it is from a newer Lorepath; upgrade to read it")
+            return msgspec.json.decode(content, type=Bundle)
+        except FileNotFoundError as error:
+            raise ReadError("the carrier has not brought it yet") from error
+        except OSError as error:
+            raise ReadError(f"it cannot be read: {error.strerror}") from error
+        except (InvalidToken, zstandard.ZstdError, msgspec.DecodeError) as error:
+            raise ReadError("it is damaged, or not wholly carried yet") from error
+
+    def write(self, bundle: Bundle, position: int) -> str:
+        """Write a new file and return its name. Readers take a machine's files in the order of their `position`."""
+        name = f"{self.machine}/{position:010}-{os.urandom(6).hex()}.{ERASURES if bundle.erasures else CHANGES}"
+        for folder in (self.root, self.root / self.machine):  # The user's own folder is never made again.
+            folder.mkdir(exist_ok=True)
+        with atomic_write(self.root / name) as stream:
+            stream.write(self._cipher.encrypt(zstandard.compress(msgspec.json.encode(bundle))))
+        self.files.append(name)
+        return name
+
+    def delete(self, name: str) -> None:
+        (self.root / name).unlink(missing_ok=True)
+        self.files.remove(name)
+
+    def delete_leftovers(self) -> None:
+        """Delete what this machine was writing when it was killed."""
+        with suppress(FileNotFoundError):
+            for name in os.listdir(self.root / self.machine):
+                if re.fullmatch(r"\d{10}-.*\.partial", name):
+                    (self.root / self.machine / name).unlink()
