@@ -5,16 +5,15 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-README_LESSON = next(
-    each for each in (EXAMPLES.parent / "README.md").read_text("utf-8").splitlines() if "What worked" in each
-)
+README_NOTE = (EXAMPLES.parent / "README.md").read_text("utf-8").split("```")[1].removeprefix("text\n")
 
 
 @pytest.mark.parametrize(
     ("name", "wanted"),
     [
         ("agent_loop.py", "Add a discount to the invoice totals.\nI will keep the totals in cents."),
-        ("first_lesson.py", README_LESSON),
+        ("first_lesson.py", "What worked: `uv run pytest tests`."),
+        ("first_note.py", README_NOTE),
         ("pydantic_ai_agent.py", "Floats lose pennies."),
     ],
 )

@@ -1,13 +1,16 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run in the made-up shop and print what it shows, and its links lead somewhere."""
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import lorepath
+from examples.shop import write_history
 from tests.release import preloaded
 from tests.surroundings import write
 
@@ -52,24 +55,42 @@ def test_a_failing_example_would_be_noticed(commands):
     assert "ffff" in done.stderr
 
 
-@pytest.mark.parametrize(
-    ("page", "language"),
-    [
-        pytest.param(page, language, id=f"{name_of(page)}-{language}")
-        for page in MANUAL
-        for language in ("sh", "python")
-        if blocks(page, language)
-    ],
-)
-def test_a_pages_examples_run_in_order(page, language, repo, commands):
-    source = "".join(f"LINE_{number} = {number}\n" for number in range(1, 31))
-    repo.commit(files={"README.md": "# Shop\n\nThe client retries failed requests.\n", "src/http.py": source})
-    program = ["bash", "-exc"] if language == "sh" else [sys.executable, "-c"]
+def shell_script(page):
+    """Yield a script of the page's examples, which prints only the `console` ones: each command and its output."""
+    for language, body in _FENCE.findall(page.read_text("utf-8")):
+        if language == "sh":
+            yield f"{{\n{body}}} >&2"
+        elif language == "console":
+            for command in re.findall(r"^\$ (.*)", body, re.MULTILINE):
+                yield f"echo $ {shlex.quote(command)}; {command} 2>&1"
+
+
+def without_ids(text):
+    """Some ids depend on the owner's name, or on the time of writing."""
+    return re.sub(r"\b[0-9a-f]{14}\b", "ID", text)
+
+
+def run_in_the_shop(page, program, home, commands):
+    shop = write_history(home)
+    if page.name not in ("README.md", "getting-started.md"):  # These two read the history themselves.
+        with lorepath.open(cwd=shop) as memory:
+            memory.ingest(history=True)
     folders = [*[str(commands)] * (page.name != "README.md"), str(Path(sys.executable).parent), os.environ["PATH"]]
-    environ = os.environ | {"PATH": os.pathsep.join(folders)}
-    script = "\n".join(blocks(page, language))
-    done = subprocess.run([*program, script], env=environ, input="", capture_output=True, text=True, timeout=180)
+    environ = os.environ | {"PATH": os.pathsep.join(folders), "COLUMNS": "80"}
+    done = subprocess.run(program, cwd=shop, env=environ, input="", capture_output=True, text=True, timeout=180)
     assert done.returncode == 0, done.stderr[-2000:]
+    return done.stdout.replace(str(home), "/home/ada").replace(re.sub(r"\W", "-", str(home)), "-home-ada")
+
+
+@pytest.mark.parametrize("page", [each for each in MANUAL if any(shell_script(each))], ids=name_of)
+def test_a_pages_commands_run_in_order_and_print_what_it_shows(page, home, commands):
+    printed = run_in_the_shop(page, ["bash", "-ec", "\n".join(shell_script(page))], home, commands)
+    assert without_ids(printed) == without_ids("".join(blocks(page, "console")))
+
+
+@pytest.mark.parametrize("page", [each for each in MANUAL if blocks(each, "python")], ids=name_of)
+def test_a_pages_python_runs_in_order(page, home, commands):
+    run_in_the_shop(page, [sys.executable, "-c", "\n".join(blocks(page, "python"))], home, commands)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

@@ -1,6 +1,6 @@
 """The readers of transcripts, documents, archives and git. Readers yield records and never write.
 
-The names below are what a third party's reader needs; docs/sources.md shows one. They load on first use.
+The names below are what a third party's reader needs; docs/programs.md shows one. They load on first use.
 """
 
 from importlib import import_module

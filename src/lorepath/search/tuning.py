@@ -1,4 +1,4 @@
-"""Every weight and threshold of ranking and selection. docs/benchmarks.md shows what the signals are worth.
+"""Every weight and threshold of ranking and selection. `bench.quality` shows what the signals are worth.
 
 A score of 1 is a text of average length that has every word of the query. `search.relevance` applies the thresholds.
 """
@@ -94,7 +94,7 @@ HITS_OF_A_GUESS, ABOUT_THE_QUERY, STRAY_GUESS = 5, 0.2, 0.7
 If that score is `RELEVANT`, the strays together reach only the third share of it.
 """
 
-# Ranking by meaning. These were chosen on the replay's questions, 186 more and LoCoMo, as docs/semantic.md says.
+# Ranking by meaning. These were chosen on the replay's questions, 186 more and LoCoMo.
 
 UNRELATED_COSINE, SCORE_PER_COSINE = 0.2, 1.8
 """A cosine scores this much for each unit above the first value, so a usual paraphrase, at 0.4, is `RELEVANT`."""
@@ -105,7 +105,7 @@ MEANING_FROM_THREAD = 0.4
 WORDS_TRUSTED_FROM, MOST_TRUST_IN_WORDS = 0.7, 0.5
 """The best score by words seldom passes the first for a paraphrase. The excess, up to the second, is left to words."""
 
-# `persona search`. These were set on 104 questions, as docs/benchmarks.md says.
+# `persona search`. These were set on 60 questions about six repositories' rules, and 44 about the replay's.
 
 PERSONA_K1, PERSONA_B = 1.5, 0.75
 """These are BM25's constants for observations."""
@@ -116,7 +116,7 @@ PERSONA_RELATED_COSINE = 0.1
 PERSONA_FULL_COSINE = 0.7
 """An observation that has all the question's words, and no vector yet, is taken to have this cosine."""
 
-# `files`. The weights are a rounded fit to later commits and prompts in seven histories, as docs/files.md says.
+# `files`. The weights are a rounded fit to later commits and prompts in seven histories.
 
 FILE_TEXT, FILE_PATH, FILE_PRECEDENT, FILE_ACTIVITY = 3.2, 5.0, 3.0, 2.0
 """These weigh the four signals in a file's score."""

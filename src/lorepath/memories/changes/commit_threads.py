@@ -1,4 +1,18 @@
-"""Which threads made a commit. It is worked out when asked, from calls and edits, and never from trailers."""
+"""Which threads made a commit. It is worked out when asked, from calls and edits, and never from trailers.
+
+The bases of a link, from the surest down, are that the thread:
+
+- `hash`: ran a command that printed the hash;
+- `subject`: committed with this subject near the author's date;
+- `time`: ran `git commit` or `git merge` just before, with a message that cannot be compared;
+- `squash`: made one of the commits that the message lists, or opened its pull request;
+- `edits`: edited enough of the files since each was last committed;
+- `delegation`: was waiting for a subagent, or reported the hash after starting one;
+- `shell`: changed one of the files from the shell just before;
+- `earlier edits`: was the last to edit anything, and edited half of the files.
+
+The last three are guesses. They are tried only when nothing else links, and not for another person's commit.
+"""
 
 import re
 from collections import defaultdict

@@ -3,6 +3,10 @@
 A failure is taken for a check that did its job, unless its error says that the call was malformed or lacked a value.
 So a switch (a flag, a flag's value, a variable or a privilege wrapper) that turns such a failure into a success is a
 bypass, whatever its name. The lists here only hold back more.
+
+A switch is a repair only if the error does not refuse the call, and the switch mends a malformed call, gives a value
+that was asked for, says where something is, moves a cache to where it may be written, or suits a check to another
+system. A step before the retry must install, format, generate or build, or supply what the error says is missing.
 """
 
 import posixpath

@@ -1,4 +1,9 @@
-"""Which repository a folder that is gone was a worktree of. Git forgets one, so its place and its branch must tell."""
+"""Which repository a folder that is gone was a worktree of. Git forgets one, so its place and its branch must tell.
+
+It is a repository's if git still lists it, if it lay inside it or among worktrees under its name, if it had the same
+remote, or if it was named after the repository or the branch, on a branch that the repository knows. Another remote
+rules it out, and a branch that every repository has counts for nothing.
+"""
 
 import os
 import re
