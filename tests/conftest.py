@@ -33,6 +33,8 @@ _FOREIGN = (
     "GEMINI_",
     *("OPENCODE_", "COPILOT_", "CLINE_", "CONTINUE_", "FACTORY_", "KIRO_", "PI_CODING_", "QWEN_", "GOOSE_", "CRUSH_"),
     "GIT_",
+    "KILO_",
+    "VSCODE_",
     "OPENAI_",
     "OPENROUTER_",
 )

@@ -53,8 +53,8 @@ class Host(NamedTuple):
     """An agent program. All but its title may be left out: a host may have rule files and nothing else."""
 
     title: str
-    folder: tuple[str, str] = ("", "")
-    """The host's folder for the user's own files: the variable that moves that folder, and its usual name."""
+    folder: tuple[str, ...] = ("", "")
+    """The host's folder for the user's own files, as the arguments of `Home.folder_of`."""
     project_folder: str = ""
     """The folder of a project in which the host keeps settings, prompts and rules."""
     worktrees: str = ""

@@ -1,11 +1,22 @@
 """The hosts whose history and rule files Lorepath reads, and into which it is not installed."""
 
+from typing import TYPE_CHECKING
+
 from lorepath.hosts.dialect import END, USUAL_EVENTS, Dialect, Fields, text_at
 from lorepath.hosts.host import Host, RuleFiles
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from lorepath.hosts.home import Home
 
 _CONTINUE = ("CONTINUE_GLOBAL_DIR", ".continue")
 _PI = ("PI_CODING_AGENT_DIR", ".pi/agent")
 _QWEN = ("QWEN_HOME", ".qwen")
+
+
+def _local_data(home: "Home") -> "Path":
+    return home.folder_of("LOCALAPPDATA", "AppData/Local") if home.platform == "win32" else home.folder / ".local/share"
 
 
 def _vscode_wrote(fields: Fields) -> bool:
@@ -59,7 +70,7 @@ HOSTS = {
         "Crush",
         reader="crush",
         history=lambda home: [
-            home.folder_of("CRUSH_GLOBAL_DATA", home.folder_of("XDG_DATA_HOME", ".local/share") / "crush")
+            home.folder_of("CRUSH_GLOBAL_DATA", home.folder_of("XDG_DATA_HOME", _local_data(home)) / "crush")
             / "projects.json",
             *home.in_project(".crush"),
         ],
@@ -67,7 +78,7 @@ HOSTS = {
     ),
     "droid": Host(
         "Factory Droid",
-        folder=("", ".factory"),
+        folder=("FACTORY_HOME_OVERRIDE", ".factory", ".factory"),
         project_folder=".factory",
         reader="droid",
         history=lambda home: [home.folder_of("FACTORY_HOME_OVERRIDE") / ".factory/sessions"],
@@ -75,7 +86,7 @@ HOSTS = {
     ),
     "goose": Host(
         "Goose",
-        folder=("", ".config/goose"),
+        folder=("XDG_CONFIG_HOME", ".config/goose", "goose"),
         reader="goose",
         history=lambda home: [
             home.folder_of("XDG_DATA_HOME", ".local/share") / "goose/sessions",
@@ -89,7 +100,10 @@ HOSTS = {
         folder=("", ".kilo"),
         project_folder=".kilo",
         reader="opencode",
-        history=lambda home: [folder := home.folder_of("XDG_DATA_HOME", ".local/share") / "kilo", folder / "kilo.db"],
+        history=lambda home: [
+            folder := home.folder_of("XDG_DATA_HOME", ".local/share") / "kilo",
+            folder / (home.environ.get("KILO_DB") or "kilo.db"),
+        ],
         rules=RuleFiles(r"\.kilo/rules/.+\.md", ignored=(".kilo/rules/",), users=("rules/**/*.md",)),
     ),
     # Kilo Code before version 7, which was a fork of Roo Code.
@@ -100,6 +114,7 @@ HOSTS = {
         reader="cline",
         history=lambda home: [
             *home.in_editors("globalStorage/kilocode.kilo-code"),
+            *home.moved_in_editors("kilo-code.customStoragePath"),
             home.folder / ".kilocode/cli/global",
         ],
         rules=RuleFiles(
@@ -120,7 +135,10 @@ HOSTS = {
         folder=_PI,
         project_folder=".pi",
         reader="pi",
-        history=lambda home: [home.folder_of("PI_CODING_AGENT_SESSION_DIR", home.folder_of(*_PI) / "sessions")],
+        history=lambda home: [
+            home.folder_of("PI_CODING_AGENT_SESSION_DIR", home.folder_of(*_PI) / "sessions"),
+            *home.moved_by([home.folder_of(*_PI) / "settings.json"], "sessionDir"),
+        ],
         rules=RuleFiles(r"\.pi/APPEND_SYSTEM\.md", users=("AGENTS.md", "APPEND_SYSTEM.md")),
     ),
     # Qwen Code. It is a fork of Gemini CLI, but keeps its sessions in a format of its own.
@@ -129,7 +147,13 @@ HOSTS = {
         folder=_QWEN,
         project_folder=".qwen",
         reader="qwen",
-        history=lambda home: [home.folder_of("QWEN_RUNTIME_DIR", home.folder_of(*_QWEN)) / "projects"],
+        history=lambda home: [
+            each / "projects"
+            for each in (
+                home.folder_of("QWEN_RUNTIME_DIR", home.folder_of(*_QWEN)),
+                *home.moved_by([home.folder_of(*_QWEN) / "settings.json"], "advanced", "runtimeOutputDir"),
+            )
+        ],
         rules=RuleFiles(
             r"(?:\.qwen/)?QWEN(?:\.local)?\.md | \.qwen/rules/.+\.md",
             ignored=("/QWEN.md", ".qwen/QWEN.local.md", ".qwen/rules/"),
@@ -142,7 +166,11 @@ HOSTS = {
         folder=("", ".roo"),
         project_folder=".roo",
         reader="cline",
-        history=lambda home: home.in_editors("globalStorage/rooveterinaryinc.roo-cline"),
+        history=lambda home: [
+            *home.in_editors("globalStorage/rooveterinaryinc.roo-cline"),
+            *home.moved_in_editors("roo-cline.customStoragePath"),
+            home.folder / ".vscode-mock/global-storage",  # Its CLI's.
+        ],
         rules=RuleFiles(
             r"\.roo/rules(?:-[\w-]+)?/(?:.*/)?(?:[^/.]+|[^/]+\.(?:md|txt)) | \.roorules(?:-[\w-]+)?",
             ignored=("/.roorules", ".roo/rules/"),

@@ -78,7 +78,7 @@ HOST = Host(
         home.app_settings / "Cursor/User/globalStorage/state.vscdb",
         home.folder / ".cursor",
         home.folder_of("CURSOR_DATA_DIR", ".cursor"),
-        home.folder_of("CURSOR_CONFIG_DIR", home.folder_of("XDG_CONFIG_HOME", ".config") / "cursor"),
+        home.folder_of("CURSOR_CONFIG_DIR", home.folder_of("XDG_CONFIG_HOME", ".config/cursor", "cursor")),
     ],
     rules=RuleFiles(
         r"\.cursor/rules/(?:.*/)?(?:[^/.]+|[^/]+\.(?:mdc|md|txt)) | \.cursorrules",

@@ -94,7 +94,7 @@ def _sealed(run: "SealedRun") -> list[str]:
 
 HOST = Host(
     "Gemini CLI",
-    folder=("", ".gemini"),
+    folder=("GEMINI_CLI_HOME", ".gemini", ".gemini"),
     project_folder=".gemini",
     settings=lambda home, entries: {
         home.folder_of("GEMINI_CLI_HOME") / ".gemini/settings.json": entries.several(

@@ -66,7 +66,7 @@ def _sealed(run: "SealedRun") -> list[str]:
 
 HOST = Host(
     "opencode",
-    folder=("", ".config/opencode"),
+    folder=("XDG_CONFIG_HOME", ".config/opencode", "opencode"),
     settings=_settings,
     hooks=Dialect(
         {
