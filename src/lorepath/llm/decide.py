@@ -71,13 +71,17 @@ class Answer(Struct, frozen=True, kw_only=True):
 
     answer: str
     mode: Literal["evidence", "model"]
+    """Whether the answer is the ranked evidence, or a model's."""
     citations: tuple[Item, ...]
+    """The evidence, or the part of it that the model cited."""
     extrapolated: bool
+    """Whether the model went beyond the evidence, cited nothing that stands alone, or invented a citation."""
     invented: tuple[str, ...] = ()
     """Ids that the model cited, twice, without having been shown them."""
     notice: str | None = None
     """The reason why a model that was configured did not answer."""
     recorded: str | None = None
+    """With `record`, the id of the proposed decision. That is no evidence itself until it is accepted."""
     conflicts: tuple[str, ...] = ()
     """A sentence for each two citations that disagree, with their dates and which of them prevails."""
 
