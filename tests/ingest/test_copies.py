@@ -16,8 +16,8 @@ def turn(name, prompt, *replies, started_at=None):
     yield "event_msg", {"type": "task_complete"}
 
 
-@pytest.fixture
-def imported(home, repo):
+@pytest.fixture(params=["with its ledger", "without its ledger"])
+def imported(home, repo, request):
     """The original, and Codex's copy with one more turn."""
     original = claude_session(home / ".claude/projects/a/s1.jsonl", repo.root, *SAID)
     steps = [
@@ -29,7 +29,8 @@ def imported(home, repo):
     ]
     lines = [{"timestamp": "2026-05-31T12:00:00Z", "type": kind, "payload": it} for kind, it in steps]
     ledger = {"records": [{"source_path": str(original), "imported_thread_id": "c1"}]}
-    write(home / ".codex/external_agent_session_imports.json", json.dumps(ledger))
+    if request.param == "with its ledger":
+        write(home / ".codex/external_agent_session_imports.json", json.dumps(ledger))
     return original, write_lines(home / ".codex/sessions/2026/rollout-c1.jsonl", lines)
 
 
@@ -67,3 +68,19 @@ def test_a_copy_does_not_bring_back_a_forgotten_session(memory, imported):
     memory.forget(memory.threads.list()[0].id)
     memory.ingest(history=True)
     assert remembered(memory) == [("Add a walrus column.", 31, False)]
+
+
+def test_an_import_that_has_neither_ledger_nor_times_is_known_by_its_words(memory, home, repo):
+    claude_session(home / ".claude/projects/a/s1.jsonl", repo.root, *SAID)
+    claude_session(home / ".claude/projects/a/s2.jsonl", repo.root, "Count the seals.", "Nine.", session="s2")
+    for name, said in ("c1", SAID), ("c2", ("Count the seals.", "Ten.", "And the terns?", "Two.")):
+        turns = (*turn("external-import-turn-1", *said[:2]), *turn("external-import-turn-2", *said[2:]))
+        steps = [("session_meta", {"id": name, "cwd": str(repo.root)}), *turns]
+        lines = [{"timestamp": "2026-05-31T12:00:00Z", "type": kind, "payload": it} for kind, it in steps]
+        write_lines(home / f".codex/sessions/rollout-{name}.jsonl", lines)
+    memory.ingest(history=True)
+    assert sorted((each.source.ref, each.prompts) for each in memory.threads.list()) == [
+        ("c2", 2),
+        ("s1", 2),
+        ("s2", 1),
+    ]

@@ -89,9 +89,11 @@ def copies_in_other_projects(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
 def of_threads(graph: Graph, ids: Sequence[str]) -> list[Row]:
     """Return the rows of these threads and of their subagents' threads."""
     wanted = list(ids)
-    everything = graph.of_kind(Kind.THREAD) if wanted else []
+    # A subagent's thread that has been retired, as a reviewer's is, still quotes its parent.
+    rows = erasure.rows_in_scopes(graph, graph.view.scopes, [Kind.THREAD]) if wanted else []
+    everything = list(erasure.loaded(graph, rows))
     for thread in wanted:
-        children = [each.id for each in everything if ThreadData.of(each).parent_thread == thread]
+        children = dict.fromkeys(each.id for each in everything if ThreadData.of(each).parent_thread == thread)
         wanted += [each for each in children if each not in wanted]
     return rows_where(graph, "thread", wanted)
 

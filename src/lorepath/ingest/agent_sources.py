@@ -113,6 +113,8 @@ def threads_in(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
     """
     with closing(read_records(reader, path, None)) as records:
         for thread in (each for each in records if isinstance(each, ThreadRecord)):
+            if thread.errand:
+                return
             yield thread
             if ".jsonl" in path.name and not thread.copy:
                 return

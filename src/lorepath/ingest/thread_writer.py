@@ -15,7 +15,7 @@ from lorepath.core.model.records import EventRecord, ThreadRecord
 from lorepath.core.model.scopes import personal_scope
 from lorepath.core.text.cleanup import cleaned_name
 from lorepath.core.text.facets import facets_of
-from lorepath.ingest import deriver_loop, session_forms
+from lorepath.ingest import copied_turns, deriver_loop, session_forms
 from lorepath.ingest.prepared_events import Prepared
 from lorepath.store import threads
 from lorepath.store.index_entries import Counted
@@ -38,8 +38,12 @@ class ThreadWriter:
         """The records of the threads that have a `form`, by id."""
         self.is_amid_form = False
         """Whether such a thread has more events to come, without which it cannot be merged with its other forms."""
+        self.is_amid_copy = False
+        """Whether the latest event is a copy, all of which is needed to find its original."""
         self._changed: set[str] = set()
         self._unheard: set[str] = set()
+        self.with_new_threads: set[str] = set()
+        """The projects in which a thread was stored for the first time."""
         self.events = self.characters = 0
 
     @property
@@ -102,6 +106,7 @@ class ThreadWriter:
             inherited=record.inherited,
         )
         self._events[project].append(node)
+        self.is_amid_copy = "copied" in record.data
         self._counted[node.id] = node, prepared.passages
         self.events += 1
         self.characters += len(record.text)
@@ -123,9 +128,10 @@ class ThreadWriter:
             events = [each for each in read if each.id not in heard]
             events = self._blanked(writer, events, writer.with_forgotten_blanked(project, events))
             self._write_threads(writer, project, read)  # By now it is known which titles hold forgotten words.
-            written = writer.put(project, events, clean=True)
-            self._changed.update(node.thread or "" for node in written)
-            deriver_loop.from_events(writer, project, events)
+            for part in copied_turns.each_once(writer, project, events):
+                written = writer.put(project, part, clean=True)
+                self._changed.update(node.thread or "" for node in written)
+                deriver_loop.from_events(writer, project, part)
         for project, directives in self._instructions.items():
             writer.put(personal_scope(project, writer.owner), directives)
         writer.log.flush()
@@ -176,6 +182,7 @@ class ThreadWriter:
     def _write_threads(self, writer: Writer, project: str, events: list[Node]) -> None:
         fresh = self._threads[project]
         stored = writer.current({*fresh, *self._unheard.intersection(each.thread for each in events)})
+        self.with_new_threads.update([project] if fresh.keys() - stored.keys() else [])
         starts = {event.thread: event.occurred_at for event in reversed(events)}
         dated = (replace(node, occurred_at=starts.get(node.id)) for node in fresh.values())
         nodes = stored | {node.id: _merged(stored.get(node.id), node) for node in dated}

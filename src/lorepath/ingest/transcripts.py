@@ -12,6 +12,7 @@ from lorepath.core.errors import ReadError
 from lorepath.core.model.kinds import EVENT_KINDS, Kind
 from lorepath.core.model.provenance import event_id, source_key, thread_id
 from lorepath.core.model.records import VERBATIM, Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
+from lorepath.ingest import copied_turns
 from lorepath.ingest.pauses import Pauses
 from lorepath.ingest.prepared_events import Prepared, prepare
 from lorepath.ingest.project_router import Router
@@ -21,6 +22,10 @@ from lorepath.ingest.thread_writer import ThreadWriter
 from lorepath.ingest.transcript_cursors import Reading, Transcript, is_built_in, outdated, reading_due
 from lorepath.ingest.worker_pool import WORTH_WORKERS_BYTES, Workers
 from lorepath.ingest.worker_process import read_records
+from lorepath.readers.transcripts.foreign_database import is_database
+from lorepath.store import catalog
+from lorepath.store.duplicates import retire_thread
+from lorepath.store.rows import rows_where
 from lorepath.store.writer import Writer
 
 # A batch holds the write lock for a few tenths of a second, which other writers can wait out.
@@ -63,6 +68,10 @@ class Transcripts:
                     self._run.skip(reading.file.cited, error)
                 self._position += reading.cursor.size
         self._flush()
+        for project in sorted(self._capture.with_new_threads):
+            if waiting := self._run.store.ask(copied_turns.holding_copies, project):
+                with self._run.batch() as writer:
+                    copied_turns.give_way(writer, project, waiting)
 
     def _due(self, files: Sequence[Transcript]) -> list[Reading]:
         readings: dict[str, Reading] = {}
@@ -123,7 +132,7 @@ class Transcripts:
                     run.report.files_ignored += 1
                     break
                 is_full = self._capture.events >= self._limit or self._capture.characters >= _BATCH_CHARS
-                if is_full and not self._capture.is_amid_form:
+                if is_full and not (self._capture.is_amid_form or self._capture.is_amid_copy):
                     self._flush()
             else:
                 self._conclude(reading)
@@ -174,6 +183,9 @@ class Transcripts:
 
         A file that starts with a thread of a project that is not read has no other threads.
         """
+        if record.errand:
+            self._retire_errand(reading, record.key)
+            return False
         record = replace(record, speaker=reading.speaker_of(record.key) or record.speaker)
         vouched = reading.speakers.get(record.key) == ""
         if reading.file.kept_in and (not vouched or reading.file.packed):
@@ -200,6 +212,16 @@ class Transcripts:
         if record.head:
             reading.heads[record.key] = ""
         return True
+
+    def _retire_errand(self, reading: Reading, key: str) -> None:
+        """Retire a host's errand that an older reader took for a session. The file's cursor stays in that project."""
+        with self._run.store.reading() as tx:
+            rows = rows_where(tx, "id", [thread_id(each, key) for each in catalog.projects(tx)])
+        for row in rows:
+            reading.cursor = replace(reading.cursor, home=row.scope, placed=True)
+            if row.ended_at is None:
+                with self._run.batch() as writer:
+                    retire_thread(writer, row.id)
 
     def _take_checkpoint(self, reading: Reading, checkpoint: Checkpoint) -> None:
         cursor = reading.cursor = replace(reading.cursor, checkpoint=checkpoint)
@@ -230,14 +252,15 @@ class Transcripts:
                 project = reading.projects[key]
                 self._capture.ends_at(project, thread_id(project, key), event_id(project, head))
         for project, ids in reading.found.items():
-            self._retire_others(source_key(project, reading.file.cited), ids)
+            self._retire_others(source_key(project, reading.file.cited), ids, reading)
 
-    def _retire_others(self, source: str, found: set[str]) -> None:
+    def _retire_others(self, source: str, found: set[str], reading: Reading) -> None:
         """Retire the events that an older reader stored and the present one does not find, and what came of them."""
         self._flush()
         with self._run.batch() as writer:
             rows = writer.rows_from(source, "")
-            if self._run.store.shared:  # Another machine's file of this path holds other threads.
+            # Another machine's file of this path holds other threads, and a database may have lost some since.
+            if self._run.store.shared or is_database(reading.file.path):
                 met = {row.thread for row in rows if row.id in found}
                 rows = [row for row in rows if row.thread in met]
             rows = [row for row in rows if row.kind != Kind.THREAD and row.id not in found]

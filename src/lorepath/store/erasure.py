@@ -11,6 +11,7 @@ from lorepath.store import thread_counts, tombstones
 from lorepath.store.database import Transaction, execute_in, query_in
 from lorepath.store.log import encode
 from lorepath.store.rows import COLUMNS, Row, load, rows_where
+from lorepath.store.schema import meta_under
 from lorepath.store.tombstones import related_scopes
 from lorepath.store.writer import Writer
 
@@ -67,9 +68,14 @@ def with_derived(tx: Transaction, ids: Iterable[str]) -> set[str]:
 def has_expired_events(tx: Transaction, sources: Iterable[str]) -> bool:
     """Return whether a thread from one of these files has lost events that were not forgotten."""
     threads = {row.id for row in rows_where(tx, "source", sources, current=True) if row.kind == Kind.THREAD}
-    events = [row for row in rows_where(tx, "thread", threads, current=True) if row.step is not None]
+    rows = rows_where(tx, "thread", threads, current=True)
+    events = [row for row in rows if row.step is not None]
     stubs = {row.id for row in events if row.kind == Kind.ERASED and not row.source}
-    return bool(threads and not events) or bool(stubs - tombstones.marked_keys(tx, stubs))
+    # A thread is also empty when another one holds all of its events, but then nothing was compacted or expired.
+    was_emptied = not events and any(
+        row.kind == Kind.EPISODE or meta_under(tx, f"expired:{row.scope}:") for row in rows
+    )
+    return was_emptied or bool(stubs - tombstones.marked_keys(tx, stubs))
 
 
 def erase(writer: Writer, ids: Collection[str]) -> set[str]:

@@ -9,7 +9,7 @@ from lorepath.core.model.nodes import ABANDONED, Stored
 from lorepath.core.model.thread_tree import effective_parents
 from lorepath.store.database import Transaction, placeholders, query_in
 from lorepath.store.graph import Graph
-from lorepath.store.rows import PAYLOAD_JOIN, WITH_PAYLOAD
+from lorepath.store.rows import COLUMNS, PAYLOAD_JOIN, WITH_PAYLOAD, Row
 
 _END = 1 << 60
 _IN_THREAD = f"SELECT {WITH_PAYLOAD} FROM nodes n {PAYLOAD_JOIN} WHERE n.thread = ?"
@@ -147,6 +147,14 @@ def event_counts(tx: Transaction, threads: Iterable[str]) -> dict[str, Counter[s
 def first_turn(graph: Graph, thread: str) -> Stored | None:
     sql = f"{_IN_THREAD} AND n.kind = 'turn' AND n.step >= 0 AND n.ended_at IS NULL ORDER BY n.step LIMIT 1"
     return next(iter(graph.admit(graph.db.query(sql, (thread,)))), None)
+
+
+def first_turns(tx: Transaction, scope: str) -> list[Row]:
+    """Return the turn that came first in each of a scope's threads."""
+    turns = "n.kind = 'turn' AND n.scope = ? AND n.ended_at IS NULL"
+    firsts = f"SELECT min(n.born) FROM nodes n WHERE {turns} GROUP BY n.thread"
+    sql = f"SELECT {COLUMNS} FROM nodes n WHERE {turns} AND n.born IN ({firsts}) ORDER BY n.born"
+    return [Row(*each) for each in tx.db.query(sql, (scope, scope))]
 
 
 def events_between(graph: Graph, kind: str, start: int, end: int, *, or_undated: bool = False) -> list[Stored]:

@@ -18,6 +18,7 @@ INTERNAL: tuple[str, ...] = ("repeats", "hash", "fingerprint", "waives", "positi
 INTERNAL += ("conditions", "names", "runs")
 INTERNAL += ("trigger", "signatures", "marks", "failed_at", "machine", "said", "strength", "vouched", "paused")
 INTERNAL += ("error_lines", "parsed")
+INTERNAL += ("copied", "holds_copies", "shared_until")
 """The keys that are left out of an item's `details`."""
 
 _RESULT_HEAD = re.compile(r"\A(?:Tests \w+: [^\n]*\n?|(?:\S+ failed: )+)(?:Exit code \d+\n?)?")
@@ -37,6 +38,7 @@ class Data(Struct, frozen=True):
     repeats: bool = False  # Its text is also in another node, which is the one that is searched.
     counted: bool = False  # It is worked out afresh from all that is stored, and is no one's statement.
     aside: bool = False  # An event that lies beside its thread's path.
+    copied: str = ""  # An event that a fork or an import took over: `SAME_TIME` or `SAME_WORDS`.
 
     @classmethod
     def of(cls, holder: _HasData | Item) -> Self:
@@ -73,6 +75,8 @@ class ThreadData(Data, frozen=True):
     vouched: bool = False  # Its file lies in a project, and there was evidence that it is the owner's.
     paused: bool = False  # Part of it was said while capture was stopped.
     providers: tuple[str, ...] = ()  # As `ThreadRecord.providers`.
+    holds_copies: bool = False  # It has `copied` events, whose originals have not been read.
+    shared_until: tuple[str, ...] = ()  # The last `copied` event that was left out, and the original of that.
 
 
 class TurnData(Data, frozen=True):

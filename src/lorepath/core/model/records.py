@@ -25,6 +25,10 @@ class Skip(Struct, frozen=True):
 ORIGINAL, VERBATIM, RETOLD, WORDS_ONLY = range(4)
 """How faithful a copy of a session a file is, from the best to the worst."""
 
+SAME_TIME, SAME_WORDS = "time", "words"
+"""The values of `copied` in an event's data. The event was taken over from another thread under a key of its own, and
+has the time of its original, or perhaps only the words."""
+
 UNNAMED_PROVIDER = "unnamed"
 """The provider at an address of the user's own, which a transcript does not give."""
 
@@ -51,6 +55,8 @@ class ThreadRecord(Struct, frozen=True, kw_only=True):
     """The key of the live path's last event, given after that event, where file order does not tell."""
     general: bool = False
     """Whether the thread is from a general chat product, and so belongs to no project unless the user names one."""
+    errand: bool = False
+    """Whether the host ran the thread for its own ends, as to review an approval. It has no events and is not kept."""
     speaker: str | None = None
     """The person whose session it was, if that is not the owner."""
     copy: int = ORIGINAL

@@ -30,6 +30,7 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
     builder = EventBuilder(thread_of("amp", ref, local_path(as_text(tree, "uri")), parent=parent, title=title))
     builder.note(remote=as_text(tree, "repository", "url"))
     time = document.get("created")
+    builder.began_at = to_millis(time)
     for message in as_dicts(document, "messages"):
         builder.message(at=to_millis(time := at(message, "meta", "sentAt") or time))
         if (role := builder.role_in(message, "info")) == "user":
@@ -58,4 +59,4 @@ def _result(builder: EventBuilder, call_id: str, run: dict[str, Any]) -> None:
             builder.cancellation(call_id)
 
 
-READER = Reader(name="amp", version=2, recognises=_recognises, read=_read)
+READER = Reader(name="amp", version=3, recognises=_recognises, read=_read)

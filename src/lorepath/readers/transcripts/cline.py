@@ -63,6 +63,7 @@ def _read_session(path: Path) -> Iterator[TranscriptRecord]:
     builder = EventBuilder(thread, exit_line=_SESSION_EXIT_LINE)
     builder.note(branch=as_text(manifest, "metadata", "git", "branch"))
     time = manifest.get("started_at")
+    builder.began_at = to_millis(time)
     for message in as_dicts(session, "messages"):
         builder.message(as_text(message, "id"), to_millis(time := message.get("ts") or time))
         text = text_of(message.get("content"))
@@ -212,4 +213,4 @@ def _typed(text: str) -> str:
     return found[2] if found else ""
 
 
-READER = Reader(name="cline", version=2, recognises=_recognises, read=_read, files=_files)
+READER = Reader(name="cline", version=3, recognises=_recognises, read=_read, files=_files)

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from lorepath.core.model.kinds import RESULT, Kind, kinds_with
-from lorepath.core.model.records import EventRecord, Origin, ThreadRecord, TranscriptRecord
+from lorepath.core.model.records import SAME_TIME, EventRecord, Origin, ThreadRecord, TranscriptRecord
 from lorepath.readers.json_fields import as_dicts, as_text
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.transcripts import steps, tools
@@ -24,6 +24,7 @@ _RESULTS = kinds_with(RESULT)
 # A result comes within a few lines of its call. One that was lost must not hold up checkpoints for good.
 _RESULT_LINES = 1000
 _INFERRED = "#inferred-"
+UNKNOWN_MESSAGES = "a session's messages are in a form that this version of Lorepath does not know"
 
 
 class EventBuilder:
@@ -39,6 +40,8 @@ class EventBuilder:
         """
         self.thread = thread
         self.tip: str | None = None
+        self.began_at: int | None = None
+        """When the session was made, where a fork keeps its messages' times. What is dated earlier was `copied`."""
         self.out: list[TranscriptRecord] = []
         self.pending: dict[str, PendingCall] = {}
         """The calls that wait for a result, by id, the latest last."""
@@ -48,6 +51,7 @@ class EventBuilder:
         self._keys: set[str] = set()
         self._names: Counter[str] = Counter()
         self._latest: str | None = None
+        self._was_answered = False
         self.message()
 
     # Threads and messages
@@ -76,15 +80,18 @@ class EventBuilder:
         name: str = "",
         inherited: bool = False,
         speaker: str | None = None,
+        copied: str = "",
     ) -> None:
         """Begin the message with the vendor's id `ref`. Its keys hold `name` instead, where the id is not unique."""
         self._name, self._line = name or ref, line
         self._source = ref or None, at, inherited, speaker
+        self._copied = copied or (SAME_TIME if at and self.began_at and at < self.began_at else "")
 
     def role_in(self, message: object, *others: str) -> str:
         """Return the message's role, and report a role that is neither usual nor among the vendor's `others`."""
         if (role := as_text(message, "role")) not in (*_ROLES, *others):
             self._problems.unknown("message", role, self._line)
+        self._was_answered |= role == "assistant"
         return role
 
     def walk(self, parents: Mapping[str, str | None], live: str) -> Iterator[str]:
@@ -109,6 +116,8 @@ class EventBuilder:
 
     def records(self) -> Iterator[TranscriptRecord]:
         """Yield the skips and, if the thread has events, the thread, its events and `tip` as its head."""
+        if self._was_answered and not self.out:
+            self._problems.add(UNKNOWN_MESSAGES)
         yield from self._problems.take()
         if self.out:
             yield self.thread
@@ -122,6 +131,7 @@ class EventBuilder:
         self.add(steps.said(Kind.TURN, origin, text, **{name: True for name, holds in marks.items() if holds}))
 
     def reply(self, text: str) -> None:
+        self._was_answered = True
         self.add(steps.said(Kind.TURN, "agent", text))
 
     def command(self, text: str) -> None:
@@ -239,6 +249,8 @@ class EventBuilder:
 
     def _append(self, key: str, step: Step) -> None:
         ref, occurred_at, inherited, speaker = self._source
+        if self._copied:
+            step.data["copied"] = self._copied
         self.out.append(
             EventRecord(
                 thread=self.thread.key,

@@ -57,6 +57,7 @@ def _session(session: Row, messages: list[dict[str, Any]]) -> Iterator[Transcrip
     )
     builder = EventBuilder(thread, exit_line=_EXIT_LINE)
     builder.note(ref=ref)
+    builder.began_at = to_millis(session.get("created_at"))
     # Compaction writes every message again, so neither a row's number nor its id lasts.
     for message in (each for each in messages if at(each, "metadata", "userVisible") is not False):
         builder.message(at=to_millis(message.get("created")))
@@ -90,4 +91,4 @@ def _result(builder: EventBuilder, call_id: str, result: dict[str, Any]) -> None
     builder.result(call_id, output, failed=result.get("status") == "error" or at(value, "isError") is True)
 
 
-READER = Reader(name="goose", version=2, recognises=_recognises, read=_read, files=foreign_database.with_wal)
+READER = Reader(name="goose", version=3, recognises=_recognises, read=_read, files=foreign_database.with_wal)

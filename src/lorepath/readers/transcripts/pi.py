@@ -92,4 +92,4 @@ def _message(builder: EventBuilder, message: dict[str, Any]) -> None:
             builder.result(as_text(message, "toolCallId"), text, failed=message.get("isError") is True)
 
 
-READER = Reader(name="pi", version=2, recognises=_recognises, read=_read)
+READER = Reader(name="pi", version=3, recognises=_recognises, read=_read)

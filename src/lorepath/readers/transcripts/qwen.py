@@ -87,4 +87,4 @@ def _result(builder: EventBuilder, call_id: str, response: dict[str, Any]) -> No
         builder.cancellation(call_id)
 
 
-READER = Reader(name="qwen", version=2, recognises=_recognises, read=_read)
+READER = Reader(name="qwen", version=3, recognises=_recognises, read=_read)

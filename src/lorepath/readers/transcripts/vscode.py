@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lorepath.core.model.clock import to_millis
-from lorepath.core.model.records import Checkpoint, TranscriptRecord
+from lorepath.core.model.records import SAME_WORDS, Checkpoint, TranscriptRecord
 from lorepath.readers.json_fields import as_dict, as_dicts, as_list, as_text, at
 from lorepath.readers.json_stream import first_object
 from lorepath.readers.probe import probe
@@ -96,7 +96,10 @@ def _chat(start: Probe, problems: Problems) -> EventBuilder:
     builder = EventBuilder(thread, shared_ids=True)  # An export has no session id, but its requests keep theirs.
     builder.note(form="full")
     for request in requests:
-        builder.message(as_text(request, "requestId"), to_millis(request.get("timestamp") or chat.get("creationDate")))
+        time = to_millis(request.get("timestamp") or chat.get("creationDate"))
+        # A fork dates both a request and its response to the moment at which it copied them.
+        is_copied = time is not None and time == at(request, "modelState", "completedAt")
+        builder.message(as_text(request, "requestId"), time, copied=SAME_WORDS if is_copied else "")
         if not (request.get("confirmation") or request.get("isSystemInitiated")):
             builder.prompt(as_text(request, "message", "text"))
         _response(builder, request)

@@ -8,12 +8,12 @@ import msgspec
 
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import MESSAGE, Kind, has_trait
-from lorepath.core.model.records import UNNAMED_PROVIDER, ThreadRecord
+from lorepath.core.model.records import SAME_TIME, UNNAMED_PROVIDER, ThreadRecord
 from lorepath.readers.json_fields import as_dicts, as_text, at
 from lorepath.readers.jsonl import Line
 from lorepath.readers.transcripts.claude_code import messages as claude_messages
 from lorepath.readers.transcripts.claude_code.record_tree import ParentsFirst, Thread, Tree, parent_of
-from lorepath.readers.transcripts.event_builder import counted_key
+from lorepath.readers.transcripts.event_builder import UNKNOWN_MESSAGES, counted_key
 from lorepath.readers.transcripts.resumable_parser import ForgottenError, ResumableParser, newest
 from lorepath.readers.transcripts.steps import PendingCall, Step, called, digest, texts
 from lorepath.readers.transcripts.tools import describe
@@ -176,6 +176,8 @@ class ClaudeParser(ResumableParser):
         if not thread.announced:
             thread.cwd = as_text(record, "cwd") or thread.cwd
         kind = record.get("type")
+        if kind in ("user", "assistant") and at(record, "message", "content") is None:
+            self.warn(UNKNOWN_MESSAGES, line)
         if kind == "assistant":
             self._state.overtaken |= self._state.queued and not subagent
             return self._reply(line, thread)
@@ -226,7 +228,10 @@ class ClaudeParser(ResumableParser):
         ref, occurred_at = as_text(record, "uuid"), to_millis(record.get("timestamp"))
         first = f"claude:{ref or digest(thread.key, counted_key(turn.tip), occurred_at)}"
         self.builder.move_to(thread.key, turn.tip)
-        self.builder.message(ref, occurred_at, line.number, inherited=bool(record.get("forkedFrom")))
+        # `/branch` keeps the records' ids, and the SDK's forks give them new ones.
+        is_renamed = as_text(record, "forkedFrom", "messageUuid") not in ("", ref)
+        inherited, copied = bool(record.get("forkedFrom")) and not is_renamed, SAME_TIME if is_renamed else ""
+        self.builder.message(ref, occurred_at, line.number, inherited=inherited, copied=copied)
         self.builder.add_keyed((f"{first}:{index}" if index else first for index in count()), steps)
         turn.tip = self.builder.tip
 

@@ -78,4 +78,4 @@ def _find_rollout(near: Path, rollout_id: str) -> Path | None:
     return min((path for path in found if path.is_file() and path.name != near.name), default=None)
 
 
-READER = Reader(name="codex", version=7, recognises=_recognises, read=_read)
+READER = Reader(name="codex", version=8, recognises=_recognises, read=_read)

@@ -13,7 +13,7 @@ import msgspec
 
 from lorepath.core.model.clock import to_millis
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.records import ORIGINAL, WORDS_ONLY, ThreadRecord
+from lorepath.core.model.records import ORIGINAL, SAME_WORDS, WORDS_ONLY, ThreadRecord
 from lorepath.readers.json_fields import as_dict, as_text, at
 from lorepath.readers.jsonl import Line
 from lorepath.readers.transcripts.claude_code import messages as claude_messages
@@ -120,6 +120,8 @@ class CodexParser(ResumableParser):
         kind, payload = as_text(record, "type"), as_dict(record, "payload")
         if self._state.rollout is None:
             self._open(line, payload if kind == "session_meta" else record if is_header(record) else {})
+        if self._rollout.errand:
+            return
         if self._rollout.ancestor:
             self._note_copy(line, kind, payload)
         if kind == "turn_context":
@@ -163,6 +165,8 @@ class CodexParser(ResumableParser):
 
     def _open(self, line: Line, meta: dict[str, Any]) -> None:
         rollout = self._state.rollout = read_rollout(meta, line.record)
+        if rollout.errand:
+            self.out.append(ThreadRecord(key=f"codex:{rollout.id}", errand=True))
         self._state.scope = rollout.id
         self._state.reports_commands = meta.get("history_mode") == "paginated"
         self._served_by(as_text(meta, "model_provider"))
@@ -388,7 +392,8 @@ class CodexParser(ResumableParser):
         ref = as_text(item, "id") or as_text(item, "call_id") or as_text(item, "item", "id")
         occurred_at = state.first_said_at or to_millis(line.record.get("timestamp")) or rollout.started_at
         self.builder.move_to(state.original or f"codex:{rollout.id}", state.position.head)
-        self.builder.message(ref, occurred_at, line.number, inherited=rollout.copying)
+        copied = SAME_WORDS if state.imported and not state.original else ""
+        self.builder.message(ref, occurred_at, line.number, inherited=rollout.copying, copied=copied)
         self.builder.add_keyed(self._keys(), steps)
         state.position.head = self.builder.tip
 

@@ -15,6 +15,8 @@ from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.transcripts.steps import digest, texts
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
+# The threads that Codex runs for its own ends, by their source. They only go over what other threads said.
+_ERRANDS = ("guardian", "guardian_review", "compact", "memory_consolidation")
 # A copy is written in one go: its lines were at most 0.2 s apart in the forks examined.
 _COPY_PAUSE_MILLIS = 1000
 # Codex imports another agent's session by copying its turns, with new ids and times, into a rollout.
@@ -43,6 +45,7 @@ class Rollout(Struct, array_like=True, kw_only=True):
     """The ordinal of a subagent's first own line, where the file states it."""
     copying: bool
     copied_at: int
+    errand: bool = False
 
     @property
     def author(self) -> str:
@@ -99,6 +102,8 @@ def read_rollout(meta: dict[str, Any], first: dict[str, Any]) -> Rollout:
         own_ordinal=own_ordinal if isinstance(own_ordinal, int) and 0 <= own_ordinal < 2**63 else None,
         copying=ancestor is not None and not (subagent or parent),
         copied_at=started_at or 0,
+        errand=at(meta, "source", "internal") is not None
+        or any(each in _ERRANDS for each in (subagent, at(subagent, "other"), meta.get("thread_source"))),
     )
 
 

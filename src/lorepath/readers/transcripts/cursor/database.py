@@ -161,7 +161,7 @@ def _records(
     builder.note(form="full")
     todos = calls.Todos()
     prompter: Origin = "agent" if place.parent else "human"
-    written = to_millis(composer.get("createdAt"))
+    written = builder.began_at = to_millis(composer.get("createdAt"))
     for bubble in bubbles:
         if bubble["type"] not in (_USER, _ASSISTANT):
             problems.unknown("Cursor message", bubble["type"])

@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from lorepath.core.errors import ReadError
-from lorepath.core.model.records import Checkpoint, ThreadRecord, TranscriptRecord
+from lorepath.core.model.clock import to_millis
+from lorepath.core.model.records import Checkpoint, EventRecord, ThreadRecord, TranscriptRecord
 from lorepath.readers import json_stream, jsonl
 from lorepath.readers.decoding import read_text
 from lorepath.readers.json_fields import as_dict, as_dicts, as_text
@@ -20,6 +21,8 @@ from lorepath.readers.transcripts.gemini.session_log import SessionLog, with_who
 from lorepath.readers.transcripts.session_files import lines_of, matching
 
 _INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{[ \t]*+[\r\n]")
+# The agent that makes Gemini's own memories from past sessions is known only by its task.
+_MEMORY_TASK = "\nAnalyze the session index above."
 _SESSION_NAME = re.compile(r"session-[\dT-]+-(\w{8})")
 
 
@@ -55,8 +58,13 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
         key, parent = f"{key}:{log.header.get('startTime', 'subagent')}", key
     builder = EventBuilder(ThreadRecord(key=key, ref=log.session, title=log.title, cwd=log.cwd, parent=parent))
     builder.move_to(key, tip)
+    builder.began_at = to_millis(log.header.get("startTime"))
     log.link(builder)
-    yield from builder.records()
+    opening = next((each for each in builder.out if isinstance(each, EventRecord)), None)
+    if opening and parent not in (None, key) and _MEMORY_TASK in opening.text:
+        yield ThreadRecord(key=key, errand=True)
+    else:
+        yield from builder.records()
 
 
 def _log_of(path: Path) -> SessionLog:
@@ -104,4 +112,4 @@ def root_of(folder: Path) -> str | None:
     return None
 
 
-READER = Reader(name="gemini", version=3, recognises=_recognises, read=_read)
+READER = Reader(name="gemini", version=4, recognises=_recognises, read=_read)

@@ -154,4 +154,4 @@ def _load(file: Path, problems: Problems) -> dict[str, Any]:
     return value
 
 
-READER = Reader(name="opencode", version=5, recognises=_recognises, read=_read, files=_files)
+READER = Reader(name="opencode", version=6, recognises=_recognises, read=_read, files=_files)

@@ -44,6 +44,7 @@ def records(session: dict[str, Any], messages: Iterable[Message], problems: Prob
     cwd = as_text(session, "directory") or as_text(session, "location", "directory") or None
     title = "" if _DEFAULT_TITLE.match(title) else title
     builder, before_undo = EventBuilder(thread_of("opencode", ref, cwd, parent=parent, title=title)), None
+    builder.began_at = to_millis(at(session, "time", "created"))
     previous = reply = Message({}, [])
     for message in messages:
         info = message.info
@@ -59,6 +60,7 @@ def records(session: dict[str, Any], messages: Iterable[Message], problems: Prob
             escaped = any(at(part, "synthetic") and at(part, "text") == SHELL_ESCAPE for part in previous.parts)
             found = [(name, _shell_escape(message.parts))] if escaped else _reply(name, message, cwd)
             reply = message
+            builder.role_in(info)
             builder.served_by(as_text(info, "providerID"))
         builder.message(as_text(info, "id"), created)
         for each in found:
