@@ -1,7 +1,7 @@
 """Typed views of a node's `data`, which is stored as it was given: `CallData.of(node).command`.
 
 Whatever an older version or another program stored is upgraded here, on read, and reading never fails.
-docs/conversation.md says what the keys of events mean.
+docs/formats.md says what the keys of events mean.
 """
 
 import re

@@ -73,7 +73,7 @@ class ThreadRecord(Struct, frozen=True, kw_only=True):
 
 
 class EventRecord(Struct, frozen=True, kw_only=True):
-    """One step of a conversation. docs/conversation.md lists each kind with its `data`.
+    """One step of a conversation. docs/formats.md lists each kind with its `data`.
 
     Events form a tree in which only a real divergence gives a parent two children. The last one read is
     the end of the live path.
