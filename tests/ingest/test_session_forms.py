@@ -9,6 +9,8 @@ from itertools import permutations
 
 import pytest
 
+from lorepath.ingest import session_forms
+from lorepath.readers.transcripts.cursor import plain_text
 from tests.faults.processes import SOAK
 from tests.readers.transcripts.test_cursor import ID, line, tool
 from tests.readers.transcripts.test_cursor import store as editor_database
@@ -224,3 +226,33 @@ def test_vs_codes_log_for_hooks_claims_no_test_result_and_no_subagents_task_for_
         log.writelines(json.dumps({"type": kind, "data": data}) + "\n" for kind, data in more)
     memory.ingest(path)
     assert [each.kind for each in memory.threads.show(ID).events] == ["turn", "tool_call", "turn"]
+
+
+@pytest.mark.parametrize("order", [("jsonl", "vscdb"), ("vscdb", "jsonl"), ("for_hooks", "chat")], ids=" ".join)
+def test_a_session_that_was_stored_twice_is_mended_and_keeps_what_the_person_decided(memory, forms, monkeypatch, order):
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(session_forms, "merged", lambda writer, project, read, is_full: read)
+        earlier_release.setattr(session_forms, "take_over", lambda *arguments: None)
+        for path in (getattr(forms, form)() for form in order):
+            memory.ingest(write(path, path.read_bytes().replace(b"vscodeVersion", b"copilotVersion")))
+    events = [each for thread in memory.threads.list() for each in memory.threads.show(thread.id).events]
+    assert [each.text for each in events].count("Added.") == 2
+    for proposal in memory.persona.review():
+        memory.persona.reject(proposal.id)
+    memory.forget([each.id for each in events if "manatee" in each.text])
+    memory.ingest([getattr(forms, form)() for form in order], reread=True)
+    assert told(memory) == ([each for each in turns(TALK) if "manatee" not in each], 3)
+    assert memory.persona.review() == []
+
+
+@pytest.mark.parametrize("forgets", [False, True])
+def test_a_transcript_that_was_stored_as_a_document_becomes_a_thread(memory, forms, monkeypatch, forgets):
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(plain_text, "recognises", lambda probe: False)
+        memory.sessions.capture(str(forms.txt()), documents=False)
+    (section,) = memory.search("manatee")
+    if forgets:
+        memory.forget(section.id)
+    memory.ingest()
+    memory.ingest(forms.vscdb())
+    assert [each.kind for each in memory.search("manatee")] == ([] if forgets else ["turn"])

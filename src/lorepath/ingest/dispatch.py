@@ -13,6 +13,7 @@ from lorepath.ingest import speakers
 from lorepath.ingest.commits import read_commits
 from lorepath.ingest.documents import Documents, role_of
 from lorepath.ingest.history import own_rule_files
+from lorepath.ingest.misread_transcripts import bar_forgotten_lines, misread_transcripts
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import LOOP, Cursor, Run, stamp_of
 from lorepath.ingest.source_files import drop_vanished, index_source_files
@@ -58,7 +59,7 @@ class Dispatcher:
         self._sources.drop([path for path in failed if path not in self._sources.paths])
 
     def read_remembered(self) -> None:
-        paths = [*filter(self._is_ours_to_read, self._sources.paths), *self._misread_transcripts()]
+        paths = [*filter(self._is_ours_to_read, self._sources.paths), *misread_transcripts(self._run)]
         for sent in (True, False):
             chosen = [path for path in paths if self._sources.was_sent(path) == sent]
             self._run_steps(self._plan(chosen, expected=False), asked=False, sent=sent)
@@ -77,12 +78,6 @@ class Dispatcher:
         for tree in dict.fromkeys(tree for tree, folder in self._scanned if tree.checkout and folder == "."):
             index_source_files(self._run, tree)
         drop_vanished(self._run, self._sources.checkouts)
-
-    def _misread_transcripts(self) -> list[Path]:
-        """Return Cursor's transcripts in plain text, where an earlier release's hook stored them as documents."""
-        names = (place.split(":", 2)[2] for place in self._run.places("document:"))
-        paths = (self._run.here.root / name for name in names if name.endswith(".txt"))
-        return [path for path in paths if "agent-transcripts" in path.parts]
 
     def _is_ours_to_read(self, source: Path) -> bool:
         """Return whether this checkout reads the source. A document named in another checkout is left to that one."""
@@ -160,8 +155,8 @@ class Dispatcher:
         is_blank = not start.head.strip()
         if (role != "manifest" and reader_for(start)) or (is_blank and not role):
             file = Transcript(path, self._run.cite(path), required=not is_blank, named=True)
-            if path.suffix == ".txt":
-                self._note_gone(path)
+            if path.suffix == ".txt" and self._note_gone(path):
+                bar_forgotten_lines(self._run, self._checkouts.around(path.parent), path)
             return partial(self._transcripts.append, file)
         if role or (start.text and path.suffix.lower() in _PLAIN_TEXT):
             return partial(self._read_document, self._checkouts.around(path.parent), path, role or "markdown")

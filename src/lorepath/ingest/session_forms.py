@@ -15,6 +15,7 @@ from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import ABANDONED, Link, Node
 from lorepath.core.model.thread_tree import effective_parents, live_path
 from lorepath.store import threads, tombstones
+from lorepath.store.duplicates import retire_thread
 from lorepath.store.rows import load, rows_where
 from lorepath.store.writer import Writer
 
@@ -23,10 +24,13 @@ Exchange = list[Node]
 
 
 def take_over(writer: Writer, project: str, former: str, thread: str) -> None:
-    """Move what an earlier release read into the `former` thread. If that one was forgotten, so is this one."""
-    if tombstones.marked_keys(writer, [former]) and not rows_where(writer, "id", [thread]):
-        if not tombstones.marked_keys(writer, [thread]):
-            writer.mark_forgotten([thread])
+    """Move what an earlier release read into the `former` thread. A forgotten session comes back under neither."""
+    forgotten = tombstones.marked_keys(writer, [former, thread])
+    if thread in forgotten:
+        retire_thread(writer, former)
+    elif forgotten and not rows_where(writer, "id", [thread]):
+        writer.mark_forgotten([thread])
+    if forgotten:
         return
     rows = sorted(rows_where(writer, "thread", [former], current=True), key=lambda row: row.born)
     for each in load(writer, [row for row in rows if row.kind not in (Kind.THREAD, Kind.EPISODE)]):

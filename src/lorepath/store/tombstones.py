@@ -174,7 +174,7 @@ class ForgottenTextFilter:
         ]
 
     def _without_forgotten_text(self, node: Node) -> Node | None:
-        if not node.source or not (node.origin == "document" or (node.path or "").endswith(".txt")):
+        if node.origin != "document" or not node.source:
             return node
         if (file := (node.path, node.checkout)) not in self._reaches:
             self._reaches[file] = _reach(node, self._related.of(node), self._marked)
@@ -184,8 +184,6 @@ class ForgottenTextFilter:
         data = node.data | {name: blanked(text) for name, text in _prose_of(node).items()}
         if (left := replace(node, text=blanked(node.text), data=data)) == node:
             return node
-        if node.origin != "document":  # A transcript in plain text was once read as a document.
-            return None
         if not forgotten_text.has_words(left.text) or barred(self._tx, keys_of(left, self._related)):
             return None
         # Which sentence named a thing is not known, and a name is text too.
