@@ -1,6 +1,7 @@
 """Forks and the hosts' own errands: each turn is stored once, also in a store that an older reader filled."""
 
 import dataclasses
+import re
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -131,6 +132,21 @@ def test_the_turns_that_a_fork_copied_stay_its_originals(memory, write, order):
     assert [Path(each.source.path).stem for each in memory.search("walrus", memory="persona")] == ["original"]
     again = memory.ingest(reread=True)
     assert (again.added, again.updated, again.removed) == (0, 0, 0)
+
+
+def test_a_fork_that_does_not_name_its_original_is_told_by_going_on_later(memory):
+    original, fork = lay_out(claude)
+    renamed = fork.read_text().replace('"forkedFrom"', '"other"')
+    fork.write_text(re.sub(r'"fork(\d)"', r'"original\1"', renamed))
+    memory.ingest([fork, original])
+    assert turns(memory) == ONCE
+
+
+def test_a_fork_that_says_nothing_new_is_no_further_session(memory):
+    save(Path("fork.db"), opencode("fork", FORKED, messages(False))[1])
+    save(Path("original.db"), opencode("original", MILLIS, messages(False))[1])
+    assert memory.ingest(["fork.db", "original.db"]).holdings.sessions == 1
+    assert [each.source.ref for each in memory.threads.list()] == ["original"]
 
 
 def test_without_its_original_a_fork_keeps_what_was_said(memory):

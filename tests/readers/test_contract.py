@@ -12,6 +12,7 @@ from lorepath.hosts.home import Home
 from lorepath.hosts.table import hosts
 from lorepath.readers.probe import probe
 from lorepath.readers.registry import reader_for, reader_of
+from lorepath.readers.transcripts.event_builder import UNKNOWN_MESSAGES
 from tests.readers.checked_reads import mutated
 from tests.readers.session_writers import MILLIS, WRITERS, Did, Said, Tables, save
 
@@ -145,3 +146,10 @@ def test_history_in_an_unknown_form_draws_a_warning(name, home, memory):
     )
     Path("README.md").write_text("# Shop\n\nIt sells tea.\n")
     assert {Path(each.path).name for each in memory.ingest(history=True).skipped} == {path.name}
+
+
+@pytest.mark.parametrize(("name", "field"), [("claude", "content"), ("copilot", "content"), ("qwen", "text")])
+def test_a_known_file_whose_messages_have_a_new_form_draws_a_warning(name, field, home):
+    (path, *_) = lay_out(name, home, SESSION[:1] + SESSION[4:5])
+    path.write_text(path.read_text().replace(f'"{field}"', '"new"'))
+    assert {each.reason for each in records_of(name) if isinstance(each, Skip)} == {UNKNOWN_MESSAGES}

@@ -242,11 +242,7 @@ class Threads(Group):
     def list(self, *, all_projects: bool = False, limit: int | None = None, offset: int = 0) -> builtins.list[Thread]:
         """Return the threads, the most recently active first."""
         with self._workspace.read(all_projects=all_projects) as graph:
-            found = graph.of_kind(Kind.THREAD)
-            # A fork that has said nothing of its own is only its original over again.
-            spoken = threads.last_times(graph, (each.id for each in found))
-            found = [each for each in found if each.id in spoken or not each.node.source]
-            return describe_threads(graph, found, slice(offset, limit and offset + limit))
+            return describe_threads(graph, threads.listed(graph), slice(offset, limit and offset + limit))
 
 
 def _with_asides_in_line(events: Sequence[Stored], parents: dict[str, str | None]) -> list[Stored]:

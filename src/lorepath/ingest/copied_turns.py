@@ -4,7 +4,7 @@ A copy under the original's ids gives way to the original. A copy under ids of i
 reader, and is matched by what was said. Until its original is here, it is stored as any other turn is.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
@@ -50,7 +50,10 @@ def holding_copies(tx: Transaction, project: str) -> list[str]:
 def give_way(writer: Writer, project: str, holders: Iterable[str]) -> None:
     """Retire the copies in these threads whose originals have come since."""
     originals = _Originals(writer, project)
+    alike = {first.thread for firsts in originals.openings.values() if len(firsts) > 1 for first in firsts}
     for thread in writer.current(holders).values():
+        if thread.id not in alike and not ThreadData.of(thread).shared_until:
+            continue
         stored = {each.id: each for each in _events_of(writer, thread.id)}
         for each in originals.left_of(thread, list(stored.values())):
             if each.parent != stored[each.id].parent:
@@ -58,12 +61,16 @@ def give_way(writer: Writer, project: str, holders: Iterable[str]) -> None:
 
 
 def _in_one_thread_each(events: Sequence[Node]) -> Iterator[Node]:
-    """Yield the events, less the repeats of an id in other threads. The first that is not inherited holds it."""
-    holders: dict[str, Node] = {}
-    for each in events:
-        if holders.setdefault(each.id, each).inherited and not each.inherited:
-            holders[each.id] = each
-    return (each for each in events if each.thread == holders[each.id].thread)
+    """Yield the events, less the repeats of an id in other threads.
+
+    Where no file says which is the fork, the thread that went its own way first, or never did, is the original.
+    """
+    repeats = Counter(each.id for each in events)
+    parted_at = {each.thread: each.occurred_at or 0 for each in reversed(events) if repeats[each.id] == 1}
+    holders: dict[str, str | None] = {}
+    for each in sorted(events, key=lambda each: (each.inherited, parted_at.get(each.thread, 0))):
+        holders.setdefault(each.id, each.thread)
+    return (each for each in events if each.thread == holders[each.id])
 
 
 class _Originals:
@@ -72,7 +79,15 @@ class _Originals:
     def __init__(self, writer: Writer, project: str) -> None:
         self._writer, self._project = writer, project
         self._openings: dict[str, list[Node]] | None = None
+
+    @property
+    def openings(self) -> dict[str, list[Node]]:
         """The first turn of each thread, by its text."""
+        if self._openings is None:
+            self._openings = defaultdict(list)
+            for each in load(self._writer, threads.first_turns(self._writer, self._project)):
+                self._openings[each.node.text].append(each.node)
+        return self._openings
 
     def note(self, events: Sequence[Node]) -> None:
         """Take note of a thread's events that are about to be stored."""
@@ -145,12 +160,8 @@ class _Originals:
 
     def _candidates(self, copy: list[Node], after: str) -> list[str]:
         """Return the other threads that begin with something that the copy says, or that hold the event `after`."""
-        if self._openings is None:
-            self._openings = defaultdict(list)
-            for each in load(self._writer, threads.first_turns(self._writer, self._project)):
-                self._openings[each.node.text].append(each.node)
         turns = [*self._writer.current([after]).values()]
-        turns += (first for each in copy if each.kind == Kind.TURN for first in self._openings.get(each.text, ()))
+        turns += (first for each in copy if each.kind == Kind.TURN for first in self.openings.get(each.text, ()))
         return [key for key in dict.fromkeys(each.thread for each in turns) if key and key != copy[0].thread]
 
     def _was_forgotten(self, prompt: Node) -> bool:

@@ -16,6 +16,7 @@ from lorepath.ingest.transcripts import Transcripts
 from lorepath.ingest.trees import Tree
 from lorepath.readers.folder_files import is_session_log
 from lorepath.readers.registry import readers
+from lorepath.readers.transcripts.session_files import matching
 from lorepath.workspace.projects.folders import inside
 
 
@@ -56,5 +57,5 @@ def is_excluded(run: Run, path: Path) -> bool:
 def own_rule_files(run: Run) -> Iterator[tuple[Tree, list[str]]]:
     for host in (each for each in hosts().values() if each.rules.users):
         root = Path(os.path.realpath(Home.current().folder_of(*host.folder)))
-        names = [path.relative_to(root).as_posix() for glob in host.rules.users for path in sorted(root.glob(glob))]
+        names = [path.relative_to(root).as_posix() for glob in host.rules.users for path in matching(glob, [root])]
         yield Tree(root, run.workspace.user, prefix=f"{shown(root)}/", trusted=True), names

@@ -12,7 +12,7 @@ from lorepath.ingest.run import Run
 from lorepath.memories.files.checkout import Checkout
 from lorepath.memories.files.precedents import is_work
 from lorepath.memories.items import to_items
-from lorepath.store import file_history
+from lorepath.store import file_history, threads
 
 # Only such words are kept, so that a repository's text is safe to paste into a shell between quotes.
 _PLAIN_WORD = re.compile(r"\w+(?:[-./]\w+)*")
@@ -28,7 +28,7 @@ def summarize_project(run: Run) -> Holdings:
         checkout = Checkout(run.workspace, graph)
         places = {place for key in (*graph.view.checkouts, run.project) for place in run.places(f"document:{key}:")}
         return Holdings(
-            sessions=sum(not ThreadData.of(each).parent_thread for each in graph.of_kind(Kind.THREAD)),
+            sessions=sum(not ThreadData.of(each).parent_thread for each in threads.listed(graph)),
             commits=counts.get(Kind.COMMIT, 0),
             documents=sum(each.reader in ("markdown", "rules") for each in map(run.cursor, places) if each),
             decisions=sum(is_offered(each.node) for each in graph.of_kind(Kind.DECISION)),

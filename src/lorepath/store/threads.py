@@ -130,6 +130,17 @@ def last_times(tx: Transaction, threads: Iterable[str]) -> dict[str, tuple[int, 
     return {thread: (time, seq) for thread, time, seq in query_in(tx, sql, threads)}
 
 
+def listed(graph: Graph) -> list[Stored]:
+    """Return the threads, less the forks and imports that only repeat their originals."""
+    found = graph.of_kind(Kind.THREAD)
+    # A thread whose events have expired still has its episodes.
+    sql = "SELECT DISTINCT thread FROM nodes WHERE thread IN ({}) AND kind = 'episode' AND ended_at IS NULL"
+    ids = [each.id for each in found]
+    rows = [*query_in(graph, "SELECT id FROM threads WHERE id IN ({})", ids), *query_in(graph, sql, ids)]
+    spoken = {thread for (thread,) in rows}
+    return [each for each in found if each.id in spoken or not each.node.source]
+
+
 def event_counts(tx: Transaction, threads: Iterable[str]) -> dict[str, Counter[str]]:
     """Return each thread's count of events by kind, with `prompt` for a person's turns and `branch_point` for forks."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)

@@ -8,7 +8,7 @@ from lorepath.core.model.clock import to_millis
 from lorepath.core.model.records import UNNAMED_PROVIDER, Checkpoint, TranscriptRecord
 from lorepath.readers.json_fields import as_dict, as_dicts, as_text, at
 from lorepath.readers.reader import Probe, Reader
-from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
+from lorepath.readers.transcripts.event_builder import UNKNOWN_MESSAGES, EventBuilder, thread_of
 from lorepath.readers.transcripts.session_files import Problems, lines_of, matching
 
 # Whatever a hook adds comes after it.
@@ -45,6 +45,10 @@ def _read(path: Path, since: Checkpoint | None) -> Iterator[TranscriptRecord]:
             builders[agent].note(branch=as_text(start, "context", "branch"))
         builders[agent].message(as_text(event, "id"), to_millis(event.get("timestamp")), number)
         add_event(builders[agent], as_text(event, "type"), data)
+    # A session that was opened and closed has only events of its own kind, and the model's instructions.
+    is_idle = all(as_text(line.record, "type").startswith(("session.", "system.", "hook.")) for line in lines)
+    if not (is_idle or any(each.out for each in builders.values())):
+        problems.add(UNKNOWN_MESSAGES)
     yield from problems.take()
     for builder in builders.values():
         yield from builder.records()
