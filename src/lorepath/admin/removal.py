@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lorepath.core.errors import StoreError
-from lorepath.core.model.data import Data, DigestData
+from lorepath.core.model.data import Data, DigestData, ThreadData
 from lorepath.core.model.kinds import GATHERED, Kind, has_trait
 from lorepath.core.model.nodes import Node, Stored
 from lorepath.core.model.packages import SavedEntry, SavedPackage, Withheld
@@ -15,8 +15,9 @@ from lorepath.store import erasure, tombstones
 from lorepath.store.database import Transaction
 from lorepath.store.rows import load, rows_where
 from lorepath.store.schema import UNSCRUBBED, drop_meta, get_meta, note_unscrubbed
-from lorepath.store.store import Store, migration_backups
+from lorepath.store.store import Store, location_of, migration_backups
 from lorepath.store.writer import Writer
+from lorepath.workspace import told_log
 
 
 def remove(
@@ -34,6 +35,10 @@ def remove(
     package_rows = erasure.rows_in_scopes(writer, erasure.all_scopes(writer), [Kind.PACKAGE])
     packages = [each for each in load(writer, package_rows) if each.id not in ids]
     words = set() if marks is None or not packages else _words_of(writer, ids)
+
+    threads = erasure.loaded(writer, [row for row in rows if row.kind == Kind.THREAD])
+    sessions = [each.node for each in threads if not ThreadData.of(each).parent_thread]
+    told_log.forget(location_of(writer), {name for each in sessions for name in (each.id, each.ref) if name})
 
     gone = {*ids, *erasure.erase(writer, {*ids, *(each.id for each in rewritten)})}
     for each in (one for one in rewritten if not one.retired):

@@ -6,38 +6,16 @@ from msgspec import Struct
 
 from lorepath.admin.embeddings import Embedder, SemanticStatus
 from lorepath.admin.sync import state as sync_state
+from lorepath.admin.told_week import ToldWeek, Warnings, this_week
 from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.kinds import Kind, memory_of
-from lorepath.core.model.lessons import LessonData
 from lorepath.core.model.vocabulary import MEMORIES
 from lorepath.store import catalog, schema
-from lorepath.store.graph import Graph
 from lorepath.store.log import last_seq
-from lorepath.workspace import distill_state, journal
+from lorepath.workspace import distill_state, journal, told_log
 from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects import identity
 from lorepath.workspace.workspace import Workspace
-
-
-class Warnings(Struct, frozen=True, kw_only=True):
-    """How often a session was told of a lesson, and how often it then made that mistake all the same."""
-
-    given: int = 0
-    at_tool_calls: int = 0  # This is part of `given`. The rest were in a brief, or beside a prompt.
-    repeated: int = 0
-
-
-def warnings_given(caller: Caller, graph: Graph) -> Warnings:
-    """Count the lessons given, from the hooks' recent notes. The call that drew a warning is no repeat."""
-    lessons = {each.id: LessonData.of(each) for each in graph.of_kind(Kind.LESSON)}
-    notes = caller.journal.injections(caller.project) if lessons else []
-    told = [(note, lessons[each]) for note in notes for each in note["items"] if each in lessons]
-    threads = {each.node.ref: each.id for each in graph.of_kind(Kind.THREAD)} if told else {}
-    return Warnings(
-        given=len(told),
-        at_tool_calls=sum("Tool" in note["event"] for note, _ in told),
-        repeated=sum(data.failed_at.get(threads.get(note["session"], ""), 0) > note["time"] for note, data in told),
-    )
 
 
 class Injection(Struct, frozen=True, kw_only=True):
@@ -72,6 +50,7 @@ class Status(Struct, frozen=True, kw_only=True):
     paused: bool
     last_injected: Injection | None
     semantic: SemanticStatus = SemanticStatus()
+    told: ToldWeek = ToldWeek()
     lessons: Warnings = Warnings()
     distill: distill_state.DistillStatus = distill_state.DistillStatus()
     sync: sync_state.SyncStatus = sync_state.SyncStatus()
@@ -82,6 +61,7 @@ def status(workspace: Workspace, all_projects: bool) -> Status:
         here = workspace.here
         aliases = list(workspace.client.own(catalog.aliases(graph, here.family)))
         kinds = {kind: tally.nodes for kind, tally in graph.tallies().items() if tally.nodes and kind != Kind.ERASED}
+        told, warnings, _ = this_week(workspace, graph)
         return Status(
             store=workspace.store.location,
             format=schema.format_of(graph),
@@ -100,21 +80,15 @@ def status(workspace: Workspace, all_projects: bool) -> Status:
             paused=journal.is_paused(),
             distill=distill_state.status(workspace.now()),
             sync=sync_state.status(workspace),
-            lessons=warnings_given(workspace, graph),
+            told=told,
+            lessons=warnings,
             last_injected=_last_injection(workspace),
             semantic=Embedder(workspace).status(all_projects=all_projects),
         )
 
 
 def _last_injection(caller: Caller) -> Injection | None:
-    given = [each for each in caller.journal.injections(caller.project) if each["items"]]
-    if not given:
+    if not (last := told_log.latest(caller)):
         return None
-    last = given[-1]
-    return Injection(
-        at=to_datetime(last["time"]),
-        event=last["event"],
-        session=last["session"],
-        items=tuple(last["items"]),
-        tokens=last["tokens"],
-    )
+    items = tuple(each.id for each in last.items)
+    return Injection(at=to_datetime(last.time), event=last.event, session=last.session, items=items, tokens=last.tokens)

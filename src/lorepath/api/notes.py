@@ -75,6 +75,11 @@ class Notes(Group):
             found = quotations.find(self._workspace, graph, thread, quote or "")
         return written_notes.add(self._workspace, text, cues, quote=found.text, event=found.event)
 
+    @writes
+    def reword(self, id: str, text: str) -> str:
+        """Replace a note with one in other words that has the same cues and quotation, and return the new id."""
+        return written_notes.reword(self._workspace, id, text)
+
     def share(self, ids: Texts = (), *, quotes: bool = False, dry_run: bool = False) -> "ShareReport":
         """Write these notes and lessons into the repository's `.lorepath/notes.txt`, for everyone who has a clone.
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from lorepath.api.capture import HookCapture, deadline_in, is_capturing, may_read_folder
 from lorepath.api.group import Group, writes
+from lorepath.core.deadline import is_late
 from lorepath.core.errors import StoreError
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.notes import SHARED_NOTES
@@ -24,12 +25,14 @@ from lorepath.memories.notes.active_notes import standing_notes
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.cue_matches import Situation
 from lorepath.recall.chooser import Listener, own_memories
+from lorepath.recall.compiler import Compiled
 from lorepath.recall.moments import Moment, select_unasked
 from lorepath.recall.recipes import finish
 from lorepath.recall.selection import Selection
+from lorepath.recall.told_items import telling_of
 from lorepath.recall.topic import topic_of
 from lorepath.store.graph import Graph
-from lorepath.workspace import hook_runs, journal
+from lorepath.workspace import hook_runs, journal, told_log
 from lorepath.workspace.checkout_state import checkout_stamp, shared_notes_stamp
 from lorepath.workspace.journal import Told
 from lorepath.workspace.projects import identity
@@ -70,7 +73,8 @@ class Sessions(Group):
         """Return what `prompt` would give a new session. Nothing is read in or noted."""
         with self._workspace.read(action="activate") as graph:
             moment = Moment(PROMPT, _prompted(text), host, "")
-            return self._within_cap(graph, select_unasked(self._workspace, graph, moment, Listener(Told(), 1)), moment)
+            selection = select_unasked(self._workspace, graph, moment, Listener(Told(), 1))
+            return self._within_cap(graph, selection, moment).package
 
     def before_tool(
         self, session: str, tool: str, arguments: object, *, host: str = "claude", agent: str = ""
@@ -179,30 +183,33 @@ class Sessions(Group):
             workspace.journal.note_lacks_brief(*who, False)
         with workspace.read(action="activate") as graph:
             selection = select_unasked(workspace, graph, moment, listener)
-            package = self._within_cap(graph, selection, moment)
+            compiled = self._within_cap(graph, selection, moment)
+            package, telling = compiled.package, telling_of(graph, moment, compiled, workspace.now())
             notes = standing_notes(graph)
         if ran := [note.id for note, data in notes if any(map(moment.situation.runs, data.conditions.unless_ran))]:
             workspace.journal.note_ran(*who, ran)
         if notes and (topic := topic_of(moment.situation.prompt)):
             workspace.journal.note_topic(moment.session, topic)
+        if is_late():  # The agent has gone on without it, and may be told at another moment.
+            return package
         if selection.notice and package.text:
             workspace.journal.note_reminder(workspace.now())
-        if ids := [each.id for each in package.items]:
-            event = moment.occasion.event
-            workspace.journal.note_injection(workspace.project, *who, moment.host, event, ids, package.tokens)
+        if package.items:
+            told_log.note(workspace, telling)
+            workspace.journal.note_told(*who, [each.id for each in package.items], package.tokens)
             if moment.resumes:  # The session's own state would use up the allowance, and silence the notes after it.
                 notes_told = (each.text for each in package.items if each.kind in (Kind.NOTE, Kind.LESSON))
                 workspace.journal.note_refund(*who, package.tokens - sum(map(count_tokens, notes_told)))
         return package
 
-    def _within_cap(self, graph: Graph, selection: Selection, moment: Moment) -> ContextPackage:
+    def _within_cap(self, graph: Graph, selection: Selection, moment: Moment) -> Compiled:
         limits = self._workspace.blueprint.outputs.context_packages
         tokens, items = min(moment.limits.max_tokens, limits.max_tokens), min(moment.limits.max_items, limits.max_items)
         while True:
             recipe = RetrievalRecipe(max_tokens=tokens, max_items=items)
-            package = finish(self._workspace, graph, selection, recipe).package
-            if len(package.text.encode()) <= host_named(moment.host).context_bytes:
-                return package
+            compiled = finish(self._workspace, graph, selection, recipe)
+            if len(compiled.package.text.encode()) <= host_named(moment.host).context_bytes:
+                return compiled
             tokens = tokens * 3 // 4
 
     def _split(self, deadline: float) -> None:

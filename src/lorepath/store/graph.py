@@ -67,6 +67,13 @@ class Graph:
     def at(self, seqs: Iterable[int]) -> dict[int, Stored]:
         return {each.seq: each for each in self.admit(query_in(self.db, f"{_NODES} WHERE n.seq IN ({{}})", seqs))}
 
+    def revisions(self, wanted: Iterable[tuple[str, int]]) -> dict[int, Stored]:
+        """Return revisions, named by id and `seq`, even if they have been replaced since. The erased are gone."""
+        ids, ended = {seq: node_id for node_id, seq in wanted}, Row.__struct_fields__.index("ended_at")
+        found = query_in(self.db, f"{_NODES} WHERE n.seq IN ({{}})", ids)
+        admitted = self.admit((*columns[:ended], None, *columns[ended + 1 :]) for columns in found)
+        return {each.seq: each for each in admitted if each.id == ids[each.seq]}
+
     def starting_with(self, prefix: str) -> list[Stored]:
         """Return a few of the nodes whose ids have this prefix: enough to tell one from several."""
         found: dict[str, Stored] = {}

@@ -44,6 +44,10 @@ def refuse_address(path: Path) -> None:
         raise InputError("This needs a file, and was given a database's address. Name the database with --store.")
 
 
+def location_of(tx: Transaction) -> str:
+    return tx.db.location
+
+
 def migration_backups(tx: Transaction) -> list[Path]:
     """Return the copies that Lorepath made unasked before it changed this store's format, whole or cut short."""
     if tx.db.shared:

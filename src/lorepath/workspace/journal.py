@@ -14,13 +14,13 @@ from lorepath.workspace.user_folders import data_folder
 
 Entry = dict[str, Any]
 
-_FAILURES, _INJECTIONS, _VISITS = "hook-failures.jsonl", "injections.jsonl", "visits.jsonl"
+_FAILURES, _VISITS = "hook-failures.jsonl", "visits.jsonl"
 _PAUSES, _SNAPSHOTS, _INSTALLS = "pauses.jsonl", "snapshots.jsonl", "installs.jsonl"
 _TURNS_BEFORE, _UNHEARD = "turns-before", "unheard"
 _SESSIONS, _REMINDERS = "sessions", "reminders.jsonl"
 DISTILL_SWITCH, DISTILL_SENT, DISTILL_RESULTS = (f"distill/{each}.jsonl" for each in ("switch", "sent", "results"))
 # In these files only recent entries matter. Losing an old pause, by contrast, would let its turns be read.
-_TRIMMED = (_FAILURES, _INJECTIONS, _VISITS, _SNAPSHOTS, DISTILL_SENT, DISTILL_RESULTS)
+_TRIMMED = (_FAILURES, _VISITS, _SNAPSHOTS, DISTILL_SENT, DISTILL_RESULTS)
 _PROMPTS_IN_A_TOPIC = 5
 _TRIM_AT_BYTES = 128_000
 _SESSION_KEPT_SECONDS = 30 * 86400
@@ -186,13 +186,8 @@ class SessionJournal:
         visit = _latest(_VISITS, make_id(self._store, project, host))
         return visit.get("session") if visit and visit["time"] > since else None
 
-    def note_injection(
-        self, project: str, session: str, agent: str, host: str, event: str, items: list[str], tokens: int
-    ) -> None:
+    def note_told(self, session: str, agent: str, items: list[str], tokens: int) -> None:
         """Note what an agent was told. `agent` is empty for the session's own, and otherwise a subagent's id."""
-        where = make_id(self._store, project)
-        entry = {"where": where, "session": session, "host": host, "event": event, "items": items, "tokens": tokens}
-        append(_INJECTIONS, entry)
         self._note(session, agent, {"items": items, "tokens": tokens})
 
     def note_refund(self, session: str, agent: str, tokens: int) -> None:
@@ -209,9 +204,6 @@ class SessionJournal:
 
     def note_lacks_brief(self, session: str, agent: str, lacks: bool) -> None:
         self._note(session, agent, {"lacks_brief": lacks})
-
-    def injections(self, project: str) -> list[Entry]:
-        return entries(_INJECTIONS, make_id(self._store, project))
 
     def told(self, session: str, agent: str = "") -> Told:
         noted = entries(self._session_file(session, agent)) if session else []

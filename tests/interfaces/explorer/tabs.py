@@ -1,6 +1,8 @@
 """A real browser's tab on the explorer."""
 
 import shutil
+from contextlib import contextmanager
+from urllib.parse import urlencode
 
 # The browser may reach the explorer under test, and nothing else.
 _OFFLINE = [
@@ -44,10 +46,17 @@ class Tab:
             self.page.goto(f"{self.url}#/usage")
             self.title.wait_for()
 
-    def visit(self, address):
+    def visit(self, address, **query):
         """Opens a page by its own address, and waits until it is drawn."""
-        self.page.evaluate(_GO, f"#/{address}")
+        self.page.evaluate(_GO, f"#/{address}{'?' * bool(query)}{urlencode(query)}")
         return self
+
+    @contextmanager
+    def server_stopped(self):
+        """Every connection is refused, while the server stays for the other tests."""
+        self.page.route("**/api/**", lambda route: route.abort("connectionrefused"))
+        yield
+        self.page.unroute("**/api/**")
 
     def let_time_pass(self):
         """Until the page has next asked whether the memory has moved, and caught up."""

@@ -140,13 +140,3 @@ def test_a_repeated_request_shows_the_persons_words_and_once_approved_is_in_the_
     tab.button("Approve", request).click()
     expect(request).to_have_count(0)
     expect(tab.visit("persona?show=portrait").card("approved")).to_contain_text("changelog")
-
-
-def test_a_note_shows_its_cues_and_is_dismissed_and_restored(tab, remembered):
-    note = remembered.notes.add("Totals are rounded once.", commands="make invoices")
-    tab.visit(f"item?id={note}")
-    expect(tab.page.locator("main")).to_contain_text("With the commands: make invoices")
-    for button, said, listed in (("Dismiss", "Dismissed", False), ("Restore", "Restored", True)):
-        tab.button(button).click()
-        expect(tab.message).to_contain_text(said)
-        assert (note in [each.id for each in remembered.notes]) == listed

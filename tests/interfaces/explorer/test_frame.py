@@ -7,7 +7,20 @@ from tests.interfaces.explorer.shop import LONG_PATH, MARKUP, PROPOSALS
 from tests.interfaces.explorer.tabs import NARROW
 from tests.surroundings import chat, write
 
-MENU = ("home", "search", "task", "lessons", "decisions", "threads", "knowledge", "persona", "packages", "usage")
+MENU = (
+    "home",
+    "search",
+    "task",
+    "told",
+    "notes",
+    "lessons",
+    "decisions",
+    "threads",
+    "knowledge",
+    "persona",
+    "packages",
+    "usage",
+)
 
 
 def test_the_switcher_keeps_up_and_has_the_users_own_scope_and_unassigned(tab, remembered, store, tmp_path):
@@ -82,7 +95,7 @@ def test_an_empty_store_has_every_page_in_light_and_dark_and_usage_shows_limits(
     write("lorepath.yaml", "id: shop\nprofiles:\n  knowledge:\n    max_nodes: 40\n")
     memory.remember("Staging is rebuilt on Mondays.")
     tab.let_time_pass()
-    expect(tab.locator(".card.knowledge")).to_contain_text("1 of 40")
+    expect(tab.section("This project").locator(".card.knowledge")).to_contain_text("1 of 40")
     light = tab.page.evaluate("getComputedStyle(document.body).backgroundColor")
     tab.locator("#theme").click()
     expect(tab.locator("body")).not_to_have_css("background-color", light)

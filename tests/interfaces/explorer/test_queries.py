@@ -56,7 +56,7 @@ def test_paths_are_from_the_root_wherever_the_explorer_was_started(memory, repo,
     memory.ingest()
     with lorepath.open(store, cwd=repo.root / "docs") as inside:
         assert [each.subject for each in Queries(inside).file("README.md").why.changes] == ["Describe the shop"]
-        assert Queries(inside).named_by("README.md").files == ["README.md"]
+        assert Queries(inside).named_by("README.md").files == ["README.md", "docs/README.md"]
 
 
 def test_a_project_without_a_checkout_here_is_not_judged_by_the_explorers_own(memory, repo, store, tmp_path):

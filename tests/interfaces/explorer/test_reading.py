@@ -10,21 +10,14 @@ from tests.interfaces.explorer.shop import LONG_PATH, PROPOSALS
 pytestmark = pytest.mark.usefixtures("remembered")
 
 
-def test_home_says_what_was_learned_what_needs_attention_and_what_the_hooks_last_said(tab, remembered):
+def test_home_says_what_was_learned_and_what_needs_attention(tab):
     tab.visit("")
     expect(tab.locator(".tile").first).to_have_text("5sessions")
     expect(tab.section("Stale")).to_contain_text("Queue background jobs in a SQLite table")
     expect(tab.section("Proposals to review")).to_contain_text(PROPOSALS[0])
     expect(tab.section("Lessons")).to_contain_text("unknown flag: --stat")
     expect(tab.section("Recent sessions").locator("h3").first).to_have_text("Summarise last week's stock levels")
-    expect(tab.section("Last told to an agent")).to_contain_text("Nothing yet")
-
-    told = remembered.sessions.prompt("stock-session", "Why are background jobs queued in a SQLite table?")
-    tab.let_time_pass()
-    last = tab.section("Last told to an agent")
-    expect(last).to_contain_text(re.compile(f"Beside a prompt.*{told.tokens} tokens.*Queue background jobs"))
-    tab.link("its thread", last).click()
-    expect(tab.title).to_have_text("Summarise last week's stock levels")
+    expect(tab.section("Told to agents this week")).to_contain_text("No hook has told")
 
 
 def test_a_task_is_tried_with_the_hooks_answer_and_each_items_reason_and_leaves_no_trace(tab, remembered):
@@ -32,8 +25,13 @@ def test_a_task_is_tried_with_the_hooks_answer_and_each_items_reason_and_leaves_
     before = remembered.status()
     tab.visit("task").page.keyboard.insert_text(prompt)
     tab.press("Enter")
-    package, asked = remembered.recall(prompt, max_tokens=2000), tab.section("If the agent called recall")
-    expect(asked.locator(".figure")).to_contain_text(f"{package.tokens} of 2,000 tokens")
+    package, asked = (
+        remembered.recall(
+            prompt,
+        ),
+        tab.section("If the agent called recall"),
+    )
+    expect(asked.locator(".figure")).to_contain_text(f"{package.tokens} of 6,000 tokens")
     expect(asked.locator(".reason")).to_contain_text([each.reason for each in package.items])
     expect(tab.section("Files it is likely to change")).to_contain_text(remembered.files(prompt)[0].path)
     after = remembered.status()

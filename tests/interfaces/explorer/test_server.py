@@ -33,7 +33,7 @@ def test_the_cli_mcp_and_explorer_mark_a_stale_decision_alike_in_every_view(expl
         assert mark in quoted(items)
     assert mark in " ".join(cli("search", "time out").stdout.split())
     assert "decision, accepted, stale" in memory.graph.neighbors(decision).to_mermaid()
-    views = {"search?q=time+out": "hits", f"neighbourhood?node={decision}": "centre", "decisions": "items"}
+    views = {"search?q=time+out": "items", f"neighbourhood?node={decision}": "centre", "decisions": "items"}
     for path, key in views.items():
         given = json.loads(ask(explorer, f"/api/{path}")[1])[key]
         (shown,) = [each for each in (given if isinstance(given, list) else [given]) if each["id"] == decision]

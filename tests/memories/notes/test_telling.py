@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -151,18 +150,6 @@ def test_recall_and_the_prompt_hook_give_a_lesson_that_holds_and_bears_on_the_ta
     write("Makefile", "site:\n")
     memory.lessons.dismiss(next(each.id for each in review.items if each.kind == "lesson"))
     assert told(memory.recall("make site")) == told(memory.recall("gh pr diff --stat")) == []
-
-
-def test_status_counts_the_warnings_and_the_mistakes_that_followed(agent, cli, store, clock):
-    agent.session(*no_stat(), times=2)
-    now = datetime.now(UTC)
-    clock.set((now + timedelta(hours=1)).isoformat())
-    for name, mistake_at in (("s3", now - timedelta(minutes=1)), ("s4", now + timedelta(minutes=1))):
-        Session(store, name).fire("PreToolUse", **STAT)
-        agent.session(*no_stat(), start=mistake_at)
-    Session(store, "s5").start()
-    assert cli.json("status")["lessons"] == {"given": 3, "at_tool_calls": 2, "repeated": 1}
-    assert "3, 2 of them at a tool call The mistake was made anyway after 1" in " ".join(cli("status").stdout.split())
 
 
 def test_lessons_are_listed_by_cost_and_found_by_a_pasted_error(agent, cli):

@@ -208,3 +208,20 @@ def test_the_command_line_adds_lists_dismisses_and_restores(cli):
     cli("notes", "restore", added)
     assert "commands: git commit" in cli("show", added).stdout
     assert len(cli.json("notes")["items"]) == 2
+
+
+def test_a_reworded_note_keeps_its_cues_and_quotation_and_is_forgotten_with_that(memory, as_agent, store, tmp_path):
+    memory.ingest([chat(tmp_path / "chat.jsonl", "The walrus schema is generated, so never edit it.")])
+    old = memory.notes.add(SCHEMA, quote="walrus schema is generated", thread="t1", commands="git commit")
+    new = memory.notes.reword(old, "Run make schema first.")
+    (note,) = memory.notes()
+    assert (note.id, note.quote, note.cues.commands) == (new, "walrus schema is generated", ("git commit",))
+    for notes, key, text, why in (
+        (memory.notes, new, " ", "empty"),
+        (memory.notes, old, "Again.", f"replaced by {new}"),
+        (as_agent.notes, new, "Never mind.", "only the user"),
+    ):
+        with pytest.raises(lorepath.LorepathError, match=why):
+            notes.reword(key, text)
+    memory.forget(thread="t1")
+    assert b"walrus" not in stored_bytes(store)

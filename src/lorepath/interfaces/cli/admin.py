@@ -10,15 +10,12 @@ import click
 from lorepath.interfaces.cli import command, display
 from lorepath.interfaces.cli.agents import installed_lines
 from lorepath.interfaces.cli.command import Reply, with_memory
+from lorepath.interfaces.cli.display import counted
 
 if TYPE_CHECKING:
     from lorepath.admin.forget import ForgetReport
     from lorepath.admin.gc import GcReport
     from lorepath.api.memory import Memory
-
-
-def _counted(number: int, one: str, several: str = "") -> str:
-    return f"1 {one}" if number == 1 else f"{number:,} {several or one + 's'}"
 
 
 @click.command()
@@ -42,16 +39,16 @@ def _forgotten_lines(report: ForgetReport) -> Iterator[str]:
         name = display.fitted(item.title, 30) if item.title else display.brief(item.text, 50)
         yield f"{item.id}  {item.kind}  {name}".rstrip()
     kinds = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in report.kinds.items())
-    yield f"{'Would erase' if report.dry_run else 'Erased'} {_counted(report.erased, 'item')}{kinds and f' ({kinds})'}."
+    yield f"{'Would erase' if report.dry_run else 'Erased'} {counted(report.erased, 'item')}{kinds and f' ({kinds})'}."
     also = "Would also erase" if report.dry_run else "Also erased"
     yield from (display.plain(f"{also} what was read from {each}") for each in report.other_files)
     yield from (
         display.plain(f"Left alone, though it has some of the same sentences: {each}") for each in report.still_in
     )
     if report.titles:
-        yield f"{also} {_counted(report.titles, 'thread title')} that repeated it."
+        yield f"{also} {counted(report.titles, 'thread title')} that repeated it."
     if report.files:
-        yield f"{'Would take' if report.dry_run else 'Took'} {_counted(report.files, 'file')} out of the file index."
+        yield f"{'Would take' if report.dry_run else 'Took'} {counted(report.files, 'file')} out of the file index."
     if report.lost_context:
         stay = "would stay" if report.dry_run else "stay"
         yield f"Your own words {stay}, without what they replied to: {', '.join(report.lost_context)}."
@@ -65,10 +62,10 @@ def _forgotten_lines(report: ForgetReport) -> Iterator[str]:
 def removal_lines(report: GcReport) -> Iterator[str]:
     for why, counts in (("past retention", report.expired), ("over a limit", report.evicted)):
         for memory, count in counts.items():
-            yield f"{'Would erase' if report.dry_run else 'Erased'} {_counted(count, f'{memory} item')} {why}."
+            yield f"{'Would erase' if report.dry_run else 'Erased'} {counted(count, f'{memory} item')} {why}."
     if report.episodes or report.summaries:
         verb = "Would first keep" if report.dry_run else "First kept"
-        yield f"{verb} {_counted(report.episodes, 'episode')} and {_counted(report.summaries, 'summary', 'summaries')}."
+        yield f"{verb} {counted(report.episodes, 'episode')} and {counted(report.summaries, 'summary', 'summaries')}."
     if not (report.expired or report.evicted):
         yield "Nothing is to be erased."
     if report.needs_consent:
@@ -122,7 +119,7 @@ def export(memory: Memory, file: str, all_projects: bool | None) -> Reply:
     """Write the log as JSON Lines: all of it, or with --project that project and your own scope."""
     report = memory.export(file, all_projects=all_projects or None)
     withheld = f" Policy or retention kept back {report.skipped:,}." if report.skipped else ""
-    return Reply(report, lambda: [display.plain(f"Wrote {_counted(report.events, 'event')} to {file}.{withheld}")])
+    return Reply(report, lambda: [display.plain(f"Wrote {counted(report.events, 'event')} to {file}.{withheld}")])
 
 
 @click.command("import")
@@ -132,5 +129,5 @@ def import_log(memory: Memory, file: str) -> Reply:
     """Add an export to the store, all of it or none."""
     report = memory.import_log(file)
     skipped = f" Left out {report.skipped:,} as known or forgotten." if report.skipped else ""
-    erased = f" Erased {_counted(report.erased, 'item')} that the other store had forgotten." if report.erased else ""
-    return Reply(report, lambda: [f"Added {_counted(report.events, 'event')}.{skipped}{erased}"])
+    erased = f" Erased {counted(report.erased, 'item')} that the other store had forgotten." if report.erased else ""
+    return Reply(report, lambda: [f"Added {counted(report.events, 'event')}.{skipped}{erased}"])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lorepath.interfaces.cli import command, display, distill, sync
+from lorepath.interfaces.cli import command, display, distill, sync, told
 from lorepath.interfaces.cli.command import COUNT, Reply, TextCommand, created, with_memory
 from lorepath.interfaces.cli.semantic import status_text
 
@@ -268,12 +268,10 @@ def _status_rows(found: Status) -> Iterator[tuple[str, str]]:
     yield "Distill", distill.status_text(found.distill)
     yield from (("", each) for each in found.distill.problems)
     yield from sync.status_rows(found.sync)
+    yield from told.status_rows(found.told, found.lessons)
     if last := found.last_injected:
         yield "Last injected", f"{last.at:%Y-%m-%d %H:%M} UTC, at {last.event}, {last.tokens} tokens"
         yield from (("", " ".join(last.items[start : start + 4])) for start in range(0, len(last.items), 4))
-    if (told := found.lessons).given:
-        yield "Lessons told", f"{told.given}, {told.at_tool_calls} of them at a tool call"
-        yield "", f"The mistake was made anyway after {told.repeated}"
     from lorepath.core.model.kinds import memory_of
 
     for name, count in found.memories.items():

@@ -154,6 +154,10 @@ def table(rows: Sequence[Sequence[object]], heading: Sequence[str] = ()) -> Iter
         yield dim(line) if heading and number == 0 else line
 
 
+def counted(number: int, one: str, several: str = "") -> str:
+    return f"1 {one}" if number == 1 else f"{number:,} {several or one + 's'}"
+
+
 def size(count: float) -> str:
     for unit in ("bytes", "KB", "MB"):
         if count < 1000:

@@ -1,38 +1,21 @@
-"""The memory from an agent's side: what the hooks have told one, and what one would be given for a task."""
+"""The memory from an agent's side: what one would be given for a task."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from msgspec import Struct
 
 from lorepath.api.sessions import Sessions
 from lorepath.core.errors import PolicyError
-from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.items import Item, RelevantFile
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.packages import ContextPackage
-from lorepath.interfaces.explorer.pages import named_items
-from lorepath.memories.conversation import thread_lookup
 from lorepath.memories.files.checkout import Checkout
 from lorepath.memories.files.relevant_files import relevant_files
 from lorepath.recall.recipes import build, recipe_within
 from lorepath.store.graph import Graph
-from lorepath.workspace.caller import Caller
 from lorepath.workspace.workspace import Workspace
 
-_INJECTIONS_SHOWN, _FILES = 2, 5
-
-
-class Telling(Struct, frozen=True, kw_only=True):
-    """What one hook put before an agent, less whatever has since been forgotten."""
-
-    at: datetime
-    host: str
-    event: str
-    thread: str | None
-    """The id of the session's thread, once its transcript has been read."""
-    items: Sequence[Item]
-    tokens: int
+_FILES = 5
 
 
 class Trial(Struct, frozen=True):
@@ -43,18 +26,6 @@ class Trial(Struct, frozen=True):
     package: ContextPackage
     """The package that a call of `recall` would return."""
     files: Sequence[RelevantFile]
-
-
-def tellings(caller: Caller, graph: Graph) -> list[Telling]:
-    """Return the latest few things that hooks told an agent, the newest first."""
-    found = []
-    for note in caller.journal.injections(caller.project)[::-1][:_INJECTIONS_SHOWN]:
-        nodes = graph.get(note["items"])
-        thread = thread_lookup.lookup(caller, graph, note["session"], exact=True)
-        items = named_items(graph, [nodes[each] for each in note["items"] if each in nodes])
-        facts = {name: note[name] for name in ("host", "event", "tokens")}
-        found.append(Telling(at=to_datetime(note["time"]), thread=thread.id if thread else None, items=items, **facts))
-    return found
 
 
 def trial(workspace: Workspace, prompt: str, max_tokens: int | None) -> Trial:

@@ -18,6 +18,8 @@ from lorepath.store.graph import Graph
 
 # The threads of this many messages are found. One long thread can hold dozens of them.
 _MESSAGES_SOUGHT = 400
+# Some thread's id starts with almost any fewer characters.
+_SHORTEST_ID = 4
 BRANCHED, STRAYS = "branched", "strays"
 
 
@@ -118,7 +120,9 @@ def _matches(graph: Graph, families: Families, query: str) -> dict[str, Stored |
     wanted = query.strip().casefold()
 
     def is_named(thread: Stored) -> bool:
-        return wanted in (thread.node.title or "").casefold() or wanted in (thread.id, thread.node.ref)
+        ids = (thread.id, (thread.node.ref or "").casefold())
+        is_begun = len(wanted) >= _SHORTEST_ID and any(each.startswith(wanted) for each in ids)
+        return is_begun or wanted in ids or wanted in (thread.node.title or "").casefold()
 
     named = _latest_first(graph, list(filter(is_named, families.threads.values())))
     found: dict[str, Stored | None] = dict.fromkeys(families.head_of(each.id) for each in named)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeVar
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -50,7 +51,7 @@ def catalogue(graph: Graph, kind: str | None, query: str, offset: int) -> Catalo
     rows = [row for row in rows if row.memory == "knowledge" and not row.has(BOOKKEEPING)]
     kinds = {row.name: row.label for row in rows if next(walks.things_of(graph, [row.name]), None)}
     kind = kind or next(iter(kinds), None)
-    wanted = query.strip().casefold()
+    wanted = comparable(query.strip())
     found = [each for each in of_kind(graph, kind) if wanted in _wording(each)] if kind else []
     return Catalogue(named_items(graph, found[offset : offset + SIZE]), len(found), kind=kind, kinds=kinds)
 
@@ -87,7 +88,12 @@ def _grouped(graph: Graph, start: Stored) -> tuple[Stored, dict[tuple[str, str],
 
 
 def _wording(thing: Stored) -> str:
-    return f"{thing.node.title or ''}\n{thing.node.text}".casefold()
+    return comparable(f"{thing.node.title or ''}\n{thing.node.text}")
+
+
+def comparable(name: str) -> str:
+    """Return a name in one case, and with its accents written in one way."""
+    return normalize("NFC", name).casefold()
 
 
 def _cached(graph: Graph, key: object, work: Callable[[], _T]) -> _T:

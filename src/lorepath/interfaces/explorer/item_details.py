@@ -1,36 +1,28 @@
-"""The details needed to judge an item, such as its document and its grounds, and the look-up of what a text names."""
+"""The details needed to judge an item, such as its document and its grounds."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import chain
 
 from msgspec import Struct
 
-from lorepath.core.errors import NotFoundError
 from lorepath.core.model.data import CallData
 from lorepath.core.model.items import Item
-from lorepath.core.model.kinds import EVENT, RESULT, Kind, has_trait
+from lorepath.core.model.kinds import RESULT, Kind, has_trait
 from lorepath.core.model.nodes import Stored
-from lorepath.interfaces.explorer import entities
 from lorepath.interfaces.explorer.conversations import Conversation, Families, listed
-from lorepath.interfaces.explorer.file_story import contents, path_named
-from lorepath.interfaces.explorer.pages import SIZE, named_items
+from lorepath.interfaces.explorer.file_story import contents
+from lorepath.interfaces.explorer.pages import named_items
 from lorepath.memories.changes.why_commit import why
-from lorepath.memories.conversation import thread_lookup
 from lorepath.memories.files.commits import by_id_or_hash
 from lorepath.memories.items import to_items
 from lorepath.memories.notes.active import lessons_here
 from lorepath.memories.reasoning.results import Change
 from lorepath.memories.reasoning.why import explain
 from lorepath.memories.staleness.causes import Staleness
-from lorepath.memories.staleness.citations import parse_citation
 from lorepath.memories.staleness.dead_references import DeadReferences
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
-
-# Shorter than this, a word of hex letters such as "face" is more likely a word than an id.
-_SURELY_AN_ID = 6
 
 
 class Occurrences(Struct, frozen=True):
@@ -45,8 +37,6 @@ class Dossier(Struct, frozen=True, kw_only=True):
     """An item and its surroundings. Fields that do not apply to its kind are empty."""
 
     item: Item
-    event: str | None
-    """The id of the event in its thread that the item is, or arose from."""
     document: Sequence[Item]
     """Every section of the file that the item was read from."""
     grounds: Sequence[Item]
@@ -62,7 +52,6 @@ def dossier(caller: Caller, graph: Graph, reference: str) -> Dossier:
     changes = why(caller, graph, node.ref or node.id, 1).changes if node.kind == Kind.COMMIT else ()
     return Dossier(
         item=_with_dead_references(graph, _as_listed(caller, graph, stored)),
-        event=node.id if has_trait(node.kind, EVENT) else node.parent,
         document=to_items(graph, contents(graph, [node.source])) if node.origin == "document" and node.source else (),
         grounds=() if node.kind in (Kind.LESSON, Kind.DECISION) else named_items(graph, grounds),
         occurrences=_occurrences(graph, grounds) if node.kind == Kind.LESSON else (),
@@ -100,40 +89,3 @@ def _occurrences(graph: Graph, grounds: Sequence[Stored]) -> list[Occurrences]:
             failures[families.head_of(thread)].append(to_items(graph, events))
     found = listed(graph, families, [families.threads[each] for each in failures], {})
     return [Occurrences(each, failures[each.thread.id]) for each in found]
-
-
-class Named(Struct, frozen=True):
-    """The items and the files that a text names outright. A file keeps any lines that were given."""
-
-    items: Sequence[Item] = ()
-    files: Sequence[str] = ()
-
-
-def named_by(caller: Caller, graph: Graph, text: str) -> Named:
-    reference = text.strip().strip("`'\"[]()<>,;")
-    if not reference or not reference.isprintable():
-        return Named()
-    return Named(named_items(graph, _with_id(caller, graph, reference)), _files(caller, graph, reference))
-
-
-def _with_id(caller: Caller, graph: Graph, reference: str) -> list[Stored]:
-    if len(reference) < _SURELY_AN_ID or " " in reference:
-        return []
-    if begun := graph.starting_with(reference.lower()):
-        return begun
-    with suppress(NotFoundError):
-        return [by_id_or_hash(graph, reference)]
-    with suppress(NotFoundError):
-        return list(filter(None, [thread_lookup.lookup_for_writing(caller, graph, reference)]))
-    return []
-
-
-def _files(caller: Caller, graph: Graph, reference: str) -> list[str]:
-    """Return the file at that path or, failing that, those whose paths end so."""
-    cited = parse_citation(reference)
-    if path := path_named(caller, graph, reference):
-        return [str(cited._replace(path=path))]
-    if not any(mark in cited.path for mark in "/."):
-        return []
-    paths = (each.node.text for each in entities.of_kind(graph, Kind.ARTIFACT))
-    return [str(cited._replace(path=each)) for each in paths if each.endswith(f"/{cited.path}")][:SIZE]

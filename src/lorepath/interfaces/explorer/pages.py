@@ -27,6 +27,13 @@ class Page(Struct, Generic[_T], frozen=True):
     size: int = SIZE
 
 
+class Listed(Page[Item], frozen=True, kw_only=True):
+    """A page of what is in force."""
+
+    others: dict[str, int]
+    """How many more there are, by status, so that an empty page can say why it is empty."""
+
+
 def page_of(everything: Sequence[_T], offset: int) -> Page[_T]:
     return Page(everything[offset : offset + SIZE], len(everything))
 

@@ -1,20 +1,25 @@
 """The explorer's API routes. A list that grows with the store comes a page at a time."""
 
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
 
 from lorepath.api.memory import Memory
 from lorepath.core.errors import InputError
-from lorepath.interfaces.explorer.pages import SIZE, Page, page_of
+from lorepath.core.model.items import Item
+from lorepath.interfaces.explorer.notes_by_cue import SORTS, by_cue
+from lorepath.interfaces.explorer.pages import SIZE, Listed, page_of
 from lorepath.interfaces.explorer.queries import Queries
 
 Arguments = Mapping[str, str]
 Route = Callable[[Memory, Arguments], object]
 
-_HITS = 40
-_PACKAGE_TOKENS, _MAX_PACKAGE_TOKENS = 2000, 50_000
+# By write, what else must be as the page showed it: the hash of that is sent as `state`.
+_STATES: dict[str, Callable[[Queries, str], str | None]] = {
+    "forget": lambda queries, id: queries.would_forget(id).state,
+    "confirm": Queries.stale_state,
+}
 
 READS: dict[str, Route] = {}
 WRITES: dict[str, Route] = {}
@@ -27,11 +32,18 @@ def _read(function: Route) -> Route:
 
 
 def _write(function: Route) -> Route:
-    """Register a function as a POST route. Given the version `seen`, it is refused if the item has changed since."""
+    """Register a function as a POST route, which is refused if its item has changed since the version `seen`."""
 
     def guarded(memory: Memory, given: Arguments) -> object:
-        seen = _number(given, "seen", 0)
-        with Queries(memory).unless_changed(_id(given), seen) if "seen" in given else nullcontext():
+        queries, seen = Queries(memory), _number(given, "seen", 0)
+
+        def is_as_shown() -> bool:
+            if {"id", "seen"} <= given.keys() and not queries.is_untouched(_id(given), seen):
+                return False
+            state = _STATES.get(function.__name__)
+            return not (state and "state" in given) or state(queries, _id(given)) == given["state"]
+
+        with queries.unless_changed(is_as_shown):
             return function(memory, given)
 
     WRITES[f"/api/{function.__name__}"] = guarded
@@ -55,8 +67,16 @@ def _offset(given: Arguments) -> int:
     return _number(given, "offset", 0)
 
 
-def _budget(given: Arguments) -> int:
-    return min(_number(given, "tokens", _PACKAGE_TOKENS), _MAX_PACKAGE_TOKENS)
+def _budget(given: Arguments) -> int | None:
+    return _number(given, "tokens", 0) if given.get("tokens") else None
+
+
+def _listed(listing: Callable[..., Sequence[Item]], given: Arguments) -> Listed:
+    """Return a page of lessons or of notes. Where none is in force, it counts the others by their status."""
+    query, everything = given.get("q", ""), given.get("show") == "all"
+    found = listing(query, everything=everything)
+    others = () if found or everything else listing(query, everything=True)
+    return Listed(found[_offset(given) :][:SIZE], len(found), others=Counter(each.status for each in others))
 
 
 @_read
@@ -75,8 +95,13 @@ def projects(memory: Memory, given: Arguments) -> object:
 
 
 @_read
-def tellings(memory: Memory, given: Arguments) -> object:
-    return {"tellings": Queries(memory).tellings()}
+def told(memory: Memory, given: Arguments) -> object:
+    return Queries(memory).told(given.get("show"), offset=_offset(given))
+
+
+@_read
+def budget(memory: Memory, given: Arguments) -> object:
+    return {"tokens": Queries(memory).budget()}
 
 
 @_read
@@ -86,7 +111,7 @@ def trial(memory: Memory, given: Arguments) -> object:
 
 @_read
 def search(memory: Memory, given: Arguments) -> object:
-    return {"hits": memory.search(given.get("q", ""), _HITS, memory=given.get("memory"))}
+    return Queries(memory).matches(given.get("q", ""), given.get("memory"), offset=_offset(given))
 
 
 @_read
@@ -105,8 +130,20 @@ def file(memory: Memory, given: Arguments) -> object:
 
 
 @_read
+def commits(memory: Memory, given: Arguments) -> object:
+    return Queries(memory).commits(given.get("path", ""), offset=_offset(given))
+
+
+@_read
 def lessons(memory: Memory, given: Arguments) -> object:
-    return page_of(memory.lessons.list(given.get("q", ""), everything=given.get("show") == "all"), _offset(given))
+    return _listed(memory.lessons.list, given)
+
+
+@_read
+def notes(memory: Memory, given: Arguments) -> object:
+    if (sort := given.get("show", "")) in SORTS:
+        return by_cue(memory.notes.list(given.get("q", "")), sort, _offset(given))
+    return _listed(memory.notes.list, given)
 
 
 @_read
@@ -116,7 +153,8 @@ def decisions(memory: Memory, given: Arguments) -> object:
         return page_of(memory.decisions.stale(), offset)
     if given.get("show") == "open":
         return page_of(memory.decisions.open(), offset)
-    return Page(memory.decisions.list(limit=SIZE, offset=offset), Queries(memory).decisions_listed())
+    total, others = Queries(memory).decisions_listed()
+    return Listed(memory.decisions.list(limit=SIZE, offset=offset), total, others={"rejected or slight": others})
 
 
 @_read
@@ -155,7 +193,9 @@ def persona(memory: Memory, given: Arguments) -> object:
 
 @_read
 def package(memory: Memory, given: Arguments) -> object:
-    if saved := given.get("id"):
+    if (saved := given.get("id")) and given.get("show") == "now":
+        return memory.compile(memory.packages.show(saved).recipe, explain=True)
+    if saved:
         return msgspec.structs.asdict(memory.packages.show(saved)) | {"changes": memory.packages.changes(saved)}
     return memory.recall(given.get("q", ""), thread=given.get("thread"), max_tokens=_budget(given), explain=True)
 
@@ -167,7 +207,8 @@ def packages(memory: Memory, given: Arguments) -> object:
 
 @_read
 def usage(memory: Memory, given: Arguments) -> object:
-    return {"status": memory.status(), "usage": memory.blueprints.usage()}
+    own = memory.in_project(None).blueprints.usage()
+    return {"status": memory.status(), "project": memory.blueprints.usage(), "own": own}
 
 
 @_read
@@ -177,6 +218,8 @@ def would_forget(memory: Memory, given: Arguments) -> object:
 
 @_write
 def approve(memory: Memory, given: Arguments) -> object:
+    if "text" in given and not given["text"].strip():
+        raise InputError("The wording is empty, so nothing was approved. Write one, or reject the proposal.")
     everywhere = given.get("reach") == "everywhere"
     return {"id": memory.persona.approve(_id(given), text=given.get("text"), everywhere=everywhere)}
 
@@ -204,6 +247,21 @@ def confirm(memory: Memory, given: Arguments) -> object:
 @_write
 def close(memory: Memory, given: Arguments) -> object:
     return {"id": memory.decisions.close(_id(given))}
+
+
+@_write
+def add_note(memory: Memory, given: Arguments) -> object:
+    files, commands, errors, words = (
+        [*filter(None, map(str.strip, given.get(each, "").splitlines()))] for each in SORTS
+    )
+    files = [*map(Queries(memory).from_root, files)]
+    text, always = given.get("text", ""), bool(given.get("always"))
+    return {"id": memory.notes.add(text, files=files, commands=commands, errors=errors, words=words, always=always)}
+
+
+@_write
+def reword(memory: Memory, given: Arguments) -> object:
+    return {"id": memory.notes.reword(_id(given), given.get("text", ""))}
 
 
 @_write

@@ -1,7 +1,4 @@
-"""The explorer's loopback server, and the labels and actions that it adds to items.
-
-Every request needs this run's token, and the right Host and Origin.
-"""
+"""The explorer's loopback server. Every request needs this run's token, and the right Host and Origin."""
 
 import hmac
 import json
@@ -18,15 +15,8 @@ import msgspec
 
 from lorepath.api.memory import Memory
 from lorepath.core.errors import ChangedError, LorepathError, NotFoundError, without_advice_to_widen
-from lorepath.core.model.data import ReasoningData
-from lorepath.core.model.items import Item
-from lorepath.core.model.kinds import ACCEPT, CLOSE, CONFIRM, DISMISS, EVENT, REVIEW, TRAFFIC, Kind, kind_of
-from lorepath.core.model.lessons import DISMISSED
-from lorepath.core.model.status_labels import marks_of, speaker_of
+from lorepath.interfaces.explorer.queries import Queries
 from lorepath.interfaces.explorer.routes import READS, WRITES, Route
-
-_OF_AN_ITEM = set(Item.__struct_fields__)
-_PAGES = {Kind.THREAD: "thread", Kind.ARTIFACT: "file", Kind.PACKAGE: "packages"}
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -41,48 +31,6 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-
-
-def actions_of(item: Item) -> list[str]:
-    kind, data = kind_of(item.kind), ReasoningData.of(item)
-    # What is only counted is no one's statement, but a request is counted from the person's own words.
-    is_stated = not data.counted or item.kind == Kind.REQUEST
-    in_review = kind.has(REVIEW) and is_stated and item.status != "approved"
-    # A record's status is changed in its file.
-    undecided = kind.has(ACCEPT) and item.origin != "document" and (data.found or item.status == "proposed")
-    offered = {
-        "approve": in_review,
-        "reject": in_review and item.status != "rejected",
-        "accept": undecided,
-        "decline": undecided and item.status != "rejected",
-        "confirm": kind.has(CONFIRM) and item.stale,
-        "close": kind.has(CLOSE) and item.status == "open",
-        "dismiss": kind.has(DISMISS) and item.status not in (DISMISSED, "superseded"),
-        "restore": kind.has(DISMISS) and item.status == DISMISSED,
-        "forget": True,
-    }
-    return [name for name, is_offered in offered.items() if is_offered]
-
-
-def annotated(value: Any) -> Any:
-    """Return an answer in which each item, however deep it lies, has its annotations."""
-    if not isinstance(value, dict):
-        return list(map(annotated, value)) if isinstance(value, list | tuple) else value
-    added = _annotations(msgspec.convert(value, Item)) if value.keys() >= _OF_AN_ITEM else {}
-    return {key: each if key == "details" else annotated(each) for key, each in value.items()} | added
-
-
-def _annotations(item: Item) -> dict[str, object]:
-    kind = kind_of(item.kind)
-    speaker = speaker_of(item) or ("you" if item.origin == "human" else "agent")
-    return {
-        "label": speaker if item.kind == Kind.TURN else kind.label,
-        "marks": marks_of(item, brief=True),
-        "offers": actions_of(item),
-        "page": "thread" if kind.has(EVENT) and item.namespace.thread else _PAGES.get(item.kind, "item"),
-        "is_traffic": kind.has(TRAFFIC),
-        "is_code": kind.has(TRAFFIC) or (item.kind == Kind.EVIDENCE and item.source.path is not None),
-    }
 
 
 class Explorer(ThreadingHTTPServer):
@@ -169,8 +117,8 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             if route is None:
                 raise NotFoundError("There is no such page.")
-            answer = route(self.server.memory_of(arguments.get("project")), arguments)
-            body = msgspec.json.encode(annotated(msgspec.to_builtins(answer)))
+            memory = self.server.memory_of(arguments.get("project"))
+            body = msgspec.json.encode(Queries(memory).annotated(route(memory, arguments)))
         except LorepathError as error:
             self._fail(_STATUSES.get(type(error), HTTPStatus.BAD_REQUEST), without_advice_to_widen(error))
         except Exception:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lorepath.api.threads import Thread, describe_threads
 from lorepath.core.model.data import Data, ThreadData
@@ -13,9 +14,11 @@ from lorepath.core.model.kinds import DELIVERY, MESSAGE, Kind, kinds_with
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.thread_tree import MERGED
 from lorepath.core.text.excerpts import one_line
+from lorepath.interfaces.explorer.tellings import Told, in_thread
 from lorepath.memories.items import to_items
 from lorepath.store import threads
 from lorepath.store.graph import Graph
+from lorepath.workspace.caller import Caller
 
 SIZE = 300
 _LANDMARK_CHARS = 90
@@ -46,6 +49,8 @@ class Transcript(Struct, frozen=True, kw_only=True):
     parent: Thread | None
     """The parent of a subagent's thread, if it is in memory."""
     items: Sequence[Entry]
+    at: str | None
+    """The event that was asked for or, if that has been forgotten, the nearest that is left."""
     start: int
     total: int
     size: int = SIZE
@@ -53,6 +58,8 @@ class Transcript(Struct, frozen=True, kw_only=True):
     """The id of the event that is read last."""
     landmarks: Sequence[Landmark]
     subagents: Sequence[Thread]
+    told: Sequence[Told]
+    """All that hooks told this thread's agent, on any page."""
 
 
 class Place(NamedTuple):
@@ -63,9 +70,15 @@ class Place(NamedTuple):
     depth: int
 
 
-def transcript(graph: Graph, thread: Stored, at: str | None, offset: int) -> Transcript:
+def transcript(caller: Caller, graph: Graph, thread: Stored, at: str | None, offset: int) -> Transcript:
     """Return the page that holds the event `at`, or else starts at `offset`. Both ways give the same page breaks."""
     places = _places(graph, thread.id)
+    order, erased = (
+        [each.id for each in places],
+        {each.id for each in threads.skeleton(graph, thread.id) if each.kind == Kind.ERASED},
+    )
+    places, kept = [each for each in places if each.id not in erased], set(order) - erased
+    at = _nearest(order, kept, at)
     start = next((number - number % SIZE for number, each in enumerate(places) if each.id == at), offset)
     page = places[start : start + SIZE]
     stored = graph.get(each.id for each in page)
@@ -80,11 +93,13 @@ def transcript(graph: Graph, thread: Stored, at: str | None, offset: int) -> Tra
             extend(item, Entry, branch=place.branch, depth=place.depth, merged=stored[item.id].step == MERGED)
             for place, item in zip(page, items, strict=True)
         ],
+        at=at,
         start=start,
         total=len(places),
         last=places[-1].id if places else None,
         landmarks=_landmarks(graph, thread.id, places),
         subagents=describe_threads(graph, below)[::-1],
+        told=[replace(each, after=_nearest(order, kept, each.after)) for each in in_thread(caller, graph, thread)],
     )
 
 
@@ -98,16 +113,22 @@ def _landmarks(graph: Graph, thread: str, places: Sequence[Place]) -> list[Landm
     ]
 
 
+def _nearest(order: Sequence[str], kept: set[str], event: str | None) -> str | None:
+    """Return an event or, if it has been forgotten, the last one before it that is left."""
+    if event in kept or event not in order:
+        return event
+    return next((each for each in order[order.index(event) :: -1] if each in kept), None)
+
+
 def _places(graph: Graph, thread: str) -> list[Place]:
-    """Return a thread's events in reading order, less erased ones, with each activation after its event."""
+    """Return a thread's events in reading order, erased ones too, with each activation after its event."""
     skeleton = threads.skeleton(graph, thread)
-    erased = {each.id for each in skeleton if each.kind == Kind.ERASED}
     asides = defaultdict(list)
     for each in threads.events(graph, thread, kinds_with(DELIVERY)):
         if Data.of(each).aside:
             asides[each.node.parent].append(each.id)
     ordered = reading_order(threads.parents(graph, thread), {each.id for each in skeleton if each.step >= 0})
-    return [place._replace(id=key) for place in ordered for key in (place.id, *asides[place.id]) if key not in erased]
+    return [place._replace(id=key) for place in ordered for key in (place.id, *asides[place.id])]
 
 
 def reading_order(parents: Mapping[str, str | None], live: set[str]) -> Iterator[Place]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import sys
 
-from lorepath.interfaces.hooks.deadline import within
+from lorepath.core.deadline import within
 from lorepath.interfaces.hooks.relay import ask_server
 
 TYPE_CHECKING = False

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
 
+from lorepath.core.deadline import within
 from lorepath.core.errors import InputError, LorepathError
 from lorepath.hosts.dialect import (
     AFTER_TOOL,
@@ -25,7 +26,6 @@ from lorepath.hosts.dialect import (
     text_at,
 )
 from lorepath.hosts.table import DEFAULT, host_named, hosts
-from lorepath.interfaces.hooks.deadline import within
 from lorepath.interfaces.hooks.options import KNOWN, VARIABLES, options_in, seen_from
 from lorepath.interfaces.hooks.tool_calls import Watch
 from lorepath.workspace import hook_runs

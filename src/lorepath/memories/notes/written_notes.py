@@ -13,13 +13,14 @@ from lorepath.core.model.ids import fresh_id, make_id
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Link, Node, Stored, drawn_from
 from lorepath.core.model.notes import Cues, NoteData
-from lorepath.core.model.scopes import is_owner
+from lorepath.core.model.scopes import is_owner, project_of
 from lorepath.core.text.analysis import content_terms
 from lorepath.core.text.cleanup import cleaned
 from lorepath.core.text.frame import without_own_output
 from lorepath.memories.notes import written_cues
 from lorepath.memories.notes.active import dismissed_marks
 from lorepath.memories.notes.cue_matches import Situation
+from lorepath.memories.staleness.note_status import with_present_cues
 from lorepath.store.graph import Graph
 from lorepath.store.items import successors
 from lorepath.store.writer import redacted
@@ -89,6 +90,51 @@ def add(
         writer.put(scope, _with_the_latest_standing(graph, note, earlier))
         if not writer.current([note.id]):
             raise InputError("That note has been forgotten, and is not stored again.")
+    return note.id
+
+
+def reword(workspace: Workspace, prefix: str, text: str) -> str:
+    """Store a note in the place of another, whether that was written, derived or shared, and return its id."""
+    if not (text := within_bounds("text", text)):
+        raise InputError("The wording is empty, so nothing was changed. Write one, or dismiss the note.")
+    with workspace.write() as writer, workspace.read() as graph:
+        stored = graph.resolve(prefix, Kind.NOTE)
+        old = stored.node
+        if old.origin == "human" and workspace.origin == "agent":
+            raise InputError(f"{old.id} is the user's own note, which only the user can reword.")
+        if newer := successors(graph, [old.id]).get(old.id):
+            raise InputError(f"{old.id} has been replaced by {newer[0].id}. Reword that one.")
+        if old.id in (dismissed := dismissed_marks(graph)) or not dismissed.isdisjoint(NoteData.of(old).marks):
+            raise InputError(f"{old.id} was dismissed. Restore it first.")
+        if text == old.text:
+            return old.id
+        was = with_present_cues(graph, [stored])[0][1]
+        # The quotation is forgotten with its source, so the note that keeps it must be too.
+        quote = None if old.origin == "document" else old.quote
+        grounds = [each for each in old.links if each.relation == "derived_from" and quote]
+        note = Node(
+            id=fresh_id(),
+            kind=Kind.NOTE,
+            origin=workspace.origin,
+            text=text,
+            quote=quote,
+            labels=old.labels,
+            task=old.task,
+            keywords=written_cues.cues_as_texts(was.cues),
+            occurred_at=writer.now,
+            links=(*grounds, Link("supersedes", old.id)),
+        )
+        data = NoteData(
+            cues=was.cues,
+            conditions=was.conditions,
+            quoted_from=was.quoted_from if quote else "",
+            sessions=was.sessions,
+            names=_files_named(workspace, text, was.cues) if project_of(stored.scope) else (),
+            marks=(note.id,),
+        )
+        writer.put(stored.scope, [_with_data(note, data)])
+        if not writer.current([note.id]):
+            raise InputError("That wording has been forgotten, and is not stored again.")
     return note.id
 
 

@@ -7,7 +7,8 @@ export const encoded = (query) => new URLSearchParams(Object.entries(query).filt
 export const link = (page, query = {}) => `#/${page}${encoded(query) && "?"}${encoded(query)}`;
 export const toItem = (id) => link("item", { id });
 export const toFile = (path) => link("file", { path });
-export const toThread = (id, at) => link("thread", { id, at });
+// `told` is the time of a hook's answer that follows the event `at`.
+export const toThread = (id, at, told) => link("thread", { id, at, told });
 export const toReference = (text) => link("search", { q: text, open: "yes" });
 
 // Where an item is best read. The server says which sort of page that is.
@@ -20,6 +21,14 @@ export function addressOf(item) {
 export function here() {
   const [, page = "", query = ""] = location.hash.match(/^#\/([^?]*)\??(.*)$/) ?? [];
   return { page, query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+// Leaves the page of something that is gone: for the place that the reader came from, if it `fits`, or for `address`.
+export function leave(address, fits = (_from) => false) {
+  const from = history.state?.cameFrom;
+  if (from && from !== location.hash && fits(from)) history.back();
+  else location.replace(address);
+  return new Promise((left) => addEventListener("hashchange", left, { once: true }));
 }
 
 // Going to where one already is shows it afresh.

@@ -2,7 +2,9 @@
 
 import { actions } from "./actions.js";
 import { addressOf, toFile, toReference, toThread } from "./addresses.js";
+import { changedLines } from "./comparison.js";
 import { h } from "./dom.js";
+import { noteParts, rewording } from "./notes.js";
 import { badge, fold } from "./parts.js";
 import { folded, linked } from "./prose.js";
 import { counted, day, place } from "./wording.js";
@@ -35,11 +37,12 @@ export const opener = (label, href) => h("a", { class: "open reference aside", h
 export const frame = (key, style, ...children) =>
   h("article", { class: `card ${style}`, "data-key": key, "data-stop": "", tabindex: -1 }, children);
 
-// A link to the file or the commit that an item was read from. What was said leads to its thread instead.
-export function source(item) {
-  if (item.namespace.thread || item.memory === "conversation" || item.page === "file") return null;
-  if (item.source.path) return path(item.source.path, place(item.source));
-  return item.source.ref && commit(item.source.ref);
+// A link to the turn, the file or the commit that an item was drawn from.
+export function source({ turn, source: from, ...item }) {
+  if (turn) return h("a", { class: "reference", href: toThread(turn.thread, turn.id) }, "where it was said");
+  if (item.page !== "item") return null;
+  if (item.is_in_a_file) return path(from.path, place(from));
+  return !from.path && /^[0-9a-f]{40,}$/.test(from.ref) && commit(from.ref);
 }
 
 // An item's text, less a first line that only repeats the name above it.
@@ -81,7 +84,10 @@ export function card(
     folded(bodyOf(item, name), { pattern, asWritten: item.is_code }),
     item.stale && staleness(item, "cause"),
     laterChange(item, "cause"),
+    offering && changedLines(item),
+    item.kind === "note" && !item.section && noteParts(item),
     more,
+    offering && item.offers.includes("reword") && rewording(item),
     offering && actions(item, { except: ["forget"] }),
   );
 }

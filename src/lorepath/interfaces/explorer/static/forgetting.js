@@ -53,11 +53,12 @@ function open(title, content, ...buttons) {
 }
 
 export async function askToForget(id, after) {
-  const preview = await read("would_forget", { id }).catch((error) => say(error.message, { isError: true }));
-  if (!preview || document.querySelector("dialog")) return;
+  const asked = await read("would_forget", { id }).catch((error) => say(error.message, { isError: true }));
+  if (!asked || document.querySelector("dialog")) return;
+  const { report: preview, state } = asked;
   const forget = async () => {
-    const report = await write("forget", { id }).finally(() => asking.close());
-    location.replace(after);
+    const report = await write("forget", { id, state }).finally(() => asking.close());
+    await after();
     open(`Forgot ${counted(report.erased, "item")}`, [h("p", {}, `Erased: ${kinds(report)}.`), warnings(report)]);
   };
   const asking = open(

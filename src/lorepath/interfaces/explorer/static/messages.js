@@ -6,14 +6,12 @@ const region = fixture("#message");
 
 export const clearMessage = () => region.replaceChildren();
 
-export function say(text, { isError = false } = {}) {
-  if (region.querySelector("span")?.textContent === text && isError) return;
-  region.replaceChildren(
-    h(
-      "p",
-      { class: isError && "error" },
-      h("span", {}, text),
-      h("button", { type: "button", "aria-label": "Close this message", onclick: clearMessage }, "×"),
-    ),
-  );
+// One that `stays` holds something of the reader's, so a later message does not take its place.
+export function say(text, { isError = false, stays = false } = {}) {
+  const passing = region.querySelector("p:not([data-stays])");
+  if (isError && passing?.querySelector("span")?.textContent === text) return;
+  passing?.remove();
+  const close = h("button", { type: "button", "aria-label": "Close this message", onclick: () => line.remove() }, "×");
+  const line = h("p", { class: isError && "error", "data-stays": stays && "" }, h("span", {}, text), close);
+  region.append(line);
 }

@@ -6,12 +6,14 @@ import { home } from "./pages/home.js";
 import { item } from "./pages/item.js";
 import { knowledge } from "./pages/knowledge.js";
 import { lessons } from "./pages/lessons.js";
+import { notes } from "./pages/notes.js";
 import { packages } from "./pages/packages.js";
 import { persona } from "./pages/persona.js";
 import { search } from "./pages/search.js";
 import { task } from "./pages/task.js";
 import { thread } from "./pages/thread.js";
 import { threads } from "./pages/threads.js";
+import { told } from "./pages/told.js";
 import { usage } from "./pages/usage.js";
 
 /** @type {Record<string, { draw: (query: any) => Promise<unknown>, title?: string, key?: string, under?: string }>} */
@@ -19,6 +21,8 @@ export const PAGES = {
   home: { draw: home, title: "Home", key: "1" },
   search: { draw: search, title: "Search", key: "/" },
   task: { draw: task, title: "Try a task", key: "2" },
+  told: { draw: told, title: "Told", key: "t" },
+  notes: { draw: notes, title: "Notes", key: "n" },
   lessons: { draw: lessons, title: "Lessons", key: "3" },
   decisions: { draw: decisions, title: "Decisions", key: "4" },
   threads: { draw: threads, title: "Threads", key: "5" },

@@ -45,6 +45,29 @@ export const field = (name, value, label, attributes = {}) =>
     ...attributes,
   });
 
+// Enter sends the text, as it does to an agent, and Shift+Enter starts a new line.
+function sendOnEnter(event) {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
+}
+
+// A field that keeps the lines of what is pasted into it, such as an error or a prompt.
+export const linesField = (name, value, label, attributes = {}) =>
+  h(
+    "textarea",
+    { name, rows: 1, placeholder: label, "aria-label": label, onkeydown: sendOnEnter, ...attributes },
+    value,
+  );
+
+// Says what a list leaves out, if anything, as in "2 dismissed and 1 lapsed".
+export const othersOf = ({ others }) =>
+  new Intl.ListFormat("en").format(
+    Object.entries(others)
+      .filter(([, total]) => total)
+      .map(([status, total]) => `${count(total)} ${status}`),
+  );
+
 // A form whose fields, with those `kept`, become the query of a page.
 export function form(page, kept, label, ...fields) {
   const submit = (event) => {

@@ -18,10 +18,9 @@ const top = (element) => element.getBoundingClientRect().top;
 const isInView = (element) =>
   element.checkVisibility() && element.getBoundingClientRect().bottom > 0 && top(element) < innerHeight;
 
-function isEdited(field) {
-  if (field.matches("select")) return field.selectedIndex > 0;
-  return field.matches("input, textarea") && field.value !== field.defaultValue && !field.closest("[data-sent]");
-}
+// What is typed outside a form is a draft, which is kept with its item.
+const isEdited = (field) =>
+  field.matches("form:not([data-sent]) :is(input, textarea)") && field.value !== field.defaultValue;
 
 export function placeIn(main) {
   const all = [...landmarks(main)];
@@ -52,16 +51,20 @@ export function returnTo(main, place) {
   const all = landmarks(main);
   const present = (entries) => entries.filter(([name]) => all.has(name)).map(([name, fact]) => [all.get(name), fact]);
   for (const [fold, isOpen] of present(place.open)) fold.open = isOpen;
-  for (const [field, value] of present(place.typed)) field.value = value;
+  for (const [field, value] of present(place.typed)) if (field.value !== value) field.value = value;
   const [[focused, caret] = [main]] = present(place.focus);
-  if (!document.activeElement?.closest("aside")) focused.focus({ preventScroll: true });
-  if (caret != null) focused.setSelectionRange(caret, caret);
+  if (!document.activeElement?.closest("aside, dialog, main *")) {
+    focused.focus({ preventScroll: true });
+    if (caret != null) focused.setSelectionRange(caret, caret);
+  }
   const [[anchor, was] = []] = present(place.anchors);
-  scrollTo(0, anchor ? scrollY + top(anchor) - was : place.scrollY);
+  const wanted = anchor ? scrollY + top(anchor) - was : place.scrollY;
+  if (wanted !== scrollY) scrollTo(0, wanted);
 }
 
-// On a page that is new to the reader: at the item that the address names, or else at the top.
-export function startAt(main, id) {
+// On a page that is new to the reader: at the item that it names, or else at the top.
+export function startAt(main) {
+  const id = main.querySelector("[data-at]")?.dataset.at;
   const wanted = id && main.querySelector(`.path [data-key="${CSS.escape(id)}"]`);
   scrollTo(0, 0);
   wanted?.closest("details")?.setAttribute("open", "");

@@ -10,12 +10,17 @@ const OPENING = { lines: 6, chars: 480 },
 
 const HASH = /(?=[a-f]{0,39}\d)(?=\d{0,39}[a-f])[0-9a-f]{7,40}|[0-9a-f]{14}/.source;
 const LINES = /(?::\d+(?:-\d+)?)?/.source;
-const PATH = /(?!@)(?:[\w.@-]{1,80}\/){1,20}[\w.@-]{0,80}\.[a-z]\w{0,7}/.source;
+// Web frameworks name folders and files `[id]` and `(group)`.
+const NAME = /(?:[\p{L}\p{M}\p{N}_.@-]|\[{1,2}[\w.-]{1,40}\]{1,2})/u.source;
+const PATH = `(?!@)(?:${NAME}{1,80}/|\\([\\w.-]{1,40}\\)/){1,20}${NAME}{0,80}\\.[a-z]\\w{0,7}`;
 // Without a folder, only the ending tells a file from a method or a host.
 const FILE =
-  /\w[\w.-]{0,80}\.(?:md|txt|py|go|rs|tsx?|jsx|(?<![A-Z][a-z]+\.)js|java|kt|rb|cpp|cs|sh|sql|css|html|json|ya?ml|toml)/
+  /[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,80}\.(?:md|txt|py|go|rs|tsx?|jsx|(?<![A-Z][a-z]+\.)js|java|kt|rb|cpp|cs|sh|sql|css|html|json|ya?ml|toml)/u
     .source;
-const REFERENCE = new RegExp(`(?<![\\w./:~#+-]|[\\w/]@)((?:${PATH}|${FILE})${LINES}|${HASH})(?![\\w/(-])`);
+const REFERENCE = new RegExp(
+  `(?<![\\p{sc=Latin}\\p{M}\\w./:~#+-]|[\\w/]@)((?:${PATH}|${FILE})${LINES}|${HASH})(?![\\w/(-])`,
+  "u",
+);
 const SPAN = /(`[^`\n]+`|\*\*[^*\n]{1,300}\*\*|\[[^\]\n]{1,200}\]\([^)\s]{1,500}\))/;
 const BLOCK = /(^ *```.*\n[\s\S]*?(?:\n *```.*|(?![\s\S]))|(?:^\|.*\n?){2,}|^#{1,6} .*)/m;
 

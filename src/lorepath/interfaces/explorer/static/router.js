@@ -4,6 +4,8 @@ import { go, here } from "./addresses.js";
 import { read, shown } from "./api.js";
 import { around, fixture, h } from "./dom.js";
 import { clearMessage, say } from "./messages.js";
+import { keepingDrafts } from "./drafts.js";
+import { patch, pristine } from "./patch.js";
 import { PAGES } from "./pages.js";
 import { failure } from "./parts.js";
 import { placeIn, returnTo, startAt } from "./place.js";
@@ -14,9 +16,9 @@ const main = fixture("main");
 // By entry of the browser's history, where the reader was on leaving it.
 const places = new Map();
 let entry = null,
+  lastDrawn = "",
   latest = 0,
-  isDrawing = false,
-  drawn = "";
+  isDrawing = false;
 
 const differs = (version) => JSON.stringify(version) !== JSON.stringify(shown.version);
 
@@ -29,43 +31,40 @@ async function draw(put) {
   // The version is read first, so the page is never older than it claims to be.
   const version = await read("version").catch(() => shown.version);
   if (!version || differs(version)) showProjects();
-  const content = h("div", {}, await PAGES[name].draw(query).catch(failure));
+  const content = pristine(h("div", {}, await PAGES[name].draw(query).catch(failure)));
   if (request !== latest) return;
-  shown.version = version;
-  showMenu(name);
-  put(content, query);
   isDrawing = false;
   main.removeAttribute("aria-busy");
+  // A page that could not be fetched must not take the place of one that holds the reader's work.
+  if (entry && shown.outage) return say(shown.outage, { isError: true });
+  shown.version = version;
+  showMenu(name);
+  put(content);
   document.title = `${main.querySelector("h1")?.textContent ?? "Not found"} · Lorepath`;
 }
 
-function replaceWith(content) {
-  drawn = content.innerHTML;
-  main.replaceChildren(content);
-}
-
 function arrive() {
-  if (!history.state) history.replaceState(crypto.randomUUID(), "");
-  const arriving = history.state;
+  if (!history.state) history.replaceState({ id: crypto.randomUUID(), cameFrom: lastDrawn }, "");
+  const arriving = history.state.id;
   if (entry) places.set(entry, placeIn(main));
   const place = entry !== arriving && places.get(arriving);
   entry = null;
   clearMessage();
   main.setAttribute("aria-busy", "true");
-  return draw((content, query) => {
+  return draw((content) => {
     entry = arriving;
-    replaceWith(content);
+    lastDrawn = location.hash;
+    main.replaceChildren(content);
     if (place) returnTo(main, place);
-    else startAt(main, query.at);
+    else startAt(main);
   });
 }
 
 function redraw() {
   if (!entry) return arrive();
   return draw((content) => {
-    if (content.innerHTML === drawn) return;
     const place = placeIn(main);
-    replaceWith(content);
+    keepingDrafts(main, () => patch(main.firstChild, content));
     returnTo(main, place);
   });
 }
@@ -82,9 +81,8 @@ export function followAddress() {
   arrive();
 }
 
-// Drawing again would take away what the reader is in the middle of.
-const isOccupied = () =>
-  isDrawing || getSelection()?.isCollapsed === false || document.querySelector("dialog, main :active, [data-working]");
+// Each of these lasts a moment, and the page catches up after it.
+const isOccupied = () => isDrawing || document.querySelector("main :active, [data-working]");
 
 async function poll() {
   try {

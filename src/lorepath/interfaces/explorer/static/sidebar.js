@@ -3,6 +3,7 @@
 import { OWN_SCOPE, link, project } from "./addresses.js";
 import { read } from "./api.js";
 import { fixture, h } from "./dom.js";
+import { patch } from "./patch.js";
 import { PAGES } from "./pages.js";
 import { OWN_SCOPE_NAME, counted } from "./wording.js";
 
@@ -34,11 +35,14 @@ export async function showProjects() {
     [OWN_SCOPE]: OWN_SCOPE_NAME,
   };
   fixture("#projects summary").textContent = names[project] ?? project;
-  fixture("#projects div").replaceChildren(
+  const choices = h(
+    "div",
+    {},
     choice("", current, "opened here"),
     ...projects.filter((each) => !each.current).map((each) => choice(each.key, each.name, counted(each.items, "item"))),
     choice(OWN_SCOPE, OWN_SCOPE_NAME, "seen from every project"),
   );
+  patch(fixture("#projects div"), choices);
 }
 
 export function offerThemes() {

@@ -5,13 +5,13 @@ import { say } from "./messages.js";
 
 const caughtUp = () => new Promise((resolve) => dispatchEvent(new CustomEvent("written", { detail: resolve })));
 
-// `work` gives the message to show.
+// `work` is given the button, and gives the message to show.
 export function writingButton(label, style, work) {
   const run = async ({ currentTarget: pressed, detail: clicks }) => {
     // By the second click of a double click, another item's button may have moved under the pointer.
     if (clicks > 1 || document.querySelector("[data-working]")) return;
     pressed.dataset.working = "";
-    const outcome = await work().then(
+    const outcome = await work(pressed).then(
       (done) => [done],
       (error) => [error.message, { isError: true }],
     );

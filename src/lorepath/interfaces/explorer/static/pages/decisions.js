@@ -2,7 +2,7 @@
 
 import { read } from "../api.js";
 import { card } from "../cards.js";
-import { empty, failure, heading, pager, tabs } from "../parts.js";
+import { empty, failure, heading, othersOf, pager, tabs } from "../parts.js";
 
 // By tab, what is said when it is empty.
 const TABS = {
@@ -13,12 +13,13 @@ const TABS = {
 
 async function listed(query) {
   const page = await read("decisions", query);
+  const others = page.others && othersOf(page);
   return [
     page.items.map((each) =>
       card(each, { notes: [each.details.found && `from: ${each.details.made_by}`], offering: Boolean(query.show) }),
     ),
     pager("decisions", query, page),
-    !page.total && empty(TABS[query.show ?? ""]),
+    !page.total && empty(others ? `No decision is in force. Left out: ${others}.` : TABS[query.show ?? ""]),
   ];
 }
 

@@ -5,8 +5,10 @@ import { addressOf, toItem, toThread } from "../addresses.js";
 import { read } from "../api.js";
 import { bodyOf, card, conversationCard, facts, laterChange, marks, path, source, staleness } from "../cards.js";
 import { maker } from "../changes.js";
+import { changedLines } from "../comparison.js";
 import { box, diagram } from "../diagram.js";
 import { h } from "../dom.js";
+import { noteParts, rewording } from "../notes.js";
 import { button, failure, field, fold, form, heading, row, section } from "../parts.js";
 import { folded, linked, prose } from "../prose.js";
 import { day, minute, place, words } from "../wording.js";
@@ -54,16 +56,6 @@ const files = (paths = []) =>
     paths.map((each) => h("li", {}, path(each))),
   );
 
-function cues({ always, ...sorts } = { always: false }) {
-  const lines = Object.entries(sorts).map(([sort, texts]) => `With the ${sort}: ${texts.join(", ")}`);
-  if (always) lines.push("At the start of every session");
-  if (!lines.length) lines.push("Only in a search: it has no cue");
-  return list(
-    "files",
-    lines.map((each) => h("li", {}, each)),
-  );
-}
-
 function occurrence({ conversation, failures }) {
   const failed = (events) =>
     h(
@@ -110,12 +102,15 @@ function details(item) {
       {},
       Object.entries(all)
         .filter(([, value]) => value && value.length !== 0)
-        .map(([name, value]) => [h("dt", {}, words(name)), h("dd", {}, linked(written(value)))]),
+        .map(([name, value]) => [
+          h("dt", {}, words(name)),
+          h("dd", {}, name === "source" ? value : linked(written(value))),
+        ]),
     ),
   );
 }
 
-function dossier({ item, event, document: sections, grounds, occurrences, change }) {
+function dossier({ item, document: sections, grounds, occurrences, change }) {
   const { thread } = item.namespace;
   const name = item.title || change?.subject;
   const text = [item.details.lead, bodyOf(item, name)].filter(Boolean).join("\n");
@@ -131,16 +126,21 @@ function dossier({ item, event, document: sections, grounds, occurrences, change
     ),
     item.stale && staleness(item, "notice"),
     laterChange(item, "notice"),
+    changedLines(item),
     text && h("div", { class: "sheet" }, item.is_code ? h("pre", { class: "plain" }, linked(text)) : prose(text)),
+    item.kind === "note" && noteParts(item),
+    item.offers.includes("reword") && rewording(item),
     row(
       actions(item),
-      thread && button("In its thread", toThread(thread, event)),
+      item.details.superseded_by &&
+        item.kind === "note" &&
+        button("What replaced it", toItem(item.details.superseded_by[0])),
+      thread && !item.turn && button("In its thread", toThread(thread, item.id)),
       item.page !== "item" && !thread && button("Open", addressOf(item)),
       !thread && ["knowledge", "reasoning"].includes(item.memory) && button("Neighbourhood", around(item.id)),
     ),
     item.choice !== undefined && decisionGraph(item),
     section("Why not the others", list("options", item.alternatives?.map(rejected) ?? [])),
-    item.kind === "note" && section("Comes up", cues(item.details.cues)),
     section("Occurrences", occurrences.map(occurrence)),
     section("Made in", change?.threads.map(maker)),
     section("Files", files(change?.files ?? item.affects)),

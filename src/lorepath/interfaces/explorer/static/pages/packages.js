@@ -1,12 +1,13 @@
 // The saved packages, or one package: a saved one, or what a thread would be resumed with.
 
 import { forgetButton } from "../actions.js";
-import { link, toThread } from "../addresses.js";
+import { leave, link, toThread } from "../addresses.js";
 import { read } from "../api.js";
 import { facts, frame } from "../cards.js";
 import { h } from "../dom.js";
 import { packageView } from "../package.js";
 import { badge, button, empty, heading, pager, row } from "../parts.js";
+import { linked } from "../prose.js";
 import { counted, day } from "../wording.js";
 
 const savedCard = (each) =>
@@ -39,21 +40,44 @@ async function saved(query) {
   ];
 }
 
+// All that a recipe asks for besides its query, in the words of `lorepath recall`'s options.
+function filters(recipe) {
+  const { terms, memories, start, kind, thread, task, as_of: asOf, known_at: knownAt } = recipe;
+  const rows = [
+    ["Other wordings", terms.join("; ")],
+    ["Memories", memories.join(", ")],
+    [kind === "decision" ? "Decision" : "Around", start && linked(start)],
+    ["Thread", thread && h("a", { class: "reference", href: toThread(thread) }, thread)],
+    ["Task", task],
+    ["As of", asOf],
+    ["As known at", knownAt],
+    ["Projects", recipe.all_projects && "all"],
+    ["At most", `${counted(recipe.max_tokens, "token")} and ${counted(recipe.max_items, "item")}`],
+  ].filter(([, value]) => value);
+  return h(
+    "dl",
+    { "aria-label": "Filters" },
+    rows.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+  );
+}
+
 async function opened(query) {
   const found = await read("package", query);
   const { query: asked, thread, start } = found.recipe;
+  const isSaved = query.id && query.show !== "now";
   return [
     h("h1", {}, asked || (thread ? "What a resumed session gets" : start ? `Around ${start}` : "What always applies")),
     facts(
-      h("span", { class: "kind package" }, query.id ? "saved package" : "package"),
-      h("span", { class: "mono" }, found.id),
-      thread && h("a", { class: "reference", href: toThread(thread) }, "its thread"),
+      h("span", { class: "kind package" }, isSaved ? "saved package" : "package, as it would be now"),
+      isSaved && h("span", { class: "mono" }, found.id),
     ),
-    query.id &&
-      row(
-        asked && button("Try it as the memory is now", link("task", { q: asked, tokens: found.recipe.max_tokens })),
-        forgetButton(found.id, link("packages")),
-      ),
+    filters(found.recipe),
+    isSaved
+      ? row(
+          button("Try it now", link("packages", { id: found.id, show: "now" })),
+          forgetButton(found.id, () => leave(link("packages"))),
+        )
+      : query.id && row(button("Back to the saved one", link("packages", { id: query.id }))),
     packageView(found),
   ];
 }

@@ -5,7 +5,7 @@ import { read } from "../api.js";
 import { path } from "../cards.js";
 import { h } from "../dom.js";
 import { packageView } from "../package.js";
-import { failure, form, heading, note, section } from "../parts.js";
+import { failure, form, heading, linesField, note, section } from "../parts.js";
 import { short } from "../wording.js";
 
 const REASON_CHARS = 90;
@@ -34,31 +34,20 @@ async function answers(query) {
   ];
 }
 
-// Enter sends the prompt, as it does to an agent, and Shift+Enter starts a new line.
-function sendOnEnter(event) {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  event.target.form.requestSubmit();
-}
-
-export async function task({ q = "", tokens = "2000" }) {
-  const label = "A prompt, as you would give it to an agent";
+export async function task({ q = "", tokens }) {
+  const { tokens: usual } = await read("budget");
   return [
     heading("Try a task", "What an agent in a new session would be told. Trying leaves no trace in the memory."),
     form(
       "task",
       {},
       "Try it",
-      h(
-        "textarea",
-        { name: "q", rows: 2, placeholder: label, "aria-label": label, autofocus: !q && "", onkeydown: sendOnEnter },
-        q,
-      ),
+      linesField("q", q, "A prompt, as you would give it to an agent", { class: "tall", autofocus: !q && "" }),
       h(
         "label",
         { class: "soft" },
         "Tokens for recall ",
-        h("input", { type: "number", name: "tokens", value: tokens, min: 1 }),
+        h("input", { type: "number", name: "tokens", value: tokens ?? usual, min: 1 }),
       ),
     ),
     q && (await answers({ q, tokens }).catch(failure)),

@@ -1,13 +1,14 @@
 // One thread: its live path, with each abandoned branch at the turn where it forked.
 
 import { forgetButton } from "../actions.js";
-import { link, toItem, toThread } from "../addresses.js";
+import { leave, link, toItem, toThread } from "../addresses.js";
 import { read } from "../api.js";
 import { card, facts, subagentList } from "../cards.js";
 import { h, runs } from "../dom.js";
 import { badge, button, empty, fold, row } from "../parts.js";
 import { linked } from "../prose.js";
-import { counted, minute, words } from "../wording.js";
+import { toldCard } from "../told.js";
+import { bare, counted, minute, short, words } from "../wording.js";
 
 // Beyond this, branches of branches are indented no further.
 const DEEPEST = 3;
@@ -25,8 +26,22 @@ function toolWork(events) {
   return h("div", { class: "tools", "data-key": `from ${events[0].id}` }, fold(summary, events.map(message)));
 }
 
-const steps = (events) =>
-  runs(events, (each) => each.is_traffic).map((run) => (run[0].is_traffic ? toolWork(run) : run.map(message)));
+// Tool work is folded away, and what a hook said stands outside the fold.
+function steps(entries) {
+  const draw = (run) =>
+    run[0].when ? run.map((each) => toldCard(each, true)) : run[0].is_traffic ? toolWork(run) : run.map(message);
+  return runs(entries, (each) => each.is_traffic).map(draw);
+}
+
+// The events, each followed by what the hooks answered to it.
+function withTellings({ items, told, start }) {
+  const after = Map.groupBy(told, (each) => each.after);
+  const onBranch = ({ id, branch, depth }) => (after.get(id) ?? []).map((each) => ({ ...each, branch, depth }));
+  return [
+    ...(start ? [] : onBranch({ id: null, branch: null, depth: 0 })),
+    ...items.flatMap((each) => [each, ...onBranch(each)]),
+  ];
+}
 
 function stretch(events) {
   const [{ id, branch, depth, merged }] = events;
@@ -40,9 +55,11 @@ function stretch(events) {
   );
 }
 
-function wayfinder({ thread: { id }, landmarks, last }) {
+function wayfinder({ thread: { id }, landmarks, last, told }) {
   const landmark = (each) =>
     h("a", { href: toThread(id, each.id) }, each.is_branch && badge("branch", "past"), each.text);
+  const telling = ({ at, after, when, items }) =>
+    h("a", { href: toThread(id, after, at) }, h("small", {}, when), short(bare(items[0].told || items[0].label), 90));
   return h(
     "div",
     { class: "row wayfinder" },
@@ -50,6 +67,20 @@ function wayfinder({ thread: { id }, landmarks, last }) {
     button("End", toThread(id, last)),
     landmarks.length > 0 &&
       h("details", { class: "menu" }, h("summary", {}, "Go to a turn"), h("div", {}, landmarks.map(landmark))),
+    told.length > 0 &&
+      h(
+        "details",
+        { class: "menu" },
+        h(
+          "summary",
+          {},
+          `Told ${counted(told.length, "time")}, ${counted(
+            told.reduce((sum, each) => sum + each.tokens, 0),
+            "token",
+          )}`,
+        ),
+        h("div", {}, told.map(telling)),
+      ),
   );
 }
 
@@ -67,7 +98,7 @@ function header({ thread, parent }) {
     thread.source.path && facts(h("span", { class: "mono" }, thread.source.path)),
     row(
       button("What a resumed session gets", link("packages", { thread: thread.id })),
-      forgetButton(thread.id, link("threads"), "Forget this thread…"),
+      forgetButton(thread.id, () => leave(link("threads")), "Forget this thread…"),
     ),
   ];
 }
@@ -88,7 +119,11 @@ export async function thread(query) {
     wayfinder(page),
     start > 0 && to(Math.max(0, start - size), counted(start, "earlier event")),
     total
-      ? h("div", { class: "path" }, runs(page.items, (each) => each.branch).map(stretch))
+      ? h(
+          "div",
+          { class: "path", "data-at": query.told ? `told ${query.told}` : page.at },
+          runs(withTellings(page), (each) => each.branch).map(stretch),
+        )
       : empty("Nothing is left of this thread."),
     start + size < total && to(start + size, counted(total - start - size, "later event")),
   ];

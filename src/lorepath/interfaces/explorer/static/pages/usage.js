@@ -1,9 +1,12 @@
 // What each memory holds, against the blueprint's limits.
 
+import { OWN_SCOPE, project } from "../addresses.js";
 import { read } from "../api.js";
 import { h, runs } from "../dom.js";
-import { heading, note } from "../parts.js";
-import { count, size, words } from "../wording.js";
+import { heading, note, section } from "../parts.js";
+import { OWN_SCOPE_NAME, count, size, words } from "../wording.js";
+
+const NAMES = { max_nodes: "items (nodes)" };
 
 function gauge({ limit, used, maximum }) {
   const amount = limit === "max_bytes" ? size : count;
@@ -11,24 +14,35 @@ function gauge({ limit, used, maximum }) {
     h(
       "div",
       { class: "figure" },
-      h("span", {}, words(limit.replace("max_", ""))),
+      h("span", {}, NAMES[limit] ?? words(limit.replace("max_", ""))),
       h("span", {}, amount(used), maximum && h("span", { class: "soft" }, ` of ${amount(maximum)}`)),
     ),
     maximum && h("div", { class: "bar" }, h("span", { class: used > maximum ? "over" : "", share: used / maximum })),
   ];
 }
 
+function gauges(rows) {
+  const card = (run) =>
+    h("div", { class: `card ${run[0].memory}` }, h("span", { class: "kind" }, run[0].memory), run.map(gauge));
+  return h("div", { class: "grid" }, runs(rows, (each) => each.memory).map(card));
+}
+
 export async function usage() {
-  const { status, usage: rows } = await read("usage");
+  const { status, ...scopes } = await read("usage");
+  const isOwn = project === OWN_SCOPE;
+  const tile = ([memory, total]) => h("div", { class: "tile" }, h("b", {}, count(total)), memory);
+  const own = scopes.own.filter((each) => isOwn || scopes.own.some((one) => one.memory === each.memory && one.used));
   return [
-    heading("Usage", `Against the blueprint “${status.blueprint}”. The store is ${size(status.bytes)}.`),
-    h(
-      "div",
-      { class: "grid" },
-      runs(rows, (each) => each.memory).map((run) =>
-        h("div", { class: `card ${run[0].memory}` }, h("span", { class: "kind" }, run[0].memory), run.map(gauge)),
-      ),
-    ),
-    !rows.some((each) => each.maximum) && note("No limits are set. Run lorepath blueprint init to add some."),
+    heading("Usage", `Against the blueprint “${status.blueprint}”. The whole store is ${size(status.bytes)}.`),
+    !isOwn && [
+      section("Items seen from here", [
+        h("div", { class: "tiles" }, Object.entries(status.memories).map(tile)),
+        note("These are this project’s and your own together, as in lorepath status. Limits apply to each apart."),
+      ]),
+      section("This project", gauges(scopes.project)),
+    ],
+    section(OWN_SCOPE_NAME, own.length ? gauges(own) : note("It holds nothing.")),
+    ![...scopes.project, ...own].some((each) => each.maximum) &&
+      note("No limits are set. Run lorepath blueprint init to add some."),
   ];
 }

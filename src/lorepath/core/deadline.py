@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
+_LATE = "late work"
+
 
 def within(seconds: float, work: Callable[[], T]) -> T:
     """Return the work's result, or raise `TimeoutError`. Late work goes on in its thread until the process ends."""
@@ -28,4 +30,10 @@ def within(seconds: float, work: Callable[[], T]) -> T:
     worker.join(seconds)
     if results:
         return results[0]
+    worker.name = _LATE
     raise errors[0] if errors else TimeoutError(f"It passed its deadline of {seconds:g} s.")
+
+
+def is_late() -> bool:
+    """Return whether this is work that `within` has stopped waiting for, so that nobody will get its result."""
+    return threading.current_thread().name == _LATE
