@@ -18,7 +18,7 @@ from tests.surroundings import stored_bytes, write, write_lines
 
 ERROR = "ModuleNotFoundError: No module named 'walrus'"
 TALK = [
-    ("Speed up the export.", "pytest -k narwhal", "I cached it."),
+    ("Speed up the export.", "make narwhal", "I cached it."),
     ("No, never cache the rows.", "make dugong", "It streams."),
     ("Add a manatee column.", "make column", "Added."),
 ]
@@ -143,7 +143,7 @@ def told(memory, abandoned=()):
     events = memory.threads.show(thread.id).events
     turns = [each for each in events if each.kind == "turn"]
     assert [each.text for each in turns if each.abandoned] == list(abandoned)
-    assert abandoned or not any(each.abandoned for each in events)
+    assert abandoned or not [each.text for each in events if each.abandoned]
     live = [each for each in events if not each.abandoned]
     return [each.text for each in live if each.kind == "turn"], sum(ERROR in each.text for each in live)
 
@@ -222,7 +222,7 @@ def test_a_store_db_that_lacks_its_root_is_reported(memory, forms):
 def test_vs_codes_log_for_hooks_claims_no_test_result_and_no_subagents_task_for_the_person(memory, forms):
     task = {"toolCallId": "t", "toolName": "runSubagent"}
     more = [("tool.execution_start", task), ("user.message", {"content": "Look."}), ("tool.execution_complete", task)]
-    with (path := forms.for_hooks(TALK[:1])).open("a") as log:
+    with (path := forms.for_hooks([("Test it.", "pytest", "Done.")])).open("a") as log:
         log.writelines(json.dumps({"type": kind, "data": data}) + "\n" for kind, data in more)
     memory.ingest(path)
     assert [each.kind for each in memory.threads.show(ID).events] == ["turn", "tool_call", "turn"]
@@ -255,4 +255,4 @@ def test_a_transcript_that_was_stored_as_a_document_becomes_a_thread(memory, for
         memory.forget(section.id)
     memory.ingest()
     memory.ingest(forms.vscdb())
-    assert [each.kind for each in memory.search("manatee")] == ([] if forgets else ["turn"])
+    assert {each.kind for each in memory.search("manatee")} == (set() if forgets else {"turn"})

@@ -53,7 +53,10 @@ def merged(writer: Writer, project: str, read: list[Node], *, is_full: bool) -> 
     gone = _retire(writer, project, merge, stored)
     writer.retire_ids(each.id for each in derived if each.parent in gone and not each.reviewed)
     parents = (None, *(each.id for each in merge.path))
-    return [replace(each, parent=parent) for each, parent in zip(merge.path, parents, strict=False)]
+    path = [replace(each, parent=parent) for each, parent in zip(merge.path, parents, strict=False)]
+    for stub in (each for each in path if _is_erased(each) and stored.get(each.id, each).parent != each.parent):
+        writer.refile(project, stub)
+    return path
 
 
 class _Merge:
