@@ -138,7 +138,8 @@ def _changes(
     nodes = graph.get(each.item.id for place, each in enumerate(best) if each.body or place < _FOLLOWED)
     hits = ranking.top(_COMMITS_READ, among=ranking.of_kind(Kind.COMMIT))
     followed = [nodes[each.item.id] for each in best[:_FOLLOWED] if each.item.id in nodes]
-    unseen = 0 if request.unasked else _FOLLOWED_COMMITS
+    # A question may be about a choice that no item shows. A task's words only happen to be in such a commit.
+    unseen = 0 if request.unasked or request.form == "task" else _FOLLOWED_COMMITS
     since = (followed[0].node.occurred_at or 0) if followed else 0
     followed += [each.stored for each in hits[:unseen] if each.coverage >= tuning.NEAR_CHANGE]
     shown = [
