@@ -23,6 +23,7 @@ def test_the_summary_says_what_there_is_and_a_command_that_works(repo, cli, tmp_
     first = " ".join(cli("ingest").stdout.split())
     assert "now has 3 commits, 2 documents, 2 rules, 1 source file. It has no agent sessions yet" in first
     assert first.endswith('Try: lorepath files "round vouchers once"')
+    assert "ingest --history" not in cli("ingest", "--history").stdout
     assert "cart.py" in cli(*shlex.split(first.partition("Try: lorepath ")[2])).stdout
     cli("decision", "record", "Keep amounts in cents")
     second = " ".join(cli("ingest", chat(tmp_path / "chat.jsonl", "Hello there", "Hi")).stdout.split())

@@ -48,7 +48,7 @@ def ingest(memory: Memory, paths: tuple[str, ...], **options: Any) -> Reply:
     given it in the past.
     """
     report, failure = ingest_with_progress(memory, paths, **options)
-    return Reply(report, lambda: summary_of(report), failure=failure)
+    return Reply(report, lambda: summary_of(report, with_history=options["history"]), failure=failure)
 
 
 def ingest_with_progress(memory: Memory, paths: tuple[str, ...] = (), **options: Any) -> tuple[IngestReport, str]:
@@ -72,7 +72,7 @@ def ingest_with_progress(memory: Memory, paths: tuple[str, ...] = (), **options:
     return report, failure
 
 
-def summary_of(report: IngestReport) -> Iterator[str]:
+def summary_of(report: IngestReport, *, with_history: bool = True) -> Iterator[str]:
     yield f"Added {report.added:,}, updated {report.updated:,}, removed {report.removed:,}."
     counts = {
         "read": report.files_read,
@@ -88,15 +88,15 @@ def summary_of(report: IngestReport) -> Iterator[str]:
     if report.forgotten:
         yield f"Kept out {report.forgotten:,} that had been forgotten."
     yield from (f"  {line}" for line in display.table([(name, f"+{n:,}") for name, n in report.projects.items() if n]))
-    yield from _holdings_lines(report.holdings)
+    yield from _holdings_lines(report.holdings, with_history)
 
 
-def _holdings_lines(holdings: Holdings) -> Iterator[str]:
+def _holdings_lines(holdings: Holdings, with_history: bool) -> Iterator[str]:
     names = ("sessions", "commits", "documents", "decisions", "rules", "source_files")
     counts = {name.replace("_", " "): getattr(holdings, name) for name in names}
     if held := [f"{count:,} {name[:-1] if count == 1 else name}" for name, count in counts.items() if count]:
         yield from ("", *display.wrapped(f"This project now has {', '.join(held)}."))
-        if not holdings.sessions:
+        if not (holdings.sessions or with_history):
             yield "It has no agent sessions yet; `lorepath ingest --history` looks for them."
     if holdings.try_next:
         yield f"Try: {display.plain(holdings.try_next)}"
