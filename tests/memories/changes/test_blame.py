@@ -32,6 +32,18 @@ def test_lines_lead_to_their_commits_past_formatting_and_renames(memory, repo, c
     assert memory.decisions.why("http.py", k=1).more_changes == 1
 
 
+def test_a_file_is_explained_by_a_commit_that_only_deleted_lines_until_they_are_back(memory, repo, commits):
+    whole = SOURCE.format(3, q="'")
+    without = whole.replace("    attempts = 3\n", "")
+    deletion = repo.commit("Stop retrying\n\nA retry bills twice.", {"client.py": without}, date=at("11:00"))
+    memory.ingest()
+    assert blamed(memory, "client.py") == [(deletion, None), (commits[0], 2)]
+    assert blamed(memory, "client.py:1-2") == [(commits[0], 2)]
+    repo.commit("Retry again", {"client.py": whole}, date=at("12:00"))
+    memory.ingest()
+    assert deletion not in dict(blamed(memory, "client.py"))
+
+
 def test_a_commit_is_passed_over_for_what_it_does_or_if_listed_but_not_for_its_subject(memory, repo, commits):
     styled = repo.commit("style: format", {"client.py": SOURCE.format(4, q="'")}, date=at("11:00"))
     memory.ingest()

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -30,6 +31,7 @@ from lorepath.memories.knowledge.repository import commit_id
 from lorepath.memories.reasoning import why as reasoning
 from lorepath.memories.reasoning.results import Change, ChangeThread, Why
 from lorepath.memories.staleness.citations import Citation, parse_citation
+from lorepath.memories.staleness.later_changes import LaterChanges
 from lorepath.readers import checkout_files, git
 from lorepath.search.tuning import WHOLE_TOKENS
 from lorepath.store import file_history, identities
@@ -133,7 +135,8 @@ def _commits_behind(caller: Caller, graph: Graph, cited: Citation) -> tuple[list
                     f"From commits that are not in memory: {_lines(unknown)}. `lorepath ingest` reads new ones."
                 )
             ranked = sorted(stored, key=lambda each: (-counts[each], stored[each].recency))
-            return [(stored[each], counts[each]) for each in ranked], notes
+            deletions = [] if start else _deletions(caller, graph, path)
+            return [*((stored[each], counts[each]) for each in ranked), *((each, None) for each in deletions)], notes
     # A folder, a file that is gone, or a clone without old contents.
     files = identities.artifacts(graph, caller.here.family, path, parents=False)
     latest = file_history.commits_changing(graph, files, _LATEST)
@@ -143,6 +146,13 @@ def _commits_behind(caller: Caller, graph: Graph, cited: Citation) -> tuple[list
         notes.append("The lines could not be traced, so these are the latest changes to the whole file.")
     telling = [each for each in latest if not noise_of_commit(each.node.text)] or latest
     return [(each, None) for each in sorted(telling, key=lambda each: each.recency)], notes
+
+
+def _deletions(caller: Caller, graph: Graph, path: str) -> list[Stored]:
+    """Return the file's last commits while they only took lines away. No line leads to them, and none undid them."""
+    files, later = identities.artifacts(graph, caller.here.family, path, parents=False), LaterChanges(graph)
+    latest = sorted(file_history.commits_changing(graph, files, _LATEST), key=lambda each: each.recency)
+    return list(takewhile(later.only_deletes, latest))
 
 
 def commits_behind_names(workspace: Workspace, graph: Graph, text: str) -> list[Stored]:

@@ -147,6 +147,10 @@ class LaterChanges:
             found += [Loss(by, each) for each in data.overwritten if each.commit == commit.id]
         return sorted(found, key=lambda each: (-each.lines.lines, each.by.recency))
 
+    def only_deletes(self, commit: Stored) -> bool:
+        own = self._own(commit)
+        return own.removed > 0 == own.written
+
     def shows_here(self, loss: Loss) -> bool:
         """Return whether the checkout shows the change too, as another branch or a revert may not."""
         present = _line_hashes(self._text(loss.by.scope, loss.lines.path))
