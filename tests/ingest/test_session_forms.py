@@ -145,6 +145,7 @@ def told(memory, abandoned=()):
     assert [each.text for each in turns if each.abandoned] == list(abandoned)
     assert abandoned or not [each.text for each in events if each.abandoned]
     live = [each for each in events if not each.abandoned]
+    assert [each.parent for each in live[1:]] == [each.id for each in live[:-1]]
     return [each.text for each in live if each.kind == "turn"], sum(ERROR in each.text for each in live)
 
 
@@ -256,3 +257,19 @@ def test_a_transcript_that_was_stored_as_a_document_becomes_a_thread(memory, for
     memory.ingest()
     memory.ingest(forms.vscdb())
     assert {each.kind for each in memory.search("manatee")} == (set() if forgets else {"turn"})
+
+
+def test_a_session_of_which_every_event_was_forgotten_stays_so(memory, store, forms):
+    memory.ingest(forms.jsonl(TALK[2:]))
+    memory.forget([each.id for each in memory.threads.show(ID).events])
+    memory.ingest(forms.vscdb(TALK[2:]))
+    assert b"manatee" not in stored_bytes(store)
+
+
+def test_a_repeated_prompt_is_not_taken_for_a_forgotten_one(memory, store, forms):
+    talk = [TALK[0], ("Go on.", "make one", "One."), TALK[2], ("Go on.", "make two", "Two.")]
+    memory.ingest(forms.jsonl(talk))
+    memory.forget([each.id for each in memory.threads.show(ID).events if each.text in (TALK[0][0], TALK[2][0])])
+    memory.ingest(forms.vscdb(talk[:3]))
+    assert b"manatee" not in stored_bytes(store)
+    assert told(memory)[0] == [each for each in turns(talk) if each not in (TALK[0][0], TALK[2][0])]

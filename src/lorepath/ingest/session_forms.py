@@ -5,22 +5,20 @@ kept once, from the full form where that has it. A turn keeps the id under which
 person's verdicts. An exchange of which something was forgotten is never replaced, since the other form still has that.
 """
 
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import zip_longest
+import math
+from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec.structs import replace
 
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import ABANDONED, Link, Node
 from lorepath.core.model.thread_tree import effective_parents, live_path
+from lorepath.ingest.exchange_pairs import Exchange, is_prompt, paired, words_of
 from lorepath.store import threads, tombstones
 from lorepath.store.duplicates import retire_thread
-from lorepath.store.rows import load, rows_where
+from lorepath.store.rows import Row, load, rows_where
 from lorepath.store.writer import Writer
-
-Exchange = list[Node]
-"""A prompt and what followed it."""
 
 
 def take_over(writer: Writer, project: str, former: str, thread: str) -> None:
@@ -43,6 +41,8 @@ def merged(writer: Writer, project: str, read: list[Node], *, is_full: bool) -> 
     thread, source, own = read[0].thread or "", read[0].source, {each.id for each in read}
     in_thread = rows_where(writer, "thread", [thread], current=True)
     rows = [row for row in in_thread if row.step is not None]
+    if not rows and any(row.kind == Kind.THREAD and row.source != source for row in in_thread):
+        return []  # Every event of another form was erased, which leaves no stubs.
     if all(row.source == source or (row.id in own and row.kind == Kind.ERASED) for row in rows):
         return read
     stored = {each.id: each.node for each in load(writer, sorted(rows, key=lambda row: row.born))}
@@ -56,7 +56,16 @@ def merged(writer: Writer, project: str, read: list[Node], *, is_full: bool) -> 
     path = [replace(each, parent=parent) for each, parent in zip(merge.path, parents, strict=False)]
     for stub in (each for each in path if _is_erased(each) and stored.get(each.id, each).parent != each.parent):
         writer.refile(project, stub)
+    writer.retire(_out_of_order(path, {row.id: row for row in rows}), at=0)
     return path
+
+
+def _out_of_order(path: list[Node], rows: dict[str, Row]) -> list[Row]:
+    """Return the rows that have to be written anew, since a thread is listed and searched in the order of arrival."""
+    found = [row for each in path if ((row := rows.get(each.id)) or each).kind != Kind.ERASED]
+    births = pairwise(row.born if row else math.inf for row in found)
+    first = next((place for place, (before, born) in enumerate(births, 1) if born < before), len(found))
+    return [row for row in found[first:] if row]
 
 
 class _Merge:
@@ -70,7 +79,7 @@ class _Merge:
         # What a pause hides now may have been read before it.
         self._read = [stored.get(each.id, each) if _is_erased(each) else each for each in read]
         self._own = {each.id for each in read}
-        self.prompts = {each.text for each in read if _is_prompt(each)}
+        self.prompts = {each.text for each in read if is_prompt(each)}
         self.path: list[Node] = []
         self.replaced: list[tuple[Exchange, Exchange, str]] = []
         """The events that gave way, with those that stand for them and the last event of the path up to there."""
@@ -79,34 +88,18 @@ class _Merge:
         return event.id not in self._own if _is_erased(event) else event.source != self._source
 
     def run(self, path: list[Node]) -> None:
-        pairs = list(_paired(self._exchanges(path), self._exchanges(self._read)))
+        pairs = paired(path, self._read)
         last_stored = max(place for place, (old, _) in enumerate(pairs) if old or not place)
         has_gaps = any(map(_is_erased, path))
-        hidden = 0  # A stub does not say what it was, so each of the other form's may stand for a prompt.
         for place, (old, new) in enumerate(pairs):
-            if old and self._was_taken_back(old, new):
-                self.path += new
-            elif old:
-                hidden = sum(_is_erased(each) and self.is_foreign(each) for each in old)
+            if old and not self._was_taken_back(old, new):
                 self._choose(old, new)
-            elif hidden:
-                hidden -= 1
-                self._keep([], new)
-            elif self._is_full or has_gaps or place > last_stored:  # A brief form may keep what was taken back.
+            elif old or self._is_full or has_gaps or place > last_stored:  # A brief form may keep what was taken back.
                 self.path += new
-
-    def _exchanges(self, events: Sequence[Node]) -> list[Exchange]:
-        """Split a path at its prompts. The first exchange is what came before any."""
-        found: list[Exchange] = [[]]
-        for event in events:
-            if _is_prompt(event) and not _is_erased(self._stored.get(event.id, event)):
-                found.append([])
-            found[-1].append(event)
-        return found
 
     def _was_taken_back(self, old: Exchange, new: Exchange) -> bool:
         """Return whether this form once had the stored prompt, and has another or none in its place."""
-        if not _is_prompt(old[0]) or (new and new[0].text == old[0].text):
+        if not is_prompt(old[0]) or (new and new[0].text == old[0].text):
             return False
         return any(each.source == self._source for each in (old if self._is_full else old[:1]))
 
@@ -152,14 +145,6 @@ def _other_path(stored: dict[str, Node], head: str | None, merge: _Merge) -> lis
     return next((path for path in copies if any(_is_erased(e) or e.text in merge.prompts for e in path)), live)
 
 
-def _paired(old: list[Exchange], new: list[Exchange]) -> Iterator[tuple[Exchange, Exchange]]:
-    """Pair exchanges by their prompts, and those that the forms word differently by their order."""
-    yield old.pop(0), new.pop(0)
-    matcher = SequenceMatcher(None, [each[0].text for each in old], [each[0].text for each in new], autojunk=False)
-    for _, first_old, end_old, first_new, end_new in matcher.get_opcodes():
-        yield from zip_longest(old[first_old:end_old], new[first_new:end_new], fillvalue=[])
-
-
 def _retire(writer: Writer, project: str, merge: _Merge, stored: dict[str, Node]) -> set[str]:
     """Retire the replaced events, and return their ids.
 
@@ -173,18 +158,14 @@ def _retire(writer: Writer, project: str, merge: _Merge, stored: dict[str, Node]
     for each in stored.values():  # A branch that was really abandoned stays one.
         if each.parent in ends and each.id not in ends and each.id not in live:
             writer.refile(project, replace(each, parent=ends[each.parent]))
-    writer.retire_ids(ends)
+    writer.retire_ids(ends, at=0)  # As of any time, the session is told once.
     return set(ends)
 
 
 def _say_the_same(one: Node, other: Node) -> bool:
-    """Return whether either event's words are in the other's. The forms have different names for a tool."""
-    words = [each.text.partition(": ")[2] if each.kind == Kind.TOOL_CALL else each.text for each in (one, other)]
+    """Return whether either event's words are in the other's."""
+    words = words_of(one), words_of(other)
     return one.kind == other.kind and all(words) and (words[0] in words[1] or words[1] in words[0])
-
-
-def _is_prompt(event: Node) -> bool:
-    return event.kind == Kind.TURN and event.origin == "human"
 
 
 def _is_erased(event: Node) -> bool:

@@ -149,8 +149,9 @@ class ThreadWriter:
             if record := self._forms.get(thread):
                 if record.former_key:
                     session_forms.take_over(writer, project, thread_id(project, record.former_key), thread)
-                events += session_forms.merged(writer, project, list(read), is_full=record.form == "full")
-                self._heads[project, thread] = events[-1].id, True
+                if path := session_forms.merged(writer, project, list(read), is_full=record.form == "full"):
+                    events += path
+                    self._heads[project, thread] = path[-1].id, True
             else:
                 events += read
         return events
