@@ -352,11 +352,8 @@ def steps_of(command: str, cwd: str, root: str) -> list[Step]:
             steps.append(Step(written, folder_in(root, cwd), part.piped, saves_to=saves_to))
             if part.written[0] == "cd" and len(part.written) > 1:
                 named = part.written[1].strip("\"'")
-                cwd = (
-                    named.rstrip("/")
-                    if named[:1] in "~$" or named[1:2] == ":"
-                    else posixpath.normpath(posixpath.join(cwd, named))
-                )
+                folder = "" if named[1:2] == ":" else cwd
+                cwd = named if named[:1] in "~$" else posixpath.normpath(posixpath.join(folder, named))
         elif part == "(":
             outer.append(cwd)
         elif part == ")" and outer:

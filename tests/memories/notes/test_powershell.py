@@ -31,6 +31,7 @@ def lessons_from(store, *steps):
     [
         ("gh pr diff 7 `\n  --stat", "unknown flag: --stat", "gh pr diff 7 `\n  --name-only", "--name-only`"),
         ("tea sync", "error: REGION is not set", "$env:REGION = 'eu'; tea sync", "`$env:REGION='eu'`"),
+        ("npm run build", NO_PACKAGE, r"Set-Location C:\shop\web\app; npm run build", "web/app"),
         ("pytest a", "No module named 'shop'", r"& .\.venv\Scripts\python.exe -m pytest a", "python.exe -m pytest"),
     ],
 )

@@ -18,7 +18,7 @@ from lorepath.store.graph import Graph
 KINDS = (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.VALIDATION, Kind.EDIT, Kind.REJECTION, Kind.CORRECTION)
 """The kinds of node that calls are made from."""
 
-_HIDES_ERRORS = re.compile(r"2> ?/dev/null|&> ?/dev/null|/dev/null 2>&1|\|\||2>&1 *\| *(?!head|tail|tee)\w")
+_HIDES_ERRORS = re.compile(r"2> ?(?:/dev/null|\$null)|&> ?/dev/null|/dev/null 2>&1|\|\||2>&1 *\| *(?!head|tail|tee)\w")
 # Other corrections ask a question or add a request, and say nothing of the last call.
 _PUSHES_BACK = re.compile(r"n't\b|\b(?:no|not|dont|never|stop|wrong|undo|revert|instead|always)\b|不|别", re.IGNORECASE)
 _OPENING_CHARS = 100
@@ -110,7 +110,8 @@ def _calls(session: str, nodes: Sequence[Node]) -> list[Call]:
     for node in nodes:
         data = CallData.of_event(node, node.text, is_call=node.kind == Kind.TOOL_CALL)
         if node.kind == Kind.TOOL_CALL:
-            call = Call(data.tool, data.command, data.cwd, "", data.paths, data.status, "", data.printed)
+            cwd = data.cwd.replace("\\", "/")
+            call = Call(data.tool, data.command, cwd, "", data.paths, data.status, "", data.printed)
             call.session = session
             call.time, call.nodes, call.edits = node.occurred_at or 0, [node], edits_files(data.command)
             calls.append(call)
