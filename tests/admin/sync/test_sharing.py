@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from lorepath.admin.sync import derivation
 from lorepath.api.group import workspace_of
 from lorepath.store.thread_moves import move_thread
 from tests.admin.stocked import TALK, found, own_blueprint, stock
@@ -223,3 +224,19 @@ def test_reading_a_file_again_retires_nothing_that_another_machine_read_at_that_
     desktop.ingest(reread=True)
     settle(desktop, laptop)
     assert laptop.texts("okapi") == desktop.texts("okapi") == ["The okapi sleeps."]
+
+
+def test_a_little_more_in_a_large_project_is_derived_by_the_next_session(laptop, desktop, monkeypatch):
+    monkeypatch.setattr(derivation, "_MANY_THREADS", 1)
+    monkeypatch.setattr(derivation, "_GROWTH", 0.9)
+    with laptop.open() as memory:
+        agent = Agent(memory, laptop.checkout)
+        agent.session(ok("ls"), times=3)
+        settle(laptop, desktop)
+        agent.session(*no_stat(), times=3)
+        taught = agent.lessons
+    settle(laptop, desktop)
+    with desktop.open() as memory:
+        assert Agent(memory).lessons == []
+        memory.sessions.start("next")
+        assert Agent(memory).lessons == taught != []

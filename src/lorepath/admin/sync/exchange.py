@@ -5,7 +5,7 @@ Each step commits with the note that it was done, and doing one twice changes no
 
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,22 +15,18 @@ from lorepath.admin import forget_arrived
 from lorepath.admin.removal import scrub_if_due
 from lorepath.admin.sync import incoming, joining, outgoing, projects, state
 from lorepath.admin.sync.bundles import Bundle
+from lorepath.admin.sync.derivation import derive, note_arrival
 from lorepath.admin.sync.folder import SyncFolder
 from lorepath.admin.sync.ledger import Ledger
 from lorepath.admin.sync.listing import CHANGES, ERASURES, root_of
 from lorepath.admin.sync.tidying import tidy
 from lorepath.core.errors import BlueprintError, InputError, LimitError, LorepathError, StoreError
 from lorepath.core.model.ids import make_id
-from lorepath.ingest import deriver_loop
-from lorepath.ingest.derivers import DERIVERS, ProjectDeriver
 from lorepath.store import catalog, versions
-from lorepath.store.duplicates import retire_duplicates
 from lorepath.store.log import encode, last_seq
-from lorepath.store.schema import drop_meta
 from lorepath.store.store import WAIT_SECONDS
 from lorepath.store.writer import Writer
 from lorepath.workspace.distill_state import sole_turn
-from lorepath.workspace.projects import identity
 from lorepath.workspace.workspace import Workspace
 
 # A file holds the changes of so many events. Taking it in holds the write lock for a few tenths of a second.
@@ -100,7 +96,7 @@ class _Exchange:
         self._result = SyncResult(folder=choice.folder)
         self._began_at, progress = self._store.ask(last_seq), self._store.ask(state.progress_of)
         if progress.key_id != choice.key_id or (is_new and progress.files.keys().isdisjoint(self._folder.files)):
-            progress = state.Progress(choice.key_id, joined=self._began_at, underived=progress.underived)
+            progress = state.Progress(choice.key_id, joined=self._began_at, changed=progress.changed)
         if is_new and not self._folder.files:
             self._result.notices.append(
                 f"On each of your other machines, run `lorepath sync FOLDER` once this folder has been carried there. "
@@ -113,18 +109,12 @@ class _Exchange:
         self._apply_erasures()
         self._release()
         self._receive()
-        self._derive()
+        derive(self._workspace, self._progress, self._began_at)
         self._send()
         self._result.notices += tidy(self._workspace, self._ledger)
         self._ledger.close()
         self._result.problems += joining.rival_keys(self._choice)
         return self._result
-
-    def _writer(self, writer: Writer) -> Writer:
-        """Return a writer whose events are not sent on, because every machine makes them for itself."""
-        own = Writer(writer.log, writer.owner, versions.received_channel(), writer.now)
-        own.grown = writer.grown
-        return own
 
     def _apply_erasures(self) -> None:
         workspace, arrived = self._workspace, dict(self._ledger.unread(ERASURES))
@@ -157,33 +147,17 @@ class _Exchange:
         for name, bundle in self._ledger.unread(CHANGES):
             try:
                 with self._workspace.write(register=False) as writer:
-                    arrival = incoming.Arrival(self._workspace, self._writer(writer), bundle)
+                    arrival = incoming.Arrival(self._workspace, incoming.unsent(writer), bundle)
                     arrival.take()
-                    self._progress.underived |= arrival.projects
+                    note_arrival(self._progress, arrival.counts, arrival.judged)
                     self._ledger.save()
             except (LimitError, BlueprintError) as error:
                 self._ledger.leave(name, str(error).removesuffix("."))
                 continue
-            self._result.received += arrival.count
+            self._result.received += arrival.counts.total()
             self._hold(arrival.held)
             self._ledger.note_read(name, bundle, is_clean=arrival.is_clean)
             self._ledger.save()
-
-    def _derive(self) -> None:
-        workspace, known = self._workspace, self._store.ask(catalog.projects)
-        # A verdict in the owner's own scope bears on every project.
-        for key in sorted(known if "" in self._progress.underived else self._progress.underived & known.keys()):
-            family = identity.family_of(known, known[key])
-            if len(family) > 1:
-                with workspace.write(register=False) as writer:
-                    retire_duplicates(self._writer(writer), family[0])
-            with suppress(BlueprintError):  # Every read of that project says so.
-                deriver_loop.catch_up(workspace, key, self._began_at, lambda *_: None, backfill=True)
-            if not identity.values(self._store.ask(catalog.aliases, family), identity.CHECKOUT):
-                with self._store.writing() as log:  # They will find more once the project's files have been read.
-                    for deriver in (each for each in DERIVERS if isinstance(each, ProjectDeriver)):
-                        drop_meta(log, deriver_loop.note_of(deriver, key, workspace.owner))
-        self._progress.underived = set()
 
     def _send(self) -> None:
         progress = self._progress

@@ -1,5 +1,6 @@
 """Taking another machine's changes in. Of a node's versions the highest in rank stands, in whatever order they come."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -52,14 +53,22 @@ def cleaned(tx: Transaction, changes: Sequence[Change], places: ProjectMap) -> l
     )
 
 
+def unsent(writer: Writer) -> Writer:
+    """Return a writer whose events are not sent on, because every machine makes them for itself."""
+    own = Writer(writer.log, writer.owner, versions.received_channel(), writer.now)
+    own.grown = writer.grown
+    return own
+
+
 class Arrival:
     """The taking in of one bundle of changes, within one transaction."""
 
     def __init__(self, workspace: Workspace, writer: Writer, bundle: Bundle) -> None:
         self._workspace, self._writer, self._bundle = workspace, writer, bundle
-        self.count = 0
-        self.projects: set[str] = set()
-        """The projects that changed. The owner's own scope has the empty key, here and in `held`."""
+        self.counts: Counter[str] = Counter()
+        """The items taken in, by project. The owner's own scope has the empty key, here and below."""
+        self.judged: set[str] = set()
+        """The projects that have had a verdict, or lost a thread, which changes at once what should be derived."""
         self.held: set[str] = set()
         """The projects of which something was refused, because they are excluded or a blueprint denies it."""
         self.is_clean = True
@@ -69,7 +78,7 @@ class Arrival:
         writer, bundle = self._writer, self._bundle
         places = ProjectMap(writer, writer.owner, bundle.projects)
         places.register(writer)
-        self.projects |= {places.scope(key) for key, each in bundle.projects.items() if each.merged_into}
+        self.counts.update(dict.fromkeys(map(places.scope, bundle.projects), 0))
         changes = cleaned(writer, bundle.changes, places)
         self.is_clean = changes == list(bundle.changes)
         changes = self._allowed([replace(each, scope=places.scope(each.scope)) for each in changes])
@@ -119,7 +128,7 @@ class Arrival:
                 writer.log.append(events)
                 events = []
                 move_thread(writer, node.id, before.scope, change.scope)
-                self.projects.add(before.scope)
+                self.judged.add(before.scope)
             steps: list[tuple[int | None, Payload]] = [(change.valid_from, node)]
             if change.retired_at is not None:
                 is_stored = before and before.node.revision == node.revision
@@ -128,8 +137,9 @@ class Arrival:
             owner = change.owner or writer.owner
             events += [Event(0, change.scope, owner, channel, at, writer.now, payload) for at, payload in steps]
             standing[node.id] = change
-            self.count += not node.implied
-            self.projects.add(project_of(change.scope) or "")
+            self.counts[project := project_of(change.scope) or ""] += not node.implied
+            if node.reviewed or node.kind == Kind.DISMISSAL:
+                self.judged.add(project)
             writer.grown.add((change.scope, node.memory))
         writer.log.append(events)
         writer.log.flush()

@@ -58,8 +58,10 @@ class Progress(Struct):
     """The projects of which something was held back, either way, each with a hash of the rules that did so."""
     released: set[str] = set()
     """The projects whose rules have changed since, and that are still to be sent again."""
-    underived: set[str] = set()
-    """The projects that have received something since the derivers ran."""
+    changed: dict[str, bool] = {}
+    """The projects that have received something in a sync that has yet to end, and whether any of it is a verdict."""
+    underived: dict[str, int] = {}
+    """How many items each project has received since a sync last ran its derivers."""
     cleaned: int = 0
     redactor: int = 0
     """The last event, and the version of the redaction rules, that the folder's files were checked against."""
