@@ -13,6 +13,7 @@ from lorepath.admin import forget_indexed_files, forget_targets
 from lorepath.admin.document_names import DocumentNames
 from lorepath.admin.forget_titles import Titles, titles_repeating
 from lorepath.admin.removal import ask_for_scrub, remove, scrub_if_due
+from lorepath.admin.sync.state import progress_of
 from lorepath.core.errors import InputError
 from lorepath.core.model.data import CallData, Data, PersonaData
 from lorepath.core.model.items import Item
@@ -38,6 +39,7 @@ from lorepath.workspace.workspace import Workspace
 _OPENING_CHARS = 16
 # Likewise a result clips its call's command.
 _COMMAND_CHARS = 60
+_SYNCED = "What was synced stays in the sync folder and on your other machines until they and this one have synced."
 
 
 def surviving_replies(tx: Transaction, going: set[str], asked: set[str]) -> list[Stored]:
@@ -66,7 +68,7 @@ class ForgetReport(Struct, frozen=True, kw_only=True):
     backups: tuple[str, ...]
     """The user's backups and exports that were made while the text was here, and still exist."""
     notices: tuple[str, ...] = ()
-    """On a shared database, who could read the text and what erasure does not reach."""
+    """On a shared database, who could read the text and what erasure does not reach, as for a synced store."""
     dry_run: bool = False
     kinds: dict[str, int] = {}
     """The number of items of each kind."""
@@ -197,7 +199,7 @@ def _report(store: Store, plan: _Plan) -> ForgetReport:
         backups=tuple(each for each in store.ask(_copies_holding, plan.rows) if each not in own_backups),
         deleted_backups=own_backups,
         still_in=tuple(sorted(plan.still_in)),
-        notices=(WHO_CAN_READ, REACH_OF_ERASURE) if store.shared else (),
+        notices=(WHO_CAN_READ, REACH_OF_ERASURE) if store.shared else (_SYNCED,) * bool(store.ask(progress_of).key_id),
     )
 
 

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
+from lorepath.core.model.data import ThreadData
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node
-from lorepath.store import catalog, erasure
+from lorepath.store import catalog, erasure, threads, versions
 from lorepath.store.rows import load, rows_where
 from lorepath.store.writer import Writer
 
@@ -35,6 +36,27 @@ def retire_duplicates(writer: Writer, head: str) -> None:
                 retire_thread(writer, each.id)
             else:
                 writer.retire_ids([each.id])
+
+
+def retire_sessions_read_twice(writer: Writer) -> None:
+    """Keep one copy of each session that two machines put in different projects, unless the user sent it to one.
+
+    Every machine keeps the same one: the longest, and among equals that with the highest id.
+    """
+    writer.log.flush()
+    begun = defaultdict(list)
+    for row in erasure.rows_in_scopes(writer, erasure.all_scopes(writer), [Kind.THREAD]):
+        if row.ended_at is None and row.source and row.occurred_at:
+            begun[row.occurred_at].append(row)
+    copies = defaultdict(list)
+    for each in load(writer, [row for own in begun.values() if len({r.scope for r in own}) > 1 for row in own]):
+        if each.node.ref and not ThreadData.of(each).sent:
+            copies[_identity(each.node)].append(each)
+    for group in (each for each in copies.values() if versions.from_other_machines(writer, (one.id for one in each))):
+        length = {each.id: sum(threads.event_counts(writer, [each.id])[each.id].values()) for each in group}
+        kept = max(group, key=lambda each: (length[each.id], each.id))
+        for each in (one for one in group if one.scope != kept.scope):
+            retire_thread(writer, each.id)
 
 
 def _identity(node: Node) -> tuple[object, ...]:

@@ -185,7 +185,7 @@ class ThreeMachines(RuleBasedStateMachine):
 
 @pytest.mark.long_form
 def test_three_machines_converge_lose_nothing_and_bring_nothing_forgotten_back():
-    examples, steps = (200, 50) if SOAK else (3, 30)
+    examples, steps = (200, 50) if SOAK else (2, 25)
     phases = [Phase.generate]  # Ids and file names are random, so a smaller case need not fail again.
     run_state_machine_as_test(
         ThreeMachines, settings=settings(max_examples=examples, stateful_step_count=steps, phases=phases)

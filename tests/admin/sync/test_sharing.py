@@ -240,3 +240,27 @@ def test_a_little_more_in_a_large_project_is_derived_by_the_next_session(laptop,
         assert Agent(memory).lessons == []
         memory.sessions.start("next")
         assert Agent(memory).lessons == taught != []
+
+
+def test_a_session_that_each_machine_put_in_another_project_is_kept_once(laptop, machine):
+    other = machine("desktop", project="depot")
+    laptop.ingest([chat(laptop.home / "talk.jsonl", *TALK[:2])])
+    other.ingest([chat(other.home / "talk.jsonl", *TALK)])
+    other.join(laptop)
+    settle(laptop, other)
+    for each in (laptop, other):
+        assert (each.texts("tapir"), each.texts("complete")) == ([TALK[1]], [TALK[3]])
+
+
+def test_a_verdict_on_a_request_carries_no_words_of_a_project_that_is_kept_local(laptop, desktop):
+    for day, project in enumerate(("shop", "diary") * 3, 1):
+        with laptop.open(project=project) as memory:
+            said = f"Always run the okapi linter before you commit, said in the {project}."
+            memory.ingest([chat(laptop.home / f"{day}.jsonl", "Go.", "Done.", said, thread=day, day=f"2026-05-0{day}")])
+    with laptop.open() as memory:
+        memory.projects.keep_local("diary")
+        memory.persona.reject(memory.persona.review()[0].id)
+    settle(laptop, desktop)
+    assert b"in the diary" not in decrypted(laptop.folder, laptop.sync_key())
+    with desktop.open() as memory:
+        assert (desktop.has("in the shop"), memory.persona.review()) == (True, [])

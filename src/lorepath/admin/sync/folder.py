@@ -52,7 +52,9 @@ class SyncFolder:
         except OSError as error:
             raise ReadError(f"it cannot be read: {error.strerror}") from error
         except (InvalidToken, zstandard.ZstdError, msgspec.DecodeError) as error:
-            raise ReadError("it is damaged, or not wholly carried yet") from error
+            raise ReadError(
+                "it is damaged, or not wholly carried yet. If it stays so, delete it, and its machine sends it again"
+            ) from error
 
     def write(self, bundle: Bundle, position: int) -> str:
         """Write a new file and return its name. Readers take a machine's files in the order of their `position`."""
@@ -61,6 +63,8 @@ class SyncFolder:
             folder.mkdir(exist_ok=True)
         with atomic_write(self.root / name) as stream:
             stream.write(self._cipher.encrypt(zstandard.compress(msgspec.json.encode(bundle))))
+        with suppress(OSError):  # The carrier, or the owner on another machine, may be another user to the system.
+            (self.root / name).chmod(self.root.stat().st_mode & 0o666)
         self.files.append(name)
         return name
 

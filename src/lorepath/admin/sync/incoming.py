@@ -122,7 +122,7 @@ class Arrival:
         }
         for change in changes:
             node, before = change.node, standing.get(change.node.id)
-            if before and (node.implied or node.kind == Kind.ERASED or _rank(change) <= _rank(before)):
+            if before and (node.implied or _rank(change) <= _rank(before)):
                 continue
             if before and node.kind == Kind.THREAD and before.scope != change.scope:
                 writer.log.append(events)

@@ -14,7 +14,7 @@ from lorepath.store import catalog, threads, versions
 from lorepath.store.database import Transaction
 from lorepath.store.graph import Graph
 from lorepath.store.rows import load, rows_where
-from lorepath.store.tombstones import ends_of
+from lorepath.store.tombstones import ends_of, grounds_of
 from lorepath.store.versions import Span, Version
 from lorepath.workspace.workspace import Workspace
 
@@ -51,6 +51,7 @@ def changes_in(workspace: Workspace, graph: Graph, span: Span, only: Collection[
     staying = projects.staying(graph)
     # A node's later revision can withhold an earlier one.
     withheld = withheld_among(workspace, graph, [each for _, each in pairs if project_of(each.scope) not in staying])
+    withheld |= {each.id for _, each in pairs if each.node.kind == Kind.REQUEST and _quotes(graph, each.node, staying)}
     changes, held = [], set[str]()
     for version, stored in (pair for pair in pairs if span.holds(pair[0])):
         node: Node | None = stored.node
@@ -77,6 +78,11 @@ def head_of(tx: Transaction, thread: str) -> Head | None:
         return None
     events = [row for row in rows_where(tx, "thread", [thread], current=True) if row.step is not None]
     return Head(max(row.occurred_at or 0 for row in events), len(events), leaf)
+
+
+def _quotes(tx: Transaction, node: Node, keys: set[str]) -> bool:
+    """Return whether a node has words from one of these projects, as a request made in several of them does."""
+    return any(project_of(row.scope) in keys for row in rows_where(tx, "id", grounds_of(node)))
 
 
 def _project(scope: str) -> str:
