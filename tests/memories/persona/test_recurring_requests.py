@@ -280,3 +280,12 @@ def test_a_sentence_is_not_proposed_beside_a_longer_one_that_holds_it(memory):
     second = "publish preview builds, attach screenshots of changed pages"
     ask(memory, *[f"{first}, {second}"] * 3, *[first] * 2)
     assert texts(memory.persona.review()) == [first]
+
+
+def test_a_slash_command_s_lone_setting_and_a_line_of_json_are_no_requests(memory):
+    agent = Agent(memory)
+    command = "<command-name>/release</command-name>\n<command-args>{}</command-args>"
+    agent.session(command.format("patch"), ok("tea bump --smallest"), times=6)
+    agent.session('"uploaded": "wheels archives checksums",', times=3)
+    agent.session(command.format("sign the tag first"), times=3)
+    assert texts(memory.persona.review()) == ["sign the tag first"]

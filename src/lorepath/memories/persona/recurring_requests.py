@@ -85,7 +85,8 @@ def _as_typed(turn: Stored) -> Stored | None:
     if turn.node.kind != Kind.COMMAND:
         return turn
     name, _, arguments = turn.node.text.partition(" ")
-    return replace(turn, node=replace(turn.node, text=arguments)) if name.startswith("/") and arguments else None
+    is_worded = name.startswith("/") and (" " in arguments.strip() or not arguments.isascii())  # Not a lone setting.
+    return replace(turn, node=replace(turn.node, text=arguments)) if is_worded else None
 
 
 def _projects(graph: Graph, sayings: Sequence[Saying]) -> set[str | None]:

@@ -17,7 +17,9 @@ from lorepath.core.text.typed_text import typed_sentences
 QUOTE_CHARS, MOST_QUOTES = 300, 10
 _CLAUSE_END = re.compile(r"[,;:]\s|[，；、]|\s[-–—]+\s|\s\(|\s(?:and|but|then|so|because|if)\s", re.IGNORECASE)
 # A path from the root points at a plan, a screenshot or a log of the moment. The rest mark a program's output.
-_NOT_A_REQUEST = re.compile(r"(?<![\w./:])(?:~?/[\w.-]+/|[a-z]:\\)|\[[\w:. ]+\]|\d:\d\d|\w: \S.*\w: \S|\w[\w)]:\d|:$")
+_NOT_A_REQUEST = re.compile(
+    r"^\W*\"\w+\": |(?<![\w./:])(?:~?/[\w.-]+/|[a-z]:\\)|\[[\w:. ]+\]|\d:\d\d|\w: \S.*\w: \S|\w[\w)]:\d|:$"
+)
 _LINK = re.compile(r"https?://\S+|(?<=\w)\.[a-z]{1,4}\b(?![./])|['’]\w{0,2}\b")
 _DRAWN_OUT = re.compile(r"(.)\1{2,}")
 _UNSPACED = "\u0e00-\u0eff\u3041-\u9fff"
