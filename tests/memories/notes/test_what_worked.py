@@ -3,6 +3,8 @@
 import pytest
 
 from tests.memories.notes.agents import bad, ok
+from tests.readers.transcripts import test_codex as codex
+from tests.surroundings import write_lines
 
 NO_MODULE = "ModuleNotFoundError: No module named 'shop'"
 NO_FLAG = "cat: illegal option -- A"
@@ -45,7 +47,7 @@ def test_a_step_has_worked_only_if_its_failure_would_have_been_seen(agent, error
 def test_a_programs_complaint_behind_any_runner_is_a_failure(agent, runner):
     first = bad("cat -A a.py", "error: unexpected argument '-A' found")
     agent.session(first, ok(f"{runner} cat -A a.py | head", NO_FLAG), ok("sed -n 3p a.py | cat -v"), times=2)
-    assert "cat -v" in repairs(agent)
+    assert "… | cat -v" in repairs(agent)
     assert not [each for each in repairs(agent) if "-A" in each]
 
 
@@ -62,3 +64,42 @@ def test_a_rule_says_that_a_form_fails_only_if_the_cause_is_known(agent, cli):
     agent.session(bad("tea diff --stat", "unknown flag: --stat"), times=2)
     rules = sorted(cli("lessons", "--as-rules").stdout.splitlines())
     assert rules == ["- `tea diff --stat` fails.", "- `tea upstream --short` can fail."]
+
+
+def test_leaving_a_path_out_is_no_repair_unless_most_sessions_did(agent):
+    ignored = "The following paths are ignored by one of your .gitignore files:\nnotes"
+    agent.session(bad("git add a.py notes/a.md", ignored), ok("git add a.py"), times=2)
+    assert repairs(agent) == ["notes"]
+    agent.session(bad("git add notes/b.md", ignored), times=3)
+    assert repairs(agent) == [""]
+
+
+def test_a_repair_that_was_only_seen_to_work_behind_a_pipe_is_shown_so(agent):
+    agent.session(bad("cat -A a.py", NO_FLAG), ok("sed -n 1p a.py | cat -v"), times=2)
+    assert repairs(agent) == ["… | cat -v"]
+
+
+def test_two_subcommands_that_miss_files_in_one_folder_are_no_mistake(agent):
+    for name, verb in (("a", "add"), ("b", "rm")):
+        agent.session(bad(f"git {verb} docs/{name}.md", f"fatal: pathspec 'docs/{name}.md' did not match any files"))
+    assert agent.lessons == []
+
+
+def test_an_error_in_json_is_quoted_by_its_message(agent):
+    agent.session(
+        bad("tea query --deep", '{"errors":[{"path":["a","b"],"message":"No field is named deep"}]}'), times=2
+    )
+    assert agent.lessons == ['`tea query --deep` failed in 2 sessions: "No field is named deep".']
+
+
+def test_a_refusal_that_only_one_agent_meets_is_not_laid_on_the_machine(agent):
+    error = "listen tcp: bind: operation not permitted"
+    agent.session(bad("tea serve", error), times=3)
+    assert "3 sessions on this machine" in agent.lessons[0]
+    records = [
+        codex.line("session_meta", id=codex.id_at(1), cwd=str(agent.folder)),
+        *codex.prompt("Serve"),
+        *codex.tool("exec_command", {"cmd": "tea serve"}, "Process exited with code 0"),
+    ]
+    agent.memory.ingest(write_lines("rollout.jsonl", [*records, *codex.prompt("Thanks")]))
+    assert agent.lessons == [f'`tea serve` failed in 3 sessions, only in claude-code: "{error}".']

@@ -38,6 +38,7 @@ class LessonData(Data, frozen=True):
     cost: int = 1  # The calls that failed, and those between each and its repair.
     about: str = "project"  # Or `tool` or `machine`.
     machine: str = ""  # A hash of its name.
+    only_in: str = ""  # The agent whose sessions had all the failures, if the same has worked in another's.
     projects: int = 1
     lapsed: str = ""  # Why.
     cites: tuple[str, ...] = ()  # The call and the result that it shows, then the repair.

@@ -89,6 +89,7 @@ class Counts(Struct, omit_defaults=True):
     session: str = ""
     speaker: str = ""
     owner: str = ""  # It is empty for a session that ran on another machine.
+    vendor: str = ""
     printed: list[int] = []
     recognised: list[int] = []
     """The marks of what its calls printed behind a pipe, and those of them that were counted as errors."""
@@ -208,7 +209,8 @@ def _current(workspace: Workspace, graph: Graph, project: str) -> Iterator[tuple
     for key, counts in current.items():
         if counts.recognised != [each for each in counts.printed if each in errors]:
             counts = counted(key, errors)
-        counts.session = ThreadData.of(threads[key]).parent_thread or key
+        thread = ThreadData.of(threads[key])
+        counts.session, counts.vendor = thread.parent_thread or key, thread.vendor or ""
         counts.speaker, counts.owner = speaker_of(key, threads), "" if key in elsewhere else threads[key].owner
         for failure in counts.failures:
             failure.session = counts.session

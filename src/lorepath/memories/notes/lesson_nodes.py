@@ -79,6 +79,7 @@ def _described(mistake: Mistake) -> LessonData:
         failures=len(slips),
         cost=len(slips) + sum(each.distance - 1 for _, each in mistake.repairs),
         about=_about(mistake),
+        only_in=mistake.only_vendor if _OF_THE_MACHINE.search(mistake.line) else "",
         lapsed=_why_lapsed(mistake),
         trigger=trigger,
         certain=mistake.is_certain,

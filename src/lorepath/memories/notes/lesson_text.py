@@ -14,6 +14,7 @@ from lorepath.memories.notes.triggers import DOUBLED, PATH, UNQUOTED, doubled_pa
 _ERROR_CHARS, _FORM_CHARS = 130, 110
 _PLACE = re.compile(r"^\S+\.\w+(?:(?::\d+)+|\([\d,]+\)):? ")
 _LONG_PATH = re.compile(r"((?:[^\s/]*/){2})(?:[^\s/]+/){3,}")
+_IN_JSON = re.compile(r'[{[].*?"message": ?"((?:[^"\\]|\\.)+)"')
 _HOME = re.compile(r"/(?:Users|home)/[^/\s]+/")
 _ONE_OFF = re.compile(r"(?:/private)?/var/folders/\S+(?=/)|\b[0-9a-f]{16,}\b")
 
@@ -53,7 +54,8 @@ def working_form(mistake: Mistake) -> str:
     keep.update(step.operands if repair.remedy == "first" else step.package)
     keep = {each for each in keep & shared if len(each.split()) <= 1} | quoted_words(old, step)
     folder = repair.gist.split()[-1] if repair.remedy == "first" and step.paths else ""
-    return clipped(_form(steps, keep, folder))
+    is_fed = repair.remedy == "instead" and not old.piped and all(each.piped for each in steps)
+    return clipped(f"{GAP} | " * is_fed + _form(steps, keep, folder))
 
 
 def _form(steps: Sequence[Step], keep: Collection[str], folder: str, doubles: bool = False) -> str:
@@ -86,6 +88,7 @@ def _form(steps: Sequence[Step], keep: Collection[str], folder: str, doubles: bo
 
 
 def error_line(line: str) -> str:
+    line = found[1] if (found := _IN_JSON.match(line)) else line
     line = re.sub(r"([^\w\s=])\1{3,}", "", _PLACE.sub("", redact(line)))  # A rule may be drawn across the screen.
     line = _ONE_OFF.sub(GAP, _HOME.sub("~/", line)).replace('"', "'")
     return clipped(_LONG_PATH.sub(rf"\1{GAP}/", line) if len(line) > _ERROR_CHARS else line, _ERROR_CHARS)
@@ -94,7 +97,8 @@ def error_line(line: str) -> str:
 def told(data: LessonData) -> str:
     """Return the sentences that say what failed, with which error, and what worked if the sessions agree on that."""
     times = "once" if data.failures == 1 else f"in {data.sessions} session{'s' * (data.sessions > 1)}"
-    times += f" of {data.projects} projects" * (data.projects > 1) + " on this machine" * (data.about == "machine")
+    times += f" of {data.projects} projects" * (data.projects > 1)
+    times += f", only in {data.only_in}" if data.only_in else " on this machine" * (data.about == "machine")
     error = f'"{data.error}"' if data.projects == 1 else data.error  # No project's error is quoted in another.
     return (
         f"{_subject(data)} failed {times}{', last with' * data.error_varies}: {error}."
@@ -112,7 +116,8 @@ def as_rule(data: LessonData) -> str:
     # A form that has always failed so far may only have met one state of the work, unless the cause is known.
     fails = "fails" if data.certain and (data.remedy or data.fault in (*NAMED, "folder")) else "can fail"
     repair = f" What works: {_remedy(data)}." * bool(data.remedy)
-    return f"- {'On this machine, ' * (data.about == 'machine')}{_subject(data)} {fails}.{repair}"
+    place = f"In {data.only_in}, " if data.only_in else "On this machine, " * (data.about == "machine")
+    return f"- {place}{_subject(data)} {fails}.{repair}"
 
 
 def _subject(data: LessonData) -> str:

@@ -24,8 +24,8 @@ from lorepath.memories.notes.triggers import DOUBLED, FOLDER, PATH, UNQUOTED, bl
 NAMED = ("option", "name", "program")
 """These are the faults of a word that the program or the shell does not know."""
 
-# A repair that fewer of a mistake's sessions found is a coincidence.
-_LEAST_SHARE = 0.25
+# A repair that fewer of a mistake's sessions found is a coincidence. A doubtful one needs the second share.
+_LEAST_SHARE, _CLEAR_SHARE = 0.25, 0.6
 # A refusal may have been about something else, if the person then let the same repair run in this many sessions.
 _SESSIONS_OVER_A_REFUSAL = 3
 _SWITCH = re.compile(r"(?<![^\s`'\"(\[])(?:--?[A-Za-z][\w-]*|[A-Z][A-Z_]+(?==))")
@@ -68,6 +68,7 @@ class History:
         self.objections = [each for counts in threads for each in counts.objections]
         self.bypasses = {each for counts in threads for each in counts.bypasses}
         self.printed = Counter(key for each in self.failures for key in each.lines)
+        self.vendors = {each.session: each.vendor for each in threads}
         self._threads = threads
         self._worked: dict[str, tuple[list[Success], defaultdict[str, set[int]]]] = {}
 
@@ -193,6 +194,14 @@ class Mistake:
         return self._share_failed(self.true_successes)
 
     @cached_property
+    def only_vendor(self) -> str:
+        """The agent that met every failure, if the form has worked for another. Its sandbox may be the cause."""
+        vendors = self.history.vendors
+        failed = {vendors.get(each.failure.session, "") for each in self.slips}
+        worked = {vendors.get(each.session, "") for each in self.true_successes}
+        return failed.pop() if len(failed) == 1 and worked - failed else ""
+
+    @cached_property
     def is_certain(self) -> bool:
         """Whether the form itself is at fault, whatever the state of the work."""
         return self._share_failed(self.successes) > 2 / 3 and not self._mostly(lambda each: each.attempt.retry)
@@ -212,7 +221,9 @@ class Mistake:
         slip, repair = best[-1]
         if self.sessions == 1:  # It agrees with itself only if little else was tried.
             return best if len(slip.attempt.repairs) == 1 or not repair.is_loose else []
-        return best if _voters(best) >= max(2, (_LEAST_SHARE if self._is_one_failure else 0.6) * self.sessions) else []
+        does_less = repair.remedy == "without" and repair.gist.startswith(PATH)  # Part of the job is left undone.
+        least = _LEAST_SHARE if self._is_one_failure and not does_less else _CLEAR_SHARE
+        return best if _voters(best) >= max(2, least * self.sessions) else []
 
     @cached_property
     def edits(self) -> list[Slip]:
@@ -254,6 +265,11 @@ class Mistake:
         is_vague = (
             (step.head[1:] or self.program == "cd") and not (self.traits or self.blamed[0]) and self.reliability < 0.5
         )
+        # Different subcommands are different calls, though they name the same folder.
+        is_about_a_path = blamed_word(step, self.line)[0] == "path" or any(
+            each.startswith(PATH) for each in self.traits
+        )
+        is_vague = is_vague or bool(is_about_a_path and step.head[1:] and not self.head)
         if is_vague or self._mostly(lambda each: each.attempt.is_passing):
             return False
         is_common = self.sessions > 2 and bool(step.head[1:] or not step.only_looks)
