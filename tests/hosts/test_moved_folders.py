@@ -10,7 +10,8 @@ from lorepath.hosts.home import Home
 from lorepath.hosts.table import host_named, hosts
 from lorepath.readers.registry import reader_of
 from tests.conftest import _FOREIGN
-from tests.surroundings import write
+from tests.readers.transcripts.test_claude_code import call, chain, result, user
+from tests.surroundings import write, write_lines
 
 TASK = "tasks/1/api_conversation_history.json"
 EDITOR = ".config/Code/User"
@@ -46,6 +47,7 @@ def test_a_setting_moves_the_history_but_not_into_a_project(home, host, settings
         ("roo", {}, f".vscode-mock/global-storage/{TASK}"),
         ("vscode", {"VSCODE_PORTABLE": "~/stick"}, "stick/user-data/User/workspaceStorage/w/chatSessions/a.json"),
         ("vscode", {"VSCODE_APPDATA": "~/apps"}, "apps/Code/User/workspaceStorage/w/chatSessions/a.json"),
+        ("cline", {"CLINE_SESSION_DATA_DIR": "~/talks"}, "talks/a/a.messages.json"),
         ("kilo", {"KILO_DB": "other.db"}, ".local/share/kilo/other.db"),
         ("cursor", {"CURSOR_CONFIG_DIR": "~/cli"}, "cli/chats/h/a/store.db"),
     ],
@@ -84,3 +86,15 @@ def test_the_tests_and_the_isolated_script_clear_every_variable_that_moves_a_fol
     script = (Path(__file__).parents[2] / "scripts/isolated").read_text()
     cleared = re.search("agents='(.*)'", script)[1] + "|XDG_.*"
     assert [name for name in asked if name and not (name.startswith(_FOREIGN) and re.fullmatch(cleared, name))] == []
+
+
+@pytest.mark.parametrize("settings", [".claude/settings.json", "~/.claude/settings.json", None])
+def test_a_plan_drafted_under_plans_directory_is_not_among_the_edited_files(memory, home, settings):
+    if settings:
+        write(Path(settings).expanduser(), json.dumps({"plansDirectory": "./docs/plans/"}))
+    records = [user("Plan the cart")]
+    for name in ("docs/plans/quiet-otter.md", "docs/cart.md"):
+        records += [call(name, "Write", {"file_path": str(Path(name).absolute())}), result(name)]
+    known = {"cwd": str(Path.cwd())} | ({} if settings else {"slug": "quiet-otter"})
+    memory.ingest(write_lines(home / "s1.jsonl", [each | known for each in chain(*records)]))
+    assert [each.text for each in memory.threads.show("s1").events if each.kind == "edit"] == ["Edited docs/cart.md"]

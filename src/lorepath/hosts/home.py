@@ -40,7 +40,7 @@ class Home:
     def folders_set(self, files: Iterable[Path], *keys: str) -> list[Path]:
         """Return the folders that JSON settings name under these nested keys. A bad file is its host's to report."""
         found = []
-        for file in files:
+        for file in filter(os.path.isfile, files):
             with suppress(OSError, ValueError):
                 found.append(text_at(jsonc.loads(file.read_text("utf-8-sig")), *keys).strip())
         return [self._expanded(each) for each in dict.fromkeys(found) if each and "\0" not in each]

@@ -45,7 +45,8 @@ HOSTS = {
         project_folder=".clinerules",
         reader="cline",
         history=lambda home: [
-            home.folder_of("CLINE_DATA_DIR", home.folder_of("CLINE_DIR", ".cline") / "data"),
+            data := home.folder_of("CLINE_DATA_DIR", home.folder_of("CLINE_DIR", ".cline") / "data"),
+            home.folder_of("CLINE_SESSION_DATA_DIR", data),
             *home.in_editors("globalStorage/saoudrizwan.claude-dev"),
         ],
         rules=RuleFiles(

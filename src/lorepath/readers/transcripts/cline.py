@@ -42,7 +42,9 @@ def _recognises(probe: Probe) -> bool:
 
 
 def files_in(*folders: Path) -> list[Path]:
-    return matching(f"tasks/*/{_MESSAGES}", folders) + matching("sessions/*/*.messages.json", folders)
+    """Return the tasks and sessions in data folders, and in a folder that has only sessions."""
+    patterns = (f"tasks/*/{_MESSAGES}", "sessions/*/*.messages.json", "*/*.messages.json")
+    return list(dict.fromkeys(path for each in patterns for path in matching(each, folders)))
 
 
 def _files(path: Path) -> list[Path]:

@@ -12,6 +12,7 @@ from lorepath.core.model.records import SAME_TIME, UNNAMED_PROVIDER, ThreadRecor
 from lorepath.readers.json_fields import as_dicts, as_text, at
 from lorepath.readers.jsonl import Line
 from lorepath.readers.transcripts.claude_code import messages as claude_messages
+from lorepath.readers.transcripts.claude_code.plan_drafts import drafts_a_plan
 from lorepath.readers.transcripts.claude_code.record_tree import ParentsFirst, Thread, Tree, parent_of
 from lorepath.readers.transcripts.event_builder import UNKNOWN_MESSAGES, counted_key
 from lorepath.readers.transcripts.resumable_parser import ForgottenError, ResumableParser, newest
@@ -199,8 +200,10 @@ class ClaudeParser(ResumableParser):
             elif (call_id := as_text(block, "id")) not in self.builder.pending:
                 name, arguments = as_text(block, "name") or "tool", block.get("input")
                 call = describe(name, arguments, thread.cwd, call_id=call_id, folder=as_text(line.record, "cwd"))
-                self.builder.expect(call_id, PendingCall(call, arguments, line.number))
                 steps += [called(call), *claude_messages.plan_steps(name, arguments)]
+                if drafts_a_plan(call, as_text(line.record, "slug"), thread.cwd):
+                    call = call._replace(paths=())
+                self.builder.expect(call_id, PendingCall(call, arguments, line.number))
         return steps
 
     def _user(self, line: Line, *, subagent: bool) -> list[Step]:
