@@ -82,7 +82,7 @@ if TYPE_CHECKING:
     from lorepath.workspace.distill_state import DistillStatus as DistillStatus
     from lorepath.workspace.limits import Usage as Usage
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each module, with the names that it gives.
 _EXPORTS = {

@@ -1,9 +1,11 @@
-"""The planning and writing of changes to a host's settings files. A malformed file stops all of them."""
+"""The planning and writing of changes to a host's settings files. A malformed file stops all of that host's."""
 
 import difflib
 import json
 import os
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,8 +15,8 @@ from lorepath.core.secrets.redaction import redact
 from lorepath.hosts.edits import Edit
 from lorepath.hosts.home import Home
 from lorepath.hosts.launch import Entries
-from lorepath.hosts.table import host_named
-from lorepath.readers.decoding import NOT_UNICODE
+from lorepath.hosts.table import host_named, hosts
+from lorepath.readers.decoding import NOT_UNICODE, cause_of
 from lorepath.workspace import journal
 
 _NO_FILE, _EMPTY_FILE = "no file", "an empty file"
@@ -31,6 +33,13 @@ class FileChange(NamedTuple):
     diff: str
     found: list[str] | None = None
     """What a first install finds, for `uninstall` to go back to."""
+
+
+class HostPlans(NamedTuple):
+    """The planned changes for several hosts, and why there can be none for others."""
+
+    changes: dict[str, list[FileChange]]
+    problems: dict[str, str]
 
 
 class _SettingsText(NamedTuple):
@@ -78,6 +87,44 @@ def apply(changes: Sequence[FileChange]) -> None:
             _replace(target, change.after)
         if change.found is not None:
             journal.note_install(change.path, change.found)
+
+
+def present_hosts() -> list[str]:
+    """Return the hosts that can be installed into and are on this machine: by their settings, or their program."""
+
+    def is_present(host: str) -> bool:
+        files = edits_for(host, ())
+        places = (*files, *(each.parent for each in files if each.parent != Path.home()))
+        return bool(files) and (any(map(os.path.exists, places)) or bool(shutil.which(host)))
+
+    return list(filter(is_present, hosts()))
+
+
+def plan_all(names: Iterable[str], options: Sequence[str], *, install: bool) -> HostPlans:
+    """Plan for each host by itself, so that one's broken settings hold up no other."""
+    plans = HostPlans({}, {})
+    for host in names:
+        with _noting_failure(plans, host):
+            plans.changes[host] = plan(host, options, install=install)
+    return plans
+
+
+def apply_all(plans: HostPlans) -> list[str]:
+    """Make the changes, and return the hosts that were changed. One that fails is added to the problems."""
+    for host, changes in plans.changes.items():
+        with _noting_failure(plans, host):
+            apply(changes)
+    return [host for host, changes in plans.changes.items() if changes and host not in plans.problems]
+
+
+@contextmanager
+def _noting_failure(plans: HostPlans, host: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        plans.problems[host] = str(error)
+    except OSError as error:
+        plans.problems[host] = f"{error.filename or 'A settings file'} cannot be used: {cause_of(error)}."
 
 
 def text_of(path: Path) -> str:

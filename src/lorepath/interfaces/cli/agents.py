@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from lorepath.api.memory import Memory
     from lorepath.ingest.agent_sources import HistoryPreview
 
-_HOST = click.argument("host", type=click.Choice([name for name, host in hosts().items() if host.settings]))
+_INSTALLABLE = [name for name, host in hosts().items() if host.settings]
 _WITH_HOOKS = click.Choice([name for name, host in hosts().items() if host.hooks.events])
 _YES = click.option("--yes", "-y", is_flag=True, help="Do not ask before changing the files.")
 _DRY_RUN = click.option("--dry-run", is_flag=True, help="Only show the change.")
 
 
-def _passed_on() -> list[str]:
+def passed_on() -> list[str]:
     """Return the options that make the host use the store and blueprint that this command was given."""
     given, words = click.get_current_context().params, []
     for name in ("store", "blueprint"):
@@ -43,7 +43,7 @@ def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict
     from lorepath.admin.install import apply, plan
     from lorepath.workspace import hook_runs
 
-    changes = plan(host, _passed_on() if install else (), install=install)
+    changes = plan(host, passed_on() if install else (), install=install)
     listed = [{"path": str(each.path), "diff": each.diff} for each in changes]
     value, name = {"host": host, "applied": not dry_run, "changes": listed}, hosts()[host].title
     lines = [display.plain(each.diff) for each in changes]
@@ -88,7 +88,7 @@ def installed_lines(found: InstalledHost) -> Iterator[str]:
 
 
 @click.command()
-@_HOST
+@click.argument("host", type=click.Choice(_INSTALLABLE))
 @click.option("--backfill/--no-backfill", default=None, help="Read this project and its history now. [default: ask]")
 @command.options(_YES, _DRY_RUN)
 @with_memory
@@ -111,10 +111,18 @@ def install(memory: Memory, host: str, backfill: bool | None, yes: bool, dry_run
 
 
 @click.command()
-@command.options(_HOST, _YES, _DRY_RUN)
+@click.argument("host", type=click.Choice(_INSTALLABLE), required=False)
+@click.option("--all", "everywhere", is_flag=True, help="Remove it from every agent, and turn distilling off.")
+@command.options(_YES, _DRY_RUN)
 @with_memory
-def uninstall(memory: Memory, host: str, yes: bool, dry_run: bool) -> Reply:
-    """Remove Lorepath from an agent. What is remembered stays."""
+def uninstall(memory: Memory, host: str | None, everywhere: bool, yes: bool, dry_run: bool) -> Reply:
+    """Remove Lorepath from an agent, or from all. What is remembered stays."""
+    if bool(host) == everywhere:
+        raise click.UsageError(f"Give either --all or one of {', '.join(_INSTALLABLE)}.")
+    if host is None:
+        from lorepath.interfaces.cli.setup import undo
+
+        return undo(memory, yes=yes, dry_run=dry_run)
     value, lines = _change(host, install=False, yes=yes, dry_run=dry_run)
     return Reply(value, lambda: lines)
 

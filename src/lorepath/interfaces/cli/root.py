@@ -12,7 +12,7 @@ _COMMANDS = {
     "What worked": {"notes": "notes", "distill": "distill", "lessons": "lessons how"},
     "Reasoning": {"decisions": "why stale impact decision", "check_and_sync": "check"},
     "The other memories": {"thread": "thread", "graph": "graph", "persona": "persona decide"},
-    "In your agent": {"agents": "install uninstall pause resume mcp hook ui"},
+    "In your agent": {"setup": "setup", "agents": "install uninstall pause resume mcp hook ui"},
     "Governance": {"blueprint": "blueprint", "package": "package", "project": "project"},
     "Upkeep": {"admin": "forget gc doctor backup export import", "sync": "sync", "semantic": "semantic"},
 }
@@ -55,5 +55,5 @@ class _Root(click.Group):
 def root() -> None:
     """A local-first memory for coding agents.
 
-    Start with `lorepath ingest --history` in a repository, then `lorepath recall "your task"`.
+    Start with `lorepath setup` in a repository, then `lorepath recall "your task"`.
     """

@@ -1,0 +1,203 @@
+"""The command `setup`, which takes a new user from an install to the first things learned, and its undoing."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lorepath.hosts.table import hosts
+from lorepath.interfaces.cli import agents, command, display
+from lorepath.interfaces.cli.command import Reply, with_memory
+
+if TYPE_CHECKING:
+    from lorepath.admin.install import HostPlans
+    from lorepath.api.memory import Memory
+    from lorepath.api.setup import Learned
+    from lorepath.core.model.items import Item
+    from lorepath.core.model.reports import IngestReport, Progress
+
+_THIRTY_DAYS = (
+    "Claude Code and Gemini CLI delete their transcripts after 30 days, so older ones are already gone. "
+    "What Lorepath has read, it keeps."
+)
+
+
+@click.command()
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing, and turn on nothing that costs money.")
+@click.option("--dry-run", is_flag=True, help="Only show the changes, line by line.")
+@with_memory
+def setup(memory: Memory, yes: bool, dry_run: bool) -> Reply:
+    """Install into the agents on this machine, and read their histories.
+
+    It is safe to run again, and `lorepath uninstall --all` undoes it.
+    """
+    from lorepath.admin import install
+    from lorepath.api.group import workspace_of
+    from lorepath.api.setup import is_in_a_project, learned, read_histories
+
+    if workspace_of(memory).named_project:  # It would take every project's sessions for its own.
+        raise click.UsageError("`setup` is for all projects. Leave out --project, and unset LOREPATH_PROJECT.")
+    plans = install.plan_all(install.present_hosts(), agents.passed_on(), install=True)
+    value: dict[str, Any] = _value_of(plans)
+    _say(*_plan_lines(plans, memory.status().store, is_in_a_project(memory)))
+    if dry_run:
+        return _only_shown(plans)
+    if not (yes or _agrees("Go ahead?", default=True)):
+        return Reply(value, list, failure="Nothing was changed. Answer yes, or give --yes.")
+    try:
+        changed = install.apply_all(plans)
+        if not (yes or memory.status().distill.on) and any(hosts()[each].sealed for each in plans.changes):
+            _offer_distilling(memory)
+        with display.progress_bar() as bar:
+            report = read_histories(memory, bar or _stages())
+        found = learned(memory)
+    except KeyboardInterrupt:
+        _say("", "Interrupted. What was done is kept, and `lorepath setup` carries on from there.")
+        raise SystemExit(130) from None
+    distill = memory.status().distill
+    value |= {"applied": True, "backfill": report, "learned": found, "distill": distill}
+    lines = ["", *_next_steps(changed, distill.on), "", *_reading_lines(report, found), "", *_learned_lines(found)]
+    return Reply(value, lambda: _fitted(*lines), failure=_failure_of(plans))
+
+
+def undo(memory: Memory, *, yes: bool, dry_run: bool) -> Reply:
+    """Remove Lorepath from every agent, stop distilling, and say what becomes of the store."""
+    from lorepath.admin import install
+    from lorepath.api.group import workspace_of
+    from lorepath.workspace import hook_runs, user_folders
+
+    plans = install.plan_all(hosts(), (), install=False)
+    if dry_run:
+        return _only_shown(plans)
+    if any(plans.changes.values()):
+        _say("Lorepath will be taken out of:", *_file_lines(plans))
+        if command.is_interactive() and not (yes or _agrees("Go ahead?", default=True)):
+            return Reply(_value_of(plans), list, failure="Nothing was changed.")
+    changed = install.apply_all(plans)
+    for host in changed:
+        hook_runs.forget_runs(host, hosts()[host].hooks.events)
+    lines = [f"Removed. Restart {_titles(changed)} for that to take effect."] if changed else []
+    lines += ["Lorepath is in no agent's settings."] * (not changed and not plans.problems)
+    store, data = workspace_of(memory).store, user_folders.data_folder()
+    if data.exists():
+        memory.notes.distill_off()
+    if store.exists():
+        elsewhere = "that database" if "://" in store.location else "that file"
+        own = [elsewhere] * (not Path(store.location).is_relative_to(data)) + [str(data)] * data.exists()
+        lines += ["", f"What it remembers stays in {store.location}."]
+        lines += [f"To erase it for good, delete {' and '.join(own)}."]
+    value = _value_of(plans) | {"applied": True, "store": store.location}
+    return Reply(value, lambda: _fitted(*lines), failure=_failure_of(plans))
+
+
+def _value_of(plans: HostPlans) -> dict[str, Any]:
+    changes = {
+        host: [{"path": str(each.path), "diff": each.diff} for each in own] for host, own in plans.changes.items()
+    }
+    return {"applied": False, "changes": changes, "problems": plans.problems}
+
+
+def _only_shown(plans: HostPlans) -> Reply:
+    diffs = [display.plain(each.diff) for changes in plans.changes.values() for each in changes]
+    return Reply(_value_of(plans), lambda: [*diffs, "Nothing was written."], failure=_failure_of(plans))
+
+
+def _failure_of(plans: HostPlans) -> str:
+    problems = (f"- {hosts()[host].title}: {problem}" for host, problem in plans.problems.items())
+    return "\n".join(_fitted("Not every agent could be changed.", *problems)) if plans.problems else ""
+
+
+def _titles(names: Iterable[str]) -> str:
+    return " and ".join(", ".join(hosts()[each].title for each in names).rsplit(", ", 1))
+
+
+def _file_lines(plans: HostPlans) -> Iterator[str]:
+    changing = ((host, changes) for host, changes in plans.changes.items() if changes)
+    yield from (f"- {hosts()[host].title}: {', '.join(str(each.path) for each in own)}" for host, own in changing)
+
+
+def _fitted(*paragraphs: str) -> Iterator[str]:
+    """Yield the paragraphs wrapped, with the home folder as `~`. One that starts with `- ` hangs under its dash."""
+    for each in paragraphs:
+        indent = "  " if each.startswith("- ") else ""
+        yield from display.wrapped(each.replace(str(Path.home() / "x")[:-1], "~/"), indent, first="") or [""]
+
+
+def _say(*paragraphs: str) -> None:
+    display.warn("\n".join(_fitted(*paragraphs)))
+
+
+def _agrees(question: str, *, default: bool) -> bool:
+    """Return the answer to a question. The end of the input is a no, whatever the default."""
+    while True:
+        click.echo(f"{question} [{'Y/n' if default else 'y/N'}] ", err=True, nl=False)
+        line = sys.stdin.readline()
+        if not (line and command.is_interactive()):
+            click.echo(err=True)
+        if (answer := line.strip().lower()) in ("", "y", "yes", "n", "no"):
+            return answer.startswith("y") if answer else default and bool(line)
+
+
+def _plan_lines(plans: HostPlans, store: str, is_in_a_project: bool) -> Iterator[str]:
+    if any(plans.changes.values()):
+        yield from ("Lorepath will add its MCP server and its hooks to:", *_file_lines(plans))
+    if done := [host for host, changes in plans.changes.items() if not changes]:
+        yield f"Lorepath is installed already in {_titles(done)}."
+    yield from (f"{hosts()[host].title} is left out, since its settings cannot be used." for host in plans.problems)
+    if not (plans.changes or plans.problems):
+        known = _titles(name for name, each in hosts().items() if each.settings)
+        yield f"No agent was found to install into. Lorepath works with {known}; run this again once you have one."
+    here = "this project's docs and commits, and " if is_in_a_project else ""
+    yield from ("", f"It will read {here}your agents' past sessions in every project, into {store}.", "")
+
+
+def _offer_distilling(memory: Memory) -> None:
+    _say("", f"Your own agent can also distill notes from its sessions. {memory.notes.distill_terms()}")
+    if _agrees("Turn distilling on?", default=False):
+        memory.notes.distill_on()
+
+
+def _stages() -> Progress:
+    """Return a progress callback for a pipe or a log, which names each stage once."""
+    tell = cache(display.warn)
+    return lambda stage, done, total: tell(f"{stage.partition(':')[0]}: reading")
+
+
+def _next_steps(changed: list[str], is_distilling: bool) -> Iterator[str]:
+    if changed:
+        yield f"Installed. Restart {_titles(changed)} for that to take effect."
+    yield from filter(None, (hosts()[each].after_install for each in changed))
+    if not is_distilling:
+        yield "Distilling is off; `lorepath distill on` has your agent write notes too."
+    yield "To undo all this, run `lorepath uninstall --all`."
+
+
+def _reading_lines(report: IngestReport, found: Learned) -> Iterator[str]:
+    yield from report.notices
+    if report.skipped:
+        yield f"Skipped {len(report.skipped):,}, the first being {report.skipped[0]}."
+    total, projects = sum(found.sessions.values()), len(found.sessions)
+    counts = f"{total:,} session{'s' * (total > 1)} of {projects:,} project{'s' * (projects > 1)}"
+    yield f"Lorepath has read {counts}. " * bool(total) + _THIRTY_DAYS
+
+
+def _told(item: Item) -> str:
+    from lorepath.core.model.kinds import Kind
+
+    if item.kind in (Kind.DECISION, Kind.DIRECTIVE):
+        what = f"It was decided: {item.title or item.text}" if item.kind == Kind.DECISION else f"A rule: {item.text}"
+        return display.brief(what, 200) + f" ({item.source.path})" * bool(item.source.path)
+    return display.brief(item.text, 300)
+
+
+def _learned_lines(found: Learned) -> Iterator[str]:
+    if found.items:
+        yield f"What it has learned in {found.project}:"
+        yield from (f"- {_told(each)}" for each in found.items)
+    else:
+        yield "There is too little history to have learned anything yet. It learns as your agents work."
