@@ -10,7 +10,7 @@ import pytest
 import lorepath
 from lorepath.interfaces.cli import command
 from tests.memories.notes.agents import Agent, bad, no_stat, ok
-from tests.surroundings import Repository, chat
+from tests.surroundings import Repository, chat, stored_bytes
 
 FILE = ".lorepath/notes.txt"
 SCHEMA = "Regenerate the billing schema before you commit a change to the invoice models."
@@ -81,7 +81,7 @@ def test_a_teammate_is_told_a_note_as_the_projects_under_its_authors_name(ada, c
         assert other.notes() == other.search("billing schema") == []
 
 
-def test_the_author_is_told_once_and_a_deleted_line_is_gone_for_all(ada, clone):
+def test_the_author_is_told_once_and_a_deleted_line_is_gone_for_all(ada, clone, store):
     note = ada.memory.notes.add(SCHEMA, words="invoice model")
     assert ada.memory.sessions.prompt("early", "Change the invoice model").items
     ada.memory.notes.share()
@@ -97,7 +97,26 @@ def test_the_author_is_told_once_and_a_deleted_line_is_gone_for_all(ada, clone):
         assert each.texts() == []
     assert f"its line was deleted from {FILE}" in [each.cause for each in ada.memory.notes(everything=True)]
     assert ada.memory.notes.share().added == {}
-    assert list(ada.memory.notes.share(note).added) == [note]
+    assert list(ada.memory.notes.share(note, dry_run=True).added) == [note]
+    ada.memory.forget([note])
+    ada.memory.ingest(reread=True)
+    assert SCHEMA.encode() not in stored_bytes(store)
+
+
+def test_a_forgotten_note_does_not_return_from_its_line(ada):
+    note = ada.share(SCHEMA)
+    ada.memory.ingest()
+    ada.memory.forget([note])
+    assert (ada.memory.ingest(reread=True).forgotten, ada.texts()) == (1, [])
+
+
+def test_a_sparse_checkout_is_told_the_notes_and_does_not_write_over_them(ada, clone):
+    ada.share(SCHEMA)
+    bob = clone()
+    bob.repo.git("sparse-checkout", "set", "src")
+    assert SCHEMA in bob.told().text
+    bob.memory.notes.share(bob.memory.notes.add("Beta two."))
+    assert SCHEMA in bob.file.read_text()
 
 
 def test_checkouts_on_different_branches_differ(ada, clone, tmp_path):

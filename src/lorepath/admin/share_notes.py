@@ -58,7 +58,7 @@ def share(workspace: Workspace, ids: Sequence[str], *, quotes: bool, dry_run: bo
         named = {each.id: each for each in (graph.resolve(one, Kind.NOTE, Kind.LESSON) for one in ids)}
         chosen = list(named.values()) or _unnamed(workspace, graph)
         for stored, item in zip(chosen, to_items(graph, chosen), strict=True):
-            if item.id in there or item.origin == "document":
+            if item.origin == "document" or there & {item.id, " ".join(item.text.split())}:
                 report.unchanged.append(item.id)
                 continue
             try:

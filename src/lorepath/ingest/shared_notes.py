@@ -1,8 +1,7 @@
 """The nodes of a repository's shared notes. They are the project's, hold in one checkout, and are not trusted."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 
 from msgspec.structs import replace
@@ -29,12 +28,15 @@ from lorepath.memories.notes.written_notes import CONFIDENCE, stored_form, withi
 from lorepath.memories.staleness.mentions import named_by_note
 from lorepath.memories.staleness.record_evidence import stays_inside
 from lorepath.memories.staleness.removals import Removals
-from lorepath.readers import checkout_files
+from lorepath.readers import checkout_files, git
 from lorepath.readers.documents.shared_notes import SharedNote, read_notes
-from lorepath.readers.git_contents import committed_texts
+from lorepath.readers.git_contents import patches
+from lorepath.store import tombstones
+from lorepath.store.writer import Writer
 from lorepath.workspace.caller import Caller
 
 _LONGEST_NAME = 60
+_MOST_COMMITS = 100_000
 
 
 def extract_notes(run: Run, tree: Tree, name: str, origin: Provenance) -> Extraction:
@@ -56,7 +58,15 @@ def extract_notes(run: Run, tree: Tree, name: str, origin: Provenance) -> Extrac
         run.skip(tree.cite(name), fault, line)
     found = [*_without_bypasses(run, tree, _with_names(tree, list(nodes.values())))]
     found = [*_in_place_of_originals(run, found, _withdrawn(tree, name, origin, nodes))]
-    return Extraction(lambda writer: found)
+    return Extraction(partial(_not_forgotten, found))
+
+
+def _not_forgotten(nodes: list[Node], writer: Writer) -> list[Node]:
+    """Leave out each note whose original was forgotten here, though the file still has it."""
+    forgotten = tombstones.barred(writer, filter(None, (NoteData.of(each).original for each in nodes)))
+    kept = [each for each in nodes if NoteData.of(each).original not in forgotten]
+    writer.changes["forgotten"] += len(nodes) - len(kept)
+    return kept
 
 
 def checked(caller: Caller, note: SharedNote) -> SharedNote:
@@ -117,15 +127,15 @@ def _without_bypasses(run: Run, tree: Tree, nodes: Iterable[Node]) -> Iterator[N
             return judge_of(graph, tree.scope)
 
     for node in nodes:
-        yield _changed(node, cues=Cues()) if bypass_in(f"{node.text}\n{node.quote or ''}", judge) else node
+        told = "\n".join(filter(None, (node.text, node.quote, node.speaker)))
+        yield _changed(node, cues=Cues()) if bypass_in(told, judge) else node
 
 
 def _withdrawn(tree: Tree, name: str, origin: Provenance, present: dict[str, Node]) -> list[Node]:
     """Return the notes that this branch's commits had and that the file has no more."""
-    earlier: dict[str, SharedNote] = {}
-    with suppress(ReadError):
-        for text in committed_texts(tree.root, name):
-            earlier = {each.ref: each for each in read_notes(text).notes.values() if each.ref} | earlier
+    changes = patches(tree.root, git.latest_changing(tree.root, name, _MOST_COMMITS), [name]).values()
+    lines = [line for patch in changes for line in patch.added.get(name, ()) if line.startswith("- ")]
+    earlier = {each.ref: each for each in read_notes("\n".join(reversed(lines))).notes.values() if each.ref}
     gone = (node for each in earlier.values() if (node := _node(origin, each)).id not in present)
     return [_changed(replace(each, status=LAPSED), lapsed=f"its line was deleted from {name}") for each in gone]
 
@@ -141,6 +151,6 @@ def _in_place_of_originals(run: Run, present: list[Node], withdrawn: list[Node])
     written = {each.id for each in notes if not NoteData.of(each).made_by}
     for node in (*present, *withdrawn):
         if (original := NoteData.of(node).original) in written:
-            yield replace(node, links=(Link("supersedes", original),))
+            yield replace(node, links=(Link("supersedes", original), Link("derived_from", original)))
         elif node.status != LAPSED:
             yield node

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lorepath.core.errors import ReadError
-from lorepath.core.model.ids import fresh_id, make_id
+from lorepath.core.model.ids import make_id
 from lorepath.core.model.notes import SHARED_NOTES
 
 
@@ -29,9 +29,9 @@ def checkout_stamp(root: Path) -> str:
 
 
 def shared_notes_stamp(root: Path) -> str:
-    """Return a name for the state of the shared notes alone. Without their file it is new each time."""
+    """Return a name for the state of the shared notes alone. Without their file, it is the checkout's."""
     try:
         status = os.lstat(root / SHARED_NOTES)
     except OSError:
-        return fresh_id()
+        return checkout_stamp(root)
     return make_id(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
