@@ -27,6 +27,8 @@ class Step(NamedTuple):
     """The thread of the agent that was told, or of its session if only that has been read."""
     after: str | None = None
     """The event that drew the answer, or else the last one before it. At a thread's start there is none."""
+    is_its_step: bool = False
+    """Whether that event is the one that drew the answer."""
     is_read: bool = False
     """Whether anything that this agent did afterwards has been read."""
     repeats: dict[str, str] = {}  # noqa: RUF012
@@ -70,8 +72,10 @@ def _in_thread(graph: Graph, thread: str, tellings: Sequence[Telling], is_own: b
         repeats = {
             each.id: call.nodes[0].id for call in later[::-1] for each in lesson_lookup.after_failure(lessons, call)
         }
+        after = events[place] if place >= 0 else None
+        is_its_step = is_own and after is not None and telling.step is not None and _mark(after) == telling.step
         yield Step(
-            telling, thread, events[place].id if place >= 0 else None, is_own and place + 1 < len(events), repeats
+            telling, thread, after.id if after else None, is_its_step, is_own and place + 1 < len(events), repeats
         )
 
 

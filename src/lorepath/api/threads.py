@@ -22,6 +22,7 @@ from lorepath.core.text.frame import without_own_output
 from lorepath.ingest import deriver_loop
 from lorepath.memories.conversation import episodes, facts, thread_lookup
 from lorepath.memories.conversation.live_thread import MergeResult, open_thread, start_thread
+from lorepath.memories.conversation.plans import pasted_plan
 from lorepath.memories.items import to_items
 from lorepath.store import threads
 from lorepath.store.graph import Graph
@@ -291,6 +292,11 @@ def _visible_parents(parents: Mapping[str, str | None], visible: set[str]) -> di
     return nearest
 
 
+def _title_from(prompt: str) -> str:
+    """Return how a thread began. Prompts that paste a plan all begin alike, so the plan's own title is taken."""
+    return one_line(facts.title_of_plan(plan) if (plan := pasted_plan(prompt)) else prompt, 80)
+
+
 def describe_threads(graph: Graph, found: Sequence[Stored], page: slice = slice(None)) -> list[Thread]:
     """Return a `Thread` for each stored thread, the most recently active first."""
     times = threads.last_times(graph, (each.id for each in found))
@@ -309,7 +315,7 @@ def describe_threads(graph: Graph, found: Sequence[Stored], page: slice = slice(
                 parent_thread=ThreadData.of(stored).parent_thread,
                 forked_from=before[-1].node.thread if before else None,
                 project=item.namespace.project,
-                title=item.title or (one_line(opening.node.text, 80) if opening else None),
+                title=item.title or (_title_from(opening.node.text) if opening else None),
                 speaker=item.speaker,
                 vendor=ThreadData.of(stored).vendor,
                 source=item.source,

@@ -49,6 +49,8 @@ def _told_item(graph: Graph, item: Item, shown: list[str]) -> ToldItem:
 
 def _pieces(text: str, whole: str) -> list[str | tuple[int, int]]:
     """Return a text as its longest spans in `whole`. Other words are left out, unless they are labels."""
+    if (found := whole.find(text)) >= 0:
+        return [(found, found + len(text))]
     edges = [*(each.start() for each in _TOKEN.finditer(text)), len(text)]
     pieces: list[str | tuple[int, int]] = []
     first = 0

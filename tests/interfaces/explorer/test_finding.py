@@ -65,10 +65,15 @@ def test_a_search_counts_its_matches_and_reaches_each_of_them_once(tab, memory, 
     )
 
 
-def test_a_thread_is_found_by_the_start_of_either_of_its_ids(tab, memory, tmp_path):
-    memory.ingest([chat(tmp_path / f"{each}.jsonl", f"Plan {each[0]}.", thread=each) for each in ("7f3a9c-11", "8e")])
+def test_a_thread_is_found_by_the_start_of_either_of_its_ids_and_named_after_its_plan(tab, memory, tmp_path):
+    memory.ingest(
+        [
+            chat(tmp_path / f"{each}.jsonl", f"Implement the following plan:\n\n# Ship {each[0]}\n\nSoon.", thread=each)
+            for each in ("7f3a9c-11", "8e")
+        ]
+    )
     for start in ("7F3A", memory.threads.show("7f3a9c-11").thread.id[:5]):
-        expect(tab.visit("threads", q=start).locator("article h3")).to_have_text(["Plan 7."])
+        expect(tab.visit("threads", q=start).locator("article h3")).to_have_text(["Ship 7"])
 
 
 def test_a_found_decision_and_an_approved_preference_lead_to_their_turn(tab, memory):

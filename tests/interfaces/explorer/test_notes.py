@@ -54,10 +54,10 @@ def test_a_session_shows_what_it_was_told_at_each_step_and_the_week_adds_that_up
     memory.notes.reword(note, "Releases are cut from main.")
     memory.forget(secret)
 
-    figures = f"2 times in 1 session, {brief.tokens + noted.tokens} tokens.*mistake 1 time. It was made anyway after 1"
-    expect(tab.visit("home").section("Told to agents this week")).to_contain_text(re.compile(figures))
+    figures = f"2 times in 1 session, {brief.tokens + noted.tokens} tokens.*1 warning.*After 1 of them it was made"
+    expect(tab.visit("home").section("Told this week")).to_contain_text(re.compile(figures))
     tab.link("before a tool call").click()
-    expect(tab.locator(".telling")).to_have_count(1)
+    expect(tab.locator(".telling .step")).to_have_text(["Bash: make release"])
     tab.link("in its thread").click()
     expect(tab.focused).to_contain_text(re.compile("superseded.*cut from the stable branch"))
     expect(tab.focused).to_contain_text("since been forgotten")

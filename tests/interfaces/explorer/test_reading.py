@@ -17,7 +17,7 @@ def test_home_says_what_was_learned_and_what_needs_attention(tab):
     expect(tab.section("Proposals to review")).to_contain_text(PROPOSALS[0])
     expect(tab.section("Lessons")).to_contain_text("unknown flag: --stat")
     expect(tab.section("Recent sessions").locator("h3").first).to_have_text("Summarise last week's stock levels")
-    expect(tab.section("Told to agents this week")).to_contain_text("No hook has told")
+    expect(tab.section("Told this week")).to_contain_text("No hook has told")
 
 
 def test_a_task_is_tried_with_the_hooks_answer_and_each_items_reason_and_leaves_no_trace(tab, remembered):

@@ -25,7 +25,7 @@ def status_rows(week: ToldWeek, lessons: Warnings) -> Iterator[tuple[str, str]]:
     for each in week.moments:
         yield "", f"{each.when}: {counted(each.times, 'time')}, {counted(each.tokens, 'token')}"
     kinds = ", ".join(f"{kind_of(kind).label} {count:,}" for kind, count in week.kinds.items())
-    yield "What", kinds
+    yield "Items told", kinds
     for place, often in enumerate(week.most_told):
         line = f"{often.times}x {often.id[:8]} {often.text}"
         yield "" if place else "Most often", display.brief(line, display.width() - _LABEL_COLUMNS)

@@ -10,6 +10,7 @@ from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import ACCEPT, CLOSE, CONFIRM, DISMISS, EVENT, REVIEW, TRAFFIC, Kind, has_trait, kind_of
 from lorepath.core.model.lessons import DISMISSED
 from lorepath.core.model.nodes import Stored
+from lorepath.core.model.notes import NoteData
 from lorepath.core.model.status_labels import marks_of, speaker_of
 from lorepath.interfaces.explorer.changed_lines import changed_lines
 from lorepath.store.graph import Graph
@@ -22,16 +23,21 @@ _MOST_HOPS = 4
 
 
 def annotated(workspace: Workspace, answer: object) -> Any:
-    """Return an answer as plain data, in which each item, however deep it lies, has its annotations."""
+    """Return an answer, ready to be encoded, in which each item, however deep it lies, has its annotations."""
     plain = msgspec.to_builtins(answer)
     if items := [(each, msgspec.convert(each, Item)) for each in _items_in(plain)]:
         with workspace.read() as graph:
             turns = _turns(graph, {item.id for _, item in items if not _is_in_a_file(item)})
             lines = changed_lines(graph, {item.id for _, item in items if "confirm" in actions_of(item)})
+            notes = graph.get(item.id for _, item in items if item.kind == Kind.NOTE)
+        conditions = {key: NoteData.of(each).conditions for key, each in notes.items()}
         for fields, item in items:
-            fields |= _annotations(item) | msgspec.to_builtins(
-                {"turn": turns.get(item.id), "changed": lines.get(item.id)}
-            )
+            looked_up = {
+                "turn": turns.get(item.id),
+                "changed": lines.get(item.id),
+                "conditions": conditions.get(item.id),
+            }
+            fields |= _annotations(item) | looked_up
     return plain
 
 

@@ -135,6 +135,10 @@ class Queries:
             offered = [is_offered(each.node) for each in graph.of_kind(Kind.DECISION)]
         return offered.count(True), offered.count(False)
 
+    def project_name(self) -> str:
+        with self._workspace.read() as graph:
+            return graph.view.project_names.get(self._workspace.project, self._workspace.here.project.name)
+
     def budget(self) -> int:
         """Return the tokens that an agent gets from `recall` when it names no budget."""
         return self._workspace.blueprint.outputs.context_packages.max_tokens

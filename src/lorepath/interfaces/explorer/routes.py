@@ -91,7 +91,7 @@ def status(memory: Memory, given: Arguments) -> object:
 
 @_read
 def projects(memory: Memory, given: Arguments) -> object:
-    return {"projects": memory.projects.list(), "current": memory.status().project}
+    return {"projects": memory.projects.list(), "current": Queries(memory).project_name()}
 
 
 @_read

@@ -10,9 +10,11 @@ from lorepath.admin.told_week import MOMENTS, ToldWeek, Warnings, this_week
 from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.data import ThreadData
 from lorepath.core.model.items import Item
-from lorepath.core.model.kinds import kind_of
+from lorepath.core.model.kinds import Kind, kind_of
 from lorepath.core.model.nodes import Stored
-from lorepath.interfaces.explorer.pages import SIZE, Page, named_items
+from lorepath.core.text.excerpts import one_line
+from lorepath.interfaces.explorer.pages import SIZE, Page
+from lorepath.memories.items import to_items
 from lorepath.store.graph import Graph
 from lorepath.workspace import told_log
 from lorepath.workspace.caller import Caller
@@ -25,6 +27,7 @@ class Words(Struct, frozen=True, kw_only=True):
     """One item, as an agent was told it."""
 
     label: str
+    title: str | None
     told: str | None
     """The remembered words that were given, or None if they have been forgotten or are withheld."""
     item: Item | None
@@ -44,6 +47,8 @@ class Told(Struct, frozen=True, kw_only=True):
     to_subagent: bool
     thread: str | None
     after: str | None
+    step: str | None
+    """The start of the prompt or the call that drew the answer."""
     items: Sequence[Words]
 
 
@@ -74,12 +79,14 @@ def _in_words(graph: Graph, steps: Sequence[Step]) -> list[Told]:
     told = [item for step in steps for item in step.telling.items]
     then = graph.revisions(each for item in told for each in item.sources)
     now = graph.get(each.id for each in told)
-    items = {each.id: each for each in named_items(graph, list(now.values()))}
+    items = {each.id: each for each in to_items(graph, list(now.values()))}
+    events = graph.get(each.after for each in steps if each.after and each.is_its_step)
 
     def words(item: ToldItem, step: Step) -> Words:
         was = then.get(item.sources[0][1]) if item.sources else None
         return Words(
-            label=kind_of(item.kind).label,
+            label="a pointer to a thread" if item.kind == Kind.THREAD else kind_of(item.kind).label,
+            title=was.node.title if was and item.kind != Kind.THREAD else None,
             told=words_of(item, then),
             item=items.get(item.id),
             is_reworded=bool(was and item.id in now and now[item.id].node.text != was.node.text),
@@ -95,6 +102,7 @@ def _in_words(graph: Graph, steps: Sequence[Step]) -> list[Told]:
             to_subagent=bool(step.telling.agent),
             thread=step.thread,
             after=step.after,
+            step=one_line(events[step.after].node.text) if step.is_its_step and step.after in events else None,
             items=[words(each, step) for each in step.telling.items],
         )
         for step in steps

@@ -39,6 +39,7 @@ export const frame = (key, style, ...children) =>
 
 // A link to the turn, the file or the commit that an item was drawn from.
 export function source({ turn, source: from, ...item }) {
+  if (item.kind === "lesson") return null; // It has its occurrences.
   if (turn) return h("a", { class: "reference", href: toThread(turn.thread, turn.id) }, "where it was said");
   if (item.page !== "item") return null;
   if (item.is_in_a_file) return path(from.path, place(from));
@@ -74,7 +75,8 @@ export function card(
     facts(
       h("span", { class: "kind" }, item.label),
       marks(item),
-      item.origin === "agent" && item.memory !== "conversation" && badge("the agent’s"),
+      item.origin === "agent" && (item.memory !== "conversation" || item.kind === "note") && badge("the agent’s"),
+      item.origin === "human" && item.kind === "note" && badge("yours"),
       day(item.occurred_at),
       source(item),
       notes,
@@ -87,8 +89,7 @@ export function card(
     offering && changedLines(item),
     item.kind === "note" && !item.section && noteParts(item),
     more,
-    offering && item.offers.includes("reword") && rewording(item),
-    offering && actions(item, { except: ["forget"] }),
+    offering && h("div", { class: "offers" }, actions(item, { except: ["forget"] }), rewording(item)),
   );
 }
 

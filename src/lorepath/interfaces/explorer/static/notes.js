@@ -13,9 +13,10 @@ import { writingButton } from "./writing.js";
 export const CUES = {
   files: ["file", "src/billing/ or *.sql"],
   commands: ["command", "git push"],
-  errors: ["error", "address already in use"],
+  errors: ["error", "connection refused"],
   words: ["word", "refund"],
 };
+const CONDITIONS = { changed: "if changed", unless_changed: "unless changed", unless_ran: "unless it ran" };
 const SPEAKERS = { user: "You", agent: "The agent", tool: "A tool" };
 
 export const cueText = (sort, cue) =>
@@ -23,13 +24,16 @@ export const cueText = (sort, cue) =>
     ? h("a", { class: "reference mono", href: toFile(cue) }, cue)
     : h("code", {}, cue);
 
-function cues({ cues: { always, ...sorts } = { always: false }, conditions }) {
+function cues({ cues: { always, ...sorts } = { always: false } }, conditions) {
   const lines = Object.entries(CUES)
     .filter(([sort]) => sorts[sort]?.length)
     .map(([sort, [name]]) => [
       h("b", {}, sort === "files" && conditions?.on_edit ? "edit of" : name),
       sorts[sort].map((each) => cueText(sort, each)),
     ]);
+  for (const [name, label] of Object.entries(CONDITIONS))
+    if (conditions?.[name]?.length)
+      lines.push([h("b", {}, label), conditions[name].map((each) => h("code", {}, each))]);
   if (always) lines.push(["at the start of every session"]);
   return h(
     "div",
@@ -39,7 +43,7 @@ function cues({ cues: { always, ...sorts } = { always: false }, conditions }) {
 }
 
 // All that follows a note's text.
-export const noteParts = ({ text, quote, details, cause }) => [
+export const noteParts = ({ text, quote, details, cause, conditions }) => [
   quote &&
     !text.includes(quote) &&
     h(
@@ -48,7 +52,7 @@ export const noteParts = ({ text, quote, details, cause }) => [
       h("div", { class: "facts" }, SPEAKERS[details.quoted_from] ?? details.quoted_from),
       folded(quote),
     ),
-  cues(details),
+  cues(details, conditions),
   (cause ?? details.lapsed) && note(`It no longer holds: ${cause ?? details.lapsed}.`),
 ];
 
@@ -63,7 +67,8 @@ function saving(label, route, more, done) {
   return writingButton(label, "primary", save);
 }
 
-export const rewording = ({ id, text }) =>
+export const rewording = ({ id, text, offers }) =>
+  offers.includes("reword") &&
   fold(
     "Reword",
     h(

@@ -7,15 +7,15 @@ import { badge, note } from "./parts.js";
 import { folded } from "./prose.js";
 import { count, counted, minute } from "./wording.js";
 
-function words({ label, told, item, is_reworded: isReworded, repeated_at: repeat }, thread) {
+function words({ label, title, told, item, is_reworded: isReworded, repeated_at: repeat }, thread) {
   const since =
     told === null ? [] : [isReworded && "reworded", !item && "withdrawn", item && isPast(item) && marks(item)];
   return h(
     "li",
     { class: item?.memory },
     facts(
-      h(item ? "a" : "span", { class: "kind", href: item && addressOf(item) }, label),
-      told !== null && item?.title && h("a", { class: "reference", href: addressOf(item) }, item.title),
+      h(item ? "a" : "span", { class: item ? "kind reference" : "kind", href: item && addressOf(item) }, label),
+      title && h("b", {}, title),
       since.some(Boolean) &&
         ["since then:", since.map((each) => (typeof each === "string" ? badge(each, "past") : each))].flat(2),
       repeat && h("a", { class: "reference cause", href: toThread(thread, repeat) }, "the mistake followed anyway"),
@@ -24,7 +24,10 @@ function words({ label, told, item, is_reworded: isReworded, repeated_at: repeat
   );
 }
 
-export const toldCard = ({ at, when, host, tokens, to_subagent: toSubagent, thread, after, items }, inThread = false) =>
+export const toldCard = (
+  { at, when, host, tokens, to_subagent: toSubagent, thread, after, step, items },
+  inThread = false,
+) =>
   frame(
     `told ${at}`,
     "telling",
@@ -36,6 +39,7 @@ export const toldCard = ({ at, when, host, tokens, to_subagent: toSubagent, thre
       counted(tokens, "token"),
       !inThread && thread && opener("in its thread", toThread(thread, after, at)),
     ),
+    step && (!inThread || when.includes("call")) && h("p", { class: "step soft mono" }, step),
     h(
       "ul",
       { class: "told" },
@@ -46,17 +50,17 @@ export const toldCard = ({ at, when, host, tokens, to_subagent: toSubagent, thre
 export const NOTHING_TOLD = "No hook has told an agent anything here in the last seven days.";
 
 function warnings({ given, repeated, unread }) {
-  const anyway = h("a", { class: "reference", href: link("told", { show: "repeated" }) }, `after ${count(repeated)}`);
+  const anyway = h("a", { class: "reference", href: link("told", { show: "repeated" }) }, `${count(repeated)} of them`);
   return h(
     "p",
     {},
-    `Warned of a mistake ${counted(given, "time")}. `,
-    given > unread && (repeated ? ["It was made anyway ", anyway, ". "] : "It was not seen to follow. "),
+    `${counted(given, "warning")} of a past mistake. `,
+    given > unread && (repeated ? ["After ", anyway, " it was made anyway. "] : "None was seen to be made again. "),
     unread > 0 && `What followed ${unread < given ? `${count(unread)} of them ` : ""}has not been read yet.`,
   );
 }
 
-export function weekFigures({ week, lessons }) {
+export function weekFigures(week, lessons) {
   const moment = ({ event, when, times, tokens }) => [
     h(
       "div",

@@ -25,14 +25,13 @@ function glance(title, { items, total }, draw, address, none) {
 }
 
 export async function home() {
-  const [status, stale, proposals, lessons, decisions, sessions, told, notes] = await Promise.all([
+  const [status, stale, proposals, lessons, decisions, sessions, notes] = await Promise.all([
     read("status"),
     read("decisions", { show: "stale" }),
     read("persona"),
     read("lessons"),
     read("decisions"),
     read("conversations"),
-    read("told"),
     read("notes"),
   ]);
   const isOwn = project === OWN_SCOPE;
@@ -76,9 +75,9 @@ export async function home() {
         {},
         !isOwn &&
           section(
-            "Told to agents this week",
-            told.total ? weekFigures(told) : note(NOTHING_TOLD),
-            told.total > 0 && h("a", { class: "reference", href: link("told") }, "What they were told"),
+            "Told this week",
+            status.told.times ? weekFigures(status.told, status.lessons) : note(NOTHING_TOLD),
+            status.told.times > 0 && h("a", { class: "reference", href: link("told") }, "Show all"),
           ),
         glance("Stale", stale, (each) => card(each, { offering: true }), link("decisions", { show: "stale" })),
         glance("Proposals to review", proposals, proposalCard, link("persona"), "No preference awaits your review."),

@@ -129,7 +129,7 @@ function dossier({ item, document: sections, grounds, occurrences, change }) {
     changedLines(item),
     text && h("div", { class: "sheet" }, item.is_code ? h("pre", { class: "plain" }, linked(text)) : prose(text)),
     item.kind === "note" && noteParts(item),
-    item.offers.includes("reword") && rewording(item),
+    rewording(item),
     row(
       actions(item),
       item.details.superseded_by &&

@@ -7,7 +7,9 @@ import { h } from "../dom.js";
 import { CUES, cueText, noteForm } from "../notes.js";
 import { empty, failure, form, heading, linesField, othersOf, pager, tabs } from "../parts.js";
 
-export const noteCard = (item) => card(item, { notes: item.details.made_by, offering: true });
+const madeBy = ({ made_by: sort, host }) => (sort && !host ? `derived (${sort})` : sort);
+
+export const noteCard = (item) => card(item, { notes: madeBy(item.details), offering: true });
 
 function whyNone(page, query) {
   const others = page.others && othersOf(page);

@@ -8,7 +8,7 @@ import { h } from "../dom.js";
 import { packageView } from "../package.js";
 import { badge, button, empty, heading, pager, row } from "../parts.js";
 import { linked } from "../prose.js";
-import { counted, day } from "../wording.js";
+import { counted, day, minute } from "../wording.js";
 
 const savedCard = (each) =>
   frame(
@@ -49,8 +49,8 @@ function filters(recipe) {
     [kind === "decision" ? "Decision" : "Around", start && linked(start)],
     ["Thread", thread && h("a", { class: "reference", href: toThread(thread) }, thread)],
     ["Task", task],
-    ["As of", asOf],
-    ["As known at", knownAt],
+    ["As of", minute(asOf)],
+    ["As known at", minute(knownAt)],
     ["Projects", recipe.all_projects && "all"],
     ["At most", `${counted(recipe.max_tokens, "token")} and ${counted(recipe.max_items, "item")}`],
   ].filter(([, value]) => value);

@@ -32,7 +32,7 @@ async function listed(query) {
       h(
         "div",
         { class: "columns" },
-        section("The last seven days", weekFigures(page)),
+        section("The last seven days", weekFigures(week, lessons)),
         section("Most often told", week.most_told.map(often)),
       ),
     tabs("told", query, sorts),

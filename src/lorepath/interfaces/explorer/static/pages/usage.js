@@ -24,14 +24,14 @@ function gauge({ limit, used, maximum }) {
 function gauges(rows) {
   const card = (run) =>
     h("div", { class: `card ${run[0].memory}` }, h("span", { class: "kind" }, run[0].memory), run.map(gauge));
-  return h("div", { class: "grid" }, runs(rows, (each) => each.memory).map(card));
+  const shown = runs(rows, (each) => each.memory).filter((run) => run.some((each) => each.used || each.maximum));
+  return shown.length ? h("div", { class: "grid" }, shown.map(card)) : note("It holds nothing.");
 }
 
 export async function usage() {
   const { status, ...scopes } = await read("usage");
   const isOwn = project === OWN_SCOPE;
   const tile = ([memory, total]) => h("div", { class: "tile" }, h("b", {}, count(total)), memory);
-  const own = scopes.own.filter((each) => isOwn || scopes.own.some((one) => one.memory === each.memory && one.used));
   return [
     heading("Usage", `Against the blueprint “${status.blueprint}”. The whole store is ${size(status.bytes)}.`),
     !isOwn && [
@@ -41,8 +41,8 @@ export async function usage() {
       ]),
       section("This project", gauges(scopes.project)),
     ],
-    section(OWN_SCOPE_NAME, own.length ? gauges(own) : note("It holds nothing.")),
-    ![...scopes.project, ...own].some((each) => each.maximum) &&
+    section(OWN_SCOPE_NAME, gauges(scopes.own)),
+    ![...scopes.project, ...scopes.own].some((each) => each.maximum) &&
       note("No limits are set. Run lorepath blueprint init to add some."),
   ];
 }
