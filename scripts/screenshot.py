@@ -6,7 +6,6 @@ Run it from the project's root, with Chromium on PATH: `scripts/isolated python 
 import tempfile
 import threading
 from pathlib import Path
-from unittest import mock
 
 from playwright.sync_api import sync_playwright
 
@@ -21,11 +20,12 @@ PICTURE = Path(__file__).parents[1] / "docs/explorer.png"
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         history = shop.build(Path(folder), with_oddities=False)
-        with lorepath.open(history.store, cwd=history.root) as memory, Explorer(memory) as server:
+        with lorepath.open(history.store, cwd=history.root, clock=Clock()) as memory, Explorer(memory) as server:
             for proposal in memory.persona.review()[1:]:
                 memory.persona.approve(proposal.id)
-            with mock.patch("time.time", Clock()):
-                memory.sessions.prompt("stock-session", "Why are background jobs queued in a SQLite table?")
+            memory.notes.add("A job commits together with its order.", files="src/queue.py")
+            memory.sessions.start("next")
+            memory.sessions.before_tool("next", "Edit", {"file_path": str(history.root / "src/queue.py")})
             threading.Thread(target=server.serve_forever, daemon=True).start()
             page = tabs.launch(playwright, folder).new_page(viewport={"width": 1360, "height": 1020})
             page.goto(server.url)

@@ -8,9 +8,9 @@ import pytest
 
 from lorepath.core.deadline import within
 from lorepath.interfaces.explorer.queries import Queries
-from lorepath.workspace.user_folders import data_folder
+from lorepath.workspace.user_folders import config_folder, data_folder
 from tests.memories.notes.agents import Agent, no_stat, ok
-from tests.surroundings import chat
+from tests.surroundings import chat, write
 
 STAT = "Bash", {"command": "gh pr diff 7 --stat"}
 
@@ -63,6 +63,18 @@ def test_the_log_has_no_remembered_word_and_gives_back_what_was_told_until_that_
     assert words() == [None]
     memory.forget(thread="main")
     assert (logged(), memory.status().last_injected) == ("", None)
+
+
+@pytest.mark.both_engines
+def test_the_words_of_the_time_are_given_back_under_todays_policy(memory):
+    memory.threads.append("main", "Start.")
+    note = memory.remember("The payroll runs on Fridays.", labels="private", always=True)
+    memory.sessions.start("main")
+    memory.notes.reword(note, "The payroll runs on Mondays.")
+    assert Queries(memory).told().items[0].items[0].told == "The payroll runs on Fridays."
+    write(config_folder() / "lorepath.yaml", "id: shop\npolicy: {rules: [{effect: deny, label: private}]}\n")
+    assert memory.status().told.times == 1
+    assert "payroll" not in f"{Queries(memory).told()} {memory.status()}"
 
 
 def test_answers_find_their_prompts_in_a_thread_without_times_and_a_subagent_has_its_own(memory, tmp_path):

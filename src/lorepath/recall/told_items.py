@@ -6,6 +6,7 @@ from bisect import bisect
 from lorepath.core.model.data import Marks
 from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import Kind
+from lorepath.core.model.nodes import Stored
 from lorepath.core.text.excerpts import ELLIPSIS
 from lorepath.recall.compiler import Compiled
 from lorepath.recall.moments import Moment
@@ -24,6 +25,9 @@ _LABELS = frozenset(
 
 def telling_of(graph: Graph, moment: Moment, compiled: Compiled, time: int) -> Telling:
     """Return the record of a hook's answer."""
+    items = compiled.package.items
+    sources = [_sources(graph, *each) for each in zip(items, compiled.sources, strict=True)]
+    found = graph.get(each for own in sources for each in own)
     call, prompt = moment.situation.call, moment.situation.prompt
     return Telling(
         time=time,
@@ -33,16 +37,20 @@ def telling_of(graph: Graph, moment: Moment, compiled: Compiled, time: int) -> T
         event=moment.occasion.event,
         step=mark_of(call.command, *call.paths) if call else mark_of(prompt) if prompt else None,
         tokens=compiled.package.tokens,
-        items=[_told_item(graph, *each) for each in zip(compiled.package.items, compiled.sources, strict=True)],
+        items=[
+            _told_item(item, [found[each] for each in own if each in found])
+            for item, own in zip(items, sources, strict=True)
+        ],
     )
 
 
-def _told_item(graph: Graph, item: Item, shown: list[str]) -> ToldItem:
-    ids = [*shown, *Marks.of(item).quotes]
-    if item.kind == Kind.DECISION:
-        ids += (edge.target for edge in graph.edges([item.id], "out", ["affects"]))
-    found = graph.get(ids)
-    sources = [found[each] for each in dict.fromkeys(ids) if each in found]
+def _sources(graph: Graph, item: Item, shown: list[str]) -> list[str]:
+    """Return the ids of the nodes whose words an item may show, its own first."""
+    affected = graph.edges([item.id], "out", ["affects"]) if item.kind == Kind.DECISION else ()
+    return [*dict.fromkeys((*shown, *Marks.of(item).quotes, *(edge.target for edge in affected)))]
+
+
+def _told_item(item: Item, sources: list[Stored]) -> ToldItem:
     pieces = _pieces(item.text, quotable(each.node for each in sources))
     return ToldItem(item.id, item.kind, [(each.id, each.seq) for each in sources], pieces)
 

@@ -10,6 +10,7 @@ from lorepath.api.group import workspace_of
 from lorepath.core.errors import NotFoundError, PolicyError
 from lorepath.interfaces.explorer.agent_view import may_see
 from lorepath.interfaces.explorer.queries import Queries
+from lorepath.interfaces.explorer.routes import WRITES
 from lorepath.interfaces.explorer.transcripts import reading_order
 from lorepath.workspace.user_folders import config_folder
 from tests.surroundings import Repository, chat, write
@@ -57,6 +58,8 @@ def test_paths_are_from_the_root_wherever_the_explorer_was_started(memory, repo,
     with lorepath.open(store, cwd=repo.root / "docs") as inside:
         assert [each.subject for each in Queries(inside).file("README.md").why.changes] == ["Describe the shop"]
         assert Queries(inside).named_by("README.md").files == ["README.md", "docs/README.md"]
+        WRITES["/api/add_note"](inside, {"text": "Keep it short.", "files": "README.md\n*.txt\n"})
+        assert inside.notes()[0].cues.files == ("README.md", "*.txt")
 
 
 def test_a_project_without_a_checkout_here_is_not_judged_by_the_explorers_own(memory, repo, store, tmp_path):

@@ -82,7 +82,7 @@ class Queries:
         return version(self._workspace)
 
     def annotated(self, answer: object) -> object:
-        """Return an answer as plain data, with what the page needs to know of each item in it."""
+        """Return an answer with what the page needs to know of each item in it."""
         return annotations.annotated(self._workspace, answer)
 
     def unless_changed(self, check: Callable[[], bool]) -> AbstractContextManager[None]:

@@ -76,7 +76,8 @@ def _listed(listing: Callable[..., Sequence[Item]], given: Arguments) -> Listed:
     query, everything = given.get("q", ""), given.get("show") == "all"
     found = listing(query, everything=everything)
     others = () if found or everything else listing(query, everything=True)
-    return Listed(found[_offset(given) :][:SIZE], len(found), others=Counter(each.status for each in others))
+    statuses = Counter("abandoned" if each.abandoned else each.status for each in others)
+    return Listed(found[_offset(given) :][:SIZE], len(found), others=statuses)
 
 
 @_read
