@@ -308,3 +308,10 @@ def test_the_events_of_commands_move_no_key_of_what_follows():
 @given(cuts=CUTS)
 def test_scripts_read_in_instalments_give_the_same_events(cuts):
     assert_instalments_agree(READER, as_bytes(SCRIPTS), cuts)
+
+
+def test_a_command_that_failed_without_an_exit_code_is_a_failure():
+    killed = ended("make", None, "Killed")
+    killed["payload"]["item"]["status"] = "failed"
+    log = read(READER, [meta(), *turn(2, "Build", *script(["make"], killed))])
+    assert [each.text for each in log.of_kind("observation")] == ["exec failed: Killed"]

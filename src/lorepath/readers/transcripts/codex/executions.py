@@ -22,14 +22,15 @@ class Execution(NamedTuple):
     command: str
     folder: str
     output: str
-    exit_status: int
+    failed: bool
+    exit_status: object
 
     def call(self, cwd: str | None, call_id: str = "") -> Call:
         return describe(SCRIPT, {"command": self.command}, cwd, call_id=call_id or self.id, folder=self.folder)
 
     def result(self, call: Call) -> list[Step]:
         """Settle the command's call, and return its result, which uses up no key."""
-        found = outcome(call, self.output, failed=self.exit_status != 0, exit_status=self.exit_status)
+        found = outcome(call, self.output, failed=self.failed, exit_status=self.exit_status)
         return [step._replace(counted=False) for step in resulted(found)]
 
     def steps(self, cwd: str | None) -> list[Step]:
@@ -40,8 +41,9 @@ class Execution(NamedTuple):
 
 def execution_in(fields: dict[str, Any], folder: str) -> Execution | None:
     """Return the execution that an item or an event reports, unless it was declined or was the person's own."""
-    status = fields.get("exit_code")
-    if type(status) is not int or fields.get("status") == "declined" or fields.get("source") == "user_shell":
+    code, status = fields.get("exit_code"), fields.get("status")
+    has_ended = status in ("completed", "failed") or (status is None and code is not None)
+    if not has_ended or fields.get("source") == "user_shell":
         return None
     command = fields.get("command")
     words = [as_text(each) for each in command] if isinstance(command, list) else [as_text(command)]
@@ -50,5 +52,6 @@ def execution_in(fields: dict[str, Any], folder: str) -> Execution | None:
         words[-1] if len(words) > 2 and words[-2].lower() in ("-c", "-lc", "-command", "/c") else " ".join(words),
         local_path(as_text(fields, "cwd")) or folder,
         as_text(fields, "aggregated_output") or as_text(fields, "stdout") + as_text(fields, "stderr"),
-        status,
+        status == "failed" or code not in (0, "0", None),
+        code,
     )
