@@ -4,13 +4,14 @@ import os
 import shutil
 import tempfile
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from unittest import mock
 
 import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import lorepath
 from lorepath.store.sqlite import Sqlite
@@ -48,10 +49,19 @@ class ThreeMachines(RuleBasedStateMachine):
             machine.join(first)
         for machine in self.machines:
             self.written |= files_in(machine.folder)
-        for what in ("fact", "note", "decision"):  # Even a short run has something to forget and to disagree about.
+
+    @initialize(choice=CHOICE)
+    def begin(self, choice):
+        """Give even a short run verdicts that disagree, and a machine that has yet to hear of a forgotten text."""
+        for what in ("fact", "note", "decision", "decision"):
             self.write(0, what)
         self.read_session(0, 0, 4)
         self.hand_over(0, 1)
+        self.judge(1, 0, yes=False)
+        self.judge(1, 1, yes=False)
+        self.judge(0, 1, yes=True)
+        self.forget(1, choice, whole=False)
+        self.hand_over(1, 2)
 
     def word(self):
         self.acknowledged.add(word := f"zq{len(self.acknowledged)}y")
@@ -103,7 +113,7 @@ class ThreeMachines(RuleBasedStateMachine):
     @rule(who=WHO, killed_at=st.none() | st.integers(0, 8))
     def sync(self, who, killed_at=None):
         """A kill comes before a commit, or before a file takes its name or is deleted."""
-        machine, steps = self.machines[who], iter(range(10**6))
+        machine, steps = self.machines[who], count()
         before, gone = files_in(machine.folder), {word for word in self.forgotten if self.knows_of(machine, word)}
 
         def fatal(step):
@@ -128,6 +138,7 @@ class ThreeMachines(RuleBasedStateMachine):
         self.written |= new
         self.deleted[machine] |= before.keys() - after.keys()
         assert not any(map(machine.has, gone))
+        self.was_killed = killed_at is not None and next(steps) > killed_at
 
     def knows_of(self, machine, word):
         """Whether the machine has had the word, and has erased it."""
@@ -162,13 +173,20 @@ class ThreeMachines(RuleBasedStateMachine):
         self.machines[who].clock.advance(30)
 
     def teardown(self):
+        for who in range(3):  # Each machine is killed at one step after another, and its files first come in part.
+            self.write(who, "fact")
+            for step in count():
+                self.sync(who, killed_at=step)
+                if not self.was_killed:
+                    break
+            self.carry(who, (who + 1) % 3, cut=True)
         for _ in range(5):
-            count = len(self.written)
+            before = len(self.written)
             for who in range(3):
                 self.sync(who)
                 self.carry(who, (who + 1) % 3)
                 self.carry(who, (who + 2) % 3)
-            if len(self.written) == count:
+            if len(self.written) == before:
                 break
         else:
             raise AssertionError("The machines keep writing.")
@@ -185,7 +203,7 @@ class ThreeMachines(RuleBasedStateMachine):
 
 @pytest.mark.long_form
 def test_three_machines_converge_lose_nothing_and_bring_nothing_forgotten_back():
-    examples, steps = (200, 50) if SOAK else (2, 25)
+    examples, steps = (200, 50) if SOAK else (2, 20)
     phases = [Phase.generate]  # Ids and file names are random, so a smaller case need not fail again.
     run_state_machine_as_test(
         ThreeMachines, settings=settings(max_examples=examples, stateful_step_count=steps, phases=phases)
