@@ -15,7 +15,9 @@ from typing import TYPE_CHECKING, Self
 from lorepath.api.group import Group, writes
 from lorepath.core.arguments import at_least, many, texts
 from lorepath.core.model.clock import Moment, moment, to_datetime
+from lorepath.hosts.table import DEFAULT
 from lorepath.store.store import WAIT_SECONDS
+from lorepath.workspace.session_folders import served_thread, session_folder
 from lorepath.workspace.settings import load_settings
 from lorepath.workspace.workspace import Workspace, open_workspace
 
@@ -93,6 +95,32 @@ class Memory(Group):
     def close(self) -> None:
         """Release the store. Leaving a `with` block does so too."""
         self._workspace.store.close()
+
+    def for_session(
+        self,
+        session: str | None = None,
+        *,
+        host: str | None = None,
+        begun: StrPath | None = None,
+        resumes: bool = False,
+    ) -> Memory:
+        """Return the memory of the project that has a running session's turns, or will have. It shares this store.
+
+        `begun` is the folder in which the session began, if that is not this one. Without `session`, it is the one
+        that this process can be shown to serve.
+        """
+        own = self._workspace
+        if not own.store.exists():
+            return self
+        thread = served_thread(own, host) if session is None else f"{host or DEFAULT}:{session}"
+        folder = session_folder(own, thread, Path(begun or own.cwd), resumes=resumes)
+        if folder and folder not in self._served:
+            self._served[folder] = _OtherProjectMemory(own.serving(folder))
+        return self._served[folder] if folder else self
+
+    @cached_property
+    def _served(self) -> dict[Path, Memory]:
+        return {}
 
     def in_project(self, name: str | None) -> Memory:
         """Return the same store as another project sees it or, with None, the owner's own scope.

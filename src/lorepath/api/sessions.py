@@ -173,7 +173,8 @@ class Sessions(Group):
     def _call(self, tool: str, arguments: object, output: str | None, failed: bool | None) -> Call:
         from lorepath.memories.notes.live_calls import live_call
 
-        return live_call(tool, arguments, self._workspace.cwd.resolve(), self._workspace.here.root, output, failed)
+        workspace = self._workspace
+        return live_call(tool, arguments, workspace.shell_folder.resolve(), workspace.here.root, output, failed)
 
     def _deliver(self, moment: Moment) -> ContextPackage:
         workspace, who = self._workspace, (moment.session, moment.agent)

@@ -9,6 +9,7 @@ from lorepath.core.model.reports import IngestError, IngestReport, Progress
 from lorepath.ingest.dispatch import Dispatcher
 from lorepath.ingest.history import read_agent_history
 from lorepath.ingest.host_memories import HostMemories
+from lorepath.ingest.misplaced_sessions import move_misplaced_sessions
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.project_splits import move_threads, split_projects
 from lorepath.ingest.run import Behind, Run
@@ -56,6 +57,7 @@ def ingest(
     move_threads(run)
     sources = Sources(run)
     sources.exclude(patterns)
+    move_misplaced_sessions(run, everything=all_projects or sources.has_all_history)
     dispatcher = Dispatcher(run, sources)
     if paths:
         dispatcher.read_named(_absolute(workspace, paths), remember=remember)

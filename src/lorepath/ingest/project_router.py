@@ -13,7 +13,7 @@ from lorepath.store.catalog import ProjectRow
 from lorepath.store.database import Transaction
 from lorepath.store.duplicates import retire_thread
 from lorepath.store.rows import load, rows_where
-from lorepath.workspace.projects import identity
+from lorepath.workspace.projects import current_project, identity
 from lorepath.workspace.projects.folders import Folder, folder_at
 from lorepath.workspace.projects.identity import RepoIdentity
 from lorepath.workspace.projects.removed_worktrees import RemovedWorktrees, is_namesake
@@ -21,19 +21,21 @@ from lorepath.workspace.projects.removed_worktrees import RemovedWorktrees, is_n
 UNASSIGNED = "unassigned"
 NOWHERE = ""
 """The project of a thread that is not to be read."""
+_PLACING_VERSION = "2"
+"""Raise this version when a thread that was left out as another project's may now be this one's."""
 
 
-class _Copy(NamedTuple):
+class ThreadCopy(NamedTuple):
     """A thread as one project has, or had, it."""
 
     project: str
     thread: str
-    present: bool
-    sent: bool
-    forgotten: bool
-    copy: int
+    present: bool = True
+    sent: bool = False
+    forgotten: bool = False
+    copy: int = 0
     """The value of `ThreadRecord.copy`."""
-    moved: bool
+    moved: bool = False
     """True if the thread has the ids of a project that it was in before."""
 
 
@@ -57,12 +59,15 @@ class Router:
         self._discovered = discovered
         self._everything = everything or not discovered
         self._forced = sent or run.workspace.named_project is not None
+        self.is_forced = self._forced and self._everything
+        """True if the user has named the project for every thread."""
         self.insists = asked and run.workspace.named_project is not None
         """True if threads come to this project even when another has them."""
         self._known: dict[tuple[str | None, str | None, bool], str] = {}
         self.untraced: set[str] = set()
         """Folders that are gone and were left out, though they lay beside this project and began with its name."""
         self._origins: dict[tuple[str | None, ...], str | None] = {}
+        self._found: dict[tuple[str | None, str | None], str] = {}
         self._occupants: dict[Folder, str | None] = {}
         self.default = NOWHERE if discovered else self._route(None, None, general=False)
         """The project of a thread that says nothing of where it belongs."""
@@ -70,7 +75,7 @@ class Router:
         """The key for a cursor that cannot be shared, because each mode may send threads elsewhere."""
         excluded = [each.key for each in run.store.ask(catalog.projects).values() if each.excluded]
         self._excluded, self.leaves_some_out = excluded, not self._everything
-        limited_to = [] if self._everything else [*run.here.family, "only"]
+        limited_to = [] if self._everything else [*run.here.family, "only", _PLACING_VERSION]
         self.signature = " ".join(excluded + limited_to)
         """The other facts that decide where threads go. A file is read again when they have changed."""
 
@@ -91,9 +96,50 @@ class Router:
         """
         return bool(self._by_place(thread))
 
-    def project_at(self, folder: str) -> str:
-        """Return the project for what an agent noted while it worked in this folder."""
-        return self._by_place(ThreadRecord(key="", cwd=folder))
+    def project_at(self, folder: str, *, even_if_other: bool = False) -> str:
+        """Return the project for what an agent did in this folder. `even_if_other` is for one that is not excluded."""
+        project = self._by_place(ThreadRecord(key="", cwd=folder))
+        if project or not even_if_other:
+            return project
+        return self._register(identity.identify_working_folder(folder, None))
+
+    def known_project(self, thread: ThreadRecord) -> str:
+        """Return the project that the store has for the folder in which a thread began, if any."""
+        if (key := (thread.cwd, thread.remote)) not in self._found:
+            repo = identity.identify_working_folder(thread.cwd or "", thread.remote)
+            with self._run.store.reading() as tx:
+                found = _find(tx, catalog.projects(tx), repo)
+            self._found[key] = found.key if found else ""
+        return self._found[key]
+
+    def began_in_repository(self, thread: ThreadRecord) -> bool:
+        """Return whether a thread began in a repository that is there, or in a former folder or worktree of one."""
+        cwd = self._origin_of(thread) or ""
+        if cwd != thread.cwd or ("\0" not in cwd and Path(cwd).is_absolute() and folder_at(Path(cwd)).is_repository):
+            return True
+        return self.is_repository(self.known_project(thread))
+
+    def is_repository(self, project: str) -> bool:
+        return self._run.store.ask(current_project.is_repository, project)
+
+    def is_excluded(self, project: str) -> bool:
+        return bool(project) and self._head(project).excluded
+
+    def are_one(self, project: str, other: str) -> bool:
+        return self._head(project).key == self._head(other).key
+
+    def _head(self, project: str) -> ProjectRow:
+        projects = self._run.store.ask(catalog.projects)
+        return identity.head_of(projects, projects.get(project, self._run.here.project))
+
+    def home_of(self, thread: ThreadRecord) -> ThreadCopy | None:
+        """Return the copy of a thread that is stored, or else one that was forgotten."""
+        homes = [each for each in self._copies(thread.key, anywhere=True) if each.present or each.forgotten]
+        return min(homes, key=lambda each: not each.present, default=None)
+
+    def forecast(self, thread: ThreadRecord, file: Path) -> str:
+        """Return the project that a thread has, or gets by the folder in which it began."""
+        return self._choose(thread, file, self._copies(thread.key, anywhere=True))
 
     def standing(self, thread: ThreadRecord) -> ThreadState:
         """Return a thread's state. Like `wants`, this is only for a router that `leaves_some_out`."""
@@ -102,34 +148,40 @@ class Router:
         is_stored = any(each.present for each in homes)
         return ThreadState(is_ours, is_stored, bool(homes) and not is_stored)
 
-    def project_of(self, thread: ThreadRecord, file: Path) -> str:
+    def project_of(self, thread: ThreadRecord, file: Path, placed: str | None = None) -> str:
+        """Return the project into which a thread is read. `placed` is one that its session's work has decided."""
         copies = self._copies(thread.key, anywhere=bool(thread.cwd or thread.general or self._discovered))
         if thread.copy and any(each.forgotten or (each.present and each.copy < thread.copy) for each in copies):
             return NOWHERE
-        project = self._choose(thread, file, copies)
+        is_free = not any(each.forgotten or (each.present and each.sent) for each in copies)
+        project = placed if placed == NOWHERE or (placed and is_free) else self._choose(thread, file, copies)
         for each in copies if project else ():
-            if each.present and (each.moved or each.copy > thread.copy):  # This reading takes its place.
+            is_astray = project == placed and each.project != project
+            if each.present and (each.moved or is_astray or each.copy > thread.copy):  # This reading takes its place.
                 with self._run.batch() as writer:
                     retire_thread(writer, each.thread)
         return project
 
-    def _choose(self, thread: ThreadRecord, file: Path, copies: list[_Copy]) -> str:
+    def _choose(self, thread: ThreadRecord, file: Path, copies: list[ThreadCopy]) -> str:
         held = [each for each in copies if each.present]
         homes = held or [each for each in copies if each.forgotten]
         if homes and not self.insists:
-            return self._if_wanted(homes[0].project)
+            return self.if_wanted(homes[0].project)
         if not self._forced and (earlier := self._predecessor(thread.cwd, file)):
-            return self._if_wanted(earlier)
+            return self.if_wanted(earlier)
         if not (project := self._by_place(thread)) or not homes:
             return project
         for each in (one for one in held if not one.sent and one.project not in self._run.here.family):
             self._take_from(each)
         return homes[0].project if not held or homes[0].project in self._run.here.family else project
 
-    def _by_place(self, thread: ThreadRecord) -> str:
+    def _origin_of(self, thread: ThreadRecord) -> str | None:
         if (begun := (thread.cwd, thread.branch, thread.remote)) not in self._origins:
             self._origins[begun] = self._worktrees.origin(thread)
-        cwd = self._origins[begun]
+        return self._origins[begun]
+
+    def _by_place(self, thread: ThreadRecord) -> str:
+        cwd = self._origin_of(thread)
         key = (cwd, thread.remote, thread.general)
         if key not in self._known:
             self._known[key] = self._route(*key)
@@ -141,10 +193,10 @@ class Router:
         """Return a thread's project now. The `recorded` one is a cursor's, and the thread may have left it since."""
         copies = self._copies(thread, anywhere=True) if recorded else []
         if any(each.project == recorded and not each.present and not each.forgotten for each in copies):
-            return next((self._if_wanted(each.project) for each in copies if each.present), recorded)
+            return next((self.if_wanted(each.project) for each in copies if each.present), recorded)
         return recorded
 
-    def _copies(self, thread: str, *, anywhere: bool) -> list[_Copy]:
+    def _copies(self, thread: str, *, anywhere: bool) -> list[ThreadCopy]:
         """Return a thread's copies, this project's first.
 
         The name of a thread that has no place of its own means nothing in other projects.
@@ -155,7 +207,9 @@ class Router:
             stored = {each.id: each for each in load(tx, rows_where(tx, "id", projects))}
             forgotten = tombstones.marked_keys(tx, projects)
         return [
-            _Copy(holder, own, bool(found and not found.retired), data.sent, not found, data.copy, holder != project)
+            ThreadCopy(
+                holder, own, bool(found and not found.retired), data.sent, not found, data.copy, holder != project
+            )
             for own, project in projects.items()
             if (found := stored.get(own)) or own in forgotten
             for data in [ThreadData.of(found) if found else ThreadData()]
@@ -182,11 +236,11 @@ class Router:
                 self._occupants[folder] = found.key if found else None
             return identity.predecessor(tx, folder, self._occupants[folder], written)
 
-    def _if_wanted(self, project: str) -> str:
+    def if_wanted(self, project: str) -> str:
         excluded = self._run.store.ask(catalog.projects)[project].excluded
         return project if not excluded and (self._everything or project in self._run.here.family) else NOWHERE
 
-    def _take_from(self, copy: _Copy) -> None:
+    def _take_from(self, copy: ThreadCopy) -> None:
         with self._run.batch() as writer:
             retire_thread(writer, copy.thread)
             notice = f"Threads that had gone to project {catalog.projects(writer)[copy.project].name} were moved here."
@@ -197,7 +251,7 @@ class Router:
         run = self._run
         current = NOWHERE if run.excluded else run.project
         named_without_place = not (cwd or general or self._discovered)
-        if named_without_place or (self._forced and self._everything):
+        if named_without_place or self.is_forced:
             return current
         repo = identity.identify_working_folder(cwd, remote) if cwd else None
         with run.store.reading() as tx:

@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from lorepath.core.errors import BlueprintError, ReadError
@@ -18,17 +17,16 @@ from lorepath.core.model.data import ThreadData
 from lorepath.core.model.events import ProjectChanged
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.nodes import Node
 from lorepath.core.model.scopes import personal_scope
 from lorepath.ingest import deriver_loop
-from lorepath.ingest.run import Cursor, Run
+from lorepath.ingest.run import Run
+from lorepath.ingest.session_moves import ThreadMover, threads_of
 from lorepath.ingest.thread_origins import ThreadOrigins
 from lorepath.readers.git_program import output
 from lorepath.store import catalog, erasure, file_words, tombstones
 from lorepath.store.catalog import ProjectRow
-from lorepath.store.rows import load, rows_where
+from lorepath.store.rows import load
 from lorepath.store.schema import get_meta, meta_under, set_meta
-from lorepath.store.thread_moves import move_thread
 from lorepath.store.writer import Writer
 from lorepath.workspace.caller import Caller
 from lorepath.workspace.ignored_paths import EXCLUDE
@@ -164,17 +162,13 @@ def _move_threads(run: Run, key: str, folders: list[Path]) -> bool:
     """Move the threads that began in these folders out of a project, and return whether there was time for all."""
     workspace, moved = run.workspace, dict[str, int]()
     with workspace.store.reading() as tx:
-        rows = [row for row in erasure.rows_in_scopes(tx, [key], [Kind.THREAD]) if row.ended_at is None]
-        waiting = [each.node for each in load(tx, rows) if each.owner == workspace.owner and each.node.path]
+        waiting = threads_of(tx, key, workspace.owner)
         known = [*folders, *map(Path, identity.values(catalog.aliases(tx, [key]), FOLDER))]
-        cursors = _transcript_cursors(workspace, catalog.all_cursors(tx))
-    origins, worktrees = ThreadOrigins(known), RemovedWorktrees(known)
+    origins, worktrees, mover = ThreadOrigins(known), RemovedWorktrees(known), ThreadMover(run)
     identify = cache(identity.identify_working_folder)
     while waiting and run.seconds_left > 0:
         thread = waiting.pop()
-        names = (thread.path or "", *ThreadData.of(thread).also_in)
-        places = {place: cursor for name in names for place, cursor in cursors.get(name, {}).items()}
-        file = _file_of(names, places)
+        file = mover.file_of(thread)
         record = None if ThreadData.of(thread).sent else workspace.store.ask(origins.of, thread, file)
         if not (record and (cwd := worktrees.origin(record)) and "\0" not in cwd):
             continue
@@ -182,9 +176,7 @@ def _move_threads(run: Run, key: str, folders: list[Path]) -> bool:
         if not any(Path(place).is_relative_to(each) for place in repo.folders for each in folders):
             continue
         with workspace.write(register=False) as writer:
-            if (new := _destination(workspace, writer, key, repo)) and _is_in(writer, thread, key):
-                move_thread(writer, thread.id, key, new)
-                _hand_over(writer, places, new)
+            if (new := _destination(workspace, writer, key, repo)) and mover.move(writer, thread, key, new):
                 moved[new] = moved.get(new, 0) + 1
     projects = workspace.store.ask(catalog.projects)
     for project in (key, *moved) if moved else ():
@@ -199,40 +191,8 @@ def _move_threads(run: Run, key: str, folders: list[Path]) -> bool:
     return not waiting
 
 
-def _is_in(writer: Writer, thread: Node, key: str) -> bool:
-    return any(row.scope == key for row in rows_where(writer, "id", [thread.id], current=True))
-
-
 def _destination(caller: Caller, writer: Writer, key: str, repo: RepoIdentity) -> str | None:
     """Return the project of a thread's folder, which is made if there is none, unless the thread is in it already."""
     projects = catalog.projects(writer)
     found = identity.find(writer, projects, repo) or _heir(caller, writer, projects[key], repo)
     return None if found.key in identity.family_of(projects, projects[key]) else found.key
-
-
-def _transcript_cursors(caller: Caller, rows: list[tuple[str, str, bytes]]) -> dict[str, dict[str, Cursor]]:
-    """Return this client's cursors of transcripts, by the name under which each file is cited and then by key."""
-    states, found = {place: state for place, _, state in rows}, dict[str, dict[str, Cursor]]()
-    for place, key in caller.client.own(states).items():
-        if place.startswith(("session:", "transcript:")):
-            cursor = msgspec.msgpack.decode(states[key], type=Cursor)
-            found.setdefault(cursor.name, {})[key] = cursor
-    return found
-
-
-def _file_of(names: Iterable[str], places: Iterable[str]) -> Path:
-    """Return a thread's transcript. One inside a checkout is cited by a relative path, so its cursor is asked."""
-    shared = [Path(path) for place in places if (path := _shared_path(place))]
-    files = [*shared, *(Path(name) for name in names if os.path.isabs(name))]
-    return next(filter(os.path.isfile, files), next(iter(files), Path()))
-
-
-def _shared_path(place: str) -> str:
-    return "" if "transcript:" in place else place.partition("session:")[2]
-
-
-def _hand_over(writer: Writer, cursors: dict[str, Cursor], project: str) -> None:
-    """Give a moved thread's cursors to its new project, so that its file is read from the start if it changes."""
-    catalog.drop_cursors(writer, cursors)
-    kept = {key: replace(each, home=project, checkpoint=None) for key, each in cursors.items() if _shared_path(key)}
-    catalog.save_cursors(writer, [(key, project, msgspec.msgpack.encode(each)) for key, each in kept.items()])

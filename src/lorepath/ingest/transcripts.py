@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from lorepath.ingest.pauses import Pauses
 from lorepath.ingest.prepared_events import Prepared, prepare
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Cursor, Run
+from lorepath.ingest.session_placement import SessionPlacement
 from lorepath.ingest.speakers import Attribution
 from lorepath.ingest.thread_writer import ThreadWriter
 from lorepath.ingest.transcript_cursors import Reading, Transcript, is_built_in, outdated, reading_due
@@ -44,7 +46,7 @@ class Transcripts:
 
     def __init__(self, run: Run, router: Router) -> None:
         self._run, self._router = run, router
-        self._capture = ThreadWriter()
+        self._capture, self._placement = ThreadWriter(), SessionPlacement(run, router)
         self._cursors: dict[Reading, tuple[str, Cursor]] = {}
         """The cursors to be saved with the next batch, each with its place."""
         self._copies: dict[str, int] = {}
@@ -55,6 +57,7 @@ class Transcripts:
 
     def read(self, files: Sequence[Transcript]) -> None:
         readings = self._due(self._attribution.marked(files))
+        self._placement.prepare([each.path for each in files], readings)
         self._position, self._total = 0, sum(each.cursor.size for each in readings)
         with Workers(self._worth_workers(readings)) as workers:
             for reading in readings:
@@ -153,7 +156,10 @@ class Transcripts:
     def _kept(self, reading: Reading, project: str, record: EventRecord) -> EventRecord | None:
         """Return the event as it is to be stored. Of one that fell in a pause, that is only its place in the tree."""
         speaker = reading.speaker_of(record.thread)
-        is_unheard = self._pauses.holds(project, record, reading.file.path, timed=reading.reader.timed)
+        path = reading.file.path
+        record, projects = self._placement.rerooted(record, path), (project, self._placement.origin_of(record, path))
+        holds = partial(self._pauses.holds, event=record, file=path, timed=reading.reader.timed)
+        is_unheard = any(map(holds, filter(None, projects)))
         if record.kind == "instruction" and (speaker or is_unheard):
             return None  # Another person's standing instructions are not the owner's.
         if is_unheard:
@@ -195,7 +201,7 @@ class Transcripts:
         if record.key not in reading.projects and record.key not in cursor.threads and not only_adds:
             if self._copies.setdefault(record.key, record.copy) != record.copy:
                 self._flush()  # The router chooses between an original and its copy by what is stored.
-            reading.projects[record.key] = self._router.project_of(record, reading.file.path)
+            reading.projects[record.key] = self._placement.project_of(record, reading.file.path)
         project = self._project_of(reading, record.key)
         if cursor.home is None:
             reading.cursor = replace(cursor, home=project, placed=is_placed)

@@ -46,6 +46,17 @@ def forget_steps(session: str, agent: str) -> None:
         os.unlink(session_file(f"{session} {agent}", "steps"))
 
 
+def first_folder(session: str, folder: str, *, anew: bool) -> str:
+    """Return the folder in which a session began. If none has been noted, or it begins `anew`, that is this one."""
+    path = session_file(session, "folder")
+    with suppress(OSError, ValueError), open(path, "rb") as stream:
+        if not anew and (noted := stream.read()):
+            return os.fsdecode(bytes.fromhex(noted.decode()))
+    with suppress(OSError), open_private(path, "w") as noting:
+        noting.write(os.fsencode(folder).hex())
+    return folder
+
+
 def note_end(session: str) -> None:
     """Note that a session has ended, as the time of a file."""
     with suppress(OSError), open_private(session_file(session, "end"), "w") as stream:

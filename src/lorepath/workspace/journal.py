@@ -186,6 +186,10 @@ class SessionJournal:
         visit = _latest(_VISITS, make_id(self._store, project, host))
         return visit.get("session") if visit and visit["time"] > since else None
 
+    def sessions_since(self, project: str, host: str, since: int) -> set[str]:
+        visits = entries(_VISITS, make_id(self._store, project, host))
+        return {each["session"] for each in visits if each["time"] > since}
+
     def note_told(self, session: str, agent: str, items: list[str], tokens: int) -> None:
         """Note what an agent was told. `agent` is empty for the session's own, and otherwise a subagent's id."""
         self._note(session, agent, {"items": items, "tokens": tokens})

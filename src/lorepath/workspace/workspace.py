@@ -39,6 +39,8 @@ class Workspace(Caller):
     ) -> None:
         super().__init__(store, settings, project, cwd, channel, clock)
         self.blueprints, self._blueprints_for = blueprints_for(self), blueprints_for
+        self.shell_folder = cwd
+        """The folder from which a running agent's calls count. It differs from `cwd` only after `serving`."""
         self.is_crowded = False
         """Whether a write has passed a limit whose answer is to evict. The API makes room when its call ends."""
 
@@ -54,8 +56,15 @@ class Workspace(Caller):
         """Return the same workspace as policy would treat it on another channel."""
         return self._again(channel, self._blueprints_for)
 
-    def _again(self, channel: str, blueprints_for: BlueprintsFor) -> Self:
-        return type(self)(self.store, self.settings, self.named_project, self.cwd, channel, self.now, blueprints_for)
+    def serving(self, folder: Path) -> Self:
+        """Return the workspace of another folder's project, for an agent whose shell stays where it is."""
+        other = self._again(self.channel, self._blueprints_for, folder)
+        other.shell_folder = self.shell_folder
+        return other
+
+    def _again(self, channel: str, blueprints_for: BlueprintsFor, folder: Path | None = None) -> Self:
+        cwd = folder or self.cwd
+        return type(self)(self.store, self.settings, self.named_project, cwd, channel, self.now, blueprints_for)
 
     @contextmanager
     def read(

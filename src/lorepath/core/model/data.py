@@ -96,6 +96,7 @@ class CallData(Data, frozen=True):
     command: str = ""
     paths: tuple[str, ...] = ()
     cwd: str = ""
+    root: str = ""  # The project's root as the thread knew it, if the thread was placed by its work.
     status: str = ""
     commits: tuple[str, ...] = ()
     call: str = ""

@@ -75,7 +75,7 @@ class Process:
 def answer(
     arguments: Sequence[str], stdin: bytes, folder: str, variables: Mapping[str, str], process: Process | None = None
 ) -> str:
-    """Return what `lorepath hook ARGUMENTS` prints when it is run in `folder`. Of `variables`, it reads `VARIABLES`.
+    """Return what `lorepath hook ARGUMENTS` prints when it is run in `folder`. `variables` are its environment.
 
     It never raises, and returns by the event's deadline. A failure is noted for `doctor`, and gives no context.
     """
@@ -98,7 +98,8 @@ def answer(
         _check(options)
         event = dialect.read(fields)
         event = event._replace(failed=True) if occasion is TOOL_FAILED else event
-        context = within(occasion.deadline, lambda: _context(host, occasion, event, options, folder, process))
+        told = variables.get(host_named(host).project_variable, "")
+        context = within(occasion.deadline, lambda: _context(host, occasion, event, options, folder, told, process))
     except TimeoutError as error:
         note_failure(name, f"{error} {_READS_ON if occasion in _CAPTURES else _WENT_WITHOUT}")
     except LorepathError as error:
@@ -144,7 +145,7 @@ def _caller(named: str, fields: Fields) -> str | None:
 
 
 def _context(
-    host: str, occasion: Occasion, event: Event, options: Mapping[str, str], folder: str, process: Process
+    host: str, occasion: Occasion, event: Event, options: Mapping[str, str], folder: str, told: str, process: Process
 ) -> str:
     if occasion is RULES_LOADED:
         hook_runs.note_rule_file(event.session, os.path.join(folder, event.cwd, event.rule_file))
@@ -173,7 +174,9 @@ def _context(
         return ""
     if occasion is END:
         hook_runs.note_end(event.session)
-    with process.memory(occasion, where) as memory:
+    with process.memory(occasion, where) as opened:
+        begun = _first_folder(occasion, event, os.path.abspath(where.cwd), told)
+        memory = opened.for_session(event.session, host=host, begun=begun, resumes=lacks_brief or occasion is START)
         if lacks_brief:
             memory.sessions.compacted(event.session, agent=event.agent)
         if counts_now:
@@ -184,6 +187,14 @@ def _context(
         if occasion not in (PROMPT, END):
             watch.note(lambda: memory.sessions.cues(event.session, host=host, agent=event.agent))
     return context
+
+
+def _first_folder(occasion: Occasion, event: Event, cwd: str, told: str) -> str:
+    """Return the folder in which a session began. A host may have `told` it, but so may one that started this one."""
+    anew = occasion is START and not event.agent and event.source in ("startup", "clear")
+    is_within = told and not anew and os.path.realpath(cwd).startswith(os.path.join(os.path.realpath(told), ""))
+    folder = told if is_within else cwd
+    return hook_runs.first_folder(event.session, folder, anew=anew) if event.session else folder
 
 
 def _is_emptied(dialect: Dialect, occasion: Occasion, event: Event) -> bool:

@@ -50,8 +50,9 @@ def build(memory: Memory, *, read_only: bool = False, host: str | None = None, s
         if name not in offered:
             return _failure(f"There is no tool {name!r}{' in read-only mode' if name in TOOLS else ''}.")
         try:
-            memory.sessions.serve(host)
-            return _call(memory, offered[name], arguments, structured)
+            served = memory.for_session(host=host)
+            served.sessions.serve(host)
+            return _call(served, offered[name], arguments, structured)
         except LorepathError as error:
             return _failure(without_advice_to_widen(error))
         except (msgspec.ValidationError, OSError) as error:

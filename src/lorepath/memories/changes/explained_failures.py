@@ -145,7 +145,8 @@ def own_paths(graph: Graph, project: str) -> Iterator[tuple[str, list[Stored]]]:
 
 def failures_in(session: str, path: Sequence[Stored]) -> Iterator[Failure]:
     """Yield a thread's failures. A passing fault is left out, and so is a refusal, which is not to be got round."""
-    root = next((CallData.of(each).cwd for each in path if each.node.kind == Kind.TOOL_CALL), "")
+    calls = (CallData.of(each) for each in path if each.node.kind == Kind.TOOL_CALL)
+    root = next((each.root or each.cwd for each in calls), "")
     edited = {name for each in path if each.node.kind == Kind.EDIT for name in CallData.of(each).paths}
     places = sorted((each for each in {root, *edited} if len(each) > 1), key=lambda each: (-len(each), each))
     for place, event in enumerate(path):

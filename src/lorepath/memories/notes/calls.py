@@ -46,6 +46,11 @@ class Call:
     objection: str | None = None
     """What the person said, if they refused it or corrected the agent straight after it."""
 
+    @property
+    def start(self) -> str:
+        """For a thread's first call, the thread's folder: the root that it was placed under, or where it began."""
+        return (CallData.of(self.nodes[0]).root if self.nodes else "") or self.cwd
+
     @cached_property
     def text(self) -> str:
         return " ".join((self.tool, self.command, *self.paths))
@@ -79,10 +84,10 @@ class Call:
 def calls_of(threads: Iterable[tuple[str, Sequence[Node]]]) -> list[list[Call]]:
     """Return each thread's calls, given its session and its nodes in order. A call that a fork replays comes once."""
     found = sorted(filter(None, (_calls(*each) for each in threads)), key=lambda calls: (calls[0].time, len(calls)))
-    starts = {calls[0].cwd for calls in found}
+    starts = {calls[0].start for calls in found}
     seen: set[tuple[object, ...]] = set()
     for calls in found:
-        root = root_of(calls[0].cwd, starts)
+        root = root_of(calls[0].start, starts)
         for call in calls:
             call.root = root
         calls[:] = [each for each in calls if identity(each) not in seen]

@@ -21,6 +21,7 @@ from lorepath.memories.notes import written_cues
 from lorepath.memories.notes.active import dismissed_marks
 from lorepath.memories.notes.cue_matches import Situation
 from lorepath.memories.staleness.note_status import with_present_cues
+from lorepath.readers import checkout_files
 from lorepath.store.graph import Graph
 from lorepath.store.items import successors
 from lorepath.store.writer import redacted
@@ -163,8 +164,8 @@ def _files_named(caller: Caller, text: str, cues: Cues) -> tuple[str, ...]:
     """Return the checkout's files that the note has as cues or names in its text."""
     root = caller.here.root
     named = sorted(each.strip(".)") for each in Situation(prompt=text).named_files if not os.path.isabs(each))
-    files = [each for each in named if ".." not in each and os.path.isfile(root / each)]
-    return tuple(dict.fromkeys((*(each for each in cues.files if os.path.lexists(root / each)), *files)))
+    files = [each for each in named if ".." not in each and checkout_files.is_file(root, each)]
+    return tuple(dict.fromkeys((*(each for each in cues.files if checkout_files.exists(root, each)), *files)))
 
 
 def _resting_on(caller: Caller, graph: Graph, note: Node, event: Node) -> Node:

@@ -65,6 +65,13 @@ def root_of(tx: Transaction, project: str) -> Path | None:
     return _last_existing([*identity.values(aliases, FOLDER), *identity.values(aliases, CHECKOUT)])
 
 
+def is_repository(tx: Transaction, project: str) -> bool:
+    """Return whether a project is known for a repository, and is not only a plain folder or one that was gone."""
+    projects = catalog.projects(tx)
+    family = identity.family_of(projects, projects[project]) if project in projects else []
+    return any(each.startswith((identity.ROOT, REPOSITORY_ID)) for each in catalog.aliases(tx, family))
+
+
 def checkout_id(project: str, root: Path | str, machine: str) -> str:
     place = [Path(root).as_posix(), machine] if machine else [Path(root).as_posix()]
     return make_id(project, *place)[:10]
