@@ -5,12 +5,14 @@ DEMO := .venv-demo/bin
 LOWEST := .venv-lowest/bin
 NODE := .venv-lint/node_modules/.bin
 ISOLATED := scripts/isolated
+WINE := $(ISOLATED) scripts/wine wine
+WINDOWS_LIBRARIES := hypothesis jsonschema pytest toktok-rs
 # One more than the cores, since tests also wait for the disk, servers and deadlines.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 # The embedding model is kept with the environment, since each run has a new home.
 export HF_HOME ?= $(CURDIR)/.venv/models
 
-.PHONY: test lowest lint demo docs bench soak hosts
+.PHONY: test lowest lint demo docs bench soak hosts windows
 
 test: .venv/ready
 	OPENBLAS_NUM_THREADS=1 scripts/temp_in_memory $(ISOLATED) $(DEV)/pytest -q -n $(WORKERS) --maxprocesses 4 --dist worksteal
@@ -45,6 +47,16 @@ soak: .venv/ready
 hosts: .venv/ready .venv-hosts/ready
 	TEST_HOSTS=$(CURDIR)/.venv-hosts $(ISOLATED) $(DEV)/pytest -q tests/real_hosts
 
+# Name other tests in WINDOWS_TESTS to run them there. pip downloads as for Linux, so what only Windows needs is named.
+WINDOWS_TESTS ?= tests/windows
+windows: .venv/ready .venv-windows/ready
+	$(DEV)/python -m hatchling build -t wheel -d .venv-windows/wheels
+	$(DEV)/python -m pip download -q -c constraints.txt --platform win_amd64 --python-version 3.11 --only-binary :all: \
+		-d .venv-windows/wheels .venv-windows/wheels/lorepath-*.whl $(WINDOWS_LIBRARIES) colorama pywin32
+	$(WINE) python -m pip uninstall -q -q -y lorepath
+	$(WINE) python -m pip install -q --no-compile --no-index -f .venv-windows/wheels lorepath $(WINDOWS_LIBRARIES)
+	$(WINE) python -m pytest -q -p no:cacheprovider $(WINDOWS_TESTS)
+
 bench: .venv/ready
 	$(DEV)/pip install -q -c constraints.txt -e '.[bench]'
 	$(ISOLATED) $(DEV)/python -m bench.quality
@@ -68,6 +80,10 @@ bench: .venv/ready
 .venv-demo/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
 	$(DEMO)/pip install -q -e .
+	touch $@
+
+.venv-windows/ready: scripts/windows_setup
+	scripts/windows_setup
 	touch $@
 
 .venv-hosts/ready: tests/real_hosts/package.json

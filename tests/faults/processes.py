@@ -8,7 +8,7 @@ from tests.surroundings import write_lines
 SOAK = os.environ.get("LOREPATH_SOAK") == "1"
 """The long form. It is read on import, before the fixtures clear the environment."""
 
-forking = multiprocessing.get_context("fork")
+forking = multiprocessing.get_context("spawn" if os.name == "nt" else "fork")  # Windows only imports this.
 _PATIENCE_SECONDS = 900
 
 

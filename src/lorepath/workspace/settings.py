@@ -77,5 +77,5 @@ def _read(path: Path) -> Settings:
 def _login_name() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except (ImportError, KeyError, OSError):  # Windows has no `pwd` to fall back on.
         return "user"

@@ -240,7 +240,7 @@ def _among(edit: Stored, paths: dict[str, Stored]) -> Iterator[str]:
             yield written
         elif len(alike := [each for each in paths if each.endswith(f"/{written}")]) == 1:
             yield alike[0]
-        elif written.startswith(("/", "../")) or "worktrees/" in written:
+        elif written.startswith(("/", "../")) or written[1:2] == ":" or "worktrees/" in written:
             yield from sorted((each for each in paths if written.endswith(f"/{each}")), key=len)[-1:]
 
 

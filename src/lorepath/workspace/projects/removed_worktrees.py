@@ -112,7 +112,8 @@ class RemovedWorktrees:
 
 def is_namesake(cwd: str, root: Path) -> bool:
     """Return whether a folder that is gone had a name such as `shop-2`, beside `shop`."""
-    return re.match(rf"{re.escape(str(root))}[._@+-]", cwd) is not None and not os.path.lexists(cwd)
+    named = re.match(rf"{re.escape(os.path.normcase(root))}[._@+-]", os.path.normcase(cwd))
+    return named is not None and not os.path.lexists(cwd)
 
 
 def _owner_of(holder: Path) -> str:
