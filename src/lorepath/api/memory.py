@@ -239,10 +239,10 @@ class Memory(Group):
         With embeddings on, it returns when all is embedded, or after about `embed_seconds` of that.
         Raises `IngestError`, after storing the rest, if nothing could be read or `strict` met a skip.
         """
-        from lorepath.api.ingest import read_sources
+        from lorepath.api.ingest import Options, read_sources
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        options = {"history": history, "all_projects": all_projects, "strict": strict, "reread": reread}
+        options = Options(history=history, all_projects=all_projects, strict=strict, reread=reread)
         return read_sources(
             self._workspace, listed, exclude=many(exclude), progress=progress, embed_seconds=embed_seconds, **options
         )

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from msgspec import Struct
 
 from lorepath.api.capture import may_read_folder
 from lorepath.api.group import make_room, workspace_of
-from lorepath.api.ingest import read_sources
+from lorepath.api.ingest import Options, read_sources
 from lorepath.api.memory import Memory
 from lorepath.core.model.data import Marks, ReasoningData, ThreadData
 from lorepath.core.model.items import Item
@@ -52,12 +52,12 @@ def read_histories(memory: Memory, progress: Progress) -> IngestReport:
         return _read(workspace_of(home), "All projects", progress, all_projects=True, folder=False, remember=False)
 
 
-def _read(workspace: Workspace, name: str, progress: Progress, **options: Any) -> IngestReport:
+def _read(workspace: Workspace, name: str, progress: Progress, **options: Unpack[Options]) -> IngestReport:
     def named(stage: str, done: int, total: int) -> None:
         progress(f"{name}: {stage.lower()}", done, total)
 
     try:
-        return read_sources(workspace, history=True, progress=named, **options)
+        return read_sources(workspace, progress=named, **options | Options(history=True))
     except IngestError as error:  # Its report has the cause, and the rest can still be read.
         return error.report
     finally:

@@ -37,13 +37,15 @@ def ingest(
     strict: bool = False,
     reread: bool = False,
     remember: bool = True,
+    folder: bool = True,
     exclude: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> IngestReport:
     """Read the paths; with none, the project and every source given before.
 
-    Without `remember`, neither the paths nor `history` become sources of later runs. Raises `IngestError`,
-    after storing the rest, if nothing could be read or `strict` met a skip.
+    Without `remember`, neither the paths nor `history` become sources of later runs. Without `folder`, the project
+    and its earlier sources are left alone. Raises `IngestError`, after storing the rest, if nothing could be read or
+    `strict` met a skip.
     """
     patterns = list(map(ignored_paths.checked, exclude))
     reindex_if_due(workspace.store, progress)
@@ -61,7 +63,7 @@ def ingest(
     dispatcher = Dispatcher(run, sources)
     if paths:
         dispatcher.read_named(_absolute(workspace, paths), remember=remember)
-    else:
+    elif folder:
         dispatcher.read_project()
         dispatcher.read_remembered()
     if history:
