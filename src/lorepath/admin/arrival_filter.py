@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lorepath.admin.export_format import stub_for
+from lorepath.admin.spared_copies import spared_among
 from lorepath.core.model.nodes import Node
 from lorepath.store import tombstones
 from lorepath.store.database import Transaction
@@ -25,7 +26,7 @@ class ArrivalFilter:
             return [node for _, node in nodes]
         # An edited passage that still has a forgotten sentence is left out whole, with what was derived from it.
         verdicts = {
-            scope: iter(tombstones.ForgottenTextFilter(self._tx, scope).each([n for own, n in nodes if own == scope]))
+            scope: iter(self._left_of(scope, [node for own, node in nodes if own == scope]))
             for scope in {scope for scope, _ in nodes}
         }
         buried = tombstones.marked_keys(self._tx, (key for _, node in nodes for key in (node.id, node.thread) if key))
@@ -40,3 +41,8 @@ class ArrivalFilter:
                 self.forgotten.discard(node.id)  # New text has come to stand in its place.
                 kept.append(node)
         return kept
+
+    def _left_of(self, scope: str, nodes: Sequence[Node]) -> list[Node | None]:
+        pairs = list(zip(nodes, tombstones.ForgottenTextFilter(self._tx, scope).each(nodes), strict=True))
+        spared = spared_among(self._tx, scope, [node for node, left in pairs if left is None], nodes)
+        return [node if node.id in spared else left for node, left in pairs]

@@ -151,7 +151,8 @@ def _plan(caller: Caller, graph: Graph, request: Request) -> _Plan:
     rows += (twins := forget_targets.copies_in_other_projects(graph, rows))
     others = [row for row in rows if row.origin == "document" and row.source and row.source not in own_files]
     other_files = {each.node.path or "" for each in erasure.loaded(graph, others)}
-    rows += [row for each in request.projects for row in forget_targets.of_project(graph, each)]
+    whole = [row for each in request.projects for row in forget_targets.of_project(graph, each)]
+    rows += (*whole, *forget_targets.retired_copies(graph, whole))
 
     going, replies = consequences(graph, {row.id for row in rows}, [*named, *twins])
     rows = rows_where(graph, "id", going)
@@ -161,7 +162,7 @@ def _plan(caller: Caller, graph: Graph, request: Request) -> _Plan:
     files |= {source_key(each.project, each.path) for each in (*indexed, *renamed)}
     indexed += renamed + [file for each in request.projects for file in forget_indexed_files.of_project(graph, each)]
     titles = titles_repeating(graph, rows)
-    marks, wordings = marks_of(graph, rows, {row.id for row in named}, near=not request.projects)
+    marks, wordings = marks_of(graph, rows, {row.id for row in named}, is_wholesale=bool(request.projects))
     # Forgetting one file must not bar the words that another shares with it.
     holding = partial(erasure.documents_holding, graph, {row.scope for row in rows if row.origin == "document"})
     shared, once_shared = holding(wordings, going), holding(wordings, going, retired=True)
@@ -256,8 +257,11 @@ def _openings(node: Node) -> list[str]:
     return [" ".join(form.split())[:_OPENING_CHARS] for form in forms if form.strip()]
 
 
-def marks_of(tx: Transaction, rows: Sequence[Row], named: set[str], *, near: bool) -> tuple[set[str], set[str]]:
-    """Return the keys of these items and of their texts. What is made anew is barred only as it now reads."""
+def marks_of(tx: Transaction, rows: Sequence[Row], named: set[str], *, is_wholesale: bool) -> tuple[set[str], set[str]]:
+    """Return the keys of these items and of their texts. What is made anew is barred only as it now reads.
+
+    Items that go wholesale, as a project's do, take neither similar sentences nor other projects' messages with them.
+    """
     marks: set[str] = set()
     wordings: set[str] = set()
     from_documents = erasure.with_derived(tx, (row.id for row in rows if row.origin == "document")) - named
@@ -273,11 +277,11 @@ def marks_of(tx: Transaction, rows: Sequence[Row], named: set[str], *, near: boo
             continue
         marks.add(node.id)
         if node.origin == "document":
-            wordings |= tombstones.text_keys(node, each.scope, near=near)
+            wordings |= tombstones.text_keys(node, each.scope, near=not is_wholesale)
         elif node.id in from_documents and not node.source:
             marks |= {tombstones.reopened_key(node.id), tombstones.revision_key(node)}
         else:
-            wordings |= tombstones.wording_keys(node, [each.scope])
+            wordings |= tombstones.wording_marks(node, each.scope, spares_others=is_wholesale)
     return marks, wordings
 
 

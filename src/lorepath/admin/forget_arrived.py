@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from lorepath.admin import forget, forget_targets
 from lorepath.admin.forget_titles import titles_repeating
 from lorepath.admin.removal import ask_for_scrub, remove
+from lorepath.admin.spared_copies import is_only_alike, spared_among, spared_key
 from lorepath.core.model.events import Erased
 from lorepath.core.model.kinds import QUOTES_A_TURN, Kind, has_trait
 from lorepath.core.model.nodes import Node, Stored
@@ -27,6 +28,8 @@ class Barred(NamedTuple):
 
     ids: set[str]
     titled: set[str]
+    alike: set[str]
+    """The messages that only read like a forgotten one. Those that were not spared are in `ids` too."""
 
 
 def find_barred(tx: Transaction, erasures: Sequence[Erased], until: int) -> Barred:
@@ -41,7 +44,7 @@ def find_barred(tx: Transaction, erasures: Sequence[Erased], until: int) -> Barr
     def marked(keys: Iterable[str]) -> set[str]:
         return {key for key in set(keys) for salt, own in marks.items() if tombstones.mark(salt, key) in own}
 
-    found = Barred(set(), set())
+    found = Barred(set(), set(), set())
     for scope in erasure.all_scopes(tx):
         related = tombstones.related_scopes(tx, scope)
         rows = [row for row in erasure.rows_in_scopes(tx, [scope]) if row.seq <= until and row.kind != Kind.ERASED]
@@ -52,7 +55,11 @@ def find_barred(tx: Transaction, erasures: Sequence[Erased], until: int) -> Barr
             grounds = {ground for node in nodes for ground in tombstones.grounds_of(node)}
             hit = marked(chain(grounds, *keys))
             closed = tombstones.barred(tx, hit)
-            found.ids.update(grounds & closed, (n.id for n, own in zip(nodes, keys, strict=True) if own & closed))
+            barring = [(node, own & closed) for node, own in zip(nodes, keys, strict=True) if own & closed]
+            alike = [node for node, own in barring if is_only_alike(node, related, own)]
+            spared = spared_among(tx, scope, alike)
+            found.ids.update(grounds & closed, {node.id for node, _ in barring} - spared)
+            found.alike.update(node.id for node in alike)
             documents = [node for node in nodes if node.origin == "document"]
             for node, left in zip(documents, _left_of(tx, scope, documents), strict=True):
                 if left != node or (node.id in hit and not node.text):
@@ -60,6 +67,11 @@ def find_barred(tx: Transaction, erasures: Sequence[Erased], until: int) -> Barr
             titled = (node for node in nodes if node.title and node.kind in forgotten_titles.TITLED)
             found.titled.update(n.id for n in titled if marked([forgotten_titles.title_key(scope, n.title or "")]))
     return found
+
+
+def spared_keys(tx: Transaction, erasures: Sequence[Erased], until: int) -> set[str]:
+    """Return the keys that tell other stores which messages this one has kept in spite of its own erasures."""
+    return set(map(spared_key, find_barred(tx, erasures, until).alike))
 
 
 def _own_keys(node: Node, related: tombstones.RelatedScopes) -> set[str]:
@@ -103,7 +115,9 @@ def forget_barred(writer: Writer, graph: Graph, barred: Barred) -> int:
     if not (rows or rewritten):
         return 0
     # The other store has marked a document's forgotten sentences, and the rest of a passage is not forgotten.
-    marks, wordings = forget.marks_of(graph, [row for row in rows if row.origin != "document"], set(), near=False)
+    known = tombstones.marked_keys(graph, (row.id for row in rows))
+    news = [row for row in rows if row.origin != "document" and row.id not in known]
+    marks, wordings = forget.marks_of(graph, news, set(), is_wholesale=True)
     marks |= wordings | titles.marks | {row.id for row in rows if row.origin == "document" and not row.source}
     ids = {row.id for row in rows}
     remove(writer, ids, "it has been forgotten", marks - tombstones.marked_keys(graph, marks), rewritten)

@@ -86,6 +86,13 @@ def copies_in_other_projects(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
     return rows_where(tx, "id", {node.id for node in found}) + rows_where(tx, "thread", threads)
 
 
+def retired_copies(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
+    """Return other projects' copies of these threads that were retired, as when a session is kept only once."""
+    copies = copies_in_other_projects(tx, rows)
+    current = {row.id for row in rows_where(tx, "id", {row.thread for row in copies if row.thread}, current=True)}
+    return [row for row in copies if row.thread and row.thread not in current]
+
+
 def of_threads(graph: Graph, ids: Sequence[str]) -> list[Row]:
     """Return the rows of these threads and of their subagents' threads."""
     wanted = list(ids)

@@ -76,6 +76,7 @@ class _Import:
         self._filter, self._erasures = ArrivalFilter(writer), list[Erased]()
         self._projects = catalog.projects(writer)
         self._renamed: dict[str, dict[str, Any]] = {}
+        self._in_file: set[str] = set()
 
     def run(self, lines: Iterator[Event | Line]) -> None:
         batch: list[Event] = []
@@ -92,6 +93,7 @@ class _Import:
         if self._erasures and self._before:
             with self._workspace.read(all_projects=True, governed=False) as graph:
                 barred = find_barred(graph, self._erasures, self._before)
+                barred.ids.difference_update(barred.alike & self._in_file)  # The other store has spared them.
                 self._report.erased = forget_barred(self._writer, graph, barred)
         for name in meta_under(self._writer, DERIVED_NOTES) if self._report.events else ():
             drop_meta(self._writer, DERIVED_NOTES + name)  # What came in may have met older derivers.
@@ -104,6 +106,7 @@ class _Import:
             ask_for_scrub(self._writer)
 
     def _append(self, batch: list[Event]) -> None:
+        self._in_file.update(each.payload.id for each in batch if isinstance(each.payload, Node) and each.payload.text)
         unseen = [each for each in batch if not self._is_in_log(each)]
         fresh = self._not_held(self._not_forgotten(unseen))
         for event in fresh:

@@ -23,6 +23,8 @@ from lorepath.store.database import Transaction, query_in
 from lorepath.store.forgotten_text import BLANK, TELLING_WORDS, Lookup, Reach
 
 _PROSE_IN_DATA = ("reason", "lead")
+# A message's wording is marked for every project in one of two ways: as erased there too, or only as not to be read.
+_ERASED_ANYWHERE, _UNREAD_ANYWHERE = "*", "?"
 
 
 class RelatedScopes(NamedTuple):
@@ -79,8 +81,25 @@ def is_same_everywhere(node: Node) -> bool:
 
 def wording_keys(node: Node, scopes: Iterable[str]) -> set[str]:
     wording = wording_of(node)
-    places = (*scopes, "*") if is_same_everywhere(node) and node.kind != Kind.THREAD else scopes
-    return {f"{each}:{wording}" for each in places} if wording else set()
+    anywhere = (_ERASED_ANYWHERE, _UNREAD_ANYWHERE) if is_same_everywhere(node) and node.kind != Kind.THREAD else ()
+    return {f"{each}:{wording}" for each in (*scopes, *anywhere)} if wording else set()
+
+
+def wording_marks(node: Node, scope: str, *, spares_others: bool) -> set[str]:
+    """Return the keys to mark for a forgotten message. With `spares_others`, other projects keep what they have."""
+    if node.kind == Kind.THREAD and spares_others:
+        return {*wording_keys(node, [scope]), session_key(node)}
+    unused = _ERASED_ANYWHERE if spares_others else _UNREAD_ANYWHERE
+    return {key for key in wording_keys(node, [scope]) if not key.startswith(unused)}
+
+
+def only_bars_reading(key: str) -> bool:
+    return key.startswith(_UNREAD_ANYWHERE)
+
+
+def session_key(thread: Node) -> str:
+    """Return the key of a thread's session, which is the same in whichever project a machine has put it."""
+    return f"session:{wording_of(thread) or thread.id}"
 
 
 def files_of(node: Node, scopes: Iterable[str]) -> list[str]:

@@ -82,11 +82,12 @@ class Writer:
     def record(self, scope: str, payload: Payload) -> None:
         self.log.append([self._event(scope, payload, self.now)])
 
-    def mark_forgotten(self, keys: Iterable[str], count: int = 0) -> None:
-        """Log that `count` items were erased, and mark these keys."""
+    def mark_forgotten(self, keys: Iterable[str], count: int = 0) -> Erased:
+        """Log that `count` items were erased, and mark these keys. Returns what was logged."""
         salt = get_meta(self, "salt")
         salted = tuple(sorted({tombstones.mark(salt, key) for key in keys}))
-        self.record("", Erased(count, salt if salted else "", salted))
+        self.record("", erased := Erased(count, salt if salted else "", salted))
+        return erased
 
     def put(
         self, scope: str, nodes: Iterable[Node], *, changed_at: int | None = None, clean: bool = False

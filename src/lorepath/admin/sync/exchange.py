@@ -21,6 +21,7 @@ from lorepath.admin.sync.ledger import Ledger
 from lorepath.admin.sync.listing import CHANGES, ERASURES, root_of
 from lorepath.admin.sync.tidying import tidy
 from lorepath.core.errors import BlueprintError, InputError, LimitError, LorepathError, StoreError
+from lorepath.core.model.events import Erased
 from lorepath.core.model.ids import make_id
 from lorepath.store import catalog, versions
 from lorepath.store.log import encode, last_seq
@@ -181,7 +182,7 @@ class _Exchange:
         if ERASURES in kinds:
             bundle = self._store.ask(outgoing.erasures_in, versions.Span(after, last, joined))
             if bundle.erasures:
-                self._ledger.write(bundle, (after, last))
+                self._ledger.write(replace(bundle, erasures=[*bundle.erasures, *self._spared(bundle)]), (after, last))
                 self._result.sent += len(bundle.erasures)
         for start in range(after, last, _EVENTS_PER_FILE) if CHANGES in kinds else ():
             span = versions.Span(start, min(start + _EVENTS_PER_FILE, last), joined)
@@ -193,6 +194,14 @@ class _Exchange:
             if bundle.changes or bundle.projects:
                 self._ledger.write(bundle, (span.after, span.last))
                 self._result.sent += sum(not each.node.implied for each in bundle.changes)
+
+    def _spared(self, bundle: Bundle) -> list[Erased]:
+        """Mark what this store has kept in spite of a bundle's erasures, and return those marks, which go with them."""
+        if not (keys := self._store.ask(forget_arrived.spared_keys, bundle.erasures, self._store.ask(last_seq))):
+            return []
+        with self._store.writing() as log:
+            writer = Writer(log, self._workspace.owner, versions.received_channel(), self._workspace.now())
+            return [writer.mark_forgotten(keys)]
 
     def _hold(self, keys: set[str]) -> None:
         for key in sorted(keys - self._progress.held.keys()):
