@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -19,7 +19,7 @@ from lorepath.hosts.table import host_named, hosts
 from lorepath.readers.decoding import NOT_UNICODE, cause_of
 from lorepath.workspace import journal
 
-_NO_FILE, _EMPTY_FILE = "no file", "an empty file"
+_NO_FILE, _EMPTY_FILE, _NO_FOLDER = "no file", "an empty file", "no folder"
 _DIFF_LINE_CHARS = 400
 
 
@@ -83,6 +83,9 @@ def apply(changes: Sequence[FileChange]) -> None:
         target = Path(os.path.realpath(change.path))
         if change.after is None:
             target.unlink()
+            with suppress(OSError):  # A folder that holds anything else stays.
+                for folder in change.path.parents[: journal.found_at_install(change.path).count(_NO_FOLDER)]:
+                    folder.rmdir()
         else:
             _replace(target, change.after)
         if change.found is not None:
@@ -146,6 +149,7 @@ def _adding(path: Path, edit: Edit) -> FileChange | None:
     found = None
     if edit.remove(old, ()) == old:
         found = edit.holders(old) if content.text.strip() else [_NO_FILE if before is None else _EMPTY_FILE]
+        found = [*found, *(_NO_FOLDER for each in path.parents if not os.path.lexists(each))]
     return FileChange(path, before, content.encode(new), _diff(path, content.text, new), found)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Unpack
 
@@ -19,6 +19,7 @@ from lorepath.core.model.lessons import LessonData
 from lorepath.core.model.notes import NoteData
 from lorepath.core.model.reports import IngestError, IngestReport, Progress
 from lorepath.core.shell import GAP
+from lorepath.ingest.sources import keep_reading_history
 from lorepath.workspace.workspace import Workspace
 
 _THINGS = 3
@@ -41,15 +42,37 @@ def is_in_a_project(memory: Memory) -> bool:
 
 
 def read_histories(memory: Memory, progress: Progress) -> IngestReport:
-    """Read the current project and its sessions, and then every other project's sessions."""
+    """Read the current project and its sessions, and then every other project's sessions.
+
+    Outside any project, the one with most sessions is read last in its place.
+    """
     own = workspace_of(memory)
     if is_in_a_project(memory):
         report = _read(own, "This project", progress)
         report.include(_read(own, "All projects", progress, all_projects=True, folder=False))
-        return report
-    # Any other folder would become a project, and take the sessions that began below it.
-    with Memory(own.store.address, blueprint=own.blueprints.given, cwd=Path.home(), channel=own.channel) as home:
-        return _read(workspace_of(home), "All projects", progress, all_projects=True, folder=False, remember=False)
+    else:
+        # Any other folder would become a project, and take the sessions that began below it.
+        with _opened_at(own, Path.home()) as home:
+            report = _read(
+                workspace_of(home), "All projects", progress, all_projects=True, folder=False, remember=False
+            )
+        if (busiest := next(iter(_sessions(own)), None)) and (root := own.root_of(busiest)):
+            with _opened_at(own, root) as there:
+                if is_in_a_project(there):
+                    report.include(_read(workspace_of(there), root.name, progress))
+    keep_reading_history(own, _sessions(own))
+    return report
+
+
+def _opened_at(own: Workspace, folder: Path) -> Memory:
+    return Memory(own.store.address, blueprint=own.blueprints.given, cwd=folder, channel=own.channel)
+
+
+def _sessions(workspace: Workspace) -> dict[str, int]:
+    """Return the number of sessions by each project's key, the most first."""
+    with workspace.read(all_projects=True) as graph:
+        threads = (each for each in graph.of_kind(Kind.THREAD) if not ThreadData.of(each).parent_thread)
+        return dict(Counter(each.scope for each in threads).most_common())
 
 
 def _read(workspace: Workspace, name: str, progress: Progress, **options: Unpack[Options]) -> IngestReport:
@@ -65,35 +88,33 @@ def _read(workspace: Workspace, name: str, progress: Progress, **options: Unpack
 
 
 def learned(memory: Memory) -> Learned:
-    """Return the sessions that are stored, and up to three things that they or the commits show, of different sorts."""
-    with workspace_of(memory).read(all_projects=True) as graph:
-        threads = (each for each in graph.of_kind(Kind.THREAD) if not ThreadData.of(each).parent_thread)
-        sessions = dict(Counter(graph.view.project_names.get(each.scope, "") for each in threads).most_common())
-    current = memory.status().project
-    project = current if current in sessions or is_in_a_project(memory) else next(filter(None, sessions), None)
+    """Return the sessions that are stored, and up to three things that they or the commits show."""
+    own, counts = workspace_of(memory), Counter[str]()
+    with own.read(all_projects=True) as graph:
+        names = graph.view.project_names
+    for key, count in _sessions(own).items():
+        counts[names.get(key, "")] += count
+    sessions, current = dict(counts.most_common()), memory.status().project
+    project = current if is_in_a_project(memory) else next(filter(None, sessions), None)
     there = memory if project in (current, None) else memory.in_project(project)
-    items: dict[str, Item] = {}
-    for each in _best_first(there) if project else ():
-        items[each.id] = each
-        if len(items) == _THINGS:
-            break
-    return Learned(sessions=sessions, project=project, items=list(items.values()))
+    items = list(islice(_best_first(there), _THINGS)) if project else []
+    return Learned(sessions=sessions, project=project, items=items)
 
 
 def _best_first(memory: Memory) -> Iterator[Item]:
-    """Yield what was counted several times, a sort at a time, and then what a short history has to show."""
+    """Yield the best item of each sort before the second of any. Sorts that were counted several times lead."""
     lessons = _most_often(each for each in memory.lessons if LessonData.of(each).remedy)
-    companions = _most_often(each for each in memory.notes if NoteData.of(each).made_by == "companion")
+    notes = _most_often(memory.notes)
+    # One is enough, since the next is often the same pair of files the other way round.
+    companions = [each for each in notes if NoteData.of(each).made_by == "companion"][:1]
+    reasons = [each for each in notes if NoteData.of(each).made_by == "reason"]
     commands = _most_often(each for each in memory.how() if GAP not in each.details["command"])
-    commands.sort(key=lambda each: each.details.get("purpose") != "test")
-    repeated = ([each for each in sort if _times(each) > 1] for sort in (lessons, companions, commands))
-    yield from _in_turn(*repeated)
+    commands.sort(key=lambda each: (_times(each) == 1, each.details.get("purpose") != "test"))
     # A found decision's title is a guess, and a recorded one's is its author's.
-    decisions = _most_often(
-        each for each in memory.decisions.list(status="accepted") if not ReasoningData.of(each).found
-    )
-    reasons = _most_often(each for each in memory.notes if NoteData.of(each).made_by == "reason")
-    yield from _in_turn(lessons, decisions, commands, reasons, _most_often(memory.persona.directives()))
+    recorded = (each for each in memory.decisions.list(status="accepted") if not ReasoningData.of(each).found)
+    sorts = (lessons, companions, _most_often(recorded), commands, reasons, _most_often(memory.persona.directives()))
+    counted_first = sorted(filter(None, sorts), key=lambda sort: _times(sort[0]) == 1)
+    return filter(None, chain.from_iterable(zip_longest(*counted_first)))
 
 
 def _most_often(items: Iterable[Item]) -> list[Item]:
@@ -101,10 +122,6 @@ def _most_often(items: Iterable[Item]) -> list[Item]:
     return sorted(
         (each for each in items if not (each.stale or Marks.of(each).later_changes)), key=_times, reverse=True
     )
-
-
-def _in_turn(*sorts: list[Item]) -> Iterator[Item]:
-    return filter(None, chain.from_iterable(zip_longest(*sorts)))
 
 
 def _times(item: Item) -> int:

@@ -10,9 +10,18 @@ from lorepath.store import catalog
 from lorepath.workspace.ignored_paths import EXCLUDE
 from lorepath.workspace.projects import identity
 from lorepath.workspace.projects.identity import CHECKOUT, HISTORY, SOURCE
+from lorepath.workspace.workspace import Workspace
 
 _OWN_HISTORY, _ALL_HISTORY = HISTORY + "own", HISTORY + "all"
 _SENT = "sent:"
+
+
+def keep_reading_history(workspace: Workspace, projects: Iterable[str]) -> None:
+    """Have `ingest` in each of these projects read its agents' history, as if it had been asked to there."""
+    if keys := set(projects):
+        with workspace.write(register=False) as writer:
+            for project in (row for key, row in sorted(catalog.projects(writer).items()) if key in keys):
+                workspace.register(writer, project, [workspace.client.key(_OWN_HISTORY)])
 
 
 class Sources:

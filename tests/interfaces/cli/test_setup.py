@@ -6,6 +6,7 @@ import pytest
 
 import lorepath
 from lorepath.interfaces.cli import setup
+from lorepath.workspace.user_folders import data_folder
 from tests.memories.notes.agents import Agent, no_stat, ok
 from tests.surroundings import Repository, write
 
@@ -95,20 +96,55 @@ def test_one_agents_broken_settings_hold_up_nothing_else(cli, histories, home):
     write(home / ".claude/settings.json", "{broken")
     result = cli("setup", "--yes", code=1)
     assert "Claude Code: ~/.claude/settings.json is malformed" in result.stderr
-    assert "Restart Codex" in result.stdout
+    assert "Restart Codex" in result.stderr
     assert "3 sessions" in result.stdout
     assert sorted(settings_in(home)) == [".claude/settings.json", ".codex/config.toml", ".codex/hooks.json"]
-    cli("uninstall", "--all", code=1)
+    cli("uninstall", "--all", "--erase", "--yes", code=1)
+    assert data_folder().exists()
     assert settings_in(home) == {".claude/settings.json": b"{broken", ".codex/config.toml": b'model = "m"\n'}
 
 
-def test_outside_a_repository_only_the_histories_are_read(cli, histories, home, monkeypatch):
+def test_outside_a_repository_the_busiest_one_is_read_and_not_the_folder(cli, histories, home, monkeypatch, tmp_path):
     write(home / "diary.md", "# Diary\n\nThe zebra is private.\n")
     monkeypatch.chdir(write(home / "code/diary.md", "# Diary\n\nThe zebra is private.\n").parent)
     Agent(None, home / "code/deleted", "d").write(ok("ls"))
-    assert "What it has learned in shop:\n- `gh pr diff" in cli("setup", "--yes").stdout
+    assert "Keep money in cents" in cli("setup", "--yes").stdout.partition("What it has learned in shop:")[2]
     assert cli.json("search", "zebra", "--all-projects")["hits"] == []
     assert cli.json("setup", "--yes")["learned"]["sessions"] == {"shop": 2, "blog": 1, "deleted": 1}
+    monkeypatch.chdir(tmp_path / "blog")
+    Agent(None, tmp_path / "blog", "later").write(ok("ls"))
+    cli("ingest")
+    assert len(cli.json("thread", "list")["threads"]) == 2
+
+
+def test_the_things_learned_are_of_different_sorts_and_none_mirrors_another(cli, repo):
+    for day in range(1, 10):
+        pair = dict.fromkeys(("schema.sql", "schema.md"), f"{day}\n")
+        repo.commit(f"Add table {day}", pair, date=f"2026-03-0{day}T10:00:00Z")
+    agent = Agent(None)
+    for _ in range(2):
+        agent.write(ok("npm test"), ok("npm run build"), ok("npm run lint"))
+    texts = [each["text"] for each in cli.json("setup", "--yes")["learned"]["items"]]
+    assert len(cli.json("notes", "schema")["items"]) == 2
+    assert [("also changed" in each, "npm" in each) for each in texts] == [(True, False), (False, True), (False, True)]
+
+
+def test_erasing_needs_a_yes_and_leaves_the_home_as_it_was(cli, histories, home, tmp_path):
+    def everything():
+        return {each: each.is_file() and each.read_bytes() for each in home.rglob("*") if ".local" not in each.parts}
+
+    for program in ("copilot", "opencode"):
+        write(tmp_path / "bin" / program, "").chmod(0o755)
+    before, usual = everything(), ("--store", str(data_folder() / "memory.db"))
+    cli("setup", "--yes", *usual)
+    installed = everything()
+    for arguments, code in (([], 1), (["--dry-run", "--yes"], 0)):
+        assert "for good" in flat(
+            cli("uninstall", "--all", "--erase", *usual, *arguments, stdin="\n", code=code).stderr
+        )
+    assert (everything(), (data_folder() / "memory.db").exists()) == (installed, True)
+    assert "stays" not in cli("uninstall", "--all", "--erase", *usual, stdin="y\n").stdout
+    assert (everything(), data_folder().exists()) == (before, False)
 
 
 def test_a_named_project_does_not_take_the_others_sessions(cli, histories, home):
@@ -123,6 +159,7 @@ def test_an_interrupted_setup_is_finished_by_the_next(cli, histories, monkeypatc
 
     with monkeypatch.context() as patch:
         patch.setattr(setup, "_stages", lambda: interrupt)
-        assert "`lorepath setup` carries on" in cli("setup", "--yes", code=130).stderr
+        said = flat(cli("setup", "--yes", code=130).stderr)
+    assert all(each in said for each in ("Restart Claude Code and Codex", "/hooks", "`lorepath setup` carries on"))
     assert len(cli.json("lessons")["items"]) == 1
     assert cli.json("setup", "--yes")["learned"]["sessions"] == {"shop": 2, "blog": 1}

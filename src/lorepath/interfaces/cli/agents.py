@@ -113,16 +113,19 @@ def install(memory: Memory, host: str, backfill: bool | None, yes: bool, dry_run
 @click.command()
 @click.argument("host", type=click.Choice(_INSTALLABLE), required=False)
 @click.option("--all", "everywhere", is_flag=True, help="Remove it from every agent, and turn distilling off.")
+@click.option("--erase", is_flag=True, help="With --all, also delete the data folder and all that is remembered in it.")
 @command.options(_YES, _DRY_RUN)
 @with_memory
-def uninstall(memory: Memory, host: str | None, everywhere: bool, yes: bool, dry_run: bool) -> Reply:
-    """Remove Lorepath from an agent, or from all. What is remembered stays."""
+def uninstall(memory: Memory, host: str | None, everywhere: bool, erase: bool, yes: bool, dry_run: bool) -> Reply:
+    """Remove Lorepath from an agent, or from all. What is remembered stays, unless you erase it."""
     if bool(host) == everywhere:
         raise click.UsageError(f"Give either --all or one of {', '.join(_INSTALLABLE)}.")
+    if erase and host:
+        raise click.UsageError("All agents share one memory, so --erase needs --all.")
     if host is None:
         from lorepath.interfaces.cli.setup import undo
 
-        return undo(memory, yes=yes, dry_run=dry_run)
+        return undo(memory, erase=erase, yes=yes, dry_run=dry_run)
     value, lines = _change(host, install=False, yes=yes, dry_run=dry_run)
     return Reply(value, lambda: lines)
 

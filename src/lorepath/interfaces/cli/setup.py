@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from lorepath.core.model.items import Item
     from lorepath.core.model.reports import IngestReport, Progress
 
+_NOT_AGREED = "Nothing was changed. Answer yes, or give --yes."
 _THIRTY_DAYS = (
     "Claude Code and Gemini CLI delete their transcripts after 30 days, so older ones are already gone. "
     "What Lorepath has read, it keeps."
@@ -34,7 +36,7 @@ _THIRTY_DAYS = (
 def setup(memory: Memory, yes: bool, dry_run: bool) -> Reply:
     """Install into the agents on this machine, and read their histories.
 
-    It is safe to run again, and `lorepath uninstall --all` undoes it.
+    It is safe to run again, and `lorepath uninstall --all --erase` removes it all.
     """
     from lorepath.admin import install
     from lorepath.api.group import workspace_of
@@ -48,9 +50,9 @@ def setup(memory: Memory, yes: bool, dry_run: bool) -> Reply:
     if dry_run:
         return _only_shown(plans)
     if not (yes or _agrees("Go ahead?", default=True)):
-        return Reply(value, list, failure="Nothing was changed. Answer yes, or give --yes.")
+        return Reply(value, list, failure=_NOT_AGREED)
+    _say(*_installed_lines(install.apply_all(plans)))
     try:
-        changed = install.apply_all(plans)
         if not (yes or memory.status().distill.on) and any(hosts()[each].sealed for each in plans.changes):
             _offer_distilling(memory)
         with display.progress_bar() as bar:
@@ -61,37 +63,46 @@ def setup(memory: Memory, yes: bool, dry_run: bool) -> Reply:
         raise SystemExit(130) from None
     distill = memory.status().distill
     value |= {"applied": True, "backfill": report, "learned": found, "distill": distill}
-    lines = ["", *_next_steps(changed, distill.on), "", *_reading_lines(report, found), "", *_learned_lines(found)]
+    lines = [*_next_steps(distill.on), "", *_reading_lines(report, found), "", *_learned_lines(found)]
     return Reply(value, lambda: _fitted(*lines), failure=_failure_of(plans))
 
 
-def undo(memory: Memory, *, yes: bool, dry_run: bool) -> Reply:
-    """Remove Lorepath from every agent, stop distilling, and say what becomes of the store."""
+def undo(memory: Memory, *, erase: bool, yes: bool, dry_run: bool) -> Reply:
+    """Remove Lorepath from every agent, stop distilling, and erase the store or say where it stays."""
     from lorepath.admin import install
     from lorepath.api.group import workspace_of
     from lorepath.workspace import hook_runs, user_folders
 
     plans = install.plan_all(hosts(), (), install=False)
-    if dry_run:
-        return _only_shown(plans)
+    store, data = workspace_of(memory).store, user_folders.data_folder()
+    is_ours = data.is_dir() and not data.is_symlink()  # A link may lead to a folder that holds other things too.
+    has_store, is_in_data = store.exists(), is_ours and Path(store.location).is_relative_to(data)
+    erase = erase and is_ours
     if any(plans.changes.values()):
         _say("Lorepath will be taken out of:", *_file_lines(plans))
-        if command.is_interactive() and not (yes or _agrees("Go ahead?", default=True)):
-            return Reply(_value_of(plans), list, failure="Nothing was changed.")
+    if erase:
+        _say(f"{data} will be deleted for good, with all that is remembered there.")
+    if dry_run:
+        return _only_shown(plans)
+    must_ask = erase or (any(plans.changes.values()) and command.is_interactive())
+    if must_ask and not (yes or _agrees("Go ahead?", default=not erase)):
+        return Reply(_value_of(plans), list, failure=_NOT_AGREED)
     changed = install.apply_all(plans)
     for host in changed:
         hook_runs.forget_runs(host, hosts()[host].hooks.events)
     lines = [f"Removed. Restart {_titles(changed)} for that to take effect."] if changed else []
     lines += ["Lorepath is in no agent's settings."] * (not changed and not plans.problems)
-    store, data = workspace_of(memory).store, user_folders.data_folder()
-    if data.exists():
+    # An agent that still has the hooks would only fill the folder again.
+    if is_erased := erase and not plans.problems:
+        memory.close()
+        shutil.rmtree(data)
+        lines += [f"Deleted {data}."]
+    elif data.exists():
         memory.notes.distill_off()
-    if store.exists():
-        elsewhere = "that database" if "://" in store.location else "that file"
-        own = [elsewhere] * (not Path(store.location).is_relative_to(data)) + [str(data)] * data.exists()
-        lines += ["", f"What it remembers stays in {store.location}."]
-        lines += [f"To erase it for good, delete {' and '.join(own)}."]
-    value = _value_of(plans) | {"applied": True, "store": store.location}
+    if has_store and not (is_erased and is_in_data):
+        how = "run `lorepath uninstall --all --erase`" if is_in_data else "delete that yourself"
+        lines += [f"What it remembers stays in {store.location}. To erase it, {how}."]
+    value = _value_of(plans) | {"applied": True, "erased": is_erased, "store": store.location}
     return Reply(value, lambda: _fitted(*lines), failure=_failure_of(plans))
 
 
@@ -129,7 +140,8 @@ def _fitted(*paragraphs: str) -> Iterator[str]:
 
 
 def _say(*paragraphs: str) -> None:
-    display.warn("\n".join(_fitted(*paragraphs)))
+    for line in _fitted(*paragraphs):
+        click.echo(line, err=True)
 
 
 def _agrees(question: str, *, default: bool) -> bool:
@@ -152,14 +164,16 @@ def _plan_lines(plans: HostPlans, store: str, is_in_a_project: bool) -> Iterator
     if not (plans.changes or plans.problems):
         known = _titles(name for name, each in hosts().items() if each.settings)
         yield f"No agent was found to install into. Lorepath works with {known}; run this again once you have one."
-    here = "this project's docs and commits, and " if is_in_a_project else ""
-    yield from ("", f"It will read {here}your agents' past sessions in every project, into {store}.", "")
+    which = "this one" if is_in_a_project else "the one with most sessions"
+    what = f"your agents' past sessions in every project, and the docs and commits of {which}"
+    yield from ("", f"It will read {what}, into {store}.", "")
 
 
 def _offer_distilling(memory: Memory) -> None:
-    _say("", f"Your own agent can also distill notes from its sessions. {memory.notes.distill_terms()}")
+    _say(f"Your own agent can also distill notes from its sessions. {memory.notes.distill_terms()}")
     if _agrees("Turn distilling on?", default=False):
         memory.notes.distill_on()
+    _say("")
 
 
 def _stages() -> Progress:
@@ -168,13 +182,17 @@ def _stages() -> Progress:
     return lambda stage, done, total: tell(f"{stage.partition(':')[0]}: reading")
 
 
-def _next_steps(changed: list[str], is_distilling: bool) -> Iterator[str]:
+def _installed_lines(changed: list[str]) -> Iterator[str]:
     if changed:
         yield f"Installed. Restart {_titles(changed)} for that to take effect."
-    yield from filter(None, (hosts()[each].after_install for each in changed))
+        yield from filter(None, (hosts()[each].after_install for each in changed))
+        yield ""
+
+
+def _next_steps(is_distilling: bool) -> Iterator[str]:
     if not is_distilling:
         yield "Distilling is off; `lorepath distill on` has your agent write notes too."
-    yield "To undo all this, run `lorepath uninstall --all`."
+    yield "To remove it all again, run `lorepath uninstall --all --erase`."
 
 
 def _reading_lines(report: IngestReport, found: Learned) -> Iterator[str]:
@@ -182,8 +200,8 @@ def _reading_lines(report: IngestReport, found: Learned) -> Iterator[str]:
     if report.skipped:
         yield f"Skipped {len(report.skipped):,}, the first being {report.skipped[0]}."
     total, projects = sum(found.sessions.values()), len(found.sessions)
-    counts = f"{total:,} session{'s' * (total > 1)} of {projects:,} project{'s' * (projects > 1)}"
-    yield f"Lorepath has read {counts}. " * bool(total) + _THIRTY_DAYS
+    counts = f"{display.counted(total, 'session')} of {display.counted(projects, 'project')}"
+    yield (f"Lorepath has read {counts}. " if total else "") + _THIRTY_DAYS
 
 
 def _told(item: Item) -> str:
