@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 
 from msgspec import Struct
 
 from lorepath.admin.told_steps import Step, steps_of
-from lorepath.core.model.clock import DAY, to_datetime
+from lorepath.core.model.clock import DAY
 from lorepath.core.model.kinds import Kind
 from lorepath.core.text.excerpts import one_line
 from lorepath.hosts.dialect import AFTER_TOOL, BEFORE_TOOL, PROMPT, START
@@ -57,7 +56,6 @@ class OftenTold(Struct, frozen=True):
 class ToldWeek(Struct, frozen=True, kw_only=True):
     """What hooks told agents unasked in the last seven days, on this machine. Tokens are estimated."""
 
-    since: datetime | None = None
     sessions: int = 0
     times: int = 0
     tokens: int = 0
@@ -75,7 +73,6 @@ def this_week(caller: Caller, graph: Graph) -> tuple[ToldWeek, Warnings, list[St
     by_event = {event: [each.tokens for each in tellings if each.event == event] for event in MOMENTS}
     told = [item for each in tellings for item in each.items]
     week = ToldWeek(
-        since=to_datetime(start),
         sessions=len({each.session for each in tellings}),
         times=len(tellings),
         tokens=sum(each.tokens for each in tellings),
