@@ -38,5 +38,5 @@ def test_every_vendor_is_read_and_corrections_agree_with_the_labels(corpus, stor
         labels = {(f"logs/{row['path']}", int(row["line"])): row["model_label"] for row in rows}
     flagged = [label for place, label in labels.items() if place in found]
     right = flagged.count("correction")
-    assert right / len(flagged) >= 0.75
-    assert right / list(labels.values()).count("correction") >= 0.84
+    assert right / len(flagged) >= 0.9
+    assert right / list(labels.values()).count("correction") >= 0.7

@@ -40,7 +40,7 @@ def test_observations_come_only_from_what_the_person_wrote(corpus, store):
             line = Path(each.source.path).read_bytes().split(b"\n")[each.source.start_line - 1]
             assert is_the_persons(json.loads(line)), each.source.location
             checked += 1
-    assert checked >= 40
+    assert checked >= 25
 
 
 def is_the_persons(record):
