@@ -20,7 +20,7 @@ def call(narration, tool="Read", output="done", failed=False, **arguments):
 
 
 def edit(path):
-    return call("Now the edit.", "Edit", file_path=str(Path.cwd() / path), old_string="a", new_string="b")
+    return call("Now the edit.", "Edit", file_path=path, old_string="a", new_string="b")
 
 
 def asks(text):

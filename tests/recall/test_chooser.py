@@ -168,8 +168,8 @@ def test_a_folders_many_rules_are_not_told_for_a_path_alone(memory, repo):
         files={"docs/AGENTS.md": "".join(rules), "docs/a.md": "A.\n", "src/AGENTS.md": rules[0][:-10] + "id.\n"}
     )
     memory.ingest()
-    assert memory.sessions.prompt("a", "Shorten the opening of docs/a.md").items == ()
-    assert len(memory.sessions.prompt("b", "Shorten the opening of src/cart.py").items) == 1
+    assert memory.sessions.prompt("a", "Shorten the opening of docs/a.md", host="gemini").items == ()
+    assert len(memory.sessions.prompt("b", "Shorten the opening of src/cart.py", host="gemini").items) == 1
 
 
 def test_a_busy_files_reason_is_told_only_on_its_topic(memory, repo):

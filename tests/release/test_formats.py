@@ -86,7 +86,7 @@ def test_it_takes_new_writes(old):
 def test_reading_it_changes_no_byte_and_the_first_write_leaves_a_backup(tmp_path, clock):
     store = Path(shutil.copy(FIXTURES / "store.db", tmp_path / "old.db"))
     with lorepath.open(store, project="shop", clock=clock) as memory:
-        assert memory.sessions.prompt("s1", "should amounts be kept in whole cents?").items
+        assert memory.sessions.prompt("s1", "should amounts be kept in whole cents?", host="gemini").items
         write("README.md", "")
         assert [each.path for each in memory.files("weekdays")] == ["README.md"]
         assert memory.status().format == 1

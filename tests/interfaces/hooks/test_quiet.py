@@ -81,6 +81,7 @@ def test_what_lies_far_down_a_pasted_message_is_for_recall_alone(memory, told):
 
 
 def test_a_rule_for_one_folder_waits_until_a_file_of_it_is_in_view(memory, repo):
+    repo.write("CLAUDE.md", "")  # Without it, Claude Code loads AGENTS.md by itself.
     repo.commit(files={"docs/AGENTS.md": "- Spell out every currency symbol.\n", "docs/prices.md": "# Prices\n"})
     memory.ingest()
     assert "Spell out" in memory.recall("make the receipt spell out every currency symbol").text

@@ -38,7 +38,7 @@ def test_a_correction_is_offered_in_the_next_thread_and_ten_round_trips_add_no_c
 
 
 def test_a_prompt_that_names_a_tool_gets_what_speaks_against_it(memory, store):
-    write("AGENTS.md", "- Use pnpm.\n")
+    write("GEMINI.md", "- Use pnpm.\n")
     memory.ingest()
     task = "Install the lodash package with {}, then debounce the search box on the orders page"
     assert "Use pnpm." in Session(store, "first").turn(task.format("npm"))
