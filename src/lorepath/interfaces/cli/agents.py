@@ -1,4 +1,4 @@
-"""The commands `install`, `uninstall`, `pause`, `resume`, `mcp`, `hook` and `ui`."""
+"""The commands `install`, `pause`, `resume`, `mcp`, `hook` and `ui`."""
 
 from __future__ import annotations
 
@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from lorepath.api.memory import Memory
     from lorepath.ingest.agent_sources import HistoryPreview
 
-_INSTALLABLE = [name for name, host in hosts().items() if host.settings]
+INSTALLABLE = [name for name, host in hosts().items() if host.settings]
 _WITH_HOOKS = click.Choice([name for name, host in hosts().items() if host.hooks.events])
-_YES = click.option("--yes", "-y", is_flag=True, help="Do not ask before changing the files.")
-_DRY_RUN = click.option("--dry-run", is_flag=True, help="Only show the change.")
+yes_or_dry_run = command.options(
+    click.option("--yes", "-y", is_flag=True, help="Do not ask before changing the files."),
+    click.option("--dry-run", is_flag=True, help="Only show the change."),
+)
 
 
 def passed_on() -> list[str]:
@@ -38,7 +40,7 @@ def passed_on() -> list[str]:
     return words
 
 
-def _change(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict[str, Any], list[str]]:
+def change_settings(host: str, *, install: bool, yes: bool, dry_run: bool) -> tuple[dict[str, Any], list[str]]:
     """Edit the host's settings. Returns what `--json` prints, and what a person reads."""
     from lorepath.admin.install import apply, plan
     from lorepath.workspace import hook_runs
@@ -88,15 +90,15 @@ def installed_lines(found: InstalledHost) -> Iterator[str]:
 
 
 @click.command()
-@click.argument("host", type=click.Choice(_INSTALLABLE))
+@click.argument("host", type=click.Choice(INSTALLABLE))
 @click.option("--backfill/--no-backfill", default=None, help="Read this project and its history now. [default: ask]")
-@command.options(_YES, _DRY_RUN)
+@yes_or_dry_run
 @with_memory
 def install(memory: Memory, host: str, backfill: bool | None, yes: bool, dry_run: bool) -> Reply:
     """Add Lorepath to an agent: its MCP server and its hooks."""
     # The preview may fail, and must do so before any file has been changed.
     preview = None if backfill is False else memory.preview_history()
-    value, lines = _change(host, install=True, yes=yes, dry_run=dry_run)
+    value, lines = change_settings(host, install=True, yes=yes, dry_run=dry_run)
     if preview is None:
         return Reply(value, lambda: lines)
     value["preview"] = preview
@@ -107,26 +109,6 @@ def install(memory: Memory, host: str, backfill: bool | None, yes: bool, dry_run
         lines += summary_of(value["backfill"])
     else:
         lines += [_offer(preview), "Run `lorepath ingest --history` to read them."]
-    return Reply(value, lambda: lines)
-
-
-@click.command()
-@click.argument("host", type=click.Choice(_INSTALLABLE), required=False)
-@click.option("--all", "everywhere", is_flag=True, help="Remove it from every agent, and turn distilling off.")
-@click.option("--erase", is_flag=True, help="With --all, also delete the data folder and all that is remembered in it.")
-@command.options(_YES, _DRY_RUN)
-@with_memory
-def uninstall(memory: Memory, host: str | None, everywhere: bool, erase: bool, yes: bool, dry_run: bool) -> Reply:
-    """Remove Lorepath from an agent, or from all. What is remembered stays, unless you erase it."""
-    if bool(host) == everywhere:
-        raise click.UsageError(f"Give either --all or one of {', '.join(_INSTALLABLE)}.")
-    if erase and host:
-        raise click.UsageError("All agents share one memory, so --erase needs --all.")
-    if host is None:
-        from lorepath.interfaces.cli.setup import undo
-
-        return undo(memory, erase=erase, yes=yes, dry_run=dry_run)
-    value, lines = _change(host, install=False, yes=yes, dry_run=dry_run)
     return Reply(value, lambda: lines)
 
 

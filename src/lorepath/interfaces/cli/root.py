@@ -12,7 +12,7 @@ _COMMANDS = {
     "What worked": {"notes": "notes", "distill": "distill", "lessons": "lessons how"},
     "Reasoning": {"decisions": "why stale impact decision", "check_and_sync": "check"},
     "The other memories": {"thread": "thread", "graph": "graph", "persona": "persona decide"},
-    "In your agent": {"setup": "setup", "agents": "install uninstall pause resume mcp hook ui"},
+    "In your agent": {"setup": "setup uninstall", "agents": "install pause resume mcp hook ui"},
     "Governance": {"blueprint": "blueprint", "package": "package", "project": "project"},
     "Upkeep": {"admin": "forget gc doctor backup export import", "sync": "sync", "semantic": "semantic"},
 }

@@ -1,4 +1,4 @@
-"""The command `setup`, which takes a new user from an install to the first things learned, and its undoing."""
+"""The commands `setup`, which takes a new user from an install to the first things learned, and `uninstall`."""
 
 from __future__ import annotations
 
@@ -67,7 +67,25 @@ def setup(memory: Memory, yes: bool, dry_run: bool) -> Reply:
     return Reply(value, lambda: _fitted(*lines), failure=_failure_of(plans))
 
 
-def undo(memory: Memory, *, erase: bool, yes: bool, dry_run: bool) -> Reply:
+@click.command()
+@click.argument("host", type=click.Choice(agents.INSTALLABLE), required=False)
+@click.option("--all", "everywhere", is_flag=True, help="Remove it from every agent, and turn distilling off.")
+@click.option("--erase", is_flag=True, help="With --all, also delete the data folder and all that is remembered in it.")
+@agents.yes_or_dry_run
+@with_memory
+def uninstall(memory: Memory, host: str | None, everywhere: bool, erase: bool, yes: bool, dry_run: bool) -> Reply:
+    """Remove Lorepath from an agent, or from all. What is remembered stays, unless you erase it."""
+    if bool(host) == everywhere:
+        raise click.UsageError(f"Give either --all or one of {', '.join(agents.INSTALLABLE)}.")
+    if erase and host:
+        raise click.UsageError("All agents share one memory, so --erase needs --all.")
+    if host is None:
+        return _undo(memory, erase=erase, yes=yes, dry_run=dry_run)
+    value, lines = agents.change_settings(host, install=False, yes=yes, dry_run=dry_run)
+    return Reply(value, lambda: lines)
+
+
+def _undo(memory: Memory, *, erase: bool, yes: bool, dry_run: bool) -> Reply:
     """Remove Lorepath from every agent, stop distilling, and erase the store or say where it stays."""
     from lorepath.admin import install
     from lorepath.api.group import workspace_of
