@@ -29,7 +29,7 @@ from lorepath.hosts.programs import find_program
 _AT, _INERT_AT = "@", "＠"
 _POLL_SECONDS, _LEFT_OVER_SECONDS = 0.1, 86400
 _DETAIL_CHARS = 240
-_WATCH = 'read line; kill -s KILL -- "-$1"; [ -n "$line" ] || command -p rm -rf -- "$2"'
+_WATCH = 'read pid; read line; [ -z "$pid" ] || kill -s KILL -- "-$pid"; [ -n "$line" ] || command -p rm -rf -- "$1"'
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -85,8 +85,7 @@ class SealedRun:
             stdin.seek(0)
             streams: Mapping[str, Any] = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
             command = [program_of(self._name, self._title), *arguments]
-            process = subprocess.Popen(command, cwd=self._cwd, env=self.variables, start_new_session=True, **streams)
-            with _ended_afterwards(process, self.folder.parent):
+            with _running(command, self.folder.parent, cwd=self._cwd, env=self.variables, **streams) as process:
                 while process.poll() is None and time.monotonic() < self._deadline:
                     if self._stop.is_set():
                         raise InterruptedError
@@ -138,25 +137,28 @@ def ask(
 
 
 @contextmanager
-def _ended_afterwards(process: "subprocess.Popen[bytes]", scratch: Path) -> Iterator[None]:
-    """End a host and its children after the block.
+def _running(command: Sequence[str], scratch: Path, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start a host, and end it and its children after the block.
 
-    A shell that waits on a pipe does so even if Lorepath is killed. It then also removes the throwaway home, where the
-    host may have written the session down.
+    A shell that waits on a pipe does so even if Lorepath is killed, so it starts first. It then also removes the
+    throwaway home, where the host may have written the session down.
     """
-    with process, ExitStack() as ending:
-        ending.callback(process.kill)
-        if sys.platform == "win32":
-            taskkill = os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe")
-            ending.callback(subprocess.run, [taskkill, "/T", "/F", "/PID", str(process.pid)], capture_output=True)
-        else:
-            watch = ["/bin/sh", "-c", _WATCH, "sh", str(process.pid), str(scratch)]
+    with ExitStack() as ending:
+        if sys.platform != "win32":
+            watch = ["/bin/sh", "-c", _WATCH, "sh", str(scratch)]
             quiet: Mapping[str, Any] = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
             shell = ending.enter_context(
                 subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True, **quiet)
             )
+        process = ending.enter_context(subprocess.Popen(command, start_new_session=True, **options))
+        ending.callback(process.kill)
+        if sys.platform == "win32":
+            taskkill = os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe")
+            ending.callback(subprocess.run, [taskkill, "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+        elif shell.stdin:
+            os.write(shell.stdin.fileno(), b"%d\n" % process.pid)
             ending.callback(shell.communicate, b"alive\n")
-        yield
+        yield process
 
 
 def _detail(printed: str, complaint: str, given: str) -> str:
