@@ -225,6 +225,17 @@ def test_a_failure_that_depends_on_the_state_lapses_after_twice_as_many_quiet_se
     assert agent.statuses == [("lapsed", "the failing form has worked since")]
 
 
+def test_a_failure_for_one_path_lapses_once_that_path_works_without_a_new_flag(agent):
+    agent.session(ok("git add src/a.py"), ok("git add drafts/old.md"), times=3)
+    agent.session(ok("git add src/a.py"), times=6)
+    for name in "abc":
+        agent.session(bad(f"git add drafts/{name}.md", "The following paths are ignored by your .gitignore files:"))
+    agent.session(ok("git add -f drafts/d.md"), ok("git add src/b.py"))
+    assert agent.statuses == [("active", None)]
+    agent.session(ok("git add drafts/e.md"))
+    assert agent.statuses == [("lapsed", "the failing form has worked since")]
+
+
 def test_a_lesson_lapses_when_its_repair_fails_but_not_when_tests_are_red(agent):
     agent.session(bad("pytest", NO_MODULE), ok("uv run pytest"), times=2)
     agent.session(bad("uv run pytest", "FAILED test_a.py::test_sum\n1 failed"))

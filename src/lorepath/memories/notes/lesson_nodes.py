@@ -15,7 +15,7 @@ from lorepath.core.text import error_lines
 from lorepath.memories.notes import lesson_text
 from lorepath.memories.notes.call_counts import Counts
 from lorepath.memories.notes.mistakes import NAMED, History, Mistake, mistakes_in
-from lorepath.memories.notes.triggers import blamed_word, trigger_of
+from lorepath.memories.notes.triggers import PATH, blamed_word, trigger_of
 
 WORKS_NOW, REPAIR_FAILS = "the failing form has worked since", "its repair has failed since"
 # A command that fails only in some states, such as a build in a new worktree, works in between. In the six replayed
@@ -109,7 +109,17 @@ def _why_lapsed(mistake: Mistake) -> str:
         return WORKS_NOW
     if mistake.is_certain and any(each.surely > last.time for each in mistake.successes):
         return WORKS_NOW
+    if not (mistake.repairs or mistake.edits) and _path_has_changed(mistake):
+        return WORKS_NOW
     return REPAIR_FAILS if mistake.repairs and _repair_fails(mistake) else ""
+
+
+def _path_has_changed(mistake: Mistake) -> bool:
+    """Return whether a form that fails for one path has since worked for it, without any new flag."""
+    tried, last = {trait for each in mistake.slips for trait in each.traits}, mistake.slips[-1].failure
+    later = (each for each in mistake.successes if each.surely > last.time)
+    plain = (each for each in later if tried.issuperset(trait for trait in each.traits if trait.startswith("-")))
+    return any(each.startswith(PATH) for each in mistake.traits) and any(plain)
 
 
 def _repair_fails(mistake: Mistake) -> bool:

@@ -52,6 +52,7 @@ class Success(NamedTuple):
     session: str
     time: int
     surely: int
+    traits: Sequence[str]
 
 
 class History:
@@ -78,9 +79,10 @@ class History:
             self._worked[program] = found, index = list[Success](), defaultdict[str, set[int]](set)
             for counts in self._threads:
                 for own, times in counts.worked.get(program, {}).items():
-                    for trait in ("", *own.split("\n")):
+                    success = Success(counts.session, *times, own.split("\n"))
+                    for trait in ("", *success.traits):
                         index[trait].add(len(found))
-                    found.append(Success(counts.session, *times))
+                    found.append(success)
         found, index = self._worked[program]
         places = set.intersection(*sorted((index[each] for each in traits or [""]), key=len))
         return [found[each] for each in places.difference(*(index[each] for each in without))]
