@@ -186,3 +186,54 @@ def test_a_plain_ingest_moves_what_was_stored_by_its_first_folder(has_transcript
     for options in ({}, {"history": True}):
         at(ferry).ingest(**options)
         assert (held(at(code)), held(at(ferry))) == ({}, {"above": [], "a1": ["fares.py"], "moved": ["fares.py"]})
+
+
+def test_a_session_that_moves_keeps_its_ids_and_verdicts_and_is_forgotten_whole(ferry, code, store, at):
+    session = Session(store, "grows", cwd=code)
+    session.turn("Count the zeppelins.")
+    session.turn("No, never mock the database in tests.")
+    before = {each.id for each in at(code).search("zeppelins")}
+    at(code).persona.reject(at(code).persona.review(in_passing=True)[0].id)
+    edit(session, ferry.root / "fares.py")
+    session.turn("Thanks.")
+    fork = session.transcript.read_text().replace('"sessionId": "grows"', '"sessionId": "fork"')
+    write(session.transcript.with_name("fork.jsonl"), fork)
+    memory = at(ferry)
+    memory.ingest(history=True, reread=True)
+    assert {each.id for each in memory.search("zeppelins")} == before
+    assert not memory.persona.review(in_passing=True)
+    assert "zeppelins" in session.start("compact")
+    memory.forget(thread="grows")
+    assert not any(b"zeppelins" in each.read_bytes() for each in store.parent.glob(f"{store.name}*") if each.is_file())
+
+
+def test_a_session_that_one_machine_moved_and_another_placed_at_once_is_stored_once(ferry, code, store, at, tmp_path):
+    session = Session(store, "grows", cwd=code)
+    session.turn("Count the zeppelins.")
+    edit(session, ferry.root / "fares.py")
+    session.fire("Stop")
+    with lorepath.open(tmp_path / "other/memory.db", cwd=code) as other:
+        other.remember("The repositories are kept here.")
+    with lorepath.open(tmp_path / "other/memory.db", cwd=ferry.root) as other:
+        other.ingest(history=True)
+        one, box = at(ferry), write(tmp_path / "box/.keep", "").parent
+        one.sync(box)
+        other.sync(box, key=one.sync_key())
+        one.sync()
+        found = [[each.id for each in memory.search("zeppelins") if "Count" in each.text] for memory in (one, other)]
+    assert len(found[0]) == 1 and found[0] == found[1]
+    one.forget(found[0][0])
+    assert not any(b"zeppelins" in each.read_bytes() for each in store.parent.glob(f"{store.name}*") if each.is_file())
+
+
+def test_another_repository_s_session_stays_out_despite_a_like_subject_or_a_lesser_share(ferry, barge, store, at):
+    subject = "Update all of the dependencies"
+    commit(begin(store, "alike", GONE), barge, {"cargo.py": "LOAD = 2\n"}, subject)
+    ferry.commit(subject, {"fares.py": "FARE = 2\n"}, date=datetime.now(UTC).isoformat())
+    assert history(at(ferry)) == {}
+    at(barge).ingest()
+    both = begin(store, "both", GONE)
+    for load, repository in enumerate((ferry, barge, barge)):
+        commit(both, repository, {"cargo.py": f"LOAD = {load}0\n"})
+    assert history(at(ferry)) == {}
+    assert history(at(barge)).keys() == {"alike", "both"}

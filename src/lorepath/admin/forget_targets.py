@@ -63,7 +63,10 @@ def _copies(tx: Transaction, passage: Stored) -> list[Row]:
 
 
 def copies_in_other_projects(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
-    """Return other projects' rows of the same messages and passages, and a thread's copies with all their events."""
+    """Return other projects' rows of the same messages and passages, and a thread's copies with all their events.
+
+    A copy that was retired counts in this project too, since it may have been moved here.
+    """
     read = list(erasure.loaded(tx, [row for row in rows if row.source]))
     related = {scope: related_scopes(tx, scope) for scope in {each.scope for each in read}}
     keys: set[tuple[str, str]] = set()
@@ -74,7 +77,7 @@ def copies_in_other_projects(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
     elsewhere = {scope for each in related.values() for scope in each.same_source}
     dated = {each.node.occurred_at or 0 for each in read if tombstones.is_same_everywhere(each.node)}
     candidates = erasure.rows_in_scopes(tx, elsewhere - related.keys(), {kind for kind, _ in keys})
-    candidates += [row for row in erasure.rows_at(tx, dated) if row.scope not in related]
+    candidates += [row for row in erasure.rows_at(tx, dated) if row.scope not in related or row.ended_at]
     found = [
         each.node
         for each in erasure.loaded(tx, candidates)

@@ -82,7 +82,9 @@ class CommitEvidence:
         if not made.subject or (made.hashes and len(made.subject) < _TELLING_SUBJECT):
             return None
         near = self._between(made.time - _RUNNING, made.time + _RUNNING)
-        return next((each for each in near if each.subject == made.subject), None)
+        # One change is often committed to several repositories at once. Only a rewritten commit has another hash.
+        possible = (each for each in near if each.committed != each.authored or not made.hashes)
+        return next((each for each in possible if each.subject == made.subject), None)
 
     def _between(self, start: int, end: int) -> list[_Commit]:
         return self._commits[bisect_left(self._commits, (start,)) : bisect_left(self._commits, (end,))]

@@ -35,8 +35,6 @@ class ThreadCopy(NamedTuple):
     forgotten: bool = False
     copy: int = 0
     """The value of `ThreadRecord.copy`."""
-    moved: bool = False
-    """True if the thread has the ids of a project that it was in before."""
 
 
 class ThreadState(NamedTuple):
@@ -157,7 +155,7 @@ class Router:
         project = placed if placed == NOWHERE or (placed and is_free) else self._choose(thread, file, copies)
         for each in copies if project else ():
             is_astray = project == placed and each.project != project
-            if each.present and (each.moved or is_astray or each.copy > thread.copy):  # This reading takes its place.
+            if each.present and (is_astray or each.copy > thread.copy):  # This reading takes its place.
                 with self._run.batch() as writer:
                     retire_thread(writer, each.thread)
         return project
@@ -207,9 +205,7 @@ class Router:
             stored = {each.id: each for each in load(tx, rows_where(tx, "id", projects))}
             forgotten = tombstones.marked_keys(tx, projects)
         return [
-            ThreadCopy(
-                holder, own, bool(found and not found.retired), data.sent, not found, data.copy, holder != project
-            )
+            ThreadCopy(holder, own, bool(found and not found.retired), data.sent, not found, data.copy)
             for own, project in projects.items()
             if (found := stored.get(own)) or own in forgotten
             for data in [ThreadData.of(found) if found else ThreadData()]

@@ -80,7 +80,7 @@ class SessionPlacement:
     def settle(self, session: ThreadRecord, work: Work, held: ThreadCopy | None) -> Placement:
         """Decide where a session that began in no repository belongs, and move it there if it is `held` elsewhere."""
         router, begun = self._router, absolute(".", session.cwd or "")
-        place = self.place_of(session, work)
+        place = self.place_of(session, work, held.project if held else "")
         if place is None or (held and router.is_excluded(held.project)):
             return self._as_stored(session, held)
         if not place.folder:
@@ -95,12 +95,12 @@ class SessionPlacement:
             self._mover.move_session(held.thread, held.project, project, begun, place.root)
         return Placement(project, place.root, origin=router.known_project(session))
 
-    def place_of(self, session: ThreadRecord, work: Work) -> WorkPlace | None:
+    def place_of(self, session: ThreadRecord, work: Work, holder: str = "") -> WorkPlace | None:
         """Return where a session worked. A place without a folder means that it must not be read at all."""
         places, begun = self._places, session.cwd or ""
         if self._router.is_excluded(self._router.known_project(session)) or places.any_excluded([begun]):
             return None
-        place = places.of(begun, work)
+        place = places.of(begun, work, holder)
         if places.any_excluded([*work.changed, *([place.folder] if place else ())]):
             return WorkPlace("", "")
         # What it read in an excluded project may be in its words, which must then go no further.

@@ -10,13 +10,14 @@ from lorepath.core.model.data import CallData, ThreadData
 from lorepath.core.model.events import Switched
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node, stub_of
-from lorepath.core.model.provenance import event_id, source_key, thread_id
+from lorepath.core.model.provenance import event_id, source_key
 from lorepath.core.model.records import EventRecord, ThreadRecord
 from lorepath.core.model.scopes import personal_scope
 from lorepath.core.text.cleanup import cleaned_name
 from lorepath.core.text.facets import facets_of
 from lorepath.ingest import copied_turns, deriver_loop, session_forms
 from lorepath.ingest.prepared_events import Prepared
+from lorepath.ingest.thread_ids import ThreadIds
 from lorepath.store import threads
 from lorepath.store.index_entries import Counted
 from lorepath.store.writer import Writer
@@ -27,7 +28,8 @@ _source_key = lru_cache(maxsize=64)(source_key)
 class ThreadWriter:
     """A batch of records, gathered to be written together."""
 
-    def __init__(self) -> None:
+    def __init__(self, ids: ThreadIds) -> None:
+        self._ids = ids
         self._forgotten_calls: set[tuple[str | None, str]] = set()
         self._threads: dict[str, dict[str, Node]] = defaultdict(dict)
         self._events: dict[str, list[Node]] = defaultdict(list)
@@ -52,17 +54,17 @@ class ThreadWriter:
 
     def has_form_of(self, project: str, record: ThreadRecord) -> bool:
         """Return whether this record begins a thread of which the batch has another form already."""
-        return not record.head and thread_id(project, record.key) in self._forms
+        return not record.head and self._ids.thread(project, record.key) in self._forms
 
     def thread(self, project: str, record: ThreadRecord, path: str, vendor: str, **marks: bool) -> None:
         """Add a thread. The `marks` are fields of `ThreadData`, such as `sent`."""
-        own_id = thread_id(project, record.key)
+        own_id = self._ids.thread(project, record.key)
         data = {
             "vendor": vendor,
             **{name: True for name, holds in marks.items() if holds},
             **({"copy": record.copy} if record.copy else {}),
             **({"providers": sorted(record.providers)} if record.providers else {}),
-            **({"parent_thread": thread_id(project, record.parent)} if record.parent else {}),
+            **({"parent_thread": self._ids.thread(project, record.parent)} if record.parent else {}),
         }
         node = Node(
             id=own_id,
@@ -81,15 +83,16 @@ class ThreadWriter:
         if record.form:
             self._forms[own_id] = record
         if record.head:
-            self._heads[project, own_id] = event_id(project, record.head), True
+            self._heads[project, own_id] = self._ids.event(project, record.key, record.head), True
 
     def event(self, project: str, prepared: Prepared, path: str) -> None:
         record = prepared.record
         if record.kind == "instruction":
             self._instructions[project].append(_directive(project, record, path))
             return
+        self._ids.meet(project, record)
         node = Node(
-            id=event_id(project, record.key),
+            id=self._ids.event(project, record.thread, record.key),
             kind=record.kind,
             origin=record.origin,
             text=record.text,
@@ -100,8 +103,8 @@ class ThreadWriter:
             end_line=record.line,
             ref=record.ref,
             source=_source_key(project, path),
-            thread=thread_id(project, record.thread),
-            parent=record.parent and event_id(project, record.parent),
+            thread=self._ids.thread(project, record.thread),
+            parent=record.parent and self._ids.event(project, record.thread, record.parent),
             speaker=record.speaker,
             inherited=record.inherited,
         )
@@ -113,7 +116,7 @@ class ThreadWriter:
 
     def unheard(self, project: str, record: EventRecord) -> None:
         """Note that an event fell in a pause. A title may tell what was said, so its thread takes no new one."""
-        self._unheard.add(thread_id(project, record.thread))
+        self._unheard.add(self._ids.thread(project, record.thread))
 
     def ends_at(self, project: str, thread: str, event: str) -> None:
         """Note a file's last event. It becomes the head only if the file had something new to say."""
@@ -148,7 +151,7 @@ class ThreadWriter:
         for thread, read in groupby(self._events[project], lambda each: each.thread or ""):
             if record := self._forms.get(thread):
                 if record.former_key:
-                    session_forms.take_over(writer, project, thread_id(project, record.former_key), thread)
+                    session_forms.take_over(writer, project, self._ids.thread(project, record.former_key), thread)
                 if path := session_forms.merged(writer, project, list(read), is_full=record.form == "full"):
                     events += path
                     self._heads[project, thread] = path[-1].id, True

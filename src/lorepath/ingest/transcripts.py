@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from lorepath.core.errors import ReadError
 from lorepath.core.model.kinds import EVENT_KINDS, Kind
-from lorepath.core.model.provenance import event_id, source_key, thread_id
+from lorepath.core.model.provenance import source_key, thread_id
 from lorepath.core.model.records import VERBATIM, Checkpoint, EventRecord, Skip, ThreadRecord, TranscriptRecord
 from lorepath.ingest import copied_turns
 from lorepath.ingest.pauses import Pauses
@@ -20,6 +20,7 @@ from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Cursor, Run
 from lorepath.ingest.session_placement import SessionPlacement
 from lorepath.ingest.speakers import Attribution
+from lorepath.ingest.thread_ids import ThreadIds
 from lorepath.ingest.thread_writer import ThreadWriter
 from lorepath.ingest.transcript_cursors import Reading, Transcript, is_built_in, outdated, reading_due
 from lorepath.ingest.worker_pool import WORTH_WORKERS_BYTES, Workers
@@ -46,7 +47,8 @@ class Transcripts:
 
     def __init__(self, run: Run, router: Router) -> None:
         self._run, self._router = run, router
-        self._capture, self._placement = ThreadWriter(), SessionPlacement(run, router)
+        self._ids = ThreadIds(run.store)
+        self._capture, self._placement = ThreadWriter(self._ids), SessionPlacement(run, router)
         self._cursors: dict[Reading, tuple[str, Cursor]] = {}
         """The cursors to be saved with the next batch, each with its place."""
         self._copies: dict[str, int] = {}
@@ -151,7 +153,7 @@ class Transcripts:
             self._capture.event(project, prepared, reading.file.cited)
             reading.heads[record.thread] = "" if record.kind == "instruction" else record.key
             if reading.corrects:
-                reading.found.setdefault(project, set()).add(event_id(project, record.key))
+                reading.found.setdefault(project, set()).add(self._ids.event(project, record.thread, record.key))
 
     def _kept(self, reading: Reading, project: str, record: EventRecord) -> EventRecord | None:
         """Return the event as it is to be stored. Of one that fell in a pause, that is only its place in the tree."""
@@ -256,7 +258,7 @@ class Transcripts:
         for key, head in reading.heads.items():
             if head:
                 project = reading.projects[key]
-                self._capture.ends_at(project, thread_id(project, key), event_id(project, head))
+                self._capture.ends_at(project, self._ids.thread(project, key), self._ids.event(project, key, head))
         for project, ids in reading.found.items():
             self._retire_others(source_key(project, reading.file.cited), ids, reading)
 

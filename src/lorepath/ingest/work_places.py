@@ -7,6 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,13 +32,17 @@ class WorkPlaces:
     """The search for where sessions worked, within one ingest."""
 
     def __init__(self, run: Run, *, everywhere: bool) -> None:
-        """Without `everywhere`, only the histories of this project and of the excluded ones are searched."""
+        """Without `everywhere`, other projects' histories are searched only to contest a claim."""
         self._run, self._everywhere = run, everywhere
         self.repository_at = cache(_repository_at)
+        self._history = cache(CommitEvidence)
         self._is_excluded_repository = cache(self._belongs_to_excluded)
 
-    def of(self, begun: str, work: Work) -> WorkPlace | None:
-        """Return the place with the strongest claim. Of equal ones, that is the first in which the session worked."""
+    def of(self, begun: str, work: Work, holder: str = "") -> WorkPlace | None:
+        """Return the place with the strongest claim.
+
+        Of equal ones, that is the first in which the session worked, or in the project that is its `holder` now.
+        """
         begun = absolute(".", begun)
         files = Counter(self.repository_at(os.path.dirname(each)) for each in work.edits)
         commits = Counter(self.repository_at(each.folder) for each in work.commits)
@@ -49,9 +54,11 @@ class WorkPlaces:
         made = [each for each in work.commits if not self.repository_at(each.folder)]
         lost = {path: time for path, time in work.edits.items() if self._is_lost(path)}
         if made or not all(os.path.isdir(os.path.dirname(each)) for each in lost):
-            for history in self._histories:
-                if claim := history.claim(begun, made, lost):
-                    claims[str(history.root)] = max(claim, claims.get(str(history.root), claim))
+            first = self._first_roots(holder)
+            for root in dict.fromkeys((*first, *chain(*self._roots.values()))):
+                is_searched = (self._everywhere or claims or root in first) and not holds_home(str(root))
+                if is_searched and (claim := self._history(root).claim(begun, made, lost)):
+                    claims[str(root)] = max(claim, claims.get(str(root), claim))
         best = max(claims, key=lambda each: claims[each][:2], default=None)
         return None if best is None else WorkPlace(best, claims[best].root)
 
@@ -95,17 +102,16 @@ class WorkPlaces:
             found = identity.find(tx, catalog.projects(tx), identity.identify(folder, ask_git=True))
         return found is not None and found.key in self._excluded
 
-    @cached_property
-    def _histories(self) -> list[CommitEvidence]:
-        """Return the repositories to search. The excluded ones come first, so that they win a tie."""
+    def _first_roots(self, holder: str) -> list[Path]:
+        """Return the repositories that are always searched, in the order in which they win a tie."""
         here = folder_at(self._run.here.root)
+        known = [root for key in (*self._excluded, holder) for root in self._roots.get(key, ())]
+        return known + [here.main] * here.is_repository
+
+    @cached_property
+    def _roots(self) -> dict[str, list[Path]]:
         with self._run.store.reading() as tx:
-            excluded, others = (
-                [root for key in keys for root in identity.repositories(tx, key)]
-                for keys in (self._excluded, catalog.projects(tx) if self._everywhere else ())
-            )
-        roots = dict.fromkeys((*excluded, *[here.main] * here.is_repository, *others))
-        return [CommitEvidence(each) for each in roots if not holds_home(str(each))]
+            return {key: list(identity.repositories(tx, key)) for key in catalog.projects(tx)}
 
 
 def _repository_at(path: str) -> tuple[Folder, str] | None:

@@ -39,7 +39,7 @@ def retire_duplicates(writer: Writer, head: str) -> None:
 
 
 def retire_sessions_read_twice(writer: Writer) -> None:
-    """Keep one copy of each session that two machines put in different projects, unless the user sent it to one.
+    """Keep one copy of each session that two machines first put in different projects, unless the user sent it to one.
 
     Every machine keeps the same one: the longest, and among equals that with the highest id.
     """
@@ -49,13 +49,13 @@ def retire_sessions_read_twice(writer: Writer) -> None:
         if row.ended_at is None and row.source and row.occurred_at:
             begun[row.occurred_at].append(row)
     copies = defaultdict(list)
-    for each in load(writer, [row for own in begun.values() if len({r.scope for r in own}) > 1 for row in own]):
+    for each in load(writer, [row for own in begun.values() if len({r.id for r in own}) > 1 for row in own]):
         if each.node.ref and not ThreadData.of(each).sent:
             copies[_identity(each.node)].append(each)
     for group in (each for each in copies.values() if versions.from_other_machines(writer, (one.id for one in each))):
         length = {each.id: sum(threads.event_counts(writer, [each.id])[each.id].values()) for each in group}
         kept = max(group, key=lambda each: (length[each.id], each.id))
-        for each in (one for one in group if one.scope != kept.scope):
+        for each in (one for one in group if one.id != kept.id):
             retire_thread(writer, each.id)
 
 

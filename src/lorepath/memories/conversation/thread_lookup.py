@@ -11,9 +11,10 @@ from lorepath.core.model.items import Item
 from lorepath.core.model.kinds import EVENT_KINDS, Kind
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.provenance import thread_id
+from lorepath.core.model.scopes import project_of
 from lorepath.hosts.table import hosts
 from lorepath.memories.items import to_items
-from lorepath.store import threads
+from lorepath.store import catalog, threads
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
 
@@ -27,10 +28,11 @@ _ID_PREFIX_CHARS = 6
 
 def lookup(caller: Caller, graph: Graph, reference: str, *, exact: bool = False) -> Stored | None:
     """Find a thread by Lorepath's id, the vendor's or one of its events'. Unless `exact`, the start of any will do."""
-    guesses = [
-        thread_id(project, f"{prefix}:{reference}") for project in caller.here.family for prefix in _KEY_PREFIXES
-    ]
-    known = graph.get([reference, *guesses])
+    family = caller.here.family
+    projects = dict.fromkeys((*family, *catalog.projects(graph)))  # A thread that was moved here has kept its id.
+    guesses = [thread_id(project, f"{prefix}:{reference}") for project in projects for prefix in _KEY_PREFIXES]
+    known = {key: each for key, each in graph.get(guesses).items() if project_of(each.scope) in family}
+    known |= graph.get([reference])
     for guess in (reference, *guesses):
         if guess in known and known[guess].node.kind == Kind.THREAD:
             return known[guess]
