@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lorepath.hosts import jsonc
@@ -28,6 +28,7 @@ def documents(draw):
 
 
 @given(documents(), VALUES)
+@example(({"a": 1}, '{"a": 1 /* one *//* https://example.com */}'), None)
 def test_removing_what_was_put_gives_back_every_byte(document, value):
     data, text = document
     added = jsonc.put(text, ["new"], value)

@@ -10,6 +10,7 @@ Path = Sequence[str | int]
 _SKIPPED = re.compile(r"(?:\s++|//[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 _SCALAR = re.compile(_STRING.pattern + r"|-?\d[\d.eE+-]*+|true|false|null")
+_STRING_OR_COMMENT = re.compile(_STRING.pattern + r"|(//[^\n]*+)|/\*.*?\*/", re.DOTALL)
 _MAX_DEPTH = 200
 
 
@@ -114,8 +115,8 @@ def remove(text: str, path: Path) -> str:
     others = [each for each in holder.children.values() if each is not gone]
     start = len(text[: gone.lead].rstrip())
     end = gone.end if gone.comma is None else gone.comma + 1
-    line_before = text[text.rfind("\n", 0, start) + 1 : start]
-    if "//" in _STRING.sub("", line_before) and not text[end:].lstrip(" \t\r").startswith("\n"):
+    ends_in_comment = any(each[1] and each.end() == start for each in _STRING_OR_COMMENT.finditer(text, 0, start))
+    if ends_in_comment and not text[end:].lstrip(" \t\r").startswith("\n"):
         start = gone.lead  # Or what follows would join a comment.
     if not (text[holder.start + 1 : start] + text[end : holder.end - 1]).strip():
         return text[: holder.start + 1] + text[holder.end - 1 :]
