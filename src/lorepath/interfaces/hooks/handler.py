@@ -4,11 +4,11 @@ import json
 import os
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.core.deadline import within
-from lorepath.core.errors import InputError, LorepathError
+from lorepath.core.errors import InputError, LorepathError, StoreError
 from lorepath.hosts.dialect import (
     AFTER_TOOL,
     BEFORE_TOOL,
@@ -176,7 +176,10 @@ def _context(
         hook_runs.note_end(event.session)
     with process.memory(occasion, where) as opened:
         begun = _first_folder(occasion, event, os.path.abspath(where.cwd), told)
-        memory = opened.for_session(event.session, host=host, begun=begun, resumes=lacks_brief or occasion is START)
+        memory, resumes = opened, lacks_brief or occasion is START
+        # On a full disk the store cannot even be read. A capture goes on, so as to note its transcript for later.
+        with suppress(StoreError) if occasion in _CAPTURES else nullcontext():
+            memory = opened.for_session(event.session, host=host, begun=begun, resumes=resumes)
         if lacks_brief:
             memory.sessions.compacted(event.session, agent=event.agent)
         if counts_now:
