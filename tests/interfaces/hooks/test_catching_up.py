@@ -38,7 +38,7 @@ def homes(memory):
 def lines_read(monkeypatch):
     numbers, read_lines = [], resumable_parser.read_lines
     monkeypatch.setattr(
-        resumable_parser, "read_lines", lambda *given: (numbers.append(1) or each for each in read_lines(*given))
+        resumable_parser, "read_lines", lambda *given: (numbers.append(each.number) or each for each in read_lines(*given))
     )
     return numbers
 
@@ -131,7 +131,8 @@ def test_a_source_has_one_cursor_whoever_reads_it(memory, store, long_session, l
         long_session.write("assistant", [{"type": "text", "text": "Noted."}])
         long_session.fire("Stop", cwd=str(elsewhere))  # The agent has gone into another project's folder.
         assert ingest().added == 0
-    assert len(lines_read) == 4
+    # Each hook reads the top for the folder in which the session began, and the tail for its work and for the store.
+    assert lines_read == [1, 2, 3, 80, 81, 80, 81, 1, 2, 3, 81, 82, 81, 82]
     assert homes(memory) == ["shop"]
     assert [each.prompts for each in memory.threads.list(all_projects=True)] == [41]
 
