@@ -38,7 +38,9 @@ def homes(memory):
 def lines_read(monkeypatch):
     numbers, read_lines = [], resumable_parser.read_lines
     monkeypatch.setattr(
-        resumable_parser, "read_lines", lambda *given: (numbers.append(each.number) or each for each in read_lines(*given))
+        resumable_parser,
+        "read_lines",
+        lambda *given: (numbers.append(each.number) or each for each in read_lines(*given)),
     )
     return numbers
 

@@ -103,3 +103,9 @@ def test_a_refusal_that_only_one_agent_meets_is_not_laid_on_the_machine(agent):
     ]
     agent.memory.ingest(write_lines("rollout.jsonl", [*records, *codex.prompt("Thanks")]))
     assert agent.lessons == [f'`tea serve` failed in 3 sessions, only in claude-code: "{error}".']
+
+
+@pytest.mark.parametrize(("wanted", "repair"), [("pnpm", "pnpm run build"), ("a review", "")])
+def test_after_a_refusal_another_program_is_the_repair_only_if_the_error_names_it(agent, wanted, repair):
+    agent.session(bad("npm run build", f"Refusing to build: this requires {wanted}."), ok("pnpm run build"), times=2)
+    assert repairs(agent) == [repair]

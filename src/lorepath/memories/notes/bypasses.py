@@ -84,7 +84,9 @@ class Judge:
             return all(_corrects(each, step, mistyped) for each in new)
         if step.head != old.head:  # Another runner is a repair by itself, and is offered without what else was added.
             is_checked = purpose_of(old) == "release" and not error_lines.says_not_found(error)
-            return not (is_checked or error_lines.is_refusal(error))
+            # A check that names another program for the very same job is obeyed by running that.
+            is_asked_for = step.words[1:] == old.words[1:] and error_lines.names(error, step.program)
+            return not is_checked and (is_asked_for or not error_lines.is_refusal(error))
         return not (added or old.options - step.options) or _is_harmless(added, step, old, failed)
 
     def learnt(self) -> set[str]:

@@ -26,7 +26,7 @@ from lorepath.store.database import Transaction
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
-VERSION = 4
+VERSION = 5
 """Raise this when the same calls would be counted otherwise."""
 
 # A correction this many calls after a failure can still be about its repair, if it names it.
