@@ -148,8 +148,16 @@ def test_history_in_an_unknown_form_draws_a_warning(name, home, memory):
     assert {Path(each.path).name for each in memory.ingest(history=True).skipped} == {path.name}
 
 
-@pytest.mark.parametrize(("name", "field"), [("claude", "content"), ("copilot", "content"), ("qwen", "text")])
+@pytest.mark.parametrize(
+    ("name", "field"),
+    [
+        *((each, "content") for each in ("claude", "codex", "copilot", "gemini")),
+        ("cursor", "text"),
+        ("qwen", "text"),
+        ("codex", "assistant"),
+    ],
+)
 def test_a_known_file_whose_messages_have_a_new_form_draws_a_warning(name, field, home):
     (path, *_) = lay_out(name, home, SESSION[:1] + SESSION[4:5])
-    path.write_text(path.read_text().replace(f'"{field}"', '"new"'))
+    path.write_bytes(path.read_bytes().replace(f'"{field}"'.encode(), f'"{field.upper()}"'.encode()))
     assert {each.reason for each in records_of(name) if isinstance(each, Skip)} == {UNKNOWN_MESSAGES}

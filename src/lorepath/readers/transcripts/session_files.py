@@ -30,7 +30,9 @@ class Problems:
         # Anything but a short identifier could be the source's text, which a skip never quotes.
         label = str(name) if isinstance(name, str | int) else ""
         plain = len(label) <= _TYPE_NAME_CHARS and f"_{label}".replace("-", "_").isidentifier()
-        reason = f"unknown {what} type" + (f" '{label}'" if label and plain else "")
+        self.add_once(f"unknown {what} type" + (f" '{label}'" if label and plain else ""), line)
+
+    def add_once(self, reason: str, line: int | None = None) -> None:
         if reason not in self._reasons:
             self._reasons.add(reason)
             self.add(reason, line)

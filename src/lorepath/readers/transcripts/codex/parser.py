@@ -26,7 +26,7 @@ from lorepath.readers.transcripts.codex.rollout import (
     read_rollout,
     without_import_notes,
 )
-from lorepath.readers.transcripts.event_builder import counted_key
+from lorepath.readers.transcripts.event_builder import UNKNOWN_MESSAGES, counted_key
 from lorepath.readers.transcripts.resumable_parser import ForgottenError, ResumableParser, newest
 from lorepath.readers.transcripts.steps import (
     IMAGE_ONLY,
@@ -48,6 +48,7 @@ _SCAFFOLDING = frozenset(
     | {"tool_search_call", "tool_search_output", "additional_tools", "image_generation_call", "other"}
     | {"turn_context", "world_state", "inter_agent_communication_metadata", "token_usage_record"}
 )
+_ROLES = ("user", "assistant", "developer", "system")
 _TURN_STARTS = ("task_started", "turn_started")
 _HOST_ABORTS = ("replaced", "review_ended", "budget_limited")
 _EXECUTION = "CommandExecution"
@@ -320,7 +321,8 @@ class CodexParser(ResumableParser):
         return steps + [step for each in ended if is_script for step in each.steps(cwd)]
 
     def _message(self, line: Line, item: dict[str, Any]) -> None:
-        content = item.get("content")
+        if (content := item.get("content")) is None or item.get("role") not in _ROLES:
+            self.warn(UNKNOWN_MESSAGES, line)
         if item.get("role") == "assistant":
             text = "\n".join(texts(content))
             text = without_import_notes(text) if self._state.imported else text

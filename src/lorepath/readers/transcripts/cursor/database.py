@@ -19,7 +19,7 @@ from lorepath.readers.json_fields import as_dict, as_dicts, as_list, as_text
 from lorepath.readers.json_stream import parse_or_none
 from lorepath.readers.transcripts import foreign_database, steps
 from lorepath.readers.transcripts.cursor import calls
-from lorepath.readers.transcripts.event_builder import EventBuilder, thread_of
+from lorepath.readers.transcripts.event_builder import UNKNOWN_MESSAGES, EventBuilder, thread_of
 from lorepath.readers.transcripts.session_files import Problems, local_path
 
 TABLE = "cursorDiskKV"
@@ -166,6 +166,8 @@ def _records(
         if bubble["type"] not in (_USER, _ASSISTANT):
             problems.unknown("Cursor message", bubble["type"])
             continue
+        if bubble["type"] == _USER and bubble["text"] is None:
+            problems.add_once(UNKNOWN_MESSAGES)
         found = steps.said(Kind.TURN, prompter if bubble["type"] == _USER else "agent", as_text(bubble, "text"))
         found += calls.steps_of(as_dict(bubble, "toolFormerData"), cwd, todos)
         name, written = as_text(bubble, "bubbleId"), to_millis(bubble["createdAt"]) or written

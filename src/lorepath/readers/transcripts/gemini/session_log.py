@@ -14,7 +14,7 @@ from lorepath.core.model.records import Origin
 from lorepath.readers.json_fields import as_dict, as_dicts, as_list, as_text
 from lorepath.readers.jsonl import Line
 from lorepath.readers.transcripts import steps
-from lorepath.readers.transcripts.event_builder import EventBuilder
+from lorepath.readers.transcripts.event_builder import UNKNOWN_MESSAGES, EventBuilder
 from lorepath.readers.transcripts.gemini import messages as gemini_messages
 from lorepath.readers.transcripts.session_files import Problems
 from lorepath.readers.transcripts.steps import Step
@@ -94,6 +94,8 @@ class SessionLog:
     def _message(self, record: dict[str, Any], line: int | None) -> _Message:
         if record.get("type") not in gemini_messages.TYPES:
             self.problems.unknown("Gemini CLI record", record.get("type"), line)
+        elif record.keys().isdisjoint(("content", "toolCalls", "thoughts")):
+            self.problems.add_once(UNKNOWN_MESSAGES, line)
         self.cwd = self.cwd or gemini_messages.workspace_in(record)
         prompter: Origin = "agent" if self.header.get("kind") == "subagent" else "human"
         found = gemini_messages.steps_of(record, prompter, self.cwd)
