@@ -69,6 +69,14 @@ def test_a_repository_and_a_transcript_are_read_once_and_recalled(shop):
     lorepath("doctor")
 
 
+def test_a_git_that_came_with_the_repository_is_not_run(shop):
+    shop.commit("Count the okapis", {"src/cart.py": "total = 1\r\n"})
+    for name in ("git.exe", "git.bat"):
+        write(shop.root / name, "exit 1")
+    lorepath("ingest")
+    assert "Count the okapis" in lorepath("why", r"src\cart.py:1")
+
+
 def test_the_installed_hook_answers_and_captures(shop, home):
     lorepath("remember", SAID)
     lorepath("install", "claude", "--no-backfill")
@@ -96,7 +104,7 @@ def test_the_server_answers_while_another_process_forgets_and_backs_up(shop, hom
     async def ask():
         async with Client(StdioServerParameters(command=LOREPATH, args=["mcp"], env=dict(os.environ))) as client:
             before = await client.call_tool("search", {"query": "naïve 合計"})
-            lorepath("forget", "--thread", "earlier", "--yes")
+            lorepath("forget", "--thread", "earlier")
             lorepath("backup", tmp_path / "copy.db")
             return [each.content[0].text for each in (before, await client.call_tool("search", {"query": "naïve"}))]
 
