@@ -23,6 +23,8 @@ from lorepath.ingest.sources import keep_reading_history
 from lorepath.workspace.workspace import Workspace
 
 _THINGS = 3
+# One of a thousand commits adds about ten seconds. Hooks read any other, once an agent works in it.
+OTHER_REPOSITORIES = 3
 
 
 class Learned(Struct, frozen=True, kw_only=True):
@@ -42,10 +44,7 @@ def is_in_a_project(memory: Memory) -> bool:
 
 
 def read_histories(memory: Memory, progress: Progress) -> IngestReport:
-    """Read the current project and its sessions, and then every other project's sessions.
-
-    Outside any project, the one with most sessions is read last in its place.
-    """
+    """Read the current project and its sessions, every other project's sessions, and the busiest repositories."""
     own = workspace_of(memory)
     if is_in_a_project(memory):
         report = _read(own, "This project", progress)
@@ -56,12 +55,19 @@ def read_histories(memory: Memory, progress: Progress) -> IngestReport:
             report = _read(
                 workspace_of(home), "All projects", progress, all_projects=True, folder=False, remember=False
             )
-        if (busiest := next(iter(_sessions(own)), None)) and (root := own.root_of(busiest)):
-            with _opened_at(own, root) as there:
-                if is_in_a_project(there):
-                    report.include(_read(workspace_of(there), root.name, progress))
+    roots = filter(None, map(own.root_of, _sessions(own)))
+    others = (_read_repository(own, each, progress) for each in roots if each != own.here.root)
+    for other in islice(filter(None, others), OTHER_REPOSITORIES):
+        report.include(other)
     keep_reading_history(own, _sessions(own))
     return report
+
+
+def _read_repository(own: Workspace, root: Path, progress: Progress) -> IngestReport | None:
+    """Read another project's documents and commits, or return None if its folder is not one to read."""
+    with _opened_at(own, root) as there:
+        is_wanted = is_in_a_project(there) and not workspace_of(there).here.project.excluded
+        return _read(workspace_of(there), root.name, progress) if is_wanted else None
 
 
 def _opened_at(own: Workspace, folder: Path) -> Memory:

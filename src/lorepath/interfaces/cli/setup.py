@@ -174,6 +174,8 @@ def _agrees(question: str, *, default: bool) -> bool:
 
 
 def _plan_lines(plans: HostPlans, store: str, is_in_a_project: bool) -> Iterator[str]:
+    from lorepath.api.setup import OTHER_REPOSITORIES
+
     if any(plans.changes.values()):
         yield from ("Lorepath will add its MCP server and its hooks to:", *_file_lines(plans))
     if done := [host for host, changes in plans.changes.items() if not changes]:
@@ -182,7 +184,7 @@ def _plan_lines(plans: HostPlans, store: str, is_in_a_project: bool) -> Iterator
     if not (plans.changes or plans.problems):
         known = _titles(name for name, each in hosts().items() if each.settings)
         yield f"No agent was found to install into. Lorepath works with {known}; run this again once you have one."
-    which = "this one" if is_in_a_project else "the one with most sessions"
+    which = f"{'this one and of ' * is_in_a_project}the {OTHER_REPOSITORIES} with most sessions"
     what = f"your agents' past sessions in every project, and the docs and commits of {which}"
     yield from ("", f"It will read {what}, into {store}.", "")
 
