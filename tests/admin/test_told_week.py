@@ -43,7 +43,7 @@ def test_status_counts_the_weeks_moments_and_only_the_mistakes_that_were_seen_to
     assert [(each["id"], each["times"]) for each in told["most_told"]] == [(memory.lessons()[0].id, 4)]
     text = " ".join(cli("status").stdout.split())
     assert f"at the start: 1 time, {brief} tokens" in text
-    assert "4, 3 of them at a tool call The mistake was made anyway after 1 What followed 2 of them has not" in text
+    assert "4, 3 of them at a tool call The mistake was made anyway after 1 of them What followed 2 of them has" in text
 
 
 def test_the_log_has_no_remembered_word_and_gives_back_what_was_told_until_that_is_forgotten(memory, cli):

@@ -1,6 +1,7 @@
 """`setup` and `uninstall --all`, in a home with real settings files and histories."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -115,6 +116,29 @@ def test_outside_a_repository_the_busiest_one_is_read_and_not_the_folder(cli, hi
     Agent(None, tmp_path / "blog", "later").write(ok("ls"))
     cli("ingest")
     assert len(cli.json("thread", "list")["threads"]) == 2
+
+
+def test_the_busiest_other_repositories_are_read_too_unless_excluded(cli, repo, store, tmp_path, monkeypatch):
+    monkeypatch.setattr("lorepath.api.setup.OTHER_REPOSITORIES", 1)
+    for sessions, name in enumerate(("quiet", "busy", "excluded"), 1):
+        other = Repository(tmp_path / name)
+        other.commit(f"Feed the {name} walrus", {f"{name}.txt": name})
+        agent = Agent(None, other.root, name)
+        for _ in range(sessions):
+            agent.write(ok("ls"))
+    with lorepath.open(store, cwd=tmp_path / "excluded") as memory:
+        memory.ingest(list(Path.home().glob(".claude/projects/*/excluded*")))
+        memory.projects.exclude()
+    assert "excluded" not in cli("setup", "--yes").stdout.partition("What it has learned")[0]
+    assert [each["text"] for each in cli.json("search", "walrus", "--all-projects")["hits"]] == ["Feed the busy walrus"]
+
+
+def test_doctor_points_to_setup_until_an_agent_has_the_hooks(cli, home, tmp_path):
+    (tmp_path / "bin/sh").symlink_to("/bin/sh")
+    assert "`lorepath setup`" in cli("doctor").stderr
+    (home / ".claude").mkdir()
+    cli("setup", "--yes")
+    assert "`lorepath setup`" not in cli("doctor").output
 
 
 def test_the_things_learned_are_of_different_sorts_and_none_mirrors_another(cli, repo):

@@ -93,6 +93,8 @@ def doctor(memory: Memory, **options: bool) -> Reply:
     """Check the store against its log, and the hooks in each agent."""
     report = memory.doctor(**options)
     verdict = "The store is healthy." if report.store_exists else "There is no store yet. The first write makes it."
+    if not report.hosts:
+        display.warn("No agent has Lorepath's hooks. `lorepath setup` adds them.")
     hosts = (line for each in report.hosts for line in installed_lines(each))
     lines = [*hosts, *report.repaired, *(report.problems or [verdict])]
     return Reply(

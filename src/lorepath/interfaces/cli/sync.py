@@ -52,7 +52,7 @@ def sync(memory: Memory, folder: str | None, show_key: bool, stop: bool) -> Repl
 
 
 def status_rows(status: SyncStatus) -> Iterator[tuple[str, str]]:
-    yield "Sync", status.folder or "off; `lorepath sync FOLDER` shares this memory between your machines"
+    yield "Sync", status.folder or "off; `lorepath sync FOLDER` shares it between your machines"
     for each in status.machines:
         news = "this machine, last sent" if each.is_this else "last heard from"
         yield "", f"{each.name} ({each.id[:4]}): {news} {each.last_heard:%Y-%m-%d %H:%M} UTC"

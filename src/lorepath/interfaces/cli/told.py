@@ -32,6 +32,6 @@ def status_rows(week: ToldWeek, lessons: Warnings) -> Iterator[tuple[str, str]]:
     if lessons.given:
         yield "Lessons told", f"{lessons.given:,}, {lessons.at_tool_calls:,} of them at a tool call"
     if lessons.given > lessons.unread:
-        yield "", f"The mistake was made anyway after {lessons.repeated:,}"
+        yield "", f"The mistake was made anyway after {lessons.repeated:,} of them"
     if lessons.unread:
         yield "", f"What followed {lessons.unread:,} of them has not been read"
