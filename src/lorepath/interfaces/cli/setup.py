@@ -184,7 +184,8 @@ def _plan_lines(plans: HostPlans, store: str, is_in_a_project: bool) -> Iterator
     if not (plans.changes or plans.problems):
         known = _titles(name for name, each in hosts().items() if each.settings)
         yield f"No agent was found to install into. Lorepath works with {known}; run this again once you have one."
-    which = f"{'this one and of ' * is_in_a_project}the {OTHER_REPOSITORIES} with most sessions"
+    busiest = f"the {OTHER_REPOSITORIES} busiest"
+    which = f"this one and {busiest} others" if is_in_a_project else busiest
     what = f"your agents' past sessions in every project, and the docs and commits of {which}"
     yield from ("", f"It will read {what}, into {store}.", "")
 
