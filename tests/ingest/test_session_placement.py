@@ -237,3 +237,12 @@ def test_another_repository_s_session_stays_out_despite_a_like_subject_or_a_less
         commit(both, repository, {"cargo.py": f"LOAD = {load}0\n"})
     assert history(at(ferry)) == {}
     assert history(at(barge)).keys() == {"alike", "both"}
+
+
+def test_the_survey_and_the_preview_count_a_session_that_will_join_by_its_work(ferry, barge, code, store, at):
+    begin(store, "above", code, ferry.root / "fares.py")
+    begin(store, "sibling", code, barge.root / "cargo.py")
+    commit(begin(store, "moved", GONE), ferry, {"fares.py": "FARE = 2\n"})
+    memory = at(ferry)
+    assert [(each.sessions, each.sessions_in_all) for each in memory.sources()] == [(2, 3)]
+    assert (memory.preview_history().files, store.exists()) == ({"claude-code": 2}, False)

@@ -17,6 +17,8 @@ from lorepath.ingest.entire import NOT_IN_CLONE, cursor_place
 from lorepath.ingest.history import is_excluded
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Run, shown
+from lorepath.ingest.session_placement import SessionPlacement
+from lorepath.ingest.session_survey import SessionSurvey
 from lorepath.ingest.sources import Sources
 from lorepath.ingest.worker_process import read_records
 from lorepath.readers import entire
@@ -25,7 +27,6 @@ from lorepath.readers.probe import probe
 from lorepath.readers.reader import Reader
 from lorepath.readers.registry import plugins, reader_of, readers
 from lorepath.store.database import WHO_CAN_READ
-from lorepath.workspace.caller import Caller
 from lorepath.workspace.projects.folders import Folder, folder_at
 from lorepath.workspace.projects.removed_worktrees import RemovedWorktrees
 from lorepath.workspace.workspace import Workspace
@@ -130,6 +131,7 @@ class _Surveyor:
         self._waiting = _NEW if Sources(run).has_history else _NEVER_ASKED
         run.excluded = False  # The router must tell which sessions would be this project's.
         self._router = Router(run, discovered=True, everything=False, asked=False)
+        self.placement = SessionPlacement(run, self._router)
 
     def files(self, reader: Reader) -> _Tally:
         tally, met = _Tally(), set()
@@ -138,6 +140,7 @@ class _Surveyor:
         except Exception as error:  # A reader may be a third party's.
             tally.problem(f"the reader failed to look for history ({type(error).__name__})")
             return tally
+        self.placement.survey = SessionSurvey(paths)
         for path in paths:
             try:
                 if (start := probe(path)).head and not reader.recognises(start):
@@ -167,7 +170,7 @@ class _Surveyor:
         standing = self._router.standing(thread)
         if standing.is_stored or standing.is_forgotten:
             tally.session(is_ours=standing.is_ours, reason="forgotten" if standing.is_forgotten else "")
-        elif standing.is_ours:
+        elif standing.is_ours or self.placement.would_join(thread, path):
             tally.session(is_ours=True, reason=self._unread_reason(path))
         elif not thread.cwd:
             tally.session(is_ours=False, reason=_PLACELESS, example=shown(path))
@@ -188,21 +191,23 @@ class HistoryPreview(Struct, frozen=True, kw_only=True):
 
     root: str
     files: dict[str, int]
-    """The number of files that hold a thread begun in this checkout, by reader."""
+    """The number of files that hold a thread of this project, by reader."""
     bytes: int
     other_files: int
     """The number of other projects' files, which would not be stored."""
     notices: tuple[str, ...] = ()
 
 
-def preview(caller: Caller) -> HistoryPreview:
+def preview(caller: Workspace) -> HistoryPreview:
     files, size, others = Counter[str](), 0, 0
     home, here = Home.current(caller.here.root), caller.folder
-    worktrees = RemovedWorktrees([here.main])
+    worktrees, placement = RemovedWorktrees([here.main]), _Surveyor(Run(caller)).placement
     for reader in readers():
-        for path in reader.discover(home):
+        placement.survey = SessionSurvey(paths := list(reader.discover(home)))
+        for path in paths:
             with suppress(ReadError, OSError):
-                if any(_began_in(thread, here, worktrees) for thread in threads_in(reader, path)):
+                found = threads_in(reader, path)
+                if any(_began_in(each, here, worktrees) or placement.would_join(each, path) for each in found):
                     size += path.stat().st_size
                     files[reader.name] += 1
                 else:

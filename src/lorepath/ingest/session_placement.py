@@ -106,6 +106,14 @@ class SessionPlacement:
         # What it read in an excluded project may be in its words, which must then go no further.
         return None if place is None or places.any_excluded(work.visited()) else place
 
+    def would_join(self, thread: ThreadRecord, file: Path) -> bool:
+        """Forecast whether a session's work will bring it into this project. Nothing is written."""
+        session, its_file = self.survey.session_of(thread, file)
+        if not self._is_unusual(thread, session) or self._router.began_in_repository(session):
+            return False
+        place = self.place_of(session, self.survey.work_of(session, its_file))
+        return bool(place and place.folder and self._router.project_at(place.folder))
+
     def _session_in(self, file: Path) -> ThreadRecord | None:
         """Return the session of a file's first thread, unless that thread simply belongs where it began."""
         thread = self.survey.first_thread(file)
