@@ -212,8 +212,6 @@ def test_a_session_that_one_machine_moved_and_another_placed_at_once_is_stored_o
     session.turn("Count the zeppelins.")
     edit(session, ferry.root / "fares.py")
     session.fire("Stop")
-    with lorepath.open(tmp_path / "other/memory.db", cwd=code) as other:
-        other.remember("The repositories are kept here.")
     with lorepath.open(tmp_path / "other/memory.db", cwd=ferry.root) as other:
         other.ingest(history=True)
         one, box = at(ferry), write(tmp_path / "box/.keep", "").parent

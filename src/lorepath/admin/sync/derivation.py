@@ -31,7 +31,7 @@ def note_arrival(progress: Progress, counts: Mapping[str, int], judged: set[str]
 
 def derive(workspace: Workspace, progress: Progress, began_at: int) -> None:
     known = workspace.store.ask(catalog.projects)
-    if progress.changed and len(known) > 1:
+    if progress.changed:
         with workspace.write(register=False) as writer:
             retire_sessions_read_twice(unsent(writer))
     is_judged_everywhere = progress.changed.get("", False)
