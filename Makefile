@@ -65,6 +65,7 @@ bench: .venv/ready
 	$(ISOLATED) $(DEV)/python -m bench.hooks
 	$(ISOLATED) $(DEV)/python -m bench.ingest
 	$(ISOLATED) $(DEV)/python -m bench.staleness
+	$(ISOLATED) $(DEV)/python -m bench.sync
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -63,7 +63,7 @@ def test_the_server_gets_the_same_store_policy_and_token_as_the_cli(home, tmp_pa
 
 @pytest.mark.parametrize("host", FILES)
 def test_no_value_is_written(cli, home, monkeypatch, host):
-    for name in ("LOREPATH_PDP_TOKEN", "PGPASSWORD", "PGSSLKEY"):
+    for name in ("LOREPATH_PDP_TOKEN", "LOREPATH_SYNC_KEY", "PGPASSWORD", "PGSSLKEY"):
         monkeypatch.setenv(name, TOKEN)
     shown = cli("install", host, "--no-backfill").output
     written = "".join((home / name).read_text() for name in FILES[host])
@@ -75,6 +75,7 @@ def test_every_variable_of_lorepaths_is_passed_on_or_of_no_use_to_the_server():
     sources = (each.read_text("utf-8") for each in Path(lorepath.__file__).parent.rglob("*.py"))
     read = {name for source in sources for name in re.findall(r'"(LOREPATH_[A-Z_]+)"', source)}
     unused = {"LOREPATH_MODEL", "LOREPATH_MODEL_URL", "LOREPATH_API_KEY", "LOREPATH_THREAD"}
+    unused.add("LOREPATH_SYNC_KEY")  # Only the first sync needs it, and keeps it in the data folder.
     assert read - set(launch.needed_variables()) == unused
 
 
