@@ -9,7 +9,7 @@ from lorepath.api.group import workspace_of
 from lorepath.store.thread_moves import move_thread
 from tests.admin.stocked import TALK, found, own_blueprint, stock
 from tests.admin.sync.machines import decrypted, files_in, settle
-from tests.memories.notes.agents import Agent, bad, no_stat, ok
+from tests.memories.notes.agents import Agent, bad, edit, no_stat, ok
 from tests.surroundings import Repository, chat, write
 
 
@@ -108,6 +108,26 @@ def test_lessons_are_derived_again_but_not_those_about_the_other_machine(laptop,
     settle(desktop, laptop)
     with laptop.open() as memory:
         assert [each.id for each in memory.lessons] == [lessons[True].id]
+
+
+def test_a_follow_up_is_dismissed_under_every_login(laptop, machine):
+    desktop = machine("desktop", owner="a.lovelace")
+    desktop.join(laptop)
+    repo = Repository(laptop.checkout)
+    repo.commit("Start the shop", {"src/cart.py": "a\n", "CHANGELOG.md": "a\n"})
+    clone(desktop, laptop)
+    with laptop.open() as memory:
+        agent = Agent(memory, laptop.checkout)
+        for request in ("update the changelog", "note that for our users", "commit and update changelog"):
+            agent.session(edit(), request, edit("CHANGELOG.md"))
+        assert len(list(memory.notes)) == 1
+    settle(laptop, desktop)
+    with desktop.open() as memory:
+        (note,) = memory.notes
+        memory.notes.dismiss(note.id)
+    settle(desktop, laptop)
+    with laptop.open() as memory:
+        assert not list(memory.notes)
 
 
 def test_a_branch_is_followed_everywhere(laptop, desktop):

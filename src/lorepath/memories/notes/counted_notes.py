@@ -12,6 +12,7 @@ from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Link, Node, drawn_from
 from lorepath.core.model.notes import NoteData
+from lorepath.core.model.scopes import project_of
 from lorepath.core.shell import GAP, Step, is_inside
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.project_calls import judge_of, own_calls
@@ -83,9 +84,10 @@ def counted_note(
     scope: str, key: Sequence[str], text: str, data: NoteData, grounds: Sequence[Node], quote: str | None = None
 ) -> Node:
     """Return a note that `key` identifies whatever its count. It is dated and cited by the first of its grounds."""
-    own = make_id(scope, data.made_by, *key)
+    # A dismissal travels by this mark, which leaves the owner out, since a person's login differs between machines.
+    mark = make_id(project_of(scope), data.made_by, *key)
     note = Node(
-        id=own,
+        id=make_id(scope, data.made_by, *key),
         kind=Kind.NOTE,
         origin="tool",
         text=text,
@@ -93,7 +95,7 @@ def counted_note(
         confidence=round(1 - _DOUBT / (1 + data.sessions), 2),
         labels=tuple(sorted({label for each in grounds for label in each.labels})),
         links=tuple(Link("derived_from", each) for each in sorted({each.id for each in grounds} - {grounds[0].id})),
-        data=stored_form(replace(data, marks=(own,))),
+        data=stored_form(replace(data, marks=(mark,))),
     )
     return drawn_from(grounds[0], note)
 
