@@ -179,14 +179,17 @@ class ThreeMachines(RuleBasedStateMachine):
                 self.sync(who, killed_at=step)
                 if not self.was_killed:
                     break
+            self.carry(who, (who + 1) % 3)
+            self.write(who, "fact")
+            self.sync(who)
             self.carry(who, (who + 1) % 3, cut=True)
-        for _ in range(5):
-            before = len(self.written)
+        for _ in range(6):
+            before = [files_in(each.folder) for each in self.machines]
             for who in range(3):
                 self.sync(who)
                 self.carry(who, (who + 1) % 3)
                 self.carry(who, (who + 2) % 3)
-            if len(self.written) == before:
+            if [files_in(each.folder) for each in self.machines] == before:
                 break
         else:
             raise AssertionError("The machines keep writing.")
