@@ -13,7 +13,8 @@ from lorepath.admin import forget_indexed_files, forget_targets
 from lorepath.admin.document_names import DocumentNames
 from lorepath.admin.forget_titles import Titles, titles_repeating
 from lorepath.admin.removal import ask_for_scrub, remove, scrub_if_due
-from lorepath.admin.sync.state import progress_of
+from lorepath.admin.sync import forgotten_projects
+from lorepath.admin.sync.state import choice_of, progress_of
 from lorepath.core.errors import InputError
 from lorepath.core.model.data import CallData, Data, PersonaData
 from lorepath.core.model.items import Item
@@ -21,6 +22,7 @@ from lorepath.core.model.kinds import QUOTES_A_TURN, RESULT, Kind, has_trait, ki
 from lorepath.core.model.nodes import Node, Stored
 from lorepath.core.model.notes import NoteData
 from lorepath.core.model.provenance import source_key
+from lorepath.core.model.scopes import project_of
 from lorepath.core.text.excerpts import list_on_one_line
 from lorepath.memories.conversation import thread_lookup
 from lorepath.memories.items import to_items
@@ -96,6 +98,8 @@ class Request(NamedTuple):
     threads: Sequence[str]
     projects: Sequence[str]
     all_projects: bool
+    until: int | None = None
+    """The time at which another machine forgot the projects. What was stored after it stays."""
 
 
 class _Plan(NamedTuple):
@@ -109,6 +113,8 @@ class _Plan(NamedTuple):
     titles: Titles
     other_files: set[str]
     still_in: set[str]
+    projects: set[str]
+    """The keys of the projects that go whole."""
 
 
 def forget(workspace: Workspace, request: Request, *, dry_run: bool) -> ForgetReport:
@@ -122,6 +128,7 @@ def forget(workspace: Workspace, request: Request, *, dry_run: bool) -> ForgetRe
                 items = to_items(governed, sorted(visible, key=lambda each: each.seq))
             return replace(_report(workspace.store, plan), dry_run=True, items=tuple(items))
     scrub_if_due(workspace.store)  # This may repeat a request that was cut short, and find nothing left to erase.
+    is_synced = bool(choice_of(workspace).folder)
     # Not `workspace.write`: no limit may stand in the way of forgetting.
     with workspace.store.writing() as log, workspace.read(all_projects=request.all_projects, governed=False) as graph:
         plan = _plan(workspace, graph, request)
@@ -131,6 +138,8 @@ def forget(workspace: Workspace, request: Request, *, dry_run: bool) -> ForgetRe
         rewritten = [*plan.rewritten, *plan.titles.episodes]
         remove(writer, {row.id for row in plan.rows}, "it has been forgotten", plan.marks, rewritten)
         forget_indexed_files.erase(log, plan.indexed)
+        if is_synced and request.until is None:
+            forgotten_projects.note(log, plan.projects, forgotten_projects.Forgotten(writer.now, log.seq))
         ask_for_scrub(log)
     scrub_if_due(workspace.store)
     return report
@@ -152,6 +161,8 @@ def _plan(caller: Caller, graph: Graph, request: Request) -> _Plan:
     others = [row for row in rows if row.origin == "document" and row.source and row.source not in own_files]
     other_files = {each.node.path or "" for each in erasure.loaded(graph, others)}
     whole = [row for each in request.projects for row in forget_targets.of_project(graph, each)]
+    if request.until is not None:
+        whole = forget_targets.stored_by(graph, whole, request.until)
     rows += (*whole, *forget_targets.retired_copies(graph, whole))
 
     going, replies = consequences(graph, {row.id for row in rows}, [*named, *twins])
@@ -173,9 +184,9 @@ def _plan(caller: Caller, graph: Graph, request: Request) -> _Plan:
         *forget_indexed_files.marks_of(caller, indexed),
         *titles.marks,
     }
-    return _Plan(
-        rows, marks, replies, indexed, titles, other_files, set[str]().union(*shared.values(), *once_shared.values())
-    )
+    still_in = set[str]().union(*shared.values(), *once_shared.values())
+    projects = {project for row in whole if (project := project_of(row.scope))}
+    return _Plan(rows, marks, replies, indexed, titles, other_files, still_in, projects)
 
 
 def consequences(graph: Graph, asked: set[str], named: Sequence[Row]) -> tuple[set[str], list[Stored]]:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lorepath.admin import forget, forget_targets
+from lorepath.admin import forget, forget_indexed_files, forget_targets
 from lorepath.admin.forget_titles import titles_repeating
 from lorepath.admin.removal import ask_for_scrub, remove
 from lorepath.admin.spared_copies import is_only_alike, spared_among, spared_key
 from lorepath.core.model.events import Erased
 from lorepath.core.model.kinds import QUOTES_A_TURN, Kind, has_trait
 from lorepath.core.model.nodes import Node, Stored
+from lorepath.core.model.provenance import source_key
 from lorepath.store import erasure, forgotten_titles, tombstones
 from lorepath.store.database import Transaction
 from lorepath.store.graph import Graph
@@ -30,6 +31,8 @@ class Barred(NamedTuple):
     titled: set[str]
     alike: set[str]
     """The messages that only read like a forgotten one. Those that were not spared are in `ids` too."""
+    indexed: list[forget_indexed_files.IndexedFile]
+    """The source files at a forgotten path. The next ingest indexes whatever else they say."""
 
 
 def find_barred(tx: Transaction, erasures: Sequence[Erased], until: int) -> Barred:
@@ -44,7 +47,9 @@ def find_barred(tx: Transaction, erasures: Sequence[Erased], until: int) -> Barr
     def marked(keys: Iterable[str]) -> set[str]:
         return {key for key in set(keys) for salt, own in marks.items() if tombstones.mark(salt, key) in own}
 
-    found = Barred(set(), set(), set())
+    files = {each: source_key(each.project, each.path) for each in forget_indexed_files.of_store(tx)}
+    paths = marked(files.values())
+    found = Barred(set(), set(), set(), [each for each, key in files.items() if key in paths])
     for scope in erasure.all_scopes(tx):
         related = tombstones.related_scopes(tx, scope)
         rows = [row for row in erasure.rows_in_scopes(tx, [scope]) if row.seq <= until and row.kind != Kind.ERASED]
@@ -96,6 +101,9 @@ def _left_of(tx: Transaction, scope: str, documents: Sequence[Node]) -> list[Nod
 
 def forget_barred(writer: Writer, graph: Graph, barred: Barred) -> int:
     """Erase what is barred with all that this store derived from it, and return how many items went."""
+    if barred.indexed:
+        forget_indexed_files.erase(writer.log, barred.indexed)
+        ask_for_scrub(writer)
     named = rows_where(graph, "id", barred.ids)
     threads = sorted({row.id for row in named if row.kind == Kind.THREAD})
     asked = barred.ids | {row.id for row in forget_targets.of_threads(graph, threads)}

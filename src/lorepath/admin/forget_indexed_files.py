@@ -58,6 +58,10 @@ def of_project(tx: Transaction, name: str) -> list[IndexedFile]:
     return _files_of(tx, identity.family_of(known, named) if named else (), named=False)
 
 
+def of_store(tx: Transaction) -> list[IndexedFile]:
+    return _files_of(tx, catalog.projects(tx), named=False)
+
+
 def _files_of(tx: Transaction, projects: Iterable[str], *, named: bool) -> list[IndexedFile]:
     return [
         IndexedFile(project, checkout, file.path, file.stamp, named)

@@ -141,3 +141,10 @@ def of_project(tx: Transaction, name: str) -> list[Row]:
         raise NotFoundError(f"There is no project '{name}'. `lorepath project list` shows those there are.")
     family = identity.family_of(known, project)
     return erasure.rows_in_scopes(tx, (scope for scope in erasure.all_scopes(tx) if project_of(scope) in family))
+
+
+def stored_by(tx: Transaction, rows: Sequence[Row], time: int) -> list[Row]:
+    """Return the rows that were stored by a time. A name is left to go with the last node that has it."""
+    early = [row for row in rows if row.recorded_at <= time]
+    names = {each.id for each in erasure.loaded(tx, early) if each.node.implied}
+    return [row for row in early if row.id not in names]

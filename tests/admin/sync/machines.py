@@ -6,10 +6,10 @@ from pathlib import Path
 from unittest import mock
 
 import zstandard
-from cryptography.fernet import Fernet
 from msgspec.structs import replace
 
 import lorepath
+from lorepath.admin.sync.folder import cipher_of
 from tests.admin.stocked import graph_of
 from tests.surroundings import Cli, Clock, stored_bytes
 
@@ -75,4 +75,4 @@ def files_in(folder):
 
 
 def decrypted(folder, key):
-    return b"".join(zstandard.decompress(Fernet(key).decrypt(each)) for each in files_in(folder).values())
+    return b"".join(zstandard.decompress(cipher_of(key).decrypt(each)) for each in files_in(folder).values())

@@ -6,12 +6,13 @@ import threading
 
 import pytest
 import zstandard
-from cryptography.fernet import Fernet
 
 import lorepath
 from lorepath.admin.sync import tidying
+from lorepath.admin.sync.folder import cipher_of, new_key
 from lorepath.api.background_sync import sync_if_due
 from lorepath.api.group import workspace_of
+from lorepath.core.secrets.redaction import redact
 from tests.admin.sync.machines import Machine, files_in, settle
 from tests.surroundings import write
 
@@ -35,6 +36,11 @@ def test_nothing_is_in_clear_and_the_key_is_the_owners_alone(laptop):
         laptop.sync(laptop.home)
 
 
+def test_a_key_is_redacted_wherever_it_was_printed_or_typed():
+    for key in (new_key() for _ in range(200)):
+        assert key[-30:] not in redact(f"{key}\nLOREPATH_SYNC_KEY={key} lorepath sync")
+
+
 def test_another_machine_needs_the_key(laptop, machine, monkeypatch):
     send(laptop, "The okapi sleeps.")
     other, before = machine("desktop"), files_in(laptop.folder)
@@ -42,7 +48,7 @@ def test_another_machine_needs_the_key(laptop, machine, monkeypatch):
     for key, message in (
         ("", "--show-key"),
         ("oops", "not a sync key"),
-        (Fernet.generate_key().decode(), "not the key"),
+        (new_key(), "not the key"),
     ):
         monkeypatch.setenv("LOREPATH_SYNC_KEY", key)
         assert message in other.cli("sync", other.folder, code=1).output
@@ -78,7 +84,7 @@ def test_a_file_that_cannot_be_read_waits_and_the_rest_goes_on(laptop, desktop):
     whole = {path: path.read_bytes() for path in (cut, changed, newer, waiting)}
     write(cut, whole[cut][:100])
     write(changed, whole[changed][:50] + whole[changed][50:].swapcase())
-    write(newer, Fernet(laptop.sync_key()).encrypt(zstandard.compress(b'{"version": 2, "changes": 7}')))
+    write(newer, cipher_of(laptop.sync_key()).encrypt(zstandard.compress(b'{"version": 2, "changes": 7}')))
     waiting.rename(waiting.with_name(f".{waiting.name}.icloud"))
     write(converted, converted.read_bytes() + b"\r\n")
     for name in (".DS_Store", ".stfolder/marker", f"{cut.stem} (conflicted copy){cut.suffix}", f"{cut.name}.tmp"):

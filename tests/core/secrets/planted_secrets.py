@@ -30,6 +30,7 @@ KEYS = [
     *_each("dop_v1_ doo_v1_ dor_v1_ sntryu_ s-s4t2ud- s-s4t2af-", "«h64»"),
     *_each("shpat_ shpca_ shppa_ shpss_ dapi SK key-", "«h32»"),
     *_each("glptt- pul- sgp_ sgp_local_ shippo_live_ shippo_test_ squ_ sqp_ sqa_ sbp_ rubygems_", "«h40»"),
+    *_each("lorepath_key_", "«w43»="),
     *_each("hf_ api_org_", "«l34»"),
     *_each("gsk_ xai- pplx- r8_ whsec_ lin_api_ p8e- CLOJARS_ dp.pt. dp.st. dp.sa. ico- ntn_ rdme_", "«a43»"),
     *_each("sha256~ tk-us- fo1_ fio-u- HRKU-AA tfp_ AQVN duffel_test_ duffel_live_ sq0atp- sq0csp-", "«w43»"),

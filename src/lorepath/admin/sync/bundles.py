@@ -49,6 +49,8 @@ class Bundle(Struct, frozen=True, kw_only=True):
     changes: Sequence[Change] = ()
     heads: dict[str, Head] = {}
     erasures: Sequence[Erased] = ()
+    forgotten_projects: dict[str, int] = {}
+    """The projects that those erasures forgot whole, each with the time up to which all that it holds is to go."""
     replaces: Sequence[str] = ()
     """The files whose content this one holds, less what was forgotten. Whoever has read them all can pass it over."""
 

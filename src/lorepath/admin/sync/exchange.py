@@ -11,9 +11,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lorepath.admin import forget_arrived
+from lorepath.admin import forget, forget_arrived
 from lorepath.admin.removal import scrub_if_due
-from lorepath.admin.sync import incoming, joining, outgoing, projects, state
+from lorepath.admin.sync import forgotten_projects, incoming, joining, outgoing, projects, state
 from lorepath.admin.sync.bundles import Bundle
 from lorepath.admin.sync.derivation import derive, note_arrival
 from lorepath.admin.sync.folder import SyncFolder
@@ -100,8 +100,9 @@ class _Exchange:
             progress = state.Progress(choice.key_id, joined=self._began_at, changed=progress.changed)
         if is_new and not self._folder.files:
             self._result.notices.append(
-                f"On each of your other machines, run `lorepath sync FOLDER` once this folder has been carried there. "
-                f"It asks for the key, which `lorepath sync --show-key` prints here, or takes {joining.KEY_VARIABLE}."
+                "No other machine's files are in this folder yet. Once it has been carried to one, run `lorepath sync "
+                "FOLDER` there. That asks for the key, which `lorepath sync --show-key` prints here, or takes "
+                f"{joining.KEY_VARIABLE}."
             )
         self._progress, self._ledger = progress, Ledger(workspace, self._folder, progress, self._result.problems)
 
@@ -131,10 +132,20 @@ class _Exchange:
             with self._store.writing() as log, workspace.read(all_projects=True, governed=False) as graph:
                 writer = Writer(log, workspace.owner, workspace.channel, workspace.now())
                 self._result.erased = forget_arrived.forget_barred(writer, graph, barred)
-                for name, bundle in arrived.items():
-                    self._ledger.note_read(name, bundle)
-                self._ledger.save()
+            for name, bundle in arrived.items():
+                self._forget_projects(bundle)
+                self._ledger.note_read(name, bundle)
+            self._ledger.save()
         scrub_if_due(self._store)
+
+    def _forget_projects(self, bundle: Bundle) -> None:
+        places = self._store.ask(projects.ProjectMap, self._workspace.owner, bundle.projects)
+        for theirs, at in bundle.forgotten_projects.items():
+            if self._store.ask(forgotten_projects.is_due, key := places.scope(theirs), at):
+                request = forget.Request((), (), (), [key], all_projects=True, until=at)
+                self._result.erased += forget.forget(self._workspace, request, dry_run=False).erased
+                with self._store.writing() as log:
+                    forgotten_projects.note(log, [key], forgotten_projects.Forgotten(at))
 
     def _release(self) -> None:
         """Have what was held back of a project looked at again, either way, if the rules for it have changed."""

@@ -5,7 +5,6 @@ is one line of ASCII that a change of line endings cannot harm.
 """
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,8 +14,20 @@ from cryptography.fernet import Fernet, InvalidToken
 
 from lorepath.admin.atomic_write import atomic_write
 from lorepath.admin.sync.bundles import VERSION, Bundle
-from lorepath.admin.sync.listing import CHANGES, ERASURES, files_under
+from lorepath.admin.sync.listing import CHANGES, ERASURES, STEM, files_under
 from lorepath.core.errors import ReadError
+
+# Redaction knows a key by this, wherever an agent's session has printed or typed it.
+_KEY_PREFIX = "lorepath_key_"
+
+
+def new_key() -> str:
+    return _KEY_PREFIX + Fernet.generate_key().decode()
+
+
+def cipher_of(key: str) -> Fernet:
+    """Return a key's cipher, or raise `ValueError` if it is no key."""
+    return Fernet(key.partition(_KEY_PREFIX)[2])
 
 
 class _Versioned(msgspec.Struct):
@@ -31,7 +42,7 @@ class SyncFolder:
     def __init__(self, root: Path, key: str, machine: str) -> None:
         self.root, self.machine = root, machine
         self.files = files_under(root)
-        self._cipher = Fernet(key)
+        self._cipher = cipher_of(key)
 
     def is_own(self, name: str) -> bool:
         return name.startswith(f"{self.machine}/")
@@ -69,12 +80,15 @@ class SyncFolder:
         return name
 
     def delete(self, name: str) -> None:
-        (self.root / name).unlink(missing_ok=True)
+        """Delete a file, with the copies that a carrier has made beside it, since they hold the same text."""
+        path = self.root / name
+        for each in list(path.parent.glob(f"*{path.stem}*")):
+            each.unlink(missing_ok=True)
         self.files.remove(name)
 
     def delete_leftovers(self) -> None:
-        """Delete what this machine was writing when it was killed."""
-        with suppress(FileNotFoundError):
-            for name in os.listdir(self.root / self.machine):
-                if re.fullmatch(r"\d{10}-.*\.partial", name):
-                    (self.root / self.machine / name).unlink()
+        """Delete what this machine was writing when it was killed, and late copies of the files that it has deleted."""
+        present = {Path(name).stem for name in self.files}
+        for path in list((self.root / self.machine).glob("*")):
+            if (stem := STEM.search(path.name)) and stem[0] not in present:
+                path.unlink(missing_ok=True)

@@ -5,9 +5,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from cryptography.fernet import Fernet
-
 from lorepath.admin.sync import state
+from lorepath.admin.sync.folder import cipher_of, new_key
 from lorepath.admin.sync.listing import key_ids_in, root_of
 from lorepath.admin.sync.state import Choice, key_file
 from lorepath.core.errors import InputError
@@ -66,7 +65,7 @@ def _prepare(caller: Caller, place: str) -> None:
 def _key_id_for(place: str, present: list[str], before: str, given: str) -> str:
     if given:
         try:
-            Fernet(given)
+            cipher_of(given)
         except ValueError:
             raise InputError("That is not a sync key. `lorepath sync --show-key` prints one.") from None
         if present and make_id(given) not in present:
@@ -77,7 +76,7 @@ def _key_id_for(place: str, present: list[str], before: str, given: str) -> str:
         return known
     if present:
         raise KeyNeededError(f"{place} is encrypted with a key that another machine has. {_HOW_TO_JOIN}")
-    return _kept(Fernet.generate_key().decode())
+    return _kept(new_key())
 
 
 def _kept(key: str) -> str:

@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 
 CHANGES, ERASURES = "changes", "erasures"
+STEM = re.compile(r"\d{10}-[0-9a-f]{12}")
+"""The part of a file's name that every carrier keeps in the name of a copy."""
 _KEY_FOLDER = "lorepath-"
 # iCloud leaves `.NAME.icloud` in the place of a file that it has not downloaded. That file is not gone.
-_FILE = re.compile(rf"(\.)?(?P<name>\d{{10}}-[0-9a-f]{{12}}\.(?:{CHANGES}|{ERASURES}))(?(1)\.icloud)")
+_FILE = re.compile(rf"(\.)?(?P<name>{STEM.pattern}\.(?:{CHANGES}|{ERASURES}))(?(1)\.icloud)")
 
 
 def root_of(folder: str, key_id: str) -> Path:

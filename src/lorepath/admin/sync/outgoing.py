@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from lorepath.admin.export import withheld_among
 from lorepath.admin.export_format import stub_for
-from lorepath.admin.sync import projects
+from lorepath.admin.sync import forgotten_projects, projects
 from lorepath.admin.sync.bundles import Bundle, Change, Head, under_name
 from lorepath.core.model.kinds import Kind
 from lorepath.core.model.nodes import Node, Stored
@@ -35,7 +35,11 @@ def erasures_in(tx: Transaction, span: Span) -> Bundle:
     if not (erasures := versions.forgettings(tx, span)):
         return Bundle()
     return Bundle(
-        erasures=erasures, projects=projects.described(tx, catalog.projects(tx).keys() - projects.staying(tx))
+        erasures=erasures,
+        projects=projects.described(tx, catalog.projects(tx).keys() - projects.staying(tx)),
+        forgotten_projects={
+            key: each.at for key, each in forgotten_projects.noted(tx).items() if span.after < each.seq <= span.last
+        },
     )
 
 

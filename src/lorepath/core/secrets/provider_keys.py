@@ -16,6 +16,7 @@ _BASE64 = "[A-Za-z0-9+/]"
 # Prefixes, and a pattern for what follows each of them.
 _FORMATS = (
     ("sk- github_pat_ AIza ya29. GOCSPX- GR1348941 sq0atp- sq0csp-", r"[\w-]{20,}+"),
+    ("lorepath_key_", r"[\w-]{30,}+=?"),
     ("ghp_ gho_ ghu_ ghs_ ghr_", rf"{_PLAIN}{{20,}}+"),
     ("sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_", r"\w{10,}+"),
     (
