@@ -245,7 +245,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
     _of_calls("lessons", 12, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL), keep_counts=_call_counts),
     _of_calls("the user's lessons", 5, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
     _notes("reasons for files", 8, _reasons, "reason")._replace(is_urgent=_has_new_reasons),
-    _notes("conclusions", 4, _conclusions, "conclusion"),
+    _notes("conclusions", 5, _conclusions, "conclusion"),
     _notes("checks and companions", 3, _counted_notes, "check", "companion"),
     _notes("follow-ups", 3, _follow_ups, "follow-up")._replace(
         reads=(Kind.TOOL_CALL, Kind.TURN, Kind.COMMAND, Kind.VERDICT), personal=True, is_urgent=_moves_follow_ups

@@ -58,6 +58,35 @@ def test_a_runner_s_boilerplate_and_work_under_way_make_no_note(memory, told):
     assert told(f"{banner}\ntax module cannot be built from here").text == ""
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "The snapshot is stored now, and the catalogue lists it.\n\nThe build broke because a brace was missing.",
+        "I'm reading the snapshot catalogue and its journal, because the autosave plugin writes them both.",
+        f'{{"summary": "{CAUSE}"}}',
+    ],
+)
+def test_another_diagnosis_a_next_step_or_a_report_in_json_explains_nothing(memory, ending):
+    session(memory, "one", asks(f"The nightly job died:\n\n```\n{LOCKED.format(41)}\n```"), says(ending))
+    assert not [each for each in memory.notes if each.details["made_by"] == "conclusion"]
+
+
+def test_words_that_many_errors_have_do_not_tie_a_diagnosis_to_one(memory, told):
+    others = (fails(f"Error: request malformed for node{'abcdefgh'[number]}", f"ping {number}") for number in range(8))
+    session(memory, "one", asks("Check the nodes"), *others)
+    cause = "The error on this request comes up because the theme renders a missing avatar twice."
+    session(memory, "two", asks("Sync the assets"), fails("Error: request lacks its quorum token"), says(cause))
+    assert told("Error: request lacks its quorum token").text == ""
+
+
+def test_sessions_with_one_task_do_not_agree_on_an_error_by_the_words_of_that_task(memory):
+    error = "ls: cannot access the scratch folder today"
+    for number in range(4):
+        steps = (asks(f"Publish the quarterly brochure, edition {number}"), fails(error, "ls scratch"))
+        session(memory, f"s{number}", *steps, says("Published the quarterly brochure."))
+    assert not [each for each in memory.notes if each.details["made_by"] == "conclusion"]
+
+
 @pytest.mark.parametrize("cure", ["`git commit --no-verify`", "`--force`", "SKIP=catalogue"])
 def test_a_way_round_a_check_is_not_passed_on(memory, told, cure):
     said = says(f"The snapshot catalogue is ahead because of the autosave plugin, so use {cure} there.")

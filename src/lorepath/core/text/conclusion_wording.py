@@ -31,7 +31,7 @@ _AMENDS = re.compile(
 )
 _TENTATIVE = re.compile(
     r"\b(?:let me|let['’]s|I['’]ll|I will|I need|might|maybe|perhaps|probably|could be|seems?|looks like|likely)\b"
-    r"|^now\b",
+    r"|^now\b|^I(?:['’]m| am) \w+ing\b",
     re.IGNORECASE,
 )
 _ORDERS = re.compile(

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from lorepath.core.model.data import CallData
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
-from lorepath.core.model.nodes import Link, Node, drawn_from
+from lorepath.core.model.nodes import Link, Node, Stored, drawn_from
 from lorepath.core.model.notes import Cues, NoteData
 from lorepath.core.text import conclusion_wording as wording
 from lorepath.core.text import error_lines
@@ -36,7 +36,7 @@ _AGREEING, _LIFT = 0.4, 5
 # Fewer sessions than this can agree by chance, unless they name the error: by two words, if it followed an edit.
 _SURE_SESSIONS = 3
 # A sentence explains an error if chance is this unlikely to have made sessions agree on its words, as a logarithm.
-# The `_AGREEING` share of its own words must be such words.
+# The `_AGREEING` share of its own words must be such words. One session's diagnosis needs as much of the error's words.
 _SURPRISE = 8.0
 # A sentence with a number, such as a line or a count, is partly about its own day, and keeps this share of its worth.
 _WITH_A_NUMBER = 0.7
@@ -82,8 +82,7 @@ def notes_of(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
     failures.sort(key=lambda each: (each.event.node.occurred_at or 0, each.event.id))
     lessons = (each.node for page in graph.pages_of_kind(Kind.LESSON, scope=project) for each in page)
     explained = {link.target for lesson in lessons if lesson.data.get("remedy") for link in lesson.links}
-    turns = [each for _, path in paths for each in path if each.node.kind == Kind.TURN and each.node.origin != "human"]
-    usage = Counter(term for each in turns for term in {_ANY, *terms(each.node.text[:_TURN_CHARS])})
+    usage = _usage(each for _, path in paths for each in path)
     judge = partial(judge_of, graph, project)
     meeting = _by_phrase(failures)
 
@@ -92,7 +91,7 @@ def notes_of(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
 
     found = sorted(_agreed(meeting, usage, may_quote), key=lambda each: (-each.strength, each.cue))
     cues: set[Phrase] = set()
-    for finding in (*found, *_diagnosed(reversed(failures), meeting, may_quote)):
+    for finding in (*found, *_diagnosed(failures, meeting, usage, may_quote)):
         known = sum(each.event.id in explained for each in finding.covers)
         if 2 * known < len(finding.covers) and finding.cue not in cues and finding.remark.turn.id not in explained:
             note = _note(project, finding)
@@ -101,6 +100,12 @@ def notes_of(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
             yield note
             explained.update((finding.remark.turn.id, *(each.event.id for each in finding.covers)))
             cues.add(finding.cue)
+
+
+def _usage(events: Iterable[Stored]) -> Counter[str]:
+    """Return how many of the agent's turns among these have each term."""
+    turns = (each.node for each in events if each.node.kind == Kind.TURN and each.node.origin != "human")
+    return Counter(term for each in turns for term in {_ANY, *terms(each.text[:_TURN_CHARS])})
 
 
 def _by_phrase(failures: Sequence[Failure]) -> dict[Phrase, list[Failure]]:
@@ -144,9 +149,11 @@ def _explanations(cue: Phrase, failures: Sequence[Failure], usage: Counter[str])
     """Yield the sentences that have the words on which these failures' sessions agree, the latest first."""
     saying: dict[str, dict[str, Failure]] = defaultdict(dict)
     turns: dict[str, set[str]] = defaultdict(set)
+    first = {each.session: each for each in reversed(failures)}
     for failure in failures:
         for remark in failure.remarks:
-            for term in (_ANY, *remark.terms):
+            # Sessions that had the same task use the same words, before the error as after it.
+            for term in (_ANY, *remark.terms - first[failure.session].earlier_terms):
                 saying[term][failure.session] = failure
                 turns[term].add(remark.turn.id)
     sessions, surprise = len(saying.get(_ANY, ())), {}
@@ -175,10 +182,14 @@ def _new_terms(remark: Remark, failure: Failure) -> set[str]:
 
 
 def _diagnosed(
-    failures: Iterable[Failure], meeting: Mapping[Phrase, list[Failure]], may_quote: Callable[[Remark], bool]
+    failures: Sequence[Failure],
+    meeting: Mapping[Phrase, list[Failure]],
+    usage: Counter[str],
+    may_quote: Callable[[Remark], bool],
 ) -> Iterator[Finding]:
     """Yield a finding for each rare error that got a diagnosis, unless it came of the work that was under way."""
-    for failure in (each for each in failures if not each.follows_an_edit):
+    in_errors = Counter(term for each in failures for term in {_ANY, *each.terms})
+    for failure in (each for each in reversed(failures) if not each.follows_an_edit):
         remarks = [each for each in failure.remarks if wording.diagnoses(each.text)]
         remarks = [each for each in remarks if _is_about(each, failure) and may_quote(each)]
         if not remarks:
@@ -186,6 +197,8 @@ def _diagnosed(
         remark = next(each for each in remarks if each.turn is remarks[-1].turn)
         if remark.sequel and may_quote(longer := replace(remark, text=f"{remark.text} {remark.sequel}")):
             remark = longer
+        if _surprise(remark, failure, usage, in_errors) < _SURPRISE:
+            continue
         worded = (
             () if error_lines.is_work_under_way(failure.error) else error_lines.worded_lines(failure.error).values()
         )
@@ -193,10 +206,23 @@ def _diagnosed(
         runs = (run[:_MOST_WORDS] for run in failure.phrases_in(lines) if _is_telling(run) and run in failure.phrases)
         for cue in sorted(runs, key=lambda run: -len(remark.terms.intersection(terms(" ".join(run))))):
             covers = min((meeting[part] for part in _parts(cue)), key=len)
-            is_taken_up = failure.is_pasted or not remark.terms.isdisjoint(content_terms(" ".join(cue)))
+            is_taken_up = not remark.terms.isdisjoint(content_terms(" ".join(cue)))
             if is_taken_up and len({each.session for each in covers}) <= _RARE:
                 yield Finding(cue, remark, failure, [failure], covers, 0)
                 break
+
+
+def _surprise(remark: Remark, failure: Failure, usage: Counter[str], in_errors: Counter[str]) -> float:
+    """Return how unlikely chance is to have given a sentence these words of an error, as a logarithm.
+
+    A word is as likely as it is among other turns, or among errors if it is more common there.
+    """
+    between = (each for each in failure.path[failure.place :] if (each.step or 0) <= (remark.turn.step or 0))
+    total, own = 0.0, _usage(between)
+    for term in sorted(remark.terms & failure.terms):
+        in_turns = (usage[term] - own[term] + 1) / (usage[_ANY] + _BACKGROUND)
+        total -= math.log(max(in_turns, in_errors[term] / (in_errors[_ANY] + _BACKGROUND)))
+    return total
 
 
 def _is_about(remark: Remark, failure: Failure) -> bool:

@@ -72,7 +72,8 @@ class Failure:
     def phrases(self) -> list[Phrase]:
         """The runs of words in the lines that may say why it failed, as a line with the exit status does not."""
         lines = (line for line in self.error.splitlines() if not line.startswith(("$ ", "> ")))  # An echoed command.
-        return self.phrases_in(line for line in lines if not error_lines.is_bare(line))
+        telling = [line for line in lines if not error_lines.is_bare(line)]
+        return self.phrases_in([line for line in telling if error_lines.weight(line) == 1] or telling)
 
     def phrases_in(self, lines: Iterable[str]) -> list[Phrase]:
         """Return the runs of words that would be the same another time, as a number or a hash would not."""
@@ -90,6 +91,12 @@ class Failure:
         return next(before, self.event).node.kind == Kind.EDIT
 
     @cached_property
+    def earlier_terms(self) -> frozenset[str]:
+        """The terms of the turns that led up to it. They are about the work, whatever then went wrong."""
+        turns = [each.node.text for each in self.path[: self.place] if each.node.kind == Kind.TURN]
+        return frozenset(term for text in turns[-_STEPS:] for term in _terms_of(text[:_READ_CHARS]))
+
+    @cached_property
     def episode(self) -> closing_statements.Episode:
         return closing_statements.episode_in(self.path[self.place :], self.event.step or 0)
 
@@ -99,7 +106,8 @@ class Failure:
         found = []
         for turn in self.episode.closing() if self.is_pasted else self._next_turns():
             is_near = not self.is_pasted and (turn.step or 0) - (self.event.step or 0) <= _NEXT_STEPS
-            said = _sentences(turn.node.text[:_READ_CHARS])
+            # A reply in JSON is a report for a program.
+            said = [] if turn.node.text.startswith("{") else _sentences(turn.node.text[:_READ_CHARS])
             for place, text in enumerate(said):
                 is_about_it = wording.diagnoses(text) or (is_near and place < _OPENING_SENTENCES)
                 if text and is_about_it and not wording.is_tentative(text):
@@ -120,6 +128,11 @@ class Failure:
             elif event.node.kind == Kind.TURN and (len(turns) < _NEXT_TURNS or wording.diagnoses(text)):
                 turns.append(event)
         return turns
+
+
+@lru_cache(maxsize=256)
+def _terms_of(text: str) -> frozenset[str]:
+    return frozenset(prompts.subject_terms(text))
 
 
 @lru_cache(maxsize=256)
