@@ -1,9 +1,9 @@
 """The MCP server's distillation of its project's sessions, once the user has turned that on."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 
+from lorepath.api.background import repeating
 from lorepath.api.capture import is_capturing
 from lorepath.api.group import Group, make_room, workspace_of
 from lorepath.core.errors import LorepathError
@@ -13,27 +13,13 @@ from lorepath.workspace.settings import load_settings
 from lorepath.workspace.workspace import Workspace, open_workspace
 
 # A server that serves one short question should not begin what it cannot finish.
-_FIRST_SECONDS, _PAUSE_SECONDS, _ENDING_SECONDS = 5.0, 20.0, 2.0
+_FIRST_SECONDS, _PAUSE_SECONDS = 5.0, 20.0
 _ITSELF = "Lorepath"
 
 
-@contextmanager
-def distilling(memory: Group) -> Iterator[None]:
+def distilling(memory: Group) -> AbstractContextManager[None]:
     """Distill in the background while the block runs. An agent that is still reading then is ended."""
-    stop = threading.Event()
-
-    def keep_up() -> None:
-        pause = _FIRST_SECONDS
-        while not stop.wait(pause):
-            pause = 0 if distill_next(workspace_of(memory), stop) else _PAUSE_SECONDS
-
-    thread = threading.Thread(target=keep_up, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join(_ENDING_SECONDS)
+    return repeating(lambda stop: 0 if distill_next(workspace_of(memory), stop) else _PAUSE_SECONDS, _FIRST_SECONDS)
 
 
 def distill_next(caller: Workspace, stop: threading.Event) -> bool:

@@ -6,35 +6,26 @@ Each sync is a process of its own, so that no hook or tool of the server waits f
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 
+from lorepath.api.background import repeating
 from lorepath.api.group import Group, workspace_of
 from lorepath.core.errors import LorepathError
 from lorepath.workspace.workspace import Workspace
 
-_FIRST_SECONDS, _PAUSE_SECONDS, _AFTER_FAILURE_SECONDS, _ENDING_SECONDS = 2.0, 30.0, 300.0, 2.0
+_FIRST_SECONDS, _PAUSE_SECONDS, _AFTER_FAILURE_SECONDS = 2.0, 30.0, 300.0
 
 
-@contextmanager
-def syncing(memory: Group) -> Iterator[None]:
+def syncing(memory: Group) -> AbstractContextManager[None]:
     """Sync in the background while the block runs. A sync that is still running then is ended, which loses nothing."""
-    stop = threading.Event()
 
-    def keep_up() -> None:
-        pause = _FIRST_SECONDS
-        while not stop.wait(pause):
-            pause = _AFTER_FAILURE_SECONDS
-            with suppress(LorepathError, OSError):  # Every other use of the store reports these.
-                pause = _PAUSE_SECONDS if sync_if_due(workspace_of(memory), stop) else pause
+    def step(stop: threading.Event) -> float:
+        with suppress(LorepathError, OSError):  # Every other use of the store reports these.
+            if sync_if_due(workspace_of(memory), stop):
+                return _PAUSE_SECONDS
+        return _AFTER_FAILURE_SECONDS
 
-    thread = threading.Thread(target=keep_up, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join(_ENDING_SECONDS)
+    return repeating(step, _FIRST_SECONDS)
 
 
 def sync_if_due(caller: Workspace, stop: threading.Event) -> bool:
