@@ -18,6 +18,7 @@ from lorepath.core.model.packages import ContextPackage, RetrievalRecipe
 from lorepath.core.model.reports import IngestReport
 from lorepath.core.text.cleanup import with_blobs_replaced
 from lorepath.core.text.frame import without_own_output
+from lorepath.core.text.prompts import typed_part
 from lorepath.core.text.tokens import count_tokens
 from lorepath.hosts.dialect import AFTER_TOOL, BEFORE_TOOL, PROMPT, START, Occasion
 from lorepath.hosts.table import host_named
@@ -268,4 +269,6 @@ class Sessions(Group):
 
 
 def _prompted(text: str) -> Situation:
-    return Situation(prompt=with_blobs_replaced(without_own_output(text)))
+    """Return a prompt's situation. One in which the person typed nothing brings up nothing."""
+    prompt = with_blobs_replaced(without_own_output(text))
+    return Situation(prompt=prompt if typed_part(prompt) else "")

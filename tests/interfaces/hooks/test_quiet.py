@@ -88,3 +88,11 @@ def test_a_rule_for_one_folder_waits_until_a_file_of_it_is_in_view(memory, repo)
     assert "Spell out" not in memory.sessions.prompt("a", "make the receipt spell out every currency symbol").text
     assert "Spell out" in memory.sessions.prompt("c", "must we spell out every currency symbol?").text
     assert "Spell out" in memory.sessions.prompt("b", "add the currency symbol to docs/prices.md").text
+
+
+@pytest.mark.parametrize("wrapping", ['<teammate-message from="b">{}</teammate-message>', "Stop hook feedback:\n{}"])
+def test_a_programs_prompt_brings_up_no_note(memory, repo, wrapping):
+    repo.write("src/cart.py", "TOTAL = 0\n")
+    memory.notes.add("Totals are kept in cents, because floats lost money.", files=["src/cart.py"])
+    assert memory.sessions.prompt("a", wrapping.format("Round the totals in src/cart.py")).text == ""
+    assert "in cents" in memory.sessions.prompt("b", "Round the totals in src/cart.py").text
