@@ -170,6 +170,7 @@ def test_the_background_syncs_when_there_is_something_to_do(laptop, desktop):
 
 
 @pytest.mark.parametrize("engine", ["postgres"])
-def test_a_postgresql_store_is_refused_with_the_reason(memory, tmp_path):
+def test_a_postgresql_store_is_refused_with_the_reason(memory, cli, tmp_path):
     with pytest.raises(lorepath.InputError, match="every machine can open it"):
         memory.sync(tmp_path / "carried")
+    assert "lorepath sync" not in cli("status").stdout

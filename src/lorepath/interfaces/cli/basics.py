@@ -267,7 +267,8 @@ def _status_rows(found: Status) -> Iterator[tuple[str, str]]:
     yield "Semantic", status_text(found.semantic)
     yield "Distill", distill.status_text(found.distill)
     yield from (("", each) for each in found.distill.problems)
-    yield from sync.status_rows(found.sync)
+    if not found.store.startswith("postgresql://"):  # Every machine can open that.
+        yield from sync.status_rows(found.sync)
     yield from told.status_rows(found.told, found.lessons)
     if last := found.last_injected:
         yield "Last injected", f"{last.at:%Y-%m-%d %H:%M} UTC, at {last.event}, {last.tokens} tokens"
