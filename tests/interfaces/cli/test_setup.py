@@ -187,3 +187,12 @@ def test_an_interrupted_setup_is_finished_by_the_next(cli, histories, monkeypatc
     assert all(each in said for each in ("Restart Claude Code and Codex", "/hooks", "`lorepath setup` carries on"))
     assert len(cli.json("lessons")["items"]) == 1
     assert cli.json("setup", "--yes")["learned"]["sessions"] == {"shop": 2, "blog": 1}
+
+
+def test_another_projects_broken_blueprint_is_named_and_nothing_is_lost(cli, histories, tmp_path):
+    Agent(None, Repository(tmp_path / "zoo").root, "z").write(ok("ls"))
+    broken = write(tmp_path / "blog/lorepath.yaml", "profiles: [")
+    result = cli("setup", "--yes", code=1)
+    assert str(broken) in result.output.replace("\n", "")
+    broken.unlink()
+    assert cli.json("setup", "--yes")["learned"]["sessions"] == {"shop": 2, "blog": 1, "zoo": 1}
