@@ -3,7 +3,7 @@
 It counts, and so needs no knowledge of a language. A term weighs as much as it is rare in the person's own wordings.
 Requests that share a core are a candidate group. The strongest takes its requests, and the others are weighed again
 without them. A group is a way of working if the agent answers it with the same calls each time, and a go-ahead if it is
-brief and the agent does something else each time. docs/benchmarks.md says what the constants were set on.
+brief and the agent does something else each time. The constants were set on the histories in docs/benchmarks.md.
 """
 
 import heapq
