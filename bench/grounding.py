@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 
 from bench import corpus
+from bench.home import throwaway_home
 from lorepath import Answer
 
 GROUPS = ("plain", "paraphrased", "unanswerable")
@@ -58,6 +59,7 @@ def table(counts: dict[str, Counter[str]]) -> Iterator[str]:
         yield f"\nThe model failed on {failed}, which are scored as the evidence mode answered them."
 
 
+@throwaway_home()
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.grounding", description=__doc__)
     parser.add_argument("--model", help="the model's name")

@@ -19,6 +19,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import lorepath
+from bench.home import throwaway_home
 from bench.report import table
 from bench.speed import LOREPATH, filled
 from lorepath.core.model.records import EventRecord
@@ -180,6 +181,7 @@ def stop(work: Path) -> None:
     table("`Stop` with nothing new", ("Tracked files", "Processor time, ms", "Ratio"), rows)
 
 
+@throwaway_home()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--history", type=Path, nargs="+", default=[], metavar="FOLDER")

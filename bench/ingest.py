@@ -24,6 +24,7 @@ import msgspec
 
 import lorepath
 from bench import corpus, inputs
+from bench.home import throwaway_home
 from bench.report import table
 from lorepath.api.blueprint_latency import timed
 
@@ -146,6 +147,7 @@ def changelog(work: Path, given: argparse.Namespace) -> None:
 PARTS = {each.__name__: each for each in (transcripts, history, backfill, changelog)}
 
 
+@throwaway_home()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))

@@ -13,6 +13,7 @@ import msgspec
 import toktok
 
 from bench import corpus
+from bench.home import throwaway_home
 from bench.report import table
 from lorepath.core.text.analysis import query_terms
 from lorepath.search.ranker import Ranking
@@ -153,6 +154,7 @@ def decisions(work: Path) -> list[tuple[str, str]]:
     return [(name, f"{mean(found):.2f} ({sum(found)}/{len(found)})") for name, found in marks.items()]
 
 
+@throwaway_home()
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)

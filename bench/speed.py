@@ -17,6 +17,7 @@ from pathlib import Path
 
 import lorepath
 from bench import inputs
+from bench.home import throwaway_home
 from bench.report import table
 from lorepath.admin.synthetic_store import Synthetic
 from lorepath.api.blueprint_latency import timed
@@ -187,6 +188,7 @@ def postgres(work: Path, items: int) -> None:
 PARTS = {each.__name__: each for each in (search, remember, graphs, postgres)}
 
 
+@throwaway_home()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))

@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import lorepath
+from bench.home import throwaway_home
 
 DECISIONS, CHANGED, DELETED, LINES, RUNS = 20, 1000, 10, 200, 5
 COMMANDS = {
@@ -58,6 +59,7 @@ def timings(root: Path) -> dict[str, float]:
     return best
 
 
+@throwaway_home()
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "shop")

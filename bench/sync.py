@@ -16,6 +16,7 @@ from pathlib import Path
 from unittest import mock
 
 import lorepath
+from bench.home import throwaway_home
 from bench.report import table
 from lorepath.admin.synthetic_store import Synthetic
 
@@ -56,6 +57,7 @@ def seconds_to_sync(home: Path, folder: Path, key: str | None) -> float:
         return time.perf_counter() - started
 
 
+@throwaway_home()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sessions", type=int, default=2500)
