@@ -112,8 +112,12 @@ def backfill(work: Path, given: argparse.Namespace) -> None:
                 stream.write(json.dumps({"role": "user", "content": prose.line()}) + "\n")
             time.sleep(0.1)
             started = time.perf_counter()
-            assert memory.sessions.capture(str(session)).added == 1
-            return (time.perf_counter() - started) * 1000
+            memory.sessions.capture(str(session))
+            milliseconds = (time.perf_counter() - started) * 1000
+            # The backfill also reads what hooks have noted, so either process may be the one that stores the turn.
+            (thread,) = memory.threads.list()
+            assert len(memory.threads.event_ids(thread.id)) == len(session.read_text().splitlines())
+            return milliseconds
 
         times = {"Alone": [turn() for _ in range(21)][1:], "During a backfill": []}
         child = start(store, work, folder, "--project", "bench")
