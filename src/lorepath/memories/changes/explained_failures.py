@@ -94,7 +94,7 @@ class Failure:
     def earlier_terms(self) -> frozenset[str]:
         """The terms of the turns that led up to it. They are about the work, whatever then went wrong."""
         turns = [each.node.text for each in self.path[: self.place] if each.node.kind == Kind.TURN]
-        return frozenset(term for text in turns[-_STEPS:] for term in _terms_of(text[:_READ_CHARS]))
+        return frozenset(term for text in turns[-_STEPS:] for term in closing_statements.subject_of(text[:_READ_CHARS]))
 
     @cached_property
     def episode(self) -> closing_statements.Episode:
@@ -128,11 +128,6 @@ class Failure:
             elif event.node.kind == Kind.TURN and (len(turns) < _NEXT_TURNS or wording.diagnoses(text)):
                 turns.append(event)
         return turns
-
-
-@lru_cache(maxsize=256)
-def _terms_of(text: str) -> frozenset[str]:
-    return frozenset(prompts.subject_terms(text))
 
 
 @lru_cache(maxsize=256)

@@ -74,7 +74,7 @@ class Episode(NamedTuple):
         earlier = [each for each in self.events[1:] if _is_the_persons(each) and (each.step or 0) <= (reply.step or 0)]
         if not earlier or not self.is_mostly_talk() or len(earlier[-1].node.text) > TYPED_CHARS:
             return []
-        return earlier[-1:] if len(_subject(_text(earlier[-1]))) > len(_subject(_text(reply))) else []
+        return earlier[-1:] if len(subject_of(_text(earlier[-1]))) > len(subject_of(_text(reply))) else []
 
     def _statements(self) -> Iterator[Stored]:
         """Yield the turns that may end an episode. The request, a question and the announcing of a step may not."""
@@ -90,7 +90,7 @@ class Episode(NamedTuple):
                 counts = counts and len(event.node.text) <= TYPED_CHARS
             else:
                 counts = event.id in handed_back or _finds_the_cause(text)
-            if counts and len(_subject(text)) >= _LEAST_TERMS:
+            if counts and len(subject_of(text)) >= _LEAST_TERMS:
                 yield event
 
     def is_mostly_talk(self) -> bool:
@@ -167,7 +167,7 @@ def _exchanges(path: Sequence[Stored]) -> Iterator[Sequence[Stored]]:
 
 def _informs(event: Stored) -> bool:
     text = event.node.text
-    return _is_the_persons(event) and len(_subject(_text(event))) > 1 and not wording.orders(text)
+    return _is_the_persons(event) and len(subject_of(_text(event))) > 1 and not wording.orders(text)
 
 
 def _moves_on(event: Stored) -> bool:
@@ -181,7 +181,7 @@ def _is_concluded(events: Sequence[Stored]) -> bool:
 
 def _said_in(events: Sequence[Stored]) -> set[str]:
     """Return the telling words of an exchange's request and of its result."""
-    return {term for each in (*events[:1], *exchanges.conclusions(events)) for term in _subject(each.node.text)}
+    return {term for each in (*events[:1], *exchanges.conclusions(events)) for term in subject_of(each.node.text)}
 
 
 def _finds_the_cause(narration: str) -> bool:
@@ -201,9 +201,10 @@ def _follows(later: Stored, earlier: Stored) -> bool:
 def _adds_to(later: Stored, first: Stored) -> bool:
     """Tell whether a statement says more than an acknowledgement of an earlier one does."""
     text = _text(later)
-    return wording.amends(text) or len(_subject(text) - _subject(first.node.text)) > _LEAST_TERMS
+    return wording.amends(text) or len(subject_of(text) - subject_of(first.node.text)) > _LEAST_TERMS
 
 
 @lru_cache(maxsize=512)
-def _subject(text: str) -> frozenset[str]:
+def subject_of(text: str) -> frozenset[str]:
+    """Return the terms that say what the start of a turn is about."""
     return frozenset(prompts.subject_terms(text[:_READ_CHARS]))
