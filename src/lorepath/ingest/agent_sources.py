@@ -18,7 +18,6 @@ from lorepath.ingest.history import is_excluded
 from lorepath.ingest.project_router import Router
 from lorepath.ingest.run import Run, shown
 from lorepath.ingest.session_placement import SessionPlacement
-from lorepath.ingest.session_survey import SessionSurvey
 from lorepath.ingest.sources import Sources
 from lorepath.ingest.worker_process import read_records
 from lorepath.readers import entire
@@ -121,6 +120,12 @@ def threads_in(reader: Reader, path: Path) -> Iterator[ThreadRecord]:
                 return
 
 
+def _forecasting_router(run: Run) -> Router:
+    """Return a router that tells which sessions would be this project's, even while the project is excluded."""
+    run.excluded = False
+    return Router(run, discovered=True, everything=False, asked=False)
+
+
 class _Surveyor:
     """A counter of one agent's sessions at a time, by what an ingest has made or would make of each."""
 
@@ -129,9 +134,8 @@ class _Surveyor:
         self._run = run
         self._is_excluded = run.excluded
         self._waiting = _NEW if Sources(run).has_history else _NEVER_ASKED
-        run.excluded = False  # The router must tell which sessions would be this project's.
-        self._router = Router(run, discovered=True, everything=False, asked=False)
-        self.placement = SessionPlacement(run, self._router)
+        self._router = _forecasting_router(run)
+        self._placement = SessionPlacement(run, self._router)
 
     def files(self, reader: Reader) -> _Tally:
         tally, met = _Tally(), set()
@@ -140,7 +144,7 @@ class _Surveyor:
         except Exception as error:  # A reader may be a third party's.
             tally.problem(f"the reader failed to look for history ({type(error).__name__})")
             return tally
-        self.placement.survey = SessionSurvey(paths)
+        self._placement.prepare(paths, ())
         for path in paths:
             try:
                 if (start := probe(path)).head and not reader.recognises(start):
@@ -170,7 +174,7 @@ class _Surveyor:
         standing = self._router.standing(thread)
         if standing.is_stored or standing.is_forgotten:
             tally.session(is_ours=standing.is_ours, reason="forgotten" if standing.is_forgotten else "")
-        elif standing.is_ours or self.placement.would_join(thread, path):
+        elif standing.is_ours or self._placement.would_join(thread, path):
             tally.session(is_ours=True, reason=self._unread_reason(path))
         elif not thread.cwd:
             tally.session(is_ours=False, reason=_PLACELESS, example=shown(path))
@@ -201,9 +205,11 @@ class HistoryPreview(Struct, frozen=True, kw_only=True):
 def preview(caller: Workspace) -> HistoryPreview:
     files, size, others = Counter[str](), 0, 0
     home, here = Home.current(caller.here.root), caller.folder
-    worktrees, placement = RemovedWorktrees([here.main]), _Surveyor(Run(caller)).placement
+    worktrees, run = RemovedWorktrees([here.main]), Run(caller)
+    placement = SessionPlacement(run, _forecasting_router(run))
     for reader in readers():
-        placement.survey = SessionSurvey(paths := list(reader.discover(home)))
+        paths = list(reader.discover(home))
+        placement.prepare(paths, ())
         for path in paths:
             with suppress(ReadError, OSError):
                 found = threads_in(reader, path)

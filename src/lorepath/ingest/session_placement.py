@@ -41,14 +41,14 @@ class SessionPlacement:
     def __init__(self, run: Run, router: Router) -> None:
         self._run, self._router, self._mover = run, router, ThreadMover(run)
         self._places = WorkPlaces(run, everywhere=not router.leaves_some_out)
-        self.survey = SessionSurvey()
+        self._survey = SessionSurvey()
         self._sessions: dict[str, Placement] = {}
         self._threads: dict[str | Path, Placement] = {}
         """The placements by thread, and by file for a tail, in which a thread's record does not come again."""
 
     def prepare(self, files: Sequence[Path], readings: Sequence[Reading]) -> None:
         """Take the files at hand, and turn back each reading of a tail whose session now belongs elsewhere."""
-        self.survey = SessionSurvey(files, {each.file.path: each.reader for each in readings})
+        self._survey = SessionSurvey(files, {each.file.path: each.reader for each in readings})
         tails = [each for each in readings if each.cursor.checkpoint and each.cursor.home]
         if not any(self._session_in(each.file.path) for each in tails):
             return
@@ -61,7 +61,7 @@ class SessionPlacement:
                 self._sessions[session.key] = stored
             for reading in (each for each in by_session[session] if each in tails):
                 path = reading.file.path
-                self._threads[path] = self._placement_of(self.survey.first_thread(path) or session, path)
+                self._threads[path] = self._placement_of(self._survey.first_thread(path) or session, path)
                 if self._sessions[session.key][:2] != stored[:2]:
                     reading.cursor = replace(reading.cursor, checkpoint=None, home=None, threads={})
 
@@ -108,16 +108,16 @@ class SessionPlacement:
 
     def would_join(self, thread: ThreadRecord, file: Path) -> bool:
         """Forecast whether a session's work will bring it into this project. Nothing is written."""
-        session, its_file = self.survey.session_of(thread, file)
+        session, its_file = self._survey.session_of(thread, file)
         if not self._is_unusual(thread, session) or self._router.began_in_repository(session):
             return False
-        place = self.place_of(session, self.survey.work_of(session, its_file))
+        place = self.place_of(session, self._survey.work_of(session, its_file))
         return bool(place and place.folder and self._router.project_at(place.folder))
 
     def _session_in(self, file: Path) -> ThreadRecord | None:
         """Return the session of a file's first thread, unless that thread simply belongs where it began."""
-        thread = self.survey.first_thread(file)
-        session = thread and self.survey.session_of(thread, file)[0]
+        thread = self._survey.first_thread(file)
+        session = thread and self._survey.session_of(thread, file)[0]
         return session if thread and session and self._is_unusual(thread, session) else None
 
     def _is_unusual(self, thread: ThreadRecord, session: ThreadRecord) -> bool:
@@ -129,7 +129,7 @@ class SessionPlacement:
         return own is not None and own[0].main != folder_at(Path(absolute(".", session.cwd))).main
 
     def _placement_of(self, thread: ThreadRecord, file: Path) -> Placement:
-        session, its_file = self.survey.session_of(thread, file)
+        session, its_file = self._survey.session_of(thread, file)
         if not self._is_unusual(thread, session):
             return Placement()
         if session.key not in self._sessions:
@@ -137,7 +137,7 @@ class SessionPlacement:
             if self._router.began_in_repository(session) or (held and (held.sent or held.forgotten)):
                 self._sessions[session.key] = self._as_stored(session)
             else:
-                self._sessions[session.key] = self.settle(session, self.survey.work_of(session, its_file), held)
+                self._sessions[session.key] = self.settle(session, self._survey.work_of(session, its_file), held)
         placed = self._sessions[session.key]._replace(begun=thread.cwd or session.cwd or "")
         return placed if thread.key == session.key else self._of_subagent(placed, session, its_file)
 
@@ -161,6 +161,6 @@ class SessionPlacement:
         return Placement()
 
     def _may_move(self, reading: Reading, root: str) -> bool:
-        thread = self.survey.first_thread(reading.file.path)
-        work = self.survey.work_since(reading.file.path, reading.cursor.checkpoint, (thread and thread.cwd) or root)
+        thread = self._survey.first_thread(reading.file.path)
+        work = self._survey.work_since(reading.file.path, reading.cursor.checkpoint, (thread and thread.cwd) or root)
         return self._places.may_move(work, absolute(".", root)) or self._places.any_excluded(work.changed)
