@@ -252,11 +252,13 @@ def _changed_lines(item: Item) -> Iterator[str]:
 @with_memory
 def status(memory: Memory, all_projects: bool) -> Reply:
     """Say what is remembered for this project, and where."""
-    found = memory.status(all_projects=all_projects)
-    return Reply(found, lambda: display.table(list(_status_rows(found))))
+    from lorepath.api.group import workspace_of
+
+    found, is_shared = memory.status(all_projects=all_projects), workspace_of(memory).store.shared
+    return Reply(found, lambda: display.table(list(_status_rows(found, is_shared))))
 
 
-def _status_rows(found: Status) -> Iterator[tuple[str, str]]:
+def _status_rows(found: Status, is_shared: bool) -> Iterator[tuple[str, str]]:
 
     yield "Store", f"{found.store} ({display.size(found.bytes) if found.bytes else 'not created yet'})"
     yield "Project", f"{found.project}, at {found.root}" + (" (excluded)" if found.excluded else "")
@@ -267,7 +269,7 @@ def _status_rows(found: Status) -> Iterator[tuple[str, str]]:
     yield "Semantic", status_text(found.semantic)
     yield "Distill", distill.status_text(found.distill)
     yield from (("", each) for each in found.distill.problems)
-    if not found.store.startswith("postgresql://"):  # Every machine can open that.
+    if not is_shared:  # Every machine can open a shared store.
         yield from sync.status_rows(found.sync)
     yield from told.status_rows(found.told, found.lessons)
     if last := found.last_injected:
