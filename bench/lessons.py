@@ -23,7 +23,7 @@ from lorepath.core.model.clock import to_datetime
 from lorepath.core.model.lessons import LessonData
 from lorepath.core.model.nodes import Stored
 from lorepath.memories.notes import cues, lesson_lookup
-from lorepath.memories.notes.call_counts import counts_of
+from lorepath.memories.notes.call_counts import Counts, counts_of, with_piped_errors
 from lorepath.memories.notes.calls import Call, recent_calls
 from lorepath.memories.notes.derivers import of_project
 from lorepath.memories.notes.lesson_nodes import lessons_from
@@ -36,10 +36,12 @@ FIRST, TIMINGS = 6, 11
 def replayed(threads: Sequence[Sequence[Call]]) -> Counter[str]:
     """Each session meets the lessons of those that had ended when it began. A warning is counted every time."""
     counts: Counter[str] = Counter()
-    counted = [(calls[-1].time, counts_of(calls)) for calls in threads]
+    by_id = {calls[0].nodes[0].id: calls for calls in threads}
+    past: dict[str, Counts] = {}
     for calls in threads:
-        past = [each for end, each in counted if end < calls[0].time]
-        lessons = [Stored(node, 0, "", "", 0, None, False) for node in lessons_from("", past)]
+        past |= {key: counts_of(own) for key, own in by_id.items() if key not in past and own[-1].time < calls[0].time}
+        past = with_piped_errors(past, by_id.__getitem__)
+        lessons = [Stored(node, 0, "", "", 0, None, False) for node in lessons_from("", list(past.values()))]
         wanted = [cue.hashes for each in lessons for cue in lesson_cues(each) if cue.when == cues.BEFORE]
         for call in (each for each in calls if each.status in ("ok", "failed")):
             found = cues.of_call(

@@ -65,7 +65,6 @@ REPAIRS = [
     ("rg --no-ingore x", "rg: unrecognized flag --no-ingore", "rg --no-ignore x", "rg --no-ignore …"),
     ("pytest", "error: No module named 'shop'", "uv run pytest --breezy", "uv run pytest …"),
     ("tea test", DENIED, "TEACACHE=/tmp/tea tea test", "TEACACHE=/tmp/tea tea test"),
-    ("OS=nt tea test", FOREIGN, "OS=nt tea test -c", "OS=nt tea test -c"),
     ("tea ship", "error: REGION is not set", "export REGION=eu && tea ship", "export REGION=eu"),
     ("git commit -m x", "error: the hook rejected a.py", "ruff format && git commit -m x", "ruff format"),
 ]

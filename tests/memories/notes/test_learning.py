@@ -1,7 +1,6 @@
 import pytest
 
 from tests.memories.notes.agents import bad, edit, no_stat, ok, refused, tool
-from tests.surroundings import stored_bytes
 
 LOOK = ok("git status")
 IGNORED = "The following paths are ignored by one of your .gitignore files:\nnotes\nhint: Use -f if you really want to."
@@ -271,34 +270,3 @@ def test_an_error_is_quoted_short_and_redacted_and_stays_out_of_rules(agent, mem
     assert len(lesson.details["error"]) < 140
     assert memory.sessions.start("next").text.count("</lorepath-context>") == 1
     assert memory.lessons.as_rules() == ["- `tea sync` fails. What works: `REGION=eu tea sync`."]
-
-
-UNLISTED = "Tuntematon valitsin --kaikki"
-
-
-def piped(output=UNLISTED, program="tea"):
-    return ok(f"{program} sync --kaikki 2>&1 | tail -5", output), ok("tea sync --all")
-
-
-@pytest.mark.parametrize("is_shown_first", [True, False])
-def test_an_error_that_once_had_a_failing_status_is_known_behind_a_pipe(agent, is_shown_first):
-    for is_shown in (is_shown_first, False, not is_shown_first):
-        agent.session(*((bad("tea sync --kaikki", UNLISTED), ok("tea sync --all")) if is_shown else piped()))
-    agent.session(ok("cat sync.log | tail -5", UNLISTED))
-    assert agent.lessons == [f'`tea sync --kaikki` failed in 3 sessions: "{UNLISTED}".']
-
-
-def test_output_behind_a_pipe_is_not_kept_and_is_no_error_without_such_a_status(agent, store):
-    agent.session(*piped(), times=3)
-    agent.session(bad("tea sync --kaikki", "Jokin muu vika"))
-    assert agent.lessons == []
-    assert b"Tuntematon" not in stored_bytes(store)
-
-
-def test_forgetting_the_session_that_showed_an_error_takes_its_text_from_the_others_too(agent, store):
-    agent.session(bad("tea sync --kaikki", UNLISTED), ok("tea sync --all"))
-    [shown] = agent.memory.threads.list()
-    agent.session(*piped(), times=2)
-    assert len(agent.lessons) == 1
-    agent.memory.forget(shown.id)
-    assert agent.lessons == [] and b"Tuntematon" not in stored_bytes(store)

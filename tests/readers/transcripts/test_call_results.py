@@ -85,12 +85,17 @@ def events(agent, piped_output):
     return [each for each in reader.read(path, None) if isinstance(each, EventRecord)]
 
 
+def marks(found):
+    return [each.data["line_marks"] for each in found if "line_marks" in each.data]
+
+
 @pytest.mark.parametrize("agent", AGENTS)
 def test_every_agent_gives_the_same_calls_and_failures(agent):
     found = [each for each in events(agent, NO_BUILD) if each.kind != "turn"]
     place = {"cwd": "/srv/shop/web"}
+    assert marks(found) == marks(events(in_claude, NO_BUILD)) != []
     assert [
-        {key: value for key, value in each.data.items() if key not in ("tool", "paths", "error_lines")}
+        {key: value for key, value in each.data.items() if key not in ("tool", "paths", "error_lines", "line_marks")}
         for each in found
     ] == [
         {"call_id": "a", "command": "npm run build | tail", "status": "failed"} | place,

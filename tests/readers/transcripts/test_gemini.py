@@ -127,7 +127,7 @@ def test_results_become_validations_rejections_plans_and_answers(log):
         call("ask_user", {"questions": [{"question": "Which?"}]}, output='{"answers": {"0": "Redis"}}'),
     )
     assert [each for each in log(model("g", "", *calls)).said if each[0] != "tool_call"] == [
-        ("validation", "tool", "Tests failed: pytest\nExit Code: 1"),
+        ("validation", "tool", "Tests failed: pytest"),
         ("rejection", "human", ""),
         ("plan", "agent", "[~] Ship"),
         ("answer", "human", "Redis"),
@@ -197,4 +197,4 @@ def test_what_a_hook_added_to_a_result_is_no_part_of_its_error(log):
     printed = "<untrusted_context>\nOutput: unknown flag\nExit Code: 2\n</untrusted_context>"
     told = f"{printed}\n\n<hook_context>&lt;lorepath-context&gt;\n&gt; It failed before.</hook_context>"
     reading = log(model("g", "", call("run_shell_command", {"command": "tea --fast"}, output=told)))
-    assert reading.live[-1] == "run_shell_command failed: unknown flag\nExit Code: 2"
+    assert reading.live[-1] == "run_shell_command failed: unknown flag"

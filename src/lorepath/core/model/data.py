@@ -104,7 +104,7 @@ class CallData(Data, frozen=True):
     failed: bool = False
     exit_status: int | None = None
     inferred: bool = False
-    printed: int = 0  # A checksum of a short output, where a pipe may have hidden that it is an error.
+    line_marks: tuple[str, ...] = ()  # Checksums of its output's first and last lines. Their text is not kept.
     error_lines: str = ""  # What a failed call printed, without the heading that the event's text has.
 
     @classmethod

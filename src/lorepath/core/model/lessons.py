@@ -25,7 +25,7 @@ class LessonData(Data, frozen=True):
     """A mistake and its repair. Times are milliseconds."""
 
     failing: str = ""
-    error: str = ""
+    error: str = ""  # Empty if only a checksum of it is known.
     error_varies: bool = False  # The failures printed that line with other paths or numbers.
     working: str = ""
     remedy: str = ""  # `instead`, `first`, `folder`, `without` or `edit`. Empty if the sessions agree on none.
@@ -45,6 +45,6 @@ class LessonData(Data, frozen=True):
     trigger: Trigger = Trigger()
     certain: bool = False  # The failing form fails whatever the state of the work, so it is warned of beforehand.
     failure_rate: float = 1  # The share of the sessions that used the failing form in which it failed so.
-    signatures: tuple[str, ...] = ()  # The wording of its telling line, then of the other usual ones.
+    signatures: tuple[str, ...] = ()  # The wording or mark of its telling line, then of the other usual ones.
     marks: tuple[str, ...] = ()  # Hashes by which it is known in another project, and to a dismissal.
     failed_at: dict[str, int] = field(default_factory=dict)  # By session, the last time.

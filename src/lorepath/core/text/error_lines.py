@@ -10,7 +10,7 @@ from lorepath.core.shell import SHELLS, Script, Step, parse
 _LINE_CHARS = 240
 # Errors come at the start or the end. This many characters of each are looked at.
 _END_CHARS = 16_000
-_UNUSUAL_LINES = 8
+_UNUSUAL_LINES, _OUTER_LINES = 8, 3
 
 _REFUSED = r"(?:illegal|invalid|unknown|unrecogni[sz]ed|unexpected)"
 _MISUSE = rf"{_REFUSED} (?:\w+ )?(?:option|flag|argument|\w*command|primary)"
@@ -150,10 +150,28 @@ def shows_failure(command: str, output: str) -> bool:
     return any(map(_GAVE_UP.match, suspects)) or (logged and not _TEST_OUTPUT.search("\n".join(lines)))
 
 
-def mark_of(output: str) -> int:
-    """Return the number by which the same output is known again without being kept, or 0 for a lone word."""
-    words = output.split()
-    return zlib.crc32(" ".join(words).encode(errors="replace")) if len(words) > 1 else 0
+def outer_lines(output: str, command: str) -> str:
+    """Return the first and last few short lines of an output, less those that the command itself spells out."""
+    lines = [line for line in _lines(output) if len(line) <= _LINE_CHARS and line.strip() not in command]
+    return "\n".join((*lines[:_OUTER_LINES], *lines[_OUTER_LINES:][-_OUTER_LINES:]))
+
+
+def marks_in(text: str) -> dict[str, str]:
+    """Return the wordings of a text's lines, each under the mark by which its line is known without being kept.
+
+    A mark is a checksum of the wording, and then a short one of the whole line.
+    """
+    lines = worded_lines(text).items()
+    return {f"{wording_mark(key)}.{_checksum(' '.join(line.split())) & 0xFFF:x}": key for key, line in lines}
+
+
+def wording_mark(key: str) -> str:
+    """Return the checksum of a wording, given that wording or the mark of a line that has it."""
+    return key.partition(".")[0] if key.startswith("#") else f"#{_checksum(key):x}"
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 def telling_lines(output: str, limit: int) -> str:
@@ -180,11 +198,6 @@ def is_refusal(error: str) -> bool:
 def without_denied_paths(error: str) -> str:
     """Return the error without its lines that only say that a path outside the project could not be written."""
     return _DENIED_PATH.sub("", error)
-
-
-def cannot_execute(error: str) -> bool:
-    """Return whether the system could not start a program that was built for another."""
-    return "exec format error" in error.lower()
 
 
 def is_usage_error(error: str) -> bool:

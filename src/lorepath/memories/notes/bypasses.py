@@ -5,8 +5,8 @@ So a switch (a flag, a flag's value, a variable or a privilege wrapper) that tur
 bypass, whatever its name. The lists here only hold back more.
 
 A switch is a repair only if the error does not refuse the call, and the switch mends a malformed call, gives a value
-that was asked for, says where something is, moves a cache to where it may be written, or suits a check to another
-system. A step before the retry must install, format, generate or build, or supply what the error says is missing.
+that was asked for, says where something is, or moves a cache to where it may be written. A step before the retry
+must install, format, generate or build, or supply what the error says is missing.
 """
 
 import posixpath
@@ -226,8 +226,6 @@ def _is_harmless(added: set[Switch], step: Step, old: Step, failed: Call) -> boo
         return True  # It keeps to the limit that it met, by writing where it may.
     if error_lines.is_refusal(error):
         return False
-    if added and error_lines.cannot_execute(error) and is_local(step):  # No check has spoken.
-        return all(each.is_flag and (each.is_place or not (each.value or each.turns_off)) for each in added)
     is_misused = error_lines.is_usage_error(error)
     if all(each.is_flag and (step.only_looks or (is_misused and not each.turns_off)) for each in added):
         return bool(added) or step.only_looks or is_misused

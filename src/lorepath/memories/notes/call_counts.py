@@ -5,7 +5,7 @@ A thread is counted again only when it has changed. Its counts are dropped when 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -18,6 +18,7 @@ from lorepath.core.shell import GAP, Step, parse
 from lorepath.core.text import error_lines
 from lorepath.memories.notes import bypasses
 from lorepath.memories.notes.calls import KINDS, Call, calls_in, identity, root_of, speaker_of
+from lorepath.memories.notes.printed_lines import Output, PrintedLines, ends_otherwise, outputs_of
 from lorepath.memories.notes.repairs import FAR_CALLS, Repair, repairs_for, retried, retry_of, steps_before_retry
 from lorepath.memories.notes.triggers import traits_of
 from lorepath.readers.transcripts.tools import EDITORS, plain_name
@@ -26,7 +27,7 @@ from lorepath.store.database import Transaction
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
-VERSION = 5
+VERSION = 6
 """Raise this when the same calls would be counted otherwise."""
 
 # A correction this many calls after a failure can still be about its repair, if it names it.
@@ -56,10 +57,10 @@ class Failure(Struct, omit_defaults=True, eq=False):
     """This is the same in a fork that replays the call."""
     time: int
     lines: dict[str, str]
-    """The lines of its error, by their wording. Where a pipe hid its status, `History` finds them by the mark."""
+    """The lines of its error, by their wording. Where a pipe hid its status, they are empty and go by their marks."""
     attempts: list[Attempt]
-    mark: int = 0
-    """The mark of its whole output."""
+    wordings: dict[str, str] = {}
+    """The wordings of those lines, by their marks."""
     is_red: bool = False
     """It is known for a red test or a compile error."""
     is_readable: bool = False
@@ -69,10 +70,6 @@ class Failure(Struct, omit_defaults=True, eq=False):
     in_worktree: bool = False
     objections: list[str] = []
     session: str = ""
-
-    @property
-    def programs(self) -> set[str]:
-        return {each.step.program for each in self.attempts} - {"cd"}
 
 
 class Counts(Struct, omit_defaults=True):
@@ -90,16 +87,21 @@ class Counts(Struct, omit_defaults=True):
     speaker: str = ""
     owner: str = ""  # It is empty for a session that ran on another machine.
     vendor: str = ""
-    printed: list[int] = []
-    recognised: list[int] = []
-    """The marks of what its calls printed behind a pipe, and those of them that were counted as errors."""
+    outputs: list[Output] = []
+    recognised: str = ""
+    """A hash of the errors that were known among those outputs when the thread was counted."""
 
 
-def counts_of(calls: Sequence[Call], errors: Mapping[int, str] = {}) -> Counts:
-    """Count one thread's calls. One that exited with 0 has failed if it printed one of these errors, by their marks."""
-    hidden = [each for each in calls if each.printed in errors and each.status == "ok"]
-    for call in hidden:
-        call.status, call.error = "failed", errors[call.printed]
+def counts_of(calls: Sequence[Call], printed: PrintedLines | None = None, texts: Mapping[str, str] = {}) -> Counts:
+    """Count one thread's calls. One that exited with 0 has failed if what it printed is known as an error.
+
+    `texts` holds the lines that some failure has shown, by their marks.
+    """
+    outputs, calls = dict(outputs_of(calls)), list(calls)
+    for place, output in outputs.items():
+        if met := printed and printed.errors_in(output):
+            call, error = calls[place], "\n".join(texts.get(each, each) for each in met)
+            calls[place] = replace(call, status="failed", error=error, line_marks=tuple(met), nodes=call.nodes[:1])
     judge, worked = bypasses.Judge([calls]), defaultdict[str, dict[str, tuple[int, int]]](dict)
     failures = []
     for place, call in enumerate(calls):
@@ -117,46 +119,76 @@ def counts_of(calls: Sequence[Call], errors: Mapping[int, str] = {}) -> Counts:
                     worked[program][traits] = call.time, surely
     said = [each.objection for each in calls if each.objection]
     counts = Counts(calls[0].cwd, calls[0].root, failures, dict(worked), sorted(judge.learnt()), said, calls[0].session)
-    counts.printed = sorted({each.printed for each in calls} - {0})
-    counts.recognised = [each for each in counts.printed if each in errors]
+    counts.outputs = list(dict.fromkeys(outputs.values()))
     return counts
 
 
+def with_piped_errors(threads: Mapping[str, Counts], calls_of: Callable[[str], Sequence[Call]]) -> dict[str, Counts]:
+    """Return the threads' counts, each made again if other errors are now known among what it printed."""
+    printed = PrintedLines((each.session, each.outputs) for each in threads.values())
+    failures = (each for counts in threads.values() for each in counts.failures)
+    texts = {mark: each.lines[key] for each in failures for mark, key in each.wordings.items()}
+    found = dict(threads)
+    for key, counts in threads.items():
+        met = (mark for each in counts.outputs for mark in printed.errors_in(each))
+        recognised = "".join(make_id(each, each in texts) for each in sorted(set(met)))
+        if recognised != counts.recognised:
+            found[key] = counts_of(calls_of(key), printed, texts)
+            found[key].recognised, found[key].session = recognised, counts.session
+    return found
+
+
+def _attempt(old: Step, call: Call, later: Sequence[Call], judge: bypasses.Judge, is_readable: bool) -> Attempt:
+    def has_worked(place: int, step: Step) -> bool:
+        is_clear = is_readable or ends_otherwise(call, later[place], step, later[place + 1 :])
+        return later[place].would_show(step, is_clear)
+
+    repairs, end = [], retry_of(old, later)
+    end = end if end is not None and has_worked(end, retried(old, later[end])) else None
+    for repair in repairs_for(old, call, later):
+        made = later[repair.distance - 1]
+        is_proven = end is not None if repair.remedy == "first" else has_worked(repair.distance - 1, repair.step)
+        if (is_proven or made.status == "refused") and judge.allows(repair, old, call, made):
+            repair.marks = sorted(bypasses.marks_of(repair.step, made) - bypasses.marks_of(old, call))
+            repair.call, repair.step = made.nodes[0].id, _short(repair.step)
+            repair.is_opposed = made.objection is not None or made.status == "refused"
+            repairs.append(repair)
+    retry, between = ("", []) if end is None else (later[end].nodes[0].id, later[: end + 1])
+    was_edited = any(each.edits for each in between)
+    is_passing = bool(retry) and not (was_edited or steps_before_retry(old, later))
+    return Attempt(_short(old), repairs, retry, was_edited, is_passing)
+
+
 def _failure(call: Call, later: Sequence[Call], judge: bypasses.Judge) -> Failure:
-    attempts, is_readable = [], not call.is_shell or error_lines.shows_failure(f"{call.command};", call.error)
-    for old in call.steps[:_MOST_STEPS]:
-        repairs, end = [], retry_of(old, later)
-        end = end if end is not None and later[end].would_show(retried(old, later[end]), is_readable) else None
-        for repair in repairs_for(old, call, later):
-            made = later[repair.distance - 1]
-            has_worked = end is not None if repair.remedy == "first" else made.would_show(repair.step, is_readable)
-            if (has_worked or made.status == "refused") and judge.allows(repair, old, call, made):
-                repair.marks = sorted(bypasses.marks_of(repair.step, made) - bypasses.marks_of(old, call))
-                repair.call, repair.step = made.nodes[0].id, _short(repair.step)
-                repair.is_opposed = made.objection is not None or made.status == "refused"
-                repairs.append(repair)
-        retry, between = ("", []) if end is None else (later[end].nodes[0].id, later[: end + 1])
-        was_edited = any(each.edits for each in between)
-        is_passing = bool(retry) and not (was_edited or steps_before_retry(old, later))
-        attempts.append(Attempt(_short(old), repairs, retry, was_edited, is_passing))
-    checkout, result = rf"{re.escape(call.root)}(?:/\.(?:\w+/)?worktrees/[^/]+)?(/?)", CallData.of(call.nodes[-1])
+    is_hidden = len(call.nodes) == 1
+    is_readable = not call.is_shell or error_lines.shows_failure(f"{call.command};", call.error)
+    attempts = [_attempt(each, call, later, judge, is_readable) for each in call.steps[:_MOST_STEPS]]
+    checkout = rf"{re.escape(call.root)}(?:/\.(?:\w+/)?worktrees/[^/]+)?(/?)"
     error = re.sub(checkout, lambda at: "" if at[1] else ".", call.error) if call.root else call.error
-    is_hidden = len(call.nodes) == 1  # Its text is another thread's, and is not to outlast that here.
-    has_status = bool(result.exit_status or result.inferred or call.nodes[-1].kind == Kind.VALIDATION or is_hidden)
+    # The text of a hidden error is another thread's, and is not to outlast that here.
+    lines = dict.fromkeys(call.line_marks, "") if is_hidden else error_lines.worded_lines(error)
+    again = _printed_by_retries(attempts, later)
+    lines = {key: line for key, line in lines.items() if error_lines.wording_mark(key) not in again}
     return Failure(
         nodes=[each.id for each in call.nodes],
         identity=make_id(*identity(call)),
         time=call.time,
-        lines={} if is_hidden else error_lines.worded_lines(error),
+        lines=lines,
         attempts=attempts,
-        mark=call.printed if is_hidden else error_lines.mark_of(call.error) * (has_status and not result.inferred),
+        wordings={mark: key for mark, key in error_lines.marks_in(call.error).items() if key in lines},
         is_red=error_lines.is_work_under_way(error),
-        is_readable=is_readable,
-        has_run=has_status or not call.is_shell,
+        is_readable=is_readable or is_hidden,
+        has_run=call.surely_failed or CallData.of(call.nodes[-1]).inferred or is_hidden or not call.is_shell,
         in_worktree="worktrees/" in f"{call.cwd} {call.command}",
         objections=[each.objection for each in later[:_OBJECTION_CALLS] if each.objection],
         session=call.session,
     )
+
+
+def _printed_by_retries(attempts: Sequence[Attempt], later: Sequence[Call]) -> set[str]:
+    """Return the marks of the wordings that a failed call's steps printed when they worked. Those are no error."""
+    retries = {each.retry for each in attempts if not each.step.only_looks and each.step.program != "cd"}
+    return {error_lines.wording_mark(mark) for each in later if each.nodes[0].id in retries for mark in each.line_marks}
 
 
 def _short(step: Step) -> Step:
@@ -197,20 +229,18 @@ def _current(workspace: Workspace, graph: Graph, project: str) -> Iterator[tuple
         starts[speaker_of(key, threads)].add(start)
     roots = {key: root_of(begun.get(key, ""), starts[speaker_of(key, threads)]) for key in sorted(stamps)}
 
-    def counted(key: str, errors: Mapping[int, str]) -> Counts:
+    def calls_of(key: str) -> list[Call]:
         calls = read.pop(key, None) or calls_in(graph, key)
         for call in calls:
             call.root = roots[key]
-        return counts_of(calls, errors) if calls else Counts()
+        return calls
 
-    current = {key: kept[key] if key in kept and kept[key].root == roots[key] else counted(key, {}) for key in roots}
-    failures = (each for counts in current.values() for each in counts.failures)
-    errors = {each.mark: "\n".join(each.lines.values()) for each in failures if each.mark and each.lines}
+    current = {key: each for key, each in kept.items() if each.root == roots[key]}
+    current = {key: current.get(key) or (counts_of(own) if (own := calls_of(key)) else Counts()) for key in roots}
     for key, counts in current.items():
-        if counts.recognised != [each for each in counts.printed if each in errors]:
-            counts = counted(key, errors)
-        thread = ThreadData.of(threads[key])
-        counts.session, counts.vendor = thread.parent_thread or key, thread.vendor or ""
+        counts.session = ThreadData.of(threads[key]).parent_thread or key
+    for key, counts in with_piped_errors(current, calls_of).items():
+        counts.vendor = ThreadData.of(threads[key]).vendor or ""
         counts.speaker, counts.owner = speaker_of(key, threads), "" if key in elsewhere else threads[key].owner
         for failure in counts.failures:
             failure.session = counts.session

@@ -35,8 +35,8 @@ class Call:
     paths: tuple[str, ...] = ()
     status: str = ""
     error: str = ""
-    printed: int = 0
-    """The mark of its short output, if a pipe may have hidden that it failed."""
+    line_marks: tuple[str, ...] = ()
+    """The checksums of the first and last lines that it printed."""
     edits: bool = False
     time: int = 0
     session: str = ""
@@ -65,6 +65,12 @@ class Call:
             return steps_of(self.command, self.cwd, self.root)
         paths = (f"//{each}" if each[:1] != "/" else each for each in self.paths)
         return [Step((self.tool, *filter(None, [self.command]), *paths), folder_in(self.root, self.cwd), is_tool=True)]
+
+    @property
+    def surely_failed(self) -> bool:
+        """Whether the command ran and failed, by its exit status or by the verdict of its tests."""
+        result = CallData.of(self.nodes[-1]) if self.nodes[1:] else CallData()
+        return bool(result.exit_status or (result.failed and self.nodes[-1].kind == Kind.VALIDATION))
 
     @property
     def surely_worked(self) -> bool:
@@ -116,7 +122,7 @@ def _calls(session: str, nodes: Sequence[Node]) -> list[Call]:
         data = CallData.of_event(node, node.text, is_call=node.kind == Kind.TOOL_CALL)
         if node.kind == Kind.TOOL_CALL:
             cwd = data.cwd.replace("\\", "/")
-            call = Call(data.tool, data.command, cwd, "", data.paths, data.status, "", data.printed)
+            call = Call(data.tool, data.command, cwd, "", data.paths, data.status, "", data.line_marks)
             call.session = session
             call.time, call.nodes, call.edits = node.occurred_at or 0, [node], edits_files(data.command)
             calls.append(call)

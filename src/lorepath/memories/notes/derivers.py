@@ -17,6 +17,7 @@ from lorepath.memories.notes.calls import calls_since
 from lorepath.memories.notes.general_forms import general_form
 from lorepath.memories.notes.lesson_nodes import WORKS_NOW, lessons_from, stored
 from lorepath.memories.notes.mistakes import History
+from lorepath.memories.notes.printed_lines import outputs_of
 from lorepath.memories.notes.repairs import FAR_CALLS
 from lorepath.memories.notes.triggers import asked_by, fitting
 from lorepath.store.graph import Graph
@@ -76,6 +77,8 @@ def is_moved(graph: Graph, project: str, seq: int) -> bool:
     """Whether what was stored since this event holds a mistake, what may mend one, or the end of a lesson."""
     calls = calls_since(graph, project, seq, FAR_CALLS)
     if any(each.objection is not None or each.error for each in calls):
+        return True
+    if any(each.answers for _, each in outputs_of(calls)):
         return True
     lessons = (LessonData.of(each) for each in graph.of_kind(Kind.LESSON) if each.node.status == ACTIVE)
     return any(fitting(each.trigger, call) for each in lessons if each.certain for call in calls if call.surely_worked)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData
 from lorepath.core.model.nodes import Stored
-from lorepath.core.shell import Step
+from lorepath.core.shell import Step, parse
 from lorepath.core.text import error_lines
 from lorepath.core.text.analysis import content_terms
 from lorepath.memories.notes.calls import Call
@@ -59,18 +59,18 @@ def before_call(lessons: Iterable[Stored], call: Call) -> list[Stored]:
 
 
 def after_failure(lessons: Iterable[Stored], call: Call) -> list[Stored]:
-    """Return the lessons whose error this call of their program has met."""
+    """Return the lessons whose error this call of their program has met, also behind a pipe."""
     lines = error_lines.worded_lines(call.error) if call.status == "failed" else {}
+    may_have_failed = call.status == "failed" or (call.line_marks and parse(call.command).masks_status)
+    printed = set(map(error_lines.wording_mark, (*lines, *call.line_marks))) if may_have_failed else set()
 
     def is_met(lesson: LessonData) -> bool:
         step = fitting(lesson.trigger, call)
-        if (
-            not lesson.signatures
-        ):  # A lesson of several projects keeps no error text, and is known by the word at fault.
+        # A lesson of several projects keeps no error text, and is known by the word at fault.
+        if not lesson.signatures:
             return step is not None and any(blamed_word(step, each)[0] == lesson.fault for each in lines.values())
-        return lesson.signatures[0] in lines and bool(
-            step or (not lesson.certain and lesson.trigger.program in call.text)
-        )
+        is_its_program = bool(lines) and not lesson.certain and lesson.trigger.program in call.text
+        return error_lines.wording_mark(lesson.signatures[0]) in printed and bool(step or is_its_program)
 
     return [each for each in lessons if each.node.status in (ACTIVE, TENTATIVE) and is_met(LessonData.of(each))]
 
@@ -102,6 +102,7 @@ def for_text(lessons: Iterable[Stored], text: str) -> list[Stored]:
     """Return the lessons whose own line of error is in the text, and then those that have most of its words."""
     asked = set(content_terms(text))
     lines = [f" {error_lines.wording(each, None)} " for each in text.splitlines()]
+    lines += (f" {each} " for each in error_lines.marks_in(text))
     rated = []
     for lesson in lessons:
         data = LessonData.of(lesson)

@@ -63,7 +63,7 @@ def _described(mistake: Mistake) -> LessonData:
     folders = {each.step.folder for each in slips if trigger.doubles_folder or trigger.folder}
     mark = make_id(mistake.program, mistake.wording, mistake.blamed[1], mistake.trait)
     errors = [lesson_text.error_line(each.failure.lines[mistake.wording]) for each in slips]
-    worked_in = {each.step.folder for _, each in mistake.repairs}
+    worked_in, failed = {each.step.folder for _, each in mistake.repairs}, slip.failure.nodes
     return LessonData(
         failing=lesson_text.failing_form(mistake),
         error=errors[-1],
@@ -74,7 +74,7 @@ def _described(mistake: Mistake) -> LessonData:
         failed_in=folders.pop() if len(folders) == 1 else "",
         in_worktrees=remedy == "first" and 2 * sum(each.failure.in_worktree for each in slips) > len(slips),
         worked_in=next(filter(is_inside, worked_in), "") if len(worked_in) == 1 else "",
-        cites=(*slip.failure.nodes, *([repair.call] if repair else [slip.attempt.retry] * bool(remedy))),
+        cites=(failed[0], failed[-1], *([repair.call] if repair else [slip.attempt.retry] * bool(remedy))),
         sessions=mistake.sessions,
         failures=len(slips),
         cost=len(slips) + sum(each.distance - 1 for _, each in mistake.repairs),

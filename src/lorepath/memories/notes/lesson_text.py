@@ -100,10 +100,9 @@ def told(data: LessonData) -> str:
     times += f" of {data.projects} projects" * (data.projects > 1)
     times += f", only in {data.only_in}" if data.only_in else " on this machine" * (data.about == "machine")
     error = f'"{data.error}"' if data.projects == 1 else data.error  # No project's error is quoted in another.
-    return (
-        f"{_subject(data)} failed {times}{', last with' * data.error_varies}: {error}."
-        + f" What worked: {_remedy(data)}." * bool(data.remedy)
-    )
+    failed = f"failed {times}{', last with' * data.error_varies}: {error}"
+    failed = failed if data.error else f"seems to have failed {times}, with its exit status hidden"
+    return f"{_subject(data)} {failed}." + f" What worked: {_remedy(data)}." * bool(data.remedy)
 
 
 def attributed(text: str, speaker: str) -> str:
@@ -114,7 +113,8 @@ def attributed(text: str, speaker: str) -> str:
 def as_rule(data: LessonData) -> str:
     """Return a line for a rule file. It leaves out the error, whose text a stranger may have written."""
     # A form that has always failed so far may only have met one state of the work, unless the cause is known.
-    fails = "fails" if data.certain and (data.remedy or data.fault in (*NAMED, "folder")) else "can fail"
+    is_known = data.error and (data.remedy or data.fault in (*NAMED, "folder"))
+    fails = "fails" if data.certain and is_known else "can fail"
     repair = f" What works: {_remedy(data)}." * bool(data.remedy)
     place = f"In {data.only_in}, " if data.only_in else "On this machine, " * (data.about == "machine")
     return f"- {place}{_subject(data)} {fails}.{repair}"

@@ -61,6 +61,7 @@ def live_call(tool: str, arguments: object, cwd: Path, root: Path, output: str |
         failed = call.is_shell and shows_failure(f"{call.command};", output) if failed is None else failed
         result = tools.outcome(read, output, failed=failed)
         call.status, call.error = read.data["status"], result.data.get("error_lines", "") if result else ""
+        call.line_marks = tuple(read.data.get("line_marks", ()))
     return call
 
 
@@ -72,7 +73,8 @@ def lesson_cues(lesson: Stored) -> Iterator[Cue]:
     form = _form(data.trigger)
     if data.certain and lesson.node.status == ACTIVE:
         yield Cue(BEFORE, form)
-    yield Cue(AFTER, cues.cue([data.trigger.program, data.signatures[0]]) if data.signatures else form)
+    is_quoted = data.error and data.signatures
+    yield Cue(AFTER, cues.cue([data.trigger.program, data.signatures[0]]) if is_quoted else form)
 
 
 @lru_cache(maxsize=4096)

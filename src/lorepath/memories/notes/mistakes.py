@@ -18,6 +18,7 @@ from lorepath.core.shell import Step
 from lorepath.core.text import error_lines
 from lorepath.memories.notes.call_counts import Attempt, Counts, Failure
 from lorepath.memories.notes.lesson_lookup import purpose_of
+from lorepath.memories.notes.printed_lines import PrintedLines
 from lorepath.memories.notes.repairs import QUOTED, Repair
 from lorepath.memories.notes.triggers import DOUBLED, FOLDER, PATH, UNQUOTED, blamed_word, doubled_path, traits_of
 
@@ -63,6 +64,8 @@ class History:
         ordered = sorted(threads, key=lambda each: (len(each.failures), each.session), reverse=True)
         failures = {each.identity: each for counts in ordered for each in counts.failures}
         self.failures = list(_with_lines(sorted(failures.values(), key=lambda each: (each.time, each.nodes))))
+        printed = PrintedLines((each.session, each.outputs) for each in threads)
+        self.failures = list(_without_boilerplate(self.failures, printed))
         shell = [each.has_run for each in self.failures if not any(one.step.is_tool for one in each.attempts)]
         if 2 * sum(shell) > len(shell):  # Some hosts never tell an exit status.
             self.failures = [each for each in self.failures if each.has_run]
@@ -89,15 +92,31 @@ class History:
 
 
 def _with_lines(failures: Sequence[Failure]) -> Iterator[Failure]:
-    """Yield the failures. One that a pipe hid counts only if its programs printed the same with a failing status."""
-    shown: dict[int, list[Failure]] = defaultdict(list)
+    """Yield the failures. One that a pipe hid takes its text from the latest that showed most of it, if any did."""
+    shown: dict[str, list[Failure]] = defaultdict(list)
+    for each in reversed(failures):
+        for mark in each.wordings:
+            shown[mark].append(each)
     for each in failures:
-        shown[each.mark] += [each] if each.mark and each.lines else []
-    for each in failures:
-        if each.lines or not each.mark:
+        if near := [one for mark in each.lines for one in shown.get(mark, ())]:
+            same = Counter(near).most_common(1)[0][0]
+            wordings = {mark: key for mark, key in same.wordings.items() if mark in each.lines}
+            lines = {key: same.lines[key] for key in wordings.values()}
+            yield replace(each, lines=lines, wordings=wordings, nodes=[each.nodes[0], same.nodes[-1]])
+        else:
             yield each
-        elif same := next((one for one in reversed(shown[each.mark]) if one.programs <= each.programs), None):
-            yield replace(each, lines=same.lines, nodes=[each.nodes[0], same.nodes[-1]])
+
+
+def _without_boilerplate(failures: Sequence[Failure], printed: PrintedLines) -> Iterator[Failure]:
+    """Yield the failures without the lines that their programs print whether or not they fail."""
+    failed_in = defaultdict(set)
+    for each in failures:
+        for key in each.lines:
+            failed_in[key].add(each.session)
+    for each in failures:
+        programs = {one.step.program for one in each.attempts}
+        usual = {key for mark, key in each.wordings.items() if printed.is_boilerplate(mark, programs, failed_in[key])}
+        yield replace(each, lines={key: line for key, line in each.lines.items() if key not in usual})
 
 
 @dataclass
@@ -258,6 +277,8 @@ class Mistake:
             is_alone = sum(not each.step.only_looks for each in self.slips[-1].failure.attempts) == 1
             is_sure = self.blamed[0] not in ("", "path") or (not step.only_looks and (is_alone or bool(self.blamed[0])))
             return self.sessions > 1 or is_sure
+        if not (self.line or self.is_certain):
+            return False  # With no error to quote and no repair, it has nothing to say of a form that often works.
         if self.sessions == 1 or self._mostly(lambda each: each.failure.is_red) or error_lines.weight(self.line) < 0.5:
             return False
         if self.edits:

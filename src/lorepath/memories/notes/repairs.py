@@ -11,7 +11,7 @@ from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.triggers import PATH, doubled_path, traits_of, unquoted_words
 
 # In the six replayed histories nine repairs in ten came within 3 calls. The retry that confirms one may come later.
-_NEAR_CALLS, FAR_CALLS = 6, 20
+NEAR_CALLS, FAR_CALLS = 6, 20
 _MOST_CANDIDATES = 3
 QUOTED = "quoted"
 # These are done all the time, whatever has failed.
@@ -41,7 +41,7 @@ class Repair(Struct, omit_defaults=True):
 def repairs_for(old: Step, failed: Call, later: Sequence[Call]) -> Iterator[Repair]:
     """Yield the steps that did the same job in another way, and those that came before the same step worked."""
     between = steps_before_retry(old, later)
-    found = list(_replacements(old, later[:_NEAR_CALLS]))
+    found = list(_replacements(old, later[:NEAR_CALLS]))
     is_replaced = any(not each.is_loose for each in found)
     own, near = (
         {each.head for each in failed.steps} - {old.head},

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from lorepath.core import shell
 from lorepath.core.model.kinds import Kind
 from lorepath.core.secrets.redaction import redact
-from lorepath.core.text.error_lines import mark_of, may_mask_status, shows_failure, telling_lines
+from lorepath.core.text.error_lines import marks_in, outer_lines, shows_failure, telling_lines
 from lorepath.core.text.frame import without_own_output
 from lorepath.readers.transcripts import counted_tests
 
@@ -173,9 +173,8 @@ def outcome(call: Call, output: str, *, failed: bool, exit_status: object = None
     if in_shell and not call.edits:
         script = call.data.get("command", "")
         inferred = not failed and shows_failure(script, output)
-        is_doubtful = not (failed or inferred) and len(output) <= FAILURE_CHARS and may_mask_status(script)
-        if is_doubtful and (mark := mark_of(output)):
-            call.data["printed"] = mark
+        if marks := marks_in(redact(outer_lines(_EXIT_LINE.sub("", output), script))):
+            call.data["line_marks"] = list(marks)
         if commits := _commits(script, output):
             call.data["commits"] = commits
     details = call.reference | ({"exit_status": exit_status} if type(exit_status) is int and exit_status else {})

@@ -33,6 +33,7 @@ _CANCELLED = ("Request cancelled.", "User cancelled the request.")
 _DENIALS = ("User denied execution", "User did not allow tool call")
 _EXIT_CODE = re.compile(r"^Exit Code: (-?[1-9]\d{0,9})", re.MULTILINE)
 _OUTPUT_LABEL = re.compile(r"^(?:Output|Stdout): ", re.MULTILINE)
+_TRAILER = re.compile(r"^(?:Exit Code|Process Group PGID): \S+$\n?", re.MULTILINE)
 _PLAN_REFUSED = "Plan rejected."
 
 
@@ -121,5 +122,5 @@ def _call(record: dict[str, Any], cwd: str | None) -> Iterator[Step]:
     else:
         # A command that exits with an error still has the status `success`.
         code = _EXIT_CODE.search(output) if call.name == "run_shell_command" else None
-        printed = _OUTPUT_LABEL.sub("", output, count=1)
+        printed = _TRAILER.sub("", _OUTPUT_LABEL.sub("", output, count=1))
         yield from steps.resulted(tools.outcome(call, printed, failed=bool(code), exit_status=code and int(code[1])))
