@@ -207,7 +207,7 @@ _of_turns = partial(
     on_hooks=True,
 )
 DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
-    EventDeriver("corrections", 7, _corrections, (Kind.CORRECTION,), personal=True),
+    EventDeriver("corrections", 8, _corrections, (Kind.CORRECTION,), personal=True),
     EventDeriver("decisions in passing", 5, _decisions, _DECISION_AND_PARTS),
     # Each commit is read once, and its node stays.
     ProjectDeriver(
@@ -234,7 +234,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         owns=lambda node: Data.of(node).counted,
         on_hooks=True,
     ),
-    _of_turns("recurring requests", 4, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
+    _of_turns("recurring requests", 5, _requests, personal=True, is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS)),
     _of_turns(
         "the user's recurring requests",
         3,

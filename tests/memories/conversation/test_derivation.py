@@ -69,7 +69,7 @@ def test_after_a_stop_the_next_job_is_no_correction_in_any_language(memory, stop
     assert [(each.text, each.data["detected"]) for each in found] == [(words, stop)] * is_correction
 
 
-@pytest.mark.parametrize("words", ["No, use cents", "The total isn't showing", "Still the same error", "不对，用分"])
+@pytest.mark.parametrize("words", ["No, use cents", "That didn't work", "Still the same error", "不对，用分"])
 def test_wording_alone_can_correct(memory, words):
     (found,) = corrections(memory, user(f"{words}\n```\npasted log\n```"))
     assert (found.quote, found.data["detected"]) == (words, "wording")
@@ -79,6 +79,8 @@ def test_wording_alone_can_correct(memory, words):
     "records",
     [
         [user("Now add tax")],
+        [user("The old coupons are not supported, so list them")],
+        [user("The annoying banner is next")],
         [user('Print "that is wrong" for a bad coupon')],
         [STOP, user("ok, continue")],
         [STOP, user("да, продолжай")],

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import lorepath
-from tests.memories.notes.agents import REFUSED, Agent, ok, tool
+from tests.memories.notes.agents import REFUSED, Agent, edit, ok, tool
 from tests.memories.persona.people import ask, texts
 from tests.surroundings import chat, stored_bytes, write_lines
 
@@ -272,6 +272,31 @@ def test_a_turn_that_made_the_agent_change_programs_is_proposed_at_once(memory, 
     for each in memory.persona.review():
         memory.persona.reject(each.id)
     agent.session(ok("pdm add attrs"), words, ok(then.replace("httpx", "attrs")))
+    assert not is_proposed or memory.persona.review() == []
+
+
+MIGRATIONS = "Kirjaa muistiin, että vanhoja migraatioita ei koskaan muokata"
+
+
+@pytest.mark.parametrize(
+    ("words", "edited", "is_proposed"),
+    [
+        (MIGRATIONS, ["AGENTS.md"], True),
+        (MIGRATIONS, ["CLAUDE.md", ".cursor/rules/db.mdc"], True),
+        ("Never edit an old migration. Write that down.", ["CLAUDE.md"], True),
+        (MIGRATIONS, ["AGENTS.md", "src/cart.py"], False),
+        (MIGRATIONS, ["README.md"], False),
+        ("update AGENTS.md", ["AGENTS.md"], False),
+        (f"{MIGRATIONS}\n```\npasted notes\n```", ["AGENTS.md"], False),
+    ],
+)
+def test_a_turn_that_the_agent_only_wrote_into_rule_files_is_proposed_at_once(memory, words, edited, is_proposed):
+    agent = Agent(memory)
+    agent.session(ok("ls"), words, *map(edit, edited), "ok, add the tax", edit())
+    assert texts(memory.persona.review()) == [words] * is_proposed
+    for each in memory.persona.review():
+        memory.persona.reject(each.id)
+    agent.session(ok("ls"), words, *map(edit, edited))
     assert not is_proposed or memory.persona.review() == []
 
 

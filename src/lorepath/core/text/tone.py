@@ -16,7 +16,6 @@ _RULE = re.compile(
     |\b(?:i[ ](?:always[ ])?prefer|prefiro|prefiero|je[ ]préfère)[ ]
         (?!\d|\w\b|(?:option|the|this|that|it|your|ess[ae]|isso|assim|el|la|le|ce|cette|ça)\b)
     |(?:^|,[ ])(?:in[ ](?:the[ ])?future|next[ ]time|remember(?::|[ ]that|[ ]to))
-    |\b(?:add|put|note|extend|record)\b.{{0,30}}\b(?:claude|agents)\.md\b.{{0,30}}\bthat\b
     |\b(?:a[ ]partir[ ]de[ ]a[gh]ora|daqui[ ](?:pra|para)[ ]frente|de[ ]ahora[ ]en[ ]adelante
         |désormais|dorénavant|à[ ]l'avenir|ab[ ](?:jetzt|sofort)|впредь|отныне)\b
     |(?:今後|これから|次回から)は|(?:必ず|常に|毎回).*(?:して|すること|ください)|以后(?:都|请|要|不|别)|今后|每次都要|务必|记住|永远不要

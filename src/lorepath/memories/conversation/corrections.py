@@ -32,13 +32,9 @@ _PUSHBACK = re.compile(
     |\b(?:instead|rather[ ]than|i[ ](?:said|meant|asked|told[ ]you)|not[ ]what[ ]i
         |you[ ](?:forgot|missed|broke|shouldn't)|(?:that|this|it)(?:'s|[ ]is)[ ](?:not|wrong|incorrect)
         |(?:please|but)[ ]don't|no[ ]need[ ]to|i[ ](?:don't|didn't|do[ ]not)[ ](?:think|want|like|need|ask)
-        |you[ ](?:didn't|did[ ]not|removed|deleted|were[ ]supposed)|should(?:n't|[ ]not)?[ ]have[ ](?:been|\w+ed)
-        |i[ ](?:didn't|did[ ]not)[ ](?:find|mean|say|expect)|(?:we|you)(?:'ve)?[ ](?:lost|broken)
-        |(?:doesn't|didn't|does[ ]not|did[ ]not)[ ](?:work|help|fix|seem|look[ ]right)
-        |(?:isn't|aren't|(?:is|are)[ ]not)[ ](?:\w+ing|\w+ed|right|correct|there)|no[ ]longer[ ]works?
-        |still[ ](?:doesn't|does[ ]not|isn't|not|no|fail\w*|broken|wrong|get\w*|see\w*|the[ ]same)
-        |same[ ](?:error|problem|issue)|too[ ](?:complex|complicated|verbose)|overkill|over-?engineer\w*
-        |(?:cleaner|simpler|better)[ ]way|annoying|frustrating|ugh|wtf|ffs)\b
+        |you[ ](?:didn't|did[ ]not|removed|deleted|were[ ]supposed)
+        |(?:doesn't|didn't|does[ ]not|did[ ]not)[ ](?:work|help|fix)
+        |still[ ](?:doesn't|does[ ]not|isn't|not|no|fail\w*|broken|wrong|get\w*|see\w*|the[ ]same))\b
     |不对|不要|不是这样|别用""",
     re.VERBOSE,
 )

@@ -12,9 +12,9 @@ from lorepath.core.text.facets import facet_of, facets_of
 from lorepath.memories.persona.authorship import is_owners_turn
 from lorepath.memories.persona.recurrence import Group, Saying, recurring
 from lorepath.memories.persona.repeated_answers import repeated_answers
-from lorepath.memories.persona.replaced_programs import replaced_programs
 from lorepath.memories.persona.requests import MOST_QUOTES, marks_of
 from lorepath.memories.persona.shared_requests import for_every_project, without_words
+from lorepath.memories.persona.single_requests import replaced_programs, written_as_rules
 from lorepath.memories.persona.verdicts import Settled, request_id
 from lorepath.store.graph import Graph
 from lorepath.workspace.caller import Caller
@@ -32,7 +32,8 @@ def of_project(caller: Caller, graph: Graph, project: str) -> Iterator[Node]:
     answers = repeated_answers(graph, [*turns, *recent_turns(graph, project, caller.owner, _RECENT_TURNS, Kind.ANSWER)])
     groups = recurring(graph, turns)
     counted = {each.turn.id for group in groups for each in group.sayings}
-    once = {each.core: each for each in replaced_programs(graph, (each for each in turns if each.id not in counted))}
+    rest = [each for each in turns if each.id not in counted]
+    once = {each.core: each for each in (*replaced_programs(graph, rest), *written_as_rules(graph, project, rest))}
     groups = sorted([*groups, *answers, *once.values()], key=lambda each: -each.strength)
     return _unsettled(graph, scope, groups, Settled(graph, [scope, caller.user]))
 

@@ -12,7 +12,7 @@ from lorepath.readers.transcripts.tools import is_shell
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 
-_STEPS_READ, _STEPS_BACK, _CALL_CHARS = 24, 4, 200
+_STEPS_READ, _STEPS_OF_A_TASK, _STEPS_BACK, _CALL_CHARS = 24, 200, 4, 200
 
 
 def question_before(graph: Graph, turn: Stored) -> str:
@@ -30,7 +30,7 @@ def question_before(graph: Graph, turn: Stored) -> str:
 
 def deeds_after(graph: Graph, turn: Stored) -> set[str]:
     """Return the terms of the agent's first calls after a turn, without the tools' names."""
-    calls = (each.node.text[:_CALL_CHARS].partition(": ")[2] for each in _calls_after(graph, turn))
+    calls = (each.node.text[:_CALL_CHARS].partition(": ")[2] for each in _work_after(graph, turn))
     return {each for each in content_terms(" ".join(calls)) if len(each) > 2}
 
 
@@ -44,14 +44,19 @@ def steps_before(graph: Graph, turn: Stored) -> list[Step]:
 
 def steps_after(graph: Graph, turn: Stored) -> list[Step]:
     """Return the steps of the agent's first commands after a turn."""
-    return _steps(_calls_after(graph, turn))
+    return _steps(_work_after(graph, turn))
 
 
-def _calls_after(graph: Graph, turn: Stored) -> list[Stored]:
+def edited_after(graph: Graph, turn: Stored) -> set[str]:
+    """Return the files that the agent edited before the person spoke again."""
+    return {path for each in _work_after(graph, turn, Kind.EDIT, _STEPS_OF_A_TASK) for path in CallData.of(each).paths}
+
+
+def _work_after(graph: Graph, turn: Stored, kind: str = Kind.TOOL_CALL, steps: int = _STEPS_READ) -> list[Stored]:
     if turn.step is None or turn.step == ABANDONED:
         return []
-    kinds = (Kind.TOOL_CALL, *kinds_with(MESSAGE | STOPS))
-    after = threads.live_events(graph, turn.node.thread or "", kinds, first=turn.step + 1, last=turn.step + _STEPS_READ)
+    kinds = (kind, *kinds_with(MESSAGE | STOPS))
+    after = threads.live_events(graph, turn.node.thread or "", kinds, first=turn.step + 1, last=turn.step + steps)
     work = takewhile(lambda each: each.node.origin != "human", after)
     return [each for each in work if not has_trait(each.node.kind, MESSAGE)]
 
