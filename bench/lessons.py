@@ -6,12 +6,7 @@ Each folder holds a project's `checkout`, and a `home` with its agents' sessions
 """
 
 import argparse
-import json
 import os
-import resource
-import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -30,7 +25,7 @@ from lorepath.memories.notes.lesson_nodes import lessons_from
 from lorepath.memories.notes.live_calls import lesson_cues
 from lorepath.memories.notes.triggers import fitting
 
-FIRST, TIMINGS = 6, 11
+FIRST = 6
 
 
 def replayed(threads: Sequence[Sequence[Call]]) -> Counter[str]:
@@ -54,29 +49,6 @@ def replayed(threads: Sequence[Sequence[Call]]) -> Counter[str]:
             counts[f"{call.status}, warned before"] += before
             counts[f"{call.status}, told after"] += not before and bool(lesson_lookup.after_failure(lessons, call))
     return counts
-
-
-def hook_times(store: Path, checkout: Path) -> dict[str, float]:
-    """The median CPU time of a whole process, in milliseconds. A session's first call has no cues to go by."""
-    hook = ["-m", "lorepath", "hook", "--store", str(store)]
-    call = {"cwd": str(checkout), "tool_name": "Bash", "tool_input": {"command": "git status --short"}}
-    before = call | {"hook_event_name": "PreToolUse", "session_id": "bench"}
-    after = before | {"hook_event_name": "PostToolUse", "tool_response": {"stdout": "M a.py\n" * 99}}
-    return {
-        "python alone": _median_ms(["-c", ""], [{}] * TIMINGS),
-        "before a call": _median_ms(hook, [before] * TIMINGS),
-        "after a call": _median_ms(hook, [after] * TIMINGS),
-        "opening the store": _median_ms(hook, [before | {"session_id": str(each)} for each in range(TIMINGS)]),
-    }
-
-
-def _median_ms(arguments: Sequence[str], events: Sequence[object]) -> float:
-    times = []
-    for event in events:
-        started = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([sys.executable, *arguments], input=json.dumps(event).encode(), check=True, capture_output=True)
-        times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - started)
-    return statistics.median(times) * 1000
 
 
 def for_review(memory: lorepath.Memory, threads: Sequence[Sequence[Call]]) -> Iterator[str]:
@@ -121,9 +93,7 @@ def main() -> None:
                 end = to_datetime(max(each[-1].time for each in threads))
                 review += [f"## {folder.name}\n\nIts last call was on {end:%Y-%m-%d}.\n", *for_review(memory, threads)]
             total += (counts := replayed(threads))
-            times = hook_times(store, checkout)
         print(folder.name, dict(sorted(counts.items())), f"deriving {deriving:.2f} s of CPU", sep="\n  ")
-        print("  " + ", ".join(f"{name} {ms:.0f} ms" for name, ms in times.items()))
     print("all", dict(sorted(total.items())), sep="\n  ")
     if given.review:
         given.review.write_text("\n".join(review), "utf-8")

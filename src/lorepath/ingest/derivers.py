@@ -242,7 +242,7 @@ DERIVERS: tuple[EventDeriver | ProjectDeriver, ...] = (
         everywhere=True,
         is_urgent=_after_sessions(_SESSIONS_BETWEEN_COUNTS_IN_ALL),
     ),
-    _of_calls("lessons", 12, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL), keep_counts=_call_counts),
+    _of_calls("lessons", 13, _lessons, reads=(*_CALLS, Kind.THREAD, Kind.DISMISSAL), keep_counts=_call_counts),
     _of_calls("the user's lessons", 5, _users_lessons, reads=(*_CALLS, Kind.LESSON), everywhere=True),
     _notes("reasons for files", 8, _reasons, "reason")._replace(is_urgent=_has_new_reasons),
     _notes("conclusions", 5, _conclusions, "conclusion"),

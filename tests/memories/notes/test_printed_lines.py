@@ -1,5 +1,7 @@
 """Errors that no list knows, where a pipe hid the exit status."""
 
+import unicodedata
+
 import pytest
 
 from tests.interfaces.hooks.host import Session
@@ -95,6 +97,22 @@ def test_a_repair_behind_a_pipe_has_worked_if_it_ends_otherwise_and_is_kept_to(a
     agent.session(bad("pytest -q", NO_MODULE), ok("uv run pytest -q 2>&1 | tail -5", output), *then, times=2)
     repairs = [each.details.get("working") for each in memory.lessons]
     assert repairs and ("uv run pytest -q" in repairs) == bool(working)
+
+
+def test_a_summary_that_many_failures_end_with_is_no_lesson_of_its_own(agent):
+    summary = "Ajettiin kaikki testit"
+    for word in ("yksi", "kaksi", "kolme"):
+        agent.session(bad(f"{word} pour", f"Vika {word}\n{summary}"))
+    agent.session(bad("tea ship", summary), times=2)
+    assert len(agent.lessons) == 1
+    agent.session(ok("tea pour", summary), times=2)
+    assert agent.lessons == []
+
+
+def test_an_error_is_the_same_however_its_accents_are_encoded(agent):
+    for form in ("NFC", "NFD"):
+        agent.session(ok("pytest -q | tail", unicodedata.normalize(form, NO_MODULE)), ok("uv run pytest -q"))
+    assert agent.lessons == [f"`pytest -q` {HIDDEN}. What worked: `uv run pytest -q`."]
 
 
 def test_a_lesson_without_its_errors_text_is_found_by_that_error(agent, memory):

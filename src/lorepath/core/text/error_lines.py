@@ -1,6 +1,7 @@
 """The classifier of error output: whether a command failed, which lines say why, and what kind of error it is."""
 
 import re
+import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -171,7 +172,7 @@ def wording_mark(key: str) -> str:
 
 
 def _checksum(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace"))
+    return zlib.crc32(unicodedata.normalize("NFC", text).encode(errors="replace"))
 
 
 def telling_lines(output: str, limit: int) -> str:
@@ -245,7 +246,7 @@ def without_details(line: str) -> str:
 def wording(line: str, most: int | None = _WORDING_WORDS) -> str:
     """Return what stays the same when a line is printed again: its words and quoted names, but no path or number."""
     said = without_details(_QUOTED_NAME.sub(r" \2 ", _SHELL_PLACE.sub("", line)))
-    return " ".join(re.findall(r"\w+", said.lower())[:most])
+    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFC", said).lower())[:most])
 
 
 def worded_lines(error: str) -> dict[str, str]:

@@ -13,10 +13,10 @@ from lorepath.core.model.scopes import project_of
 from lorepath.memories.notes import call_counts, lesson_text
 from lorepath.memories.notes.active import dismissed_marks, machine_of
 from lorepath.memories.notes.call_counts import Counts
+from lorepath.memories.notes.call_history import History
 from lorepath.memories.notes.calls import calls_since
 from lorepath.memories.notes.general_forms import general_form
 from lorepath.memories.notes.lesson_nodes import WORKS_NOW, lessons_from, stored
-from lorepath.memories.notes.mistakes import History
 from lorepath.memories.notes.printed_lines import outputs_of
 from lorepath.memories.notes.repairs import FAR_CALLS
 from lorepath.memories.notes.triggers import asked_by, fitting

@@ -14,7 +14,8 @@ from lorepath.core.shell import is_inside
 from lorepath.core.text import error_lines
 from lorepath.memories.notes import lesson_text
 from lorepath.memories.notes.call_counts import Counts
-from lorepath.memories.notes.mistakes import NAMED, History, Mistake, mistakes_in
+from lorepath.memories.notes.call_history import History
+from lorepath.memories.notes.mistakes import NAMED, Mistake, mistakes_in
 from lorepath.memories.notes.triggers import PATH, blamed_word, trigger_of
 
 WORKS_NOW, REPAIR_FAILS = "the failing form has worked since", "its repair has failed since"

@@ -12,13 +12,11 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from lorepath.core.shell import Step
 from lorepath.core.text import error_lines
-from lorepath.memories.notes.call_counts import Attempt, Counts, Failure
+from lorepath.memories.notes.call_counts import Attempt, Failure
+from lorepath.memories.notes.call_history import History, Success
 from lorepath.memories.notes.lesson_lookup import purpose_of
-from lorepath.memories.notes.printed_lines import PrintedLines
 from lorepath.memories.notes.repairs import QUOTED, Repair
 from lorepath.memories.notes.triggers import DOUBLED, FOLDER, PATH, UNQUOTED, blamed_word, doubled_path, traits_of
 
@@ -45,78 +43,6 @@ class Slip(NamedTuple):
     @property
     def step(self) -> Step:
         return self.attempt.step
-
-
-class Success(NamedTuple):
-    """When a form of call last worked in a session, and when it last did beyond doubt."""
-
-    session: str
-    time: int
-    surely: int
-    traits: Sequence[str]
-
-
-class History:
-    """The counts of several threads, put together."""
-
-    def __init__(self, threads: Sequence[Counts]) -> None:
-        # A fork replays its parent's calls, which count for the thread that ends first.
-        ordered = sorted(threads, key=lambda each: (len(each.failures), each.session), reverse=True)
-        failures = {each.identity: each for counts in ordered for each in counts.failures}
-        self.failures = list(_with_lines(sorted(failures.values(), key=lambda each: (each.time, each.nodes))))
-        printed = PrintedLines((each.session, each.outputs) for each in threads)
-        self.failures = list(_without_boilerplate(self.failures, printed))
-        shell = [each.has_run for each in self.failures if not any(one.step.is_tool for one in each.attempts)]
-        if 2 * sum(shell) > len(shell):  # Some hosts never tell an exit status.
-            self.failures = [each for each in self.failures if each.has_run]
-        self.objections = [each for counts in threads for each in counts.objections]
-        self.bypasses = {each for counts in threads for each in counts.bypasses}
-        self.printed = Counter(key for each in self.failures for key in each.lines)
-        self.vendors = {each.session: each.vendor for each in threads}
-        self._threads = threads
-        self._worked: dict[str, tuple[list[Success], defaultdict[str, set[int]]]] = {}
-
-    def successes(self, program: str, traits: Collection[str], without: Iterable[str] = ()) -> list[Success]:
-        """Return the times that a step of this program worked with all of these traits."""
-        if program not in self._worked:
-            self._worked[program] = found, index = list[Success](), defaultdict[str, set[int]](set)
-            for counts in self._threads:
-                for own, times in counts.worked.get(program, {}).items():
-                    success = Success(counts.session, *times, own.split("\n"))
-                    for trait in ("", *success.traits):
-                        index[trait].add(len(found))
-                    found.append(success)
-        found, index = self._worked[program]
-        places = set.intersection(*sorted((index[each] for each in traits or [""]), key=len))
-        return [found[each] for each in places.difference(*(index[each] for each in without))]
-
-
-def _with_lines(failures: Sequence[Failure]) -> Iterator[Failure]:
-    """Yield the failures. One that a pipe hid takes its text from the latest that showed most of it, if any did."""
-    shown: dict[str, list[Failure]] = defaultdict(list)
-    for each in reversed(failures):
-        for mark in each.wordings:
-            shown[mark].append(each)
-    for each in failures:
-        if near := [one for mark in each.lines for one in shown.get(mark, ())]:
-            same = Counter(near).most_common(1)[0][0]
-            wordings = {mark: key for mark, key in same.wordings.items() if mark in each.lines}
-            lines = {key: same.lines[key] for key in wordings.values()}
-            yield replace(each, lines=lines, wordings=wordings, nodes=[each.nodes[0], same.nodes[-1]])
-        else:
-            yield each
-
-
-def _without_boilerplate(failures: Sequence[Failure], printed: PrintedLines) -> Iterator[Failure]:
-    """Yield the failures without the lines that their programs print whether or not they fail."""
-    failed_in = defaultdict(set)
-    for each in failures:
-        for key in each.lines:
-            failed_in[key].add(each.session)
-    for each in failures:
-        programs = {one.step.program for one in each.attempts}
-        usual = {key for mark, key in each.wordings.items() if printed.is_boilerplate(mark, programs, failed_in[key])}
-        yield replace(each, lines={key: line for key, line in each.lines.items() if key not in usual})
 
 
 @dataclass
@@ -264,6 +190,8 @@ class Mistake:
     @cached_property
     def is_lesson(self) -> bool:
         step = self.slips[-1].step
+        if any(self.history.harmless_in(self.wording, each.failure) >= self.sessions for each in self.slips):
+            return False  # Its line says nothing of this mistake, though other failures print it more often still.
         offered = {each for each in _SWITCH.findall(self.line) if not step.has(each)}
         if offered.difference(*(each.step.options for _, each in self.repairs)):
             return False  # It may be a way past a check, and is at best a line of the program's help.

@@ -54,10 +54,13 @@ class PrintedLines:
         met = [marks for marks, programs in near if marks.issubset(output.marks) and programs <= output.programs]
         return [mark for mark in output.marks if any(mark in each for each in met)]
 
-    def is_boilerplate(self, mark: str, programs: Collection[str], failed_in: Collection[str]) -> bool:
-        """Return whether these programs printed a line's like, and worked, in as many sessions as they failed."""
-        own = [pair for pair in self._alike.get(wording_mark(mark), ()) if pair[1].programs.issubset(programs)]
-        return len(_with(own, "worked") | _with(own, "piped").difference(failed_in)) >= len(failed_in)
+    def sessions_worked(self, wording: str, programs: Collection[str], failed_in: Collection[str]) -> int:
+        """Return in how many sessions these programs printed a line with this wording, and worked.
+
+        In a session that is known to have failed with the line, a call behind a pipe may have failed too.
+        """
+        own = [pair for pair in self._alike.get(wording_mark(wording), ()) if pair[1].programs.issubset(programs)]
+        return len(_with(own, "worked") | _with(own, "piped").difference(failed_in))
 
     @cached_property
     def _errors(self) -> dict[str, list[_Error]]:
