@@ -146,3 +146,12 @@ def test_forgetting_the_session_that_showed_an_error_takes_its_text_from_the_oth
     assert UNLISTED in agent.lessons[0]
     agent.memory.forget(shown.id)
     assert UNLISTED not in "".join(agent.lessons) and b"Tuntematon" not in stored_bytes(store)
+
+
+def test_an_option_that_one_session_gave_twice_is_shown_once(agent):
+    for more in ("", " --include=*.md"):
+        search = "grep -r cart src --include={0}*.py{0}{1} | head"
+        agent.session(
+            ok(search.format("", more), "Ei osumia kuviolle"), ok(search.format('"', more and ' --include="*.md"'))
+        )
+    assert [each.details["failing"].count("--include") for each in agent.memory.lessons] == [1]

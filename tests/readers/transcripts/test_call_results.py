@@ -240,3 +240,18 @@ def test_only_a_commit_that_the_call_made_is_kept(command, output, commits):
 def test_a_complaint_behind_a_pipe_is_known_by_its_form_in_any_language(command, output, has_failed):
     call, _ = run(command, output)
     assert call.data["status"] == ("failed" if has_failed else "ok")
+
+
+@pytest.mark.parametrize(
+    ("output", "verdict"),
+    [
+        ("[queue] Attempt 2 failed: busy\n 12 pass\n 0 fail", "passed"),
+        ("job #3 failed\n12 passed in 0.1s", "passed"),
+        (" 11 pass\n 1 fail", "failed"),
+        ("11 passed and 1 failed.", "failed"),
+        ("      Tests  2 failed (2)", "failed"),
+        ("Attempt 2 failed: busy\n== 1 failed in 0.1s ==", "failed"),
+    ],
+)
+def test_a_test_run_is_judged_by_its_counts_and_not_by_what_the_tested_code_logs(output, verdict):
+    assert run("npm test | tail", output)[1].text.startswith(f"Tests {verdict}:")

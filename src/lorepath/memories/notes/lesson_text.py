@@ -68,6 +68,8 @@ def _form(steps: Sequence[Step], keep: Collection[str], folder: str, doubles: bo
             is_shared = all(word in each.words for each in steps)
             if place == step.start:
                 yield step.program
+            elif name[:1] == "-" and not is_shared and any(each.startswith(f"{name}=") for each in step.words[:place]):
+                yield GAP  # One session gave this option twice.
             elif word in keep and (is_shared or not re.search(r"[=*?[]", word)):
                 yield written.removeprefix("//")
             elif word in keep and not word.startswith("-") and not re.match(r"\w+=", word):

@@ -48,8 +48,10 @@ _EXIT_LINE = re.compile(r"\A(?:\S+ failed: )*(?:Exit code \d+\n?)?")
 # Event keys depend on this pattern, as on those of `counted_tests`, so it does not follow the shell parser.
 _OWN_COMMAND = re.compile(r"\blorepath (?:[a-z]|--)")
 # A test run piped into `tail` exits 0 whatever happened, so the output decides as well.
-_TESTS_FAILED = re.compile(r"\b[1-9]\d{0,6} (?:failed|failing|errors?)\b")
-_TESTS_COUNTED = re.compile(r"\d (?:passed|failed|passing|failing)\b")
+_TESTS_FAILED = re.compile(r"\b[1-9]\d{0,6} (?:fail(?:ed|ing)?|errors?)\b")
+_TESTS_COUNTED = re.compile(r"\d (?:pass|fail)(?:ed|ing)?\b")
+# Code under test logs such lines as "attempt 2 failed", where the number is a name and no count.
+_NUMBERED = re.compile(r"(?<=[A-Za-z] )#?\d+ fail")
 _VERDICTS = {True: ("ok", "OK", "PASS"), False: ("--- FAIL", "FAIL\t", "FAIL ", "FAILED")}
 
 
@@ -236,6 +238,7 @@ def _validation(call: Call, output: str, details: dict[str, Any], *, failed: boo
     lines = [line.strip("= \t") for line in output[-_TAIL_CHARS:].splitlines()]
     if len(output) > _TAIL_CHARS:
         del lines[:1]  # The cut may have gone through a secret.
+    lines = [line for line in lines if " pass" in line or not _NUMBERED.search(line)]
     summary = next((line for line in reversed(lines) if _TESTS_COUNTED.search(line)), "")
     passed = not failed and not any(_shows_failure(line) for line in lines)
     summary = summary or next((line for line in reversed(lines) if line.startswith(_VERDICTS[passed])), "")
