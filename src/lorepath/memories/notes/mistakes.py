@@ -204,7 +204,7 @@ class Mistake:
         if self.repairs:
             is_alone = sum(not each.step.only_looks for each in self.slips[-1].failure.attempts) == 1
             is_sure = self.blamed[0] not in ("", "path") or (not step.only_looks and (is_alone or bool(self.blamed[0])))
-            return self.sessions > 1 or is_sure
+            return self.sessions > 1 or (is_sure and bool(self.line))
         if not (self.line or self.is_certain):
             return False  # With no error to quote and no repair, it has nothing to say of a form that often works.
         if self.sessions == 1 or self._mostly(lambda each: each.failure.is_red) or error_lines.weight(self.line) < 0.5:
