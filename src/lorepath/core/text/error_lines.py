@@ -128,15 +128,10 @@ _TALLY = re.compile(r"\W*(?:\w+:? +)?\d+ +\w.{,40}$")
 _WORDING_WORDS = 12
 
 
-def may_mask_status(command: str) -> bool:
-    """Return whether a command has a sign that could hide an exit status. This spares parsing most commands."""
-    return any(sign in command for sign in ("|", ";", "$(", "\n"))
-
-
 def shows_failure(command: str, output: str) -> bool:
     """Return whether a command that exited with 0 failed all the same. One that only shows an error's text did not."""
-    if not may_mask_status(command):
-        return False
+    if not any(sign in command for sign in ("|", ";", "$(", "\n")):
+        return False  # Nothing hides its exit status. This spares parsing most commands.
     lines = [line[:_LINE_CHARS] for line in _lines(output)]
     signers = {*_SHELL_NAMES, *re.findall(r"[\w.-]+", command)}
     suspects = [line for line in lines if _GAVE_UP.match(line) or _LOGGED.match(line) or _speaker(line) in signers]

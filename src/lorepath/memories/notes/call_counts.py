@@ -14,7 +14,7 @@ from msgspec import Struct
 from lorepath.core.model.data import CallData, ThreadData
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
-from lorepath.core.shell import GAP, Step, parse
+from lorepath.core.shell import GAP, Step
 from lorepath.core.text import error_lines
 from lorepath.memories.notes import bypasses
 from lorepath.memories.notes.calls import KINDS, Call, calls_in, identity, root_of, speaker_of
@@ -27,7 +27,7 @@ from lorepath.store.database import Transaction
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
-VERSION = 6
+VERSION = 7
 """Raise this when the same calls would be counted otherwise."""
 
 # A correction this many calls after a failure can still be about its repair, if it names it.
@@ -88,8 +88,8 @@ class Counts(Struct, omit_defaults=True):
     owner: str = ""  # It is empty for a session that ran on another machine.
     vendor: str = ""
     outputs: list[Output] = []
-    recognised: str = ""
-    """A hash of the errors that were known among those outputs when the thread was counted."""
+    recognised: dict[str, bool] = {}
+    """The marks among those outputs that were counted as errors, each with whether its text was known."""
 
 
 def counts_of(calls: Sequence[Call], printed: PrintedLines | None = None, texts: Mapping[str, str] = {}) -> Counts:
@@ -111,7 +111,7 @@ def counts_of(calls: Sequence[Call], printed: PrintedLines | None = None, texts:
             failures.append(_failure(call, calls[place + 1 : place + 1 + FAR_CALLS], judge))
         elif call.status == "ok":
             # Behind a pipe, an error in words that no reader knows passes for a success.
-            is_sure = call.surely_worked and not (call.is_shell and parse(call.command).masks_status)
+            is_sure = call.surely_worked and not call.masks_status
             for step in call.steps:
                 traits = "\n".join(sorted(traits_of(step)))
                 for program in {step.program, *step.options.intersection(step.words[: step.start])}:
@@ -123,7 +123,7 @@ def counts_of(calls: Sequence[Call], printed: PrintedLines | None = None, texts:
     return counts
 
 
-def with_piped_errors(threads: Mapping[str, Counts], calls_of: Callable[[str], Sequence[Call]]) -> dict[str, Counts]:
+def with_piped_errors(threads: Mapping[str, Counts], calls_for: Callable[[str], Sequence[Call]]) -> dict[str, Counts]:
     """Return the threads' counts, each made again if other errors are now known among what it printed."""
     printed = PrintedLines((each.session, each.outputs) for each in threads.values())
     failures = (each for counts in threads.values() for each in counts.failures)
@@ -131,9 +131,9 @@ def with_piped_errors(threads: Mapping[str, Counts], calls_of: Callable[[str], S
     found = dict(threads)
     for key, counts in threads.items():
         met = (mark for each in counts.outputs for mark in printed.errors_in(each))
-        recognised = "".join(make_id(each, each in texts) for each in sorted(set(met)))
+        recognised = {each: each in texts for each in met}
         if recognised != counts.recognised:
-            found[key] = counts_of(calls_of(key), printed, texts)
+            found[key] = counts_of(calls_for(key), printed, texts)
             found[key].recognised, found[key].session = recognised, counts.session
     return found
 
@@ -229,17 +229,17 @@ def _current(workspace: Workspace, graph: Graph, project: str) -> Iterator[tuple
         starts[speaker_of(key, threads)].add(start)
     roots = {key: root_of(begun.get(key, ""), starts[speaker_of(key, threads)]) for key in sorted(stamps)}
 
-    def calls_of(key: str) -> list[Call]:
+    def calls_for(key: str) -> list[Call]:
         calls = read.pop(key, None) or calls_in(graph, key)
         for call in calls:
             call.root = roots[key]
         return calls
 
     current = {key: each for key, each in kept.items() if each.root == roots[key]}
-    current = {key: current.get(key) or (counts_of(own) if (own := calls_of(key)) else Counts()) for key in roots}
+    current = {key: current.get(key) or (counts_of(own) if (own := calls_for(key)) else Counts()) for key in roots}
     for key, counts in current.items():
         counts.session = ThreadData.of(threads[key]).parent_thread or key
-    for key, counts in with_piped_errors(current, calls_of).items():
+    for key, counts in with_piped_errors(current, calls_for).items():
         counts.vendor = ThreadData.of(threads[key]).vendor or ""
         counts.speaker, counts.owner = speaker_of(key, threads), "" if key in elsewhere else threads[key].owner
         for failure in counts.failures:

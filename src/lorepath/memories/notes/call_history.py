@@ -29,6 +29,7 @@ class History:
         self.failures = list(_with_lines(sorted(failures.values(), key=lambda each: (each.time, each.nodes))))
         self._lines = PrintedLines((each.session, each.outputs) for each in threads)
         self._failed_in: dict[str, set[str]] = defaultdict(set)
+        self._harmless: dict[tuple[str, frozenset[str]], int] = {}
         for failure in self.failures:
             for key in failure.lines:
                 self._failed_in[key].add(failure.session)
@@ -45,8 +46,10 @@ class History:
 
     def harmless_in(self, wording: str, failure: Failure) -> int:
         """Return in how many sessions a failure's programs printed one of its lines, and worked."""
-        programs = {each.step.program for each in failure.attempts}
-        return self._lines.sessions_worked(wording, programs, self._failed_in[wording])
+        key = wording, frozenset(each.step.program for each in failure.attempts)
+        if key not in self._harmless:
+            self._harmless[key] = self._lines.sessions_worked(*key, self._failed_in[wording])
+        return self._harmless[key]
 
     def _without_boilerplate(self, failure: Failure) -> Failure:
         usual = {key for key in failure.lines if self.harmless_in(key, failure) >= len(self._failed_in[key])}

@@ -67,6 +67,11 @@ class Call:
         return [Step((self.tool, *filter(None, [self.command]), *paths), folder_in(self.root, self.cwd), is_tool=True)]
 
     @property
+    def masks_status(self) -> bool:
+        """Whether a part of the call can fail while the whole exits with 0, as before a pipe."""
+        return self.is_shell and parse(self.command).masks_status
+
+    @property
     def surely_failed(self) -> bool:
         """Whether the command ran and failed, by its exit status or by the verdict of its tests."""
         result = CallData.of(self.nodes[-1]) if self.nodes[1:] else CallData()

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData
 from lorepath.core.model.nodes import Stored
-from lorepath.core.shell import Step, parse
+from lorepath.core.shell import Step
 from lorepath.core.text import error_lines
 from lorepath.core.text.analysis import content_terms
 from lorepath.memories.notes.calls import Call
@@ -61,7 +61,7 @@ def before_call(lessons: Iterable[Stored], call: Call) -> list[Stored]:
 def after_failure(lessons: Iterable[Stored], call: Call) -> list[Stored]:
     """Return the lessons whose error this call of their program has met, also behind a pipe."""
     lines = error_lines.worded_lines(call.error) if call.status == "failed" else {}
-    may_have_failed = call.status == "failed" or (call.line_marks and parse(call.command).masks_status)
+    may_have_failed = call.status == "failed" or (call.line_marks and call.masks_status)
     printed = set(map(error_lines.wording_mark, (*lines, *call.line_marks))) if may_have_failed else set()
 
     def is_met(lesson: LessonData) -> bool:

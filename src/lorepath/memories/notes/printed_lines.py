@@ -12,7 +12,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lorepath.core.shell import Step, parse
+from lorepath.core.shell import Step
 from lorepath.core.text.error_lines import marks_in, wording_mark
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.repairs import NEAR_CALLS, QUOTED, Repair, repairs_for, retry_of
@@ -105,15 +105,16 @@ def ends_otherwise(failed: Call, call: Call, step: Step, later: Sequence[Call]) 
 
     Its last line is none of the error's, and the session did not give its step up in turn.
     """
-    error = set(map(wording_mark, (*failed.line_marks, *marks_in(failed.error))))
-    if not call.line_marks or wording_mark(call.line_marks[-1]) in error:
+    if not call.line_marks:
+        return False
+    if wording_mark(call.line_marks[-1]) in map(wording_mark, (*failed.line_marks, *marks_in(failed.error))):
         return False
     return not any(_gives_up(step, each) for each in repairs_for(step, call, later[:NEAR_CALLS]))
 
 
 def _outcome(call: Call) -> Outcome:
     if call.status == "ok":
-        return "piped" if parse(call.command).masks_status else "worked"
+        return "piped" if call.masks_status else "worked"
     return "failed" if call.surely_failed else "unclear"
 
 
