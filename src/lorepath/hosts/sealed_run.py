@@ -30,6 +30,8 @@ _AT, _INERT_AT = "@", "＠"
 _POLL_SECONDS, _LEFT_OVER_SECONDS = 0.1, 86400
 _DETAIL_CHARS = 240
 _WATCH = 'read pid; read line; [ -z "$pid" ] || kill -s KILL -- "-$pid"; [ -n "$line" ] || command -p rm -rf -- "$1"'
+# This tells the watching shell its process id through its input, and then becomes the host, with the prompt as input.
+_START = 'echo "$$" >&0 && given=$1 && shift && exec "$@" <"$given"'
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -76,16 +78,11 @@ class SealedRun:
 
     def output(self, arguments: Sequence[str], given: str = "") -> str:
         """Run the host and return what it printed. Whatever it started ends with it."""
-        with (
-            tempfile.TemporaryFile() as stdin,
-            tempfile.TemporaryFile() as stdout,
-            tempfile.TemporaryFile() as stderr,
-        ):
-            stdin.write(given.encode(errors="replace"))
-            stdin.seek(0)
-            streams: Mapping[str, Any] = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
+        scratch, sent = self.folder.parent, given.encode(errors="replace")
+        with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+            streams: Mapping[str, Any] = {"stdout": stdout, "stderr": stderr}
             command = [program_of(self._name, self._title), *arguments]
-            with _running(command, self.folder.parent, cwd=self._cwd, env=self.variables, **streams) as process:
+            with _running(command, sent, scratch, cwd=self._cwd, env=self.variables, **streams) as process:
                 while process.poll() is None and time.monotonic() < self._deadline:
                     if self._stop.is_set():
                         raise InterruptedError
@@ -137,26 +134,31 @@ def ask(
 
 
 @contextmanager
-def _running(command: Sequence[str], scratch: Path, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
-    """Start a host, and end it and its children after the block.
+def _running(command: Sequence[str], sent: bytes, scratch: Path, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start a host with these bytes as its input, and end it and its children after the block.
 
-    A shell that waits on a pipe does so even if Lorepath is killed, so it starts first. It then also removes the
-    throwaway home, where the host may have written the session down.
+    A shell that waits on a pipe does so even if Lorepath is killed, so it starts first and hears from the host itself.
+    It then also removes the throwaway home, where the host may have written the session down.
     """
     with ExitStack() as ending:
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            options["stdin"] = stdin = ending.enter_context(tempfile.TemporaryFile())
+            stdin.write(sent)
+            stdin.seek(0)
+        else:
             watch = ["/bin/sh", "-c", _WATCH, "sh", str(scratch)]
             quiet: Mapping[str, Any] = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
             shell = ending.enter_context(
                 subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True, **quiet)
             )
+            (prompt := scratch / "prompt").write_bytes(sent)
+            command, options["stdin"] = ["/bin/sh", "-c", _START, "sh", str(prompt), *command], shell.stdin
         process = ending.enter_context(subprocess.Popen(command, start_new_session=True, **options))
         ending.callback(process.kill)
         if sys.platform == "win32":
             taskkill = os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe")
             ending.callback(subprocess.run, [taskkill, "/T", "/F", "/PID", str(process.pid)], capture_output=True)
-        elif shell.stdin:
-            os.write(shell.stdin.fileno(), b"%d\n" % process.pid)
+        else:
             ending.callback(shell.communicate, b"alive\n")
         yield process
 

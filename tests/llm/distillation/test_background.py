@@ -157,6 +157,26 @@ def test_a_server_that_ends_takes_its_agent_with_it_and_the_session_stays_due(
     assert (memory.notes.distill(dry_run=True).sessions, memory.doctor().ok) == (3, True)
 
 
+def test_no_agent_is_left_by_a_kill_that_comes_as_the_agent_starts(three, programs, store, cli):
+    cli("distill", "on", "--yes")
+    programs.do("sleep 600")
+    doomed = f"""
+import os, pathlib, runpy, subprocess, time
+class Doomed(subprocess.Popen):
+    def __init__(self, command, **options):
+        super().__init__(command, **options)
+        if {str(programs.folder / "claude")!r} in command:
+            while not pathlib.Path({str(programs.folder / "claude.sent")!r}).exists():
+                time.sleep(0.01)
+            os.kill(os.getpid(), 9)
+subprocess.Popen = Doomed
+runpy.run_module("lorepath", run_name="__main__")
+"""
+    killed = subprocess.run([sys.executable, "-c", doomed, "distill", "--store", str(store)], check=False)
+    assert killed.returncode == -9
+    wait_for(lambda: not programs.is_running)
+
+
 def test_the_real_server_distills_and_leaves_no_agent_even_if_it_is_killed(three, programs, store, cli):
     cli("distill", "on", "--yes")
     programs.do("sleep 600")
