@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from typing import TYPE_CHECKING
 
 from lorepath.core import powershell
@@ -92,7 +92,9 @@ class Step:
     @cached_property
     def start(self) -> int:
         """The place of the program, after any variables and programs that only run another."""
-        return next((place for place, word in enumerate(self.words) if not _LEAD.fullmatch(word)), 0)
+        pairs = enumerate(pairwise((*self.words, "-")))
+        leads = {place for place, (word, following) in pairs if word == "command" and following[:1] != "-"}
+        return next((at for at, word in enumerate(self.words) if at not in leads and not _LEAD.fullmatch(word)), 0)
 
     @cached_property
     def program(self) -> str:
@@ -370,7 +372,18 @@ def runs(command: str, program: str, *subcommands: str) -> bool:
 def runs_tests(command: str) -> bool:
     """Return whether a command runs tests, and does not only list them."""
     steps = parse(command).steps if _TEST_WORDS.search(command) else ()
-    return any(_TEST_RUN.match(each.line) and not _ONLY_LISTS.search(each.line) for each in steps)
+    return any(map(_is_test_run, steps))
+
+
+def hides_test_status(command: str) -> bool:
+    """Return whether the command can exit with 0 though its tests fail, as it does if they are piped."""
+    parts = parse(command).parts
+    first = next((place for place, each in enumerate(parts) if isinstance(each, Step) and _is_test_run(each)), 0)
+    return not {each for each in parts[first:] if isinstance(each, str)} <= {"&&", "(", ")"}
+
+
+def _is_test_run(step: Step) -> bool:
+    return _TEST_RUN.match(step.line) is not None and not _ONLY_LISTS.search(step.line)
 
 
 def edits_files(command: str) -> bool:

@@ -155,3 +155,36 @@ def test_an_option_that_one_session_gave_twice_is_shown_once(agent):
             ok(search.format("", more), "Ei osumia kuviolle"), ok(search.format('"', more and ' --include="*.md"'))
         )
     assert [each.details["failing"].count("--include") for each in agent.memory.lessons] == [1]
+
+
+@pytest.mark.parametrize(
+    ("second", "lessons"),
+    [
+        (ok("tea sync 2>&1 | tail", "error: the pot is cold"), []),
+        (bad("tea sync", "error: the pot is cold"), ['`tea sync` failed in 3 sessions: "error: the pot is cold".']),
+    ],
+)
+def test_the_word_error_behind_a_pipe_makes_no_lesson_until_a_status_confirms_it(agent, second, lessons):
+    agent.session(ok("tea sync 2>&1 | tail", "error: the pot is cold"), times=2)
+    agent.session(second)
+    assert agent.lessons == lessons
+
+
+def test_an_error_that_sessions_answer_alike_is_quoted_from_the_middle_of_a_piped_output(agent):
+    output = "\n".join(
+        ["Pour the water", "Wait a while", "Stir it", "error: the leaves are missing", "Rinse it", "Dry it", "Bye"]
+    )
+    agent.session(ok("tea sync | tail", output), ok("make leaves"), ok("tea sync"), times=2)
+    [lesson] = agent.lessons
+    assert lesson.endswith('"error: the leaves are missing". What worked: `make leaves`, then the same again.')
+
+
+def test_a_piped_complaint_about_a_subcommand_needs_no_other_proof(agent):
+    agent.session(ok("tea sync 2>&1 | tail", 'Could not find command "sync".'), times=2)
+    assert agent.lessons == ["`tea sync` failed in 2 sessions: \"Could not find command 'sync'.\"."]
+
+
+def test_a_program_run_past_its_alias_is_the_same_program(agent):
+    agent.session(bad("command cat -A a.py", "cat: illegal option -- A"))
+    agent.session(bad("cat -A b.py", "cat: illegal option -- A"), ok("command -v cat"))
+    assert agent.lessons == ['`cat -A …` failed in 2 sessions on this machine: "cat: illegal option -- A".']

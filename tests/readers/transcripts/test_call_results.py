@@ -151,6 +151,11 @@ def test_a_polled_command_is_settled_by_all_that_it_printed():
         ("cd web && tsc 2>&1 | tail", "a.ts(3,2): error TS2322: Type 'x' is wrong"),
         ("make > /tmp/out.log 2>&1; tail /tmp/out.log", "make: *** No targets specified.  Stop."),
         ("python a.py || true", "Traceback (most recent call last):\nKeyError: 'x'"),
+        ("kettle boil 2>&1 | tail", 'Could not find command "boil".'),
+        ("kettle boil --hard 2>&1 | tail", "Opção desconhecida: --hard"),
+        ("kettle boil 2>&1 | tail", "kettle ERROR the lid is open"),
+        ("kettle boil 2>&1 | tail", "Heating\nBoiling failed."),
+        ("kettle check 2>&1 | tail", "lid.ket:3:1: the lid is never closed"),
     ],
 )
 def test_a_failure_is_found_behind_a_pipe(command, output):
@@ -169,6 +174,12 @@ def test_a_failure_is_found_behind_a_pipe(command, output):
         ("docker logs web | tail", "Error: it broke"),
         ("echo 'error: it broke' | head", "error: it broke"),
         ("./check.sh && echo 'a | b'", "error: retrying"),
+        ("kettle boil | tail", "Finished 'boil' after 2 s"),
+        ("kettle boil --hard | tail", "warning: '--hard' is deprecated"),
+        ("kettle check | tail", "lid.ket:3:1: aviso: a tampa fica aberta"),
+        ("kettle check | tail", "lid.ket(3,1): aviso KT12: a tampa fica aberta"),
+        ("kettle check | tail", "Found 0 errors."),
+        ("kettle history | tail", "1a2b3c4 Retry a boil that failed."),
         ("git commit -m Mend | tail", "error: no database\n 12 pass\n[main 1a2b3c4] Mend"),
     ],
 )
@@ -186,7 +197,8 @@ def test_a_command_that_only_shows_an_error_succeeded(command, output):
 )
 def test_tests_pass_only_if_they_ran(command, output, passed):
     _, result = run(command, output)
-    assert result.data == {"passed": passed, "failed": True, "error_lines": output} and output in result.text
+    assert result.data == {"passed": passed, "failed": True, "inferred": True, "error_lines": output}
+    assert output in result.text
 
 
 @pytest.mark.parametrize("between", ["\n", " "])
@@ -251,7 +263,25 @@ def test_a_complaint_behind_a_pipe_is_known_by_its_form_in_any_language(command,
         ("11 passed and 1 failed.", "failed"),
         ("      Tests  2 failed (2)", "failed"),
         ("Attempt 2 failed: busy\n== 1 failed in 0.1s ==", "failed"),
+        ("Attempt 2 failed: busy\nok  \tshop/cart", "passed"),
+        ("There were 2 failed tests", "failed"),
+        ("12 passed\nThere were 2 failed tests", "failed"),
     ],
 )
 def test_a_test_run_is_judged_by_its_counts_and_not_by_what_the_tested_code_logs(output, verdict):
     assert run("npm test | tail", output)[1].text.startswith(f"Tests {verdict}:")
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("dotnet test | tail", "ran"),
+        ("dotnet test; echo done", "ran"),
+        ("dotnet test || true", "ran"),
+        ("dotnet test && git push", "passed"),
+        ("git status | head; dotnet test", "passed"),
+    ],
+)
+def test_tests_with_a_hidden_status_and_no_known_verdict_are_not_said_to_have_passed(command, verdict):
+    _, result = run(command, "Com falha: 2, Aprovado: 30")
+    assert (result.text, result.data.get("passed")) == (f"Tests {verdict}: {command}", verdict == "passed" or None)

@@ -1,4 +1,7 @@
-"""The classifier of error output: whether a command failed, which lines say why, and what kind of error it is."""
+"""The lines of an error: how one is known again, which of them say why a call failed, and what kind of error it is.
+
+The words listed here only choose among the lines of a known failure, or hold something back.
+"""
 
 import re
 import unicodedata
@@ -6,39 +9,30 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 
-from lorepath.core.shell import SHELLS, Script, Step, parse
+from lorepath.core.shell import SHELLS
 
-_LINE_CHARS = 240
+LINE_CHARS = 240
 # Errors come at the start or the end. This many characters of each are looked at.
 _END_CHARS = 16_000
 _UNUSUAL_LINES, _OUTER_LINES = 8, 3
 
+SIGNED = re.compile(r"(?:\S*/)?([A-Za-z(][\w.()-]*) ?:(?:\w+:)?(?:\d+:| \w+ \d+ ?:)? (?!warning)(.+)")
+"""This matches `program: complaint`, as Unix tools and shells write it."""
+
 _REFUSED = r"(?:illegal|invalid|unknown|unrecogni[sz]ed|unexpected)"
-_MISUSE = rf"{_REFUSED} (?:\w+ )?(?:option|flag|argument|\w*command|primary)"
 _CAUSE = (
-    r"no such file|not found|no matches found|is a directory|not a directory|permission denied|not permitted"
-    rf"|{_MISUSE}|(?:syntax|parse|exec format) error|bad substitution|unmatched|could not|cannot|can't|unable to"
+    r"no such file|not found|permission denied|not permitted|could not|cannot|can't|unable to"
+    rf"|{_REFUSED} (?:\w+ )?(?:option|flag|argument|\w*command)|\w error\b"
 )
 _NAMES_CAUSE = re.compile(_CAUSE, re.IGNORECASE)
-# `program: complaint`, as Unix tools and shells write it.
-_COMPLAINT = re.compile(r"(?:\S*/)?([A-Za-z(][\w.()-]*) ?:(?:\w+:)?(?:\d+:| \w+ \d+ ?:)? (?!warning)(.+)")
-# What a complaint is about stands in quotation marks, beside a colon, or after two dashes, in every language.
-_SUBJECT = r"""(?:^|(?<=: )|(?<=-- )|(?<=['"`‘“„«»「])|(?<=« )){}(?=$| ?[:：'"`’”“«»」])"""
-_SHELL_NAMES = SHELLS | {"(eval)"}
-_NOTICE = re.compile(r"binary file|job control|process group", re.IGNORECASE)
-_REFUSED_OPTION = re.compile(rf"(?:error: )?{_MISUSE}\W+?(--?\w[\w-]*)", re.IGNORECASE)
-# What a program says when it gives up.
-_GAVE_UP = re.compile(
-    r"fatal(?: error)?: |panic: |npm (?:ERR!|error) |\W{0,3}(?:ERR_PNPM_|ELIFECYCLE)|g?make(?:\[\d+\])?: \*\*\* "
-    r"|error: (?:script .* exited|could not compile|failed to |pathspec )|error\[E\d+\]|CONFLICT \(|GraphQL: "
-    rf"|(?i:(?:error: )?{_MISUSE})"
-    r"|(?:Build FAILED|BUILD FAILED|BUILD FAILURE)\b|Found [1-9]\d* errors?\b|fork/exec "
-    r"|[^\s:]+(?:\(\d+,\d+\)|:\d+(?::\d+)?)?(?: ?:| -) (?:fatal )?error(?: [A-Z]+\d+)?: |[\w./-]+\.go:\d+:\d+: "
+# A compiler or a linter begins a finding with its place. Any other label there may be a warning's, in some language.
+_AT_A_PLACE = re.compile(
+    r"[^\s:]+(?::\d+){,2}(?: ?:| -) (?:fatal )?error(?: [A-Z]+\d+)? ?: |[^\s:]+\.\w+:\d+:\d+: (?!\w+ ?: )"
 )
-# What a failing program says, but also one that logs an error and goes on, as code under test does.
-_LOGGED = re.compile(r"(?:error|ERROR|[\w.]*(?:Error|Exception))(?: \[\w+\])?: |Traceback \(most recent call last\)")
-_TEST_OUTPUT = re.compile(
-    r"\d (?:pass|fail)(?:ed|ing)?\b|^\s*(?:\(pass\)|✓|--- PASS|PASS|ok\s)|\.(?:test|spec)\.\w+:$", re.M
+# A label of severity begins the line, or follows the name of its program.
+_LABEL = re.compile(
+    r"\W{0,3}(?:(?i:fatal(?: error)?|panic|error)(?: ?\[\w+\]| [A-Z]+\d+)?: |[\w.]+(?:Error|Exception): |ERR_"
+    r"|[a-z]+ (?:error |ERROR |ERR!)|\S+: \*{3} )"
 )
 _FAILED_TEST = re.compile(r"\s*(?:--- FAIL|FAIL(?:ED)?\b|\(fail\)|E {3})")
 # A cross marks a failed test, and also a linter's finding.
@@ -128,27 +122,9 @@ _TALLY = re.compile(r"\W*(?:\w+:? +)?\d+ +\w.{,40}$")
 _WORDING_WORDS = 12
 
 
-def shows_failure(command: str, output: str) -> bool:
-    """Return whether a command that exited with 0 failed all the same. One that only shows an error's text did not."""
-    if not any(sign in command for sign in ("|", ";", "$(", "\n")):
-        return False  # Nothing hides its exit status. This spares parsing most commands.
-    lines = [line[:_LINE_CHARS] for line in _lines(output)]
-    signers = {*_SHELL_NAMES, *re.findall(r"[\w.-]+", command)}
-    suspects = [line for line in lines if _GAVE_UP.match(line) or _LOGGED.match(line) or _speaker(line) in signers]
-    if not suspects or not (script := parse(command)).masks_status:
-        return False
-    if any(_is_own_complaint(line, command, script) for line in suspects):
-        return True
-    if not script.only_works:
-        return False
-    # A shell speaks only when something fails, in whatever language. Code under test does that on purpose.
-    logged = any(_LOGGED.match(line) or _speaker(line) in _SHELL_NAMES for line in suspects)
-    return any(map(_GAVE_UP.match, suspects)) or (logged and not _TEST_OUTPUT.search("\n".join(lines)))
-
-
 def outer_lines(output: str, command: str) -> str:
     """Return the first and last few short lines of an output, less those that the command itself spells out."""
-    lines = [line for line in _lines(output) if len(line) <= _LINE_CHARS and line.strip() not in command]
+    lines = [line for line in lines_of(output) if len(line) <= LINE_CHARS and line.strip() not in command]
     return "\n".join((*lines[:_OUTER_LINES], *lines[_OUTER_LINES:][-_OUTER_LINES:]))
 
 
@@ -172,7 +148,7 @@ def _checksum(text: str) -> int:
 
 def telling_lines(output: str, limit: int) -> str:
     """Return the lines that say most about an error and fit the limit, in their order."""
-    lines = [_shortened(line) for line in _lines(output)]
+    lines = [_shortened(line) for line in lines_of(output)]
     kept: dict[str, int] = {}
     for place in _most_telling(lines):
         line = lines[place].strip()
@@ -180,6 +156,20 @@ def telling_lines(output: str, limit: int) -> str:
             kept[line] = place
             limit -= len(line) + 1
     return "\n".join(sorted(kept, key=kept.__getitem__))
+
+
+def is_labelled(line: str) -> bool:
+    """Return whether the line calls itself an error, or has the form of a compiler's finding."""
+    return is_at_a_place(line) or _LABEL.match(line) is not None
+
+
+def is_at_a_place(line: str) -> bool:
+    return _AT_A_PLACE.match(line) is not None
+
+
+def names_a_cause(line: str, command: str) -> bool:
+    """Return whether the line says what went wrong, in words that the command did not search for or print."""
+    return any(each not in command for each in _NAMES_CAUSE.findall(line))
 
 
 def is_no_mistake(error: str) -> bool:
@@ -275,7 +265,7 @@ def _most_telling(lines: list[str]) -> Iterator[int]:
 
     Progress and passing tests fill an output with lines that begin alike, in whatever language. An error does not.
     """
-    for tells in (_complaint, _GAVE_UP.match, _MARKED.match, _LOGGED.match, _MENTIONS.search):
+    for tells in (_complaint, _AT_A_PLACE.match, _MARKED.match, _LABEL.match, _MENTIONS.search):
         places = [place for place, line in enumerate(lines) if tells(line)]
         for place in (*places[:1], *places[-1:], *places[1:3]):
             yield place
@@ -288,7 +278,8 @@ def _most_telling(lines: list[str]) -> Iterator[int]:
     yield from sorted(worded, key=lambda at: (alike[starts[at]], min(at, len(lines) - at)))[:_UNUSUAL_LINES]
 
 
-def _lines(output: str) -> list[str]:
+def lines_of(output: str) -> list[str]:
+    """Return the lines that are not blank, less the middle of a very long output."""
     if len(output) > 2 * _END_CHARS:
         output = output[:_END_CHARS] + "\n" + output[-_END_CHARS:].partition("\n")[2]
     return [line.rstrip() for line in output.splitlines() if line.strip()]
@@ -296,48 +287,14 @@ def _lines(output: str) -> list[str]:
 
 def _shortened(line: str) -> str:
     """Return a long line's start, and the words around a cause that it names further on."""
-    if len(line) <= _LINE_CHARS:
+    if len(line) <= LINE_CHARS:
         return line
-    half = _LINE_CHARS // 2
+    half = LINE_CHARS // 2
     cause = _NAMES_CAUSE.search(line, half) or _MENTIONS.search(line, half)
-    end = max(min(cause.end() + half // 3, len(line)), _LINE_CHARS) if cause else _LINE_CHARS
-    return line[:end] if end == _LINE_CHARS else f"{line[:half]} … {line[end - half : end]}"
+    end = max(min(cause.end() + half // 3, len(line)), LINE_CHARS) if cause else LINE_CHARS
+    return line[:end] if end == LINE_CHARS else f"{line[:half]} … {line[end - half : end]}"
 
 
 def _complaint(line: str) -> re.Match[str] | None:
-    found = _COMPLAINT.match(line) if ": " in line else None
-    return found if found and _NAMES_CAUSE.search(found[2]) and not _LOGGED.match(line) else None
-
-
-def _speaker(line: str) -> str:
-    """Return the name with which a program has signed this line, or an empty string."""
-    found = _COMPLAINT.match(line) if ": " in line else None
-    return found[1] if found and not (_LOGGED.match(line) or _NOTICE.search(line)) else ""
-
-
-def _is_own_complaint(line: str, command: str, script: Script) -> bool:
-    """Return whether the line comes from one of the command's programs, or from the shell about one of its words."""
-    if (cause := _NAMES_CAUSE.search(line)) and cause[0] in command:
-        return False  # It searches for these words, or prints them.
-    if option := _REFUSED_OPTION.match(line):
-        return option[1] in command
-    if line.startswith(("fatal: ", "CONFLICT (", "GraphQL: ")):
-        return not script.programs.isdisjoint({"git", "gh"}) and (script.only_works or not script.shows_files)
-    if not (speaker := _speaker(line)) or line in command:
-        return False
-    said = _COMPLAINT.sub(r"\2", line, count=1)
-    if speaker in _SHELL_NAMES:
-        subjects = _NAMES_CAUSE.sub("", said).replace("command", "").replace("or directory", "").split()
-        return any(word in command for each in subjects if len(word := each.strip(":`'\"")) > 1)
-    if cause:
-        return speaker in script.programs or any(speaker in each.words for each in script.steps if not each.shows_text)
-    return any(_is_about_an_argument(said, each) for each in script.steps if each.head == (speaker,))
-
-
-def _is_about_an_argument(said: str, step: Step) -> bool:
-    """Return whether a program's message has one of its arguments for its subject, and is no report of its progress."""
-    flags = (each for option in step.options for each in (option, *option[1:] * (option[1:2] != "-")))
-    is_verbose = not step.only_looks and (step.has("-v") or step.has("--verbose"))
-    return not is_verbose and any(
-        re.search(_SUBJECT.format(re.escape(each)), said) for each in (*step.operands, *flags)
-    )
+    found = SIGNED.match(line) if ": " in line else None
+    return found if found and _NAMES_CAUSE.search(found[2]) and not _LABEL.match(line) else None

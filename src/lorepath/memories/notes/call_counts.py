@@ -11,11 +11,11 @@ from dataclasses import replace
 import msgspec
 from msgspec import Struct
 
-from lorepath.core.model.data import CallData, ThreadData
+from lorepath.core.model.data import ThreadData
 from lorepath.core.model.ids import make_id
 from lorepath.core.model.kinds import Kind
 from lorepath.core.shell import GAP, Step
-from lorepath.core.text import error_lines
+from lorepath.core.text import error_lines, hidden_failures
 from lorepath.memories.notes import bypasses
 from lorepath.memories.notes.calls import KINDS, Call, calls_in, identity, root_of, speaker_of
 from lorepath.memories.notes.printed_lines import Output, PrintedLines, ends_otherwise, outputs_of
@@ -27,7 +27,7 @@ from lorepath.store.database import Transaction
 from lorepath.store.graph import Graph
 from lorepath.workspace.workspace import Workspace
 
-VERSION = 7
+VERSION = 8
 """Raise this when the same calls would be counted otherwise."""
 
 # A correction this many calls after a failure can still be about its repair, if it names it.
@@ -67,6 +67,8 @@ class Failure(Struct, omit_defaults=True, eq=False):
     """Its error would have been noticed even if a pipe had hidden its exit status."""
     has_run: bool = True
     """It has an exit status, or its output showed the failure. A call that its host turned down has neither."""
+    is_suspected: bool = False
+    """It exited with 0, and only a listed word such as "error" says that it failed."""
     in_worktree: bool = False
     objections: list[str] = []
     session: str = ""
@@ -161,7 +163,7 @@ def _attempt(old: Step, call: Call, later: Sequence[Call], judge: bypasses.Judge
 
 def _failure(call: Call, later: Sequence[Call], judge: bypasses.Judge) -> Failure:
     is_hidden = len(call.nodes) == 1
-    is_readable = not call.is_shell or error_lines.shows_failure(f"{call.command};", call.error)
+    is_readable = not call.is_shell or hidden_failures.shows_failure(f"{call.command};", call.error)
     attempts = [_attempt(each, call, later, judge, is_readable) for each in call.steps[:_MOST_STEPS]]
     checkout = rf"{re.escape(call.root)}(?:/\.(?:\w+/)?worktrees/[^/]+)?(/?)"
     error = re.sub(checkout, lambda at: "" if at[1] else ".", call.error) if call.root else call.error
@@ -178,7 +180,8 @@ def _failure(call: Call, later: Sequence[Call], judge: bypasses.Judge) -> Failur
         wordings={mark: key for mark, key in error_lines.marks_in(call.error).items() if key in lines},
         is_red=error_lines.is_work_under_way(error),
         is_readable=is_readable or is_hidden,
-        has_run=call.surely_failed or CallData.of(call.nodes[-1]).inferred or is_hidden or not call.is_shell,
+        has_run=call.surely_failed or call.is_inferred or is_hidden or not call.is_shell,
+        is_suspected=call.is_inferred and not hidden_failures.complains(call.command, call.error),
         in_worktree="worktrees/" in f"{call.cwd} {call.command}",
         objections=[each.objection for each in later[:_OBJECTION_CALLS] if each.objection],
         session=call.session,

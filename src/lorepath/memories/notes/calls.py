@@ -72,10 +72,16 @@ class Call:
         return self.is_shell and parse(self.command).masks_status
 
     @property
+    def is_inferred(self) -> bool:
+        """Whether the command exited with 0, and only its output shows that it failed."""
+        return bool(self.nodes[1:]) and CallData.of(self.nodes[-1]).inferred
+
+    @property
     def surely_failed(self) -> bool:
-        """Whether the command ran and failed, by its exit status or by the verdict of its tests."""
+        """Whether the command ran and failed, by its exit status or because its host says that its tests did."""
         result = CallData.of(self.nodes[-1]) if self.nodes[1:] else CallData()
-        return bool(result.exit_status or (result.failed and self.nodes[-1].kind == Kind.VALIDATION))
+        ran_tests = result.failed and self.nodes[-1].kind == Kind.VALIDATION
+        return bool(result.exit_status or (ran_tests and not result.inferred))
 
     @property
     def surely_worked(self) -> bool:

@@ -26,7 +26,7 @@ _QUIET_SESSIONS = 25
 _QUIET_FOR_EACH_FAILED = 2
 _CITED_REPAIRS, _SIGNATURES = 3, 8
 _OF_THE_MACHINE = re.compile(r"option --|not permitted|permission denied|exec format|read-only file", re.IGNORECASE)
-_OF_THE_PROJECT = re.compile(r"script|target|task|recipe|ERR_PNPM", re.IGNORECASE)
+_OF_THE_PROJECT = re.compile(r"script|target|task|recipe", re.IGNORECASE)
 
 
 def lessons_from(project: str, threads: Sequence[Counts]) -> Iterator[Node]:

@@ -12,7 +12,7 @@ from lorepath.core.model.lessons import ACTIVE, TENTATIVE, LessonData, Trigger
 from lorepath.core.model.nodes import Stored
 from lorepath.core.model.notes import Conditions, Cues
 from lorepath.core.shell import edits_files
-from lorepath.core.text.error_lines import shows_failure
+from lorepath.core.text.hidden_failures import shows_failure
 from lorepath.memories.notes import cues
 from lorepath.memories.notes.calls import Call
 from lorepath.memories.notes.cue_matches import (

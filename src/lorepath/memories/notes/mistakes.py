@@ -192,6 +192,8 @@ class Mistake:
         step = self.slips[-1].step
         if any(self.history.harmless_in(self.wording, each.failure) >= self.sessions for each in self.slips):
             return False  # Its line says nothing of this mistake, though other failures print it more often still.
+        if all(each.failure.is_suspected for each in self.slips) and _voters(self.repairs) < 2:
+            return False  # Words alone prove nothing. Some call must have failed, or sessions must answer them alike.
         offered = {each for each in _SWITCH.findall(self.line) if not step.has(each)}
         if offered.difference(*(each.step.options for _, each in self.repairs)):
             return False  # It may be a way past a check, and is at best a line of the program's help.

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 from lorepath.core import shell
 from lorepath.core.model.kinds import Kind
 from lorepath.core.secrets.redaction import redact
-from lorepath.core.text.error_lines import marks_in, outer_lines, shows_failure, telling_lines
+from lorepath.core.text.error_lines import marks_in, outer_lines, telling_lines
 from lorepath.core.text.frame import without_own_output
+from lorepath.core.text.hidden_failures import shows_failure
 from lorepath.readers.transcripts import counted_tests
 
 COMMAND_CHARS = 600
@@ -238,20 +239,30 @@ def _validation(call: Call, output: str, details: dict[str, Any], *, failed: boo
     lines = [line.strip("= \t") for line in output[-_TAIL_CHARS:].splitlines()]
     if len(output) > _TAIL_CHARS:
         del lines[:1]  # The cut may have gone through a secret.
-    lines = [line for line in lines if " pass" in line or not _NUMBERED.search(line)]
+    # A runner sums up after whatever the tested code has logged.
+    end = max((place for place, line in enumerate(lines) if _sums_up(line)), default=0)
+    lines[:end] = [line for line in lines[:end] if not _NUMBERED.search(line) or " pass" in line]
     summary = next((line for line in reversed(lines) if _TESTS_COUNTED.search(line)), "")
     passed = not failed and not any(_shows_failure(line) for line in lines)
     summary = summary or next((line for line in reversed(lines) if line.startswith(_VERDICTS[passed])), "")
     # With a good verdict, an error in the output is that of another part of the command.
     passed = passed and (bool(summary) or not inferred)
     detail = clip(summary, FAILURE_CHARS)
-    if failed := inferred or not passed:
+    exited_badly, failed = failed, inferred or not passed
+    if failed:
         call.settle("failed")
         told = (line for line in _error_text(output).splitlines() if line.strip("= \t") != detail)
         detail = "\n".join(filter(None, (detail, *told)))
-        details = details | {"error_lines": _EXIT_LINE.sub("", detail)}
-    text = f"Tests {'passed' if passed else 'failed'}: {clip(call.command, _TEST_COMMAND_CHARS)}\n{detail}"
+        details = details | {"error_lines": _EXIT_LINE.sub("", detail)} | ({} if exited_badly else {"inferred": True})
+    command = clip(call.command, _TEST_COMMAND_CHARS)
+    if passed and not summary and shell.hides_test_status(call.data.get("command", "")):
+        return Outcome(Kind.VALIDATION, f"Tests ran: {command}", {"failed": False} | details)
+    text = f"Tests {'passed' if passed else 'failed'}: {command}\n{detail}"
     return Outcome(Kind.VALIDATION, text.strip(), {"passed": passed, "failed": failed} | details)
+
+
+def _sums_up(line: str) -> bool:
+    return line.startswith(_VERDICTS[True]) or (" pass" in line and _TESTS_COUNTED.search(line) is not None)
 
 
 def _shows_failure(line: str) -> bool:
