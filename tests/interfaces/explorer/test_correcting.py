@@ -135,7 +135,7 @@ def test_a_repeated_request_shows_the_persons_words_and_once_approved_is_in_the_
     )
     quotes = next(each.quotes for each in remembered.persona.review() if "changelog" in each.text)
     request = tab.visit("persona").card("repeated request")
-    expect(request.locator(".facts").first).to_contain_text(f"said {len(quotes)} times")
+    expect(request.locator(".facts").first).to_contain_text(f"similar words {len(quotes)} times")
     expect(request.locator("details", has_text="In your own words").locator("blockquote")).to_have_text(list(quotes))
     tab.button("Approve", request).click()
     expect(request).to_have_count(0)

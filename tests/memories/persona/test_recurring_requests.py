@@ -42,6 +42,19 @@ def test_it_needs_no_english(memory, wordings, go_ahead):
     assert [sorted(each.quotes) for each in memory.persona.review()] == [sorted(wordings)]
 
 
+def test_only_one_wording_is_said_to_have_been_said_each_time(memory, cli):
+    ask(memory, "update the changelog", "Update the changelog.", "update the changelog")
+    assert "\n  Said in 3 sessions" in cli("persona", "review").stdout
+    memory.ingest(chat("later.jsonl", CHANGELOG[0], "Done.", thread="later", day="2026-05-09"))
+    assert "\n  Similar words in 4 sessions, such as:\n" in cli("persona", "review").stdout
+
+
+def test_the_words_of_a_plans_path_make_no_request(memory):
+    plan = "@docs/plans/2026-03-01-shipping-rates-design.md"
+    ask(memory, f"Can we brainstorm on {plan}", f"Look at {plan} again", f"Tighten the second half of {plan}")
+    assert memory.persona.review() == []
+
+
 def test_sessions_are_counted_and_not_turns_or_retries(memory):
     memory.ingest(chat("one.jsonl", *["update the changelog", "Done."] * 5))
     for thread in "ab":
@@ -238,7 +251,7 @@ def test_the_portrait_quotes_the_person_by_facet_and_leaves_out_the_projects_rul
     memory.persona.approve(memory.persona.review()[1].id, text="Install with pnpm.")
     assert cli("persona", "overview").stdout.startswith(
         'Stack\n  - Install with pnpm. "No, use pnpm" (approved)\n\n'
-        'Workflow\n  - "update the changelog" (said in 3 sessions, not yet reviewed)\n\n'
+        'Workflow\n  - "update the changelog" (similar words in 3 sessions, not yet reviewed)\n\n'
     )
 
 

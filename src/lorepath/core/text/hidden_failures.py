@@ -1,7 +1,7 @@
 """Whether a command failed though it exited with 0, as one does before a pipe. No program's own messages are listed.
 
-A complaint is known by its form, in any language: its subject is one of the command's own words. Any other error is
-known only by the few labels that most programs share, which is too little to make a lesson of.
+A complaint is known by its form: its subject is one of the command's own words. Any other error is known only by the
+few labels that most programs share, which is too little to make a lesson of.
 """
 
 import posixpath
@@ -95,13 +95,12 @@ def _is_run_by(speaker: str, step: Step) -> bool:
 def _turns_down_a_word(line: str, step: Step) -> bool:
     """Return whether an output's first or last line is about one of the step's flags or subcommands.
 
-    A program that works may quote a subcommand, as a task runner does, so there the line must sound like an error too.
+    A program that works may quote those too, as a task runner does, so a line that sounds like no error is held back.
     """
     named = [each for each in _named_in(line) if each in step.head[1:] or (each[0] == "-" and step.has(each))]
     if not named or (step.shows_text and not error_lines.names_a_cause(line, step.line)):
         return False
-    weight = error_lines.weight(line)
-    return weight == 1 or error_lines.is_labelled(line) or (weight >= 0.5 and named[0][0] == "-")
+    return error_lines.weight(line) == 1 or error_lines.is_labelled(line)
 
 
 def _named_in(line: str) -> list[str]:

@@ -155,7 +155,7 @@ def _proposal_lines(proposal: Proposal) -> Iterator[str]:
         yield "  " + display.dim(f"in reply to: {display.brief(data.corrected, display.width() - 16)}")
     if proposal.occurrences > 1:
         others = [each for each in dict.fromkeys(proposal.quotes[1:]) if each != proposal.text][:_QUOTES_SHOWN]
-        yield f"  {how_often(proposal).capitalize()}{', also as:' if others else '.'}"
+        yield f"  {how_often(proposal).capitalize()}{', such as:' if others else '.'}"
         yield from (display.dim(f'    "{display.brief(each, display.width() - 6)}"') for each in others)
 
 

@@ -12,6 +12,7 @@ from lorepath.core.text.duplicates import Repeats
 from lorepath.core.text.excerpts import one_line
 from lorepath.core.text.facets import facet_of
 from lorepath.memories.persona.overrides import overridden
+from lorepath.memories.persona.requests import verbatim
 from lorepath.memories.persona.review_queue import Proposal
 
 _LINES_A_FACET, _LINE_CHARS = 6, 240
@@ -53,8 +54,11 @@ def _by_weight(observations: Sequence[Item], waiting: Sequence[Proposal]) -> Ite
 
 
 def how_often(proposal: Proposal) -> str:
-    times = "once" if proposal.occurrences == 1 else f"{proposal.occurrences} times"
-    said = f"said in {proposal.occurrences} sessions" if proposal.kind == Kind.REQUEST else f"said {times}"
+    """Return how often a proposal came up. It was "said" that often only if its wording was always the same."""
+    count = proposal.occurrences
+    times = "once" if count == 1 else f"in {count} sessions" if proposal.kind == Kind.REQUEST else f"{count} times"
+    is_verbatim = count == 1 or len(set(map(verbatim, proposal.quotes))) < 2
+    said = f"{'said' if is_verbatim else 'similar words'} {times}"
     return f"{said}, across {proposal.projects} projects" if proposal.projects > 1 else said
 
 

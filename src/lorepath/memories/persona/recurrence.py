@@ -213,7 +213,7 @@ def _group(found: Sequence[Saying], vocabulary: _Vocabulary) -> Group | None:
     whole = {each.place: vocabulary.fit(common, terms_of(each.request.sentence)) for each in kept[: 3 * MOST_QUOTES]}
     clearest = max(kept, key=lambda each: each.weight * fits[each.place] + whole.get(each.place, 0))
     strength = math.log2(1 + support * (1 + _days(kept) / len(kept)) / 2) * math.sqrt(exclusive) * _insistence(kept)
-    if whole.get(clearest.place, 0) < _WHOLE_FIT and len(common) == 1:
+    if len(common) == 1 and min(whole.get(clearest.place, 0), *heapq.nlargest(2, whole.values())) < _WHOLE_FIT:
         return None  # Such a word only leads in to other things, as "Question:" does.
     core = clearest.request.core_of(heapq.nlargest(2, sorted(common - VERBS), key=vocabulary.weights.__getitem__))
     return Group(core, common, [clearest, *(each for each in kept if each is not clearest)], strength)

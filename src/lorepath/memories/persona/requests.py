@@ -21,6 +21,8 @@ _NOT_A_REQUEST = re.compile(
     r"^\W*\"\w+\": |(?<![\w./:])(?:~?/[\w.-]+/|[a-z]:\\)|\[[\w:. ]+\]|\d:\d\d|\w: \S.*\w: \S|\w[\w)]:\d|:$"
 )
 _LINK = re.compile(r"https?://\S+|(?<=\w)\.[a-z]{1,4}\b(?![./])|['’]\w{0,2}\b")
+# A deep path names one thing, such as a plan. Its folders and the parts of its name are not so many shared words.
+_DEEP_PATH = re.compile(r"(?<![^\s`'\"(])(?:[@\w.-]+/){2,}([\w-]+)\.[a-z]{1,4}\b")
 _DRAWN_OUT = re.compile(r"(.)\1{2,}")
 _UNSPACED = "\u0e00-\u0eff\u3041-\u9fff"
 # A script without spaces is read in overlapping pairs. Indic scripts write vowels as marks, which `\w` leaves out.
@@ -64,6 +66,7 @@ def words_of(text: str) -> list[str]:
 
 @lru_cache(maxsize=5000)
 def terms_of(text: str) -> tuple[str, ...]:
+    text = _DEEP_PATH.sub(lambda path: re.sub(r"[\W\d_]", "", path[1]), text)
     return tuple(dict.fromkeys(map(term_of, words_of(text))))
 
 

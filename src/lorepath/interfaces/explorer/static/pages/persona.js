@@ -17,8 +17,9 @@ export function proposalCard(proposal) {
     details: { corrected },
   } = proposal;
   const quoted = (text) => h("blockquote", {}, folded(text));
+  const varies = new Set(quotes).size > 1;
   const often = [
-    occurrences > 1 && `said ${counted(occurrences, "time")}`,
+    occurrences > 1 && `${varies ? "similar words" : "said"} ${counted(occurrences, "time")}`,
     projects > 1 && `in ${counted(projects, "project")}`,
   ];
   return frame(
