@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.memories.notes.agents import bad, ok
+from tests.memories.notes.agents import bad, edit, ok
 from tests.memories.notes.test_any_input import lessons_of
 from tests.memories.notes.test_bypasses import CHECK, NO_ACCESS, commands, history
 
@@ -82,3 +82,12 @@ def test_a_fixer_that_ran_before_the_check_passed_is_a_repair(fixer, agent, memo
         bad("npm run lint", "Error: the formatter would have changed this"), ok(fixer), ok("npm run lint"), times=2
     )
     assert [each.details["working"] for each in memory.lessons.list()] == [fixer]
+
+
+def test_a_runners_last_line_does_not_count_a_failure_that_another_repair_mended(agent):
+    build, last = "pnpm build", "Command failed with exit code"
+    for cause in ("Cannot find module 'left-pad'", "sh: vite: command not found"):
+        agent.session(bad(build, f"{cause}\n{last} 1."), ok("pnpm install"), ok(build))
+    agent.session(bad(build, f"The cart's total has the wrong type\n{last} 2."), edit(), ok(build))
+    worked = "What worked: `pnpm install`, then the same again."
+    assert agent.lessons == [f'`{build}` failed in 2 sessions: "{last} 1.". {worked}']

@@ -7,7 +7,7 @@ taken first. No error and no program has to be known: word lists only weigh a li
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
@@ -246,6 +246,13 @@ class Mistake:
         worth /= 1 + 0.05 * fmean(list(each.failure.lines).index(self.wording) for each in self.slips)
         return -round(worth, 6), -place, self.program, self.traits
 
+    def narrowed(self) -> "Mistake":
+        """Return the mistake. If its line joins errors that differ, only those that its repair mended are kept."""
+        mended = {id(slip.failure) for slip, _ in self.repairs}
+        if not mended or self._is_one_failure or self.blamed[0]:
+            return self
+        return replace(self, slips=[each for each in self.slips if id(each.failure) in mended])
+
     @property
     def _is_one_failure(self) -> bool:
         return self.likeness > 0.5 and not error_lines.is_bare(self.line)
@@ -290,7 +297,7 @@ def mistakes_in(history: History) -> Iterator[Mistake]:
         free = [each for each in mistake.slips if id(each.failure) not in taken]
         if 2 * len(free) > len(mistake.slips):
             taken.update(id(each.failure) for each in mistake.slips)
-            yield mistake
+            yield mistake.narrowed()
 
 
 def _candidates(history: History) -> Iterator[Mistake]:
