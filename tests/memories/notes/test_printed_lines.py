@@ -59,8 +59,24 @@ def test_a_line_that_sessions_answer_in_the_same_way_is_an_error_and_is_not_kept
         lambda n: (ok("pytest -q | tail", f"{n} testiä ajettu"), ok("uv run pytest -q | tail", "9 testiä ajettu")),
         lambda n: (ok("pytest -q | tail", NO_MODULE), ok(f"{('uv', 'pdm', 'hatch')[n]} run pytest -q")),
         lambda n: (ok("pytest -q", "kaikki kunnossa"), ok("uv run pytest -q")),
+        lambda n: (ok("tea sync --kokeilu | tail", "ei muutettu mitään"), ok("tea sync | tail", "kaikki on valmista")),
+        lambda n: (ok("git clean -n -d | head", "Would remove build"), ok("git clean -f -d | head", "Removing build")),
+        lambda n: (
+            ok("git log --oneline | head", "1a2b3c4 Add a cart"),
+            ok("git log --stat | head", "two files changed"),
+        ),
     ],
-    ids=["asks for more", "a count", "a search", "printed again", "no agreement", "its status was seen"],
+    ids=[
+        "asks for more",
+        "a count",
+        "a search",
+        "printed again",
+        "no agreement",
+        "its status was seen",
+        "a trial",
+        "a dry run",
+        "another view",
+    ],
 )
 def test_other_changes_to_a_command_show_no_error(agent, steps):
     for number in range(3):

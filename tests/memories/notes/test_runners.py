@@ -86,8 +86,13 @@ def test_a_fixer_that_ran_before_the_check_passed_is_a_repair(fixer, agent, memo
 
 def test_a_runners_last_line_does_not_count_a_failure_that_another_repair_mended(agent):
     build, last = "pnpm build", "Command failed with exit code"
-    for cause in ("Cannot find module 'left-pad'", "sh: vite: command not found"):
-        agent.session(bad(build, f"{cause}\n{last} 1."), ok("pnpm install"), ok(build))
+    agent.session(bad(build, f"{last} 1."), ok("pnpm install"), ok(build), times=2)
     agent.session(bad(build, f"The cart's total has the wrong type\n{last} 2."), edit(), ok(build))
     worked = "What worked: `pnpm install`, then the same again."
     assert agent.lessons == [f'`{build}` failed in 2 sessions: "{last} 1.". {worked}']
+
+
+def test_different_errors_between_the_same_first_and_last_lines_are_not_one_mistake(agent):
+    for cause in ("the bucket is full", "the manifest lacks an owner", "that region is closed"):
+        agent.session(bad("tea deploy", f"Deploying the shop\nReading its settings\n{cause}\nDeploy did not finish."))
+    assert agent.statuses == []

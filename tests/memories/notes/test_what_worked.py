@@ -109,3 +109,11 @@ def test_a_refusal_that_only_one_agent_meets_is_not_laid_on_the_machine(agent):
 def test_after_a_refusal_another_program_is_the_repair_only_if_the_error_names_it(agent, wanted, repair):
     agent.session(bad("npm run build", f"Refusing to build: this requires {wanted}."), ok("pnpm run build"), times=2)
     assert repairs(agent) == [repair]
+
+
+@pytest.mark.parametrize(("command", "verb"), [("make test", "worked"), ("make test 2>&1 | tail", "was run")])
+def test_a_command_is_said_to_have_worked_only_if_its_exit_status_was_seen(agent, command, verb):
+    agent.session(ok(command), ok("make test"))
+    assert [each.text for each in agent.memory.how("test")] == [
+        f"`make test` {verb} 2 times in 1 session, from the project's root."
+    ]

@@ -327,3 +327,30 @@ def test_a_slash_command_s_lone_setting_and_a_line_of_json_are_no_requests(memor
     agent.session('"uploaded": "wheels archives checksums",', times=3)
     agent.session(command.format("sign the tag first"), times=3)
     assert texts(memory.persona.review()) == ["sign the tag first"]
+
+
+def test_a_correction_of_two_sentences_stands_only_as_its_two_requests(memory):
+    agent = Agent(memory)
+    agent.session(edit(), "Never commit to main. Always open a branch first.", edit(), times=3)
+    found = [each for each in texts(memory.persona.review(in_passing=True)) if "shop" not in each]
+    assert sorted(found) == ["Always open a branch first.", "Never commit to main."]
+
+
+def test_a_rejected_proposal_is_not_told_as_a_correction_when_it_is_said_again(memory):
+    agent, said = Agent(memory), "don't use npm here, use pnpm"
+
+    def told(session):
+        return memory.sessions.prompt(session, "install lodash with npm or pnpm").text
+
+    agent.session(ok("npm install"), said, ok("pnpm install"), times=3)
+    assert said in told("before")
+    memory.persona.reject(next(each.id for each in memory.persona.review() if each.text == said))
+    agent.session(ok("npm install"), said, ok("pnpm install"))
+    assert said not in told("after")
+
+
+@pytest.mark.parametrize(("question", "answer"), [("¿Sigo?", "sí, sigue"), ("Devam edeyim mi?", "evet, devam")])
+def test_a_go_ahead_in_another_language_is_no_repeated_answer(memory, question, answer):
+    for day, task in enumerate(("Fix the cart", "Rename invoices", "Trim logging"), 1):
+        memory.ingest(chat(f"{day}.jsonl", task, question, answer, thread=f"t{day}", day=f"2026-06-0{day}"))
+    assert memory.persona.review() == []

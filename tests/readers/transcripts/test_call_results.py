@@ -152,7 +152,8 @@ def test_a_polled_command_is_settled_by_all_that_it_printed():
         ("make > /tmp/out.log 2>&1; tail /tmp/out.log", "make: *** No targets specified.  Stop."),
         ("python a.py || true", "Traceback (most recent call last):\nKeyError: 'x'"),
         ("kettle boil 2>&1 | tail", 'Could not find command "boil".'),
-        ("kettle boil --hard 2>&1 | tail", "Unknown switch: --hard"),
+        ("kettle boil --hard 2>&1 | tail", "Unknown option: --hard"),
+        ("kettle boil -w 2>&1 | tail", "kettle: opção inválida -- w"),
         ("kettle boil 2>&1 | tail", "kettle ERROR the lid is open"),
         ("kettle boil 2>&1 | tail", "Heating\nBoiling failed."),
         ("kettle check 2>&1 | tail", "lid.ket:3:1: the lid is never closed"),
@@ -180,6 +181,8 @@ def test_a_failure_is_found_behind_a_pipe(command, output):
         ("kettle check | tail", "lid.ket:3:1: aviso: a tampa fica aberta"),
         ("kettle check | tail", "lid.ket(3,1): aviso KT12: a tampa fica aberta"),
         ("kettle check | tail", "Found 0 errors."),
+        ("kettle check lid | tail", "No errors in 'lid'"),
+        ("kettle lid.ket | tail", "kettle: no problems found in 'lid.ket'"),
         ("kettle history | tail", "1a2b3c4 Retry a boil that failed."),
         ("git commit -m Mend | tail", "error: no database\n 12 pass\n[main 1a2b3c4] Mend"),
     ],
@@ -190,15 +193,16 @@ def test_a_command_that_only_shows_an_error_succeeded(command, output):
 
 
 @pytest.mark.parametrize(
-    ("command", "output", "passed"),
+    ("command", "output", "verdict"),
     [
-        ("pytest | tail", "bash: pytest: command not found", False),
-        ("pytest | tail; tsc | tail", "5 passed\na.ts(3,2): error TS2322: Wrong", True),
+        ("pytest | tail", "bash: pytest: command not found", {"passed": False}),
+        ("pytest | tail; tsc | tail", "5 passed\na.ts(3,2): error TS2322: Wrong", {}),
+        ("tsc | tail; pytest", "5 passed\na.ts(3,2): error TS2322: Wrong", {"passed": True}),
     ],
 )
-def test_tests_pass_only_if_they_ran(command, output, passed):
+def test_tests_pass_only_if_they_ran(command, output, verdict):
     _, result = run(command, output)
-    assert result.data == {"passed": passed, "failed": True, "inferred": True, "error_lines": output}
+    assert result.data == verdict | {"failed": True, "inferred": True, "error_lines": output}
     assert output in result.text
 
 
@@ -258,14 +262,16 @@ def test_a_complaint_behind_a_pipe_is_known_by_its_form_in_any_language(command,
 @pytest.mark.parametrize(
     ("output", "verdict"),
     [
-        ("[queue] Attempt 2 failed: busy\n 12 pass\n 0 fail", "passed"),
-        ("job #3 failed\n12 passed in 0.1s", "passed"),
+        ("[queue] Attempt 2 failed: busy\n 12 pass\n 0 fail", "ran"),
+        ("job #3 failed\n12 passed in 0.1s", "ran"),
         (" 11 pass\n 1 fail", "failed"),
         ("11 passed and 1 failed.", "failed"),
         ("      Tests  2 failed (2)", "failed"),
         ("Attempt 2 failed: busy\n== 1 failed in 0.1s ==", "failed"),
-        ("Attempt 2 failed: busy\nok  \tshop/cart", "passed"),
+        ("Attempt 2 failed: busy\nok  \tshop/cart", "ran"),
         ("There were 2 failed tests", "failed"),
+        ("12 tests, 2 failures", "failed"),
+        ("KeyboardInterrupt\n3 passed in 0.1s", "ran"),
         ("12 passed\nThere were 2 failed tests", "failed"),
     ],
 )
@@ -283,6 +289,6 @@ def test_a_test_run_is_judged_by_its_counts_and_not_by_what_the_tested_code_logs
         ("git status | head; dotnet test", "passed"),
     ],
 )
-def test_tests_with_a_hidden_status_and_no_known_verdict_are_not_said_to_have_passed(command, verdict):
+def test_tests_with_a_hidden_status_are_not_said_to_have_passed(command, verdict):
     _, result = run(command, "Com falha: 2, Aprovado: 30")
     assert (result.text, result.data.get("passed")) == (f"Tests {verdict}: {command}", verdict == "passed" or None)

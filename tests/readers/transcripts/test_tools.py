@@ -47,7 +47,7 @@ def test_a_test_run_is_told_from_a_mention(command, runs):
     ],
 )
 def test_the_output_decides_a_test_run_that_exited_well(output, passed, summary):
-    result = outcome(shell("make test | tail"), output, failed=False)
+    result = outcome(shell("make test"), output, failed=False)
     assert (summary in result.data.pop("error_lines", "")) == (not passed)
     assert result.data.pop("inferred", False) == (not passed)
     assert (result.data, result.text.splitlines()[1]) == ({"passed": passed, "failed": not passed}, summary)

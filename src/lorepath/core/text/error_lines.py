@@ -22,7 +22,7 @@ SIGNED = re.compile(r"(?:\S*/)?([A-Za-z(][\w.()-]*) ?:(?:\w+:)?(?:\d+:| \w+ \d+ 
 _REFUSED = r"(?:illegal|invalid|unknown|unrecogni[sz]ed|unexpected)"
 _CAUSE = (
     r"no such file|not found|permission denied|not permitted|could not|cannot|can't|unable to"
-    rf"|{_REFUSED} (?:\w+ )?(?:option|flag|argument|\w*command)|\w error\b"
+    rf"|{_REFUSED} (?:\w+ )?(?:option|flag|argument|\w*command)|(?:syntax|parse) error"
 )
 _NAMES_CAUSE = re.compile(_CAUSE, re.IGNORECASE)
 # A compiler or a linter begins a finding with its place. Any other label there may be a warning's, in some language.

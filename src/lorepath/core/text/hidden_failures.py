@@ -79,17 +79,18 @@ def _is_signed_complaint(line: str, command: str, script: Script) -> bool:
     if speaker in _SHELL_NAMES:
         subjects = (*said.split(": "), *(each for each in said.split() if not each.isalpha()))
         return any(len(word) > 1 and word in command for each in subjects if (word := each.strip(" :`'\"")))
-    steps = (each for each in script.steps if speaker and _is_run_by(speaker, each))
-    return any(_has_subject(said, (*each.operands, *_flags(each))) for each in steps)
+    steps = [each for each in script.steps if speaker and _is_run_by(speaker, each)]
+    # A program that only looks names a file when it cannot read it. Another may be reporting that all is well with it.
+    is_error = error_lines.names_a_cause(said, command)
+    files = (word for each in steps if is_error or (each.only_looks and not each.head[1:]) for word in each.operands)
+    return _has_subject(said, (*files, *(flag for each in steps for flag in _flags(each))))
 
 
 def _is_run_by(speaker: str, step: Step) -> bool:
     """Return whether the step runs this program, itself or through another, and asks it for no report of progress."""
     if not step.only_looks and (step.has("-v") or step.has("--verbose")):
         return False
-    if speaker == posixpath.basename(step.program):
-        return len(step.head) == 1
-    return speaker in step.words and not step.shows_text
+    return speaker == posixpath.basename(step.program) or (speaker in step.words and not step.shows_text)
 
 
 def _turns_down_a_word(line: str, step: Step) -> bool:
@@ -97,10 +98,10 @@ def _turns_down_a_word(line: str, step: Step) -> bool:
 
     A program that works may quote those too, as a task runner does, so a line that sounds like no error is held back.
     """
-    named = [each for each in _named_in(line) if each in step.head[1:] or (each[0] == "-" and step.has(each))]
-    if not named or (step.shows_text and not error_lines.names_a_cause(line, step.line)):
+    if not any(each in step.head[1:] or (each[0] == "-" and step.has(each)) for each in _named_in(line)):
         return False
-    return error_lines.weight(line) == 1 or error_lines.is_labelled(line)
+    is_error = error_lines.names_a_cause(line, step.line) or (error_lines.is_labelled(line) and not step.shows_text)
+    return is_error and error_lines.weight(line) >= 0.5
 
 
 def _named_in(line: str) -> list[str]:

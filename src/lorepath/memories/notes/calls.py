@@ -88,6 +88,10 @@ class Call:
         """Whether the call succeeded without throwing its errors away, which would hide a failure."""
         return self.status == "ok" and not (self.is_shell and _HIDES_ERRORS.search(self.command))
 
+    def shows_success_of(self, step: Step) -> bool:
+        """Return whether the call's exit status proves that this step worked."""
+        return self.surely_worked and self.would_show(step, is_readable=False)
+
     def would_show(self, step: Step, is_readable: bool) -> bool:
         """Return whether a failure of this step would be seen: by the exit status, or else by an error's words."""
         parts = parse(self.command).parts if self.is_shell else ()

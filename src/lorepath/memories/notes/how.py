@@ -182,6 +182,6 @@ def _described(item: Item, uses: Sequence[_Use]) -> Item:
     place = "the project's root" if folder == "." else f"{folder}/"
     details: dict[str, object] = {"command": command, "cwd": folder, "count": len(uses), "sessions": sessions}
     details |= {"purpose": purpose_of(uses[-1].step) or None}
-    verb = "worked" if uses[-1].call.surely_worked else "was run"
+    verb = "worked" if all(each.call.shows_success_of(each.step) for each in uses) else "was run"
     text = attributed(f"`{command}` {verb} {times}, from {place}.", uses[-1].speaker)
     return replace(item, text=text, speaker=uses[-1].speaker or None, abandoned=False, details=details)

@@ -211,6 +211,8 @@ class Mistake:
             return False  # With no error to quote and no repair, it has nothing to say of a form that often works.
         if self.sessions == 1 or self._mostly(lambda each: each.failure.is_red) or error_lines.weight(self.line) < 0.5:
             return False
+        if self._share_only_a_frame:
+            return False
         if self.edits:
             return purpose_of(step) not in _CHECKS_THE_CODE and not step.only_looks
         if step.only_looks and (UNQUOTED + "*" in self.common or not (self.traits[len(self.head) :] or self.blamed[0])):
@@ -252,6 +254,17 @@ class Mistake:
         if not mended or self._is_one_failure or self.blamed[0]:
             return self
         return replace(self, slips=[each for each in self.slips if id(each.failure) in mended])
+
+    @property
+    def _share_only_a_frame(self) -> bool:
+        """Whether each error has a line of its own between the same first line and this, its last."""
+        seen = Counter(key for each in self.slips for key in each.failure.lines)
+
+        def is_framed(slip: Slip) -> bool:
+            lines = list(slip.failure.lines)
+            return lines[-1] == self.wording and seen[lines[0]] > 1 and any(seen[each] == 1 for each in lines)
+
+        return not self.blamed[0] and self._mostly(is_framed)
 
     @property
     def _is_one_failure(self) -> bool:

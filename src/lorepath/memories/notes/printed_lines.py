@@ -5,6 +5,7 @@ the same job in the same other way. That finds the errors which a pipe hid. A li
 those programs print its like as often when they work.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -26,6 +27,8 @@ _Error = tuple[frozenset[str], frozenset[str]]
 
 # This many sessions must answer a line in the same way, and this share of those that met its like.
 _SESSIONS, _SHARE = 2, 0.5
+# A rehearsal is followed by the real run though nothing is wrong with it.
+_REHEARSES = re.compile(r"-n|--?(?:dry.?run|what.?if|no.?op|simulate|preview)", re.IGNORECASE)
 
 
 class Output(Struct, frozen=True, array_like=True):
@@ -120,11 +123,23 @@ def _outcome(call: Call) -> Outcome:
 
 def _answers(call: Call, later: Sequence[Call]) -> Iterator[tuple[str, str, str]]:
     for old in dict.fromkeys(call.steps):
-        for repair in (each for each in repairs_for(old, call, later) if _gives_up(old, each)):
+        for repair in (each for each in repairs_for(old, call, later) if _shows_an_error(old, call, each)):
             then = later[retry_of(old, later) or 0] if repair.remedy == "first" else later[repair.distance - 1]
             again = set(map(wording_mark, then.line_marks))
             gone = (each for each in call.line_marks if wording_mark(each) not in again)
             yield from ((mark, old.program, f"{repair.remedy} {repair.gist}") for mark in gone)
+
+
+def _shows_an_error(old: Step, call: Call, repair: Repair) -> bool:
+    """Return whether a repair is a sign that the call had failed, where nothing else says so.
+
+    A flag is also dropped to do in earnest what was tried out, and a report's flags are swapped to get another view.
+    """
+    if not _gives_up(old, repair) or any(map(_REHEARSES.fullmatch, old.options - repair.step.options)):
+        return False
+    if repair.step.head != old.head or repair.remedy in ("first", "folder") or repair.gist == QUOTED:
+        return True
+    return repair.remedy == "instead" and not (old.only_looks and old.head[1:])
 
 
 def _gives_up(old: Step, repair: Repair) -> bool:

@@ -237,7 +237,7 @@ def _note(project: str, recipes: Sequence[_Recipe], judge: Judge) -> Node:
 
 def _text(recipe: _Recipe, error: str) -> str:
     step, count, sessions = recipe.runs[-1].step, len(recipe.runs), recipe.sessions
-    verb = "worked" if all(each.call.surely_worked for each in recipe.runs) else "was run"
+    verb = "worked" if all(each.call.shows_success_of(each.step) for each in recipe.runs) else "was run"
     times = f"in {sessions} sessions" if sessions > 1 else f"{count} times in one session" if count > 1 else "once"
     place = f", last in {clipped(step.folder)}/" if step.folder != "." and is_inside(step.folder) else ""
     words = clipped(" and ".join(each.word for each in recipe.constants))

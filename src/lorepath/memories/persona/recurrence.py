@@ -41,7 +41,7 @@ _WHOLE_FIT = 1 / 3
 # In every language the words that only join others are short. A word of this length has its whole weight.
 _FULL_LETTERS = 5
 # A request with fewer terms than this may be a go-ahead, unless the agent's answers agree this much.
-_PLAIN_TERMS, _AGREEMENT = 3, 0.4
+PLAIN_TERMS, _AGREEMENT = 3, 0.4
 # A word that the person mostly uses in other requests names a part of the project, or joins other words.
 _EXCLUSIVE = 0.25
 # Two sayings in the same words have a strength of 1.6.
@@ -247,7 +247,7 @@ def _asks_plainly(group: Group) -> bool:
     openings = (terms_of(" ".join(each.request.clause.split()[:_OPENING_WORDS])) for each in group.sayings)
     opened = sum(group.common <= set(each) for each in openings)
     is_an_order = len(group.common) > 1 or 2 * opened > len(group.sayings)
-    is_enough = first.forbids or len(group.common) >= _PLAIN_TERMS or (is_known and is_an_order)
+    is_enough = first.forbids or len(group.common) >= PLAIN_TERMS or (is_known and is_an_order)
     return is_enough and not all(_is_a_remark(each.request) for each in group.sayings)
 
 

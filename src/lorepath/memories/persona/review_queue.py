@@ -15,7 +15,7 @@ from lorepath.core.model.scopes import project_of
 from lorepath.memories.items import to_items
 from lorepath.memories.persona import verdicts
 from lorepath.memories.persona.preference_conflicts import Stance, sounds_lasting, stance_of
-from lorepath.memories.persona.requests import MOST_QUOTES
+from lorepath.memories.persona.requests import MOST_QUOTES, marks_of, wordings_in
 from lorepath.memories.persona.shared_requests import is_shared, with_words
 from lorepath.store.graph import Graph
 
@@ -124,7 +124,12 @@ def _under_requests(requests: list[Stored], groups: list[list[Stored]]) -> list[
     recurring: list[tuple[Cluster, set[str]]] = []
     for cluster in map(Cluster, (*([each] for each in requests), *groups)):
         first = cluster.members[0]
-        alike = (each for each, marks in recurring if verdicts.is_among(first.node, marks))
+        alike = [each for each, marks in recurring if verdicts.is_among(first.node, marks)]
+        if not (alike or cluster.recurs) and verdicts.is_among(
+            first.node, {one for _, own in recurring for one in own}
+        ):
+            # Each of its sentences is a request of its own.
+            alike = [each for each, marks in recurring if not marks.isdisjoint(marks_of(wordings_in(first.node.text)))]
         if same := next((each for each in alike if not cluster.recurs or each.members[0].scope != first.scope), None):
             same.members.extend(cluster.members)
             continue

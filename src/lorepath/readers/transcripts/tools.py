@@ -49,7 +49,7 @@ _EXIT_LINE = re.compile(r"\A(?:\S+ failed: )*(?:Exit code \d+\n?)?")
 # Event keys depend on this pattern, as on those of `counted_tests`, so it does not follow the shell parser.
 _OWN_COMMAND = re.compile(r"\blorepath (?:[a-z]|--)")
 # A test run piped into `tail` exits 0 whatever happened, so the output decides as well.
-_TESTS_FAILED = re.compile(r"\b[1-9]\d{0,6} (?:fail(?:ed|ing)?|errors?)\b")
+_TESTS_FAILED = re.compile(r"\b[1-9]\d{0,6} (?:fail(?:ed|ing|ures?)?|errors?)\b")
 _TESTS_COUNTED = re.compile(r"\d (?:pass|fail)(?:ed|ing)?\b")
 # Code under test logs such lines as "attempt 2 failed", where the number is a name and no count.
 _NUMBERED = re.compile(r"(?<=[A-Za-z] )#?\d+ fail")
@@ -255,8 +255,9 @@ def _validation(call: Call, output: str, details: dict[str, Any], *, failed: boo
         detail = "\n".join(filter(None, (detail, *told)))
         details = details | {"error_lines": _EXIT_LINE.sub("", detail)} | ({} if exited_badly else {"inferred": True})
     command = clip(call.command, _TEST_COMMAND_CHARS)
-    if passed and not summary and shell.hides_test_status(call.data.get("command", "")):
-        return Outcome(Kind.VALIDATION, f"Tests ran: {command}", {"failed": False} | details)
+    if passed and shell.hides_test_status(call.data.get("command", "")):
+        # A good count may be one of several, and a pipe may have cut the bad one off.
+        return Outcome(Kind.VALIDATION, f"Tests ran: {command}\n{detail}".strip(), {"failed": failed} | details)
     text = f"Tests {'passed' if passed else 'failed'}: {command}\n{detail}"
     return Outcome(Kind.VALIDATION, text.strip(), {"passed": passed, "failed": failed} | details)
 
