@@ -3,7 +3,7 @@ import json
 import pytest
 
 import lorepath
-from tests.memories.notes.agents import REFUSED, Agent, edit, ok, tool
+from tests.memories.notes.agents import REFUSED, Agent, bad, edit, ok, tool
 from tests.memories.persona.people import ask, texts
 from tests.surroundings import chat, stored_bytes, write_lines
 
@@ -354,3 +354,20 @@ def test_a_go_ahead_in_another_language_is_no_repeated_answer(memory, question, 
     for day, task in enumerate(("Fix the cart", "Rename invoices", "Trim logging"), 1):
         memory.ingest(chat(f"{day}.jsonl", task, question, answer, thread=f"t{day}", day=f"2026-06-0{day}"))
     assert memory.persona.review() == []
+
+
+PASTED = "Yhteys palvelimeen katkesi odottamatta"
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_proposed"),
+    [
+        (ok('grep -rn "palvelimeen katkesi odottamatta" src'), False),
+        (tool("Grep", pattern="Yhteys palvelimeen katkesi"), False),
+        (bad("npm start", f"worker: {PASTED}"), False),
+        (ok(f'git commit -m "{PASTED}"'), True),
+    ],
+)
+def test_a_pasted_error_is_known_in_any_language_by_what_the_agent_does_with_it(memory, answer, is_proposed):
+    Agent(memory).session(edit(), PASTED, answer, times=3)
+    assert (PASTED in texts(memory.persona.review())) == is_proposed

@@ -32,7 +32,7 @@ from lorepath.memories.persona.requests import (
     verbatim,
     wordings_in,
 )
-from lorepath.memories.persona.turn_context import deeds_after, question_before
+from lorepath.memories.persona.turn_context import deeds_after, is_a_programs_message, question_before
 from lorepath.store.graph import Graph
 
 # The share of a request's weight that its group must have in common, and what those shares must add up to.
@@ -220,7 +220,7 @@ def _group(found: Sequence[Saying], vocabulary: _Vocabulary) -> Group | None:
 
 
 def _by_answers(graph: Graph, groups: Sequence[Group]) -> Iterator[Group]:
-    """Yield the groups that are no go-aheads, each weighed by how far the agent's answers to it agree.
+    """Yield the groups that are no go-aheads or pasted errors, each weighed by how far the answers to it agree.
 
     What the person says only when the agent has just asked something counts for less.
     """
@@ -229,6 +229,8 @@ def _by_answers(graph: Graph, groups: Sequence[Group]) -> Iterator[Group]:
     is_reply = {key: bool(question_before(graph, turn)) for key, turn in turns.items()}
     anywhere = Counter(term for terms in deeds.values() for term in terms)
     for group in groups:
+        if is_a_programs_message(graph, group.sayings[0].turn, group.sayings[0].request.sentence):
+            continue
         own = [deeds[each.turn.id] for each in group.sayings[:MOST_QUOTES]]
         counts, others = Counter(term for terms in own for term in terms), max(len(deeds) - len(own), 1)
         # Two answers share some term by chance, and what follows every request says nothing of this one.

@@ -1,5 +1,6 @@
 """This module reads what the agent did around a person's turn: what it had asked, and what it then called."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 
 from lorepath.core.model.data import CallData, EventData
@@ -8,11 +9,14 @@ from lorepath.core.model.nodes import ABANDONED, Stored
 from lorepath.core.shell import Step, parse
 from lorepath.core.text import prose
 from lorepath.core.text.analysis import content_terms
+from lorepath.core.text.error_lines import wording
 from lorepath.readers.transcripts.tools import is_shell
 from lorepath.store import threads
 from lorepath.store.graph import Graph
 
 _STEPS_READ, _STEPS_OF_A_TASK, _STEPS_BACK, _CALL_CHARS = 24, 200, 4, 200
+# Fewer words in a row are a name, which a request may well share with a search.
+_QUOTED_WORDS = 3
 
 
 def question_before(graph: Graph, turn: Stored) -> str:
@@ -34,6 +38,22 @@ def deeds_after(graph: Graph, turn: Stored) -> set[str]:
     return {each for each in content_terms(" ".join(calls)) if len(each) > 2}
 
 
+def is_a_programs_message(graph: Graph, turn: Stored, sentence: str) -> bool:
+    """Return whether the agent's next calls failed with this sentence of a turn, or searched for a stretch of it."""
+    said = f" {wording(sentence, None)} "
+    for each in _work_after(graph, turn, (Kind.TOOL_CALL, Kind.OBSERVATION, Kind.VALIDATION)):
+        data = CallData.of(each)
+        if is_shell(data.tool):
+            sought = [word for step in parse(data.command).steps if step.only_looks for word in step.operands]
+        else:
+            sought = [data.command] * any(name in data.tool.lower() for name in ("grep", "search"))
+        parts = [wording(part, None) for text in (*sought, *data.error_lines.splitlines()) for part in text.split("|")]
+        printed = (f" {part} " for part in parts if part.count(" ") >= _QUOTED_WORDS - 1)
+        if any(part in said or (said in part and said.count(" ") > _QUOTED_WORDS) for part in printed):
+            return True
+    return False
+
+
 def steps_before(graph: Graph, turn: Stored) -> list[Step]:
     """Return the steps of the commands that the agent ran, or was about to run, just before a turn."""
     if not turn.step or turn.step == ABANDONED:
@@ -49,13 +69,17 @@ def steps_after(graph: Graph, turn: Stored) -> list[Step]:
 
 def edited_after(graph: Graph, turn: Stored) -> set[str]:
     """Return the files that the agent edited before the person spoke again."""
-    return {path for each in _work_after(graph, turn, Kind.EDIT, _STEPS_OF_A_TASK) for path in CallData.of(each).paths}
+    return {
+        path for each in _work_after(graph, turn, [Kind.EDIT], _STEPS_OF_A_TASK) for path in CallData.of(each).paths
+    }
 
 
-def _work_after(graph: Graph, turn: Stored, kind: str = Kind.TOOL_CALL, steps: int = _STEPS_READ) -> list[Stored]:
+def _work_after(
+    graph: Graph, turn: Stored, kinds: Sequence[str] = (Kind.TOOL_CALL,), steps: int = _STEPS_READ
+) -> list[Stored]:
     if turn.step is None or turn.step == ABANDONED:
         return []
-    kinds = (kind, *kinds_with(MESSAGE | STOPS))
+    kinds = (*kinds, *kinds_with(MESSAGE | STOPS))
     after = threads.live_events(graph, turn.node.thread or "", kinds, first=turn.step + 1, last=turn.step + steps)
     work = takewhile(lambda each: each.node.origin != "human", after)
     return [each for each in work if not has_trait(each.node.kind, MESSAGE)]
