@@ -246,8 +246,11 @@ class Script:
     @property
     def masks_status(self) -> bool:
         """Whether a part of the command can fail while the whole exits with 0, as before a pipe or a semicolon."""
-        operators = {each for each in self.parts if isinstance(each, str)}
-        return any(each.line != "cat" for each in self.inner) or not operators <= {"&&", "(", ")"}
+        return any(each.line != "cat" for each in self.inner) or bool(self.masking_operators())
+
+    def masking_operators(self, start: int = 0) -> set[str]:
+        """Return the operators, from this place among the parts on, that do not pass a failing status along."""
+        return {each for each in self.parts[start:] if isinstance(each, str)} - {"&&", "(", ")"}
 
     @property
     def only_works(self) -> bool:
@@ -377,9 +380,9 @@ def runs_tests(command: str) -> bool:
 
 def hides_test_status(command: str) -> bool:
     """Return whether the command can exit with 0 though its tests fail, as it does if they are piped."""
-    parts = parse(command).parts
-    first = next((place for place, each in enumerate(parts) if isinstance(each, Step) and _is_test_run(each)), 0)
-    return not {each for each in parts[first:] if isinstance(each, str)} <= {"&&", "(", ")"}
+    script = parse(command)
+    runs = (place for place, each in enumerate(script.parts) if isinstance(each, Step) and _is_test_run(each))
+    return bool(script.masking_operators(next(runs, 0)))
 
 
 def _is_test_run(step: Step) -> bool:

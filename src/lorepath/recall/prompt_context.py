@@ -20,7 +20,7 @@ from lorepath.memories.notes.active_notes import standing_notes
 from lorepath.memories.notes.cue_matches import Situation, matches
 from lorepath.memories.persona.preference_conflicts import sounds_lasting, stance_of, tools_named, with_rivals
 from lorepath.memories.persona.requests import is_marked
-from lorepath.memories.persona.verdicts import rejected_marks
+from lorepath.memories.persona.verdicts import Settled
 from lorepath.recall import episode_endings, files_and_precedent, rules_and_decisions, what_holds_now
 from lorepath.recall.chooser import Listener
 from lorepath.recall.loaded_rules import host_loads
@@ -112,12 +112,13 @@ def _quoted_by_notes(graph: Graph, prompt: str, given: Collection[str]) -> set[s
 def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
     """Return the rules, decisions, lessons and remembered facts that apply, each ranked as a note is."""
     graph = request.graph
+    rejected = cache(lambda: Settled(graph, (), or_rejected=True).marks)  # Most prompts bring up no correction.
 
     def likely_paths() -> list[str]:
         return [each.item.source.path or "" for each in files_and_precedent.files(workspace, request)]
 
     found = rules_and_decisions.candidates(workspace, request, likely_paths)
-    found = [each for each in found if _may_stand(graph, each.item)]
+    found = [each for each in found if _may_stand(each.item, rejected)]
     found += rules_and_decisions.as_candidates(graph, _facts(request.ranking))
     is_whole = len(request.terms) >= tuning.TERMS_OF_A_QUESTION or prompts.asks_how_things_are_done(request.text)
     answering = tuning.STANDING_ANSWER if request.form == "question" and is_whole else math.inf
@@ -126,17 +127,17 @@ def _standing(workspace: Workspace, request: Request) -> list[Candidate]:
         for each in found
     ]
     objections = rules_and_decisions.as_candidates(graph, _objections(graph, request.text))
-    objections = [each for each in objections if _may_stand(graph, each.item)]
+    objections = [each for each in objections if _may_stand(each.item, rejected)]
     return [*found, *(each._replace(rank=tuning.STRONGEST_NOTE) for each in objections)]
 
 
-def _may_stand(graph: Graph, item: Item) -> bool:
+def _may_stand(item: Item, rejected: Callable[[], Collection[str]]) -> bool:
     """Tell whether an item may be told beside the rules.
 
     A count is no rule. Nor is a correction that was meant for one task, or that repeats a rejected proposal.
     """
     if item.kind == Kind.CORRECTION:
-        return sounds_lasting(item.text) and not is_marked(item.text, rejected_marks(graph))
+        return sounds_lasting(item.text) and not is_marked(item.text, rejected())
     return not (item.memory == "persona" and Data.of(item).counted)
 
 

@@ -72,14 +72,18 @@ class Call:
         return self.is_shell and parse(self.command).masks_status
 
     @property
+    def _result(self) -> CallData:
+        return CallData.of(self.nodes[-1]) if self.nodes[1:] else CallData()
+
+    @property
     def is_inferred(self) -> bool:
         """Whether the command exited with 0, and only its output shows that it failed."""
-        return bool(self.nodes[1:]) and CallData.of(self.nodes[-1]).inferred
+        return self._result.inferred
 
     @property
     def surely_failed(self) -> bool:
         """Whether the command ran and failed, by its exit status or because its host says that its tests did."""
-        result = CallData.of(self.nodes[-1]) if self.nodes[1:] else CallData()
+        result = self._result
         ran_tests = result.failed and self.nodes[-1].kind == Kind.VALIDATION
         return bool(result.exit_status or (ran_tests and not result.inferred))
 
@@ -94,12 +98,14 @@ class Call:
 
     def would_show(self, step: Step, is_readable: bool) -> bool:
         """Return whether a failure of this step would be seen: by the exit status, or else by an error's words."""
-        parts = parse(self.command).parts if self.is_shell else ()
-        places = [place for place, each in enumerate(parts) if isinstance(each, Step)]
+        if not self.is_shell:
+            return True
+        script = parse(self.command)
+        places = [place for place, each in enumerate(script.parts) if isinstance(each, Step)]
         own = [place for place, each in zip(places, self.steps, strict=False) if each == step]
-        after = {each for each in parts[max(own, default=0) :] if isinstance(each, str)}
+        after = script.masking_operators(max(own, default=0))
         is_silenced = "&" in after or ("/dev/null" in step.saves_to and not step.only_looks)
-        return after <= {"&&", "(", ")"} or (is_readable and not is_silenced)
+        return not after or (is_readable and not is_silenced)
 
 
 def calls_of(threads: Iterable[tuple[str, Sequence[Node]]]) -> list[list[Call]]:

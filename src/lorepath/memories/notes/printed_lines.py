@@ -123,14 +123,14 @@ def _outcome(call: Call) -> Outcome:
 
 def _answers(call: Call, later: Sequence[Call]) -> Iterator[tuple[str, str, str]]:
     for old in dict.fromkeys(call.steps):
-        for repair in (each for each in repairs_for(old, call, later) if _shows_an_error(old, call, each)):
+        for repair in (each for each in repairs_for(old, call, later) if _shows_an_error(old, each)):
             then = later[retry_of(old, later) or 0] if repair.remedy == "first" else later[repair.distance - 1]
             again = set(map(wording_mark, then.line_marks))
             gone = (each for each in call.line_marks if wording_mark(each) not in again)
             yield from ((mark, old.program, f"{repair.remedy} {repair.gist}") for mark in gone)
 
 
-def _shows_an_error(old: Step, call: Call, repair: Repair) -> bool:
+def _shows_an_error(old: Step, repair: Repair) -> bool:
     """Return whether a repair is a sign that the call had failed, where nothing else says so.
 
     A flag is also dropped to do in earnest what was tried out, and a report's flags are swapped to get another view.

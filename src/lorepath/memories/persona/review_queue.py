@@ -122,12 +122,11 @@ def _under_requests(requests: list[Stored], groups: list[list[Stored]]) -> list[
     requests = sorted(requests, key=lambda each: (project_of(each.scope) is not None, -PersonaData.of(each).strength))
     found: list[Cluster] = []
     recurring: list[tuple[Cluster, set[str]]] = []
+    requested: set[str] = set()
     for cluster in map(Cluster, (*([each] for each in requests), *groups)):
         first = cluster.members[0]
         alike = [each for each, marks in recurring if verdicts.is_among(first.node, marks)]
-        if not (alike or cluster.recurs) and verdicts.is_among(
-            first.node, {one for _, own in recurring for one in own}
-        ):
+        if not (alike or cluster.recurs) and verdicts.is_among(first.node, requested):
             # Each of its sentences is a request of its own.
             alike = [each for each, marks in recurring if not marks.isdisjoint(marks_of(wordings_in(first.node.text)))]
         if same := next((each for each in alike if not cluster.recurs or each.members[0].scope != first.scope), None):
@@ -136,6 +135,7 @@ def _under_requests(requests: list[Stored], groups: list[list[Stored]]) -> list[
         found.append(cluster)
         if cluster.recurs:
             recurring.append((cluster, set(PersonaData.of(first).marks)))
+            requested.update(recurring[-1][1])
     return found
 
 

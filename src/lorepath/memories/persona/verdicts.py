@@ -48,12 +48,6 @@ def verdict_on(request: Node, status: str, scope: str, now: int) -> Node:
     )
 
 
-def rejected_marks(graph: Graph) -> set[str]:
-    """Return the marks of what the person has rejected."""
-    settled = (each.node for each in graph.of_kind(Kind.VERDICT, *kinds_with(REVIEW)) if each.node.kind != Kind.REQUEST)
-    return {mark for each in settled if each.status == "rejected" for mark in marks_of_node(each)}
-
-
 def request_id(scope: str, core: Core) -> str:
     return make_id(scope, "request", *core)
 
